@@ -1,0 +1,1 @@
+"""Kubernetes access and controller machinery. Knows nothing of Pulumi."""

@@ -1,0 +1,226 @@
+"""Requests to the API server, as raw JSON, with failures translated to `kube.errors`."""
+
+import asyncio
+import copy
+import math
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import aiohttp
+import orjson
+from prometheus_client import Counter
+
+from kube import errors
+from kube.codec import decode
+from kube.connection import Connection
+from kube.objects import Json, ObjectKey, Resource
+
+REQUESTS = Counter("rest_client_requests", "Requests to the API server.", ["method", "code"])
+
+_METHODS = {
+    "get": "GET",
+    "list": "GET",
+    "watch": "GET",
+    "create": "POST",
+    "update": "PUT",
+    "patch": "PATCH",
+}
+_JSON = "application/json"
+_METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+_PAGE_SIZE = 250
+_WATCH_GRACE_SECONDS = 5
+_EVENTS_BETWEEN_YIELDS = 32
+
+
+@dataclass(frozen=True)
+class _Call:
+    verb: str
+    resource: Resource
+    namespace: str = ""
+    name: str = ""
+    subresource: str = ""
+    query: dict[str, str] = field(default_factory=dict)
+    body: Any = None
+    accept: str = _JSON
+
+
+class Client:
+    def __init__(self, connection: Connection, request_seconds: float = 30) -> None:
+        self.default_namespace = connection.default_namespace
+        self._connection = connection
+        self._request_seconds = request_seconds
+        self._may_write: Callable[[], bool] = lambda: True
+
+    def fenced(self, may_write: Callable[[], bool]) -> "Client":
+        """A client on the same connection that asks before each write."""
+        fenced = copy.copy(self)
+        fenced._may_write = may_write
+        return fenced
+
+    async def get(self, resource: Resource, key: ObjectKey) -> Json:
+        return await self._fetch(_Call("get", resource, *key))
+
+    async def create(self, resource: Resource, obj: Json) -> Json:
+        namespace = obj.get("metadata", {}).get("namespace", "")
+        return await self._fetch(_Call("create", resource, namespace, body=obj))
+
+    async def update(self, resource: Resource, obj: Json) -> Json:
+        return await self._fetch(_Call("update", resource, *ObjectKey.of(obj), body=obj))
+
+    async def patch(
+        self, resource: Resource, key: ObjectKey, version: int, fields: Json, subresource: str = ""
+    ) -> int:
+        """Replaces whole fields, given by JSON pointer, if the object is still at that version.
+
+        Returns the new version. Unlike a merge or an apply, this leaves nothing in those fields
+        that another writer put there.
+        """
+        operations = [
+            {"op": "add", "path": path, "value": value}
+            for path, value in {"/metadata/resourceVersion": str(version), **fields}.items()
+        ]
+        call = _Call("patch", resource, *key, subresource, body=operations, accept=_METADATA_ONLY)
+        return int((await self._fetch(call))["metadata"]["resourceVersion"])
+
+    async def list_pages(self, resource: Resource, namespace: str = "") -> AsyncIterator[Json]:
+        query = {"limit": str(_PAGE_SIZE)}
+        while True:
+            page = await self._fetch(_Call("list", resource, namespace, query=query))
+            yield page
+            if not page["metadata"].get("continue"):
+                return
+            query["continue"] = page["metadata"]["continue"]
+
+    async def watch(
+        self, resource: Resource, namespace: str, version: int, seconds: float
+    ) -> AsyncGenerator[tuple[str, Json]]:
+        """Yields (type, object) until the server ends the watch, after about `seconds`.
+
+        That ending is the heartbeat: a connection that is silent for longer is dead.
+        """
+        query = {
+            "watch": "true",
+            "resourceVersion": str(version),
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": str(math.ceil(seconds)),
+        }
+        call = _Call("watch", resource, namespace, query=query)
+        patience = seconds + _WATCH_GRACE_SECONDS
+        timeout = aiohttp.ClientTimeout(total=None, connect=patience, sock_read=patience)
+        async with self._open(call, timeout) as response:
+            async for line in _lines(response.content):
+                event = decode(line)
+                if event["type"] == "ERROR":
+                    raise _failure(call, event["object"].get("code", 500), event["object"])
+                yield event["type"], event["object"]
+
+    async def _fetch(self, call: _Call) -> Json:
+        async with self._open(call, aiohttp.ClientTimeout(total=self._request_seconds)) as response:
+            answer: Json = decode(await response.read())
+            return answer
+
+    @asynccontextmanager
+    async def _open(
+        self, call: _Call, timeout: aiohttp.ClientTimeout
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        connection = self._connection
+        try:
+            response = await self._send(call, timeout, await connection.authorization())
+            if response.status == 401:
+                response.release()
+                renewed = await connection.authorization(refused=True)
+                response = await self._send(call, timeout, renewed)
+            async with response:
+                if response.status >= 300:
+                    raise _failure(call, response.status, _status_in(await response.read()))
+                yield response
+        except (aiohttp.ClientError, OSError, orjson.JSONDecodeError) as error:
+            REQUESTS.labels(_METHODS[call.verb], "<error>").inc()
+            raise errors.Unavailable(
+                f"cannot {call.verb} {call.resource} at {connection.server}: {_describe(error)}"
+            ) from error
+
+    async def _send(
+        self, call: _Call, timeout: aiohttp.ClientTimeout, authorization: str | None
+    ) -> aiohttp.ClientResponse:
+        method = _METHODS[call.verb]
+        headers = {"Accept": call.accept, "User-Agent": "flumi"}
+        if authorization:
+            headers["Authorization"] = authorization
+        if method != "GET":
+            if not self._may_write():
+                raise errors.NotLeader("this replica no longer holds the lease")
+            headers["Content-Type"] = "application/json-patch+json" if method == "PATCH" else _JSON
+        connection = self._connection
+        response = await connection.session.request(
+            method,
+            connection.server + call.resource.path(call.namespace, call.name, call.subresource),
+            params=call.query,
+            headers=headers,
+            data=None if call.body is None else orjson.dumps(call.body),
+            timeout=timeout,
+            proxy=connection.proxy,
+            server_hostname=connection.server_name,
+            allow_redirects=False,
+        )
+        REQUESTS.labels(method, response.status).inc()
+        return response
+
+
+@asynccontextmanager
+async def connect(
+    kubeconfig: str | None = None, context: str | None = None, request_seconds: float = 30
+) -> AsyncIterator[Client]:
+    connection = await Connection.open(kubeconfig, context)
+    async with connection.session:
+        yield Client(connection, request_seconds)
+
+
+async def _lines(stream: aiohttp.StreamReader) -> AsyncIterator[bytes]:
+    # Not readline(): one event can be larger than any read buffer.
+    pending: list[bytes] = []
+    async for chunk in stream.iter_any():
+        *complete, rest = chunk.split(b"\n")
+        for count, end in enumerate(complete, 1):
+            yield b"".join([*pending, end])
+            pending.clear()
+            if count % _EVENTS_BETWEEN_YIELDS == 0:
+                await asyncio.sleep(0)  # A backlog must not hold up the rest of the process.
+        pending.append(rest)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "no answer in time"
+    if isinstance(error, aiohttp.ClientResponseError):
+        return error.message  # Its str() has the URL, and a proxy's URL may hold a password.
+    return str(error) or type(error).__name__
+
+
+def _status_in(body: bytes) -> Json:
+    try:
+        status = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        status = None
+    return status if isinstance(status, dict) else {"message": body[:200].decode(errors="replace")}
+
+
+def _failure(call: _Call, code: int, status: Json) -> errors.KubeError:
+    message = " ".join(str(status.get("message") or f"HTTP {code}").split())[:1000]
+    resource = call.resource
+    if code == 404 and (status.get("details") or {}).get("name"):
+        return errors.NotFound(message)
+    if code == 404:
+        return errors.KindNotServed(f"the API server does not serve {resource}; install its CRD")
+    if code == 403 and f"cannot {call.verb} resource" in message:
+        name = "/".join(filter(None, (resource.plural, call.subresource)))
+        rule = f'apiGroups: ["{resource.group}"], resources: ["{name}"], verbs: ["{call.verb}"]'
+        return errors.Forbidden(f"{message}; the missing RBAC rule is {{{rule}}}")
+    if code == 401:
+        return errors.Forbidden("the API server refuses these credentials (401 Unauthorized)")
+    if code == 429 or code >= 500:
+        return errors.Unavailable(f"cannot {call.verb} {resource}: {message}")
+    kinds = {403: errors.Forbidden, 409: errors.Conflict, 410: errors.Expired}
+    return kinds.get(code, errors.KubeError)(message)

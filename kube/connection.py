@@ -1,0 +1,154 @@
+"""Configuration, credentials and transport, all from kubernetes-asyncio."""
+
+import asyncio
+import atexit
+import ipaddress
+import os
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import structlog
+import yaml
+from kubernetes_asyncio.client import Configuration
+from kubernetes_asyncio.client.rest import RESTClientObject
+from kubernetes_asyncio.config import incluster_config, kube_config
+
+from kube.errors import BadConfiguration
+
+log = structlog.get_logger()
+
+_TOKEN_MAX_AGE_SECONDS = 60
+_TOKEN_MIN_AGE_SECONDS = 1  # A credential plugin is not run again for every refused request.
+_POD_NAMESPACE_FILE = Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("namespace")
+
+
+class Connection:
+    def __init__(
+        self, source: "_Source", configuration: Configuration, default_namespace: str
+    ) -> None:
+        configuration.trust_env = False  # It would search for proxies and .netrc on every request.
+        configuration.connection_pool_maxsize = 0  # Callers bound their own concurrency.
+        configuration.disable_strict_ssl_verification = True  # Many cluster CAs predate it.
+        self.session = RESTClientObject(configuration).pool_manager
+        self.server = _server_in(configuration)
+        self.server_name: str | None = configuration.tls_server_name
+        self.proxy: str | None = configuration.proxy or proxy_for(self.server)
+        self.default_namespace = default_namespace
+        self._source = source
+        self._authorization = _authorization_in(configuration)
+        self._read_at = time.monotonic()
+        self._rereading = asyncio.Lock()
+
+    @classmethod
+    async def open(cls, kubeconfig: str | None = None, context: str | None = None) -> "Connection":
+        """Uses the file given, else KUBECONFIG, the pod's service account or ~/.kube/config."""
+        source = _Source(kubeconfig, context)
+        try:
+            return cls(source, *await source.load())
+        except OSError as error:
+            raise BadConfiguration(f"cannot load the certificates of {source}: {error}") from error
+        finally:
+            _remove_temporary_files()
+
+    async def authorization(self, *, refused: bool = False) -> str | None:
+        """The Authorization header. Tokens rotate, so it is read again when old or refused."""
+        max_age = _TOKEN_MIN_AGE_SECONDS if refused else _TOKEN_MAX_AGE_SECONDS
+        if time.monotonic() - self._read_at > max_age:
+            async with self._rereading:
+                if time.monotonic() - self._read_at > max_age:
+                    await self._reread()
+        return self._authorization
+
+    async def _reread(self) -> None:
+        try:
+            configuration, _ = await self._source.load()
+            # After `kubectl config use-context`, the token is another cluster's.
+            if _server_in(configuration) == self.server:
+                self._authorization = _authorization_in(configuration)
+        except BadConfiguration as error:
+            log.warning("keeping the credentials that were read before", error=str(error))
+        finally:
+            _remove_temporary_files()
+            self._read_at = time.monotonic()
+
+
+class _Source:
+    def __init__(self, kubeconfig: str | None, context: str | None) -> None:
+        self._context = context
+        named = kubeconfig or os.environ.get("KUBECONFIG")
+        self._in_pod = not named and "KUBERNETES_SERVICE_HOST" in os.environ
+        self._paths = named or str(Path.home() / ".kube" / "config")
+
+    def __str__(self) -> str:
+        return "the pod's service account" if self._in_pod else f"kubeconfig {self._paths}"
+
+    async def load(self) -> tuple[Configuration, str]:
+        configuration = Configuration()
+        try:
+            if self._in_pod:
+                incluster_config.load_incluster_config(configuration, try_refresh_token=False)
+                return configuration, _POD_NAMESPACE_FILE.read_text().strip()
+            self._context = self._choose_context()
+            loader = await kube_config.load_kube_config(
+                self._paths, self._context, configuration, persist_config=False
+            )
+            assert loader.current_context is not None
+            return configuration, loader.current_context["context"].get("namespace") or "default"
+        except BadConfiguration:
+            raise
+        except Exception as error:  # noqa: BLE001 - a malformed file can raise anything
+            # Not chained: the library's messages and PyYAML's can quote tokens from the file.
+            raise BadConfiguration(f"cannot use {self}: {self._describe(error)}") from None
+
+    def _choose_context(self) -> str:
+        files = [Path(path).expanduser() for path in self._paths.split(os.pathsep) if path]
+        configs = [yaml.safe_load(file.read_bytes()) or {} for file in files if file.exists()]
+        if not configs:
+            raise BadConfiguration(f"{self} does not exist; pass --kubeconfig or set KUBECONFIG")
+        # As in kubectl, the first file that names a context wins.
+        wanted = [self._context, *(config.get("current-context") for config in configs)]
+        context: str | None = next(filter(None, wanted), None)
+        known = [entry["name"] for config in configs for entry in config.get("contexts") or []]
+        if context not in known or context is None:
+            problem = f"no context {context!r}" if context else "no current-context"
+            raise BadConfiguration(f"{self} has {problem}; its contexts: {', '.join(known)}")
+        return context
+
+    def _describe(self, error: Exception) -> str:
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            return f"invalid YAML at line {error.problem_mark.line + 1}"
+        if self._in_pod or isinstance(error, OSError) or str(error).startswith("File does not"):
+            return str(error)
+        return "its context, cluster or user is malformed; see `kubectl config view --minify`"
+
+
+def _server_in(configuration: Configuration) -> str:
+    return str(configuration.host).rstrip("/")
+
+
+def _authorization_in(configuration: Configuration) -> str | None:
+    header: str = configuration.api_key.get("BearerToken", "")
+    return header.strip() or None  # A token file usually ends in a newline.
+
+
+def _remove_temporary_files() -> None:
+    # The library copies embedded keys to /tmp until exit, and after SIGKILL for ever.
+    kube_config._cleanup_temp_files()
+    atexit.unregister(kube_config._cleanup_temp_files)
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that kubectl would use: none for loopback, and NO_PROXY may hold networks."""
+    parts = urlsplit(url)
+    proxies = urllib.request.getproxies()
+    if parts.hostname == "localhost" or urllib.request.proxy_bypass(parts.netloc):
+        return None
+    for network in ("127.0.0.0/8", "::1", *proxies.get("no", "").split(",")):
+        with suppress(ValueError):
+            address = ipaddress.ip_address(parts.hostname or "")
+            if address in ipaddress.ip_network(network.strip(), strict=False):
+                return None
+    return proxies.get(parts.scheme)

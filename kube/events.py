@@ -1,0 +1,110 @@
+"""Kubernetes Events, sent one at a time in the background so that they never slow status down."""
+
+import asyncio
+import hashlib
+from collections import deque
+from contextlib import suppress
+from typing import Literal, NamedTuple, NoReturn
+
+import structlog
+from prometheus_client import Counter
+
+from kube.backoff import backoff
+from kube.client import Client
+from kube.errors import Conflict, KubeError, NotLeader, Unavailable
+from kube.objects import MAX_NAME_LENGTH, Json, ObjectKey, Resource, timestamp
+
+log = structlog.get_logger()
+
+EVENTS = Resource("", "v1", "events", "Event")
+DROPPED = Counter("flumi_events_dropped", "Kubernetes Events that could not be recorded.")
+
+MAX_PENDING = 20_000
+_MAX_MESSAGE_LENGTH = 1024
+_FLUSH_SECONDS = 2
+
+
+class Event(NamedTuple):
+    resource: Resource
+    key: ObjectKey
+    uid: str
+    generation: int
+    type: Literal["Normal", "Warning"]
+    reason: str
+    message: str
+
+
+class Recorder:
+    def __init__(self, client: Client, component: str) -> None:
+        self._client = client
+        self._component = component
+        self._pending: deque[tuple[Event, str]] = deque()
+        self._arrived = asyncio.Event()
+
+    def record(self, event: Event) -> None:
+        if len(self._pending) >= MAX_PENDING:
+            self._drop(event, "too many are waiting to be sent")
+        else:
+            self._pending.append((event, timestamp()))
+            self._arrived.set()
+
+    async def run(self) -> NoReturn:
+        failures = 0
+        try:
+            while True:
+                await self._arrived.wait()
+                try:
+                    await self._send_pending()
+                    failures = 0
+                except (Unavailable, NotLeader):
+                    failures += 1
+                    await asyncio.sleep(backoff(failures, 0.5, 10))
+        finally:
+            with suppress(TimeoutError, KubeError):
+                async with asyncio.timeout(_FLUSH_SECONDS):
+                    await self._send_pending()
+            if self._pending:
+                log.warning("stopping with events unsent", count=len(self._pending))
+
+    async def _send_pending(self) -> None:
+        while self._pending:
+            event, time = self._pending[0]
+            try:
+                await self._client.create(EVENTS, self._manifest(event, time))
+            except Conflict:
+                pass  # Recorded before, by this process or another.
+            except (Unavailable, NotLeader):
+                raise
+            except KubeError as error:
+                self._drop(event, str(error))
+            self._pending.popleft()
+        self._arrived.clear()
+
+    def _drop(self, event: Event, why: str) -> None:
+        DROPPED.inc()
+        log.warning("cannot record an event", object=str(event.key), reason=event.reason, error=why)
+
+    def _manifest(self, event: Event, time: str) -> Json:
+        # The name follows from the content, so a retry or a new leader repeats nothing.
+        suffix = hashlib.sha256(repr(event).encode()).hexdigest()[:16]
+        stem = event.key.name[: MAX_NAME_LENGTH - len(suffix) - 1].rstrip(".-")
+        return {
+            "apiVersion": EVENTS.api_version,
+            "kind": EVENTS.kind,
+            "metadata": {"namespace": event.key.namespace, "name": f"{stem}.{suffix}"},
+            "involvedObject": {
+                "apiVersion": event.resource.api_version,
+                "kind": event.resource.kind,
+                "namespace": event.key.namespace,
+                "name": event.key.name,
+                "uid": event.uid,
+            },
+            "type": event.type,
+            "reason": event.reason,
+            "message": event.message[:_MAX_MESSAGE_LENGTH],
+            "source": {"component": self._component},
+            "reportingComponent": self._component,
+            "firstTimestamp": time,
+            "lastTimestamp": time,
+            "count": 1,
+        }

@@ -1,0 +1,147 @@
+"""Leader election on a Lease, compatible with client-go's.
+
+No two clocks are compared. A candidate takes over once it has seen the Lease unchanged for its
+whole duration. The leader stands down when its last renewal, counted from before that request was
+sent, is older than the shorter renew deadline. The difference is the safety margin.
+"""
+
+import asyncio
+import math
+import socket
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NoReturn
+
+import structlog
+
+from kube.client import Client
+from kube.errors import Conflict, KubeError, NotFound
+from kube.objects import Json, ObjectKey, Resource
+
+log = structlog.get_logger()
+
+LEASES = Resource("coordination.k8s.io", "v1", "leases", "Lease")
+
+_RELEASE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class LeaseTimes:
+    duration: float
+    renew_deadline: float
+    retry_period: float
+
+
+class Election:
+    def __init__(self, client: Client, key: ObjectKey, times: LeaseTimes) -> None:
+        self._client = client
+        self._key = key
+        self._times = times
+        self._identity = f"{socket.gethostname()}_{uuid.uuid4()}"
+        self._leading_until = 0.0
+        self._may_hold_lease = False
+        self._seen: Json = {}
+        self._seen_at = 0.0
+        self._problem = ""
+
+    def is_leader(self) -> bool:
+        """Reads the clock, so it is right even just after the process was frozen."""
+        return time.monotonic() < self._leading_until
+
+    async def run(self, lead: Callable[[], Awaitable[None]]) -> NoReturn:
+        """Runs `lead` for as long as each term lasts, and stands again after losing one."""
+
+        async def term() -> None:
+            await lead()
+
+        try:
+            while True:
+                while not await self._try_to_hold(self._times.renew_deadline):
+                    await asyncio.sleep(self._times.retry_period)
+                log.info("became the leader", lease=str(self._key), identity=self._identity)
+                async with asyncio.TaskGroup() as tasks:
+                    leading = tasks.create_task(term(), name="leader")
+                    await self._renew_until_lost()
+                    leading.cancel()
+                log.warning("lost the lease; no longer writing", lease=str(self._key))
+        finally:
+            self._leading_until = 0.0
+            await self._release()
+
+    async def _renew_until_lost(self) -> None:
+        while self.is_leader():
+            await asyncio.sleep(min(self._times.retry_period, self._seconds_left()))
+            if self.is_leader():
+                # Half the deadline, so that one dead connection does not cost the term.
+                await self._try_to_hold(min(self._seconds_left(), self._times.renew_deadline / 2))
+
+    def _seconds_left(self) -> float:
+        return self._leading_until - time.monotonic()
+
+    async def _try_to_hold(self, seconds: float) -> bool:
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(seconds):
+                held = await self._claim()
+        except Conflict:
+            return False
+        except (KubeError, TimeoutError) as error:
+            problem = str(error) or "no answer in time"
+            if problem != self._problem:
+                log.warning("cannot hold the lease", lease=str(self._key), error=problem)
+            self._problem = problem
+            return False
+        self._problem = ""
+        self._may_hold_lease = held
+        self._leading_until = started + self._times.renew_deadline if held else 0.0
+        return held
+
+    async def _claim(self) -> bool:
+        try:
+            lease = await self._client.get(LEASES, self._key)
+            write = self._client.update
+        except NotFound:
+            # If it was deleted under a leader, that leader may not know yet.
+            lease = {"metadata": self._key._asdict(), "spec": self._seen}
+            write = self._client.create
+        spec = lease.get("spec") or {}
+        if self._is_held_by_another(spec):
+            return False
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        claim = {"renewTime": now, "leaseDurationSeconds": math.ceil(self._times.duration)}
+        if spec.get("holderIdentity") != self._identity:
+            claim["holderIdentity"] = self._identity
+            claim["acquireTime"] = now
+            claim["leaseTransitions"] = spec.get("leaseTransitions", -1) + 1
+        self._may_hold_lease = True
+        await write(LEASES, lease | {"spec": spec | claim})
+        return True
+
+    def _is_held_by_another(self, spec: Json) -> bool:
+        if spec != self._seen:
+            self._seen, self._seen_at = spec, time.monotonic()
+        if spec.get("holderIdentity") in (None, "", self._identity):
+            return False
+        duration: float = spec.get("leaseDurationSeconds") or self._times.duration
+        return time.monotonic() - self._seen_at < duration
+
+    async def _release(self) -> None:
+        try:
+            async with asyncio.timeout(_RELEASE_SECONDS):
+                while self._may_hold_lease:
+                    with suppress(Conflict):  # An interrupted renewal may land in between.
+                        await self._give_up()
+                        self._may_hold_lease = False
+        except (KubeError, TimeoutError) as error:
+            log.warning("cannot release the lease; it will expire", error=str(error))
+
+    async def _give_up(self) -> None:
+        lease = await self._client.get(LEASES, self._key)
+        if lease["spec"].get("holderIdentity") == self._identity:
+            lease["spec"] |= {"holderIdentity": "", "leaseDurationSeconds": 1}
+            await self._client.update(LEASES, lease)
+            log.info("released the lease", lease=str(self._key))

@@ -1,0 +1,63 @@
+"""Names for kinds and objects. Objects themselves stay raw JSON."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_NAMESPACE = re.compile(_LABEL)
+_NAME = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
+MAX_NAME_LENGTH = 253
+
+
+def is_namespace(text: str) -> bool:
+    return len(text) <= 63 and _NAMESPACE.fullmatch(text) is not None
+
+
+class ObjectKey(NamedTuple):
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, obj: Json) -> "ObjectKey":
+        metadata = obj["metadata"]
+        return cls(metadata.get("namespace", ""), metadata["name"])
+
+    def is_valid(self) -> bool:
+        """Whether an object could have this key, which also makes it safe in a URL."""
+        return (
+            is_namespace(self.namespace)
+            and len(self.name) <= MAX_NAME_LENGTH
+            and _NAME.fullmatch(self.name) is not None
+        )
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Resource:
+    group: str
+    version: str
+    plural: str
+    kind: str
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    def path(self, namespace: str = "", name: str = "", subresource: str = "") -> str:
+        root = "apis" if self.group else "api"
+        scope = f"namespaces/{namespace}" if namespace else ""
+        parts = (root, self.api_version, scope, self.plural, name, subresource)
+        return "/" + "/".join(part for part in parts if part)
+
+    def __str__(self) -> str:
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

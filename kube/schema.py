@@ -1,0 +1,85 @@
+"""Typed models to CustomResourceDefinitions."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from kube.objects import Json, Resource
+
+Int64 = Annotated[int, Field(json_schema_extra={"format": "int64"})]
+Timestamp = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+
+_PRESERVE = "x-kubernetes-preserve-unknown-fields"
+
+
+class Model(BaseModel):
+    """The API server prunes keys that such a model lacks, unless it has extra="allow"."""
+
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
+
+
+def custom_resource_definition(
+    resource: Resource, model: type[BaseModel], *, columns: list[Json], categories: list[str]
+) -> Json:
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": str(resource)},
+        "spec": {
+            "group": resource.group,
+            "scope": "Namespaced",
+            "names": {
+                "kind": resource.kind,
+                "listKind": f"{resource.kind}List",
+                "plural": resource.plural,
+                "singular": resource.kind.lower(),
+                "categories": categories,
+            },
+            "versions": [
+                {
+                    "name": resource.version,
+                    "served": True,
+                    "storage": True,
+                    "subresources": {"status": {}},
+                    "additionalPrinterColumns": columns,
+                    "schema": {"openAPIV3Schema": _root_schema(model)},
+                }
+            ],
+        },
+    }
+
+
+def _root_schema(model: type[BaseModel]) -> Json:
+    json_schema = model.model_json_schema(by_alias=True)
+    root = _structural(json_schema, json_schema.pop("$defs", {}))
+    standard = {"apiVersion": "string", "kind": "string", "metadata": "object"}
+    root["properties"] = {k: {"type": t} for k, t in standard.items()} | root["properties"]
+    return root
+
+
+def _structural(node: Json, definitions: Json) -> Json:
+    """Rewrites JSON Schema in the subset that Kubernetes calls structural."""
+    node = {k: v for k, v in node.items() if k != "title" and v is not None}
+    choices = [choice for choice in node.pop("anyOf", ()) if choice.get("type") != "null"]
+    if len(choices) == 1:  # An optional field. A true union can only be left untyped.
+        return _structural(choices[0] | node, definitions)
+    if reference := node.pop("$ref", None):
+        return _structural(definitions[reference.rpartition("/")[2]] | node, definitions)
+
+    if "description" in node:
+        node = {"description": " ".join(node.pop("description").split()), **node}
+    values: Any = node.pop("additionalProperties", None)
+    if "type" not in node:
+        node |= {_PRESERVE: True, "nullable": True}
+    elif "items" in node:
+        node["items"] = _structural(node["items"], definitions)
+    elif "properties" in node:
+        fields = node.pop("properties")
+        node |= {_PRESERVE: True} if values else {}
+        node["properties"] = {k: _structural(v, definitions) for k, v in fields.items()}
+    elif values:
+        # Nullable, or the API server would drop an entry that has no value and tell nobody.
+        entry = _structural({} if values is True else values, definitions)
+        node["additionalProperties"] = entry | {"nullable": True}
+    return node

@@ -1,0 +1,103 @@
+"""Runs a level-triggered reconciler over object keys.
+
+A key waits in the queue at most once and is worked on by one worker at a time. One that is added
+while it is being worked on runs again afterwards. A failing key backs off alone.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+import structlog
+from prometheus_client import Counter, Gauge, Histogram
+
+from kube.backoff import backoff
+from kube.errors import Conflict, KubeError, NotLeader
+from kube.objects import ObjectKey
+
+log = structlog.get_logger()
+
+# controller-runtime's names, so that existing dashboards and alerts apply.
+PASSES = Counter("controller_runtime_reconcile", "Reconciles.", ["controller", "result"])
+ERRORS = Counter("controller_runtime_reconcile_errors", "Failed reconciles.", ["controller"])
+DURATION = Histogram(
+    "controller_runtime_reconcile_time_seconds", "Length of a reconcile.", ["controller"]
+)
+DEPTH = Gauge("workqueue_depth", "Keys waiting for a worker.", ["controller", "name"])
+
+_FIRST_RETRY_SECONDS = 0.1
+_LONGEST_RETRY_SECONDS = 30
+
+
+class WorkQueue:
+    def __init__(self, name: str, reconcile: Callable[[ObjectKey], Awaitable[None]]) -> None:
+        self._name = name
+        self._reconcile = reconcile
+        self._ready: asyncio.Queue[ObjectKey] = asyncio.Queue()
+        self._wanted: set[ObjectKey] = set()
+        self._running: set[ObjectKey] = set()
+        self._failures: dict[ObjectKey, int] = {}
+        self._retries: dict[ObjectKey, asyncio.TimerHandle] = {}
+        self._passes = {r: PASSES.labels(name, r) for r in ("success", "requeue", "error")}
+        self._errors = ERRORS.labels(name)
+        self._duration = DURATION.labels(name)
+
+    def add(self, key: ObjectKey) -> None:
+        if key not in self._wanted:
+            self._wanted.add(key)
+            if key not in self._running:
+                self._ready.put_nowait(key)
+
+    async def run(self, workers: int) -> None:
+        depth = DEPTH.labels(self._name, self._name)
+        depth.set_function(self._ready.qsize)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(workers):
+                    tasks.create_task(self._work(), name=self._name)
+        finally:
+            depth.set_function(lambda: 0)
+            for retry in self._retries.values():
+                retry.cancel()
+
+    async def _work(self) -> None:
+        while True:
+            key = await self._ready.get()
+            self._wanted.remove(key)
+            self._running.add(key)
+            if retry := self._retries.pop(key, None):
+                retry.cancel()
+            started = time.perf_counter()
+            result = await self._attempt(key)
+            self._duration.observe(time.perf_counter() - started)
+            self._passes[result].inc()
+            self._running.remove(key)
+            if result == "success":
+                self._failures.pop(key, None)
+            else:
+                self._retry_later(key)
+            if key in self._wanted:
+                self._ready.put_nowait(key)
+            await asyncio.sleep(0)  # A pass with nothing to write never yields by itself.
+
+    async def _attempt(self, key: ObjectKey) -> str:
+        try:
+            await self._reconcile(key)
+        except (Conflict, NotLeader):
+            return "requeue"
+        except Exception as error:
+            self._errors.inc()
+            log.error(
+                "reconcile failed; it will be retried",
+                controller=self._name,
+                object=str(key),
+                error=str(error),
+                exc_info=not isinstance(error, KubeError),
+            )
+            return "error"
+        return "success"
+
+    def _retry_later(self, key: ObjectKey) -> None:
+        failures = self._failures[key] = self._failures.get(key, 0) + 1
+        delay = backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
+        self._retries[key] = asyncio.get_running_loop().call_later(delay, self.add, key)
