@@ -1,0 +1,1 @@
+"""From Program to Pulumi.yaml to tarball, and the HTTP server that hands it out."""

@@ -1,0 +1,30 @@
+"""Reproducible tarballs: no times, owners or names of this machine."""
+
+import io
+import tarfile
+import zlib
+from collections.abc import Iterable
+
+_GZIP = 31  # zlib's own gzip header has no time and no file name.
+_LEVEL = 6
+
+
+def tar(files: Iterable[tuple[str, bytes]]) -> bytes:
+    blocks = []
+    for name, content in files:
+        header = tarfile.TarInfo(name)
+        header.size, header.mode = len(content), 0o644
+        padding = bytes(-len(content) % tarfile.BLOCKSIZE)
+        blocks += [header.tobuf(tarfile.PAX_FORMAT, "utf-8"), content, padding]
+    return b"".join([*blocks, bytes(2 * tarfile.BLOCKSIZE)])
+
+
+def compress(content: bytes) -> bytes:
+    return zlib.compress(content, _LEVEL, _GZIP)
+
+
+def first_file(tarball: bytes) -> bytes:
+    with tarfile.open(fileobj=io.BytesIO(tarball), mode="r:gz") as archive:
+        content = archive.extractfile(next(iter(archive)))
+        assert content is not None
+        return content.read()

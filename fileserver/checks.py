@@ -1,0 +1,173 @@
+"""Finds the keys in a Program that Pulumi would ignore.
+
+Pulumi deletes whatever a program no longer names, and skips keys that it does not know. So a key
+that looks like a mistake is a problem, which stalls the Program. One that may just be newer than
+flumi is passed on, with a warning. Messages quote keys, never values.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from fileserver import language
+from fileserver.language import keys_of
+from fileserver.spelling import child_path, near_miss, quoted
+
+_BESIDE_PROGRAM = frozenset({"program", "files"})
+_PROJECT = keys_of(language.Project)
+_TEMPLATE = keys_of(language.Template)
+_COMPONENT = keys_of(language.Component)
+_DECLARATION = keys_of(language.Declaration)
+_RESOURCE = keys_of(language.Resource)
+_OPTIONS = keys_of(language.Options)
+_LOOKUP = keys_of(language.Lookup)
+_TIMEOUTS = keys_of(language.Timeouts)
+_ENGINE = keys_of(language.Engine)
+
+_MISPLACED_AT_TOP = dict.fromkeys(_PROJECT, "move it under program") | {
+    "spec": "a Program has no spec: put program at the top level",
+    **dict.fromkeys(("labels", "annotations", "name", "namespace"), "move it under metadata"),
+}
+_MISPLACED_IN_PROJECT = {"files": "move it up, beside program"}
+_MISPLACED_IN_RESOURCE = dict.fromkeys(_OPTIONS, "move it under options")
+_MISPLACED_IN_OPTIONS = dict.fromkeys(_RESOURCE - {"name"}, "move it up, beside options")
+
+
+@dataclass
+class Findings:
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def check_keys(body: dict[str, Any]) -> Findings:
+    """`body` is the Program without apiVersion, kind, metadata and status."""
+    checker = _Checker()
+    checker.top_level(body)
+    return checker.findings
+
+
+def has_inline_program(project: dict[str, Any]) -> bool:
+    return any(key.lower() in ("resources", "outputs") and project[key] for key in project)
+
+
+def runtime_of(project: dict[str, Any]) -> Any:
+    runtime = project.get("runtime") or "yaml"
+    return runtime.get("name") if isinstance(runtime, dict) else runtime
+
+
+class _Checker:
+    def __init__(self) -> None:
+        self.findings = Findings()
+        self._problem = self.findings.problems.append
+        self._warn = self.findings.warnings.append
+
+    def top_level(self, body: dict[str, Any]) -> None:
+        for key in sorted(body.keys() - _BESIDE_PROGRAM):
+            fix = _fix(key, _BESIDE_PROGRAM, _MISPLACED_AT_TOP) or "remove it"
+            self._problem(f"unknown key {quoted(key)} beside program: {fix}")
+        if isinstance(body.get("program"), dict):
+            self._project(body["program"])
+        else:
+            self._problem("program is missing: add it, or write `program: {}` for an empty one")
+
+    def _project(self, project: dict[str, Any]) -> None:
+        # The CLI's own keys must be exact; the language host takes its keys in any case.
+        in_any_case = {key.lower() for key in _TEMPLATE}
+        unknown = {key for key in project if key not in _PROJECT and key.lower() not in in_any_case}
+        for key in sorted(unknown):
+            fix = (
+                _fix(key, _PROJECT, _MISPLACED_IN_PROJECT) or "remove it, or check its indentation"
+            )
+            self._problem(f"unknown key {quoted(key)} in program: {fix}")
+        known = self._fields("program", {k: project[k] for k in project.keys() - unknown}, _PROJECT)
+        self._definitions("program", known)
+        self._each("program", known, "components", self._component)
+        self._each("program", known, "configuration", self._declaration)
+        self._each("program", known, "config", self._config_entry)
+        if not isinstance(runtime_of(project), str):
+            self._problem("program.runtime must be a language, or an object with name and options")
+        elif runtime_of(project) != "yaml" and has_inline_program(project):
+            self._warn("program.resources and program.outputs are read by the yaml runtime only")
+
+    def _definitions(self, path: str, known: dict[str, Any]) -> None:
+        self._each(path, known, "resources", self._resource)
+        self._nested(path, known, "pulumi", _ENGINE)
+
+    def _component(self, path: str, component: Any) -> None:
+        known = self._fields(path, component, _COMPONENT)
+        self._definitions(path, known)
+        self._each(path, known, "inputs", self._declaration)
+
+    def _resource(self, path: str, resource: Any) -> None:
+        known = self._fields(path, resource, _RESOURCE, _MISPLACED_IN_RESOURCE)
+        self._nested(path, known, "get", _LOOKUP)
+        options = self._nested(path, known, "options", _OPTIONS, _MISPLACED_IN_OPTIONS)
+        self._nested(f"{path}.options", options, "customTimeouts", _TIMEOUTS)
+
+    def _declaration(self, path: str, declaration: Any) -> None:
+        self._fields(path, declaration, _DECLARATION)
+
+    def _config_entry(self, path: str, entry: Any) -> None:
+        # Anything else is a plain value, whose keys are the user's own.
+        if isinstance(entry, dict) and entry.keys() & {"type", "default", "value"}:
+            self._declaration(path, entry)
+
+    def _each(
+        self, path: str, known: dict[str, Any], key: str, check: Callable[[str, Any], None]
+    ) -> None:
+        for name, entry in self._entries(f"{path}.{key}", known.get(key, {})):
+            check(child_path(f"{path}.{key}", name), entry)
+
+    def _nested(
+        self,
+        path: str,
+        known: dict[str, Any],
+        key: str,
+        keys: frozenset[str],
+        misplaced: Mapping[str, str] = {},
+    ) -> dict[str, Any]:
+        return self._fields(f"{path}.{key}", known[key], keys, misplaced) if key in known else {}
+
+    def _fields(
+        self, path: str, node: Any, keys: frozenset[str], misplaced: Mapping[str, str] = {}
+    ) -> dict[str, Any]:
+        """Checks one object's keys, and returns the known ones under their proper spelling."""
+        if isinstance(node, dict) and node.keys() <= keys:
+            return node
+        proper = {key.lower(): key for key in keys}
+        known: dict[str, Any] = {}
+        for key, value in self._entries(path, node):
+            meant = proper.get(key.lower())
+            if meant is None:
+                self._unknown(path, key, _fix(key, keys, misplaced))
+            elif meant in known:
+                self._problem(f"{path} has {quoted(meant)} twice, in different case: keep one")
+            else:
+                known[meant] = value
+                if key != meant:
+                    self._warn(f"{quoted(key)} in {path} is read as {quoted(meant)}")
+        return known
+
+    def _unknown(self, path: str, key: str, fix: str | None) -> None:
+        if fix:
+            self._problem(f"unknown key {quoted(key)} in {path}: {fix}")
+        else:
+            self._warn(f"unknown key {quoted(key)} in {path} is passed on to Pulumi")
+
+    def _entries(self, path: str, node: Any) -> Iterator[tuple[str, Any]]:
+        if isinstance(node, dict):
+            yield from ((key, node[key]) for key in sorted(node))
+        elif node is None:
+            self._problem(f"{path} has no value: fill it in or remove it")
+        else:
+            self._problem(f"{path} must be a map")
+
+
+def _fix(key: str, known: frozenset[str], misplaced: Mapping[str, str]) -> str | None:
+    if key in misplaced:
+        return misplaced[key]
+    if meant := near_miss(key, known):
+        return f"did you mean {quoted(meant)}?"
+    if meant := near_miss(key, misplaced):
+        return f"did you mean {quoted(meant)}? If so, {misplaced[meant]}"
+    return None

@@ -1,0 +1,71 @@
+"""A Program as the manager holds it in memory: JSON kept as bytes, parsed only to be used."""
+
+import hashlib
+from dataclasses import dataclass
+
+import orjson
+
+from fileserver.errors import InvalidProgram
+from fileserver.render import Artifact, render
+from fileserver.yaml_writer import TOO_DEEP
+from kube.objects import Json, ObjectKey, Resource
+
+PROGRAMS = Resource("pulumi.com", "v1", "programs", "Program")
+REQUESTED_AT = "reconcile.fluxcd.io/requestedAt"
+
+_ENVELOPE = ("apiVersion", "kind", "metadata", "status")
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    key: ObjectKey
+    version: int
+    uid: str
+    generation: int
+    terminating: bool
+    requested_at: str | None
+    body_json: bytes
+    """Empty if the body is too deep to encode."""
+    fingerprint: bytes
+    """Equal for Programs that render alike."""
+    status_json: bytes
+
+    @classmethod
+    def from_object(cls, obj: Json) -> "Program":
+        metadata = obj["metadata"]
+        try:
+            body = compact_json({key: obj[key] for key in obj if key not in _ENVELOPE})
+        except orjson.JSONEncodeError:
+            body = b""
+        return cls(
+            key=ObjectKey.of(obj),
+            version=int(metadata["resourceVersion"]),
+            uid=metadata["uid"],
+            generation=metadata["generation"],
+            terminating="deletionTimestamp" in metadata,
+            requested_at=(metadata.get("annotations") or {}).get(REQUESTED_AT),
+            body_json=body,
+            fingerprint=hashlib.sha256(f"{metadata['name']}\n".encode() + body).digest(),
+            status_json=compact_json(obj.get("status") or {}),
+        )
+
+    def status(self) -> Json:
+        status: Json = orjson.loads(self.status_json)
+        return status
+
+    def advertises(self, digest: str) -> bool:
+        return (self.status().get("artifact") or {}).get("digest") == f"sha256:{digest}"
+
+    def render(self) -> Artifact:
+        if not self.body_json:
+            raise InvalidProgram(TOO_DEEP)
+        return render(self.key.name, orjson.loads(self.body_json))
+
+
+def compact_json(value: Json) -> bytes:
+    # Copied, because orjson's result keeps the whole of its larger working buffer.
+    return bytes(memoryview(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)))
+
+
+def artifact_path(key: ObjectKey, digest: str) -> str:
+    return f"programs/{key}/{digest}.tar.gz"

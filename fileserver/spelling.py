@@ -1,0 +1,37 @@
+"""Guesses which known key an unknown one was meant to be, and quotes users' keys in messages."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from rapidfuzz.distance import OSA, LCSseq
+
+_LONGEST_SHOWN = 80
+_SIMPLE_KEY = re.compile(r"[A-Za-z0-9_-]{1,80}")
+
+
+def near_miss(key: str, known: Iterable[str]) -> str | None:
+    """The known key that is a slip or an abbreviation away, if there is one."""
+    typed = key.lower().replace("_", "").replace("-", "").strip()
+    matches = []
+    for candidate in known:
+        meant = candidate.lower()
+        slips_allowed = 1 if len(meant) <= 5 else 2 if len(meant) < 12 else 3
+        slips = OSA.distance(typed, meant, score_cutoff=len(meant))
+        if slips <= slips_allowed or _abbreviates(typed, meant):
+            matches.append((slips, candidate))
+    return min(matches)[1] if matches else None
+
+
+def _abbreviates(typed: str, meant: str) -> bool:
+    starts_alike = len(typed) >= 4 and typed[:2] == meant[:2]
+    return starts_alike and LCSseq.similarity(typed, meant) == len(typed)
+
+
+def quoted(text: str) -> str:
+    """Users' text as one short line of ASCII."""
+    return json.dumps(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "...")
+
+
+def child_path(path: str, key: str) -> str:
+    return f"{path}.{key}" if _SIMPLE_KEY.fullmatch(key) else f"{path}[{quoted(key)}]"
