@@ -1,0 +1,1 @@
+"""Typed models and reconcilers of the pulumi.com API."""

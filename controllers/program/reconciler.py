@@ -1,0 +1,77 @@
+"""Keeps each Program's status equal to what the file server serves."""
+
+from dataclasses import replace
+
+import structlog
+
+from controllers.program.status import desired_status, events_for
+from fileserver.cache import ArtifactCache, Outcome, Refusal
+from fileserver.programs import PROGRAMS, Program, compact_json
+from kube.client import Client
+from kube.errors import Conflict, KubeError, NotFound, NotLeader
+from kube.events import Event, Recorder
+from kube.informer import Informer
+from kube.objects import Json, ObjectKey, timestamp
+from kube.workqueue import WorkQueue
+
+log = structlog.get_logger()
+
+NAME = "program-controller"
+
+
+class ProgramController:
+    def __init__(
+        self,
+        client: Client,
+        programs: Informer[Program],
+        cache: ArtifactCache,
+        recorder: Recorder,
+        base_url: str,
+    ) -> None:
+        self._client = client
+        self._programs = programs
+        self._cache = cache
+        self._recorder = recorder
+        self._base_url = base_url
+
+    async def run(self, workers: int) -> None:
+        queue = WorkQueue(NAME, self._reconcile)
+        with self._programs.listening(lambda key, *_: queue.add(key)):
+            await queue.run(workers)
+
+    async def _reconcile(self, key: ObjectKey) -> None:
+        program = self._programs.records.get(key)
+        if program is None:
+            return
+        outcome = await self._cache.get(program)
+        status = desired_status(program, outcome, self._base_url, timestamp())
+        if compact_json(status) != program.status_json and await self._write(program, status):
+            self._announce(program, outcome, status)
+
+    async def _write(self, program: Program, status: Json) -> bool:
+        key = program.key
+        try:
+            version = await self._client.patch(
+                PROGRAMS, key, program.version, {"/status": status}, "status"
+            )
+        except NotFound:
+            return False
+        except (Conflict, NotLeader):
+            raise
+        except KubeError as error:
+            # The status cannot say that it cannot be written.
+            about = (PROGRAMS, key, program.uid, program.generation)
+            self._recorder.record(Event(*about, "Warning", "StatusWriteFailed", str(error)))
+            raise
+        # Known before the watch reports it, so no later pass starts from the old status.
+        self._programs.observe(replace(program, version=version, status_json=compact_json(status)))
+        return True
+
+    def _announce(self, program: Program, outcome: Outcome, status: Json) -> None:
+        about = {"object": str(program.key), "generation": program.generation}
+        if isinstance(outcome, Refusal):
+            log.warning("stalled", **about, reason=outcome.reason, error=outcome.message)
+        else:
+            log.info("published", **about, size=len(outcome.tarball))
+        for event in events_for(program, outcome, status):
+            self._recorder.record(event)
