@@ -1,0 +1,1 @@
+"""Fetches Flux artifacts and runs Pulumi on them."""

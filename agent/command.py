@@ -1,0 +1,160 @@
+"""How the Automation API runs the `pulumi` program here: so that it can be stopped gracefully.
+
+The SDK's own runner gives no hold on the child, and a Pulumi that is killed leaves a lock and may
+lose state.
+"""
+
+import os
+import select
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+from pulumi.automation import CommandResult, PulumiCommand
+from semver import VersionInfo
+
+from agent.children import signal_on_parent_death
+from agent.errors import AgentError, Interrupted, InvalidInput
+
+OnLine = Callable[[str], Any]
+
+_POLL_SECONDS = 0.05
+_ENGINE_START_SECONDS = 10
+_MAX_ARGUMENT_BYTES = 100_000
+
+
+class CommandFailed(Exception):
+    """In place of the SDK's errors, whose text is all the output, unredacted."""
+
+    def __init__(self, result: CommandResult) -> None:
+        super().__init__(f"pulumi exited with status {result.code}")
+        self.result = result
+
+
+def installed_version() -> VersionInfo:
+    if shutil.which("pulumi") is None:
+        raise AgentError("pulumi is not on PATH: install it, or add the folder of `flumi tools`")
+    try:
+        version = PulumiCommand().version
+    except Exception as error:
+        raise AgentError(f"cannot use the pulumi on PATH: {error}") from error
+    return version or VersionInfo(3)
+
+
+class Command(PulumiCommand):
+    """Setting `stop` interrupts the running program once, and lets no further one start."""
+
+    def __init__(self, version: VersionInfo, stop: threading.Event) -> None:
+        # Not the base's __init__, which would ask for the version again.
+        self.command = os.path.abspath(shutil.which("pulumi") or "pulumi")
+        self.version = version
+        self._stop = stop
+
+    def run(
+        self,
+        args: list[str],
+        cwd: str,
+        additional_env: Mapping[str, str],
+        on_output: OnLine | None = None,
+        on_error: OnLine | None = None,
+        stdin: bytes = b"",
+    ) -> CommandResult:
+        if self._stop.is_set():
+            raise Interrupted("interrupted")
+        if any("\0" in arg or len(arg.encode()) > _MAX_ARGUMENT_BYTES for arg in args):
+            raise InvalidInput(
+                f"a name or message holds a NUL, or over {_MAX_ARGUMENT_BYTES} bytes"
+            )
+        with ExitStack() as files:
+            # Files, not pipes: if we are killed, Pulumi must still be able to write and finish.
+            stdout, stderr = (
+                _Output(files.enter_context(tempfile.TemporaryFile()), on_line)
+                for on_line in (on_output, on_error)
+            )
+            source = files.enter_context(open(os.memfd_create("stdin"), "w+b"))
+            source.write(stdin)
+            source.seek(0)
+            child = subprocess.Popen(
+                [self.command, "--non-interactive", *args],
+                cwd=cwd,
+                env={**os.environ, **additional_env, "PULUMI_AUTOMATION_API": "true"},
+                stdin=source,
+                stdout=stdout.file,
+                stderr=stderr.file,
+                start_new_session=True,  # Or Ctrl-C would reach it twice, which means "die now".
+                preexec_fn=signal_on_parent_death(signal.SIGINT),
+            )
+            self._supervise(child, _event_log_in(args), stdout, stderr)
+            result = CommandResult(stdout.finish(), stderr.finish(), child.returncode)
+        if result.code != 0:
+            raise CommandFailed(result)
+        return result
+
+    def _supervise(
+        self, child: "subprocess.Popen[bytes]", event_log: Path | None, *outputs: "_Output"
+    ) -> None:
+        started, interrupted = time.monotonic(), False
+        while not _has_ended(child):
+            for output in outputs:
+                output.pass_on()
+            if self._stop.is_set() and not interrupted:
+                # Pulumi takes its lock before it handles signals. Its first event shows it does.
+                starting = event_log is not None and not _has_content(event_log)
+                if not starting or time.monotonic() - started > _ENGINE_START_SECONDS:
+                    child.send_signal(signal.SIGINT)
+                    interrupted = True
+
+
+class _Output:
+    def __init__(self, file: IO[bytes], on_line: OnLine | None) -> None:
+        self.file = file
+        self._on_line = on_line
+        self._data = bytearray()
+        self._passed_on = 0
+
+    def pass_on(self) -> None:
+        while chunk := os.pread(self.file.fileno(), 2**20, len(self._data)):
+            self._data += chunk
+        self._emit(self._data.rfind(b"\n", self._passed_on) + 1)
+
+    def finish(self) -> str:
+        self.pass_on()
+        self._emit(len(self._data))
+        return self._data.decode(errors="replace")
+
+    def _emit(self, end: int) -> None:
+        if self._on_line and end > self._passed_on:
+            text = self._data[self._passed_on : end].decode(errors="replace")
+            self._passed_on = end
+            for line in text.removesuffix("\n").split("\n"):
+                self._on_line(line)
+
+
+def _has_ended(child: "subprocess.Popen[bytes]") -> bool:
+    """Waits a moment, and less if it ends."""
+    if child.poll() is None:
+        try:
+            descriptor = os.pidfd_open(child.pid)
+        except OSError:  # An old kernel.
+            time.sleep(_POLL_SECONDS / 5)
+        else:
+            poller = select.poll()
+            poller.register(descriptor, select.POLLIN)
+            poller.poll(_POLL_SECONDS * 1000)
+            os.close(descriptor)
+    return child.poll() is not None
+
+
+def _event_log_in(args: list[str]) -> Path | None:
+    return Path(args[args.index("--event-log") + 1]) if "--event-log" in args else None
+
+
+def _has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0

@@ -1,0 +1,151 @@
+"""Configuration items, and where each goes in a stack's `config` map."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, MutableMapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.errors import InvalidInput
+
+Step = str | int
+
+MAX_DEPTH = 64
+_STEP = re.compile(r'(?:^|\.)([^.\[\]]+)|\.?\[(\d{1,9})\]|\.?\[("(?:[^"\\]|\\.)*")\]')
+
+
+@dataclass(frozen=True)
+class ConfigItem:
+    key: str
+    value: Any = field(repr=False)
+    """Any JSON value."""
+    path: bool = False
+    secret: bool = False
+
+
+@dataclass(frozen=True)
+class Placement:
+    """An item resolved to the full key, the steps below it and the form in which it is stored."""
+
+    item: ConfigItem
+    steps: list[Step]
+    value: Any = field(repr=False)
+
+    @classmethod
+    def of(cls, item: ConfigItem, project: str) -> "Placement":
+        steps = _steps(item, project)
+        if len(steps) + _depth(item.value) > MAX_DEPTH:
+            raise _refusal(item, f"is nested more than {MAX_DEPTH} levels deep")
+        if len(steps) == 1:
+            # Programs get each key as text, so JSON text is exact where a structure would not be.
+            structured = isinstance(item.value, dict | list)
+            as_is = structured and not item.secret and not _looks_encrypted(item.value)
+            return cls(item, steps, item.value if as_is else _as_text(item.value))
+        if _looks_encrypted(item.value) or steps[-1] == "secure":
+            raise _refusal(item, 'uses the name "secure", which Pulumi reserves inside objects')
+        if item.secret and not all(isinstance(leaf, str) for leaf in _leaves(item.value)):
+            raise _refusal(item, "is a secret inside an object, where Pulumi encrypts only text")
+        return cls(item, steps, item.value)
+
+    def plaintexts(self) -> list[str]:
+        """The texts to encrypt."""
+        return list(_leaves(self.value)) if self.item.secret else []
+
+    def apply(self, config: MutableMapping[str, Any], store_text: Callable[[str], Any]) -> None:
+        node: Any = config
+        for step, following in zip(self.steps, [*self.steps[1:], None], strict=True):
+            self._check_fits(node, step)
+            if isinstance(step, int) and step == len(node):
+                node.append(None)
+            if following is None:
+                node[step] = _map_text(self.value, store_text)
+            elif (node[step] if isinstance(step, int) else node.get(step)) is None:
+                node[step] = [] if isinstance(following, int) else {}
+            node = node[step]
+
+    def _check_fits(self, node: Any, step: Step) -> None:
+        if isinstance(step, str):
+            if not isinstance(node, dict) or _is_ciphertext(node):
+                raise _refusal(self.item, f"leads to {step!r} through a value that is no object")
+        elif not isinstance(node, list):
+            raise _refusal(self.item, f"leads to [{step}] through a value that is no list")
+        elif step > len(node):
+            raise _refusal(self.item, f"skips list elements: the next index is {len(node)}")
+
+
+def secret_texts(item: ConfigItem) -> list[str]:
+    """Every form in which a secret item might turn up in a message."""
+    return [_as_text(item.value), *map(_as_text, _leaves(item.value))] if item.secret else []
+
+
+def _steps(item: ConfigItem, project: str) -> list[Step]:
+    head = item.key.partition("[")[0] if item.path else item.key
+    namespace, _, name = item.key.partition(":") if ":" in head else (project, "", item.key)
+    name = name.removeprefix("config:")  # An old spelling that Pulumi still reads.
+    # Upstream's clients may quote a plain name as a path of one step.
+    quoted = name.startswith('["') and name.endswith('"]') and _STEP.fullmatch(name)
+    steps = _parse_path(item, name) if item.path or quoted else [name]
+    root = steps[0] if steps else ""
+    if not (namespace and isinstance(root, str) and root and ":" not in root):
+        raise _refusal(item, "must be a name, or namespace:name")
+    return [f"{namespace}:{root}", *steps[1:]]
+
+
+def _parse_path(item: ConfigItem, path: str) -> list[Step]:
+    steps: list[Step] = []
+    position = 0
+    while position < len(path):
+        step = _STEP.match(path, position)
+        if step is None:
+            raise _refusal(item, 'is not a path such as a.b[0] or a["b.c"]')
+        name, index, quoted = step.groups()
+        steps.append(name or (int(index) if index else re.sub(r'\\(["\\])', r"\1", quoted[1:-1])))
+        position = step.end()
+    return steps
+
+
+def _refusal(item: ConfigItem, problem: str) -> InvalidInput:
+    return InvalidInput(f"config key {item.key!r} {problem}")
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _children(value: Any) -> list[Any] | None:
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else None
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [child for node in level for child in _children(node) or ()]:
+        depth += 1
+    return depth
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    children = _children(value)
+    if children is None:
+        yield value
+    for child in children or ():
+        yield from _leaves(child)
+
+
+def _is_ciphertext(value: Any) -> bool:
+    return isinstance(value, dict) and list(value) == ["secure"]
+
+
+def _looks_encrypted(value: Any) -> bool:
+    return _is_ciphertext(value) or any(map(_looks_encrypted, _children(value) or ()))
+
+
+def _map_text(value: Any, convert: Callable[[str], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_text(inner, convert) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_map_text(inner, convert) for inner in value]
+    return convert(value) if isinstance(value, str) else value

@@ -1,0 +1,47 @@
+"""Fetches an artifact and runs one operation on it, in a workspace that lasts only that long."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from agent import operations, stacks
+from agent.config import ConfigItem
+from agent.errors import InvalidInput
+from agent.fetch import Fetch
+from agent.session import Session
+from agent.workspace import Workspace, relative_state_folder
+
+
+@contextmanager
+def fetched(fetch: Fetch, subfolder: str) -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="flumi-deploy-") as scratch:
+        root = Path(scratch, "workspace")
+        fetch.into(root)
+        workspace = Workspace(root, subfolder)
+        _refuse_state_in(workspace)
+        yield workspace
+
+
+def deploy(
+    session: Session, stack: str, kind: operations.Kind, config: Sequence[ConfigItem]
+) -> operations.Result:
+    workspace = session.workspace
+    # Destroying a stack that was made for the purpose would hide a mistyped name.
+    stacks.select(session, stack, create=kind != "destroy")
+    if workspace.project.dependencies(workspace.root):
+        stacks.install(session)
+    stacks.set_config(session, config)
+    event_log = workspace.root.with_name("events")
+    return operations.run(session, kind, operations.Options(), event_log, diff=kind == "preview")
+
+
+def _refuse_state_in(workspace: Workspace) -> None:
+    backend = workspace.project.settings.get("backend")
+    url = str(backend.get("url", "")) if isinstance(backend, dict) else ""
+    if not os.environ.get("PULUMI_BACKEND_URL") and relative_state_folder(url) is not None:
+        raise InvalidInput(
+            f"the project's backend {url} would keep its state in a temporary folder:"
+            " set PULUMI_BACKEND_URL"
+        )

@@ -1,0 +1,68 @@
+"""Turns a failed Pulumi command into an error that carries Pulumi's own explanation."""
+
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pulumi.automation import CommandResult
+
+from agent import errors
+from agent.event_log import payloads
+from agent.redaction import Redactor
+
+MAX_LENGTH = 4000
+
+_NO_STACK = re.compile(r"no stack named .* found")
+_UNKNOWN_FLAG = re.compile(r"unknown flag: --([\w-]+)")
+_LOCK_HOLDER = re.compile(r"created by (.+?) at (\d{4}-\S+)")
+_CONFLICTS = ("Conflict: Another update is currently in progress", "stack is currently locked by")
+
+
+def diagnose(
+    result: CommandResult, event_log: Path | None, version: str, redactor: Redactor
+) -> errors.AgentError:
+    # Classified by the CLI's own words only: a program's output may say anything.
+    own = result.stderr
+    if flag := _UNKNOWN_FLAG.search(own):
+        option = flag[1].replace("-", "_")
+        return errors.Unsupported(f"{option} needs --{flag[1]}, which Pulumi {version} lacks")
+    parts = [*_engine_errors(event_log), own.strip()]
+    text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
+    message = _shorten(redactor.text(text)) or f"pulumi exited with status {result.code}"
+    if any(conflict in own for conflict in _CONFLICTS):
+        return errors.UpdateConflict(_lock_summary(own) + message)
+    if "invalid access token" in own:
+        return errors.InvalidAccessToken(message)
+    if _NO_STACK.search(own):
+        return errors.StackNotFound(message)
+    return errors.PulumiFailed(message)
+
+
+def _engine_errors(event_log: Path | None) -> list[str]:
+    # Language hosts report a program's errors on their standard error, which is "info#err".
+    return [
+        f"{_resource_name(event)}{event['message'].strip()}"
+        for event in (payloads(event_log, "diagnosticEvent", "err") if event_log else ())
+        if event["severity"] in ("error", "info#err") and event["message"].strip()
+    ]
+
+
+def _resource_name(event: dict[str, str]) -> str:
+    urn = event.get("urn", "")
+    return f"{urn.split('::', 3)[-1]}: " if urn and "::pulumi:pulumi:Stack::" not in urn else ""
+
+
+def _lock_summary(stderr: str) -> str:
+    lock = _LOCK_HOLDER.search(stderr)
+    try:
+        age = datetime.now(UTC) - datetime.fromisoformat(lock[2]) if lock else None
+    except (ValueError, TypeError):
+        age = None
+    if lock is None or age is None:
+        return ""
+    return f"{lock[1]} has held the stack's lock for {max(0, int(age.total_seconds()))}s\n"
+
+
+def _shorten(text: str) -> str:
+    half = MAX_LENGTH // 2
+    return text if len(text) <= MAX_LENGTH else f"{text[:half]}\n[...]\n{text[-half:]}"

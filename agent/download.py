@@ -1,0 +1,199 @@
+"""Downloads one file with retries. It uses the standard library only, to start fast."""
+
+import base64
+import email.utils
+import http.client
+import ipaddress
+import itertools
+import os
+import random
+import ssl
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO
+from urllib.parse import SplitResult, quote, unquote, urlsplit
+
+from agent.digests import Digest, Hash
+from agent.errors import AgentError, ArtifactNotFound, DownloadFailed, InvalidInput
+from agent.limits import Limit
+
+_CHUNK_BYTES = 2**18
+_SILENCE_SECONDS = 15
+_FIRST_WAIT_SECONDS = 0.25
+_LONGEST_WAIT_SECONDS = 5
+_URL_PUNCTUATION = "%/:=&?~+!$,;'@()*[]"
+
+
+class _TryAgain(Exception):
+    def __init__(self, problem: str, after: float = 0) -> None:
+        super().__init__(problem)
+        self.after = after
+
+
+class Location:
+    """An artifact's URL. Its text leaves out the parts that may be credentials."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url.strip())
+            self.host = os.environ.get("SOURCE_CONTROLLER_LOCALHOST") or _host_of(parts)
+            self._parts = urlsplit(parts._replace(netloc=self.host).geturl())
+            valid = parts.scheme in ("http", "https") and self._parts.port != 0
+            valid = valid and bool((self._parts.hostname or "").encode("idna"))
+        except ValueError:
+            valid = False
+        if not valid:
+            raise InvalidInput("the artifact's URL must look like http://host[:port]/path")
+        self._login = f"{parts.username}:{parts.password or ''}" if parts.username else None
+
+    def __str__(self) -> str:
+        return f"{self._parts.scheme}://{self.host}{quote(self._parts.path, _URL_PUNCTUATION)}"
+
+    def open(self, seconds: float) -> http.client.HTTPResponse:
+        query = f"?{quote(self._parts.query, _URL_PUNCTUATION)}" if self._parts.query else ""
+        request = urllib.request.Request(f"{self}{query}", headers={"User-Agent": "flumi"})
+        if self._login:
+            login = base64.b64encode(unquote(self._login).encode()).decode()
+            request.add_unredirected_header("Authorization", f"Basic {login}")
+        # Assembled by hand, so that a redirect cannot lead to ftp: or file:.
+        opener = urllib.request.OpenerDirector()
+        for handler in (
+            urllib.request.ProxyHandler({} if self._is_loopback() else None),
+            urllib.request.HTTPHandler(),
+            _HttpsHandler(),
+            urllib.request.UnknownHandler(),
+            urllib.request.HTTPRedirectHandler(),
+            urllib.request.HTTPDefaultErrorHandler(),
+            urllib.request.HTTPErrorProcessor(),
+        ):
+            opener.add_handler(handler)
+        response: http.client.HTTPResponse = opener.open(request, timeout=seconds)
+        return response
+
+    def _is_loopback(self) -> bool:
+        with suppress(ValueError):
+            return ipaddress.ip_address(self._parts.hostname or "").is_loopback
+        return self._parts.hostname == "localhost"
+
+
+class _HttpsHandler(urllib.request.BaseHandler):
+    """Loads the system's certificates only when a URL needs them."""
+
+    def https_open(self, request: urllib.request.Request) -> http.client.HTTPResponse:
+        handler = urllib.request.HTTPSHandler()
+        handler.add_parent(self.parent)
+        return handler.https_open(handler.https_request(request))
+
+
+def _host_of(parts: SplitResult) -> str:
+    return parts.netloc.rpartition("@")[2]
+
+
+def download(
+    location: Location,
+    digest: Digest,
+    file: IO[bytes],
+    limit: Limit,
+    seconds: float,
+    warn: Callable[[str], None],
+) -> None:
+    """Fills `file` and verifies it, or raises within about that many seconds."""
+    deadline = time.monotonic() + seconds
+    for attempt in itertools.count(1):
+        file.seek(0)
+        file.truncate()
+        computed = digest.new_hash()
+        try:
+            _attempt(location, file, computed, limit, deadline)
+        except _TryAgain as failure:
+            backoff = min(_LONGEST_WAIT_SECONDS, _FIRST_WAIT_SECONDS * 2 ** min(attempt - 1, 10))
+            wait = failure.after + backoff * random.uniform(0 if failure.after else 0.5, 1)
+            if time.monotonic() + wait + _FIRST_WAIT_SECONDS >= deadline:
+                raise DownloadFailed(
+                    f"cannot download {location} within {seconds:g} s: {failure}"
+                ) from None
+            warn(f"attempt {attempt} failed, trying again in {wait:.1f} s: {failure}")
+            time.sleep(wait)
+        else:
+            digest.verify(computed)
+            file.seek(0)
+            return
+
+
+def _attempt(
+    location: Location, file: IO[bytes], computed: Hash, limit: Limit, deadline: float
+) -> None:
+    patience = max(0.1, min(_SILENCE_SECONDS, deadline - time.monotonic()))
+    try:
+        response = location.open(patience)
+    except urllib.error.HTTPError as answer:
+        with answer:
+            raise _refusal(location, answer) from None
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise _no_answer(location, error) from None
+    with response:
+        if response.status != 200:
+            raise DownloadFailed(f"cannot download {location}: HTTP {response.status}, not 200")
+        expected, received = response.length, 0
+        limit.check(expected or 0)
+        while chunk := _read(location, response):
+            received += len(chunk)
+            limit.check(received)
+            computed.update(chunk)
+            file.write(chunk)
+            if time.monotonic() > deadline and received != expected:
+                raise _TryAgain(f"{location.host} had sent only {received} bytes")
+        if expected is not None and received < expected:
+            raise _TryAgain(f"the body was cut short at {received} of {expected} bytes")
+
+
+def _read(location: Location, response: http.client.HTTPResponse) -> bytes:
+    try:
+        return response.read1(_CHUNK_BYTES)
+    except http.client.IncompleteRead:
+        raise _TryAgain("the body was cut short") from None
+    except (OSError, http.client.HTTPException) as error:
+        raise _no_answer(location, error) from None
+
+
+def _no_answer(location: Location, error: Exception) -> AgentError | _TryAgain:
+    cause = error.reason if isinstance(error, urllib.error.URLError) else error
+    if isinstance(cause, TimeoutError):
+        return _TryAgain(f"no answer from {location.host}; does a network policy block it?")
+    problem = _printable(getattr(cause, "strerror", None) or str(cause))
+    if isinstance(cause, str | ValueError | http.client.InvalidURL) or (
+        isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError)
+    ):
+        return DownloadFailed(f"cannot download {location}: {problem}")
+    return _TryAgain(f"the connection to {location.host} failed: {problem}")
+
+
+def _refusal(location: Location, answer: urllib.error.HTTPError) -> AgentError | _TryAgain:
+    problem = f"HTTP {answer.code}"
+    if 300 <= answer.code < 400:
+        problem += ", a redirect that loops or leaves HTTP"
+    elif answer.headers.get_content_type() == "text/plain":
+        with suppress(OSError, http.client.HTTPException):
+            words = _printable(answer.read(500).decode(errors="replace"))
+            problem += f": {words}" if words else ""
+    if answer.code == 404:
+        return ArtifactNotFound(f"artifact not found at {location} ({problem})")
+    if answer.code == 429 or (answer.code >= 500 and answer.code != 501):
+        after = _retry_after(answer.headers.get("Retry-After", "").strip())
+        return _TryAgain(problem + (f" (Retry-After: {after:.0f} s)" if after else ""), after)
+    return DownloadFailed(f"cannot download {location}: {problem}")
+
+
+def _retry_after(header: str) -> float:
+    if header.isascii() and header.isdigit():
+        return float(header)
+    with suppress(ValueError, OverflowError):
+        return max(0, email.utils.parsedate_to_datetime(header).timestamp() - time.time())
+    return 0
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))

@@ -1,0 +1,69 @@
+"""The agent's failures. Each message names the cause and can be shown as it is."""
+
+
+class AgentError(Exception):
+    pass
+
+
+class InvalidInput(AgentError):
+    pass
+
+
+class MissingDigest(InvalidInput):
+    pass
+
+
+class DigestMismatch(AgentError):
+    pass
+
+
+class ArtifactNotFound(AgentError):
+    pass
+
+
+class DownloadFailed(AgentError):
+    pass
+
+
+class TooLarge(AgentError):
+    pass
+
+
+class CorruptArchive(AgentError):
+    pass
+
+
+class UnsafeEntry(AgentError):
+    pass
+
+
+class TargetInUse(AgentError):
+    """The target folder holds something that the agent did not put there."""
+
+
+class Interrupted(AgentError):
+    pass
+
+
+class PulumiFailed(AgentError):
+    """The message is Pulumi's own diagnosis."""
+
+
+class StackNotFound(PulumiFailed):
+    pass
+
+
+class UpdateConflict(PulumiFailed):
+    """Another update holds the stack's lock."""
+
+
+class InvalidAccessToken(PulumiFailed):
+    pass
+
+
+class Unsupported(AgentError):
+    """This version of Pulumi cannot do what was asked."""
+
+
+class NoStackSelected(AgentError):
+    pass

@@ -1,0 +1,48 @@
+"""Bounds on what a fetch may cost, and the variables that set them."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from agent.errors import InvalidInput, TooLarge
+
+_MIB = 2**20
+
+
+class Limit(NamedTuple):
+    value: int
+    """Negative for none."""
+    unit: str
+    setting: str
+
+    def check(self, amount: int) -> None:
+        if 0 <= self.value < amount:
+            raise TooLarge(
+                f"the artifact is too large: it exceeds the limit of {self.value} {self.unit};"
+                f" raise {self.setting} (-1 for no limit)"
+            )
+
+
+class Limits(NamedTuple):
+    download: Limit
+    unpacked: Limit
+    entries: Limit
+
+    @classmethod
+    def from_environment(cls, env: Mapping[str, str] = os.environ) -> "Limits":
+        def limit(setting: str, default: int, unit: str) -> Limit:
+            try:
+                return Limit(int(env.get(setting) or default), unit, setting)
+            except ValueError:
+                raise InvalidInput(
+                    f"{setting} must be a whole number, or -1 for no limit, not {env[setting]!r}"
+                ) from None
+
+        unpacked = limit("FLUX_MAX_UNTAR_SIZE_BYTES", 100 * _MIB, "unpacked bytes")
+        # It follows the limit above, so that raising one setting is enough, as it is with Flux.
+        download = -1 if unpacked.value < 0 else max(unpacked.value, 100 * _MIB) + 50 * _MIB
+        return cls(
+            download=limit("FLUMI_MAX_DOWNLOAD_BYTES", download, "downloaded bytes"),
+            unpacked=unpacked,
+            entries=limit("FLUMI_MAX_ENTRIES", 100_000, "files and folders"),
+        )

@@ -1,0 +1,173 @@
+"""Preview, up, refresh and destroy, for `agent deploy` and `agent serve` alike."""
+
+import json
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, cast
+
+from pulumi.automation import EngineEvent, LocalWorkspace, Stack, SummaryEvent
+from pulumi.automation._stack import StackInitMode
+
+from agent.errors import InvalidInput
+from agent.event_log import payloads
+from agent.redaction import MASK
+from agent.session import Session, check_name
+
+Kind = Literal["preview", "up", "refresh", "destroy"]
+
+_PERMALINK = re.compile(r"^(?:View Live|View in Browser.*?|Permalink): (\S+)", re.MULTILINE)
+_ROOT_TYPE = "pulumi:pulumi:Stack"
+_SPECIAL_VALUE = "4dabf18193072939515e22adb298388d"  # Pulumi's mark on secrets, assets and links.
+
+
+@dataclass(frozen=True)
+class Options:
+    """Named as in the Automation API. Each kind of operation takes only some."""
+
+    parallel: int = 0
+    message: str = ""
+    expect_no_changes: bool = False
+    replace: Sequence[str] = ()
+    target: Sequence[str] = ()
+    target_dependents: bool = False
+    policy_packs: Sequence[str] = ()
+    refresh: bool = False
+    continue_on_error: bool = False
+    remove: bool = False
+    run_program: bool = False
+
+
+class Output(NamedTuple):
+    value: Any
+    secret: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    stdout: str
+    stderr: str
+    started: datetime
+    ended: datetime
+    permalink: str | None
+    changes: dict[str, int]
+    outputs: dict[str, Output] = field(repr=False)
+
+
+def run(
+    session: Session,
+    kind: Kind,
+    options: Options,
+    event_log: Path,
+    *,
+    diff: bool = True,
+    reveal_secrets: bool = False,
+) -> Result:
+    workspace = session.workspace
+    automation = cast("_Selected", session.automation(_Selected))
+    stack = _Stack.select(workspace.selected_stack(), automation)
+    automation.event_log = event_log
+    automation.message = options.message
+    arguments = _arguments(options) | {
+        "color": "never",
+        "on_output": session.show,
+        "on_error": session.show,
+        "on_event": lambda _: None,
+        "diff": diff and kind in ("preview", "up"),
+        "suppress_progress": diff and kind == "up",
+        "log_verbosity": workspace.log_level,
+        "log_to_std_err": workspace.log_level > 0,
+    }
+    started = datetime.now(UTC)
+    with session.diagnosing(event_log):
+        done = getattr(stack, kind)(**arguments)
+    ended = datetime.now(UTC)
+    if options.remove:
+        workspace.stack = None
+    permalink = _PERMALINK.search(done.stdout)
+    summary = next(payloads(event_log, "summaryEvent"), {})
+    return Result(
+        stdout=workspace.redactor.text(done.stdout),
+        stderr=workspace.redactor.text(done.stderr),
+        started=started,
+        ended=ended,
+        permalink=permalink[1] if permalink else None,
+        changes=summary.get("resourceChanges") or {},
+        outputs=_outputs(session, event_log, reveal_secrets) if kind == "up" else {},
+    )
+
+
+def _arguments(options: Options) -> dict[str, Any]:
+    if options.parallel < 0:
+        raise InvalidInput("parallel must not be negative")
+    for option in ("replace", "target", "policy_packs"):
+        for value in getattr(options, option):
+            check_name(f"an entry of {option}", value)
+    return {name: value for name, value in vars(options).items() if value and name != "message"}
+
+
+def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, Output]:
+    masked = shown = _plain_outputs_in(event_log)
+    if masked is None or shown is None:
+        command = ("stack", "output", "--json", f"--stack={session.workspace.selected_stack()}")
+        variants = [command, (*command, "--show-secrets")] if reveal_secrets else [command]
+        with ThreadPoolExecutor() as threads:
+            answers = list(threads.map(lambda args: json.loads(session.pulumi(*args)), variants))
+        masked, shown = answers[0], answers[-1]
+
+    def is_secret(name: str) -> bool:
+        # A secret anywhere inside counts, which the SDK's own test misses.
+        text = json.dumps(masked[name], ensure_ascii=False)
+        return f'"{MASK}"' in text or session.workspace.redactor.surely_finds(text)
+
+    return {name: Output(value, is_secret(name)) for name, value in shown.items()}
+
+
+def _plain_outputs_in(event_log: Path) -> dict[str, Any] | None:
+    """The outputs as the engine reported them, if nothing in them was masked or encoded.
+
+    That saves starting Pulumi again, which takes as long as a small update.
+    """
+    outputs: dict[str, Any] | None = None
+    for event in payloads(event_log, "resOutputsEvent", f'"type":"{_ROOT_TYPE}"'):
+        step = event["metadata"]
+        if step["type"] == _ROOT_TYPE and step["op"] != "refresh" and step["new"]:
+            outputs = step["new"]["outputs"]
+    text = json.dumps(outputs)
+    return None if not outputs or MASK in text or _SPECIAL_VALUE in text else outputs
+
+
+class _Selected(LocalWorkspace):
+    """A workspace whose stack is known to exist."""
+
+    event_log: Path
+    message: str
+
+    def select_stack(self, stack_name: str) -> None:
+        pass
+
+    def serialize_args_for_op(self, stack_name: str) -> list[str]:
+        # As one argument, so that no message can be taken for an option.
+        return [f"--message={self.message}"] if self.message else []
+
+
+class _Stack(Stack):
+    """Leaves events raw in our own file, and skips the SDK's follow-up calls to Pulumi."""
+
+    @classmethod
+    def select(cls, stack_name: str, workspace: Any) -> "_Stack":
+        return cls(stack_name, workspace, StackInitMode.SELECT)
+
+    def _setup_event_log(self, command: str, on_event: Any, pulumi_version: str) -> Any:
+        # preview() insists on having seen a summary. The real one is read from the file.
+        on_event(EngineEvent(0, 0, summary_event=SummaryEvent(False, 0, {}, {})))
+        return str(cast("_Selected", self.workspace).event_log), None, None, None, None
+
+    def outputs(self) -> Any:
+        return {}
+
+    def info(self, show_secrets: bool = True) -> Any:
+        return {}

@@ -1,0 +1,96 @@
+"""What the agent needs to know of a Pulumi project on disk."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from agent.errors import InvalidInput
+
+_PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
+_DEPENDENCY_FILES = (
+    *("requirements*.txt", "pyproject.toml", "poetry.lock", "uv.lock", "Pipfile*", "setup.py"),
+    *("package.json", "package-lock.json", "yarn.lock", "pnpm-*.yaml", "bun.lock*"),
+    *("go.mod", "go.sum", "*.csproj", "*.fsproj", "*.vbproj", "pom.xml", "*.gradle*"),
+    *(".python-version", ".nvmrc", ".node-version", "sdks/*/*.yaml"),
+)
+
+
+@dataclass(frozen=True)
+class Project:
+    file: Path
+    name: str
+    runtime: str
+    settings: dict[str, Any]
+
+    @classmethod
+    def load(cls, root: Path, subfolder: str = "") -> "Project":
+        folder = (root / subfolder).resolve()
+        if not folder.is_relative_to(root.resolve()):
+            raise InvalidInput(f"the folder {subfolder!r} lies outside the artifact")
+        # Pulumi itself would look in the parent folders, and might deploy another project.
+        file = next((folder / name for name in _PROJECT_FILES if (folder / name).is_file()), None)
+        if file is None:
+            raise InvalidInput(_no_project_in(root, subfolder))
+        settings = _read_settings(file)
+        name, runtime = settings.get("name"), settings.get("runtime")
+        runtime = runtime.get("name") if isinstance(runtime, dict) else runtime
+        if not (name and runtime and isinstance(name, str) and isinstance(runtime, str)):
+            raise InvalidInput(f"{file.name} must have a name and a runtime")
+        return cls(file, name, runtime, settings)
+
+    @property
+    def folder(self) -> Path:
+        return self.file.parent
+
+    def stack_file(self, stack: str) -> Path:
+        folder = self.folder / str(self.settings.get("stackConfigDir") or "")
+        return folder / f"Pulumi.{stack.rpartition('/')[2]}{self.file.suffix}"
+
+    def dependencies(self, root: Path) -> str | None:
+        """A fingerprint of all that `pulumi install` reads. None if there is nothing to install."""
+        root = root.resolve()
+        start = self.folder / str(self.settings.get("main") or "")
+        # Package managers look upwards, as in a repository with one lock file for many projects.
+        folders = {self.folder, *self.folder.parents, start, start.parent}
+        files = sorted(
+            file
+            for folder in {folder.resolve() for folder in folders}
+            if folder.is_relative_to(root)
+            for pattern in (["sdks/*/*.yaml"] if self.runtime == "yaml" else _DEPENDENCY_FILES)
+            for file in folder.glob(pattern)
+            if file.is_file()
+        )
+        if not files and not self.settings.get("packages"):
+            return None
+        parts = [self.settings.get(key) for key in ("runtime", "packages", "plugins", "main")]
+        parts += [str(self.folder.relative_to(root))]
+        parts += [
+            (str(f.relative_to(root)), hashlib.sha256(f.read_bytes()).hexdigest()) for f in files
+        ]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def _read_settings(file: Path) -> dict[str, Any]:
+    content = file.read_bytes()
+    try:
+        if file.suffix == ".json":
+            settings = json.loads(content)
+        else:
+            # Every scalar is read as text, and only the first document, as Pulumi does.
+            settings = next(yaml.load_all(content, yaml.CBaseLoader), None)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise InvalidInput(f"{file.name} is malformed{where}") from None
+    return settings if isinstance(settings, dict) else {}
+
+
+def _no_project_in(root: Path, subfolder: str) -> str:
+    found = sorted(str(file.parent.relative_to(root)) for file in root.rglob("Pulumi.yaml"))
+    where = f"the folder {subfolder!r}" if subfolder else "the top folder"
+    hint = f"; there is one in {', '.join(map(repr, found[:5]))}" if found else ""
+    return f"there is no Pulumi.yaml in {where}{hint}"

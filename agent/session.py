@@ -1,0 +1,56 @@
+"""One caller's use of the Automation API on a workspace: blocking, and stoppable as a whole."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pulumi.automation import LocalWorkspace
+
+from agent.command import Command, CommandFailed, OnLine
+from agent.diagnosis import diagnose
+from agent.errors import Interrupted, InvalidInput
+from agent.workspace import Workspace
+
+
+class Session:
+    def __init__(
+        self, workspace: Workspace, stop: threading.Event, on_line: OnLine | None = None
+    ) -> None:
+        self.workspace = workspace
+        self.stop = stop
+        self.command = Command(workspace.version, stop)
+        self._on_line = on_line
+
+    def automation(self, kind: type[LocalWorkspace] = LocalWorkspace) -> LocalWorkspace:
+        folder = str(self.workspace.project.folder)
+        return kind(work_dir=folder, env_vars=self.workspace.env, pulumi_command=self.command)
+
+    def pulumi(self, *args: str, stdin: bytes = b"") -> str:
+        """For what the Automation API has no call for, or no safe one."""
+        folder = str(self.workspace.project.folder)
+        with self.diagnosing():
+            return self.command.run(list(args), folder, self.workspace.env, stdin=stdin).stdout
+
+    def show(self, line: str) -> None:
+        if self._on_line:
+            self._on_line(self.workspace.redactor.text(line))
+
+    @contextmanager
+    def diagnosing(self, event_log: Path | None = None) -> Iterator[None]:
+        try:
+            yield
+        except CommandFailed as failure:
+            if self.stop.is_set():
+                raise Interrupted("interrupted; Pulumi was given time to save its state") from None
+            workspace = self.workspace
+            version = str(workspace.version)
+            raise diagnose(failure.result, event_log, version, workspace.redactor) from None
+
+
+def check_name(what: str, name: str) -> None:
+    """Pulumi would take some names for options."""
+    if not name.strip():
+        raise InvalidInput(f"{what} is empty")
+    if name.startswith("-"):
+        raise InvalidInput(f"{what} {name!r} must not start with a dash")

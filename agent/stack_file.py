@@ -1,0 +1,117 @@
+"""Edits Pulumi.<stack>.yaml.
+
+Pulumi's own setters take values as process arguments, guess their types, and differ between
+versions. Writing the file is exact on all of them. What the user wrote keeps its comments and its
+spelling: bare words are never interpreted, so `08` or `yes` cannot change on the way through.
+"""
+
+import io
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.representer import RoundTripRepresenter
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from agent.errors import InvalidInput
+
+ENCRYPTION_KEYS = ("secretsprovider", "encryptedkey", "encryptionsalt")
+
+
+class StackFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings = _load(path) if path.exists() else {}
+
+    @property
+    def encryption(self) -> dict[str, str]:
+        return {key: str(self.settings[key]) for key in ENCRYPTION_KEYS if self.settings.get(key)}
+
+    @encryption.setter
+    def encryption(self, values: dict[str, str]) -> None:
+        for key in ENCRYPTION_KEYS:
+            self.settings.pop(key, None)
+        self.settings.update(values)
+
+    def config(self, project: str) -> dict[str, Any]:
+        """The config map, to be edited in place, with every key in its full form."""
+        if self.settings.get("config") is None:
+            self.settings["config"] = {}
+        config = self.settings["config"]
+        if not isinstance(config, dict):
+            raise InvalidInput(f"config in {self.path.name} must be a map")
+        for short in [key for key in config if ":" not in key]:
+            config[f"{project}:{short}"] = config.pop(short)
+        return config
+
+    def save(self) -> None:
+        if self.path.suffix == ".json":
+            text = json.dumps(self.settings, indent=2) + "\n"
+        else:
+            stream = io.StringIO()
+            _yaml().dump(self.settings, stream)
+            text = stream.getvalue()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        draft = self.path.with_name(f".{self.path.name}.new")
+        draft.write_text(text, encoding="utf-8")
+        os.replace(draft, self.path)
+
+
+def as_text(text: str) -> str:
+    """Marks a string as one that no reader may take for anything else."""
+    quoted: str = DoubleQuotedScalarString(text)
+    return quoted
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        content = path.read_text(encoding="utf-8-sig")
+        if path.suffix == ".json":
+            settings = json.loads(content)
+        else:
+            settings = next(iter(_yaml().load_all(content)), None)
+    except (YAMLError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)  # Its message would quote the file.
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise InvalidInput(f"{path.name} is malformed{where}") from None
+    if not isinstance(settings, dict | None):
+        raise InvalidInput(f"{path.name} must hold a map")
+    return {} if settings is None else settings
+
+
+class _BareWordsAreText(VersionedResolver):
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        if kind is ScalarNode and value not in ("", "<<"):
+            return self.DEFAULT_SCALAR_TAG
+        return super().resolve(kind, value, implicit)
+
+
+class _Representer(RoundTripRepresenter):
+    def represent_as_bare_word(self, value: bool | float) -> Any:
+        return self.represent_str(json.dumps(value))
+
+    def represent_new_map(self, value: dict[str, Any]) -> Any:
+        return self.represent_dict({_as_key(key): inner for key, inner in value.items()})
+
+
+def _as_key(key: str) -> str:
+    return key if key in ("secure", "config", *ENCRYPTION_KEYS) else as_text(key)
+
+
+for _kind in (bool, int, float):
+    _Representer.add_representer(_kind, _Representer.represent_as_bare_word)
+_Representer.add_representer(dict, _Representer.represent_new_map)
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.Resolver = _BareWordsAreText
+    yaml.Representer = _Representer
+    yaml.preserve_quotes = True
+    yaml.width = 2**30
+    return yaml

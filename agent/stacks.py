@@ -1,0 +1,134 @@
+"""Prepares a stack for an update: selection, encryption settings, configuration, dependencies."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from agent.config import ConfigItem, Placement, secret_texts
+from agent.errors import InvalidInput, StackNotFound
+from agent.session import Session, check_name
+from agent.stack_file import StackFile, as_text
+
+_ENCRYPTIONS_AT_ONCE = 4
+_SCRATCH_KEY = "flumi:value"
+
+
+def select(session: Session, name: str, *, create: bool, secrets_provider: str = "") -> None:
+    check_name("the stack's name", name)
+    automation = session.automation()
+    try:
+        with session.diagnosing():
+            automation.select_stack(name)
+    except StackNotFound:
+        if not create:
+            raise
+        automation.secrets_provider = secrets_provider or None
+        with session.diagnosing():
+            automation.create_stack(name)
+    else:
+        _restore_encryption(session, name, secrets_provider)
+    session.workspace.stack = name
+
+
+def _restore_encryption(session: Session, name: str, secrets_provider: str) -> None:
+    """Given a stack file that names no provider, Pulumi would switch the stack to its default."""
+    file = StackFile(session.workspace.project.stack_file(name))
+    if file.encryption:
+        return
+    state = json.loads(session.pulumi("stack", "export", f"--stack={name}"))
+    recorded = (state.get("deployment") or {}).get("secrets_providers") or {}
+    details = recorded.get("state") or {}
+    if recorded.get("type") == "passphrase":
+        file.encryption = {"encryptionsalt": details["salt"]}
+    elif recorded.get("type") == "cloud":
+        file.encryption = {
+            "secretsprovider": details["url"],
+            "encryptedkey": details["encryptedkey"],
+        }
+    elif not recorded and secrets_provider not in ("", "default"):
+        # Older versions record the provider with the first update, not at creation.
+        file.encryption = {"secretsprovider": secrets_provider}
+    else:
+        return
+    file.save()
+
+
+def describe(session: Session) -> dict[str, Any]:
+    """The selected stack's entry in `pulumi stack ls --json`."""
+    name = session.workspace.selected_stack()
+    # Not the SDK's list_stacks, which cannot parse every version's times.
+    entries: list[dict[str, Any]] = json.loads(session.pulumi("stack", "ls", "--json"))
+    namesakes = [e for e in entries if e["name"].rpartition("/")[2] == name.rpartition("/")[2]]
+    if not namesakes:
+        raise StackNotFound(f"the stack {name!r} no longer exists")
+    return max(namesakes, key=lambda entry: (entry["name"] == name, entry["current"]))
+
+
+def install(session: Session) -> None:
+    with session.diagnosing():
+        session.automation().install(on_output=session.show)
+
+
+def add_environments(session: Session, environments: Sequence[str]) -> None:
+    stack = session.workspace.selected_stack()
+    for environment in environments:
+        check_name("an environment's name", environment)
+    if environments:
+        with session.diagnosing():
+            session.automation().add_environments(stack, *environments)
+
+
+def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
+    """Sets all of the items or none."""
+    workspace = session.workspace
+    file = StackFile(workspace.project.stack_file(workspace.selected_stack()))
+    if items:
+        overlay(session, file, items, workspace.project.name)
+        file.save()
+
+
+def overlay(session: Session, file: StackFile, items: Sequence[ConfigItem], project: str) -> None:
+    placements = [Placement.of(item, project) for item in items]
+    session.workspace.redactor.learn(text for item in items for text in secret_texts(item))
+    plaintexts = [text for placement in placements for text in placement.plaintexts()]
+    ciphertexts = _encrypt(session, file, list(dict.fromkeys(plaintexts)))
+
+    def as_secret(text: str) -> dict[str, str]:
+        return {"secure": ciphertexts[text]}
+
+    config = file.config(project)
+    for placement in placements:
+        placement.apply(config, as_secret if placement.item.secret else as_text)
+
+
+def _encrypt(session: Session, file: StackFile, texts: list[str]) -> dict[str, str]:
+    """Has Pulumi encrypt each text into a scratch file, reading it from standard input."""
+    stack = session.workspace.selected_stack()
+
+    def encrypt(text: str) -> StackFile:
+        with tempfile.TemporaryDirectory() as folder:
+            scratch = StackFile(Path(folder, "Pulumi.scratch.yaml"))
+            scratch.encryption = file.encryption
+            scratch.save()
+            options = ("--secret", f"--stack={stack}", f"--config-file={scratch.path}")
+            # Pulumi takes one newline off the end.
+            session.pulumi("config", "set", _SCRATCH_KEY, *options, stdin=_encoded(text) + b"\n")
+            return StackFile(scratch.path)
+
+    results = [encrypt(text) for text in texts[:1]]
+    if results:  # The first may have made the key that the others must share.
+        file.encryption = results[0].encryption
+    with ThreadPoolExecutor(_ENCRYPTIONS_AT_ONCE) as threads:
+        results += threads.map(encrypt, texts[1:])
+    ciphertexts = (result.settings["config"][_SCRATCH_KEY]["secure"] for result in results)
+    return dict(zip(texts, ciphertexts, strict=True))
+
+
+def _encoded(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput("a secret value is not valid UTF-8") from None

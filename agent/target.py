@@ -1,0 +1,175 @@
+"""Replaces the agent's files in a folder, all or nothing, and leaves every other file alone.
+
+The folder may be a mount point, so it is never itself renamed: the new tree is staged inside it
+and moved into place. A record lists what was written, so that the next run knows what is ours.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from agent.errors import TargetInUse, UnsafeEntry
+from agent.unpack import RESERVED_PREFIX, path_segments
+
+RECORD = f"{RESERVED_PREFIX}files.json"
+_STAGING = f"{RESERVED_PREFIX}staging"
+_NOT_CONTENT = {_STAGING, "lost+found"}
+
+
+@contextmanager
+def replacing(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yields an empty folder. If the block succeeds, its content takes the place of our files.
+
+    With `overwrite`, a new file may also replace one that we did not write.
+    """
+    with _created_for_success(target), _locked(target):
+        previous = _read_record(target)
+        staging = target / _STAGING
+        shutil.rmtree(staging, ignore_errors=True)  # Left by a run that was killed.
+        try:
+            (staging / "new").mkdir(parents=True)
+            yield staging / "new"
+            with _signals_held(), ExitStack() as undo:
+                _Swap(target, staging, undo, overwrite).run(previous)
+                undo.pop_all()
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+class _Swap:
+    def __init__(self, target: Path, staging: Path, undo: ExitStack, overwrite: bool) -> None:
+        self._target = target
+        self._staging = staging
+        self._undo = undo
+        self._overwrite = overwrite
+        self._set_aside = 0
+
+    def run(self, previous: list[str]) -> None:
+        """If killed at any point, every file of ours in the target is named by the record there."""
+        new = self._staging / "new"
+        record = self._staging / RECORD
+        record.write_text(json.dumps({"version": 1, "paths": list(_paths_in(str(new), ""))}))
+        self._remove(previous)
+        moves = list(self._plan(new, self._target))
+        if os.path.lexists(self._target / RECORD):
+            kept = shutil.copy2(self._target / RECORD, self._staging / "old-record")
+            self._undo.callback(os.replace, kept, self._target / RECORD)
+            record.replace(self._target / RECORD)
+        else:
+            self._move(record, self._target / RECORD)
+        for source, destination in moves:
+            self._move(source, destination)
+
+    def _remove(self, paths: list[str]) -> None:
+        real_folders = {""}
+        files = []
+        for name in paths:  # Each folder comes before its content.
+            if os.path.dirname(name.rstrip("/")) not in real_folders:
+                continue  # Gone, or replaced by a link that leads elsewhere.
+            if _is_folder(self._target / name):
+                real_folders.update([name[:-1]] if name.endswith("/") else [])
+            elif not name.endswith("/") and os.path.lexists(self._target / name):
+                files.append(name)
+        for name in files:
+            self._put_aside(self._target / name)
+        for name in sorted(real_folders - {""}, reverse=True):
+            if not os.listdir(self._target / name):
+                self._put_aside(self._target / name)
+
+    def _plan(self, source: Path, destination: Path) -> Iterator[tuple[Path, Path]]:
+        for name in sorted(os.listdir(source)):
+            new, place = source / name, destination / name
+            if _is_folder(new) and _is_folder(place):
+                yield from self._plan(new, place)
+                continue
+            if os.path.lexists(place):
+                if not self._overwrite:
+                    raise TargetInUse(
+                        f"the artifact would replace {str(place)!r}, which flumi did not write:"
+                        " move it away"
+                    )
+                self._put_aside(place)
+            yield new, place
+
+    def _put_aside(self, path: Path) -> None:
+        self._set_aside += 1
+        self._move(path, self._staging / str(self._set_aside))
+
+    def _move(self, source: Path, destination: Path) -> None:
+        os.rename(source, destination)
+        self._undo.callback(os.rename, destination, source)
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _paths_in(folder: str, prefix: str) -> Iterator[str]:
+    """Folders end in a slash."""
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield f"{prefix}{entry.name}/"
+            yield from _paths_in(entry.path, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name
+
+
+def _read_record(target: Path) -> list[str]:
+    try:
+        paths: list[str] = json.loads((target / RECORD).read_bytes())["paths"]
+        if isinstance(paths, list) and all(path_segments(p.removesuffix("/")) for p in paths):
+            return paths
+    except FileNotFoundError:
+        if strangers := sorted(set(os.listdir(target)) - _NOT_CONTENT):
+            raise TargetInUse(
+                f"{target} is not empty (it holds {strangers[0]!r}) and flumi did not fill it:"
+                " choose an empty folder"
+            ) from None
+        return []
+    except (ValueError, LookupError, TypeError, AttributeError, UnsafeEntry):
+        pass
+    raise TargetInUse(f"{target / RECORD} is damaged: empty the folder, or choose another")
+
+
+@contextmanager
+def _created_for_success(target: Path) -> Iterator[None]:
+    if os.path.lexists(target) and not target.is_dir():
+        raise TargetInUse(f"{target} is not a folder")
+    missing = [folder for folder in (target, *target.parents) if not folder.exists()]
+    try:
+        target.mkdir(0o750, parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for folder in missing:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+
+
+@contextmanager
+def _locked(target: Path) -> Iterator[None]:
+    descriptor = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise TargetInUse(f"another flumi is writing to {target}") from None
+        except OSError:
+            pass  # Some network file systems cannot lock a folder.
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

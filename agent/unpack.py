@@ -1,0 +1,187 @@
+"""Unpacks a gzip tarball into an empty folder, as a stream.
+
+Only regular files and folders are ever made, so no entry can lead outside through a link.
+"""
+
+import gzip
+import os
+import tarfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, cast
+
+from agent.errors import CorruptArchive, UnsafeEntry
+from agent.limits import Limits
+
+RESERVED_PREFIX = ".flumi-"
+MAX_NAME_BYTES = 1024
+MAX_NAME_DEPTH = 100
+
+_CHUNK_BYTES = 2**20
+_MAX_HEADER_BYTES = 2**17  # For one entry. tarfile reads extended headers into memory whole.
+_MAX_GLOBAL_HEADERS = 64
+_MAX_TRAILER_BYTES = 2**24
+
+
+def unpack(tarball: IO[bytes], folder: Path, limits: Limits, warn: Callable[[str], None]) -> None:
+    try:
+        with gzip.GzipFile(fileobj=tarball, mode="rb") as content:
+            _Unpacker(_Stream(content), folder, limits, warn).run()
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RecursionError) as error:
+        raise CorruptArchive(f"corrupt archive: {error}") from None
+
+
+def path_segments(name: str) -> list[str]:
+    """The name's parts, if it is safe to join to a folder. None are left for the root."""
+    segments = [segment for segment in name.split("/") if segment not in ("", ".")]
+    if name.startswith("/"):
+        problem = "is an absolute path"
+    elif ".." in segments:
+        problem = "escapes the target folder"
+    elif "\\" in name or "\0" in name:
+        problem = "has a backslash or a NUL in its name"
+    elif len(os.fsencode(name)) > MAX_NAME_BYTES or len(segments) > MAX_NAME_DEPTH:
+        problem = f"has a name of over {MAX_NAME_BYTES} bytes or {MAX_NAME_DEPTH} levels"
+    elif any(len(os.fsencode(segment)) > 255 for segment in segments):
+        problem = "has over 255 bytes in one part of its name"
+    else:
+        return segments
+    raise UnsafeEntry(f"refusing the archive: entry {name[:200]!r} {problem}")
+
+
+class _Stream:
+    """What tarfile reads from: forward only, and never much at once."""
+
+    def __init__(self, content: gzip.GzipFile) -> None:
+        self._content = content
+        self._position = 0
+        self.header_allowance = _MAX_HEADER_BYTES
+        self.last_read = b""
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int) -> None:
+        self.read(position - self._position)
+
+    def read(self, size: int) -> bytes:
+        self.header_allowance -= size
+        if size < 0 or self.header_allowance < 0:
+            raise tarfile.TarError("an entry has an oversized or malformed header")
+        self.last_read = self.read_content(size)
+        return self.last_read
+
+    def read_content(self, size: int) -> bytes:
+        data = self._content.read(size)
+        self._position += len(data)
+        return data
+
+
+class _Unpacker:
+    def __init__(
+        self, stream: _Stream, folder: Path, limits: Limits, warn: Callable[[str], None]
+    ) -> None:
+        self._stream = stream
+        self._root = str(folder)
+        self._limits = limits
+        self._warn = warn
+        self._folders = {""}
+        self._entries = 0
+        self._bytes = 0
+
+    def run(self) -> None:
+        for entry in self._read_entries():
+            segments = path_segments(entry.name)
+            try:
+                self._extract(entry, segments)
+            except (FileExistsError, IsADirectoryError, NotADirectoryError):
+                raise CorruptArchive(
+                    f"corrupt archive: {entry.name!r} makes one name both a file and a folder"
+                ) from None
+
+    def _read_entries(self) -> Iterator[tarfile.TarInfo]:
+        stream = self._stream
+        try:
+            tar = tarfile.TarFile(fileobj=cast("IO[bytes]", stream), encoding="utf-8")
+            while entry := tar.next():
+                tar.members.clear()  # type: ignore[attr-defined]
+                if entry.size < 0 or len(tar.pax_headers) > _MAX_GLOBAL_HEADERS:
+                    raise tarfile.TarError("an entry has a malformed header")
+                yield entry
+                stream.header_allowance = _MAX_HEADER_BYTES
+        except (ValueError, IndexError):
+            raise tarfile.TarError("an entry has a malformed header") from None
+        # tarfile takes a damaged or missing header for the end, which would drop files silently.
+        # Reading on to the very end also has gzip verify its checksum.
+        if stream.last_read != bytes(tarfile.BLOCKSIZE):
+            raise tarfile.TarError("it is cut short, or has a damaged header")
+        trailer = 0
+        while chunk := stream.read_content(_CHUNK_BYTES):
+            trailer += len(chunk)
+            if chunk.strip(b"\0") or trailer > _MAX_TRAILER_BYTES:
+                raise tarfile.TarError("data follows its end marker")
+
+    def _extract(self, entry: tarfile.TarInfo, segments: list[str]) -> None:
+        self._count_entry()
+        reserved = bool(segments) and segments[0].startswith(RESERVED_PREFIX)
+        if entry.issym() or entry.islnk():
+            self._warn(f"skipped the link {entry.name!r}")
+        elif entry.isdir():
+            if not reserved:
+                self._make_folders(segments[:-1])
+                self._make_folder("/".join(segments))
+        elif not entry.isreg() or entry.issparse():
+            raise UnsafeEntry(
+                f"refusing the archive: entry {entry.name!r} is a device, FIFO or sparse file"
+            )
+        elif reserved:
+            self._warn(f"skipped {entry.name!r}: names that start with {RESERVED_PREFIX} are ours")
+            self._copy(entry, lambda _: None)
+        else:
+            self._make_folders(segments[:-1])
+            self._write(entry, "/".join([self._root, *segments]))
+
+    def _count_entry(self) -> None:
+        self._entries += 1
+        self._limits.entries.check(self._entries)
+
+    def _make_folders(self, segments: list[str]) -> None:
+        if "/".join(segments) not in self._folders:
+            self._make_folders(segments[:-1])
+            self._count_entry()
+            self._make_folder("/".join(segments))
+
+    def _make_folder(self, name: str) -> None:
+        if name not in self._folders:
+            os.mkdir(f"{self._root}/{name}", 0o755)
+            self._folders.add(name)
+
+    def _write(self, entry: tarfile.TarInfo, path: str) -> None:
+        mode = 0o755 if entry.mode & 0o111 else 0o644
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        try:
+            descriptor = os.open(path, flags, mode)
+        except FileExistsError:  # As with tar, the last entry of a name wins.
+            os.unlink(path)
+            descriptor = os.open(path, flags, mode)
+        try:
+            self._copy(entry, lambda chunk: _write_all(descriptor, chunk))
+        finally:
+            os.close(descriptor)
+
+    def _copy(self, entry: tarfile.TarInfo, write: Callable[[bytes], None]) -> None:
+        self._bytes += entry.size
+        self._limits.unpacked.check(self._bytes)
+        remaining = entry.size
+        while remaining:
+            chunk = self._stream.read_content(min(remaining, _CHUNK_BYTES))
+            if not chunk:
+                raise tarfile.TarError(f"it ends in the middle of {entry.name!r}")
+            write(chunk)
+            remaining -= len(chunk)
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]

@@ -1,0 +1,53 @@
+"""A project on disk, with all that lasts from one operation on it to the next."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from agent.command import installed_version
+from agent.errors import NoStackSelected
+from agent.project import Project
+from agent.redaction import Redactor
+
+# Pulumi runs in the project's folder, where these would mean something else.
+_PATH_VARIABLES = ("PULUMI_HOME", "PULUMI_CONFIG_PASSPHRASE_FILE")
+
+
+class Workspace:
+    def __init__(
+        self,
+        root: Path,
+        subfolder: str = "",
+        *,
+        env: Mapping[str, str] = {},
+        secret_variables: Iterable[str] = (),
+        log_level: int = 0,
+    ) -> None:
+        self.root = root.resolve()
+        self.project = Project.load(self.root, subfolder)
+        self.version = installed_version()
+        self.env = {"PULUMI_SKIP_UPDATE_CHECK": "true", **_absolute_paths(os.environ), **env}
+        self.log_level = log_level
+        self.redactor = Redactor()
+        self.redactor.learn_environment({**os.environ, **env}, secret_variables)
+        self.stack: str | None = None
+
+    def selected_stack(self) -> str:
+        if self.stack is None:
+            raise NoStackSelected("no stack is selected: call SelectStack first")
+        return self.stack
+
+
+def relative_state_folder(backend: str) -> str | None:
+    """The rest of a file:// backend's URL, if it depends on the working directory."""
+    scheme, _, place = backend.partition("://")
+    return place if scheme == "file" and not place.startswith(("/", "~")) else None
+
+
+def _absolute_paths(env: Mapping[str, str]) -> dict[str, str]:
+    paths = {name: os.path.abspath(env[name]) for name in _PATH_VARIABLES if env.get(name)}
+    paths["PATH"] = os.pathsep.join(map(os.path.abspath, os.get_exec_path(env)))
+    if (place := relative_state_folder(env.get("PULUMI_BACKEND_URL", ""))) is not None:
+        folder, mark, options = place.partition("?")
+        paths["PULUMI_BACKEND_URL"] = f"file://{os.path.abspath(folder)}{mark}{options}"
+    return paths
