@@ -1,0 +1,1 @@
+"""The command line, process wiring and the sandbox."""

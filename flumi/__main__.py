@@ -1,0 +1,3 @@
+from flumi.cli import main
+
+main()

@@ -1,0 +1,149 @@
+"""`flumi agent`."""
+
+import json
+import signal
+import threading
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from agent.errors import AgentError
+from flumi.cli.options import DURATION, Command, Parsed, cluster_options, say, warn
+from flumi.errors import FlumiError
+from kube.errors import KubeError
+
+if TYPE_CHECKING:
+    from agent.operations import Kind, Result
+
+
+@click.group()
+def agent() -> None:
+    """Fetch Flux artifacts and deploy them with Pulumi."""
+
+
+def _artifact_options(command: Command) -> Command:
+    for option in (
+        click.option(
+            "--timeout", type=DURATION, default="60s", help="Limit on the download, with retries."
+        ),
+        click.option(
+            "--flux-digest", metavar="DIGEST", help="The source's status.artifact.digest."
+        ),
+        click.option("--flux-url", metavar="URL", help="The source's status.artifact.url."),
+    ):
+        command = option(command)
+    return command
+
+
+@agent.command()
+@_artifact_options
+@click.option(
+    "-t",
+    "--target-dir",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="A folder that is new, empty, or was filled by this command.",
+)
+def init(flux_url: str | None, flux_digest: str | None, timeout: float, target_dir: Path) -> None:
+    """Download an artifact, verify it and unpack it."""
+    from agent.fetch import Fetch
+
+    if not flux_url:
+        raise click.UsageError("give --flux-url and --flux-digest")
+    Fetch(flux_url, flux_digest or "", warn, timeout).into(target_dir)
+
+
+def _key_and_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise ValueError("it must look like KEY=VALUE")
+    return key, value
+
+
+@agent.command()
+@_artifact_options
+@click.option("--program", metavar="NAMESPACE/NAME", help="Take URL and digest from this Program.")
+@cluster_options
+@click.option("-s", "--stack", required=True, help="The stack to select, or to create.")
+@click.option("--dir", "subfolder", default="", help="The project's folder within the artifact.")
+@click.option(
+    "-c",
+    "--config",
+    type=Parsed("key=value", _key_and_value),
+    multiple=True,
+    help="A configuration value, as text. May be repeated.",
+)
+@click.option("--preview", is_flag=True, help="Only show what would change.")
+@click.option("--destroy", is_flag=True, help="Delete the stack's resources.")
+@click.option("--json", "as_json", is_flag=True, help="Print result and outputs as one object.")
+def deploy(preview: bool, destroy: bool, as_json: bool, **options: Any) -> None:
+    """Fetch an artifact and deploy it.
+
+    It uses the pulumi on PATH, and the backend that Pulumi's usual variables name.
+    """
+    if preview and destroy:
+        raise click.UsageError("--preview and --destroy exclude each other")
+    if bool(options["program"]) == bool(options["flux_url"] or options["flux_digest"]):
+        raise click.UsageError("give either --flux-url and --flux-digest, or --program")
+    try:
+        result = _deploy("preview" if preview else "destroy" if destroy else "up", **options)
+    except (AgentError, FlumiError, KubeError, OSError) as error:
+        if as_json:
+            click.echo(json.dumps({"result": "failed", "outputs": {}, "error": str(error)}))
+        raise
+    outputs = {name: "[secret]" if o.secret else o.value for name, o in result.outputs.items()}
+    if as_json:
+        click.echo(
+            json.dumps({"result": "succeeded", "outputs": outputs, "changes": result.changes})
+        )
+    else:
+        for name, value in outputs.items():
+            click.echo(f"{name}: {json.dumps(value, ensure_ascii=False)}")
+
+
+def _deploy(
+    kind: "Kind",
+    *,
+    flux_url: str | None,
+    flux_digest: str | None,
+    timeout: float,
+    program: str | None,
+    kubeconfig: str | None,
+    context: str | None,
+    stack: str,
+    subfolder: str,
+    config: tuple[tuple[str, str], ...],
+) -> "Result":
+    from agent.config import ConfigItem
+    from agent.deploy import deploy, fetched
+    from agent.fetch import Fetch
+    from agent.session import Session
+
+    if program:
+        import asyncio
+
+        from flumi.lookup import current_artifact
+
+        artifact = asyncio.run(current_artifact(program, kubeconfig, context))
+        flux_url, flux_digest = artifact["url"], artifact.get("digest")
+        say(f"Program {program} is at revision {artifact['revision']}")
+    with fetched(Fetch(flux_url or "", flux_digest or "", warn, timeout), subfolder) as workspace:
+        session = Session(workspace, _stop_on_signal(), say)
+        return deploy(session, stack, kind, [ConfigItem(*pair) for pair in config])
+
+
+def _stop_on_signal() -> threading.Event:
+    """The first signal asks Pulumi to stop and save its state. A second ends us at once."""
+    stop = threading.Event()
+
+    def on_signal(signum: int, _: FrameType | None) -> None:
+        if stop.is_set():
+            raise SystemExit(128 + signum)
+        stop.set()
+
+    for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(signum) is not signal.SIG_IGN:  # As under nohup.
+            signal.signal(signum, on_signal)
+    return stop

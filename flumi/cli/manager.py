@@ -1,0 +1,207 @@
+"""`flumi manager`, which takes pulumi-kubernetes-operator's flags and variables."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from flumi.addresses import Address, base_url
+from flumi.cli.options import DURATION, Command, Parsed, cluster_options, seconds, switch
+from kube.objects import ObjectKey, is_namespace
+
+_LEVELS = {"debug": 10, "info": 20, "warn": 30, "warning": 30, "error": 40, "panic": 50}
+_CLOCKS = ("epoch", "millis", "nano", "iso8601", "rfc3339", "rfc3339nano")
+
+
+def _log_level(text: str) -> int:
+    if text.isdigit():  # zap's verbosity.
+        return _LEVELS["debug" if int(text) else "info"]
+    if text.lower() not in _LEVELS:
+        raise ValueError(f"{text!r} is not debug, info, warning or error")
+    return _LEVELS[text.lower()]
+
+
+def _namespace(text: str) -> str:
+    if text and not is_namespace(text):
+        raise ValueError(f"{text!r} is not a namespace's name")
+    return text
+
+
+def _lease_name(text: str) -> str:
+    if not ObjectKey("default", text).is_valid():
+        raise ValueError(f"{text!r} is not an object's name")
+    return text
+
+
+_ADDRESS = Parsed("address", Address.parse)
+_ADDRESS_OR_OFF = Parsed("address", lambda text: None if text in ("0", "") else Address.parse(text))
+_NAMESPACE = Parsed("namespace", _namespace)
+
+
+def _duration_where_variable_wins(
+    flag: str, default: str, help_text: str
+) -> Callable[[Command], Command]:
+    variable = flag.removeprefix("--").replace("-", "_").upper()
+
+    def prefer_variable(context: click.Context, option: click.Parameter, value: float) -> Any:
+        try:
+            return DURATION.convert(os.environ.get(variable) or value, option, context)
+        except click.BadParameter as error:
+            raise click.BadParameter(error.message, context, param_hint=variable) from None
+
+    help_text = f"{help_text} {variable} overrides it."
+    return click.option(
+        flag, type=DURATION, default=default, callback=prefer_variable, help=help_text
+    )
+
+
+def _logging_options(command: Command) -> Command:
+    for option in (
+        click.option("--zap-stacktrace-level", hidden=True),
+        switch("--zap-devel", hidden=True),
+        click.option(
+            "--zap-time-encoding",
+            type=click.Choice(_CLOCKS, case_sensitive=False),
+            default="iso8601",
+            help="How log lines give the time.",
+        ),
+        click.option(
+            "--log-format",
+            "--zap-encoder",
+            type=click.Choice(["json", "console"]),
+            help="Default: console on a terminal, else json.",
+        ),
+        click.option(
+            "--log-level",
+            "--zap-log-level",
+            type=Parsed("level", _log_level),
+            help="debug, info (the default), warning or error.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@cluster_options
+@click.option("-n", "--namespace", type=_NAMESPACE, default="", help="Handle only this namespace.")
+@click.option(
+    "--program-fs-addr",
+    type=_ADDRESS,
+    default=":9090",
+    envvar="PROGRAM_FS_ADDR",
+    show_envvar=True,
+    help="Where the file server listens.",
+)
+@click.option(
+    "--program-fs-adv-addr",
+    type=Parsed("address", lambda text: base_url(text) if text else None),
+    envvar="PROGRAM_FS_ADV_ADDR",
+    show_envvar=True,
+    help="The address in artifacts' URLs. Default: the one that it listens on.",
+)
+@switch("--private-artifacts", help="Serve digest URLs only, and explain no refusal.")
+@switch("--publish-external-artifacts", help="Keep a Flux ExternalArtifact for each Program.")
+@click.option(
+    "--artifact-cache-bytes",
+    type=click.IntRange(min=0),
+    default=64 * 2**20,
+    help="Memory for rendered artifacts.",
+)
+@click.option(
+    "--health-probe-bind-address",
+    type=_ADDRESS_OR_OFF,
+    default=":8081",
+    help="Where /healthz and /readyz are served; 0 for nowhere.",
+)
+@click.option(
+    "--metrics-bind-address",
+    type=_ADDRESS_OR_OFF,
+    default="0",
+    help="Where /metrics is served; 0 for nowhere.",
+)
+@switch("--metrics-secure", help="Serve metrics over HTTPS, to callers that RBAC allows.")
+@switch("--enable-http2", hidden=True)
+@switch("--leader-elect", help="Write only while holding a Lease. Needed with several replicas.")
+@click.option(
+    "--leader-election-id",
+    type=Parsed("name", _lease_name),
+    default="operator.pulumi.com",
+    help="The Lease's name.",
+)
+@click.option(
+    "--leader-election-namespace",
+    type=_NAMESPACE,
+    envvar="POD_NAMESPACE",
+    show_envvar=True,
+    help="The Lease's namespace. Default: --namespace, else the pod's or the context's.",
+)
+@_duration_where_variable_wins(
+    "--leader-election-lease-duration", "15s", "How long others wait for a silent leader."
+)
+@_duration_where_variable_wins(
+    "--leader-election-renew-deadline", "10s", "How long a leader writes without a renewal."
+)
+@_duration_where_variable_wins(
+    "--leader-election-retry-period", "2s", "How often the Lease is renewed or tried for."
+)
+@_duration_where_variable_wins("--kube-api-timeout", "30s", "Limit on one API request.")
+@click.option(
+    "--watch-timeout",
+    type=DURATION,
+    default="30s",
+    help="How long one watch lasts. One that is silent for 5 s longer is dead.",
+)
+@click.option(
+    "--max-concurrent-reconciles",
+    type=click.IntRange(1, 1000),
+    default=25,
+    envvar="MAX_CONCURRENT_RECONCILES",
+    show_envvar=True,
+    help="Objects that each controller works on at once.",
+)
+@click.option(
+    "--shutdown-delay",
+    type=Parsed("duration", seconds),
+    default=lambda: "5s" if "KUBERNETES_SERVICE_HOST" in os.environ else "0s",
+    show_default="5s in a pod, else 0s",
+    help="How long to accept connections after SIGTERM, while a Service catches up.",
+)
+@_logging_options
+def manager(**options: Any) -> None:
+    """Run the controller and the file server."""
+    duration, deadline, period = (
+        options.pop(f"leader_election_{name}")
+        for name in ("lease_duration", "renew_deadline", "retry_period")
+    )
+    if not duration > deadline > period:
+        raise click.UsageError(
+            "the lease duration must exceed the renew deadline, and that the retry period;"
+            f" they are {duration:g}s, {deadline:g}s and {period:g}s"
+        )
+    options["leader_election_namespace"] = (
+        options["leader_election_namespace"] or options["namespace"]
+    )
+    _set_up_logging(options)
+
+    from flumi.manager import Settings, run
+    from kube.lease import LeaseTimes
+
+    run(Settings(**options, lease_times=LeaseTimes(duration, deadline, period)))
+
+
+def _set_up_logging(options: dict[str, Any]) -> None:
+    import structlog
+
+    from flumi import logs
+
+    developing = options.pop("zap_devel")
+    logs.configure(
+        options.pop("log_level") or _LEVELS["debug" if developing else "info"],
+        options.pop("log_format") or ("console" if developing else None),
+        options.pop("zap_time_encoding"),
+    )
+    for name in ("enable_http2", "zap_stacktrace_level"):
+        if options.pop(name):
+            structlog.get_logger().warning("flag has no effect", flag=f"--{name.replace('_', '-')}")

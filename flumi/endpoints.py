@@ -1,0 +1,67 @@
+"""The manager's probes and metrics."""
+
+import os
+import ssl
+from collections.abc import Callable
+
+import structlog
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics, generate_latest
+
+from flumi.certificates import self_signed
+from flumi.listener import Handler
+from kube.access import Access, Gatekeeper
+from kube.client import Client
+from kube.errors import KubeError
+
+log = structlog.get_logger()
+
+
+def probes(why_not_ready: Callable[[], str | None]) -> Handler:
+    async def handle(request: web.BaseRequest) -> web.Response:
+        if request.path not in ("/healthz", "/readyz"):
+            return _line(404, "not found; use /healthz or /readyz")
+        problem = why_not_ready() if request.path == "/readyz" else None
+        return _line(503, problem) if problem else _line(200, "ok")
+
+    return handle
+
+
+def metrics(authorize_with: Client | None) -> Handler:
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+    attributes = {"nonResourceAttributes": {"path": "/metrics", "verb": "get"}}
+    gate = Gatekeeper(authorize_with, attributes, "get /metrics") if authorize_with else None
+
+    async def handle(request: web.BaseRequest) -> web.Response:
+        if request.path != "/metrics":
+            return _line(404, "not found; use /metrics")
+        if gate and (refusal := await _refusal(gate, request)) is not None:
+            return refusal
+        headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
+        return web.Response(body=generate_latest(), headers=headers)
+
+    return handle
+
+
+async def _refusal(gate: Gatekeeper, request: web.BaseRequest) -> web.Response | None:
+    try:
+        verdict = await gate.check(request.headers.get("Authorization", ""))
+    except KubeError as error:
+        log.warning("cannot check a scraper's token", error=str(error))
+        return _line(503, "cannot check the token with the API server")
+    if verdict.access is Access.ALLOWED:
+        return None
+    return _line(401 if verdict.access is Access.UNAUTHENTICATED else 403, verdict.message)
+
+
+def self_signed_tls() -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    # ssl loads only from a path, and the root file system may be read-only.
+    with open(os.memfd_create("certificate"), "wb", buffering=0) as file:
+        file.write(b"".join(self_signed("flumi")))
+        context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
+    return context
+
+
+def _line(status: int, text: str) -> web.Response:
+    return web.Response(status=status, text=text + "\n")

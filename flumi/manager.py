@@ -1,0 +1,178 @@
+"""The manager process. Every replica watches and serves; the leader also runs the controllers."""
+
+import asyncio
+import gc
+import os
+import resource
+import signal
+import socket
+import sys
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+
+import structlog
+import uvloop
+from prometheus_client import Gauge
+
+from controllers.program.external import ExternalArtifactController
+from controllers.program.reconciler import ProgramController
+from fileserver.cache import ArtifactCache
+from fileserver.catalog import Catalog
+from fileserver.programs import PROGRAMS, Program
+from fileserver.server import FileServer
+from flumi import endpoints
+from flumi.addresses import Address
+from flumi.listener import serving
+from kube.client import Client, connect
+from kube.events import Recorder
+from kube.informer import Informer
+from kube.lease import Election, LeaseTimes
+from kube.objects import ObjectKey
+
+log = structlog.get_logger()
+
+PROGRAMS_ACTIVE = Gauge("programs_active", "Programs that this replica knows.")
+LEADER = Gauge("leader_election_master_status", "1 while this replica writes.", ["name"])
+
+
+@dataclass(frozen=True)
+class Settings:
+    kubeconfig: str | None
+    context: str | None
+    namespace: str
+    program_fs_addr: Address
+    program_fs_adv_addr: str | None
+    health_probe_bind_address: Address | None
+    metrics_bind_address: Address | None
+    metrics_secure: bool
+    private_artifacts: bool
+    publish_external_artifacts: bool
+    artifact_cache_bytes: int
+    max_concurrent_reconciles: int
+    kube_api_timeout: float
+    watch_timeout: float
+    shutdown_delay: float
+    leader_elect: bool
+    leader_election_id: str
+    leader_election_namespace: str | None
+    lease_times: LeaseTimes
+
+
+def run(settings: Settings) -> None:
+    _tune_process()
+    uvloop.run(_main(settings))
+
+
+def _tune_process() -> None:
+    # The collector would otherwise walk every imported module, in pauses that downloads feel.
+    gc.freeze()
+    # The event loop waits this long for the interpreter each time a large render has it.
+    sys.setswitchinterval(0.0005)
+    with suppress(ValueError, OSError):
+        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+
+
+async def _main(settings: Settings) -> None:
+    async with connect(settings.kubeconfig, settings.context, settings.kube_api_timeout) as client:
+        await _Manager(settings, client).run()
+
+
+class _Manager:
+    def __init__(self, settings: Settings, client: Client) -> None:
+        self._settings = settings
+        self._client = client
+        self._stopping = asyncio.Event()
+        self._cache = ArtifactCache(settings.artifact_cache_bytes)
+        self._programs = Informer(
+            client,
+            PROGRAMS,
+            Program.from_object,
+            namespace=settings.namespace,
+            watch_seconds=settings.watch_timeout,
+        )
+        self._leading = LEADER.labels(settings.leader_election_id)
+        PROGRAMS_ACTIVE.set_function(lambda: len(self._programs.records))
+
+    async def run(self) -> None:
+        for signum in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(signum, self._on_signal)
+        async with AsyncExitStack() as servers:
+            await self._serve_probes_and_metrics(servers)
+            base_url = await self._serve_artifacts(servers)
+            async with asyncio.TaskGroup() as tasks:
+                watching = tasks.create_task(self._programs.run(), name="program-informer")
+                writing = tasks.create_task(self._write_when_leader(base_url), name="controllers")
+                await self._stopping.wait()
+                log.info("stopping")
+                writing.cancel()  # First, so that another replica leads while this one drains.
+                await asyncio.sleep(self._settings.shutdown_delay)
+                await servers.aclose()
+                watching.cancel()
+
+    def _on_signal(self) -> None:
+        if self._stopping.is_set():
+            os._exit(1)
+        self._stopping.set()
+
+    def _why_not_ready(self) -> str | None:
+        if self._stopping.is_set():
+            return "shutting down"
+        # Once synced it stays ready: without the API server it still serves all that it knows.
+        if not self._programs.synced.is_set():
+            return f"not synced: {self._programs.problem or 'listing Programs'}"
+        return None
+
+    async def _serve_probes_and_metrics(self, servers: AsyncExitStack) -> None:
+        if address := self._settings.health_probe_bind_address:
+            handler = endpoints.probes(self._why_not_ready)
+            await servers.enter_async_context(serving(_listen(address, "probes"), handler))
+        if address := self._settings.metrics_bind_address:
+            secure = self._settings.metrics_secure
+            handler = endpoints.metrics(self._client if secure else None)
+            tls = endpoints.self_signed_tls() if secure else None
+            await servers.enter_async_context(serving(_listen(address, "metrics"), handler, tls))
+
+    async def _serve_artifacts(self, servers: AsyncExitStack) -> str:
+        """Returns the URL that artifacts are advertised under."""
+        settings = self._settings
+        catalog = Catalog(self._programs, self._cache, private=settings.private_artifacts)
+        servers.enter_context(self._programs.listening(catalog.note_change))
+        listener = _listen(settings.program_fs_addr, "artifacts")
+        bound = settings.program_fs_addr._replace(port=listener.getsockname()[1])
+        handler = FileServer(catalog, private=settings.private_artifacts).handle
+        await servers.enter_async_context(serving(listener, handler))
+        return settings.program_fs_adv_addr or bound.default_advertised()
+
+    async def _write_when_leader(self, base_url: str) -> None:
+        settings = self._settings
+        await self._programs.synced.wait()
+        if not settings.leader_elect:
+            await self._run_controllers(self._client, base_url)
+            return
+        namespace = settings.leader_election_namespace or self._client.default_namespace
+        lease = ObjectKey(namespace, settings.leader_election_id)
+        election = Election(self._client, lease, settings.lease_times)
+        client = self._client.fenced(election.is_leader)
+        await election.run(lambda: self._run_controllers(client, base_url))
+
+    async def _run_controllers(self, client: Client, base_url: str) -> None:
+        settings, programs = self._settings, self._programs
+        workers = settings.max_concurrent_reconciles
+        recorder = Recorder(client, "flumi")
+        with self._leading.track_inprogress():
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(recorder.run(), name="events")
+                controller = ProgramController(client, programs, self._cache, recorder, base_url)
+                tasks.create_task(controller.run(workers), name="programs")
+                if settings.publish_external_artifacts:
+                    mirror = ExternalArtifactController(
+                        client, programs, recorder, settings.watch_timeout
+                    )
+                    tasks.create_task(mirror.run(workers), name="external-artifacts")
+
+
+def _listen(address: Address, purpose: str) -> socket.socket:
+    listener = address.listen(purpose)
+    log.info("listening", serves=purpose, address=str(Address(*listener.getsockname()[:2])))
+    return listener

@@ -1,0 +1,1 @@
+"""A local control plane and Pulumi, for the demo, the tests and trying things out."""

@@ -1,0 +1,31 @@
+"""Installs conda-forge packages: `python -m flumi.sandbox.conda PREFIX CACHE SPEC...`.
+
+It is a process of its own because the installer's native threads cannot be interrupted.
+"""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from rattler import Gateway, VirtualPackage, install, solve
+
+
+async def install_packages(prefix: Path, cache: Path, specs: list[str]) -> None:
+    records = await solve(
+        ["conda-forge"],
+        specs,
+        gateway=Gateway(cache_dir=cache / "index"),
+        virtual_packages=VirtualPackage.detect(),
+    )
+    await install(records, prefix, cache_dir=cache / "packages", show_progress=False)
+
+
+if __name__ == "__main__":
+    status = 0
+    try:
+        asyncio.run(install_packages(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
+    except Exception as error:  # noqa: BLE001 - rattler's errors share no base class
+        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
+        status = 1
+    os._exit(status)  # Those threads can also crash an orderly interpreter shutdown.

@@ -1,0 +1,88 @@
+"""Child processes that log to a file and cannot outlive flumi."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from agent.children import signal_on_parent_death
+from flumi.errors import FlumiError
+
+# -P keeps a folder such as ./agent in the user's directory from shadowing our packages.
+PYTHON_MODULE = (sys.executable, "-P", "-m")
+FLUMI = (*PYTHON_MODULE, "flumi")
+
+_POLL_SECONDS = 0.05
+
+
+class Process:
+    """Start it from the main thread: it is killed when the starting thread ends."""
+
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str | Path],
+        log: Path,
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+        pass_fds: Sequence[int] = (),
+    ) -> None:
+        self.name = name
+        self.log = log
+        with log.open("ab") as output:
+            self._child = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=env,
+                cwd=cwd,
+                pass_fds=pass_fds,
+                # Ctrl-C then reaches only us, and we stop things in order.
+                start_new_session=True,
+                preexec_fn=signal_on_parent_death(signal.SIGKILL),
+            )
+
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
+    def wait(self, seconds: float) -> int | None:
+        """The exit status, or None if it is still running after that long."""
+        try:
+            return self._child.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def check_running(self) -> None:
+        if self._child.poll() is not None:
+            raise self.failure()
+
+    def failure(self) -> FlumiError:
+        return FlumiError(
+            f"{self.name} exited with status {self._child.returncode}: {self.last_words()}"
+        )
+
+    def last_words(self) -> str:
+        lines = self.log.read_text(errors="replace").strip().splitlines()
+        return " ".join(line.strip() for line in lines[-2:])[-600:] or "it printed nothing"
+
+    def wait_until(self, is_ready: Callable[[], bool], seconds: float = 90) -> None:
+        deadline = time.monotonic() + seconds
+        while not is_ready():
+            self.check_running()
+            if time.monotonic() > deadline:
+                raise FlumiError(f"{self.name} is not ready after {seconds} s: {self.last_words()}")
+            time.sleep(_POLL_SECONDS)
+
+    def kill(self) -> None:
+        """Ends it and all that it started."""
+        if self._child.returncode is None:  # Once reaped, the id may be another's.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
+            self._child.wait()

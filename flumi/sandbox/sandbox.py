@@ -1,0 +1,131 @@
+"""A control plane, the CRDs, the manager and a Pulumi home, apart from all that the user has."""
+
+import http.client
+import os
+import re
+import shlex
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NoReturn, Self
+
+from flumi.resources import bundled
+from flumi.sandbox.control_plane import ControlPlane, answers_ok
+from flumi.sandbox.folder import claimed
+from flumi.sandbox.ports import reserve_port
+from flumi.sandbox.processes import FLUMI, PYTHON_MODULE, Process
+
+PASSPHRASE = "sandbox-passphrase"
+
+# Settings of the user's that would lead the sandbox's programs somewhere else.
+_FOREIGN = re.compile(
+    r"PULUMI_.*|KUBE.*|ETCD_.*|PROGRAM_FS_.*|LEADER_ELECTION_.*|POD_NAMESPACE"
+    r"|SOURCE_CONTROLLER_LOCALHOST|FLUX_.*|(?i:(?:https?|all)_proxy)"
+)
+
+
+class Sandbox:
+    def __init__(self, tools: Path, folder: Path | None = None, *, manager: bool = True) -> None:
+        self.tools = tools
+        self.processes: dict[str, Process] = {}
+        self._chosen_folder = folder
+        self._with_manager = manager
+
+    def __enter__(self) -> Self:
+        with ExitStack() as self._cleanup:
+            self._folder = self._cleanup.enter_context(claimed(self._chosen_folder))
+            self.folder = self._folder.path
+            self.logs = self.folder / "logs"
+            self.logs.mkdir(exist_ok=True)
+            self.variables = {
+                "KUBECONFIG": str(self._folder.kubeconfig),
+                "KUBECACHEDIR": str(self._folder.private / "kubectl"),
+                **set_up_pulumi(self.folder / "pulumi"),
+            }
+            self._start_all()
+            self._cleanup = self._cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """All that a program needs to use the sandbox and nothing else."""
+        return isolated_environment(self.tools) | self.variables
+
+    def supervise(self) -> NoReturn:
+        while True:
+            for process in self.processes.values():
+                process.check_running()
+            time.sleep(0.5)
+
+    def _start_all(self) -> None:
+        plane = self.control_plane = ControlPlane(self._folder.private, self._start, self._cleanup)
+        plane.start_etcd()
+        plane.start_api_server()
+        crds = str(bundled("manifests/crds"))
+        self._kubectl("create", "--save-config", "--filename", crds)
+        # After the CRDs: the garbage collector looks for new kinds only every 30 seconds.
+        probe_port = self._start_manager() if self._with_manager else None
+        self._kubectl("wait", "--for=jsonpath={.status.acceptedNames.kind}", "--filename", crds)
+        self._kubectl("wait", "--for=condition=Established", "--filename", crds)
+        plane.start_controller_manager()()
+        if probe_port:
+            probe = http.client.HTTPConnection("127.0.0.1", probe_port, timeout=5)
+            self.processes["manager"].wait_until(lambda: answers_ok(probe, "/readyz", {}))
+        draft = shutil.copy(plane.kubeconfig, self._folder.private / "kubeconfig.new")
+        os.replace(draft, self._folder.kubeconfig)
+
+    def _start_manager(self) -> int:
+        files, probes, metrics = (reserve_port(self._cleanup) for _ in range(3))
+        command = [
+            *FLUMI,
+            "manager",
+            f"--kubeconfig={self.control_plane.kubeconfig}",
+            f"--program-fs-addr=127.0.0.1:{files}",
+            f"--health-probe-bind-address=127.0.0.1:{probes}",
+            f"--metrics-bind-address=127.0.0.1:{metrics}",
+        ]
+        self.processes["manager"] = self._spawn("manager", command)
+        return probes
+
+    def _kubectl(self, *arguments: str) -> None:
+        kubeconfig = f"--kubeconfig={self.control_plane.kubeconfig}"
+        kubectl = self._spawn("kubectl", [str(self.tools / "kubectl"), kubeconfig, *arguments])
+        if kubectl.wait(90) != 0:
+            raise kubectl.failure()
+
+    def _start(self, program: str, arguments: Sequence[str]) -> Process:
+        self.processes[program] = self._spawn(program, [str(self.tools / program), *arguments])
+        return self.processes[program]
+
+    def _spawn(self, name: str, command: Sequence[str]) -> Process:
+        log, lifeline = self.logs / f"{name}.log", self._folder.lifeline
+        process = Process(name, command, log, env=self.environment, pass_fds=[lifeline])
+        self._cleanup.callback(process.kill)
+        return process
+
+
+def isolated_environment(tools: Path) -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)}
+    return kept | {"PATH": os.pathsep.join([str(tools), *os.get_exec_path()])}
+
+
+def set_up_pulumi(folder: Path) -> dict[str, str]:
+    """Makes a file backend, and a Pulumi home with our provider. Returns their variables."""
+    plugin = folder / "home/plugins/resource-localfile-v1.0.0/pulumi-resource-localfile"
+    plugin.parent.mkdir(parents=True, exist_ok=True)
+    command = shlex.join([*PYTHON_MODULE, "flumi.sandbox.provider"])
+    plugin.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    plugin.chmod(0o755)
+    (folder / "state").mkdir(exist_ok=True)
+    return {
+        "PULUMI_HOME": str(folder / "home"),
+        "PULUMI_BACKEND_URL": f"file://{folder / 'state'}",
+        "PULUMI_CONFIG_PASSPHRASE": PASSPHRASE,
+        "PULUMI_SKIP_UPDATE_CHECK": "true",
+        "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+    }
