@@ -26,7 +26,7 @@ def diagnose(
     if flag := _UNKNOWN_FLAG.search(own):
         option = flag[1].replace("-", "_")
         return errors.Unsupported(f"{option} needs --{flag[1]}, which Pulumi {version} lacks")
-    parts = [*_engine_errors(event_log), own.strip()]
+    parts = [*_engine_errors(event_log), own.strip().removeprefix("error: ")]
     text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
     message = _shorten(redactor.text(text)) or f"pulumi exited with status {result.code}"
     if any(conflict in own for conflict in _CONFLICTS):

@@ -11,6 +11,7 @@ from fileserver.spelling import quoted
 PROJECT_FILE = "Pulumi.yaml"
 MAX_PATH_BYTES = 1024
 MAX_SEGMENT_BYTES = 255
+MAX_SEGMENTS = 100
 
 _PROJECT_FILES = ("pulumi.yaml", "pulumi.yml", "pulumi.json")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -46,6 +47,10 @@ def _unsafe(path: str) -> str | None:
         return 'holds "../", which Flux refuses to unpack: rename the folder'
     if len(path.encode()) > MAX_PATH_BYTES:
         return f"is longer than {MAX_PATH_BYTES} bytes: shorten it"
+    if len(segments) > MAX_SEGMENTS:
+        return f"is more than {MAX_SEGMENTS} levels deep: shorten it"
+    if path.startswith(".flumi-"):
+        return "has a name that is reserved for the agent's own files: rename it"
     if any(len(segment.encode()) > MAX_SEGMENT_BYTES for segment in segments):
         return f"has a segment longer than {MAX_SEGMENT_BYTES} bytes: shorten it"
     return None

@@ -1,0 +1,130 @@
+import os
+from contextlib import ExitStack
+
+import psutil
+import pytest
+from hypothesis import HealthCheck, settings
+
+from flumi.sandbox.sandbox import Sandbox, isolated_environment, set_up_pulumi
+from flumi.sandbox.tools import ensure_tools
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.cluster import Cluster, unique  # noqa: E402
+from tests.support.commands import alive  # noqa: E402
+from tests.support.manager import Manager  # noqa: E402
+from tests.support.servers import FaultyLink, http_server, reply  # noqa: E402
+from tests.support.tarballs import digest_of, tarball  # noqa: E402
+from tests.support.waiting import eventually  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tools():
+    """Also takes the user's cluster, backend and proxies out of the environment, for all tests."""
+    folder = ensure_tools(print, build_yaml_host=True)
+    environment = isolated_environment(folder) | {"KUBECONFIG": os.devnull}
+    os.environ.clear()
+    os.environ.update(environment)
+    yield folder
+    eventually(lambda: not alive(psutil.Process().children(recursive=True)))
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def cluster(tools):
+    with Sandbox(tools, manager=False) as sandbox:
+        yield Cluster(sandbox)
+
+
+@pytest.fixture
+def own_cluster(tools):
+    """For a test that breaks the control plane, or needs all of it."""
+    with Sandbox(tools, manager=False) as sandbox:
+        yield Cluster(sandbox)
+
+
+@pytest.fixture(scope="session")
+def served(cluster):
+    """A namespace that the shared `manager` looks after."""
+    return cluster.namespace()
+
+
+@pytest.fixture(scope="session")
+def manager(cluster, served):
+    with ExitStack() as stack:
+        running = Manager(cluster.sandbox, stack, f"--namespace={served.name}").ready()
+        yield running
+        assert not running.logged("Traceback")
+
+
+@pytest.fixture
+def namespace(cluster):
+    return cluster.namespace()
+
+
+@pytest.fixture
+def start_manager(cluster, namespace, cleanup):
+    """Starts a manager for the test's own `namespace`."""
+    started = []
+
+    def start(*flags, **options):
+        flags = (f"--namespace={namespace.name}", *flags)
+        started.append(Manager(cluster.sandbox, cleanup, *flags, **options))
+        return started[-1]
+
+    yield start
+    assert not [entry for manager in started for entry in manager.logged("Traceback")]
+
+
+@pytest.fixture
+def write_kubeconfig(cluster, tmp_path):
+    def write(user=None, server=None):
+        path = tmp_path / unique("kubeconfig")
+        path.write_text(
+            cluster.plane.kubeconfig_for(user or {"token": cluster.plane.token}, server)
+        )
+        return path
+
+    return write
+
+
+@pytest.fixture
+def link(cluster, cleanup, write_kubeconfig):
+    link = FaultyLink(cluster)
+    link.kubeconfig = write_kubeconfig(server=cleanup.enter_context(http_server(link.forward)))
+    yield link
+    link.closed.set()
+    link.watches_flow.set()
+
+
+@pytest.fixture
+def pulumi_env(tmp_path):
+    """An environment with its own Pulumi home, file backend and temporary folder."""
+    (tmp_path / "tmp").mkdir()
+    return os.environ | set_up_pulumi(tmp_path / "pulumi") | {"TMPDIR": str(tmp_path / "tmp")}
+
+
+@pytest.fixture
+def serve_artifact(cleanup):
+    """Serves files as a Flux source would. Returns the URL and the digest."""
+
+    def serve(files):
+        content = files if isinstance(files, bytes) else tarball(files)
+        url = cleanup.enter_context(http_server(lambda handler: reply(handler, 200, content)))
+        return f"{url}/artifact.tar.gz", digest_of(content)
+
+    return serve

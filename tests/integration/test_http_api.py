@@ -1,0 +1,150 @@
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.commands import run
+from tests.support.manager import request
+from tests.support.tarballs import files_in
+from tests.support.waiting import eventually
+
+NO_DIGEST = "0" * 64 + ".tar.gz"
+
+
+@pytest.fixture(scope="module")
+def published(served, manager):
+    name, artifact = served.publish()
+    return f"programs/{served.name}/{name}", artifact, request(artifact["url"]).body
+
+
+def one_line(answer, status):
+    assert answer.status == status, answer.text
+    assert answer.headers["Content-Type"] == "text/plain; charset=utf-8"
+    assert answer.headers["Cache-Control"] == "no-store"
+    (line,) = answer.text.splitlines()
+    return line
+
+
+@pytest.mark.parametrize("route", ["digest", "1", "1.tar.gz", "latest.tar.gz", "Pulumi.yaml"])
+def test_each_route_answers_get_head_and_conditional_requests(manager, published, route):
+    base, artifact, tarball = published
+    path = artifact["path"] if route == "digest" else f"{base}/{route}"
+    answer, head = manager.get(path), manager.get(path, "HEAD")
+    as_text = route == "Pulumi.yaml"
+    assert answer.body == (files_in(tarball)["Pulumi.yaml"] if as_text else tarball)
+    assert answer.headers.get_content_type() == ("text/plain" if as_text else "application/gzip")
+    assert ("immutable" in answer.headers["Cache-Control"]) == (route == "digest")
+    assert (head.status, head.body) == (200, b"")
+    assert (
+        head.headers["Content-Length"] == answer.headers["Content-Length"] == str(len(answer.body))
+    )
+    etag = answer.headers["ETag"]
+    for held in (etag, f'"other", W/{etag}', "*"):
+        unchanged = manager.get(path, If_None_Match=held)
+        assert (unchanged.status, unchanged.body, unchanged.headers["ETag"]) == (304, b"", etag)
+    assert manager.get(path, If_None_Match='"other"').body == answer.body
+
+
+@pytest.mark.parametrize(
+    ("header", "part"),
+    [
+        ("0-9", slice(10)),
+        ("10-", slice(10, None)),
+        ("-5", slice(-5, None)),
+        ("3-99999", slice(3, None)),
+    ],
+)
+def test_a_range_gets_that_part(manager, published, header, part):
+    _, artifact, tarball = published
+    answer = manager.get(artifact["path"], Range=f"bytes={header}")
+    start, stop, _ = part.indices(len(tarball))
+    assert (answer.status, answer.body) == (206, tarball[part])
+    assert answer.headers["Content-Range"] == f"bytes {start}-{stop - 1}/{len(tarball)}"
+
+
+def test_other_ranges_are_refused_or_ignored_as_http_says(manager, published):
+    _, artifact, tarball = published
+    for header in (f"bytes={len(tarball)}-", "bytes=-0"):
+        answer = manager.get(artifact["path"], Range=header)
+        assert "outside" in one_line(answer, 416)
+        assert answer.headers["Content-Range"] == f"bytes */{len(tarball)}"
+    for header in ("bytes=5-1", "bytes=0-1,4-5", "lines=1-2", "bytes=-"):
+        assert manager.get(artifact["path"], Range=header).body == tarball
+    assert manager.get(artifact["path"], Range="bytes=0-1", If_Range='"other"').body == tarball
+
+
+def test_curl_resumes_a_download(published, tmp_path):
+    _, artifact, tarball = published
+    (tmp_path / "part").write_bytes(tarball[:40])
+    run("curl", "-qfsS", "-C", "-", "-o", tmp_path / "part", artifact["url"])
+    assert (tmp_path / "part").read_bytes() == tarball
+
+
+def test_errors_tell_the_cases_apart(served, manager, published):
+    base = published[0]
+    for path, words in {
+        f"programs/{served.name}/absent/1": f"Program {served.name}/absent not found",
+        f"{base}/{NO_DIGEST}": "superseded",
+        f"{base}/2": "does not exist yet",
+        f"{base}/other.txt": "no such path",
+        f"{base}/1/": "no such path",
+        "": "no such path",
+        f"programs/{served.name}/%0D%0AX:%20y/1": "no Program can have",
+        f"programs/{served.name}/../1": "no Program can have",
+        "programs/elsewhere/a/1": f"Programs of {served.name} only",
+    }.items():
+        assert words in one_line(manager.get(path), 404)
+    refused = manager.get(f"{base}/1", "DELETE")
+    assert (refused.status, refused.headers["Allow"]) == (405, "GET, HEAD")
+
+
+def test_a_malformed_request_is_refused_quietly(manager):
+    with socket.create_connection(("127.0.0.1", manager.port)) as connection:
+        connection.sendall(b"GET /" + b"a" * 20_000 + b" HTTP/1.1\r\n\r\n")
+        assert b" 400 " in connection.recv(100)
+    assert not manager.logged("aaaa")
+
+
+def test_a_superseded_digest_is_still_served_until_the_program_is_deleted(served, manager):
+    name, old = served.publish()
+    served.edit(name, "2")
+    new = served.artifact(name)
+    assert [request(a["url"]).digest for a in (old, new)] == [old["digest"], new["digest"]]
+    base = f"programs/{served.name}/{name}"
+    assert "generation 1 of" in one_line(manager.get(f"{base}/1"), 404)
+    assert manager.get(f"{base}/latest.tar.gz").digest == new["digest"]
+    served.delete(name)
+    eventually(lambda: request(new["url"]).status == 404, seconds=2)
+    assert "not found" in one_line(request(old["url"]), 404)
+
+
+def test_a_url_never_answers_with_other_bytes_while_the_program_is_edited(served, manager):
+    name, _ = served.publish()
+    with ThreadPoolExecutor(1) as thread:
+        editing = thread.submit(lambda: [served.edit(name, str(n)) for n in range(40)])
+        seen = set()
+        while not editing.done():
+            artifact = served.get(name)["status"]["artifact"]
+            assert request(artifact["url"]).digest == artifact["digest"]
+            seen.add(artifact["digest"])
+    assert len(seen) > 3
+
+
+def test_private_artifacts_need_the_digest_and_reveal_nothing(namespace, start_manager):
+    manager = start_manager("--private-artifacts")
+    name, artifact = namespace.publish()
+    stalled = namespace.create()
+    namespace.settled(stalled)
+    answer = request(artifact["url"])
+    assert (answer.digest, answer.headers["Cache-Control"][:8]) == (artifact["digest"], "private,")
+
+    refusals = set()
+    for program in (name, stalled, "absent", "Invalid"):
+        for route in ("1", "1.tar.gz", "latest.tar.gz", "Pulumi.yaml", NO_DIGEST, "x"):
+            refusal = manager.get(f"programs/{namespace.name}/{program}/{route}")
+            del refusal.headers["Date"]
+            refusals.add((refusal.status, refusal.body, str(refusal.headers)))
+    assert [refusal[:2] for refusal in refusals] == [(404, b"not found\n")]
+    digest = artifact["digest"].removeprefix("sha256:")
+    assert digest not in str(eventually(lambda: namespace.events(name, "NewArtifact")))
+    assert not manager.logged(digest)

@@ -1,0 +1,169 @@
+"""The tests' own plain client of the API server, which shares no code with flumi's."""
+
+import http.client
+import json
+import ssl
+import uuid
+
+from tests.support.commands import run
+from tests.support.waiting import eventually
+
+PROGRAM_RULES = [
+    {"apiGroups": ["pulumi.com"], "resources": ["programs"], "verbs": ["get", "list", "watch"]},
+    {"apiGroups": ["pulumi.com"], "resources": ["programs/status"], "verbs": ["patch"]},
+    {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]},
+    {
+        "apiGroups": ["coordination.k8s.io"],
+        "resources": ["leases"],
+        "verbs": ["get", "create", "update"],
+    },
+]
+RBAC = "rbac.authorization.k8s.io"
+
+
+def unique(prefix):
+    return f"{prefix}-{uuid.uuid4().hex[:8]}"
+
+
+def condition(obj, kind):
+    return next((c for c in obj.get("status", {}).get("conditions", []) if c["type"] == kind), None)
+
+
+def assert_status_consistent(obj):
+    """kstatus's rules for an object whose pass has ended, and Flux's for a source."""
+    status, generation = obj["status"], obj["metadata"]["generation"]
+    by_type = {c["type"]: c for c in status["conditions"]}
+    assert len(by_type) == len(status["conditions"])
+    assert status["observedGeneration"] == generation
+    for entry in by_type.values():
+        assert entry["observedGeneration"] == generation
+        assert all(entry[field] for field in ("reason", "message", "lastTransitionTime"))
+    problems = [by_type[kind] for kind in ("Stalled", "Reconciling") if kind in by_type]
+    assert len(problems) <= 1
+    assert all(problem["status"] == "True" for problem in problems)
+    assert by_type["Ready"]["status"] == ("False" if problems else "True")
+    assert ("artifact" in status) == ("ArtifactInStorage" in by_type) == (not problems)
+    for problem in problems:
+        assert (problem["reason"], problem["message"]) == (
+            by_type["Ready"]["reason"],
+            by_type["Ready"]["message"],
+        )
+
+
+class Cluster:
+    def __init__(self, sandbox):
+        self.sandbox = sandbox
+        self.plane = sandbox.control_plane
+        self.tls = ssl.create_default_context(cafile=self.plane.certificate)
+
+    def connection(self):
+        return http.client.HTTPSConnection("127.0.0.1", self.plane.port, context=self.tls)
+
+    def send(self, method, path, body=None, token=None):
+        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Authorization": f"Bearer {token or self.plane.token}", "Content-Type": kind}
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        connection = self.connection()
+        try:
+            connection.request(method, path, data, headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+        finally:
+            connection.close()
+
+    def call(self, method, path, body=None):
+        status, answer = self.send(method, path, body)
+        assert status < 300, answer
+        return json.loads(answer)
+
+    def kubectl(self, *arguments, **options):
+        return run("kubectl", *arguments, env=self.sandbox.environment, **options)
+
+    def namespace(self):
+        name = unique("test")
+        self.call("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+        return Namespace(self, name)
+
+
+class Namespace:
+    def __init__(self, cluster, name):
+        self.cluster = cluster
+        self.name = name
+        self.programs = f"/apis/pulumi.com/v1/namespaces/{name}/programs"
+        self.core = f"/api/v1/namespaces/{name}"
+
+    def kubectl(self, *arguments, **options):
+        return self.cluster.kubectl("--namespace", self.name, *arguments, **options)
+
+    def manifest(self, name, **body):
+        return {
+            "apiVersion": "pulumi.com/v1",
+            "kind": "Program",
+            "metadata": {"name": name},
+            **body,
+        }
+
+    def create(self, name=None, **body):
+        name = name or unique("program")
+        self.cluster.call("POST", self.programs, self.manifest(name, **body))
+        return name
+
+    def publish(self, program=None, **body):
+        """Creates a Program and waits for it. Returns its name and its artifact."""
+        name = self.create(program=program or {"outputs": {"a": "1"}}, **body)
+        return name, self.artifact(name)
+
+    def get(self, name):
+        return self.cluster.call("GET", f"{self.programs}/{name}")
+
+    def patch(self, name, subresource="", **fields):
+        return self.cluster.call(
+            "PATCH", f"{self.programs}/{name}/{subresource}".rstrip("/"), fields
+        )
+
+    def edit(self, name, value):
+        self.patch(name, program={"outputs": {"a": value}})
+
+    def delete(self, name):
+        assert self.cluster.send("DELETE", f"{self.programs}/{name}")[0] == 200
+
+    def settled(self, name):
+        def observed():
+            obj = self.get(name)
+            return obj["status"]["observedGeneration"] == obj["metadata"]["generation"] and obj
+
+        obj = eventually(observed)
+        assert_status_consistent(obj)
+        return obj
+
+    def artifact(self, name):
+        status = self.settled(name)["status"]
+        assert "artifact" in status, status
+        return status["artifact"]
+
+    def events(self, name, reason):
+        query = f"fieldSelector=involvedObject.name={name},reason={reason}"
+        return self.cluster.call("GET", f"{self.core}/events?{query}")["items"]
+
+    def account(self, rules):
+        name = unique("account")
+        self.cluster.call("POST", f"{self.core}/serviceaccounts", {"metadata": {"name": name}})
+        self.grant(name, rules)
+        return name
+
+    def grant(self, account, rules, cluster_wide=False):
+        scope, prefix = ("", "cluster") if cluster_wide else (f"/namespaces/{self.name}", "")
+        base, metadata = f"/apis/{RBAC}/v1{scope}/{prefix}", {"name": unique("role")}
+        role = self.cluster.call("POST", f"{base}roles", {"metadata": metadata, "rules": rules})
+        binding = {
+            "metadata": metadata,
+            "roleRef": {"apiGroup": RBAC, "kind": role["kind"], **metadata},
+            "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": self.name}],
+        }
+        self.cluster.call("POST", f"{base}rolebindings", binding)
+
+    def token(self, account, audiences=()):
+        path = f"{self.core}/serviceaccounts/{account}/token"
+        return self.cluster.call("POST", path, {"spec": {"audiences": audiences}})["status"][
+            "token"
+        ]

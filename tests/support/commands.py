@@ -1,0 +1,42 @@
+"""The installed `flumi` command, and the processes that it starts."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+FLUMI = str(Path(sys.executable).with_name("flumi"))
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, env=None, check=True, **options):
+    done = subprocess.run(
+        list(map(str, command)), env=env, capture_output=True, text=True, timeout=150, **options
+    )
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def flumi(*arguments, **options):
+    return run(FLUMI, *arguments, **options)
+
+
+def failure(*arguments, **options):
+    """The one line that a failing command ends with."""
+    done = flumi(*arguments, check=False, **options)
+    assert done.returncode != 0, done.stdout
+    assert "Traceback" not in done.stderr
+    last = done.stderr.splitlines()[-1]
+    assert last.startswith("error: "), done.stderr
+    return last
+
+
+def alive(processes):
+    def is_alive(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return [process for process in processes if is_alive(process)]

@@ -1,0 +1,62 @@
+"""Small Pulumi YAML projects, as files by name."""
+
+import errno
+import json
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.waiting import eventually
+
+
+def project(**program):
+    return {"Pulumi.yaml": json.dumps({"name": "demo", "runtime": "yaml", **program})}
+
+
+def file_resource(path, content, **options):
+    properties = {"path": str(path), "content": content}
+    return {"type": "localfile:index:File", "properties": properties, "options": options}
+
+
+def locks(env):
+    state = Path(env["PULUMI_BACKEND_URL"].removeprefix("file://"))
+    return list(state.glob(".pulumi/locks/**/*.json"))
+
+
+class Gate:
+    """A FIFO that the program reads in mid-update, so that a test decides when it goes on."""
+
+    def __init__(self, path):
+        self.path = path
+        os.mkfifo(path)
+
+    @contextmanager
+    def reached(self):
+        def open_once_read():
+            try:
+                return os.open(self.path, os.O_WRONLY | os.O_NONBLOCK)
+            except OSError as error:
+                if error.errno != errno.ENXIO:
+                    raise
+
+        writer = eventually(open_once_read, seconds=60)
+        try:
+            yield
+        finally:
+            self.path.unlink()
+            self.path.touch()  # Later runs pass straight through.
+            os.close(writer)
+
+
+def waiting_project(folder):
+    """Creates `first`, waits at the gate, and creates `second`."""
+    gate = Gate(folder / "gate")
+    files = project(
+        # The path comes from the first resource, so the gate is read only once that exists.
+        variables={"passed": {"fn::readFile": f"{folder}/${{first.content}}"}},
+        resources={
+            "first": file_resource(folder / "first", "gate"),
+            "second": file_resource(folder / "second", "after ${passed}"),
+        },
+    )
+    return files, gate

@@ -1,0 +1,151 @@
+import gzip
+import io
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent.errors import AgentError, CorruptArchive, InvalidInput, TooLarge, UnsafeEntry
+from agent.limits import Limits
+from agent.unpack import unpack
+from tests.support.tarballs import entry, tar, tree
+
+THREE_FILES = tar(entry("a", b"1" * 600), entry("b/c", b"2"), entry("d", b"3"))
+
+
+def unpacked(content, folder, *, compress=True, **env):
+    warnings = []
+    content = gzip.compress(content) if compress else content
+    unpack(io.BytesIO(content), folder, Limits.from_environment(env), warnings.append)
+    return warnings
+
+
+segments = st.text(
+    st.characters(codec="utf-8", exclude_characters="/\\\0"), min_size=1, max_size=40
+)
+paths = st.tuples(st.lists(segments, max_size=3), segments).map(
+    lambda parts: "/".join([*(f"d{folder}" for folder in parts[0]), f"f{parts[1]}"])
+)
+
+
+@given(
+    st.dictionaries(paths, st.tuples(st.binary(max_size=1500), st.integers(0, 0o7777)), max_size=6),
+    st.sampled_from([tarfile.PAX_FORMAT, tarfile.GNU_FORMAT]),
+)
+def test_files_and_execute_bits_arrive(files, tar_format):
+    entries = [entry(path, content, mode=mode) for path, (content, mode) in files.items()]
+    with tempfile.TemporaryDirectory() as name:
+        unpacked(tar(*entries, tar_format=tar_format), Path(name))
+        assert tree(Path(name)) == {path: content for path, (content, _) in files.items()}
+        for path, (_, mode) in files.items():
+            written = Path(name, path).stat().st_mode
+            assert (bool(written & 0o100), written & 0o7022) == (bool(mode & 0o111), 0)
+
+
+awkward_names = st.lists(st.sampled_from(["..", ".", "", "a", "b", "a.."]), max_size=4).map(
+    "/".join
+)
+kinds = [tarfile.REGTYPE, tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(awkward_names, st.sampled_from(kinds), awkward_names), max_size=4))
+def test_nothing_but_plain_files_inside_the_folder_is_ever_made(entries):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name, "1/2/3/4/target")
+        folder.mkdir(parents=True)
+        inside = [(f"{name}{n}" if n.startswith("/") else n, k, to) for n, k, to in entries]
+        try:
+            unpacked(tar(*(entry(n, type=kind, linkname=to) for n, kind, to in inside)), folder)
+        except (UnsafeEntry, CorruptArchive):
+            assert entries
+        for path in Path(name).rglob("*"):
+            assert path.is_relative_to(folder) or folder.is_relative_to(path)
+            assert not path.is_symlink()
+            assert path.is_file() or path.is_dir()
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 3583), st.integers(1, 255), st.booleans())
+def test_a_damaged_archive_never_loses_a_file_silently(position, flip, cut):
+    damaged = bytearray(THREE_FILES)
+    damaged[position] ^= flip
+    with tempfile.TemporaryDirectory() as name:
+        try:
+            unpacked(THREE_FILES[:position] if cut else bytes(damaged), Path(name))
+        except AgentError:
+            return
+        assert not cut
+        assert set(tree(Path(name))) == {"a", "b/c", "d"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"<html>",
+        THREE_FILES,
+        gzip.compress(b"not a tar file" * 100),
+        gzip.compress(THREE_FILES)[:-9],
+        gzip.compress(THREE_FILES)[:-8] + bytes(8),
+        gzip.compress(THREE_FILES + THREE_FILES),
+        gzip.compress(tar(entry("a", b"1"), entry("a/b", b"2"))),
+        gzip.compress(tar(entry("a/b", b"1"), entry("a", b"2"))),
+        gzip.compress(tar(entry("a", pax_headers={"comment": "x" * 2**20}))),
+    ],
+    ids=range(10),
+)
+def test_a_corrupt_archive_is_called_so(content, tmp_path):
+    with pytest.raises(CorruptArchive, match="corrupt archive"):
+        unpacked(content, tmp_path, compress=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "problem"),
+    [
+        ("{outside}/x", tarfile.REGTYPE, "absolute"),
+        ("a/../../x", tarfile.REGTYPE, "escapes"),
+        ("a\\b", tarfile.REGTYPE, "backslash"),
+        ("tty", tarfile.CHRTYPE, "device"),
+        ("pipe", tarfile.FIFOTYPE, "FIFO"),
+    ],
+)
+def test_an_unsafe_entry_is_refused_by_name(name, kind, problem, tmp_path):
+    name = name.format(outside=tmp_path)
+    (tmp_path / "target").mkdir()
+    with pytest.raises(UnsafeEntry, match=problem) as caught:
+        unpacked(tar(entry(name, type=kind)), tmp_path / "target")
+    assert repr(name) in str(caught.value)
+    assert tree(tmp_path) == {}
+
+
+def test_links_and_our_own_names_are_skipped_with_a_warning(tmp_path):
+    warnings = unpacked(
+        tar(
+            entry(".", type=tarfile.DIRTYPE),
+            entry("soft", type=tarfile.SYMTYPE, linkname=".."),
+            entry("./soft/x", b"1"),
+            entry("hard", type=tarfile.LNKTYPE, linkname="soft/x"),
+            entry(".flumi-staging/y", b"2"),
+            entry("empty", type=tarfile.DIRTYPE),
+        ),
+        tmp_path,
+    )
+    assert tree(tmp_path) == {"soft/x": b"1"}
+    assert (tmp_path / "empty").is_dir()
+    assert [warning.split("'")[1] for warning in warnings] == ["soft", "hard", ".flumi-staging/y"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "enough"), [("FLUX_MAX_UNTAR_SIZE_BYTES", 602), ("FLUMI_MAX_ENTRIES", 4)]
+)
+def test_limits_are_exact_and_name_their_setting(setting, enough, tmp_path_factory):
+    for value in (enough, -1):
+        unpacked(THREE_FILES, tmp_path_factory.mktemp("fits"), **{setting: str(value)})
+    with pytest.raises(TooLarge, match=f"limit of {enough - 1} .*{setting}"):
+        unpacked(THREE_FILES, tmp_path_factory.mktemp("over"), **{setting: str(enough - 1)})
+    with pytest.raises(InvalidInput, match=f"{setting} must be a whole number"):
+        Limits.from_environment({setting: "100Mi"})

@@ -1,0 +1,111 @@
+import json
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fileserver.errors import InvalidProgram
+from fileserver.yaml_writer import MAX_DEPTH, dump_project
+from tests.support.commands import run
+from tests.support.yaml_traps import TRAPS
+
+texts = st.one_of(
+    st.sampled_from(TRAPS),
+    st.text(max_size=12),
+    st.text("01eE.+-_xob:", max_size=6),
+    st.text("ay$/ \n\t#:-'\"", max_size=8),
+)
+values = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**63 - 1)
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | texts,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(texts, inner, max_size=4),
+    max_leaves=15,
+)
+
+
+def typed(value):
+    """Python has True == 1, which would hide a change of type."""
+    if isinstance(value, dict):
+        return {key: typed(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [typed(inner) for inner in value]
+    if isinstance(value, float | int) and abs(value) >= 2**53:
+        return float(value)
+    return (value, isinstance(value, bool))
+
+
+def as_go_reads(data):
+    document = {"apiVersion": "x/v1", "kind": "X", "metadata": {"name": "x"}, "data": data}
+    text = dump_project(document).decode()
+    done = run("kubectl", "label", "--local", "-f", "-", "a=b", "-o", "json", input=text)
+    return json.loads(done.stdout)["data"]
+
+
+@settings(max_examples=400)
+@given(values)
+def test_libyaml_reads_back_what_was_written(value):
+    read = yaml.load(dump_project({"value": value}), yaml.CSafeLoader)
+    assert typed(read) == typed({"value": value})
+
+
+def test_go_reads_back_generated_values():
+    samples = []
+
+    @settings(max_examples=400)
+    @given(values)
+    def collect(value):
+        samples.append(value)
+
+    collect()
+    assert len(samples) >= 400
+    assert typed(as_go_reads(samples)) == typed(samples)
+
+
+def test_go_reads_every_trap_as_text_in_every_position():
+    data = {"values": TRAPS, "keys": {t: t for t in TRAPS}, "in": [[{t: [t]}] for t in TRAPS]}
+    assert as_go_reads(data) == data
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ("aws:s3:Bucket", "aws:s3:Bucket"),
+        ("${a.b} and more", "${a.b} and more"),
+        ("https://example.com/?a=b#c", "https://example.com/?a=b#c"),
+        ("./site", "./site"),
+        ("1e3", '"1e3"'),
+        ("grüß", '"grüß"'),
+        ("one\n\ntwo\n", "|\n  one\n\n  two"),
+        (1e21, "1.0e+21"),
+        (2.0, "2"),
+    ],
+)
+def test_values_are_written_as_people_would(value, text):
+    assert dump_project({"a": value}).decode() == f"a: {text}\n"
+
+
+def nested(depth, wrap):
+    value = "x"
+    for _ in range(depth):
+        value = wrap(value)
+    return value
+
+
+@pytest.mark.parametrize("wrap", [lambda v: [v], lambda v: {"k": v}])
+def test_nesting_is_limited_exactly(wrap):
+    deepest = {"a": nested(MAX_DEPTH - 1, wrap)}
+    assert yaml.safe_load(dump_project(deepest)) == deepest
+    with pytest.raises(InvalidProgram, match="nested more than 100 levels"):
+        dump_project({"a": nested(MAX_DEPTH, wrap)})
+
+
+def test_indentation_cannot_blow_a_small_object_up():
+    value = [0] * 200_000
+    for _ in range(95):
+        value = {"k": value}
+    with pytest.raises(InvalidProgram, match="exceed 32 MiB"):
+        dump_project(value)
