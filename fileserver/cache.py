@@ -10,8 +10,9 @@ from prometheus_client import Counter, Gauge
 from fileserver.errors import InvalidProgram
 from fileserver.programs import Program
 from fileserver.render import Artifact
+from fileserver.tally import Tally
 
-HITS = Counter("flumi_artifact_cache_hits", "Artifacts found already rendered.")
+HITS = Tally("flumi_artifact_cache_hits", "Artifacts found already rendered.")
 MISSES = Counter("flumi_artifact_cache_misses", "Artifacts that had to be rendered.")
 BYTES = Gauge("flumi_artifact_cache_bytes", "Size of the rendered artifacts held in memory.")
 
@@ -39,12 +40,17 @@ class ArtifactCache:
         # One thread: more would only take the interpreter away from the event loop.
         self._thread = ThreadPoolExecutor(1, "render")
 
+    def peek(self, program: Program) -> Outcome | None:
+        outcome = self._outcomes.get(program.fingerprint)
+        if outcome is not None:
+            HITS.counts[None] += 1
+            self._outcomes.move_to_end(program.fingerprint)
+        return outcome
+
     async def get(self, program: Program) -> Outcome:
-        fingerprint = program.fingerprint
-        if outcome := self._outcomes.get(fingerprint):
-            HITS.inc()
-            self._outcomes.move_to_end(fingerprint)
+        if outcome := self.peek(program):
             return outcome
+        fingerprint = program.fingerprint
         if fingerprint not in self._rendering:
             MISSES.inc()
             if len(program.body_json) <= _RENDER_INLINE_BYTES:

@@ -46,6 +46,15 @@ class Catalog:
         if old and not new:
             self._cache.discard(old.fingerprint)
 
+    def at_hand(self, wanted: Wanted) -> Artifact | None:
+        """The common case of `find`, without the cost of a coroutine."""
+        key, digest, generation = wanted
+        program = self._programs.records.get(key)
+        if program is None or generation not in (None, program.generation):
+            return None
+        current = self._cache.peek(program)
+        return current if type(current) is Artifact and digest in (None, current.digest) else None
+
     async def find(self, wanted: Wanted) -> Artifact | NotThere | CannotTell:
         answer = await self._find_locally(wanted)
         if isinstance(answer, Artifact):

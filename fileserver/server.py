@@ -3,23 +3,27 @@
 import asyncio
 import re
 from functools import lru_cache
+from urllib.parse import unquote
 
-from aiohttp import web
-from prometheus_client import Counter
+from aiohttp import hdrs, web
+from multidict import CIMultiDict, CIMultiDictProxy
 
 from fileserver import archive
 from fileserver.catalog import CannotTell, Catalog, NotThere, Wanted
 from fileserver.paths import PROJECT_FILE
 from fileserver.render import Artifact
+from fileserver.tally import Tally
 from kube.objects import ObjectKey
 
-REQUESTS = Counter("flumi_fileserver_requests", "Answers of the file server.", ["code"])
-_REQUESTS_BY_CODE = {code: REQUESTS.labels(code) for code in (200, 206, 304, 404, 405, 416, 503)}
+Headers = CIMultiDictProxy[str]
+
+_CODES = (200, 206, 304, 404, 405, 416, 503)
+REQUESTS = Tally("flumi_fileserver_requests", "Answers of the file server.", "code", _CODES)
 
 RETRY_AFTER_SECONDS = 2
 
 _ROUTE = re.compile(
-    r"/programs/(?P<namespace>[^/]{1,63})/(?P<name>[^/]{1,253})/"
+    r"(?:https?://[^/]*)?/programs/(?P<namespace>[^/]{1,63})/(?P<name>[^/]{1,253})/"
     r"(?:(?P<digest>[0-9a-f]{64})\.tar\.gz"
     r"|(?P<generation>[0-9]{1,19})(?:\.tar\.gz)?"
     r"|latest\.tar\.gz"
@@ -30,6 +34,7 @@ _NO_SUCH_ROUTE = NotThere(
     f" <digest>.tar.gz, <generation>, latest.tar.gz or {PROJECT_FILE}"
 )
 _NOTHING_TO_TELL = NotThere("not found")
+_NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 _RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})")
 
 
@@ -40,37 +45,23 @@ class FileServer:
         self._forever = f"{'private' if private else 'public'}, max-age=31536000, immutable"
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
-        response = await self._answer(request)
-        _REQUESTS_BY_CODE[response.status].inc()
-        return response
-
-    async def _answer(self, request: web.BaseRequest) -> web.Response:
+        wanted, as_text = _parse(request.raw_path)
         if request.method not in ("GET", "HEAD"):
-            return _error(405, "only GET and HEAD are allowed", {"Allow": "GET, HEAD"})
-        route = _parse(request.path)
-        if route is None or (self._private and not route[0].digest):
-            return self._refuse(_NO_SUCH_ROUTE)
-        wanted, as_text = route
-        found = await self._catalog.find(wanted)
-        if not isinstance(found, Artifact):
-            return self._refuse(found)
-        if as_text:
-            text = await asyncio.to_thread(archive.first_file, found.tarball)
-            headers = {
-                "Content-Type": "text/plain; charset=utf-8",
-                "X-Content-Type-Options": "nosniff",
-                "Cache-Control": "no-cache",
-                "ETag": f'"{found.content_digest}"',
-            }
-            return _send(request, text, headers)
-        headers = {
-            "Content-Type": "application/gzip",
-            "Cache-Control": self._forever if wanted.digest else "no-cache",
-            "ETag": f'"{found.digest}"',
-        }
-        if not wanted.digest:  # Those URLs name no useful file, so they keep upstream's name.
-            headers["Content-Disposition"] = "attachment; filename=project.tar.gz"
-        return _send(request, found.tarball, headers)
+            response = _error(405, "only GET and HEAD are allowed", {"Allow": "GET, HEAD"})
+        elif wanted is None or (self._private and not wanted.digest):
+            response = self._refuse(_NO_SUCH_ROUTE)
+        else:
+            found = self._catalog.at_hand(wanted) or await self._catalog.find(wanted)
+            if not isinstance(found, Artifact):
+                response = self._refuse(found)
+            elif as_text:
+                text = await asyncio.to_thread(archive.first_file, found.tarball)
+                response = _send(request, text, _text_headers(found.content_digest))
+            else:
+                caching = self._forever if wanted.digest else None
+                response = _send(request, found.tarball, _tarball_headers(found.digest, caching))
+        REQUESTS.counts[response.status] += 1
+        return response
 
     def _refuse(self, why: NotThere | CannotTell) -> web.Response:
         if isinstance(why, CannotTell):
@@ -79,27 +70,50 @@ class FileServer:
 
 
 @lru_cache(maxsize=1024)
-def _parse(path: str) -> tuple[Wanted, bool] | None:
-    route = _ROUTE.fullmatch(path)
+def _parse(target: str) -> tuple[Wanted | None, bool]:
+    """What is wanted, and whether as the project file's text."""
+    route = _ROUTE.fullmatch(unquote(target.partition("?")[0]))
     if route is None:
-        return None
+        return None, False
     key = ObjectKey(route["namespace"], route["name"])
     generation = int(route["generation"]) if route["generation"] else None
     return Wanted(key, route["digest"], generation), bool(route["text"])
 
 
-def _send(request: web.BaseRequest, body: bytes, headers: dict[str, str]) -> web.Response:
-    asked, etag = request.headers, headers["ETag"]
-    headers["Accept-Ranges"] = "bytes"
-    if "If-None-Match" in asked:
-        held = ",".join(asked.getall("If-None-Match")).split(",")
-        if any(tag.strip().removeprefix("W/") in (etag, "*") for tag in held):
+@lru_cache(maxsize=1024)
+def _tarball_headers(digest: str, caching: str | None) -> Headers:
+    # Only the digest's URL names a useful file. The others keep upstream's file name.
+    name = {} if caching else {"Content-Disposition": "attachment; filename=project.tar.gz"}
+    return _headers("application/gzip", digest, caching or "no-cache", name)
+
+
+def _text_headers(digest: str) -> Headers:
+    return _headers("text/plain; charset=utf-8", digest, "no-cache", _NO_SNIFFING)
+
+
+def _headers(content_type: str, etag: str, caching: str, more: dict[str, str]) -> Headers:
+    headers = {
+        "Content-Type": content_type,
+        "Cache-Control": caching,
+        "ETag": f'"{etag}"',
+        "Accept-Ranges": "bytes",
+        "Server": "flumi",
+    }
+    return CIMultiDictProxy(CIMultiDict(headers | more))
+
+
+def _send(request: web.BaseRequest, body: bytes, headers: Headers) -> web.Response:
+    asked = request.headers
+    if hdrs.IF_NONE_MATCH in asked:
+        held = ",".join(asked.getall(hdrs.IF_NONE_MATCH)).split(",")
+        if any(tag.strip().removeprefix("W/") in (headers["ETag"], "*") for tag in held):
             return web.Response(status=304, headers=headers)
-    if "Range" in asked and asked.get("If-Range", etag) == etag:
-        part = _byte_range(asked["Range"], len(body))
+    if hdrs.RANGE in asked and asked.get(hdrs.IF_RANGE) in (None, headers["ETag"]):
+        part = _byte_range(asked[hdrs.RANGE], len(body))
         if part:
-            headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{len(body)}"
-            return web.Response(status=206, body=body[part.start : part.stop], headers=headers)
+            extent = {"Content-Range": f"bytes {part.start}-{part.stop - 1}/{len(body)}"}
+            content = body[part.start : part.stop]
+            return web.Response(status=206, body=content, headers={**headers, **extent})
         if part is not None:
             message = f"the range lies outside the file's {len(body)} bytes"
             return _error(416, message, {"Content-Range": f"bytes */{len(body)}"})
@@ -120,5 +134,5 @@ def _byte_range(header: str, size: int) -> range | None:
 
 
 def _error(status: int, message: str, headers: dict[str, str]) -> web.Response:
-    headers |= {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+    headers |= {"Cache-Control": "no-store", "Server": "flumi", **_NO_SNIFFING}
     return web.Response(status=status, text=message + "\n", headers=headers)

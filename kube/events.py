@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import time
 from collections import deque
 from contextlib import suppress
 from typing import Literal, NamedTuple, NoReturn
@@ -21,6 +22,8 @@ DROPPED = Counter("flumi_events_dropped", "Kubernetes Events that could not be r
 
 MAX_PENDING = 20_000
 _MAX_MESSAGE_LENGTH = 1024
+_QUIET_SECONDS = 0.25
+_LONGEST_HOLD_SECONDS = 60
 _FLUSH_SECONDS = 2
 
 
@@ -53,6 +56,7 @@ class Recorder:
         try:
             while True:
                 await self._arrived.wait()
+                await self._let_a_burst_pass()
                 try:
                     await self._send_pending()
                     failures = 0
@@ -66,11 +70,18 @@ class Recorder:
             if self._pending:
                 log.warning("stopping with events unsent", count=len(self._pending))
 
+    async def _let_a_burst_pass(self) -> None:
+        """While events keep coming, the API server is busy with the writes that they tell of."""
+        waiting, deadline = 0, time.monotonic() + _LONGEST_HOLD_SECONDS
+        while waiting < len(self._pending) < MAX_PENDING // 2 and time.monotonic() < deadline:
+            waiting = len(self._pending)
+            await asyncio.sleep(_QUIET_SECONDS)
+
     async def _send_pending(self) -> None:
         while self._pending:
-            event, time = self._pending[0]
+            event, when = self._pending[0]
             try:
-                await self._client.create(EVENTS, self._manifest(event, time))
+                await self._client.create(EVENTS, self._manifest(event, when))
             except Conflict:
                 pass  # Recorded before, by this process or another.
             except (Unavailable, NotLeader):
@@ -84,7 +95,7 @@ class Recorder:
         DROPPED.inc()
         log.warning("cannot record an event", object=str(event.key), reason=event.reason, error=why)
 
-    def _manifest(self, event: Event, time: str) -> Json:
+    def _manifest(self, event: Event, when: str) -> Json:
         # The name follows from the content, so a retry or a new leader repeats nothing.
         suffix = hashlib.sha256(repr(event).encode()).hexdigest()[:16]
         stem = event.key.name[: MAX_NAME_LENGTH - len(suffix) - 1].rstrip(".-")
@@ -104,7 +115,7 @@ class Recorder:
             "message": event.message[:_MAX_MESSAGE_LENGTH],
             "source": {"component": self._component},
             "reportingComponent": self._component,
-            "firstTimestamp": time,
-            "lastTimestamp": time,
+            "firstTimestamp": when,
+            "lastTimestamp": when,
             "count": 1,
         }

@@ -1,0 +1,69 @@
+import os
+import re
+import shutil
+import sys
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from benchmarks.figures import Figure, alternately
+from benchmarks.programs import program_of
+from flumi.sandbox.ports import reserve_port
+from flumi.sandbox.processes import Process
+from tests.support.commands import run
+from tests.support.manager import Manager
+from tests.support.waiting import eventually
+
+CORES = sorted(os.sched_getaffinity(0))
+ON_SERVER_CORE = ("taskset", "-c", str(CORES[0]))
+ON_CLIENT_CORE = ("taskset", "-c", str(CORES[-1]))
+
+
+def wrk(url, connections, seconds):
+    """Requests a second, and the 99th percentile in milliseconds."""
+    if not shutil.which("wrk"):
+        sys.exit("this benchmark needs wrk on PATH; Debian and conda-forge have it")
+    flags = ("--threads=1", f"--connections={connections}", f"--duration={seconds}s", "--latency")
+    report = run(*ON_CLIENT_CORE, "wrk", *flags, url).stdout
+    assert not re.search("Non-2xx|Socket errors", report), report
+    number, unit = re.search(r"99%\s+([\d.]+)(\w+)", report).groups()
+    rate = float(re.search(r"Requests/sec:\s+([\d.]+)", report)[1])
+    return rate, float(number) * {"us": 0.001, "ms": 1, "s": 1000}[unit]
+
+
+def rate_of(url):
+    return wrk(url, connections=32, seconds=3)[0]
+
+
+def bare_server(cluster, cleanup, style, size):
+    port, log = reserve_port(cleanup), cluster.sandbox.logs / f"{style}.log"
+    script = Path(__file__).with_name("bare_server.py")
+    command = [*ON_SERVER_CORE, sys.executable, script, style, str(port), str(size)]
+    server = Process(style, command, log)
+    cleanup.callback(server.kill)
+    server.wait_until(lambda: "listening" in log.read_text())
+    return f"http://127.0.0.1:{port}/"
+
+
+def small_artifact(cluster):
+    with ExitStack() as cleanup:
+        manager = Manager(cluster.sandbox, cleanup, "--watch-timeout=1h", wrapper=ON_SERVER_CORE)
+        namespace = cluster.namespace()
+        name, artifact = namespace.publish(program_of(2000))
+        eventually(lambda: namespace.events(name, "NewArtifact"))
+        bare = [bare_server(cluster, cleanup, s, artifact["size"]) for s in ("application", "low")]
+        calls = manager.metric("rest_client_requests_total")
+        measurements = (partial(rate_of, url) for url in (artifact["url"], *bare))
+        ours, application, low_level = alternately(5, *measurements)
+        calls = manager.metric("rest_client_requests_total") - calls
+    yield Figure(
+        "downloads a second, against a bare handler",
+        f"{ours:,.0f} / {application:,.0f} = {ours / application:.2f}",
+        "at least 0.8",
+        ours / application >= 0.8,
+    )
+    yield Figure(
+        "against the same handler without aiohttp's router",
+        f"{ours:,.0f} / {low_level:,.0f} = {ours / low_level:.2f}",
+    )
+    yield Figure("API calls meanwhile", f"{calls:.0f}", "none", calls == 0)

@@ -1,0 +1,199 @@
+import asyncio
+import json
+import statistics
+import time
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import aiohttp
+import psutil
+import uvloop
+
+from benchmarks.figures import Figure, p99
+from benchmarks.programs import program_of
+from tests.support.manager import Manager
+
+IN_FLIGHT = 25  # As many as the manager has by default.
+METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory: float
+    cpu_seconds: float
+
+
+def plain_client(cluster):
+    return aiohttp.ClientSession(
+        cluster.plane.server,
+        connector=aiohttp.TCPConnector(ssl=cluster.tls),
+        headers={"Authorization": f"Bearer {cluster.plane.token}"},
+        raise_for_status=True,
+    )
+
+
+async def write(session, method, path, body):
+    kind = "application/json-patch+json" if method == "PATCH" else "application/json"
+    headers = {"Content-Type": kind, "Accept": METADATA_ONLY}
+    async with session.request(method, path, data=json.dumps(body), headers=headers) as response:
+        await response.read()
+
+
+def write_all(cluster, requests):
+    """Returns the seconds taken."""
+
+    async def work(session, remaining):
+        for request in remaining:
+            await write(session, *request)
+
+    async def run():
+        async with plain_client(cluster) as session:
+            remaining, started = iter(requests), time.perf_counter()
+            await asyncio.gather(*(work(session, remaining) for _ in range(IN_FLIGHT)))
+            return time.perf_counter() - started
+
+    return uvloop.run(run())
+
+
+def create_programs(namespace, numbers):
+    manifests = (namespace.manifest(f"p-{n}", program=program_of(2000, n)) for n in numbers)
+    write_all(namespace.cluster, (("POST", namespace.programs, m) for m in manifests))
+
+
+def status_write(namespace, name, status):
+    operations = [{"op": "add", "path": "/status", "value": status}]
+    return "PATCH", f"{namespace.programs}/{name}/status", operations
+
+
+def start(namespace, cleanup):
+    flags = (f"--namespace={namespace.name}", "--zap-time-encoding=epoch")
+    return Manager(
+        namespace.cluster.sandbox, cleanup, *flags, "--program-fs-adv-addr=flumi"
+    ).ready()
+
+
+def wait_for(manager, metric, count, **labels):
+    """Returns the seconds since the manager began to listen, which is just before it lists."""
+    while manager.metric(metric, **labels) < count:
+        manager.process.check_running()
+        time.sleep(0.05 if "reconcile" in metric else 0.5)
+    return time.time() - started_at(manager)
+
+
+def started_at(manager):
+    with manager.process.log.open() as log:
+        return json.loads(log.readline())["timestamp"]
+
+
+def publish(namespace, count):
+    """Seconds from the start of the list to the last status written."""
+    with ExitStack() as cleanup:
+        manager = start(namespace, cleanup)
+        wait_for(manager, "rest_client_requests_total", count, method="PATCH", code="200")
+        seconds = manager.logged("published")[-1]["timestamp"] - started_at(manager)
+        return Cost(seconds, memory_of(manager), cpu_seconds_of(manager))
+
+
+def restart(namespace, count):
+    """Seconds until every Program has been examined, and the writes made."""
+    with ExitStack() as cleanup:
+        manager = start(namespace, cleanup)
+        seconds = wait_for(manager, "controller_runtime_reconcile_total", count, result="success")
+        writes = sum(
+            manager.metric("rest_client_requests_total", method=m) for m in ("PATCH", "POST")
+        )
+        return seconds, writes
+
+
+def memory_of(manager):
+    return psutil.Process(manager.process.pid).memory_info().rss / 1e6
+
+
+def cpu_seconds_of(manager):
+    return sum(psutil.Process(manager.process.pid).cpu_times()[:2])
+
+
+def many_programs(cluster, count=5000):
+    ours, plain = cluster.namespace(), cluster.namespace()
+    for namespace in (ours, plain):
+        create_programs(namespace, range(count))
+    seconds = publish(ours, count).seconds
+    items = cluster.call("GET", ours.programs)["items"]
+    assert sum("artifact" in item["status"] for item in items) == count
+    writes = [status_write(plain, item["metadata"]["name"], item["status"]) for item in items]
+    baseline = write_all(cluster, writes)
+    yield Figure(
+        f"statuses a second for {count:,} new Programs, against a plain client",
+        f"{count / seconds:.0f} / {count / baseline:.0f} = {baseline / seconds:.2f}",
+        "at least 0.8",
+        baseline / seconds >= 0.8,
+    )
+    seconds, writes = restart(ours, count)
+    yield Figure("restart", f"{writes:.0f} writes, settled in {seconds:.1f} s", "none", writes == 0)
+
+
+def edit_latency(cluster, edits=1000):
+    ours, plain = cluster.namespace(), cluster.namespace()
+    with ExitStack() as cleanup:
+        start(ours, cleanup)
+        name, _ = ours.publish(program_of(2000))
+        plain.create(name, program=program_of(2000))
+        published, raw = uvloop.run(time_edits(ours, plain, name, edits))
+    ratio = p99(published) / p99(raw)
+    yield Figure(
+        "p99 from an edit's acceptance to its status on a watch, against one status write",
+        f"{p99(published):.1f} ms / {p99(raw):.1f} ms = {ratio:.2f}",
+        "at most 3",
+        ratio <= 3,
+    )
+    yield Figure(
+        "medians", f"{statistics.median(published):.1f} ms / {statistics.median(raw):.1f} ms"
+    )
+
+
+async def time_edits(ours, plain, name, edits):
+    published, raw = [], []
+    async with (
+        plain_client(ours.cluster) as session,
+        session.get(ours.programs + "?watch=1") as watch,
+    ):
+        for generation in range(2, edits + 2):
+            edit = [{"op": "add", "path": "/program/description", "value": str(generation)}]
+            await write(session, "PATCH", f"{ours.programs}/{name}", edit)
+            started, status = time.perf_counter(), {}
+            while status.get("observedGeneration") != generation:
+                status = json.loads(await watch.content.readline())["object"]["status"]
+            published.append((time.perf_counter() - started) * 1000)
+            await asyncio.sleep(0.02)  # Each sample is of an idle system.
+            started = time.perf_counter()
+            await write(session, *status_write(plain, name, status))
+            raw.append((time.perf_counter() - started) * 1000)
+            await asyncio.sleep(0.02)
+    return published, raw
+
+
+def scale(cluster):
+    with ExitStack() as cleanup:
+        manager = start(cluster.namespace(), cleanup)
+        idle = Cost(0, memory_of(manager), cpu_seconds_of(manager))
+    costs = {}
+    for count in (1000, 10_000):
+        namespace = cluster.namespace()
+        create_programs(namespace, range(count))
+        cost = publish(namespace, count)
+        settling = statistics.median(restart(namespace, count)[0] for _ in range(3))
+        memory, cpu = cost.memory - idle.memory, cost.cpu_seconds - idle.cpu_seconds
+        costs[count] = (memory, cpu, cost.seconds, settling)
+        yield Figure(
+            f"{count:,} Programs of 2 KB",
+            f"{memory:.0f} MB above {idle.memory:.0f} MB idle; published in {cost.seconds:.1f} s"
+            f" ({cpu:.1f} s of the manager's CPU); restarted in {settling:.1f} s",
+            *(("at most 100 MB", memory <= 100) if count == 10_000 else ()),
+        )
+    growth = [large / small for small, large in zip(*costs.values(), strict=True)]
+    yield Figure(
+        "growth for ten times as many (memory, CPU, publishing, restart)",
+        ", ".join(f"{factor:.1f}" for factor in growth),
+        "linear, taken as at most 12",
+        max(growth) <= 12,
+    )

@@ -1,0 +1,47 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import yaml
+
+from benchmarks.downloads import wrk
+from benchmarks.figures import Figure, alternately, seconds_of
+from benchmarks.programs import program_of
+from fileserver.programs import Program
+from tests.support.manager import Manager
+
+
+def large_program(cluster):
+    body = program_of(1_000_000)
+    metadata = {"name": "large", "uid": "1", "generation": 1, "resourceVersion": "1"}
+    program = Program.from_object({"metadata": metadata, "program": body})
+    ours, libyaml = alternately(
+        7,
+        lambda: seconds_of(program.render),
+        lambda: seconds_of(lambda: yaml.dump(body, Dumper=yaml.CSafeDumper)),
+    )
+    yield Figure(
+        "yaml.dump with libyaml, against parse, check, write, pack and hash",
+        f"{libyaml * 1000:.0f} ms / {ours * 1000:.0f} ms = {libyaml / ours:.1f}",
+        "at least 3",
+        libyaml / ours >= 3,
+    )
+
+    with ExitStack() as cleanup, ThreadPoolExecutor(1) as thread:
+        # A cache too small for the large artifact, so that each request for it is a render.
+        manager = Manager(cluster.sandbox, cleanup, "--artifact-cache-bytes=10000")
+        namespace = cluster.namespace()
+        _, small = namespace.publish(program_of(2000))
+        _, large = namespace.publish(body)
+        _, idle = wrk(small["url"], connections=8, seconds=5)
+        before = manager.metric("flumi_artifact_cache_misses_total")
+        load = thread.submit(wrk, small["url"], connections=8, seconds=10)
+        while not load.done():
+            assert manager.get(large["path"], "HEAD").status == 200
+        _, busy = load.result()
+        renders = manager.metric("flumi_artifact_cache_misses_total") - before
+    yield Figure(
+        f"p99 of other downloads during {renders:.0f} such renders, back to back",
+        f"{busy:.1f} ms ({idle:.1f} ms idle)",
+        "under 50 ms",
+        busy < 50 and renders > 0,
+    )
