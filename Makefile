@@ -30,8 +30,9 @@ install: $(VENV)/.runtime
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
-generate: install
+generate: $(VENV)/.dev
 	$(BIN)/python -m controllers.crds manifests/crds
+	$(BIN)/python -m grpc_tools.protoc -I. --python_out=. --pyi_out=. agent/proto/*.proto
 
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 lock: $(BIN)/uv

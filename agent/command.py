@@ -91,14 +91,18 @@ class Command(PulumiCommand):
                 start_new_session=True,  # Or Ctrl-C would reach it twice, which means "die now".
                 preexec_fn=signal_on_parent_death(signal.SIGINT),
             )
-            self._supervise(child, _event_log_in(args), stdout, stderr)
+            self._supervise(child, _event_log_in(args), [stdout, stderr], on_error)
             result = CommandResult(stdout.finish(), stderr.finish(), child.returncode)
         if result.code != 0:
             raise CommandFailed(result)
         return result
 
     def _supervise(
-        self, child: "subprocess.Popen[bytes]", event_log: Path | None, *outputs: "_Output"
+        self,
+        child: "subprocess.Popen[bytes]",
+        event_log: Path | None,
+        outputs: list["_Output"],
+        on_error: OnLine | None,
     ) -> None:
         started, interrupted = time.monotonic(), False
         while not _has_ended(child):
@@ -110,6 +114,8 @@ class Command(PulumiCommand):
                 if not starting or time.monotonic() - started > _ENGINE_START_SECONDS:
                     child.send_signal(signal.SIGINT)
                     interrupted = True
+                    if on_error:
+                        on_error("Interrupting Pulumi; it will finish the steps that it has begun")
 
 
 class _Output:

@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from agent.errors import InvalidInput
+from agent.stack_file import as_text
 
 Step = str | int
 
 MAX_DEPTH = 64
+_MISREAD = re.compile(r"\n|[\t\u2028\u2029].*\n")
 _STEP = re.compile(r'(?:^|\.)([^.\[\]]+)|\.?\[(\d{1,9})\]|\.?\[("(?:[^"\\]|\\.)*")\]')
 
 
@@ -36,24 +38,36 @@ class Placement:
         steps = _steps(item, project)
         if len(steps) + _depth(item.value) > MAX_DEPTH:
             raise _refusal(item, f"is nested more than {MAX_DEPTH} levels deep")
+        if any(map(_is_unreadable_name, steps)):
+            raise _refusal(item, 'has a name with a line break, or "<<", which Pulumi cannot read')
         if len(steps) == 1:
             # Programs get each key as text, so JSON text is exact where a structure would not be.
             structured = isinstance(item.value, dict | list)
-            as_is = structured and not item.secret and not _looks_encrypted(item.value)
+            as_is = structured and not item.secret and not _has_reserved_names(item.value)
             return cls(item, steps, item.value if as_is else _as_text(item.value))
-        if _looks_encrypted(item.value) or steps[-1] == "secure":
-            raise _refusal(item, 'uses the name "secure", which Pulumi reserves inside objects')
+        if _has_reserved_names(item.value) or steps[-1] == "secure":
+            raise _refusal(
+                item, 'uses a name that Pulumi reserves inside objects, such as "secure"'
+            )
         if item.secret and not all(isinstance(leaf, str) for leaf in _leaves(item.value)):
             raise _refusal(item, "is a secret inside an object, where Pulumi encrypts only text")
         return cls(item, steps, item.value)
 
     def plaintexts(self) -> list[str]:
         """The texts to encrypt."""
-        return list(_leaves(self.value)) if self.item.secret else []
+        return [leaf for leaf in _leaves(self.value) if self._is_to_encrypt(leaf)]
 
-    def apply(self, config: MutableMapping[str, Any], store_text: Callable[[str], Any]) -> None:
+    def _is_to_encrypt(self, leaf: Any) -> bool:
+        # Pulumi drops such a first character when it reads the file. Encrypted, it is kept.
+        return isinstance(leaf, str) and (self.item.secret or bool(_MISREAD.match(leaf)))
+
+    def apply(self, config: MutableMapping[str, Any], ciphertexts: Mapping[str, str]) -> None:
+        def store_text(text: str) -> Any:
+            return {"secure": ciphertexts[text]} if self._is_to_encrypt(text) else as_text(text)
+
         node: Any = config
-        for step, following in zip(self.steps, [*self.steps[1:], None], strict=True):
+        steps = [as_text(step) if isinstance(step, str) else step for step in self.steps]
+        for step, following in zip(steps, [*steps[1:], None], strict=True):
             self._check_fits(node, step)
             if isinstance(step, int) and step == len(node):
                 node.append(None)
@@ -139,8 +153,14 @@ def _is_ciphertext(value: Any) -> bool:
     return isinstance(value, dict) and list(value) == ["secure"]
 
 
-def _looks_encrypted(value: Any) -> bool:
-    return _is_ciphertext(value) or any(map(_looks_encrypted, _children(value) or ()))
+def _is_unreadable_name(name: Step) -> bool:
+    return name == "<<" or "\n" in str(name)
+
+
+def _has_reserved_names(value: Any) -> bool:
+    if isinstance(value, dict) and (_is_ciphertext(value) or any(map(_is_unreadable_name, value))):
+        return True
+    return any(map(_has_reserved_names, _children(value) or ()))
 
 
 def _map_text(value: Any, convert: Callable[[str], Any]) -> Any:

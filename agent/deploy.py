@@ -1,6 +1,5 @@
 """Fetches an artifact and runs one operation on it, in a workspace that lasts only that long."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -29,18 +28,16 @@ def deploy(
 ) -> operations.Result:
     workspace = session.workspace
     # Destroying a stack that was made for the purpose would hide a mistyped name.
-    stacks.select(session, stack, create=kind != "destroy")
-    if workspace.project.dependencies(workspace.root):
-        stacks.install(session)
+    stacks.select(session, stacks.StackChoice(stack, create=kind != "destroy"))
+    stacks.install_if_changed(session)
     stacks.set_config(session, config)
     event_log = workspace.root.with_name("events")
     return operations.run(session, kind, operations.Options(), event_log, diff=kind == "preview")
 
 
 def _refuse_state_in(workspace: Workspace) -> None:
-    backend = workspace.project.settings.get("backend")
-    url = str(backend.get("url", "")) if isinstance(backend, dict) else ""
-    if not os.environ.get("PULUMI_BACKEND_URL") and relative_state_folder(url) is not None:
+    url = workspace.backend_url()
+    if relative_state_folder(url) is not None:
         raise InvalidInput(
             f"the project's backend {url} would keep its state in a temporary folder:"
             " set PULUMI_BACKEND_URL"

@@ -30,7 +30,7 @@ def diagnose(
     text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
     message = _shorten(redactor.text(text)) or f"pulumi exited with status {result.code}"
     if any(conflict in own for conflict in _CONFLICTS):
-        return errors.UpdateConflict(_lock_summary(own) + message)
+        return errors.UpdateConflict(message, _lock_summary(own))
     if "invalid access token" in own:
         return errors.InvalidAccessToken(message)
     if _NO_STACK.search(own):
@@ -60,7 +60,7 @@ def _lock_summary(stderr: str) -> str:
         age = None
     if lock is None or age is None:
         return ""
-    return f"{lock[1]} has held the stack's lock for {max(0, int(age.total_seconds()))}s\n"
+    return f"{lock[1]} has held the stack's lock for {max(0, int(age.total_seconds()))}s"
 
 
 def _shorten(text: str) -> str:

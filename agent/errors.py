@@ -56,6 +56,10 @@ class StackNotFound(PulumiFailed):
 class UpdateConflict(PulumiFailed):
     """Another update holds the stack's lock."""
 
+    def __init__(self, message: str, lock: str) -> None:
+        super().__init__(f"{lock}\n{message}" if lock else message)
+        self.lock = lock
+
 
 class InvalidAccessToken(PulumiFailed):
     pass
@@ -66,4 +70,24 @@ class Unsupported(AgentError):
 
 
 class NoStackSelected(AgentError):
+    pass
+
+
+class InstallFailed(PulumiFailed):
+    pass
+
+
+class Busy(AgentError):
+    """Another operation is changing the workspace."""
+
+
+class ShuttingDown(AgentError):
+    pass
+
+
+class RunNotFound(AgentError):
+    pass
+
+
+class RunIdTaken(AgentError):
     pass

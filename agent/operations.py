@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,6 +21,7 @@ Kind = Literal["preview", "up", "refresh", "destroy"]
 _PERMALINK = re.compile(r"^(?:View Live|View in Browser.*?|Permalink): (\S+)", re.MULTILINE)
 _ROOT_TYPE = "pulumi:pulumi:Stack"
 _SPECIAL_VALUE = "4dabf18193072939515e22adb298388d"  # Pulumi's mark on secrets, assets and links.
+_SECRET_VALUE = "1b47061264138c4ac30d75fd1eb44270"
 
 
 @dataclass(frozen=True)
@@ -110,34 +110,37 @@ def _arguments(options: Options) -> dict[str, Any]:
 
 
 def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, Output]:
-    masked = shown = _plain_outputs_in(event_log)
-    if masked is None or shown is None:
-        command = ("stack", "output", "--json", f"--stack={session.workspace.selected_stack()}")
-        variants = [command, (*command, "--show-secrets")] if reveal_secrets else [command]
-        with ThreadPoolExecutor() as threads:
-            answers = list(threads.map(lambda args: json.loads(session.pulumi(*args)), variants))
-        masked, shown = answers[0], answers[-1]
+    """Asks Pulumi only for what its events do not tell: a start takes as long as a small update."""
+
+    def ask(*flags: str) -> dict[str, Any]:
+        stack = f"--stack={session.workspace.selected_stack()}"
+        answer: dict[str, Any] = json.loads(
+            session.pulumi("stack", "output", "--json", stack, *flags)
+        )
+        return answer
+
+    values = masked = _outputs_in(event_log)
+    if not masked or _SPECIAL_VALUE in (text := json.dumps(masked)) or MASK in text:
+        values = ask("--show-secrets") if reveal_secrets else ask()
+        if masked.keys() != values.keys():
+            masked = ask() if reveal_secrets else values
 
     def is_secret(name: str) -> bool:
         # A secret anywhere inside counts, which the SDK's own test misses.
         text = json.dumps(masked[name], ensure_ascii=False)
-        return f'"{MASK}"' in text or session.workspace.redactor.surely_finds(text)
+        marked = MASK in text or _SECRET_VALUE in text
+        return marked or session.workspace.redactor.surely_finds(text)
 
-    return {name: Output(value, is_secret(name)) for name, value in shown.items()}
+    return {name: Output(value, is_secret(name)) for name, value in values.items()}
 
 
-def _plain_outputs_in(event_log: Path) -> dict[str, Any] | None:
-    """The outputs as the engine reported them, if nothing in them was masked or encoded.
-
-    That saves starting Pulumi again, which takes as long as a small update.
-    """
-    outputs: dict[str, Any] | None = None
+def _outputs_in(event_log: Path) -> dict[str, Any]:
+    outputs: dict[str, Any] = {}
     for event in payloads(event_log, "resOutputsEvent", f'"type":"{_ROOT_TYPE}"'):
         step = event["metadata"]
         if step["type"] == _ROOT_TYPE and step["op"] != "refresh" and step["new"]:
-            outputs = step["new"]["outputs"]
-    text = json.dumps(outputs)
-    return None if not outputs or MASK in text or _SPECIAL_VALUE in text else outputs
+            outputs = step["new"]["outputs"] or {}
+    return outputs
 
 
 class _Selected(LocalWorkspace):
@@ -151,7 +154,7 @@ class _Selected(LocalWorkspace):
 
     def serialize_args_for_op(self, stack_name: str) -> list[str]:
         # As one argument, so that no message can be taken for an option.
-        return [f"--message={self.message}"] if self.message else []
+        return ["--exec-agent=flumi", *([f"--message={self.message}"] if self.message else [])]
 
 
 class _Stack(Stack):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import yaml
 
 from agent.errors import InvalidInput
 
+_PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
 _PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
 _DEPENDENCY_FILES = (
     *("requirements*.txt", "pyproject.toml", "poetry.lock", "uv.lock", "Pipfile*", "setup.py"),
@@ -21,6 +23,7 @@ _DEPENDENCY_FILES = (
 
 @dataclass(frozen=True)
 class Project:
+    root: Path
     file: Path
     name: str
     runtime: str
@@ -40,19 +43,21 @@ class Project:
         runtime = runtime.get("name") if isinstance(runtime, dict) else runtime
         if not (name and runtime and isinstance(name, str) and isinstance(runtime, str)):
             raise InvalidInput(f"{file.name} must have a name and a runtime")
-        return cls(file, name, runtime, settings)
+        return cls(root.resolve(), file, name, runtime, settings)
 
     @property
     def folder(self) -> Path:
         return self.file.parent
 
     def stack_file(self, stack: str) -> Path:
-        folder = self.folder / str(self.settings.get("stackConfigDir") or "")
+        folder = (self.folder / str(self.settings.get("stackConfigDir") or "")).resolve()
+        if not folder.is_relative_to(self.root):
+            raise InvalidInput("the project's stackConfigDir lies outside the workspace")
         return folder / f"Pulumi.{stack.rpartition('/')[2]}{self.file.suffix}"
 
-    def dependencies(self, root: Path) -> str | None:
+    def dependencies(self) -> str | None:
         """A fingerprint of all that `pulumi install` reads. None if there is nothing to install."""
-        root = root.resolve()
+        root = self.root
         start = self.folder / str(self.settings.get("main") or "")
         # Package managers look upwards, as in a repository with one lock file for many projects.
         folders = {self.folder, *self.folder.parents, start, start.parent}
@@ -72,6 +77,14 @@ class Project:
             (str(f.relative_to(root)), hashlib.sha256(f.read_bytes()).hexdigest()) for f in files
         ]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def write_empty_project(folder: Path, name: str, runtime: str) -> None:
+    if not _PROJECT_NAME.fullmatch(name):
+        raise InvalidInput('a project\'s name is 1 to 100 letters, digits, "_", "." or "-"')
+    if not _PROJECT_NAME.fullmatch(runtime):
+        raise InvalidInput(f"{runtime!r} is not the name of a runtime")
+    (folder / "Pulumi.yaml").write_text(f'name: "{name}"\nruntime: "{runtime}"\n')
 
 
 def _read_settings(file: Path) -> dict[str, Any]:

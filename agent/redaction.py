@@ -55,6 +55,10 @@ class Redactor:
         return any(value in text for value in self._values if len(value) >= _SHORTEST_ANYWHERE)
 
 
+def without_password(url: str) -> str:
+    return _PASSWORD_IN_URL.sub(lambda login: login[0].replace(f":{login[1]}@", "@"), url)
+
+
 def _as_pattern(value: str) -> str:
     escaped = re.escape(value)
     return escaped if len(value) >= _SHORTEST_ANYWHERE else rf"(?<![\w-]){escaped}(?![\w-])"

@@ -5,18 +5,25 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.config import ConfigItem, Placement, secret_texts
-from agent.errors import InvalidInput, StackNotFound
+from agent.errors import InstallFailed, InvalidInput, PulumiFailed, StackNotFound
 from agent.session import Session, check_name
-from agent.stack_file import StackFile, as_text
+from agent.stack_file import StackFile
 
 _ENCRYPTIONS_AT_ONCE = 4
 _SCRATCH_KEY = "flumi:value"
 
 
-def select(session: Session, name: str, *, create: bool, secrets_provider: str = "") -> None:
+class StackChoice(NamedTuple):
+    name: str
+    create: bool = False
+    secrets_provider: str = ""
+
+
+def select(session: Session, choice: StackChoice) -> None:
+    name, create, secrets_provider = choice
     check_name("the stack's name", name)
     automation = session.automation()
     try:
@@ -68,8 +75,22 @@ def describe(session: Session) -> dict[str, Any]:
 
 
 def install(session: Session) -> None:
-    with session.diagnosing():
-        session.automation().install(on_output=session.show)
+    workspace = session.workspace
+    workspace.installed = None
+    try:
+        with session.diagnosing():
+            session.automation().install(on_output=session.show)
+    except PulumiFailed as error:
+        raise InstallFailed(f"install failed: {error}") from None
+    workspace.installed = workspace.dependencies
+
+
+def install_if_changed(session: Session) -> bool:
+    workspace = session.workspace
+    changed = workspace.dependencies not in (None, workspace.installed)
+    if changed:
+        install(session)
+    return changed
 
 
 def add_environments(session: Session, environments: Sequence[str]) -> None:
@@ -83,25 +104,18 @@ def add_environments(session: Session, environments: Sequence[str]) -> None:
 
 def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
     """Sets all of the items or none."""
-    workspace = session.workspace
-    file = StackFile(workspace.project.stack_file(workspace.selected_stack()))
-    if items:
-        overlay(session, file, items, workspace.project.name)
-        file.save()
-
-
-def overlay(session: Session, file: StackFile, items: Sequence[ConfigItem], project: str) -> None:
+    if not items:
+        return
+    project = session.workspace.project.name
+    file = StackFile(session.workspace.project.stack_file(session.workspace.selected_stack()))
     placements = [Placement.of(item, project) for item in items]
     session.workspace.redactor.learn(text for item in items for text in secret_texts(item))
     plaintexts = [text for placement in placements for text in placement.plaintexts()]
     ciphertexts = _encrypt(session, file, list(dict.fromkeys(plaintexts)))
-
-    def as_secret(text: str) -> dict[str, str]:
-        return {"secure": ciphertexts[text]}
-
     config = file.config(project)
     for placement in placements:
-        placement.apply(config, as_secret if placement.item.secret else as_text)
+        placement.apply(config, ciphertexts)
+    file.save()
 
 
 def _encrypt(session: Session, file: StackFile, texts: list[str]) -> dict[str, str]:
@@ -118,13 +132,23 @@ def _encrypt(session: Session, file: StackFile, texts: list[str]) -> dict[str, s
             session.pulumi("config", "set", _SCRATCH_KEY, *options, stdin=_encoded(text) + b"\n")
             return StackFile(scratch.path)
 
-    results = [encrypt(text) for text in texts[:1]]
-    if results:  # The first may have made the key that the others must share.
-        file.encryption = results[0].encryption
-    with ThreadPoolExecutor(_ENCRYPTIONS_AT_ONCE) as threads:
-        results += threads.map(encrypt, texts[1:])
-    ciphertexts = (result.settings["config"][_SCRATCH_KEY]["secure"] for result in results)
-    return dict(zip(texts, ciphertexts, strict=True))
+    def remember(text: str, result: StackFile) -> None:
+        known[text] = result.settings["config"][_SCRATCH_KEY]["secure"]
+
+    # Each costs a start of Pulumi, so those of the last call are kept while the key stays.
+    key, known = session.workspace.ciphertexts
+    known = {text: known[text] for text in texts if text in known} if key == file.encryption else {}
+    missing = [text for text in texts if text not in known]
+    if missing:
+        first = encrypt(missing[0])
+        file.encryption = first.encryption  # It may have made the key that the others must share.
+        remember(missing[0], first)
+        with ThreadPoolExecutor(_ENCRYPTIONS_AT_ONCE) as threads:
+            for text, result in zip(missing[1:], threads.map(encrypt, missing[1:]), strict=True):
+                remember(text, result)
+    # With no key in the file, as on Pulumi Cloud, a ciphertext belongs to one stack alone.
+    session.workspace.ciphertexts = (file.encryption, known if file.encryption else {})
+    return known
 
 
 def _encoded(text: str) -> bytes:

@@ -31,6 +31,16 @@ class Workspace:
         self.redactor = Redactor()
         self.redactor.learn_environment({**os.environ, **env}, secret_variables)
         self.stack: str | None = None
+        self.dependencies = self.project.dependencies()
+        """Of the files as they came: an install may add lock files, which is no change."""
+        self.installed: str | None = None
+        self.ciphertexts: tuple[dict[str, str], dict[str, str]] = ({}, {})
+        """The encryption settings last used, and what they made of each secret text."""
+
+    def backend_url(self) -> str:
+        backend = self.project.settings.get("backend")
+        own = str(backend.get("url", "")) if isinstance(backend, dict) else ""
+        return {**os.environ, **self.env}.get("PULUMI_BACKEND_URL") or own
 
     def selected_stack(self) -> str:
         if self.stack is None:

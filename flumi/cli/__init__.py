@@ -37,7 +37,7 @@ def main() -> None:
         click.echo(request.format_message())
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "flumi"
-        _fail(f"{error.format_message()} (see `{command} --help`)", status=2)
+        _fail(f"{error.format_message()} (see `{command} --help`)")
     except (AgentError, FlumiError, KubeError, OSError) as error:
         _fail(str(error))
 
@@ -47,6 +47,6 @@ def _unwind(signum: int, _: FrameType | None) -> None:
     raise SystemExit(128 + signum)
 
 
-def _fail(message: str, status: int = 1) -> None:
+def _fail(message: str) -> None:
     click.echo(f"error: {' '.join(message.split())}", err=True)
-    sys.exit(status)
+    sys.exit(1)

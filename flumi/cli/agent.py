@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agent.errors import AgentError
-from flumi.cli.options import DURATION, Command, Parsed, cluster_options, say, warn
+from flumi.cli.options import DURATION, Command, Parsed, agent_wide, agent_wide_options, say, warn
+from flumi.cli.serve import serve
 from flumi.errors import FlumiError
 from kube.errors import KubeError
 
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from agent.operations import Kind, Result
 
 
-@click.group()
+@click.group(commands=[serve])
+@agent_wide_options
 def agent() -> None:
     """Fetch Flux artifacts and deploy them with Pulumi."""
 
@@ -46,13 +48,38 @@ def _artifact_options(command: Command) -> Command:
     required=True,
     help="A folder that is new, empty, or was filled by this command.",
 )
-def init(flux_url: str | None, flux_digest: str | None, timeout: float, target_dir: Path) -> None:
+@click.option("--project-name", help="Instead of an artifact, write an empty project.")
+@click.option("--project-runtime", help="The empty project's runtime.")
+@click.option("--git-url", hidden=True)
+@click.option("--git-revision", hidden=True)
+@agent_wide_options
+def init(target_dir: Path, timeout: float, **given: str) -> None:
     """Download an artifact, verify it and unpack it."""
-    from agent.fetch import Fetch
+    if given["git_url"] or given["git_revision"]:
+        raise click.UsageError("--git-url is not supported: fetch a Flux GitRepository's artifact")
+    name, runtime = given["project_name"], given["project_runtime"]
+    if given["flux_url"] and not (name or runtime):
+        from agent.fetch import Fetch
 
-    if not flux_url:
-        raise click.UsageError("give --flux-url and --flux-digest")
-    Fetch(flux_url, flux_digest or "", warn, timeout).into(target_dir)
+        Fetch(given["flux_url"], given["flux_digest"] or "", warn, timeout).into(target_dir)
+    elif name and runtime and not (given["flux_url"] or given["flux_digest"]):
+        from agent.project import write_empty_project
+        from agent.target import replacing
+
+        with replacing(target_dir) as staged:
+            write_empty_project(staged, name, runtime)
+    else:
+        raise click.UsageError(
+            "give either --flux-url and --flux-digest, or --project-name and --project-runtime"
+        )
+
+
+@agent.command()
+def version() -> None:
+    """Print flumi's version."""
+    import importlib.metadata
+
+    click.echo(importlib.metadata.version("flumi"))
 
 
 def _key_and_value(text: str) -> tuple[str, str]:
@@ -65,7 +92,7 @@ def _key_and_value(text: str) -> tuple[str, str]:
 @agent.command()
 @_artifact_options
 @click.option("--program", metavar="NAMESPACE/NAME", help="Take URL and digest from this Program.")
-@cluster_options
+@agent_wide_options
 @click.option("-s", "--stack", required=True, help="The stack to select, or to create.")
 @click.option("--dir", "subfolder", default="", help="The project's folder within the artifact.")
 @click.option(
@@ -110,8 +137,6 @@ def _deploy(
     flux_digest: str | None,
     timeout: float,
     program: str | None,
-    kubeconfig: str | None,
-    context: str | None,
     stack: str,
     subfolder: str,
     config: tuple[tuple[str, str], ...],
@@ -126,7 +151,9 @@ def _deploy(
 
         from flumi.lookup import current_artifact
 
-        artifact = asyncio.run(current_artifact(program, kubeconfig, context))
+        artifact = asyncio.run(
+            current_artifact(program, agent_wide("kubeconfig"), agent_wide("context"))
+        )
         flux_url, flux_digest = artifact["url"], artifact.get("digest")
         say(f"Program {program} is at revision {artifact['revision']}")
     with fetched(Fetch(flux_url or "", flux_digest or "", warn, timeout), subfolder) as workspace:

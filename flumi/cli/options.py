@@ -50,13 +50,32 @@ def switch(*names: str, **settings: Any) -> Callable[[Command], Command]:
     )
 
 
-def cluster_options(command: Command) -> Command:
-    command = click.option("--context", help="The kubeconfig's context to use.")(command)
+def cluster_options(command: Command, **settings: Any) -> Command:
+    command = click.option("--context", help="The kubeconfig's context to use.", **settings)(
+        command
+    )
     return click.option(
         "--kubeconfig",
         metavar="FILE",
         help="Default: KUBECONFIG, the pod's service account, then ~/.kube/config.",
+        **settings,
     )(command)
+
+
+def agent_wide_options(command: Command) -> Command:
+    """Options that may stand before or after the agent's subcommand. `agent_wide` reads them."""
+
+    def remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+        if value:
+            context.meta[f"flumi.{option.name}"] = value
+
+    shared: dict[str, Any] = {"expose_value": False, "callback": remember}
+    verbose = click.option("-v", "--verbose", is_flag=True, help="Log more.", **shared)
+    return verbose(cluster_options(command, **shared))
+
+
+def agent_wide(name: str) -> Any:
+    return click.get_current_context().meta.get(f"flumi.{name}")
 
 
 def say(line: str) -> None:

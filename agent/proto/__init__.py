@@ -1,0 +1,1 @@
+"""The wire format. `make generate` writes the modules from the .proto files."""

@@ -1,0 +1,140 @@
+from agent.proto import automation_pb2 as _automation_pb2
+from google.protobuf import struct_pb2 as _struct_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Artifact(_message.Message):
+    __slots__ = ("url", "digest", "dir")
+    URL_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    DIR_FIELD_NUMBER: _ClassVar[int]
+    url: str
+    digest: str
+    dir: str
+    def __init__(self, url: _Optional[str] = ..., digest: _Optional[str] = ..., dir: _Optional[str] = ...) -> None: ...
+
+class LoadRequest(_message.Message):
+    __slots__ = ("artifact", "empty_project", "stack", "config", "environments")
+    ARTIFACT_FIELD_NUMBER: _ClassVar[int]
+    EMPTY_PROJECT_FIELD_NUMBER: _ClassVar[int]
+    STACK_FIELD_NUMBER: _ClassVar[int]
+    CONFIG_FIELD_NUMBER: _ClassVar[int]
+    ENVIRONMENTS_FIELD_NUMBER: _ClassVar[int]
+    artifact: Artifact
+    empty_project: _automation_pb2.ProjectInfo
+    stack: _automation_pb2.SelectStackRequest
+    config: _containers.RepeatedCompositeFieldContainer[_automation_pb2.ConfigItem]
+    environments: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class LoadResult(_message.Message):
+    __slots__ = ("project_info", "installed", "backend_url")
+    PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
+    INSTALLED_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
+    project_info: _automation_pb2.ProjectInfo
+    installed: bool
+    backend_url: str
+    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ...) -> None: ...
+
+class StartRunRequest(_message.Message):
+    __slots__ = ("id", "preview", "refresh", "up", "destroy")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_FIELD_NUMBER: _ClassVar[int]
+    REFRESH_FIELD_NUMBER: _ClassVar[int]
+    UP_FIELD_NUMBER: _ClassVar[int]
+    DESTROY_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    preview: _automation_pb2.PreviewRequest
+    refresh: _automation_pb2.RefreshRequest
+    up: _automation_pb2.UpRequest
+    destroy: _automation_pb2.DestroyRequest
+    def __init__(self, id: _Optional[str] = ..., preview: _Optional[_Union[_automation_pb2.PreviewRequest, _Mapping]] = ..., refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., up: _Optional[_Union[_automation_pb2.UpRequest, _Mapping]] = ..., destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ...) -> None: ...
+
+class Run(_message.Message):
+    __slots__ = ("id", "state")
+    class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        STATE_UNSPECIFIED: _ClassVar[Run.State]
+        RUNNING: _ClassVar[Run.State]
+        SUCCEEDED: _ClassVar[Run.State]
+        FAILED: _ClassVar[Run.State]
+        CANCELLED: _ClassVar[Run.State]
+    STATE_UNSPECIFIED: Run.State
+    RUNNING: Run.State
+    SUCCEEDED: Run.State
+    FAILED: Run.State
+    CANCELLED: Run.State
+    ID_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    state: Run.State
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[Run.State, str]] = ...) -> None: ...
+
+class GetRunRequest(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    def __init__(self, id: _Optional[str] = ...) -> None: ...
+
+class CancelRunRequest(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    def __init__(self, id: _Optional[str] = ...) -> None: ...
+
+class AttachRunRequest(_message.Message):
+    __slots__ = ("id", "skip_events", "result_only")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SKIP_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_ONLY_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    skip_events: int
+    result_only: bool
+    def __init__(self, id: _Optional[str] = ..., skip_events: _Optional[int] = ..., result_only: _Optional[bool] = ...) -> None: ...
+
+class RunResult(_message.Message):
+    __slots__ = ("stdout", "stderr", "summary", "permalink", "outputs", "project_info", "changes")
+    class OutputsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: _automation_pb2.OutputValue
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_automation_pb2.OutputValue, _Mapping]] = ...) -> None: ...
+    class ChangesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    STDOUT_FIELD_NUMBER: _ClassVar[int]
+    STDERR_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    PERMALINK_FIELD_NUMBER: _ClassVar[int]
+    OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    stdout: str
+    stderr: str
+    summary: _automation_pb2.UpdateSummary
+    permalink: str
+    outputs: _containers.MessageMap[str, _automation_pb2.OutputValue]
+    project_info: _automation_pb2.ProjectInfo
+    changes: _containers.ScalarMap[str, int]
+    def __init__(self, stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., summary: _Optional[_Union[_automation_pb2.UpdateSummary, _Mapping]] = ..., permalink: _Optional[str] = ..., outputs: _Optional[_Mapping[str, _automation_pb2.OutputValue]] = ..., project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., changes: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class RunUpdate(_message.Message):
+    __slots__ = ("event", "result")
+    EVENT_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    event: _struct_pb2.Struct
+    result: RunResult
+    def __init__(self, event: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., result: _Optional[_Union[RunResult, _Mapping]] = ...) -> None: ...

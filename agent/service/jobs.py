@@ -1,0 +1,109 @@
+"""Runs blocking work off the event loop, and lets one piece at a time change the workspace.
+
+A job belongs to the agent, not to the call that started it: it holds the workspace until Pulumi
+has really ended.
+"""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import structlog
+
+from agent.errors import AgentError, Busy, ShuttingDown
+from agent.session import Session
+from agent.workspace import Workspace
+
+log = structlog.get_logger()
+
+T = TypeVar("T")
+
+_READS_AT_ONCE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Job(Generic[T]):
+    name: str
+    stop: threading.Event
+    outcome: asyncio.Future[T]
+
+    async def ended(self, seconds: float | None = None) -> None:
+        await asyncio.wait([self.outcome], timeout=seconds)
+
+    async def result(self) -> T:
+        """Waits for it, and interrupts it if the waiting is cancelled."""
+        try:
+            return await asyncio.shield(self.outcome)
+        finally:
+            self.stop.set()
+
+
+class Jobs:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._changing: Job[Any] | None = None
+        self._running: set[Job[Any]] = set()
+        self._closed = False
+        self._writer = ThreadPoolExecutor(1, "pulumi")
+        self._readers = ThreadPoolExecutor(_READS_AT_ONCE, "pulumi-read")
+
+    async def read(self, name: str, work: Callable[[Session], T]) -> T:
+        return await self._submit(self._readers, name, work).result()
+
+    async def change(self, name: str, work: Callable[[Session], T]) -> T:
+        await self.let_interrupted_job_end()
+        return await self.start(name, work).result()
+
+    async def let_interrupted_job_end(self) -> None:
+        """So that a caller who cancels and calls again at once is not refused."""
+        while (job := self._changing) and job.stop.is_set() and not job.outcome.done():
+            await job.ended()
+
+    def check_idle(self) -> None:
+        if self._changing and not self._changing.outcome.done():
+            raise Busy(f"the workspace is busy: {self._changing.name} is in progress")
+
+    def start(self, name: str, work: Callable[[Session], T]) -> Job[T]:
+        self.check_idle()
+        job = self._changing = self._submit(self._writer, name, work)
+        log.info("started", operation=name)
+        job.outcome.add_done_callback(lambda _: _log_ending(job))
+        return job
+
+    def interrupt(self) -> None:
+        self._closed = True
+        for job in self._running:
+            job.stop.set()
+
+    async def all_ended(self) -> None:
+        for job in list(self._running):
+            await job.ended()
+
+    def _submit(
+        self, threads: ThreadPoolExecutor, name: str, work: Callable[[Session], T]
+    ) -> Job[T]:
+        if self._closed:
+            raise ShuttingDown("the agent is shutting down")
+        stop = threading.Event()
+        session = Session(self.workspace, stop, _log_line)
+        job = Job(name, stop, asyncio.get_running_loop().run_in_executor(threads, work, session))
+        self._running.add(job)
+        job.outcome.add_done_callback(lambda _: self._running.remove(job))
+        return job
+
+
+def _log_line(line: str) -> None:
+    if line.strip():
+        log.info("pulumi", line=line)
+
+
+def _log_ending(job: Job[Any]) -> None:
+    if (error := job.outcome.exception()) is None:
+        log.info("succeeded", operation=job.name)
+    elif isinstance(error, AgentError | OSError):
+        log.warning("failed", operation=job.name, error=str(error))
+    else:
+        log.error("failed", operation=job.name, exc_info=error)

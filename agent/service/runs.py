@@ -1,0 +1,107 @@
+"""A preview, up, refresh or destroy in progress or just ended, and its events."""
+
+import asyncio
+import itertools
+import re
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent import operations
+from agent.errors import InvalidInput, RunIdTaken, RunNotFound
+from agent.event_log import Event, read_batch
+from agent.operations import Kind, Options, Result
+from agent.project import Project
+from agent.redaction import Redactor
+from agent.service.jobs import Job, Jobs
+
+RUNS_KEPT = 8
+
+_ID = re.compile(r"[A-Za-z0-9_.-]{1,253}")
+_POLL_SECONDS = 0.025
+
+
+@dataclass
+class Run:
+    kind: Kind
+    options: Options
+    project: Project
+    job: Job[Result]
+    event_log: Path
+    redactor: Redactor
+    readers: int = 0
+    forgotten: bool = False
+
+    async def events(self) -> AsyncGenerator[Event]:
+        """All of them, from the first, as they happen. It ends when the run has."""
+        offset = 0
+        self.readers += 1
+        try:
+            while True:
+                ended = self.job.outcome.done()  # Before the read, so that nothing is missed.
+                batch, offset = await asyncio.to_thread(self._read, offset)
+                for event in batch:
+                    yield event
+                if not batch:
+                    if ended:
+                        return
+                    await self.job.ended(_POLL_SECONDS)
+        finally:
+            self.readers -= 1
+            self._remove_log_if_unused()
+
+    def forget(self) -> None:
+        self.forgotten = True
+        self.job.outcome.add_done_callback(lambda _: self._remove_log_if_unused())
+
+    def _read(self, offset: int) -> tuple[list[Event], int]:
+        batch, offset = read_batch(self.event_log, offset)
+        return [self.redactor.strings_in(event) for event in batch], offset
+
+    def _remove_log_if_unused(self) -> None:
+        if self.forgotten and not self.readers and self.job.outcome.done():
+            self.event_log.unlink(missing_ok=True)
+
+
+class Runs:
+    def __init__(self, jobs: Jobs, folder: Path) -> None:
+        self._jobs = jobs
+        self._logs = (folder / f"events-{number}" for number in itertools.count())
+        self._by_id: dict[str, Run] = {}
+        self._started_ids: set[str] = set()
+
+    async def start(self, kind: Kind, options: Options) -> Run:
+        await self._jobs.let_interrupted_job_end()
+        return self._start(kind, kind, options)
+
+    async def start_once(self, run_id: str, kind: Kind, options: Options) -> Run:
+        if not _ID.fullmatch(run_id):
+            raise InvalidInput('id must be 1 to 253 letters, digits, "_", "." or "-"')
+        if run_id not in self._started_ids:
+            await self._jobs.let_interrupted_job_end()
+        if run_id not in self._started_ids:
+            self._by_id[run_id] = self._start(f"{kind} {run_id}", kind, options)
+            self._started_ids.add(run_id)
+            if len(self._by_id) > RUNS_KEPT:
+                self._by_id.pop(next(iter(self._by_id))).forget()
+        run = self._by_id.get(run_id)
+        if run is None:
+            raise RunIdTaken(f"run {run_id} has been run, and its result is no longer kept")
+        if (run.kind, run.options) != (kind, options):
+            raise RunIdTaken(f"run {run_id} was started with another request")
+        return run
+
+    def get(self, run_id: str) -> Run:
+        if run_id not in self._by_id:
+            raise RunNotFound(f"there is no run {run_id[:253]!r} among the last {RUNS_KEPT}")
+        return self._by_id[run_id]
+
+    def _start(self, name: str, kind: Kind, options: Options) -> Run:
+        workspace, event_log = self._jobs.workspace, next(self._logs)
+        self._jobs.check_idle()
+        workspace.selected_stack()
+        job = self._jobs.start(
+            name,
+            lambda session: operations.run(session, kind, options, event_log, reveal_secrets=True),
+        )
+        return Run(kind, options, workspace.project, job, event_log, workspace.redactor)

@@ -1,0 +1,104 @@
+"""The life of `agent serve`: prepare the workspace, serve, and let Pulumi finish at the end."""
+
+import asyncio
+import os
+import signal
+import tempfile
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+import grpc
+import structlog
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from agent import stacks
+from agent.errors import AgentError, Interrupted, ShuttingDown
+from agent.service.automation import AutomationService
+from agent.service.dispatch import Guard, Guarded, handlers_of
+from agent.service.jobs import Jobs
+from agent.service.runs import Runs
+from agent.service.workspace import WorkspaceService
+from agent.session import Session
+from agent.workspace import Workspace
+
+log = structlog.get_logger()
+
+MAX_REQUEST_BYTES = 32 * 2**20
+_FAREWELL_SECONDS = 5
+_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+    ("grpc.so_reuseport", 0),  # Or a second agent would share the port in silence.
+    ("grpc.keepalive_time_ms", 60_000),  # Finds a caller that vanished without a word.
+    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+]
+
+
+@dataclass(frozen=True)
+class Settings:
+    address: str
+    install: bool
+    stack: stacks.StackChoice | None
+    guard: AbstractAsyncContextManager[Guard | None]
+
+
+async def serve(workspace: Workspace, settings: Settings) -> None:
+    jobs, stopping = Jobs(workspace), asyncio.Event()
+
+    def on_signal() -> None:
+        if stopping.is_set():
+            os._exit(1)
+        log.info("stopping; waiting for Pulumi to save its state")
+        stopping.set()
+        jobs.interrupt()
+
+    for signum in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(signum, on_signal)
+    async with settings.guard as guard:
+        try:
+            await jobs.change("start-up", lambda session: _prepare(session, settings))
+        except (Interrupted, ShuttingDown):
+            return
+        with tempfile.TemporaryDirectory(prefix="flumi-runs-") as folder:
+            server = grpc.aio.server(
+                interceptors=[Guarded(guard)] if guard else [], options=_OPTIONS
+            )
+            checker = await _add_services(server, jobs, Runs(jobs, Path(folder)))
+            await _listen(server, settings)
+            await stopping.wait()
+            await checker.enter_graceful_shutdown()
+            await jobs.all_ended()
+            await server.stop(_FAREWELL_SECONDS)  # For streams to deliver how their runs ended.
+
+
+def _prepare(session: Session, settings: Settings) -> None:
+    if settings.install:
+        stacks.install(session)
+    if settings.stack:
+        stacks.select(session, settings.stack)
+
+
+async def _add_services(
+    server: grpc.aio.Server, jobs: Jobs, runs: Runs
+) -> health.aio.HealthServicer:
+    services = (AutomationService(jobs, runs), WorkspaceService(jobs, runs))
+    names = [service.DESCRIPTOR.full_name for service in services]
+    server.add_generic_rpc_handlers([handlers_of(service) for service in services])
+    checker = health.aio.HealthServicer()
+    health_pb2_grpc.add_HealthServicer_to_server(checker, server)
+    for name in names:
+        await checker.set(name, "SERVING")
+    reflection.enable_server_reflection(
+        [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    )
+    return checker
+
+
+async def _listen(server: grpc.aio.Server, settings: Settings) -> None:
+    try:
+        port = server.add_insecure_port(settings.address)
+    except RuntimeError:
+        raise AgentError(f"cannot listen on {settings.address}: in use, or not ours") from None
+    await server.start()
+    log.info("listening", address=f"{settings.address.rpartition(':')[0]}:{port}")

@@ -1,0 +1,92 @@
+"""`flumi agent serve`, which takes the flags of pulumi-kubernetes-operator's agent."""
+
+import logging
+import os
+from contextlib import AbstractAsyncContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from flumi.cli.options import agent_wide, agent_wide_options, switch
+from kube.objects import ObjectKey
+
+_FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
+
+
+@click.command()
+@click.option(
+    "-w",
+    "--workspace",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    required=True,
+    help="The folder that the artifact was unpacked into.",
+)
+@click.option("--dir", "subfolder", default="", help="The project's folder within that.")
+@switch("--skip-install", help="Do not run `pulumi install` at the start.")
+@click.option("-s", "--stack", help="A stack to select, or to create, at the start.")
+@click.option("--secrets-provider", default="", help="For that stack, if it is created.")
+@click.option("--env-file", help="A dotenv file of variables for Pulumi. It may be missing.")
+@click.option(
+    "--secret-env",
+    multiple=True,
+    metavar="NAME",
+    help="A variable to redact although its name does not look secret. May be repeated.",
+)
+@click.option("--host", help="Default: 127.0.0.1, or every interface with authentication.")
+@click.option("--port", type=click.IntRange(0, 65535), default=50051)
+@click.option("--auth-mode", type=click.Choice(["none", "kube"]), default="none")
+@click.option("--kube-audience", multiple=True, help="An audience of callers' tokens.")
+@click.option("--kube-workspace-namespace", envvar="WORKSPACE_NAMESPACE", show_envvar=True)
+@click.option("--kube-workspace-name", envvar="WORKSPACE_NAME", show_envvar=True)
+@click.option("--pulumi-log-level", type=click.IntRange(0, 11), default=0)
+@agent_wide_options
+def serve(**options: Any) -> None:
+    """Serve the Automation API over gRPC."""
+    from agent.children import reap_orphans_if_ours
+
+    reap_orphans_if_ours()
+    # gRPC would stop and restart its threads around each fork, though we only fork to exec.
+    os.environ.setdefault(_FORK_SUPPORT, "0")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+    import asyncio
+
+    from agent.env_file import read_env_file
+    from agent.service import server
+    from agent.stacks import StackChoice
+    from agent.workspace import Workspace
+    from flumi import logs
+    from flumi.addresses import Address
+
+    logs.configure(logging.DEBUG if agent_wide("verbose") else logging.INFO)
+    host = options["host"] or ("127.0.0.1" if options["auth_mode"] == "none" else "0.0.0.0")
+    stack = options["stack"]
+    settings = server.Settings(
+        address=str(Address(host.strip("[]"), options["port"])),
+        install=not options["skip_install"],
+        stack=StackChoice(stack, True, options["secrets_provider"]) if stack else None,
+        guard=_guard(options),
+    )
+    workspace = Workspace(
+        options["workspace"],
+        options["subfolder"],
+        env=read_env_file(Path(options["env_file"])) if options["env_file"] else {},
+        secret_variables=options["secret_env"],
+        log_level=options["pulumi_log_level"],
+    )
+    asyncio.run(server.serve(workspace, settings))
+
+
+def _guard(options: dict[str, Any]) -> AbstractAsyncContextManager[Any]:
+    if options["auth_mode"] == "none":
+        return nullcontext()
+    for needed in ("kube_audience", "kube_workspace_namespace", "kube_workspace_name"):
+        if not options[needed]:
+            raise click.UsageError(f"--auth-mode kube needs --{needed.replace('_', '-')}")
+
+    from agent.service.auth import kube_guard
+
+    workspace = ObjectKey(options["kube_workspace_namespace"], options["kube_workspace_name"])
+    audiences = [name for value in options["kube_audience"] for name in value.split(",")]
+    return kube_guard(agent_wide("kubeconfig"), agent_wide("context"), workspace, audiences)
