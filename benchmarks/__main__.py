@@ -1,7 +1,7 @@
 import os
 import sys
 
-from benchmarks import downloads, publishing, rendering
+from benchmarks import agent, downloads, publishing, rendering
 from flumi.sandbox.sandbox import Sandbox, isolated_environment
 from flumi.sandbox.tools import ensure_tools
 from tests.support.cluster import Cluster
@@ -12,6 +12,8 @@ BENCHMARKS = {
     "publish": publishing.many_programs,
     "edit": publishing.edit_latency,
     "scale": publishing.scale,
+    "init": agent.init,
+    "up": agent.unchanged_up,
 }
 
 

@@ -5,11 +5,13 @@ import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from agent.target import replacing
 from flumi.sandbox.sandbox import Sandbox, isolated_environment, set_up_pulumi
 from flumi.sandbox.tools import ensure_tools
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.agent import ServedAgent, write_files  # noqa: E402
 from tests.support.cluster import Cluster, unique  # noqa: E402
 from tests.support.commands import alive  # noqa: E402
 from tests.support.manager import Manager  # noqa: E402
@@ -128,3 +130,20 @@ def serve_artifact(cleanup):
         return f"{url}/artifact.tar.gz", digest_of(content)
 
     return serve
+
+
+@pytest.fixture
+def start_agent(tmp_path, pulumi_env, cleanup):
+    """Serves those files with the stack dev selected, unless flags say otherwise."""
+    started = []
+
+    def start(files, *flags, env=None, **options):
+        workspace = tmp_path / unique("workspace")
+        with replacing(workspace) as staged:
+            write_files(staged, files)
+        flags = flags or ("--skip-install", "--stack=dev")
+        started.append(ServedAgent(workspace, pulumi_env | (env or {}), cleanup, *flags, **options))
+        return started[-1]
+
+    yield start
+    assert not [agent.log for agent in started if "Traceback" in agent.log]

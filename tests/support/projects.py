@@ -24,7 +24,7 @@ def locks(env):
 
 
 class Gate:
-    """A FIFO that the program reads in mid-update, so that a test decides when it goes on."""
+    """A FIFO that the provider reads in mid-update, so that a test decides when it goes on."""
 
     def __init__(self, path):
         self.path = path
@@ -51,12 +51,11 @@ class Gate:
 def waiting_project(folder):
     """Creates `first`, waits at the gate, and creates `second`."""
     gate = Gate(folder / "gate")
-    files = project(
-        # The path comes from the first resource, so the gate is read only once that exists.
-        variables={"passed": {"fn::readFile": f"{folder}/${{first.content}}"}},
-        resources={
-            "first": file_resource(folder / "first", "gate"),
-            "second": file_resource(folder / "second", "after ${passed}"),
-        },
-    )
-    return files, gate
+    # The id comes from the first resource, so the gate is read only once that exists.
+    reading = {"type": "localfile:index:File", "get": {"id": f"{folder}/${{first.content}}"}}
+    resources = {
+        "first": file_resource(folder / "first", "gate"),
+        "gate": reading,
+        "second": file_resource(folder / "second", "after ${gate.content}"),
+    }
+    return project(resources=resources), gate

@@ -1,6 +1,7 @@
 """HTTP servers on loopback that inject faults."""
 
 import http.client
+import json
 import re
 import threading
 from contextlib import closing, contextmanager, suppress
@@ -89,3 +90,15 @@ class FaultyLink:
                     return
                 if not (watch and self.drops_events) or b'"ERROR"' in chunk:
                     handler.wfile.write(chunk)
+
+
+@contextmanager
+def vault():
+    """Stands in for a key service, which cannot run offline. Its ciphertext is the plaintext."""
+
+    def transit(handler):
+        (text,) = json.loads(handler.rfile.read(int(handler.headers["Content-Length"]))).values()
+        reply(handler, 200, json.dumps({"data": {"ciphertext": text, "plaintext": text}}).encode())
+
+    with http_server(transit) as url:
+        yield "hashivault://key", url

@@ -1,0 +1,100 @@
+import io
+import os
+import random
+import shutil
+import tarfile
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from benchmarks.figures import Figure, alternately, seconds_of
+from tests.support.agent import ServedAgent, write_files
+from tests.support.commands import FLUMI, run
+from tests.support.projects import file_resource, project
+from tests.support.servers import http_server, reply
+from tests.support.tarballs import digest_of, entry, tarball
+
+
+def source_tree(files, size):
+    """A tarball of that many files, each half text and half noise."""
+    chance, stream = random.Random(0), io.BytesIO()
+    text = Path(tarfile.__file__).read_bytes() * (size // 90_000 + 2)
+    with tarfile.open(fileobj=stream, mode="w:gz", compresslevel=1) as archive:
+        for number in range(files):
+            start = chance.randrange(90_000)
+            content = text[start : start + size // 2] + chance.randbytes(size // 2)
+            info, _ = entry(f"folder-{number % 100}/file-{number}", content)
+            archive.addfile(info, io.BytesIO(content))
+    return stream.getvalue()
+
+
+@contextmanager
+def fetching(content):
+    """Yields two ways to fetch it. Each returns its seconds and its peak memory in MB."""
+    with (
+        http_server(lambda handler: reply(handler, 200, content)) as url,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        target, digest = Path(scratch, "target"), digest_of(content)
+
+        def timed(*command):
+            shutil.rmtree(target, ignore_errors=True)
+            target.mkdir()
+            os.sync()
+            # GNU time is the parent, since a child of this large process would inherit its peak.
+            measured = ("time", "-f%M", "-o", f"{scratch}/peak", *command)
+            env = os.environ | {"FLUX_MAX_UNTAR_SIZE_BYTES": "-1"}
+            seconds = seconds_of(lambda: run(*measured, cwd=scratch, env=env))
+            return seconds, int(Path(scratch, "peak").read_text()) * 1024 / 1e6
+
+        flags = ("--flux-url", url, "--flux-digest", digest, "-t", target)
+        script = f"curl -qfsSo a {url}; echo '{digest[7:]} a' | sha256sum -c; tar -xzf a -C target"
+        yield lambda: timed(FLUMI, "agent", "init", *flags), lambda: timed("sh", "-ec", script)
+
+
+def init(_):
+    with fetching(source_tree(5000, 10_000)) as (ours, shell):
+        seconds, baseline = alternately(7, lambda: ours()[0], lambda: shell()[0])
+        peaks = [ours()[1]]
+    yield Figure(
+        "50 MB in 5,000 files, against curl, sha256sum and tar",
+        f"{seconds:.2f} s / {baseline:.2f} s = {seconds / baseline:.2f}",
+        "at most 1.5",
+        seconds / baseline <= 1.5,
+    )
+    for files, size in ((4, 250_000_000), (99_000, 100)):
+        with fetching(source_tree(files, size)) as (ours, _):
+            peaks.append(ours()[1])
+    yield Figure(
+        "peak memory for that, for 1 GB, and for 99,000 files",
+        ", ".join(f"{peak:.0f} MB" for peak in peaks),
+        "under 80 MB",
+        max(peaks) < 80,
+    )
+    with fetching(tarball(project())) as (ours, shell):
+        seconds, baseline = alternately(15, lambda: ours()[0], lambda: shell()[0])
+    measured = f"{seconds:.2f} s (the shell takes {baseline:.2f} s)"
+    yield Figure("a small artifact", measured, "at most 0.3 s", seconds <= 0.3)
+
+
+def unchanged_up(cluster):
+    env = cluster.sandbox.environment
+    for label, output in (("plain", "${file.size}"), ("secret", {"fn::secret": "${file.size}"})):
+        folder = cluster.sandbox.folder / label
+        resources = {"file": file_resource(folder / "made", "text")}
+        write_files(folder, project(resources=resources, outputs={"size": output}))
+        with ExitStack() as cleanup:
+            agent = ServedAgent(folder, env, cleanup, "--skip-install", f"--stack={label}")
+            agent.run()
+            command = ("pulumi", "up", "--yes", "--skip-preview", "--non-interactive")
+            ours, bare = alternately(
+                9,
+                lambda: seconds_of(agent.run),  # noqa: B023
+                lambda: seconds_of(lambda: run(*command, cwd=folder, env=env)),  # noqa: B023
+            )
+        yield Figure(
+            f"Up with no change and a {label} output, against bare `pulumi up`",
+            f"{ours:.2f} s / {bare:.2f} s = {ours / bare:.2f}",
+            "at most 1.6",
+            ours / bare <= 1.6,
+        )
