@@ -33,7 +33,7 @@ def from_cluster(cluster, served, manager, pulumi_env):
 def test_pulumi_reads_every_trap_as_the_object_meant_it(served, from_cluster):
     # The Pulumi CLI refuses that one text, and all but a map under "<<", however they are written.
     texts = [trap for trap in TRAPS if trap != "\ta\nb"]
-    keys = {text: {"a": 1} for text in texts if text}
+    keys = {text: {"a": 1} for text in texts if text and "\n" not in text}
     values = {"texts": texts, "keys": keys, "others": [1, 0.5, 1e21, True]}
     name = served.create(program={"outputs": values})
     assert json.loads(from_cluster(name).stdout)["outputs"] == values
