@@ -4,6 +4,7 @@ import ctypes
 import os
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 
 _PR_SET_PDEATHSIG = 1
 _PR_GET_CHILD_SUBREAPER = 37
@@ -23,6 +24,18 @@ def signal_on_parent_death(signum: signal.Signals) -> Callable[[], None]:
             os._exit(1)
 
     return arm
+
+
+def process_ids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
+def end_session(leader: int) -> None:
+    """Kills what is left of the session that a child of ours led."""
+    for pid in process_ids():
+        with suppress(OSError):
+            if os.getsid(pid) == leader:
+                os.kill(pid, signal.SIGKILL)
 
 
 def reap_orphans_if_ours() -> None:

@@ -8,6 +8,7 @@ import os
 import select
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
@@ -20,7 +21,7 @@ from typing import IO, Any
 from pulumi.automation import CommandResult, PulumiCommand
 from semver import VersionInfo
 
-from agent.children import signal_on_parent_death
+from agent.children import end_session, signal_on_parent_death
 from agent.errors import AgentError, Interrupted, InvalidInput
 
 OnLine = Callable[[str], Any]
@@ -55,6 +56,8 @@ class Command(PulumiCommand):
         # Not the base's __init__, which would ask for the version again.
         self.command = os.path.abspath(shutil.which("pulumi") or "pulumi")
         self.version = version
+        self.lock_holder = ""
+        """The last operation's process, as a lock of its would name it."""
         self._stop = stop
 
     def run(
@@ -91,7 +94,11 @@ class Command(PulumiCommand):
                 start_new_session=True,  # Or Ctrl-C would reach it twice, which means "die now".
                 preexec_fn=signal_on_parent_death(signal.SIGINT),
             )
-            self._supervise(child, _event_log_in(args), [stdout, stderr], on_error)
+            if event_log := _event_log_in(args):
+                self.lock_holder = f"{socket.gethostname()} (pid {child.pid})"
+            self._supervise(child, event_log, [stdout, stderr], on_error)
+            if self._stop.is_set() or child.returncode < 0:  # It may have left its plugins.
+                end_session(child.pid)
             result = CommandResult(stdout.finish(), stderr.finish(), child.returncode)
         if result.code != 0:
             raise CommandFailed(result)

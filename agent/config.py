@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.errors import InvalidInput
-from agent.stack_file import as_text
+from agent.stack_file import as_text, unshared
 
 Step = str | int
 
@@ -67,6 +67,8 @@ class Placement:
 
         node: Any = config
         steps = [as_text(step) if isinstance(step, str) else step for step in self.steps]
+        if len(steps) > 1 and (root := str(steps[0])) in config:
+            config[root] = unshared(config[root])
         for step, following in zip(steps, [*steps[1:], None], strict=True):
             self._check_fits(node, step)
             if isinstance(step, int) and step == len(node):

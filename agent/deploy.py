@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from agent import operations, stacks
+from agent.backends import relative_state_folder
 from agent.config import ConfigItem
 from agent.errors import InvalidInput
 from agent.fetch import Fetch
 from agent.session import Session
-from agent.workspace import Workspace, relative_state_folder
+from agent.workspace import Workspace
 
 
 @contextmanager

@@ -15,14 +15,26 @@ MAX_LENGTH = 4000
 _NO_STACK = re.compile(r"no stack named .* found")
 _UNKNOWN_FLAG = re.compile(r"unknown flag: --([\w-]+)")
 _LOCK_HOLDER = re.compile(r"created by (.+?) at (\d{4}-\S+)")
+_PENDING = re.compile(r"\* (urn:.+, interrupted while \w+)")
+_VERBOSE_LINE = re.compile(r"^[IWEF]\d{4} \d\d:\d\d", re.MULTILINE)
 _CONFLICTS = ("Conflict: Another update is currently in progress", "stack is currently locked by")
 
 
 def diagnose(
     result: CommandResult, event_log: Path | None, version: str, redactor: Redactor
 ) -> errors.AgentError:
+    if result.code < 0:
+        return errors.Killed(
+            f"Pulumi was killed by signal {-result.code}; did it run out of memory?"
+        )
     # Classified by the CLI's own words only: a program's output may say anything.
     own = result.stderr
+    if _VERBOSE_LINE.search(own):  # Those can hold secrets. The verdict comes last.
+        own = "\n".join(
+            line
+            for line in own[own.rfind("\nerror: ") :].splitlines()
+            if not _VERBOSE_LINE.match(line)
+        ).strip()
     if flag := _UNKNOWN_FLAG.search(own):
         option = flag[1].replace("-", "_")
         return errors.Unsupported(f"{option} needs --{flag[1]}, which Pulumi {version} lacks")
@@ -30,12 +42,18 @@ def diagnose(
     text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
     message = _shorten(redactor.text(text)) or f"pulumi exited with status {result.code}"
     if any(conflict in own for conflict in _CONFLICTS):
-        return errors.UpdateConflict(message, _lock_summary(own))
+        holders = [user_at_host.rpartition("@")[2] for user_at_host, _ in _LOCK_HOLDER.findall(own)]
+        return errors.UpdateConflict(message, _lock_summary(own), holders)
     if "invalid access token" in own:
         return errors.InvalidAccessToken(message)
     if _NO_STACK.search(own):
         return errors.StackNotFound(message)
     return errors.PulumiFailed(message)
+
+
+def pending_operations(event_log: Path) -> list[str]:
+    warnings = payloads(event_log, "diagnosticEvent", "interrupted while")
+    return [found for warning in warnings for found in _PENDING.findall(warning["message"])]
 
 
 def _engine_errors(event_log: Path | None) -> list[str]:

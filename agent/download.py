@@ -11,12 +11,12 @@ import ssl
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from agent.digests import Digest, Hash
+from agent.digests import Digest
 from agent.errors import AgentError, ArtifactNotFound, DownloadFailed, InvalidInput
 from agent.limits import Limit
 
@@ -99,6 +99,7 @@ def download(
     limit: Limit,
     seconds: float,
     warn: Callable[[str], None],
+    pause: Callable[[float], None],
 ) -> None:
     """Fills `file` and verifies it, or raises within about that many seconds."""
     deadline = time.monotonic() + seconds
@@ -107,7 +108,10 @@ def download(
         file.truncate()
         computed = digest.new_hash()
         try:
-            _attempt(location, file, computed, limit, deadline)
+            for chunk in _chunks(location, limit, deadline):
+                computed.update(chunk)
+                file.write(chunk)
+                pause(0)
         except _TryAgain as failure:
             backoff = min(_LONGEST_WAIT_SECONDS, _FIRST_WAIT_SECONDS * 2 ** min(attempt - 1, 10))
             wait = failure.after + backoff * random.uniform(0 if failure.after else 0.5, 1)
@@ -116,16 +120,14 @@ def download(
                     f"cannot download {location} within {seconds:g} s: {failure}"
                 ) from None
             warn(f"attempt {attempt} failed, trying again in {wait:.1f} s: {failure}")
-            time.sleep(wait)
+            pause(wait)
         else:
             digest.verify(computed)
             file.seek(0)
             return
 
 
-def _attempt(
-    location: Location, file: IO[bytes], computed: Hash, limit: Limit, deadline: float
-) -> None:
+def _chunks(location: Location, limit: Limit, deadline: float) -> Iterator[bytes]:
     patience = max(0.1, min(_SILENCE_SECONDS, deadline - time.monotonic()))
     try:
         response = location.open(patience)
@@ -142,8 +144,7 @@ def _attempt(
         while chunk := _read(location, response):
             received += len(chunk)
             limit.check(received)
-            computed.update(chunk)
-            file.write(chunk)
+            yield chunk
             if time.monotonic() > deadline and received != expected:
                 raise _TryAgain(f"{location.host} had sent only {received} bytes")
         if expected is not None and received < expected:
@@ -175,7 +176,7 @@ def _refusal(location: Location, answer: urllib.error.HTTPError) -> AgentError |
     problem = f"HTTP {answer.code}"
     if 300 <= answer.code < 400:
         problem += ", a redirect that loops or leaves HTTP"
-    elif answer.headers.get_content_type() == "text/plain":
+    elif answer.headers.get("Content-Type", "").startswith("text/plain"):
         with suppress(OSError, http.client.HTTPException):
             words = _printable(answer.read(500).decode(errors="replace"))
             problem += f": {words}" if words else ""

@@ -18,8 +18,10 @@ def read_env_file(path: Path) -> dict[str, str]:
     except UnicodeDecodeError:
         raise InvalidInput(f"{path} is not UTF-8 text") from None
     for line in parse_stream(io.StringIO(text)):
-        if line.error or (line.key and line.value is None) or "\0" in line.original.string:
-            raise InvalidInput(f"{path}, line {line.original.line}: expected NAME=VALUE")
+        written = line.original.string
+        if line.error or (line.key and (line.value is None or "=" in line.key)) or "\0" in written:
+            number = line.original.line + written[: -len(written.lstrip())].count("\n")
+            raise InvalidInput(f"{path}, line {number}: expected NAME=VALUE")
     # No ${...} expansion: the library would apply it even within single quotes, to a password.
     values = dotenv_values(stream=io.StringIO(text), interpolate=False)
     return {name: value for name, value in values.items() if value is not None}

@@ -56,9 +56,10 @@ class StackNotFound(PulumiFailed):
 class UpdateConflict(PulumiFailed):
     """Another update holds the stack's lock."""
 
-    def __init__(self, message: str, lock: str) -> None:
+    def __init__(self, message: str, lock: str, holders: list[str]) -> None:
         super().__init__(f"{lock}\n{message}" if lock else message)
         self.lock = lock
+        self.holders = holders
 
 
 class InvalidAccessToken(PulumiFailed):
@@ -91,3 +92,7 @@ class RunNotFound(AgentError):
 
 class RunIdTaken(AgentError):
     pass
+
+
+class Killed(PulumiFailed):
+    """Pulumi's process ended by a signal, and so may have left its lock."""

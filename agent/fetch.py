@@ -1,6 +1,7 @@
 """Fills a folder from a Flux artifact: download, verify, and only then unpack."""
 
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,9 +30,9 @@ class Fetch:
         with replacing(target) as staged:
             self.stage(staged)
 
-    def stage(self, staged: Path) -> None:
+    def stage(self, staged: Path, pause: Callable[[float], None] = time.sleep) -> None:
         # Spooled beside the new tree, since /tmp may be read-only or count as memory.
         with tempfile.TemporaryFile(dir=staged.parent) as tarball:
             limit = self._limits.download
-            download(self._location, self._digest, tarball, limit, self._seconds, self._warn)
+            download(self._location, self._digest, tarball, limit, self._seconds, self._warn, pause)
             unpack(tarball, staged, self._limits, self._warn)

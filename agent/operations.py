@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, cast
 from pulumi.automation import EngineEvent, LocalWorkspace, Stack, SummaryEvent
 from pulumi.automation._stack import StackInitMode
 
-from agent.errors import InvalidInput
+from agent.errors import InvalidInput, UpdateConflict
 from agent.event_log import payloads
 from agent.redaction import MASK
 from agent.session import Session, check_name
@@ -39,6 +39,7 @@ class Options:
     continue_on_error: bool = False
     remove: bool = False
     run_program: bool = False
+    dead_lock_holder: str = ""
 
 
 class Output(NamedTuple):
@@ -82,8 +83,20 @@ def run(
         "log_to_std_err": workspace.log_level > 0,
     }
     started = datetime.now(UTC)
-    with session.diagnosing(event_log):
-        done = getattr(stack, kind)(**arguments)
+
+    def attempt() -> Any:
+        with session.diagnosing(event_log):
+            return getattr(stack, kind)(**arguments)
+
+    try:
+        done = attempt()
+    except UpdateConflict as conflict:
+        # `pulumi cancel` removes every lock, so the dead one must be the only one.
+        if conflict.holders != [options.dead_lock_holder]:
+            raise
+        session.show(f"Removing the lock of {options.dead_lock_holder}, which has ended")
+        session.pulumi("cancel", "--yes", f"--stack={stack.name}")
+        done = attempt()
     ended = datetime.now(UTC)
     if options.remove:
         workspace.stack = None
@@ -106,7 +119,8 @@ def _arguments(options: Options) -> dict[str, Any]:
     for option in ("replace", "target", "policy_packs"):
         for value in getattr(options, option):
             check_name(f"an entry of {option}", value)
-    return {name: value for name, value in vars(options).items() if value and name != "message"}
+    handled_here = ("message", "dead_lock_holder")
+    return {name: v for name, v in vars(options).items() if v and name not in handled_here}
 
 
 def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, Output]:

@@ -5,20 +5,29 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from agent.errors import InvalidInput
 
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
+_INCLUDE = re.compile(r"^\s*(?:-r|-c|--requirement|--constraint)[\s=]*([^\s\0]+)", re.MULTILINE)
 _PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
 _DEPENDENCY_FILES = (
-    *("requirements*.txt", "pyproject.toml", "poetry.lock", "uv.lock", "Pipfile*", "setup.py"),
+    *("requirements*.txt", "pyproject.toml", "poetry.lock", "uv.lock", "Pipfile*", "setup.*"),
     *("package.json", "package-lock.json", "yarn.lock", "pnpm-*.yaml", "bun.lock*"),
+    *("*/package.json", "packages/*/package.json"),
     *("go.mod", "go.sum", "*.csproj", "*.fsproj", "*.vbproj", "pom.xml", "*.gradle*"),
     *(".python-version", ".nvmrc", ".node-version", "sdks/*/*.yaml"),
 )
+
+
+class Home(NamedTuple):
+    """Where a project's stacks are. With another home, the same name is another stack."""
+
+    project: str
+    backend: str
 
 
 @dataclass(frozen=True)
@@ -31,8 +40,8 @@ class Project:
 
     @classmethod
     def load(cls, root: Path, subfolder: str = "") -> "Project":
-        folder = (root / subfolder).resolve()
-        if not folder.is_relative_to(root.resolve()):
+        folder = (root / subfolder.replace("\0", "")).resolve()
+        if "\0" in subfolder or not folder.is_relative_to(root.resolve()):
             raise InvalidInput(f"the folder {subfolder!r} lies outside the artifact")
         # Pulumi itself would look in the parent folders, and might deploy another project.
         file = next((folder / name for name in _PROJECT_FILES if (folder / name).is_file()), None)
@@ -49,11 +58,28 @@ class Project:
     def folder(self) -> Path:
         return self.file.parent
 
+    @property
+    def home(self) -> Home:
+        return Home(self.name, json.dumps(self.settings.get("backend")))
+
     def stack_file(self, stack: str) -> Path:
         folder = (self.folder / str(self.settings.get("stackConfigDir") or "")).resolve()
         if not folder.is_relative_to(self.root):
             raise InvalidInput("the project's stackConfigDir lies outside the workspace")
         return folder / f"Pulumi.{stack.rpartition('/')[2]}{self.file.suffix}"
+
+    def is_empty(self) -> bool:
+        """True only if the program is plain YAML and names no resource."""
+        runtime = self.settings["runtime"]
+        if self.runtime != "yaml" or (isinstance(runtime, dict) and runtime.get("options")):
+            return False
+        start = self.folder / str(self.settings.get("main") or "")
+        candidates = (start / name for name in ("Main.json", "Main.yaml", "Pulumi.yaml"))
+        file = next(filter(Path.is_file, candidates), self.file)
+        program = self.settings if file == self.file else _read_settings(file)
+        return not any(
+            isinstance(v, dict) and v for k, v in program.items() if k.lower() == "resources"
+        )
 
     def dependencies(self) -> str | None:
         """A fingerprint of all that `pulumi install` reads. None if there is nothing to install."""
@@ -69,6 +95,11 @@ class Project:
             for file in folder.glob(pattern)
             if file.is_file()
         )
+        for file in files:  # The list grows as it is read.
+            if file.suffix == ".txt":
+                named = _INCLUDE.findall(file.read_text(errors="replace"))
+                included = {(file.parent / name).resolve() for name in named} - set(files)
+                files += sorted(f for f in included if f.is_relative_to(root) and f.is_file())
         if not files and not self.settings.get("packages"):
             return None
         parts = [self.settings.get(key) for key in ("runtime", "packages", "plugins", "main")]

@@ -9,7 +9,7 @@ from pulumi.automation import LocalWorkspace
 
 from agent.command import Command, CommandFailed, OnLine
 from agent.diagnosis import diagnose
-from agent.errors import Interrupted, InvalidInput
+from agent.errors import Interrupted, InvalidInput, StackNotFound
 from agent.workspace import Workspace
 
 
@@ -32,6 +32,10 @@ class Session:
         with self.diagnosing():
             return self.command.run(list(args), folder, self.workspace.env, stdin=stdin).stdout
 
+    def pause(self, seconds: float) -> None:
+        if self.stop.wait(seconds):
+            raise Interrupted("interrupted")
+
     def show(self, line: str) -> None:
         if self._on_line:
             self._on_line(self.workspace.redactor.text(line))
@@ -45,7 +49,10 @@ class Session:
                 raise Interrupted("interrupted; Pulumi was given time to save its state") from None
             workspace = self.workspace
             version = str(workspace.version)
-            raise diagnose(failure.result, event_log, version, workspace.redactor) from None
+            error = diagnose(failure.result, event_log, version, workspace.redactor)
+            if event_log and isinstance(error, StackNotFound):  # It was removed behind our back.
+                workspace.stack = None
+            raise error from None
 
 
 def check_name(what: str, name: str) -> None:

@@ -38,15 +38,21 @@ class StackFile:
             self.settings.pop(key, None)
         self.settings.update(values)
 
+    @property
+    def has_key(self) -> bool:
+        return bool(self.encryption.keys() & {"encryptedkey", "encryptionsalt"})
+
     def config(self, project: str) -> dict[str, Any]:
         """The config map, to be edited in place, with every key in its full form."""
-        if self.settings.get("config") is None:
+        if self.settings.get("config") in (None, "null", "Null", "NULL", "~"):
             self.settings["config"] = {}
         config = self.settings["config"]
-        if not isinstance(config, dict):
-            raise InvalidInput(f"config in {self.path.name} must be a map")
-        for short in [key for key in config if ":" not in key]:
-            config[f"{project}:{short}"] = config.pop(short)
+        if not (isinstance(config, dict) and all(isinstance(key, str) for key in config)):
+            raise InvalidInput(f"config in {self.path.name} must be a map, with names as its keys")
+        for key in list(config):
+            full = key.replace(":config:", ":") if ":" in key else f"{project}:{key}"
+            if full != key:
+                config[full] = config.pop(key)
         return config
 
     def save(self) -> None:
@@ -66,6 +72,30 @@ def as_text(text: str) -> str:
     """Marks a string as one that no reader may take for anything else."""
     quoted: str = DoubleQuotedScalarString(text)
     return quoted
+
+
+def unshared(node: Any) -> Any:
+    """Where YAML aliases may share parts of it, a copy that can be edited alone."""
+
+    def children(node: Any) -> list[Any]:
+        return (
+            list(node.values())
+            if isinstance(node, dict)
+            else node
+            if isinstance(node, list)
+            else []
+        )
+
+    def is_shared(node: Any) -> bool:
+        anchor = getattr(getattr(node, "anchor", None), "value", None)
+        return bool(anchor or getattr(node, "merge", None)) or any(map(is_shared, children(node)))
+
+    def copied(node: Any) -> Any:
+        if isinstance(node, dict):
+            return {key: copied(inner) for key, inner in node.items()}
+        return list(map(copied, node)) if isinstance(node, list) else node
+
+    return copied(node) if is_shared(node) else node
 
 
 def _load(path: Path) -> dict[str, Any]:

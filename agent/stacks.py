@@ -1,6 +1,7 @@
 """Prepares a stack for an update: selection, encryption settings, configuration, dependencies."""
 
 import json
+import re
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from agent.session import Session, check_name
 from agent.stack_file import StackFile
 
 _ENCRYPTIONS_AT_ONCE = 4
+_STACK_NAME = re.compile(r"(?!-|\.\./)[\w.-]{1,100}(?:/[\w.-]{1,100}){0,2}", re.ASCII)
 _SCRATCH_KEY = "flumi:value"
 
 
@@ -24,30 +26,47 @@ class StackChoice(NamedTuple):
 
 def select(session: Session, choice: StackChoice) -> None:
     name, create, secrets_provider = choice
-    check_name("the stack's name", name)
-    automation = session.automation()
+    check_stack_name(name)
+    workspace, automation = session.workspace, session.automation()
+    own_provider = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
     try:
         with session.diagnosing():
             automation.select_stack(name)
     except StackNotFound:
         if not create:
             raise
-        automation.secrets_provider = secrets_provider or None
+        # Unless it is told, `stack init` replaces the file's provider with a passphrase.
+        automation.secrets_provider = secrets_provider or own_provider
         with session.diagnosing():
             automation.create_stack(name)
     else:
         _restore_encryption(session, name, secrets_provider)
-    session.workspace.stack = name
+        kept = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
+        if secrets_provider not in ("", "default", kept or "passphrase"):
+            session.show(f"The stack {name} exists, and keeps its own secrets provider")
+    workspace.stack = name
+    workspace.stack_files[workspace.project.home, name] = workspace.project.stack_file(name)
+
+
+def check_stack_name(name: str) -> None:
+    if not _STACK_NAME.fullmatch(name):
+        raise InvalidInput(
+            f"the stack's name {name[:100]!r} must be [[ORG/]PROJECT/]NAME, each of 1 to 100"
+            ' letters, digits, "_", "." or "-", and must not start with a dash'
+        )
 
 
 def _restore_encryption(session: Session, name: str, secrets_provider: str) -> None:
     """Given a stack file that names no provider, Pulumi would switch the stack to its default."""
     file = StackFile(session.workspace.project.stack_file(name))
-    if file.encryption:
+    if file.has_key:
         return
     state = json.loads(session.pulumi("stack", "export", f"--stack={name}"))
     recorded = (state.get("deployment") or {}).get("secrets_providers") or {}
     details = recorded.get("state") or {}
+    named = file.encryption.get("secretsprovider")
+    if named and named != details.get("url", recorded.get("type")):
+        return  # The artifact has moved to another provider.
     if recorded.get("type") == "passphrase":
         file.encryption = {"encryptionsalt": details["salt"]}
     elif recorded.get("type") == "cloud":
@@ -109,7 +128,7 @@ def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
     project = session.workspace.project.name
     file = StackFile(session.workspace.project.stack_file(session.workspace.selected_stack()))
     placements = [Placement.of(item, project) for item in items]
-    session.workspace.redactor.learn(text for item in items for text in secret_texts(item))
+    session.workspace.redactor.learn_config(text for item in items for text in secret_texts(item))
     plaintexts = [text for placement in placements for text in placement.plaintexts()]
     ciphertexts = _encrypt(session, file, list(dict.fromkeys(plaintexts)))
     config = file.config(project)

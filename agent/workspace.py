@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from agent.backends import relative_state_folder
 from agent.command import installed_version
 from agent.errors import NoStackSelected
-from agent.project import Project
+from agent.project import Home, Project
 from agent.redaction import Redactor
 
 # Pulumi runs in the project's folder, where these would mean something else.
@@ -31,6 +32,8 @@ class Workspace:
         self.redactor = Redactor()
         self.redactor.learn_environment({**os.environ, **env}, secret_variables)
         self.stack: str | None = None
+        self.stack_files: dict[tuple[Home, str], Path] = {}
+        """Of every stack that has been selected."""
         self.dependencies = self.project.dependencies()
         """Of the files as they came: an install may add lock files, which is no change."""
         self.installed: str | None = None
@@ -46,12 +49,6 @@ class Workspace:
         if self.stack is None:
             raise NoStackSelected("no stack is selected: call SelectStack first")
         return self.stack
-
-
-def relative_state_folder(backend: str) -> str | None:
-    """The rest of a file:// backend's URL, if it depends on the working directory."""
-    scheme, _, place = backend.partition("://")
-    return place if scheme == "file" and not place.startswith(("/", "~")) else None
 
 
 def _absolute_paths(env: Mapping[str, str]) -> dict[str, str]:

@@ -23,6 +23,8 @@ _OPTIONS = keys_of(language.Options)
 _LOOKUP = keys_of(language.Lookup)
 _TIMEOUTS = keys_of(language.Timeouts)
 _ENGINE = keys_of(language.Engine)
+_ALIAS = frozenset({"urn", "name", "type", "parent", "noParent", "stack", "project"})
+_SECTIONS = frozenset({"variables", "outputs", "config", "configuration", "packages", "inputs"})
 
 _MISPLACED_AT_TOP = dict.fromkeys(_PROJECT, "move it under program") | {
     "spec": "a Program has no spec: put program at the top level",
@@ -84,14 +86,23 @@ class _Checker:
         self._each("program", known, "components", self._component)
         self._each("program", known, "configuration", self._declaration)
         self._each("program", known, "config", self._config_entry)
-        if not isinstance(runtime_of(project), str):
+        if isinstance(known.get("backend"), dict):
+            self._nested("program", known, "backend", frozenset({"url"}))
+        runtime = runtime_of(project)
+        if not isinstance(runtime, str):
             self._problem("program.runtime must be a language, or an object with name and options")
-        elif runtime_of(project) != "yaml" and has_inline_program(project):
+        elif runtime != "yaml" and near_miss(runtime, ["yaml"]):
+            self._problem(f'unknown runtime {quoted(runtime)}: did you mean "yaml"?')
+        elif runtime != "yaml" and has_inline_program(project):
             self._warn("program.resources and program.outputs are read by the yaml runtime only")
 
     def _definitions(self, path: str, known: dict[str, Any]) -> None:
         self._each(path, known, "resources", self._resource)
         self._nested(path, known, "pulumi", _ENGINE)
+        for section in sorted(known.keys() & _SECTIONS) if "resources" not in known else ():
+            block = known[section].get("resources") if isinstance(known[section], dict) else None
+            if isinstance(block, dict) and any(map(_looks_like_a_resource, block.values())):
+                self._problem(f"{path}.{section} holds resources: move that up, beside {section}")
 
     def _component(self, path: str, component: Any) -> None:
         known = self._fields(path, component, _COMPONENT)
@@ -100,9 +111,16 @@ class _Checker:
 
     def _resource(self, path: str, resource: Any) -> None:
         known = self._fields(path, resource, _RESOURCE, _MISPLACED_IN_RESOURCE)
+        for key in sorted(resource.keys() - _RESOURCE) if isinstance(resource, dict) else ():
+            if _looks_like_a_resource(resource[key]) and key.lower() != "properties":
+                self._problem(f"{quoted(key)} in {path} is a resource: move it up one level")
         self._nested(path, known, "get", _LOOKUP)
         options = self._nested(path, known, "options", _OPTIONS, _MISPLACED_IN_OPTIONS)
         self._nested(f"{path}.options", options, "customTimeouts", _TIMEOUTS)
+        aliases = options.get("aliases")
+        for alias in aliases if isinstance(aliases, list) else ():
+            if isinstance(alias, dict):
+                self._fields(f"{path}.options.aliases", alias, _ALIAS)
 
     def _declaration(self, path: str, declaration: Any) -> None:
         self._fields(path, declaration, _DECLARATION)
@@ -161,6 +179,10 @@ class _Checker:
             self._problem(f"{path} has no value: fill it in or remove it")
         else:
             self._problem(f"{path} must be a map")
+
+
+def _looks_like_a_resource(node: Any) -> bool:
+    return isinstance(node, dict) and ":" in str(node.get("type", ""))
 
 
 def _fix(key: str, known: frozenset[str], misplaced: Mapping[str, str]) -> str | None:

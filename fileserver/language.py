@@ -7,145 +7,137 @@ Every model allows extra keys, because a key that the API server pruned could no
 
 from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from kube.schema import Model
-
-
-def _optional(description: str, **options: Any) -> Any:
-    return Field(None, description=description, **options)
+from kube.schema import Model, OpenModel, optional
 
 
-class _Open(Model):
-    model_config = ConfigDict(extra="allow")
-
-
-class Declaration(_Open):
+class Declaration(OpenModel):
     """A configuration value that the program reads."""
 
-    type: str | None = _optional("string, number, integer, boolean, object or List<T>.")
-    name: str | None = _optional("The key in the stack's configuration, if it differs.")
-    description: str | None = _optional("What the value is for.")
-    default: Any = _optional("Used when the stack sets no value.")
-    value: Any = _optional("A value set for every stack of the project.")
-    secret: bool | None = _optional("Treat the value as a secret.")
-    items: Any = _optional("The declaration of a list's elements.")
+    type: str | None = optional("string, number, integer, boolean, object or List<T>.")
+    name: str | None = optional("The key in the stack's configuration, if it differs.")
+    description: str | None = optional("What the value is for.")
+    default: Any = optional("Used when the stack sets no value.")
+    value: Any = optional("A value set for every stack of the project.")
+    secret: bool | None = optional("Treat the value as a secret.")
+    items: Any = optional("The declaration of a list's elements.")
 
 
-class Timeouts(_Open):
+class Timeouts(OpenModel):
     """How long each operation may take, such as 5m or 1h."""
 
-    create: Any = _optional("Limit on creating the resource.")
-    update: Any = _optional("Limit on updating it.")
-    delete: Any = _optional("Limit on deleting it.")
-    read: Any = _optional("Limit on reading it.")
+    create: Any = optional("Limit on creating the resource.")
+    update: Any = optional("Limit on updating it.")
+    delete: Any = optional("Limit on deleting it.")
+    read: Any = optional("Limit on reading it.")
 
 
-class Options(_Open):
+class Options(OpenModel):
     """How the engine treats the resource. An option not listed here is passed on with a warning."""
 
-    additional_secret_outputs: list[str] | None = _optional("Outputs to encrypt as secrets.")
-    aliases: list[Any] | None = _optional(
+    additional_secret_outputs: list[str] | None = optional("Outputs to encrypt as secrets.")
+    aliases: list[Any] | None = optional(
         "Former identities: URNs, or objects with urn, name, type, parent, noParent, stack"
         " and project."
     )
     custom_timeouts: Timeouts | None = None
-    delete_before_replace: bool | None = _optional("On replacement, delete the old one first.")
-    deleted_with: Any = _optional("A resource whose deletion takes this one with it.")
-    depends_on: Any = _optional("Resources to wait for: a list, or an expression that gives one.")
-    env_var_mappings: Any = _optional("For a provider, environment variables to rename.")
-    hide_diffs: list[str] | None = _optional("Properties whose changes are not shown in detail.")
-    ignore_changes: list[str] | None = _optional("Properties whose changes cause no update.")
-    import_: str | None = _optional("The id of an existing resource to adopt.", alias="import")
-    parent: Any = _optional("The resource that this one is a child of.")
-    plugin_download_url: str | None = _optional(
+    delete_before_replace: bool | None = optional("On replacement, delete the old one first.")
+    deleted_with: Any = optional("A resource whose deletion takes this one with it.")
+    depends_on: Any = optional("Resources to wait for: a list, or an expression that gives one.")
+    env_var_mappings: Any = optional("For a provider, environment variables to rename.")
+    hide_diffs: list[str] | None = optional("Properties whose changes are not shown in detail.")
+    ignore_changes: list[str] | None = optional("Properties whose changes cause no update.")
+    import_: str | None = optional("The id of an existing resource to adopt.", alias="import")
+    parent: Any = optional("The resource that this one is a child of.")
+    plugin_download_url: str | None = optional(
         "Where the provider's plugin is downloaded from.", alias="pluginDownloadURL"
     )
-    protect: Any = _optional("Refuse to delete it: a boolean, or an expression that gives one.")
-    provider: Any = _optional("The provider resource that manages it.")
-    providers: Any = _optional("For a component, the list of providers that its children use.")
-    replace_on_changes: list[str] | None = _optional("Properties whose changes replace it.")
-    replace_with: Any = _optional("Resources whose replacement replaces this one too.")
-    replacement_trigger: Any = _optional("A value that replaces the resource when it changes.")
-    retain_on_delete: bool | None = _optional("On deletion, only forget it.")
-    version: str | None = _optional("The version of the provider's plugin.")
+    protect: Any = optional("Refuse to delete it: a boolean, or an expression that gives one.")
+    provider: Any = optional("The provider resource that manages it.")
+    providers: Any = optional("For a component, the list of providers that its children use.")
+    replace_on_changes: list[str] | None = optional("Properties whose changes replace it.")
+    replace_with: Any = optional("Resources whose replacement replaces this one too.")
+    replacement_trigger: Any = optional("A value that replaces the resource when it changes.")
+    retain_on_delete: bool | None = optional("On deletion, only forget it.")
+    version: str | None = optional("The version of the provider's plugin.")
 
 
-class Lookup(_Open):
+class Lookup(OpenModel):
     """Reads an existing resource instead of managing one. Excludes properties."""
 
     id: Any = Field(description="The provider's id of the resource.")
-    state: dict[str, Any] | None = _optional("Properties that help to find it.")
+    state: dict[str, Any] | None = optional("Properties that help to find it.")
 
 
-class Resource(_Open):
+class Resource(OpenModel):
     """One resource, or one instance of a component."""
 
     type: str = Field(min_length=1, description="Its type token, such as aws:s3:Bucket.")
-    name: str | None = _optional("Its logical name, if that differs from its key.")
-    default_provider: bool | None = _optional("Make this provider its package's default.")
-    properties: Any = _optional("Its inputs: a map, or an expression that gives one.")
+    name: str | None = optional("Its logical name, if that differs from its key.")
+    default_provider: bool | None = optional("Make this provider its package's default.")
+    properties: Any = optional("Its inputs: a map, or an expression that gives one.")
     options: Options | None = None
     get: Lookup | None = None
 
 
-class Engine(_Open):
+class Engine(OpenModel):
     """What the program needs of the Pulumi CLI."""
 
-    required_version: Any = _optional("The range of CLI versions that may run it.")
+    required_version: Any = optional("The range of CLI versions that may run it.")
 
 
-class _Definitions(_Open):
+class _Definitions(OpenModel):
     pulumi: Engine | None = None
-    variables: dict[str, Any] | None = _optional("Named expressions, for use as ${name}.")
-    resources: dict[str, Resource] | None = _optional(
+    variables: dict[str, Any] | None = optional("Named expressions, for use as ${name}.")
+    resources: dict[str, Resource] | None = optional(
         "Resources by name. Pulumi deletes one that is no longer listed."
     )
-    outputs: dict[str, Any] | None = _optional("Values to export, by name.")
+    outputs: dict[str, Any] | None = optional("Values to export, by name.")
 
 
 class Component(_Definitions):
     """A reusable group of resources."""
 
-    name: str | None = _optional("Its name, if that differs from its key.")
-    description: str | None = _optional("What it is for.")
-    inputs: dict[str, Declaration] | None = _optional("Its inputs, by name.")
+    name: str | None = optional("Its name, if that differs from its key.")
+    description: str | None = optional("What it is for.")
+    inputs: dict[str, Declaration] | None = optional("Its inputs, by name.")
 
 
 class Template(_Definitions):
     """The keys that only the YAML language host reads. It matches them in any case."""
 
-    namespace: str | None = _optional("The namespace of the package that components form.")
-    version: str | None = _optional("The version of that package.")
-    configuration: dict[str, Declaration] | None = _optional(
+    namespace: str | None = optional("The namespace of the package that components form.")
+    version: str | None = optional("The version of that package.")
+    configuration: dict[str, Declaration] | None = optional(
         "Configuration that the program reads. Pulumi deprecates this form in favour of config."
     )
-    components: dict[str, Component] | None = _optional("Component definitions, by name.")
+    components: dict[str, Component] | None = optional("Component definitions, by name.")
 
 
 class Project(Template):
     """The content of Pulumi.yaml: a Pulumi YAML program and its project settings."""
 
-    name: str | None = _optional("The project's name. Defaults to the object's name.")
-    runtime: Any = _optional("A language, or an object with name and options. Defaults to yaml.")
-    description: str | None = _optional("What the project is for.")
-    config: dict[str, Any] | None = _optional(
+    name: str | None = optional("The project's name. Defaults to the object's name.")
+    runtime: Any = optional("A language, or an object with name and options. Defaults to yaml.")
+    description: str | None = optional("What the project is for.")
+    config: dict[str, Any] | None = optional(
         "Configuration by key: a plain value, or a declaration with type, default, value, secret,"
         " items and description."
     )
-    packages: dict[str, Any] | None = _optional(
+    packages: dict[str, Any] | None = optional(
         "Packages by name: a source or version, or an object with source, version and parameters."
     )
-    main: str | None = _optional("The folder or file that the program starts in.")
-    author: str | None = _optional("Who wrote the project.")
-    website: str | None = _optional("The project's web address.")
-    license: str | None = _optional("The project's licence.")
-    stack_config_dir: str | None = _optional("The folder that holds the stacks' settings files.")
-    template: Any = _optional("Settings for use as a template of `pulumi new`.")
-    backend: Any = _optional("The state backend, as an object with url.")
-    options: Any = _optional("Project-wide options, such as refresh: always.")
-    plugins: Any = _optional("Local plugins: lists of providers, analyzers and languages.")
-    required_pulumi_version: str | None = _optional("The range of CLI versions that may run it.")
+    main: str | None = optional("The folder or file that the program starts in.")
+    author: str | None = optional("Who wrote the project.")
+    website: str | None = optional("The project's web address.")
+    license: str | None = optional("The project's licence.")
+    stack_config_dir: str | None = optional("The folder that holds the stacks' settings files.")
+    template: Any = optional("Settings for use as a template of `pulumi new`.")
+    backend: Any = optional("The state backend, as an object with url.")
+    options: Any = optional("Project-wide options, such as refresh: always.")
+    plugins: Any = optional("Local plugins: lists of providers, analyzers and languages.")
+    required_pulumi_version: str | None = optional("The range of CLI versions that may run it.")
 
 
 def keys_of(model: type[Model]) -> frozenset[str]:

@@ -9,6 +9,7 @@ from fileserver.checks import has_inline_program, runtime_of
 from fileserver.spelling import quoted
 
 PROJECT_FILE = "Pulumi.yaml"
+MAX_FILES = 10_000
 MAX_PATH_BYTES = 1024
 MAX_SEGMENT_BYTES = 255
 MAX_SEGMENTS = 100
@@ -21,8 +22,11 @@ def path_problems(files: Any, project: dict[str, Any]) -> Iterator[str]:
     if not isinstance(files, dict):
         yield "files must be a map from path to text"
         return
+    if len(files) > MAX_FILES:
+        yield f"files has more than {MAX_FILES} entries: use a Flux source for so many"
+        return
     for path in sorted(files):
-        problem = _unsafe(path) or _collision(path, files) or _shadowing(path, project)
+        problem = _unsafe(path) or _collision(path, files) or _shadowing(path, files, project)
         if not problem and not isinstance(files[path], str):
             problem = 'has no text: write "" for an empty file'
         if problem:
@@ -66,12 +70,14 @@ def _collision(path: str, files: dict[str, Any]) -> str | None:
     return None
 
 
-def _shadowing(path: str, project: dict[str, Any]) -> str | None:
+def _shadowing(path: str, files: dict[str, Any], project: dict[str, Any]) -> str | None:
     """The YAML host runs the first of these files that it finds, and reads no other."""
     folder, name = posixpath.split(path)
     if name not in ("Main.json", "Main.yaml", PROJECT_FILE):
         return None
-    starts_here = posixpath.normpath(str(project.get("main") or ".")) == (folder or ".")
+    main = posixpath.normpath(str(project.get("main") or "."))
+    start = posixpath.dirname(main) if main in files or main == PROJECT_FILE else main
+    starts_here = (start or ".") == (folder or ".")
     if starts_here and runtime_of(project) == "yaml" and has_inline_program(project):
         return "would run instead of the resources and outputs under program: keep only one"
     return None

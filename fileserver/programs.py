@@ -8,6 +8,7 @@ import orjson
 from fileserver.errors import InvalidProgram
 from fileserver.render import Artifact, render
 from fileserver.yaml_writer import TOO_DEEP
+from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, Resource
 
 PROGRAMS = Resource("pulumi.com", "v1", "programs", "Program")
@@ -60,11 +61,6 @@ class Program:
         if not self.body_json:
             raise InvalidProgram(TOO_DEEP)
         return render(self.key.name, orjson.loads(self.body_json))
-
-
-def compact_json(value: Json) -> bytes:
-    # Copied, because orjson's result keeps the whole of its larger working buffer.
-    return bytes(memoryview(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)))
 
 
 def artifact_path(key: ObjectKey, digest: str) -> str:

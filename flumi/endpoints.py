@@ -8,9 +8,9 @@ import structlog
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics, generate_latest
 
-from flumi.certificates import self_signed
 from flumi.listener import Handler
 from kube.access import Access, Gatekeeper
+from kube.certificates import self_signed
 from kube.client import Client
 from kube.errors import KubeError
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import importlib.metadata
 import os
 import resource
 import signal
@@ -16,6 +17,8 @@ from prometheus_client import Gauge
 
 from controllers.program.external import ExternalArtifactController
 from controllers.program.reconciler import ProgramController
+from controllers.stack.reconciler import StackController
+from controllers.stack.workspaces import WorkspaceSettings
 from fileserver.cache import ArtifactCache
 from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program
@@ -33,6 +36,10 @@ log = structlog.get_logger()
 
 PROGRAMS_ACTIVE = Gauge("programs_active", "Programs that this replica knows.")
 LEADER = Gauge("leader_election_master_status", "1 while this replica writes.", ["name"])
+
+_FETCH_LIMITS = ("FLUX_MAX_UNTAR_SIZE_BYTES", "FLUMI_MAX_DOWNLOAD_BYTES", "FLUMI_MAX_ENTRIES")
+
+Controller = ProgramController | ExternalArtifactController | StackController
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,11 @@ class Settings:
     leader_election_id: str
     leader_election_namespace: str | None
     lease_times: LeaseTimes
+    controllers: frozenset[str]
+    agent_image: str | None
+    agent_image_pull_policy: str
+    workspace_idle_timeout: float
+    max_workspaces: int
 
 
 def run(settings: Settings) -> None:
@@ -82,6 +94,7 @@ class _Manager:
     def __init__(self, settings: Settings, client: Client) -> None:
         self._settings = settings
         self._client = client
+        self._home_namespace = settings.leader_election_namespace or client.default_namespace
         self._stopping = asyncio.Event()
         self._cache = ArtifactCache(settings.artifact_cache_bytes)
         self._programs = Informer(
@@ -150,26 +163,44 @@ class _Manager:
         if not settings.leader_elect:
             await self._run_controllers(self._client, base_url)
             return
-        namespace = settings.leader_election_namespace or self._client.default_namespace
-        lease = ObjectKey(namespace, settings.leader_election_id)
+        lease = ObjectKey(self._home_namespace, settings.leader_election_id)
         election = Election(self._client, lease, settings.lease_times)
         client = self._client.fenced(election.is_leader)
         await election.run(lambda: self._run_controllers(client, base_url))
 
     async def _run_controllers(self, client: Client, base_url: str) -> None:
         settings, programs = self._settings, self._programs
-        workers = settings.max_concurrent_reconciles
+        workers, watch = settings.max_concurrent_reconciles, settings.watch_timeout
         recorder = Recorder(client, "flumi")
         with self._leading.track_inprogress():
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(recorder.run(), name="events")
-                controller = ProgramController(client, programs, self._cache, recorder, base_url)
-                tasks.create_task(controller.run(workers), name="programs")
+                controllers: list[Controller] = []
+                if "program" in settings.controllers:
+                    controllers += [
+                        ProgramController(client, programs, self._cache, recorder, base_url)
+                    ]
                 if settings.publish_external_artifacts:
-                    mirror = ExternalArtifactController(
-                        client, programs, recorder, settings.watch_timeout
-                    )
-                    tasks.create_task(mirror.run(workers), name="external-artifacts")
+                    controllers += [ExternalArtifactController(client, programs, recorder, watch)]
+                if "stack" in settings.controllers:
+                    workspaces = self._workspace_settings()
+                    controllers += [StackController(client, programs, recorder, workspaces, watch)]
+                for controller in controllers:
+                    tasks.create_task(controller.run(workers), name=type(controller).__name__)
+
+    def _workspace_settings(self) -> WorkspaceSettings:
+        settings, env = self._settings, os.environ
+        account = ObjectKey(env.get("POD_NAMESPACE", ""), env.get("POD_SA_NAME", ""))
+        return WorkspaceSettings(
+            image=settings.agent_image or f"flumi:{importlib.metadata.version('flumi')}",
+            pull_policy=settings.agent_image_pull_policy,
+            fetch_limits={name: env[name] for name in _FETCH_LIMITS if name in env},
+            idle_seconds=settings.workspace_idle_timeout,
+            limit=settings.max_workspaces,
+            home_namespace=self._home_namespace,
+            named_account=account if account.is_valid() else None,
+            address_override=env.get("WORKSPACE_LOCALHOST"),
+        )
 
 
 def _listen(address: Address, purpose: str) -> socket.socket:

@@ -26,6 +26,7 @@ _METHODS = {
     "create": "POST",
     "update": "PUT",
     "patch": "PATCH",
+    "delete": "DELETE",
 }
 _JSON = "application/json"
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
@@ -62,9 +63,25 @@ class Client:
     async def get(self, resource: Resource, key: ObjectKey) -> Json:
         return await self._fetch(_Call("get", resource, *key))
 
-    async def create(self, resource: Resource, obj: Json) -> Json:
-        namespace = obj.get("metadata", {}).get("namespace", "")
-        return await self._fetch(_Call("create", resource, namespace, body=obj))
+    async def discover(self, group: str, version: str = "") -> Json:
+        """A group's versions, or the resources of one version."""
+        return await self._fetch(_Call("get", Resource(group, version, "", "")))
+
+    async def create(self, resource: Resource, obj: Json, subresource: str = "") -> Json:
+        """Strict: a field that the API server does not know is an error, not dropped."""
+        metadata = obj.get("metadata", {})
+        place = (
+            metadata.get("namespace", ""),
+            metadata["name"] if subresource else "",
+            subresource,
+        )
+        query = {"fieldValidation": "Strict"}
+        return await self._fetch(_Call("create", resource, *place, query=query, body=obj))
+
+    async def delete(self, resource: Resource, key: ObjectKey, uid: str, **options: Any) -> Json:
+        """Deletes that very object, and not a later one of its name."""
+        body = {"preconditions": {"uid": uid}, **options}
+        return await self._fetch(_Call("delete", resource, *key, body=body))
 
     async def update(self, resource: Resource, obj: Json) -> Json:
         return await self._fetch(_Call("update", resource, *ObjectKey.of(obj), body=obj))
@@ -81,11 +98,21 @@ class Client:
             {"op": "add", "path": path, "value": value}
             for path, value in {"/metadata/resourceVersion": str(version), **fields}.items()
         ]
-        call = _Call("patch", resource, *key, subresource, body=operations, accept=_METADATA_ONLY)
-        return int((await self._fetch(call))["metadata"]["resourceVersion"])
+        metadata = await self.json_patch(resource, key, operations, subresource)
+        return int(metadata["resourceVersion"])
 
-    async def list_pages(self, resource: Resource, namespace: str = "") -> AsyncIterator[Json]:
-        query = {"limit": str(_PAGE_SIZE)}
+    async def json_patch(
+        self, resource: Resource, key: ObjectKey, operations: list[Json], subresource: str = ""
+    ) -> Json:
+        """Returns the object's metadata, which is all that the API server is asked to send."""
+        call = _Call("patch", resource, *key, subresource, body=operations, accept=_METADATA_ONLY)
+        metadata: Json = (await self._fetch(call))["metadata"]
+        return metadata
+
+    async def list_pages(
+        self, resource: Resource, namespace: str, labels: str
+    ) -> AsyncIterator[Json]:
+        query = {"limit": str(_PAGE_SIZE), "labelSelector": labels}
         while True:
             page = await self._fetch(_Call("list", resource, namespace, query=query))
             yield page
@@ -94,7 +121,7 @@ class Client:
             query["continue"] = page["metadata"]["continue"]
 
     async def watch(
-        self, resource: Resource, namespace: str, version: int, seconds: float
+        self, resource: Resource, namespace: str, labels: str, version: int, seconds: float
     ) -> AsyncGenerator[tuple[str, Json]]:
         """Yields (type, object) until the server ends the watch, after about `seconds`.
 
@@ -102,6 +129,7 @@ class Client:
         """
         query = {
             "watch": "true",
+            "labelSelector": labels,
             "resourceVersion": str(version),
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(math.ceil(seconds)),
@@ -118,8 +146,10 @@ class Client:
 
     async def _fetch(self, call: _Call) -> Json:
         async with self._open(call, aiohttp.ClientTimeout(total=self._request_seconds)) as response:
-            answer: Json = decode(await response.read())
-            return answer
+            answer = decode(await response.read())
+        if not (isinstance(answer, dict) and "kind" in answer):
+            raise errors.Unavailable(f"{self._connection.server} is not a Kubernetes API server")
+        return answer
 
     @asynccontextmanager
     async def _open(
@@ -220,6 +250,8 @@ def _failure(call: _Call, code: int, status: Json) -> errors.KubeError:
         return errors.Forbidden(f"{message}; the missing RBAC rule is {{{rule}}}")
     if code == 401:
         return errors.Forbidden("the API server refuses these credentials (401 Unauthorized)")
+    if "request is too large" in message or code == 413:
+        return errors.KubeError(f"{message}: the object leaves no room for this write; shrink it")
     if code == 429 or code >= 500:
         return errors.Unavailable(f"cannot {call.verb} {resource}: {message}")
     kinds = {403: errors.Forbidden, 409: errors.Conflict, 410: errors.Expired}

@@ -1,4 +1,4 @@
-"""Reads the API server's JSON.
+"""Reads and writes the API server's JSON.
 
 The API server accepts nesting ten times deeper than orjson reads. One such object must not make
 a whole list unreadable, so whatever lies below DEPTH_KEPT levels is read as null. Consumers
@@ -36,3 +36,8 @@ def _without_depths(raw: bytes) -> bytes:
                 resume_at = token.end()
             depth -= 1
     return bytes(kept + raw[resume_at:])
+
+
+def compact_json(value: Any) -> bytes:
+    # Copied, because orjson's result keeps the whole of its larger working buffer.
+    return bytes(memoryview(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)))

@@ -12,16 +12,17 @@ from urllib.parse import urlsplit
 
 import structlog
 import yaml
-from kubernetes_asyncio.client import Configuration
-from kubernetes_asyncio.client.rest import RESTClientObject
-from kubernetes_asyncio.config import incluster_config, kube_config
 
 from kube.errors import BadConfiguration
+from kube.library import Configuration, RESTClientObject, incluster_config, kube_config
+from kube.objects import Json
 
 log = structlog.get_logger()
 
 _TOKEN_MAX_AGE_SECONDS = 60
 _TOKEN_MIN_AGE_SECONDS = 1  # A credential plugin is not run again for every refused request.
+_REREAD_WAIT_SECONDS = 5
+_PLUGIN_SECONDS = 30
 _POD_NAMESPACE_FILE = Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("namespace")
 
 
@@ -40,7 +41,7 @@ class Connection:
         self._source = source
         self._authorization = _authorization_in(configuration)
         self._read_at = time.monotonic()
-        self._rereading = asyncio.Lock()
+        self._rereading: asyncio.Task[None] | None = None
 
     @classmethod
     async def open(cls, kubeconfig: str | None = None, context: str | None = None) -> "Connection":
@@ -56,10 +57,11 @@ class Connection:
     async def authorization(self, *, refused: bool = False) -> str | None:
         """The Authorization header. Tokens rotate, so it is read again when old or refused."""
         max_age = _TOKEN_MIN_AGE_SECONDS if refused else _TOKEN_MAX_AGE_SECONDS
-        if time.monotonic() - self._read_at > max_age:
-            async with self._rereading:
-                if time.monotonic() - self._read_at > max_age:
-                    await self._reread()
+        # In the background, since a credential plugin may hang while the old token still works.
+        if not self._rereading and time.monotonic() - self._read_at > max_age:
+            self._rereading = asyncio.create_task(self._reread())
+        if refused and self._rereading:
+            await asyncio.wait([self._rereading], timeout=_REREAD_WAIT_SECONDS)
         return self._authorization
 
     async def _reread(self) -> None:
@@ -72,7 +74,7 @@ class Connection:
             log.warning("keeping the credentials that were read before", error=str(error))
         finally:
             _remove_temporary_files()
-            self._read_at = time.monotonic()
+            self._read_at, self._rereading = time.monotonic(), None
 
 
 class _Source:
@@ -91,31 +93,46 @@ class _Source:
             if self._in_pod:
                 incluster_config.load_incluster_config(configuration, try_refresh_token=False)
                 return configuration, _POD_NAMESPACE_FILE.read_text().strip()
-            self._context = self._choose_context()
-            loader = await kube_config.load_kube_config(
-                self._paths, self._context, configuration, persist_config=False
-            )
-            assert loader.current_context is not None
-            return configuration, loader.current_context["context"].get("namespace") or "default"
+            return configuration, await self._load_kubeconfig(configuration)
         except BadConfiguration:
             raise
         except Exception as error:  # noqa: BLE001 - a malformed file can raise anything
             # Not chained: the library's messages and PyYAML's can quote tokens from the file.
             raise BadConfiguration(f"cannot use {self}: {self._describe(error)}") from None
 
-    def _choose_context(self) -> str:
+    async def _load_kubeconfig(self, configuration: Configuration) -> str:
+        context, user = self._choose_context()
+        if any(field == "as" or field.startswith("as-") for field in user):
+            raise BadConfiguration(f"{self} asks to impersonate, which flumi does not do")
+        with suppress(*([Exception] if user.get("exec") else [])):
+            async with asyncio.timeout(_PLUGIN_SECONDS):
+                await kube_config.load_kube_config(
+                    self._paths, self._context, configuration, persist_config=False
+                )
+        # The library reports a plugin's failure obscurely, or goes on without credentials.
+        if user.get("exec") and not (_authorization_in(configuration) or configuration.cert_file):
+            plugin = user["exec"].get("command")
+            raise BadConfiguration(f"the credential plugin {plugin} of {self} failed or hung")
+        return context.get("namespace") or "default"
+
+    def _choose_context(self) -> tuple[Json, Json]:
+        """The context and its user."""
         files = [Path(path).expanduser() for path in self._paths.split(os.pathsep) if path]
         configs = [yaml.safe_load(file.read_bytes()) or {} for file in files if file.exists()]
         if not configs:
             raise BadConfiguration(f"{self} does not exist; pass --kubeconfig or set KUBECONFIG")
-        # As in kubectl, the first file that names a context wins.
+        # As in kubectl, the first file that names something wins.
+        contexts, users = (
+            {e["name"]: e for config in reversed(configs) for e in config.get(section) or []}
+            for section in ("contexts", "users")
+        )
         wanted = [self._context, *(config.get("current-context") for config in configs)]
-        context: str | None = next(filter(None, wanted), None)
-        known = [entry["name"] for config in configs for entry in config.get("contexts") or []]
-        if context not in known or context is None:
-            problem = f"no context {context!r}" if context else "no current-context"
-            raise BadConfiguration(f"{self} has {problem}; its contexts: {', '.join(known)}")
-        return context
+        name = next(filter(None, wanted), None)
+        if name not in contexts:
+            problem = f"no context {name!r}" if name else "no current-context"
+            raise BadConfiguration(f"{self} has {problem}; its contexts: {', '.join(contexts)}")
+        self._context, context = name, contexts[name]["context"]
+        return context, users.get(context.get("user"), {}).get("user") or {}
 
     def _describe(self, error: Exception) -> str:
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:

@@ -14,7 +14,7 @@ import structlog
 
 from kube.backoff import backoff
 from kube.client import Client
-from kube.errors import Expired, KubeError, NotFound
+from kube.errors import Expired, KindNotServed, KubeError, NotFound
 from kube.objects import Json, ObjectKey, Resource
 
 log = structlog.get_logger()
@@ -45,12 +45,16 @@ class Informer(Generic[R]):
         to_record: Callable[[Json], R],
         *,
         namespace: str = "",
+        labels: str = "",
         watch_seconds: float = 30,
+        wait_for_crd: bool = True,
     ) -> None:
         self.namespace = namespace
         self.records: dict[ObjectKey, R] = {}
         self.synced = asyncio.Event()
         self.problem = ""
+        self._labels = labels
+        self._wait_for_crd = wait_for_crd
         self._client = client
         self._resource = resource
         self._to_record = to_record
@@ -94,6 +98,8 @@ class Informer(Generic[R]):
                     await self._watch()
                     failures = 0
             except KubeError as error:
+                if isinstance(error, KindNotServed) and not self._wait_for_crd:
+                    raise
                 # Listing again after any failure also covers an etcd restored from a backup.
                 failures += 1
                 self._report(error)
@@ -102,7 +108,7 @@ class Informer(Generic[R]):
     async def _list(self) -> None:
         listed: dict[ObjectKey, R] = {}
         position = 0
-        async for page in self._client.list_pages(self._resource, self.namespace):
+        async for page in self._client.list_pages(self._resource, self.namespace, self._labels):
             position = int(page["metadata"]["resourceVersion"])
             for record in map(self._to_record, page.pop("items") or ()):
                 known = self.records.get(record.key)
@@ -119,7 +125,7 @@ class Informer(Generic[R]):
     async def _watch(self) -> None:
         started = time.monotonic()
         watch = self._client.watch(
-            self._resource, self.namespace, self._position, self._watch_seconds
+            self._resource, self.namespace, self._labels, self._position, self._watch_seconds
         )
         async with aclosing(watch) as events:
             async for kind, obj in events:

@@ -137,7 +137,7 @@ class Election:
                         await self._give_up()
                         self._may_hold_lease = False
         except (KubeError, TimeoutError) as error:
-            log.warning("cannot release the lease; it will expire", error=str(error))
+            log.warning("cannot release the lease; it will expire", error=str(error) or "no answer")
 
     async def _give_up(self) -> None:
         lease = await self._client.get(LEASES, self._key)

@@ -59,5 +59,16 @@ class Resource:
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def timestamp(epoch: float | None = None) -> str:
+    moment = datetime.now(UTC) if epoch is None else datetime.fromtimestamp(epoch, UTC)
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def epoch_of(text: str | None) -> float:
+    """A missing time is long ago."""
+    return datetime.fromisoformat(text).timestamp() if text else 0.0
+
+
+def owner_reference(resource: Resource, name: str, uid: str) -> Json:
+    reference = {"apiVersion": resource.api_version, "kind": resource.kind, "name": name}
+    return reference | {"uid": uid, "controller": True}

@@ -1,5 +1,6 @@
 """Typed models to CustomResourceDefinitions."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,8 +20,23 @@ class Model(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
 
+class OpenModel(Model):
+    """Keeps unknown keys, so that a misspelt one can be reported."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+def optional(description: str, **options: Any) -> Any:
+    return Field(None, description=description, **options)
+
+
 def custom_resource_definition(
-    resource: Resource, model: type[BaseModel], *, columns: list[Json], categories: list[str]
+    resource: Resource,
+    model: type[BaseModel],
+    *,
+    columns: list[Json],
+    categories: list[str],
+    also_served: Sequence[str] = (),
 ) -> Json:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -38,13 +54,14 @@ def custom_resource_definition(
             },
             "versions": [
                 {
-                    "name": resource.version,
+                    "name": version,
                     "served": True,
-                    "storage": True,
+                    "storage": version == resource.version,
                     "subresources": {"status": {}},
                     "additionalPrinterColumns": columns,
                     "schema": {"openAPIV3Schema": _root_schema(model)},
                 }
+                for version in (resource.version, *also_served)
             ],
         },
     }

@@ -37,7 +37,7 @@ class WorkQueue:
         self._wanted: set[ObjectKey] = set()
         self._running: set[ObjectKey] = set()
         self._failures: dict[ObjectKey, int] = {}
-        self._retries: dict[ObjectKey, asyncio.TimerHandle] = {}
+        self._timers: dict[ObjectKey, asyncio.TimerHandle] = {}
         self._passes = {r: PASSES.labels(name, r) for r in ("success", "requeue", "error")}
         self._errors = ERRORS.labels(name)
         self._duration = DURATION.labels(name)
@@ -48,6 +48,12 @@ class WorkQueue:
             if key not in self._running:
                 self._ready.put_nowait(key)
 
+    def add_after(self, key: ObjectKey, seconds: float) -> None:
+        """Forgotten if a pass starts sooner, since that pass will ask again."""
+        if timer := self._timers.get(key):
+            timer.cancel()
+        self._timers[key] = asyncio.get_running_loop().call_later(seconds, self.add, key)
+
     async def run(self, workers: int) -> None:
         depth = DEPTH.labels(self._name, self._name)
         depth.set_function(self._ready.qsize)
@@ -57,16 +63,16 @@ class WorkQueue:
                     tasks.create_task(self._work(), name=self._name)
         finally:
             depth.set_function(lambda: 0)
-            for retry in self._retries.values():
-                retry.cancel()
+            for timer in self._timers.values():
+                timer.cancel()
 
     async def _work(self) -> None:
         while True:
             key = await self._ready.get()
             self._wanted.remove(key)
             self._running.add(key)
-            if retry := self._retries.pop(key, None):
-                retry.cancel()
+            if timer := self._timers.pop(key, None):
+                timer.cancel()
             started = time.perf_counter()
             result = await self._attempt(key)
             self._duration.observe(time.perf_counter() - started)
@@ -99,5 +105,4 @@ class WorkQueue:
 
     def _retry_later(self, key: ObjectKey) -> None:
         failures = self._failures[key] = self._failures.get(key, 0) + 1
-        delay = backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
-        self._retries[key] = asyncio.get_running_loop().call_later(delay, self.add, key)
+        self.add_after(key, backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS))

@@ -16,8 +16,11 @@ from tests.support.cluster import Cluster, unique  # noqa: E402
 from tests.support.commands import alive  # noqa: E402
 from tests.support.manager import Manager  # noqa: E402
 from tests.support.servers import FaultyLink, http_server, reply  # noqa: E402
+from tests.support.stacks import STACK_RULES, WITH_STACKS, Stacks  # noqa: E402
 from tests.support.tarballs import digest_of, tarball  # noqa: E402
 from tests.support.waiting import eventually  # noqa: E402
+
+POD_SECURITY = "pod-security.kubernetes.io/enforce"
 
 settings.register_profile(
     "seeded",
@@ -147,3 +150,41 @@ def start_agent(tmp_path, pulumi_env, cleanup):
 
     yield start
     assert not [agent.log for agent in started if "Traceback" in agent.log]
+
+
+@pytest.fixture(scope="session")
+def stack_namespace(cluster):
+    """A namespace under restricted Pod Security, whose manager has only the documented rights."""
+    namespace = cluster.namespace()
+    namespace.kubectl("label", "namespace", namespace.name, f"{POD_SECURITY}=restricted")
+    namespace.manager_account = namespace.account(STACK_RULES)
+    kubeconfig = cluster.sandbox.folder / unique("kubeconfig")
+    user = {"token": namespace.token(namespace.manager_account)}
+    kubeconfig.write_text(cluster.plane.kubeconfig_for(user))
+    with ExitStack() as stack:
+        flags = (f"--namespace={namespace.name}", WITH_STACKS)
+        namespace.manager = Manager(cluster.sandbox, stack, *flags, kubeconfig=kubeconfig).ready()
+        yield namespace
+        assert not namespace.manager.logged("Traceback")
+
+
+def stacks_in(namespace, folder):
+    """Afterwards its Stacks go, destroyed or not, and their pods with them."""
+    stacks = Stacks(namespace, folder)
+    yield stacks
+    for left in stacks.cluster.call("GET", stacks.path)["items"]:
+        path = f"{stacks.path}/{left['metadata']['name']}"
+        stacks.cluster.send("PATCH", path, {"spec": {"destroyOnFinalize": False}})
+        stacks.cluster.send("DELETE", path)
+    stacks.cluster.send("DELETE", f"{namespace.core}/pods?gracePeriodSeconds=0")
+
+
+@pytest.fixture
+def stacks(stack_namespace, tmp_path):
+    yield from stacks_in(stack_namespace, tmp_path)
+
+
+@pytest.fixture
+def own_stacks(namespace, tmp_path):
+    """For a test that starts its own manager."""
+    yield from stacks_in(namespace, tmp_path)

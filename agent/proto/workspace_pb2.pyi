@@ -34,31 +34,39 @@ class LoadRequest(_message.Message):
     def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LoadResult(_message.Message):
-    __slots__ = ("project_info", "installed", "backend_url")
+    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest")
     PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
     INSTALLED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_IS_TRANSIENT_FIELD_NUMBER: _ClassVar[int]
+    PROGRAM_IS_EMPTY_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_DIGEST_FIELD_NUMBER: _ClassVar[int]
     project_info: _automation_pb2.ProjectInfo
     installed: bool
     backend_url: str
-    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ...) -> None: ...
+    backend_is_transient: bool
+    program_is_empty: bool
+    backend_digest: str
+    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ...) -> None: ...
 
 class StartRunRequest(_message.Message):
-    __slots__ = ("id", "preview", "refresh", "up", "destroy")
+    __slots__ = ("id", "preview", "refresh", "up", "destroy", "dead_lock_holder")
     ID_FIELD_NUMBER: _ClassVar[int]
     PREVIEW_FIELD_NUMBER: _ClassVar[int]
     REFRESH_FIELD_NUMBER: _ClassVar[int]
     UP_FIELD_NUMBER: _ClassVar[int]
     DESTROY_FIELD_NUMBER: _ClassVar[int]
+    DEAD_LOCK_HOLDER_FIELD_NUMBER: _ClassVar[int]
     id: str
     preview: _automation_pb2.PreviewRequest
     refresh: _automation_pb2.RefreshRequest
     up: _automation_pb2.UpRequest
     destroy: _automation_pb2.DestroyRequest
-    def __init__(self, id: _Optional[str] = ..., preview: _Optional[_Union[_automation_pb2.PreviewRequest, _Mapping]] = ..., refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., up: _Optional[_Union[_automation_pb2.UpRequest, _Mapping]] = ..., destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ...) -> None: ...
+    dead_lock_holder: str
+    def __init__(self, id: _Optional[str] = ..., preview: _Optional[_Union[_automation_pb2.PreviewRequest, _Mapping]] = ..., refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., up: _Optional[_Union[_automation_pb2.UpRequest, _Mapping]] = ..., destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., dead_lock_holder: _Optional[str] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "state")
+    __slots__ = ("id", "state", "lock_holder", "result", "failure", "pending_operations")
     class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         STATE_UNSPECIFIED: _ClassVar[Run.State]
@@ -73,9 +81,17 @@ class Run(_message.Message):
     CANCELLED: Run.State
     ID_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
+    LOCK_HOLDER_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    PENDING_OPERATIONS_FIELD_NUMBER: _ClassVar[int]
     id: str
     state: Run.State
-    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[Run.State, str]] = ...) -> None: ...
+    lock_holder: str
+    result: RunResult
+    failure: _automation_pb2.PulumiErrorInfo
+    pending_operations: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[Run.State, str]] = ..., lock_holder: _Optional[str] = ..., result: _Optional[_Union[RunResult, _Mapping]] = ..., failure: _Optional[_Union[_automation_pb2.PulumiErrorInfo, _Mapping]] = ..., pending_operations: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GetRunRequest(_message.Message):
     __slots__ = ("id",)
@@ -90,14 +106,12 @@ class CancelRunRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ...) -> None: ...
 
 class AttachRunRequest(_message.Message):
-    __slots__ = ("id", "skip_events", "result_only")
+    __slots__ = ("id", "skip_events")
     ID_FIELD_NUMBER: _ClassVar[int]
     SKIP_EVENTS_FIELD_NUMBER: _ClassVar[int]
-    RESULT_ONLY_FIELD_NUMBER: _ClassVar[int]
     id: str
     skip_events: int
-    result_only: bool
-    def __init__(self, id: _Optional[str] = ..., skip_events: _Optional[int] = ..., result_only: _Optional[bool] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., skip_events: _Optional[int] = ...) -> None: ...
 
 class RunResult(_message.Message):
     __slots__ = ("stdout", "stderr", "summary", "permalink", "outputs", "project_info", "changes")

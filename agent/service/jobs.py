@@ -27,8 +27,12 @@ _READS_AT_ONCE = 4
 @dataclass(frozen=True, eq=False)
 class Job(Generic[T]):
     name: str
-    stop: threading.Event
+    session: Session
     outcome: asyncio.Future[T]
+
+    @property
+    def stop(self) -> threading.Event:
+        return self.session.stop
 
     async def ended(self, seconds: float | None = None) -> None:
         await asyncio.wait([self.outcome], timeout=seconds)
@@ -87,9 +91,8 @@ class Jobs:
     ) -> Job[T]:
         if self._closed:
             raise ShuttingDown("the agent is shutting down")
-        stop = threading.Event()
-        session = Session(self.workspace, stop, _log_line)
-        job = Job(name, stop, asyncio.get_running_loop().run_in_executor(threads, work, session))
+        session = Session(self.workspace, threading.Event(), _log_line)
+        job = Job(name, session, asyncio.get_running_loop().run_in_executor(threads, work, session))
         self._running.add(job)
         job.outcome.add_done_callback(lambda _: self._running.remove(job))
         return job

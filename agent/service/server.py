@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import tempfile
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +42,8 @@ class Settings:
     install: bool
     stack: stacks.StackChoice | None
     guard: AbstractAsyncContextManager[Guard | None]
+    tls: grpc.ServerCredentials | None
+    transient_folders: Sequence[Path]
 
 
 async def serve(workspace: Workspace, settings: Settings) -> None:
@@ -64,7 +67,7 @@ async def serve(workspace: Workspace, settings: Settings) -> None:
             server = grpc.aio.server(
                 interceptors=[Guarded(guard)] if guard else [], options=_OPTIONS
             )
-            checker = await _add_services(server, jobs, Runs(jobs, Path(folder)))
+            checker = await _add_services(server, jobs, Runs(jobs, Path(folder)), settings)
             await _listen(server, settings)
             await stopping.wait()
             await checker.enter_graceful_shutdown()
@@ -80,9 +83,12 @@ def _prepare(session: Session, settings: Settings) -> None:
 
 
 async def _add_services(
-    server: grpc.aio.Server, jobs: Jobs, runs: Runs
+    server: grpc.aio.Server, jobs: Jobs, runs: Runs, settings: Settings
 ) -> health.aio.HealthServicer:
-    services = (AutomationService(jobs, runs), WorkspaceService(jobs, runs))
+    services = (
+        AutomationService(jobs, runs),
+        WorkspaceService(jobs, runs, settings.transient_folders),
+    )
     names = [service.DESCRIPTOR.full_name for service in services]
     server.add_generic_rpc_handlers([handlers_of(service) for service in services])
     checker = health.aio.HealthServicer()
@@ -97,7 +103,10 @@ async def _add_services(
 
 async def _listen(server: grpc.aio.Server, settings: Settings) -> None:
     try:
-        port = server.add_insecure_port(settings.address)
+        if settings.tls:
+            port = server.add_secure_port(settings.address, settings.tls)
+        else:
+            port = server.add_insecure_port(settings.address)
     except RuntimeError:
         raise AgentError(f"cannot listen on {settings.address}: in use, or not ours") from None
     await server.start()

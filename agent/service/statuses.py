@@ -52,6 +52,16 @@ def status_of(error: Exception, operation: str) -> Status:
     return Status(code, message, (("grpc-status-details-bin", details.SerializeToString()),))
 
 
+def failure_of(error: BaseException) -> PulumiErrorInfo:
+    """For a run's record, where the message is the whole diagnosis."""
+    if not isinstance(error, errors.AgentError | OSError):
+        return PulumiErrorInfo(message=f"{type(error).__name__}; see the agent's log")
+    reason = type(error).__name__ if isinstance(error, errors.Unsupported | errors.Killed) else ""
+    info = _info_of(error) or PulumiErrorInfo(reason=reason)
+    info.message = _fitted(str(error))
+    return info
+
+
 def _info_of(error: Exception) -> PulumiErrorInfo | None:
     if isinstance(error, errors.UpdateConflict):
         message = ": ".join(filter(None, ["Another update is currently in progress", error.lock]))

@@ -1,30 +1,38 @@
 """flumi.v1.WorkspaceService. Each method is the RPC of that name."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
-from typing import cast
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
 
 import structlog
 
+from agent.backends import is_transient, location_digest
+from agent.diagnosis import pending_operations
 from agent.errors import Interrupted, InvalidInput
 from agent.fetch import Fetch
 from agent.loading import Loader, Source
 from agent.operations import Kind
 from agent.project import write_empty_project
 from agent.proto import workspace_pb2 as api
-from agent.redaction import without_password
 from agent.service import messages
 from agent.service.jobs import Jobs
 from agent.service.runs import Run, Runs
+from agent.service.statuses import failure_of
 from agent.session import Session
 
 log = structlog.get_logger()
+
+_SPAWN_POLL_SECONDS = 0.005
 
 
 class WorkspaceService:
     DESCRIPTOR = api.DESCRIPTOR.services_by_name["WorkspaceService"]
 
-    def __init__(self, jobs: Jobs, runs: Runs) -> None:
+    def __init__(self, jobs: Jobs, runs: Runs, transient: Sequence[Path]) -> None:
+        self._transient = transient
         self._jobs = jobs
         self._runs = runs
         self._loader = Loader()
@@ -34,12 +42,15 @@ class WorkspaceService:
         choice = messages.stack_choice(request.stack) if request.HasField("stack") else None
 
         def load(session: Session) -> api.LoadResult:
-            config = messages.config_items(request.config)
+            workspace, config = session.workspace, messages.config_items(request.config)
             installed = self._loader.load(session, source, choice, config, request.environments)
             return api.LoadResult(
-                project_info=messages.project_info(session.workspace.project),
+                project_info=messages.project_info(workspace.project),
                 installed=installed,
-                backend_url=without_password(session.workspace.backend_url()),
+                backend_url=workspace.redactor.url(workspace.backend_url()),
+                backend_is_transient=is_transient(workspace.backend_url(), self._transient),
+                backend_digest=location_digest(workspace.backend_url()),
+                program_is_empty=workspace.project.is_empty(),
             )
 
         return await self._jobs.change("load", load)
@@ -49,32 +60,32 @@ class WorkspaceService:
         if kind is None:
             raise InvalidInput("name one of preview, refresh, up and destroy")
         options = messages.options_in(getattr(request, kind))
+        options = replace(options, dead_lock_holder=request.dead_lock_holder)
         run = await self._runs.start_once(request.id, cast("Kind", kind), options)
-        return _state_of(request.id, run)
+        while not (_holder_is_final(run) or run.job.outcome.done()):
+            await run.job.ended(_SPAWN_POLL_SECONDS)
+        return await _state_of(request.id, run)
 
     async def get_run(self, request: api.GetRunRequest) -> api.Run:
-        return _state_of(request.id, self._runs.get(request.id))
+        return await _state_of(request.id, self._runs.get(request.id))
+
+    async def wait_run(self, request: api.GetRunRequest) -> api.Run:
+        run = self._runs.get(request.id)
+        await run.job.ended()
+        return await _state_of(request.id, run)
 
     async def cancel_run(self, request: api.CancelRunRequest) -> api.Run:
-        run = self._runs.get(request.id)
-        run.job.stop.set()
-        await run.job.ended()
-        return _state_of(request.id, run)
+        self._runs.get(request.id).job.stop.set()
+        return await self.wait_run(api.GetRunRequest(id=request.id))
 
     async def attach_run(self, request: api.AttachRunRequest) -> AsyncIterator[api.RunUpdate]:
         run, seen = self._runs.get(request.id), 0
-        if not request.result_only:
-            async with aclosing(run.events()) as events:
-                async for event in events:
-                    seen += 1
-                    if seen > request.skip_events:
-                        yield messages.event_in(api.RunUpdate(), event)
-        await run.job.ended()
-        result = run.job.outcome.result()
-        fields = messages.result_fields(result, run.options, run.project)
-        if request.result_only:
-            del fields["stdout"], fields["stderr"]
-        yield api.RunUpdate(result=api.RunResult(**fields, changes=result.changes))
+        async with aclosing(run.events()) as events:
+            async for event in events:
+                seen += 1
+                if seen > request.skip_events:
+                    yield messages.event_in(api.RunUpdate(), event)
+        yield api.RunUpdate(result=_result_of(run))
 
 
 def _source_in(request: api.LoadRequest) -> Source:
@@ -88,15 +99,32 @@ def _source_in(request: api.LoadRequest) -> Source:
         case "empty_project":
             name, runtime = request.empty_project.name, request.empty_project.runtime
             return Source(
-                f"{name} {runtime}", "", lambda to: write_empty_project(to, name, runtime)
+                f"{name} {runtime}", "", lambda to, _: write_empty_project(to, name, runtime)
             )
     raise InvalidInput("name an artifact or an empty project")
 
 
-def _state_of(run_id: str, run: Run) -> api.Run:
-    outcome = run.job.outcome
-    if not outcome.done():
-        return api.Run(id=run_id, state=api.Run.RUNNING)
-    if isinstance(outcome.exception(), Interrupted):
-        return api.Run(id=run_id, state=api.Run.CANCELLED)
-    return api.Run(id=run_id, state=api.Run.FAILED if outcome.exception() else api.Run.SUCCEEDED)
+def _holder_is_final(run: Run) -> bool:
+    # After removing a dead lock Pulumi starts again. Its event log shows that it holds the lock.
+    may_start_again = run.options.dead_lock_holder and not run.event_log.exists()
+    return bool(run.job.session.command.lock_holder) and not may_start_again
+
+
+def _result_of(run: Run, **overrides: Any) -> api.RunResult:
+    result = run.job.outcome.result()
+    fields = messages.result_fields(result, run.options, run.project) | overrides
+    return api.RunResult(**fields, changes=result.changes)
+
+
+async def _state_of(run_id: str, run: Run) -> api.Run:
+    holder = run.job.session.command.lock_holder
+    state = api.Run(id=run_id, state=api.Run.RUNNING, lock_holder=holder)
+    if run.job.outcome.done():
+        state.pending_operations.extend(await asyncio.to_thread(pending_operations, run.event_log))
+        if error := run.job.outcome.exception():
+            state.state = api.Run.CANCELLED if isinstance(error, Interrupted) else api.Run.FAILED
+            state.failure.CopyFrom(failure_of(error))
+        else:
+            state.state = api.Run.SUCCEEDED
+            state.result.CopyFrom(_result_of(run, stdout="", stderr=""))
+    return state

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import orjson
 
 from controllers.flux import EXTERNAL_ARTIFACTS
-from fileserver.programs import PROGRAMS, Program, compact_json
+from fileserver.programs import PROGRAMS, Program
 from kube import conditions
 from kube.client import Client
+from kube.codec import compact_json
 from kube.conditions import READY, SUCCEEDED, Finding
 from kube.events import Event, Recorder
 from kube.informer import Informer
-from kube.objects import Json, ObjectKey, timestamp
+from kube.objects import Json, ObjectKey, owner_reference, timestamp
 from kube.workqueue import WorkQueue
 
 NAME = "externalartifact-controller"
@@ -135,10 +136,4 @@ def _source_of(program: Program) -> Json:
 
 
 def _owner_of(program: Program) -> Json:
-    return {
-        "apiVersion": PROGRAMS.api_version,
-        "kind": PROGRAMS.kind,
-        "name": program.key.name,
-        "uid": program.uid,
-        "controller": True,
-    }
+    return owner_reference(PROGRAMS, program.key.name, program.uid)

@@ -1,11 +1,11 @@
 """The Program object."""
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from controllers.flux import Artifact
 from fileserver.language import Project
 from kube.conditions import Conditions
-from kube.schema import Int64, Model
+from kube.schema import Int64, Model, OpenModel
 
 
 class ProgramStatus(Model):
@@ -21,10 +21,8 @@ class ProgramStatus(Model):
     )
 
 
-class Program(Model):
+class Program(OpenModel):
     """A Pulumi project, published as a Flux-compatible artifact."""
-
-    model_config = ConfigDict(extra="allow")
 
     program: Project | None = None
     files: dict[str, str] | None = Field(

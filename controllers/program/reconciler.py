@@ -1,13 +1,16 @@
 """Keeps each Program's status equal to what the file server serves."""
 
+import time
+from collections import Counter
 from dataclasses import replace
 
 import structlog
 
 from controllers.program.status import desired_status, events_for
 from fileserver.cache import ArtifactCache, Outcome, Refusal
-from fileserver.programs import PROGRAMS, Program, compact_json
+from fileserver.programs import PROGRAMS, Program
 from kube.client import Client
+from kube.codec import compact_json
 from kube.errors import Conflict, KubeError, NotFound, NotLeader
 from kube.events import Event, Recorder
 from kube.informer import Informer
@@ -17,6 +20,10 @@ from kube.workqueue import WorkQueue
 log = structlog.get_logger()
 
 NAME = "program-controller"
+
+_WHAT_USERS_CHANGE = ("observedGeneration", "lastHandledReconcileAt")
+_MAX_REPAIRS = 10
+_REPAIR_WINDOW_SECONDS = 10
 
 
 class ProgramController:
@@ -33,6 +40,8 @@ class ProgramController:
         self._cache = cache
         self._recorder = recorder
         self._base_url = base_url
+        self._repairs: Counter[ObjectKey] = Counter()
+        self._counting_since = 0.0
 
     async def run(self, workers: int) -> None:
         queue = WorkQueue(NAME, self._reconcile)
@@ -45,8 +54,21 @@ class ProgramController:
             return
         outcome = await self._cache.get(program)
         status = desired_status(program, outcome, self._base_url, timestamp())
-        if compact_json(status) != program.status_json and await self._write(program, status):
-            self._announce(program, outcome, status)
+        if compact_json(status) != program.status_json:
+            self._refuse_to_fight(program, status)
+            if await self._write(program, status):
+                self._announce(program, outcome, status)
+
+    def _refuse_to_fight(self, program: Program, status: Json) -> None:
+        """Two managers that each repair the other's status would write without end."""
+        previous, now = program.status(), time.monotonic()
+        if any(previous.get(field) != status.get(field) for field in _WHAT_USERS_CHANGE):
+            return
+        if now - self._counting_since > _REPAIR_WINDOW_SECONDS:
+            self._repairs, self._counting_since = Counter(), now
+        self._repairs[program.key] += 1
+        if self._repairs[program.key] > _MAX_REPAIRS:
+            raise KubeError("something else keeps writing this status; do all use --leader-elect?")
 
     async def _write(self, program: Program, status: Json) -> bool:
         key = program.key

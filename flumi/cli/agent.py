@@ -75,6 +75,25 @@ def init(target_dir: Path, timeout: float, **given: str) -> None:
 
 
 @agent.command()
+@click.option("--tls-identity", type=click.Path(path_type=Path), required=True, help="To write.")
+@click.option(
+    "--report", type=click.Path(path_type=Path), required=True, help="Gets the certificate."
+)
+@click.option("--copy-to", type=click.Path(path_type=Path), help="Gets a copy of the agent.")
+def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None) -> None:
+    """Prepare a workspace pod: make its key, and bring the agent in."""
+    from flumi.portable import copy_runtime
+    from kube.certificates import self_signed
+
+    identity = self_signed("flumi-workspace")
+    tls_identity.touch(0o640)
+    tls_identity.write_bytes(b"".join(identity))
+    if copy_to:
+        copy_runtime(copy_to)
+    report.write_bytes(identity.certificate)
+
+
+@agent.command()
 def version() -> None:
     """Print flumi's version."""
     import importlib.metadata

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from flumi.addresses import Address, base_url
-from flumi.cli.options import DURATION, Command, Parsed, cluster_options, seconds, switch
+from flumi.cli.options import DURATION, Command, Parsed, cluster_options, switch
+from kube.durations import seconds
 from kube.objects import ObjectKey, is_namespace
 
 _LEVELS = {"debug": 10, "info": 20, "warn": 30, "warning": 30, "error": 40, "panic": 50}
@@ -32,6 +33,13 @@ def _lease_name(text: str) -> str:
     if not ObjectKey("default", text).is_valid():
         raise ValueError(f"{text!r} is not an object's name")
     return text
+
+
+def _controllers(text: str) -> frozenset[str]:
+    names = frozenset(name.strip().lower() for name in text.split(","))
+    if not names <= {"program", "stack"}:
+        raise ValueError(f"{text!r} is not program, stack or both")
+    return names
 
 
 _ADDRESS = Parsed("address", Address.parse)
@@ -86,6 +94,31 @@ def _logging_options(command: Command) -> Command:
 @click.command()
 @cluster_options
 @click.option("-n", "--namespace", type=_NAMESPACE, default="", help="Handle only this namespace.")
+@click.option(
+    "--controllers",
+    type=Parsed("names", _controllers),
+    default="program,stack",
+    help="The controllers to run.",
+)
+@click.option(
+    "--agent-image",
+    envvar="AGENT_IMAGE",
+    show_envvar=True,
+    help="flumi's image, for workspace pods. Default: flumi:VERSION.",
+)
+@click.option(
+    "--agent-image-pull-policy",
+    type=click.Choice(["Always", "IfNotPresent", "Never"]),
+    default="IfNotPresent",
+    envvar="AGENT_IMAGE_PULL_POLICY",
+    show_envvar=True,
+)
+@click.option(
+    "--workspace-idle-timeout", type=DURATION, default="5m", help="How long an idle pod stays."
+)
+@click.option(
+    "--max-workspaces", type=click.IntRange(1, 1000), default=20, help="Workspace pods at once."
+)
 @click.option(
     "--program-fs-addr",
     type=_ADDRESS,
@@ -170,7 +203,7 @@ def _logging_options(command: Command) -> Command:
 )
 @_logging_options
 def manager(**options: Any) -> None:
-    """Run the controller and the file server."""
+    """Run the controllers and the file server."""
     duration, deadline, period = (
         options.pop(f"leader_election_{name}")
         for name in ("lease_duration", "renew_deadline", "retry_period")
@@ -184,6 +217,7 @@ def manager(**options: Any) -> None:
         options["leader_election_namespace"] or options["namespace"]
     )
     _set_up_logging(options)
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its own lines would not be JSON.
 
     from flumi.manager import Settings, run
     from kube.lease import LeaseTimes

@@ -11,6 +11,8 @@ import click
 from flumi.cli.options import agent_wide, agent_wide_options, switch
 from kube.objects import ObjectKey
 
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_LEVEL_THAT_LOGS_SECRETS = 9
 _FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
 
 
@@ -33,12 +35,26 @@ _FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
     metavar="NAME",
     help="A variable to redact although its name does not look secret. May be repeated.",
 )
+@click.option(
+    "--secret-dir",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    help="A mounted Secret, whose values are to be redacted. May be repeated.",
+)
 @click.option("--host", help="Default: 127.0.0.1, or every interface with authentication.")
 @click.option("--port", type=click.IntRange(0, 65535), default=50051)
-@click.option("--auth-mode", type=click.Choice(["none", "kube"]), default="none")
+@click.option("--auth-mode", type=click.Choice(["none", "kube", "tls"]), default="none")
 @click.option("--kube-audience", multiple=True, help="An audience of callers' tokens.")
 @click.option("--kube-workspace-namespace", envvar="WORKSPACE_NAMESPACE", show_envvar=True)
 @click.option("--kube-workspace-name", envvar="WORKSPACE_NAME", show_envvar=True)
+@click.option("--tls-identity", type=_FILE, help="Our certificate and key, as PEM.")
+@click.option("--tls-client-certificate", metavar="PEM", help="The one caller that is let in.")
+@click.option(
+    "--transient-dir",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    help="A volume that goes with the pod, and so must hold no state. May be repeated.",
+)
 @click.option("--pulumi-log-level", type=click.IntRange(0, 11), default=0)
 @agent_wide_options
 def serve(**options: Any) -> None:
@@ -60,6 +76,8 @@ def serve(**options: Any) -> None:
     from flumi.addresses import Address
 
     logs.configure(logging.DEBUG if agent_wide("verbose") else logging.INFO)
+    if options["pulumi_log_level"] >= _LEVEL_THAT_LOGS_SECRETS:
+        logging.warning("at this --pulumi-log-level, Pulumi logs secret values")
     host = options["host"] or ("127.0.0.1" if options["auth_mode"] == "none" else "0.0.0.0")
     stack = options["stack"]
     settings = server.Settings(
@@ -67,6 +85,8 @@ def serve(**options: Any) -> None:
         install=not options["skip_install"],
         stack=StackChoice(stack, True, options["secrets_provider"]) if stack else None,
         guard=_guard(options),
+        tls=_tls(options),
+        transient_folders=options["transient_dir"],
     )
     workspace = Workspace(
         options["workspace"],
@@ -75,15 +95,32 @@ def serve(**options: Any) -> None:
         secret_variables=options["secret_env"],
         log_level=options["pulumi_log_level"],
     )
+    files = (file for folder in options["secret_dir"] for file in folder.glob("*"))
+    workspace.redactor.learn(file.read_text(errors="replace") for file in files if file.is_file())
     asyncio.run(server.serve(workspace, settings))
 
 
+def _is_mode(mode: str, options: dict[str, Any], *needed: str) -> bool:
+    for name in needed if options["auth_mode"] == mode else ():
+        if not options[name]:
+            raise click.UsageError(f"--auth-mode {mode} needs --{name.replace('_', '-')}")
+    return bool(options["auth_mode"] == mode)
+
+
+def _tls(options: dict[str, Any]) -> Any:
+    if not _is_mode("tls", options, "tls_identity", "tls_client_certificate"):
+        return None
+
+    import grpc
+
+    own, caller = options["tls_identity"].read_bytes(), options["tls_client_certificate"].encode()
+    return grpc.ssl_server_credentials([(own, own)], caller, require_client_auth=True)
+
+
 def _guard(options: dict[str, Any]) -> AbstractAsyncContextManager[Any]:
-    if options["auth_mode"] == "none":
+    needed = ("kube_audience", "kube_workspace_namespace", "kube_workspace_name")
+    if not _is_mode("kube", options, *needed):
         return nullcontext()
-    for needed in ("kube_audience", "kube_workspace_namespace", "kube_workspace_name"):
-        if not options[needed]:
-            raise click.UsageError(f"--auth-mode kube needs --{needed.replace('_', '-')}")
 
     from agent.service.auth import kube_guard
 

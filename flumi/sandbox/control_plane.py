@@ -14,10 +14,10 @@ from pathlib import Path
 
 import yaml
 
-from flumi.certificates import self_signed
 from flumi.sandbox.folder import KUBECONFIG_MARK
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
+from kube.certificates import self_signed
 
 Start = Callable[[str, Sequence[str]], Process]
 

@@ -14,7 +14,6 @@ import click
 from agent.children import signal_on_parent_death
 from flumi.errors import FlumiError
 from flumi.resources import bundled
-from flumi.sandbox.processes import FLUMI
 from flumi.sandbox.sandbox import Sandbox
 
 _DEPLOY = "flumi agent deploy --flux-url $URL --flux-digest $DIGEST --stack dev"
@@ -23,7 +22,7 @@ _CONFIG = '--config directory="$PWD/site"'
 
 def run_demo(tools: Path) -> None:
     started = time.monotonic()
-    _heading("Start a sandbox: etcd, kube-apiserver and the manager, on loopback")
+    _heading("Start a sandbox: etcd, kube-apiserver, a node and the manager, on loopback")
     _prompt("flumi sandbox")
     with Sandbox(tools) as sandbox:
         click.echo(f"The API server is at {sandbox.control_plane.server}")
@@ -38,13 +37,9 @@ class _Tour:
     def __init__(self, sandbox: Sandbox) -> None:
         self._home = sandbox.folder / "demo"
         shutil.copytree(bundled("examples"), self._home / "examples")
-        # `flumi` must be this very flumi, whether or not that is on PATH.
-        launcher = sandbox.folder / "bin" / "flumi"
-        launcher.parent.mkdir()
-        launcher.write_text(f'#!/bin/sh\nexec {shlex.join(FLUMI)} "$@"\n')
-        launcher.chmod(0o755)
+        stack = self._home / "examples" / "hello-stack.yaml"
+        stack.write_text(stack.read_text().replace("/tmp/flumi-hello", str(self._home / "site")))
         self._env = sandbox.environment
-        self._env["PATH"] = f"{launcher.parent}:{self._env['PATH']}"
         self._env["CURL_HOME"] = str(self._home)
         (self._home / ".curlrc").touch()  # Found before the user's own.
 
@@ -63,23 +58,27 @@ class _Tour:
         click.echo("That is the digest in the status.")
         self._type("tar -xzOf hello.tar.gz Pulumi.yaml")
 
-        _heading("Deploy it: real files appear")
-        self._deploy_and_read("Hello, world!\n")
+        _heading("Apply a Stack: a workspace pod deploys the artifact, and real files appear")
+        self._type("kubectl apply -f examples/hello-stack.yaml")
+        self._wait_and_read(first, "Hello, world!\n")
+        self._type("kubectl get stacks,pods")
+        self._type("kubectl get stack hello -o jsonpath-as-json={.status.outputs}")
 
-        _heading("Edit the Program: there is a new revision")
+        _heading("Edit the Program: there is a new revision, and the file follows")
         patch = shlex.quote(json.dumps({"program": {"variables": {"greeting": "Good morning"}}}))
         self._type(f"kubectl patch program hello --type=merge -p {patch}")
         self._type("kubectl wait --for=jsonpath={.status.observedGeneration}=2 program/hello")
-        _expect(self._show_artifact() != first, "the revision did not change")
+        second = self._show_artifact()
+        _expect(second != first, "the revision did not change")
+        self._wait_and_read(second, "Good morning, world!\n")
 
-        _heading("Deploy again: the file follows")
-        self._deploy_and_read("Good morning, world!\n")
+        _heading("The agent also runs by hand. A preview finds nothing left to do")
+        self._type(f"{_DEPLOY} {_CONFIG} --preview")
 
-        _heading("Destroy the stack, and delete the Program")
-        self._type(f"{_DEPLOY} {_CONFIG} --destroy")
+        _heading("Delete the Stack: its resources are destroyed")
+        self._type("kubectl delete stack/hello program/hello --timeout=2m")
         _expect(self._type("ls -A site") == "", "destroy left files behind")
         click.echo("The folder is empty.")
-        self._type("kubectl delete program hello")
 
     def _show_artifact(self) -> str:
         """Returns the revision."""
@@ -90,8 +89,10 @@ class _Tour:
             _prompt(f"{variable}={self._env[variable]}")
         return str(artifact["revision"])
 
-    def _deploy_and_read(self, expected: str) -> None:
-        self._type(f"{_DEPLOY} {_CONFIG}")
+    def _wait_and_read(self, revision: str, expected: str) -> None:
+        deployed = f"jsonpath={{.status.lastUpdate.lastSuccessfulCommit}}={revision}"
+        for awaited in (deployed, "condition=Ready"):
+            self._type(f"kubectl wait --for={awaited} stack/hello --timeout=2m")
         _expect(self._type("cat site/greeting.txt") == expected, "the file has other content")
 
     def _type(self, line: str) -> str:

@@ -31,7 +31,10 @@ class Process:
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
         pass_fds: Sequence[int] = (),
+        tidies_up: bool = False,
     ) -> None:
+        """One that `tidies_up` is ended by SIGTERM, so that it can end its own children."""
+        self._tidies_up = tidies_up
         self.name = name
         self.log = log
         with log.open("ab") as output:
@@ -45,7 +48,7 @@ class Process:
                 pass_fds=pass_fds,
                 # Ctrl-C then reaches only us, and we stop things in order.
                 start_new_session=True,
-                preexec_fn=signal_on_parent_death(signal.SIGKILL),
+                preexec_fn=signal_on_parent_death(signal.SIGTERM if tidies_up else signal.SIGKILL),
             )
 
     @property
@@ -82,6 +85,9 @@ class Process:
 
     def kill(self) -> None:
         """Ends it and all that it started."""
+        if self._tidies_up:
+            self._child.terminate()
+            self.wait(10)
         if self._child.returncode is None:  # Once reaped, the id may be another's.
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)

@@ -21,7 +21,7 @@ PASSPHRASE = "sandbox-passphrase"
 
 # Settings of the user's that would lead the sandbox's programs somewhere else.
 _FOREIGN = re.compile(
-    r"PULUMI_.*|KUBE.*|ETCD_.*|PROGRAM_FS_.*|LEADER_ELECTION_.*|POD_NAMESPACE"
+    r"PULUMI_.*|KUBE.*|ETCD_.*|PROGRAM_FS_.*|LEADER_ELECTION_.*|POD_.*|WORKSPACE_.*"
     r"|SOURCE_CONTROLLER_LOCALHOST|FLUX_.*|(?i:(?:https?|all)_proxy)"
 )
 
@@ -44,6 +44,8 @@ class Sandbox:
                 "KUBECACHEDIR": str(self._folder.private / "kubectl"),
                 **set_up_pulumi(self.folder / "pulumi"),
             }
+            # Pods and the demo run `flumi`, which must be this one, on the user's PATH or not.
+            _write_launcher(self._folder.private / "bin" / "flumi", FLUMI)
             self._start_all()
             self._cleanup = self._cleanup.pop_all()
         return self
@@ -54,7 +56,7 @@ class Sandbox:
     @property
     def environment(self) -> dict[str, str]:
         """All that a program needs to use the sandbox and nothing else."""
-        return isolated_environment(self.tools) | self.variables
+        return isolated_environment(self.tools, self._folder.private / "bin") | self.variables
 
     def supervise(self) -> NoReturn:
         while True:
@@ -66,6 +68,7 @@ class Sandbox:
         plane = self.control_plane = ControlPlane(self._folder.private, self._start, self._cleanup)
         plane.start_etcd()
         plane.start_api_server()
+        self._start_node()
         crds = str(bundled("manifests/crds"))
         self._kubectl("create", "--save-config", "--filename", crds)
         # After the CRDs: the garbage collector looks for new kinds only every 30 seconds.
@@ -78,6 +81,11 @@ class Sandbox:
             self.processes["manager"].wait_until(lambda: answers_ok(probe, "/readyz", {}))
         draft = shutil.copy(plane.kubeconfig, self._folder.private / "kubeconfig.new")
         os.replace(draft, self._folder.kubeconfig)
+
+    def _start_node(self) -> None:
+        places = (self.control_plane.kubeconfig, self._folder.private / "node", self.logs)
+        command = [*PYTHON_MODULE, "flumi.sandbox.node", *map(str, places)]
+        self.processes["node"] = self._spawn("node", command, tidies_up=True)
 
     def _start_manager(self) -> int:
         files, probes, metrics = (reserve_port(self._cleanup) for _ in range(3))
@@ -102,25 +110,24 @@ class Sandbox:
         self.processes[program] = self._spawn(program, [str(self.tools / program), *arguments])
         return self.processes[program]
 
-    def _spawn(self, name: str, command: Sequence[str]) -> Process:
+    def _spawn(self, name: str, command: Sequence[str], tidies_up: bool = False) -> Process:
         log, lifeline = self.logs / f"{name}.log", self._folder.lifeline
-        process = Process(name, command, log, env=self.environment, pass_fds=[lifeline])
+        process = Process(
+            name, command, log, env=self.environment, pass_fds=[lifeline], tidies_up=tidies_up
+        )
         self._cleanup.callback(process.kill)
         return process
 
 
-def isolated_environment(tools: Path) -> dict[str, str]:
+def isolated_environment(*folders: Path) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)}
-    return kept | {"PATH": os.pathsep.join([str(tools), *os.get_exec_path()])}
+    return kept | {"PATH": os.pathsep.join([*map(str, folders), *os.get_exec_path()])}
 
 
 def set_up_pulumi(folder: Path) -> dict[str, str]:
     """Makes a file backend, and a Pulumi home with our provider. Returns their variables."""
     plugin = folder / "home/plugins/resource-localfile-v1.0.0/pulumi-resource-localfile"
-    plugin.parent.mkdir(parents=True, exist_ok=True)
-    command = shlex.join([*PYTHON_MODULE, "flumi.sandbox.provider"])
-    plugin.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-    plugin.chmod(0o755)
+    _write_launcher(plugin, [*PYTHON_MODULE, "flumi.sandbox.provider"])
     (folder / "state").mkdir(exist_ok=True)
     return {
         "PULUMI_HOME": str(folder / "home"),
@@ -129,3 +136,9 @@ def set_up_pulumi(folder: Path) -> dict[str, str]:
         "PULUMI_SKIP_UPDATE_CHECK": "true",
         "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
     }
+
+
+def _write_launcher(path: Path, command: Sequence[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    path.chmod(0o755)

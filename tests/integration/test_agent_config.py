@@ -96,13 +96,15 @@ def test_the_users_own_stack_file_keeps_its_meaning_and_comments(start_agent, pu
         "\ufeff# Why\r\nconfig:\r\n"
         "  short: {a: yes, b: 0o14, c: 1e3, d: '08', e: 2001-01-01, f: }\r\n"
         "  demo:text: |\r\n    two\r\n    lines\r\n  demo:on: true # and why\r\n"
+        "  demo:shared: &x {k: 1}\r\n  demo:config:alias: *x\r\n"
     )
     agent = start_agent(project() | {"Pulumi.dev.yaml": own})
     (agent.workspace / "Pulumi.dev.yaml").write_text(own)  # As it was before Pulumi's `stack init`.
     before = stored(agent, pulumi_env)
-    agent.configure(item("short.g", "new", path=True))
+    agent.configure(item("short.g", "new", path=True), item("alias.n", 2, path=True))
     assert stored(agent, pulumi_env) == before | {
-        "demo:short": (before["demo:short"][0] | {"g": "new"}, False)
+        "demo:short": (before["demo:short"][0] | {"g": "new"}, False),
+        "demo:alias": ({"k": 1, "n": 2}, False),
     }
     assert "# and why" in (agent.workspace / "Pulumi.dev.yaml").read_text()
 
@@ -154,5 +156,8 @@ def test_a_stack_keeps_its_secrets_provider_in_a_new_workspace(start_agent, pulu
         first = deploy(f"--secrets-provider={provider}")
         assert (first["type"], first["state"]["url"]) == ("cloud", provider)
         assert deploy() == first
+        files["Pulumi.own.yaml"] = f"secretsprovider: {provider}\n"
+        flags = ("--skip-install", "--stack=own")
+        assert deploy()["state"]["url"] == provider
     flags = ("--skip-install", "--stack=with-passphrase")
     assert deploy() == deploy()

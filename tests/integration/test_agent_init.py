@@ -10,7 +10,7 @@ import pytest
 import yaml
 from blake3 import blake3
 
-from flumi.certificates import self_signed
+from kube.certificates import self_signed
 from tests.support.commands import FLUMI, failure, flumi, run
 from tests.support.servers import http_server, reply
 from tests.support.tarballs import digest_of, tarball, tree

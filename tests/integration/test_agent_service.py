@@ -26,6 +26,10 @@ def urn(name):
     return f"urn:pulumi:dev::demo::localfile:index:File::{name}"
 
 
+def installed(env):
+    return run("pulumi", "version", env=env).stdout.strip().removeprefix("v")
+
+
 def health(agent):
     return health_pb2_grpc.HealthStub(agent.channel).Check(health_pb2.HealthCheckRequest()).status
 
@@ -36,7 +40,7 @@ def test_a_stacks_life_through_every_rpc(start_agent, pulumi_env, tmp_path):
     agent = start_agent(
         project(resources={"made": file_resource(made, "é")}, outputs=outputs), "-v"
     )
-    assert agent.PulumiVersion(api.PulumiVersionRequest()).version == "3.125.0"
+    assert agent.PulumiVersion(api.PulumiVersionRequest()).version == installed(pulumi_env)
     assert agent.WhoAmI(api.WhoAmIRequest()).url == pulumi_env["PULUMI_BACKEND_URL"]
     agent.Install(api.InstallRequest())
     for rpc in ("Info", "SetAllConfig", "AddEnvironments", "Preview", "Refresh", "Up", "Destroy"):
@@ -54,8 +58,8 @@ def test_a_stacks_life_through_every_rpc(start_agent, pulumi_env, tmp_path):
     *events, last = (MessageToDict(message) for message in agent.Up(api.UpRequest(message="--")))
     assert made.read_text() == "é"
     assert [event["event"]["sequence"] for event in events] == list(range(len(events)))
-    assert events[-2]["event"]["summaryEvent"]["resourceChanges"] == {"create": 2}
-    assert events[-2]["event"]["summaryEvent"]["PolicyPacks"] == {}
+    (counts,) = (e["event"]["summaryEvent"] for e in events if "summaryEvent" in e["event"])
+    assert (counts["resourceChanges"], counts["PolicyPacks"]) == ({"create": 2}, {})
     assert last["result"]["projectInfo"] == {"name": "demo", "runtime": "yaml"}
     history = run("pulumi", "stack", "history", "--json", env=pulumi_env, cwd=agent.workspace)
     assert json.loads(history.stdout)[0]["message"] == last["result"]["summary"]["message"] == "--"
@@ -119,8 +123,6 @@ def test_options_take_effect_or_are_refused_by_name(start_agent, tmp_path):
         ).details()
     )
     for call, request, words in (
-        (agent.Destroy, api.DestroyRequest(run_program=True), "run_program needs --run-program"),
-        (agent.Refresh, api.RefreshRequest(run_program=True), "which Pulumi 3.125.0 lacks"),
         (agent.Up, api.UpRequest(parallel=-1), "parallel"),
         (agent.Up, api.UpRequest(target=["--yes"]), "target"),
         (agent.Up, api.UpRequest.FromString(b"\xf8\x01\x01"), "field 31 of UpRequest"),
@@ -128,6 +130,16 @@ def test_options_take_effect_or_are_refused_by_name(start_agent, tmp_path):
         error = refusal(call, request)
         assert (error.code(), words in error.details()) == (StatusCode.INVALID_ARGUMENT, True)
     assert c.exists()
+
+
+def test_an_option_that_this_pulumi_lacks_is_refused_by_name(start_agent):
+    agent = start_agent(project())
+    for rpc in ("Refresh", "Destroy"):
+        error = refusal(getattr(agent, rpc), getattr(api, f"{rpc}Request")(run_program=True))
+        assert (error.code(), error.details()) == (
+            StatusCode.INVALID_ARGUMENT,
+            "run_program needs --run-program, which Pulumi 3.125.0 lacks",
+        )
 
 
 def test_during_an_update(start_agent, pulumi_env, tmp_path):

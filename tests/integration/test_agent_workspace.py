@@ -2,6 +2,7 @@ import os
 import sys
 
 import grpc
+import yaml
 from grpc import StatusCode
 
 from agent.client import Agent
@@ -10,6 +11,7 @@ from agent.proto import workspace_pb2 as api
 from agent.service.runs import RUNS_KEPT
 from tests.support.agent import item, outputs_of, refusal, write_files
 from tests.support.projects import locks, project, waiting_project
+from tests.support.servers import http_server, reply
 from tests.support.waiting import eventually
 
 
@@ -38,7 +40,7 @@ def test_a_run_outlives_its_caller_and_runs_once(start_agent, tmp_path):
     assert updates[-1].result.changes == {"create": 3}
     assert agent.StartRun(start).state == api.Run.SUCCEEDED
     assert agent.log.count('"operation": "up one", "event": "started"') == 1
-    (brief,) = attach(agent, "one", result_only=True)
+    brief = agent.WaitRun(api.GetRunRequest(id="one"))
     assert (brief.result.stdout, brief.result.summary.message) == ("", "hello")
     assert refusal(attach, agent, "never").code() == StatusCode.NOT_FOUND
 
@@ -138,3 +140,33 @@ server.wait_for_termination()
     assert installs_after(**{"index.js": "2"}) == (False, 1)
     assert installs_after(**{"package.json": "2"}) == (True, 2)
     assert installs_after(**{"package.json": "2", "index.js": "3"}) == (False, 2)
+
+
+def test_loads_keep_encryption_forget_all_else_and_can_be_cancelled(
+    start_agent, serve_artifact, cleanup
+):
+    url, digest = serve_artifact(project() | {"Pulumi.a.yaml": "secretsprovider: passphrase\n"})
+    agent = start_agent(project(), "--skip-install")
+
+    def load(stack, *config, **artifact):
+        artifact = {"url": url, "digest": digest} | artifact
+        stack = {"stack_name": stack, "create": True}
+        return api.LoadRequest(artifact=artifact, stack=stack, config=config)
+
+    def stack_file():
+        return yaml.safe_load((agent.workspace / "Pulumi.a.yaml").read_text())
+
+    agent.Load(load("a", item("stale", "hunter2", secret=True)))
+    salt = stack_file()["encryptionsalt"]
+    refusal(agent.Load, load("a", item("a:b:c", 1)))
+    agent.Load(load("b"))
+    assert (stack_file()["encryptionsalt"], "config" in stack_file()) == (salt, False)
+    for bad in (load("a b"), load("a\0"), load("a", dir="\0")):
+        assert refusal(agent.Load, bad).code() == StatusCode.INVALID_ARGUMENT
+
+    busy = cleanup.enter_context(http_server(lambda handler: reply(handler, 503, Retry_After=40)))
+    loading = agent.Load.future(load("a", url=busy, digest="0" * 64))
+    eventually(lambda: "trying again" in agent.log)
+    loading.cancel()
+    assert agent.Info(automation.InfoRequest()).summary.name == "b"
+    agent.Load(load("a"), timeout=20)

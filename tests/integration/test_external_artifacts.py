@@ -3,27 +3,6 @@ from tests.support.manager import Manager
 from tests.support.waiting import eventually
 
 GROUP = "source.toolkit.fluxcd.io"
-# Just enough of a CRD to store the objects. Like Flux's, it has no status.observedGeneration.
-ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-STATUS = {"artifact": ANYTHING, "conditions": {"type": "array", "items": ANYTHING}}
-SCHEMA = {"spec": ANYTHING, "status": {"type": "object", "properties": STATUS}}
-CRD = {
-    "metadata": {"name": f"externalartifacts.{GROUP}"},
-    "spec": {
-        "group": GROUP,
-        "scope": "Namespaced",
-        "names": {"kind": "ExternalArtifact", "plural": "externalartifacts"},
-        "versions": [
-            {
-                "name": "v1",
-                "served": True,
-                "storage": True,
-                "subresources": {"status": {}},
-                "schema": {"openAPIV3Schema": {"type": "object", "properties": SCHEMA}},
-            }
-        ],
-    },
-}
 
 
 def test_each_program_owns_an_external_artifact(own_cluster, cleanup):
@@ -42,8 +21,7 @@ def test_each_program_owns_an_external_artifact(own_cluster, cleanup):
 
     name, _ = namespace.publish()
     eventually(lambda: manager.logged(f"does not serve externalartifacts.{GROUP}"))
-    cluster.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", CRD)
-    eventually(lambda: cluster.send("GET", path)[0] == 200)
+    cluster.install_crd(GROUP, "ExternalArtifact", "externalartifacts")
     created = follows(name)
     source = {"apiVersion": "pulumi.com/v1", "kind": "Program", "name": name}
     uid = namespace.get(name)["metadata"]["uid"]

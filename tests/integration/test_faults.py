@@ -1,9 +1,14 @@
+import asyncio
+import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from flumi.resources import bundled
+from kube import connection
+from kube.client import connect
 from tests.support.cluster import PROGRAM_RULES
 from tests.support.manager import Manager, request
+from tests.support.projects import Gate
 from tests.support.waiting import eventually
 
 
@@ -136,3 +141,36 @@ def test_a_restart_writes_nothing_unless_the_address_changed(namespace, start_ma
     assert run_until_settled("first") == (0, times)
     writes, times_after_move = run_until_settled("second")
     assert (writes > 0, times_after_move) == (True, times)
+
+
+def test_two_managers_without_election_do_not_fight_without_end(namespace, start_manager):
+    managers = [start_manager(f"--program-fs-adv-addr={address}") for address in "ab"]
+    managers = [manager.ready() for manager in managers]
+    namespace.create(program={})
+    eventually(lambda: any(manager.logged("--leader-elect") for manager in managers))
+    assert max(m.metric("rest_client_requests_total", method="PATCH") for m in managers) < 30
+
+
+async def test_a_hanging_credential_plugin_holds_up_no_request(
+    cluster, write_kubeconfig, tmp_path, monkeypatch
+):
+    gate, version = Gate(tmp_path / "gate"), "client.authentication.k8s.io/v1"
+    answer = {
+        "apiVersion": version,
+        "kind": "ExecCredential",
+        "status": {"token": cluster.plane.token},
+    }
+    script = f"cd {tmp_path}; test -e once && cat gate; touch once; echo '{json.dumps(answer)}'"
+    user = {"exec": {"apiVersion": version, "command": "sh", "args": ["-c", script]}}
+    async with connect(str(write_kubeconfig(user))) as client:
+        monkeypatch.setattr(connection, "_TOKEN_MAX_AGE_SECONDS", 0)
+        async with asyncio.timeout(20):
+            assert (await client.discover("pulumi.com"))["name"] == "pulumi.com"
+        monkeypatch.undo()
+
+        def let_it_end():
+            with gate.reached():
+                pass
+
+        await asyncio.to_thread(let_it_end)
+        await client._connection.authorization(refused=True)

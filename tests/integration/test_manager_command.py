@@ -9,6 +9,10 @@ from tests.support.manager import request
 from tests.support.waiting import eventually
 
 LOOPBACK = ("--program-fs-addr=127.0.0.1:0", "--health-probe-bind-address=0")
+WITH_USER = (
+    "current-context: a\ncontexts: [{name: a, context: {user: u, cluster: c}}]\n"
+    "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\nusers: [{name: u, user: "
+)
 
 
 def test_metrics_count_what_happens_under_bounded_labels(namespace, start_manager):
@@ -94,6 +98,8 @@ def test_a_kubeconfig_saved_on_windows_works_and_leaves_no_copy(
         (None, "does not exist"),
         ("users:\n- token: hunter2: [\n", "invalid YAML at line 2"),
         ("", "no current-context"),
+        (WITH_USER + "{token: hunter2, as: nobody}}]", "asks to impersonate"),
+        (WITH_USER + "{exec: {apiVersion: v1, command: 'false'}}}]", "plugin false of"),
         ("current-context: a\ncontexts: [{name: b}]", "no context 'a'; its contexts: b"),
         (
             "current-context: a\ncontexts: [{name: a, context: {user: u, cluster: c}}]\n"

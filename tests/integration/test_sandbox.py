@@ -114,6 +114,8 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     theirs = {"PULUMI_BACKEND_URL": f"file://{tmp_path}/theirs", "TMPDIR": str(scratch)}
     story = run(home / "bin/flumi", "demo", cwd=tmp_path, env=os.environ | theirs).stdout
     steps = ["$ kubectl apply", "$ curl", "Hello, world!", '"2@sha256:', "Good morning, world!"]
-    positions = [story.index(step) for step in [*steps, "3 deleted", "are gone"]]
+    positions = [
+        story.index(step) for step in [*steps, "3 unchanged", "folder is empty", "are gone"]
+    ]
     assert positions == sorted(positions)
     assert list(scratch.iterdir()) == []

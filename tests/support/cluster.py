@@ -79,9 +79,23 @@ class Cluster:
     def kubectl(self, *arguments, **options):
         return run("kubectl", *arguments, env=self.sandbox.environment, **options)
 
+    def install_crd(self, group, kind, plural):
+        """Just enough for a source. Like Flux's ExternalArtifact, it has no observedGeneration."""
+        anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        status = {"artifact": anything, "conditions": {"type": "array", "items": anything}}
+        fields = {"spec": anything, "status": {"type": "object", "properties": status}}
+        version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
+        version["schema"] = {"openAPIV3Schema": {"type": "object", "properties": fields}}
+        spec = {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}}
+        crd = {"metadata": {"name": f"{plural}.{group}"}, "spec": spec | {"versions": [version]}}
+        self.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", crd)
+        eventually(lambda: self.send("GET", f"/apis/{group}/v1/{plural}")[0] == 200)
+
     def namespace(self):
         name = unique("test")
         self.call("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+        account = f"/api/v1/namespaces/{name}/serviceaccounts/default"
+        eventually(lambda: self.send("GET", account)[0] == 200)
         return Namespace(self, name)
 
 

@@ -54,6 +54,7 @@ class Manager:
             f"--program-fs-addr=127.0.0.1:{self.port}",
             f"--health-probe-bind-address=127.0.0.1:{probes}",
             f"--metrics-bind-address={self.metrics_address}",
+            "--controllers=program",
             *flags,
         ]
         log = sandbox.logs / f"{unique('manager')}.log"
@@ -73,7 +74,7 @@ class Manager:
     def get(self, path, method="GET", **headers):
         return request(f"{self.url}/{path}", method, **headers)
 
-    def metric(self, name, **labels):
+    def metric(self, name, /, **labels):
         text = request(f"http://{self.metrics_address}/metrics").text
         samples = [s for f in text_string_to_metric_families(text) for s in f.samples]
         named = [sample for sample in samples if sample.name == name]

@@ -30,6 +30,10 @@ class Gate:
         self.path = path
         os.mkfifo(path)
 
+    def close_again(self):
+        self.path.unlink()
+        os.mkfifo(self.path)
+
     @contextmanager
     def reached(self):
         def open_once_read():

@@ -1,7 +1,7 @@
 import pytest
 
 from flumi.addresses import Address, base_url
-from flumi.cli.options import seconds
+from kube.durations import seconds
 
 
 @pytest.mark.parametrize(

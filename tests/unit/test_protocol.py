@@ -3,9 +3,13 @@ import sys
 from pulumi.automation import CommandResult
 
 from agent.diagnosis import diagnose
+from agent.event_log import read_batch
+from agent.project import Project
 from agent.redaction import Redactor, without_password
 from agent.service.statuses import status_of
+from tests.support.agent import write_files
 from tests.support.commands import ROOT, run
+from tests.support.projects import project
 
 
 def test_the_generated_code_is_current(tmp_path):
@@ -47,3 +51,37 @@ def test_what_counts_as_a_secret_of_the_environment():
     hidden = "x[secret]x [secret] latest test-1 /a/file [secret] [secret] eu-west-1"
     assert redactor.text(text) == hidden
     assert without_password(env["DATABASE"]) == "postgres://me@db/x"
+
+
+def test_a_secret_of_the_config_leaves_an_events_structure_alone():
+    redactor = Redactor()
+    redactor.learn_config(["same", "postgres"])
+    event = {"op": "same", "urn": "urn:postgres", "inputs": {"engine": "postgres"}}
+    assert redactor.strings_in(event) == event | {"inputs": {"engine": "[secret]"}}
+    assert not redactor.surely_finds("postgres-primary")
+    redactor.forget_config()
+    assert redactor.strings_in(event) == event
+
+
+def test_verbose_logs_stay_out_of_a_diagnosis():
+    stderr = "I1225 09:00:00.1 1 rpc.go:1] value={hunter2\nhunter2}\nerror: update failed\n"
+    assert str(diagnose(CommandResult("", stderr, 1), None, "3", Redactor())) == "update failed"
+
+
+def test_a_reader_holds_a_bounded_part_of_the_events(tmp_path):
+    line = b'{"stdoutEvent": {"message": "%s"}}\n' % (b"x" * 1000)
+    (tmp_path / "events").write_bytes(line * 5000 + line[:10])
+    sizes, offset = [], 0
+    while (read := read_batch(tmp_path / "events", offset))[0]:
+        sizes.append(len(read[0]))
+        offset = read[1]
+    assert (sum(sizes), max(sizes) < 300) == (5000, True)
+
+
+def test_an_included_requirements_file_counts_as_a_dependency(tmp_path):
+    files = project(runtime="python") | {"requirements.txt": "-r deps/base.txt\n"}
+    before, after = (
+        Project.load(write_files(tmp_path, files | {"deps/base.txt": text})).dependencies()
+        for text in ("a==1", "a==2\n-r ../requirements.txt")
+    )
+    assert before != after

@@ -92,6 +92,15 @@ def test_name_and_runtime_have_defaults():
         ({"program": {"files": {}}}, "move it up, beside program"),
         ({"program": {}, "resources": {}}, '"resources" beside program: move it under program'),
         ({"program": {}, "fiels": {}}, 'did you mean "files"?'),
+        (
+            {"program": {"variables": with_resource()["program"]}},
+            "program.variables holds resources",
+        ),
+        ({"program": {"outputs": with_resource()["program"]}}, "move that up, beside outputs"),
+        (with_resource(database={"type": "a:b:C"}), "is a resource: move it up"),
+        (with_resource(options={"aliases": [{"nmae": "a"}]}), 'aliases: did you mean "name"?'),
+        ({"program": {"backend": {"ulr": "a"}}}, 'did you mean "url"?'),
+        ({"program": {"runtime": "yml"}}, 'did you mean "yaml"?'),
         ({"spec": {}}, "a Program has no spec"),
         ({"program": {"resources": {}, "Resources": {}}}, '"resources" twice'),
         ({"program": {"Resources": []}}, "program.resources must be a map"),
@@ -170,6 +179,12 @@ def test_an_unsafe_or_colliding_path_stalls(path, problem):
     error = refusal(with_resource() | {"files": {path: "", "taken": ""}})
     assert problem in str(error)
     assert error.reason == "InvalidPath"
+
+
+@pytest.mark.parametrize(("main", "path"), [("Main.yaml", "Main.yaml"), ("a/", "a/Main.json")])
+def test_a_file_that_would_run_instead_is_found_wherever_the_program_starts(main, path):
+    program = with_resource()["program"] | {"main": main}
+    assert "would run instead" in str(refusal({"program": program, "files": {path: ""}}))
 
 
 def test_a_file_without_text_stalls():

@@ -1,0 +1,53 @@
+"""Where a backend keeps its state, and whether that place lasts."""
+
+import hashlib
+import json
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import parse_qsl, unquote
+
+_PULUMI_CLOUD = ("https://api.pulumi.com", "https://app.pulumi.com")
+_ACCESS_ONLY = re.compile(
+    r"region|profile|awssdk|user|password|ssl\w+|disableSSL|disable_https|s3ForcePathStyle"
+    r"|use_path_style|access_id|private_key_path|no_tmp_dir|create_dir|metadata"
+)
+
+
+def relative_state_folder(backend: str) -> str | None:
+    """The rest of a file:// backend's URL, if it depends on the working directory."""
+    scheme, _, place = backend.partition("://")
+    return place if scheme == "file" and not place.startswith(("/", "~")) else None
+
+
+def location_digest(backend: str) -> str:
+    """Of what selects the storage: not of credentials, nor of how it is reached."""
+    place, _, query = re.sub(r"(?<=://)[^/@]*@", "", backend).partition("?")
+    place = place.rstrip("/")
+    if place.startswith("file://"):
+        place = posixpath.normpath(unquote(place))
+    selecting = sorted((k, v) for k, v in parse_qsl(query) if not _ACCESS_ONLY.fullmatch(k))
+    location = ("" if place in _PULUMI_CLOUD else place, selecting)
+    return hashlib.sha256(json.dumps(location).encode()).hexdigest()[:16]
+
+
+def is_transient(backend: str, transient: Sequence[Path]) -> bool:
+    """`transient` are the pod's scratch volumes. With none, we are in no pod and all lasts."""
+    scheme, _, place = backend.partition("://")
+    if scheme != "file" or not transient:
+        return False
+    if not place.startswith("/"):
+        return True
+    folder = Path(unquote(place.partition("?")[0])).resolve()
+    scratch, mounts = {path.resolve() for path in transient}, _mount_points()
+    volume = next(p for p in (folder, *folder.parents) if p in scratch | mounts | {Path("/")})
+    # Where volumes are mounts, the root is a container's, which goes with it.
+    of_container = volume == Path("/") or volume.is_relative_to("/dev")
+    return volume in scratch or (of_container and bool(scratch & mounts))
+
+
+def _mount_points() -> set[Path]:
+    lines = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
+    escaped = (line.split(" ")[4] for line in lines)
+    return {Path(re.sub(r"\\([0-7]{3})", lambda m: chr(int(m[1], 8)), text)) for text in escaped}

@@ -1,0 +1,260 @@
+"""The workspace pod for a Stack. Pure: it reads no Secret, and only refers to them."""
+
+import hashlib
+import posixpath
+from dataclasses import dataclass
+
+from controllers.stack.merging import merge
+from controllers.stack.outcomes import Stalled
+from controllers.stack.record import STACKS, Stack
+from controllers.stack.spec import Metadata, ResourceRef, StackSpec
+from kube.codec import compact_json
+from kube.objects import Json, ObjectKey, owner_reference
+
+MAIN, BOOTSTRAP, FETCH = "pulumi", "bootstrap", "fetch"
+PORT = 50051
+LABELS = {"app.kubernetes.io/managed-by": "flumi", "pulumi.com/component": "workspace"}
+STACK_NAME = "pulumi.com/stack-name"
+FINGERPRINT = "pulumi.com/workspace-fingerprint"
+FETCHES = "pulumi.com/workspace-fetches"
+
+_SHARE = "/share"
+_IDENTITY_FILE = f"{_SHARE}/.identity.pem"
+_REPORT_FILE = "/dev/termination-log"
+# A volume with nothing but a name is an emptyDir too.
+_TRANSIENT_VOLUME = {"name", "emptyDir", "ephemeral"}
+_USER = 1000
+
+
+@dataclass(frozen=True)
+class PodSettings:
+    """What the manager brings to every pod."""
+
+    image: str
+    pull_policy: str
+    fetch_limits: dict[str, str]
+    certificate: str
+    identity_secret: ObjectKey
+    own_accounts: frozenset[ObjectKey]
+
+
+def pod_key(stack: Stack) -> ObjectKey:
+    """One name for each Stack, so that the API server itself rules out a second pod."""
+    stem = stack.key.name.replace(".", "-")[:40].rstrip("-")
+    return stack.key._replace(name=f"{stem}-workspace-{_hash(stack.uid.encode())}")
+
+
+def value_path(kind: str, name: str, key: str = "") -> str:
+    """Where a mounted value is, from the agent's working directory."""
+    return posixpath.join(f"{kind}s", name, key).rstrip("/")
+
+
+def build_pod(stack: Stack, spec: StackSpec, fetch: list[str], settings: PodSettings) -> Json:
+    """`fetch` are the arguments of `agent init`, which only say what a new pod starts with."""
+    try:
+        pod = _pod_spec(spec, settings)
+        _check_privileges(pod, stack.key.namespace, settings)
+    except (AttributeError, LookupError, TypeError):
+        problem = "spec.workspaceTemplate is malformed: is a list entry's name missing?"
+        raise Stalled("SpecInvalid", problem) from None
+    template = spec.workspace.pod_template
+    given = [
+        spec.workspace_template and spec.workspace_template.metadata,
+        template and template.metadata,
+    ]
+    labels, annotations = _combined([metadata for metadata in given if metadata])
+    # A reconciliation request gets a fresh pod, and so fresh credentials.
+    fingerprint = _hash(compact_json([pod, labels, annotations, stack.request]))
+    _container(pod, FETCH)["args"] = list(map(_verbatim, fetch))
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {
+            **pod_key(stack)._asdict(),
+            "labels": labels | LABELS | {STACK_NAME: stack.key.name[:63].rstrip(".-")},
+            "annotations": annotations
+            | {STACK_NAME: stack.key.name, FINGERPRINT: fingerprint}
+            | {FETCHES: _hash(compact_json(fetch))},
+            "ownerReferences": [owner_reference(STACKS, stack.key.name, stack.uid)],
+        },
+        "spec": pod,
+    }
+
+
+def claim_under(pod: Json, backend: str) -> str | None:
+    """The claim that a file:// backend is on, since equal paths on two claims are two backends."""
+    folder = backend.removeprefix("file://").partition("?")[0] + "/"
+    mounts = _container(pod["spec"], MAIN)["volumeMounts"]
+    holding = [mount for mount in mounts if folder.startswith(mount["mountPath"].rstrip("/") + "/")]
+    mount: Json = max(holding, key=lambda mount: len(mount["mountPath"]), default={})
+    volume: Json = next((v for v in pod["spec"]["volumes"] if v["name"] == mount.get("name")), {})
+    if claim := volume.get("persistentVolumeClaim"):
+        place = (pod["metadata"]["namespace"], claim["claimName"], mount.get("subPath"))
+        return "/".join(filter(None, place))
+    return None
+
+
+def _pod_spec(spec: StackSpec, settings: PodSettings) -> Json:
+    workspace = spec.workspace
+    restricted = workspace.security_profile != "baseline"
+    ids = {"runAsNonRoot": True, "runAsUser": _USER, "runAsGroup": _USER, "fsGroup": _USER}
+    pod = {
+        "serviceAccountName": workspace.service_account_name
+        or spec.service_account_name
+        or "default",
+        "terminationGracePeriodSeconds": 600,
+        "enableServiceLinks": False,
+        "securityContext": {
+            "seccompProfile": {"type": "RuntimeDefault"},
+            **(ids if restricted else {}),
+        },
+        "volumes": [{"name": "share", "emptyDir": {}}],
+        "initContainers": [
+            _built_in(BOOTSTRAP, settings, "bootstrap", "--tls-identity", _IDENTITY_FILE),
+            _built_in(FETCH, settings, "init", "--target-dir", f"{_SHARE}/workspace"),
+        ],
+        "containers": [_main_container(spec, settings)],
+    }
+    template = workspace.pod_template
+    merged: Json = merge(pod, (template and template.spec) or {})
+    # The end of a run's process must stay on record, so nothing may restart it.
+    merged["restartPolicy"] = "Never"
+    _mount_values(merged, spec)
+    _complete_commands(merged, spec, settings)
+    confined = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+    for container in merged["initContainers"] + merged["containers"]:
+        env_file = [{"name": "PULUMI_ENV", "value": f"{_SHARE}/.env"}]
+        container["env"] = merge(env_file, container.get("env", []), "env")
+        if restricted:
+            container["securityContext"] = merge(confined, container.get("securityContext", {}))
+    return merged
+
+
+def _built_in(name: str, settings: PodSettings, *arguments: str) -> Json:
+    return {
+        "name": name,
+        "image": settings.image,
+        "imagePullPolicy": settings.pull_policy,
+        "command": ["flumi", "agent", *arguments],
+        "env": [{"name": name, "value": value} for name, value in settings.fetch_limits.items()],
+        "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}},
+        "volumeMounts": [{"name": "share", "mountPath": _SHARE}],
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+    }
+
+
+def _main_container(spec: StackSpec, settings: PodSettings) -> Json:
+    workspace = spec.workspace
+    env = [{"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}]
+    if spec.access_token_secret:
+        reference = {"name": spec.access_token_secret, "key": "accessToken"}
+        env.append({"name": "PULUMI_ACCESS_TOKEN", "valueFrom": {"secretKeyRef": reference}})
+    env += [_variable(name, reference) for name, reference in sorted((spec.env_refs or {}).items())]
+    if spec.backend:
+        env.append({"name": "PULUMI_BACKEND_URL", "value": _verbatim(spec.backend)})
+    ours = {
+        "workingDir": _SHARE,
+        "ports": [{"name": "grpc", "containerPort": PORT}],
+        "env": env,
+        "envFrom": [{"configMapRef": {"name": name}} for name in spec.envs or ()]
+        + [{"secretRef": {"name": name}} for name in spec.env_secrets or ()],
+    }
+    theirs = {
+        "image": workspace.image,
+        "env": workspace.env,
+        "envFrom": workspace.env_from,
+        "resources": workspace.resources,
+    }
+    container: Json = merge(_built_in(MAIN, settings, "serve"), ours)
+    if workspace.image or workspace.image_pull_policy:
+        container = merge(container, {"imagePullPolicy": workspace.image_pull_policy})
+    if (workspace.resources or {}).get("limits"):  # Our requests might exceed them.
+        del container["resources"]
+    return dict(merge(container, {key: value for key, value in theirs.items() if value}))
+
+
+def _variable(name: str, reference: ResourceRef) -> Json:
+    if reference.secret:
+        source = {"name": reference.secret.name, "key": reference.secret.key}
+        return {"name": name, "valueFrom": {"secretKeyRef": source}}
+    return {"name": name, "value": _verbatim(reference.literal.value if reference.literal else "")}
+
+
+def _mount_values(pod: Json, spec: StackSpec) -> None:
+    main = _container(pod, MAIN)
+    secrets = {ref.secret.name for ref in (spec.secrets_ref or {}).values() if ref.secret}
+    config_maps = {reference.name for reference in (spec.config_ref or {}).values()}
+    # Optional, because a kubelet waits for a missing volume without saying so in the pod's status.
+    # The agent names what it cannot read.
+    sources = [
+        ("secret", name, {"secretName": name}) for name in sorted(secrets | _env_secrets(main))
+    ]
+    sources += [("configMap", name, {"name": name}) for name in sorted(config_maps)]
+    for kind, name, reference in sources:
+        volume = f"{kind.lower()}-{_hash(name.encode())}"
+        pod["volumes"].append({"name": volume, kind: reference | {"optional": True}})
+        path = f"{_SHARE}/{value_path(kind, name)}"
+        main["volumeMounts"].append({"name": volume, "mountPath": path, "readOnly": True})
+
+
+def _env_secrets(container: Json) -> set[str]:
+    """These are mounted too, so that the agent can redact values whose names we cannot know."""
+    return {e["secretRef"]["name"] for e in container.get("envFrom", ()) if "secretRef" in e}
+
+
+def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> None:
+    main, bootstrap = _container(pod, MAIN), _container(pod, BOOTSTRAP)
+    bootstrap["args"] = ["--report", _REPORT_FILE]
+    if main["image"] != bootstrap["image"]:
+        bootstrap["args"] += ["--copy-to", f"{_SHARE}/agent"]
+        if main["command"][0] == "flumi":
+            main["command"][:1] = [f"{_SHARE}/agent/bin/python", "-m", "flumi"]
+    transient = {v["name"] for v in pod["volumes"] if v.keys() <= _TRANSIENT_VOLUME}
+    from_secrets = [e["name"] for e in main["env"] if "secretKeyRef" in e.get("valueFrom", ())]
+    main["args"] = [
+        f"--dir={_verbatim(spec.flux_source.dir or '') if spec.flux_source else ''}",
+        *(f"--workspace={_SHARE}/workspace", f"--env-file={_SHARE}/.env", "--skip-install"),
+        *("--host=$(POD_IP)", f"--port={PORT}", "--auth-mode=tls"),
+        *(f"--tls-identity={_IDENTITY_FILE}", f"--tls-client-certificate={settings.certificate}"),
+        f"--pulumi-log-level={spec.workspace.pulumi_log_level or 0}",
+        *(f"--secret-env={name}" for name in from_secrets),
+        *(f"--secret-dir={value_path('secret', name)}" for name in sorted(_env_secrets(main))),
+        *(
+            f"--transient-dir={m['mountPath']}"
+            for m in main["volumeMounts"]
+            if m["name"] in transient
+        ),
+        *main.get("args", ()),
+    ]
+
+
+def _check_privileges(pod: Json, namespace: str, settings: PodSettings) -> None:
+    for field in ("serviceAccountName", "serviceAccount"):
+        if ObjectKey(namespace, pod.get(field, "")) in settings.own_accounts:
+            problem = f"{pod[field]} is the manager's own service account: name another"
+            raise Stalled("SpecInvalid", problem)
+    if not pod["serviceAccountName"]:
+        raise Stalled("SpecInvalid", "the pod template's serviceAccountName is empty")
+    secret = settings.identity_secret
+    if namespace == secret.namespace and compact_json(secret.name) in compact_json(pod):
+        raise Stalled("SpecInvalid", f"the Secret {secret.name} is the manager's own")
+
+
+def _container(pod: Json, name: str) -> Json:
+    containers: list[Json] = pod["initContainers"] + pod["containers"]
+    return {container["name"]: container for container in containers}[name]
+
+
+def _combined(given: list[Metadata]) -> tuple[Json, Json]:
+    return (
+        {key: value for metadata in given for key, value in (metadata.labels or {}).items()},
+        {key: value for metadata in given for key, value in (metadata.annotations or {}).items()},
+    )
+
+
+def _verbatim(text: str) -> str:
+    return text.replace("$", "$$")  # Or the kubelet would expand $(NAME).
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:10]

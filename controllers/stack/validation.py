@@ -1,0 +1,104 @@
+"""Refuses a spec that asks for something that would otherwise be ignored."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from controllers.stack.outcomes import Stalled
+from controllers.stack.record import Stack
+from controllers.stack.spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
+from fileserver.language import keys_of
+from fileserver.spelling import child_path, near_miss, quoted
+from kube.durations import seconds
+from kube.objects import ObjectKey
+from kube.schema import Model
+
+_UNSUPPORTED = "Not supported: "
+_DATA_KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
+_MAX_CONFIG_DEPTH = 30  # Protobuf's readers stop at 100 messages, and each level takes three.
+# A destroy needs no source, so a Stack that another operator deployed from git can be deleted.
+_ABOUT_THE_SOURCE = re.compile(r"spec\.(projectRepo|repoDir|branch|commit|shallow|gitAuth)")
+
+
+def parse_spec(stack: Stack) -> StackSpec:
+    if not stack.spec_json:
+        raise _invalid(["spec is nested too deeply"])
+    try:
+        spec = StackSpec.model_validate(stack.raw_spec())
+    except ValidationError as error:  # Its own text would quote values.
+        places = (".".join(map(str, problem["loc"])) for problem in error.errors())
+        raise _invalid([f"spec.{place} is missing or malformed" for place in places]) from None
+    problems = [*_in_fields("spec", spec, stack.key.namespace), *_in_durations(spec)]
+    if _depth(spec.config) > _MAX_CONFIG_DEPTH:
+        problems.append(f"spec.config is nested more than {_MAX_CONFIG_DEPTH} levels deep")
+    if stack.deleted_at and not spec.destroy_runs_program:
+        problems = [problem for problem in problems if not _ABOUT_THE_SOURCE.match(problem)]
+    elif not problems:
+        problems = list(_in_source(spec))
+    if problems:
+        raise _invalid(problems)
+    return spec
+
+
+def _invalid(problems: list[str]) -> Stalled:
+    return Stalled("SpecInvalid", "; ".join(problems[:5]))
+
+
+def _in_fields(path: str, node: Any, namespace: str) -> Iterator[str]:
+    if isinstance(node, Model):
+        yield from _in_object(path, node, namespace)
+    elif isinstance(node, dict | list):
+        for key, inner in node.items() if isinstance(node, dict) else enumerate(node):
+            if isinstance(inner, Model):
+                yield from _in_object(child_path(path, str(key)), inner, namespace)
+
+
+def _in_object(path: str, node: Model, namespace: str) -> Iterator[str]:
+    for key in node.model_extra or ():
+        meant = near_miss(key, keys_of(type(node)))
+        fix = f"did you mean {quoted(meant)}?" if meant else "remove it"
+        yield f"unknown key {quoted(key)} in {path}: {fix}"
+    for name, field in type(node).model_fields.items():
+        value, place = getattr(node, name), f"{path}.{field.alias}"
+        if not (field.description or "").startswith(_UNSUPPORTED):
+            yield from _in_fields(place, value, namespace)
+        elif value:
+            alternative = (field.description or "").removeprefix(_UNSUPPORTED).rstrip(".")
+            yield f"{place} is not supported: {alternative}"
+    if isinstance(node, Named) and not ObjectKey(namespace, node.name).is_valid():
+        yield f"{path}.name is not a valid name"
+    if isinstance(node, SecretKey | ConfigMapKey) and not _DATA_KEY.fullmatch(node.key):
+        yield f"{path}.key is not a valid key"
+    if isinstance(node, SecretKey) and node.namespace not in (None, "", namespace):
+        yield f"{path}.namespace must be the Stack's own: copy the Secret into {namespace}"
+    if isinstance(node, ResourceRef):
+        companion = {"Secret": node.secret, "Literal": node.literal}
+        if not companion.get(node.type) or all(companion.values()):
+            yield f"{path} must have type Secret and a secret, or type Literal and a literal"
+
+
+def _in_durations(spec: StackSpec) -> Iterator[str]:
+    durations = {"spec.timeout": spec.timeout} | {
+        f"succeededWithinDuration of {quoted(p.name)}": p.requirement.succeeded_within_duration
+        for p in spec.prerequisites or ()
+        if p.requirement
+    }
+    for place, text in durations.items():
+        try:
+            if text and seconds(text) < 1:
+                yield f"{place} must be at least 1s"
+        except ValueError:
+            yield f"{place} is not a duration such as 90s or 1h30m"
+
+
+def _in_source(spec: StackSpec) -> Iterator[str]:
+    if bool(spec.program_ref) == bool(spec.flux_source):
+        yield "spec must have exactly one of programRef and fluxSource"
+
+
+def _depth(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)

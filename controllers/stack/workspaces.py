@@ -1,0 +1,249 @@
+"""The life of workspace pods, and the connections to their agents."""
+
+import asyncio
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import grpc
+
+from agent.client import CHANNEL_OPTIONS, Agent
+from controllers.stack import credentials
+from controllers.stack.outcomes import Failed, Stalled, in_progress
+from controllers.stack.pod_spec import FETCHES, FINGERPRINT, LABELS, PORT, PodSettings, pod_key
+from controllers.stack.pods import PODS, Pod
+from controllers.stack.record import Stack
+from controllers.stack.slots import Slots
+from kube.certificates import Identity
+from kube.client import Client
+from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable
+from kube.informer import Informer
+from kube.objects import Json, ObjectKey, epoch_of
+
+START_SECONDS = 600
+_CONNECT_SECONDS = 3
+_CHANNEL_OPTIONS = [
+    *CHANNEL_OPTIONS,
+    ("grpc.ssl_target_name_override", "localhost"),  # The certificate is pinned; no name matters.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+
+
+@dataclass(frozen=True)
+class WorkspaceSettings:
+    image: str
+    pull_policy: str
+    fetch_limits: dict[str, str]
+    idle_seconds: float
+    limit: int
+    home_namespace: str
+    named_account: ObjectKey | None
+    address_override: str | None
+
+
+class Workspaces:
+    def __init__(
+        self,
+        client: Client,
+        settings: WorkspaceSettings,
+        wake: Callable[[ObjectKey], None],
+        namespace: str,
+        watch_seconds: float,
+    ) -> None:
+        self.informer = Informer(
+            client,
+            PODS,
+            Pod.from_object,
+            namespace=namespace,
+            labels=",".join(map("=".join, LABELS.items())),
+            watch_seconds=watch_seconds,
+        )
+        self._client = client
+        self._settings = settings
+        self._wake = wake
+        self._slots = Slots(settings.limit, self.informer.records.values)
+        self._own: tuple[Identity, PodSettings] | None = None
+        self._channels: dict[str, grpc.aio.Channel] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+        self._seen_to_die: deque[str] = deque(maxlen=1000)
+
+    def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
+        if new and new.agent_is_dead:  # The object may be gone before a pass looks at it.
+            self._seen_to_die.append(new.uid)
+        if old and (not new or new.uid != old.uid):
+            self._close(old.uid)
+        for pod in filter(None, (old, new)):
+            self._wake(pod.stack)
+        if not new:
+            self._wake_the_line()
+
+    def was_seen_to_die(self, uid: str) -> bool:
+        return uid in self._seen_to_die
+
+    def pod_of(self, stack: Stack) -> Pod | None:
+        return self.informer.records.get(pod_key(stack))
+
+    async def pod_settings(self) -> PodSettings:
+        return (await self._credentials())[1]
+
+    async def acquire(self, stack: Stack, manifest: Json, last: Json) -> Pod:
+        """A running pod made from that manifest. Until there is one, it raises."""
+        self._slots.idle.pop(stack.key, None)
+        pod = self.pod_of(stack) or await self._create(stack, manifest)
+        name = f"pod {pod.key.name}"
+        if pod.deleting or self._is_spent(pod, manifest, last):
+            await self.delete(pod)
+            raise in_progress(f"waiting for the old {name} to end")
+        if pod.ending:
+            raise Failed("WorkspaceFailed", f"{name} could not start: {pod.ending}")
+        if pod.address and await self._connects(pod):
+            return pod
+        left = pod.created_at + START_SECONDS - time.time()
+        why = pod.obstacle or (
+            "its agent cannot be reached" if pod.address else "it is not running"
+        )
+        if left <= 0:
+            await self.delete(pod)
+            raise Failed("WorkspaceFailed", f"{name} was not ready in {START_SECONDS} s: {why}")
+        if pod.obstacle:
+            raise Stalled("WorkspaceFailed", f"{name} cannot start: {why}", recheck=left)
+        if pod.address:
+            raise in_progress(f"connecting to {name}; a network policy may be in the way", 0)
+        raise in_progress(f"starting {name}", left)
+
+    def _is_spent(self, pod: Pod, manifest: Json, last: Json) -> bool:
+        wanted = manifest["metadata"]["annotations"]
+        if pod.fingerprint != wanted[FINGERPRINT]:
+            return True
+        if pod.uid == last.get("podUid"):
+            return bool(pod.ending) or last.get("state") == "failed" or self._slots.are_short()
+        # It has not started yet, and what it was to fetch may no longer be served.
+        return not pod.address and pod.fetches != wanted[FETCHES]
+
+    async def _create(self, stack: Stack, manifest: Json) -> Pod:
+        newcomer = stack.key not in self._slots.waiting
+        if not self._slots.take(stack.key):
+            if newcomer:
+                self._wake_the_line()
+            raise in_progress(f"waiting for one of the {self._slots.limit} workspaces to be free")
+        # Locks name their holder's host, so each pod has a name that no other has had.
+        spec = manifest["spec"] | {"hostname": f"workspace-{secrets.token_hex(8)}"}
+        try:
+            pod = Pod.from_object(await self._client.create(PODS, manifest | {"spec": spec}))
+            self.informer.observe(pod)
+            return pod
+        except (Conflict, NotLeader, Unavailable):
+            raise
+        except KubeError as error:
+            if "is being terminated" in str(error):
+                raise Stalled("NamespaceTerminating", _NAMESPACE_ADVICE) from None
+            raise Failed("WorkspaceFailed", f"cannot create the pod: {error}") from None
+        finally:
+            self._slots.taken.remove(stack.key)
+            self._wake_the_line()
+
+    def leave_the_line(self, key: ObjectKey) -> None:
+        self._slots.idle.pop(key, None)
+        if key in self._slots.waiting:
+            del self._slots.waiting[key]
+            self._wake_the_line()
+
+    async def rest(self, stack: Stack, last: Json) -> float | None:
+        """For a Stack that needs no pod now. Returns the seconds until its pod is due to go."""
+        pod, policy = self.pod_of(stack), stack.raw_spec().get("workspaceReclaimPolicy")
+        self.leave_the_line(stack.key)
+        if pod is None or pod.deleting:
+            return None
+        self._slots.idle[stack.key] = policy == "Retain"
+        idle_since = max(pod.created_at, epoch_of(last.get("lastResyncTime")))
+        left = idle_since + self._settings.idle_seconds - time.time()
+        done_with = policy == "Delete" and last.get("state") == "succeeded"
+        if done_with or self._slots.must_yield(stack.key) or (left <= 0 and policy != "Retain"):
+            await self.delete(pod)
+            return None
+        return None if policy == "Retain" else left
+
+    async def delete(self, pod: Pod) -> None:
+        self._slots.idle.pop(pod.stack, None)
+        if pod.deleting:
+            return
+        self._slots.leaving.add(pod.stack)
+        try:
+            with suppress(NotFound, Conflict):
+                going = Pod.from_object(await self._client.delete(PODS, pod.key, pod.uid))
+                if going.deleting and pod.key in self.informer.records:
+                    self.informer.observe(going)
+        finally:
+            self._slots.leaving.remove(pod.stack)
+        self._wake_the_line()
+
+    def _wake_the_line(self) -> None:
+        idle = self._slots.idle if self._slots.are_short() else ()
+        for key in (*self._slots.next_in_line(), *idle):
+            self._wake(key)
+
+    async def agent_in(self, pod: Pod) -> Agent:
+        return Agent(await self._channel_to(pod))
+
+    async def _connects(self, pod: Pod) -> bool:
+        channel = await self._channel_to(pod)
+        with suppress(TimeoutError, grpc.aio.UsageError):  # The latter if the pod goes meanwhile.
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                await channel.channel_ready()
+                return True
+        return False
+
+    async def _channel_to(self, pod: Pod) -> grpc.aio.Channel:
+        identity, _ = await self._credentials()
+        if pod.uid not in self._channels:
+            if not pod.certificate:  # gRPC would fall back on the system's authorities.
+                raise Failed("WorkspaceFailed", f"pod {pod.key.name} reported no certificate")
+            trusted = pod.certificate.encode()
+            tls = grpc.ssl_channel_credentials(trusted, identity.key, identity.certificate)
+            host = f"[{pod.address}]" if ":" in pod.address else pod.address
+            target = self._settings.address_override or f"{host}:{PORT}"
+            self._channels[pod.uid] = grpc.aio.secure_channel(target, tls, _CHANNEL_OPTIONS)
+        return self._channels[pod.uid]
+
+    async def _credentials(self) -> tuple[Identity, PodSettings]:
+        if self._own is None:
+            settings = self._settings
+            secret = ObjectKey(settings.home_namespace, credentials.IDENTITY_SECRET)
+            identity = await credentials.shared_identity(self._client, secret)
+            accounts = (await credentials.own_account(self._client), settings.named_account)
+            self._own = (
+                identity,
+                PodSettings(
+                    image=settings.image,
+                    pull_policy=settings.pull_policy,
+                    fetch_limits=settings.fetch_limits,
+                    certificate=identity.certificate.decode(),
+                    identity_secret=secret,
+                    own_accounts=frozenset(filter(None, accounts)),
+                ),
+            )
+        return self._own
+
+    def _close(self, uid: str) -> None:
+        if channel := self._channels.pop(uid, None):
+            # With a grace, so that calls on it fail as the connection does, and are not cancelled.
+            closing = asyncio.create_task(channel.close(START_SECONDS))
+            self._closing.add(closing)
+            closing.add_done_callback(self._closing.remove)
+
+    async def close(self) -> None:
+        for channel in self._channels.values():
+            await channel.close()
+
+
+_NAMESPACE_ADVICE = (
+    "the namespace is being deleted, so no pod can run in it. To let it go, destroy the stack with"
+    " the Pulumi CLI (status.identity names it) and set destroyOnFinalize to false. Next time,"
+    " delete Stacks before their namespace"
+)

@@ -1,0 +1,58 @@
+"""A container is a process tree. A variable marks its members, so that all can be ended."""
+
+import os
+import re
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+from agent.children import process_ids
+from kube.objects import Json
+
+MARK = "FLUMI_SANDBOX_CONTAINER"
+
+_REFERENCE = re.compile(r"\$\$|\$\(([^()]*)\)")
+
+
+def kill_all(place: Path) -> None:
+    """Kills every process that was started for a container at or below that place."""
+    mark = f"\0{MARK}={place}/".encode()
+    while marked := [pid for pid in process_ids() if mark in _environment_of(pid)]:
+        # All are stopped first, or the death of one would give the others time to tidy up.
+        for signum in (signal.SIGSTOP, signal.SIGKILL):
+            for pid in marked:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signum)
+
+
+def _environment_of(pid: int) -> bytes:
+    try:
+        return b"\0" + Path(f"/proc/{pid}/environ").read_bytes()
+    except OSError:
+        return b""
+
+
+def expand(text: str, env: dict[str, str]) -> str:
+    """As the kubelet does: $(NAME) is a variable, and $$ a dollar."""
+    return _REFERENCE.sub(lambda m: "$" if m[0] == "$$" else env.get(m[1], m[0]), text)
+
+
+class Mounts:
+    """There is no mount namespace, so paths in commands and variables are rewritten instead."""
+
+    def __init__(self, container: Json, volumes: dict[str, Path], report: Path) -> None:
+        self._places = {container["terminationMessagePath"]: report}
+        for mount in sorted(container.get("volumeMounts", ()), key=lambda m: m["mountPath"]):
+            path, place = mount["mountPath"].rstrip("/"), volumes[mount["name"]]
+            place /= mount.get("subPath", "")
+            if not place.exists():
+                place.mkdir(parents=True)
+            if (link := Path(self.rewrite(path))) != Path(path) and not os.path.lexists(link):
+                link.parent.mkdir(parents=True, exist_ok=True)  # A mount within another.
+                link.symlink_to(place)
+            self._places[path] = place
+
+    def rewrite(self, text: str) -> str:
+        paths = "|".join(map(re.escape, sorted(self._places, key=len, reverse=True)))
+        pattern = rf"(?:(?<=://)|(?<![\w./-]))({paths})(?![\w.-])"
+        return re.sub(pattern, lambda match: str(self._places[match[1]]), text)

@@ -1,0 +1,210 @@
+"""Runs one Pod: init containers in order, then the others, and reports as a kubelet would."""
+
+import asyncio
+import os
+import random
+import shutil
+import signal
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import structlog
+
+from agent.children import signal_on_parent_death
+from flumi.sandbox.node.containers import MARK, Mounts, expand, kill_all
+from flumi.sandbox.node.values import CannotStart, Values
+from kube.client import Client
+from kube.errors import KubeError, Unavailable
+from kube.objects import Json, ObjectKey, Resource, timestamp
+
+log = structlog.get_logger()
+
+PODS = Resource("", "v1", "pods", "Pod")
+
+_RETRY_SECONDS = 1
+_FORCED_GRACE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class PodRecord:
+    key: ObjectKey
+    version: int
+    uid: str
+    manifest: Json
+
+    @classmethod
+    def from_object(cls, obj: Json) -> "PodRecord":
+        metadata = obj["metadata"]
+        return cls(ObjectKey.of(obj), int(metadata["resourceVersion"]), metadata["uid"], obj)
+
+
+class PodRunner:
+    def __init__(self, client: Client, pod: Json, folder: Path, logs: Path) -> None:
+        self._client = client
+        self._pod = pod
+        self._key, self._uid = ObjectKey.of(pod), pod["metadata"]["uid"]
+        self._claims, self._folder, self._logs = folder / "claims", folder / self._uid, logs
+        # At random, since several sandboxes share the one loopback network.
+        self._address = "127." + ".".join(str(random.randint(1, 254)) for _ in range(3))
+        self._values = Values(client, pod, self._address)
+        self._init = pod["spec"].get("initContainers", [])
+        self._main = pod["spec"]["containers"]
+        waiting = {"waiting": {"reason": "PodInitializing"}}
+        self._states: dict[str, Json] = {c["name"]: waiting for c in self._init + self._main}
+        self._processes: list[asyncio.subprocess.Process] = []
+        self._stopping = asyncio.Event()
+        self._reporting = asyncio.Lock()
+
+    def stop(self, grace: float | None) -> None:
+        """The grace is None if the object is gone already."""
+        if not self._stopping.is_set():
+            self._stopping.set()
+            for process in self._processes:
+                with suppress(ProcessLookupError):
+                    process.terminate()
+        seconds = grace or _FORCED_GRACE_SECONDS
+        asyncio.get_running_loop().call_later(seconds, kill_all, self._folder)
+
+    async def run(self) -> None:
+        try:
+            await self._bind()
+            phase = "Succeeded" if await self._run_containers() else "Failed"
+            await self._report(phase)
+            await self._stopping.wait()
+        except Exception:
+            log.exception("cannot run a pod", pod=str(self._key))
+        kill_all(self._folder)
+        shutil.rmtree(self._folder, ignore_errors=True)
+        with suppress(KubeError):
+            await self._client.delete(PODS, self._key, self._uid, gracePeriodSeconds=0)
+
+    async def _bind(self) -> None:
+        """Without a node, the API server would delete the pod with no grace."""
+        binding = {"metadata": self._key._asdict(), "target": {"name": "sandbox"}}
+        with suppress(KubeError):
+            await self._client.create(PODS, binding, "binding")
+
+    async def _run_containers(self) -> bool:
+        for container in self._init:
+            if not await self._run_container(container, "Pending"):
+                return False
+        refreshing = asyncio.create_task(self._refresh_volumes())
+        try:
+            return all(
+                await asyncio.gather(*(self._run_container(c, "Running") for c in self._main))
+            )
+        finally:
+            refreshing.cancel()
+
+    async def _refresh_volumes(self) -> None:
+        while True:
+            await asyncio.sleep(_RETRY_SECONDS)
+            with suppress(CannotStart, KubeError):
+                await self._values.volumes(self._folder / "volumes", self._claims)
+
+    async def _run_container(self, container: Json, phase: str) -> bool:
+        name, home = container["name"], self._folder / "containers" / container["name"]
+        log_file = self._logs / f"pod_{self._key.namespace}_{self._key.name}_{name}.log"
+        while not (process := await self._try_to_start(container, home, log_file)):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), _RETRY_SECONDS)
+            if self._stopping.is_set():
+                return False
+        self._states[name] = {"running": {"startedAt": timestamp()}}
+        await self._report(phase)
+        code = await process.wait()
+        kill_all(home)
+        message = (home / "report").read_text(errors="replace")[:4096]
+        if code and not message and container["terminationMessagePolicy"] != "File":
+            message = log_file.read_text(errors="replace")[-2048:]
+        self._states[name] = {
+            "terminated": {
+                "exitCode": code if code >= 0 else 128 - code,
+                "reason": "Error" if code else "Completed",
+                "message": message,
+                "finishedAt": timestamp(),
+            }
+        }
+        if phase == "Running":
+            await self._report(phase)
+        return code == 0
+
+    async def _try_to_start(
+        self, container: Json, home: Path, log_file: Path
+    ) -> asyncio.subprocess.Process | None:
+        try:
+            return await self._start(container, home, log_file)
+        except (CannotStart, KubeError, OSError) as error:
+            reason = error.reason if isinstance(error, CannotStart) else "CreateContainerError"
+            state = {"waiting": {"reason": reason, "message": str(error)}}
+            if not self._stopping.is_set() and state != self._states[container["name"]]:
+                self._states[container["name"]] = state
+                await self._report("Pending")
+            return None
+
+    async def _start(
+        self, container: Json, home: Path, log_file: Path
+    ) -> asyncio.subprocess.Process:
+        if container["image"].partition("/")[0].endswith(".invalid"):
+            raise CannotStart(f"cannot pull {container['image']}: no such host", "ErrImagePull")
+        if not container.get("command"):
+            raise CannotStart("the sandbox has no images, so a container needs a command")
+        volumes = await self._values.volumes(self._folder / "volumes", self._claims)
+        own = await self._values.environment(container)
+        if self._stopping.is_set():
+            raise CannotStart("the pod is being deleted")
+        (home / "tmp").mkdir(parents=True, exist_ok=True)
+        (home / "report").touch()
+        mounts = Mounts(container, volumes, home / "report")
+        env = {k: v for k, v in os.environ.items() if k == "PATH" or k.startswith("PULUMI_")}
+        env |= {"HOME": str(home), "TMPDIR": str(home / "tmp")}
+        env |= {name: mounts.rewrite(value) for name, value in own.items()} | {MARK: f"{home}/"}
+        words = container["command"] + container.get("args", [])
+        with log_file.open("ab") as output:
+            process = await asyncio.create_subprocess_exec(
+                *(mounts.rewrite(expand(word, own)) for word in words),
+                cwd=mounts.rewrite(container.get("workingDir", "")) or home,
+                env=env,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                preexec_fn=signal_on_parent_death(signal.SIGKILL),
+            )
+        self._processes.append(process)
+        if self._stopping.is_set():
+            process.terminate()
+        return process
+
+    async def _report(self, phase: str) -> None:
+        def statuses(containers: list[Json]) -> list[Json]:
+            return [
+                {"name": c["name"], "image": c["image"], "imageID": "", "restartCount": 0}
+                | {"state": self._states[c["name"]], "ready": "running" in self._states[c["name"]]}
+                for c in containers
+            ]
+
+        async with self._reporting:
+            ready = all(status["ready"] for status in statuses(self._main))
+            fields = {
+                "phase": phase,
+                "podIP": self._address,
+                "podIPs": [{"ip": self._address}],
+                "conditions": [{"type": "Ready", "status": str(ready)}],
+                "initContainerStatuses": statuses(self._init),
+                "containerStatuses": statuses(self._main),
+            }
+            operations: list[Json] = [{"op": "test", "path": "/metadata/uid", "value": self._uid}]
+            operations += [
+                {"op": "add", "path": f"/status/{k}", "value": v} for k, v in fields.items()
+            ]
+            while True:
+                try:
+                    await self._client.json_patch(PODS, self._key, operations, "status")
+                except Unavailable:
+                    await asyncio.sleep(_RETRY_SECONDS)
+                    continue
+                except KubeError as error:
+                    log.info("cannot report on a pod", pod=str(self._key), error=str(error))
+                return

@@ -1,0 +1,27 @@
+"""Finds out at run time how a kind is served."""
+
+from kube.client import Client
+from kube.errors import KindNotServed, KubeError
+from kube.objects import Json, Resource
+
+
+async def find_resource(client: Client, group: str, version: str, kind: str) -> Resource:
+    """At the version asked for, else the group's preferred one, else any that serves the kind."""
+    missing = KindNotServed(f"the API server does not serve {kind} of {group}; install its CRD")
+    try:
+        described = await client.discover(group)
+    except KindNotServed:
+        raise missing from None
+    served = [entry["version"] for entry in described["versions"]]
+    for candidate in dict.fromkeys([version, described["preferredVersion"]["version"], *served]):
+        entry = await describe(client, group, candidate, kind) if candidate in served else None
+        if entry and not entry["namespaced"]:
+            raise KubeError(f"{kind} of {group} is not namespaced")
+        if entry:
+            return Resource(group, candidate, entry["name"], kind)
+    raise missing
+
+
+async def describe(client: Client, group: str, version: str, kind: str) -> Json | None:
+    entries = (await client.discover(group, version))["resources"]
+    return next((e for e in entries if e["kind"] == kind and "/" not in e["name"]), None)

@@ -1,0 +1,50 @@
+"""The parts of kubernetes-asyncio that we use, loaded without the rest.
+
+Its packages import some 900 generated models and APIs up front, which takes most of a process's
+start-up time and half its memory. Here each package's own module runs only if something asks it
+for a name, so the rest of the library still works for anyone who wants it.
+"""
+
+import importlib.util
+import sys
+from types import ModuleType
+from typing import Any
+
+
+def _defer(name: str) -> ModuleType:
+    spec = importlib.util.find_spec(name)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+
+    def run_now(attribute: str) -> Any:
+        del vars(module)["__getattr__"]
+        assert spec.loader is not None
+        spec.loader.exec_module(module)
+        return getattr(module, attribute)
+
+    vars(module)["__getattr__"] = run_now
+    return module
+
+
+def _load_configuration_only() -> None:
+    root, client = _defer("kubernetes_asyncio"), _defer("kubernetes_asyncio.client")
+    vars(root)["client"] = client
+    configuration = importlib.import_module("kubernetes_asyncio.client.configuration").Configuration
+    # The config package imports ApiClient for one convenience function, which we do not call.
+    vars(client).update(Configuration=configuration, ApiClient=_api_client)
+    importlib.import_module("kubernetes_asyncio.config")
+    del vars(client)["ApiClient"]
+
+
+def _api_client(*arguments: Any, **options: Any) -> Any:
+    return sys.modules["kubernetes_asyncio.client"].ApiClient(*arguments, **options)
+
+
+if "kubernetes_asyncio" not in sys.modules:
+    _load_configuration_only()
+
+from kubernetes_asyncio.client.configuration import Configuration  # noqa: E402
+from kubernetes_asyncio.client.rest import RESTClientObject  # noqa: E402
+from kubernetes_asyncio.config import incluster_config, kube_config  # noqa: E402
+
+__all__ = ["Configuration", "RESTClientObject", "incluster_config", "kube_config"]

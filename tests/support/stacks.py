@@ -1,0 +1,180 @@
+"""Stacks in one namespace, and the files that they manage."""
+
+import base64
+import json
+import os
+import signal
+
+import psutil
+
+from flumi.sandbox.node.containers import MARK
+from tests.support.cluster import PROGRAM_RULES, condition, unique
+from tests.support.projects import file_resource, waiting_project
+from tests.support.waiting import eventually
+
+WITH_STACKS = "--controllers=program,stack"
+STACK_RULES = [
+    *PROGRAM_RULES,
+    {"apiGroups": ["pulumi.com"], "resources": ["stacks"], "verbs": ["list", "watch", "patch"]},
+    {"apiGroups": ["pulumi.com"], "resources": ["stacks/status"], "verbs": ["patch"]},
+    {
+        "apiGroups": [""],
+        "resources": ["pods"],
+        "verbs": ["get", "list", "watch", "create", "delete"],
+    },
+    {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create"]},
+    {
+        "apiGroups": [""],
+        "resources": ["secrets"],
+        "resourceNames": ["flumi-manager-identity"],
+        "verbs": ["get"],
+    },
+]
+
+
+def assert_stack_status_consistent(obj):
+    status = obj["status"]
+    by_type = {entry["type"]: entry for entry in status["conditions"]}
+    ready, problems = by_type.pop("Ready"), list(by_type.values())
+    assert len(problems) <= 1
+    assert all(problem["status"] == "True" for problem in problems)
+    assert (ready["status"] == "True") == (ready["reason"] == "ProcessingCompleted")
+    assert bool(problems) == (ready["reason"] in ("NotReadyStalled", "NotReadyInProgress"))
+    assert {c["observedGeneration"] for c in (ready, *problems)} == {status["observedGeneration"]}
+    assert ready["status"] == "False" or "currentUpdate" not in status
+
+
+class Stacks:
+    def __init__(self, namespace, folder):
+        self.namespace = namespace
+        self.cluster = namespace.cluster
+        self.folder = folder
+        self.path = namespace.programs.replace("programs", "stacks")
+        self.backend = f"file://{folder}/state"
+        (folder / "state").mkdir()
+        self.env = self.cluster.sandbox.environment | {"PULUMI_BACKEND_URL": self.backend}
+
+    def program(self, content="one", **more):
+        """A Program for one file, which is named after it."""
+        name = unique("program")
+        resources = {"file": file_resource(self.folder / name, content)}
+        return self.namespace.create(name, program={"resources": resources, **more})
+
+    def waiting_program(self):
+        files, gate = waiting_project(self.folder)
+        return self.namespace.create(program=json.loads(files["Pulumi.yaml"])), gate
+
+    def rewrite(self, program, content):
+        self.namespace.patch(
+            program, program={"resources": {"file": {"properties": {"content": content}}}}
+        )
+
+    def content(self, program):
+        path = self.folder / program
+        return path.read_text() if path.exists() else None
+
+    def create(self, program=None, name=None, **spec):
+        name = name or unique("stack")
+        spec = {"stack": "dev", "backend": self.backend, "destroyOnFinalize": True} | spec
+        spec = ({"programRef": {"name": program}} if program else {}) | spec
+        manifest = {"apiVersion": "pulumi.com/v1", "kind": "Stack", "metadata": {"name": name}}
+        self.cluster.call("POST", self.path, manifest | {"spec": spec})
+        return name
+
+    def secret(self, name, **values):
+        self.cluster.call(
+            "POST",
+            f"{self.namespace.core}/secrets",
+            {"metadata": {"name": name}, "stringData": values},
+        )
+
+    def secret_data(self, name):
+        data = self.cluster.call("GET", f"{self.namespace.core}/secrets/{name}").get("data", {})
+        return {key: base64.b64decode(value).decode() for key, value in data.items()}
+
+    def get(self, name):
+        return self.cluster.call("GET", f"{self.path}/{name}")
+
+    def edit(self, name, **spec):
+        self.cluster.call("PATCH", f"{self.path}/{name}", {"spec": spec})
+
+    def request(self, name):
+        annotations = {"pulumi.com/reconciliation-request": unique("request")}
+        self.cluster.call(
+            "PATCH", f"{self.path}/{name}", {"metadata": {"annotations": annotations}}
+        )
+
+    def delete(self, name, **options):
+        self.cluster.call("DELETE", f"{self.path}/{name}", options)
+
+    def gone(self, name):
+        self._until(name, lambda: self.cluster.send("GET", f"{self.path}/{name}")[0] == 404)
+
+    def when(self, name, check):
+        """The status, once it is of the current generation and passes the check."""
+
+        def passes():
+            obj = self.get(name)
+            request = (
+                obj["metadata"].get("annotations", {}).get("pulumi.com/reconciliation-request")
+            )
+            seen = (
+                obj["status"]["observedGeneration"],
+                obj["status"].get("observedReconcileRequest"),
+            )
+            if seen == (obj["metadata"]["generation"], request):
+                assert_stack_status_consistent(obj)
+                return check(obj) and obj["status"]
+            return None
+
+        return self._until(name, passes)
+
+    def _until(self, name, check):
+        try:
+            return eventually(check, seconds=90)
+        except AssertionError as error:
+            raise AssertionError(f"{error}\n{self.get(name)['status']}") from None
+
+    def ready(self, name, program=None):
+        revision = program and self.namespace.artifact(program)["revision"]
+        return self.when(
+            name,
+            lambda obj: (
+                condition(obj, "Ready")["status"] == "True"
+                and revision in (None, obj["status"]["lastUpdate"]["lastSuccessfulCommit"])
+            ),
+        )
+
+    def reason(self, name, reason, words=""):
+        """The message, once a condition has that reason and those words."""
+
+        def found(status):
+            matches = (c for c in status["conditions"] if c["reason"] == reason)
+            return next((c["message"] for c in matches if words in c["message"]), None)
+
+        return found(self.when(name, lambda obj: found(obj["status"])))
+
+    def pod(self, name):
+        pods = self.cluster.call("GET", f"{self.namespace.core}/pods")["items"]
+        named = (p for p in pods if p["metadata"]["annotations"]["pulumi.com/stack-name"] == name)
+        return next(named, None)
+
+    def agent_process(self, name):
+        uid = self.pod(name)["metadata"]["uid"]
+        node = psutil.Process(self.cluster.sandbox.processes["node"].pid)
+        return next(child for child in node.children() if uid in _mark_of(child))
+
+    def kill_pod(self, name):
+        """As the kernel would for want of memory: every process in it, at once."""
+        agent = self.agent_process(name)
+        members = [agent, *agent.children(recursive=True)]
+        for signum in (signal.SIGSTOP, signal.SIGKILL):
+            for member in reversed(members):
+                os.kill(member.pid, signum)
+
+
+def _mark_of(process):
+    try:
+        return process.environ().get(MARK, "")
+    except psutil.Error:
+        return ""
