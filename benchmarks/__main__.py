@@ -1,7 +1,7 @@
 import os
 import sys
 
-from benchmarks import agent, downloads, publishing, rendering
+from benchmarks import agent, downloads, publishing, rendering, stacks
 from flumi.sandbox.sandbox import Sandbox, isolated_environment
 from flumi.sandbox.tools import ensure_tools
 from tests.support.cluster import Cluster
@@ -14,6 +14,8 @@ BENCHMARKS = {
     "scale": publishing.scale,
     "init": agent.init,
     "up": agent.unchanged_up,
+    "stack": stacks.warm_edit,
+    "settled": stacks.settled,
 }
 
 

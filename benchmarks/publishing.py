@@ -21,6 +21,7 @@ class Cost(NamedTuple):
     seconds: float
     memory: float
     cpu_seconds: float
+    listing_seconds: float = 0
 
 
 def plain_client(cluster):
@@ -91,7 +92,8 @@ def publish(namespace, count):
         manager = start(namespace, cleanup)
         wait_for(manager, "rest_client_requests_total", count, method="PATCH", code="200")
         seconds = manager.logged("published")[-1]["timestamp"] - started_at(manager)
-        return Cost(seconds, memory_of(manager), cpu_seconds_of(manager))
+        listing = manager.logged("programs.pulumi.com")[0]["timestamp"] - started_at(manager)
+        return Cost(seconds, memory_of(manager), cpu_seconds_of(manager), listing)
 
 
 def restart(namespace, count):
@@ -117,7 +119,7 @@ def many_programs(cluster, count=5000):
     ours, plain = cluster.namespace(), cluster.namespace()
     for namespace in (ours, plain):
         create_programs(namespace, range(count))
-    seconds = publish(ours, count).seconds
+    seconds, _, cpu, listing = publish(ours, count)
     items = cluster.call("GET", ours.programs)["items"]
     assert sum("artifact" in item["status"] for item in items) == count
     writes = [status_write(plain, item["metadata"]["name"], item["status"]) for item in items]
@@ -127,6 +129,10 @@ def many_programs(cluster, count=5000):
         f"{count / seconds:.0f} / {count / baseline:.0f} = {baseline / seconds:.2f}",
         "at least 0.8",
         baseline / seconds >= 0.8,
+    )
+    yield Figure(
+        f"the same without the first list's {listing:.1f} s",
+        f"{baseline / (seconds - listing):.2f}; manager's CPU {cpu:.1f} s of {seconds:.1f} s",
     )
     seconds, writes = restart(ours, count)
     yield Figure("restart", f"{writes:.0f} writes, settled in {seconds:.1f} s", "none", writes == 0)
