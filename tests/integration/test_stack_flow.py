@@ -314,7 +314,11 @@ def test_prerequisites_run_first_and_go_last(stacks):
         ],
     )
     stacks.ready(second)
-    assert stacks.ready(first)["observedReconcileRequest"].startswith("after-up-")
+    asked = stacks.ready(first)["observedReconcileRequest"]
+    assert asked.startswith("after-up-")
+    stacks.edit(second, config={"on": "a warm pod, long after"})
+    stacks.ready(second)
+    assert stacks.ready(first)["observedReconcileRequest"] != asked
 
     stacks.edit(second, prerequisites=[{"name": first}, {"name": "absent"}])
     stacks.namespace.kubectl("delete", "stack", first, second, "--timeout=90s")
