@@ -17,7 +17,7 @@ demo: install
 
 test: lint
 	$(BIN)/flumi tools --build-yaml-host
-	$(BIN)/pytest --numprocesses=3 --dist=worksteal
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
