@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.errors import InvalidInput
-from agent.stack_file import as_text, unshared
+from agent.stack_file import as_text, children, unshared
 
 Step = str | int
 
@@ -130,24 +130,18 @@ def _as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def _children(value: Any) -> list[Any] | None:
-    if isinstance(value, dict):
-        return list(value.values())
-    return value if isinstance(value, list) else None
-
-
 def _depth(value: Any) -> int:
     depth, level = 0, [value]
-    while level := [child for node in level for child in _children(node) or ()]:
+    while level := [child for node in level for child in children(node) or ()]:
         depth += 1
     return depth
 
 
 def _leaves(value: Any) -> Iterator[Any]:
-    children = _children(value)
-    if children is None:
+    inner = children(value)
+    if inner is None:
         yield value
-    for child in children or ():
+    for child in inner or ():
         yield from _leaves(child)
 
 
@@ -162,7 +156,7 @@ def _is_unreadable_name(name: Step) -> bool:
 def _has_reserved_names(value: Any) -> bool:
     if isinstance(value, dict) and (_is_ciphertext(value) or any(map(_is_unreadable_name, value))):
         return True
-    return any(map(_has_reserved_names, _children(value) or ()))
+    return any(map(_has_reserved_names, children(value) or ()))
 
 
 def _map_text(value: Any, convert: Callable[[str], Any]) -> Any:

@@ -74,21 +74,21 @@ def as_text(text: str) -> str:
     return quoted
 
 
+def children(value: Any) -> list[Any] | None:
+    """None for a scalar."""
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else None
+
+
 def unshared(node: Any) -> Any:
     """Where YAML aliases may share parts of it, a copy that can be edited alone."""
 
-    def children(node: Any) -> list[Any]:
-        return (
-            list(node.values())
-            if isinstance(node, dict)
-            else node
-            if isinstance(node, list)
-            else []
-        )
-
     def is_shared(node: Any) -> bool:
         anchor = getattr(getattr(node, "anchor", None), "value", None)
-        return bool(anchor or getattr(node, "merge", None)) or any(map(is_shared, children(node)))
+        return bool(anchor or getattr(node, "merge", None)) or any(
+            map(is_shared, children(node) or ())
+        )
 
     def copied(node: Any) -> Any:
         if isinstance(node, dict):

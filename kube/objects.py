@@ -59,6 +59,10 @@ class Resource:
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
 
+PODS = Resource("", "v1", "pods", "Pod")
+SECRETS = Resource("", "v1", "secrets", "Secret")
+
+
 def timestamp(epoch: float | None = None) -> str:
     moment = datetime.now(UTC) if epoch is None else datetime.fromtimestamp(epoch, UTC)
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")

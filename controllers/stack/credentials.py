@@ -6,9 +6,8 @@ from contextlib import suppress
 from kube.certificates import Identity, self_signed
 from kube.client import Client
 from kube.errors import Conflict, NotFound
-from kube.objects import ObjectKey, Resource
+from kube.objects import SECRETS, ObjectKey, Resource
 
-SECRETS = Resource("", "v1", "secrets", "Secret")
 SELF_REVIEWS = Resource("authentication.k8s.io", "v1", "selfsubjectreviews", "SelfSubjectReview")
 IDENTITY_SECRET = "flumi-manager-identity"
 

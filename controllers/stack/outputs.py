@@ -9,12 +9,11 @@ from contextlib import suppress
 import orjson
 
 from agent.proto.automation_pb2 import OutputValue
-from controllers.stack.credentials import SECRETS
 from controllers.stack.outcomes import Failed
 from controllers.stack.record import STACKS, Stack
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, NotLeader, Unavailable
-from kube.objects import Json, owner_reference
+from kube.objects import SECRETS, Json, owner_reference
 
 SECRET, TOO_LARGE = "[secret]", "[too large]"
 MAX_OUTPUT_BYTES = 32 * 2**10

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 from controllers.stack.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
 from kube import conditions
-from kube.objects import Json, ObjectKey, Resource, epoch_of
-
-PODS = Resource("", "v1", "pods", "Pod")
+from kube.objects import Json, ObjectKey, epoch_of
 
 _JUST_STARTING = ("ContainerCreating", "PodInitializing")
 

@@ -14,14 +14,14 @@ from agent.client import CHANNEL_OPTIONS, Agent
 from controllers.stack import credentials
 from controllers.stack.outcomes import Failed, Stalled, in_progress
 from controllers.stack.pod_spec import FETCHES, FINGERPRINT, LABELS, PORT, PodSettings, pod_key
-from controllers.stack.pods import PODS, Pod
+from controllers.stack.pods import Pod
 from controllers.stack.record import Stack
 from controllers.stack.slots import Slots
 from kube.certificates import Identity
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable
 from kube.informer import Informer
-from kube.objects import Json, ObjectKey, epoch_of
+from kube.objects import PODS, Json, ObjectKey, epoch_of
 
 START_SECONDS = 600
 _CONNECT_SECONDS = 3

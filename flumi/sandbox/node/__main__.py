@@ -8,10 +8,10 @@ from pathlib import Path
 
 from flumi import logs
 from flumi.sandbox.node.containers import kill_all
-from flumi.sandbox.node.pod import PODS, PodRecord, PodRunner
+from flumi.sandbox.node.pod import PodRecord, PodRunner
 from kube.client import connect
 from kube.informer import Informer
-from kube.objects import ObjectKey
+from kube.objects import PODS, ObjectKey
 
 
 async def run(kubeconfig: str, folder: Path, log_folder: Path) -> None:

@@ -16,11 +16,10 @@ from flumi.sandbox.node.containers import MARK, Mounts, expand, kill_all
 from flumi.sandbox.node.values import CannotStart, Values
 from kube.client import Client
 from kube.errors import KubeError, Unavailable
-from kube.objects import Json, ObjectKey, Resource, timestamp
+from kube.objects import PODS, Json, ObjectKey, timestamp
 
 log = structlog.get_logger()
 
-PODS = Resource("", "v1", "pods", "Pod")
 
 _RETRY_SECONDS = 1
 _FORCED_GRACE_SECONDS = 2

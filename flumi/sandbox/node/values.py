@@ -7,10 +7,10 @@ from pathlib import Path
 from flumi.sandbox.node.containers import expand
 from kube.client import Client
 from kube.errors import NotFound
-from kube.objects import Json, ObjectKey, Resource
+from kube.objects import SECRETS, Json, ObjectKey, Resource
 
 _KINDS = {
-    "secret": Resource("", "v1", "secrets", "Secret"),
+    "secret": SECRETS,
     "configMap": Resource("", "v1", "configmaps", "ConfigMap"),
 }
 
