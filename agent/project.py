@@ -13,7 +13,7 @@ from agent.errors import InvalidInput
 
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
 _INCLUDE = re.compile(r"^\s*(?:-r|-c|--requirement|--constraint)[\s=]*([^\s\0]+)", re.MULTILINE)
-_PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
+PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
 _DEPENDENCY_FILES = (
     *("requirements*.txt", "pyproject.toml", "poetry.lock", "uv.lock", "Pipfile*", "setup.*"),
     *("package.json", "package-lock.json", "yarn.lock", "pnpm-*.yaml", "bun.lock*"),
@@ -44,7 +44,7 @@ class Project:
         if "\0" in subfolder or not folder.is_relative_to(root.resolve()):
             raise InvalidInput(f"the folder {subfolder!r} lies outside the artifact")
         # Pulumi itself would look in the parent folders, and might deploy another project.
-        file = next((folder / name for name in _PROJECT_FILES if (folder / name).is_file()), None)
+        file = next((folder / name for name in PROJECT_FILES if (folder / name).is_file()), None)
         if file is None:
             raise InvalidInput(_no_project_in(root, subfolder))
         settings = _read_settings(file)

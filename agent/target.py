@@ -28,7 +28,7 @@ def replacing(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
     With `overwrite`, a new file may also replace one that we did not write.
     """
     with _created_for_success(target), _locked(target):
-        previous = _read_record(target)
+        previous = read_record(target)
         staging = target / _STAGING
         shutil.rmtree(staging, ignore_errors=True)  # Left by a run that was killed.
         try:
@@ -119,7 +119,7 @@ def _paths_in(folder: str, prefix: str) -> Iterator[str]:
             yield prefix + entry.name
 
 
-def _read_record(target: Path) -> list[str]:
+def read_record(target: Path) -> list[str]:
     try:
         paths: list[str] = json.loads((target / RECORD).read_bytes())["paths"]
         if isinstance(paths, list) and all(path_segments(p.removesuffix("/")) for p in paths):

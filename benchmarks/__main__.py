@@ -9,6 +9,7 @@ from tests.support.cluster import Cluster
 BENCHMARKS = {
     "download": downloads.small_artifact,
     "render": rendering.large_program,
+    "manifests": rendering.many_manifests,
     "publish": publishing.many_programs,
     "edit": publishing.edit_latency,
     "scale": publishing.scale,
@@ -23,7 +24,7 @@ def main(names):
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"unknown: {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
     tools = ensure_tools(print, build_yaml_host=True)
-    environment = isolated_environment(tools)
+    environment = isolated_environment(tools) | {"KUBECONFIG": os.devnull}
     os.environ.clear()
     os.environ.update(environment)
     missed = 0

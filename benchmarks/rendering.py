@@ -1,3 +1,4 @@
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -7,6 +8,9 @@ from benchmarks.downloads import wrk
 from benchmarks.figures import Figure, alternately, seconds_of
 from benchmarks.programs import program_of
 from fileserver.programs import Program
+from fileserver.yaml_writer import dump_manifest
+from tests.support.agent import write_files
+from tests.support.commands import flumi, run
 from tests.support.manager import Manager
 
 
@@ -44,4 +48,28 @@ def large_program(cluster):
         f"{busy:.1f} ms ({idle:.1f} ms idle)",
         "under 50 ms",
         busy < 50 and renders > 0,
+    )
+
+
+def many_manifests(cluster):
+    folder, namespace = cluster.sandbox.folder / "manifests", cluster.namespace()
+    manifests = {
+        f"{n}.yaml": namespace.manifest(f"p-{n}", program=program_of(2000, n)) for n in range(500)
+    }
+    write_files(folder, {name: dump_manifest(obj).decode() for name, obj in manifests.items()})
+    fresh = (folder.with_name(f"rendered-{n}") for n in itertools.count())
+    printed, written, kubectl = alternately(
+        7,
+        lambda: seconds_of(lambda: flumi("render", folder)),
+        lambda: seconds_of(lambda: flumi("render", folder, "--output-dir", next(fresh))),
+        lambda: seconds_of(
+            lambda: run("kubectl", "label", "--local", "-f", folder, "a=b", "-o=yaml")
+        ),
+    )
+    yield Figure(
+        "500 Programs printed and written, against kubectl reading and printing them",
+        f"{printed:.2f} s and {written:.2f} s / {kubectl:.2f} s"
+        f" = {printed / kubectl:.2f} and {written / kubectl:.2f}",
+        "under 2 s",
+        max(printed, written) < 2,
     )

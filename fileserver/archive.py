@@ -3,7 +3,7 @@
 import io
 import tarfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _GZIP = 31  # zlib's own gzip header has no time and no file name.
 _LEVEL = 6
@@ -23,8 +23,14 @@ def compress(content: bytes) -> bytes:
     return zlib.compress(content, _LEVEL, _GZIP)
 
 
-def first_file(tarball: bytes) -> bytes:
+def files_in(tarball: bytes) -> Iterator[tuple[str, bytes]]:
+    """Of a tarball that was made here."""
     with tarfile.open(fileobj=io.BytesIO(tarball), mode="r:gz") as archive:
-        content = archive.extractfile(next(iter(archive)))
-        assert content is not None
-        return content.read()
+        for member in archive:
+            content = archive.extractfile(member)
+            assert content is not None
+            yield member.name, content.read()
+
+
+def first_file(tarball: bytes) -> bytes:
+    return next(files_in(tarball))[1]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fileserver.checks import has_inline_program, runtime_of
+from fileserver.errors import Remark
 from fileserver.spelling import quoted
 
 PROJECT_FILE = "Pulumi.yaml"
@@ -18,19 +19,20 @@ _PROJECT_FILES = ("pulumi.yaml", "pulumi.yml", "pulumi.json")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def path_problems(files: Any, project: dict[str, Any]) -> Iterator[str]:
+def path_problems(files: Any, project: dict[str, Any]) -> Iterator[Remark]:
     if not isinstance(files, dict):
-        yield "files must be a map from path to text"
+        yield Remark(("files",), "files must be a map from path to text")
         return
     if len(files) > MAX_FILES:
-        yield f"files has more than {MAX_FILES} entries: use a Flux source for so many"
+        advice = "use a Flux source for so many"
+        yield Remark(("files",), f"files has more than {MAX_FILES} entries: {advice}")
         return
     for path in sorted(files):
         problem = _unsafe(path) or _collision(path, files) or _shadowing(path, files, project)
         if not problem and not isinstance(files[path], str):
             problem = 'has no text: write "" for an empty file'
         if problem:
-            yield f"file {quoted(path)} {problem}"
+            yield Remark(("files", path), f"file {quoted(path)} {problem}")
 
 
 def _unsafe(path: str) -> str | None:

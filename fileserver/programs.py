@@ -35,7 +35,7 @@ class Program:
     def from_object(cls, obj: Json) -> "Program":
         metadata = obj["metadata"]
         try:
-            body = compact_json({key: obj[key] for key in obj if key not in _ENVELOPE})
+            body = compact_json(body_of(obj))
         except orjson.JSONEncodeError:
             body = b""
         return cls(
@@ -61,6 +61,10 @@ class Program:
         if not self.body_json:
             raise InvalidProgram(TOO_DEEP)
         return render(self.key.name, orjson.loads(self.body_json))
+
+
+def body_of(obj: Json) -> Json:
+    return {key: obj[key] for key in obj if key not in _ENVELOPE}
 
 
 def artifact_path(key: ObjectKey, digest: str) -> str:

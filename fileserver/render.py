@@ -7,13 +7,12 @@ from typing import Any
 
 from fileserver import archive
 from fileserver.checks import check_keys
-from fileserver.errors import INVALID_PATH, INVALID_PROJECT_NAME, InvalidProgram
+from fileserver.errors import INVALID_PATH, INVALID_PROJECT_NAME, InvalidProgram, Remark, summary
 from fileserver.paths import PROJECT_FILE, path_problems
 from fileserver.spelling import quoted
 from fileserver.yaml_writer import dump_project
 
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
-_FINDINGS_SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +29,14 @@ def render(name: str, body: dict[str, Any]) -> Artifact:
     """`body` is the Program without apiVersion, kind, metadata and status."""
     findings = check_keys(body)
     if findings.problems:
-        raise InvalidProgram(_summary(findings.problems))
+        raise InvalidProgram(findings.problems)
     project = {"name": name, "runtime": "yaml"} | {
         key: value for key, value in body["program"].items() if value is not None
     }
     _check_name(project["name"])
     files = body.get("files") or {}
     if problems := list(path_problems(files, project)):
-        raise InvalidProgram(_summary(problems), INVALID_PATH)
+        raise InvalidProgram(problems, INVALID_PATH)
 
     extra = ((path, files[path].encode()) for path in sorted(files))
     content = archive.tar([(PROJECT_FILE, dump_project(project)), *extra])
@@ -46,19 +45,14 @@ def render(name: str, body: dict[str, Any]) -> Artifact:
         tarball,
         digest=hashlib.sha256(tarball).hexdigest(),
         content_digest=hashlib.sha256(content).hexdigest(),
-        warning=_summary(findings.warnings),
+        warning=summary(findings.warnings),
     )
 
 
 def _check_name(name: Any) -> None:
     if not (isinstance(name, str) and _PROJECT_NAME.fullmatch(name)):
-        raise InvalidProgram(
+        problem = (
             f"{quoted(str(name))} is not a valid project name: set program.name to"
-            ' 1 to 100 letters, digits, "_", "." or "-"',
-            INVALID_PROJECT_NAME,
+            ' 1 to 100 letters, digits, "_", "." or "-"'
         )
-
-
-def _summary(findings: list[str]) -> str:
-    more = len(findings) - _FINDINGS_SHOWN
-    return "; ".join(findings[:_FINDINGS_SHOWN] + ([f"and {more} more"] if more > 0 else []))
+        raise InvalidProgram([Remark(("program", "name"), problem)], INVALID_PROJECT_NAME)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import reduce
 
 from rapidfuzz.distance import OSA, LCSseq
 
@@ -35,3 +36,7 @@ def quoted(text: str) -> str:
 
 def child_path(path: str, key: str) -> str:
     return f"{path}.{key}" if _SIMPLE_KEY.fullmatch(key) else f"{path}[{quoted(key)}]"
+
+
+def dotted(keys: Sequence[str]) -> str:
+    return reduce(child_path, keys)

@@ -45,11 +45,20 @@ _PROJECT: _Layout = {
     "components": {"*": {"name": {}, "description": {}, "inputs": _DECLARATIONS, **_DEFINITIONS}},
     **_DEFINITIONS,
 }
+_MANIFEST: _Layout = {"apiVersion": {}, "kind": {}, "metadata": {}, "program": _PROJECT}
 
 
 def dump_project(project: dict[str, Any]) -> bytes:
+    return _dump(project, _PROJECT)
+
+
+def dump_manifest(obj: dict[str, Any]) -> bytes:
+    return _dump(obj, _MANIFEST)
+
+
+def _dump(document: dict[str, Any], layout: _Layout) -> bytes:
     writer = _Writer()
-    writer.mapping(project, 0, "", _PROJECT)
+    writer.mapping(document, 0, "", layout)
     if sum(map(len, writer.parts)) > MAX_CHARACTERS:
         raise InvalidProgram(f"Pulumi.yaml would exceed {MAX_CHARACTERS >> 20} MiB: split it up")
     return "".join(writer.parts).encode()

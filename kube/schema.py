@@ -59,7 +59,7 @@ def custom_resource_definition(
                     "storage": version == resource.version,
                     "subresources": {"status": {}},
                     "additionalPrinterColumns": columns,
-                    "schema": {"openAPIV3Schema": _root_schema(model)},
+                    "schema": {"openAPIV3Schema": root_schema(model)},
                 }
                 for version in (resource.version, *also_served)
             ],
@@ -67,7 +67,7 @@ def custom_resource_definition(
     }
 
 
-def _root_schema(model: type[BaseModel]) -> Json:
+def root_schema(model: type[BaseModel]) -> Json:
     json_schema = model.model_json_schema(by_alias=True)
     root = _structural(json_schema, json_schema.pop("$defs", {}))
     standard = {"apiVersion": "string", "kind": "string", "metadata": "object"}

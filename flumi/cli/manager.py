@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from flumi.addresses import Address, base_url
-from flumi.cli.options import DURATION, Command, Parsed, cluster_options, switch
+from flumi.cli.options import DURATION, NAME, NAMESPACE, Command, Parsed, cluster_options, switch
 from kube.durations import seconds
-from kube.objects import ObjectKey, is_namespace
 
 _LEVELS = {"debug": 10, "info": 20, "warn": 30, "warning": 30, "error": 40, "panic": 50}
 _CLOCKS = ("epoch", "millis", "nano", "iso8601", "rfc3339", "rfc3339nano")
@@ -23,18 +22,6 @@ def _log_level(text: str) -> int:
     return _LEVELS[text.lower()]
 
 
-def _namespace(text: str) -> str:
-    if text and not is_namespace(text):
-        raise ValueError(f"{text!r} is not a namespace's name")
-    return text
-
-
-def _lease_name(text: str) -> str:
-    if not ObjectKey("default", text).is_valid():
-        raise ValueError(f"{text!r} is not an object's name")
-    return text
-
-
 def _controllers(text: str) -> frozenset[str]:
     names = frozenset(name.strip().lower() for name in text.split(","))
     if not names <= {"program", "stack"}:
@@ -44,7 +31,6 @@ def _controllers(text: str) -> frozenset[str]:
 
 _ADDRESS = Parsed("address", Address.parse)
 _ADDRESS_OR_OFF = Parsed("address", lambda text: None if text in ("0", "") else Address.parse(text))
-_NAMESPACE = Parsed("namespace", _namespace)
 
 
 def _duration_where_variable_wins(
@@ -93,7 +79,7 @@ def _logging_options(command: Command) -> Command:
 
 @click.command()
 @cluster_options
-@click.option("-n", "--namespace", type=_NAMESPACE, default="", help="Handle only this namespace.")
+@click.option("-n", "--namespace", type=NAMESPACE, default="", help="Handle only this namespace.")
 @click.option(
     "--controllers",
     type=Parsed("names", _controllers),
@@ -159,13 +145,13 @@ def _logging_options(command: Command) -> Command:
 @switch("--leader-elect", help="Write only while holding a Lease. Needed with several replicas.")
 @click.option(
     "--leader-election-id",
-    type=Parsed("name", _lease_name),
+    type=NAME,
     default="operator.pulumi.com",
     help="The Lease's name.",
 )
 @click.option(
     "--leader-election-namespace",
-    type=_NAMESPACE,
+    type=NAMESPACE,
     envvar="POD_NAMESPACE",
     show_envvar=True,
     help="The Lease's namespace. Default: --namespace, else the pod's or the context's.",

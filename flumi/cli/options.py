@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 import click
 
 from kube.durations import seconds
+from kube.labels import Selector
+from kube.objects import ObjectKey, is_namespace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -30,7 +32,29 @@ class Parsed(click.ParamType):  # type: ignore[type-arg]
             self.fail(str(error), param, ctx)
 
 
+def _namespace(text: str) -> str:
+    if text and not is_namespace(text):
+        raise ValueError(f"{text!r} is not a namespace's name")
+    return text
+
+
+def _object_name(text: str) -> str:
+    if not ObjectKey("default", text).is_valid():
+        raise ValueError(f"{text!r} is not an object's name")
+    return text
+
+
 DURATION = Parsed("duration", positive_seconds)
+NAMESPACE = Parsed("namespace", _namespace)
+NAME = Parsed("name", _object_name)
+
+selector_option = click.option(
+    "-l",
+    "--selector",
+    type=Parsed("selector", Selector.parse),
+    default="",
+    help="Only those whose labels match, such as team=a,tier!=test.",
+)
 
 
 def switch(*names: str, **settings: Any) -> Callable[[Command], Command]:
@@ -50,6 +74,11 @@ def cluster_options(command: Command, **settings: Any) -> Command:
         help="Default: KUBECONFIG, the pod's service account, then ~/.kube/config.",
         **settings,
     )(command)
+
+
+def namespace_options(command: Command) -> Command:
+    namespace = click.option("-n", "--namespace", type=NAMESPACE, help="Default: the context's.")
+    return namespace(cluster_options(command))
 
 
 def agent_wide_options(command: Command) -> Command:

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tests.support.cluster import condition, unique
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, flumi
 from tests.support.manager import request
 from tests.support.tarballs import digest_of, files_in
 from tests.support.waiting import eventually
@@ -54,6 +54,19 @@ def test_the_whole_language_survives_strict_validation(served, mode, tmp_path):
     (tmp_path / "program.json").write_text(json.dumps(manifest))
     served.kubectl("apply", mode, "--validate=strict", "-f", tmp_path / "program.json")
     assert project_at(served.artifact(name)) == manifest["program"]
+
+
+def test_render_gives_the_digest_that_is_advertised(served):
+    golden = (ROOT / "tests/golden/program.yaml").read_text()
+    numbers = f"1e3, 010, 1.0, 1e19, 1e21, -0.0, {2**63 + 1}, {2**64 - 1}, {2**63 - 1}"
+    odd = f"program:\n  description:\n  variables:\n    on: [n, {numbers}]"
+    for text in (golden, golden[: golden.index("program:\n")] + odd):
+        text = text.replace("name: golden", f"name: {(name := unique('golden'))}")
+        served.kubectl(
+            "apply", "--server-side" if "nothing" in text else "-o=name", "-f", "-", input=text
+        )
+        header = flumi("render", "-", input=text).stdout.splitlines()[0]
+        assert header == f"# Program default/{name} {served.artifact(name)['digest']}"
 
 
 def test_every_form_that_upstream_allows_is_accepted(served):

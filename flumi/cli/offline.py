@@ -1,0 +1,94 @@
+"""`flumi render` and `flumi wrap`, which need no cluster."""
+
+import gc
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from flumi.cli.options import NAMESPACE, say, selector_option
+from flumi.errors import FlumiError
+from kube.labels import Selector
+
+if TYPE_CHECKING:
+    from flumi.offline.manifests import Note
+
+
+@click.command()
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
+)
+@selector_option
+@click.option("-n", "--namespace", type=NAMESPACE, help="For Programs that name none.")
+@click.option(
+    "--output-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write each project to DIRECTORY/NAMESPACE/NAME/, and print the digests.",
+)
+@click.option("--tarball", is_flag=True, help="Give the artifact itself, as NAME.tar.gz.")
+def render(
+    paths: tuple[str, ...],
+    selector: Selector,
+    namespace: str | None,
+    output_dir: Path | None,
+    tarball: bool,
+) -> None:
+    """Check Program manifests, and show what a cluster would serve.
+
+    A PATH is a file, a folder, or - for standard input. Other kinds are skipped.
+    """
+    gc.disable()  # It would keep walking the imported modules, and reading makes no cycles.
+
+    from flumi.offline import output
+    from flumi.offline.manifests import Manifests
+
+    manifests = Manifests(selector, namespace or None)
+    manifests.read(paths, leaving_out=output_dir)
+    _report(manifests.notes)
+    artifacts = dict(sorted(manifests.artifacts.items()))
+    if not artifacts:
+        matching = f" that matches {selector.text}" if selector.text else ""
+        raise FlumiError(f"there is no Program{matching} in {', '.join(paths)}")
+    if output_dir:
+        for key, artifact in artifacts.items():
+            (output.write_tarball if tarball else output.write_project)(output_dir, key, artifact)
+            click.echo(f"{key} sha256:{artifact.digest}")
+    elif not tarball:
+        sys.stdout.buffer.write(output.as_documents(artifacts))
+    elif len(artifacts) > 1:
+        raise FlumiError(f"there are {len(artifacts)} Programs: add --output-dir or --selector")
+    elif sys.stdout.isatty():
+        raise FlumiError("a tarball is not for a terminal: redirect it, or add --output-dir")
+    else:
+        sys.stdout.buffer.writelines(artifact.tarball for artifact in artifacts.values())
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(True, file_okay=False, path_type=Path))
+@click.option("--name", help="The Program's name. Default: the project's, in lower case.")
+@click.option("-n", "--namespace", type=NAMESPACE, help="The Program's namespace.")
+@click.option(
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="Files to leave out, as in .gitignore; !PATTERN takes some in. May be repeated.",
+)
+def wrap(folder: Path, name: str | None, namespace: str | None, exclude: tuple[str, ...]) -> None:
+    """Print a Pulumi project as a Program manifest."""
+    from flumi.offline.wrapping import Wrapper
+
+    wrapper = Wrapper(folder, exclude, say)
+    manifest = wrapper.manifest(name, namespace)
+    _report(wrapper.notes)
+    sys.stdout.buffer.write(manifest or b"")
+
+
+def _report(notes: Iterable["Note"]) -> None:
+    errors = 0
+    for note in sorted(notes):
+        say(str(note))
+        errors += note.severity == "error"
+    if errors:
+        raise FlumiError(f"{errors} problem{'s' * (errors > 1)}; nothing was written")

@@ -1,0 +1,1 @@
+"""Program manifests to projects and back, with no cluster."""

@@ -1,0 +1,164 @@
+"""Finds the Programs in files, folders and standard input, and renders them."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fileserver.errors import InvalidProgram, Keys, Remark
+from fileserver.programs import PROGRAMS, body_of
+from fileserver.render import Artifact
+from fileserver.spelling import near_miss, quoted
+from flumi.errors import FlumiError
+from flumi.offline.admission import admit
+from flumi.offline.documents import MAX_FILE_BYTES, Mapping, Unreadable, read_documents
+from flumi.offline.scalars import KUBECTL
+from kube.labels import Selector
+from kube.objects import ObjectKey, is_namespace
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+class Note(NamedTuple):
+    """Printed as compilers do, so that editors and CI systems link to the line."""
+
+    file: str
+    line: int
+    severity: str
+    text: str
+
+    def __str__(self) -> str:
+        file = self.file if self.file.isprintable() else quoted(self.file)
+        return f"{file}:{self.line}: {self.severity}: {self.text}"
+
+
+def repeated_keys(file: str, document: Mapping) -> list[Note]:
+    advice = "only the last would count, so remove one"
+    return [
+        Note(file, line, "error", f"the key {quoted(key)} is given twice: {advice}")
+        for line, key in document.repeated
+    ]
+
+
+class Manifests:
+    def __init__(self, selector: Selector, namespace: str | None) -> None:
+        self.artifacts: dict[ObjectKey, Artifact] = {}
+        self.notes: list[Note] = []
+        self._selector = selector
+        self._namespace = namespace
+        self._origins: dict[ObjectKey, str] = {}
+
+    def read(self, paths: Sequence[str], leaving_out: Path | None) -> None:
+        for file in _files_in(paths, leaving_out):
+            name = "<stdin>" if file == "-" else file
+            with sys.stdin.buffer if file == "-" else open(file, "rb") as source:
+                content = source.read(MAX_FILE_BYTES + 1)
+            try:
+                for document in read_documents(content, KUBECTL):
+                    taken = [self._take(name, obj) for obj in _objects_in(document)]
+                    if any(taken):
+                        self.notes += repeated_keys(name, document)
+            except Unreadable as error:
+                self.notes.append(Note(name, error.line, "error", str(error)))
+
+    def _take(self, file: str, obj: Mapping) -> bool:
+        """Returns whether it is a Program that was asked for."""
+
+        def note(severity: str, remarks: Sequence[Remark]) -> None:
+            self.notes += (Note(file, obj.line_of(keys), severity, text) for keys, text in remarks)
+
+        try:
+            if not _is_program(obj) or not self._selector.matches(_labels_of(obj)):
+                return False
+            key = self._key_of(obj)
+            self._origins[key] = f"{file}:{obj.line}"
+            self.artifacts[key], warnings = admit(key.name, body_of(obj))
+            note("warning", warnings)
+        except InvalidProgram as invalid:
+            note("error", invalid.problems)
+        return True
+
+    def _key_of(self, obj: Mapping) -> ObjectKey:
+        name, given = (obj["metadata"].get(field) for field in ("name", "namespace"))
+        namespace = given if given not in (None, "") else self._namespace or "default"
+        if not (isinstance(namespace, str) and is_namespace(namespace)):
+            raise _invalid(("metadata", "namespace"), "metadata.namespace is not a valid name")
+        if self._namespace not in (None, namespace):
+            problem = f"the namespace is {namespace}, but --namespace says {self._namespace}"
+            raise _invalid(("metadata", "namespace"), problem)
+        if not (isinstance(name, str) and (key := ObjectKey(namespace, name)).is_valid()):
+            problem = 'metadata.name must be text of lower-case letters, digits, "-" and "."'
+            raise _invalid(("metadata", "name"), problem)
+        if key in self._origins:
+            raise _invalid(("metadata", "name"), f"Program {key} is also in {self._origins[key]}")
+        return key
+
+
+def _files_in(paths: Sequence[str], leaving_out: Path | None) -> Iterator[str]:
+    seen: set[str] = set()
+    for path in paths:
+        if path != "-" and not os.path.exists(path):
+            raise FlumiError(f"{path} does not exist")
+        for file in _walk(path, leaving_out) if os.path.isdir(path) and path != "-" else [path]:
+            if (real := os.path.realpath(file)) not in seen:
+                seen.add(real)
+                yield file
+
+
+def _walk(folder: str, leaving_out: Path | None) -> Iterator[str]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith(".") or entry.name == "node_modules":
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            if not (leaving_out and leaving_out.resolve() == Path(entry.path).resolve()):
+                yield from _walk(entry.path, leaving_out)
+        elif entry.name.lower().endswith(_SUFFIXES) and not entry.is_dir():
+            yield entry.path
+
+
+def _objects_in(document: Any) -> Iterator[Mapping]:
+    if not isinstance(document, Mapping):
+        return
+    kind, items = str(document.get("kind")), document.get("items")
+    if not (kind.endswith("List") and isinstance(items, list)):
+        yield document
+        return
+    for item in items:
+        if isinstance(item, Mapping) and not item.keys() & {"apiVersion", "kind"}:
+            inherited = {
+                "apiVersion": document.get("apiVersion"),
+                "kind": kind.removesuffix("List"),
+            }
+            item.update(inherited)
+            item.lines.update(dict.fromkeys(inherited, item.line))
+        yield from _objects_in(item)
+
+
+def _is_program(obj: Mapping) -> bool:
+    """One that was surely meant to be a Program is an error, not another kind to skip."""
+    api_version, kind = str(obj.get("apiVersion") or ""), str(obj.get("kind") or "")
+    if (api_version, kind) == (PROGRAMS.api_version, PROGRAMS.kind):
+        return True
+    our_kind = near_miss(kind, [PROGRAMS.kind])
+    our_group = near_miss(api_version.partition("/")[0], [PROGRAMS.group])
+    if (our_kind and our_group) or ((our_kind or our_group) and "program" in obj):
+        problem = f"a Program has apiVersion {PROGRAMS.api_version} and kind {PROGRAMS.kind}"
+        raise _invalid(("apiVersion" if kind == PROGRAMS.kind else "kind",), problem)
+    return False
+
+
+def _labels_of(obj: Mapping) -> dict[str, str]:
+    if not isinstance(metadata := obj.get("metadata"), dict):
+        raise _invalid(("metadata",), "metadata is missing")
+    for field in ("labels", "annotations"):
+        entries = metadata.get(field) or {}
+        if not (
+            isinstance(entries, dict) and all(isinstance(v, str | None) for v in entries.values())
+        ):
+            raise _invalid(("metadata", field), f"metadata.{field} must hold text: use quotes")
+    return {key: value or "" for key, value in (metadata.get("labels") or {}).items()}
+
+
+def _invalid(keys: Keys, problem: str) -> InvalidProgram:
+    return InvalidProgram([Remark(keys, problem)])

@@ -1,0 +1,66 @@
+"""What a bare YAML word means to Go programs, whose library differs from Python's.
+
+kubectl reads YAML 1.1, where `no` and `on` are booleans. Pulumi knows only `true` and `false`.
+Both read `1e3` as a number and `012` as octal, and leave dates and `12:30` as text.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+_INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|0[0-7]*|[1-9][0-9]{0,19})")
+_LEADING_ZERO = re.compile(r"[-+]?0[0-7]+")
+_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_FRACTION = re.compile(r"\.[0-9]+(?:_[0-9]+)*(?:[eE][-+]?[0-9]+(?:_[0-9]+)*)?")
+
+
+def _spellings(value: Any, *words: str) -> dict[str, Any]:
+    return {form: value for word in words for form in (word, word.title(), word.upper())}
+
+
+_COMMON = {
+    **_spellings(None, "", "~", "null"),
+    **_spellings(True, "true"),
+    **_spellings(False, "false"),
+    **_spellings(math.inf, ".inf", "+.inf"),
+    **_spellings(-math.inf, "-.inf"),
+    **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
+}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    words: dict[str, Any]
+
+    def resolve(self, text: str) -> Any:
+        if text in self.words:
+            return self.words[text]
+        if text[0] not in "+-.0123456789" or (text[0] == "." and not _FRACTION.fullmatch(text)):
+            return text
+        digits = text.replace("_", "")
+        if digits[:3] in ("0b-", "0b+"):  # Go takes a sign there too.
+            digits = f"{digits[2]}0b{digits[3:]}"
+        if _INTEGER.fullmatch(digits):
+            number = int(digits, 8 if _LEADING_ZERO.fullmatch(digits) else 0)
+            if -(2**63) <= number < 2 ** (63 if digits[0] == "+" else 64):
+                return number
+        if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
+            return float(digits)
+        return text
+
+
+PULUMI = Dialect(_COMMON)
+KUBECTL = Dialect(
+    _COMMON | _spellings(True, "y", "yes", "on") | _spellings(False, "n", "no", "off")
+)
+
+
+def as_stored(number: float) -> float:
+    """After the API server, which holds a number as 64 bits and writes its shortest digits."""
+    if isinstance(number, int) and -(2**63) <= number < 2**63:
+        return number
+    number = float(number)
+    whole = int(Decimal(repr(number)))
+    return whole if number.is_integer() and -(2**63) <= whole < 2**64 else number

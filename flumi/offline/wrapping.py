@@ -1,0 +1,136 @@
+"""Turns a Pulumi project's folder into a Program manifest."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from agent.project import PROJECT_FILES
+from agent.unpack import RESERVED_PREFIX
+from fileserver.errors import InvalidProgram, Remark
+from fileserver.programs import PROGRAMS
+from fileserver.spelling import quoted
+from fileserver.yaml_writer import dump_manifest
+from flumi.errors import FlumiError
+from flumi.offline.admission import MAX_OBJECT_BYTES, admit
+from flumi.offline.documents import Mapping, Unreadable, read_documents
+from flumi.offline.manifests import Note, repeated_keys
+from flumi.offline.scalars import PULUMI
+from kube.codec import compact_json, decode
+from kube.objects import Json, ObjectKey
+
+_LEFT_OUT = (".*", "node_modules/", "venv/", "__pycache__/")
+_IGNORE_FILES = (".gitignore", ".sourceignore", ".pulumiignore")
+
+# Patterns, with the folder that they are relative to. Later ones win.
+_Rules = list[tuple[str, GitIgnoreSpec]]
+
+
+class Wrapper:
+    def __init__(self, folder: Path, exclude: Sequence[str], say: Callable[[str], None]) -> None:
+        self.notes: list[Note] = []
+        self._folder = folder
+        self._own_rules = [("", GitIgnoreSpec.from_lines(exclude))]
+        self._say = say
+        self._bytes = 0
+        found = (folder / name for name in PROJECT_FILES if (folder / name).is_file())
+        if (file := next(found, None)) is None:
+            raise FlumiError(f"there is no Pulumi.yaml in {folder}")
+        self._project_file = file
+
+    def manifest(self, name: str | None, namespace: str | None) -> bytes | None:
+        """None if `notes` has errors."""
+        if (project := self._read_project()) is None:
+            return None
+        name = name or re.sub(r"[^a-z0-9]+", "-", str(project["name"]).lower()).strip("-")
+        if not ObjectKey("default", name).is_valid():
+            raise FlumiError(f"{quoted(name)} is not a valid name for a Program: give --name")
+        body: Json = {"program": project}
+        if files := dict(self._files_in("", [("", GitIgnoreSpec.from_lines(_LEFT_OUT))])):
+            body["files"] = files
+        try:
+            self._note(project, "warning", admit(name, body)[1])
+        except InvalidProgram as invalid:
+            self._note(project, "error", invalid.problems)
+        if any(note.severity == "error" for note in self.notes):
+            return None
+        metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
+        envelope = {"apiVersion": PROGRAMS.api_version, "kind": PROGRAMS.kind, "metadata": metadata}
+        return dump_manifest(envelope | decode(compact_json(body)))
+
+    def _read_project(self) -> Mapping | None:
+        file = str(self._project_file)
+        try:
+            documents = read_documents(self._project_file.read_bytes(), PULUMI)
+            project, *others = [document for document in documents if document is not None] or [
+                None
+            ]
+            if others:
+                line = getattr(others[0], "line", 1)
+                raise Unreadable(line, "Pulumi reads only the first document: remove the others")
+            if not (
+                isinstance(project, Mapping) and project.get("name") and project.get("runtime")
+            ):
+                raise Unreadable(1, "a project must have a name and a runtime")
+        except Unreadable as error:
+            self.notes.append(Note(file, error.line, "error", str(error)))
+            return None
+        self.notes += repeated_keys(file, project)
+        return project
+
+    def _note(self, project: Mapping, severity: str, remarks: Sequence[Remark]) -> None:
+        for keys, text in remarks:
+            if keys[:1] == ("files",):
+                self.notes.append(Note(str(self._folder.joinpath(*keys[1:])), 1, severity, text))
+            else:
+                line = project.line_of(keys[1:])
+                self.notes.append(Note(str(self._project_file), line, severity, text))
+
+    def _files_in(self, prefix: str, rules: _Rules) -> Iterator[tuple[str, str]]:
+        folder = self._folder / prefix
+        for ignore_file in filter(Path.is_file, (folder / name for name in _IGNORE_FILES)):
+            lines = ignore_file.read_text("utf-8-sig", errors="replace").splitlines()
+            rules = [*rules, (prefix, GitIgnoreSpec.from_lines(lines))]
+        for path in sorted(folder.iterdir()):
+            name = prefix + path.name + ("/" if path.is_dir() else "")
+            if path == self._project_file or name.startswith(RESERVED_PREFIX):
+                continue
+            if _is_left_out(name, rules + self._own_rules) or _is_our_output(path):
+                self._say(f"leaving out {quoted(name)}")
+            elif path.is_symlink() or not (path.is_dir() or path.is_file()):
+                self._refuse(path, "an artifact holds plain files only, and no links")
+            elif path.is_dir():
+                yield from self._files_in(name, rules)
+            elif (text := self._text_of(path, name)) is not None:
+                yield name, text
+
+    def _text_of(self, path: Path, name: str) -> str | None:
+        self._bytes += path.stat().st_size
+        if self._bytes > MAX_OBJECT_BYTES:
+            raise FlumiError(
+                f"with {quoted(name)} the files exceed the 1.5 MB that the API server stores:"
+                " use --exclude, or a Flux source"
+            )
+        if path.stat().st_mode & 0o100:
+            self.notes.append(Note(str(path), 1, "warning", "it will not be executable"))
+        try:
+            name.encode()
+            return path.read_bytes().decode()
+        except UnicodeError:
+            self._refuse(path, "a Program holds UTF-8 text only")
+            return None
+
+    def _refuse(self, path: Path, why: str) -> None:
+        self.notes.append(Note(str(path), 1, "error", f"{why}: use --exclude, or a Flux source"))
+
+
+def _is_left_out(name: str, rules: _Rules) -> bool:
+    verdicts = (spec.check_file(name.removeprefix(base)).include for base, spec in reversed(rules))
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def _is_our_output(path: Path) -> bool:
+    """As after `flumi wrap . > program.yaml`."""
+    return path.is_file() and os.path.samestat(path.stat(), os.fstat(1))

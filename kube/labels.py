@@ -1,0 +1,45 @@
+"""Label selectors, as kubectl's -l takes them."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+_VALUE = r"(?:[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)?"
+_KEY = r"(?:[a-z0-9.-]+/)?[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
+_TERM = re.compile(
+    rf"\s*(?:!\s*(?P<absent>{_KEY})|(?P<key>{_KEY})(?:\s*(?P<sign>==|=|!=)\s*(?P<value>{_VALUE})"
+    rf"|\s+(?P<word>in|notin)\s*\((?P<values>\s*{_VALUE}(?:\s*,\s*{_VALUE})*\s*)\))?)\s*(?:,(?!$)|$)",
+    re.ASCII,
+)
+
+
+class _Term(NamedTuple):
+    key: str
+    values: frozenset[str] | None
+    """None for any."""
+    wanted: bool
+
+
+@dataclass(frozen=True)
+class Selector:
+    text: str
+    terms: tuple[_Term, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Selector":
+        text, terms, position = text.strip(), [], 0
+        while position < len(text):
+            if not (term := _TERM.match(text, position)):
+                raise ValueError(f"{text!r} is not a selector such as a=b,c!=d,e in (f,g),!h")
+            listed = term["value"] if term["sign"] else term["values"]
+            values = None if listed is None else frozenset(map(str.strip, listed.split(",")))
+            negated = term["absent"] or term["sign"] == "!=" or term["word"] == "notin"
+            terms.append(_Term(term["absent"] or term["key"], values, not negated))
+            position = term.end()
+        return cls(text, tuple(terms))
+
+    def matches(self, labels: dict[str, str]) -> bool:
+        return all(
+            (key in labels and (values is None or labels[key] in values)) == wanted
+            for key, values, wanted in self.terms
+        )

@@ -1,0 +1,231 @@
+"""`flumi render` and `flumi wrap`."""
+
+import codecs
+import json
+import os
+import random
+import subprocess
+
+import pytest
+import yaml
+
+from flumi.offline.documents import Unreadable, read_documents
+from flumi.offline.manifests import Manifests
+from flumi.offline.scalars import KUBECTL
+from kube.labels import Selector
+from tests.support.agent import write_files
+from tests.support.commands import FLUMI, ROOT, failure, flumi, run
+from tests.support.tarballs import digest_of, files_in
+from tests.support.yaml_traps import TRAPS
+
+HELLO = (ROOT / "examples/hello.yaml").read_text()
+HEAD = "apiVersion: pulumi.com/v1\nkind: Program\nmetadata:\n  name: a\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, selector=""):
+        (tmp_path / "in").write_bytes(content if isinstance(content, bytes) else content.encode())
+        manifests = Manifests(Selector.parse(selector), None)
+        manifests.read([str(tmp_path / "in")], None)
+        return manifests
+
+    return read
+
+
+def tree(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and ".flumi-" not in path.name)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def test_bare_words_and_keys_mean_what_they_mean_to_kubectl():
+    generator = random.Random(1)
+    words = [
+        word for word in TRAPS if word.isascii() and word.replace("_", "").strip("+-.").isalnum()
+    ]
+    words += [
+        "12:30:45",
+        "2001-12-14",
+        "~",
+        "1e19",
+        "1e400",
+        "-0.0",
+        "0b-1",
+        "+0x1F",
+        "9" * 19,
+        "9" * 25,
+    ]
+    words += [
+        "".join(generator.choices("0018_.+-exob", k=generator.randint(2, 6))) for _ in range(3000)
+    ]
+    words = [
+        word
+        for word in words
+        if word.lower().strip("+-") not in (".inf", ".nan") and word[:3] not in ("---", "...")
+    ]
+    text = HEAD + "values:\n" + "".join(f"  - {word}\n" for word in words)
+    text += "keys: {y: a, off: b, 0x10: c, 1.5: d, '1': e}\n"
+    text += "tags: [!!str 1, !!float 1, !!binary aGk=, !x y]\n"
+    text += "one: &a {p: 1, q: 1}\ntwo: {p: 2, <<: [{q: 3}, *a], r: *a, '<<': 4}\n"
+    command = ("kubectl", "label", "--local", "-f", "-", "a-", "-o=json")
+    theirs = json.loads(run(*command, input=text).stdout.rpartition("}")[0] + "}")
+    (ours,) = read_documents(text.encode(), KUBECTL)
+    assert dict(zip(words, ours.pop("values"), strict=True)) == dict(
+        zip(words, theirs.pop("values"), strict=True)
+    )
+    assert ours | {"metadata": None} == theirs | {"metadata": None}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HELLO.replace("\n", "\r\n"),
+        codecs.BOM_UTF8 + HELLO.encode(),
+        HELLO.encode("utf-16"),
+        f"---\n# no\n---\nkind: Secret\nkind: Secret\n--- # here\n\ufeff{HELLO}...\n---\n- a\n",
+        json.dumps(yaml.safe_load(HELLO), indent="\t"),
+        '{"kind": "Secret", "a": "\\ud83d\\ude42"}' + json.dumps(yaml.safe_load(HELLO)),
+        yaml.dump({"kind": "List", "items": [{"kind": "Stack"}, yaml.safe_load(HELLO)]}),
+        HELLO + "status: {observedGeneration: 3}\n",
+    ],
+    ids=["crlf", "bom", "utf-16", "documents", "json", "json-stream", "list", "status"],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
+    assert (read(content).artifacts, read(content).notes) == (read(HELLO).artifacts, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        (
+            HEAD + "program:\n resources:\n  db:\n   type: a:b\n   options:\n    protcet: true",
+            10,
+            '"protect"',
+        ),
+        (
+            HEAD + "program:\n  resources:\n    db: {type: a:b}\n    db: {type: a:c}",
+            8,
+            "given twice",
+        ),
+        (HEAD + "program:\n  resources:\n    db: {}", 7, "program.resources.db.type is missing"),
+        (HEAD + "program:\n  description: no", 6, "description must be text"),
+        (HEAD + "program: {}\nfiles:\n  a: b\n  ../c: d", 8, '".." segment'),
+        (HEAD + "program:\n  outputs: {a: .inf}", 6, "cannot store .inf"),
+        (HEAD + "program:\n\tname: a", 6, "invalid YAML"),
+        (HEAD + "program: \x01", 5, "control characters"),
+        (HEAD + "program: " + "[" * 100_000, 5, "nest"),
+        (HEAD + "program:\n" + "- " * 300, 6, "nested more than 200"),
+        (HEAD + "program: &a {outputs: *a}", 5, "names no anchor"),
+        (
+            HEAD
+            + "a0: &a0 [1]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 99}]\n" for n in range(9)),
+            8,
+            "aliases repeat",
+        ),
+        (HEAD + "program: {}\n---\n" + HEAD + "program: {}", 10, "is also in"),
+        (HEAD.replace("name: a", "name: ../a"), 4, "metadata.name"),
+        (HEAD.replace("v1", "v2"), 1, "has apiVersion pulumi.com/v1"),
+        (HEAD.replace("Program", "Progam"), 2, "and kind Program"),
+        (HEAD.encode() + b"program: {description: caf\xe9}", 5, "not UTF-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 45 else "",
+)
+def test_a_problem_has_its_line_and_cause(read, text, line, words):
+    (note,) = read(text).notes
+    assert (note.line, note.severity) == (line, "error")
+    assert words in note.text
+
+
+def test_a_syntax_error_does_not_quote_the_line():
+    with pytest.raises(Unreadable) as caught:
+        list(read_documents(b"password: hunter2: x", KUBECTL))
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("selector", "expected"),
+    {
+        "a=b": True,
+        "a==c": False,
+        "a!=c,!z": True,
+        "a in (c, b), e": True,
+        "a notin (b)": False,
+        "z!=1": True,
+        "e=": True,
+        "z": False,
+    }.items(),
+)
+def test_selectors(read, selector, expected):
+    text = HEAD + "  labels: {a: b, e: ''}\nprogram: {}"
+    assert bool(read(text, selector).artifacts) == expected
+
+
+def test_printing_writing_and_failing(tmp_path):
+    other = HEAD + "  namespace: team\nprogram: {}\nfiles: {sub/old.txt: text}\n"
+    write_files(
+        tmp_path, {"b/hello.yml": HELLO, "a.yaml": other, ".git/x.yaml": "[", "notes.txt": "["}
+    )
+    printed = flumi("render", tmp_path).stdout
+    assert [project["name"] for project in yaml.safe_load_all(printed)] == ["hello", "a"]
+    tarball = subprocess.check_output([FLUMI, "render", "-", "--tarball"], input=HELLO.encode())
+    header = f"# Program default/hello {digest_of(tarball)}\n"
+    assert printed.startswith(header + files_in(tarball)["Pulumi.yaml"].decode() + "---\n")
+
+    out = tmp_path / "out"
+    listed = flumi("render", tmp_path, "--output-dir", out).stdout
+    assert listed.splitlines()[0] == f"default/hello {digest_of(tarball)}"
+    (out / "team/a/mine").touch()
+    (tmp_path / "a.yaml").write_text(other.replace("old", "new"))
+    flumi("render", tmp_path, "--output-dir", out)
+    written = tree(out)
+    assert sorted(written) == [
+        "default/hello/Pulumi.yaml",
+        *(f"team/a/{n}" for n in ("Pulumi.yaml", "mine", "sub/new.txt")),
+    ]
+
+    (tmp_path / "a.yaml").write_text(other.replace("program", "programme"))
+    done = flumi("render", tmp_path, "--output-dir", out, check=False)
+    assert (done.returncode, done.stdout, tree(out)) == (1, "", written)
+    assert f"{tmp_path}/a.yaml:6: error: unknown key" in done.stderr
+    assert "there is no Program that matches a=b" in failure("render", tmp_path / "b", "-l", "a=b")
+
+
+def test_a_wrapped_project_renders_back(tmp_path):
+    project = (
+        "name: My_Site\nruntime: yaml # a comment\nvariables:\n  on: [no, 1e3, 2001-12-14, '08']\n"
+    )
+    files = {"Pulumi.prod.yaml": "config: {}\n", "www/index.html": "\ufeffa\r\nb", "www/empty": ""}
+    ignored = {
+        ".env": "A=1",
+        "www/.gitignore": "*.log\n",
+        "www/a.log": "",
+        "venv/a": "",
+        "big.txt": "",
+    }
+    write_files(tmp_path / "site", {"Pulumi.yaml": project, **files, **ignored})
+    with (tmp_path / "site/program.yaml").open("w") as manifest:
+        command = [FLUMI, "wrap", tmp_path / "site", "--exclude=big.*", "-n", "team"]
+        subprocess.run(command, stdout=manifest, check=True)
+    flumi("render", manifest.name, "--output-dir", tmp_path / "out")
+    back = tree(tmp_path / "out/team/my-site")
+    variables = {"on": ["no", 1000, "2001-12-14", "08"]}
+    assert yaml.safe_load(back.pop("Pulumi.yaml")) == {
+        "name": "My_Site",
+        "runtime": "yaml",
+        "variables": variables,
+    }
+    assert back == {name: text.encode() for name, text in files.items()}
+    again = flumi("wrap", tmp_path / "out/team/my-site", "-n", "team").stdout
+    assert again == (tmp_path / "site/program.yaml").read_text()
+
+
+def test_wrap_names_all_that_a_program_cannot_hold(tmp_path):
+    (tmp_path / "Pulumi.yaml").write_text("name: a\nruntime: yaml\nresuorces: {}\n")
+    (tmp_path / "logo.png").write_bytes(b"\x89PNG")
+    (tmp_path / "link").symlink_to("logo.png")
+    os.mkfifo(tmp_path / "pipe")
+    done = flumi("wrap", ".", cwd=tmp_path, check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    places = [line.partition(": ")[0] for line in done.stderr.splitlines()]
+    assert places == ["Pulumi.yaml:3", "link:1", "logo.png:1", "pipe:1", "error"]
