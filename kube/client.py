@@ -15,7 +15,7 @@ from prometheus_client import Counter
 from kube import errors
 from kube.codec import decode
 from kube.connection import Connection
-from kube.objects import Json, ObjectKey, Resource
+from kube.objects import PODS, Json, ObjectKey, Resource
 
 REQUESTS = Counter("rest_client_requests", "Requests to the API server.", ["method", "code"])
 
@@ -29,6 +29,9 @@ _METHODS = {
     "delete": "DELETE",
 }
 _JSON = "application/json"
+_JSON_PATCH = "application/json-patch+json"
+_MERGE_PATCH = "application/merge-patch+json"
+_STRICT = {"fieldValidation": "Strict"}
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 _PAGE_SIZE = 250
 _WATCH_GRACE_SECONDS = 5
@@ -45,6 +48,7 @@ class _Call:
     query: dict[str, str] = field(default_factory=dict)
     body: Any = None
     accept: str = _JSON
+    content_type: str = _JSON
 
 
 class Client:
@@ -75,8 +79,7 @@ class Client:
             metadata["name"] if subresource else "",
             subresource,
         )
-        query = {"fieldValidation": "Strict"}
-        return await self._fetch(_Call("create", resource, *place, query=query, body=obj))
+        return await self._fetch(_Call("create", resource, *place, query=_STRICT, body=obj))
 
     async def delete(self, resource: Resource, key: ObjectKey, uid: str, **options: Any) -> Json:
         """Deletes that very object, and not a later one of its name."""
@@ -87,7 +90,14 @@ class Client:
         return await self._fetch(_Call("update", resource, *ObjectKey.of(obj), body=obj))
 
     async def patch(
-        self, resource: Resource, key: ObjectKey, version: int, fields: Json, subresource: str = ""
+        self,
+        resource: Resource,
+        key: ObjectKey,
+        version: int,
+        fields: Json,
+        subresource: str = "",
+        *,
+        strict: bool = False,
     ) -> int:
         """Replaces whole fields, given by JSON pointer, if the object is still at that version.
 
@@ -98,16 +108,50 @@ class Client:
             {"op": "add", "path": path, "value": value}
             for path, value in {"/metadata/resourceVersion": str(version), **fields}.items()
         ]
-        metadata = await self.json_patch(resource, key, operations, subresource)
+        metadata = await self.json_patch(resource, key, operations, subresource, strict=strict)
         return int(metadata["resourceVersion"])
 
     async def json_patch(
-        self, resource: Resource, key: ObjectKey, operations: list[Json], subresource: str = ""
+        self,
+        resource: Resource,
+        key: ObjectKey,
+        operations: list[Json],
+        subresource: str = "",
+        *,
+        strict: bool = False,
     ) -> Json:
         """Returns the object's metadata, which is all that the API server is asked to send."""
-        call = _Call("patch", resource, *key, subresource, body=operations, accept=_METADATA_ONLY)
+        query = _STRICT if strict else {}
+        call = _Call(
+            "patch", resource, *key, subresource, query, operations, _METADATA_ONLY, _JSON_PATCH
+        )
         metadata: Json = (await self._fetch(call))["metadata"]
         return metadata
+
+    async def try_status(self, resource: Resource, key: ObjectKey, status: Json) -> None:
+        """Changes nothing. Raises UnknownField if the kind could not hold such a status."""
+        query, body = _STRICT | {"dryRun": "All"}, {"status": status}
+        await self._fetch(
+            _Call("patch", resource, *key, "status", query, body, _METADATA_ONLY, _MERGE_PATCH)
+        )
+
+    async def merge_patch(self, resource: Resource, key: ObjectKey, changes: Json) -> Json:
+        call = _Call(
+            "patch", resource, *key, query=_STRICT, body=changes, content_type=_MERGE_PATCH
+        )
+        return await self._fetch(call)
+
+    async def list_all(self, resource: Resource, namespace: str, labels: str = "") -> list[Json]:
+        pages = self.list_pages(resource, namespace, labels)
+        return [item async for page in pages for item in page["items"] or ()]
+
+    async def log_lines(self, pod: ObjectKey, container: str, follow: bool) -> AsyncIterator[bytes]:
+        query = {"container": container, "follow": str(follow).lower()}
+        call = _Call("get", PODS, *pod, "log", query, accept="*/*")
+        timeout = aiohttp.ClientTimeout(total=None, connect=self._request_seconds)
+        async with self._open(call, timeout) as response:
+            async for line in _lines(response.content, with_rest=True):
+                yield line
 
     async def list_pages(
         self, resource: Resource, namespace: str, labels: str
@@ -182,7 +226,7 @@ class Client:
         if method != "GET":
             if not self._may_write():
                 raise errors.NotLeader("this replica no longer holds the lease")
-            headers["Content-Type"] = "application/json-patch+json" if method == "PATCH" else _JSON
+            headers["Content-Type"] = call.content_type
         connection = self._connection
         response = await connection.session.request(
             method,
@@ -208,7 +252,7 @@ async def connect(
         yield Client(connection, request_seconds)
 
 
-async def _lines(stream: aiohttp.StreamReader) -> AsyncIterator[bytes]:
+async def _lines(stream: aiohttp.StreamReader, *, with_rest: bool = False) -> AsyncIterator[bytes]:
     # Not readline(): one event can be larger than any read buffer.
     pending: list[bytes] = []
     async for chunk in stream.iter_any():
@@ -219,6 +263,8 @@ async def _lines(stream: aiohttp.StreamReader) -> AsyncIterator[bytes]:
             if count % _EVENTS_BETWEEN_YIELDS == 0:
                 await asyncio.sleep(0)  # A backlog must not hold up the rest of the process.
         pending.append(rest)
+    if with_rest and any(pending):
+        yield b"".join(pending)
 
 
 def _describe(error: Exception) -> str:
@@ -248,6 +294,10 @@ def _failure(call: _Call, code: int, status: Json) -> errors.KubeError:
         name = "/".join(filter(None, (resource.plural, call.subresource)))
         rule = f'apiGroups: ["{resource.group}"], resources: ["{name}"], verbs: ["{call.verb}"]'
         return errors.Forbidden(f"{message}; the missing RBAC rule is {{{rule}}}")
+    if "strict decoding error: unknown field" in str(status.get("message")):
+        return errors.UnknownField(
+            str(status["message"]).rpartition("strict decoding error: ")[2][:1000]
+        )
     if code == 401:
         return errors.Forbidden("the API server refuses these credentials (401 Unauthorized)")
     if "request is too large" in message or code == 413:

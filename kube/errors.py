@@ -25,6 +25,10 @@ class KindNotServed(KubeError):
     """The CRD is not installed."""
 
 
+class UnknownField(KubeError):
+    """A strict write has a field that the kind's schema lacks."""
+
+
 class Conflict(KubeError):
     """The object exists already, or changed after it was read."""
 

@@ -8,24 +8,50 @@ import click
 
 from agent.errors import AgentError
 from flumi.cli.agent import agent
+from flumi.cli.check import check
+from flumi.cli.daily import get, logs, reconcile, resume, suspend
 from flumi.cli.manager import manager
+from flumi.cli.offline import render, wrap
+from flumi.cli.options import NAMESPACE, cluster_options
 from flumi.cli.sandbox import demo, sandbox, tools
 from flumi.errors import FlumiError
 from kube.errors import KubeError
 
 
 @click.group(
-    commands=[agent, demo, manager, sandbox, tools],
+    commands=[
+        *(get, reconcile, suspend, resume, logs, check, render, wrap),
+        *(agent, manager, demo, sandbox, tools),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     no_args_is_help=False,
     invoke_without_command=True,
 )
 @click.version_option(package_name="flumi", message="flumi %(version)s")
-@click.pass_context
-def flumi(context: click.Context) -> None:
+@cluster_options
+@click.option("-n", "--namespace", type=NAMESPACE, help="The namespace, for the command.")
+def flumi(**early: str | None) -> None:
     """A Flux-compatible artifact server for Pulumi."""
-    if context.invoked_subcommand is None:
+    context = click.get_current_context()
+    if (name := context.invoked_subcommand) is None:
         click.echo(context.get_help())
+        return
+    # As with kubectl, these may stand before the command as well as after it.
+    given = {option: value for option, value in early.items() if value}
+    for option in sorted(given.keys() - {param.name for param in flumi.commands[name].params}):
+        raise click.UsageError(f"flumi {name} does not take --{option}")
+    context.default_map = {name: given}
+
+
+@flumi.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print a shell's completion script: source <(flumi completion bash)."""
+    from click.shell_completion import get_completion_class
+
+    script = get_completion_class(shell)
+    assert script is not None
+    click.echo(script(flumi, {}, "flumi", "_FLUMI_COMPLETE").source())
 
 
 def main() -> None:

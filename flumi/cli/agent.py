@@ -168,7 +168,7 @@ def _deploy(
     if program:
         import asyncio
 
-        from flumi.lookup import current_artifact
+        from flumi.daily.lookup import current_artifact
 
         artifact = asyncio.run(
             current_artifact(program, agent_wide("kubeconfig"), agent_wide("context"))

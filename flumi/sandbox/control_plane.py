@@ -92,6 +92,9 @@ class ControlPlane:
             "service-account-issuer": "https://kubernetes.default.svc",
             "service-account-key-file": self.certificate,
             "service-account-signing-key-file": self._key,
+            "kubelet-client-certificate": self.certificate,
+            "kubelet-client-key": self._key,
+            "kubelet-certificate-authority": self.certificate,
             "service-cluster-ip-range": "10.96.0.0/16",
         }
         api_server = self._start("kube-apiserver", _as_arguments(flags))
@@ -103,7 +106,7 @@ class ControlPlane:
         """Returns a function that waits until it works."""
         flags = {
             "kubeconfig": self.kubeconfig,
-            "controllers": "garbagecollector,namespace,serviceaccount",
+            "controllers": "clusterrole-aggregation,garbagecollector,job,namespace,serviceaccount",
             "secure-port": 0,
             "leader-elect": "false",
         }

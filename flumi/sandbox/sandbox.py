@@ -27,6 +27,8 @@ _FOREIGN = re.compile(
 
 
 class Sandbox:
+    node_module = "flumi.sandbox.node"
+
     def __init__(self, tools: Path, folder: Path | None = None, *, manager: bool = True) -> None:
         self.tools = tools
         self.processes: dict[str, Process] = {}
@@ -83,8 +85,7 @@ class Sandbox:
         os.replace(draft, self._folder.kubeconfig)
 
     def _start_node(self) -> None:
-        places = (self.control_plane.kubeconfig, self._folder.private / "node", self.logs)
-        command = [*PYTHON_MODULE, "flumi.sandbox.node", *map(str, places)]
+        command = [*PYTHON_MODULE, self.node_module, str(self._folder.private), str(self.logs)]
         self.processes["node"] = self._spawn("node", command, tidies_up=True)
 
     def _start_manager(self) -> int:

@@ -11,7 +11,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -57,33 +57,45 @@ def ensure_tools(report: Report, *, build_yaml_host: bool = False) -> Path:
 
     folder = root / f"bin-{_fingerprint([*PACKAGES, *host_identity, curl])}"
     if not folder.exists():
-        with _exclusive_scratch(root, report) as scratch:
+        with _exclusive_scratch(root, report) as scratch, _Installer(scratch, report) as installer:
             if not folder.exists():
-                _Installer(scratch, report).install(programs, host, curl)
+                installer.install(programs, host, curl)
                 _publish([*programs.iterdir(), host], folder, scratch, curl)
     return folder
 
 
-class _Installer:
+def ensure_programs(packages: Sequence[str], names: Sequence[str], report: Report) -> Path:
+    """The folder that holds some further programs, which must work away from their prefix."""
+    root = cache_root()
+    folder = root / f"more-{_fingerprint([*packages, *names])}"
+    if not folder.exists():
+        with _exclusive_scratch(root, report) as scratch, _Installer(scratch, report) as installer:
+            installer.install_programs(packages, names, folder)
+    return folder
+
+
+class _Installer(ExitStack):
     def __init__(self, scratch: Path, report: Report) -> None:
+        super().__init__()
         self._scratch = scratch
         self._report = report
-        self._running = ExitStack()
 
     def install(self, programs: Path, host: Path, curl: Path | None) -> None:
-        with self._running:
-            # The build is the slow part, so the downloads run beside it.
-            build = None if host.exists() else self._start_host_build()
-            if not programs.exists():
-                prefix = self._download(PACKAGES, self._scratch / "programs")
-                _publish([prefix / "bin" / name for name in PROGRAMS], programs, self._scratch)
-            if curl and not (curl / "complete").exists():
-                # curl has its prefix written into it, so this one is installed in place.
-                shutil.rmtree(curl, ignore_errors=True)
-                (self._download(["curl"], curl) / "complete").touch()
-            if build:
-                self._finish(build)
-                _publish([self._scratch / "gobin" / YAML_HOST], host.parent, self._scratch)
+        # The build is the slow part, so the downloads run beside it.
+        build = None if host.exists() else self._start_host_build()
+        self.install_programs(PACKAGES, PROGRAMS, programs)
+        if curl and not (curl / "complete").exists():
+            # curl has its prefix written into it, so this one is installed in place.
+            shutil.rmtree(curl, ignore_errors=True)
+            (self._download(["curl"], curl) / "complete").touch()
+        if build:
+            self._finish(build)
+            _publish([self._scratch / "gobin" / YAML_HOST], host.parent, self._scratch)
+
+    def install_programs(self, packages: Sequence[str], names: Sequence[str], folder: Path) -> None:
+        if not folder.exists():
+            prefix = self._download(packages, self._scratch / "programs")
+            _publish([prefix / "bin" / name for name in names], folder, self._scratch)
 
     def _download(self, specs: Iterable[str], prefix: Path) -> Path:
         if importlib.util.find_spec("rattler") is None:
@@ -123,7 +135,7 @@ class _Installer:
     def _start(self, name: str, command: list[str], env: dict[str, str]) -> Process:
         log = self._scratch / f"{_fingerprint(command)}.log"
         process = Process(name, command, log, env={**os.environ, **env}, cwd=self._scratch)
-        self._running.callback(process.kill)
+        self.callback(process.kill)
         return process
 
     def _finish(self, process: Process) -> None:

@@ -51,7 +51,7 @@ def test_it_serves_on_loopback_and_nothing_survives_sigkill(start_sandbox, tmp_p
 
     children = psutil.Process(process.pid).children(recursive=True)
     sockets = [s for child in children for s in child.net_connections() if s.status == "LISTEN"]
-    assert len(sockets) == 6
+    assert len(sockets) == 7
     assert {listener.laddr.ip for listener in sockets} == {"127.0.0.1"}
 
     process.kill()

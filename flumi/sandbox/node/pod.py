@@ -13,13 +13,14 @@ import structlog
 
 from agent.children import signal_on_parent_death
 from flumi.sandbox.node.containers import MARK, Mounts, expand, kill_all
-from flumi.sandbox.node.values import CannotStart, Values
+from flumi.sandbox.node.values import ACCOUNT_VOLUME, CannotStart, Values
 from kube.client import Client
 from kube.errors import KubeError, Unavailable
 from kube.objects import PODS, Json, ObjectKey, timestamp
 
 log = structlog.get_logger()
 
+NODE_NAME = "sandbox"
 
 _RETRY_SECONDS = 1
 _FORCED_GRACE_SECONDS = 2
@@ -42,11 +43,11 @@ class PodRunner:
     def __init__(self, client: Client, pod: Json, folder: Path, logs: Path) -> None:
         self._client = client
         self._pod = pod
-        self._key, self._uid = ObjectKey.of(pod), pod["metadata"]["uid"]
+        self.key, self._uid = ObjectKey.of(pod), pod["metadata"]["uid"]
         self._claims, self._folder, self._logs = folder / "claims", folder / self._uid, logs
         # At random, since several sandboxes share the one loopback network.
         self._address = "127." + ".".join(str(random.randint(1, 254)) for _ in range(3))
-        self._values = Values(client, pod, self._address)
+        self._values = Values(client, pod, self._address, folder.parent)
         self._init = pod["spec"].get("initContainers", [])
         self._main = pod["spec"]["containers"]
         waiting = {"waiting": {"reason": "PodInitializing"}}
@@ -54,6 +55,18 @@ class PodRunner:
         self._processes: list[asyncio.subprocess.Process] = []
         self._stopping = asyncio.Event()
         self._reporting = asyncio.Lock()
+        self._log_starts: dict[str, int] = {}
+
+    def log_of(self, container: str) -> tuple[Path, int] | None:
+        """The file, and where this pod's part of it starts. None until the container has."""
+        start = self._log_starts.get(container)
+        return None if start is None else (self._log_file(container), start)
+
+    def has_ended(self, container: str) -> bool:
+        return "terminated" in self._states[container]
+
+    def _log_file(self, container: str) -> Path:
+        return self._logs / f"pod_{self.key.namespace}_{self.key.name}_{container}.log"
 
     def stop(self, grace: float | None) -> None:
         """The grace is None if the object is gone already."""
@@ -72,15 +85,15 @@ class PodRunner:
             await self._report(phase)
             await self._stopping.wait()
         except Exception:
-            log.exception("cannot run a pod", pod=str(self._key))
+            log.exception("cannot run a pod", pod=str(self.key))
         kill_all(self._folder)
         shutil.rmtree(self._folder, ignore_errors=True)
         with suppress(KubeError):
-            await self._client.delete(PODS, self._key, self._uid, gracePeriodSeconds=0)
+            await self._client.delete(PODS, self.key, self._uid, gracePeriodSeconds=0)
 
     async def _bind(self) -> None:
         """Without a node, the API server would delete the pod with no grace."""
-        binding = {"metadata": self._key._asdict(), "target": {"name": "sandbox"}}
+        binding = {"metadata": self.key._asdict(), "target": {"name": NODE_NAME}}
         with suppress(KubeError):
             await self._client.create(PODS, binding, "binding")
 
@@ -104,7 +117,7 @@ class PodRunner:
 
     async def _run_container(self, container: Json, phase: str) -> bool:
         name, home = container["name"], self._folder / "containers" / container["name"]
-        log_file = self._logs / f"pod_{self._key.namespace}_{self._key.name}_{name}.log"
+        log_file = self._log_file(name)
         while not (process := await self._try_to_start(container, home, log_file)):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), _RETRY_SECONDS)
@@ -147,24 +160,19 @@ class PodRunner:
     ) -> asyncio.subprocess.Process:
         if container["image"].partition("/")[0].endswith(".invalid"):
             raise CannotStart(f"cannot pull {container['image']}: no such host", "ErrImagePull")
-        if not container.get("command"):
-            raise CannotStart("the sandbox has no images, so a container needs a command")
         volumes = await self._values.volumes(self._folder / "volumes", self._claims)
         own = await self._values.environment(container)
         if self._stopping.is_set():
             raise CannotStart("the pod is being deleted")
         (home / "tmp").mkdir(parents=True, exist_ok=True)
         (home / "report").touch()
-        mounts = Mounts(container, volumes, home / "report")
-        env = {k: v for k, v in os.environ.items() if k == "PATH" or k.startswith("PULUMI_")}
-        env |= {"HOME": str(home), "TMPDIR": str(home / "tmp")}
-        env |= {name: mounts.rewrite(value) for name, value in own.items()} | {MARK: f"{home}/"}
-        words = container["command"] + container.get("args", [])
+        command, folder, env = self.invocation(container, home, volumes, own)
         with log_file.open("ab") as output:
+            self._log_starts[container["name"]] = output.tell()
             process = await asyncio.create_subprocess_exec(
-                *(mounts.rewrite(expand(word, own)) for word in words),
-                cwd=mounts.rewrite(container.get("workingDir", "")) or home,
-                env=env,
+                *command,
+                cwd=folder,
+                env=env | {MARK: f"{home}/"},
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -175,6 +183,22 @@ class PodRunner:
         if self._stopping.is_set():
             process.terminate()
         return process
+
+    def invocation(
+        self, container: Json, home: Path, volumes: dict[str, Path], own: dict[str, str]
+    ) -> tuple[list[str], Path, dict[str, str]]:
+        """The command, working directory and environment that stand in for a container."""
+        if not container.get("command"):
+            raise CannotStart("the sandbox has no images, so a container needs a command")
+        mounts = Mounts(container, volumes, home / "report")
+        env = {k: v for k, v in os.environ.items() if k == "PATH" or k.startswith("PULUMI_")}
+        env |= {"HOME": str(home), "TMPDIR": str(home / "tmp")}
+        for name in filter(lambda name: name.startswith(ACCOUNT_VOLUME), volumes):
+            env["KUBECONFIG"] = str(volumes[name] / "kubeconfig")
+        env |= {name: mounts.rewrite(value) for name, value in own.items()}
+        words = container["command"] + container.get("args", [])
+        command = [mounts.rewrite(expand(word, own)) for word in words]
+        return command, Path(mounts.rewrite(container.get("workingDir", "")) or home), env
 
     async def _report(self, phase: str) -> None:
         def statuses(containers: list[Json]) -> list[Json]:
@@ -200,10 +224,10 @@ class PodRunner:
             ]
             while True:
                 try:
-                    await self._client.json_patch(PODS, self._key, operations, "status")
+                    await self._client.json_patch(PODS, self.key, operations, "status")
                 except Unavailable:
                     await asyncio.sleep(_RETRY_SECONDS)
                     continue
                 except KubeError as error:
-                    log.info("cannot report on a pod", pod=str(self._key), error=str(error))
+                    log.info("cannot report on a pod", pod=str(self.key), error=str(error))
                 return

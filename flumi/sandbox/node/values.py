@@ -4,11 +4,17 @@ import base64
 import os
 from pathlib import Path
 
+import yaml
+
 from flumi.sandbox.node.containers import expand
 from kube.client import Client
 from kube.errors import NotFound
 from kube.objects import SECRETS, Json, ObjectKey, Resource
 
+ACCOUNT_VOLUME = "kube-api-access-"
+
+_ACCOUNTS = Resource("", "v1", "serviceaccounts", "ServiceAccount")
+_TOKEN_SECONDS = 7 * 86_400  # It is never renewed.
 _KINDS = {
     "secret": SECRETS,
     "configMap": Resource("", "v1", "configmaps", "ConfigMap"),
@@ -22,8 +28,9 @@ class CannotStart(Exception):
 
 
 class Values:
-    def __init__(self, client: Client, pod: Json, address: str) -> None:
+    def __init__(self, client: Client, pod: Json, address: str, plane: Path) -> None:
         self._client = client
+        self._plane = plane
         self._pod = pod
         self._namespace = pod["metadata"]["namespace"]
         self._fields = {
@@ -41,10 +48,27 @@ class Values:
                 place = Path(volume["hostPath"]["path"])
             elif claim := volume.get("persistentVolumeClaim"):
                 place = claims / self._namespace / claim["claimName"]
+            elif volume["name"].startswith(ACCOUNT_VOLUME) and not place.exists():
+                _fill(place, await self._account_files(), None)
             for kind in _KINDS.keys() & volume.keys():
                 _fill(place, await self._read(kind, volume[kind]), volume[kind].get("items"))
             places[volume["name"]] = place
         return places
+
+    async def _account_files(self) -> dict[str, bytes]:
+        """What a kubelet projects, and a kubeconfig, for want of the well-known path."""
+        metadata = {"namespace": self._namespace, "name": self._fields["spec.serviceAccountName"]}
+        request = {"metadata": metadata, "spec": {"expirationSeconds": _TOKEN_SECONDS}}
+        token = (await self._client.create(_ACCOUNTS, request, "token"))["status"]["token"]
+        config = yaml.safe_load((self._plane / "kubeconfig").read_text())
+        config["users"][0]["user"] = {"token": token}
+        config["contexts"][0]["context"]["namespace"] = self._namespace
+        return {
+            "token": token.encode(),
+            "namespace": self._namespace.encode(),
+            "ca.crt": (self._plane / "tls.crt").read_bytes(),
+            "kubeconfig": yaml.safe_dump(config).encode(),
+        }
 
     async def environment(self, container: Json) -> dict[str, str]:
         env: dict[str, str] = {}

@@ -1,12 +1,11 @@
 """Finds a Program's artifact in the cluster, for the command line."""
 
 import asyncio
-import logging
 
 from fileserver.programs import PROGRAMS
+from flumi.daily.cluster import connected
 from flumi.errors import FlumiError
 from kube import conditions
-from kube.client import connect
 from kube.errors import NotFound
 from kube.objects import Json, ObjectKey
 
@@ -16,8 +15,7 @@ _POLL_SECONDS = 0.2
 
 async def current_artifact(reference: str, kubeconfig: str | None, context: str | None) -> Json:
     """Waits for a fresh edit to be published, so that an older revision is never deployed."""
-    logging.getLogger("kubernetes_asyncio").addHandler(logging.NullHandler())  # We say it once.
-    async with connect(kubeconfig, context) as client:
+    async with connected(kubeconfig, context) as client:
         namespace, slash, name = reference.rpartition("/")
         key = ObjectKey(namespace if slash else client.default_namespace, name)
         if not key.is_valid():

@@ -1,0 +1,257 @@
+"""`flumi get`, `reconcile`, `suspend`, `resume` and `logs`, with kubectl's habits."""
+
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from flumi.cli.options import DURATION, Command, namespace_options, say, selector_option
+from flumi.errors import FlumiError
+from kube.errors import KubeError
+from kube.objects import Json, ObjectKey
+
+if TYPE_CHECKING:
+    from flumi.daily.cluster import Selection
+    from kube.client import Client
+
+_KINDS = ("program", "stack")
+_COMPLETION_SECONDS = 3
+_PATCHES_AT_ONCE = 10
+
+Options = dict[str, Any]
+
+
+def _kind_in(word: str) -> str | None:
+    kind = word.lower().removesuffix(".pulumi.com").removesuffix("s")
+    return kind if kind in _KINDS else None
+
+
+def _named_in(words: Sequence[str], kinds: Sequence[str]) -> list[tuple[str, str | None]]:
+    """Takes KIND NAME..., KIND/NAME... and NAME..., which are Stacks."""
+    leading = _kind_in(words[0]) if words else None
+    named: list[tuple[str, str | None]] = []
+    for word in words[bool(leading) :]:
+        before, slash, name = word.rpartition("/")
+        kind = _kind_in(before) if slash else leading or "stack"
+        if kind is None or not ObjectKey("default", name).is_valid():
+            raise click.UsageError(f"{word!r} is not NAME, stack/NAME or program/NAME")
+        named.append((kind, name))
+    named = list(dict.fromkeys(named)) or [(leading or "stack", None)]
+    if any(kind not in kinds for kind, _ in named):
+        raise click.UsageError("this is for Stacks only")
+    return named
+
+
+def _selection(named: list[tuple[str, str | None]], options: Options) -> "Selection":
+    from flumi.daily.cluster import Selection
+
+    selector = options["selector"].text if "selector" in options else ""
+    everywhere = options.get("all_namespaces", False)
+    if named[0][1] and (selector or everywhere or options.get("all")):
+        raise click.UsageError("names cannot be combined with --all, -A or -l")
+    if not (named[0][1] or selector or options.get("all", True)):
+        raise click.UsageError("give a name, a selector with -l, or --all")
+    return Selection(named, options["namespace"], everywhere, selector)
+
+
+def _on_cluster(options: Options, work: Callable[["Client"], Awaitable[Any]], **more: float) -> Any:
+    import asyncio
+
+    from flumi.daily.cluster import connected
+
+    async def run() -> Any:
+        async with connected(options["kubeconfig"], options["context"], **more) as client:
+            return await work(client)
+
+    return asyncio.run(run())
+
+
+def _complete(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    from flumi.daily.cluster import Selection
+
+    early = context.find_root().params
+    options = {name: context.params.get(name) or value for name, value in early.items()}
+    words = context.params.get("words") or ()
+    before, slash, _start = start.rpartition("/")
+    kind = _kind_in(before if slash else words[0] if words else "")
+    kinds = {"get": ["programs", "stacks"], "reconcile": list(_KINDS)}.get(context.info_name or "")
+    if kinds and not kind:
+        return [word for word in kinds if word.startswith(start)]
+    selection = Selection([(kind or "stack", None)], options["namespace"])
+    try:
+        found = _on_cluster(options, selection.find, request_seconds=_COMPLETION_SECONDS)
+    except KubeError:
+        return []  # A shell has no place for an error.
+    names = (before + slash + obj["metadata"]["name"] for obj in found)
+    return [name for name in names if name.startswith(start)]
+
+
+def _objects(metavar: str) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in (
+            selector_option,
+            click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace."),
+            namespace_options,
+            click.argument("words", metavar=metavar, nargs=-1, shell_complete=_complete),
+        ):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+_all_option = click.option("--all", is_flag=True, help="Every one in the namespace.")
+
+
+def _waiting_options(command: Command) -> Command:
+    wait = click.option("--wait/--no-wait", default=True, help="Wait for the outcome.")
+    timeout = click.option("--timeout", type=DURATION, default="30m", help="How long to wait.")
+    return wait(timeout(command))
+
+
+@click.command()
+@_objects("[programs|stacks] [NAME]...")
+@click.option("-o", "--output", type=click.Choice(["wide", "json", "yaml", "name"]))
+def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
+    """List Programs and Stacks, with their state."""
+    both = not words or words == ("all",)
+    if not (both or _kind_in(words[0].partition("/")[0])):
+        raise click.UsageError(f"{words[0]!r} is not programs or stacks")
+    named: list[tuple[str, str | None]] = (
+        [(kind, None) for kind in _KINDS] if both else _named_in(words, _KINDS)
+    )
+    selection = _selection(named, options)
+
+    from flumi.daily import listing
+
+    async def find(client: "Client") -> list[Json]:
+        if not (found := await selection.find(client)):
+            say(selection.nothing_found(client))
+        return found
+
+    objects = _on_cluster(options, find)
+    if output in ("json", "yaml", "name"):
+        single = len(named) == 1 and bool(named[0][1])
+        click.echo(listing.serialized(objects, output, single=single), nl=False)
+        return
+    tables = (
+        listing.table(list(group), namespaces=selection.all_namespaces, wide=output == "wide")
+        for _, group in groupby(objects, lambda obj: obj["kind"])
+    )
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    click.echo("\n".join(tables), nl=False, color=False if plain else None)
+
+
+@click.command()
+@_objects("[stack|program] [NAME]...")
+@_all_option
+@_waiting_options
+def reconcile(words: tuple[str, ...], **options: Any) -> None:
+    """Run a Stack or publish a Program now, and report the outcome."""
+    from flumi.daily.cluster import title
+    from flumi.daily.requests import request_reconciliation
+
+    async def change(client: "Client", obj: Json) -> Json:
+        requested = await request_reconciliation(client, obj)
+        say(f"{title(obj)}: reconciliation requested")
+        return requested
+
+    _change_each(_named_in(words, _KINDS), options, change)
+
+
+@click.command()
+@_objects("[stack] [NAME]...")
+@_all_option
+def suspend(words: tuple[str, ...], **options: Any) -> None:
+    """Keep Stacks from starting runs. One in progress goes on."""
+    from flumi.daily.cluster import title
+    from flumi.daily.requests import set_suspended
+
+    async def change(client: "Client", stack: Json) -> None:
+        stack = await set_suspended(client, stack, True)
+        run = stack["status"].get("currentUpdate", {}).get("name")
+        click.echo(f"{title(stack)}: suspended" + f"; {run} goes on until it ends" * bool(run))
+
+    _change_each(_named_in(words, ["stack"]), options, change)
+
+
+@click.command()
+@_objects("[stack] [NAME]...")
+@_all_option
+@_waiting_options
+def resume(words: tuple[str, ...], **options: Any) -> None:
+    """Let suspended Stacks run again, and report the outcome."""
+    from flumi.daily.cluster import title
+    from flumi.daily.requests import set_suspended
+
+    async def change(client: "Client", stack: Json) -> Json | None:
+        if not stack["spec"].get("suspend"):
+            click.echo(f"{title(stack)}: not suspended")
+            return None
+        resumed = await set_suspended(client, stack, False)
+        say(f"{title(stack)}: resumed")
+        return resumed
+
+    _change_each(_named_in(words, ["stack"]), options, change)
+
+
+def _change_each(
+    named: list[tuple[str, str | None]],
+    options: Options,
+    change: Callable[["Client", Json], Awaitable[Json | None]],
+) -> None:
+    """`change` returns the object if there is an outcome to wait for. No failure stops the rest."""
+    import asyncio
+
+    from flumi.daily.cluster import title
+    from flumi.daily.requests import outcome_of, success_line
+
+    selection, turns = _selection(named, options), asyncio.Semaphore(_PATCHES_AT_ONCE)
+
+    async def failure_of(client: "Client", obj: Json) -> str | None:
+        try:
+            async with turns:
+                changed = await change(client, obj)
+            if changed and options["wait"]:
+                async with asyncio.timeout(options["timeout"]):
+                    done = await outcome_of(client, changed, say)
+                click.echo(success_line(done) if done else f"{title(obj)}: deleted")
+        except TimeoutError:
+            return f"{title(obj)} has no outcome after {options['timeout']:g} s; the request stands"
+        except (FlumiError, KubeError) as error:
+            return str(error)
+        return None
+
+    async def work(client: "Client") -> None:
+        if not (objects := await selection.find(client)):
+            raise FlumiError(selection.nothing_found(client))
+        outcomes = await asyncio.gather(*(failure_of(client, obj) for obj in objects))
+        if failures := list(filter(None, outcomes)):
+            for failure in failures[:-1]:
+                say(f"error: {' '.join(failure.split())}")
+            raise FlumiError(failures[-1])
+
+    _on_cluster(options, work)
+
+
+@click.command()
+@click.argument("words", metavar="STACK", nargs=-1, required=True, shell_complete=_complete)
+@namespace_options
+@click.option("-f", "--follow", is_flag=True, help="Keep showing, from one pod to the next.")
+@click.option("--raw", is_flag=True, help="Show the agent's JSON lines as they are.")
+def logs(words: tuple[str, ...], follow: bool, raw: bool, **options: Any) -> None:
+    """Show Pulumi's output for a Stack, while its workspace pod lasts."""
+    named = _named_in(words, ["stack"])
+    if len(named) > 1 or not named[0][1]:
+        raise click.UsageError("name one Stack")
+
+    from flumi.daily.logs import LogReader
+
+    async def work(client: "Client") -> None:
+        (stack,) = await _selection(named, options).find(client)
+        reader = LogReader(client, click.echo, say, raw=raw)
+        await (reader.follow if follow else reader.show)(stack)
+
+    _on_cluster(options, work)

@@ -1,0 +1,1 @@
+"""Commands for daily work on a cluster. They use the rights of whoever runs them."""

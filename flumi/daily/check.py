@@ -1,0 +1,176 @@
+"""The whole life of a Program and a Stack on a cluster, which leaves nothing behind."""
+
+import asyncio
+import secrets
+import signal
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from agent.errors import AgentError
+from agent.fetch import Fetch
+from controllers.stack.merging import merge
+from controllers.stack.record import STACKS
+from fileserver.programs import PROGRAMS
+from flumi.daily.backend import Backend
+from flumi.daily.cluster import resource_of, title
+from flumi.daily.requests import POLL_SECONDS, Say, outcome_of, read_again
+from flumi.daily.state import one_line, state_of
+from flumi.errors import FlumiError
+from kube.client import Client
+from kube.errors import KubeError, NotFound
+from kube.objects import Json, ObjectKey, Resource, epoch_of, timestamp
+
+PROJECT = "flumi-check"
+LABEL = "pulumi.com/check"
+EXPIRES = "pulumi.com/check-expires"
+
+
+class Check:
+    def __init__(self, client: Client, namespace: str, passed: Say, say: Say) -> None:
+        self._client = client
+        self._key = ObjectKey(namespace, f"{PROJECT}-{secrets.token_hex(5)}")
+        self._passed: Say = lambda step: passed(f"ok: {step}")
+        self._say = say
+        self._step = ""
+        self._expires = ""
+        self._attempted: list[Resource] = []
+
+    async def run(
+        self, body: Json | None, spec: Json, backend: Backend | None, seconds: float
+    ) -> None:
+        """Without a backend, it stops at the Program's artifact."""
+        self._expires = timestamp(time.time() + 2 * seconds)
+        steps = asyncio.create_task(self._steps(body, spec, backend))
+        _on_first_signal(steps)
+        problems = []
+        try:
+            await asyncio.wait_for(steps, seconds)
+        except TimeoutError:
+            problems.append(f"after {seconds:g} s it is still {self._step}")
+        except asyncio.CancelledError:
+            problems.append(f"interrupted while {self._step}")
+        except (FlumiError, KubeError) as error:
+            problems.append(str(error))
+        try:
+            await asyncio.wait_for(self._clean_up(backend if problems else None), seconds)
+        except (TimeoutError, FlumiError, KubeError) as error:
+            problems.append(
+                f"{self._key} may be left behind: {str(error) or f'it is still {self._step}'}"
+            )
+        if problems:
+            raise FlumiError("; and ".join(problems))
+        self._passed("nothing is left behind")
+
+    async def _steps(self, body: Json | None, spec: Json, backend: Backend | None) -> None:
+        name, token = self._key.name, secrets.token_hex(8)
+        self._step = "looking for what earlier checks left"
+        await self._sweep([STACKS, PROGRAMS] if backend else [PROGRAMS])
+        if backend:
+            self._step = "asking the backend"
+            await backend.has(PROJECT, name)
+            self._passed(f"the backend {backend.name} answers")
+        own = {"program": {"outputs": {"token": token}}}
+        program = await self._ready(PROGRAMS, merge(body or own, {"program": {"name": PROJECT}}))
+        if backend is None:
+            await self._download(program["status"]["artifact"])
+            return
+        stack = await self._ready(STACKS, {"spec": _spec(spec, name, backend.qualified(name))})
+        if body is None and stack["status"].get("outputs") != {"token": token}:
+            raise FlumiError(f"{title(stack)} is Ready, but lacks the output of its Program")
+        self._step = "asking the backend"
+        if not await backend.has(PROJECT, name):
+            raise FlumiError(f"{title(stack)} is Ready, but {backend.name} has no stack {name}")
+        self._passed(f"the backend has the stack {name}")
+        await self._delete(stack, patient=False)
+        self._step = "asking the backend"
+        if await backend.has(PROJECT, name):
+            raise FlumiError(f"{title(stack)} is gone, but {backend.name} still has {name}")
+        self._passed("the Stack is deleted, and the backend no longer has it")
+
+    async def _ready(self, resource: Resource, fields: Json) -> Json:
+        self._step = f"waiting for the {resource.kind} {self._key}"
+        self._attempted.append(resource)  # First, since a request that is cut may still succeed.
+        marks = {"labels": {LABEL: "true"}, "annotations": {EXPIRES: self._expires}}
+        envelope = {"apiVersion": resource.api_version, "kind": resource.kind}
+        metadata = self._key._asdict() | marks
+        obj = await self._client.create(resource, fields | envelope | {"metadata": metadata})
+        if (ready := await outcome_of(self._client, obj, self._say)) is None:
+            raise FlumiError(f"{title(obj)} was deleted")
+        self._passed(f"{title(obj)} is Ready")
+        return ready
+
+    async def _download(self, artifact: Json) -> None:
+        self._step = "downloading the artifact"
+        await asyncio.to_thread(_fetch, artifact["url"], artifact["digest"], self._say)
+        self._passed("its URL serves the advertised digest")
+
+    async def _delete(self, obj: Json, *, patient: bool) -> None:
+        """Unless it is patient, a destroy that fails once is a failure."""
+        self._step = f"deleting {title(obj)}"
+        with suppress(NotFound):
+            await self._client.delete(resource_of(obj), ObjectKey.of(obj), obj["metadata"]["uid"])
+        while latest := await read_again(self._client, obj):
+            state = state_of(latest)
+            self._step = f"deleting {title(obj)}: {one_line(state.message)}"
+            if not patient and state.word in ("Stalled", "Retrying"):
+                raise FlumiError(f"{title(obj)} cannot be destroyed: {one_line(state.message)}")
+            if state.word == "Stalled" and state.reason == "StackNotFound":  # Nothing to destroy.
+                changes = {"spec": {"destroyOnFinalize": False}}
+                await self._client.merge_patch(STACKS, ObjectKey.of(obj), changes)
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _clean_up(self, backend: Backend | None) -> None:
+        for resource in reversed(self._attempted):
+            with suppress(NotFound):
+                await self._delete(await self._client.get(resource, self._key), patient=True)
+        # A stack is created before the first run, and a Stack that never ran destroys nothing.
+        if backend and STACKS in self._attempted and await backend.has(PROJECT, self._key.name):
+            await backend.remove(PROJECT, self._key.name)
+
+    async def _sweep(self, resources: list[Resource]) -> None:
+        """A check that was killed could not clean up."""
+        for resource in resources:
+            for obj in await self._client.list_all(resource, self._key.namespace, LABEL):
+                metadata = obj["metadata"]
+                with suppress(NotFound, KeyError, ValueError):
+                    if epoch_of(metadata["annotations"][EXPIRES]) < time.time():
+                        await self._client.delete(resource, ObjectKey.of(obj), metadata["uid"])
+                        self._say(f"deleted {title(obj)}, which an earlier check left")
+
+
+def _fetch(url: str, digest: str, say: Say) -> None:
+    try:
+        with tempfile.TemporaryDirectory(prefix="flumi-check-") as folder:
+            Fetch(url, digest, say).into(Path(folder))
+    except AgentError as error:
+        raise FlumiError(str(error)) from None
+
+
+def _spec(given: Json, name: str, stack: str) -> Json:
+    # The stack is thrown away, so it needs no passphrase that anyone keeps.
+    passphrase = {"type": "Literal", "literal": {"value": secrets.token_hex(16)}}
+    variables = {"PULUMI_CONFIG_PASSPHRASE": passphrase} | given.get("envRefs", {})
+    fixed = {
+        "stack": stack,
+        "programRef": {"name": name},
+        "destroyOnFinalize": True,
+        "updateTemplate": {"spec": {"remove": True}},
+    }
+    spec: Json = merge(given | {"envRefs": variables}, fixed)
+    return spec
+
+
+def _on_first_signal(steps: asyncio.Task[None]) -> None:
+    """The first ends the steps, so that cleaning up begins. Another ends the command."""
+    loop, signals = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM)
+
+    def stop() -> None:
+        steps.cancel()
+        for signum in signals:
+            loop.remove_signal_handler(signum)
+            signal.signal(signum, signal.SIG_DFL)
+
+    for signum in signals:
+        loop.add_signal_handler(signum, stop)

@@ -1,0 +1,95 @@
+"""Shows what a Stack's workspace pod has logged, through the API server."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+import orjson
+
+from controllers.stack.pod_spec import MAIN, pod_key
+from controllers.stack.record import Stack
+from flumi.daily.cluster import title
+from flumi.daily.requests import POLL_SECONDS, Say, read_again
+from flumi.daily.state import one_line, printable, state_of
+from flumi.errors import FlumiError
+from kube.client import Client
+from kube.errors import NotFound, Unavailable
+from kube.objects import PODS, Json, ObjectKey
+
+_ENVELOPE = ("event", "level", "timestamp")
+
+
+def readable(line: str) -> str:
+    """Pulumi's own lines come bare, and the agent's are marked."""
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(entry := orjson.loads(line), dict) and entry.keys() >= set(_ENVELOPE):
+            if entry["event"] == "pulumi":
+                return str(entry.get("line", ""))
+            details = " ".join(str(value) for key, value in entry.items() if key not in _ENVELOPE)
+            return f"[{entry['timestamp']}] {entry['event']} {details}".rstrip()
+    return line
+
+
+class LogReader:
+    def __init__(self, client: Client, show: Callable[[str], None], say: Say, *, raw: bool) -> None:
+        self._client = client
+        self._show = show
+        self._say = say
+        self._raw = raw
+        self._uid = ""
+        self._shown: dict[str, tuple[bytes, int]] = {}
+        """By container: its log's first line, and how many have been shown."""
+        self._finished: set[str] = set()
+
+    async def show(self, stack: Json) -> None:
+        if (pod := await self._pod_of(stack)) is None:
+            raise FlumiError(
+                f"{title(stack)} has no workspace pod now, and logs go with it. Its status says:"
+                f" {one_line(state_of(stack).message)} (-f waits for the next pod)"
+            )
+        if not await self._show_pod(pod, follow=False):
+            self._say(f"Pulumi has not started: {one_line(state_of(stack).message)}")
+
+    async def follow(self, stack: Json) -> None:
+        """From pod to pod, until the Stack is gone."""
+        waiting = False
+        while await read_again(self._client, stack):
+            with suppress(NotFound, Unavailable):  # The pod has gone, or the connection has.
+                if pod := await self._pod_of(stack):
+                    await self._show_pod(pod, follow=True)
+                elif not waiting:
+                    self._say(f"waiting for a workspace pod of {title(stack)}")
+                waiting = pod is None
+            await asyncio.sleep(POLL_SECONDS * 2)
+        self._say(f"{title(stack)} was deleted")
+
+    async def _pod_of(self, stack: Json) -> Json | None:
+        try:
+            return await self._client.get(PODS, pod_key(Stack.from_object(stack)))
+        except NotFound:
+            return None
+
+    async def _show_pod(self, pod: Json, *, follow: bool) -> bool:
+        """Returns whether the main container has started."""
+        if pod["metadata"]["uid"] != self._uid:
+            self._uid, self._shown, self._finished = pod["metadata"]["uid"], {}, set()
+        status = pod.get("status", {})
+        main = [entry for entry in status.get("containerStatuses", ()) if entry["name"] == MAIN]
+        sidecars = {c["name"] for c in pod["spec"]["initContainers"] if c.get("restartPolicy")}
+        for entry in [*status.get("initContainerStatuses", ()), *main]:
+            name, state = entry["name"], entry.get("state", {})
+            if state.keys() & {"running", "terminated"} and name not in self._finished | sidecars:
+                await self._show_container(ObjectKey.of(pod), name, follow)
+                self._finished |= {name} if "terminated" in state else set()
+        return MAIN in self._shown
+
+    async def _show_container(self, pod: ObjectKey, name: str, follow: bool) -> None:
+        (first, shown), number = self._shown.setdefault(name, (b"", 0)), 0
+        async for line in self._client.log_lines(pod, name, follow):
+            if (number := number + 1) == 1 and line != first:  # New, or rotated.
+                first, shown = line, 0
+            if number > shown:
+                self._shown[name] = first, number
+                text = line.decode(errors="replace")
+                prefix = "" if name == MAIN or self._raw else f"[{name}] "
+                self._show(printable(prefix + (text if self._raw else readable(text))))

@@ -1,0 +1,106 @@
+"""Asks the manager for something, and waits for the outcome."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from controllers.stack.record import REQUEST, STACKS
+from fileserver.programs import REQUESTED_AT
+from flumi.daily.cluster import resource_of, title
+from flumi.daily.state import one_line, printable, state_of
+from flumi.errors import FlumiError
+from kube.client import Client
+from kube.errors import NotFound, Unavailable
+from kube.objects import Json, ObjectKey
+
+POLL_SECONDS = 0.25
+_SLOW_POLL_SECONDS = 2
+_QUICK_POLLS_SECONDS = 20
+_UNSEEN_SECONDS = 15
+
+Say = Callable[[str], None]
+
+
+async def request_reconciliation(client: Client, obj: Json) -> Json:
+    if obj.get("spec", {}).get("suspend"):
+        raise FlumiError(f"{title(obj)} is suspended: use flumi resume")
+    annotations = {_request_annotation(obj): datetime.now(UTC).isoformat()}
+    changes = {"metadata": {"annotations": annotations}}
+    return await client.merge_patch(resource_of(obj), ObjectKey.of(obj), changes)
+
+
+async def set_suspended(client: Client, stack: Json, suspended: bool) -> Json:
+    # Removed, not false, so that the object is again as its manifest has it.
+    changes = {"spec": {"suspend": True if suspended else None}}
+    return await client.merge_patch(STACKS, ObjectKey.of(stack), changes)
+
+
+async def outcome_of(client: Client, obj: Json, say: Say) -> Json | None:
+    """Waits until the object's generation and request have been dealt with.
+
+    Returns it if that went well, and None if it was being deleted and is gone.
+    """
+    started, said = time.monotonic(), ""
+    while not _has_succeeded(obj):
+        waited = time.monotonic() - started
+        progress = state_of(obj).message if _is_seen(obj) else ""
+        if not progress and waited > _UNSEEN_SECONDS:
+            progress = "not seen yet; does a running manager look after this namespace?"
+        if progress not in ("", said):
+            say(f"{title(obj)}: {one_line(said := progress)}")
+        await asyncio.sleep(POLL_SECONDS if waited < _QUICK_POLLS_SECONDS else _SLOW_POLL_SECONDS)
+        if (latest := await read_again(client, obj)) is None:
+            if "deletionTimestamp" in obj["metadata"]:
+                return None
+            raise FlumiError(f"{title(obj)} was deleted")
+        obj = latest
+    return obj
+
+
+async def read_again(client: Client, obj: Json) -> Json | None:
+    """None if it is gone. While the API server is away, it is taken to be as it was."""
+    try:
+        latest = await client.get(resource_of(obj), ObjectKey.of(obj))
+    except Unavailable:
+        return obj
+    except NotFound:
+        return None
+    return latest if latest["metadata"]["uid"] == obj["metadata"]["uid"] else None
+
+
+def success_line(obj: Json) -> str:
+    last: Json = next(iter(obj["status"].get("history", ())), {})
+    changes = ", ".join(f"{n} {what}" for what, n in sorted(last.get("changes", {}).items()))
+    return f"{title(obj)}: {one_line(state_of(obj).message)}" + f" ({changes})" * bool(changes)
+
+
+def _request_annotation(obj: Json) -> str:
+    return REQUEST if obj["kind"] == STACKS.kind else REQUESTED_AT
+
+
+def _request_in(obj: Json) -> str:
+    """Ours, unless another has replaced it. Then the run for that one is for ours too."""
+    request: str = obj["metadata"].get("annotations", {}).get(_request_annotation(obj), "")
+    return request
+
+
+def _is_seen(obj: Json) -> bool:
+    status = obj.get("status") or {}
+    seen = status.get("observedReconcileRequest") or status.get("lastHandledReconcileAt")
+    return state_of(obj).word != "Pending" and _request_in(obj) in ("", seen)
+
+
+def _has_succeeded(obj: Json) -> bool:
+    """Raises if it has failed."""
+    if not _is_seen(obj):
+        return False
+    state, last = state_of(obj), obj["status"].get("lastUpdate", {})
+    goal = (obj["metadata"]["generation"], _request_in(obj))
+    attempted = (last.get("generation"), last.get("reconcileRequest", "")) == goal
+    if attempted and last.get("state") == "failed" and state.word != "Stalled":
+        raise FlumiError(f"{title(obj)} failed: {printable(last.get('message', ''))}")
+    if state.word in ("Stalled", "Suspended"):
+        why = f"{state.reason}: {printable(state.message)}"
+        raise FlumiError(f"{title(obj)} is {state.word.lower()}: {why}")
+    return state.word == "Ready"

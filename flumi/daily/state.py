@@ -1,0 +1,50 @@
+"""How a Program or Stack stands, in a word and a line. Pure."""
+
+import re
+from typing import NamedTuple
+
+from kube import conditions
+from kube.objects import Json
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LONG_HASH = re.compile(r"(?<=[0-9a-f]{12})[0-9a-f]{28,}")
+
+
+class State(NamedTuple):
+    word: str
+    reason: str
+    message: str
+
+
+def state_of(obj: Json) -> State:
+    status, metadata = obj.get("status") or {}, obj["metadata"]
+    ready = conditions.find(status, conditions.READY)
+    if status.get("observedGeneration") != metadata["generation"] or not ready:
+        return State(
+            "Pending", "", f"waiting for a manager to see generation {metadata['generation']}"
+        )
+    stalled, working = (
+        found if (found := conditions.find(status, kind)).get("status") == "True" else {}
+        for kind in (conditions.STALLED, "Reconciling")
+    )
+    cause = stalled or working or ready
+    if stalled:
+        word = "Stalled"
+    elif obj.get("spec", {}).get("suspend") and "currentUpdate" not in status:
+        word = "Suspended"
+    elif "deletionTimestamp" in metadata:
+        word = "Deleting"
+    elif cause["reason"] in ("RetryingAfterFailure", "PreviewFailed"):
+        word = "Retrying"
+    else:
+        word = "Ready" if ready["status"] == "True" else "Reconciling"
+    return State(word, cause["reason"], cause["message"])
+
+
+def printable(text: str) -> str:
+    """Programs' output must not be able to steer a terminal."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def one_line(text: str) -> str:
+    return _LONG_HASH.sub("", printable(" ".join(text.split())))
