@@ -49,8 +49,10 @@ class Draft:
             status["observedReconcileRequest"] = stack.request
         encoded = compact_json(status)
         if changed := encoded != stack.status_json:
-            fields = {"/status": status}
-            version = await self._client.patch(STACKS, stack.key, stack.version, fields, "status")
+            # Strict, or another CRD would drop the record of a run, and tell nobody.
+            version = await self._client.patch(
+                STACKS, stack.key, stack.version, {"/status": status}, "status", strict=True
+            )
             self._advance(replace(stack, version=version, status_json=encoded))
         return changed
 

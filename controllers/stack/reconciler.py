@@ -22,7 +22,7 @@ from controllers.stack.validation import parse_spec
 from controllers.stack.workspaces import Workspaces, WorkspaceSettings
 from fileserver.programs import Program
 from kube.client import Client
-from kube.errors import Forbidden, NotFound
+from kube.errors import Forbidden, NotFound, UnknownField
 from kube.events import Recorder
 from kube.informer import Informer
 from kube.objects import ObjectKey
@@ -31,6 +31,7 @@ from kube.workqueue import WorkQueue
 NAME = "stack-controller"
 
 _LIST_POLL_SECONDS = 0.2
+_CRD_POLL_SECONDS = 5
 
 
 class StackController:
@@ -58,6 +59,7 @@ class StackController:
         self._starter = Starter(self._workspaces, self._stacks.records)
         self._follower = Follower(client, self._workspaces, wake)
         self._watching_pods = False
+        self._crd_is_ours = False
 
     async def run(self, workers: int) -> None:
         gauges = StackGauges(self._stacks.records.values())
@@ -101,6 +103,12 @@ class StackController:
                 raise
         except NotYetKnown:
             self._queue.add_after(key, _LIST_POLL_SECONDS)
+        except UnknownField as error:
+            self._crd_is_ours = False
+            problem = f"the Stack CRD is not this flumi's ({error}): install that"
+            as_saved = Draft(draft.stack, self._client, self._stacks, self._recorder)
+            await as_saved.save(Stalled("CrdOutdated", problem))
+            self._queue.add_after(key, _CRD_POLL_SECONDS)
 
     async def _settle(self, draft: Draft) -> None:
         outcome: Outcome | None = None
@@ -183,6 +191,9 @@ class StackController:
         return Plan(kind, why, spec, artifact, project)
 
     async def _start(self, draft: Draft, plan: Plan) -> None:
+        if not self._crd_is_ours:  # Asked first, so that no pod starts for a run that cannot.
+            await self._client.try_status(STACKS, draft.stack.key, {"history": []})
+            self._crd_is_ours = True
         attempt = plan.attempt(draft.stack)
         try:
             await self._starter.start(draft, plan, attempt, partial(self._last_look, draft, plan))
