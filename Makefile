@@ -10,7 +10,7 @@ install_with = { ! $(PIP) config list | grep -q index \
 # Without cached bytecode the manager takes twice as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint install bench generate lock clean
+.PHONY: demo test image-check lint install bench generate lock clean
 
 demo: install
 	@$(BIN)/flumi demo
@@ -18,6 +18,10 @@ demo: install
 test: lint
 	$(BIN)/flumi tools --build-yaml-host
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+# Needs root, buildah and debootstrap.
+image-check: $(VENV)/.dev
+	$(BIN)/pytest tests/image
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -31,7 +35,7 @@ bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
 generate: $(VENV)/.dev
-	$(BIN)/python -m controllers.crds manifests/crds
+	$(BIN)/python -m manifests.generate
 	$(BIN)/python -m grpc_tools.protoc -I. --python_out=. --pyi_out=. agent/proto/*.proto
 
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate

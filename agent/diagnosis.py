@@ -13,6 +13,7 @@ from agent.redaction import Redactor
 MAX_LENGTH = 4000
 
 _NO_STACK = re.compile(r"no stack named .* found")
+_NO_LANGUAGE_HOST = re.compile(r"no language plugin 'pulumi-language-([\w.-]+)' found")
 _UNKNOWN_FLAG = re.compile(r"unknown flag: --([\w-]+)")
 _LOCK_HOLDER = re.compile(r"created by (.+?) at (\d{4}-\S+)")
 _PENDING = re.compile(r"\* (urn:.+, interrupted while \w+)")
@@ -38,6 +39,11 @@ def diagnose(
     if flag := _UNKNOWN_FLAG.search(own):
         option = flag[1].replace("-", "_")
         return errors.Unsupported(f"{option} needs --{flag[1]}, which Pulumi {version} lacks")
+    if host := _NO_LANGUAGE_HOST.search(own):
+        return errors.PulumiFailed(
+            f"this Pulumi cannot run {host[1]} projects, since it has no pulumi-language-{host[1]}."
+            " In a Stack, set workspaceTemplate.spec.image to an image that has the runtime"
+        )
     parts = [*_engine_errors(event_log), own.strip().removeprefix("error: ")]
     text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
     message = _shorten(redactor.text(text)) or f"pulumi exited with status {result.code}"

@@ -8,19 +8,19 @@ from hypothesis import HealthCheck, settings
 from agent.target import replacing
 from flumi.sandbox.sandbox import Sandbox, isolated_environment, set_up_pulumi
 from flumi.sandbox.tools import ensure_tools
+from manifests.generate import ensure_helm
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support import install  # noqa: E402
 from tests.support.agent import ServedAgent, write_files  # noqa: E402
 from tests.support.cluster import Cluster, unique  # noqa: E402
 from tests.support.commands import alive  # noqa: E402
 from tests.support.manager import Manager  # noqa: E402
 from tests.support.servers import FaultyLink, http_server, reply  # noqa: E402
-from tests.support.stacks import STACK_RULES, WITH_STACKS, Stacks  # noqa: E402
+from tests.support.stacks import Stacks  # noqa: E402
 from tests.support.tarballs import digest_of, tarball  # noqa: E402
 from tests.support.waiting import eventually  # noqa: E402
-
-POD_SECURITY = "pod-security.kubernetes.io/enforce"
 
 settings.register_profile(
     "seeded",
@@ -32,11 +32,21 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--install",
+        choices=["namespace", "cluster"],
+        default="namespace",
+        help="Run the Stack tests on the chart in one namespace, or on manifests/install.",
+    )
+    parser.addoption("--peer-crds", help="pulumi-kubernetes-operator's CRDs, to switch from.")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def tools():
     """Also takes the user's cluster, backend and proxies out of the environment, for all tests."""
     folder = ensure_tools(print, build_yaml_host=True)
-    environment = isolated_environment(folder) | {"KUBECONFIG": os.devnull}
+    environment = isolated_environment(folder, ensure_helm(print)) | {"KUBECONFIG": os.devnull}
     os.environ.clear()
     os.environ.update(environment)
     yield folder
@@ -153,17 +163,16 @@ def start_agent(tmp_path, pulumi_env, cleanup):
 
 
 @pytest.fixture(scope="session")
-def stack_namespace(cluster):
-    """A namespace under restricted Pod Security, whose manager has only the documented rights."""
-    namespace = cluster.namespace()
-    namespace.kubectl("label", "namespace", namespace.name, f"{POD_SECURITY}=restricted")
-    namespace.manager_account = namespace.account(STACK_RULES)
-    kubeconfig = cluster.sandbox.folder / unique("kubeconfig")
-    user = {"token": namespace.token(namespace.manager_account)}
-    kubeconfig.write_text(cluster.plane.kubeconfig_for(user))
-    with ExitStack() as stack:
-        flags = (f"--namespace={namespace.name}", WITH_STACKS)
-        namespace.manager = Manager(cluster.sandbox, stack, *flags, kubeconfig=kubeconfig).ready()
+def stack_namespace(request, tools):
+    """A namespace under restricted Pod Security, with a manager as it is shipped."""
+    with ExitStack() as cleanup:
+        if request.config.getoption("install") == "cluster":
+            cluster = Cluster(cleanup.enter_context(Sandbox(tools, manager=False)))
+            namespace = install.with_kustomize(cluster)
+        else:
+            namespace = install.in_one_namespace(request.getfixturevalue("cluster"))
+        namespace.manager_account = "flumi"
+        namespace.manager = install.shipped_manager(namespace, cleanup)
         yield namespace
         assert not namespace.manager.logged("Traceback")
 

@@ -20,6 +20,12 @@ FETCHES = "pulumi.com/workspace-fetches"
 
 _SHARE = "/share"
 _IDENTITY_FILE = f"{_SHARE}/.identity.pem"
+_COPY = f"{_SHARE}/agent"
+# With the copy's own loader and libraries, so that any Linux image will do.
+_COPIED_AGENT = (
+    *(f"{_COPY}/lib/ld.so", "--library-path", f"{_COPY}/lib"),
+    *(f"{_COPY}/bin/python", "-m", "flumi"),
+)
 _REPORT_FILE = "/dev/termination-log"
 # A volume with nothing but a name is an emptyDir too.
 _TRANSIENT_VOLUME = {"name", "emptyDir", "ephemeral"}
@@ -206,9 +212,9 @@ def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> Non
     main, bootstrap = _container(pod, MAIN), _container(pod, BOOTSTRAP)
     bootstrap["args"] = ["--report", _REPORT_FILE]
     if main["image"] != bootstrap["image"]:
-        bootstrap["args"] += ["--copy-to", f"{_SHARE}/agent"]
+        bootstrap["args"] += ["--copy-to", _COPY]
         if main["command"][0] == "flumi":
-            main["command"][:1] = [f"{_SHARE}/agent/bin/python", "-m", "flumi"]
+            main["command"][:1] = list(_COPIED_AGENT)
     transient = {v["name"] for v in pod["volumes"] if v.keys() <= _TRANSIENT_VOLUME}
     from_secrets = [e["name"] for e in main["env"] if "secretKeyRef" in e.get("valueFrom", ())]
     main["args"] = [

@@ -99,7 +99,9 @@ class WorkspaceSpec(OpenModel):
 
     service_account_name: str | None = optional("Overrides the Stack's.")
     security_profile: Literal["restricted", "baseline"] | None = optional("Default: restricted.")
-    image: str | None = optional("An image with glibc and Pulumi. Default: flumi's own.")
+    image: str | None = optional(
+        "An image with Pulumi and the project's runtime. Default: flumi's own."
+    )
     image_pull_policy: str | None = optional("For that image.")
     env: list[Json] | None = optional("Variables, as in a container.")
     env_from: list[Json] | None = optional("Sources of variables, as in a container.")

@@ -3,6 +3,11 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: stacks.pulumi.com
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-wave: '-1'
 spec:
   group: pulumi.com
   scope: Namespaced
@@ -392,7 +397,8 @@ spec:
                         - baseline
                         type: string
                       image:
-                        description: 'An image with glibc and Pulumi. Default: flumi''s own.'
+                        description: 'An image with Pulumi and the project''s runtime. Default: flumi''s
+                          own.'
                         type: string
                       imagePullPolicy:
                         description: For that image.
@@ -1200,7 +1206,8 @@ spec:
                         - baseline
                         type: string
                       image:
-                        description: 'An image with glibc and Pulumi. Default: flumi''s own.'
+                        description: 'An image with Pulumi and the project''s runtime. Default: flumi''s
+                          own.'
                         type: string
                       imagePullPolicy:
                         description: For that image.

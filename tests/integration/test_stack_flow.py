@@ -157,7 +157,7 @@ def test_another_image_gets_the_agent_and_only_the_manager_may_call_it(stacks):
     assert (pod["spec"]["serviceAccountName"], pod["metadata"]["labels"]["team"]) == (account, "a")
     assert [c["name"] for c in pod["spec"]["initContainers"]] == ["bootstrap", "fetch", "extra"]
     assert "PRIVATE KEY" not in json.dumps(pod)
-    assert stacks.agent_process(name).cmdline()[0].endswith("/share/agent/bin/python")
+    assert stacks.agent_process(name).cmdline()[3].endswith("/share/agent/bin/python")
 
     address, stranger = f"{pod['status']['podIP']}:50051", self_signed("flumi-manager")
     trusted = pod["status"]["initContainerStatuses"][0]["state"]["terminated"]["message"].encode()

@@ -3,10 +3,11 @@
 import json
 import signal
 
+from tests.support import install
 from tests.support.cluster import unique
 from tests.support.manager import Manager
 from tests.support.projects import file_resource, locks
-from tests.support.stacks import STACK_RULES, WITH_STACKS, Stacks
+from tests.support.stacks import WITH_STACKS, Stacks
 from tests.support.waiting import eventually
 
 
@@ -80,17 +81,11 @@ def test_state_that_would_go_with_the_pod_stalls(stacks):
 def test_deleting_the_crd_destroys_nothing(own_cluster, cleanup, tmp_path):
     """Both for a manager that may read CRDs and for one that has only a Role."""
     deployed = []
-    for restricted in (False, True):
-        namespace = own_cluster.namespace()
-        user = (
-            namespace.token(namespace.account(STACK_RULES))
-            if restricted
-            else own_cluster.plane.token
-        )
+    wide, narrow = own_cluster.namespace(), install.in_one_namespace(own_cluster)
+    Manager(own_cluster.sandbox, cleanup, f"--namespace={wide.name}", WITH_STACKS)
+    install.shipped_manager(narrow, cleanup)
+    for namespace in (wide, narrow):
         (folder := tmp_path / namespace.name).mkdir()
-        (folder / "config").write_text(own_cluster.plane.kubeconfig_for({"token": user}))
-        flags = (f"--namespace={namespace.name}", WITH_STACKS)
-        Manager(own_cluster.sandbox, cleanup, *flags, kubeconfig=folder / "config")
         stacks = Stacks(namespace, folder)
         program = stacks.program()
         deployed.append((stacks, program, stacks.create(program)))

@@ -91,9 +91,9 @@ class Cluster:
         self.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", crd)
         eventually(lambda: self.send("GET", f"/apis/{group}/v1/{plural}")[0] == 200)
 
-    def namespace(self):
+    def namespace(self, **labels):
         name = unique("test")
-        self.call("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+        self.call("POST", "/api/v1/namespaces", {"metadata": {"name": name, "labels": labels}})
         account = f"/api/v1/namespaces/{name}/serviceaccounts/default"
         eventually(lambda: self.send("GET", account)[0] == 200)
         return Namespace(self, name)
@@ -175,6 +175,11 @@ class Namespace:
             "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": self.name}],
         }
         self.cluster.call("POST", f"{base}rolebindings", binding)
+
+    def kubeconfig_of(self, account):
+        path = self.cluster.sandbox.folder / unique("kubeconfig")
+        path.write_text(self.cluster.plane.kubeconfig_for({"token": self.token(account)}))
+        return path
 
     def token(self, account, audiences=()):
         path = f"{self.core}/serviceaccounts/{account}/token"

@@ -10,9 +10,9 @@ FLUMI = str(Path(sys.executable).with_name("flumi"))
 ROOT = Path(__file__).parents[2]
 
 
-def run(*command, env=None, check=True, **options):
+def run(*command, env=None, check=True, timeout=150, **options):
     done = subprocess.run(
-        list(map(str, command)), env=env, capture_output=True, text=True, timeout=150, **options
+        list(map(str, command)), env=env, capture_output=True, text=True, timeout=timeout, **options
     )
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done

@@ -41,7 +41,17 @@ def request(url, method="GET", **headers):
 
 
 class Manager:
-    def __init__(self, sandbox, cleanup, *flags, kubeconfig=None, env=None, wrapper=()):
+    def __init__(
+        self,
+        sandbox,
+        cleanup,
+        *flags,
+        kubeconfig=None,
+        env=None,
+        wrapper=(),
+        base=("--controllers=program",),
+    ):
+        """The addresses in `base` are replaced by loopback ones."""
         self.port, probes, metrics = (reserve_port(cleanup) for _ in range(3))
         self.url = f"http://127.0.0.1:{self.port}"
         self.probes = f"http://127.0.0.1:{probes}"
@@ -50,11 +60,11 @@ class Manager:
             *wrapper,
             FLUMI,
             "manager",
+            *base,
             f"--kubeconfig={kubeconfig or sandbox.variables['KUBECONFIG']}",
             f"--program-fs-addr=127.0.0.1:{self.port}",
             f"--health-probe-bind-address=127.0.0.1:{probes}",
             f"--metrics-bind-address={self.metrics_address}",
-            "--controllers=program",
             *flags,
         ]
         log = sandbox.logs / f"{unique('manager')}.log"

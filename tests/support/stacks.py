@@ -8,28 +8,11 @@ import signal
 import psutil
 
 from flumi.sandbox.node.containers import MARK
-from tests.support.cluster import PROGRAM_RULES, condition, unique
+from tests.support.cluster import condition, unique
 from tests.support.projects import file_resource, waiting_project
 from tests.support.waiting import eventually
 
 WITH_STACKS = "--controllers=program,stack"
-STACK_RULES = [
-    *PROGRAM_RULES,
-    {"apiGroups": ["pulumi.com"], "resources": ["stacks"], "verbs": ["list", "watch", "patch"]},
-    {"apiGroups": ["pulumi.com"], "resources": ["stacks/status"], "verbs": ["patch"]},
-    {
-        "apiGroups": [""],
-        "resources": ["pods"],
-        "verbs": ["get", "list", "watch", "create", "delete"],
-    },
-    {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create"]},
-    {
-        "apiGroups": [""],
-        "resources": ["secrets"],
-        "resourceNames": ["flumi-manager-identity"],
-        "verbs": ["get"],
-    },
-]
 
 
 def assert_stack_status_consistent(obj):

@@ -1,9 +1,7 @@
-from controllers.crds import crd_files
 from controllers.program.status import desired_status, events_for
 from fileserver.cache import Refusal
 from fileserver.programs import Program
 from tests.support.cluster import assert_status_consistent
-from tests.support.commands import ROOT
 
 
 def settle(generation, value, status, now, url="http://a", refusal=None):
@@ -14,11 +12,6 @@ def settle(generation, value, status, now, url="http://a", refusal=None):
     desired = desired_status(program, outcome, url, now)
     assert_status_consistent(obj | {"status": desired})
     return desired, [event.reason for event in events_for(program, outcome, desired)]
-
-
-def test_the_committed_crds_are_current():
-    committed = {path.name: path.read_text() for path in (ROOT / "manifests/crds").iterdir()}
-    assert committed == crd_files(), "run `make generate`"
 
 
 def test_a_settled_status_is_a_fixed_point():

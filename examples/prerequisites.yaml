@@ -1,0 +1,44 @@
+# app runs after network and reads its output; deleted together, app is destroyed first.
+# "organization" is a file or object-store backend's. With Pulumi Cloud, put yours in.
+apiVersion: pulumi.com/v1
+kind: Program
+metadata:
+  name: network
+program:
+  outputs:
+    range: 10.0.0.0/16
+---
+apiVersion: pulumi.com/v1
+kind: Program
+metadata:
+  name: app
+program:
+  resources:
+    network:
+      type: pulumi:pulumi:StackReference
+      properties:
+        name: organization/network/${pulumi.stack}
+  outputs:
+    allowed: ${network.outputs["range"]}
+---
+apiVersion: pulumi.com/v1
+kind: Stack
+metadata:
+  name: network
+spec:
+  stack: dev
+  programRef:
+    name: network
+  destroyOnFinalize: true
+---
+apiVersion: pulumi.com/v1
+kind: Stack
+metadata:
+  name: app
+spec:
+  stack: dev
+  programRef:
+    name: app
+  prerequisites:
+    - name: network
+  destroyOnFinalize: true

@@ -1,0 +1,33 @@
+# Installs the chart from your own copy of this repository. The CRDs carry annotations that have
+# Argo CD apply them first, in wave -1, and never prune or delete them.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: flumi
+  namespace: argocd
+  annotations:
+    # In an app of apps, before the applications that have Programs and Stacks.
+    argocd.argoproj.io/sync-wave: "-1"
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/platform/flumi.git
+    targetRevision: main
+    path: manifests/chart
+    helm:
+      valuesObject:
+        image:
+          repository: registry.example.com/flumi
+  destination:
+    server: https://kubernetes.default.svc
+    namespace: flumi-system
+  syncPolicy:
+    automated:
+      prune: true
+      selfHeal: true
+    managedNamespaceMetadata:
+      labels:
+        pod-security.kubernetes.io/enforce: restricted
+    syncOptions:
+      - CreateNamespace=true
+      - ServerSideApply=true

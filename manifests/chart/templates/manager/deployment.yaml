@@ -1,0 +1,114 @@
+{{- $name := include "flumi.name" . -}}
+apiVersion: apps/v1
+kind: Deployment
+{{ include "flumi.metadata" (list . $name .Release.Namespace) }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      {{- include "flumi.managerLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "flumi.managerLabels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      # Five seconds for the Service to catch up, and twenty for downloads to finish.
+      terminationGracePeriodSeconds: 35
+      {{- include "flumi.podSettings" . | nindent 6 }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ . | quote }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "flumi.managerLabels" . | nindent 14 }}
+        {{- end }}
+      containers:
+        - name: manager
+          {{- include "flumi.containerSettings" . | nindent 10 }}
+          command: [flumi, manager]
+          args:
+            - --leader-elect
+            - --metrics-bind-address=:8383
+            - {{ printf "--program-fs-adv-addr=%s" (.Values.advertisedAddress | default (printf "%s.$(POD_NAMESPACE).svc" $name)) | quote }}
+            {{- with .Values.watchNamespace }}
+            - --namespace={{ . }}
+            # Managers of different namespaces must not wait for each other.
+            - --leader-election-id={{ . }}.operator.pulumi.com
+            {{- end }}
+            {{- if not .Values.stacks }}
+            - --controllers=program
+            {{- end }}
+            {{- if .Values.privateArtifacts }}
+            - --private-artifacts
+            {{- end }}
+            {{- if .Values.externalArtifacts }}
+            - --publish-external-artifacts
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ . | quote }}
+            {{- end }}
+          env:
+            - name: AGENT_IMAGE
+              value: {{ include "flumi.image" . | quote }}
+            - name: AGENT_IMAGE_PULL_POLICY
+              value: {{ .Values.image.pullPolicy }}
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            - name: POD_SA_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.serviceAccountName}
+            {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - {name: artifacts, containerPort: 9090}
+            - {name: metrics, containerPort: 8383}
+            - {name: probes, containerPort: 8081}
+          startupProbe:
+            httpGet: {path: /healthz, port: probes}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          {{- with .Values.resources }}
+          resources:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
+{{- if and .Values.disruptionBudget (gt (int .Values.replicas) 1) }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+{{ include "flumi.metadata" (list . $name .Release.Namespace) }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "flumi.managerLabels" . | nindent 6 }}
+{{- end }}

@@ -1,0 +1,109 @@
+{{- $name := include "flumi.name" . -}}
+{{- $wide := include "flumi.wideName" . -}}
+{{- $scope := .Values.watchNamespace -}}
+{{- $kind := ternary "ClusterRole" "Role" (empty $scope) -}}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "flumi.metadata" (list . $name .Release.Namespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ include "flumi.metadata" (list . $wide $scope) }}
+rules:
+  - apiGroups: [pulumi.com]
+    resources: [programs]
+    verbs: [get, list, watch]
+  - apiGroups: [pulumi.com]
+    resources: [programs/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  {{- if .Values.stacks }}
+  - apiGroups: [pulumi.com]
+    resources: [stacks]
+    verbs: [list, watch, patch]
+  - apiGroups: [pulumi.com]
+    resources: [stacks/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [buckets, externalartifacts, gitrepositories, ocirepositories]
+    verbs: [list, watch]
+  {{- if not $scope }}
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [stacks.pulumi.com]
+    verbs: [get]
+  {{- end }}
+  {{- end }}
+  {{- if .Values.externalArtifacts }}
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [externalartifacts]
+    verbs: [list, watch, create, patch]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [externalartifacts/status]
+    verbs: [patch]
+  {{- end }}
+  {{- with .Values.rbac.extraRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+---
+{{ include "flumi.binding" (list . $wide $scope) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "flumi.metadata" (list . (printf "%s-replicas" $name) .Release.Namespace) }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  {{- if .Values.stacks }}
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [flumi-manager-identity]
+    verbs: [get]
+  {{- end }}
+---
+{{ include "flumi.binding" (list . (printf "%s-replicas" $name) .Release.Namespace) }}
+{{- if .Values.stacks }}
+---
+# For writeOutputsToSecret. Bind it to the manager in each namespace that uses that.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ include "flumi.metadata" (list . (printf "%s-output-secrets" $wide) $scope) }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, patch, delete]
+{{- if .Values.rbac.outputSecrets }}
+---
+{{ include "flumi.binding" (list . (printf "%s-output-secrets" $wide) $scope) }}
+{{- end }}
+{{- end }}
+{{- if .Values.rbac.aggregate }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "flumi.metadata" (list . (printf "%s-view" $wide) "") }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [pulumi.com]
+    resources: [programs, stacks]
+    verbs: [get, list, watch]
+---
+# No status is writable: it says which stack a deletion destroys.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "flumi.metadata" (list . (printf "%s-edit" $wide) "") }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [pulumi.com]
+    resources: [programs, stacks]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+{{- end }}

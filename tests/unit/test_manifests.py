@@ -1,0 +1,185 @@
+"""The manifests, as far as they can be judged without an API server."""
+
+import json
+import tomllib
+
+import pytest
+import yaml
+from lupa.lua51 import LuaRuntime
+
+from controllers.stack.pod_spec import LABELS
+from manifests.generate import generated_files
+from tests.support.commands import ROOT, run
+from tests.support.install import CHART, MANIFESTS, overlay, rendered
+
+NO_TEST = "--set=check.helmTest=false"
+VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+
+
+def built(folder):
+    objects = yaml.load_all(run("kubectl", "kustomize", folder).stdout, yaml.CSafeLoader)
+    return {(obj["kind"], obj["metadata"]["name"]): obj for obj in objects}
+
+
+def container_of(objects):
+    return objects["Deployment", "flumi"]["spec"]["template"]["spec"]["containers"][0]
+
+
+def test_what_is_generated_is_current():
+    for path, text in generated_files().items():
+        assert path.read_text() == text, "run `make generate`"
+
+
+def test_both_installs_are_the_same_objects():
+    plain = built(MANIFESTS / "install")
+    del plain["Namespace", "flumi-system"]
+    assert plain == rendered({}, NO_TEST)
+    assert container_of(plain)["image"] == f"flumi:{VERSION}"
+    run("helm", "lint", "--strict", CHART)
+
+
+def test_the_advertised_address_is_the_services():
+    objects = rendered({})
+    container, service = container_of(objects), objects["Service", "flumi"]["spec"]
+    assert "--program-fs-adv-addr=flumi.$(POD_NAMESPACE).svc" in container["args"]
+    ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+    assert {p["port"]: ports[p["targetPort"]] for p in service["ports"]} == {80: 9090, 8383: 8383}
+    assert (
+        service["selector"]
+        == objects["Deployment", "flumi"]["spec"]["template"]["metadata"]["labels"]
+    )
+
+
+def test_an_overlay_moves_the_image_and_the_namespace_everywhere(tmp_path):
+    image = {"name": "flumi", "newName": "registry.example.com/flumi", "newTag": "x"}
+    objects = built(overlay(tmp_path, "install", "tester", images=[image], namespace="other"))
+    text = json.dumps(list(objects.values()))
+    assert (text.count("registry.example.com/flumi:x"), text.count(f"flumi:{VERSION}")) == (3, 0)
+    assert "flumi-system" not in text
+
+
+def test_values_reach_the_pod():
+    digest, tolerations = "sha256:" + "a" * 64, [{"operator": "Exists"}]
+    values = {"image": {"digest": digest}, "replicas": 1, "privateArtifacts": False}
+    values |= {"nodeSelector": {"a": "b"}, "tolerations": tolerations, "extraArgs": ["--x=a: b"]}
+    objects = rendered(values | {"resources": {"limits": {"memory": "1Gi"}}})
+    pod, container = (
+        objects["Deployment", "flumi"]["spec"]["template"]["spec"],
+        container_of(objects),
+    )
+    assert container["image"] == container["env"][0]["value"] == f"flumi@{digest}"
+    assert (pod["nodeSelector"], pod["tolerations"]) == ({"a": "b"}, tolerations)
+    assert (container["args"][-1], container["resources"]["limits"]) == (
+        "--x=a: b",
+        {"memory": "1Gi"},
+    )
+    assert "--private-artifacts" not in container["args"]
+    assert ("PodDisruptionBudget", "flumi") not in objects
+
+
+@pytest.mark.parametrize(
+    "setting", ["replicaCount=3", "image.pullPolicy=Sometimes", "watchNamespace=A,b=c"]
+)
+def test_the_schema_refuses_a_mistaken_value(setting):
+    done = run("helm", "template", CHART, "--set", setting, check=False)
+    assert done.returncode == 1
+    assert "schema" in done.stderr
+
+
+def rights_in(objects):
+    bound = {obj["roleRef"]["name"] for obj in objects.values() if "roleRef" in obj}
+    rules = (
+        rule for (_, name), obj in objects.items() if name in bound for rule in obj.get("rules", ())
+    )
+    return {(resource, verb) for r in rules for resource in r["resources"] for verb in r["verbs"]}
+
+
+def test_narrower_installs_have_narrower_rights():
+    alone = {resource for resource, _ in rights_in(rendered({"stacks": False}, NO_TEST))}
+    assert alone == {"programs", "programs/status", "events", "leases"}
+    values = {"watchNamespace": "team", "crds": {"install": False}, "rbac": {"aggregate": False}}
+    namespaces = {obj["metadata"].get("namespace") for obj in rendered(values).values()}
+    assert namespaces == {"team", "flumi-system"}
+
+
+def admits(policy, namespace, namespace_labels, pod_labels, port):
+    """NetworkPolicy's rules, as far as ours use them. No network plugin runs in the tests."""
+
+    def matches(selector, labels):
+        return selector.get("matchLabels", {}).items() <= labels.items()
+
+    def is_peer(peer):
+        labels = namespace_labels | {"kubernetes.io/metadata.name": namespace}
+        own = {"matchLabels": {"kubernetes.io/metadata.name": policy["metadata"]["namespace"]}}
+        in_namespace = matches(peer.get("namespaceSelector", own), labels)
+        return in_namespace and matches(peer.get("podSelector", {}), pod_labels)
+
+    return any(
+        {"port": port} in rule.get("ports", [{"port": port}]) and any(map(is_peer, rule["from"]))
+        for rule in policy["spec"]["ingress"]
+    )
+
+
+def test_who_the_network_policies_let_in():
+    ours = built(MANIFESTS / "install")["NetworkPolicy", "flumi"]
+    assert admits(ours, "team", {}, LABELS, "artifacts")
+    assert not admits(ours, "team", {}, {"app": "web"}, "artifacts")
+    assert admits(ours, "monitoring", {}, {}, "metrics")
+    (fluxs,) = built(MANIFESTS / "install/flux-access").values()
+    opted_in = {"pulumi.com/flux-access": "true"}
+    assert admits(fluxs, "team", opted_in, LABELS, "http")
+    assert not admits(fluxs, "team", {}, LABELS, "http")
+    assert not admits(fluxs, "team", opted_in, {"app": "web"}, "http")
+    assert admits(fluxs, "flux-system", {}, {"app": "kustomize-controller"}, "http")
+
+
+def test_every_tool_is_told_to_keep_the_crds():
+    crds = [obj for (kind, _), obj in rendered({}).items() if kind == "CustomResourceDefinition"]
+    assert len(crds) == 2
+    for crd in crds:
+        assert crd["metadata"]["annotations"] == {
+            "helm.sh/resource-policy": "keep",
+            "kustomize.toolkit.fluxcd.io/prune": "disabled",
+            "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+            "argocd.argoproj.io/sync-wave": "-1",
+        }
+
+
+def test_the_add_ons_name_this_chart_and_give_it_valid_values():
+    add_on, chart = built(MANIFESTS / "flux"), yaml.safe_load((CHART / "Chart.yaml").read_text())
+    release = add_on["HelmRelease", "flumi"]["spec"]
+    assert release["chart"]["spec"]["version"] == chart["version"] == chart["appVersion"] == VERSION
+    assert tuple(release["chart"]["spec"]["sourceRef"].values()) in add_on
+    secret = add_on["ExternalSecret", "pulumi-access-token"]["spec"]
+    wanted = {"name": secret["target"]["name"], "key": secret["data"][0]["secretKey"]}
+    test = rendered(release["values"])["Pod", "flumi-test"]["spec"]["containers"][0]
+    assert wanted.items() <= test["env"][-1]["valueFrom"]["secretKeyRef"].items()
+    source = yaml.safe_load((MANIFESTS / "argocd/application.yaml").read_text())["spec"]["source"]
+    assert ROOT / source["path"] == CHART
+    assert container_of(rendered(source["helm"]["valuesObject"]))["image"].startswith("registry.")
+
+
+@pytest.mark.parametrize(
+    ("observed", "spec", "conditions", "expected"),
+    [
+        (-1, {}, {}, "Progressing"),
+        (1, {}, {"Ready": "True"}, "Progressing"),
+        (2, {}, {"Ready": "True"}, "Healthy"),
+        (2, {}, {"Ready": "False", "Reconciling": "True"}, "Progressing"),
+        (2, {}, {"Ready": "False", "Stalled": "True"}, "Degraded"),
+        (2, {"suspend": True}, {"Ready": "False"}, "Suspended"),
+    ],
+)
+def test_argo_cds_health_checks(observed, spec, conditions, expected):
+    scripts = yaml.safe_load((MANIFESTS / "argocd/health.yaml").read_text())["data"]
+    listed = [
+        {"type": kind, "status": holds, "message": "why"} for kind, holds in conditions.items()
+    ]
+    status = {"observedGeneration": observed} | ({"conditions": listed} if listed else {})
+    obj = {"metadata": {"generation": 2}, "status": status} | ({"spec": spec} if spec else {})
+    for kind in ("Program", "Stack"):
+        lua = LuaRuntime()
+        lua.execute("string = nil")  # As in Argo CD.
+        lua.globals().obj = lua.table_from(obj, recursive=True)
+        health = lua.execute(scripts[f"resource.customizations.health.pulumi.com_{kind}"])
+        assert (health.status, health.message == "why") == (expected, observed == 2)
