@@ -1,6 +1,7 @@
 # Secrets go in by reference, never in the Program, and come out in a Secret. First:
 #   kubectl create secret generic database --from-literal=passphrase=... --from-literal=password=...
 #   kubectl create rolebinding flumi-output-secrets --clusterrole=flumi-output-secrets --serviceaccount=flumi-system:flumi
+# With the chart's watchNamespace, set rbac.outputSecrets instead of the second.
 apiVersion: pulumi.com/v1
 kind: Program
 metadata:

@@ -13,6 +13,14 @@ _TERM = re.compile(
 )
 
 
+def is_label(key: str, value: str) -> bool:
+    prefix, _, name = key.rpartition("/")
+    short = len(prefix) <= 253 and len(name) <= 63 and len(value) <= 63
+    return short and bool(
+        re.fullmatch(_KEY, key, re.ASCII) and re.fullmatch(_VALUE, value, re.ASCII)
+    )
+
+
 class _Term(NamedTuple):
     key: str
     values: frozenset[str] | None

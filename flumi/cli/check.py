@@ -66,7 +66,10 @@ def check(program: Path | None, program_only: bool, timeout: float, **options: A
 
 
 def _stack_spec(options: dict[str, Any]) -> Json:
+    from pydantic import ValidationError
+
     from controllers.stack.merging import merge
+    from controllers.stack.spec import StackSpec
 
     in_cloud = options["backend"].startswith(("https://", "http://"))
     spec = {
@@ -76,8 +79,13 @@ def _stack_spec(options: dict[str, Any]) -> Json:
         "serviceAccountName": options["service_account"],
     }
     given = _one_map(options["stack_spec"].encode() or b"{}", "--stack-spec")
+    try:
+        StackSpec.model_validate({"stack": "any"} | given)
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise FlumiError(f"in --stack-spec, {place} is missing or malformed") from None
     merged: Json = merge({key: value for key, value in spec.items() if value}, given)
-    return merged
+    return {"backend": options["backend"]} | merged
 
 
 def _program_in(file: Path) -> Json:

@@ -116,7 +116,8 @@ def _waiting_options(command: Command) -> Command:
 @click.option("-o", "--output", type=click.Choice(["wide", "json", "yaml", "name"]))
 def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
     """List Programs and Stacks, with their state."""
-    both = not words or words == ("all",)
+    listed = {_kind_in(word) for word in " ".join(words).split(",")}
+    both = words in ((), ("all",), ("pulumi",)) or listed == set(_KINDS)
     if not (both or _kind_in(words[0].partition("/")[0])):
         raise click.UsageError(f"{words[0]!r} is not programs or stacks")
     named: list[tuple[str, str | None]] = (

@@ -15,12 +15,20 @@ from kube.labels import Selector
 if TYPE_CHECKING:
     from flumi.offline.manifests import Note
 
+_exclude_option = click.option(
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="Files to leave out, as in .gitignore; !PATTERN takes some in. May be repeated.",
+)
+
 
 @click.command()
 @click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
 )
 @selector_option
+@_exclude_option
 @click.option("-n", "--namespace", type=NAMESPACE, help="For Programs that name none.")
 @click.option(
     "--output-dir",
@@ -31,6 +39,7 @@ if TYPE_CHECKING:
 def render(
     paths: tuple[str, ...],
     selector: Selector,
+    exclude: tuple[str, ...],
     namespace: str | None,
     output_dir: Path | None,
     tarball: bool,
@@ -42,10 +51,11 @@ def render(
     gc.disable()  # It would keep walking the imported modules, and reading makes no cycles.
 
     from flumi.offline import output
+    from flumi.offline.finding import manifest_files
     from flumi.offline.manifests import Manifests
 
     manifests = Manifests(selector, namespace or None)
-    manifests.read(paths, leaving_out=output_dir)
+    manifests.read(manifest_files(paths, exclude, output_dir))
     _report(manifests.notes)
     artifacts = dict(sorted(manifests.artifacts.items()))
     if not artifacts:
@@ -69,12 +79,7 @@ def render(
 @click.argument("folder", metavar="DIR", type=click.Path(True, file_okay=False, path_type=Path))
 @click.option("--name", help="The Program's name. Default: the project's, in lower case.")
 @click.option("-n", "--namespace", type=NAMESPACE, help="The Program's namespace.")
-@click.option(
-    "--exclude",
-    metavar="PATTERN",
-    multiple=True,
-    help="Files to leave out, as in .gitignore; !PATTERN takes some in. May be repeated.",
-)
+@_exclude_option
 def wrap(folder: Path, name: str | None, namespace: str | None, exclude: tuple[str, ...]) -> None:
     """Print a Pulumi project as a Program manifest."""
     from flumi.offline.wrapping import Wrapper

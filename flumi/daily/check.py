@@ -53,15 +53,16 @@ class Check:
             problems.append(f"interrupted while {self._step}")
         except (FlumiError, KubeError) as error:
             problems.append(str(error))
-        try:
-            await asyncio.wait_for(self._clean_up(backend if problems else None), seconds)
-        except (TimeoutError, FlumiError, KubeError) as error:
-            problems.append(
-                f"{self._key} may be left behind: {str(error) or f'it is still {self._step}'}"
-            )
+        finally:
+            try:
+                await asyncio.wait_for(self._clean_up(backend if problems else None), seconds)
+            except (TimeoutError, FlumiError, KubeError) as error:
+                problems.append(
+                    f"{self._key} may be left behind: {str(error) or f'it is still {self._step}'}"
+                )
         if problems:
             raise FlumiError("; and ".join(problems))
-        self._passed("nothing is left behind")
+        self._passed("cleaned up")
 
     async def _steps(self, body: Json | None, spec: Json, backend: Backend | None) -> None:
         name, token = self._key.name, secrets.token_hex(8)

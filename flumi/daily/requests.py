@@ -11,7 +11,7 @@ from flumi.daily.cluster import resource_of, title
 from flumi.daily.state import one_line, printable, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
-from kube.errors import NotFound, Unavailable
+from kube.errors import NotFound, Unavailable, UnknownField
 from kube.objects import Json, ObjectKey
 
 POLL_SECONDS = 0.25
@@ -33,7 +33,10 @@ async def request_reconciliation(client: Client, obj: Json) -> Json:
 async def set_suspended(client: Client, stack: Json, suspended: bool) -> Json:
     # Removed, not false, so that the object is again as its manifest has it.
     changes = {"spec": {"suspend": True if suspended else None}}
-    return await client.merge_patch(STACKS, ObjectKey.of(stack), changes)
+    try:
+        return await client.merge_patch(STACKS, ObjectKey.of(stack), changes)
+    except UnknownField as error:
+        raise FlumiError(f"the Stack CRD is not flumi's ({error}): install that") from None
 
 
 async def outcome_of(client: Client, obj: Json, say: Say) -> Json | None:

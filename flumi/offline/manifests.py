@@ -1,23 +1,24 @@
-"""Finds the Programs in files, folders and standard input, and renders them."""
+"""Finds the Programs in files, and renders them."""
 
-import os
 import sys
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fileserver.errors import InvalidProgram, Keys, Remark
 from fileserver.programs import PROGRAMS, body_of
 from fileserver.render import Artifact
 from fileserver.spelling import near_miss, quoted
-from flumi.errors import FlumiError
 from flumi.offline.admission import admit
 from flumi.offline.documents import MAX_FILE_BYTES, Mapping, Unreadable, read_documents
 from flumi.offline.scalars import KUBECTL
-from kube.labels import Selector
+from kube.labels import Selector, is_label
 from kube.objects import ObjectKey, is_namespace
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+_METADATA = {
+    *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "selfLink"),
+    *("ownerReferences", "uid", "resourceVersion", "generation", "managedFields"),
+    *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
+}
 
 
 class Note(NamedTuple):
@@ -49,8 +50,8 @@ class Manifests:
         self._namespace = namespace
         self._origins: dict[ObjectKey, str] = {}
 
-    def read(self, paths: Sequence[str], leaving_out: Path | None) -> None:
-        for file in _files_in(paths, leaving_out):
+    def read(self, files: Iterable[str]) -> None:
+        for file in files:
             name = "<stdin>" if file == "-" else file
             with sys.stdin.buffer if file == "-" else open(file, "rb") as source:
                 content = source.read(MAX_FILE_BYTES + 1)
@@ -95,28 +96,6 @@ class Manifests:
         return key
 
 
-def _files_in(paths: Sequence[str], leaving_out: Path | None) -> Iterator[str]:
-    seen: set[str] = set()
-    for path in paths:
-        if path != "-" and not os.path.exists(path):
-            raise FlumiError(f"{path} does not exist")
-        for file in _walk(path, leaving_out) if os.path.isdir(path) and path != "-" else [path]:
-            if (real := os.path.realpath(file)) not in seen:
-                seen.add(real)
-                yield file
-
-
-def _walk(folder: str, leaving_out: Path | None) -> Iterator[str]:
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith(".") or entry.name == "node_modules":
-            continue
-        if entry.is_dir(follow_symlinks=False):
-            if not (leaving_out and leaving_out.resolve() == Path(entry.path).resolve()):
-                yield from _walk(entry.path, leaving_out)
-        elif entry.name.lower().endswith(_SUFFIXES) and not entry.is_dir():
-            yield entry.path
-
-
 def _objects_in(document: Any) -> Iterator[Mapping]:
     if not isinstance(document, Mapping):
         return
@@ -151,12 +130,22 @@ def _is_program(obj: Mapping) -> bool:
 def _labels_of(obj: Mapping) -> dict[str, str]:
     if not isinstance(metadata := obj.get("metadata"), dict):
         raise _invalid(("metadata",), "metadata is missing")
+    for key in sorted(metadata.keys() - _METADATA):
+        fix = (
+            f"did you mean {quoted(meant)}?"
+            if (meant := near_miss(key, _METADATA))
+            else "remove it"
+        )
+        raise _invalid(("metadata", key), f"unknown key {quoted(key)} in metadata: {fix}")
     for field in ("labels", "annotations"):
         entries = metadata.get(field) or {}
         if not (
             isinstance(entries, dict) and all(isinstance(v, str | None) for v in entries.values())
         ):
             raise _invalid(("metadata", field), f"metadata.{field} must hold text: use quotes")
+        for key, value in entries.items():
+            if not is_label(*((key, value or "") if field == "labels" else (key.lower(), ""))):
+                raise _invalid(("metadata", field, key), f"{quoted(key)} is not valid in {field}")
     return {key: value or "" for key, value in (metadata.get("labels") or {}).items()}
 
 

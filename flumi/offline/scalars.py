@@ -33,6 +33,8 @@ _COMMON = {
 @dataclass(frozen=True)
 class Dialect:
     words: dict[str, Any]
+    signed_prefixes: tuple[str, ...]
+    """After these, too, the library takes a sign."""
 
     def resolve(self, text: str) -> Any:
         if text in self.words:
@@ -40,8 +42,8 @@ class Dialect:
         if text[0] not in "+-.0123456789" or (text[0] == "." and not _FRACTION.fullmatch(text)):
             return text
         digits = text.replace("_", "")
-        if digits[:3] in ("0b-", "0b+"):  # Go takes a sign there too.
-            digits = f"{digits[2]}0b{digits[3:]}"
+        if digits[:2] in self.signed_prefixes and digits[2:3] in ("+", "-"):
+            digits = digits[2] + digits[:2] + digits[3:]
         if _INTEGER.fullmatch(digits):
             number = int(digits, 8 if _LEADING_ZERO.fullmatch(digits) else 0)
             if -(2**63) <= number < 2 ** (63 if digits[0] == "+" else 64):
@@ -51,9 +53,9 @@ class Dialect:
         return text
 
 
-PULUMI = Dialect(_COMMON)
+PULUMI = Dialect(_COMMON, ("0b", "0o"))
 KUBECTL = Dialect(
-    _COMMON | _spellings(True, "y", "yes", "on") | _spellings(False, "n", "no", "off")
+    _COMMON | _spellings(True, "y", "yes", "on") | _spellings(False, "n", "no", "off"), ("0b",)
 )
 
 

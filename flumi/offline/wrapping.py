@@ -5,10 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from agent.project import PROJECT_FILES
-from agent.unpack import RESERVED_PREFIX
+from agent.unpack import RECORD
 from fileserver.errors import InvalidProgram, Remark
 from fileserver.programs import PROGRAMS
 from fileserver.spelling import quoted
@@ -16,6 +14,7 @@ from fileserver.yaml_writer import dump_manifest
 from flumi.errors import FlumiError
 from flumi.offline.admission import MAX_OBJECT_BYTES, admit
 from flumi.offline.documents import Mapping, Unreadable, read_documents
+from flumi.offline.ignoring import Rules
 from flumi.offline.manifests import Note, repeated_keys
 from flumi.offline.scalars import PULUMI
 from kube.codec import compact_json, decode
@@ -24,15 +23,12 @@ from kube.objects import Json, ObjectKey
 _LEFT_OUT = (".*", "node_modules/", "venv/", "__pycache__/")
 _IGNORE_FILES = (".gitignore", ".sourceignore", ".pulumiignore")
 
-# Patterns, with the folder that they are relative to. Later ones win.
-_Rules = list[tuple[str, GitIgnoreSpec]]
-
 
 class Wrapper:
     def __init__(self, folder: Path, exclude: Sequence[str], say: Callable[[str], None]) -> None:
         self.notes: list[Note] = []
         self._folder = folder
-        self._own_rules = [("", GitIgnoreSpec.from_lines(exclude))]
+        self._own_rules = Rules.of(exclude)
         self._say = say
         self._bytes = 0
         found = (folder / name for name in PROJECT_FILES if (folder / name).is_file())
@@ -48,7 +44,7 @@ class Wrapper:
         if not ObjectKey("default", name).is_valid():
             raise FlumiError(f"{quoted(name)} is not a valid name for a Program: give --name")
         body: Json = {"program": project}
-        if files := dict(self._files_in("", [("", GitIgnoreSpec.from_lines(_LEFT_OUT))])):
+        if files := dict(self._files_in("", Rules.of(_LEFT_OUT))):
             body["files"] = files
         try:
             self._note(project, "warning", admit(name, body)[1])
@@ -88,16 +84,16 @@ class Wrapper:
                 line = project.line_of(keys[1:])
                 self.notes.append(Note(str(self._project_file), line, severity, text))
 
-    def _files_in(self, prefix: str, rules: _Rules) -> Iterator[tuple[str, str]]:
+    def _files_in(self, prefix: str, rules: Rules) -> Iterator[tuple[str, str]]:
         folder = self._folder / prefix
         for ignore_file in filter(Path.is_file, (folder / name for name in _IGNORE_FILES)):
             lines = ignore_file.read_text("utf-8-sig", errors="replace").splitlines()
-            rules = [*rules, (prefix, GitIgnoreSpec.from_lines(lines))]
+            rules = rules.and_file(prefix, lines)
         for path in sorted(folder.iterdir()):
             name = prefix + path.name + ("/" if path.is_dir() else "")
-            if path == self._project_file or name.startswith(RESERVED_PREFIX):
+            if path == self._project_file or name == RECORD:
                 continue
-            if _is_left_out(name, rules + self._own_rules) or _is_our_output(path):
+            if rules.then(self._own_rules).leave_out(name) or _is_our_output(path):
                 self._say(f"leaving out {quoted(name)}")
             elif path.is_symlink() or not (path.is_dir() or path.is_file()):
                 self._refuse(path, "an artifact holds plain files only, and no links")
@@ -124,11 +120,6 @@ class Wrapper:
 
     def _refuse(self, path: Path, why: str) -> None:
         self.notes.append(Note(str(path), 1, "error", f"{why}: use --exclude, or a Flux source"))
-
-
-def _is_left_out(name: str, rules: _Rules) -> bool:
-    verdicts = (spec.check_file(name.removeprefix(base)).include for base, spec in reversed(rules))
-    return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
 def _is_our_output(path: Path) -> bool:

@@ -23,4 +23,6 @@ spec:
     image:
       repository: registry.example.com/flumi
     flux:
+      # Right for Flux as it installs by default. If you run it without its NetworkPolicies, turn
+      # this off: it would then shut other namespaces out of source-controller.
       allowWorkspaces: true

@@ -166,4 +166,4 @@ def test_the_tester_runs_in_the_image(system):
     system.kubectl("create", "job", "once", "--from=cronjob/flumi-tester")
     path = "/apis/batch/v1/namespaces/flumi-system/jobs/once"
     eventually(lambda: system.cluster.call("GET", path)["status"].get("conditions"), seconds=90)
-    assert system.kubectl("logs", "job/once").stdout.endswith("ok: nothing is left behind\n")
+    assert system.kubectl("logs", "job/once").stdout.endswith("ok: cleaned up\n")

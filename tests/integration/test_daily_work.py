@@ -61,6 +61,7 @@ def test_get_lists_as_kubectl_would(served, manager):
         (["suspend"], "give a name, a selector with -l, or --all"),
         (["suspend", "program/a"], "for Stacks only"),
         (["reconcile", "a", "-A"], "names cannot be combined"),
+        (["check", "--stack-spec=envRefs: [a]"], "envRefs is missing or malformed"),
         (["get", "-l", "a b"], "is not a selector"),
         (["-n", "a", "demo"], "does not take --namespace"),
     ],

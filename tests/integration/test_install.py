@@ -73,7 +73,7 @@ def test_the_plain_install_deploys_the_examples_and_passes_the_tester(
     eventually(lambda: cluster.call("GET", path)["status"].get("conditions"), seconds=90)
     report = system.kubectl("logs", "job/once").stdout
     assert "ok: the backend has the stack flumi-check-" in report
-    assert report.endswith("the backend no longer has it\nok: nothing is left behind\n")
+    assert report.endswith("the backend no longer has it\nok: cleaned up\n")
     assert cluster.call("GET", path)["status"]["conditions"][0]["reason"] == "CompletionsReached"
 
     for role in ("view", "edit"):

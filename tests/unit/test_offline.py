@@ -15,8 +15,8 @@ from flumi.offline.scalars import KUBECTL
 from kube.labels import Selector
 from tests.support.agent import write_files
 from tests.support.commands import FLUMI, ROOT, failure, flumi, run
-from tests.support.tarballs import digest_of, files_in
-from tests.support.yaml_traps import TRAPS
+from tests.support.tarballs import digest_of, files_in, tree
+from tests.support.yaml_traps import bare_words
 
 HELLO = (ROOT / "examples/hello.yaml").read_text()
 HEAD = "apiVersion: pulumi.com/v1\nkind: Program\nmetadata:\n  name: a\n"
@@ -27,42 +27,14 @@ def read(tmp_path):
     def read(content, selector=""):
         (tmp_path / "in").write_bytes(content if isinstance(content, bytes) else content.encode())
         manifests = Manifests(Selector.parse(selector), None)
-        manifests.read([str(tmp_path / "in")], None)
+        manifests.read([str(tmp_path / "in")])
         return manifests
 
     return read
 
 
-def tree(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and ".flumi-" not in path.name)
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
-
-
 def test_bare_words_and_keys_mean_what_they_mean_to_kubectl():
-    generator = random.Random(1)
-    words = [
-        word for word in TRAPS if word.isascii() and word.replace("_", "").strip("+-.").isalnum()
-    ]
-    words += [
-        "12:30:45",
-        "2001-12-14",
-        "~",
-        "1e19",
-        "1e400",
-        "-0.0",
-        "0b-1",
-        "+0x1F",
-        "9" * 19,
-        "9" * 25,
-    ]
-    words += [
-        "".join(generator.choices("0018_.+-exob", k=generator.randint(2, 6))) for _ in range(3000)
-    ]
-    words = [
-        word
-        for word in words
-        if word.lower().strip("+-") not in (".inf", ".nan") and word[:3] not in ("---", "...")
-    ]
+    words = [*bare_words(random.Random(1), 3000), "2001-12-14"]
     text = HEAD + "values:\n" + "".join(f"  - {word}\n" for word in words)
     text += "keys: {y: a, off: b, 0x10: c, 1.5: d, '1': e}\n"
     text += "tags: [!!str 1, !!float 1, !!binary aGk=, !x y]\n"
@@ -125,6 +97,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
         ),
         (HEAD + "program: {}\n---\n" + HEAD + "program: {}", 10, "is also in"),
         (HEAD.replace("name: a", "name: ../a"), 4, "metadata.name"),
+        (HEAD + "  lables: {}", 5, 'did you mean "labels"'),
+        (HEAD + "  labels:\n    a: b c", 6, "not valid in labels"),
         (HEAD.replace("v1", "v2"), 1, "has apiVersion pulumi.com/v1"),
         (HEAD.replace("Program", "Progam"), 2, "and kind Program"),
         (HEAD.encode() + b"program: {description: caf\xe9}", 5, "not UTF-8"),
@@ -166,7 +140,10 @@ def test_printing_writing_and_failing(tmp_path):
     write_files(
         tmp_path, {"b/hello.yml": HELLO, "a.yaml": other, ".git/x.yaml": "[", "notes.txt": "["}
     )
+    write_files(tmp_path, {"chart/Chart.yaml": "name: a", "chart/templates/a.yaml": "{{- ["})
     printed = flumi("render", tmp_path).stdout
+    assert "hello" not in flumi("render", tmp_path, "--exclude=b/").stdout
+    assert "is not a pattern" in failure("render", tmp_path, "--exclude=!")
     assert [project["name"] for project in yaml.safe_load_all(printed)] == ["hello", "a"]
     tarball = subprocess.check_output([FLUMI, "render", "-", "--tarball"], input=HELLO.encode())
     header = f"# Program default/hello {digest_of(tarball)}\n"
@@ -198,7 +175,7 @@ def test_a_wrapped_project_renders_back(tmp_path):
     files = {"Pulumi.prod.yaml": "config: {}\n", "www/index.html": "\ufeffa\r\nb", "www/empty": ""}
     ignored = {
         ".env": "A=1",
-        "www/.gitignore": "*.log\n",
+        "www/.gitignore": "*.log\r\nodd\\\r\n",
         "www/a.log": "",
         "venv/a": "",
         "big.txt": "",
