@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 # The requirements files are complete, so there is nothing to resolve.
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 PIP_INSTALL := $(PIP) install --quiet --no-deps --no-compile
@@ -10,14 +11,47 @@ install_with = { ! $(PIP) config list | grep -q index \
 # Without cached bytecode the manager takes twice as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test image-check lint install bench generate lock clean
+.PHONY: demo test conformance interop soak fuzz image-check lint install bench generate lock clean
 
 demo: install
 	@$(BIN)/flumi demo
 
 test: lint
 	$(BIN)/flumi tools --build-yaml-host
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	$(PYTEST)
+
+# Needs Go, which fetches this version of itself.
+GO := CGO_ENABLED=0 GOTOOLCHAIN=go1.27.3 GOWORK=off go
+BUILT := $(abspath $(VENV))/conformance
+QUICKLY := -buildvcs=false -gcflags='all=-dwarf=false -l'
+PULUMI_MODULE := github.com/pulumi/pulumi
+conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi
+	$(PYTEST) tests/conformance
+	$(PYTEST) --pulumi=$(BUILT)/pulumi --install=cluster \
+		$(wildcard $(addprefix tests/integration/test_,agent_[csw]*.py daily_work.py deploy.py stack_*.py))
+
+$(BUILT)/drivers: $(wildcard tests/conformance/drivers/*)
+	$(GO) -C tests/conformance/drivers build $(QUICKLY) -ldflags='-s -w' -o $@ .
+
+$(BUILT)/pulumi: $(wildcard tests/conformance/pulumi/*)
+	version=$$($(GO) -C $(<D) list -m -f '{{.Version}}' $(PULUMI_MODULE)/pkg/v3) && \
+	$(GO) -C $(<D) build $(QUICKLY) -o $@ \
+		-ldflags="-s -w -X $(PULUMI_MODULE)/sdk/v3/go/common/version.Version=$$version" \
+		$(PULUMI_MODULE)/pkg/v3/cmd/pulumi
+
+# make interop SOURCE_CONTROLLER=BINARY FLUX_CRDS=DIR [PEER_CRDS=DIR]
+interop: $(VENV)/.dev
+	$(BIN)/pytest --source-controller='$(SOURCE_CONTROLLER)' --flux-crds='$(FLUX_CRDS)' tests/interop \
+		$(if $(PEER_CRDS),--peer-crds='$(PEER_CRDS)' tests/integration/test_install.py -k 'interop or switch')
+
+soak: $(VENV)/.dev
+	$(BIN)/python -m tests.soak $(SOAK)
+
+fuzz: $(VENV)/.dev
+	@$(call install_with,-r requirements/fuzz.txt)
+	for target in unpacker routes manifests; do \
+		$(BIN)/python -m tests.soak.fuzz $$target -max_total_time=$(or $(SECONDS_EACH),120) || exit; \
+	done
 
 # Needs root, buildah and debootstrap.
 image-check: $(VENV)/.dev
@@ -32,7 +66,7 @@ lint: $(VENV)/.dev
 install: $(VENV)/.runtime
 
 bench: $(VENV)/.dev
-	$(BIN)/python -m benchmarks $(ONLY)
+	$(BIN)/python -m benchmarks $(ONLY) $(PEER)
 
 generate: $(VENV)/.dev
 	$(BIN)/python -m manifests.generate
@@ -42,6 +76,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-hea
 lock: $(BIN)/uv
 	$(LOCK) pyproject.toml --extra sandbox --group build -o requirements/runtime.txt
 	$(LOCK) --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(LOCK) --group fuzz -o requirements/fuzz.txt
 
 clean:
 	rm -rf $(VENV) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

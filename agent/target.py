@@ -14,11 +14,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from agent.errors import TargetInUse, UnsafeEntry
-from agent.unpack import RESERVED_PREFIX, path_segments
+from agent.unpack import RECORD, STAGING, path_segments
 
-RECORD = f"{RESERVED_PREFIX}files.json"
-_STAGING = f"{RESERVED_PREFIX}staging"
-_NOT_CONTENT = {_STAGING, "lost+found"}
+_NOT_CONTENT = {STAGING, "lost+found"}
 
 
 @contextmanager
@@ -29,7 +27,7 @@ def replacing(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
     """
     with _created_for_success(target), _locked(target):
         previous = read_record(target)
-        staging = target / _STAGING
+        staging = target / STAGING
         shutil.rmtree(staging, ignore_errors=True)  # Left by a run that was killed.
         try:
             (staging / "new").mkdir(parents=True)

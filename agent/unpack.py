@@ -14,7 +14,7 @@ from typing import IO, cast
 from agent.errors import CorruptArchive, UnsafeEntry
 from agent.limits import Limits
 
-RESERVED_PREFIX = ".flumi-"
+RECORD, STAGING = ".flumi-files.json", ".flumi-staging"
 MAX_NAME_BYTES = 1024
 MAX_NAME_DEPTH = 100
 
@@ -124,7 +124,7 @@ class _Unpacker:
 
     def _extract(self, entry: tarfile.TarInfo, segments: list[str]) -> None:
         self._count_entry()
-        reserved = bool(segments) and segments[0].startswith(RESERVED_PREFIX)
+        reserved = bool(segments) and segments[0] in (RECORD, STAGING)
         if entry.issym() or entry.islnk():
             self._warn(f"skipped the link {entry.name!r}")
         elif entry.isdir():
@@ -136,7 +136,7 @@ class _Unpacker:
                 f"refusing the archive: entry {entry.name!r} is a device, FIFO or sparse file"
             )
         elif reserved:
-            self._warn(f"skipped {entry.name!r}: names that start with {RESERVED_PREFIX} are ours")
+            self._warn(f"skipped {entry.name!r}: {segments[0]} is the agent's own name")
             self._copy(entry, lambda _: None)
         else:
             self._make_folders(segments[:-1])

@@ -6,9 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from agent.target import replacing
-from flumi.sandbox.sandbox import Sandbox, isolated_environment, set_up_pulumi
-from flumi.sandbox.tools import ensure_tools
-from manifests.generate import ensure_helm
+from flumi.sandbox.sandbox import Sandbox, set_up_pulumi
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -16,6 +14,7 @@ from tests.support import install  # noqa: E402
 from tests.support.agent import ServedAgent, write_files  # noqa: E402
 from tests.support.cluster import Cluster, unique  # noqa: E402
 from tests.support.commands import alive  # noqa: E402
+from tests.support.isolation import isolate  # noqa: E402
 from tests.support.manager import Manager  # noqa: E402
 from tests.support.servers import FaultyLink, http_server, reply  # noqa: E402
 from tests.support.stacks import Stacks  # noqa: E402
@@ -40,16 +39,14 @@ def pytest_addoption(parser):
         help="Run the Stack tests on the chart in one namespace, or on manifests/install.",
     )
     parser.addoption("--peer-crds", help="pulumi-kubernetes-operator's CRDs, to switch from.")
+    parser.addoption("--pulumi", help="Another Pulumi CLI than the sandbox's.")
+    parser.addoption("--source-controller", help="Flux's binary, for tests/interop.")
+    parser.addoption("--flux-crds", help="The folder with its CRDs.")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def tools():
-    """Also takes the user's cluster, backend and proxies out of the environment, for all tests."""
-    folder = ensure_tools(print, build_yaml_host=True)
-    environment = isolated_environment(folder, ensure_helm(print)) | {"KUBECONFIG": os.devnull}
-    os.environ.clear()
-    os.environ.update(environment)
-    yield folder
+def tools(pytestconfig, tmp_path_factory):
+    yield isolate(pytestconfig.getoption("pulumi"), tmp_path_factory.mktemp("tools"))
     eventually(lambda: not alive(psutil.Process().children(recursive=True)))
 
 

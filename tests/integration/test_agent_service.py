@@ -132,9 +132,13 @@ def test_options_take_effect_or_are_refused_by_name(start_agent, tmp_path):
     assert c.exists()
 
 
-def test_an_option_that_this_pulumi_lacks_is_refused_by_name(start_agent):
+def test_a_newer_option_works_or_is_refused_by_name(start_agent, pytestconfig):
     agent = start_agent(project())
+    agent.run()
     for rpc in ("Refresh", "Destroy"):
+        if pytestconfig.getoption("pulumi"):
+            assert agent.run(rpc, run_program=True).summary.result == "succeeded"
+            continue
         error = refusal(getattr(agent, rpc), getattr(api, f"{rpc}Request")(run_program=True))
         assert (error.code(), error.details()) == (
             StatusCode.INVALID_ARGUMENT,

@@ -4,6 +4,7 @@ import http.client
 import json
 import ssl
 import uuid
+from contextlib import closing, contextmanager
 
 from tests.support.commands import run
 from tests.support.waiting import eventually
@@ -75,6 +76,14 @@ class Cluster:
         status, answer = self.send(method, path, body)
         assert status < 300, answer
         return json.loads(answer)
+
+    @contextmanager
+    def watch(self, path, seconds=90):
+        """The objects as they are now, and then after each change."""
+        with closing(self.connection()) as connection:
+            token = {"Authorization": f"Bearer {self.plane.token}"}
+            connection.request("GET", f"{path}?watch=1&timeoutSeconds={seconds}", headers=token)
+            yield (json.loads(line).get("object", {}) for line in connection.getresponse())
 
     def kubectl(self, *arguments, **options):
         return run("kubectl", *arguments, env=self.sandbox.environment, **options)

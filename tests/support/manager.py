@@ -49,6 +49,7 @@ class Manager:
         kubeconfig=None,
         env=None,
         wrapper=(),
+        program=(FLUMI, "manager"),
         base=("--controllers=program",),
     ):
         """The addresses in `base` are replaced by loopback ones."""
@@ -58,8 +59,7 @@ class Manager:
         self.metrics_address = f"127.0.0.1:{metrics}"
         command = [
             *wrapper,
-            FLUMI,
-            "manager",
+            *program,
             *base,
             f"--kubeconfig={kubeconfig or sandbox.variables['KUBECONFIG']}",
             f"--program-fs-addr=127.0.0.1:{self.port}",

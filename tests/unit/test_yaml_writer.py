@@ -3,39 +3,11 @@ import json
 import pytest
 import yaml
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import MAX_DEPTH, dump_project
 from tests.support.commands import run
-from tests.support.yaml_traps import TRAPS
-
-texts = st.one_of(
-    st.sampled_from(TRAPS),
-    st.text(max_size=12),
-    st.text("01eE.+-_xob:", max_size=6),
-    st.text("ay$/ \n\t#:-'\"", max_size=8),
-)
-values = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers(-(2**63), 2**63 - 1)
-    | st.floats(allow_nan=False, allow_infinity=False)
-    | texts,
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(texts, inner, max_size=4),
-    max_leaves=15,
-)
-
-
-def typed(value):
-    """Python has True == 1, which would hide a change of type."""
-    if isinstance(value, dict):
-        return {key: typed(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [typed(inner) for inner in value]
-    if isinstance(value, float | int) and abs(value) >= 2**53:
-        return float(value)
-    return (value, isinstance(value, bool))
+from tests.support.yaml_traps import TRAPS, typed, values
 
 
 def as_go_reads(data):
