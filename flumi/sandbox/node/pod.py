@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import signal
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,14 +89,26 @@ class PodRunner:
             log.exception("cannot run a pod", pod=str(self.key))
         kill_all(self._folder)
         shutil.rmtree(self._folder, ignore_errors=True)
-        with suppress(KubeError):
-            await self._client.delete(PODS, self.key, self._uid, gracePeriodSeconds=0)
+        await self._tell(
+            lambda: self._client.delete(PODS, self.key, self._uid, gracePeriodSeconds=0)
+        )
 
     async def _bind(self) -> None:
         """Without a node, the API server would delete the pod with no grace."""
         binding = {"metadata": self.key._asdict(), "target": {"name": NODE_NAME}}
-        with suppress(KubeError):
-            await self._client.create(PODS, binding, "binding")
+        await self._tell(lambda: self._client.create(PODS, binding, "binding"))
+
+    async def _tell(self, request: Callable[[], Awaitable[object]]) -> None:
+        """Until the API server has heard. A refusal mostly means that the pod is gone."""
+        while True:
+            try:
+                await request()
+            except Unavailable:
+                await asyncio.sleep(_RETRY_SECONDS)
+                continue
+            except KubeError as error:
+                log.info("a request about a pod was refused", pod=str(self.key), error=str(error))
+            return
 
     async def _run_containers(self) -> bool:
         for container in self._init:
@@ -222,12 +235,4 @@ class PodRunner:
             operations += [
                 {"op": "add", "path": f"/status/{k}", "value": v} for k, v in fields.items()
             ]
-            while True:
-                try:
-                    await self._client.json_patch(PODS, self.key, operations, "status")
-                except Unavailable:
-                    await asyncio.sleep(_RETRY_SECONDS)
-                    continue
-                except KubeError as error:
-                    log.info("cannot report on a pod", pod=str(self.key), error=str(error))
-                return
+            await self._tell(lambda: self._client.json_patch(PODS, self.key, operations, "status"))
