@@ -83,7 +83,8 @@ class Cluster:
         with closing(self.connection()) as connection:
             token = {"Authorization": f"Bearer {self.plane.token}"}
             connection.request("GET", f"{path}?watch=1&timeoutSeconds={seconds}", headers=token)
-            yield (json.loads(line).get("object", {}) for line in connection.getresponse())
+            events = map(json.loads, connection.getresponse())
+            yield (event["object"] for event in events if event.get("type", "ERROR") != "ERROR")
 
     def kubectl(self, *arguments, **options):
         return run("kubectl", *arguments, env=self.sandbox.environment, **options)

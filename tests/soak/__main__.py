@@ -1,0 +1,68 @@
+"""`make soak [SOAK="--seed 2 --minutes 3"]`: random work and random kills, and then an audit."""
+
+import argparse
+import random
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+
+from flumi.sandbox.sandbox import Sandbox
+from tests.soak.audit import audit
+from tests.soak.faults import Faults, Replicas
+from tests.soak.watchers import Watchers
+from tests.soak.workload import Workload
+from tests.support.cluster import Cluster
+from tests.support.commands import alive
+from tests.support.isolation import isolate
+from tests.support.stacks import Stacks
+
+# After this share of the time one replica is paused instead of killed, so that a leak could show.
+SPARED_FROM = 0.35
+MEASURED_FROM = 0.55
+
+
+def soak(cluster, folder, seed, seconds, tally):
+    with ExitStack() as cleanup:
+        stacks = Stacks(cluster.namespace(), folder)
+        replicas = Replicas(cluster, cleanup)
+        workload = Workload(stacks, random.Random(f"work {seed}"), tally)
+        faults = Faults(stacks, replicas, random.Random(f"faults {seed}"), tally)
+        watchers = cleanup.enter_context(Watchers(stacks, replicas, seed, tally))
+        started, memory = time.monotonic(), []
+        while (share := (time.monotonic() - started) / seconds) < 1:
+            workload.step()
+            faults.step(sparing=share > SPARED_FROM)
+            if share > MEASURED_FROM:
+                memory.append(psutil.Process(replicas.all[0].process.pid).memory_info().rss / 1e6)
+            time.sleep(0.1)  # The pace of the work.
+        faults.end()
+        print("The faults have ended; waiting for everything to settle", flush=True)
+        return [*audit(workload, replicas, memory), *watchers.problems]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--minutes", type=float, default=10)
+    options = parser.parse_args()
+    tools = isolate()
+    folder, tally = Path(tempfile.mkdtemp(prefix="flumi-soak-")), Counter()
+    print(f"Seed {options.seed}, {options.minutes:g} minutes, in {folder}", flush=True)
+    with Sandbox(tools, folder / "sandbox", manager=False) as sandbox:
+        problems = soak(Cluster(sandbox), folder, options.seed, options.minutes * 60, tally)
+    if left := alive(psutil.Process().children(recursive=True)):
+        problems.append(f"processes are left: {left}")
+    print(*(f"{count:8,} {what}" for what, count in sorted(tally.items())), sep="\n")
+    if problems:
+        sys.exit("\n".join([*problems, f"FAILED; the logs are in {folder}"]))
+    shutil.rmtree(folder)
+    print("passed")
+
+
+main()

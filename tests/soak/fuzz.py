@@ -1,0 +1,131 @@
+"""`make fuzz`: coverage-guided input for the code that reads what strangers send."""
+
+import gzip
+import io
+import os
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+import atheris
+
+with atheris.instrument_imports(include=["agent", "fileserver", "flumi", "kube"]):
+    from agent.errors import AgentError
+    from agent.limits import Limits
+    from agent.unpack import RECORD, STAGING, unpack
+    from fileserver import server
+    from fileserver.programs import PROGRAMS
+    from flumi.offline.manifests import Manifests
+    from kube.labels import Selector
+
+from tests.support.commands import ROOT
+from tests.support.tarballs import entry, tar
+
+LIMITS = Limits.from_environment(
+    {"FLUX_MAX_UNTAR_SIZE_BYTES": "100000", "FLUMI_MAX_ENTRIES": "200"}
+)
+
+
+def with_checksums(data):
+    """Or nearly every mutation would end at the first header."""
+    blocks = bytearray(data)
+    for start in range(0, len(blocks) - 511, 512):
+        if blocks[start + 257 : start + 262] == b"ustar":
+            blocks[start + 148 : start + 156] = b" " * 8
+            blocks[start + 148 : start + 155] = b"%06o\0" % sum(blocks[start : start + 512])
+    return bytes(blocks)
+
+
+def unpacker(data):
+    """It raises an error of its own, or gives what tarfile reads. It never leaves its folder."""
+    content = with_checksums(data)
+    with tempfile.TemporaryDirectory() as scratch:
+        (target := Path(scratch, "1/2/target")).mkdir(parents=True)
+        try:
+            unpack(io.BytesIO(gzip.compress(content, 0)), target, LIMITS, lambda _: None)
+        except AgentError:
+            content = None
+        made = list(Path(scratch).rglob("*"))
+        assert all(path.is_relative_to(target) or target.is_relative_to(path) for path in made)
+        assert all((path.is_file() or path.is_dir()) and not path.is_symlink() for path in made)
+        if content is not None:
+            with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
+                files = {
+                    Path(os.path.normpath(m.name)): archive.extractfile(m).read()
+                    for m in archive
+                    if m.isreg()
+                }
+            expected = {
+                name: text for name, text in files.items() if name.parts[0] not in (RECORD, STAGING)
+            }
+            assert {p.relative_to(target): p.read_bytes() for p in made if p.is_file()} == expected
+
+
+def routes(data):
+    """What it accepts names one Program, and no range lies outside the file."""
+    target, _, header = data.decode(errors="surrogateescape").partition("\n")
+    wanted, _ = server._parse(target)
+    if wanted and wanted.key.is_valid():
+        path = PROGRAMS.path(*wanted.key)
+        assert quote(path) == os.path.normpath(path) == path
+        assert path.count("/") == 7
+    if part := server._byte_range(header, 100):
+        assert 0 <= part.start < part.stop <= 100
+
+
+def manifests(data):
+    """Whatever a file holds, `flumi render` has a note for it and no traceback."""
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(data)
+        found = Manifests(Selector.parse(""), None)
+        found.read([file.name])
+    assert all(str(note).isprintable() and note.line > 0 for note in found.notes)
+
+
+ENTRIES = [entry("a/b", b"text"), entry("é" * 60, b"1"), entry("d", type=tarfile.DIRTYPE)]
+ENTRIES += [
+    entry("l", type=tarfile.SYMTYPE, linkname="../x" * 30),
+    entry("p", pax_headers={"size": "0"}),
+]
+TARGETS = {
+    unpacker: [
+        tar(e, tar_format=f)[:4096]
+        for e in ENTRIES
+        for f in (tarfile.PAX_FORMAT, tarfile.GNU_FORMAT)
+    ]
+    + [tar(*ENTRIES)],
+    routes: [
+        b"/programs/a/b.c/%s\nbytes=1-5" % end
+        for end in (b"1", b"Pulumi.yaml?a", b"0" * 64 + b".tar.gz", b"%6catest.tar.gz")
+    ],
+    manifests: [
+        *(
+            file.read_bytes()
+            for file in [*ROOT.glob("examples/*"), ROOT / "tests/golden/program.yaml"]
+        ),
+        b'{"kind": "ProgramList", "apiVersion": "pulumi.com/v1", "items":'
+        b' [{"metadata": {"name": "a"}, "program": {"config": {"\\u00e9": 1e3}}}]}',
+        b"a: &a {b: !!int 0x1, 1.5: !!binary aGk=}\nc: {<<: [*a]}",
+    ],
+}
+
+if __name__ == "__main__":
+    check = next(target for target in TARGETS if target.__name__ == sys.argv[1])
+    corpus = Path(sys.prefix, "fuzz", check.__name__)
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(TARGETS[check]):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    for function in (*vars(tarfile.TarInfo).values(), tarfile.TarFile.next):
+        if hasattr(function := getattr(function, "__func__", function), "__code__"):
+            atheris.instrument_func(function)
+    flags = [
+        "-seed=1",
+        "-verbosity=0",
+        "-print_final_stats=1",
+        "-timeout=10",
+        f"-artifact_prefix={corpus}-",
+    ]
+    atheris.Setup([sys.argv[0], *flags, *sys.argv[2:], str(corpus)], check)
+    atheris.Fuzz()

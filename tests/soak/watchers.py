@@ -1,0 +1,78 @@
+"""What is checked all the time, each in a thread."""
+
+import http.client
+import random
+import threading
+from collections import Counter, deque
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
+
+import psutil
+
+from tests.soak.workload import API_SERVER_AWAY
+from tests.support.manager import request
+
+
+class Watchers(ExitStack):
+    def __init__(self, stacks, replicas, seed, tally):
+        super().__init__()
+        self.problems = []
+        self._stacks, self._replicas, self._tally = stacks, replicas, tally
+        self._chance = random.Random(f"downloads {seed}")
+        self._advertised = deque(maxlen=300)
+        self._done = threading.Event()
+
+    def __enter__(self):
+        threads = self.enter_context(ThreadPoolExecutor(3))
+        for work in (self._collect_urls, self._download, self._count_runs):
+            self.callback(threads.submit(work).result)
+        self.callback(self._done.set)
+        return self
+
+    def _collect_urls(self):
+        namespace = self._stacks.namespace
+        while not self._done.wait(0.2):
+            with (
+                suppress(*API_SERVER_AWAY),
+                namespace.cluster.watch(namespace.programs, 15) as events,
+            ):
+                for program in events:
+                    if artifact := program.get("status", {}).get("artifact"):
+                        self._advertised.append(artifact)
+
+    def _download(self):
+        """Of current and of former artifacts, which may be refused but never replaced."""
+        while not self._done.wait(0.02):
+            if not self._advertised:
+                continue
+            artifact, replica = (
+                self._chance.choice(self._advertised),
+                self._chance.choice(self._replicas.all),
+            )
+            try:
+                answer = request(replica.url + urlsplit(artifact["url"]).path)
+            except (OSError, http.client.HTTPException):
+                self._tally["downloads from a replica that was down"] += 1
+                continue
+            self._tally[f"downloads answered {answer.status}"] += 1
+            if answer.status not in (404, 503) and answer.digest != artifact["digest"]:
+                self.problems.append(f"{artifact['url']} gave {answer.status} and other bytes")
+
+    def _count_runs(self):
+        node, seen = psutil.Process(self._stacks.cluster.sandbox.processes["node"].pid), set()
+        while not self._done.wait(0.2):
+            runs = {}
+            for process in node.children(recursive=True):
+                with suppress(psutil.Error):
+                    # A fork that has not yet become a plugin looks like its parent.
+                    if (
+                        "--event-log" in (words := process.cmdline())
+                        and "--event-log" not in process.parent().cmdline()
+                    ):
+                        runs[process] = words[words.index("--stack") + 1]
+            self._tally["runs of Pulumi seen"] += len(runs.keys() - seen)
+            seen = set(runs)
+            for stack, count in Counter(s for p, s in runs.items() if p.is_running()).items():
+                if count > 1:
+                    self.problems.append(f"{count} runs of {stack} at once")
