@@ -1,12 +1,18 @@
+"""Measures flumi against its baselines, and against a peer if one is given."""
+
+import argparse
 import os
 import sys
+from functools import partial
+from pathlib import Path
 
-from benchmarks import agent, downloads, publishing, rendering, stacks
-from flumi.sandbox.sandbox import Sandbox, isolated_environment
-from flumi.sandbox.tools import ensure_tools
+from benchmarks import agent, beside, chart, downloads, publishing, rendering, stacks
+from benchmarks.peer import Contender
+from flumi.sandbox.sandbox import Sandbox
 from tests.support.cluster import Cluster
+from tests.support.isolation import isolate
 
-BENCHMARKS = {
+OWN = {
     "download": downloads.small_artifact,
     "render": rendering.large_program,
     "manifests": rendering.many_manifests,
@@ -18,23 +24,56 @@ BENCHMARKS = {
     "stack": stacks.warm_edit,
     "settled": stacks.settled,
 }
+BESIDE_A_MANAGER = {
+    "peer-download": beside.downloads,
+    "peer-publish": beside.publishing,
+    "peer-failover": beside.failover,
+    "peer-memory": beside.memory,
+}
 
 
-def main(names):
-    if unknown := set(names) - set(BENCHMARKS):
-        sys.exit(f"unknown: {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
-    tools = ensure_tools(print, build_yaml_host=True)
-    environment = isolated_environment(tools) | {"KUBECONFIG": os.devnull}
-    os.environ.clear()
-    os.environ.update(environment)
-    missed = 0
-    for name in names or BENCHMARKS:
+def existing(path):
+    if not os.path.exists(path):
+        raise argparse.ArgumentTypeError(f"{path} does not exist")
+    return Path(path).absolute()
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", help="default: all with a peer if given, else the others"
+    )
+    parser.add_argument("--peer-manager", type=existing, metavar="BINARY")
+    parser.add_argument("--peer-crds", type=existing, metavar="DIR")
+    parser.add_argument("--peer-agent", type=existing, metavar="BINARY")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the comparison")
+    options, with_peer = parser.parse_args(), {}
+    if bool(options.peer_manager) != bool(options.peer_crds):
+        parser.error("--peer-manager and --peer-crds go together")
+    if options.peer_manager:
+        peer = Contender(options.peer_manager, options.peer_crds)
+        with_peer |= {name: partial(run, peer=peer) for name, run in BESIDE_A_MANAGER.items()}
+    if options.peer_agent:
+        with_peer["peer-init"] = partial(beside.init, peer_agent=options.peer_agent)
+    known = OWN | with_peer
+    if unknown := set(options.names) - set(known):
+        parser.error(f"unknown: {', '.join(unknown)}; choose from {', '.join(known)}")
+    return {name: known[name] for name in options.names or with_peer or OWN}, options.chart
+
+
+def main():
+    benchmarks, chart_file = parse_arguments()
+    tools, figures = isolate(), []
+    for name, benchmark in benchmarks.items():
         print(f"\n{name}", flush=True)
         with Sandbox(tools, manager=False) as sandbox:
-            for figure in BENCHMARKS[name](Cluster(sandbox)):
+            for figure in benchmark(Cluster(sandbox)):
                 print(f"  {figure}", flush=True)
-                missed += figure.met is False
+                figures.append(figure)
+    if chart_file:
+        chart_file.write_text(chart.svg([figure for figure in figures if figure.bars]))
+    missed = sum(figure.met is False for figure in figures)
     sys.exit(f"\n{missed} targets missed" if missed else 0)
 
 
-main(sys.argv[1:])
+main()

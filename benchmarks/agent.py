@@ -49,7 +49,10 @@ def fetching(content):
 
         flags = ("--flux-url", url, "--flux-digest", digest, "-t", target)
         script = f"curl -qfsSo a {url}; echo '{digest[7:]} a' | sha256sum -c; tar -xzf a -C target"
-        yield lambda: timed(FLUMI, "agent", "init", *flags), lambda: timed("sh", "-ec", script)
+        yield (
+            lambda agent=(FLUMI, "agent"): timed(*agent, "init", *flags),
+            lambda: timed("sh", "-ec", script),
+        )
 
 
 def init(_):

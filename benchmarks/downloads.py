@@ -24,15 +24,15 @@ def wrk(url, connections, seconds):
     if not shutil.which("wrk"):
         sys.exit("this benchmark needs wrk on PATH; Debian and conda-forge have it")
     flags = ("--threads=1", f"--connections={connections}", f"--duration={seconds}s", "--latency")
-    report = run(*ON_CLIENT_CORE, "wrk", *flags, url).stdout
+    report = run(*ON_CLIENT_CORE, "wrk", *flags, "--timeout=60s", url).stdout
     assert not re.search("Non-2xx|Socket errors", report), report
     number, unit = re.search(r"99%\s+([\d.]+)(\w+)", report).groups()
     rate = float(re.search(r"Requests/sec:\s+([\d.]+)", report)[1])
     return rate, float(number) * {"us": 0.001, "ms": 1, "s": 1000}[unit]
 
 
-def rate_of(url):
-    return wrk(url, connections=32, seconds=3)[0]
+def rate_of(url, connections=32, seconds=3):
+    return wrk(url, connections, seconds)[0]
 
 
 def bare_server(cluster, cleanup, style, size):

@@ -8,6 +8,7 @@ class Figure(NamedTuple):
     measured: str
     target: str = ""
     met: bool | None = None
+    bars: dict | None = None
 
     def __str__(self):
         verdict = "" if self.met is None else f" [{self.target}: {'met' if self.met else 'MISSED'}]"

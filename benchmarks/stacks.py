@@ -1,5 +1,4 @@
 import itertools
-import json
 import time
 from contextlib import ExitStack
 
@@ -29,18 +28,14 @@ def warm_edit(cluster):
     numbers = itertools.count()
     with ExitStack() as cleanup:
         stacks, _, program, name = deployed(cluster, cleanup)
-        watch = cluster.connection()
-        cleanup.callback(watch.close)
-        token = {"Authorization": f"Bearer {cluster.plane.token}"}
-        watch.request("GET", f"{stacks.path}?watch=1", headers=token)
-        events = watch.getresponse()
+        events = cleanup.enter_context(cluster.watch(stacks.path, 600))
 
         def through_the_stack():
             before = stacks.get(name)["status"]["lastUpdate"]["name"]
             started, status = time.perf_counter(), None
             stacks.rewrite(program, str(next(numbers)))
             while not (status and is_ready(status) and status["lastUpdate"]["name"] != before):
-                status = json.loads(events.readline())["object"]["status"]
+                status = next(events)["status"]
             seconds = time.perf_counter() - started
             assert status["history"][0]["changes"]["update"] == 1
             return seconds

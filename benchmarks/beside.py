@@ -1,0 +1,213 @@
+"""flumi beside pulumi-kubernetes-operator: one API server, one core, the same Programs."""
+
+import http.client
+import shutil
+import statistics
+import sys
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from functools import partial
+
+from benchmarks.agent import fetching, source_tree
+from benchmarks.downloads import ON_SERVER_CORE, rate_of
+from benchmarks.figures import Figure, alternately
+from benchmarks.peer import Contender
+from benchmarks.programs import program_of
+from benchmarks.publishing import cpu_seconds_of, create_programs, memory_of
+from flumi.sandbox.ports import reserve_port
+from flumi.sandbox.processes import Process
+from tests.support.commands import FLUMI
+from tests.support.manager import request
+from tests.support.projects import project
+from tests.support.tarballs import tarball
+from tests.support.waiting import eventually
+
+FLUMI_ITSELF = Contender()
+_NGINX = """
+daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}
+http {{
+    access_log off; sendfile on; tcp_nopush on; keepalive_requests 1000000000;
+    open_file_cache max=10; {scratch}
+    server {{ listen 127.0.0.1:{port}; root {folder}; }}
+}}
+"""
+
+
+def _answer(url):
+    with suppress(OSError, http.client.HTTPException):
+        return request(url)
+
+
+def _serves(url):
+    return (answer := _answer(url)) and answer.status == 200
+
+
+def _nginx(cluster, cleanup):
+    """Its folder, and that folder's URL."""
+    if not shutil.which("nginx"):
+        sys.exit("this benchmark needs nginx on PATH")
+    (folder := cluster.sandbox.folder / "nginx").mkdir()
+    kinds, port = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"), reserve_port(cleanup)
+    scratch = " ".join(f"{kind}_temp_path {folder};" for kind in kinds)
+    (folder / "conf").write_text(_NGINX.format(folder=folder, port=port, scratch=scratch))
+    nginx = Process("nginx", [*ON_SERVER_CORE, "nginx", "-c", folder / "conf"], folder / "log")
+    cleanup.callback(nginx.kill)
+    nginx.wait_until(lambda: _serves(f"http://127.0.0.1:{port}/conf"))
+    return folder, f"http://127.0.0.1:{port}"
+
+
+def _both_kinds(cluster, peer):
+    """For running both at once. Downloads come from memory, so the CRD plays no part in them."""
+    peer.install_crds(cluster)
+    FLUMI_ITSELF.install_crds(cluster)
+
+
+def downloads(cluster, peer):
+    _both_kinds(cluster, peer)
+    namespace = cluster.namespace()
+    with ExitStack() as cleanup:
+        ours, theirs = (
+            c.start(cluster, cleanup, wrapper=ON_SERVER_CORE) for c in (FLUMI_ITSELF, peer)
+        )
+        folder, nginx = _nginx(cluster, cleanup)
+
+        def rate(url):
+            measured, spent = rate_of(url), None
+            while spent != (spent := cpu_seconds_of(theirs)):  # It finishes abandoned requests.
+                time.sleep(0.2)
+            return measured
+
+        for size, label, target in ((2000, "2 KB", 3), (500_000, "500 KB", 50)):
+            name = namespace.create(program=program_of(size))
+            path = f"programs/{namespace.name}/{name}"
+            for manager in (ours, theirs):
+                eventually(partial(_serves, f"{manager.url}/{path}/1"))
+            served = request(f"{ours.url}/{path}/1")
+            (folder / name).write_bytes(served.body)
+            own = f"{ours.url}/{path}/{served.digest.removeprefix('sha256:')}.tar.gz"
+            urls = (own, f"{theirs.url}/{path}/1", f"{nginx}/{name}")
+            rates = alternately(5, *(partial(rate, url) for url in urls))
+            yield Figure(
+                f"Downloads a second, {label} Program",
+                "{:,.0f} / {:,.1f} = {:,.1f}; nginx {:,.0f}".format(
+                    *rates[:2], rates[0] / rates[1], rates[2]
+                ),
+                f"at least {target}",
+                rates[0] / rates[1] >= target,
+                dict(zip(("flumi", "upstream", "nginx"), rates, strict=True)),
+            )
+
+
+def _until_examined(contender, cluster, count):
+    """Seconds from the start of the process until it has reconciled that many; memory; writes."""
+    with ExitStack() as cleanup:
+        started = time.monotonic()
+        manager = contender.start(
+            cluster, cleanup, "--program-fs-adv-addr=here", wrapper=ON_SERVER_CORE
+        )
+        passes = ("controller_runtime_reconcile_total", "program-controller")
+        while True:
+            manager.process.check_running()
+            with suppress(OSError, AssertionError):  # It has no metrics yet.
+                if manager.metric(passes[0], controller=passes[1], result="success") >= count:
+                    writes = manager.metric("rest_client_requests_total", method="PATCH")
+                    return time.monotonic() - started, memory_of(manager), writes
+            time.sleep(0.2)
+
+
+def _fresh(contender, cluster, namespace, count):
+    cluster.call("DELETE", namespace.programs)
+    contender.install_crds(cluster)
+    create_programs(namespace, range(count))
+
+
+def publishing(cluster, peer, count=5000):
+    _both_kinds(cluster, peer)
+    namespace, samples = cluster.namespace(), {FLUMI_ITSELF: [], peer: []}
+    for contender in (FLUMI_ITSELF, peer, peer, FLUMI_ITSELF):  # So that drift hits both alike.
+        _fresh(contender, cluster, namespace, count)
+        publish = _until_examined(contender, cluster, count)[0]
+        restart, _, writes = _until_examined(contender, cluster, count)
+        assert (
+            sum("artifact" in p["status"] for p in cluster.call("GET", namespace.programs)["items"])
+            == count
+        )
+        print(
+            f"    {contender.name}: {publish:.1f} s, then {restart:.1f} s and {writes:.0f} writes",
+            flush=True,
+        )
+        samples[contender].append((publish, restart))
+    for column, (work, target) in enumerate((("publish", 1), ("restart over", 5))):
+        ours, theirs = (statistics.mean(row[column] for row in rows) for rows in samples.values())
+        yield Figure(
+            f"Seconds to {work} {count:,} Programs",
+            f"{ours:.1f} against {theirs:.1f} = {theirs / ours:.2f} times as fast",
+            f"at least {target}",
+            theirs / ours >= target,
+            {"flumi": ours, "upstream": theirs},
+        )
+
+
+def _leader_of(replicas):
+    return next((replica for replica in replicas if replica.is_leader()), None)
+
+
+def failover(cluster, peer):
+    """A download fails if neither replica serves it. Both pairs have their default lease."""
+    _both_kinds(cluster, peer)
+    namespace = cluster.namespace()
+    path = f"programs/{namespace.name}/{namespace.create(program=program_of(2000))}/1"
+    with ExitStack() as cleanup:
+        flags = {FLUMI_ITSELF: ["--leader-election-id=flumi"], peer: []}
+        pairs = {
+            c.name: [c.start(cluster, cleanup, "--leader-elect", *f).ready() for _ in range(2)]
+            for c, f in flags.items()
+        }
+        leaders = [eventually(partial(_leader_of, pair)) for pair in pairs.values()]
+        eventually(lambda: all(_serves(f"{leader.url}/{path}") for leader in leaders))
+        for leader in leaders:
+            leader.process.kill()
+        standbys = [
+            replica for pair in pairs.values() for replica in pair if replica not in leaders
+        ]
+        failed, tried, started = Counter(), 0, time.monotonic()
+        while tried % 20 or not all(s.is_leader() and _serves(f"{s.url}/{path}") for s in standbys):
+            assert time.monotonic() - started < 300
+            tried += 1
+            for name, pair in pairs.items():
+                failed[name] += not any(_serves(f"{replica.url}/{path}") for replica in pair)
+            time.sleep(max(0, started + tried / 20 - time.monotonic()))
+    yield Figure(
+        "Failed downloads after the leader is killed",
+        f"{failed['flumi']} against {failed['upstream']:,}, of {tried:,} in {tried / 20:.0f} s",
+        "none",
+        failed["flumi"] == 0,
+        dict(failed),
+    )
+
+
+def memory(cluster, peer):
+    _both_kinds(cluster, peer)
+    namespace, held = cluster.namespace(), {}
+    for count in (1, 10_000):
+        _fresh(peer, cluster, namespace, count)
+        for contender in (peer, FLUMI_ITSELF):
+            contender.install_crds(cluster)
+            held[contender.name] = _until_examined(contender, cluster, count)[1]
+        bars = {name: held[name] for name in ("flumi", "upstream")}
+        work = "Megabytes of memory, " + ("idle" if count == 1 else f"{count:,} Programs")
+        yield Figure(work, "{flumi:.0f} against {upstream:.0f}".format(**bars), bars=bars)
+
+
+def init(_, peer_agent):
+    for label, content in (("50 MB", source_tree(5000, 10_000)), ("one file", tarball(project()))):
+        with fetching(content) as (fetch, _):
+            agents = ((FLUMI, "agent"), (peer_agent,))
+            ours, theirs = alternately(
+                9, *(lambda agent=agent: fetch(agent)[0] for agent in agents)
+            )
+        bars = {"flumi": ours, "upstream": theirs}
+        yield Figure(
+            f"Seconds for agent init, {label}", f"{ours:.2f} against {theirs:.2f}", bars=bars
+        )
