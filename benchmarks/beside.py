@@ -99,21 +99,28 @@ def downloads(cluster, peer):
             )
 
 
-def _until_examined(contender, cluster, count):
-    """Seconds from the start of the process until it has reconciled that many; memory; writes."""
+def _written(manager):
+    return manager.metric("rest_client_requests_total", method="PATCH", code="200")
+
+
+def _examined(manager):
+    passes = "controller_runtime_reconcile_total"
+    return manager.metric(passes, controller="program-controller", result="success")
+
+
+def _run_until(progress, count, contender, cluster):
+    """Seconds from the start of the process until it is that far; its memory; its writes."""
     with ExitStack() as cleanup:
         started = time.monotonic()
         manager = contender.start(
             cluster, cleanup, "--program-fs-adv-addr=here", wrapper=ON_SERVER_CORE
         )
-        passes = ("controller_runtime_reconcile_total", "program-controller")
         while True:
             manager.process.check_running()
             with suppress(OSError, AssertionError):  # It has no metrics yet.
-                if manager.metric(passes[0], controller=passes[1], result="success") >= count:
-                    writes = manager.metric("rest_client_requests_total", method="PATCH")
-                    return time.monotonic() - started, memory_of(manager), writes
-            time.sleep(0.2)
+                if progress(manager) >= count:
+                    return time.monotonic() - started, memory_of(manager), _written(manager)
+            time.sleep(0.25)
 
 
 def _fresh(contender, cluster, namespace, count):
@@ -127,12 +134,10 @@ def publishing(cluster, peer, count=5000):
     namespace, samples = cluster.namespace(), {FLUMI_ITSELF: [], peer: []}
     for contender in (FLUMI_ITSELF, peer, peer, FLUMI_ITSELF):  # So that drift hits both alike.
         _fresh(contender, cluster, namespace, count)
-        publish = _until_examined(contender, cluster, count)[0]
-        restart, _, writes = _until_examined(contender, cluster, count)
-        assert (
-            sum("artifact" in p["status"] for p in cluster.call("GET", namespace.programs)["items"])
-            == count
-        )
+        publish = _run_until(_written, count, contender, cluster)[0]
+        programs = cluster.call("GET", namespace.programs)["items"]
+        assert sum("artifact" in program["status"] for program in programs) == count
+        restart, _, writes = _run_until(_examined, count, contender, cluster)
         print(
             f"    {contender.name}: {publish:.1f} s, then {restart:.1f} s and {writes:.0f} writes",
             flush=True,
@@ -194,7 +199,7 @@ def memory(cluster, peer):
         _fresh(peer, cluster, namespace, count)
         for contender in (peer, FLUMI_ITSELF):
             contender.install_crds(cluster)
-            held[contender.name] = _until_examined(contender, cluster, count)[1]
+            held[contender.name] = _run_until(_written, count, contender, cluster)[1]
         bars = {name: held[name] for name in ("flumi", "upstream")}
         work = "Megabytes of memory, " + ("idle" if count == 1 else f"{count:,} Programs")
         yield Figure(work, "{flumi:.0f} against {upstream:.0f}".format(**bars), bars=bars)

@@ -86,7 +86,8 @@ class Manager:
 
     def metric(self, name, /, **labels):
         text = request(f"http://{self.metrics_address}/metrics").text
-        samples = [s for f in text_string_to_metric_families(text) for s in f.samples]
+        lines = "\n".join(line for line in text.split("\n") if line.startswith(name))
+        samples = [s for f in text_string_to_metric_families(lines) for s in f.samples]
         named = [sample for sample in samples if sample.name == name]
         assert named, f"there is no metric {name}"
         return sum(s.value for s in named if labels.items() <= s.labels.items())
