@@ -91,10 +91,11 @@ def run(
     try:
         done = attempt()
     except UpdateConflict as conflict:
-        # `pulumi cancel` removes every lock, so the dead one must be the only one.
-        if conflict.holders != [options.dead_lock_holder]:
+        # `pulumi cancel` removes every lock, so every holder must be dead.
+        dead = set(options.dead_lock_holder.splitlines())
+        if not conflict.holders or not dead.issuperset(conflict.holders):
             raise
-        session.show(f"Removing the lock of {options.dead_lock_holder}, which has ended")
+        session.show(f"Removing the lock of {', '.join(conflict.holders)}, which has ended")
         session.pulumi("cancel", "--yes", f"--stack={stack.name}")
         done = attempt()
     ended = datetime.now(UTC)

@@ -16,7 +16,7 @@ from controllers.stack.outcomes import Failed, in_progress
 from controllers.stack.pod_spec import pod_key
 from controllers.stack.pods import Pod
 from controllers.stack.starting import running
-from controllers.stack.status import outcome_of, record_attempt
+from controllers.stack.status import note_dead_holders, outcome_of, record_attempt
 from controllers.stack.workspaces import Workspaces
 from kube.client import Client
 from kube.durations import seconds
@@ -116,7 +116,7 @@ class Follower:
         status, current = draft.status, draft.status["currentUpdate"]
         failure = _failure_in(run, draft)
         if run.failure.reason == "Killed":
-            status["deadLockHolder"] = run.lock_holder
+            note_dead_holders(status, run.lock_holder)
         if not failure:
             failure = await self._keep_result(draft, run)
         if not failure or run.pending_operations:
@@ -162,10 +162,8 @@ class Follower:
     async def _record_loss(self, draft: Draft, pod: Pod | None) -> None:
         current = draft.status["currentUpdate"]
         how = pod.ending if pod else "the pod was deleted"
-        if self._workspaces.was_seen_to_die(current.get("podUid", "")) and current.get(
-            "lockHolder"
-        ):
-            draft.status["deadLockHolder"] = current["lockHolder"]
+        if dead := self._workspaces.seen_to_die(current.get("podUid", "")):
+            note_dead_holders(draft.status, current.get("lockHolder", ""), dead.lock_holder)
         failure = Failed("PodLost", f"the workspace ended during {current.get('name')}: {how}")
         conclude(draft, current, failure)
         await draft.save(outcome_of(draft.last, None))

@@ -95,7 +95,7 @@ class StackStatus(Model):
     outputs_secret: OwnedSecret | None = None
     empty: bool | None = optional("The last successful update was of a program with no resources.")
     dead_lock_holder: str | None = optional(
-        "A run that was seen to die, whose lock may be removed."
+        "The runs that were seen to die, one on a line. Their locks may be removed."
     )
     pending_operations: list[str] | None = optional("What an interrupted run left unfinished.")
 

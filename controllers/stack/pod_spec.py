@@ -4,6 +4,7 @@ import hashlib
 import posixpath
 from dataclasses import dataclass
 
+from agent import last_words
 from controllers.stack.merging import merge
 from controllers.stack.outcomes import Stalled
 from controllers.stack.record import STACKS, Stack
@@ -151,7 +152,10 @@ def _built_in(name: str, settings: PodSettings, *arguments: str) -> Json:
 
 def _main_container(spec: StackSpec, settings: PodSettings) -> Json:
     workspace = spec.workspace
-    env = [{"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}]
+    env: list[Json] = [
+        {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
+        {"name": last_words.FILE_VARIABLE, "value": _REPORT_FILE},
+    ]
     if spec.access_token_secret:
         reference = {"name": spec.access_token_secret, "key": "accessToken"}
         env.append({"name": "PULUMI_ACCESS_TOKEN", "valueFrom": {"secretKeyRef": reference}})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from agent import last_words
 from controllers.stack.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
 from kube import conditions
 from kube.objects import Json, ObjectKey, epoch_of
@@ -28,6 +29,8 @@ class Pod:
     """How it ended, if it has."""
     agent_is_dead: bool
     """The node has reported the end of the container, and so of every process in it."""
+    lock_holder: str
+    """The Pulumi that died with it, if any."""
 
     @classmethod
     def from_object(cls, obj: Json) -> "Pod":
@@ -51,6 +54,7 @@ class Pod:
             obstacle=_obstacle(status, states),
             ending=_ending(status, states),
             agent_is_dead=bool(death) and death.get("reason") != "ContainerStatusUnknown",
+            lock_holder=last_words.holder_in((death or {}).get("message", "")),
         )
 
 
@@ -75,7 +79,7 @@ def _ending(status: Json, states: dict[str, Json]) -> str:
         end = state.get("terminated")
         if end and (end["exitCode"] or name == MAIN):
             last_line = end.get("message", "").strip().rpartition("\n")[2]
-            is_routine_log = last_line.endswith("}")
+            is_routine_log = last_line.endswith("}") or last_words.holder_in(last_line)
             words = f": {last_line}" if last_line and not is_routine_log else ""
             return (
                 f"container {name} ended with status {end['exitCode']} ({end.get('reason')}){words}"

@@ -16,6 +16,7 @@ _FIRST_RETRY_SECONDS = 5
 _LONGEST_RETRY_SECONDS = 86_400
 _SHORTEST_RESYNC_SECONDS = 60
 _FAILURES_BEFORE_STALL = 4
+_DEAD_HOLDERS_KEPT = 20
 # Only an edit, a new revision or a request can change these.
 _NEVER_RETRIED = {"IdentityChanged", "EphemeralBackend", "EmptyProgram"}
 # These end when something outside does, so they are retried often.
@@ -51,6 +52,13 @@ def next_run_time(spec: StackSpec, last: Json) -> float | None:
         period = max(_SHORTEST_RESYNC_SECONDS, spec.resync_frequency_seconds or 0)
         return epoch_of(last.get("lastResyncTime")) + period
     return None
+
+
+def note_dead_holders(status: Json, *holders: str) -> None:
+    """The earlier ones stay, since a run may die before it has removed the lock of another."""
+    known = [*status.get("deadLockHolder", "").splitlines(), *holders]
+    if kept := list(dict.fromkeys(filter(None, known)))[-_DEAD_HOLDERS_KEPT:]:
+        status["deadLockHolder"] = "\n".join(kept)
 
 
 def record_attempt(

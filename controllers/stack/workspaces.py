@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ from kube.objects import PODS, Json, ObjectKey, epoch_of
 
 START_SECONDS = 600
 _CONNECT_SECONDS = 3
+_DEATHS_KEPT = 1000
 _CHANNEL_OPTIONS = [
     *CHANNEL_OPTIONS,
     ("grpc.ssl_target_name_override", "localhost"),  # The certificate is pinned; no name matters.
@@ -71,11 +71,13 @@ class Workspaces:
         self._own: tuple[Identity, PodSettings] | None = None
         self._channels: dict[str, grpc.aio.Channel] = {}
         self._closing: set[asyncio.Task[None]] = set()
-        self._seen_to_die: deque[str] = deque(maxlen=1000)
+        self._seen_to_die: dict[str, Pod] = {}
 
     def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
         if new and new.agent_is_dead:  # The object may be gone before a pass looks at it.
-            self._seen_to_die.append(new.uid)
+            self._seen_to_die[new.uid] = new
+            if len(self._seen_to_die) > _DEATHS_KEPT:
+                del self._seen_to_die[next(iter(self._seen_to_die))]
         if old and (not new or new.uid != old.uid):
             self._close(old.uid)
         for pod in filter(None, (old, new)):
@@ -83,8 +85,8 @@ class Workspaces:
         if not new:
             self._wake_the_line()
 
-    def was_seen_to_die(self, uid: str) -> bool:
-        return uid in self._seen_to_die
+    def seen_to_die(self, uid: str) -> Pod | None:
+        return self._seen_to_die.get(uid)
 
     def pod_of(self, stack: Stack) -> Pod | None:
         return self.informer.records.get(pod_key(stack))

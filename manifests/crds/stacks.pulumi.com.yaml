@@ -821,7 +821,7 @@ spec:
                 description: The last successful update was of a program with no resources.
                 type: boolean
               deadLockHolder:
-                description: A run that was seen to die, whose lock may be removed.
+                description: The runs that were seen to die, one on a line. Their locks may be removed.
                 type: string
               pendingOperations:
                 description: What an interrupted run left unfinished.
@@ -1630,7 +1630,7 @@ spec:
                 description: The last successful update was of a program with no resources.
                 type: boolean
               deadLockHolder:
-                description: A run that was seen to die, whose lock may be removed.
+                description: The runs that were seen to die, one on a line. Their locks may be removed.
                 type: string
               pendingOperations:
                 description: What an interrupted run left unfinished.

@@ -148,6 +148,25 @@ def test_a_killed_pod_is_reported_and_its_own_lock_cleared(stacks):
     assert eventually(lambda: stacks.namespace.events(name, "PendingOperations"))
 
 
+def test_a_lock_is_cleared_though_no_manager_heard_who_holds_it(own_stacks, start_manager):
+    stacks, first = own_stacks, start_manager(WITH_STACKS)
+    program, gate = stacks.waiting_program()
+    name = stacks.create(program, retryMaxBackoffDurationSeconds=1)
+    with gate.reached():
+        in_flight(stacks, name)
+        first.process.kill()
+        # As if it had died a moment sooner, and another run had died before.
+        unheard = {"currentUpdate": {"lockHolder": None}, "deadLockHolder": "earlier (pid 1)"}
+        stacks.cluster.call("PATCH", f"{stacks.path}/{name}/status", {"status": unheard})
+        (lock,) = locks(stacks.env)
+        earlier = json.loads(lock.read_text()) | {"hostname": "earlier", "pid": 1}
+        lock.with_name("earlier.json").write_text(json.dumps(earlier))
+        stacks.kill_pod(name)
+    start_manager(WITH_STACKS)
+    assert [past["state"] for past in stacks.ready(name)["history"]] == ["succeeded", "failed"]
+    assert not locks(stacks.env)
+
+
 def test_anothers_lock_is_never_cleared_even_beside_our_own(stacks):
     program, gate = stacks.waiting_program()
     name = stacks.create(program, retryMaxBackoffDurationSeconds=1)
