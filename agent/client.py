@@ -3,7 +3,6 @@
 from typing import Any
 
 from google.protobuf.message_factory import GetMessageClass
-from google.rpc import status_pb2
 
 from agent.proto import automation_pb2, workspace_pb2
 
@@ -30,13 +29,3 @@ class Agent:
 
     def __getattr__(self, rpc: str) -> Any:
         return self._calls[rpc]
-
-
-def error_info(error: Any) -> automation_pb2.PulumiErrorInfo | None:
-    """The detail of a failed call, if it has one."""
-    for key, value in error.trailing_metadata() or ():
-        if key == "grpc-status-details-bin":
-            info = automation_pb2.PulumiErrorInfo()
-            if any(detail.Unpack(info) for detail in status_pb2.Status.FromString(value).details):
-                return info
-    return None

@@ -98,7 +98,7 @@ def _steps(item: ConfigItem, project: str) -> list[Step]:
     head = item.key.partition("[")[0] if item.path else item.key
     namespace, _, name = item.key.partition(":") if ":" in head else (project, "", item.key)
     name = name.removeprefix("config:")  # An old spelling that Pulumi still reads.
-    # Upstream's clients may quote a plain name as a path of one step.
+    # pulumi-kubernetes-operator's clients may quote a plain name as a path of one step.
     quoted = name.startswith('["') and name.endswith('"]') and _STEP.fullmatch(name)
     steps = _parse_path(item, name) if item.path or quoted else [name]
     root = steps[0] if steps else ""

@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import NamedTuple, Protocol
 
-from agent.errors import DigestMismatch, InvalidInput, MissingDigest
+from agent.errors import DigestMismatch, InvalidInput
 
 _HEX_DIGITS = {"sha256": 64, "sha384": 96, "sha512": 128, "blake3": 64}
 
@@ -22,7 +22,7 @@ class Digest(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Digest":
         if not text.strip():
-            raise MissingDigest("the digest is missing: pass the source's status.artifact.digest")
+            raise InvalidInput("the digest is missing: pass the source's status.artifact.digest")
         algorithm, colon, digits = text.strip().lower().rpartition(":")
         algorithm = algorithm if colon else "sha256"
         if "@" in algorithm:

@@ -1,15 +1,14 @@
 """The agent's failures. Each message names the cause and can be shown as it is."""
 
+BUSY = "the workspace is busy"
+"""How that error starts, which is how the manager tells it from a failed install."""
+
 
 class AgentError(Exception):
     pass
 
 
 class InvalidInput(AgentError):
-    pass
-
-
-class MissingDigest(InvalidInput):
     pass
 
 

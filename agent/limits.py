@@ -6,6 +6,11 @@ from typing import NamedTuple
 
 from agent.errors import InvalidInput, TooLarge
 
+_UNPACKED = "FLUX_MAX_UNTAR_SIZE_BYTES"
+_DOWNLOAD = "FLUMI_MAX_DOWNLOAD_BYTES"
+_ENTRIES = "FLUMI_MAX_ENTRIES"
+LIMIT_VARIABLES = (_UNPACKED, _DOWNLOAD, _ENTRIES)
+
 _MIB = 2**20
 
 
@@ -38,11 +43,11 @@ class Limits(NamedTuple):
                     f"{setting} must be a whole number, or -1 for no limit, not {env[setting]!r}"
                 ) from None
 
-        unpacked = limit("FLUX_MAX_UNTAR_SIZE_BYTES", 100 * _MIB, "unpacked bytes")
+        unpacked = limit(_UNPACKED, 100 * _MIB, "unpacked bytes")
         # It follows the limit above, so that raising one setting is enough, as it is with Flux.
         download = -1 if unpacked.value < 0 else max(unpacked.value, 100 * _MIB) + 50 * _MIB
         return cls(
-            download=limit("FLUMI_MAX_DOWNLOAD_BYTES", download, "downloaded bytes"),
+            download=limit(_DOWNLOAD, download, "downloaded bytes"),
             unpacked=unpacked,
-            entries=limit("FLUMI_MAX_ENTRIES", 100_000, "files and folders"),
+            entries=limit(_ENTRIES, 100_000, "files and folders"),
         )

@@ -74,6 +74,7 @@ class Project:
         if self.runtime != "yaml" or (isinstance(runtime, dict) and runtime.get("options")):
             return False
         start = self.folder / str(self.settings.get("main") or "")
+        start = start.parent if start.is_file() else start
         candidates = (start / name for name in ("Main.json", "Main.yaml", "Pulumi.yaml"))
         file = next(filter(Path.is_file, candidates), self.file)
         program = self.settings if file == self.file else _read_settings(file)

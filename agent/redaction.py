@@ -19,7 +19,7 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _NAMES_A_PLACE = re.compile(r"_(?:FILE|PATH|DIR|URL|PROVIDER)$", re.IGNORECASE)
-_PASSWORD_PARAMETER = re.compile(r"(?<=[?&]password=)[^&]+")
+_PASSWORD_PARAMETER = re.compile(r"(?<=[?&]password=)[^&\s]+")
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 
 
@@ -33,7 +33,8 @@ class Redactor:
         """Variables that are named like secrets, those in `also`, and passwords in any URL."""
         names = {n for n in env if _SECRET_NAME.search(n) and not _NAMES_A_PLACE.search(n)}
         self.learn(env[name] for name in names.union(also) if name in env)
-        self.learn(found for value in env.values() for found in _PASSWORD_IN_URL.findall(value))
+        for pattern in (_PASSWORD_IN_URL, _PASSWORD_PARAMETER):
+            self.learn(found for value in env.values() for found in pattern.findall(value))
 
     def learn(self, values: Iterable[str]) -> None:
         self._of_environment = self._of_environment | _forms_of(values)
@@ -78,6 +79,7 @@ class Redactor:
 
 
 def without_password(url: str) -> str:
+    url = _PASSWORD_PARAMETER.sub("", url)
     return _PASSWORD_IN_URL.sub(lambda login: login[0].replace(f":{login[1]}@", "@"), url)
 
 

@@ -16,7 +16,6 @@ HITS = Tally("flumi_artifact_cache_hits", "Artifacts found already rendered.")
 MISSES = Counter("flumi_artifact_cache_misses", "Artifacts that had to be rendered.")
 BYTES = Gauge("flumi_artifact_cache_bytes", "Size of the rendered artifacts held in memory.")
 
-DEFAULT_CAPACITY = 64 * 2**20
 # Up to here a render takes about a millisecond, less than a trip to a thread is worth.
 _RENDER_INLINE_BYTES = 16 * 2**10
 _ENTRY_OVERHEAD_BYTES = 512
@@ -32,7 +31,7 @@ Outcome = Artifact | Refusal
 
 
 class ArtifactCache:
-    def __init__(self, capacity: int = DEFAULT_CAPACITY) -> None:
+    def __init__(self, capacity: int) -> None:
         self.size = 0
         self._capacity = capacity
         self._outcomes: OrderedDict[bytes, Outcome] = OrderedDict()

@@ -82,7 +82,7 @@ def _parse(target: str) -> tuple[Wanted | None, bool]:
 
 @lru_cache(maxsize=1024)
 def _tarball_headers(digest: str, caching: str | None) -> Headers:
-    # Only the digest's URL names a useful file. The others keep upstream's file name.
+    # Only the digest's URL names a useful file. The others keep pulumi-kubernetes-operator's name.
     name = {} if caching else {"Content-Disposition": "attachment; filename=project.tar.gz"}
     return _headers("application/gzip", digest, caching or "no-cache", name)
 

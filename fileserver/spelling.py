@@ -24,6 +24,12 @@ def near_miss(key: str, known: Iterable[str]) -> str | None:
     return min(matches)[1] if matches else None
 
 
+def unknown_key(key: str, place: str, known: Iterable[str]) -> str:
+    meant = near_miss(key, known)
+    fix = f"did you mean {quoted(meant)}?" if meant else "remove it"
+    return f"unknown key {quoted(key)} in {place}: {fix}"
+
+
 def _abbreviates(typed: str, meant: str) -> bool:
     starts_alike = len(typed) >= 4 and typed[:2] == meant[:2]
     return starts_alike and LCSseq.similarity(typed, meant) == len(typed)

@@ -15,7 +15,7 @@ def _now(precision: str) -> str:
     return datetime.now(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
 
 
-# The names are zap's, as upstream's flag takes them.
+# The names are zap's, as pulumi-kubernetes-operator's flag takes them.
 _CLOCKS: dict[str, Callable[[], object]] = {
     "epoch": time.time,
     "millis": lambda: time.time() * 1000,

@@ -15,6 +15,7 @@ import structlog
 import uvloop
 from prometheus_client import Gauge
 
+from agent.limits import LIMIT_VARIABLES
 from controllers.program.external import ExternalArtifactController
 from controllers.program.reconciler import ProgramController
 from controllers.stack.reconciler import StackController
@@ -36,8 +37,6 @@ log = structlog.get_logger()
 
 PROGRAMS_ACTIVE = Gauge("programs_active", "Programs that this replica knows.")
 LEADER = Gauge("leader_election_master_status", "1 while this replica writes.", ["name"])
-
-_FETCH_LIMITS = ("FLUX_MAX_UNTAR_SIZE_BYTES", "FLUMI_MAX_DOWNLOAD_BYTES", "FLUMI_MAX_ENTRIES")
 
 Controller = ProgramController | ExternalArtifactController | StackController
 
@@ -194,7 +193,7 @@ class _Manager:
         return WorkspaceSettings(
             image=settings.agent_image or f"flumi:{importlib.metadata.version('flumi')}",
             pull_policy=settings.agent_image_pull_policy,
-            fetch_limits={name: env[name] for name in _FETCH_LIMITS if name in env},
+            fetch_limits={name: env[name] for name in LIMIT_VARIABLES if name in env},
             idle_seconds=settings.workspace_idle_timeout,
             limit=settings.max_workspaces,
             home_namespace=self._home_namespace,

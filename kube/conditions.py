@@ -8,6 +8,7 @@ from kube.objects import Json
 from kube.schema import Int64, Model, Timestamp
 
 READY = "Ready"
+RECONCILING = "Reconciling"
 STALLED = "Stalled"
 SUCCEEDED = "Succeeded"
 

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 import structlog
 
-from agent.errors import AgentError, Busy, ShuttingDown
+from agent.errors import BUSY, AgentError, Busy, ShuttingDown
 from agent.session import Session
 from agent.workspace import Workspace
 
@@ -68,7 +68,7 @@ class Jobs:
 
     def check_idle(self) -> None:
         if self._changing and not self._changing.outcome.done():
-            raise Busy(f"the workspace is busy: {self._changing.name} is in progress")
+            raise Busy(f"{BUSY}: {self._changing.name} is in progress")
 
     def start(self, name: str, work: Callable[[Session], T]) -> Job[T]:
         self.check_idle()

@@ -2,6 +2,7 @@
 
 import time
 
+from agent.redaction import MASK
 from controllers.stack import identity
 from controllers.stack.outcomes import Stalled, in_progress
 from controllers.stack.record import STACKS, Stack
@@ -36,7 +37,7 @@ def as_recorded(spec: StackSpec, status: Json) -> StackSpec:
     changes: Json = {}
     if claim := identity.claim_in(status):
         changes["stack"] = claim["stack"]
-        if "[secret]" not in claim["backend"]:  # Otherwise the spec must still lead there.
+        if MASK not in claim["backend"]:  # Otherwise the spec must still lead there.
             changes["backend"] = claim["backend"]
     if not spec.destroy_runs_program:  # Their Secrets may have been deleted with the Stack.
         changes |= dict.fromkeys(("config", "config_ref", "secrets", "secrets_ref"))

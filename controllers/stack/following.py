@@ -70,7 +70,7 @@ class Follower:
 
     async def _look_in(self, draft: Draft, pod: Pod) -> None:
         key, current = draft.stack.key, draft.status["currentUpdate"]
-        name, agent = current["name"], await self._workspaces.agent_in(pod)
+        name, agent = current["name"], await self._workspaces.connections.agent_in(pod)
         try:
             run = await agent.GetRun(GetRunRequest(id=name), timeout=_CALL_SECONDS)
         except grpc.aio.AioRpcError as error:

@@ -32,7 +32,8 @@ def check_unclaimed(
             raise Failed(
                 "IdentityConflict",
                 f"Stack {other} already manages {_describe(found)}, and each would delete the"
-                " other's resources. Give this one another stack name",
+                " other's resources. Give this one another stack name; or, if they are in two"
+                " organizations, write both as ORG/NAME",
             )
 
 

@@ -5,8 +5,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from controllers.stack.record import Stack
-from controllers.stack.status import RECONCILING
 from kube import conditions
+from kube.conditions import RECONCILING
 
 RUN_SECONDS = Histogram(
     "flumi_stack_run_duration_seconds",

@@ -9,13 +9,14 @@ from contextlib import suppress
 import orjson
 
 from agent.proto.automation_pb2 import OutputValue
+from agent.redaction import MASK
 from controllers.stack.outcomes import Failed
 from controllers.stack.record import STACKS, Stack
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, NotLeader, Unavailable
 from kube.objects import SECRETS, Json, owner_reference
 
-SECRET, TOO_LARGE = "[secret]", "[too large]"
+TOO_LARGE = "[too large]"
 MAX_OUTPUT_BYTES = 32 * 2**10
 MAX_TOTAL_BYTES = 256 * 2**10
 _MAX_DEPTH = 100
@@ -40,7 +41,7 @@ def for_status(outputs: dict[str, OutputValue]) -> Json:
     shown: Json = {}
     room = MAX_TOTAL_BYTES
     for key, output in sorted(outputs.items(), key=lambda entry: len(entry[1].value)):
-        shown[key] = SECRET if output.secret else TOO_LARGE
+        shown[key] = MASK if output.secret else TOO_LARGE
         if not output.secret and len(output.value) <= min(room, MAX_OUTPUT_BYTES):
             with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
                 value = orjson.loads(output.value)

@@ -5,6 +5,7 @@ import posixpath
 from dataclasses import dataclass
 
 from agent import last_words
+from agent.limits import LIMIT_VARIABLES
 from controllers.stack.merging import merge
 from controllers.stack.outcomes import Stalled
 from controllers.stack.record import STACKS, Stack
@@ -122,6 +123,9 @@ def _pod_spec(spec: StackSpec, settings: PodSettings) -> Json:
         ],
         "containers": [_main_container(spec, settings)],
     }
+    # The first fetch and the later ones are in two containers, and must have the same limits.
+    limits = [e for e in _container(pod, MAIN)["env"] if e["name"] in LIMIT_VARIABLES]
+    _container(pod, FETCH)["env"] = limits
     template = workspace.pod_template
     merged: Json = merge(pod, (template and template.spec) or {})
     # The end of a run's process must stay on record, so nothing may restart it.

@@ -49,7 +49,7 @@ class Prerequisites:
                 "PrerequisiteCycle", f"the prerequisites form a cycle: {names}", recheck=30
             )
         for prerequisite in spec.prerequisites or ():
-            if problem := await self._problem_with(stack, prerequisite):
+            if problem := await self._problem_with(stack, spec, prerequisite):
                 message = f"the prerequisite {prerequisite.name} {problem}"
                 raise Waiting("PrerequisiteNotSatisfied", message)
 
@@ -66,7 +66,9 @@ class Prerequisites:
             if (left := stack.deleted_at + DELETED_TOGETHER_SECONDS - time.time()) > 0:
                 raise in_progress("waiting to see whether its dependents are deleted too", left)
 
-    async def _problem_with(self, stack: Stack, prerequisite: Prerequisite) -> str | None:
+    async def _problem_with(
+        self, stack: Stack, spec: StackSpec, prerequisite: Prerequisite
+    ) -> str | None:
         other = self._stacks.get(stack.key._replace(name=prerequisite.name))
         if other is None or other.deleted_at:
             return "is being deleted" if other else "does not exist"
@@ -74,6 +76,8 @@ class Prerequisites:
             return "is not ready"
         within = prerequisite.requirement and prerequisite.requirement.succeeded_within_duration
         last = other.status()["lastUpdate"]
+        if last.get("type") == "preview" and not spec.preview:
+            return "is only previewed"
         # A run that we asked for counts, even if our own pod then takes longer than that to start.
         ready, now = conditions.find(stack.status(), conditions.READY), time.time()
         waiting_since = (

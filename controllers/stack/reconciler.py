@@ -66,7 +66,7 @@ class StackController:
         async with AsyncExitStack() as stack:
             REGISTRY.register(gauges)
             stack.callback(REGISTRY.unregister, gauges)
-            stack.push_async_callback(self._workspaces.close)
+            stack.push_async_callback(self._workspaces.connections.close)
             stack.callback(self._follower.close)
             stack.enter_context(self._stacks.listening(self._note_stack))
             stack.enter_context(self._programs.listening(self._note_program))

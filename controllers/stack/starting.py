@@ -9,6 +9,7 @@ from typing import Any
 import grpc
 
 from agent.client import Agent
+from agent.errors import BUSY
 from agent.proto import automation_pb2, workspace_pb2
 from controllers.stack import identity, requests
 from controllers.stack.draft import Draft
@@ -90,7 +91,7 @@ class Starter:
             if held := self._workspaces.pod_of(stack):
                 attempt["podUid"] = held.uid
         await draft.save(in_progress(f"preparing to run, because {plan.why}"))
-        agent = await self._workspaces.agent_in(pod)
+        agent = await self._workspaces.connections.agent_in(pod)
         try:
             found = await self._prepare_unless_edited(draft, plan, agent, manifest, attempt)
             await last_look()
@@ -195,7 +196,7 @@ async def _check_nothing_to_lose(agent: Agent) -> None:
 
 def _failure_of(error: grpc.aio.AioRpcError) -> Exception:
     message = error.details() or error.code().name
-    if message.startswith("the workspace is busy"):
+    if message.startswith(BUSY):
         return in_progress(message, 1)
     if error.code() is grpc.StatusCode.NOT_FOUND and "no stack named" in message:
         advice = (

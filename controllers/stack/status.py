@@ -5,10 +5,9 @@ from controllers.stack.outputs import TOO_LARGE
 from controllers.stack.record import Stack
 from controllers.stack.spec import StackSpec
 from kube.backoff import backoff
-from kube.conditions import READY, STALLED, Finding
+from kube.conditions import READY, RECONCILING, STALLED, Finding
 from kube.objects import Json, epoch_of, timestamp
 
-RECONCILING = "Reconciling"
 HISTORY_LENGTH = 10
 MAX_MESSAGE_LENGTH = 4000
 

@@ -10,7 +10,7 @@ from controllers.stack.outcomes import Stalled
 from controllers.stack.record import Stack
 from controllers.stack.spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
 from fileserver.language import keys_of
-from fileserver.spelling import child_path, near_miss, quoted
+from fileserver.spelling import child_path, quoted, unknown_key
 from kube.durations import seconds
 from kube.objects import ObjectKey
 from kube.schema import Model
@@ -36,7 +36,7 @@ def parse_spec(stack: Stack) -> StackSpec:
     if stack.deleted_at and not spec.destroy_runs_program:
         problems = [problem for problem in problems if not _ABOUT_THE_SOURCE.match(problem)]
     elif not problems:
-        problems = list(_in_source(spec))
+        problems = [*_in_source(spec), *_in_numbers("spec.config", spec.config)]
     if problems:
         raise _invalid(problems)
     return spec
@@ -57,9 +57,7 @@ def _in_fields(path: str, node: Any, namespace: str) -> Iterator[str]:
 
 def _in_object(path: str, node: Model, namespace: str) -> Iterator[str]:
     for key in node.model_extra or ():
-        meant = near_miss(key, keys_of(type(node)))
-        fix = f"did you mean {quoted(meant)}?" if meant else "remove it"
-        yield f"unknown key {quoted(key)} in {path}: {fix}"
+        yield unknown_key(key, path, keys_of(type(node)))
     for name, field in type(node).model_fields.items():
         value, place = getattr(node, name), f"{path}.{field.alias}"
         if not (field.description or "").startswith(_UNSUPPORTED):
@@ -96,6 +94,15 @@ def _in_durations(spec: StackSpec) -> Iterator[str]:
 def _in_source(spec: StackSpec) -> Iterator[str]:
     if bool(spec.program_ref) == bool(spec.flux_source):
         yield "spec must have exactly one of programRef and fluxSource"
+
+
+def _in_numbers(path: str, value: Any) -> Iterator[str]:
+    """Numbers reach the agent as doubles."""
+    if isinstance(value, int) and float(value) != value:
+        yield f"{path} has more digits than a number can keep: put it in quotes"
+    elif isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _in_numbers(child_path(path, str(key)), inner)
 
 
 def _depth(value: Any) -> int:

@@ -1,18 +1,15 @@
-"""The life of workspace pods, and the connections to their agents."""
+"""The life of workspace pods."""
 
-import asyncio
 import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-import grpc
-
-from agent.client import CHANNEL_OPTIONS, Agent
 from controllers.stack import credentials
+from controllers.stack.connections import Connections
 from controllers.stack.outcomes import Failed, Stalled, in_progress
-from controllers.stack.pod_spec import FETCHES, FINGERPRINT, LABELS, PORT, PodSettings, pod_key
+from controllers.stack.pod_spec import FETCHES, FINGERPRINT, LABELS, PodSettings, pod_key
 from controllers.stack.pods import Pod
 from controllers.stack.record import Stack
 from controllers.stack.slots import Slots
@@ -23,16 +20,7 @@ from kube.informer import Informer
 from kube.objects import PODS, Json, ObjectKey, epoch_of
 
 START_SECONDS = 600
-_CONNECT_SECONDS = 3
 _DEATHS_KEPT = 1000
-_CHANNEL_OPTIONS = [
-    *CHANNEL_OPTIONS,
-    ("grpc.ssl_target_name_override", "localhost"),  # The certificate is pinned; no name matters.
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 500),
-    ("grpc.keepalive_time_ms", 20_000),
-    ("grpc.http2.max_pings_without_data", 0),
-]
 
 
 @dataclass(frozen=True)
@@ -64,13 +52,12 @@ class Workspaces:
             labels=",".join(map("=".join, LABELS.items())),
             watch_seconds=watch_seconds,
         )
+        self.connections = Connections(self._identity, settings.address_override)
         self._client = client
         self._settings = settings
         self._wake = wake
         self._slots = Slots(settings.limit, self.informer.records.values)
         self._own: tuple[Identity, PodSettings] | None = None
-        self._channels: dict[str, grpc.aio.Channel] = {}
-        self._closing: set[asyncio.Task[None]] = set()
         self._seen_to_die: dict[str, Pod] = {}
 
     def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
@@ -79,7 +66,7 @@ class Workspaces:
             if len(self._seen_to_die) > _DEATHS_KEPT:
                 del self._seen_to_die[next(iter(self._seen_to_die))]
         if old and (not new or new.uid != old.uid):
-            self._close(old.uid)
+            self.connections.drop(old.uid)
         for pod in filter(None, (old, new)):
             self._wake(pod.stack)
         if not new:
@@ -104,7 +91,7 @@ class Workspaces:
             raise in_progress(f"waiting for the old {name} to end")
         if pod.ending:
             raise Failed("WorkspaceFailed", f"{name} could not start: {pod.ending}")
-        if pod.address and await self._connects(pod):
+        if pod.address and await self.connections.reach(pod):
             return pod
         left = pod.created_at + START_SECONDS - time.time()
         why = pod.obstacle or (
@@ -190,28 +177,8 @@ class Workspaces:
         for key in (*self._slots.next_in_line(), *idle):
             self._wake(key)
 
-    async def agent_in(self, pod: Pod) -> Agent:
-        return Agent(await self._channel_to(pod))
-
-    async def _connects(self, pod: Pod) -> bool:
-        channel = await self._channel_to(pod)
-        with suppress(TimeoutError, grpc.aio.UsageError):  # The latter if the pod goes meanwhile.
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                await channel.channel_ready()
-                return True
-        return False
-
-    async def _channel_to(self, pod: Pod) -> grpc.aio.Channel:
-        identity, _ = await self._credentials()
-        if pod.uid not in self._channels:
-            if not pod.certificate:  # gRPC would fall back on the system's authorities.
-                raise Failed("WorkspaceFailed", f"pod {pod.key.name} reported no certificate")
-            trusted = pod.certificate.encode()
-            tls = grpc.ssl_channel_credentials(trusted, identity.key, identity.certificate)
-            host = f"[{pod.address}]" if ":" in pod.address else pod.address
-            target = self._settings.address_override or f"{host}:{PORT}"
-            self._channels[pod.uid] = grpc.aio.secure_channel(target, tls, _CHANNEL_OPTIONS)
-        return self._channels[pod.uid]
+    async def _identity(self) -> Identity:
+        return (await self._credentials())[0]
 
     async def _credentials(self) -> tuple[Identity, PodSettings]:
         if self._own is None:
@@ -231,17 +198,6 @@ class Workspaces:
                 ),
             )
         return self._own
-
-    def _close(self, uid: str) -> None:
-        if channel := self._channels.pop(uid, None):
-            # With a grace, so that calls on it fail as the connection does, and are not cancelled.
-            closing = asyncio.create_task(channel.close(START_SECONDS))
-            self._closing.add(closing)
-            closing.add_done_callback(self._closing.remove)
-
-    async def close(self) -> None:
-        for channel in self._channels.values():
-            await channel.close()
 
 
 _NAMESPACE_ADVICE = (

@@ -139,7 +139,9 @@ def deploy(preview: bool, destroy: bool, as_json: bool, **options: Any) -> None:
         if as_json:
             click.echo(json.dumps({"result": "failed", "outputs": {}, "error": str(error)}))
         raise
-    outputs = {name: "[secret]" if o.secret else o.value for name, o in result.outputs.items()}
+    from agent.redaction import MASK
+
+    outputs = {name: MASK if o.secret else o.value for name, o in result.outputs.items()}
     if as_json:
         click.echo(
             json.dumps({"result": "succeeded", "outputs": outputs, "changes": result.changes})

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flumi.cli.options import DURATION, Command, namespace_options, say, selector_option
-from flumi.errors import FlumiError
 from kube.errors import KubeError
 from kube.objects import Json, ObjectKey
 
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 _KINDS = ("program", "stack")
 _COMPLETION_SECONDS = 3
-_PATCHES_AT_ONCE = 10
 
 Options = dict[str, Any]
 
@@ -203,38 +201,11 @@ def _change_each(
     options: Options,
     change: Callable[["Client", Json], Awaitable[Json | None]],
 ) -> None:
-    """`change` returns the object if there is an outcome to wait for. No failure stops the rest."""
-    import asyncio
+    from flumi.daily.requests import change_each
 
-    from flumi.daily.cluster import title
-    from flumi.daily.requests import outcome_of, success_line
-
-    selection, turns = _selection(named, options), asyncio.Semaphore(_PATCHES_AT_ONCE)
-
-    async def failure_of(client: "Client", obj: Json) -> str | None:
-        try:
-            async with turns:
-                changed = await change(client, obj)
-            if changed and options["wait"]:
-                async with asyncio.timeout(options["timeout"]):
-                    done = await outcome_of(client, changed, say)
-                click.echo(success_line(done) if done else f"{title(obj)}: deleted")
-        except TimeoutError:
-            return f"{title(obj)} has no outcome after {options['timeout']:g} s; the request stands"
-        except (FlumiError, KubeError) as error:
-            return str(error)
-        return None
-
-    async def work(client: "Client") -> None:
-        if not (objects := await selection.find(client)):
-            raise FlumiError(selection.nothing_found(client))
-        outcomes = await asyncio.gather(*(failure_of(client, obj) for obj in objects))
-        if failures := list(filter(None, outcomes)):
-            for failure in failures[:-1]:
-                say(f"error: {' '.join(failure.split())}")
-            raise FlumiError(failures[-1])
-
-    _on_cluster(options, work)
+    selection = _selection(named, options)
+    seconds = options["timeout"] if options.get("wait") else None
+    _on_cluster(options, lambda c: change_each(c, selection, change, seconds, click.echo, say))
 
 
 @click.command()

@@ -178,7 +178,7 @@ def _logging_options(command: Command) -> Command:
     default=25,
     envvar="MAX_CONCURRENT_RECONCILES",
     show_envvar=True,
-    help="Objects that each controller works on at once.",
+    help="Objects that a controller works on at once. Stacks get --max-workspaces more.",
 )
 @click.option(
     "--shutdown-delay",

@@ -29,7 +29,9 @@ _exclude_option = click.option(
 )
 @selector_option
 @_exclude_option
-@click.option("-n", "--namespace", type=NAMESPACE, help="For Programs that name none.")
+@click.option(
+    "-n", "--namespace", type=NAMESPACE, help="For Programs that name none. Any other is an error."
+)
 @click.option(
     "--output-dir",
     type=click.Path(file_okay=False, path_type=Path),

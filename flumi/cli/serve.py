@@ -43,7 +43,7 @@ _FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
 )
 @click.option("--host", help="Default: 127.0.0.1, or every interface with authentication.")
 @click.option("--port", type=click.IntRange(0, 65535), default=50051)
-@click.option("--auth-mode", type=click.Choice(["none", "kube", "tls"]), default="none")
+@click.option("--auth-mode", type=click.Choice(["none", "kube", "tls"]), help="Default: none.")
 @click.option("--kube-audience", multiple=True, help="An audience of callers' tokens.")
 @click.option("--kube-workspace-namespace", envvar="WORKSPACE_NAMESPACE", show_envvar=True)
 @click.option("--kube-workspace-name", envvar="WORKSPACE_NAME", show_envvar=True)
@@ -61,6 +61,7 @@ def serve(**options: Any) -> None:
     """Serve the Automation API over gRPC."""
     from agent.children import reap_orphans_if_ours
 
+    options["auth_mode"] = options["auth_mode"] or _no_authentication(options)
     reap_orphans_if_ours()
     # gRPC would stop and restart its threads around each fork, though we only fork to exec.
     os.environ.setdefault(_FORK_SUPPORT, "0")
@@ -98,6 +99,15 @@ def serve(**options: Any) -> None:
     files = (file for folder in options["secret_dir"] for file in folder.glob("*"))
     workspace.redactor.learn(file.read_text(errors="replace") for file in files if file.is_file())
     asyncio.run(server.serve(workspace, settings))
+
+
+def _no_authentication(options: dict[str, Any]) -> str:
+    """The default, but not for one who meant to have some and forgot the mode."""
+    modes = {"tls_identity": "tls", "tls_client_certificate": "tls", "kube_audience": "kube"}
+    for name, mode in modes.items():
+        if options[name]:
+            raise click.UsageError(f"--{name.replace('_', '-')} needs --auth-mode {mode}")
+    return "none"
 
 
 def _is_mode(mode: str, options: dict[str, Any], *needed: str) -> bool:

@@ -3,10 +3,9 @@
 import asyncio
 
 from fileserver.programs import PROGRAMS
-from flumi.daily.cluster import connected
+from flumi.daily.cluster import connected, read
 from flumi.errors import FlumiError
 from kube import conditions
-from kube.errors import NotFound
 from kube.objects import Json, ObjectKey
 
 _WAIT_SECONDS = 30
@@ -22,10 +21,8 @@ async def current_artifact(reference: str, kubeconfig: str | None, context: str 
             raise FlumiError(f"{reference!r} is not a Program's NAMESPACE/NAME")
         try:
             async with asyncio.timeout(_WAIT_SECONDS):
-                while (artifact := _published(key, await client.get(PROGRAMS, key))) is None:
+                while (artifact := _published(key, await read(client, PROGRAMS, key))) is None:
                     await asyncio.sleep(_POLL_SECONDS)
-        except NotFound:
-            raise FlumiError(f"Program {key} not found") from None
         except TimeoutError:
             raise FlumiError(
                 f"Program {key} is not published after {_WAIT_SECONDS} s: is the manager running?"

@@ -2,22 +2,23 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
 from controllers.stack.record import REQUEST, STACKS
 from fileserver.programs import REQUESTED_AT
-from flumi.daily.cluster import resource_of, title
+from flumi.daily.cluster import Selection, resource_of, title
 from flumi.daily.state import one_line, printable, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
-from kube.errors import NotFound, Unavailable, UnknownField
+from kube.errors import KubeError, NotFound, Unavailable, UnknownField
 from kube.objects import Json, ObjectKey
 
 POLL_SECONDS = 0.25
 _SLOW_POLL_SECONDS = 2
 _QUICK_POLLS_SECONDS = 20
 _UNSEEN_SECONDS = 15
+_PATCHES_AT_ONCE = 10
 
 Say = Callable[[str], None]
 
@@ -37,6 +38,39 @@ async def set_suspended(client: Client, stack: Json, suspended: bool) -> Json:
         return await client.merge_patch(STACKS, ObjectKey.of(stack), changes)
     except UnknownField as error:
         raise FlumiError(f"the Stack CRD is not flumi's ({error}): install that") from None
+
+
+async def change_each(
+    client: Client,
+    selection: Selection,
+    change: Callable[[Client, Json], Awaitable[Json | None]],
+    wait_seconds: float | None,
+    report: Say,
+    say: Say,
+) -> None:
+    """`change` returns the object if there is an outcome to wait for. No failure stops the rest."""
+    turns = asyncio.Semaphore(_PATCHES_AT_ONCE)
+
+    async def failure_of(obj: Json) -> str | None:
+        try:
+            async with turns:
+                changed = await change(client, obj)
+            if changed and wait_seconds is not None:
+                async with asyncio.timeout(wait_seconds):
+                    done = await outcome_of(client, changed, say)
+                report(success_line(done) if done else f"{title(obj)}: deleted")
+        except TimeoutError:
+            return f"{title(obj)} has no outcome after {wait_seconds:g} s; the request stands"
+        except (FlumiError, KubeError) as error:
+            return str(error)
+        return None
+
+    if not (objects := await selection.find(client)):
+        raise FlumiError(selection.nothing_found(client))
+    if failures := list(filter(None, await asyncio.gather(*map(failure_of, objects)))):
+        for failure in failures[:-1]:
+            say(f"error: {' '.join(failure.split())}")
+        raise FlumiError(failures[-1])
 
 
 async def outcome_of(client: Client, obj: Json, say: Say) -> Json | None:

@@ -25,7 +25,7 @@ def state_of(obj: Json) -> State:
         )
     stalled, working = (
         found if (found := conditions.find(status, kind)).get("status") == "True" else {}
-        for kind in (conditions.STALLED, "Reconciling")
+        for kind in (conditions.STALLED, conditions.RECONCILING)
     )
     cause = stalled or working or ready
     if stalled:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from fileserver.errors import InvalidProgram, Keys, Remark
 from fileserver.programs import PROGRAMS, body_of
 from fileserver.render import Artifact
-from fileserver.spelling import near_miss, quoted
+from fileserver.spelling import near_miss, quoted, unknown_key
 from flumi.offline.admission import admit
 from flumi.offline.documents import MAX_FILE_BYTES, Mapping, Unreadable, read_documents
 from flumi.offline.scalars import KUBECTL
@@ -131,12 +131,7 @@ def _labels_of(obj: Mapping) -> dict[str, str]:
     if not isinstance(metadata := obj.get("metadata"), dict):
         raise _invalid(("metadata",), "metadata is missing")
     for key in sorted(metadata.keys() - _METADATA):
-        fix = (
-            f"did you mean {quoted(meant)}?"
-            if (meant := near_miss(key, _METADATA))
-            else "remove it"
-        )
-        raise _invalid(("metadata", key), f"unknown key {quoted(key)} in metadata: {fix}")
+        raise _invalid(("metadata", key), unknown_key(key, "metadata", _METADATA))
     for field in ("labels", "annotations"):
         entries = metadata.get(field) or {}
         if not (

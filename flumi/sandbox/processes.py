@@ -16,6 +16,7 @@ from flumi.errors import FlumiError
 PYTHON_MODULE = (sys.executable, "-P", "-m")
 FLUMI = (*PYTHON_MODULE, "flumi")
 
+_START_SECONDS = 90
 _POLL_SECONDS = 0.05
 
 
@@ -75,12 +76,14 @@ class Process:
         lines = self.log.read_text(errors="replace").strip().splitlines()
         return " ".join(line.strip() for line in lines[-2:])[-600:] or "it printed nothing"
 
-    def wait_until(self, is_ready: Callable[[], bool], seconds: float = 90) -> None:
-        deadline = time.monotonic() + seconds
+    def wait_until(self, is_ready: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _START_SECONDS
         while not is_ready():
             self.check_running()
             if time.monotonic() > deadline:
-                raise FlumiError(f"{self.name} is not ready after {seconds} s: {self.last_words()}")
+                raise FlumiError(
+                    f"{self.name} is not ready after {_START_SECONDS} s: {self.last_words()}"
+                )
             time.sleep(_POLL_SECONDS)
 
     def kill(self) -> None:

@@ -14,9 +14,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from agent.client import error_info
 from agent.proto import automation_pb2 as api
-from tests.support.agent import outputs_of, refusal, write_files
+from tests.support.agent import error_info, outputs_of, refusal, write_files
 from tests.support.commands import alive, failure, run
 from tests.support.projects import file_resource, locks, project, waiting_project
 from tests.support.waiting import eventually

@@ -302,7 +302,9 @@ def test_prerequisites_run_first_and_go_last(stacks):
     stacks.reason(second, "PrerequisiteNotSatisfied", "does not exist")
     stacks.create(base, first, prerequisites=[{"name": second}])
     stacks.reason(second, "PrerequisiteCycle", f"{second} -> {first} -> {second}")
-    stacks.edit(first, prerequisites=None)
+    stacks.edit(first, prerequisites=None, preview=True)
+    stacks.reason(second, "PrerequisiteNotSatisfied", "is only previewed")
+    stacks.edit(first, preview=None)
     assert len(stacks.ready(second)["history"]) == 1
     assert stacks.content(top) == "on one"
 

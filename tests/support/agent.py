@@ -5,9 +5,11 @@ import os
 
 import grpc
 import pytest
+from google.rpc import status_pb2
 
 from agent.client import CHANNEL_OPTIONS, Agent
 from agent.proto import automation_pb2 as api
+from agent.proto.automation_pb2 import PulumiErrorInfo
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from tests.support.cluster import unique
@@ -72,3 +74,13 @@ class ServedAgent(Agent):
         assert {message.WhichOneof("response") for message in events} == {"event"}
         assert last.WhichOneof("response") == "result"
         return last.result
+
+
+def error_info(error):
+    """The detail of a failed call, if it has one."""
+    for key, value in error.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            info = PulumiErrorInfo()
+            if any(detail.Unpack(info) for detail in status_pb2.Status.FromString(value).details):
+                return info
+    return None

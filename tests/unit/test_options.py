@@ -2,6 +2,7 @@ import pytest
 
 from flumi.addresses import Address, base_url
 from kube.durations import seconds
+from tests.support.commands import failure
 
 
 @pytest.mark.parametrize(
@@ -53,3 +54,8 @@ def test_durations_are_written_as_in_go():
 def test_malformed_values_are_refused(parse, text):
     with pytest.raises(ValueError, match=r"is not|must|out of range"):
         parse(text)
+
+
+@pytest.mark.parametrize("flag", ["--tls-client-certificate=x", "--kube-audience=x"])
+def test_the_agent_does_not_serve_unguarded_for_want_of_a_mode(flag, tmp_path):
+    assert "needs --auth-mode" in failure("agent", "serve", "-w", tmp_path, flag)

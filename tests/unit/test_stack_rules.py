@@ -4,17 +4,21 @@ from types import SimpleNamespace
 import pytest
 
 from agent import backends
+from agent.project import Project
 from agent.proto.automation_pb2 import OutputValue
-from agent.redaction import Redactor
+from agent.redaction import Redactor, without_password
 from controllers.stack import outputs
 from controllers.stack.merging import merge
-from controllers.stack.outcomes import Failed
-from controllers.stack.pod_spec import claim_under
+from controllers.stack.outcomes import Failed, Stalled
+from controllers.stack.pod_spec import PodSettings, build_pod, claim_under
+from controllers.stack.record import Stack
 from controllers.stack.requests import start_request
 from controllers.stack.slots import Slots
 from controllers.stack.spec import StackSpec
 from controllers.stack.status import next_run_time, record_attempt, why_run
+from controllers.stack.validation import parse_spec
 from kube.objects import ObjectKey
+from tests.support.agent import write_files
 
 STACK = SimpleNamespace(generation=1, request="", deleted_at=None)
 ATTEMPT = {"name": "up-1", "type": "up", "generation": 1, "commit": "a"}
@@ -144,3 +148,43 @@ def test_a_backend_is_recorded_without_its_secrets():
 )
 def test_backends_are_compared_by_the_storage_that_they_select(one, other, same):
     assert (backends.location_digest(one) == backends.location_digest(other)) == same
+
+
+def stack_with(**fields):
+    metadata = {"namespace": "n", "name": "s", "uid": "u", "generation": 1, "resourceVersion": "1"}
+    spec = {"stack": "dev", "programRef": {"name": "p"}, **fields}
+    return Stack.from_object({"metadata": metadata, "spec": spec})
+
+
+def test_a_number_that_would_lose_digits_is_refused():
+    assert parse_spec(stack_with(config={"a": [2**53, -(2**60), True, 0.1]}))
+    with pytest.raises(Stalled) as stalled:
+        parse_spec(stack_with(config={"a": [{"id": 2**53 + 1}]}))
+    assert stalled.value.message.startswith("spec.config.a.0.id has more digits")
+
+
+def test_a_stacks_own_fetch_limit_holds_for_its_first_fetch_too():
+    own = [{"name": "FLUMI_MAX_ENTRIES", "value": "2"}, {"name": "OTHER", "value": "x"}]
+    stack = stack_with(workspaceTemplate={"spec": {"env": own}})
+    limits = {"FLUMI_MAX_ENTRIES": "1", "FLUMI_MAX_DOWNLOAD_BYTES": "3"}
+    settings = PodSettings("image", "Never", limits, "", ObjectKey("m", "m"), frozenset())
+    fetch = build_pod(stack, parse_spec(stack), [], settings)["spec"]["initContainers"][1]
+    assert {e["name"]: e["value"] for e in fetch["env"]} == limits | {
+        "FLUMI_MAX_ENTRIES": "2",
+        "PULUMI_ENV": "/share/.env",
+    }
+
+
+@pytest.mark.parametrize("main", ["sub", "sub/", "sub/Main.yaml"])
+@pytest.mark.parametrize(("resources", "empty"), [("{a: {type: b}}", False), ("{}", True)])
+def test_a_program_is_looked_for_where_main_points(main, resources, empty, tmp_path):
+    project = f"name: a\nruntime: yaml\nmain: {main}"
+    write_files(tmp_path, {"Pulumi.yaml": project, "sub/Main.yaml": f"resources: {resources}"})
+    assert Project.load(tmp_path).is_empty() == empty
+
+
+def test_a_password_in_a_query_is_a_secret_too():
+    redactor, url = Redactor(), "postgres://db/x?password=open-sesame&user=me"
+    redactor.learn_environment({"PULUMI_BACKEND_URL": url})
+    assert redactor.text(f"cannot open {url}").endswith("x?password=[secret]&user=me")
+    assert without_password(url) == "postgres://db/x?password=&user=me"

@@ -8,9 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent import project
 from agent.errors import AgentError, CorruptArchive, InvalidInput, TooLarge, UnsafeEntry
 from agent.limits import Limits
-from agent.unpack import unpack
+from agent.unpack import MAX_NAME_BYTES, MAX_NAME_DEPTH, unpack
+from fileserver import render
+from fileserver.paths import MAX_PATH_BYTES, MAX_SEGMENTS
 from tests.support.tarballs import entry, tar, tree
 
 THREE_FILES = tar(entry("a", b"1" * 600), entry("b/c", b"2"), entry("d", b"3"))
@@ -149,3 +152,8 @@ def test_limits_are_exact_and_name_their_setting(setting, enough, tmp_path_facto
         unpacked(THREE_FILES, tmp_path_factory.mktemp("over"), **{setting: str(enough - 1)})
     with pytest.raises(InvalidInput, match=f"{setting} must be a whole number"):
         Limits.from_environment({setting: "100Mi"})
+
+
+def test_the_renderer_and_the_agent_agree_on_what_they_cannot_share():
+    assert (MAX_PATH_BYTES, MAX_SEGMENTS) == (MAX_NAME_BYTES, MAX_NAME_DEPTH)
+    assert render._PROJECT_NAME == project._PROJECT_NAME

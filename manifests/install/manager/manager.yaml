@@ -99,7 +99,7 @@ rules:
     verbs: [create]
   - apiGroups: [pulumi.com]
     resources: [stacks]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [pulumi.com]
     resources: [stacks/status]
     verbs: [patch]

@@ -22,7 +22,7 @@ rules:
   {{- if .Values.stacks }}
   - apiGroups: [pulumi.com]
     resources: [stacks]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [pulumi.com]
     resources: [stacks/status]
     verbs: [patch]
