@@ -1,6 +1,7 @@
 """The manager process. Every replica watches and serves; the leader also runs the controllers."""
 
 import asyncio
+import ctypes
 import gc
 import importlib.metadata
 import os
@@ -37,6 +38,8 @@ log = structlog.get_logger()
 
 PROGRAMS_ACTIVE = Gauge("programs_active", "Programs that this replica knows.")
 LEADER = Gauge("leader_election_master_status", "1 while this replica writes.", ["name"])
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 Controller = ProgramController | ExternalArtifactController | StackController
 
@@ -79,6 +82,10 @@ def _tune_process() -> None:
     gc.freeze()
     # The event loop waits this long for the interpreter each time a large render has it.
     sys.setswitchinterval(0.0005)
+    # Left to adapt these, glibc would keep the buffers of each large list for good.
+    with suppress(AttributeError):
+        for parameter, size in ((_M_MMAP_THRESHOLD, 2**20), (_M_TRIM_THRESHOLD, 2**22)):
+            ctypes.CDLL(None).mallopt(parameter, size)
     with suppress(ValueError, OSError):
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
