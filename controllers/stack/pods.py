@@ -8,6 +8,7 @@ from kube import conditions
 from kube.objects import Json, ObjectKey, epoch_of
 
 _JUST_STARTING = ("ContainerCreating", "PodInitializing")
+_ROUTINE_ENDS = ("}", "CERTIFICATE-----")  # Of a log entry, and of bootstrap's report.
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +80,8 @@ def _ending(status: Json, states: dict[str, Json]) -> str:
         end = state.get("terminated")
         if end and (end["exitCode"] or name == MAIN):
             last_line = end.get("message", "").strip().rpartition("\n")[2]
-            is_routine_log = last_line.endswith("}") or last_words.holder_in(last_line)
-            words = f": {last_line}" if last_line and not is_routine_log else ""
+            is_routine = last_line.endswith(_ROUTINE_ENDS) or last_words.holder_in(last_line)
+            words = f": {last_line}" if last_line and not is_routine else ""
             return (
                 f"container {name} ended with status {end['exitCode']} ({end.get('reason')}){words}"
             )
