@@ -72,13 +72,14 @@ def downloads(cluster, peer):
         )
         folder, nginx = _nginx(cluster, cleanup)
 
-        def rate(url):
-            measured, spent = rate_of(url), None
+        def rate(url, connections):
+            measured, spent = rate_of(url, connections), None
             while spent != (spent := cpu_seconds_of(theirs)):  # It finishes abandoned requests.
                 time.sleep(0.2)
             return measured
 
-        for size, label, target in ((2000, "2 KB", 3), (500_000, "500 KB", 50)):
+        # With 32 large downloads at once, upstream finishes none within a round.
+        for size, label, connections, target in ((2000, "2 KB", 32, 3), (500_000, "500 KB", 2, 50)):
             name = namespace.create(program=program_of(size))
             path = f"programs/{namespace.name}/{name}"
             for manager in (ours, theirs):
@@ -87,7 +88,7 @@ def downloads(cluster, peer):
             (folder / name).write_bytes(served.body)
             own = f"{ours.url}/{path}/{served.digest.removeprefix('sha256:')}.tar.gz"
             urls = (own, f"{theirs.url}/{path}/1", f"{nginx}/{name}")
-            rates = alternately(5, *(partial(rate, url) for url in urls))
+            rates = alternately(5, *(partial(rate, url, connections) for url in urls))
             yield Figure(
                 f"Downloads a second, {label} Program",
                 "{:,.0f} / {:,.1f} = {:,.1f}; nginx {:,.0f}".format(
