@@ -1,3 +1,4 @@
+// Tidy with `go mod tidy -e`: the tests of Flux's modules import one that not every proxy has.
 module flumi/conformance/drivers
 
 go 1.27.0
