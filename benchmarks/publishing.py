@@ -161,7 +161,7 @@ async def time_edits(ours, plain, name, edits):
     published, raw = [], []
     async with (
         plain_client(ours.cluster) as session,
-        session.get(ours.programs + "?watch=1") as watch,
+        session.get(ours.programs + "?watch=1&resourceVersion=0") as watch,
     ):
         for generation in range(2, edits + 2):
             edit = [{"op": "add", "path": "/program/description", "value": str(generation)}]

@@ -5,6 +5,7 @@ import json
 import ssl
 import uuid
 from contextlib import closing, contextmanager
+from itertools import chain
 
 from tests.support.commands import run
 from tests.support.waiting import eventually
@@ -80,11 +81,18 @@ class Cluster:
     @contextmanager
     def watch(self, path, seconds=90):
         """The objects as they are now, and then after each change."""
+
+        def object_of(event):
+            assert event.get("type", "ERROR") != "ERROR", event
+            return event["object"]
+
+        # Without a version, a watch on this etcd times out unless its kind was the last written.
+        listed = self.call("GET", path)
+        query = f"timeoutSeconds={seconds}&resourceVersion={listed['metadata']['resourceVersion']}"
         with closing(self.connection()) as connection:
             token = {"Authorization": f"Bearer {self.plane.token}"}
-            connection.request("GET", f"{path}?watch=1&timeoutSeconds={seconds}", headers=token)
-            events = map(json.loads, connection.getresponse())
-            yield (event["object"] for event in events if event.get("type", "ERROR") != "ERROR")
+            connection.request("GET", f"{path}?watch=1&{query}", headers=token)
+            yield chain(listed["items"], map(object_of, map(json.loads, connection.getresponse())))
 
     def kubectl(self, *arguments, **options):
         return run("kubectl", *arguments, env=self.sandbox.environment, **options)
