@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -46,6 +47,7 @@ def parse_arguments():
     parser.add_argument("--peer-manager", type=existing, metavar="BINARY")
     parser.add_argument("--peer-crds", type=existing, metavar="DIR")
     parser.add_argument("--peer-agent", type=existing, metavar="BINARY")
+    parser.add_argument("--etcd", type=existing, metavar="BINARY", help="instead of the sandbox's")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the comparison")
     options, with_peer = parser.parse_args(), {}
     if bool(options.peer_manager) != bool(options.peer_crds):
@@ -58,20 +60,24 @@ def parse_arguments():
     known = OWN | with_peer
     if unknown := set(options.names) - set(known):
         parser.error(f"unknown: {', '.join(unknown)}; choose from {', '.join(known)}")
-    return {name: known[name] for name in options.names or with_peer or OWN}, options.chart
+    return {name: known[name] for name in options.names or with_peer or OWN}, options
 
 
-def main():
-    benchmarks, chart_file = parse_arguments()
-    tools, figures = isolate(), []
+def measure(benchmarks, tools):
     for name, benchmark in benchmarks.items():
         print(f"\n{name}", flush=True)
         with Sandbox(tools, manager=False) as sandbox:
             for figure in benchmark(Cluster(sandbox)):
                 print(f"  {figure}", flush=True)
-                figures.append(figure)
-    if chart_file:
-        chart_file.write_text(chart.svg([figure for figure in figures if figure.bars]))
+                yield figure
+
+
+def main():
+    benchmarks, options = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch:
+        figures = list(measure(benchmarks, isolate(Path(scratch), etcd=options.etcd)))
+    if options.chart:
+        options.chart.write_text(chart.svg([figure for figure in figures if figure.bars]))
     missed = sum(figure.met is False for figure in figures)
     sys.exit(f"\n{missed} targets missed" if missed else 0)
 

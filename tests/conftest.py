@@ -46,7 +46,7 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="session", autouse=True)
 def tools(pytestconfig, tmp_path_factory):
-    yield isolate(pytestconfig.getoption("pulumi"), tmp_path_factory.mktemp("tools"))
+    yield isolate(tmp_path_factory.mktemp("tools"), pulumi=pytestconfig.getoption("pulumi"))
     eventually(lambda: not alive(psutil.Process().children(recursive=True)))
 
 

@@ -6,17 +6,18 @@ from flumi.sandbox.tools import ensure_tools
 from manifests.generate import ensure_helm
 
 
-def isolate(pulumi=None, scratch=None):
+def isolate(scratch=None, **others):
     """Takes the user's cluster, backend and proxies out of the environment. Returns the tools.
 
-    With another `pulumi`, they are a copy in `scratch`: it looks for its hosts beside itself.
+    With other binaries for some, they are a copy in `scratch`: Pulumi seeks hosts beside itself.
     """
     tools = ensure_tools(print, build_yaml_host=True)
-    if pulumi:
+    if any(others.values()):
         for program in tools.iterdir():
-            if program.name != "pulumi":
+            if other := others.get(program.name):
+                shutil.copy(other, scratch / program.name)
+            else:
                 (scratch / program.name).symlink_to(program)
-        shutil.copy(pulumi, scratch / "pulumi")
         tools = scratch
     environment = isolated_environment(tools, ensure_helm(print)) | {"KUBECONFIG": os.devnull}
     os.environ.clear()
