@@ -164,6 +164,8 @@ class Follower:
         how = pod.ending if pod else "the pod was deleted"
         if dead := self._workspaces.seen_to_die(current.get("podUid", "")):
             note_dead_holders(draft.status, current.get("lockHolder", ""), dead.lock_holder)
+        else:  # It may live on, and under a dead one's name: host names and pids recur in pods.
+            draft.status.pop("deadLockHolder", None)
         failure = Failed("PodLost", f"the workspace ended during {current.get('name')}: {how}")
         conclude(draft, current, failure)
         await draft.save(outcome_of(draft.last, None))

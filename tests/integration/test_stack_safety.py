@@ -187,6 +187,9 @@ def test_the_lock_of_a_force_deleted_pod_is_left_alone(stacks):
     name = stacks.create(program, retryMaxBackoffDurationSeconds=1)
     with gate.reached():
         holder = in_flight(stacks, name)["currentUpdate"]["lockHolder"]
+        # Even if an earlier run, which did die, had the same pid.
+        earlier = {"status": {"deadLockHolder": holder}}
+        stacks.cluster.call("PATCH", f"{stacks.path}/{name}/status", earlier)
         pod = stacks.pod(name)["metadata"]["name"]
         stacks.namespace.kubectl(
             "delete", "pod", pod, "--force", "--grace-period=0", "--wait=false"
