@@ -11,6 +11,7 @@ from benchmarks import agent, beside, chart, downloads, publishing, rendering, s
 from benchmarks.peer import Contender
 from flumi.sandbox.sandbox import Sandbox
 from tests.support.cluster import Cluster
+from tests.support.commands import run
 from tests.support.isolation import isolate
 
 OWN = {
@@ -54,7 +55,7 @@ def parse_arguments():
         parser.error("--peer-manager and --peer-crds go together")
     if options.peer_manager:
         peer = Contender(options.peer_manager, options.peer_crds)
-        with_peer |= {name: partial(run, peer=peer) for name, run in BESIDE_A_MANAGER.items()}
+        with_peer |= {name: partial(work, peer=peer) for name, work in BESIDE_A_MANAGER.items()}
     if options.peer_agent:
         with_peer["peer-init"] = partial(beside.init, peer_agent=options.peer_agent)
     known = OWN | with_peer
@@ -64,6 +65,7 @@ def parse_arguments():
 
 
 def measure(benchmarks, tools):
+    print(run(tools / "etcd", "--version").stdout.splitlines()[0])
     for name, benchmark in benchmarks.items():
         print(f"\n{name}", flush=True)
         with Sandbox(tools, manager=False) as sandbox:

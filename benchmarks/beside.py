@@ -72,8 +72,8 @@ def downloads(cluster, peer):
         )
         folder, nginx = _nginx(cluster, cleanup)
 
-        def rate(url, connections):
-            measured, spent = rate_of(url, connections), None
+        def rate(url, connections=32, seconds=3):
+            measured, spent = rate_of(url, connections, seconds), None
             while spent != (spent := cpu_seconds_of(theirs)):  # It finishes abandoned requests.
                 time.sleep(0.2)
             return measured
@@ -87,11 +87,16 @@ def downloads(cluster, peer):
             served = request(f"{ours.url}/{path}/1")
             (folder / name).write_bytes(served.body)
             own = f"{ours.url}/{path}/{served.digest.removeprefix('sha256:')}.tar.gz"
-            urls = (own, f"{theirs.url}/{path}/1", f"{nginx}/{name}")
-            rates = alternately(5, *(partial(rate, url, connections) for url in urls))
+            rates = alternately(
+                5,
+                partial(rate, own, connections),
+                # Longer, so that the few requests cut off at the end count for little.
+                partial(rate, f"{theirs.url}/{path}/1", connections, 10),
+                partial(rate, f"{nginx}/{name}"),
+            )
             yield Figure(
                 f"Downloads a second, {label} Program",
-                "{:,.0f} / {:,.1f} = {:,.1f}; nginx {:,.0f}".format(
+                "{:,.0f} / {:,.1f} = {:,.0f}; nginx {:,.0f}".format(
                     *rates[:2], rates[0] / rates[1], rates[2]
                 ),
                 f"at least {target}",
@@ -109,8 +114,8 @@ def _examined(manager):
     return manager.metric(passes, controller="program-controller", result="success")
 
 
-def _run_until(progress, count, contender, cluster):
-    """Seconds from the start of the process until it is that far; its memory; its writes."""
+def _run_until(progress, count, contender, cluster, rest=0):
+    """Seconds from the start of the process until it is that far; then its memory and writes."""
     with ExitStack() as cleanup:
         started = time.monotonic()
         manager = contender.start(
@@ -120,8 +125,11 @@ def _run_until(progress, count, contender, cluster):
             manager.process.check_running()
             with suppress(OSError, AssertionError):  # It has no metrics yet.
                 if progress(manager) >= count:
-                    return time.monotonic() - started, memory_of(manager), _written(manager)
+                    break
             time.sleep(0.25)
+        seconds = time.monotonic() - started
+        time.sleep(rest)
+        return seconds, memory_of(manager), _written(manager)
 
 
 def _fresh(contender, cluster, namespace, count):
@@ -185,7 +193,7 @@ def failover(cluster, peer):
                 failed[name] += not any(_serves(f"{replica.url}/{path}") for replica in pair)
             time.sleep(max(0, started + tried / 20 - time.monotonic()))
     yield Figure(
-        "Failed downloads after the leader is killed",
+        "Downloads that neither replica serves, leader killed",
         f"{failed['flumi']} against {failed['upstream']:,}, of {tried:,} in {tried / 20:.0f} s",
         "none",
         failed["flumi"] == 0,
@@ -196,11 +204,11 @@ def failover(cluster, peer):
 def memory(cluster, peer):
     _both_kinds(cluster, peer)
     namespace, held = cluster.namespace(), {}
-    for count in (1, 10_000):
-        _fresh(peer, cluster, namespace, count)
+    # Go collects garbage at least every two minutes.
+    for count, rest in ((1, 10), (10_000, 150)):
         for contender in (peer, FLUMI_ITSELF):
-            contender.install_crds(cluster)
-            held[contender.name] = _run_until(_written, count, contender, cluster)[1]
+            _fresh(contender, cluster, namespace, count)
+            held[contender.name] = _run_until(_written, count, contender, cluster, rest)[1]
         bars = {name: held[name] for name in ("flumi", "upstream")}
         work = "Megabytes of memory, " + ("idle" if count == 1 else f"{count:,} Programs")
         yield Figure(work, "{flumi:.0f} against {upstream:.0f}".format(**bars), bars=bars)
