@@ -1,7 +1,6 @@
 """The chart's alert rules, in a real Prometheus."""
 
 import json
-import threading
 import time
 import urllib.request
 
@@ -14,24 +13,27 @@ from tests.support.servers import http_server, reply
 from tests.support.waiting import eventually
 
 
-def samples(broken):
-    bad, clock = int(broken), time.monotonic()
+def samples(bad=()):
+    """With the metric behind each of those alerts turned bad."""
+    clock = time.monotonic()
     return {
-        "leader_election_master_status{}": 1 - bad,
+        "leader_election_master_status{}": int("FlumiHasNoLeader" not in bad),
         'flumi_fileserver_requests_total{code="404"}': clock,
-        'flumi_fileserver_requests_total{code="503"}': clock * bad,
-        'controller_runtime_reconcile_errors_total{controller="c"}': clock * bad,
-        'stacks_failing{namespace="team",name="a"}': bad,
-        'stacks_reconciling{namespace="team",name="a"}': bad,
+        'flumi_fileserver_requests_total{code="503"}': clock * ("FlumiDownloadsFail" in bad),
+        'controller_runtime_reconcile_errors_total{controller="c"}': (
+            clock * ("FlumiReconcilesFail" in bad)
+        ),
+        'stacks_failing{namespace="team",name="a"}': int("FlumiStackFailing" in bad),
+        'stacks_reconciling{namespace="team",name="a"}': int("FlumiStackStuck" in bad),
     }
 
 
 def test_each_alert_starts_when_its_metric_turns_bad(cleanup, tmp_path):
-    manual, broken = (ROOT / "docs/manager.md").read_text(), threading.Event()
-    assert all(f"`{series.partition('{')[0]}`" in manual for series in samples(False))
+    manual, broken = (ROOT / "docs/manager.md").read_text(), set()
+    assert all(f"`{series.partition('{')[0]}`" in manual for series in samples())
 
     def export(handler):
-        lines = (f"{series} {value}\n" for series, value in samples(broken.is_set()).items())
+        lines = (f"{series} {value}\n" for series, value in samples(broken).items())
         reply(handler, 200, "".join(lines).encode())
 
     objects = rendered({"alerts": {"enabled": True}, "serviceMonitor": {"enabled": True}})
@@ -68,6 +70,7 @@ def test_each_alert_starts_when_its_metric_turns_bad(cleanup, tmp_path):
 
     eventually(lambda: "FlumiHasNoLeader" in (alerts() or ()))  # Nothing is scraped yet.
     eventually(lambda: alerts() == {})
-    broken.set()
-    eventually(lambda: alerts().keys() == {rule["alert"] for rule in rules["groups"][0]["rules"]})
+    for rule in rules["groups"][0]["rules"]:
+        broken.add(rule["alert"])
+        eventually(lambda: alerts().keys() == broken)
     assert alerts()["FlumiStackFailing"] == "Stack team/a is failing."

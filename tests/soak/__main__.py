@@ -1,4 +1,4 @@
-"""`make soak [SOAK="--seed 2 --minutes 3"]`: random work and random kills, and then an audit."""
+"""`make soak [SOAK="--seed 2 --minutes 30"]`: random work and random kills, and then an audit."""
 
 import argparse
 import random
@@ -25,13 +25,19 @@ from tests.support.stacks import Stacks
 # After this share of the time one replica is paused instead of killed, so that a leak could show.
 SPARED_FROM = 0.35
 MEASURED_FROM = 0.55
+# Requests may fail while the API server is away, so a soak could otherwise pass by doing nothing.
+MUST_HAPPEN = (
+    *("Programs created", "Programs edited", "Programs deleted", "Stacks created"),
+    *("Stacks deleted", "downloads answered 200", "runs of Pulumi seen"),
+    *("managers killed", "pods killed", "API servers killed"),
+)
 
 
 def soak(cluster, folder, seed, seconds, tally):
     with ExitStack() as cleanup:
         stacks = Stacks(cluster.namespace(), folder)
         replicas = Replicas(cluster, cleanup)
-        workload = Workload(stacks, random.Random(f"work {seed}"), tally)
+        workload = Workload(stacks, seed, tally)
         faults = Faults(stacks, replicas, random.Random(f"faults {seed}"), tally)
         watchers = cleanup.enter_context(Watchers(stacks, replicas, seed, tally))
         started, memory = time.monotonic(), []
@@ -58,6 +64,7 @@ def main():
         problems = soak(Cluster(sandbox), folder, options.seed, options.minutes * 60, tally)
     if left := alive(psutil.Process().children(recursive=True)):
         problems.append(f"processes are left: {left}")
+    problems += [f"no {what}: soak for longer" for what in MUST_HAPPEN if not tally[what]]
     print(*(f"{count:8,} {what}" for what, count in sorted(tally.items())), sep="\n")
     if problems:
         sys.exit("\n".join([*problems, f"FAILED; the logs are in {folder}"]))

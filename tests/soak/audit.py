@@ -5,8 +5,6 @@ import re
 import statistics
 import time
 
-import psutil
-
 from tests.support.cluster import condition
 from tests.support.manager import request
 from tests.support.projects import locks
@@ -109,11 +107,9 @@ def _remove_what_pulumi_warned_of(workload):
 
 def _leftovers(workload):
     stacks = workload.stacks
-    _remove_what_pulumi_warned_of(workload)
     for stack in _all(stacks, stacks.path):
         yield f"Stack {stack['metadata']['name']} is left: {condition(stack, 'Ready')['message']}"
     pods = _all(stacks, f"{stacks.namespace.core}/pods")
     yield from (f"pod {pod['metadata']['name']} is left" for pod in pods)
-    node = psutil.Process(stacks.cluster.sandbox.processes["node"].pid)
-    yield from (f"{process} is left" for process in node.children(recursive=True))
+    yield from (f"{process} is left" for process in stacks.pod_processes())
     yield from (f"{path} is left" for path in [*workload.files.glob("*"), *locks(stacks.env)])

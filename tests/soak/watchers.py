@@ -60,10 +60,10 @@ class Watchers(ExitStack):
                 self.problems.append(f"{artifact['url']} gave {answer.status} and other bytes")
 
     def _count_runs(self):
-        node, seen = psutil.Process(self._stacks.cluster.sandbox.processes["node"].pid), set()
+        seen = set()
         while not self._done.wait(0.2):
             runs = {}
-            for process in node.children(recursive=True):
+            for process in self._stacks.pod_processes():
                 with suppress(psutil.Error):
                     # A fork that has not yet become a plugin looks like its parent.
                     if (

@@ -3,6 +3,7 @@
 import http.client
 import itertools
 import json
+import random
 import time
 from contextlib import suppress
 
@@ -17,11 +18,12 @@ API_SERVER_AWAY = (OSError, http.client.HTTPException, AssertionError, json.JSON
 
 
 class Workload:
-    def __init__(self, stacks, chance, tally):
+    def __init__(self, stacks, seed, tally):
         self.stacks = stacks
         self.files = stacks.folder / "files"
         self.tally = tally
-        self._chance = chance
+        self._chance = random.Random(f"stacks {seed}")
+        self._program_chance = random.Random(f"programs {seed}")
         self._numbers = itertools.count()
         self._live = [None] * STACKS
         self._next_stack_change = 0
@@ -34,7 +36,7 @@ class Workload:
                 self.tally[self._change_a_stack()] += 1
 
     def _change_a_program(self):
-        namespace, chance = self.stacks.namespace, self._chance
+        namespace, chance = self.stacks.namespace, self._program_chance
         name = f"plain-{chance.randrange(PLAIN_PROGRAMS)}"
         if namespace.cluster.send("GET", f"{namespace.programs}/{name}")[0] == 404:
             size = chance.choice([300, 2000, 2000, 40_000])

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import signal
+from contextlib import suppress
 
 import psutil
 
@@ -153,7 +154,13 @@ class Stacks:
         members = [agent, *agent.children(recursive=True)]
         for signum in (signal.SIGSTOP, signal.SIGKILL):
             for member in reversed(members):
-                os.kill(member.pid, signum)
+                with suppress(ProcessLookupError):
+                    os.kill(member.pid, signum)
+
+    def pod_processes(self):
+        """Of every pod in the sandbox, those that have lost their parent too."""
+        place = f"{self.cluster.sandbox.folder}/"
+        return [each for each in psutil.process_iter() if _mark_of(each).startswith(place)]
 
 
 def _mark_of(process):
