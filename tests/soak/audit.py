@@ -26,7 +26,8 @@ def audit(workload, replicas, memory):
             yield f"{log.name} has a traceback"
     third = len(memory) // 3
     early, late = statistics.median(memory[:third]), statistics.median(memory[-third:])
-    print(f"The spared manager's memory went from {early:.1f} to {late:.1f} MB")
+    print(f"The spared manager's memory went from {early:.1f} to {late:.1f} MB:")
+    print(*(f"{sample:.1f}" for sample in memory[:: max(1, third // 5)]))  # A step, or a slope?
     if late - early > GROWTH_ALLOWED_MB:
         yield f"its memory grew by more than {GROWTH_ALLOWED_MB} MB"
 
