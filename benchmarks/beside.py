@@ -133,7 +133,8 @@ def _run_until(progress, count, contender, cluster, rest=0):
 
 
 def _fresh(contender, cluster, namespace, count):
-    cluster.call("DELETE", namespace.programs)
+    while cluster.call("DELETE", f"{namespace.programs}?limit=500")["items"]:
+        pass  # All at once would outlast the API server's time limit.
     contender.install_crds(cluster)
     create_programs(namespace, range(count))
 
