@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from agent.config import ConfigItem, Placement, secret_texts
 from agent.errors import InstallFailed, InvalidInput, PulumiFailed, StackNotFound
+from agent.file_backend import drop_torn_attributes
 from agent.session import Session, check_name
 from agent.stack_file import StackFile
 
@@ -28,6 +29,7 @@ def select(session: Session, choice: StackChoice) -> None:
     name, create, secrets_provider = choice
     check_stack_name(name)
     workspace, automation = session.workspace, session.automation()
+    drop_torn_attributes(workspace.backend_url(), name)
     own_provider = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
     try:
         with session.diagnosing():

@@ -162,6 +162,9 @@ def test_a_lock_is_cleared_though_no_manager_heard_who_holds_it(own_stacks, star
         earlier = json.loads(lock.read_text()) | {"hostname": "earlier", "pid": 1}
         lock.with_name("earlier.json").write_text(json.dumps(earlier))
         stacks.kill_pod(name)
+    # And as if the kill had come while Pulumi was saving its state.
+    (attributes,) = stacks.folder.glob("state/.pulumi/stacks/*/dev.json.attrs")
+    attributes.write_bytes(b"")
     start_manager(WITH_STACKS)
     assert [past["state"] for past in stacks.ready(name)["history"]] == ["succeeded", "failed"]
     assert not locks(stacks.env)
