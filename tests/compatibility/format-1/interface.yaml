@@ -1,0 +1,1183 @@
+# Written by tests/compatibility/capture.py. Do not edit.
+commands:
+- flumi
+- flumi --context
+- flumi --kubeconfig
+- flumi --namespace
+- flumi --version
+- flumi -n
+- flumi agent
+- flumi agent --context
+- flumi agent --kubeconfig
+- flumi agent --verbose
+- flumi agent -v
+- flumi agent bootstrap
+- flumi agent bootstrap --copy-to
+- flumi agent bootstrap --report
+- flumi agent bootstrap --tls-identity
+- flumi agent deploy
+- flumi agent deploy --config
+- flumi agent deploy --context
+- flumi agent deploy --destroy
+- flumi agent deploy --dir
+- flumi agent deploy --flux-digest
+- flumi agent deploy --flux-url
+- flumi agent deploy --json
+- flumi agent deploy --kubeconfig
+- flumi agent deploy --preview
+- flumi agent deploy --program
+- flumi agent deploy --stack
+- flumi agent deploy --timeout
+- flumi agent deploy --verbose
+- flumi agent deploy -c
+- flumi agent deploy -s
+- flumi agent deploy -v
+- flumi agent init
+- flumi agent init --context
+- flumi agent init --flux-digest
+- flumi agent init --flux-url
+- flumi agent init --git-revision
+- flumi agent init --git-url
+- flumi agent init --kubeconfig
+- flumi agent init --project-name
+- flumi agent init --project-runtime
+- flumi agent init --target-dir
+- flumi agent init --timeout
+- flumi agent init --verbose
+- flumi agent init -t
+- flumi agent init -v
+- flumi agent serve
+- flumi agent serve --auth-mode
+- flumi agent serve --auth-mode = kube
+- flumi agent serve --auth-mode = none
+- flumi agent serve --auth-mode = tls
+- flumi agent serve --context
+- flumi agent serve --dir
+- flumi agent serve --env-file
+- flumi agent serve --host
+- flumi agent serve --kube-audience
+- flumi agent serve --kube-workspace-name
+- flumi agent serve --kube-workspace-name $WORKSPACE_NAME
+- flumi agent serve --kube-workspace-namespace
+- flumi agent serve --kube-workspace-namespace $WORKSPACE_NAMESPACE
+- flumi agent serve --kubeconfig
+- flumi agent serve --port
+- flumi agent serve --pulumi-log-level
+- flumi agent serve --secret-dir
+- flumi agent serve --secret-env
+- flumi agent serve --secrets-provider
+- flumi agent serve --skip-install
+- flumi agent serve --stack
+- flumi agent serve --tls-client-certificate
+- flumi agent serve --tls-identity
+- flumi agent serve --transient-dir
+- flumi agent serve --verbose
+- flumi agent serve --workspace
+- flumi agent serve -s
+- flumi agent serve -v
+- flumi agent serve -w
+- flumi agent version
+- flumi check
+- flumi check --access-token-secret
+- flumi check --backend
+- flumi check --backend $PULUMI_BACKEND_URL
+- flumi check --context
+- flumi check --env-secret
+- flumi check --kubeconfig
+- flumi check --namespace
+- flumi check --organization
+- flumi check --program
+- flumi check --program-only
+- flumi check --service-account
+- flumi check --stack-spec
+- flumi check --timeout
+- flumi check -n
+- flumi completion
+- flumi completion argument 1
+- flumi completion argument 1 = bash
+- flumi completion argument 1 = fish
+- flumi completion argument 1 = zsh
+- flumi demo
+- flumi get
+- flumi get --all-namespaces
+- flumi get --context
+- flumi get --kubeconfig
+- flumi get --namespace
+- flumi get --output
+- flumi get --output = json
+- flumi get --output = name
+- flumi get --output = wide
+- flumi get --output = yaml
+- flumi get --selector
+- flumi get -A
+- flumi get -l
+- flumi get -n
+- flumi get -o
+- flumi get -o = json
+- flumi get -o = name
+- flumi get -o = wide
+- flumi get -o = yaml
+- flumi get argument 1
+- flumi logs
+- flumi logs --context
+- flumi logs --follow
+- flumi logs --kubeconfig
+- flumi logs --namespace
+- flumi logs --raw
+- flumi logs -f
+- flumi logs -n
+- flumi logs argument 1
+- flumi manager
+- flumi manager --agent-image
+- flumi manager --agent-image $AGENT_IMAGE
+- flumi manager --agent-image-pull-policy
+- flumi manager --agent-image-pull-policy $AGENT_IMAGE_PULL_POLICY
+- flumi manager --agent-image-pull-policy = Always
+- flumi manager --agent-image-pull-policy = IfNotPresent
+- flumi manager --agent-image-pull-policy = Never
+- flumi manager --artifact-cache-bytes
+- flumi manager --context
+- flumi manager --controllers
+- flumi manager --enable-http2
+- flumi manager --health-probe-bind-address
+- flumi manager --kube-api-timeout
+- flumi manager --kube-api-timeout $KUBE_API_TIMEOUT
+- flumi manager --kubeconfig
+- flumi manager --leader-elect
+- flumi manager --leader-election-id
+- flumi manager --leader-election-lease-duration
+- flumi manager --leader-election-lease-duration $LEADER_ELECTION_LEASE_DURATION
+- flumi manager --leader-election-namespace
+- flumi manager --leader-election-namespace $POD_NAMESPACE
+- flumi manager --leader-election-renew-deadline
+- flumi manager --leader-election-renew-deadline $LEADER_ELECTION_RENEW_DEADLINE
+- flumi manager --leader-election-retry-period
+- flumi manager --leader-election-retry-period $LEADER_ELECTION_RETRY_PERIOD
+- flumi manager --log-format
+- flumi manager --log-format = console
+- flumi manager --log-format = json
+- flumi manager --log-level
+- flumi manager --max-concurrent-reconciles
+- flumi manager --max-concurrent-reconciles $MAX_CONCURRENT_RECONCILES
+- flumi manager --max-workspaces
+- flumi manager --metrics-bind-address
+- flumi manager --metrics-secure
+- flumi manager --namespace
+- flumi manager --private-artifacts
+- flumi manager --program-fs-addr
+- flumi manager --program-fs-addr $PROGRAM_FS_ADDR
+- flumi manager --program-fs-adv-addr
+- flumi manager --program-fs-adv-addr $PROGRAM_FS_ADV_ADDR
+- flumi manager --publish-external-artifacts
+- flumi manager --shutdown-delay
+- flumi manager --watch-timeout
+- flumi manager --workspace-idle-timeout
+- flumi manager --zap-devel
+- flumi manager --zap-encoder
+- flumi manager --zap-encoder = console
+- flumi manager --zap-encoder = json
+- flumi manager --zap-log-level
+- flumi manager --zap-stacktrace-level
+- flumi manager --zap-time-encoding
+- flumi manager --zap-time-encoding = epoch
+- flumi manager --zap-time-encoding = iso8601
+- flumi manager --zap-time-encoding = millis
+- flumi manager --zap-time-encoding = nano
+- flumi manager --zap-time-encoding = rfc3339
+- flumi manager --zap-time-encoding = rfc3339nano
+- flumi manager -n
+- flumi reconcile
+- flumi reconcile --all
+- flumi reconcile --all-namespaces
+- flumi reconcile --context
+- flumi reconcile --kubeconfig
+- flumi reconcile --namespace
+- flumi reconcile --no-wait
+- flumi reconcile --selector
+- flumi reconcile --timeout
+- flumi reconcile --wait
+- flumi reconcile -A
+- flumi reconcile -l
+- flumi reconcile -n
+- flumi reconcile argument 1
+- flumi render
+- flumi render --exclude
+- flumi render --namespace
+- flumi render --output-dir
+- flumi render --selector
+- flumi render --tarball
+- flumi render -l
+- flumi render -n
+- flumi render argument 1
+- flumi resume
+- flumi resume --all
+- flumi resume --all-namespaces
+- flumi resume --context
+- flumi resume --kubeconfig
+- flumi resume --namespace
+- flumi resume --no-wait
+- flumi resume --selector
+- flumi resume --timeout
+- flumi resume --wait
+- flumi resume -A
+- flumi resume -l
+- flumi resume -n
+- flumi resume argument 1
+- flumi sandbox
+- flumi sandbox --dir
+- flumi sandbox --no-manager
+- flumi suspend
+- flumi suspend --all
+- flumi suspend --all-namespaces
+- flumi suspend --context
+- flumi suspend --kubeconfig
+- flumi suspend --namespace
+- flumi suspend --selector
+- flumi suspend -A
+- flumi suspend -l
+- flumi suspend -n
+- flumi suspend argument 1
+- flumi tools
+- flumi tools --build-yaml-host
+- flumi wrap
+- flumi wrap --exclude
+- flumi wrap --name
+- flumi wrap --namespace
+- flumi wrap -n
+- flumi wrap argument 1
+rpcs:
+- 'agent.AddEnvironmentsRequest.environment = 1: repeated TYPE_STRING'
+- agent.AutomationService.AddEnvironments(agent.AddEnvironmentsRequest) returns agent.AddEnvironmentsResult
+- agent.AutomationService.Destroy(agent.DestroyRequest) returns stream agent.DestroyStream
+- agent.AutomationService.Info(agent.InfoRequest) returns agent.InfoResult
+- agent.AutomationService.Install(agent.InstallRequest) returns agent.InstallResult
+- agent.AutomationService.Preview(agent.PreviewRequest) returns stream agent.PreviewStream
+- agent.AutomationService.PulumiVersion(agent.PulumiVersionRequest) returns agent.PulumiVersionResult
+- agent.AutomationService.Refresh(agent.RefreshRequest) returns stream agent.RefreshStream
+- agent.AutomationService.SelectStack(agent.SelectStackRequest) returns agent.SelectStackResult
+- agent.AutomationService.SetAllConfig(agent.SetAllConfigRequest) returns agent.SetAllConfigResult
+- agent.AutomationService.Up(agent.UpRequest) returns stream agent.UpStream
+- agent.AutomationService.WhoAmI(agent.WhoAmIRequest) returns agent.WhoAmIResult
+- 'agent.ConfigItem.key = 1: TYPE_STRING'
+- 'agent.ConfigItem.path = 2: TYPE_BOOL'
+- 'agent.ConfigItem.secret = 5: TYPE_BOOL'
+- 'agent.ConfigItem.value = 3: google.protobuf.Value'
+- 'agent.ConfigItem.value_from = 4: agent.ConfigValueFrom'
+- 'agent.ConfigValueFrom.env = 1: TYPE_STRING'
+- 'agent.ConfigValueFrom.json = 3: TYPE_BOOL'
+- 'agent.ConfigValueFrom.path = 2: TYPE_STRING'
+- 'agent.DestroyRequest.continue_on_error = 6: TYPE_BOOL'
+- 'agent.DestroyRequest.message = 2: TYPE_STRING'
+- 'agent.DestroyRequest.parallel = 1: TYPE_INT32'
+- 'agent.DestroyRequest.refresh = 5: TYPE_BOOL'
+- 'agent.DestroyRequest.remove = 7: TYPE_BOOL'
+- 'agent.DestroyRequest.run_program = 8: TYPE_BOOL'
+- 'agent.DestroyRequest.target = 3: repeated TYPE_STRING'
+- 'agent.DestroyRequest.target_dependents = 4: TYPE_BOOL'
+- 'agent.DestroyResult.permalink = 4: TYPE_STRING'
+- 'agent.DestroyResult.project_info = 5: agent.ProjectInfo'
+- 'agent.DestroyResult.stderr = 2: TYPE_STRING'
+- 'agent.DestroyResult.stdout = 1: TYPE_STRING'
+- 'agent.DestroyResult.summary = 3: agent.UpdateSummary'
+- 'agent.DestroyStream.event = 1: google.protobuf.Struct'
+- 'agent.DestroyStream.result = 2: agent.DestroyResult'
+- 'agent.InfoResult.summary = 1: agent.StackSummary'
+- 'agent.OutputValue.secret = 2: TYPE_BOOL'
+- 'agent.OutputValue.value = 1: TYPE_BYTES'
+- 'agent.PolicyPack.name = 1: TYPE_STRING'
+- 'agent.PreviewRequest.expect_no_changes = 3: TYPE_BOOL'
+- 'agent.PreviewRequest.message = 2: TYPE_STRING'
+- 'agent.PreviewRequest.parallel = 1: TYPE_INT32'
+- 'agent.PreviewRequest.policy_pack = 7: repeated agent.PolicyPack'
+- 'agent.PreviewRequest.refresh = 8: TYPE_BOOL'
+- 'agent.PreviewRequest.replace = 4: repeated TYPE_STRING'
+- 'agent.PreviewRequest.target = 5: repeated TYPE_STRING'
+- 'agent.PreviewRequest.target_dependents = 6: TYPE_BOOL'
+- 'agent.PreviewResult.permalink = 4: TYPE_STRING'
+- 'agent.PreviewResult.project_info = 5: agent.ProjectInfo'
+- 'agent.PreviewResult.stderr = 2: TYPE_STRING'
+- 'agent.PreviewResult.stdout = 1: TYPE_STRING'
+- 'agent.PreviewResult.summary = 3: agent.UpdateSummary'
+- 'agent.PreviewStream.event = 1: google.protobuf.Struct'
+- 'agent.PreviewStream.result = 2: agent.PreviewResult'
+- 'agent.ProjectInfo.name = 1: TYPE_STRING'
+- 'agent.ProjectInfo.runtime = 2: TYPE_STRING'
+- 'agent.PulumiErrorInfo.code = 1: TYPE_INT32'
+- 'agent.PulumiErrorInfo.message = 3: TYPE_STRING'
+- 'agent.PulumiErrorInfo.reason = 2: TYPE_STRING'
+- 'agent.PulumiVersionResult.version = 1: TYPE_STRING'
+- 'agent.RefreshRequest.expect_no_changes = 3: TYPE_BOOL'
+- 'agent.RefreshRequest.message = 2: TYPE_STRING'
+- 'agent.RefreshRequest.parallel = 1: TYPE_INT32'
+- 'agent.RefreshRequest.run_program = 5: TYPE_BOOL'
+- 'agent.RefreshRequest.target = 4: repeated TYPE_STRING'
+- 'agent.RefreshResult.permalink = 4: TYPE_STRING'
+- 'agent.RefreshResult.project_info = 5: agent.ProjectInfo'
+- 'agent.RefreshResult.stderr = 2: TYPE_STRING'
+- 'agent.RefreshResult.stdout = 1: TYPE_STRING'
+- 'agent.RefreshResult.summary = 3: agent.UpdateSummary'
+- 'agent.RefreshStream.event = 1: google.protobuf.Struct'
+- 'agent.RefreshStream.result = 2: agent.RefreshResult'
+- 'agent.SelectStackRequest.create = 2: TYPE_BOOL'
+- 'agent.SelectStackRequest.secrets_provider = 3: TYPE_STRING'
+- 'agent.SelectStackRequest.stack_name = 1: TYPE_STRING'
+- 'agent.SelectStackResult.summary = 1: agent.StackSummary'
+- 'agent.SetAllConfigRequest.config = 1: repeated agent.ConfigItem'
+- 'agent.StackSummary.last_update = 2: google.protobuf.Timestamp'
+- 'agent.StackSummary.name = 1: TYPE_STRING'
+- 'agent.StackSummary.resource_count = 4: TYPE_INT32'
+- 'agent.StackSummary.update_in_progress = 3: TYPE_BOOL'
+- 'agent.StackSummary.url = 5: TYPE_STRING'
+- 'agent.UpRequest.continue_on_error = 10: TYPE_BOOL'
+- 'agent.UpRequest.expect_no_changes = 3: TYPE_BOOL'
+- 'agent.UpRequest.message = 2: TYPE_STRING'
+- 'agent.UpRequest.parallel = 1: TYPE_INT32'
+- 'agent.UpRequest.policy_pack = 8: repeated agent.PolicyPack'
+- 'agent.UpRequest.refresh = 9: TYPE_BOOL'
+- 'agent.UpRequest.replace = 4: repeated TYPE_STRING'
+- 'agent.UpRequest.target = 5: repeated TYPE_STRING'
+- 'agent.UpRequest.target_dependents = 6: TYPE_BOOL'
+- 'agent.UpResult.OutputsEntry.key = 1: TYPE_STRING'
+- 'agent.UpResult.OutputsEntry.value = 2: agent.OutputValue'
+- 'agent.UpResult.outputs = 5: repeated agent.UpResult.OutputsEntry'
+- 'agent.UpResult.permalink = 4: TYPE_STRING'
+- 'agent.UpResult.project_info = 6: agent.ProjectInfo'
+- 'agent.UpResult.stderr = 2: TYPE_STRING'
+- 'agent.UpResult.stdout = 1: TYPE_STRING'
+- 'agent.UpResult.summary = 3: agent.UpdateSummary'
+- 'agent.UpStream.event = 1: google.protobuf.Struct'
+- 'agent.UpStream.result = 2: agent.UpResult'
+- 'agent.UpdateSummary.end_time = 2: google.protobuf.Timestamp'
+- 'agent.UpdateSummary.message = 4: TYPE_STRING'
+- 'agent.UpdateSummary.result = 3: TYPE_STRING'
+- 'agent.UpdateSummary.start_time = 1: google.protobuf.Timestamp'
+- 'agent.WhoAmIResult.organizations = 2: repeated TYPE_STRING'
+- 'agent.WhoAmIResult.url = 3: TYPE_STRING'
+- 'agent.WhoAmIResult.user = 1: TYPE_STRING'
+- 'flumi.v1.Artifact.digest = 2: TYPE_STRING'
+- 'flumi.v1.Artifact.dir = 3: TYPE_STRING'
+- 'flumi.v1.Artifact.url = 1: TYPE_STRING'
+- 'flumi.v1.AttachRunRequest.id = 1: TYPE_STRING'
+- 'flumi.v1.AttachRunRequest.skip_events = 2: TYPE_UINT64'
+- 'flumi.v1.CancelRunRequest.id = 1: TYPE_STRING'
+- 'flumi.v1.GetRunRequest.id = 1: TYPE_STRING'
+- 'flumi.v1.LoadRequest.artifact = 1: flumi.v1.Artifact'
+- 'flumi.v1.LoadRequest.config = 4: repeated agent.ConfigItem'
+- 'flumi.v1.LoadRequest.empty_project = 2: agent.ProjectInfo'
+- 'flumi.v1.LoadRequest.environments = 5: repeated TYPE_STRING'
+- 'flumi.v1.LoadRequest.stack = 3: agent.SelectStackRequest'
+- 'flumi.v1.LoadResult.backend_digest = 6: TYPE_STRING'
+- 'flumi.v1.LoadResult.backend_is_transient = 4: TYPE_BOOL'
+- 'flumi.v1.LoadResult.backend_url = 3: TYPE_STRING'
+- 'flumi.v1.LoadResult.installed = 2: TYPE_BOOL'
+- 'flumi.v1.LoadResult.program_is_empty = 5: TYPE_BOOL'
+- 'flumi.v1.LoadResult.project_info = 1: agent.ProjectInfo'
+- flumi.v1.Run.State.CANCELLED = 4
+- flumi.v1.Run.State.FAILED = 3
+- flumi.v1.Run.State.RUNNING = 1
+- flumi.v1.Run.State.STATE_UNSPECIFIED = 0
+- flumi.v1.Run.State.SUCCEEDED = 2
+- 'flumi.v1.Run.failure = 5: agent.PulumiErrorInfo'
+- 'flumi.v1.Run.id = 1: TYPE_STRING'
+- 'flumi.v1.Run.lock_holder = 3: TYPE_STRING'
+- 'flumi.v1.Run.pending_operations = 6: repeated TYPE_STRING'
+- 'flumi.v1.Run.result = 4: flumi.v1.RunResult'
+- 'flumi.v1.Run.state = 2: flumi.v1.Run.State'
+- 'flumi.v1.RunResult.ChangesEntry.key = 1: TYPE_STRING'
+- 'flumi.v1.RunResult.ChangesEntry.value = 2: TYPE_INT32'
+- 'flumi.v1.RunResult.OutputsEntry.key = 1: TYPE_STRING'
+- 'flumi.v1.RunResult.OutputsEntry.value = 2: agent.OutputValue'
+- 'flumi.v1.RunResult.changes = 7: repeated flumi.v1.RunResult.ChangesEntry'
+- 'flumi.v1.RunResult.outputs = 5: repeated flumi.v1.RunResult.OutputsEntry'
+- 'flumi.v1.RunResult.permalink = 4: TYPE_STRING'
+- 'flumi.v1.RunResult.project_info = 6: agent.ProjectInfo'
+- 'flumi.v1.RunResult.stderr = 2: TYPE_STRING'
+- 'flumi.v1.RunResult.stdout = 1: TYPE_STRING'
+- 'flumi.v1.RunResult.summary = 3: agent.UpdateSummary'
+- 'flumi.v1.RunUpdate.event = 1: google.protobuf.Struct'
+- 'flumi.v1.RunUpdate.result = 2: flumi.v1.RunResult'
+- 'flumi.v1.StartRunRequest.dead_lock_holder = 6: TYPE_STRING'
+- 'flumi.v1.StartRunRequest.destroy = 5: agent.DestroyRequest'
+- 'flumi.v1.StartRunRequest.id = 1: TYPE_STRING'
+- 'flumi.v1.StartRunRequest.preview = 2: agent.PreviewRequest'
+- 'flumi.v1.StartRunRequest.refresh = 3: agent.RefreshRequest'
+- 'flumi.v1.StartRunRequest.up = 4: agent.UpRequest'
+- flumi.v1.WorkspaceService.AttachRun(flumi.v1.AttachRunRequest) returns stream flumi.v1.RunUpdate
+- flumi.v1.WorkspaceService.CancelRun(flumi.v1.CancelRunRequest) returns flumi.v1.Run
+- flumi.v1.WorkspaceService.GetRun(flumi.v1.GetRunRequest) returns flumi.v1.Run
+- flumi.v1.WorkspaceService.Load(flumi.v1.LoadRequest) returns flumi.v1.LoadResult
+- flumi.v1.WorkspaceService.StartRun(flumi.v1.StartRunRequest) returns flumi.v1.Run
+- flumi.v1.WorkspaceService.WaitRun(flumi.v1.GetRunRequest) returns flumi.v1.Run
+crd_fields:
+- 'programs.pulumi.com/v1 .apiVersion: string'
+- 'programs.pulumi.com/v1 .files.*: string'
+- 'programs.pulumi.com/v1 .files: object'
+- 'programs.pulumi.com/v1 .kind: string'
+- 'programs.pulumi.com/v1 .metadata: object'
+- 'programs.pulumi.com/v1 .program.author: string'
+- 'programs.pulumi.com/v1 .program.backend: any'
+- 'programs.pulumi.com/v1 .program.components.*.description: string'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.default: any'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.description: string'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.items: any'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.name: string'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.secret: boolean'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.type: string'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.value: any'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*: object'
+- 'programs.pulumi.com/v1 .program.components.*.inputs: object'
+- 'programs.pulumi.com/v1 .program.components.*.name: string'
+- 'programs.pulumi.com/v1 .program.components.*.outputs.*: any'
+- 'programs.pulumi.com/v1 .program.components.*.outputs: object'
+- 'programs.pulumi.com/v1 .program.components.*.pulumi.requiredVersion: any'
+- 'programs.pulumi.com/v1 .program.components.*.pulumi: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.defaultProvider: boolean'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.get.id: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.get.state.*: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.get.state: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.get: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.name: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.additionalSecretOutputs: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.additionalSecretOutputs[]: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.aliases: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.aliases[]: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts.create: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts.delete: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts.read: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts.update: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.deleteBeforeReplace: boolean'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.deletedWith: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.dependsOn: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.envVarMappings: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.hideDiffs: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.hideDiffs[]: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.ignoreChanges: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.ignoreChanges[]: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.import: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.parent: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.pluginDownloadURL: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.protect: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.provider: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.providers: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.replaceOnChanges: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.replaceOnChanges[]: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.replaceWith: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.replacementTrigger: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.retainOnDelete: boolean'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.version: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.properties: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.type: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources: object'
+- 'programs.pulumi.com/v1 .program.components.*.variables.*: any'
+- 'programs.pulumi.com/v1 .program.components.*.variables: object'
+- 'programs.pulumi.com/v1 .program.components.*: object'
+- 'programs.pulumi.com/v1 .program.components: object'
+- 'programs.pulumi.com/v1 .program.config.*: any'
+- 'programs.pulumi.com/v1 .program.config: object'
+- 'programs.pulumi.com/v1 .program.configuration.*.default: any'
+- 'programs.pulumi.com/v1 .program.configuration.*.description: string'
+- 'programs.pulumi.com/v1 .program.configuration.*.items: any'
+- 'programs.pulumi.com/v1 .program.configuration.*.name: string'
+- 'programs.pulumi.com/v1 .program.configuration.*.secret: boolean'
+- 'programs.pulumi.com/v1 .program.configuration.*.type: string'
+- 'programs.pulumi.com/v1 .program.configuration.*.value: any'
+- 'programs.pulumi.com/v1 .program.configuration.*: object'
+- 'programs.pulumi.com/v1 .program.configuration: object'
+- 'programs.pulumi.com/v1 .program.description: string'
+- 'programs.pulumi.com/v1 .program.license: string'
+- 'programs.pulumi.com/v1 .program.main: string'
+- 'programs.pulumi.com/v1 .program.name: string'
+- 'programs.pulumi.com/v1 .program.namespace: string'
+- 'programs.pulumi.com/v1 .program.options: any'
+- 'programs.pulumi.com/v1 .program.outputs.*: any'
+- 'programs.pulumi.com/v1 .program.outputs: object'
+- 'programs.pulumi.com/v1 .program.packages.*: any'
+- 'programs.pulumi.com/v1 .program.packages: object'
+- 'programs.pulumi.com/v1 .program.plugins: any'
+- 'programs.pulumi.com/v1 .program.pulumi.requiredVersion: any'
+- 'programs.pulumi.com/v1 .program.pulumi: object'
+- 'programs.pulumi.com/v1 .program.requiredPulumiVersion: string'
+- 'programs.pulumi.com/v1 .program.resources.*.defaultProvider: boolean'
+- 'programs.pulumi.com/v1 .program.resources.*.get.id: any'
+- 'programs.pulumi.com/v1 .program.resources.*.get.state.*: any'
+- 'programs.pulumi.com/v1 .program.resources.*.get.state: object'
+- 'programs.pulumi.com/v1 .program.resources.*.get: object'
+- 'programs.pulumi.com/v1 .program.resources.*.name: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.additionalSecretOutputs: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.additionalSecretOutputs[]: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.aliases: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.aliases[]: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts.create: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts.delete: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts.read: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts.update: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts: object'
+- 'programs.pulumi.com/v1 .program.resources.*.options.deleteBeforeReplace: boolean'
+- 'programs.pulumi.com/v1 .program.resources.*.options.deletedWith: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.dependsOn: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.envVarMappings: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.hideDiffs: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.hideDiffs[]: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.ignoreChanges: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.ignoreChanges[]: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.import: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.parent: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.pluginDownloadURL: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.protect: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.provider: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.providers: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.replaceOnChanges: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.replaceOnChanges[]: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.replaceWith: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.replacementTrigger: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.retainOnDelete: boolean'
+- 'programs.pulumi.com/v1 .program.resources.*.options.version: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options: object'
+- 'programs.pulumi.com/v1 .program.resources.*.properties: any'
+- 'programs.pulumi.com/v1 .program.resources.*.type: string'
+- 'programs.pulumi.com/v1 .program.resources.*: object'
+- 'programs.pulumi.com/v1 .program.resources: object'
+- 'programs.pulumi.com/v1 .program.runtime: any'
+- 'programs.pulumi.com/v1 .program.stackConfigDir: string'
+- 'programs.pulumi.com/v1 .program.template: any'
+- 'programs.pulumi.com/v1 .program.variables.*: any'
+- 'programs.pulumi.com/v1 .program.variables: object'
+- 'programs.pulumi.com/v1 .program.version: string'
+- 'programs.pulumi.com/v1 .program.website: string'
+- 'programs.pulumi.com/v1 .program: object'
+- 'programs.pulumi.com/v1 .status.artifact.digest: string'
+- 'programs.pulumi.com/v1 .status.artifact.lastUpdateTime: string'
+- 'programs.pulumi.com/v1 .status.artifact.metadata.*: string'
+- 'programs.pulumi.com/v1 .status.artifact.metadata: object'
+- 'programs.pulumi.com/v1 .status.artifact.path: string'
+- 'programs.pulumi.com/v1 .status.artifact.revision: string'
+- 'programs.pulumi.com/v1 .status.artifact.size: integer'
+- 'programs.pulumi.com/v1 .status.artifact.url: string'
+- 'programs.pulumi.com/v1 .status.artifact: object'
+- 'programs.pulumi.com/v1 .status.conditions: array'
+- 'programs.pulumi.com/v1 .status.conditions[].lastTransitionTime: string'
+- 'programs.pulumi.com/v1 .status.conditions[].message: string'
+- 'programs.pulumi.com/v1 .status.conditions[].observedGeneration: integer'
+- 'programs.pulumi.com/v1 .status.conditions[].reason: string'
+- programs.pulumi.com/v1 .status.conditions[].status = False
+- programs.pulumi.com/v1 .status.conditions[].status = True
+- programs.pulumi.com/v1 .status.conditions[].status = Unknown
+- 'programs.pulumi.com/v1 .status.conditions[].status: string'
+- 'programs.pulumi.com/v1 .status.conditions[].type: string'
+- 'programs.pulumi.com/v1 .status.conditions[]: object'
+- 'programs.pulumi.com/v1 .status.lastHandledReconcileAt: string'
+- 'programs.pulumi.com/v1 .status.observedGeneration: integer'
+- 'programs.pulumi.com/v1 .status: object'
+- 'stacks.pulumi.com/v1 .apiVersion: string'
+- 'stacks.pulumi.com/v1 .kind: string'
+- 'stacks.pulumi.com/v1 .metadata: object'
+- 'stacks.pulumi.com/v1 .spec.accessTokenSecret: string'
+- 'stacks.pulumi.com/v1 .spec.allowEmpty: boolean'
+- 'stacks.pulumi.com/v1 .spec.backend: string'
+- 'stacks.pulumi.com/v1 .spec.branch: any'
+- 'stacks.pulumi.com/v1 .spec.commit: any'
+- 'stacks.pulumi.com/v1 .spec.config.*: any'
+- 'stacks.pulumi.com/v1 .spec.config: object'
+- 'stacks.pulumi.com/v1 .spec.configRef.*.json: boolean'
+- 'stacks.pulumi.com/v1 .spec.configRef.*.key: string'
+- 'stacks.pulumi.com/v1 .spec.configRef.*.name: string'
+- 'stacks.pulumi.com/v1 .spec.configRef.*: object'
+- 'stacks.pulumi.com/v1 .spec.configRef: object'
+- 'stacks.pulumi.com/v1 .spec.continueResyncOnCommitMatch: boolean'
+- 'stacks.pulumi.com/v1 .spec.destroyOnFinalize: boolean'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.env: any'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.literal: object'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.secret: object'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.type: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*: object'
+- 'stacks.pulumi.com/v1 .spec.envRefs: object'
+- 'stacks.pulumi.com/v1 .spec.envSecrets: array'
+- 'stacks.pulumi.com/v1 .spec.envSecrets[]: string'
+- 'stacks.pulumi.com/v1 .spec.environment: array'
+- 'stacks.pulumi.com/v1 .spec.environment[]: string'
+- 'stacks.pulumi.com/v1 .spec.envs: array'
+- 'stacks.pulumi.com/v1 .spec.envs[]: string'
+- 'stacks.pulumi.com/v1 .spec.expectNoRefreshChanges: any'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.dir: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef.apiVersion: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef.kind: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef.name: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef: object'
+- 'stacks.pulumi.com/v1 .spec.fluxSource: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuthSecret: any'
+- 'stacks.pulumi.com/v1 .spec.prerequisites: array'
+- 'stacks.pulumi.com/v1 .spec.prerequisites[].name: string'
+- 'stacks.pulumi.com/v1 .spec.prerequisites[].requirement.succeededWithinDuration: string'
+- 'stacks.pulumi.com/v1 .spec.prerequisites[].requirement: object'
+- 'stacks.pulumi.com/v1 .spec.prerequisites[]: object'
+- 'stacks.pulumi.com/v1 .spec.preview: boolean'
+- 'stacks.pulumi.com/v1 .spec.programRef.name: string'
+- 'stacks.pulumi.com/v1 .spec.programRef: object'
+- 'stacks.pulumi.com/v1 .spec.projectRepo: any'
+- 'stacks.pulumi.com/v1 .spec.refresh: boolean'
+- 'stacks.pulumi.com/v1 .spec.repoDir: any'
+- 'stacks.pulumi.com/v1 .spec.resyncFrequencySeconds: integer'
+- 'stacks.pulumi.com/v1 .spec.retryMaxBackoffDurationSeconds: integer'
+- 'stacks.pulumi.com/v1 .spec.retryOnUpdateConflict: boolean'
+- 'stacks.pulumi.com/v1 .spec.runProgram: boolean'
+- 'stacks.pulumi.com/v1 .spec.secrets.*: string'
+- 'stacks.pulumi.com/v1 .spec.secrets: object'
+- 'stacks.pulumi.com/v1 .spec.secretsProvider: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.env: any'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.literal: object'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.secret: object'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.type: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*: object'
+- 'stacks.pulumi.com/v1 .spec.secretsRef: object'
+- 'stacks.pulumi.com/v1 .spec.serviceAccountName: string'
+- 'stacks.pulumi.com/v1 .spec.shallow: any'
+- 'stacks.pulumi.com/v1 .spec.stack: string'
+- 'stacks.pulumi.com/v1 .spec.suspend: boolean'
+- 'stacks.pulumi.com/v1 .spec.targetDependents: boolean'
+- 'stacks.pulumi.com/v1 .spec.targets: array'
+- 'stacks.pulumi.com/v1 .spec.targets[]: string'
+- 'stacks.pulumi.com/v1 .spec.timeout: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.metadata: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.continueOnError: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.expectNoChanges: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.message: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.parallel: integer'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.refresh: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.remove: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.replace: array'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.replace[]: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.runProgram: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.stackName: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.target: array'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.targetDependents: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.target[]: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.ttlAfterCompleted: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.type: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.workspaceName: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec: object'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate: object'
+- 'stacks.pulumi.com/v1 .spec.useLocalStackOnly: boolean'
+- stacks.pulumi.com/v1 .spec.workspaceReclaimPolicy = Delete
+- stacks.pulumi.com/v1 .spec.workspaceReclaimPolicy = Retain
+- 'stacks.pulumi.com/v1 .spec.workspaceReclaimPolicy: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.annotations.*: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.annotations: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.labels.*: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.labels: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.env: array'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.envFrom: array'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.envFrom[].*: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.envFrom[]: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.env[].*: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.env[]: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.flux: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.image: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.imagePullPolicy: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.local: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata.annotations.*: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata.annotations: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata.labels.*: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata.labels: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.spec.*: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.spec: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.projectInfo: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.pulumiLogLevel: integer'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.resources.*: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.resources: object'
+- stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.securityProfile = baseline
+- stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.securityProfile = restricted
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.securityProfile: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.serviceAccountName: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.serviceTemplate: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate: object'
+- 'stacks.pulumi.com/v1 .spec.writeOutputsToSecret.name: string'
+- 'stacks.pulumi.com/v1 .spec.writeOutputsToSecret: object'
+- 'stacks.pulumi.com/v1 .spec: object'
+- 'stacks.pulumi.com/v1 .status.conditions: array'
+- 'stacks.pulumi.com/v1 .status.conditions[].lastTransitionTime: string'
+- 'stacks.pulumi.com/v1 .status.conditions[].message: string'
+- 'stacks.pulumi.com/v1 .status.conditions[].observedGeneration: integer'
+- 'stacks.pulumi.com/v1 .status.conditions[].reason: string'
+- stacks.pulumi.com/v1 .status.conditions[].status = False
+- stacks.pulumi.com/v1 .status.conditions[].status = True
+- stacks.pulumi.com/v1 .status.conditions[].status = Unknown
+- 'stacks.pulumi.com/v1 .status.conditions[].status: string'
+- 'stacks.pulumi.com/v1 .status.conditions[].type: string'
+- 'stacks.pulumi.com/v1 .status.conditions[]: object'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.commit: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.empty: boolean'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.generation: integer'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.lockHolder: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.name: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.podUid: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.reconcileRequest: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.startTime: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.type: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate: object'
+- 'stacks.pulumi.com/v1 .status.deadLockHolder: string'
+- 'stacks.pulumi.com/v1 .status.empty: boolean'
+- 'stacks.pulumi.com/v1 .status.history: array'
+- 'stacks.pulumi.com/v1 .status.history[].changes.*: integer'
+- 'stacks.pulumi.com/v1 .status.history[].changes: object'
+- 'stacks.pulumi.com/v1 .status.history[].commit: string'
+- 'stacks.pulumi.com/v1 .status.history[].endTime: string'
+- 'stacks.pulumi.com/v1 .status.history[].name: string'
+- 'stacks.pulumi.com/v1 .status.history[].startTime: string'
+- 'stacks.pulumi.com/v1 .status.history[].state: string'
+- 'stacks.pulumi.com/v1 .status.history[].type: string'
+- 'stacks.pulumi.com/v1 .status.history[]: object'
+- 'stacks.pulumi.com/v1 .status.identity.backend: string'
+- 'stacks.pulumi.com/v1 .status.identity.backendDigest: string'
+- 'stacks.pulumi.com/v1 .status.identity.previewOnly: boolean'
+- 'stacks.pulumi.com/v1 .status.identity.project: string'
+- 'stacks.pulumi.com/v1 .status.identity.runtime: string'
+- 'stacks.pulumi.com/v1 .status.identity.stack: string'
+- 'stacks.pulumi.com/v1 .status.identity.volume: string'
+- 'stacks.pulumi.com/v1 .status.identity: object'
+- 'stacks.pulumi.com/v1 .status.inherited: boolean'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.failures: integer'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.generation: integer'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.lastAttemptedCommit: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.lastResyncTime: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.lastSuccessfulCommit: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.message: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.name: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.nextAttemptTime: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.permalink: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.podUid: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.reason: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.reconcileRequest: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.state: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.type: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate: object'
+- 'stacks.pulumi.com/v1 .status.observedGeneration: integer'
+- 'stacks.pulumi.com/v1 .status.observedReconcileRequest: string'
+- 'stacks.pulumi.com/v1 .status.outputs.*: any'
+- 'stacks.pulumi.com/v1 .status.outputs: object'
+- 'stacks.pulumi.com/v1 .status.outputsSecret.name: string'
+- 'stacks.pulumi.com/v1 .status.outputsSecret.uid: string'
+- 'stacks.pulumi.com/v1 .status.outputsSecret: object'
+- 'stacks.pulumi.com/v1 .status.pendingOperations: array'
+- 'stacks.pulumi.com/v1 .status.pendingOperations[]: string'
+- 'stacks.pulumi.com/v1 .status.projectInfo.name: string'
+- 'stacks.pulumi.com/v1 .status.projectInfo.runtime: string'
+- 'stacks.pulumi.com/v1 .status.projectInfo: object'
+- 'stacks.pulumi.com/v1 .status: object'
+- 'stacks.pulumi.com/v1alpha1 .apiVersion: string'
+- 'stacks.pulumi.com/v1alpha1 .kind: string'
+- 'stacks.pulumi.com/v1alpha1 .metadata: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.accessTokenSecret: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.allowEmpty: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.backend: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.branch: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.commit: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.config.*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.config: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*.json: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.continueResyncOnCommitMatch: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.destroyOnFinalize: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envSecrets: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.envSecrets[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.environment: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.environment[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envs: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.envs[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.expectNoRefreshChanges: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.dir: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef.apiVersion: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef.kind: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuthSecret: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites[].name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites[].requirement.succeededWithinDuration: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites[].requirement: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites[]: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.preview: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.programRef.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.programRef: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.projectRepo: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.refresh: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.repoDir: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.resyncFrequencySeconds: integer'
+- 'stacks.pulumi.com/v1alpha1 .spec.retryMaxBackoffDurationSeconds: integer'
+- 'stacks.pulumi.com/v1alpha1 .spec.retryOnUpdateConflict: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.runProgram: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.secrets.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secrets: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsProvider: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.serviceAccountName: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.shallow: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.stack: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.suspend: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.targetDependents: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.targets: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.targets[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.timeout: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.metadata: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.continueOnError: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.expectNoChanges: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.message: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.parallel: integer'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.refresh: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.remove: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.replace: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.replace[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.runProgram: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.stackName: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.target: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.targetDependents: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.target[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.ttlAfterCompleted: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.type: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.workspaceName: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.useLocalStackOnly: boolean'
+- stacks.pulumi.com/v1alpha1 .spec.workspaceReclaimPolicy = Delete
+- stacks.pulumi.com/v1alpha1 .spec.workspaceReclaimPolicy = Retain
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceReclaimPolicy: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.annotations.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.annotations: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.labels.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.labels: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.env: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.envFrom: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.envFrom[].*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.envFrom[]: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.env[].*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.env[]: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.flux: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.image: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.imagePullPolicy: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.local: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata.annotations.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata.annotations: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata.labels.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata.labels: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.spec.*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.spec: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.projectInfo: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.pulumiLogLevel: integer'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.resources.*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.resources: object'
+- stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.securityProfile = baseline
+- stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.securityProfile = restricted
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.securityProfile: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.serviceAccountName: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.serviceTemplate: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.writeOutputsToSecret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.writeOutputsToSecret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec: object'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions: array'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].lastTransitionTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].message: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].observedGeneration: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].reason: string'
+- stacks.pulumi.com/v1alpha1 .status.conditions[].status = False
+- stacks.pulumi.com/v1alpha1 .status.conditions[].status = True
+- stacks.pulumi.com/v1alpha1 .status.conditions[].status = Unknown
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].status: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[]: object'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.commit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.empty: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.generation: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.lockHolder: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.podUid: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.reconcileRequest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.startTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate: object'
+- 'stacks.pulumi.com/v1alpha1 .status.deadLockHolder: string'
+- 'stacks.pulumi.com/v1alpha1 .status.empty: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.history: array'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].changes.*: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].changes: object'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].commit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].endTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].startTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].state: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[]: object'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.backend: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.backendDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.previewOnly: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.project: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.runtime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.stack: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.volume: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity: object'
+- 'stacks.pulumi.com/v1alpha1 .status.inherited: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.failures: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.generation: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.lastAttemptedCommit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.lastResyncTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.lastSuccessfulCommit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.message: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.nextAttemptTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.permalink: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.podUid: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.reason: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.reconcileRequest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.state: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate: object'
+- 'stacks.pulumi.com/v1alpha1 .status.observedGeneration: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.observedReconcileRequest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.outputs.*: any'
+- 'stacks.pulumi.com/v1alpha1 .status.outputs: object'
+- 'stacks.pulumi.com/v1alpha1 .status.outputsSecret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.outputsSecret.uid: string'
+- 'stacks.pulumi.com/v1alpha1 .status.outputsSecret: object'
+- 'stacks.pulumi.com/v1alpha1 .status.pendingOperations: array'
+- 'stacks.pulumi.com/v1alpha1 .status.pendingOperations[]: string'
+- 'stacks.pulumi.com/v1alpha1 .status.projectInfo.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.projectInfo.runtime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.projectInfo: object'
+- 'stacks.pulumi.com/v1alpha1 .status: object'
+chart_values:
+- '.advertisedAddress: string'
+- '.affinity: object'
+- '.alerts.enabled: boolean'
+- '.alerts.labels.*: string'
+- '.alerts.labels: object'
+- '.alerts: object'
+- '.check.accessTokenSecret: string'
+- '.check.backend: string'
+- '.check.envSecrets: array'
+- '.check.envSecrets[]: string'
+- '.check.helmTest: boolean'
+- '.check.organization: string'
+- '.check.schedule: string'
+- '.check.serviceAccountAnnotations.*: string'
+- '.check.serviceAccountAnnotations: object'
+- '.check.stackSpec: object'
+- '.check.stateClaim: string'
+- '.check.timeoutSeconds: integer'
+- '.check: object'
+- '.crds.install: boolean'
+- '.crds: object'
+- '.disruptionBudget: boolean'
+- '.enabled: boolean'
+- '.externalArtifacts: boolean'
+- '.extraArgs: array'
+- '.extraArgs[]: string'
+- '.extraEnv: array'
+- '.extraEnv[]: object'
+- '.flux.allowWorkspaces: boolean'
+- '.flux.namespace: string'
+- '.flux: object'
+- '.fullnameOverride: string'
+- '.global: object'
+- '.image.digest: string'
+- .image.pullPolicy = Always
+- .image.pullPolicy = IfNotPresent
+- .image.pullPolicy = Never
+- '.image.pullPolicy: any'
+- '.image.repository: string'
+- '.image.tag: string'
+- '.image: object'
+- '.imagePullSecrets: array'
+- '.imagePullSecrets[].name: string'
+- '.imagePullSecrets[]: object'
+- '.networkPolicy.artifactsFrom: array'
+- '.networkPolicy.artifactsFrom[]: object'
+- '.networkPolicy.enabled: boolean'
+- '.networkPolicy.metricsFrom: array'
+- '.networkPolicy.metricsFrom[]: object'
+- '.networkPolicy: object'
+- '.nodeSelector.*: string'
+- '.nodeSelector: object'
+- '.podAnnotations.*: string'
+- '.podAnnotations: object'
+- '.podLabels.*: string'
+- '.podLabels: object'
+- '.priorityClassName: string'
+- '.privateArtifacts: boolean'
+- '.rbac.aggregate: boolean'
+- '.rbac.extraRules: array'
+- '.rbac.extraRules[]: object'
+- '.rbac.outputSecrets: boolean'
+- '.rbac: object'
+- '.replicas: integer'
+- '.resources: object'
+- '.serviceMonitor.enabled: boolean'
+- '.serviceMonitor.interval: string'
+- '.serviceMonitor.labels.*: string'
+- '.serviceMonitor.labels: object'
+- '.serviceMonitor: object'
+- '.stacks: boolean'
+- '.tolerations: array'
+- '.tolerations[]: object'
+- '.topologySpreadConstraints: array'
+- '.topologySpreadConstraints[]: object'
+- '.watchNamespace: string'
+stack_reasons:
+- CrdOutdated
+- EmptyProgram
+- EphemeralBackend
+- IdentityChanged
+- IdentityConflict
+- NamespaceTerminating
+- NotReadyInProgress
+- NotReadyStalled
+- OutputsNotWritten
+- PermissionDenied
+- PodLost
+- PrerequisiteCycle
+- PrerequisiteNotSatisfied
+- PreviewFailed
+- ProcessingCompleted
+- PulumiVersionTooLow
+- RetryingAfterFailure
+- SourceUnavailable
+- SpecInvalid
+- StackNotFound
+- StackProcessing
+- Suspended
+- Timeout
+- UpdateConflict
+- UpdateFailed
+- WorkspaceFailed
+stack_event_reasons:
+- DestroySkipped
+- PendingOperations
+- StackConfigInvalid
+- StackCreated
+- StackDestroyed
+- StackUpdateDetected
+- StackUpdateFailure
+program_reasons:
+- FetchFailed
+- InvalidPath
+- InvalidProgram
+- InvalidProjectName
+- Succeeded
+program_event_reasons:
+- ExternalArtifactConflict
+- InvalidPath
+- InvalidProgram
+- InvalidProjectName
+- NewArtifact
+- StatusWriteFailed
+- UnknownField
+routes:
+- GET /healthz
+- GET /metrics
+- GET /programs/{namespace}/{name}/Pulumi.yaml
+- GET /programs/{namespace}/{name}/latest.tar.gz
+- GET /programs/{namespace}/{name}/{digest}.tar.gz
+- GET /programs/{namespace}/{name}/{generation}
+- GET /programs/{namespace}/{name}/{generation}.tar.gz
+- GET /readyz
+- HEAD /healthz
+- HEAD /metrics
+- HEAD /programs/{namespace}/{name}/Pulumi.yaml
+- HEAD /programs/{namespace}/{name}/latest.tar.gz
+- HEAD /programs/{namespace}/{name}/{digest}.tar.gz
+- HEAD /programs/{namespace}/{name}/{generation}
+- HEAD /programs/{namespace}/{name}/{generation}.tar.gz
+- HEAD /readyz
+metrics:
+- 'controller_runtime_reconcile: counter'
+- 'controller_runtime_reconcile_errors: counter'
+- controller_runtime_reconcile_errors_total{controller}
+- 'controller_runtime_reconcile_time_seconds: histogram'
+- controller_runtime_reconcile_time_seconds_bucket{controller}
+- controller_runtime_reconcile_time_seconds_bucket{le}
+- controller_runtime_reconcile_time_seconds_count{controller}
+- controller_runtime_reconcile_time_seconds_sum{controller}
+- controller_runtime_reconcile_total{controller}
+- controller_runtime_reconcile_total{result}
+- 'flumi_artifact_cache_bytes: gauge'
+- 'flumi_artifact_cache_hits: counter'
+- 'flumi_artifact_cache_misses: counter'
+- 'flumi_events_dropped: counter'
+- 'flumi_fileserver_read_throughs: counter'
+- flumi_fileserver_read_throughs_total{result}
+- 'flumi_fileserver_requests: counter'
+- flumi_fileserver_requests_total{code}
+- 'flumi_stack_run_duration_seconds: histogram'
+- flumi_stack_run_duration_seconds_bucket{le}
+- flumi_stack_run_duration_seconds_bucket{state}
+- flumi_stack_run_duration_seconds_bucket{type}
+- flumi_stack_run_duration_seconds_count{state}
+- flumi_stack_run_duration_seconds_count{type}
+- flumi_stack_run_duration_seconds_sum{state}
+- flumi_stack_run_duration_seconds_sum{type}
+- 'leader_election_master_status: gauge'
+- leader_election_master_status{name}
+- 'programs_active: gauge'
+- 'rest_client_requests: counter'
+- rest_client_requests_total{code}
+- rest_client_requests_total{method}
+- 'stacks_active: gauge'
+- 'stacks_failing: gauge'
+- stacks_failing{namespace}
+- stacks_failing{name}
+- 'stacks_reconciling: gauge'
+- stacks_reconciling{namespace}
+- stacks_reconciling{name}
+- 'workqueue_depth: gauge'
+- workqueue_depth{controller}
+- workqueue_depth{name}
