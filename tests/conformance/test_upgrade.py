@@ -1,0 +1,139 @@
+"""Today's manager takes over from format version 1, whose workspace pods go on running."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import ROOT, run
+from tests.support.stacks import WITH_STACKS
+from tests.support.waiting import eventually
+
+OLD_COMMIT = "ed4070c8211ac3b85b5ee350b56c9bae1671768e"
+
+# A new --agent-image replaces an idle pod by design, so both managers name the same one.
+FLAGS = (WITH_STACKS, "--agent-image=flumi:old", "--leader-elect")
+
+# The old release runs on this environment's dependencies, with today's checkout off its path.
+# Each process lists the files that it executes, so that a test can tell whose code ran.
+LAUNCHER = """\
+#!/bin/sh
+"exec" {python!r} "-P" "$0" "$@"
+import os, sys
+
+executed = open(os.path.join({logs!r}, str(os.getpid())), "w", buffering=1)
+
+def note(event, arguments):
+    if event == "exec":
+        print(getattr(arguments[0], "co_filename", ""), file=executed)
+
+sys.addaudithook(note)
+sys.path[:] = [{source!r}, *(p for p in sys.path if os.path.realpath(p) != {checkout!r})]
+
+from flumi.cli import main
+main()
+"""
+
+
+class OldRelease:
+    def __init__(self, folder):
+        self.source, self.logs, self.flumi = (
+            folder / "source",
+            folder / "logs",
+            folder / "bin/flumi",
+        )
+        for place in (self.source, self.logs, self.flumi.parent):
+            place.mkdir()
+        archive = folder / "source.tar"
+        done = run("git", "-C", ROOT, "archive", f"--output={archive}", OLD_COMMIT, check=False)
+        assert done.returncode == 0, f"this test needs the full git history: {done.stderr}"
+        run("tar", "-xf", archive, "-C", self.source)
+        places = {"source": self.source, "logs": self.logs, "checkout": ROOT.resolve()}
+        values = {name: str(place) for name, place in places.items()}
+        self.flumi.write_text(LAUNCHER.format(python=sys.executable, **values))
+        self.flumi.chmod(0o755)
+
+    def workspace_template(self, path):
+        """The sandbox has no images. A PATH that leads to the old release stands in for one."""
+        env = [{"name": "PATH", "value": f"{self.flumi.parent}{os.pathsep}{path}"}]
+        pod = {
+            "initContainers": [{"name": name, "env": env} for name in ("bootstrap", "fetch")],
+            "containers": [{"name": "pulumi", "env": env}],
+        }
+        return {"spec": {"podTemplate": {"spec": pod}}}
+
+    def assert_ran(self, pid, module):
+        """That process has run the old release's module, and nothing from today's checkout."""
+        files = [Path(line) for line in (self.logs / str(pid)).read_text().splitlines()]
+        assert self.source / module in files
+        ours = [file for file in files if file.is_relative_to(ROOT)]
+        assert [file for file in ours if not file.is_relative_to(sys.prefix)] == []
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory):
+    return OldRelease(tmp_path_factory.mktemp("old-release"))
+
+
+@pytest.fixture
+def old_manager(old, start_manager):
+    manager = start_manager(*FLAGS, program=(old.flumi, "manager")).ready()
+    old.assert_ran(manager.process.pid, "controllers/stack/reconciler.py")
+    return manager
+
+
+def create_with_old_agent(old, stacks, program):
+    return stacks.create(program, workspaceTemplate=old.workspace_template(stacks.env["PATH"]))
+
+
+def upgrade(old_manager, start_manager):
+    """As in a rolling update, the new replica is ready before the old one gives up the Lease."""
+    new_manager = start_manager(*FLAGS).ready()
+    assert old_manager.is_leader()
+    old_manager.stop()
+    eventually(new_manager.is_leader)
+    return new_manager
+
+
+def test_the_new_manager_records_the_old_managers_run_once(
+    old, old_manager, own_stacks, start_manager
+):
+    stacks = own_stacks
+    program, gate = stacks.waiting_program()
+    name = create_with_old_agent(old, stacks, program)
+    with gate.reached():
+        status = stacks.when(name, lambda obj: obj["status"].get("currentUpdate"))
+        old.assert_ran(stacks.agent_process(name).pid, "agent/service/runs.py")
+        new_manager = upgrade(old_manager, start_manager)
+        eventually(lambda: passes_over_stacks(new_manager))  # It has met the unfinished run.
+
+    (past,) = stacks.ready(name)["history"]
+    assert (past["name"], past["state"]) == (status["currentUpdate"]["name"], "succeeded")
+    assert past["changes"] == {"create": 3}
+    assert len(list(stacks.folder.glob("state/.pulumi/history/*/dev/*.history.json"))) == 1
+    assert len(eventually(lambda: stacks.namespace.events(name, "StackCreated"))) == 1
+    assert new_manager.metric("flumi_stack_run_duration_seconds_count") == 1
+
+
+def passes_over_stacks(manager):
+    return manager.metric("controller_runtime_reconcile_total", controller="stack-controller")
+
+
+def test_the_new_manager_runs_an_edit_in_the_old_agents_pod(
+    old, old_manager, own_stacks, start_manager
+):
+    stacks = own_stacks
+    program = stacks.program("one")
+    name = create_with_old_agent(old, stacks, program)
+    stacks.ready(name)
+    pod, agent = stacks.pod(name)["metadata"]["uid"], stacks.agent_process(name)
+    upgrade(old_manager, start_manager)
+
+    stacks.rewrite(program, "two")
+    status = stacks.ready(name, program)
+    assert stacks.content(program) == "two"
+    assert [past["state"] for past in status["history"]] == ["succeeded", "succeeded"]
+    assert status["lastUpdate"]["podUid"] == stacks.pod(name)["metadata"]["uid"] == pod
+    assert stacks.agent_process(name) == agent
+    old.assert_ran(agent.pid, "agent/service/runs.py")
