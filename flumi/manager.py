@@ -16,7 +16,7 @@ import structlog
 import uvloop
 from prometheus_client import Gauge
 
-from agent.limits import LIMIT_VARIABLES
+from agent.fetch.limits import LIMIT_VARIABLES
 from controllers.program.external import ExternalArtifactController
 from controllers.program.reconciler import ProgramController
 from controllers.stack.reconciler import StackController

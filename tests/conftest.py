@@ -5,7 +5,7 @@ import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from agent.target import replacing
+from agent.fetch.target import replacing
 from flumi.sandbox.sandbox import Sandbox, set_up_pulumi
 
 pytest.register_assert_rewrite("tests.support")

@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
-from agent import stacks
-from agent.operations import Kind
+from agent.engine import stacks
+from agent.engine.operations import Kind
+from agent.engine.session import Session
 from agent.proto import automation_pb2 as api
 from agent.redaction import without_password
 from agent.service import messages
 from agent.service.jobs import Jobs
 from agent.service.runs import Runs
-from agent.session import Session
 
 
 class AutomationService:

@@ -13,9 +13,9 @@ from typing import Any, Generic, TypeVar
 
 import structlog
 
+from agent.engine.session import Session
+from agent.engine.workspace import Workspace
 from agent.errors import BUSY, AgentError, Busy, ShuttingDown
-from agent.session import Session
-from agent.workspace import Workspace
 
 log = structlog.get_logger()
 

@@ -13,12 +13,12 @@ from google.protobuf import struct_pb2
 from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from agent.config import ConfigItem
+from agent.engine.operations import Options, Output, Result
+from agent.engine.stacks import StackChoice
 from agent.errors import InvalidInput
-from agent.operations import Options, Output, Result
-from agent.project import Project
+from agent.project.config import ConfigItem
+from agent.project.project_file import Project
 from agent.proto import automation_pb2 as api
-from agent.stacks import StackChoice
 
 MAX_VALUE_FILE_BYTES = 2**24
 

@@ -7,11 +7,11 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent import operations
+from agent.engine import operations
+from agent.engine.event_log import Event, read_batch
+from agent.engine.operations import Kind, Options, Result
 from agent.errors import InvalidInput, RunIdTaken, RunNotFound
-from agent.event_log import Event, read_batch
-from agent.operations import Kind, Options, Result
-from agent.project import Project
+from agent.project.project_file import Project
 from agent.redaction import Redactor
 from agent.service.jobs import Job, Jobs
 

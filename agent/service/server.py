@@ -14,15 +14,15 @@ import structlog
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from agent import stacks
+from agent.engine import stacks
+from agent.engine.session import Session
+from agent.engine.workspace import Workspace
 from agent.errors import AgentError, Interrupted, ShuttingDown
 from agent.service.automation import AutomationService
 from agent.service.dispatch import Guard, Guarded, handlers_of
 from agent.service.jobs import Jobs
 from agent.service.runs import Runs
 from agent.service.workspace import WorkspaceService
-from agent.session import Session
-from agent.workspace import Workspace
 
 log = structlog.get_logger()
 

@@ -9,19 +9,19 @@ from typing import Any, cast
 
 import structlog
 
-from agent.backends import is_transient, location_digest
-from agent.diagnosis import pending_operations
+from agent.engine.diagnosis import pending_operations
+from agent.engine.loading import Loader, Source
+from agent.engine.operations import Kind
+from agent.engine.session import Session
 from agent.errors import Interrupted, InvalidInput
-from agent.fetch import Fetch
-from agent.loading import Loader, Source
-from agent.operations import Kind
-from agent.project import write_empty_project
+from agent.fetch.artifact import Fetch
+from agent.project.backends import is_transient, location_digest
+from agent.project.project_file import write_empty_project
 from agent.proto import workspace_pb2 as api
 from agent.service import messages
 from agent.service.jobs import Jobs
 from agent.service.runs import Run, Runs
 from agent.service.statuses import failure_of
-from agent.session import Session
 
 log = structlog.get_logger()
 

@@ -4,8 +4,8 @@ import hashlib
 import posixpath
 from dataclasses import dataclass
 
-from agent import last_words
-from agent.limits import LIMIT_VARIABLES
+from agent import lock_report
+from agent.fetch.limits import LIMIT_VARIABLES
 from controllers.stack.merging import merge
 from controllers.stack.outcomes import Stalled
 from controllers.stack.record import STACKS, Stack
@@ -158,7 +158,7 @@ def _main_container(spec: StackSpec, settings: PodSettings) -> Json:
     workspace = spec.workspace
     env: list[Json] = [
         {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
-        {"name": last_words.FILE_VARIABLE, "value": _REPORT_FILE},
+        {"name": lock_report.FILE_VARIABLE, "value": _REPORT_FILE},
     ]
     if spec.access_token_secret:
         reference = {"name": spec.access_token_secret, "key": "accessToken"}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agent import last_words
+from agent import lock_report
 from controllers.stack.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
 from kube import conditions
 from kube.objects import Json, ObjectKey, epoch_of
@@ -55,7 +55,7 @@ class Pod:
             obstacle=_obstacle(status, states),
             ending=_ending(status, states),
             agent_is_dead=bool(death) and death.get("reason") != "ContainerStatusUnknown",
-            lock_holder=last_words.holder_in((death or {}).get("message", "")),
+            lock_holder=lock_report.holder_in((death or {}).get("message", "")),
         )
 
 
@@ -80,7 +80,7 @@ def _ending(status: Json, states: dict[str, Json]) -> str:
         end = state.get("terminated")
         if end and (end["exitCode"] or name == MAIN):
             last_line = end.get("message", "").strip().rpartition("\n")[2]
-            is_routine = last_line.endswith(_ROUTINE_ENDS) or last_words.holder_in(last_line)
+            is_routine = last_line.endswith(_ROUTINE_ENDS) or lock_report.holder_in(last_line)
             words = f": {last_line}" if last_line and not is_routine else ""
             return (
                 f"container {name} ended with status {end['exitCode']} ({end.get('reason')}){words}"

@@ -16,7 +16,7 @@ from flumi.errors import FlumiError
 from kube.errors import KubeError
 
 if TYPE_CHECKING:
-    from agent.operations import Kind, Result
+    from agent.engine.operations import Kind, Result
 
 
 @click.group(commands=[serve])
@@ -59,12 +59,12 @@ def init(target_dir: Path, timeout: float, **given: str) -> None:
         raise click.UsageError("--git-url is not supported: fetch a Flux GitRepository's artifact")
     name, runtime = given["project_name"], given["project_runtime"]
     if given["flux_url"] and not (name or runtime):
-        from agent.fetch import Fetch
+        from agent.fetch.artifact import Fetch
 
         Fetch(given["flux_url"], given["flux_digest"] or "", warn, timeout).into(target_dir)
     elif name and runtime and not (given["flux_url"] or given["flux_digest"]):
-        from agent.project import write_empty_project
-        from agent.target import replacing
+        from agent.fetch.target import replacing
+        from agent.project.project_file import write_empty_project
 
         with replacing(target_dir) as staged:
             write_empty_project(staged, name, runtime)
@@ -162,10 +162,10 @@ def _deploy(
     subfolder: str,
     config: tuple[tuple[str, str], ...],
 ) -> "Result":
-    from agent.config import ConfigItem
-    from agent.deploy import deploy, fetched
-    from agent.fetch import Fetch
-    from agent.session import Session
+    from agent.engine.deploy import deploy, fetched
+    from agent.engine.session import Session
+    from agent.fetch.artifact import Fetch
+    from agent.project.config import ConfigItem
 
     if program:
         import asyncio

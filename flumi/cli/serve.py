@@ -69,10 +69,10 @@ def serve(**options: Any) -> None:
 
     import asyncio
 
-    from agent.env_file import read_env_file
+    from agent.engine.stacks import StackChoice
+    from agent.engine.workspace import Workspace
+    from agent.project.env_file import read_env_file
     from agent.service import server
-    from agent.stacks import StackChoice
-    from agent.workspace import Workspace
     from flumi import logs
     from flumi.addresses import Address
 

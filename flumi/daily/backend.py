@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from agent.project import write_empty_project
+from agent.project.project_file import write_empty_project
 from agent.redaction import Redactor
 from flumi.errors import FlumiError
 

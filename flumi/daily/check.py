@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent.errors import AgentError
-from agent.fetch import Fetch
+from agent.fetch.artifact import Fetch
 from controllers.stack.merging import merge
 from controllers.stack.record import STACKS
 from fileserver.programs import PROGRAMS

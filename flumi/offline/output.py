@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from agent.target import read_record, replacing
+from agent.fetch.target import read_record, replacing
 from fileserver import archive
 from fileserver.render import Artifact
 from kube.objects import ObjectKey

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from agent.project import PROJECT_FILES
-from agent.unpack import RECORD
+from agent.fetch.unpack import RECORD
+from agent.project.project_file import PROJECT_FILES
 from fileserver.errors import InvalidProgram, Remark
 from fileserver.programs import PROGRAMS
 from fileserver.spelling import quoted

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from agent.errors import UnsafeEntry
-from agent.fetch import Fetch
+from agent.fetch.artifact import Fetch
 from fileserver.errors import InvalidProgram
 from fileserver.render import render
 from tests.conformance.go import go

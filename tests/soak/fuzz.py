@@ -13,8 +13,8 @@ import atheris
 
 with atheris.instrument_imports(include=["agent", "fileserver", "flumi", "kube"]):
     from agent.errors import AgentError
-    from agent.limits import Limits
-    from agent.unpack import RECORD, STAGING, unpack
+    from agent.fetch.limits import Limits
+    from agent.fetch.unpack import RECORD, STAGING, unpack
     from fileserver import server
     from fileserver.programs import PROGRAMS
     from flumi.offline.manifests import Manifests

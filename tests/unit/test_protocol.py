@@ -2,9 +2,9 @@ import sys
 
 from pulumi.automation import CommandResult
 
-from agent.diagnosis import diagnose
-from agent.event_log import read_batch
-from agent.project import Project
+from agent.engine.diagnosis import diagnose
+from agent.engine.event_log import read_batch
+from agent.project.project_file import Project
 from agent.redaction import Redactor, without_password
 from agent.service.statuses import status_of
 from tests.support.agent import write_files

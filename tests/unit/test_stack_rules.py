@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from agent import backends
-from agent.project import Project
+from agent.project import backends
+from agent.project.project_file import Project
 from agent.proto.automation_pb2 import OutputValue
 from agent.redaction import Redactor, without_password
 from controllers.stack import outputs

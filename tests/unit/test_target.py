@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from agent.errors import TargetInUse
-from agent.target import RECORD, replacing
+from agent.fetch.target import RECORD, replacing
 from tests.support.tarballs import tree
 
 FIRST = {"a": b"1", "src/b": b"2", "src/deep/c": b"3", "becomes-folder": b"4", "gone/d": b"5"}

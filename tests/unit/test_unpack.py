@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent import project
 from agent.errors import AgentError, CorruptArchive, InvalidInput, TooLarge, UnsafeEntry
-from agent.limits import Limits
-from agent.unpack import MAX_NAME_BYTES, MAX_NAME_DEPTH, unpack
+from agent.fetch.limits import Limits
+from agent.fetch.unpack import MAX_NAME_BYTES, MAX_NAME_DEPTH, unpack
+from agent.project import project_file
 from fileserver import render
 from fileserver.paths import MAX_PATH_BYTES, MAX_SEGMENTS
 from tests.support.tarballs import entry, tar, tree
@@ -156,4 +156,4 @@ def test_limits_are_exact_and_name_their_setting(setting, enough, tmp_path_facto
 
 def test_the_renderer_and_the_agent_agree_on_what_they_cannot_share():
     assert (MAX_PATH_BYTES, MAX_SEGMENTS) == (MAX_NAME_BYTES, MAX_NAME_DEPTH)
-    assert render._PROJECT_NAME == project._PROJECT_NAME
+    assert render._PROJECT_NAME == project_file._PROJECT_NAME

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pulumi.automation import LocalWorkspace
 
-from agent.command import Command, CommandFailed, OnLine
-from agent.diagnosis import diagnose
+from agent.engine.command import Command, CommandFailed, OnLine
+from agent.engine.diagnosis import diagnose
+from agent.engine.workspace import Workspace
 from agent.errors import Interrupted, InvalidInput, StackNotFound
-from agent.workspace import Workspace
 
 
 class Session:

@@ -16,9 +16,9 @@ from contextlib import suppress
 from typing import IO
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from agent.digests import Digest
 from agent.errors import AgentError, ArtifactNotFound, DownloadFailed, InvalidInput
-from agent.limits import Limit
+from agent.fetch.digests import Digest
+from agent.fetch.limits import Limit
 
 _CHUNK_BYTES = 2**18
 _SILENCE_SECONDS = 15

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.errors import InvalidInput
-from agent.stack_file import as_text, children, unshared
+from agent.project.stack_file import as_text, children, unshared
 
 Step = str | int
 

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent.config import ConfigItem, Placement, secret_texts
+from agent.engine.session import Session, check_name
 from agent.errors import InstallFailed, InvalidInput, PulumiFailed, StackNotFound
-from agent.file_backend import drop_torn_attributes
-from agent.session import Session, check_name
-from agent.stack_file import StackFile
+from agent.project.config import ConfigItem, Placement, secret_texts
+from agent.project.file_backend import drop_torn_attributes
+from agent.project.stack_file import StackFile
 
 _ENCRYPTIONS_AT_ONCE = 4
 _STACK_NAME = re.compile(r"(?!-|\.\./)[\w.-]{1,100}(?:/[\w.-]{1,100}){0,2}", re.ASCII)

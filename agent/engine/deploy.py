@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from agent import operations, stacks
-from agent.backends import relative_state_folder
-from agent.config import ConfigItem
+from agent.engine import operations, stacks
+from agent.engine.session import Session
+from agent.engine.workspace import Workspace
 from agent.errors import InvalidInput
-from agent.fetch import Fetch
-from agent.session import Session
-from agent.workspace import Workspace
+from agent.fetch.artifact import Fetch
+from agent.project.backends import relative_state_folder
+from agent.project.config import ConfigItem
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from agent.errors import CorruptArchive, UnsafeEntry
-from agent.limits import Limits
+from agent.fetch.limits import Limits
 
 RECORD, STAGING = ".flumi-files.json", ".flumi-staging"
 MAX_NAME_BYTES = 1024

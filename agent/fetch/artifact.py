@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from agent.digests import Digest
-from agent.download import Location, download
-from agent.limits import Limits
-from agent.target import replacing
-from agent.unpack import unpack
+from agent.fetch.digests import Digest
+from agent.fetch.download import Location, download
+from agent.fetch.limits import Limits
+from agent.fetch.target import replacing
+from agent.fetch.unpack import unpack
 
 DEFAULT_SECONDS = 60
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from agent.backends import relative_state_folder
-from agent.command import installed_version
+from agent.engine.command import installed_version
 from agent.errors import NoStackSelected
-from agent.project import Home, Project
+from agent.project.backends import relative_state_folder
+from agent.project.project_file import Home, Project
 from agent.redaction import Redactor
 
 # Pulumi runs in the project's folder, where these would mean something else.

@@ -11,10 +11,10 @@ from typing import Any, Literal, NamedTuple, cast
 from pulumi.automation import EngineEvent, LocalWorkspace, Stack, SummaryEvent
 from pulumi.automation._stack import StackInitMode
 
+from agent.engine.event_log import payloads
+from agent.engine.session import Session, check_name
 from agent.errors import InvalidInput, UpdateConflict
-from agent.event_log import payloads
 from agent.redaction import MASK
-from agent.session import Session, check_name
 
 Kind = Literal["preview", "up", "refresh", "destroy"]
 

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent import stacks
-from agent.config import ConfigItem
+from agent.engine import stacks
+from agent.engine.session import Session
+from agent.engine.stacks import StackChoice
+from agent.engine.workspace import Workspace
 from agent.errors import NoStackSelected
-from agent.project import Home, Project
-from agent.session import Session
-from agent.stack_file import StackFile
-from agent.stacks import StackChoice
-from agent.target import replacing
-from agent.workspace import Workspace
+from agent.fetch.target import replacing
+from agent.project.config import ConfigItem
+from agent.project.project_file import Home, Project
+from agent.project.stack_file import StackFile
 
 
 @dataclass(frozen=True)

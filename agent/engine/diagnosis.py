@@ -7,7 +7,7 @@ from pathlib import Path
 from pulumi.automation import CommandResult
 
 from agent import errors
-from agent.event_log import payloads
+from agent.engine.event_log import payloads
 from agent.redaction import Redactor
 
 MAX_LENGTH = 4000

@@ -21,7 +21,7 @@ from typing import IO, Any
 from pulumi.automation import CommandResult, PulumiCommand
 from semver import VersionInfo
 
-from agent import last_words
+from agent import lock_report
 from agent.children import end_session, signal_on_parent_death
 from agent.errors import AgentError, Interrupted, InvalidInput
 
@@ -97,10 +97,10 @@ class Command(PulumiCommand):
             )
             if event_log := _event_log_in(args):
                 self.lock_holder = f"{socket.gethostname()} (pid {child.pid})"
-                last_words.leave(self.lock_holder)
+                lock_report.leave(self.lock_holder)
             self._supervise(child, event_log, [stdout, stderr], on_error)
             if event_log and child.returncode >= 0:
-                last_words.leave("")
+                lock_report.leave("")
             if self._stop.is_set() or child.returncode < 0:  # It may have left its plugins.
                 end_session(child.pid)
             result = CommandResult(stdout.finish(), stderr.finish(), child.returncode)

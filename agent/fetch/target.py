@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from agent.errors import TargetInUse, UnsafeEntry
-from agent.unpack import RECORD, STAGING, path_segments
+from agent.fetch.unpack import RECORD, STAGING, path_segments
 
 _NOT_CONTENT = {STAGING, "lost+found"}
 

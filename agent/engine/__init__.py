@@ -1,0 +1,1 @@
+"""Runs Pulumi on a project, through the Automation API."""

@@ -1,0 +1,1 @@
+"""Downloads a Flux artifact, verifies it and unpacks it into a folder."""

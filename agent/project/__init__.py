@@ -1,0 +1,1 @@
+"""Reads and edits a Pulumi project's files, without running Pulumi."""
