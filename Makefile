@@ -92,7 +92,7 @@ $(VENV)/.runtime: requirements/runtime.txt pyproject.toml | $(BIN)/uv
 	@$(call install_with,-r requirements/runtime.txt)
 	@$(call install_with,--no-build-isolation --editable .)
 	@# Compiles just what is used, in a fraction of the time that pip takes over everything.
-	@$(BIN)/python -c 'import agent.engine.deploy, flumi.cli, flumi.manager, flumi.sandbox.demo'
+	@$(BIN)/python -c 'import agent.engine.deploy, flumi.cli, flumi.manager.process, flumi.sandbox.demo'
 	@touch $@
 
 $(VENV)/.dev: requirements/dev.txt $(VENV)/.runtime

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from prometheus_client import Counter, Gauge
 
 from fileserver.errors import InvalidProgram
+from fileserver.metrics import Tally
 from fileserver.programs import Program
 from fileserver.render import Artifact
-from fileserver.tally import Tally
 
 HITS = Tally("flumi_artifact_cache_hits", "Artifacts found already rendered.")
 MISSES = Counter("flumi_artifact_cache_misses", "Artifacts that had to be rendered.")

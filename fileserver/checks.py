@@ -12,7 +12,7 @@ from typing import Any
 from fileserver import language
 from fileserver.errors import Keys, Remark
 from fileserver.language import keys_of
-from fileserver.spelling import dotted, near_miss, quoted
+from fileserver.suggestions import dotted, near_miss, quoted
 
 _BESIDE_PROGRAM = frozenset({"program", "files"})
 _PROJECT = keys_of(language.Project)

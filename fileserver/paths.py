@@ -7,7 +7,7 @@ from typing import Any
 
 from fileserver.checks import has_inline_program, runtime_of
 from fileserver.errors import Remark
-from fileserver.spelling import quoted
+from fileserver.suggestions import quoted
 
 PROJECT_FILE = "Pulumi.yaml"
 MAX_FILES = 10_000

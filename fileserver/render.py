@@ -9,7 +9,7 @@ from fileserver import archive
 from fileserver.checks import check_keys
 from fileserver.errors import INVALID_PATH, INVALID_PROJECT_NAME, InvalidProgram, Remark, summary
 from fileserver.paths import PROJECT_FILE, path_problems
-from fileserver.spelling import quoted
+from fileserver.suggestions import quoted
 from fileserver.yaml_writer import dump_project
 
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")

@@ -10,9 +10,9 @@ from multidict import CIMultiDict, CIMultiDictProxy
 
 from fileserver import archive
 from fileserver.catalog import CannotTell, Catalog, NotThere, Wanted
+from fileserver.metrics import Tally
 from fileserver.paths import PROJECT_FILE
 from fileserver.render import Artifact
-from fileserver.tally import Tally
 from kube.objects import ObjectKey
 
 Headers = CIMultiDictProxy[str]

@@ -10,7 +10,7 @@ from controllers.stack.outcomes import Stalled
 from controllers.stack.record import Stack
 from controllers.stack.spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
 from fileserver.language import keys_of
-from fileserver.spelling import child_path, quoted, unknown_key
+from fileserver.suggestions import child_path, quoted, unknown_key
 from kube.durations import seconds
 from kube.objects import ObjectKey
 from kube.schema import Model

@@ -9,9 +9,9 @@ import click
 from agent.errors import AgentError
 from flumi.cli.agent import agent
 from flumi.cli.check import check
-from flumi.cli.daily import get, logs, reconcile, resume, suspend
+from flumi.cli.cluster import get, logs, reconcile, resume, suspend
 from flumi.cli.manager import manager
-from flumi.cli.offline import render, wrap
+from flumi.cli.manifests import render, wrap
 from flumi.cli.options import NAMESPACE, cluster_options
 from flumi.cli.sandbox import demo, sandbox, tools
 from flumi.errors import FlumiError

@@ -82,7 +82,7 @@ def init(target_dir: Path, timeout: float, **given: str) -> None:
 @click.option("--copy-to", type=click.Path(path_type=Path), help="Gets a copy of the agent.")
 def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None) -> None:
     """Prepare a workspace pod: make its key, and bring the agent in."""
-    from flumi.portable import copy_runtime
+    from flumi.bootstrap.runtime_copy import copy_runtime
     from kube.certificates import self_signed
 
     identity = self_signed("flumi-workspace")
@@ -170,7 +170,7 @@ def _deploy(
     if program:
         import asyncio
 
-        from flumi.daily.lookup import current_artifact
+        from flumi.cluster.lookup import current_artifact
 
         artifact = asyncio.run(
             current_artifact(program, agent_wide("kubeconfig"), agent_wide("context"))

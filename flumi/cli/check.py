@@ -50,9 +50,9 @@ def check(program: Path | None, program_only: bool, timeout: float, **options: A
     """
     import asyncio
 
-    from flumi.daily.backend import Backend
-    from flumi.daily.check import Check
-    from flumi.daily.cluster import connected
+    from flumi.cluster.backend import Backend
+    from flumi.cluster.check import Check
+    from flumi.cluster.selection import connected
 
     body, spec = _program_in(program) if program else None, _stack_spec(options)
 
@@ -98,8 +98,8 @@ def _program_in(file: Path) -> Json:
 
 
 def _one_map(content: bytes, name: str) -> Json:
-    from flumi.offline.documents import Unreadable, read_documents
-    from flumi.offline.scalars import KUBECTL
+    from flumi.manifests.documents import Unreadable, read_documents
+    from flumi.manifests.scalars import KUBECTL
 
     try:
         documents = [found for found in read_documents(content, KUBECTL) if found is not None]

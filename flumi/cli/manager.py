@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from flumi.addresses import Address, base_url
 from flumi.cli.options import DURATION, NAME, NAMESPACE, Command, Parsed, cluster_options, switch
+from flumi.network.addresses import Address, base_url
 from kube.durations import seconds
 
 _LEVELS = {"debug": 10, "info": 20, "warn": 30, "warning": 30, "error": 40, "panic": 50}
@@ -205,7 +205,7 @@ def manager(**options: Any) -> None:
     _set_up_logging(options)
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its own lines would not be JSON.
 
-    from flumi.manager import Settings, run
+    from flumi.manager.process import Settings, run
     from kube.lease import LeaseTimes
 
     run(Settings(**options, lease_times=LeaseTimes(duration, deadline, period)))

@@ -74,7 +74,7 @@ def serve(**options: Any) -> None:
     from agent.project.env_file import read_env_file
     from agent.service import server
     from flumi import logs
-    from flumi.addresses import Address
+    from flumi.network.addresses import Address
 
     logs.configure(logging.DEBUG if agent_wide("verbose") else logging.INFO)
     if options["pulumi_log_level"] >= _LEVEL_THAT_LOGS_SECRETS:

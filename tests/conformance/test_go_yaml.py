@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from fileserver.archive import first_file
 from fileserver.render import render
-from flumi.offline.documents import read_documents
-from flumi.offline.scalars import PULUMI
+from flumi.manifests.documents import read_documents
+from flumi.manifests.scalars import PULUMI
 from tests.conformance.go import each, go
 from tests.support.yaml_traps import TRAPS, bare_words, texts, typed, values
 

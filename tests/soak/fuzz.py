@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["agent", "fileserver", "flumi", "kube"]
     from agent.fetch.unpack import RECORD, STAGING, unpack
     from fileserver import server
     from fileserver.programs import PROGRAMS
-    from flumi.offline.manifests import Manifests
+    from flumi.manifests.manifests import Manifests
     from kube.labels import Selector
 
 from tests.support.commands import ROOT

@@ -9,9 +9,9 @@ import subprocess
 import pytest
 import yaml
 
-from flumi.offline.documents import Unreadable, read_documents
-from flumi.offline.manifests import Manifests
-from flumi.offline.scalars import KUBECTL
+from flumi.manifests.documents import Unreadable, read_documents
+from flumi.manifests.manifests import Manifests
+from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector
 from tests.support.agent import write_files
 from tests.support.commands import FLUMI, ROOT, failure, flumi, run

@@ -1,6 +1,6 @@
 import pytest
 
-from flumi.addresses import Address, base_url
+from flumi.network.addresses import Address, base_url
 from kube.durations import seconds
 from tests.support.commands import failure
 

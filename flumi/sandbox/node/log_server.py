@@ -10,7 +10,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from flumi.listener import serving
+from flumi.network.listener import serving
 from flumi.sandbox.node.pod import NODE_NAME, PodRunner
 from kube.client import Client
 from kube.objects import Resource

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pathspec import GitIgnoreSpec
 
-from fileserver.spelling import quoted
+from fileserver.suggestions import quoted
 from flumi.errors import FlumiError
 
 

@@ -9,14 +9,14 @@ from agent.fetch.unpack import RECORD
 from agent.project.project_file import PROJECT_FILES
 from fileserver.errors import InvalidProgram, Remark
 from fileserver.programs import PROGRAMS
-from fileserver.spelling import quoted
+from fileserver.suggestions import quoted
 from fileserver.yaml_writer import dump_manifest
 from flumi.errors import FlumiError
-from flumi.offline.admission import MAX_OBJECT_BYTES, admit
-from flumi.offline.documents import Mapping, Unreadable, read_documents
-from flumi.offline.ignoring import Rules
-from flumi.offline.manifests import Note, repeated_keys
-from flumi.offline.scalars import PULUMI
+from flumi.manifests.admission import MAX_OBJECT_BYTES, admit
+from flumi.manifests.documents import Mapping, Unreadable, read_documents
+from flumi.manifests.ignoring import Rules
+from flumi.manifests.manifests import Note, repeated_keys
+from flumi.manifests.scalars import PULUMI
 from kube.codec import compact_json, decode
 from kube.objects import Json, ObjectKey
 

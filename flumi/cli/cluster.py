@@ -12,7 +12,7 @@ from kube.errors import KubeError
 from kube.objects import Json, ObjectKey
 
 if TYPE_CHECKING:
-    from flumi.daily.cluster import Selection
+    from flumi.cluster.selection import Selection
     from kube.client import Client
 
 _KINDS = ("program", "stack")
@@ -43,7 +43,7 @@ def _named_in(words: Sequence[str], kinds: Sequence[str]) -> list[tuple[str, str
 
 
 def _selection(named: list[tuple[str, str | None]], options: Options) -> "Selection":
-    from flumi.daily.cluster import Selection
+    from flumi.cluster.selection import Selection
 
     selector = options["selector"].text if "selector" in options else ""
     everywhere = options.get("all_namespaces", False)
@@ -57,7 +57,7 @@ def _selection(named: list[tuple[str, str | None]], options: Options) -> "Select
 def _on_cluster(options: Options, work: Callable[["Client"], Awaitable[Any]], **more: float) -> Any:
     import asyncio
 
-    from flumi.daily.cluster import connected
+    from flumi.cluster.selection import connected
 
     async def run() -> Any:
         async with connected(options["kubeconfig"], options["context"], **more) as client:
@@ -67,7 +67,7 @@ def _on_cluster(options: Options, work: Callable[["Client"], Awaitable[Any]], **
 
 
 def _complete(context: click.Context, _: click.Parameter, start: str) -> list[str]:
-    from flumi.daily.cluster import Selection
+    from flumi.cluster.selection import Selection
 
     early = context.find_root().params
     options = {name: context.params.get(name) or value for name, value in early.items()}
@@ -123,7 +123,7 @@ def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
     )
     selection = _selection(named, options)
 
-    from flumi.daily import listing
+    from flumi.cluster import listing
 
     async def find(client: "Client") -> list[Json]:
         if not (found := await selection.find(client)):
@@ -149,8 +149,8 @@ def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
 @_waiting_options
 def reconcile(words: tuple[str, ...], **options: Any) -> None:
     """Run a Stack or publish a Program now, and report the outcome."""
-    from flumi.daily.cluster import title
-    from flumi.daily.requests import request_reconciliation
+    from flumi.cluster.requests import request_reconciliation
+    from flumi.cluster.selection import title
 
     async def change(client: "Client", obj: Json) -> Json:
         requested = await request_reconciliation(client, obj)
@@ -165,8 +165,8 @@ def reconcile(words: tuple[str, ...], **options: Any) -> None:
 @_all_option
 def suspend(words: tuple[str, ...], **options: Any) -> None:
     """Keep Stacks from starting runs. One in progress goes on."""
-    from flumi.daily.cluster import title
-    from flumi.daily.requests import set_suspended
+    from flumi.cluster.requests import set_suspended
+    from flumi.cluster.selection import title
 
     async def change(client: "Client", stack: Json) -> None:
         stack = await set_suspended(client, stack, True)
@@ -182,8 +182,8 @@ def suspend(words: tuple[str, ...], **options: Any) -> None:
 @_waiting_options
 def resume(words: tuple[str, ...], **options: Any) -> None:
     """Let suspended Stacks run again, and report the outcome."""
-    from flumi.daily.cluster import title
-    from flumi.daily.requests import set_suspended
+    from flumi.cluster.requests import set_suspended
+    from flumi.cluster.selection import title
 
     async def change(client: "Client", stack: Json) -> Json | None:
         if not stack["spec"].get("suspend"):
@@ -201,7 +201,7 @@ def _change_each(
     options: Options,
     change: Callable[["Client", Json], Awaitable[Json | None]],
 ) -> None:
-    from flumi.daily.requests import change_each
+    from flumi.cluster.requests import change_each
 
     selection = _selection(named, options)
     seconds = options["timeout"] if options.get("wait") else None
@@ -219,7 +219,7 @@ def logs(words: tuple[str, ...], follow: bool, raw: bool, **options: Any) -> Non
     if len(named) > 1 or not named[0][1]:
         raise click.UsageError("name one Stack")
 
-    from flumi.daily.logs import LogReader
+    from flumi.cluster.logs import LogReader
 
     async def work(client: "Client") -> None:
         (stack,) = await _selection(named, options).find(client)

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from fileserver.errors import InvalidProgram, Keys, Remark
 from fileserver.programs import PROGRAMS, body_of
 from fileserver.render import Artifact
-from fileserver.spelling import near_miss, quoted, unknown_key
-from flumi.offline.admission import admit
-from flumi.offline.documents import MAX_FILE_BYTES, Mapping, Unreadable, read_documents
-from flumi.offline.scalars import KUBECTL
+from fileserver.suggestions import near_miss, quoted, unknown_key
+from flumi.manifests.admission import admit
+from flumi.manifests.documents import MAX_FILE_BYTES, Mapping, Unreadable, read_documents
+from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector, is_label
 from kube.objects import ObjectKey, is_namespace
 

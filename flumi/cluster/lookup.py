@@ -3,7 +3,7 @@
 import asyncio
 
 from fileserver.programs import PROGRAMS
-from flumi.daily.cluster import connected, read
+from flumi.cluster.selection import connected, read
 from flumi.errors import FlumiError
 from kube import conditions
 from kube.objects import Json, ObjectKey

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from controllers.stack.record import REQUEST, STACKS
 from fileserver.programs import REQUESTED_AT
-from flumi.daily.cluster import Selection, resource_of, title
-from flumi.daily.state import one_line, printable, state_of
+from flumi.cluster.selection import Selection, resource_of, title
+from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
 from kube.errors import KubeError, NotFound, Unavailable, UnknownField

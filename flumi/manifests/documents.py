@@ -11,8 +11,8 @@ from typing import Any
 
 import yaml
 
-from fileserver.spelling import quoted
-from flumi.offline.scalars import Dialect, as_stored
+from fileserver.suggestions import quoted
+from flumi.manifests.scalars import Dialect, as_stored
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_DEPTH = 200

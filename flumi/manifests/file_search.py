@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from flumi.errors import FlumiError
-from flumi.offline.ignoring import Rules
+from flumi.manifests.ignoring import Rules
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _LEFT_OUT = (".*", "node_modules/")

@@ -7,7 +7,7 @@ import click
 
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
-from flumi.daily.state import one_line, printable, state_of
+from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
 from kube.objects import Json, epoch_of
 

@@ -8,7 +8,7 @@ import structlog
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics, generate_latest
 
-from flumi.listener import Handler
+from flumi.network.listener import Handler
 from kube.access import Access, Gatekeeper
 from kube.certificates import self_signed
 from kube.client import Client

@@ -8,7 +8,7 @@ from controllers.program.model import Program
 from fileserver.checks import check_keys
 from fileserver.errors import InvalidProgram, Keys, Remark
 from fileserver.render import Artifact, render
-from fileserver.spelling import dotted
+from fileserver.suggestions import dotted
 from kube.codec import compact_json, decode
 from kube.objects import Json
 from kube.schema import root_schema

@@ -8,9 +8,9 @@ import orjson
 
 from controllers.stack.pod_spec import MAIN, pod_key
 from controllers.stack.record import Stack
-from flumi.daily.cluster import title
-from flumi.daily.requests import POLL_SECONDS, Say, read_again
-from flumi.daily.state import one_line, printable, state_of
+from flumi.cluster.requests import POLL_SECONDS, Say, read_again
+from flumi.cluster.selection import title
+from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
 from kube.errors import NotFound, Unavailable

@@ -25,9 +25,9 @@ from fileserver.cache import ArtifactCache
 from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program
 from fileserver.server import FileServer
-from flumi import endpoints
-from flumi.addresses import Address
-from flumi.listener import serving
+from flumi.manager import endpoints
+from flumi.network.addresses import Address
+from flumi.network.listener import serving
 from kube.client import Client, connect
 from kube.events import Recorder
 from kube.informer import Informer

@@ -13,7 +13,7 @@ from flumi.errors import FlumiError
 from kube.labels import Selector
 
 if TYPE_CHECKING:
-    from flumi.offline.manifests import Note
+    from flumi.manifests.manifests import Note
 
 _exclude_option = click.option(
     "--exclude",
@@ -52,9 +52,9 @@ def render(
     """
     gc.disable()  # It would keep walking the imported modules, and reading makes no cycles.
 
-    from flumi.offline import output
-    from flumi.offline.finding import manifest_files
-    from flumi.offline.manifests import Manifests
+    from flumi.manifests import output
+    from flumi.manifests.file_search import manifest_files
+    from flumi.manifests.manifests import Manifests
 
     manifests = Manifests(selector, namespace or None)
     manifests.read(manifest_files(paths, exclude, output_dir))
@@ -84,7 +84,7 @@ def render(
 @_exclude_option
 def wrap(folder: Path, name: str | None, namespace: str | None, exclude: tuple[str, ...]) -> None:
     """Print a Pulumi project as a Program manifest."""
-    from flumi.offline.wrapping import Wrapper
+    from flumi.manifests.wrapping import Wrapper
 
     wrapper = Wrapper(folder, exclude, say)
     manifest = wrapper.manifest(name, namespace)

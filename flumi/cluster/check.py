@@ -13,10 +13,10 @@ from agent.fetch.artifact import Fetch
 from controllers.stack.merging import merge
 from controllers.stack.record import STACKS
 from fileserver.programs import PROGRAMS
-from flumi.daily.backend import Backend
-from flumi.daily.cluster import resource_of, title
-from flumi.daily.requests import POLL_SECONDS, Say, outcome_of, read_again
-from flumi.daily.state import one_line, state_of
+from flumi.cluster.backend import Backend
+from flumi.cluster.requests import POLL_SECONDS, Say, outcome_of, read_again
+from flumi.cluster.selection import resource_of, title
+from flumi.cluster.state import one_line, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
 from kube.errors import KubeError, NotFound

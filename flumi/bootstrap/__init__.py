@@ -1,0 +1,1 @@
+"""Prepares a workspace pod before its agent starts."""

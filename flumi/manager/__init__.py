@@ -1,0 +1,1 @@
+"""The manager process, which runs the file server and the controllers."""

@@ -1,0 +1,1 @@
+"""Listening sockets and their addresses, for every server that flumi runs."""
