@@ -8,7 +8,7 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-from controllers.crds import crd_files
+from controllers.api.crds import crd_files
 from flumi.cli.options import say
 from flumi.sandbox.tools import ensure_programs
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import orjson
 
-from controllers.flux import EXTERNAL_ARTIFACTS
+from controllers.api.flux import EXTERNAL_ARTIFACTS
 from fileserver.programs import PROGRAMS, Program
 from kube import conditions
 from kube.client import Client

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from controllers.flux import ARTIFACT_IN_STORAGE
+from controllers.api.flux import ARTIFACT_IN_STORAGE
 from fileserver.cache import Outcome, Refusal
 from fileserver.programs import PROGRAMS, Program, artifact_path
 from fileserver.render import Artifact

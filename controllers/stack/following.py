@@ -9,15 +9,15 @@ import structlog
 
 from agent.client import Agent
 from agent.proto.workspace_pb2 import CancelRunRequest, GetRunRequest, Run
-from controllers.stack import outputs
 from controllers.stack.draft import Draft
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.outcomes import Failed, in_progress
-from controllers.stack.pod_spec import pod_key
-from controllers.stack.pods import Pod
+from controllers.stack.run import outputs
 from controllers.stack.starting import running
 from controllers.stack.status import note_dead_holders, outcome_of, record_attempt
-from controllers.stack.workspaces import Workspaces
+from controllers.stack.workspace.pod_spec import pod_key
+from controllers.stack.workspace.pods import Pod
+from controllers.stack.workspace.workspaces import Workspaces
 from kube.client import Client
 from kube.durations import seconds
 from kube.objects import Json, ObjectKey, epoch_of

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from controllers.api.stack_spec import Prerequisite, StackSpec
 from controllers.stack.outcomes import Outcome, Stalled, Waiting, in_progress
 from controllers.stack.record import FINALIZER, REQUEST, STACKS, Stack
-from controllers.stack.sources import NotYetKnown, Sources
-from controllers.stack.spec import Prerequisite, StackSpec
+from controllers.stack.sources.watches import NotYetKnown, Sources
 from kube import conditions
 from kube.client import Client
 from kube.durations import seconds

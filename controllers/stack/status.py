@@ -1,9 +1,9 @@
 """The rules of a Stack's status: when a run is due, how one is recorded, what conditions follow."""
 
+from controllers.api.stack_spec import StackSpec
 from controllers.stack.outcomes import Failed, Outcome, Stalled, Suspended, Waiting
-from controllers.stack.outputs import TOO_LARGE
 from controllers.stack.record import Stack
-from controllers.stack.spec import StackSpec
+from controllers.stack.run.outputs import TOO_LARGE
 from kube.backoff import backoff
 from kube.conditions import READY, RECONCILING, STALLED, Finding
 from kube.objects import Json, epoch_of, timestamp

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from controllers.api.stack_spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
 from controllers.stack.outcomes import Stalled
 from controllers.stack.record import Stack
-from controllers.stack.spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
 from fileserver.language import keys_of
 from fileserver.suggestions import child_path, quoted, unknown_key
 from kube.durations import seconds

@@ -68,8 +68,8 @@ def check(program: Path | None, program_only: bool, timeout: float, **options: A
 def _stack_spec(options: dict[str, Any]) -> Json:
     from pydantic import ValidationError
 
-    from controllers.stack.merging import merge
-    from controllers.stack.spec import StackSpec
+    from controllers.api.stack_spec import StackSpec
+    from controllers.stack.workspace.merging import merge
 
     in_cloud = options["backend"].startswith(("https://", "http://"))
     spec = {

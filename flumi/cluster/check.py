@@ -10,8 +10,8 @@ from pathlib import Path
 
 from agent.errors import AgentError
 from agent.fetch.artifact import Fetch
-from controllers.stack.merging import merge
 from controllers.stack.record import STACKS
+from controllers.stack.workspace.merging import merge
 from fileserver.programs import PROGRAMS
 from flumi.cluster.backend import Backend
 from flumi.cluster.requests import POLL_SECONDS, Say, outcome_of, read_again

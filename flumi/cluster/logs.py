@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import orjson
 
-from controllers.stack.pod_spec import MAIN, pod_key
 from controllers.stack.record import Stack
+from controllers.stack.workspace.pod_spec import MAIN, pod_key
 from flumi.cluster.requests import POLL_SECONDS, Say, read_again
 from flumi.cluster.selection import title
 from flumi.cluster.state import one_line, printable, state_of

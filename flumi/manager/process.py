@@ -19,8 +19,8 @@ from prometheus_client import Gauge
 from agent.fetch.limits import LIMIT_VARIABLES
 from controllers.program.external import ExternalArtifactController
 from controllers.program.reconciler import ProgramController
-from controllers.stack.reconciler import StackController
-from controllers.stack.workspaces import WorkspaceSettings
+from controllers.stack.controller import StackController
+from controllers.stack.workspace.workspaces import WorkspaceSettings
 from fileserver.cache import ArtifactCache
 from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program

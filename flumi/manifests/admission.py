@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from controllers.program.model import Program
+from controllers.api.program import Program
 from fileserver.checks import check_keys
 from fileserver.errors import InvalidProgram, Keys, Remark
 from fileserver.render import Artifact, render

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from lupa.lua51 import LuaRuntime
 
-from controllers.stack.pod_spec import LABELS
+from controllers.stack.workspace.pod_spec import LABELS
 from manifests.generate import generated_files
 from tests.support.commands import ROOT, run
 from tests.support.install import CHART, MANIFESTS, overlay, rendered

@@ -2,8 +2,8 @@
 
 import pytest
 
-from controllers.stack.pod_spec import BOOTSTRAP
-from controllers.stack.pods import Pod
+from controllers.stack.workspace.pod_spec import BOOTSTRAP
+from controllers.stack.workspace.pods import Pod
 
 
 @pytest.mark.parametrize(

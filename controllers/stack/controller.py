@@ -15,11 +15,11 @@ from controllers.stack.metrics import StackGauges
 from controllers.stack.outcomes import Failed, Outcome, Stalled, Suspended, in_progress
 from controllers.stack.prerequisites import Prerequisites
 from controllers.stack.record import FINALIZER, PROGRAM_KIND, STACKS, Stack
-from controllers.stack.sources import NotYetKnown, Sources
+from controllers.stack.sources.watches import NotYetKnown, Sources
 from controllers.stack.starting import Plan, Starter
 from controllers.stack.status import next_run_time, outcome_of, why_run
 from controllers.stack.validation import parse_spec
-from controllers.stack.workspaces import Workspaces, WorkspaceSettings
+from controllers.stack.workspace.workspaces import Workspaces, WorkspaceSettings
 from fileserver.programs import Program
 from kube.client import Client
 from kube.errors import Forbidden, NotFound, UnknownField

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from controllers.flux import Artifact
+from controllers.api.flux import Artifact
 from fileserver.language import Project
 from kube.conditions import Conditions
 from kube.schema import Int64, Model, OpenModel

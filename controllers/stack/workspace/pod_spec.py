@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from agent import lock_report
 from agent.fetch.limits import LIMIT_VARIABLES
-from controllers.stack.merging import merge
+from controllers.api.stack_spec import Metadata, ResourceRef, StackSpec
 from controllers.stack.outcomes import Stalled
 from controllers.stack.record import STACKS, Stack
-from controllers.stack.spec import Metadata, ResourceRef, StackSpec
+from controllers.stack.workspace.merging import merge
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, owner_reference
 

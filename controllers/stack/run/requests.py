@@ -8,8 +8,8 @@ from google.protobuf.struct_pb2 import Value
 
 from agent.proto.automation_pb2 import ConfigItem, ConfigValueFrom
 from agent.proto.workspace_pb2 import StartRunRequest
-from controllers.stack.pod_spec import value_path
-from controllers.stack.spec import StackSpec
+from controllers.api.stack_spec import StackSpec
+from controllers.stack.workspace.pod_spec import value_path
 
 
 def config_items(spec: StackSpec) -> Iterator[ConfigItem]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 
-from controllers.stack.pods import Pod
+from controllers.stack.workspace.pods import Pod
 from kube.objects import ObjectKey
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agent import lock_report
-from controllers.stack.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
+from controllers.stack.workspace.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
 from kube import conditions
 from kube.objects import Json, ObjectKey, epoch_of
 

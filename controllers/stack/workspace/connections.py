@@ -8,8 +8,8 @@ import grpc
 
 from agent.client import CHANNEL_OPTIONS, Agent
 from controllers.stack.outcomes import Failed
-from controllers.stack.pod_spec import PORT
-from controllers.stack.pods import Pod
+from controllers.stack.workspace.pod_spec import PORT
+from controllers.stack.workspace.pods import Pod
 from kube.certificates import Identity
 
 _CONNECT_SECONDS = 3

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from controllers.stack import credentials
-from controllers.stack.connections import Connections
 from controllers.stack.outcomes import Failed, Stalled, in_progress
-from controllers.stack.pod_spec import FETCHES, FINGERPRINT, LABELS, PodSettings, pod_key
-from controllers.stack.pods import Pod
 from controllers.stack.record import Stack
-from controllers.stack.slots import Slots
+from controllers.stack.workspace import credentials
+from controllers.stack.workspace.connections import Connections
+from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT, LABELS, PodSettings, pod_key
+from controllers.stack.workspace.pods import Pod
+from controllers.stack.workspace.slots import Slots
 from kube.certificates import Identity
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable

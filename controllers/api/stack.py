@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from controllers.stack.spec import StackSpec
+from controllers.api.stack_spec import StackSpec
 from kube.conditions import Conditions
 from kube.objects import Json
 from kube.schema import Int64, Model, Timestamp, optional

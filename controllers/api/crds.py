@@ -5,8 +5,8 @@ from functools import partial
 
 import yaml
 
-from controllers.program.model import Program
-from controllers.stack.model import Stack
+from controllers.api.program import Program
+from controllers.api.stack import Stack
 from controllers.stack.record import STACKS
 from fileserver.programs import PROGRAMS
 from kube.objects import Json

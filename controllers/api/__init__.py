@@ -1,0 +1,1 @@
+"""The typed models of every kind in the API. The CRDs are generated from them."""

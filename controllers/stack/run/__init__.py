@@ -1,0 +1,1 @@
+"""Starts runs in a workspace pod, follows them, and stores their outputs."""

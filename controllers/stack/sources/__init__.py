@@ -1,0 +1,1 @@
+"""Finds the artifact that a Stack deploys."""

@@ -1,0 +1,1 @@
+"""The pods that Pulumi runs in."""
