@@ -8,17 +8,17 @@ from typing import NoReturn
 
 from prometheus_client import REGISTRY
 
-from controllers.stack import deletion
-from controllers.stack.draft import Draft
 from controllers.stack.following import Follower, conclude
 from controllers.stack.metrics import StackGauges
 from controllers.stack.outcomes import Failed, Outcome, Stalled, Suspended, in_progress
-from controllers.stack.prerequisites import Prerequisites
 from controllers.stack.record import FINALIZER, PROGRAM_KIND, STACKS, Stack
+from controllers.stack.rules import deletion
+from controllers.stack.rules.prerequisites import Prerequisites
+from controllers.stack.rules.validation import parse_spec
 from controllers.stack.sources.watches import NotYetKnown, Sources
 from controllers.stack.starting import Plan, Starter
 from controllers.stack.status import next_run_time, outcome_of, why_run
-from controllers.stack.validation import parse_spec
+from controllers.stack.status_writer import Draft
 from controllers.stack.workspace.workspaces import Workspaces, WorkspaceSettings
 from fileserver.programs import Program
 from kube.client import Client

@@ -9,12 +9,12 @@ import structlog
 
 from agent.client import Agent
 from agent.proto.workspace_pb2 import CancelRunRequest, GetRunRequest, Run
-from controllers.stack.draft import Draft
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.outcomes import Failed, in_progress
 from controllers.stack.run import outputs
 from controllers.stack.starting import running
 from controllers.stack.status import note_dead_holders, outcome_of, record_attempt
+from controllers.stack.status_writer import Draft
 from controllers.stack.workspace.pod_spec import pod_key
 from controllers.stack.workspace.pods import Pod
 from controllers.stack.workspace.workspaces import Workspaces

@@ -12,12 +12,12 @@ from agent.client import Agent
 from agent.errors import BUSY
 from agent.proto import automation_pb2, workspace_pb2
 from controllers.api.stack_spec import StackSpec
-from controllers.stack import identity
-from controllers.stack.draft import Draft
 from controllers.stack.outcomes import Failed, Waiting, in_progress
 from controllers.stack.record import Stack
+from controllers.stack.rules import identity
 from controllers.stack.run import requests
 from controllers.stack.sources.watches import Artifact
+from controllers.stack.status_writer import Draft
 from controllers.stack.workspace.pod_spec import build_pod, claim_under
 from controllers.stack.workspace.workspaces import Workspaces
 from kube.errors import Conflict

@@ -4,9 +4,9 @@ import time
 
 from agent.redaction import MASK
 from controllers.api.stack_spec import StackSpec
-from controllers.stack import identity
 from controllers.stack.outcomes import Stalled, in_progress
 from controllers.stack.record import STACKS, Stack
+from controllers.stack.rules import identity
 from kube.client import Client
 from kube.discovery import describe
 from kube.errors import Forbidden
