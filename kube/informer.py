@@ -1,14 +1,13 @@
 """A local copy of all objects of one kind, kept current by list and watch.
 
-What is known is never thrown away for an error: it stays until a complete list replaces it.
-Objects are held as the caller's own compact records, since parsed JSON is ten times larger.
+An error never empties the copy. What is known stays until a complete list replaces it.
 """
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
-from contextlib import aclosing, contextmanager
-from typing import Generic, NoReturn, Protocol, TypeVar
+from collections.abc import Callable
+from contextlib import aclosing
+from typing import NoReturn
 
 import structlog
 
@@ -16,6 +15,7 @@ from kube.backoff import backoff
 from kube.client import Client
 from kube.errors import Expired, KindNotServed, KubeError, NotFound
 from kube.objects import Json, ObjectKey, Resource
+from kube.store import R, Store
 
 log = structlog.get_logger()
 
@@ -24,20 +24,7 @@ _SHORTEST_WATCH_SECONDS = 1
 _SECONDS_BETWEEN_WARNINGS = 60
 
 
-class Record(Protocol):
-    @property
-    def key(self) -> ObjectKey: ...
-
-    @property
-    def version(self) -> int:
-        """metadata.resourceVersion, which only grows within one kind."""
-
-
-R = TypeVar("R", bound=Record)
-Listener = Callable[[ObjectKey, R | None, R | None], None]
-
-
-class Informer(Generic[R]):
+class Informer(Store[R]):
     def __init__(
         self,
         client: Client,
@@ -49,45 +36,27 @@ class Informer(Generic[R]):
         watch_seconds: float = 30,
         wait_for_crd: bool = True,
     ) -> None:
+        super().__init__()
         self.namespace = namespace
-        self.records: dict[ObjectKey, R] = {}
         self.synced = asyncio.Event()
         self.problem = ""
+        """Why the last list or watch failed. It is empty while they work."""
         self._labels = labels
         self._wait_for_crd = wait_for_crd
         self._client = client
         self._resource = resource
         self._to_record = to_record
         self._watch_seconds = watch_seconds
-        self._listeners: list[Listener[R]] = []
-        self._position = 0  # Every change up to this version is in `records`.
         self._warned_at = 0.0
 
-    @contextmanager
-    def listening(self, listener: Listener[R]) -> Iterator[None]:
-        """Calls listener(key, old, new) for each known object now, and after each change."""
-        self._listeners.append(listener)
-        try:
-            for key, record in self.records.items():
-                listener(key, None, record)
-            yield
-        finally:
-            self._listeners.remove(listener)
-
-    def observe(self, record: R) -> None:
-        """Takes in a state that was learned ahead of the watch, from a read or a write."""
-        known = self.records.get(record.key)
-        if record.version > max(self._position, known.version if known else 0):
-            self._store(record.key, record)
-
     async def refresh(self, key: ObjectKey) -> None:
-        """Brings one object up to date by reading it from the API server."""
+        """Bring one object up to date by reading it from the API server."""
         before = self.records.get(key)
         try:
             self.observe(self._to_record(await self._client.get(self._resource, key)))
         except NotFound:
-            if self.records.get(key) is before:  # Otherwise it may have been created since.
-                self._store(key, None)
+            if self.records.get(key) is before:  # If not, it was created during the read.
+                self.put(key, None)
 
     async def run(self) -> NoReturn:
         failures = 0
@@ -113,11 +82,11 @@ class Informer(Generic[R]):
             for record in map(self._to_record, page.pop("items") or ()):
                 known = self.records.get(record.key)
                 listed[record.key] = known if known is not None and known == record else record
-        self._position = position
+        self.position = position
         for key in self.records.keys() - listed.keys():
-            self._store(key, None)
+            self.put(key, None)
         for key, record in listed.items():
-            self._store(key, record)
+            self.put(key, record)
         if not self.synced.is_set():
             log.info("synced", resource=str(self._resource), objects=len(listed))
             self.synced.set()
@@ -125,7 +94,7 @@ class Informer(Generic[R]):
     async def _watch(self) -> None:
         started = time.monotonic()
         watch = self._client.watch(
-            self._resource, self.namespace, self._labels, self._position, self._watch_seconds
+            self._resource, self.namespace, self._labels, self.position, self._watch_seconds
         )
         async with aclosing(watch) as events:
             async for kind, obj in events:
@@ -136,24 +105,12 @@ class Informer(Generic[R]):
         await asyncio.sleep(started + _SHORTEST_WATCH_SECONDS - time.monotonic())
 
     def _apply(self, kind: str, obj: Json) -> None:
-        self._position = int(obj["metadata"]["resourceVersion"])
+        version = int(obj["metadata"]["resourceVersion"])
         if kind == "BOOKMARK":
-            return
-        key = ObjectKey.of(obj)
-        known = self.records.get(key)
-        if known is None or known.version <= self._position:  # Otherwise `observe` is ahead.
-            self._store(key, None if kind == "DELETED" else self._to_record(obj))
-
-    def _store(self, key: ObjectKey, new: R | None) -> None:
-        old = self.records.get(key)
-        if new == old:
-            return
-        if new is None:
-            del self.records[key]
+            self.position = version
         else:
-            self.records[key] = new
-        for listener in self._listeners:
-            listener(key, old, new)
+            record = None if kind == "DELETED" else self._to_record(obj)
+            self.apply_change(ObjectKey.of(obj), version, record)
 
     def _report(self, error: KubeError) -> None:
         resource, now = str(self._resource), time.monotonic()
