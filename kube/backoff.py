@@ -1,6 +1,13 @@
+"""How long to wait before trying again."""
+
 import random
 
 
 def backoff(failures: int, first: float, longest: float) -> float:
-    """Seconds to wait after that many failures in a row: doubling, capped, with jitter."""
-    return min(longest, first * 2.0 ** min(failures - 1, 30)) * random.uniform(0.75, 1)
+    """Return the seconds to wait after that many failures in a row, with random jitter."""
+    return backoff_with(failures, first, longest, random.random())
+
+
+def backoff_with(failures: int, first: float, longest: float, jitter: float) -> float:
+    """The wait doubles up to `longest`. A jitter between 0 and 1 takes off up to a quarter."""
+    return min(longest, first * 2.0 ** min(failures - 1, 30)) * (1 - jitter / 4)

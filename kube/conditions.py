@@ -1,11 +1,12 @@
 """Status conditions as kstatus and Flux read them."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from kube.objects import Json
-from kube.schema import Int64, Model, Timestamp
+from kube.schema import Int64, Timestamp, Value, about
 
 READY = "Ready"
 RECONCILING = "Reconciling"
@@ -13,19 +14,22 @@ STALLED = "Stalled"
 SUCCEEDED = "Succeeded"
 
 
-class Condition(Model):
+@dataclass(frozen=True, slots=True)
+class Condition(Value):
     """One aspect of the object's state."""
 
-    type: str = Field(description="The aspect, such as Ready or Stalled.")
-    status: Literal["True", "False", "Unknown"] = Field(description="Whether it holds.")
-    reason: str = Field(description="Why, in one word, for programs.")
-    message: str = Field(description="Why, for people.")
-    last_transition_time: Timestamp = Field(description="When status last changed.")
-    observed_generation: Int64 | None = Field(None, description="The generation that it describes.")
+    type: Annotated[str, about("The aspect that this condition describes, such as Ready.")]
+    status: Annotated[Literal["True", "False", "Unknown"], about("Whether the condition holds.")]
+    reason: Annotated[str, about("The cause of this status, as one word for programs to read.")]
+    message: Annotated[str, about("The cause of this status, as text for people to read.")]
+    last_transition_time: Annotated[Timestamp, about("When this condition's status last changed.")]
+    observed_generation: Annotated[
+        Int64 | None, about("The object's generation when this condition was set.")
+    ] = None
 
 
 Conditions = Annotated[
-    list[Condition],
+    tuple[Condition, ...],
     Field(
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
     ),
@@ -40,12 +44,12 @@ class Finding(NamedTuple):
 
 
 def find(status: Json, condition_type: str) -> Json:
-    """That condition, or an empty mapping."""
+    """Return the condition of that type, or an empty mapping if there is none."""
     return next((c for c in status.get("conditions") or () if c.get("type") == condition_type), {})
 
 
 def settle(previous: Json, findings: list[Finding], generation: int, now: str) -> list[Json]:
-    """The conditions for those findings. One whose status stays keeps its transition time."""
+    """Turn findings into conditions. One whose status is unchanged keeps its transition time."""
     conditions = []
     for finding in findings:
         status, before = str(finding.holds), find(previous, finding.type)

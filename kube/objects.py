@@ -27,7 +27,7 @@ class ObjectKey(NamedTuple):
         return cls(metadata.get("namespace", ""), metadata["name"])
 
     def is_valid(self) -> bool:
-        """Whether an object could have this key, which also makes it safe in a URL."""
+        """Tell whether an object could have this key. Such a key is also safe in a URL."""
         return (
             is_namespace(self.namespace)
             and len(self.name) <= MAX_NAME_LENGTH
@@ -69,7 +69,7 @@ def timestamp(epoch: float | None = None) -> str:
 
 
 def epoch_of(text: str | None) -> float:
-    """A missing time is long ago."""
+    """Return a timestamp in seconds since 1970. A missing timestamp gives 0."""
     return datetime.fromisoformat(text).timestamp() if text else 0.0
 
 

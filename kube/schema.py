@@ -1,4 +1,4 @@
-"""Typed models to CustomResourceDefinitions."""
+"""Generates CustomResourceDefinitions from typed models."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -15,15 +15,36 @@ _PRESERVE = "x-kubernetes-preserve-unknown-fields"
 
 
 class Model(BaseModel):
-    """The API server prunes keys that such a model lacks, unless it has extra="allow"."""
+    """The API server removes from an object any key that its model lacks."""
 
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
 
 class OpenModel(Model):
-    """Keeps unknown keys, so that a misspelt one can be reported."""
+    """The API server keeps unknown keys here, so that flumi can report a misspelt one."""
 
     model_config = ConfigDict(extra="allow")
+
+
+def _describe_by_docstring(schema: Json, cls: type) -> None:
+    schema["description"] = cls.__doc__
+
+
+class Value:
+    """The base of frozen dataclasses that are part of a CRD.
+
+    They are smaller than models, and mypy checks the fields given to `dataclasses.replace`.
+    """
+
+    __slots__ = ()
+    __pydantic_config__ = ConfigDict(
+        alias_generator=to_camel, json_schema_extra=_describe_by_docstring
+    )
+
+
+def about(description: str) -> Any:
+    """Describe a field of a Value, inside `Annotated`."""
+    return Field(description=description)
 
 
 def optional(description: str, **options: Any) -> Any:
@@ -76,10 +97,10 @@ def root_schema(model: type[BaseModel]) -> Json:
 
 
 def _structural(node: Json, definitions: Json) -> Json:
-    """Rewrites JSON Schema in the subset that Kubernetes calls structural."""
+    """Rewrite JSON Schema in the subset that Kubernetes calls structural."""
     node = {k: v for k, v in node.items() if k != "title" and v is not None}
     choices = [choice for choice in node.pop("anyOf", ()) if choice.get("type") != "null"]
-    if len(choices) == 1:  # An optional field. A true union can only be left untyped.
+    if len(choices) == 1:  # This is an optional field. A real union has to stay untyped.
         return _structural(choices[0] | node, definitions)
     if reference := node.pop("$ref", None):
         return _structural(definitions[reference.rpartition("/")[2]] | node, definitions)
@@ -96,7 +117,7 @@ def _structural(node: Json, definitions: Json) -> Json:
         node |= {_PRESERVE: True} if values else {}
         node["properties"] = {k: _structural(v, definitions) for k, v in fields.items()}
     elif values:
-        # Nullable, or the API server would drop an entry that has no value and tell nobody.
+        # Without nullable, the API server would silently drop an entry that has no value.
         entry = _structural({} if values is True else values, definitions)
         node["additionalProperties"] = entry | {"nullable": True}
     return node

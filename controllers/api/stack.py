@@ -1,107 +1,177 @@
-"""The Stack object, and its status."""
+"""The Stack object and its status."""
+
+from dataclasses import dataclass
+from typing import Annotated
 
 from pydantic import Field
 
 from controllers.api.stack_spec import StackSpec
-from kube.conditions import Conditions
+from kube.conditions import Condition, Conditions
 from kube.objects import Json
-from kube.schema import Int64, Model, Timestamp, optional
+from kube.schema import Int64, Model, Timestamp, Value, about
+
+SUCCEEDED, FAILED = "succeeded", "failed"
+TOO_LARGE = "[too large]"
+
+_RunName = Annotated[str | None, about("The name of the run: its type and a random suffix.")]
+_RunType = Annotated[str | None, about("The type of the run: up, preview or destroy.")]
+_RunState = Annotated[str | None, about("How the attempt ended: succeeded or failed.")]
+_Revision = Annotated[str | None, about("The revision of the source that the run uses.")]
+_StartTime = Annotated[Timestamp | None, about("When the attempt started.")]
+_EndTime = Annotated[Timestamp | None, about("When the attempt ended.")]
 
 
-class _Attempt(Model):
-    name: str | None = optional("The run's id.")
-    type: str | None = optional("up, preview or destroy.")
-    generation: Int64 | None = optional("The generation that it is for.")
-    reconcile_request: str | None = optional("The reconciliation request that it is for.")
-    pod_uid: str | None = optional("The pod that it ran in.")
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Attempt(Value):
+    name: _RunName = None
+    type: _RunType = None
+    generation: Annotated[Int64 | None, about("The Stack's generation that the run uses.")] = None
+    reconcile_request: Annotated[
+        str | None,
+        about("The value of the pulumi.com/reconciliation-request annotation when the run began."),
+    ] = None
+    pod_uid: Annotated[str | None, about("The uid of the workspace pod that has the run.")] = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CurrentUpdate(_Attempt):
-    """The run in progress. It is written before the run starts."""
+    """The run in progress. The manager writes this before it starts the run."""
 
-    commit: str | None = optional("The source's revision.")
-    start_time: Timestamp | None = optional("When it started.")
-    lock_holder: str | None = optional("How a lock of this run names its holder.")
-    empty: bool | None = optional("Its program has no resources.")
+    commit: _Revision = None
+    start_time: _StartTime = None
+    lock_holder: Annotated[
+        str | None, about("The host and process id that this run's lock names as its holder.")
+    ] = None
+    empty: Annotated[bool | None, about("True if the run's program has no resources.")] = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class LastUpdate(_Attempt):
-    """The last attempt that ended, whether or not Pulumi got to run."""
+    """The last attempt that ended. It may have failed before Pulumi started."""
 
-    state: str | None = optional("succeeded or failed.")
-    reason: str | None = optional("Why it failed, in one word.")
-    message: str | None = optional("Why it failed.")
-    last_attempted_commit: str | None = optional("The source's revision.")
-    last_successful_commit: str | None = optional("The last revision that succeeded.")
-    permalink: str | None = optional("The run's page, if the backend has one.")
-    last_resync_time: Timestamp | None = optional("When it ended.")
-    failures: Int64 | None = optional(
-        "Failures in a row for this generation, request and revision."
-    )
-    next_attempt_time: Timestamp | None = optional("When it will be tried again.")
-
-
-class PastRun(Model):
-    """One attempt."""
-
-    name: str | None = optional("The run's id.")
-    type: str | None = optional("up, preview or destroy.")
-    state: str | None = optional("succeeded or failed.")
-    commit: str | None = optional("The source's revision.")
-    start_time: Timestamp | None = optional("When it started.")
-    end_time: Timestamp | None = optional("When it ended.")
-    changes: dict[str, int] | None = optional("Resources by what was done to them.")
+    state: _RunState = None
+    reason: Annotated[str | None, about("Why the attempt failed, as one word.")] = None
+    message: Annotated[str | None, about("Why the attempt failed, as text.")] = None
+    last_attempted_commit: _Revision = None
+    last_successful_commit: Annotated[
+        str | None, about("The revision of the last run that succeeded, even if it was a preview.")
+    ] = None
+    permalink: Annotated[
+        str | None, about("The URL of the run's web page, if the backend has one.")
+    ] = None
+    last_resync_time: _EndTime = None
+    failures: Annotated[
+        Int64 | None,
+        about("How many attempts in a row failed with this generation, request and revision."),
+    ] = None
+    next_attempt_time: Annotated[
+        Timestamp | None, about("When the manager retries. It is absent if no retry is planned.")
+    ] = None
 
 
-class ProjectInfo(Model):
-    """The project, as of the last success."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PastRun(Value):
+    """One attempt that has ended."""
 
-    name: str = Field(description="Its name.")
-    runtime: str = Field(description="Its runtime.")
-
-
-class Identity(Model):
-    """The Pulumi stack that this Stack manages. A destroy uses this, not the spec."""
-
-    project: str = Field(description="The project's name.")
-    runtime: str = Field(description="The project's runtime.")
-    stack: str = Field(description="The stack's name.")
-    backend: str = Field(description="The backend's URL; empty for Pulumi's default.")
-    backend_digest: str | None = optional("Equal for URLs that lead to the same storage.")
-    volume: str | None = optional("The claim that a file:// backend is on.")
-    preview_only: bool | None = optional("It has only been previewed, so it may still change.")
+    name: _RunName = None
+    type: _RunType = None
+    state: _RunState = None
+    commit: _Revision = None
+    start_time: _StartTime = None
+    end_time: _EndTime = None
+    changes: Annotated[
+        dict[str, int] | None,
+        about("The number of resources for each operation, such as create, update or same."),
+    ] = None
 
 
-class OwnedSecret(Model):
-    """The Secret that holds the outputs."""
+@dataclass(frozen=True, slots=True)
+class ProjectInfo(Value):
+    """The Pulumi project of the last successful run."""
 
-    name: str = Field(description="Its name.")
-    uid: str = Field(description="Its uid.")
+    name: Annotated[str, about("The name of the project, from Pulumi.yaml.")]
+    runtime: Annotated[str, about("The runtime of the project, such as yaml or python.")]
 
 
-class StackStatus(Model):
-    """What has been deployed."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Identity(Value):
+    """The Pulumi stack that this Stack manages. A destroy targets it, even if the spec changed."""
 
-    observed_generation: Int64 | None = optional("The generation last examined.")
-    observed_reconcile_request: str | None = optional("The reconciliation request last seen.")
-    conditions: Conditions | None = optional("Ready, with Reconciling or Stalled when it is not.")
+    project: Annotated[str, about("The name of the Pulumi project.")]
+    runtime: Annotated[str, about("The runtime of the Pulumi project.")]
+    stack: Annotated[str, about("The name of the Pulumi stack.")]
+    backend: Annotated[str, about("The URL of the state backend. Empty means Pulumi's default.")]
+    backend_digest: Annotated[
+        str | None, about("A hash of the backend's URL without its credentials and access options.")
+    ] = None
+    volume: Annotated[
+        str | None, about("The PersistentVolumeClaim that holds a file:// backend.")
+    ] = None
+    preview_only: Annotated[
+        bool | None,
+        about("True if this Stack has only previewed the Pulumi stack, and so does not own it."),
+    ] = None
+
+
+@dataclass(frozen=True, slots=True)
+class OwnedSecret(Value):
+    """The Secret that the manager created for this Stack's outputs."""
+
+    name: Annotated[str, about("The name of the Secret, in the Stack's namespace.")]
+    uid: Annotated[str, about("The uid of the Secret.")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StackStatus(Value):
+    """What the manager has deployed, and what it is doing now."""
+
+    observed_generation: Annotated[
+        Int64 | None, about("The Stack's generation that the conditions describe.")
+    ] = None
+    observed_reconcile_request: Annotated[
+        str | None,
+        about("The last value of the pulumi.com/reconciliation-request annotation that was seen."),
+    ] = None
+    conditions: Annotated[
+        Conditions | None,
+        about("The Ready condition. While it is false, Reconciling or Stalled may give the cause."),
+    ] = None
     current_update: CurrentUpdate | None = None
     last_update: LastUpdate | None = None
-    history: list[PastRun] | None = optional("The last ten attempts, newest first.")
+    history: Annotated[
+        tuple[PastRun, ...] | None, about("The last ten attempts, newest first.")
+    ] = None
     identity: Identity | None = None
-    inherited: bool | None = optional("Another operator ran it, before any identity was recorded.")
+    inherited: Annotated[
+        bool | None, about("True if another operator ran this Stack before flumi did.")
+    ] = None
     project_info: ProjectInfo | None = None
-    outputs: Json | None = optional("The outputs. One may read [secret] or [too large].")
+    outputs: Annotated[
+        Json | None,
+        about("The Pulumi stack's outputs. A hidden value reads [secret] or [too large]."),
+    ] = None
     outputs_secret: OwnedSecret | None = None
-    empty: bool | None = optional("The last successful update was of a program with no resources.")
-    dead_lock_holder: str | None = optional(
-        "The runs that were seen to die, one on a line. Their locks may be removed."
-    )
-    pending_operations: list[str] | None = optional("What an interrupted run left unfinished.")
+    empty: Annotated[
+        bool | None, about("True if the last successful update had a program with no resources.")
+    ] = None
+    dead_lock_holder: Annotated[
+        str | None,
+        about("Pulumi processes that died, one on each line. The next run removes their locks."),
+    ] = None
+    pending_operations: Annotated[
+        tuple[str, ...] | None,
+        about("Resource operations that an interrupted run began and did not record as finished."),
+    ] = None
+
+    def condition(self, condition_type: str) -> Condition | None:
+        for condition in self.conditions or ():
+            if condition.type == condition_type:
+                return condition
+        return None
 
 
 class Stack(Model):
-    """A Pulumi stack, kept deployed from a Program or a Flux source."""
+    """A Pulumi stack that flumi keeps deployed from a Program or a Flux source."""
 
     spec: StackSpec
     status: StackStatus | None = Field(

@@ -1,10 +1,13 @@
 """A Stack as the manager holds it in memory."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import orjson
+from pydantic import TypeAdapter, ValidationError
 
+from controllers.api.stack import StackStatus
 from fileserver.programs import PROGRAMS
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, Resource, epoch_of
@@ -23,6 +26,31 @@ class SourceKind(NamedTuple):
 PROGRAM_KIND = SourceKind(PROGRAMS.group, PROGRAMS.version, PROGRAMS.kind)
 
 
+class SourceRef(NamedTuple):
+    kind: SourceKind
+    key: ObjectKey
+
+
+class Policy(NamedTuple):
+    """The fields of the spec that apply even while the rest of the spec is invalid."""
+
+    destroy_on_delete: bool
+    timeout: str
+    longest_backoff: int
+    outputs_secret: str
+    reclaim: str
+
+    @classmethod
+    def from_spec(cls, spec: Json) -> "Policy":
+        return cls(
+            destroy_on_delete=bool(spec.get("destroyOnFinalize") and not spec.get("preview")),
+            timeout=spec.get("timeout", ""),
+            longest_backoff=spec.get("retryMaxBackoffDurationSeconds", 0),
+            outputs_secret=spec.get("writeOutputsToSecret", {}).get("name", ""),
+            reclaim=spec.get("workspaceReclaimPolicy", ""),
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class Stack:
     key: ObjectKey
@@ -31,13 +59,17 @@ class Stack:
     generation: int
     deleted_at: float | None
     finalizers: tuple[str, ...]
-    annotated: bool
+    has_annotations: bool
     request: str
-    source: tuple[SourceKind, ObjectKey] | None
+    """The value of the reconciliation-request annotation."""
+    source: SourceRef | None
     prerequisites: tuple[ObjectKey, ...]
+    policy: Policy
     spec_json: bytes
-    """Empty if the spec is too deep to encode."""
-    status_json: bytes
+    """This is empty if the spec is nested too deeply to encode."""
+    status: StackStatus
+    status_problem: str
+    """Why the stored status could not be read. Only another schema than flumi's allows that."""
 
     @classmethod
     def from_object(cls, obj: Json) -> "Stack":
@@ -46,6 +78,11 @@ class Stack:
             spec_json = compact_json(spec)
         except orjson.JSONEncodeError:
             spec_json = b""
+        try:
+            status, status_problem = _status_codec().validate_python(obj.get("status") or {}), ""
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            status, status_problem = StackStatus(), f"status.{place} is missing or malformed"
         deleted = metadata.get("deletionTimestamp")
         return cls(
             key=key,
@@ -54,29 +91,40 @@ class Stack:
             generation=metadata["generation"],
             deleted_at=epoch_of(deleted) if deleted else None,
             finalizers=tuple(metadata.get("finalizers", ())),
-            annotated="annotations" in metadata,
+            has_annotations="annotations" in metadata,
             request=metadata.get("annotations", {}).get(REQUEST, ""),
             source=_source_in(spec, key),
             prerequisites=tuple(
                 key._replace(name=p["name"]) for p in spec.get("prerequisites", ())
             ),
+            policy=Policy.from_spec(spec),
             spec_json=spec_json,
-            status_json=compact_json(obj.get("status") or {}),
+            status=status,
+            status_problem=status_problem,
         )
 
-    def status(self) -> Json:
-        status: Json = orjson.loads(self.status_json)
-        return status
-
-    def raw_spec(self) -> Json:
-        spec: Json = orjson.loads(self.spec_json or b"{}")
-        return spec
+    @property
+    def is_released(self) -> bool:
+        """The Stack is being deleted, and only other controllers' finalizers still hold it."""
+        return self.deleted_at is not None and FINALIZER not in self.finalizers
 
 
-def _source_in(spec: Json, key: ObjectKey) -> tuple[SourceKind, ObjectKey] | None:
+def status_as_json(status: StackStatus) -> Json:
+    encoded: Json = _status_codec().dump_python(status, by_alias=True, exclude_none=True)
+    return encoded
+
+
+@cache
+def _status_codec() -> TypeAdapter[StackStatus]:
+    """Build the codec on first use, so that a manager without Stacks does not pay for it."""
+    return TypeAdapter(StackStatus)
+
+
+def _source_in(spec: Json, key: ObjectKey) -> SourceRef | None:
     if reference := spec.get("fluxSource", {}).get("sourceRef"):
         group, _, version = reference["apiVersion"].rpartition("/")
-        return SourceKind(group, version, reference["kind"]), key._replace(name=reference["name"])
+        kind = SourceKind(group, version, reference["kind"])
+        return SourceRef(kind, key._replace(name=reference["name"]))
     if reference := spec.get("programRef"):
-        return PROGRAM_KIND, key._replace(name=reference["name"])
+        return SourceRef(PROGRAM_KIND, key._replace(name=reference["name"]))
     return None

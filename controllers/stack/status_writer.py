@@ -1,81 +1,55 @@
-"""One pass's working copy of a Stack's status."""
+"""The one place that writes a Stack's status, and reports what the write recorded."""
 
 from dataclasses import replace
-from typing import Literal
 
-from controllers.stack.outcomes import Outcome
-from controllers.stack.record import FINALIZER, STACKS, Stack
-from controllers.stack.status import findings_for
-from kube import conditions
+import structlog
+
+from controllers.api.stack import FAILED, LastUpdate
+from controllers.stack.metrics import RUN_SECONDS
+from controllers.stack.record import STACKS, Stack, status_as_json
+from controllers.stack.rules.actions import Notice
+from controllers.stack.rules.decision import Decision
 from kube.client import Client
-from kube.codec import compact_json
 from kube.events import Event, Recorder
-from kube.informer import Informer
-from kube.objects import Json, timestamp
+from kube.store import Store
+
+log = structlog.get_logger()
 
 
-class Draft:
-    def __init__(
-        self, stack: Stack, client: Client, stacks: Informer[Stack], recorder: Recorder
-    ) -> None:
-        self.stack = stack
-        self.status = stack.status()
-        self.needs_pod = False
+class StatusWriter:
+    def __init__(self, client: Client, stacks: Store[Stack], recorder: Recorder) -> None:
         self._client = client
         self._stacks = stacks
         self._recorder = recorder
-        self._events: list[Event] = []
 
-    @property
-    def last(self) -> Json:
-        last: Json = self.status.get("lastUpdate", {})
-        return last
-
-    def announce(self, kind: Literal["Normal", "Warning"], reason: str, message: str) -> None:
-        """The event is sent with the next write, so that it never tells of what was not saved."""
-        stack = self.stack
-        self._events.append(
-            Event(STACKS, stack.key, stack.uid, stack.generation, kind, reason, message)
+    async def write(self, stack: Stack, decision: Decision) -> Stack:
+        """Return the Stack as it is now. Raise Conflict if it changed after it was observed."""
+        status = decision.status
+        if status is None or status == stack.status:
+            return stack
+        # The write is strict, because another CRD would silently drop the record of a run.
+        fields = {"/status": status_as_json(status)}
+        version = await self._client.patch(
+            STACKS, stack.key, stack.version, fields, "status", strict=True
         )
-
-    async def save(self, outcome: Outcome | None) -> bool:
-        """Returns whether that changed anything. Raises Conflict if the Stack has changed."""
-        stack, status = self.stack, self.status
-        findings = findings_for(status, outcome)
-        status["conditions"] = conditions.settle(status, findings, stack.generation, timestamp())
-        status["observedGeneration"] = stack.generation
-        status.pop("observedReconcileRequest", None)
-        if stack.request:
-            status["observedReconcileRequest"] = stack.request
-        encoded = compact_json(status)
-        if changed := encoded != stack.status_json:
-            # Strict, or another CRD would drop the record of a run, and tell nobody.
-            version = await self._client.patch(
-                STACKS, stack.key, stack.version, {"/status": status}, "status", strict=True
-            )
-            self._advance(replace(stack, version=version, status_json=encoded))
-        return changed
-
-    async def add_finalizer(self) -> None:
-        stack = self.stack
-        if FINALIZER not in stack.finalizers:
-            finalizers = (*stack.finalizers, FINALIZER)
-            version = await self._set_finalizers(finalizers)
-            self._advance(replace(stack, version=version, finalizers=finalizers))
-
-    async def remove_finalizer(self) -> None:
-        await self._set_finalizers(tuple(f for f in self.stack.finalizers if f != FINALIZER))
-        self._send_events()
-
-    async def _set_finalizers(self, finalizers: tuple[str, ...]) -> int:
-        stack, fields = self.stack, {"/metadata/finalizers": finalizers}
-        return await self._client.patch(STACKS, stack.key, stack.version, fields)
-
-    def _advance(self, written: Stack) -> None:
-        self.stack = written
+        written = replace(stack, version=version, status=status)
         self._stacks.observe(written)
-        self._send_events()
+        for event in decision.events:
+            self.send_event(written, event)
+        if status.last_update and status.last_update != stack.status.last_update:
+            _report_end(written, status.last_update, decision.run_seconds)
+        return written
 
-    def _send_events(self) -> None:
-        while self._events:
-            self._recorder.record(self._events.pop(0))
+    def send_event(self, stack: Stack, event: Notice) -> None:
+        about = (STACKS, stack.key, stack.uid, stack.generation)
+        self._recorder.record(Event(*about, event.type, event.reason.value, event.message))
+
+
+def _report_end(stack: Stack, last: LastUpdate, run_seconds: float | None) -> None:
+    about = {"object": str(stack.key), "run": last.name}
+    if last.state == FAILED:
+        log.warning("attempt failed", **about, reason=last.reason, error=last.message)
+    else:
+        log.info("run succeeded", **about)
+    if run_seconds is not None:
+        RUN_SECONDS.labels(last.type, last.state).observe(run_seconds)

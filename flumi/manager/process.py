@@ -20,7 +20,7 @@ from agent.fetch.limits import LIMIT_VARIABLES
 from controllers.program.external import ExternalArtifactController
 from controllers.program.reconciler import ProgramController
 from controllers.stack.controller import StackController
-from controllers.stack.workspace.workspaces import WorkspaceSettings
+from controllers.stack.installation import WorkspaceSettings
 from fileserver.cache import ArtifactCache
 from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program

@@ -605,27 +605,27 @@ spec:
                   type: object
                   properties:
                     type:
-                      description: The aspect, such as Ready or Stalled.
+                      description: The aspect that this condition describes, such as Ready.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, in one word, for programs.
+                      description: The cause of this status, as one word for programs to read.
                       type: string
                     message:
-                      description: Why, for people.
+                      description: The cause of this status, as text for people to read.
                       type: string
                     lastTransitionTime:
-                      description: When status last changed.
+                      description: When this condition's status last changed.
                       format: date-time
                       type: string
                     observedGeneration:
-                      description: The generation that it describes.
+                      description: The object's generation when this condition was set.
                       format: int64
                       type: integer
                 type: array

@@ -57,7 +57,7 @@ spec:
       priority: 10
     schema:
       openAPIV3Schema:
-        description: A Pulumi stack, kept deployed from a Program or a Flux source.
+        description: A Pulumi stack that flumi keeps deployed from a Program or a Flux source.
         required:
         - spec
         type: object
@@ -584,20 +584,22 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
                 nullable: true
           status:
-            description: What has been deployed.
+            description: What the manager has deployed, and what it is doing now.
             type: object
             default:
               observedGeneration: -1
             properties:
               observedGeneration:
-                description: The generation last examined.
+                description: The Stack's generation that the conditions describe.
                 format: int64
                 type: integer
               observedReconcileRequest:
-                description: The reconciliation request last seen.
+                description: The last value of the pulumi.com/reconciliation-request annotation that was
+                  seen.
                 type: string
               conditions:
-                description: Ready, with Reconciling or Stalled when it is not.
+                description: The Ready condition. While it is false, Reconciling or Stalled may give the
+                  cause.
                 items:
                   description: One aspect of the object's state.
                   required:
@@ -609,27 +611,27 @@ spec:
                   type: object
                   properties:
                     type:
-                      description: The aspect, such as Ready or Stalled.
+                      description: The aspect that this condition describes, such as Ready.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, in one word, for programs.
+                      description: The cause of this status, as one word for programs to read.
                       type: string
                     message:
-                      description: Why, for people.
+                      description: The cause of this status, as text for people to read.
                       type: string
                     lastTransitionTime:
-                      description: When status last changed.
+                      description: When this condition's status last changed.
                       format: date-time
                       type: string
                     observedGeneration:
-                      description: The generation that it describes.
+                      description: The object's generation when this condition was set.
                       format: int64
                       type: integer
                 type: array
@@ -637,123 +639,127 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               currentUpdate:
-                description: The run in progress. It is written before the run starts.
+                description: The run in progress. The manager writes this before it starts the run.
                 type: object
                 properties:
                   name:
-                    description: The run's id.
+                    description: 'The name of the run: its type and a random suffix.'
                     type: string
                   type:
-                    description: up, preview or destroy.
+                    description: 'The type of the run: up, preview or destroy.'
                     type: string
                   generation:
-                    description: The generation that it is for.
+                    description: The Stack's generation that the run uses.
                     format: int64
                     type: integer
                   reconcileRequest:
-                    description: The reconciliation request that it is for.
+                    description: The value of the pulumi.com/reconciliation-request annotation when the
+                      run began.
                     type: string
                   podUid:
-                    description: The pod that it ran in.
+                    description: The uid of the workspace pod that has the run.
                     type: string
                   commit:
-                    description: The source's revision.
+                    description: The revision of the source that the run uses.
                     type: string
                   startTime:
-                    description: When it started.
+                    description: When the attempt started.
                     format: date-time
                     type: string
                   lockHolder:
-                    description: How a lock of this run names its holder.
+                    description: The host and process id that this run's lock names as its holder.
                     type: string
                   empty:
-                    description: Its program has no resources.
+                    description: True if the run's program has no resources.
                     type: boolean
               lastUpdate:
-                description: The last attempt that ended, whether or not Pulumi got to run.
+                description: The last attempt that ended. It may have failed before Pulumi started.
                 type: object
                 properties:
                   name:
-                    description: The run's id.
+                    description: 'The name of the run: its type and a random suffix.'
                     type: string
                   type:
-                    description: up, preview or destroy.
+                    description: 'The type of the run: up, preview or destroy.'
                     type: string
                   generation:
-                    description: The generation that it is for.
+                    description: The Stack's generation that the run uses.
                     format: int64
                     type: integer
                   reconcileRequest:
-                    description: The reconciliation request that it is for.
+                    description: The value of the pulumi.com/reconciliation-request annotation when the
+                      run began.
                     type: string
                   podUid:
-                    description: The pod that it ran in.
+                    description: The uid of the workspace pod that has the run.
                     type: string
                   state:
-                    description: succeeded or failed.
+                    description: 'How the attempt ended: succeeded or failed.'
                     type: string
                   reason:
-                    description: Why it failed, in one word.
+                    description: Why the attempt failed, as one word.
                     type: string
                   message:
-                    description: Why it failed.
+                    description: Why the attempt failed, as text.
                     type: string
                   lastAttemptedCommit:
-                    description: The source's revision.
+                    description: The revision of the source that the run uses.
                     type: string
                   lastSuccessfulCommit:
-                    description: The last revision that succeeded.
+                    description: The revision of the last run that succeeded, even if it was a preview.
                     type: string
                   permalink:
-                    description: The run's page, if the backend has one.
+                    description: The URL of the run's web page, if the backend has one.
                     type: string
                   lastResyncTime:
-                    description: When it ended.
+                    description: When the attempt ended.
                     format: date-time
                     type: string
                   failures:
-                    description: Failures in a row for this generation, request and revision.
+                    description: How many attempts in a row failed with this generation, request and revision.
                     format: int64
                     type: integer
                   nextAttemptTime:
-                    description: When it will be tried again.
+                    description: When the manager retries. It is absent if no retry is planned.
                     format: date-time
                     type: string
               history:
                 description: The last ten attempts, newest first.
                 items:
-                  description: One attempt.
+                  description: One attempt that has ended.
                   type: object
                   properties:
                     name:
-                      description: The run's id.
+                      description: 'The name of the run: its type and a random suffix.'
                       type: string
                     type:
-                      description: up, preview or destroy.
+                      description: 'The type of the run: up, preview or destroy.'
                       type: string
                     state:
-                      description: succeeded or failed.
+                      description: 'How the attempt ended: succeeded or failed.'
                       type: string
                     commit:
-                      description: The source's revision.
+                      description: The revision of the source that the run uses.
                       type: string
                     startTime:
-                      description: When it started.
+                      description: When the attempt started.
                       format: date-time
                       type: string
                     endTime:
-                      description: When it ended.
+                      description: When the attempt ended.
                       format: date-time
                       type: string
                     changes:
-                      description: Resources by what was done to them.
+                      description: The number of resources for each operation, such as create, update
+                        or same.
                       type: object
                       additionalProperties:
                         type: integer
                         nullable: true
                 type: array
               identity:
-                description: The Pulumi stack that this Stack manages. A destroy uses this, not the spec.
+                description: The Pulumi stack that this Stack manages. A destroy targets it, even if the
+                  spec changed.
                 required:
                 - project
                 - runtime
@@ -762,69 +768,71 @@ spec:
                 type: object
                 properties:
                   project:
-                    description: The project's name.
+                    description: The name of the Pulumi project.
                     type: string
                   runtime:
-                    description: The project's runtime.
+                    description: The runtime of the Pulumi project.
                     type: string
                   stack:
-                    description: The stack's name.
+                    description: The name of the Pulumi stack.
                     type: string
                   backend:
-                    description: The backend's URL; empty for Pulumi's default.
+                    description: The URL of the state backend. Empty means Pulumi's default.
                     type: string
                   backendDigest:
-                    description: Equal for URLs that lead to the same storage.
+                    description: A hash of the backend's URL without its credentials and access options.
                     type: string
                   volume:
-                    description: The claim that a file:// backend is on.
+                    description: The PersistentVolumeClaim that holds a file:// backend.
                     type: string
                   previewOnly:
-                    description: It has only been previewed, so it may still change.
+                    description: True if this Stack has only previewed the Pulumi stack, and so does not
+                      own it.
                     type: boolean
               inherited:
-                description: Another operator ran it, before any identity was recorded.
+                description: True if another operator ran this Stack before flumi did.
                 type: boolean
               projectInfo:
-                description: The project, as of the last success.
+                description: The Pulumi project of the last successful run.
                 required:
                 - name
                 - runtime
                 type: object
                 properties:
                   name:
-                    description: Its name.
+                    description: The name of the project, from Pulumi.yaml.
                     type: string
                   runtime:
-                    description: Its runtime.
+                    description: The runtime of the project, such as yaml or python.
                     type: string
               outputs:
-                description: The outputs. One may read [secret] or [too large].
+                description: The Pulumi stack's outputs. A hidden value reads [secret] or [too large].
                 type: object
                 additionalProperties:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               outputsSecret:
-                description: The Secret that holds the outputs.
+                description: The Secret that the manager created for this Stack's outputs.
                 required:
                 - name
                 - uid
                 type: object
                 properties:
                   name:
-                    description: Its name.
+                    description: The name of the Secret, in the Stack's namespace.
                     type: string
                   uid:
-                    description: Its uid.
+                    description: The uid of the Secret.
                     type: string
               empty:
-                description: The last successful update was of a program with no resources.
+                description: True if the last successful update had a program with no resources.
                 type: boolean
               deadLockHolder:
-                description: The runs that were seen to die, one on a line. Their locks may be removed.
+                description: Pulumi processes that died, one on each line. The next run removes their
+                  locks.
                 type: string
               pendingOperations:
-                description: What an interrupted run left unfinished.
+                description: Resource operations that an interrupted run began and did not record as finished.
                 items:
                   type: string
                 type: array
@@ -866,7 +874,7 @@ spec:
       priority: 10
     schema:
       openAPIV3Schema:
-        description: A Pulumi stack, kept deployed from a Program or a Flux source.
+        description: A Pulumi stack that flumi keeps deployed from a Program or a Flux source.
         required:
         - spec
         type: object
@@ -1393,20 +1401,22 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
                 nullable: true
           status:
-            description: What has been deployed.
+            description: What the manager has deployed, and what it is doing now.
             type: object
             default:
               observedGeneration: -1
             properties:
               observedGeneration:
-                description: The generation last examined.
+                description: The Stack's generation that the conditions describe.
                 format: int64
                 type: integer
               observedReconcileRequest:
-                description: The reconciliation request last seen.
+                description: The last value of the pulumi.com/reconciliation-request annotation that was
+                  seen.
                 type: string
               conditions:
-                description: Ready, with Reconciling or Stalled when it is not.
+                description: The Ready condition. While it is false, Reconciling or Stalled may give the
+                  cause.
                 items:
                   description: One aspect of the object's state.
                   required:
@@ -1418,27 +1428,27 @@ spec:
                   type: object
                   properties:
                     type:
-                      description: The aspect, such as Ready or Stalled.
+                      description: The aspect that this condition describes, such as Ready.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, in one word, for programs.
+                      description: The cause of this status, as one word for programs to read.
                       type: string
                     message:
-                      description: Why, for people.
+                      description: The cause of this status, as text for people to read.
                       type: string
                     lastTransitionTime:
-                      description: When status last changed.
+                      description: When this condition's status last changed.
                       format: date-time
                       type: string
                     observedGeneration:
-                      description: The generation that it describes.
+                      description: The object's generation when this condition was set.
                       format: int64
                       type: integer
                 type: array
@@ -1446,123 +1456,127 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               currentUpdate:
-                description: The run in progress. It is written before the run starts.
+                description: The run in progress. The manager writes this before it starts the run.
                 type: object
                 properties:
                   name:
-                    description: The run's id.
+                    description: 'The name of the run: its type and a random suffix.'
                     type: string
                   type:
-                    description: up, preview or destroy.
+                    description: 'The type of the run: up, preview or destroy.'
                     type: string
                   generation:
-                    description: The generation that it is for.
+                    description: The Stack's generation that the run uses.
                     format: int64
                     type: integer
                   reconcileRequest:
-                    description: The reconciliation request that it is for.
+                    description: The value of the pulumi.com/reconciliation-request annotation when the
+                      run began.
                     type: string
                   podUid:
-                    description: The pod that it ran in.
+                    description: The uid of the workspace pod that has the run.
                     type: string
                   commit:
-                    description: The source's revision.
+                    description: The revision of the source that the run uses.
                     type: string
                   startTime:
-                    description: When it started.
+                    description: When the attempt started.
                     format: date-time
                     type: string
                   lockHolder:
-                    description: How a lock of this run names its holder.
+                    description: The host and process id that this run's lock names as its holder.
                     type: string
                   empty:
-                    description: Its program has no resources.
+                    description: True if the run's program has no resources.
                     type: boolean
               lastUpdate:
-                description: The last attempt that ended, whether or not Pulumi got to run.
+                description: The last attempt that ended. It may have failed before Pulumi started.
                 type: object
                 properties:
                   name:
-                    description: The run's id.
+                    description: 'The name of the run: its type and a random suffix.'
                     type: string
                   type:
-                    description: up, preview or destroy.
+                    description: 'The type of the run: up, preview or destroy.'
                     type: string
                   generation:
-                    description: The generation that it is for.
+                    description: The Stack's generation that the run uses.
                     format: int64
                     type: integer
                   reconcileRequest:
-                    description: The reconciliation request that it is for.
+                    description: The value of the pulumi.com/reconciliation-request annotation when the
+                      run began.
                     type: string
                   podUid:
-                    description: The pod that it ran in.
+                    description: The uid of the workspace pod that has the run.
                     type: string
                   state:
-                    description: succeeded or failed.
+                    description: 'How the attempt ended: succeeded or failed.'
                     type: string
                   reason:
-                    description: Why it failed, in one word.
+                    description: Why the attempt failed, as one word.
                     type: string
                   message:
-                    description: Why it failed.
+                    description: Why the attempt failed, as text.
                     type: string
                   lastAttemptedCommit:
-                    description: The source's revision.
+                    description: The revision of the source that the run uses.
                     type: string
                   lastSuccessfulCommit:
-                    description: The last revision that succeeded.
+                    description: The revision of the last run that succeeded, even if it was a preview.
                     type: string
                   permalink:
-                    description: The run's page, if the backend has one.
+                    description: The URL of the run's web page, if the backend has one.
                     type: string
                   lastResyncTime:
-                    description: When it ended.
+                    description: When the attempt ended.
                     format: date-time
                     type: string
                   failures:
-                    description: Failures in a row for this generation, request and revision.
+                    description: How many attempts in a row failed with this generation, request and revision.
                     format: int64
                     type: integer
                   nextAttemptTime:
-                    description: When it will be tried again.
+                    description: When the manager retries. It is absent if no retry is planned.
                     format: date-time
                     type: string
               history:
                 description: The last ten attempts, newest first.
                 items:
-                  description: One attempt.
+                  description: One attempt that has ended.
                   type: object
                   properties:
                     name:
-                      description: The run's id.
+                      description: 'The name of the run: its type and a random suffix.'
                       type: string
                     type:
-                      description: up, preview or destroy.
+                      description: 'The type of the run: up, preview or destroy.'
                       type: string
                     state:
-                      description: succeeded or failed.
+                      description: 'How the attempt ended: succeeded or failed.'
                       type: string
                     commit:
-                      description: The source's revision.
+                      description: The revision of the source that the run uses.
                       type: string
                     startTime:
-                      description: When it started.
+                      description: When the attempt started.
                       format: date-time
                       type: string
                     endTime:
-                      description: When it ended.
+                      description: When the attempt ended.
                       format: date-time
                       type: string
                     changes:
-                      description: Resources by what was done to them.
+                      description: The number of resources for each operation, such as create, update
+                        or same.
                       type: object
                       additionalProperties:
                         type: integer
                         nullable: true
                 type: array
               identity:
-                description: The Pulumi stack that this Stack manages. A destroy uses this, not the spec.
+                description: The Pulumi stack that this Stack manages. A destroy targets it, even if the
+                  spec changed.
                 required:
                 - project
                 - runtime
@@ -1571,69 +1585,71 @@ spec:
                 type: object
                 properties:
                   project:
-                    description: The project's name.
+                    description: The name of the Pulumi project.
                     type: string
                   runtime:
-                    description: The project's runtime.
+                    description: The runtime of the Pulumi project.
                     type: string
                   stack:
-                    description: The stack's name.
+                    description: The name of the Pulumi stack.
                     type: string
                   backend:
-                    description: The backend's URL; empty for Pulumi's default.
+                    description: The URL of the state backend. Empty means Pulumi's default.
                     type: string
                   backendDigest:
-                    description: Equal for URLs that lead to the same storage.
+                    description: A hash of the backend's URL without its credentials and access options.
                     type: string
                   volume:
-                    description: The claim that a file:// backend is on.
+                    description: The PersistentVolumeClaim that holds a file:// backend.
                     type: string
                   previewOnly:
-                    description: It has only been previewed, so it may still change.
+                    description: True if this Stack has only previewed the Pulumi stack, and so does not
+                      own it.
                     type: boolean
               inherited:
-                description: Another operator ran it, before any identity was recorded.
+                description: True if another operator ran this Stack before flumi did.
                 type: boolean
               projectInfo:
-                description: The project, as of the last success.
+                description: The Pulumi project of the last successful run.
                 required:
                 - name
                 - runtime
                 type: object
                 properties:
                   name:
-                    description: Its name.
+                    description: The name of the project, from Pulumi.yaml.
                     type: string
                   runtime:
-                    description: Its runtime.
+                    description: The runtime of the project, such as yaml or python.
                     type: string
               outputs:
-                description: The outputs. One may read [secret] or [too large].
+                description: The Pulumi stack's outputs. A hidden value reads [secret] or [too large].
                 type: object
                 additionalProperties:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               outputsSecret:
-                description: The Secret that holds the outputs.
+                description: The Secret that the manager created for this Stack's outputs.
                 required:
                 - name
                 - uid
                 type: object
                 properties:
                   name:
-                    description: Its name.
+                    description: The name of the Secret, in the Stack's namespace.
                     type: string
                   uid:
-                    description: Its uid.
+                    description: The uid of the Secret.
                     type: string
               empty:
-                description: The last successful update was of a program with no resources.
+                description: True if the last successful update had a program with no resources.
                 type: boolean
               deadLockHolder:
-                description: The runs that were seen to die, one on a line. Their locks may be removed.
+                description: Pulumi processes that died, one on each line. The next run removes their
+                  locks.
                 type: string
               pendingOperations:
-                description: What an interrupted run left unfinished.
+                description: Resource operations that an interrupted run began and did not record as finished.
                 items:
                   type: string
                 type: array

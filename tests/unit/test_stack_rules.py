@@ -2,18 +2,18 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from controllers.stack.outcomes import Failed, Stalled
+from controllers.stack.status import next_run_time, record_attempt, why_run
 
 from agent.project import backends
 from agent.project.project_file import Project
 from agent.proto.automation_pb2 import OutputValue
 from agent.redaction import Redactor, without_password
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.outcomes import Failed, Stalled
 from controllers.stack.record import Stack
 from controllers.stack.rules.validation import parse_spec
 from controllers.stack.run import outputs
 from controllers.stack.run.requests import start_request
-from controllers.stack.status import next_run_time, record_attempt, why_run
 from controllers.stack.workspace.merging import merge
 from controllers.stack.workspace.pod_spec import PodSettings, build_pod, claim_under
 from controllers.stack.workspace.slots import Slots

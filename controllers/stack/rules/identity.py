@@ -1,59 +1,79 @@
-"""Which Pulumi stack a Stack manages. It may not change, and no two Stacks may share it."""
+"""Which Pulumi stack a Stack manages. That may not change, and no two Stacks may share one."""
 
-from collections.abc import Iterable
-
-from controllers.stack.outcomes import Failed
-from controllers.stack.record import Stack
-from kube.objects import Json, ObjectKey
-
-
-def claim_in(status: Json) -> Json | None:
-    identity: Json | None = status.get("identity")
-    return identity if identity and not identity.get("previewOnly") else None
+from controllers.api.reasons import Reason
+from controllers.api.stack import Identity
+from controllers.stack.rules.inputs import RunRequest
+from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.results import Failure, ProjectLoaded
 
 
-def check_unchanged(found: Json, status: Json) -> None:
-    if (claim := claim_in(status)) and not _same(claim, found):
-        raise Failed(
-            "IdentityChanged",
-            f"this Stack manages {_describe(claim)}, but would now run {_describe(found)}."
-            " Change it back; or, to leave the old stack as it is, delete this Stack with"
-            " destroyOnFinalize off and create it again",
-        )
+def as_claim(identity: Identity | None) -> Identity | None:
+    """A preview-only Stack does not own its Pulumi stack, so another Stack may deploy it."""
+    return identity if identity and not identity.preview_only else None
 
 
-def check_unclaimed(
-    key: ObjectKey, found: Json, stacks: Iterable[Stack], unwritten: dict[ObjectKey, Json]
-) -> None:
-    project = found["project"].encode()
-    claims = {s.key: claim_in(s.status()) for s in stacks if project in s.status_json} | unwritten
-    for other, claim in claims.items():
-        if other != key and claim and _same(claim, found):
-            raise Failed(
-                "IdentityConflict",
-                f"Stack {other} already manages {_describe(found)}, and each would delete the"
-                " other's resources. Give this one another stack name; or, if they are in two"
-                " organizations, write both as ORG/NAME",
-            )
+def found_in(loaded: ProjectLoaded, request: RunRequest, volume: str | None) -> Identity:
+    return Identity(
+        project=loaded.project.name,
+        runtime=loaded.project.runtime,
+        stack=request.spec.stack,
+        backend=loaded.backend_url,
+        backend_digest=loaded.backend_digest,
+        volume=volume,
+        preview_only=None if request.kind.changes_state else True,
+    )
 
 
-def _same(one: Json, other: Json) -> bool:
+def check(seen: Observation, found: Identity) -> Failure | None:
+    """Return why the Stack may not run on the Pulumi stack that was found, if it may not."""
+    if own := as_claim(seen.stack.status.identity):
+        return None if _is_same(own, found) else _changed(own, found)
+    if as_claim(found):
+        for other, claim in seen.neighbours.claims:
+            if other != seen.stack.key and _is_same(claim, found):
+                return Failure(
+                    Reason.IDENTITY_CONFLICT,
+                    f"Stack {other} already manages {_describe(found)}, and each would delete the"
+                    " other's resources. Give this Stack another stack name. If the two are in"
+                    " different organizations, write both names as ORG/NAME",
+                )
+    return None
+
+
+def ephemeral_backend(loaded: ProjectLoaded) -> Failure:
+    return Failure(
+        Reason.EPHEMERAL_BACKEND,
+        f"the backend {loaded.backend_url} would keep the state on storage that is deleted with"
+        " the pod. Use an object store, or an absolute path on a persistent volume",
+    )
+
+
+def _changed(own: Identity, found: Identity) -> Failure:
+    return Failure(
+        Reason.IDENTITY_CHANGED,
+        f"this Stack manages {_describe(own)}, but would now run {_describe(found)}."
+        " Change it back. Or, to leave the old stack as it is, turn destroyOnFinalize off,"
+        " delete this Stack and create it again",
+    )
+
+
+def _is_same(one: Identity, other: Identity) -> bool:
     organizations = {_organization(one), _organization(other)} - {None}
     return _place(one) == _place(other) and len(organizations) <= 1
 
 
-def _place(identity: Json) -> tuple[str | None, ...]:
-    name = identity["stack"].rpartition("/")[2]
-    return identity.get("backendDigest"), identity.get("volume"), identity["project"], name
+def _place(identity: Identity) -> tuple[str | None, ...]:
+    name = identity.stack.rpartition("/")[2]
+    return identity.backend_digest, identity.volume, identity.project, name
 
 
-def _organization(identity: Json) -> str | None:
-    """None where the name leaves it to the backend, which might then choose any."""
-    first, slash, _ = identity["stack"].partition("/")
-    return str(first) if slash else None
+def _organization(identity: Identity) -> str | None:
+    """Return None if the name has no organization. The backend may then choose any."""
+    first, slash, _ = identity.stack.partition("/")
+    return first if slash else None
 
 
-def _describe(identity: Json) -> str:
-    backend = identity["backend"] or "the default backend"
-    volume = f" on {identity['volume']}" if identity.get("volume") else ""
-    return f"stack {identity['stack']} of project {identity['project']} in {backend}{volume}"
+def _describe(identity: Identity) -> str:
+    backend = identity.backend or "the default backend"
+    volume = f" on {identity.volume}" if identity.volume else ""
+    return f"stack {identity.stack} of project {identity.project} in {backend}{volume}"

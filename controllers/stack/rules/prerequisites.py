@@ -1,126 +1,105 @@
-"""The order among Stacks: prerequisites run first, and are destroyed last."""
+"""The order among Stacks: a prerequisite runs first, and is destroyed last."""
 
-import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Mapping
 
+from controllers.api.reasons import Reason
+from controllers.api.stack import LastUpdate
 from controllers.api.stack_spec import Prerequisite, StackSpec
-from controllers.stack.outcomes import Outcome, Stalled, Waiting, in_progress
-from controllers.stack.record import FINALIZER, REQUEST, STACKS, Stack
-from controllers.stack.sources.watches import NotYetKnown, Sources
-from kube import conditions
-from kube.client import Client
+from controllers.stack.record import FINALIZER, Stack
+from controllers.stack.rules.actions import AskToRun
+from controllers.stack.rules.decision import Decision, Progress, ask_for, stall, wait
+from controllers.stack.rules.inputs import Inputs
+from controllers.stack.rules.kinds import kind_named
+from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.results import Answer
+from controllers.stack.sources.source import Source
+from kube.conditions import READY
 from kube.durations import seconds
 from kube.objects import ObjectKey, epoch_of
 
-# One `kubectl delete` marks its objects one after another.
 DELETED_TOGETHER_SECONDS = 3
+"""One `kubectl delete` marks its objects one after another, so allow it this long."""
+
+_CYCLE_RECHECK_SECONDS = 30
 
 
-class Prerequisites:
-    def __init__(
-        self,
-        client: Client,
-        stacks: dict[ObjectKey, Stack],
-        sources: Sources,
-        wake: Callable[[ObjectKey], None],
-    ) -> None:
-        self._client = client
-        self._stacks = stacks
-        self._sources = sources
-        self._wake = wake
-        self._dependents: dict[ObjectKey, set[ObjectKey]] = {}
-
-    def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
-        before, after = (set(stack.prerequisites if stack else ()) for stack in (old, new))
-        for prerequisite in before - after:
-            self._dependents[prerequisite].remove(key)
-            if not self._dependents[prerequisite]:
-                del self._dependents[prerequisite]
-        for prerequisite in after:
-            self._dependents.setdefault(prerequisite, set()).add(key)
-        for neighbour in (*self._dependents.get(key, ()), *before):
-            self._wake(neighbour)
-
-    async def check_met(self, stack: Stack, spec: StackSpec) -> None:
-        if cycle := self._path(stack.key, stack.key):
-            names = " -> ".join(key.name for key in cycle)
-            raise Stalled(
-                "PrerequisiteCycle", f"the prerequisites form a cycle: {names}", recheck=30
-            )
-        for prerequisite in spec.prerequisites or ():
-            if problem := await self._problem_with(stack, spec, prerequisite):
-                message = f"the prerequisite {prerequisite.name} {problem}"
-                raise Waiting("PrerequisiteNotSatisfied", message)
-
-    def check_may_destroy(self, stack: Stack) -> None:
-        assert stack.deleted_at is not None
-        for key in sorted(self._dependents.get(stack.key, ())):
-            dependent = self._stacks.get(key)
-            if dependent is None or self._path(stack.key, key):  # In a cycle, none goes first.
-                continue
-            if dependent.deleted_at and FINALIZER in dependent.finalizers:
-                raise in_progress(
-                    f"waiting for {key.name}, which depends on this Stack, to go first"
-                )
-            if (left := stack.deleted_at + DELETED_TOGETHER_SECONDS - time.time()) > 0:
-                raise in_progress("waiting to see whether its dependents are deleted too", left)
-
-    async def _problem_with(
-        self, stack: Stack, spec: StackSpec, prerequisite: Prerequisite
-    ) -> str | None:
-        other = self._stacks.get(stack.key._replace(name=prerequisite.name))
-        if other is None or other.deleted_at:
-            return "is being deleted" if other else "does not exist"
-        if not self._is_up_to_date(other):
-            return "is not ready"
-        within = prerequisite.requirement and prerequisite.requirement.succeeded_within_duration
-        last = other.status()["lastUpdate"]
-        if last.get("type") == "preview" and not spec.preview:
-            return "is only previewed"
-        # A run that we asked for counts, even if our own pod then takes longer than that to start.
-        ready, now = conditions.find(stack.status(), conditions.READY), time.time()
-        waiting_since = (
-            epoch_of(ready["lastTransitionTime"]) if ready.get("status") == "False" else now
-        )
-        fresh_enough = min(now - seconds(within or "0"), waiting_since)
-        if not within or epoch_of(last.get("lastResyncTime")) >= fresh_enough:
-            return None
-        token = f"after-{last.get('name')}"
-        path = "/metadata/annotations"
-        fields = {f"{path}/{REQUEST.replace('/', '~1')}": token}
-        await self._client.patch(
-            STACKS,
-            other.key,
-            other.version,
-            fields if other.annotated else {path: {REQUEST: token}},
-        )
-        return f"has not succeeded within {within}, and has been asked to run"
-
-    def _is_up_to_date(self, stack: Stack) -> bool:
-        """Not by its Ready condition alone, which lags a change of its source."""
-        status = stack.status()
-        last = status.get("lastUpdate", {})
-        if conditions.find(status, conditions.READY).get("status") == "True" and stack.source:
-            with suppress(Outcome, NotYetKnown):
-                wanted = (
-                    stack.generation,
-                    stack.request,
-                    self._sources.artifact_for(stack).revision,
-                )
-                done = ("generation", "reconcileRequest", "lastSuccessfulCommit")
-                return wanted == tuple(last.get(field, "") for field in done)
-        return False
-
-    def _path(self, start: ObjectKey, goal: ObjectKey) -> list[ObjectKey] | None:
-        """A chain of one or more prerequisites that leads from start to goal."""
-        paths, seen = [[start]], set()
-        for path in paths:
-            stack = self._stacks.get(path[-1])
-            for step in stack.prerequisites if stack else ():
-                if step == goal:
-                    return [*path, step]
-                if step not in seen:
-                    seen.add(step)
-                    paths.append([*path, step])
+def wait_until_met(seen: Observation, spec: StackSpec) -> Decision | None:
+    if not spec.prerequisites:
         return None
+    if cycle := _path(seen.neighbours.stacks, seen.stack.key, seen.stack.key):
+        message = f"the prerequisites form a cycle: {' -> '.join(key.name for key in cycle)}"
+        return stall(Reason.PREREQUISITE_CYCLE, message, _CYCLE_RECHECK_SECONDS)
+    for prerequisite in spec.prerequisites:
+        if decision := _wait_for(seen, spec, prerequisite):
+            return decision
+    return None
+
+
+def wait_for_dependents(seen: Observation) -> Decision | None:
+    """Hold back a destroy while a Stack that depends on this one is being deleted too."""
+    stack, stacks = seen.stack, seen.neighbours.stacks
+    for key in sorted(seen.neighbours.dependents):
+        if _path(stacks, stack.key, key):  # In a cycle, each would wait for the other.
+            continue
+        if stacks[key].deleted_at and FINALIZER in stacks[key].finalizers:
+            return wait(f"waiting for {key.name}, which depends on this Stack, to be deleted first")
+        if (left := (stack.deleted_at or 0) + DELETED_TOGETHER_SECONDS - seen.now) > 0:
+            return wait("waiting to see whether the Stacks that depend on it are deleted too", left)
+    return None
+
+
+def _wait_for(seen: Observation, spec: StackSpec, prerequisite: Prerequisite) -> Decision | None:
+    name = prerequisite.name
+    other = seen.neighbours.stacks.get(ObjectKey(seen.stack.key.namespace, name))
+    if other is None or other.deleted_at:
+        return _unmet(name, "is being deleted" if other else "does not exist")
+    last = other.status.last_update
+    if last is None or not _is_up_to_date(seen, other, last):
+        return _unmet(name, "is not ready")
+    if not kind_named(last.type).deploys and not spec.preview:
+        return _unmet(name, "is only previewed")
+    within = prerequisite.requirement and prerequisite.requirement.succeeded_within_duration
+    if not within or epoch_of(last.last_resync_time) >= _oldest_success_allowed(seen, within):
+        return None
+    ask = AskToRun(other, f"after-{last.name}")
+    if seen.result_of(ask) is Answer.DONE:
+        return _unmet(name, f"has not succeeded within {within}, and has been asked to run")
+    return ask_for(seen, ask)
+
+
+def _unmet(name: str, problem: str) -> Decision:
+    message = f"the prerequisite {name} {problem}"
+    return Decision(Progress(Reason.PREREQUISITE_NOT_SATISFIED, message))
+
+
+def _is_up_to_date(seen: Observation, other: Stack, last: LastUpdate) -> bool:
+    """Ready alone is not enough, since it stays true for a moment after an input has changed."""
+    ready, source = other.status.condition(READY), seen.neighbours.prerequisite_sources[other.key]
+    if ready is None or ready.status != "True" or not isinstance(source, Source):
+        return False
+    succeeded_with = Inputs.of_last(last)._replace(revision=last.last_successful_commit or "")
+    return succeeded_with == Inputs.of_stack(other, source)
+
+
+def _oldest_success_allowed(seen: Observation, within: str) -> float:
+    """A success since this Stack began to wait always counts, however slowly its pod starts."""
+    oldest, ready = seen.now - seconds(within), seen.stack.status.condition(READY)
+    if ready and ready.status == "False":
+        return min(oldest, epoch_of(ready.last_transition_time))
+    return oldest
+
+
+def _path(
+    stacks: Mapping[ObjectKey, Stack], start: ObjectKey, goal: ObjectKey
+) -> list[ObjectKey] | None:
+    """Find a chain of one or more prerequisites that leads from start to goal."""
+    paths, visited = [[start]], set()
+    for path in paths:
+        stack = stacks.get(path[-1])
+        for step in stack.prerequisites if stack else ():
+            if step == goal:
+                return [*path, step]
+            if step not in visited:
+                visited.add(step)
+                paths.append([*path, step])
+    return None

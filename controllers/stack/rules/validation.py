@@ -1,14 +1,15 @@
-"""Refuses a spec that asks for something that would otherwise be ignored."""
+"""Reads a Stack's spec, and refuses one that asks for something that flumi would ignore."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
+import orjson
 from pydantic import ValidationError
 
 from controllers.api.stack_spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
-from controllers.stack.outcomes import Stalled
 from controllers.stack.record import Stack
+from controllers.stack.workspace.pod_spec import InvalidSpec
 from fileserver.language import keys_of
 from fileserver.suggestions import child_path, quoted, unknown_key
 from kube.durations import seconds
@@ -17,19 +18,19 @@ from kube.schema import Model
 
 _UNSUPPORTED = "Not supported: "
 _DATA_KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
-_MAX_CONFIG_DEPTH = 30  # Protobuf's readers stop at 100 messages, and each level takes three.
+_MAX_CONFIG_DEPTH = 30  # Protobuf reads at most 100 nested messages, and a level takes three.
 # A destroy needs no source, so a Stack that another operator deployed from git can be deleted.
 _ABOUT_THE_SOURCE = re.compile(r"spec\.(projectRepo|repoDir|branch|commit|shallow|gitAuth)")
 
 
-def parse_spec(stack: Stack) -> StackSpec:
+def parse_spec(stack: Stack) -> StackSpec | InvalidSpec:
     if not stack.spec_json:
-        raise _invalid(["spec is nested too deeply"])
+        return _invalid(["spec is nested too deeply"])
     try:
-        spec = StackSpec.model_validate(stack.raw_spec())
-    except ValidationError as error:  # Its own text would quote values.
+        spec = StackSpec.model_validate(orjson.loads(stack.spec_json))
+    except ValidationError as error:  # The error's own text may quote secret values.
         places = (".".join(map(str, problem["loc"])) for problem in error.errors())
-        raise _invalid([f"spec.{place} is missing or malformed" for place in places]) from None
+        return _invalid([f"spec.{place} is missing or malformed" for place in places])
     problems = [*_in_fields("spec", spec, stack.key.namespace), *_in_durations(spec)]
     if _depth(spec.config) > _MAX_CONFIG_DEPTH:
         problems.append(f"spec.config is nested more than {_MAX_CONFIG_DEPTH} levels deep")
@@ -37,13 +38,11 @@ def parse_spec(stack: Stack) -> StackSpec:
         problems = [problem for problem in problems if not _ABOUT_THE_SOURCE.match(problem)]
     elif not problems:
         problems = [*_in_source(spec), *_in_numbers("spec.config", spec.config)]
-    if problems:
-        raise _invalid(problems)
-    return spec
+    return _invalid(problems) if problems else spec
 
 
-def _invalid(problems: list[str]) -> Stalled:
-    return Stalled("SpecInvalid", "; ".join(problems[:5]))
+def _invalid(problems: list[str]) -> InvalidSpec:
+    return InvalidSpec("; ".join(problems[:5]))
 
 
 def _in_fields(path: str, node: Any, namespace: str) -> Iterator[str]:
@@ -97,9 +96,9 @@ def _in_source(spec: StackSpec) -> Iterator[str]:
 
 
 def _in_numbers(path: str, value: Any) -> Iterator[str]:
-    """Numbers reach the agent as doubles."""
+    """Numbers are sent to the agent as doubles, which cannot hold every integer."""
     if isinstance(value, int) and float(value) != value:
-        yield f"{path} has more digits than a number can keep: put it in quotes"
+        yield f"{path} has more digits than a floating-point number can keep: put it in quotes"
     elif isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _in_numbers(child_path(path, str(key)), inner)

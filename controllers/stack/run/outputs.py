@@ -1,4 +1,4 @@
-"""A stack's outputs: in the status without secrets, and in a Secret on request."""
+"""A stack's outputs: masked for the status, and in full for the outputs Secret."""
 
 import base64
 import hashlib
@@ -10,13 +10,15 @@ import orjson
 
 from agent.proto.automation_pb2 import OutputValue
 from agent.redaction import MASK
-from controllers.stack.outcomes import Failed
+from controllers.api.reasons import Reason
+from controllers.api.stack import TOO_LARGE, OwnedSecret
 from controllers.stack.record import STACKS, Stack
+from controllers.stack.rules.actions import WriteOutputs
+from controllers.stack.rules.results import Failure, OutputsWritten
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, NotLeader, Unavailable
 from kube.objects import SECRETS, Json, owner_reference
 
-TOO_LARGE = "[too large]"
 MAX_OUTPUT_BYTES = 32 * 2**10
 MAX_TOTAL_BYTES = 256 * 2**10
 _MAX_DEPTH = 100
@@ -24,7 +26,7 @@ _MAX_SECRET_BYTES = 2**20
 
 
 def by_key(outputs: Mapping[str, OutputValue]) -> dict[str, OutputValue]:
-    """Under names that a Secret's keys may have. A name that is valid as it is keeps it."""
+    """Rename the outputs to valid keys of a Secret. An output with a valid name keeps it."""
     keys = {
         name: re.sub(r"[^-._a-zA-Z0-9]|^\.(?=\.|$)", "_", name)[:240] or "_" for name in outputs
     }
@@ -45,7 +47,7 @@ def for_status(outputs: dict[str, OutputValue]) -> Json:
         if not output.secret and len(output.value) <= min(room, MAX_OUTPUT_BYTES):
             with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
                 value = orjson.loads(output.value)
-                orjson.dumps(_wrapped(value))  # Fails if it is too deep to write in a status.
+                orjson.dumps(_wrapped(value))  # This raises if it is too deep for a status.
                 shown[key] = value
                 room -= len(output.value)
     return shown
@@ -57,13 +59,28 @@ def _wrapped(value: object) -> object:
     return value
 
 
-async def write_secret(
-    client: Client, stack: Stack, name: str, outputs: dict[str, OutputValue]
-) -> Json:
-    """Returns the Secret's name and uid. It needs no right to read Secrets."""
-    contents = {key: _as_bytes(output) for key, output in outputs.items()}
+async def write(client: Client, stack: Stack, action: WriteOutputs) -> OutputsWritten:
+    owned, name = action.former, action.secret_name
+    if owned and owned.name != name:
+        if failure := await _delete_secret(client, stack, owned):
+            return OutputsWritten(owned, failure)
+        owned = None
+    if not stack.key._replace(name=name).is_valid():
+        return OutputsWritten(owned)
+    written = await _write_secret(client, stack, name, action.report.json_outputs)
+    if isinstance(written, OwnedSecret):
+        return OutputsWritten(written)
+    message = f"the update succeeded, but the Secret {name} cannot be written: {written}"
+    return OutputsWritten(owned, Failure(Reason.OUTPUTS_NOT_WRITTEN, message))
+
+
+async def _write_secret(
+    client: Client, stack: Stack, name: str, outputs: Mapping[str, bytes]
+) -> OwnedSecret | str:
+    """Return the Secret, or why it cannot be written. This needs no right to read Secrets."""
+    contents = {key: _as_secret_value(output) for key, output in outputs.items()}
     if sum(map(len, contents.values())) > _MAX_SECRET_BYTES:
-        raise _not_written(name, "the outputs exceed a Secret's 1 MiB")
+        return "the outputs exceed a Secret's 1 MiB"
     data = {key: base64.b64encode(content).decode() for key, content in contents.items()}
     key = stack.key._replace(name=name)
     owners = [owner_reference(STACKS, stack.key.name, stack.uid)]
@@ -78,25 +95,22 @@ async def write_secret(
     except (Conflict, NotFound, NotLeader, Unavailable):
         raise
     except Forbidden as error:
-        raise _not_written(name, str(error)) from None
-    except KubeError:  # Its message may quote the data.
-        raise _not_written(name, "it exists and is not this Stack's, or it is immutable") from None
-    return {"name": name, "uid": metadata["uid"]}
+        return str(error)
+    except KubeError:  # The API server's message may quote the data, so it is not shown.
+        return "it exists and is not this Stack's, or it is immutable"
+    return OwnedSecret(name, metadata["uid"])
 
 
-async def delete_secret(client: Client, stack: Stack, secret: Json) -> None:
+async def _delete_secret(client: Client, stack: Stack, secret: OwnedSecret) -> Failure | None:
     try:
         with suppress(NotFound, Conflict):
-            await client.delete(SECRETS, stack.key._replace(name=secret["name"]), secret["uid"])
+            await client.delete(SECRETS, stack.key._replace(name=secret.name), secret.uid)
     except Forbidden as error:
-        problem = f"cannot delete the former outputs Secret {secret['name']}: {error}"
-        raise Failed("OutputsNotWritten", problem) from None
+        problem = f"cannot delete the former outputs Secret {secret.name}: {error}"
+        return Failure(Reason.OUTPUTS_NOT_WRITTEN, problem)
+    return None
 
 
-def _as_bytes(output: OutputValue) -> bytes:
-    """Text as it is, so that a pod can use it; anything else as JSON."""
-    return str(orjson.loads(output.value)).encode() if output.value[:1] == b'"' else output.value
-
-
-def _not_written(name: str, why: str) -> Failed:
-    return Failed("OutputsNotWritten", f"deployed, but cannot write the Secret {name}: {why}")
+def _as_secret_value(output: bytes) -> bytes:
+    """A string loses its JSON quotes, so that a pod can use it. Any other value stays JSON."""
+    return str(orjson.loads(output)).encode() if output[:1] == b'"' else output

@@ -1,4 +1,4 @@
-"""What is asked of the agent for a Stack. Pure."""
+"""Builds the messages that the manager sends to the agent. This is pure."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,13 +7,35 @@ from google.protobuf.json_format import ParseDict
 from google.protobuf.struct_pb2 import Value
 
 from agent.proto.automation_pb2 import ConfigItem, ConfigValueFrom
-from agent.proto.workspace_pb2 import StartRunRequest
+from agent.proto.workspace_pb2 import LoadRequest, StartRunRequest
 from controllers.api.stack_spec import StackSpec
+from controllers.stack.rules.inputs import RunRequest
+from controllers.stack.sources.source import Source
 from controllers.stack.workspace.pod_spec import value_path
 
 
-def config_items(spec: StackSpec) -> Iterator[ConfigItem]:
-    """In this order, so that for one key a secret wins over a plain value."""
+def load_request(request: RunRequest) -> LoadRequest:
+    message, source, flux_source = LoadRequest(), request.source, request.spec.flux_source
+    if isinstance(source, Source):
+        message.artifact.url, message.artifact.digest = source.url, source.digest
+        message.artifact.dir = (flux_source and flux_source.dir) or ""
+    else:
+        message.empty_project.name, message.empty_project.runtime = source.name, source.runtime
+    return message
+
+
+def select_request(request: RunRequest, *, create: bool) -> LoadRequest:
+    message, spec = load_request(request), request.spec
+    message.stack.stack_name = spec.stack
+    message.stack.create = create
+    message.stack.secrets_provider = spec.secrets_provider or ""
+    message.config.extend(_config_items(spec))
+    message.environments.extend(spec.environment or ())
+    return message
+
+
+def _config_items(spec: StackSpec) -> Iterator[ConfigItem]:
+    """Secrets come last, so that a secret wins over a plain value of the same key."""
     for key, value in sorted((spec.config or {}).items()):
         yield ConfigItem(key=key, value=ParseDict(value, Value()))
     for key, entry in sorted((spec.config_ref or {}).items()):
@@ -31,11 +53,11 @@ def config_items(spec: StackSpec) -> Iterator[ConfigItem]:
             )
 
 
-def start_request(spec: StackSpec, kind: str, run_id: str, why: str) -> StartRunRequest:
-    given = spec.run_options
-    options: dict[str, Any] = {"message": given.message or why, "parallel": given.parallel}
-    if kind == "destroy":
-        # Never with targets: the finalizer would go while resources remain.
+def start_request(request: RunRequest, dead_lock_holders: str) -> StartRunRequest:
+    spec, kind, given = request.spec, request.kind, request.spec.run_options
+    options: dict[str, Any] = {"message": given.message or request.why, "parallel": given.parallel}
+    if kind.tears_down:
+        # A destroy ignores the targets, or the finalizer would go while resources remain.
         options |= {
             "refresh": given.refresh,
             "remove": given.remove,
@@ -49,10 +71,10 @@ def start_request(spec: StackSpec, kind: str, run_id: str, why: str) -> StartRun
             "replace": given.replace,
             "expect_no_changes": given.expect_no_changes,
         }
-    if kind != "preview":
+    if kind.changes_state:
         options["continue_on_error"] = given.continue_on_error
-    operation: dict[str, Any] = {kind: options}
-    return StartRunRequest(id=run_id, **operation)
+    operation: dict[str, Any] = {kind.name: options}
+    return StartRunRequest(id=request.name, dead_lock_holder=dead_lock_holders, **operation)
 
 
 def _first_given(override: Any, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The connections to the agents in workspace pods."""
+"""The gRPC connections to the agents in workspace pods."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,21 +7,27 @@ from contextlib import suppress
 import grpc
 
 from agent.client import CHANNEL_OPTIONS, Agent
-from controllers.stack.outcomes import Failed
+from controllers.stack.rules.results import Answer
 from controllers.stack.workspace.pod_spec import PORT
-from controllers.stack.workspace.pods import Pod
+from controllers.stack.workspace.pods import AgentAddress, Pod
 from kube.certificates import Identity
+from kube.objects import ObjectKey
 
 _CONNECT_SECONDS = 3
 _CLOSING_SECONDS = 600
 _CHANNEL_OPTIONS = [
     *CHANNEL_OPTIONS,
-    ("grpc.ssl_target_name_override", "localhost"),  # The certificate is pinned; no name matters.
+    # The manager trusts only the pod's own certificate, so the name in it does not matter.
+    ("grpc.ssl_target_name_override", "localhost"),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
     ("grpc.keepalive_time_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
+
+
+class NoConnection(Exception):
+    """The manager cannot open a connection to that agent."""
 
 
 class Connections:
@@ -30,39 +36,47 @@ class Connections:
     ) -> None:
         self._identity = identity
         self._address_override = address_override
-        self._channels: dict[str, grpc.aio.Channel] = {}
+        self._channels: dict[str, grpc.aio.Channel | None] = {}
+        """Each known pod has an entry, by its uid. The channel is opened on first use."""
         self._closing: set[asyncio.Task[None]] = set()
 
-    async def agent_in(self, pod: Pod) -> Agent:
-        return Agent(await self._channel_to(pod))
-
-    async def reach(self, pod: Pod) -> bool:
-        channel = await self._channel_to(pod)
-        with suppress(TimeoutError, grpc.aio.UsageError):  # The latter if the pod goes meanwhile.
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                await channel.channel_ready()
-                return True
-        return False
-
-    async def _channel_to(self, pod: Pod) -> grpc.aio.Channel:
-        identity = await self._identity()
-        if pod.uid not in self._channels:
-            if not pod.certificate:  # gRPC would fall back on the system's authorities.
-                raise Failed("WorkspaceFailed", f"pod {pod.key.name} reported no certificate")
-            trusted = pod.certificate.encode()
-            tls = grpc.ssl_channel_credentials(trusted, identity.key, identity.certificate)
-            host = f"[{pod.address}]" if ":" in pod.address else pod.address
-            target = self._address_override or f"{host}:{PORT}"
-            self._channels[pod.uid] = grpc.aio.secure_channel(target, tls, _CHANNEL_OPTIONS)
-        return self._channels[pod.uid]
-
-    def drop(self, uid: str) -> None:
-        if channel := self._channels.pop(uid, None):
-            # With a grace, so that calls on it fail as the connection does, and are not cancelled.
+    def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
+        if new:
+            self._channels.setdefault(new.uid)
+        if old and (not new or new.uid != old.uid) and (channel := self._channels.pop(old.uid)):
+            # The grace lets a call in progress get its answer, or fail when the connection does.
             closing = asyncio.create_task(channel.close(_CLOSING_SECONDS))
             self._closing.add(closing)
             closing.add_done_callback(self._closing.remove)
 
+    async def agent_at(self, address: AgentAddress) -> Agent:
+        return Agent(await self._channel_to(address))
+
+    async def reach(self, address: AgentAddress) -> Answer:
+        # gRPC raises UsageError if the channel is closed during the wait.
+        with suppress(NoConnection, TimeoutError, grpc.aio.UsageError):
+            channel = await self._channel_to(address)
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                await channel.channel_ready()
+                return Answer.DONE
+        return Answer.NO_REPLY
+
     async def close(self) -> None:
-        for channel in self._channels.values():
+        for channel in filter(None, list(self._channels.values())):
             await channel.close()
+
+    async def _channel_to(self, address: AgentAddress) -> grpc.aio.Channel:
+        identity = await self._identity()
+        if address.pod_uid not in self._channels:
+            raise NoConnection("the workspace pod was deleted")
+        if channel := self._channels[address.pod_uid]:
+            return channel
+        if not address.certificate:  # Without one, gRPC would trust the system's authorities.
+            raise NoConnection("the workspace pod reported no certificate")
+        trusted = address.certificate.encode()
+        tls = grpc.ssl_channel_credentials(trusted, identity.key, identity.certificate)
+        host = f"[{address.host}]" if ":" in address.host else address.host
+        target = self._address_override or f"{host}:{PORT}"
+        channel = grpc.aio.secure_channel(target, tls, _CHANNEL_OPTIONS)
+        self._channels[address.pod_uid] = channel
+        return channel

@@ -1,4 +1,4 @@
-"""Who the manager is: to agents, by certificate, and to the API server."""
+"""The manager's certificate for calling agents, and its service account."""
 
 import base64
 from contextlib import suppress
@@ -15,7 +15,7 @@ _FIELDS = ("tls.crt", "tls.key")
 
 
 async def shared_identity(client: Client, key: ObjectKey) -> Identity:
-    """All replicas share one key, so that the next leader can reach the last one's pods."""
+    """All replicas share one key, so that a new leader can call the pods of the last one."""
     with suppress(NotFound):
         return await _read(client, key)
     encoded = (base64.b64encode(part).decode() for part in self_signed("flumi-manager"))

@@ -1,4 +1,4 @@
-"""The workspace pod for a Stack. Pure: it reads no Secret, and only refers to them."""
+"""Builds the workspace pod of a Stack. This is pure: it refers to Secrets but reads none."""
 
 import hashlib
 import posixpath
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from agent import lock_report
 from agent.fetch.limits import LIMIT_VARIABLES
+from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import Metadata, ResourceRef, StackSpec
-from controllers.stack.outcomes import Stalled
 from controllers.stack.record import STACKS, Stack
+from controllers.stack.sources.source import Source
 from controllers.stack.workspace.merging import merge
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, owner_reference
@@ -23,20 +24,20 @@ FETCHES = "pulumi.com/workspace-fetches"
 _SHARE = "/share"
 _IDENTITY_FILE = f"{_SHARE}/.identity.pem"
 _COPY = f"{_SHARE}/agent"
-# With the copy's own loader and libraries, so that any Linux image will do.
+# The copied agent runs with its own loader and libraries, so it works in any Linux image.
 _COPIED_AGENT = (
     *(f"{_COPY}/lib/ld.so", "--library-path", f"{_COPY}/lib"),
     *(f"{_COPY}/bin/python", "-m", "flumi"),
 )
 _REPORT_FILE = "/dev/termination-log"
-# A volume with nothing but a name is an emptyDir too.
+# A volume with only these keys is deleted with the pod. One with only a name is an emptyDir.
 _TRANSIENT_VOLUME = {"name", "emptyDir", "ephemeral"}
 _USER = 1000
 
 
 @dataclass(frozen=True)
 class PodSettings:
-    """What the manager brings to every pod."""
+    """The manager's own settings, which are the same for every pod."""
 
     image: str
     pull_policy: str
@@ -46,32 +47,41 @@ class PodSettings:
     own_accounts: frozenset[ObjectKey]
 
 
+@dataclass(frozen=True)
+class InvalidSpec:
+    message: str
+
+
 def pod_key(stack: Stack) -> ObjectKey:
-    """One name for each Stack, so that the API server itself rules out a second pod."""
+    """A Stack's pods all have one name, so the API server itself refuses a second pod."""
     stem = stack.key.name.replace(".", "-")[:40].rstrip("-")
     return stack.key._replace(name=f"{stem}-workspace-{_hash(stack.uid.encode())}")
 
 
 def value_path(kind: str, name: str, key: str = "") -> str:
-    """Where a mounted value is, from the agent's working directory."""
+    """Return the path of a mounted value, relative to the agent's working directory."""
     return posixpath.join(f"{kind}s", name, key).rstrip("/")
 
 
-def build_pod(stack: Stack, spec: StackSpec, fetch: list[str], settings: PodSettings) -> Json:
-    """`fetch` are the arguments of `agent init`, which only say what a new pod starts with."""
+def build_pod(
+    stack: Stack, spec: StackSpec, source: Source | ProjectInfo, settings: PodSettings
+) -> Json | InvalidSpec:
+    """The pod fetches `source` when it starts. Later sources are loaded into the running pod."""
     try:
         pod = _pod_spec(spec, settings)
-        _check_privileges(pod, stack.key.namespace, settings)
+        problem = _privilege_problem(pod, stack.key.namespace, settings)
     except (AttributeError, LookupError, TypeError):
         problem = "spec.workspaceTemplate is malformed: is a list entry's name missing?"
-        raise Stalled("SpecInvalid", problem) from None
+    if problem:
+        return InvalidSpec(problem)
+    fetch = _fetch_arguments(source)
     template = spec.workspace.pod_template
     given = [
         spec.workspace_template and spec.workspace_template.metadata,
         template and template.metadata,
     ]
     labels, annotations = _combined([metadata for metadata in given if metadata])
-    # A reconciliation request gets a fresh pod, and so fresh credentials.
+    # The request is in the hash, so that a request gets a fresh pod and fresh credentials.
     fingerprint = _hash(compact_json([pod, labels, annotations, stack.request]))
     _container(pod, FETCH)["args"] = list(map(_verbatim, fetch))
     return {
@@ -90,7 +100,10 @@ def build_pod(stack: Stack, spec: StackSpec, fetch: list[str], settings: PodSett
 
 
 def claim_under(pod: Json, backend: str) -> str | None:
-    """The claim that a file:// backend is on, since equal paths on two claims are two backends."""
+    """Name the PersistentVolumeClaim that holds a file:// backend.
+
+    The same path on two different claims is two different backends.
+    """
     folder = backend.removeprefix("file://").partition("?")[0] + "/"
     mounts = _container(pod["spec"], MAIN)["volumeMounts"]
     holding = [mount for mount in mounts if folder.startswith(mount["mountPath"].rstrip("/") + "/")]
@@ -100,6 +113,12 @@ def claim_under(pod: Json, backend: str) -> str | None:
         place = (pod["metadata"]["namespace"], claim["claimName"], mount.get("subPath"))
         return "/".join(filter(None, place))
     return None
+
+
+def _fetch_arguments(source: Source | ProjectInfo) -> list[str]:
+    if isinstance(source, Source):
+        return [f"--flux-url={source.url}", f"--flux-digest={source.digest}"]
+    return [f"--project-name={source.name}", f"--project-runtime={source.runtime}"]
 
 
 def _pod_spec(spec: StackSpec, settings: PodSettings) -> Json:
@@ -123,12 +142,12 @@ def _pod_spec(spec: StackSpec, settings: PodSettings) -> Json:
         ],
         "containers": [_main_container(spec, settings)],
     }
-    # The first fetch and the later ones are in two containers, and must have the same limits.
+    # An init container does the first fetch and the agent does the rest. Both get the same limits.
     limits = [e for e in _container(pod, MAIN)["env"] if e["name"] in LIMIT_VARIABLES]
     _container(pod, FETCH)["env"] = limits
     template = workspace.pod_template
     merged: Json = merge(pod, (template and template.spec) or {})
-    # The end of a run's process must stay on record, so nothing may restart it.
+    # A restart would erase the report of how the container ended, which shows that Pulumi is dead.
     merged["restartPolicy"] = "Never"
     _mount_values(merged, spec)
     _complete_commands(merged, spec, settings)
@@ -182,7 +201,7 @@ def _main_container(spec: StackSpec, settings: PodSettings) -> Json:
     container: Json = merge(_built_in(MAIN, settings, "serve"), ours)
     if workspace.image or workspace.image_pull_policy:
         container = merge(container, {"imagePullPolicy": workspace.image_pull_policy})
-    if (workspace.resources or {}).get("limits"):  # Our requests might exceed them.
+    if (workspace.resources or {}).get("limits"):  # The default requests might exceed those limits.
         del container["resources"]
     return dict(merge(container, {key: value for key, value in theirs.items() if value}))
 
@@ -198,8 +217,8 @@ def _mount_values(pod: Json, spec: StackSpec) -> None:
     main = _container(pod, MAIN)
     secrets = {ref.secret.name for ref in (spec.secrets_ref or {}).values() if ref.secret}
     config_maps = {reference.name for reference in (spec.config_ref or {}).values()}
-    # Optional, because a kubelet waits for a missing volume without saying so in the pod's status.
-    # The agent names what it cannot read.
+    # The volumes are optional, because a kubelet waits for a missing volume without saying so in
+    # the pod's status. The agent reports the value that it cannot read instead.
     sources = [
         ("secret", name, {"secretName": name}) for name in sorted(secrets | _env_secrets(main))
     ]
@@ -212,7 +231,7 @@ def _mount_values(pod: Json, spec: StackSpec) -> None:
 
 
 def _env_secrets(container: Json) -> set[str]:
-    """These are mounted too, so that the agent can redact values whose names we cannot know."""
+    """These Secrets are also mounted, so that the agent can learn their values and mask them."""
     return {e["secretRef"]["name"] for e in container.get("envFrom", ()) if "secretRef" in e}
 
 
@@ -242,16 +261,16 @@ def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> Non
     ]
 
 
-def _check_privileges(pod: Json, namespace: str, settings: PodSettings) -> None:
+def _privilege_problem(pod: Json, namespace: str, settings: PodSettings) -> str | None:
     for field in ("serviceAccountName", "serviceAccount"):
         if ObjectKey(namespace, pod.get(field, "")) in settings.own_accounts:
-            problem = f"{pod[field]} is the manager's own service account: name another"
-            raise Stalled("SpecInvalid", problem)
+            return f"{pod[field]} is the manager's own service account, so a Stack may not use it"
     if not pod["serviceAccountName"]:
-        raise Stalled("SpecInvalid", "the pod template's serviceAccountName is empty")
+        return "the pod template's serviceAccountName is empty"
     secret = settings.identity_secret
     if namespace == secret.namespace and compact_json(secret.name) in compact_json(pod):
-        raise Stalled("SpecInvalid", f"the Secret {secret.name} is the manager's own")
+        return f"the Secret {secret.name} is the manager's own, so a Stack may not use it"
+    return None
 
 
 def _container(pod: Json, name: str) -> Json:
@@ -267,7 +286,7 @@ def _combined(given: list[Metadata]) -> tuple[Json, Json]:
 
 
 def _verbatim(text: str) -> str:
-    return text.replace("$", "$$")  # Or the kubelet would expand $(NAME).
+    return text.replace("$", "$$")  # Otherwise the kubelet would expand $(NAME).
 
 
 def _hash(content: bytes) -> str:

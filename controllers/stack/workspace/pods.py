@@ -1,14 +1,22 @@
-"""What a workspace pod's status means."""
+"""A workspace pod as the manager holds it in memory, and what its status means."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from agent import lock_report
 from controllers.stack.workspace.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
-from kube import conditions
 from kube.objects import Json, ObjectKey, epoch_of
+from kube.schema import Model, optional
 
 _JUST_STARTING = ("ContainerCreating", "PodInitializing")
-_ROUTINE_ENDS = ("}", "CERTIFICATE-----")  # Of a log entry, and of bootstrap's report.
+# A last line that ends like this is an ordinary log entry, or bootstrap's certificate.
+_ROUTINE_ENDS = ("}", "CERTIFICATE-----")
+
+
+class AgentAddress(NamedTuple):
+    pod_uid: str
+    host: str
+    certificate: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,27 +28,30 @@ class Pod:
     created_at: float
     deleting: bool
     fingerprint: str
+    """A hash of the pod's spec. A pod with another hash than the Stack needs is replaced."""
     fetches: str
-    address: str
-    """Empty until the agent's container runs."""
-    certificate: str
-    obstacle: str
-    """Why it cannot start for now."""
-    ending: str
-    """How it ended, if it has."""
-    agent_is_dead: bool
-    """The node has reported the end of the container, and so of every process in it."""
-    lock_holder: str
-    """The Pulumi that died with it, if any."""
+    """A hash of the artifact that the pod fetches when it starts."""
+    address: str = ""
+    """The pod's IP address. It is empty until the agent's container runs."""
+    certificate: str = ""
+    obstacle: str = ""
+    """Why the pod cannot start at the moment."""
+    ending: str = ""
+    """How the pod ended, if it has."""
+    agent_is_dead: bool = False
+    """The node has reported the end of the agent's container, and so of every process in it."""
+    lock_holder: str = ""
+    """The Pulumi process that died with the container, if there was one."""
 
     @classmethod
     def from_object(cls, obj: Json) -> "Pod":
-        metadata, status, key = obj["metadata"], obj.get("status") or {}, ObjectKey.of(obj)
+        metadata, key = obj["metadata"], ObjectKey.of(obj)
         annotations = metadata.get("annotations") or {}
-        containers = status.get("initContainerStatuses", []) + status.get("containerStatuses", [])
-        states = {container["name"]: container.get("state", {}) for container in containers}
-        main = states.get(MAIN, {})
-        death = main.get("terminated")
+        status = _PodStatus.model_validate(obj.get("status") or {})
+        containers = (*status.init_container_statuses, *status.container_statuses)
+        states = {container.name: container.state for container in containers}
+        main, bootstrap = states.get(MAIN, _State()), states.get(BOOTSTRAP, _State())
+        death = main.terminated
         return cls(
             key=key,
             version=int(metadata["resourceVersion"]),
@@ -50,39 +61,73 @@ class Pod:
             deleting="deletionTimestamp" in metadata,
             fingerprint=annotations.get(FINGERPRINT, ""),
             fetches=annotations.get(FETCHES, ""),
-            address=status.get("podIP", "") if "running" in main else "",
-            certificate=states.get(BOOTSTRAP, {}).get("terminated", {}).get("message", ""),
+            address=status.pod_ip or "" if main.running is not None else "",
+            certificate=bootstrap.terminated.message if bootstrap.terminated else "",
             obstacle=_obstacle(status, states),
-            ending=_ending(status, states),
-            agent_is_dead=bool(death) and death.get("reason") != "ContainerStatusUnknown",
-            lock_holder=lock_report.holder_in((death or {}).get("message", "")),
+            ending=_ending(status, states) if death or status.phase in _ENDED else "",
+            agent_is_dead=death is not None and death.reason != "ContainerStatusUnknown",
+            lock_holder=lock_report.holder_in(death.message) if death else "",
         )
 
+    @property
+    def agent(self) -> AgentAddress:
+        return AgentAddress(self.uid, self.address, self.certificate)
 
-def _obstacle(status: Json, states: dict[str, Json]) -> str:
-    if (scheduled := conditions.find(status, "PodScheduled")).get("status") == "False":
-        return f"{scheduled.get('reason')}: {scheduled.get('message')}"
+
+_ENDED = ("Failed", "Succeeded")
+
+
+class _Cause(Model):
+    reason: str = ""
+    message: str = ""
+
+
+class _Termination(_Cause):
+    exit_code: int = 0
+
+
+class _State(Model):
+    waiting: _Cause | None = None
+    running: Json | None = None
+    terminated: _Termination | None = None
+
+
+class _Container(Model):
+    name: str
+    state: _State = _State.model_construct()
+
+
+class _Condition(_Cause):
+    type: str = ""
+    status: str = ""
+
+
+class _PodStatus(_Cause):
+    phase: str = ""
+    pod_ip: str | None = optional("The pod's IP address.", alias="podIP")
+    conditions: tuple[_Condition, ...] = ()
+    init_container_statuses: tuple[_Container, ...] = ()
+    container_statuses: tuple[_Container, ...] = ()
+
+
+def _obstacle(status: _PodStatus, states: dict[str, _State]) -> str:
+    for condition in status.conditions:
+        if (condition.type, condition.status) == ("PodScheduled", "False"):
+            return f"{condition.reason}: {condition.message}"
     for name, state in states.items():
-        waiting = state.get("waiting", {})
-        if waiting.get("reason") not in (None, *_JUST_STARTING):
-            return f"container {name}: {waiting['reason']}: {waiting.get('message', '')}"
+        if state.waiting and state.waiting.reason not in ("", *_JUST_STARTING):
+            return f"container {name}: {state.waiting.reason}: {state.waiting.message}"
     return ""
 
 
-def _ending(status: Json, states: dict[str, Json]) -> str:
-    if status.get("phase") not in ("Failed", "Succeeded") and "terminated" not in states.get(
-        MAIN, ()
-    ):
-        return ""
-    if status.get("reason"):
-        return f"{status['reason']}: {status.get('message', '')}"
+def _ending(status: _PodStatus, states: dict[str, _State]) -> str:
+    if status.reason:
+        return f"{status.reason}: {status.message}"
     for name, state in states.items():
-        end = state.get("terminated")
-        if end and (end["exitCode"] or name == MAIN):
-            last_line = end.get("message", "").strip().rpartition("\n")[2]
+        end = state.terminated
+        if end and (end.exit_code or name == MAIN):
+            last_line = end.message.strip().rpartition("\n")[2]
             is_routine = last_line.endswith(_ROUTINE_ENDS) or lock_report.holder_in(last_line)
             words = f": {last_line}" if last_line and not is_routine else ""
-            return (
-                f"container {name} ended with status {end['exitCode']} ({end.get('reason')}){words}"
-            )
+            return f"container {name} ended with status {end.exit_code} ({end.reason}){words}"
     return "it has ended"

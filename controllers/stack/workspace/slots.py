@@ -1,50 +1,103 @@
-"""Bounds the number of workspace pods, and decides who is next."""
+"""Bounds the number of workspace pods, and decides which Stack gets the next one.
+
+A free slot goes to the namespace with the fewest pods, and there to the Stack that has waited
+longest. Nothing here does I/O.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 
+from controllers.stack.rules.decision import PodNeed
+from controllers.stack.rules.observation import Capacity
 from controllers.stack.workspace.pods import Pod
 from kube.objects import ObjectKey
 
 
 class Slots:
-    """A free slot goes to the namespace with the fewest pods, and there to the longest waiting."""
-
-    def __init__(self, limit: int, pods: Callable[[], Collection[Pod]]) -> None:
+    def __init__(
+        self, limit: int, pods: Collection[Pod], wake: Callable[[ObjectKey], None]
+    ) -> None:
+        """`pods` is a live view of the workspace pods."""
         self.limit = limit
-        self.waiting: dict[ObjectKey, None] = {}
-        self.taken: set[ObjectKey] = set()
-        """By Stacks whose pod is being created."""
-        self.leaving: set[ObjectKey] = set()
-        """Stacks whose pod is being deleted."""
-        self.idle: dict[ObjectKey, bool] = {}
-        """Stacks that have a pod and no use for it, and whether they ask to retain it."""
         self._pods = pods
+        self._wake = wake
+        self._queue: dict[ObjectKey, None] = {}
+        self._idle: dict[ObjectKey, PodNeed] = {}
+        self._creating: set[ObjectKey] = set()
+        self._deleting: set[ObjectKey] = set()
 
-    def take(self, key: ObjectKey) -> bool:
-        self.waiting.setdefault(key)
-        if key not in self.next_in_line():
-            return False
-        del self.waiting[key]
-        self.taken.add(key)
-        return True
+    def capacity_for(self, key: ObjectKey) -> Capacity:
+        if not self._queue:
+            return Capacity(self.limit, len(self._holders()) < self.limit)
+        others_idle = any(k != key and need is PodNeed.IDLE for k, need in self._idle.items())
+        return Capacity(self.limit, self.has_turn(key), self._is_short(), others_idle)
 
-    def next_in_line(self) -> list[ObjectKey]:
-        holders = [pod.stack for pod in self._pods()]
-        holders += self.taken.difference(holders)
-        held = Counter(key.namespace for key in holders)
-        line, chosen = list(self.waiting), []
-        for _ in range(min(self.limit - len(holders), len(line))):
-            chosen.append(min(line, key=lambda key: held[key.namespace]))
-            line.remove(chosen[-1])
+    def has_turn(self, key: ObjectKey) -> bool:
+        """A Stack that is not in the queue is judged as if it joined now."""
+        return key in self._next_in(self._queue | {key: None})
+
+    def note_need(self, key: ObjectKey, need: PodNeed) -> None:
+        if need is PodNeed.UNCHANGED:
+            return
+        before = (key in self._queue, self._idle.pop(key, None))
+        if need is PodNeed.QUEUED:
+            self._queue.setdefault(key)
+        else:
+            self._queue.pop(key, None)
+        if need in (PodNeed.IDLE, PodNeed.IDLE_RETAINED):
+            self._idle[key] = need
+        if before != (key in self._queue, self._idle.get(key)):
+            self.wake_queue()
+
+    def forget(self, key: ObjectKey) -> None:
+        self.note_need(key, PodNeed.NONE)
+
+    @contextmanager
+    def creating(self, key: ObjectKey) -> Iterator[None]:
+        """Hold a slot for the Stack until its new pod is in the cache."""
+        self._queue.pop(key, None)
+        self._creating.add(key)
+        try:
+            yield
+        finally:
+            self._creating.remove(key)
+            self.wake_queue()
+
+    @contextmanager
+    def deleting(self, key: ObjectKey) -> Iterator[None]:
+        """Count the Stack's pod as leaving, so that no second idle pod gives way for one slot."""
+        self._idle.pop(key, None)
+        self._deleting.add(key)
+        try:
+            yield
+        finally:
+            self._deleting.remove(key)
+        self.wake_queue()
+
+    def wake_queue(self) -> None:
+        """Wake the Stacks whose turn has come, and those whose idle pod may have to give way."""
+        if self._queue:
+            for key in (*self._next_in(self._queue), *(self._idle if self._is_short() else ())):
+                self._wake(key)
+
+    def _holders(self) -> list[ObjectKey]:
+        holders = [pod.stack for pod in self._pods]
+        return holders + list(self._creating.difference(holders))
+
+    def _next_in(self, queue: Collection[ObjectKey]) -> Collection[ObjectKey]:
+        holders = self._holders()
+        free = self.limit - len(holders)
+        if free >= len(queue):
+            return queue
+        held, waiting, chosen = Counter(key.namespace for key in holders), list(queue), []
+        for _ in range(free):
+            chosen.append(min(waiting, key=lambda key: held[key.namespace]))
+            waiting.remove(chosen[-1])
             held[chosen[-1].namespace] += 1
         return chosen
 
-    def are_short(self) -> bool:
-        """Whether someone would still be waiting once the pods that are going have gone."""
-        staying = {pod.stack for pod in self._pods() if not pod.deleting} - self.leaving
-        return bool(self.waiting) and len(staying | self.taken) + len(self.waiting) > self.limit
-
-    def must_yield(self, key: ObjectKey) -> bool:
-        """For an idle pod. One that is retained goes only when no other can."""
-        return self.are_short() and (not self.idle[key] or all(self.idle.values()))
+    def _is_short(self) -> bool:
+        """Tell whether a Stack would still be waiting after the pods being deleted have gone."""
+        staying = {pod.stack for pod in self._pods if not pod.deleting} - self._deleting
+        return len(staying | self._creating) + len(self._queue) > self.limit

@@ -1,0 +1,237 @@
+"""Every reason that a Stack can report, and what follows from each.
+
+A test holds docs/troubleshooting.md equal to this table.
+"""
+
+from enum import Enum, StrEnum
+from typing import NamedTuple
+
+from kube.conditions import READY, RECONCILING, STALLED
+
+FAILURES_BEFORE_STALL = 4
+
+
+class Reason(StrEnum):
+    PROCESSING_COMPLETED = "ProcessingCompleted"
+    NOT_READY_IN_PROGRESS = "NotReadyInProgress"
+    NOT_READY_STALLED = "NotReadyStalled"
+    SUSPENDED = "Suspended"
+    STACK_PROCESSING = "StackProcessing"
+    RETRYING_AFTER_FAILURE = "RetryingAfterFailure"
+    PREVIEW_FAILED = "PreviewFailed"
+    PREREQUISITE_NOT_SATISFIED = "PrerequisiteNotSatisfied"
+    SPEC_INVALID = "SpecInvalid"
+    SOURCE_UNAVAILABLE = "SourceUnavailable"
+    WORKSPACE_FAILED = "WorkspaceFailed"
+    UPDATE_FAILED = "UpdateFailed"
+    UPDATE_CONFLICT = "UpdateConflict"
+    EMPTY_PROGRAM = "EmptyProgram"
+    EPHEMERAL_BACKEND = "EphemeralBackend"
+    IDENTITY_CHANGED = "IdentityChanged"
+    IDENTITY_CONFLICT = "IdentityConflict"
+    STACK_NOT_FOUND = "StackNotFound"
+    PULUMI_VERSION_TOO_LOW = "PulumiVersionTooLow"
+    OUTPUTS_NOT_WRITTEN = "OutputsNotWritten"
+    PREREQUISITE_CYCLE = "PrerequisiteCycle"
+    NAMESPACE_TERMINATING = "NamespaceTerminating"
+    CRD_OUTDATED = "CrdOutdated"
+    PERMISSION_DENIED = "PermissionDenied"
+    POD_LOST = "PodLost"
+    TIMEOUT = "Timeout"
+
+
+class EventReason(StrEnum):
+    UPDATE_DETECTED = "StackUpdateDetected"
+    CREATED = "StackCreated"
+    DESTROYED = "StackDestroyed"
+    UPDATE_FAILURE = "StackUpdateFailure"
+    CONFIG_INVALID = "StackConfigInvalid"
+    PENDING_OPERATIONS = "PendingOperations"
+    DESTROY_SKIPPED = "DestroySkipped"
+
+
+class Retry(Enum):
+    """When the manager tries again. Each value has the words for it and the longest wait."""
+
+    NOT_NEEDED = ("", None)
+    WHEN_MENDED = ("When the cause is gone", None)
+    WHEN_ASKED = ("After an edit, a new revision or `flumi reconcile`", None)
+    WITH_BACKOFF = ("With backoff", float("inf"))
+    EVERY_MINUTE = ("At least every minute", 60)
+    EVERY_FIVE_MINUTES = ("At least every five minutes", 300)
+
+    def __init__(self, words: str, longest_wait: float | None) -> None:
+        self.words = words
+        self.longest_wait = longest_wait
+
+
+class Row(NamedTuple):
+    condition: str | None
+    """The condition that shows the reason. With None, only status.lastUpdate shows it."""
+    retry: Retry
+    meaning: str
+    advice: str = ""
+    stalls_after: int = 1
+    """How many failed attempts in a row stall the Stack, if an attempt fails for this reason."""
+
+
+REASONS: dict[Reason, Row] = {
+    Reason.PROCESSING_COMPLETED: Row(
+        READY, Retry.NOT_NEEDED, "The last run succeeded, and no other run is due."
+    ),
+    Reason.NOT_READY_IN_PROGRESS: Row(
+        READY, Retry.NOT_NEEDED, "The `Reconciling` condition has the cause."
+    ),
+    Reason.NOT_READY_STALLED: Row(
+        READY, Retry.NOT_NEEDED, "The `Stalled` condition has the cause."
+    ),
+    Reason.SUSPENDED: Row(
+        READY,
+        Retry.NOT_NEEDED,
+        "`spec.suspend` holds back a run that is due, which may be a destroy.",
+        "Run `flumi resume`.",
+    ),
+    Reason.STACK_PROCESSING: Row(
+        RECONCILING,
+        Retry.WHEN_MENDED,
+        "The manager is waiting for the source, a workspace pod or a run. The message says which.",
+        "If it stays at `connecting to pod`, let the manager reach the pod on port 50051. If a"
+        " run's pod `does not answer` for a long time, delete the pod. If no workspace becomes"
+        " free, raise `--max-workspaces`.",
+    ),
+    Reason.RETRYING_AFTER_FAILURE: Row(
+        RECONCILING,
+        Retry.WITH_BACKOFF,
+        "An update or a destroy failed. The message has the error and the next attempt's time.",
+        "Fix the cause. An edit or `flumi reconcile` starts a run at once. If a download times"
+        " out, check the [NetworkPolicies](install.md#reaching-fluxs-sources).",
+    ),
+    Reason.PREVIEW_FAILED: Row(
+        RECONCILING,
+        Retry.WITH_BACKOFF,
+        "A preview failed.",
+        "Do the same as for `RetryingAfterFailure`.",
+    ),
+    Reason.PREREQUISITE_NOT_SATISFIED: Row(
+        RECONCILING,
+        Retry.WHEN_MENDED,
+        "A prerequisite is missing or not ready, or its last success is too old.",
+        "Look at the Stack that the message names.",
+    ),
+    Reason.SPEC_INVALID: Row(
+        STALLED,
+        Retry.WHEN_MENDED,
+        "The spec has an unknown, unsupported or forbidden field or value.",
+        "Correct the field that the message names.",
+    ),
+    Reason.SOURCE_UNAVAILABLE: Row(
+        STALLED,
+        Retry.WHEN_MENDED,
+        "The source is missing, stalled or unreadable, or its CRD is not installed.",
+        "Fix the source.",
+    ),
+    Reason.WORKSPACE_FAILED: Row(
+        STALLED,
+        Retry.WITH_BACKOFF,
+        "The workspace pod cannot be created or started.",
+        "Check the image, Secrets, quotas and Pod Security. `kubectl describe pod` shows the"
+        " kubelet's events.",
+    ),
+    Reason.UPDATE_FAILED: Row(
+        STALLED,
+        Retry.WITH_BACKOFF,
+        "Four or more attempts in a row have failed.",
+        "Do the same as for `RetryingAfterFailure`.",
+        stalls_after=FAILURES_BEFORE_STALL,
+    ),
+    Reason.UPDATE_CONFLICT: Row(
+        STALLED,
+        Retry.EVERY_MINUTE,
+        "Another process holds the Pulumi stack's lock. The message names it.",
+        "Wait for it. If you are sure that it is dead, run `pulumi cancel`.",
+    ),
+    Reason.EMPTY_PROGRAM: Row(
+        STALLED,
+        Retry.WHEN_ASKED,
+        "The program has no resources, so an update would delete all that is deployed.",
+        "Restore the resources. If you mean to delete them, set `allowEmpty`.",
+    ),
+    Reason.EPHEMERAL_BACKEND: Row(
+        STALLED,
+        Retry.WHEN_ASKED,
+        "The `file://` backend is on storage that is deleted with the pod.",
+        "Use an object store, or mount a PersistentVolumeClaim with `podTemplate`.",
+    ),
+    Reason.IDENTITY_CHANGED: Row(
+        STALLED,
+        Retry.WHEN_ASKED,
+        "The project, backend or stack name differs from the one that this Stack deployed.",
+        "Change it back. To move on purpose, turn `destroyOnFinalize` off, delete the Stack and"
+        " create it again.",
+    ),
+    Reason.IDENTITY_CONFLICT: Row(
+        STALLED,
+        Retry.EVERY_FIVE_MINUTES,
+        "Another Stack already manages the same Pulumi stack.",
+        "Change `spec.stack` in one of them. If they are in two organizations, write both as"
+        " `ORG/NAME`.",
+    ),
+    Reason.STACK_NOT_FOUND: Row(
+        STALLED,
+        Retry.WITH_BACKOFF,
+        "The Pulumi stack has vanished from the backend, or it never existed and"
+        " `useLocalStackOnly` is set.",
+        "Restore or create the stack. To finish a deletion without it, turn `destroyOnFinalize`"
+        " off.",
+    ),
+    Reason.PULUMI_VERSION_TOO_LOW: Row(
+        STALLED,
+        Retry.WITH_BACKOFF,
+        "The Pulumi in the pod's image lacks an option that the Stack uses, such as `runProgram`.",
+        "Use an image with a newer Pulumi.",
+    ),
+    Reason.OUTPUTS_NOT_WRITTEN: Row(
+        STALLED,
+        Retry.WITH_BACKOFF,
+        "The update succeeded, but the manager could not write the outputs Secret.",
+        "Grant the RBAC rule that the message names, or choose another name for the Secret.",
+    ),
+    Reason.PREREQUISITE_CYCLE: Row(
+        STALLED,
+        Retry.WHEN_MENDED,
+        "The Stack depends on itself through its prerequisites. The message shows the cycle.",
+        "Remove one of those prerequisites.",
+    ),
+    Reason.NAMESPACE_TERMINATING: Row(
+        STALLED,
+        Retry.WHEN_ASKED,
+        "The namespace is being deleted, so no pod can start there to run the destroy.",
+        "Destroy the stack with the Pulumi CLI, then turn `destroyOnFinalize` off.",
+    ),
+    Reason.CRD_OUTDATED: Row(
+        STALLED,
+        Retry.WHEN_MENDED,
+        "The Stack CRD is another operator's or an older flumi's, so it cannot record a run.",
+        "[Install](install.md) the CRDs of this version.",
+    ),
+    Reason.PERMISSION_DENIED: Row(
+        STALLED,
+        Retry.WHEN_MENDED,
+        "The manager lacks the RBAC rule that the message names.",
+        "[Grant that rule](manager.md#permissions).",
+    ),
+    Reason.POD_LOST: Row(
+        None,
+        Retry.WITH_BACKOFF,
+        "The workspace pod ended or was deleted during the run.",
+        "Check `status.pendingOperations`.",
+        stalls_after=FAILURES_BEFORE_STALL,
+    ),
+    Reason.TIMEOUT: Row(
+        None,
+        Retry.WITH_BACKOFF,
+        "The run took longer than `spec.timeout`, so the manager interrupted it.",
+        "Find out what is slow, or raise the timeout.",
+        stalls_after=FAILURES_BEFORE_STALL,
+    ),
+}

@@ -1,0 +1,143 @@
+"""Carries out the action of a decision, and keeps its result for the next observation."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from typing import assert_never
+
+import structlog
+
+from controllers.stack.installation import InstallationChecks
+from controllers.stack.memory import Memory
+from controllers.stack.record import FINALIZER, REQUEST, STACKS, Stack
+from controllers.stack.rules import actions
+from controllers.stack.rules.actions import Action, KeepWaiting, SlowAction
+from controllers.stack.rules.observation import Task
+from controllers.stack.rules.results import Answer, Denied, Result
+from controllers.stack.run import calls, outputs
+from controllers.stack.status_writer import StatusWriter
+from controllers.stack.workspace.workspaces import Workspaces
+from kube.client import Client
+from kube.errors import Forbidden, KubeError
+from kube.objects import ObjectKey
+from kube.store import Store
+
+log = structlog.get_logger()
+
+_PAUSE_AFTER_FAULT_SECONDS = 5
+
+
+class Actor:
+    def __init__(
+        self,
+        client: Client,
+        stacks: Store[Stack],
+        workspaces: Workspaces,
+        installation: InstallationChecks,
+        writer: StatusWriter,
+        memory: Memory,
+        wake: Callable[[ObjectKey], None],
+    ) -> None:
+        self._client = client
+        self._stacks = stacks
+        self._workspaces = workspaces
+        self._installation = installation
+        self._writer = writer
+        self._memory = memory
+        self._wake = wake
+        self._background: dict[ObjectKey, asyncio.Task[None]] = {}
+
+    async def act(self, stack: Stack, action: Action | KeepWaiting | None) -> None:
+        """If a quick action raises, the last result is kept, so the next pass can try again."""
+        if isinstance(action, KeepWaiting):
+            return
+        if self.cancel(stack.key) or action is None:
+            self._memory.set_task(stack, None)
+        if isinstance(action, SlowAction):
+            self._memory.set_task(stack, Task(action))
+            name = f"{type(action).__name__} for {stack.key}"
+            work = self._act_in_background(stack, action)
+            self._background[stack.key] = asyncio.create_task(work, name=name)
+        elif action is not None:
+            self._memory.set_task(stack, Task(action, await self._result_of(stack, action)))
+            self._wake(stack.key)
+
+    def cancel(self, key: ObjectKey) -> bool:
+        """Cancel the Stack's slow action, and tell whether one was under way."""
+        task = self._background.pop(key, None)
+        return task is not None and task.cancel()
+
+    def close(self) -> None:
+        for key in list(self._background):
+            self.cancel(key)
+
+    async def _act_in_background(self, stack: Stack, action: SlowAction) -> None:
+        ended = None
+        try:
+            ended = Task(action, await self._result_of(stack, action))
+        except Exception as error:
+            about = {"object": str(stack.key), "error": str(error)}
+            is_bug = not isinstance(error, KubeError)
+            log.error("a call to an agent failed; it will be retried", **about, exc_info=is_bug)
+            await asyncio.sleep(_PAUSE_AFTER_FAULT_SECONDS)
+        del self._background[stack.key]
+        self._memory.set_task(stack, ended)
+        self._wake(stack.key)
+
+    async def _result_of(self, stack: Stack, action: Action) -> Result:
+        try:
+            return await self._perform(stack, action) or Answer.DONE
+        except Forbidden as error:
+            log.warning("the manager lacks a permission", object=str(stack.key), error=str(error))
+            return Denied(str(error))
+
+    async def _perform(self, stack: Stack, action: Action) -> Result | None:
+        connections = self._workspaces.connections
+        match action:
+            case actions.AddFinalizer():
+                await self._set_finalizers(stack, (*stack.finalizers, FINALIZER))
+            case actions.Release():
+                await self._release(stack, action)
+            case actions.CheckInstallation():
+                await self._installation.check(stack)
+            case actions.AskToRun(prerequisite, request):
+                await self._set_request(prerequisite, request)
+            case actions.CreatePod(manifest):
+                return await self._workspaces.create(stack, manifest)
+            case actions.DeletePod(_, pod):
+                await self._workspaces.delete(pod)
+            case actions.ReadPod():
+                await self._workspaces.refresh_pod_of(stack)
+            case actions.WriteOutputs():
+                return await outputs.write(self._client, stack, action)
+            case actions.Connect(agent):
+                return await connections.reach(agent)
+            case actions.LoadProject():
+                return await calls.load_project(connections, action)
+            case actions.SelectStack():
+                return await calls.select_stack(connections, action)
+            case actions.StartRun():
+                return await calls.start_run(connections, action)
+            case actions.GetRun() | actions.WaitForRun() | actions.CancelRun():
+                return await calls.ask_about_run(connections, action)
+            case _:
+                assert_never(action)
+        return None
+
+    async def _release(self, stack: Stack, action: actions.Release) -> None:
+        if pod := self._workspaces.pod_of(stack):
+            await self._workspaces.delete(pod)
+        await self._set_finalizers(stack, tuple(f for f in stack.finalizers if f != FINALIZER))
+        if action.event:
+            self._writer.send_event(stack, action.event)
+
+    async def _set_finalizers(self, stack: Stack, finalizers: tuple[str, ...]) -> None:
+        fields = {"/metadata/finalizers": finalizers}
+        version = await self._client.patch(STACKS, stack.key, stack.version, fields)
+        self._stacks.observe(replace(stack, version=version, finalizers=finalizers))
+
+    async def _set_request(self, stack: Stack, request: str) -> None:
+        path = "/metadata/annotations"
+        one_key = {f"{path}/{REQUEST.replace('/', '~1')}": request}
+        fields = one_key if stack.has_annotations else {path: {REQUEST: request}}
+        await self._client.patch(STACKS, stack.key, stack.version, fields)

@@ -1,0 +1,86 @@
+"""Checks on how flumi is installed: whether its CRD fits and stays, and who the manager is."""
+
+from dataclasses import dataclass
+
+from controllers.stack.record import STACKS, Stack
+from controllers.stack.rules.deletion import DISCOVERY_LAG_SECONDS
+from controllers.stack.rules.observation import Crd, Installation
+from controllers.stack.workspace import credentials
+from controllers.stack.workspace.pod_spec import PodSettings
+from controllers.stack.workspace.pods import Pod
+from kube.certificates import Identity
+from kube.client import Client
+from kube.discovery import describe
+from kube.errors import Forbidden
+from kube.informer import Informer
+from kube.objects import ObjectKey, Resource
+
+CRDS = Resource(
+    "apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition"
+)
+
+
+@dataclass(frozen=True)
+class WorkspaceSettings:
+    image: str
+    pull_policy: str
+    fetch_limits: dict[str, str]
+    idle_seconds: float
+    limit: int
+    home_namespace: str
+    named_account: ObjectKey | None
+    address_override: str | None
+
+
+class InstallationChecks:
+    def __init__(self, client: Client, settings: WorkspaceSettings, pods: Informer[Pod]) -> None:
+        self._client = client
+        self._settings = settings
+        self._pods = pods
+        self._identity: Identity | None = None
+        self._pod_settings: PodSettings | None = None
+
+    def observe(self) -> Installation:
+        pods = self._pods
+        idle_seconds = self._settings.idle_seconds
+        return Installation(self._pod_settings, idle_seconds, pods.synced.is_set(), pods.problem)
+
+    async def check(self, stack: Stack) -> None:
+        """Raise UnknownField if the CRD cannot record a run, so that no pod starts in vain."""
+        await self._client.try_status(STACKS, stack.key, {"history": []})
+        settings, identity = self._settings, await self.identity()
+        accounts = (await credentials.own_account(self._client), settings.named_account)
+        self._pod_settings = PodSettings(
+            image=settings.image,
+            pull_policy=settings.pull_policy,
+            fetch_limits=settings.fetch_limits,
+            certificate=identity.certificate.decode(),
+            identity_secret=self._identity_secret(),
+            own_accounts=frozenset(filter(None, accounts)),
+        )
+
+    def require_new_check(self) -> None:
+        self._pod_settings = None
+
+    async def identity(self) -> Identity:
+        """Return the key and certificate with which the manager calls agents."""
+        if self._identity is None:
+            secret = self._identity_secret()
+            self._identity = await credentials.shared_identity(self._client, secret)
+        return self._identity
+
+    async def crd_state(self, deleted_at: float, now: float) -> Crd:
+        """Find out whether a Stack was deleted because its CRD is being deleted."""
+        try:
+            crd = await self._client.get(CRDS, ObjectKey("", str(STACKS)))
+            is_going = "deletionTimestamp" in crd["metadata"]
+        except Forbidden:
+            # Anyone may use discovery, where a CRD that is being deleted loses the verb "create".
+            if now < deleted_at + DISCOVERY_LAG_SECONDS:
+                return Crd.UNKNOWN
+            entry = await describe(self._client, STACKS.group, STACKS.version, STACKS.kind)
+            is_going = not entry or "create" not in entry["verbs"]
+        return Crd.BEING_DELETED if is_going else Crd.STAYING
+
+    def _identity_secret(self) -> ObjectKey:
+        return ObjectKey(self._settings.home_namespace, credentials.IDENTITY_SECRET)

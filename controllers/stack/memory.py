@@ -1,0 +1,52 @@
+"""What the leader remembers between two passes over a Stack. Nothing here does I/O.
+
+A new leader starts with none of it, so losing it may cost time but must never cost safety.
+"""
+
+from typing import NamedTuple
+
+from controllers.api.stack import Identity
+from controllers.stack.record import Stack
+from controllers.stack.rules.decision import Decision
+from controllers.stack.rules.observation import Task
+from controllers.stack.workspace.slots import Slots
+from kube.objects import ObjectKey
+
+
+class _Claim(NamedTuple):
+    identity: Identity
+    stack_version: int
+
+
+class Memory:
+    def __init__(self, slots: Slots) -> None:
+        self.slots = slots
+        self._tasks: dict[ObjectKey, tuple[str, Task]] = {}
+        self._claims: dict[ObjectKey, _Claim] = {}
+
+    def task_of(self, stack: Stack) -> Task | None:
+        uid, task = self._tasks.get(stack.key, ("", None))
+        return task if uid == stack.uid else None  # Another uid is an earlier Stack of that name.
+
+    def set_task(self, stack: Stack, task: Task | None) -> None:
+        if task:
+            self._tasks[stack.key] = stack.uid, task
+        else:
+            self._tasks.pop(stack.key, None)
+
+    def unwritten_claims(self) -> list[tuple[ObjectKey, Identity]]:
+        return [(key, claim.identity) for key, claim in self._claims.items()]
+
+    def reserve(self, stack: Stack, decision: Decision) -> None:
+        """Call this before anything is awaited, so that the next Stack's pass sees the decision."""
+        self.slots.note_need(stack.key, decision.pod_need)
+        if decision.claim:
+            self._claims[stack.key] = _Claim(decision.claim, stack.version)
+        # A write whose reply was lost may have stored the claim. Any later version shows whether.
+        elif (claim := self._claims.get(stack.key)) and claim.stack_version < stack.version:
+            del self._claims[stack.key]
+
+    def forget(self, key: ObjectKey) -> None:
+        self._tasks.pop(key, None)
+        self._claims.pop(key, None)
+        self.slots.forget(key)

@@ -1,0 +1,97 @@
+"""Gathers an Observation from the caches, and wakes each Stack that a change concerns."""
+
+from collections.abc import Callable
+
+from controllers.api.stack import Identity
+from controllers.stack.memory import Memory
+from controllers.stack.record import Stack
+from controllers.stack.rules.actions import LoadProject
+from controllers.stack.rules.identity import as_claim
+from controllers.stack.rules.observation import Crd, Installation, Neighbours, Observation, Task
+from controllers.stack.rules.results import ProjectLoaded
+from controllers.stack.sources.source import Resolution
+from controllers.stack.workspace.pod_spec import pod_key
+from controllers.stack.workspace.pods import Pod
+from kube.objects import ObjectKey
+from kube.store import Index, Store
+
+_DEAD_PODS_KEPT = 1000
+
+
+class Observer:
+    def __init__(
+        self,
+        stacks: Store[Stack],
+        pods: Store[Pod],
+        resolve_source: Callable[[Stack], Resolution],
+        memory: Memory,
+        wake: Callable[[ObjectKey], None],
+    ) -> None:
+        self._stacks = stacks.records
+        self._pods = pods.records
+        self._resolve_source = resolve_source
+        self._memory = memory
+        self._wake = wake
+        self._by_prerequisite = Index[Stack, ObjectKey](lambda stack: stack.prerequisites)
+        self._by_claim = Index[Stack, tuple[str, str]](_claimed_names)
+        self._dead_pods: dict[str | None, Pod] = {}
+
+    def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
+        self._by_prerequisite.update(key, old, new)
+        self._by_claim.update(key, old, new)
+        for concerned in (key, *self._by_prerequisite[key], *(old.prerequisites if old else ())):
+            self._wake(concerned)
+
+    def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
+        if new and new.agent_is_dead:  # The pod may be deleted before the next pass looks at it.
+            self._dead_pods[new.uid] = new
+            if len(self._dead_pods) > _DEAD_PODS_KEPT:
+                del self._dead_pods[next(iter(self._dead_pods))]
+        for pod in filter(None, (old, new)):
+            self._wake(pod.stack)
+        if not new:
+            self._memory.slots.wake_queue()
+
+    def observe(
+        self, stack: Stack, installation: Installation, crd: Crd, now: float, chance: float
+    ) -> Observation:
+        task, run = self._memory.task_of(stack), stack.status.current_update
+        pod = self._pods.get(pod_key(stack))
+        return Observation(
+            stack=stack,
+            source=self._resolve_source(stack),
+            pod=pod,
+            dead_pod=self._dead_pods.get(run.pod_uid) if run else None,
+            task=task,
+            neighbours=self._neighbours_of(stack, task),
+            capacity=self._memory.slots.capacity_for(stack.key),
+            installation=installation,
+            crd=crd,
+            now=now,
+            chance=chance,
+        )
+
+    def _neighbours_of(self, stack: Stack, task: Task | None) -> Neighbours:
+        stacks = self._stacks
+        sources = {k: self._resolve_source(stacks[k]) for k in stack.prerequisites if k in stacks}
+        return Neighbours(
+            stacks, sources, self._by_prerequisite[stack.key], self._claims_near(task)
+        )
+
+    def _claims_near(self, task: Task | None) -> list[tuple[ObjectKey, Identity]]:
+        if task is None or not isinstance(task.action, LoadProject):
+            return []
+        if not isinstance(task.result, ProjectLoaded):
+            return []
+        names = _names(task.result.project.name, task.action.request.spec.stack)
+        stored = ((key, self._stacks[key].status.identity) for key in self._by_claim[names])
+        return [(key, claim) for key, claim in stored if claim] + self._memory.unwritten_claims()
+
+
+def _claimed_names(stack: Stack) -> list[tuple[str, str]]:
+    claim = as_claim(stack.status.identity)
+    return [_names(claim.project, claim.stack)] if claim else []
+
+
+def _names(project: str, stack_name: str) -> tuple[str, str]:
+    return project, stack_name.rpartition("/")[2]

@@ -1,0 +1,150 @@
+"""Everything that the rules can ask for. The result of an action is in the next Observation."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from controllers.api.reasons import EventReason
+from controllers.api.stack import Identity, OwnedSecret
+from controllers.stack.record import Stack
+from controllers.stack.rules.inputs import RunRequest
+from controllers.stack.rules.results import RunReport
+from controllers.stack.workspace.pods import AgentAddress, Pod
+from kube.objects import Json
+
+
+class Notice(NamedTuple):
+    """A Kubernetes Event about the Stack."""
+
+    type: Literal["Normal", "Warning"]
+    reason: EventReason
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class AddFinalizer:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """Delete the Stack's pod and remove the finalizer. Then send the Event, if there is one."""
+
+    event: Notice | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CheckInstallation:
+    """Check that the CRD can record a run, and load the credentials that every pod needs."""
+
+
+@dataclass(frozen=True, slots=True)
+class AskToRun:
+    """Set the reconciliation-request annotation of a prerequisite."""
+
+    prerequisite: Stack
+    request: str
+
+
+@dataclass(frozen=True, slots=True)
+class CreatePod:
+    manifest: Json = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class DeletePod:
+    uid: str
+    pod: Pod = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ReadPod:
+    """Read the pod of that run from the API server into the cache."""
+
+    run_name: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Connect:
+    agent: AgentAddress
+
+
+@dataclass(frozen=True, slots=True)
+class LoadProject:
+    """Fetch the source and install its dependencies. This does not touch the Pulumi stack."""
+
+    agent: AgentAddress
+    request: RunRequest
+    started_at: float
+    delay: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class SelectStack:
+    """Select the Pulumi stack and set its configuration."""
+
+    agent: AgentAddress
+    request: RunRequest
+    started_at: float
+    identity: Identity
+    program_is_empty: bool
+    create: bool
+    count_resources: bool
+
+
+@dataclass(frozen=True, slots=True)
+class StartRun:
+    agent: AgentAddress
+    run_name: str
+    request: RunRequest
+    dead_lock_holders: str
+
+
+@dataclass(frozen=True, slots=True)
+class GetRun:
+    agent: AgentAddress
+    run_name: str
+
+
+@dataclass(frozen=True, slots=True)
+class WaitForRun:
+    agent: AgentAddress
+    run_name: str
+
+
+@dataclass(frozen=True, slots=True)
+class CancelRun:
+    """Interrupt the run, and wait until Pulumi has saved its state."""
+
+    agent: AgentAddress
+    run_name: str
+
+
+@dataclass(frozen=True, slots=True)
+class WriteOutputs:
+    """Write the run's outputs to the named Secret. Delete a former Secret of another name."""
+
+    report: RunReport
+    former: OwnedSecret | None
+    secret_name: str
+
+
+@dataclass(frozen=True, slots=True)
+class KeepWaiting:
+    """Let the slow action that is under way go on. Any other decision cancels it."""
+
+
+Preparation = LoadProject | SelectStack
+SlowAction = LoadProject | SelectStack | WaitForRun | CancelRun
+"""These run in the background, so that the rules can decide again while they are under way."""
+AgentCall = SlowAction | Connect | StartRun | GetRun
+Action = (
+    AgentCall
+    | AddFinalizer
+    | Release
+    | CheckInstallation
+    | AskToRun
+    | CreatePod
+    | DeletePod
+    | ReadPod
+    | WriteOutputs
+)

@@ -1,0 +1,120 @@
+"""How the end of an attempt is recorded, and when a failed attempt is retried.
+
+An attempt may fail before Pulumi starts, as when its pod cannot be created. It is a run once the
+status names it as the current update.
+"""
+
+from dataclasses import replace
+
+from controllers.api.reasons import REASONS, EventReason, Reason
+from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, LastUpdate, PastRun, StackStatus
+from controllers.stack.rules.actions import Notice
+from controllers.stack.rules.decision import Decision, PodNeed, Progress, in_progress
+from controllers.stack.rules.inputs import Inputs
+from controllers.stack.rules.kinds import kind_named
+from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.results import Failure, RunReport
+from kube.backoff import backoff_with
+from kube.objects import timestamp
+
+HISTORY_LENGTH = 10
+MAX_MESSAGE_LENGTH = 4000
+
+_FIRST_RETRY_SECONDS = 5
+_DEFAULT_LONGEST_RETRY_SECONDS = 86_400
+_KNOWN_REASONS: dict[str | None, Reason] = {reason.value: reason for reason in Reason}
+
+
+def record_end(
+    seen: Observation,
+    status: StackStatus,
+    attempt: CurrentUpdate,
+    failure: Failure | None,
+    report: RunReport | None = None,
+) -> Decision:
+    """Move the attempt into lastUpdate and the history. The next pass decides what follows."""
+    previous, ended = status.last_update, timestamp(seen.now)
+    last = LastUpdate(
+        name=attempt.name,
+        type=attempt.type,
+        generation=attempt.generation,
+        reconcile_request=attempt.reconcile_request,
+        pod_uid=attempt.pod_uid,
+        state=SUCCEEDED,
+        last_attempted_commit=attempt.commit or "",
+        last_successful_commit=attempt.commit or "",
+        permalink=report.permalink if report else None,
+        last_resync_time=ended,
+        failures=0,
+    )
+    if failure:
+        last = _as_failed(seen, last, previous or LastUpdate(), failure)
+        event = Notice(
+            "Warning", EventReason.UPDATE_FAILURE, f"{attempt.name} failed: {failure.message}"
+        )
+    else:
+        reason = kind_named(attempt.type).event_on_success
+        event = Notice("Normal", reason, f"{attempt.name} succeeded")
+    past = PastRun(
+        name=attempt.name,
+        type=attempt.type,
+        state=last.state,
+        commit=attempt.commit,
+        start_time=attempt.start_time,
+        end_time=ended,
+        changes=report.changes if report else None,
+    )
+    history = (past, *(status.history or ()))[:HISTORY_LENGTH]
+    return Decision(
+        progress_after_failure(last) or in_progress("recording the result"),
+        replace(status, current_update=None, last_update=last, history=history),
+        (event,),
+        pod_need=PodNeed.UNCHANGED,
+    )
+
+
+def is_retried(last: LastUpdate) -> bool:
+    return REASONS[_reason_of(last)].retry.longest_wait is not None
+
+
+def progress_after_failure(last: LastUpdate) -> Progress | None:
+    if last.state != FAILED:
+        return None
+    reason, message = _reason_of(last), last.message or ""
+    if last.next_attempt_time:
+        message += f" (failure {last.failures}; next attempt at {last.next_attempt_time})"
+    row = REASONS[reason]
+    if (last.failures or 1) < row.stalls_after:
+        return Progress(kind_named(last.type).reason_while_retrying, message)
+    return Progress(reason if row.condition else Reason.UPDATE_FAILED, message)
+
+
+def _as_failed(
+    seen: Observation, last: LastUpdate, previous: LastUpdate, failure: Failure
+) -> LastUpdate:
+    is_repeat = Inputs.of_last(previous) == Inputs.of_last(last)
+    failures = (previous.failures or 0) + 1 if is_repeat else 1
+    return replace(
+        last,
+        state=FAILED,
+        reason=failure.reason.value,
+        message=failure.message[:MAX_MESSAGE_LENGTH],
+        last_successful_commit=previous.last_successful_commit or "",
+        failures=failures,
+        next_attempt_time=_next_attempt_time(seen, failure.reason, failures),
+    )
+
+
+def _next_attempt_time(seen: Observation, reason: Reason, failures: int) -> str | None:
+    longest = REASONS[reason].retry.longest_wait
+    if longest is None:
+        return None
+    chosen = seen.stack.policy.longest_backoff
+    longest = min(longest, chosen if chosen > 0 else _DEFAULT_LONGEST_RETRY_SECONDS)
+    wait = backoff_with(failures, _FIRST_RETRY_SECONDS, longest, seen.chance)
+    return timestamp(seen.now + wait + 1)  # A timestamp has whole seconds, so this rounds up.
+
+
+def _reason_of(last: LastUpdate) -> Reason:
+    """Another operator's status has no reason, and a later flumi's may have an unknown one."""
+    return _KNOWN_REASONS.get(last.reason, Reason.UPDATE_FAILED)

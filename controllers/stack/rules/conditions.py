@@ -1,0 +1,76 @@
+"""The conditions that follow from a Stack's progress."""
+
+from dataclasses import replace
+from typing import Literal
+
+from controllers.api.reasons import REASONS, EventReason, Reason
+from controllers.api.stack import TOO_LARGE, LastUpdate, StackStatus
+from controllers.stack.rules.actions import Notice
+from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
+from controllers.stack.rules.decision import Decision, Progress
+from controllers.stack.rules.kinds import kind_named
+from controllers.stack.rules.observation import Observation
+from kube.conditions import READY, RECONCILING, STALLED, Condition
+from kube.objects import timestamp
+
+# A failure's message may have the time of the next attempt after it.
+_MAX_CONDITION_LENGTH = MAX_MESSAGE_LENGTH + 100
+_NOT_READY = {RECONCILING: Reason.NOT_READY_IN_PROGRESS, STALLED: Reason.NOT_READY_STALLED}
+
+
+def with_conditions(seen: Observation, decision: Decision) -> Decision:
+    """Complete the decision's status with the conditions and with what they describe."""
+    progress, stack = decision.progress, seen.stack
+    if progress is None:
+        return decision
+    status = decision.status or stack.status
+    observed = (_conditions_for(seen, progress), stack.generation, stack.request or None)
+    if observed != (
+        status.conditions,
+        status.observed_generation,
+        status.observed_reconcile_request,
+    ):
+        status = replace(
+            status,
+            conditions=observed[0],
+            observed_generation=observed[1],
+            observed_reconcile_request=observed[2],
+        )
+    if progress.reason is Reason.SPEC_INVALID:
+        warning = Notice("Warning", EventReason.CONFIG_INVALID, progress.message)
+        return decision._replace(status=status, events=(*decision.events, warning))
+    return decision._replace(status=status)
+
+
+def progress_after_success(status: StackStatus, last: LastUpdate) -> Progress:
+    notes = [f"{kind_named(last.type).past_tense} revision {last.last_successful_commit}"]
+    if large := [key for key, value in (status.outputs or {}).items() if value == TOO_LARGE]:
+        notes.append(f"outputs too large for the status: {', '.join(sorted(large)[:5])}")
+    if pending := status.pending_operations:
+        notes.append(
+            f"{len(pending)} pending operations need checking: see status.pendingOperations"
+        )
+    return Progress(Reason.PROCESSING_COMPLETED, "; ".join(notes))
+
+
+def _conditions_for(seen: Observation, progress: Progress) -> tuple[Condition, ...]:
+    reason, message = progress.reason, progress.message[:_MAX_CONDITION_LENGTH]
+    shown_by = REASONS[reason].condition
+    if shown_by not in _NOT_READY:
+        is_ready = reason is Reason.PROCESSING_COMPLETED
+        return (_condition(seen, READY, "True" if is_ready else "False", reason, message),)
+    return (
+        _condition(seen, READY, "False", _NOT_READY[shown_by], message),
+        _condition(seen, shown_by, "True", reason, message),
+    )
+
+
+def _condition(
+    seen: Observation, kind: str, holds: Literal["True", "False"], reason: str, message: str
+) -> Condition:
+    """A condition keeps its transition time for as long as its status stays the same."""
+    before = seen.stack.status.condition(kind)
+    since = (
+        before.last_transition_time if before and before.status == holds else timestamp(seen.now)
+    )
+    return Condition(kind, holds, str(reason), message, since, seen.stack.generation)

@@ -1,0 +1,169 @@
+"""Follows the run that the status names until its result is recorded.
+
+The status is all that this needs, so a new leader can follow a run that another leader started.
+"""
+
+from dataclasses import replace
+
+from controllers.api.reasons import EventReason, Reason
+from controllers.api.stack import CurrentUpdate, StackStatus
+from controllers.stack.rules.actions import (
+    CancelRun,
+    GetRun,
+    KeepWaiting,
+    Notice,
+    ReadPod,
+    StartRun,
+    WaitForRun,
+    WriteOutputs,
+)
+from controllers.stack.rules.attempts import record_end
+from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
+from controllers.stack.rules.kinds import kind_named
+from controllers.stack.rules.observation import Observation, Task
+from controllers.stack.rules.results import Answer, Failure, OutputsWritten, RunReport, RunState
+from controllers.stack.workspace.pods import Pod
+from kube.durations import seconds
+from kube.objects import epoch_of
+
+_DEAD_HOLDERS_KEPT = 20
+_PENDING_OPERATIONS_KEPT = 20
+
+
+def follow(seen: Observation, run: CurrentUpdate) -> Decision:
+    # A final report comes first, since an agent that is shutting down cannot be asked again.
+    match seen.task:
+        case Task(_, RunReport(run.name, state) as report) if state is not RunState.RUNNING:
+            return _write_outputs(seen, run, report) or _record_report(seen, run, report, None)
+        case Task(WriteOutputs(RunReport(run.name) as report), OutputsWritten() as written):
+            return _record_report(seen, run, report, written)
+        case Task(StartRun(_, run.name), Failure() as refusal):
+            return record_end(seen, seen.stack.status, run, refusal)
+    pod = seen.pod if seen.pod and seen.pod.uid == run.pod_uid else None
+    if pod is None and seen.result_of(ReadPod(run.name)) is not Answer.DONE:
+        # The cache may lag. Ask the API server before reporting the pod as lost.
+        return ask_for(seen, ReadPod(run.name), PodNeed.IN_USE)
+    if pod is None or pod.ending:
+        return _record_loss(seen, run, pod)
+    return _ask_agent(seen, run, pod)
+
+
+def running(run: CurrentUpdate) -> Progress:
+    revision = f" of revision {run.commit}" if run.commit else ""
+    return in_progress(f"running {run.name}{revision}")
+
+
+def _ask_agent(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
+    status = seen.stack.status
+    match seen.task:
+        case Task(WaitForRun(_, run.name) | CancelRun(_, run.name), None):
+            return _wait_for_end(seen, run, pod)
+        case Task(_, RunReport(run.name) as report):
+            run = replace(run, lock_holder=report.lock_holder)
+            return _wait_for_end(seen, run, pod)._replace(
+                status=replace(status, current_update=run)
+            )
+        case Task(GetRun(_, run.name), Answer.NO_SUCH_RUN):
+            # A manager recorded the run, and stopped before it could start the run.
+            progress = in_progress(f"{run.name} did not start, so it will be started again")
+            return Decision(progress, replace(status, current_update=None), pod_need=PodNeed.IN_USE)
+        case Task(GetRun(_, run.name), Answer.NO_REPLY):
+            message = f"{run.name} is in pod {pod.key.name}, which does not answer"
+            return wait(message, 1, PodNeed.IN_USE)
+    return ask_for(seen, GetRun(pod.agent, run.name or ""), PodNeed.IN_USE)
+
+
+def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
+    under_way = seen.task.action if seen.task and seen.task.result is None else None
+    left, name = _seconds_left(seen, run), run.name or ""
+    if left is not None and left <= 0:
+        return Decision(
+            in_progress(f"{name} has timed out; waiting for Pulumi to finish its current steps"),
+            action=KeepWaiting()
+            if isinstance(under_way, CancelRun)
+            else CancelRun(pod.agent, name),
+            pod_need=PodNeed.IN_USE,
+        )
+    action = KeepWaiting() if under_way else WaitForRun(pod.agent, name)
+    return Decision(running(run), action=action, recheck=left, pod_need=PodNeed.IN_USE)
+
+
+def _write_outputs(seen: Observation, run: CurrentUpdate, report: RunReport) -> Decision | None:
+    former, name = seen.stack.status.outputs_secret, seen.stack.policy.outputs_secret
+    if report.state is RunState.SUCCEEDED and kind_named(run.type).deploys and (former or name):
+        return Decision(action=WriteOutputs(report, former, name), pod_need=PodNeed.IN_USE)
+    return None
+
+
+def _record_report(
+    seen: Observation, run: CurrentUpdate, report: RunReport, written: OutputsWritten | None
+) -> Decision:
+    status, failure = seen.stack.status, _failure_in(seen, run, report)
+    if report.was_killed:
+        status = _with_dead_holders(status, report.lock_holder)
+    if failure is None:
+        status = _with_success(status, run, report)
+    if written:
+        status, failure = replace(status, outputs_secret=written.secret), written.failure
+    pending = report.pending_operations
+    if pending or (failure is None and status.pending_operations):
+        status = replace(status, pending_operations=pending[:_PENDING_OPERATIONS_KEPT] or None)
+    decision = record_end(seen, status, run, failure, report)
+    events = decision.events
+    if pending:
+        advice = f"an interrupted run left these unfinished, so check them: {'; '.join(pending)}"
+        events = (Notice("Warning", EventReason.PENDING_OPERATIONS, advice), *events)
+    return decision._replace(events=events, run_seconds=seen.now - epoch_of(run.start_time))
+
+
+def _with_success(status: StackStatus, run: CurrentUpdate, report: RunReport) -> StackStatus:
+    if not kind_named(run.type).changes_state:
+        return replace(status, project_info=report.project)
+    return replace(
+        status,
+        project_info=report.project,
+        dead_lock_holder=None,
+        empty=run.empty or None,
+        outputs=report.status_outputs,
+    )
+
+
+def _record_loss(seen: Observation, run: CurrentUpdate, pod: Pod | None) -> Decision:
+    status = seen.stack.status
+    if seen.dead_pod:
+        status = _with_dead_holders(status, run.lock_holder or "", seen.dead_pod.lock_holder)
+    else:
+        # Pulumi may still be running, with the same host name and pid as an earlier process that
+        # died. Its lock must stay, so forget the earlier ones.
+        status = replace(status, dead_lock_holder=None)
+    how = pod.ending if pod else "the pod was deleted"
+    failure = Failure(Reason.POD_LOST, f"the workspace pod ended during {run.name}: {how}")
+    return record_end(seen, status, run, failure)
+
+
+def _with_dead_holders(status: StackStatus, *holders: str) -> StackStatus:
+    """Keep the earlier holders too, since a run may die before it has removed their locks."""
+    known = [*(status.dead_lock_holder or "").splitlines(), *holders]
+    kept = list(dict.fromkeys(filter(None, known)))[-_DEAD_HOLDERS_KEPT:]
+    return replace(status, dead_lock_holder="\n".join(kept) or None)
+
+
+def _failure_in(seen: Observation, run: CurrentUpdate, report: RunReport) -> Failure | None:
+    if report.state is not RunState.CANCELLED:
+        return report.failure
+    if (left := _seconds_left(seen, run)) is not None and left <= 0:
+        message = f"the run was interrupted after the timeout of {seen.stack.policy.timeout}"
+        return Failure(Reason.TIMEOUT, message)
+    message = "the pod was deleted during the run; Pulumi stopped and saved its state"
+    return Failure(Reason.POD_LOST, message)
+
+
+def _seconds_left(seen: Observation, run: CurrentUpdate) -> float | None:
+    if not seen.stack.policy.timeout:
+        return None
+    try:
+        timeout = seconds(seen.stack.policy.timeout)
+    except ValueError:  # The invalid timeout is reported when this run has ended.
+        return None
+    # The start time is rounded down to a whole second, so allow one more.
+    return epoch_of(run.start_time) + 1 + timeout - seen.now

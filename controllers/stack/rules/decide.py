@@ -1,0 +1,123 @@
+"""The order in which the rules apply. Start reading here."""
+
+from dataclasses import replace
+
+from controllers.api.reasons import Reason
+from controllers.api.stack import ProjectInfo
+from controllers.api.stack_spec import StackSpec
+from controllers.stack.record import FINALIZER
+from controllers.stack.rules import current_run, deletion, preparation, prerequisites, workspace
+from controllers.stack.rules.actions import AddFinalizer
+from controllers.stack.rules.attempts import progress_after_failure
+from controllers.stack.rules.conditions import progress_after_success, with_conditions
+from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, stall
+from controllers.stack.rules.inputs import Inputs, RunRequest
+from controllers.stack.rules.kinds import DESTROY, PREVIEW, UP, RunKind
+from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.schedule import next_run_time, why_due
+from controllers.stack.rules.validation import parse_spec
+from controllers.stack.sources.source import NotListed, Source, Unresolved
+from controllers.stack.workspace.pod_spec import InvalidSpec
+
+_RECHECK_SECONDS = 5
+_WAIT_FOR_LIST = Decision(recheck=0.2, pod_need=PodNeed.UNCHANGED)
+
+
+def decide(seen: Observation) -> Decision:
+    seen = _with_inheritance(seen)
+    decision = _next_step(seen)
+    if decision.pod_need is PodNeed.NONE and not seen.stack.status.current_update:
+        decision = workspace.with_idle_pod(seen, decision)
+    return with_conditions(seen, decision)
+
+
+def decide_under_outdated_crd(seen: Observation, refusal: str) -> Decision:
+    """Change only the conditions, since the API server has refused another part of the status."""
+    message = f"the Stack CRD does not match this flumi ({refusal}). Install this version's CRDs"
+    return with_conditions(seen, stall(Reason.CRD_OUTDATED, message, _RECHECK_SECONDS))
+
+
+def _next_step(seen: Observation) -> Decision:
+    stack = seen.stack
+    if not stack.deleted_at and FINALIZER not in stack.finalizers:
+        return ask_for(seen, AddFinalizer())
+    if decision := _wait_for_pod_list(seen):
+        return decision
+    if stack.status.current_update:
+        return current_run.follow(seen, stack.status.current_update)
+    if decision := preparation.follow(seen):
+        return decision
+    if stack.deleted_at and (decision := deletion.release_or_wait(seen)):
+        return decision
+    spec = parse_spec(stack)
+    if isinstance(spec, InvalidSpec):
+        return stall(Reason.SPEC_INVALID, spec.message)
+    if stack.deleted_at:
+        return _destroy(seen, deletion.spec_for_destroy(spec, stack.status))
+    if not isinstance(seen.source, Source):
+        return _wait_for_source(seen.source)
+    return _run_if_due(seen, PREVIEW if spec.preview else UP, spec, seen.source)
+
+
+def _destroy(seen: Observation, spec: StackSpec) -> Decision:
+    if not spec.destroy_runs_program and (project := deletion.recorded_project(seen.stack.status)):
+        return _run_if_due(seen, DESTROY, spec, project)
+    if not isinstance(seen.source, Source):
+        return _wait_for_source(deletion.explain_need_of(seen.source))
+    return _run_if_due(seen, DESTROY, spec, seen.source)
+
+
+def _run_if_due(
+    seen: Observation, kind: RunKind, spec: StackSpec, source: Source | ProjectInfo
+) -> Decision:
+    inputs = Inputs.of_stack(seen.stack, source if isinstance(source, Source) else None)
+    why = why_due(seen.stack, spec, inputs, seen.now)
+    if why is None:
+        return _rest(seen, spec)
+    if spec.suspend:
+        message = f"Suspended. {kind.noun} is pending because {why}; run `flumi resume`."
+        return Decision(Progress(Reason.SUSPENDED, message))
+    if kind.tears_down:
+        obstacle = deletion.wait_for_collector(seen) or prerequisites.wait_for_dependents(seen)
+    else:
+        obstacle = prerequisites.wait_until_met(seen, spec)
+    name = f"{kind.name}-{int(seen.chance * 16**12):012x}"
+    return obstacle or preparation.advance(seen, RunRequest(kind, inputs, source, spec, name, why))
+
+
+def _rest(seen: Observation, spec: StackSpec) -> Decision:
+    """No run is due, so the Stack reports how its last attempt ended."""
+    status = seen.stack.status
+    last = status.last_update
+    assert last is not None  # A Stack without one is new, and so a run is due.
+    due = next_run_time(spec, last)
+    progress = progress_after_failure(last) or progress_after_success(status, last)
+    return Decision(progress, recheck=None if due is None else due - seen.now)
+
+
+def _wait_for_source(source: Unresolved | NotListed) -> Decision:
+    if isinstance(source, NotListed):
+        return _WAIT_FOR_LIST
+    return Decision(Progress(source.reason, source.message), recheck=source.recheck)
+
+
+def _wait_for_pod_list(seen: Observation) -> Decision | None:
+    """A Stack that never ran can be deleted even if the manager is not allowed to list pods."""
+    stack, installation = seen.stack, seen.installation
+    if installation.pods_are_listed:
+        return None
+    if stack.deleted_at and not (stack.status.identity or stack.status.inherited):
+        return None
+    if installation.pod_list_problem:
+        return stall(Reason.WORKSPACE_FAILED, installation.pod_list_problem, _RECHECK_SECONDS)
+    return _WAIT_FOR_LIST
+
+
+def _with_inheritance(seen: Observation) -> Observation:
+    """Mark a Stack that another operator ran. Its status has a run, but no history or identity."""
+    status = seen.stack.status
+    if status.history is not None or status.identity or status.inherited:
+        return seen
+    if not (status.last_update or status.current_update):
+        return seen
+    return seen._replace(stack=replace(seen.stack, status=replace(status, inherited=True)))

@@ -1,0 +1,81 @@
+"""All that the rules know about one Stack at one moment."""
+
+from collections.abc import Collection, Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from controllers.api.stack import Identity
+from controllers.stack.record import Stack
+from controllers.stack.rules.actions import Action
+from controllers.stack.rules.results import Result
+from controllers.stack.sources.source import Resolution
+from controllers.stack.workspace.pod_spec import PodSettings
+from controllers.stack.workspace.pods import Pod
+from kube.objects import ObjectKey
+
+
+class Task(NamedTuple):
+    """The Stack's latest action. It is forgotten once a decision has been carried out after it."""
+
+    action: Action
+    result: Result | None = None
+    """This is None while a slow action is under way."""
+
+
+class Crd(Enum):
+    """Whether the Stack CRD is being deleted. It is checked only before a destroy."""
+
+    UNKNOWN = auto()
+    STAYING = auto()
+    BEING_DELETED = auto()
+
+
+class Installation(NamedTuple):
+    """What is the same for every Stack."""
+
+    pod_settings: PodSettings | None
+    """This is None until the action CheckInstallation has succeeded."""
+    idle_seconds: float
+    pods_are_listed: bool = True
+    pod_list_problem: str = ""
+
+
+class Capacity(NamedTuple):
+    """Where the Stack stands under --max-workspaces."""
+
+    limit: int
+    has_turn: bool = True
+    """The Stack may create a pod now."""
+    is_short: bool = False
+    """More Stacks are waiting than can get a pod."""
+    unretained_pod_is_idle: bool = False
+    """Some idle pod may be deleted before a retained one."""
+
+
+class Neighbours(NamedTuple):
+    stacks: Mapping[ObjectKey, Stack]
+    """Every Stack, for looking up by key."""
+    prerequisite_sources: Mapping[ObjectKey, Resolution]
+    dependents: Collection[ObjectKey] = ()
+    claims: Collection[tuple[ObjectKey, Identity]] = ()
+    """Stacks that own, or are about to own, a Pulumi stack of the project that was just loaded."""
+
+
+class Observation(NamedTuple):
+    stack: Stack
+    source: Resolution
+    pod: Pod | None
+    dead_pod: Pod | None
+    """The pod of the current run, if its node has reported that the agent's container ended."""
+    task: Task | None
+    neighbours: Neighbours
+    capacity: Capacity
+    installation: Installation
+    crd: Crd
+    now: float
+    chance: float
+    """A random number between 0 and 1, for a new run's name or a retry's jitter."""
+
+    def result_of(self, action: Action) -> Result | None:
+        task = self.task
+        return task.result if task and task.action == action else None

@@ -1,0 +1,98 @@
+"""How an action can end. A fault, such as an unreachable API server, is raised instead."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from controllers.api.reasons import Reason
+from controllers.api.stack import OwnedSecret, ProjectInfo
+from kube.objects import Json
+
+
+class Answer(Enum):
+    DONE = auto()
+    NO_REPLY = auto()
+    """The agent did not reply, so it may or may not have acted."""
+    NO_SUCH_RUN = auto()
+    NAMESPACE_TERMINATING = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """The attempt has failed. Its reason decides whether and when it is retried."""
+
+    reason: Reason
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Denied:
+    """The manager lacks an RBAC rule."""
+
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class AgentBusy:
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectLoaded:
+    project: ProjectInfo
+    backend_url: str
+    backend_digest: str
+    backend_is_transient: bool = False
+    program_is_empty: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class StackSelected:
+    resource_count: int = 0
+    """The resources in the state, if they were counted. The stack itself is one of them."""
+
+
+class RunState(Enum):
+    RUNNING = auto()
+    SUCCEEDED = auto()
+    FAILED = auto()
+    CANCELLED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class RunReport:
+    """What the agent says of a run."""
+
+    name: str
+    state: RunState
+    lock_holder: str = ""
+    failure: Failure | None = None
+    was_killed: bool = False
+    """The Pulumi process died of a signal, so it may have left its lock."""
+    pending_operations: tuple[str, ...] = ()
+    changes: dict[str, int] | None = None
+    permalink: str | None = None
+    project: ProjectInfo | None = None
+    status_outputs: Json | None = None
+    """The outputs as the status may show them, with secret values masked."""
+    json_outputs: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """The real outputs as JSON, secret ones included. Only the outputs Secret may get these."""
+
+
+@dataclass(frozen=True, slots=True)
+class OutputsWritten:
+    secret: OwnedSecret | None
+    """The outputs Secret that the Stack owns now. After a failure it may be the former one."""
+    failure: Failure | None = None
+
+
+Result = (
+    Answer
+    | Failure
+    | Denied
+    | AgentBusy
+    | ProjectLoaded
+    | StackSelected
+    | RunReport
+    | OutputsWritten
+)

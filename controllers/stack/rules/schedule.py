@@ -1,0 +1,38 @@
+"""When a run is due."""
+
+from controllers.api.stack import FAILED, LastUpdate
+from controllers.api.stack_spec import StackSpec
+from controllers.stack.record import Stack
+from controllers.stack.rules.attempts import is_retried
+from controllers.stack.rules.inputs import Inputs
+from kube.objects import epoch_of
+
+_SHORTEST_RESYNC_SECONDS = 60
+
+
+def why_due(stack: Stack, spec: StackSpec, inputs: Inputs, now: float) -> str | None:
+    """Return the words that follow "a run is due because", or None if no run is due."""
+    last = stack.status.last_update
+    if last is None:
+        return "the Stack is new"
+    before = Inputs.of_last(last)
+    if before.generation != inputs.generation:
+        return "the Stack was deleted" if stack.deleted_at else "the Stack was edited"
+    if before.request != inputs.request:
+        return "a reconciliation was requested"
+    if before.revision != inputs.revision:
+        return f"the source is at {inputs.revision}"
+    due = next_run_time(spec, last)
+    if due is not None and due <= now:
+        return "the last attempt failed" if last.state == FAILED else "a resync is due"
+    return None
+
+
+def next_run_time(spec: StackSpec, last: LastUpdate) -> float | None:
+    """Return when a retry or a resync is due if the inputs stay the same."""
+    if last.state == FAILED:
+        return epoch_of(last.next_attempt_time) if is_retried(last) else None
+    if spec.continue_resync_on_commit_match:
+        period = max(_SHORTEST_RESYNC_SECONDS, spec.resync_frequency_seconds or 0)
+        return epoch_of(last.last_resync_time) + period
+    return None

@@ -1,0 +1,114 @@
+"""When a Stack's pod is created, replaced and deleted."""
+
+from controllers.api.reasons import Reason
+from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.stack.rules.actions import Connect, CreatePod, DeletePod
+from controllers.stack.rules.attempts import record_end
+from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, wait
+from controllers.stack.rules.inputs import RunRequest
+from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.results import Answer, Failure
+from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
+from controllers.stack.workspace.pods import Pod
+from kube.objects import Json, epoch_of
+
+START_SECONDS = 600
+
+_DELETE_RETRY_SECONDS = 30
+_NAMESPACE_TERMINATING = Progress(
+    Reason.NAMESPACE_TERMINATING,
+    "the namespace is being deleted, so no pod can run in it. To let the deletion finish, destroy"
+    " the stack with the Pulumi CLI (status.identity names it) and set destroyOnFinalize to false."
+    " Next time, delete Stacks before their namespace",
+)
+
+
+def acquire(seen: Observation, request: RunRequest, manifest: Json) -> Pod | Decision:
+    """Return a pod of that manifest whose agent answers, or the next step towards one."""
+    pod = seen.pod
+    if pod is None:
+        return _create(seen, request, manifest)
+    if pod.deleting or _must_be_replaced(seen, pod, manifest):
+        delete = DeletePod(pod.uid, pod)
+        if pod.deleting or seen.result_of(delete) is Answer.DONE:
+            return wait(f"waiting for the old pod {pod.key.name} to end", pod_need=PodNeed.IN_USE)
+        return ask_for(seen, delete, PodNeed.IN_USE)
+    if pod.ending:
+        return _fail(seen, request, f"pod {pod.key.name} could not start: {pod.ending}")
+    if pod.address:
+        if not pod.certificate:
+            return _fail(seen, request, f"pod {pod.key.name} reported no certificate")
+        answer = seen.result_of(Connect(pod.agent))
+        if answer is Answer.DONE:
+            return pod
+        if answer is not Answer.NO_REPLY:
+            return ask_for(seen, Connect(pod.agent), PodNeed.IN_USE)
+    return _wait_for_start(seen, request, pod)
+
+
+def with_idle_pod(seen: Observation, decision: Decision) -> Decision:
+    """Add what happens to the pod of a Stack that does not need it now."""
+    pod, policy, last = seen.pod, seen.stack.policy.reclaim, seen.stack.status.last_update
+    if pod is None or pod.deleting:
+        return decision
+    is_retained, capacity = policy == "Retain", seen.capacity
+    idle_since = max(pod.created_at, epoch_of(last.last_resync_time if last else None))
+    left = idle_since + seen.installation.idle_seconds - seen.now
+    is_done_with = policy == "Delete" and last is not None and last.state == SUCCEEDED
+    must_give_way = capacity.is_short and not (is_retained and capacity.unretained_pod_is_idle)
+    if is_done_with or must_give_way or (left <= 0 and not is_retained):
+        delete = DeletePod(pod.uid, pod)
+        if seen.result_of(delete) is None:
+            return decision._replace(action=delete)
+        # The deletion was refused, or the cache does not show it yet.
+        return decision._replace(recheck=_sooner(decision.recheck, _DELETE_RETRY_SECONDS))
+    if is_retained:
+        return decision._replace(pod_need=PodNeed.IDLE_RETAINED)
+    return decision._replace(pod_need=PodNeed.IDLE, recheck=_sooner(decision.recheck, left))
+
+
+def _create(seen: Observation, request: RunRequest, manifest: Json) -> Decision:
+    create = CreatePod(manifest)
+    result = seen.result_of(create)
+    if result is Answer.NAMESPACE_TERMINATING:
+        return Decision(_NAMESPACE_TERMINATING)
+    if isinstance(result, Failure):
+        return _fail(seen, request, result.message)
+    if not seen.capacity.has_turn:
+        message = f"waiting for one of the {seen.capacity.limit} workspaces to be free"
+        return wait(message, pod_need=PodNeed.QUEUED)
+    return Decision(action=create, pod_need=PodNeed.QUEUED)
+
+
+def _must_be_replaced(seen: Observation, pod: Pod, manifest: Json) -> bool:
+    wanted, last = manifest["metadata"]["annotations"], seen.stack.status.last_update
+    if pod.fingerprint != wanted[FINGERPRINT]:
+        return True
+    if last and pod.uid == last.pod_uid:
+        # A retry gets a fresh pod. While pods are scarce, every run has to queue for one.
+        return bool(pod.ending) or last.state == FAILED or seen.capacity.is_short
+    # The pod has not started yet, and the artifact that it would fetch may no longer be served.
+    return not pod.address and pod.fetches != wanted[FETCHES]
+
+
+def _wait_for_start(seen: Observation, request: RunRequest, pod: Pod) -> Decision:
+    name, left = f"pod {pod.key.name}", pod.created_at + START_SECONDS - seen.now
+    if left <= 0:
+        symptom = "its agent cannot be reached" if pod.address else "it is not running"
+        message = f"{name} was not ready in {START_SECONDS} s: {pod.obstacle or symptom}"
+        return _fail(seen, request, message)._replace(action=DeletePod(pod.uid, pod))
+    if pod.obstacle:
+        progress = Progress(Reason.WORKSPACE_FAILED, f"{name} cannot start: {pod.obstacle}")
+        return Decision(progress, recheck=left, pod_need=PodNeed.IN_USE)
+    if pod.address:
+        return wait(f"connecting to {name}; a network policy may be in the way", 0, PodNeed.IN_USE)
+    return wait(f"starting {name}", left, PodNeed.IN_USE)
+
+
+def _fail(seen: Observation, request: RunRequest, message: str) -> Decision:
+    attempt = request.as_update(seen.pod.uid if seen.pod else None, seen.now)
+    return record_end(seen, seen.stack.status, attempt, Failure(Reason.WORKSPACE_FAILED, message))
+
+
+def _sooner(recheck: float | None, seconds: float) -> float:
+    return seconds if recheck is None else min(recheck, seconds)

@@ -1,0 +1,86 @@
+"""What a Stack's source offers to deploy, read from a status in Flux's form. This is pure."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic import ConfigDict, ValidationError
+
+from controllers.api.reasons import Reason
+from kube.conditions import READY, STALLED
+from kube.schema import Model
+
+
+class Source(NamedTuple):
+    """An artifact that can be deployed. Every kind of source resolves to this."""
+
+    url: str
+    digest: str
+    revision: str
+
+
+class Unresolved(NamedTuple):
+    """The source has nothing to deploy now."""
+
+    reason: Reason
+    message: str
+    recheck: float | None = None
+
+
+@dataclass(frozen=True)
+class NotListed:
+    """The manager is still listing the objects of the source's kind."""
+
+
+Resolution = Source | Unresolved | NotListed
+
+
+# A Stack may name an object of any kind, so these models require as little as they can.
+class _Condition(Model):
+    type: str | None = None
+    status: Any = None
+    message: Any = None
+    observed_generation: int | None = None
+
+
+class _Artifact(Model):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    url: str | None = None
+    digest: str | None = None
+    checksum: str | None = None
+    revision: str | None = None
+
+
+class _Status(Model):
+    observed_generation: int | None = None
+    conditions: list[_Condition] | None = None
+    artifact: _Artifact | None = None
+
+    def condition(self, kind: str) -> _Condition:
+        return next((c for c in self.conditions or () if c.type == kind), None) or _Condition()
+
+
+def unavailable(message: str, recheck: float | None = None) -> Unresolved:
+    return Unresolved(Reason.SOURCE_UNAVAILABLE, message, recheck)
+
+
+def resolve_status(name: str, generation: int, status_json: bytes) -> Source | Unresolved:
+    try:
+        status = _Status.model_validate_json(status_json)
+    except ValidationError:
+        return unavailable(f"the status of {name} is not in the form that Flux's sources use")
+    ready, stalled = status.condition(READY), status.condition(STALLED)
+    complaint = f": {ready.message}" if ready.status == "False" else ""
+    observed = status.observed_generation
+    if observed is None:  # An ExternalArtifact has its observed generation only in its conditions.
+        observed = ready.observed_generation
+    if observed is not None and observed < generation:
+        message = f"waiting for {name} to publish its generation {generation}{complaint}"
+        return Unresolved(Reason.STACK_PROCESSING, message)
+    if stalled.status == "True":
+        return unavailable(f"{name} is stalled: {stalled.message}")
+    artifact = status.artifact or _Artifact()
+    digest = artifact.digest or artifact.checksum
+    if not (artifact.url and digest):
+        return unavailable(f"{name} has no artifact with a digest{complaint}")
+    return Source(artifact.url, digest, artifact.revision or digest)
