@@ -1,4 +1,4 @@
-# One image for the manager and for workspace pods. Both bases exist for amd64 and arm64.
+# The manager and workspace pods use this one image. Both base images exist for amd64 and arm64.
 ARG PYTHON_IMAGE=python:3.13.7-slim-bookworm
 ARG PULUMI_IMAGE=pulumi/pulumi-base:3.277.0
 
@@ -7,7 +7,7 @@ FROM ${PULUMI_IMAGE} AS pulumi
 FROM ${PYTHON_IMAGE} AS build
 WORKDIR /src
 COPY . .
-# The constraints pin every package, and wheels alone need no compiler.
+# The constraints file pins every package. Only wheels are installed, so no compiler is needed.
 RUN python3 -m venv /opt/build \
  && /opt/build/bin/pip install --no-cache-dir --constraint requirements/runtime.txt hatchling \
  && /opt/build/bin/hatchling build --target wheel --directory /dist \
@@ -21,8 +21,9 @@ LABEL org.opencontainers.image.title="flumi" \
       org.opencontainers.image.licenses="Apache-2.0"
 COPY --from=pulumi /pulumi/bin/pulumi /pulumi/bin/*-yaml /pulumi/bin/*-python* /usr/local/bin/
 COPY --from=build /opt/flumi /opt/flumi
-# flumi's environment stays off PATH, so that Python programs get a Python of their own.
-# The base has no bytecode, and a read-only root could never cache it.
+# flumi's virtual environment is not on PATH, so Pulumi programs in Python do not use it.
+# The standard library is compiled here because the base image has no bytecode, and Python
+# cannot cache any at run time on a read-only root filesystem.
 RUN ln -s /opt/flumi/bin/flumi /usr/local/bin/flumi \
  && useradd --uid 1000 --user-group --create-home flumi \
  && python3 -m compileall -q -x 'site-packages|test|idlelib|lib2to3' \

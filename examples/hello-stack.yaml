@@ -1,5 +1,5 @@
-# Keeps the Program in hello.yaml deployed. The sandbox supplies a backend and a passphrase;
-# elsewhere, set spec.backend and spec.envRefs.
+# Keeps the Program in hello.yaml deployed. The sandbox supplies a Pulumi backend and a passphrase.
+# On a real cluster, set them with spec.backend and spec.envRefs.
 apiVersion: pulumi.com/v1
 kind: Stack
 metadata:

@@ -1,4 +1,5 @@
-# Two files on the local disk, made by the sandbox's localfile provider.
+# Creates two files on the local disk, with the sandbox's localfile provider. To deploy it
+# without a Stack:
 #   kubectl apply -f examples/hello.yaml
 #   flumi agent deploy --program default/hello --stack dev --config directory=/tmp/hello
 apiVersion: pulumi.com/v1

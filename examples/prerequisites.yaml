@@ -1,5 +1,7 @@
-# app runs after network and reads its output; deleted together, app is destroyed first.
-# "organization" is a file or object-store backend's. With Pulumi Cloud, put yours in.
+# The Stack app runs after the Stack network, and reads its output. If you delete both together,
+# app is destroyed first.
+# On file and object-store backends, the organization is always named "organization". With Pulumi
+# Cloud, put your own organization in the StackReference's name.
 apiVersion: pulumi.com/v1
 kind: Program
 metadata:

@@ -1,7 +1,8 @@
-# Secrets go in by reference, never in the Program, and come out in a Secret. First:
+# The Stack reads a password from a Secret, so that it is not in the Program, and writes its outputs
+# to another Secret. First create the input Secret, and allow the manager to write Secrets here:
 #   kubectl create secret generic database --from-literal=passphrase=... --from-literal=password=...
 #   kubectl create rolebinding flumi-output-secrets --clusterrole=flumi-output-secrets --serviceaccount=flumi-system:flumi
-# With the chart's watchNamespace, set rbac.outputSecrets instead of the second.
+# If you installed the chart with watchNamespace, skip the second command and set rbac.outputSecrets.
 apiVersion: pulumi.com/v1
 kind: Program
 metadata:

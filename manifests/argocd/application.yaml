@@ -1,12 +1,12 @@
-# Installs the chart from your own copy of this repository. The CRDs carry annotations that have
-# Argo CD apply them first, in wave -1, and never prune or delete them.
+# Installs the chart from your own copy of this repository. Annotations on the CRDs tell Argo CD to
+# apply them first, in sync wave -1, and never to prune or delete them.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
   name: flumi
   namespace: argocd
   annotations:
-    # In an app of apps, before the applications that have Programs and Stacks.
+    # In an app of apps, sync flumi before the applications that contain Programs and Stacks.
     argocd.argoproj.io/sync-wave: "-1"
 spec:
   project: default

@@ -1,4 +1,5 @@
-# kubectl -n argocd patch configmap argocd-cm --patch-file manifests/argocd/health.yaml
+# Argo CD health checks for Programs and Stacks. To install them, run:
+#   kubectl -n argocd patch configmap argocd-cm --patch-file manifests/argocd/health.yaml
 data:
   resource.customizations.health.pulumi.com_Program: &health |
     local status = obj.status or {}

@@ -1,12 +1,14 @@
-# For the manager and for workspace pods. None is published: build and push your own.
+# The image of the manager and of workspace pods. No image is published, so build and push your own.
 image:
   repository: flumi
   tag: "" # Default: the chart's appVersion.
-  digest: "" # sha256:..., which wins over the tag.
+  digest: "" # sha256:... If set, it is used instead of the tag.
   pullPolicy: IfNotPresent
-# For the manager and the check. Workspace pods use those of their own service account.
+# Pull secrets for the manager and for `flumi check`. Workspace pods use the pull secrets of their
+# own service account.
 imagePullSecrets: []
 
+# Settings for the manager's pods. nodeSelector and tolerations also apply to `flumi check`.
 replicas: 2
 resources:
   requests: {cpu: 100m, memory: 128Mi}
@@ -14,54 +16,64 @@ resources:
 nodeSelector: {}
 tolerations: []
 affinity: {}
-topologySpreadConstraints: [] # Default: on different nodes where possible.
+topologySpreadConstraints: [] # Default: spread the replicas over nodes where possible.
 priorityClassName: ""
 podLabels: {}
 podAnnotations: {}
-# With more than one replica, at most one may be evicted at a time.
+# Create a PodDisruptionBudget that lets only one replica be evicted at a time. It is created only
+# if there is more than one replica.
 disruptionBudget: true
-# Default: the release's name, with -flumi added unless it has that word.
+# The base name of the chart's objects. Default: the release's name, with -flumi added unless the
+# name already contains "flumi".
 fullnameOverride: ""
 
-# Handle only this namespace, with Roles instead of ClusterRoles.
+# Handle only this namespace, using Roles instead of ClusterRoles. Default: all namespaces.
 watchNamespace: ""
-# False runs the Program controller alone, with no right to Stacks, pods or Secrets.
+# Run the Stack controller. If false, only the Program controller runs, and the manager gets no
+# permissions on Stacks, pods or Secrets.
 stacks: true
-# Serve digest URLs only.
+# Serve an artifact only at the URL that contains its digest, and not by the Program's name alone.
 privateArtifacts: true
-# Keep a Flux ExternalArtifact for each Program.
+# Create a Flux ExternalArtifact for each Program, so that Flux can use Programs as sources.
 externalArtifacts: false
-# The address in artifacts' URLs. Default: the Service's, without a cluster domain.
+# The address in artifact URLs. Default: the manager's Service, as NAME.NAMESPACE.svc.
 advertisedAddress: ""
+# More command-line arguments and environment variables for the manager.
 extraArgs: []
 extraEnv: []
 
 crds:
-  install: true # They are upgraded with the release, and outlast it.
+  # Install the CRDs, and upgrade them with the release. Uninstalling the release keeps them.
+  install: true
 
 rbac:
-  # Add Programs and Stacks to the view, edit and admin roles.
+  # Add permissions on Programs and Stacks to the default view, edit and admin roles.
   aggregate: true
-  # Let writeOutputsToSecret work in every namespace that is handled. Otherwise bind the role
-  # flumi-output-secrets where it is wanted.
+  # Allow writeOutputsToSecret in every namespace that the manager handles. If false, bind the role
+  # flumi-output-secrets to the manager in each namespace that needs it.
   outputSecrets: false
-  # For sources that are not Flux's own: list and watch.
+  # More RBAC rules for the manager. If a fluxSource names a kind that is not one of Flux's own,
+  # grant list and watch on that kind here.
   extraRules: []
 
 networkPolicy:
+  # Create NetworkPolicies that limit incoming connections to the manager and to workspace pods.
   enabled: true
-  # Peers that may download artifacts, besides workspace pods and the check.
+  # NetworkPolicy peers that may download artifacts, besides workspace pods and `flumi check`.
   artifactsFrom: []
-  # Peers that may scrape metrics.
+  # NetworkPolicy peers that may scrape metrics. Default: every namespace.
   metricsFrom:
     - namespaceSelector: {}
 
 flux:
+  # The namespace where Flux is installed.
   namespace: flux-system
-  # Add a NetworkPolicy there, for workspaces in namespaces labelled pulumi.com/flux-access=true.
+  # Add a NetworkPolicy to Flux's namespace that lets workspace pods reach source-controller, if
+  # their namespace has the label pulumi.com/flux-access=true. Leave this off if Flux has no
+  # NetworkPolicies: it would then block all other namespaces.
   allowWorkspaces: false
 
-# These two need the Prometheus Operator's CRDs.
+# A ServiceMonitor, and a PrometheusRule with alerts. Both need the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false
   interval: 30s
@@ -70,18 +82,28 @@ alerts:
   enabled: false
   labels: {}
 
-# `flumi check`. Each of these two has a service account that may create Programs and Stacks.
+# `flumi check` tests the installation by deploying and removing a stack. It can run as a Helm test
+# and as a CronJob. Each gets a service account that may create Programs and Stacks.
 check:
+  # Run the check on `helm test`.
   helmTest: true
-  schedule: "" # For a CronJob.
+  # Run the check as a CronJob on this cron schedule. Default: no CronJob.
+  schedule: ""
+  # The URL of the Pulumi backend that the check uses.
   backend: https://api.pulumi.com
+  # The Pulumi Cloud organization. Default: that of the access token.
   organization: ""
-  # For Pulumi Cloud: a Secret with the key accessToken.
+  # For Pulumi Cloud: the name of a Secret that has the token in its key accessToken.
   accessTokenSecret: pulumi-access-token
-  # For another backend: Secrets whose keys become variables, in the check and in its workspace.
+  # For other backends: names of Secrets whose keys become environment variables, both in the
+  # check's pod and in its workspace pod.
   envSecrets: []
-  serviceAccountAnnotations: {} # For workload identity.
-  stackSpec: {} # Merged over the Stack's spec.
-  # For a file:// backend: a claim that both pods mount at /state.
+  # Annotations for the check's service accounts, for example for workload identity.
+  serviceAccountAnnotations: {}
+  # Fields to merge over the spec of the Stack that the check creates.
+  stackSpec: {}
+  # To use a file:// backend instead: the name of a PersistentVolumeClaim. The check's pod and its
+  # workspace pod both mount it at /state.
   stateClaim: ""
+  # Time limit for the check, and again for its cleanup.
   timeoutSeconds: 240

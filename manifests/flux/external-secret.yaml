@@ -1,4 +1,5 @@
-# Stacks read Secrets in their own namespace only. Copy this one to each that needs the token.
+# A Stack can use Secrets only from its own namespace. Copy this ExternalSecret to each namespace
+# that needs the Pulumi Cloud token.
 apiVersion: external-secrets.io/v1
 kind: ExternalSecret
 metadata:

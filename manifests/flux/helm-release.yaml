@@ -23,6 +23,6 @@ spec:
     image:
       repository: registry.example.com/flumi
     flux:
-      # Right for Flux as it installs by default. If you run it without its NetworkPolicies, turn
-      # this off: it would then shut other namespaces out of source-controller.
+      # Lets workspace pods through the NetworkPolicies that Flux installs by default. If your Flux
+      # has no NetworkPolicies, turn this off, or it blocks other namespaces from source-controller.
       allowWorkspaces: true

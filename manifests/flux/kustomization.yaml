@@ -1,5 +1,5 @@
-# flumi as a Flux add-on. Point the HelmRepository and the image at your registry, and the
-# ExternalSecret at your store.
+# Installs flumi with Flux. Before you apply it, set your registry in helm-repository.yaml and
+# helm-release.yaml, and your secret store in external-secret.yaml.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: flumi-system

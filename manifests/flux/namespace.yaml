@@ -5,7 +5,7 @@ metadata:
   name: flumi-system
   labels:
     pod-security.kubernetes.io/enforce: restricted
-  # It may hold Stacks too.
+  # Flux and Argo CD must not delete this namespace, because it may also contain Stacks.
   annotations:
     kustomize.toolkit.fluxcd.io/prune: disabled
     argocd.argoproj.io/sync-options: Prune=false,Delete=false

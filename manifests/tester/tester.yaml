@@ -71,7 +71,7 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 0
-      # The check, its cleaning up, and time to pull the image.
+      # One timeout for the check, one for its cleanup, and 300 s to pull the image.
       activeDeadlineSeconds: 780
       template:
         metadata:
@@ -82,7 +82,7 @@ spec:
         spec:
           serviceAccountName: flumi-tester
           restartPolicy: Never
-          # Time to clean up, if it is deleted in the middle.
+          # Gives the check time to clean up if its pod is deleted while it runs.
           terminationGracePeriodSeconds: 240
           enableServiceLinks: false
           securityContext:
@@ -113,7 +113,8 @@ spec:
                   value: /scratch
                 - name: PULUMI_BACKEND_URL
                   value: "https://api.pulumi.com"
-                # Optional, so that the check says what is missing, where the pod would just wait.
+                # The Secret is optional so that the check can report it as missing. Otherwise the pod
+                # would wait and never start.
                 - name: PULUMI_ACCESS_TOKEN
                   valueFrom:
                     secretKeyRef: {name: "pulumi-access-token", key: accessToken, optional: true}

@@ -3,7 +3,8 @@
 {{- .Values.fullnameOverride | default $own | trunc 40 | trimSuffix "-" -}}
 {{- end -}}
 
-{{- /* For objects outside the release's namespace, where two releases could have one name. */ -}}
+{{- /* The name for objects outside the release's namespace. With watchNamespace it includes the
+release's namespace, because two releases may have the same name. */ -}}
 {{- define "flumi.wideName" -}}
 {{- include "flumi.name" . }}{{ if .Values.watchNamespace }}-{{ .Release.Namespace }}{{ end -}}
 {{- end -}}
@@ -23,7 +24,7 @@ app.kubernetes.io/managed-by: flumi
 pulumi.com/component: workspace
 {{- end -}}
 
-{{- /* Takes the root, a name and a namespace, which may be empty. */ -}}
+{{- /* An object's metadata. Takes a list: the root context, a name, and a namespace or "". */ -}}
 {{- define "flumi.metadata" -}}
 metadata:
   name: {{ index . 1 | quote }}
@@ -68,7 +69,8 @@ securityContext:
     drop: [ALL]
 {{- end -}}
 
-{{- /* Takes the root, a name and a namespace, as above. It binds that role to the manager. */ -}}
+{{- /* Binds a role to the manager. Takes a list: the root context, the role's name, and its
+namespace. An empty namespace means a ClusterRole. */ -}}
 {{- define "flumi.binding" -}}
 {{- $kind := ternary "ClusterRole" "Role" (empty (index . 2)) -}}
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,4 +1,5 @@
-{{- /* Not in crds/, which Helm never upgrades, and skips if another operator's CRDs are there. */ -}}
+{{- /* The CRDs are templates, not files in crds/. Helm never upgrades the files in crds/, and
+it skips them if another operator's CRDs are already installed. */ -}}
 {{- if .Values.crds.install }}
 {{- range $path, $_ := .Files.Glob "files/*.pulumi.com.yaml" }}
 ---

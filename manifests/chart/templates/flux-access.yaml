@@ -17,8 +17,8 @@ spec:
           podSelector:
             matchLabels:
               {{- include "flumi.workspaceLabels" . | nindent 14 }}
-    # If Flux has no policies of its own, this is the first to select the pod. So it must also let
-    # in what those do: Flux's other controllers, and scrapers.
+    # If Flux has no NetworkPolicies, this is the only policy that selects source-controller. So it
+    # must also allow what Flux's policies allow: Flux's other controllers, and metrics scrapers.
     - from:
         - podSelector: {}
     - ports:

@@ -14,7 +14,7 @@ spec:
   endpoints:
     - port: metrics
       interval: {{ .Values.serviceMonitor.interval }}
-      # A Stack's gauges carry its own namespace.
+      # Keep the namespace label of the per-Stack gauges. It is the Stack's, not the manager's.
       honorLabels: true
 {{- end }}
 {{- if .Values.alerts.enabled }}
@@ -37,7 +37,7 @@ spec:
           for: 5m
           labels: {severity: critical}
           annotations:
-            summary: No flumi replica leads, so nothing is published or deployed.
+            summary: No flumi replica is the leader, so no Program is published and no Stack is deployed.
         - alert: FlumiDownloadsFail
           expr: sum(rate(flumi_fileserver_requests_total{ {{- $ours }},code=~"5.."}[5m])) > 0
           for: 10m

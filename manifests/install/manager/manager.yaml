@@ -28,7 +28,7 @@ spec:
       from:
         - namespaceSelector: {}
 ---
-# Copy this one to other namespaces that have Stacks.
+# Lets only the manager connect to workspace pods. Copy it to every other namespace that has Stacks.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -114,7 +114,7 @@ rules:
     resourceNames: [stacks.pulumi.com]
     verbs: [get]
 ---
-# For writeOutputsToSecret. Bind it to the manager in each namespace that uses that.
+# Bind this role to the manager in each namespace where a Stack uses writeOutputsToSecret.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -140,7 +140,8 @@ rules:
     resources: [programs, stacks]
     verbs: [get, list, watch]
 ---
-# No status is writable: it says which stack a deletion destroys.
+# This role cannot write status, because a Stack's status decides which Pulumi stack is destroyed
+# when the Stack is deleted.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -250,7 +251,7 @@ spec:
         app.kubernetes.io/name: flumi
     spec:
       serviceAccountName: flumi
-      # Five seconds for the Service to catch up, and twenty for downloads to finish.
+      # Covers 5 s for the Service to stop routing to this pod, and 20 s for downloads to finish.
       terminationGracePeriodSeconds: 35
       enableServiceLinks: false
       securityContext:

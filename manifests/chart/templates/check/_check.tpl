@@ -1,4 +1,5 @@
-{{- /* Each of these takes the root and a name. The check runs where its Stack will be handled. */ -}}
+{{- /* Each template here takes a list: the root context and a name. The check runs in
+watchNamespace if that is set, because the manager must handle the Stack that the check creates. */ -}}
 
 {{- define "flumi.checkMetadata" -}}
 {{- $root := first . -}}
@@ -62,7 +63,7 @@ subjects:
 {{- end -}}
 serviceAccountName: {{ last . }}
 restartPolicy: Never
-# Time to clean up, if it is deleted in the middle.
+# Gives the check time to clean up if its pod is deleted while it runs.
 terminationGracePeriodSeconds: {{ int $check.timeoutSeconds }}
 {{ include "flumi.podSettings" $root }}
 containers:
@@ -96,7 +97,8 @@ containers:
       - name: PULUMI_BACKEND_URL
         value: {{ $backend | quote }}
       {{- if $inCloud }}
-      # Optional, so that the check says what is missing, where the pod would just wait.
+      # The Secret is optional so that the check can report it as missing. Otherwise the pod
+      # would wait and never start.
       - name: PULUMI_ACCESS_TOKEN
         valueFrom:
           secretKeyRef: {name: {{ $check.accessTokenSecret | quote }}, key: accessToken, optional: true}

@@ -1,6 +1,6 @@
 {{- if .Values.check.helmTest -}}
 {{- $name := printf "%s-test" (include "flumi.name" .) -}}
-{{- /* Only the pod is a hook: `helm test --logs` takes every hook for a pod. */ -}}
+{{- /* Only the pod is a hook, because `helm test --logs` assumes that every hook is a pod. */ -}}
 {{ include "flumi.checkAccess" (list . $name) }}
 ---
 apiVersion: v1

@@ -13,7 +13,7 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 0
-      # The check, its cleaning up, and time to pull the image.
+      # One timeout for the check, one for its cleanup, and 300 s to pull the image.
       activeDeadlineSeconds: {{ add 300 (mul 2 .Values.check.timeoutSeconds) }}
       template:
         metadata:

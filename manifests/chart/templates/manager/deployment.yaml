@@ -20,7 +20,7 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ $name }}
-      # Five seconds for the Service to catch up, and twenty for downloads to finish.
+      # Covers 5 s for the Service to stop routing to this pod, and 20 s for downloads to finish.
       terminationGracePeriodSeconds: 35
       {{- include "flumi.podSettings" . | nindent 6 }}
       {{- with .Values.priorityClassName }}
@@ -51,7 +51,7 @@ spec:
             - {{ printf "--program-fs-adv-addr=%s" (.Values.advertisedAddress | default (printf "%s.$(POD_NAMESPACE).svc" $name)) | quote }}
             {{- with .Values.watchNamespace }}
             - --namespace={{ . }}
-            # Managers of different namespaces must not wait for each other.
+            # Use one Lease for each watched namespace, so that their managers do not block each other.
             - --leader-election-id={{ . }}.operator.pulumi.com
             {{- end }}
             {{- if not .Values.stacks }}

@@ -43,7 +43,7 @@ spec:
     {{- end }}
 {{- if .Values.stacks }}
 ---
-# Copy this one to other namespaces that have Stacks.
+# Lets only the manager connect to workspace pods. Copy it to every other namespace that has Stacks.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 {{ include "flumi.metadata" (list . (printf "%s-workspaces" (include "flumi.wideName" .)) (.Values.watchNamespace | default .Release.Namespace)) }}

@@ -73,7 +73,7 @@ rules:
 {{ include "flumi.binding" (list . (printf "%s-replicas" $name) .Release.Namespace) }}
 {{- if .Values.stacks }}
 ---
-# For writeOutputsToSecret. Bind it to the manager in each namespace that uses that.
+# Bind this role to the manager in each namespace where a Stack uses writeOutputsToSecret.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
 {{ include "flumi.metadata" (list . (printf "%s-output-secrets" $wide) $scope) }}
@@ -97,7 +97,8 @@ rules:
     resources: [programs, stacks]
     verbs: [get, list, watch]
 ---
-# No status is writable: it says which stack a deletion destroys.
+# This role cannot write status, because a Stack's status decides which Pulumi stack is destroyed
+# when the Stack is deleted.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "flumi.metadata" (list . (printf "%s-edit" $wide) "") }}
