@@ -69,38 +69,41 @@ spec:
           metadata:
             type: object
           spec:
-            description: What to deploy, where its state is, and how.
+            description: The program to deploy, the Pulumi stack to deploy it to, and how to run Pulumi.
             required:
             - stack
             type: object
             x-kubernetes-preserve-unknown-fields: true
             properties:
               stack:
-                description: The Pulumi stack's name.
+                description: Name of the Pulumi stack, as NAME, ORG/NAME or ORG/PROJECT/NAME.
                 minLength: 1
                 type: string
               backend:
-                description: 'The state backend''s URL. Default: the project''s.'
+                description: 'URL of the Pulumi state backend, such as s3://my-state. Default: PULUMI_BACKEND_URL
+                  in the workspace pod, or else the backend in Pulumi.yaml, or else Pulumi''s default
+                  backend.'
                 type: string
               programRef:
-                description: The Program to deploy.
+                description: The Program to deploy. Set exactly one of programRef and fluxSource.
                 required:
                 - name
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   name:
-                    description: Its name.
+                    description: Name of the referenced object, in the Stack's namespace.
                     type: string
               fluxSource:
-                description: Deploy a Flux source's artifact.
+                description: A Flux source whose artifact is deployed. Set exactly one of fluxSource and
+                  programRef.
                 required:
                 - sourceRef
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   sourceRef:
-                    description: Any object that has status.artifact.
+                    description: The source object to deploy from. It can be of any kind that has status.artifact.
                     required:
                     - name
                     - apiVersion
@@ -109,32 +112,35 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       name:
-                        description: Its name.
+                        description: Name of the source, in the Stack's namespace.
                         type: string
                       apiVersion:
-                        description: Its group and version. Another served version will do.
+                        description: API group and version of the source, such as source.toolkit.fluxcd.io/v1.
+                          If the API server does not serve that version, another version is used.
                         type: string
                       kind:
-                        description: Its kind.
+                        description: Kind of the source, such as GitRepository.
                         type: string
                   dir:
-                    description: The folder within it that holds Pulumi.yaml.
+                    description: 'Folder in the source''s artifact that contains Pulumi.yaml. Default:
+                      the top folder.'
                     type: string
               envRefs:
-                description: Variables for Pulumi, by name.
+                description: Environment variables for Pulumi. Each key is a variable's name, and its
+                  value comes from a Secret or a literal.
                 type: object
                 additionalProperties:
-                  description: Where a value comes from.
+                  description: A value that comes from a Secret, or is written in the Stack as a literal.
                   required:
                   - type
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     type:
-                      description: Secret or Literal.
+                      description: 'Where the value comes from: Secret or Literal.'
                       type: string
                     secret:
-                      description: One key of a Secret.
+                      description: The Secret key that holds the value. Set this when type is Secret.
                       required:
                       - name
                       - key
@@ -142,23 +148,25 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         name:
-                          description: Its name.
+                          description: Name of the Secret, in the Stack's namespace.
                           type: string
                         key:
-                          description: The key.
+                          description: Key in the Secret that holds the value.
                           type: string
                         namespace:
-                          description: If given, it must be the Stack's own.
+                          description: Namespace of the Secret. It must be the Stack's own namespace,
+                            which is the default.
                           type: string
                     literal:
-                      description: A value written in the Stack.
+                      description: The value, written in the Stack itself. Set this when type is Literal.
                       required:
                       - value
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         value:
-                          description: The text.
+                          description: The value, as plain text. Anyone who can read the Stack can read
+                            it.
                           type: string
                     env:
                       description: 'Not supported: use a Secret or a Literal.'
@@ -170,29 +178,31 @@ spec:
                       nullable: true
                   nullable: true
               envs:
-                description: ConfigMaps whose keys become variables.
+                description: Names of ConfigMaps whose keys become environment variables for Pulumi.
                 items:
                   type: string
                 type: array
               envSecrets:
-                description: Secrets whose keys become variables.
+                description: Names of Secrets whose keys become environment variables for Pulumi.
                 items:
                   type: string
                 type: array
               accessTokenSecret:
-                description: A Secret whose accessToken is Pulumi Cloud's.
+                description: Name of a Secret that has a Pulumi Cloud access token in its key accessToken.
                 type: string
               config:
-                description: 'Plain configuration: any value, by key.'
+                description: Pulumi configuration that is not secret. A value can be of any type, including
+                  an object or a list.
                 type: object
                 additionalProperties:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               configRef:
-                description: Plain configuration from ConfigMaps.
+                description: Pulumi configuration that is not secret, read from ConfigMaps. For the same
+                  key, it overrides config.
                 type: object
                 additionalProperties:
-                  description: One key of a ConfigMap.
+                  description: The ConfigMap key that holds a configuration value.
                   required:
                   - name
                   - key
@@ -200,36 +210,39 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     name:
-                      description: Its name.
+                      description: Name of the ConfigMap, in the Stack's namespace.
                       type: string
                     key:
-                      description: The key.
+                      description: Key in the ConfigMap that holds the value.
                       type: string
                     json:
-                      description: Its text is JSON, for a structured value.
+                      description: 'Parse the ConfigMap''s value as JSON, to get a structured value. Default:
+                        false.'
                       type: boolean
                   nullable: true
               secrets:
-                description: Secret configuration in clear. Prefer secretsRef.
+                description: Secret Pulumi configuration, as plain text that anyone who can read the Stack
+                  can see. Prefer secretsRef. For the same key, it overrides config and configRef.
                 type: object
                 additionalProperties:
                   type: string
                   nullable: true
               secretsRef:
-                description: Secret configuration.
+                description: Secret Pulumi configuration, read from Secrets or literals. For the same
+                  key, it overrides config, configRef and secrets.
                 type: object
                 additionalProperties:
-                  description: Where a value comes from.
+                  description: A value that comes from a Secret, or is written in the Stack as a literal.
                   required:
                   - type
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     type:
-                      description: Secret or Literal.
+                      description: 'Where the value comes from: Secret or Literal.'
                       type: string
                     secret:
-                      description: One key of a Secret.
+                      description: The Secret key that holds the value. Set this when type is Secret.
                       required:
                       - name
                       - key
@@ -237,23 +250,25 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         name:
-                          description: Its name.
+                          description: Name of the Secret, in the Stack's namespace.
                           type: string
                         key:
-                          description: The key.
+                          description: Key in the Secret that holds the value.
                           type: string
                         namespace:
-                          description: If given, it must be the Stack's own.
+                          description: Namespace of the Secret. It must be the Stack's own namespace,
+                            which is the default.
                           type: string
                     literal:
-                      description: A value written in the Stack.
+                      description: The value, written in the Stack itself. Set this when type is Literal.
                       required:
                       - value
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         value:
-                          description: The text.
+                          description: The value, as plain text. Anyone who can read the Stack can read
+                            it.
                           type: string
                     env:
                       description: 'Not supported: use a Secret or a Literal.'
@@ -265,146 +280,170 @@ spec:
                       nullable: true
                   nullable: true
               secretsProvider:
-                description: For a stack that is created.
+                description: 'Secrets provider to use when flumi creates the Pulumi stack. An existing
+                  stack keeps its provider. Default: the one in the stack''s settings file, or else Pulumi''s
+                  default.'
                 type: string
               environment:
-                description: ESC environments to import.
+                description: Names of Pulumi ESC environments to import into the stack's configuration.
                 items:
                   type: string
                 type: array
               useLocalStackOnly:
-                description: Never create the stack.
+                description: 'Do not create the Pulumi stack. The Stack stalls if the Pulumi stack does
+                  not exist in the backend. Default: false.'
                 type: boolean
               targets:
-                description: Limit updates and previews to these URNs.
+                description: 'URNs of the only resources to update or preview. A destroy ignores this
+                  field. Default: all resources.'
                 items:
                   type: string
                 type: array
               targetDependents:
-                description: Include the targets' dependents.
+                description: 'Also update or preview the resources that depend on the targets. Default:
+                  false.'
                 type: boolean
               refresh:
-                description: Refresh as part of each update or preview.
+                description: 'Refresh the stack''s state as part of each update or preview. Default: false.'
                 type: boolean
               preview:
-                description: Only preview. Such a Stack never destroys.
+                description: 'Run previews instead of updates. A preview-only Stack never destroys resources,
+                  even with destroyOnFinalize. Default: false.'
                 type: boolean
               prerequisites:
-                description: Stacks that must be ready first.
+                description: Other Stacks, in the same namespace, that must be ready before this Stack
+                  runs.
                 items:
-                  description: A Stack that must be ready before this one runs, and is destroyed after
-                    it.
+                  description: Another Stack that must be ready before this Stack runs. If both are deleted
+                    together, this Stack is destroyed first.
                   required:
                   - name
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     name:
-                      description: Its name.
+                      description: Name of the prerequisite Stack, in this Stack's namespace.
                       type: string
                     requirement:
-                      description: What more a prerequisite must meet.
+                      description: 'A condition that the prerequisite Stack must meet besides being ready.
+                        Default: none.'
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         succeededWithinDuration:
-                          description: If its success is older, it is run again.
+                          description: 'Maximum age of the prerequisite''s last successful run, such as
+                            1h. If that run is older, the prerequisite is asked to run again first. Default:
+                            no maximum.'
                           type: string
                 type: array
               continueResyncOnCommitMatch:
-                description: Run again periodically.
+                description: 'Run again every resyncFrequencySeconds, even if the Stack and its source
+                  have not changed. Default: false.'
                 type: boolean
               resyncFrequencySeconds:
-                description: That period; at least 60, the default.
+                description: 'Seconds between periodic runs, if continueResyncOnCommitMatch is true. A
+                  value below 60 is treated as 60. Default: 60.'
                 format: int64
                 type: integer
               retryMaxBackoffDurationSeconds:
-                description: 'Longest wait. Default: a day.'
+                description: 'Longest delay before a failed run is retried, in seconds. Default: 86400
+                  (one day).'
                 format: int64
                 type: integer
               retryOnUpdateConflict:
-                description: Conflicts are always retried.
+                description: Has no effect. A run that finds the Pulumi stack locked is always retried.
                 type: boolean
               destroyOnFinalize:
-                description: Destroy the resources when the Stack is deleted.
+                description: 'Destroy the Pulumi stack''s resources when this Stack is deleted. Default:
+                  false.'
                 type: boolean
               runProgram:
-                description: Run the program during that destroy.
+                description: 'Run the Pulumi program during the destroy that destroyOnFinalize starts.
+                  The destroy then needs the source and the configuration. Default: false.'
                 type: boolean
               suspend:
-                description: Start no run, not even a destroy.
+                description: 'Start no new run, not even a destroy. A run that is in progress continues.
+                  Default: false.'
                 type: boolean
               timeout:
-                description: 'Interrupt a run after this long, such as 30m. Default: never.'
+                description: 'Interrupt a run that lasts longer than this duration, such as 30m. The minimum
+                  is 1s. Default: no time limit.'
                 type: string
               allowEmpty:
-                description: Let a program with no resources delete those there are.
+                description: 'Deploy a YAML program that has no resources, even though this deletes all
+                  the stack''s existing resources. Default: false.'
                 type: boolean
               writeOutputsToSecret:
-                description: A Secret to create for all the outputs.
+                description: 'A Secret that flumi creates and fills with all the stack''s outputs, including
+                  secret ones. The manager needs the role flumi-output-secrets in this namespace. Default:
+                  no Secret is written.'
                 required:
                 - name
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   name:
-                    description: Its name.
+                    description: Name of the referenced object, in the Stack's namespace.
                     type: string
               serviceAccountName:
-                description: 'The pod''s service account. Default: default.'
+                description: 'Service account of the workspace pod. Default: the account named default.'
                 type: string
               workspaceReclaimPolicy:
-                description: 'Retain keeps an idle pod, Delete removes it after a success. Default: keep
-                  it a while.'
+                description: 'What happens to the workspace pod when it is idle. Retain keeps it, unless
+                  another Stack is waiting for a pod. Delete removes it after each successful run. Default:
+                  remove it after the manager''s --workspace-idle-timeout.'
                 enum:
                 - Retain
                 - Delete
                 type: string
               workspaceTemplate:
-                description: Changes to the workspace pod.
+                description: Customizes the workspace pod, in which Pulumi runs for this Stack.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   metadata:
-                    description: For the pod.
+                    description: Labels and annotations to add to the workspace pod.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       labels:
-                        description: Labels to add.
+                        description: Labels to add to the workspace pod.
                         type: object
                         additionalProperties:
                           type: string
                           nullable: true
                       annotations:
-                        description: Annotations to add.
+                        description: Annotations to add to the workspace pod.
                         type: object
                         additionalProperties:
                           type: string
                           nullable: true
                   spec:
-                    description: The pod that Pulumi runs in.
+                    description: Settings for the workspace pod, in which Pulumi runs.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       serviceAccountName:
-                        description: Overrides the Stack's.
+                        description: 'Service account of the workspace pod. Default: the Stack''s spec.serviceAccountName.'
                         type: string
                       securityProfile:
-                        description: 'Default: restricted.'
+                        description: 'Pod Security profile that the workspace pod meets. With restricted,
+                          the pod runs as user 1000. Default: restricted.'
                         enum:
                         - restricted
                         - baseline
                         type: string
                       image:
-                        description: 'An image with Pulumi and the project''s runtime. Default: flumi''s
-                          own.'
+                        description: 'Image of the pulumi container. It must contain Pulumi and the project''s
+                          runtime. Default: flumi''s own image, which has the YAML and Python runtimes.'
                         type: string
                       imagePullPolicy:
-                        description: For that image.
+                        description: 'Pull policy of the pulumi container''s image. Default: Kubernetes''
+                          default if image is set, or else the manager''s --agent-image-pull-policy.'
                         type: string
                       env:
-                        description: Variables, as in a container.
+                        description: Environment variables for the pulumi container, in the format of
+                          a container's env.
                         items:
                           type: object
                           additionalProperties:
@@ -412,7 +451,8 @@ spec:
                             nullable: true
                         type: array
                       envFrom:
-                        description: Sources of variables, as in a container.
+                        description: Sources of environment variables for the pulumi container, in the
+                          format of a container's envFrom.
                         items:
                           type: object
                           additionalProperties:
@@ -420,47 +460,51 @@ spec:
                             nullable: true
                         type: array
                       resources:
-                        description: Requests and limits, as in a container.
+                        description: 'Resource requests and limits of the pulumi container. Default: requests
+                          of 100m CPU and 128Mi memory. These default requests are dropped if you set
+                          limits.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       podTemplate:
-                        description: Merged over the pod. Lists of containers, volumes and variables merge
-                          by name.
+                        description: A partial pod that is merged over the workspace pod. Containers,
+                          volumes and environment variables are merged by name.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           metadata:
-                            description: For the pod.
+                            description: Labels and annotations to add to the workspace pod.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             properties:
                               labels:
-                                description: Labels to add.
+                                description: Labels to add to the workspace pod.
                                 type: object
                                 additionalProperties:
                                   type: string
                                   nullable: true
                               annotations:
-                                description: Annotations to add.
+                                description: Annotations to add to the workspace pod.
                                 type: object
                                 additionalProperties:
                                   type: string
                                   nullable: true
                           spec:
-                            description: Part of a PodSpec. The main container is named pulumi.
+                            description: A partial PodSpec to merge over the workspace pod's spec. The
+                              main container is named pulumi.
                             type: object
                             additionalProperties:
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                       pulumiLogLevel:
-                        description: Pulumi's verbosity.
+                        description: 'Verbosity of Pulumi''s log, from 0 to 11. From level 9, Pulumi logs
+                          secrets. Default: 0.'
                         maximum: 11
                         minimum: 0
                         type: integer
                       serviceTemplate:
-                        description: 'Not supported: a workspace has no Service, so remove it.'
+                        description: 'Not supported: a workspace pod has no Service, so remove this field.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       git:
@@ -480,75 +524,85 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       stacks:
-                        description: 'Not supported: use stack, config and secretsRef.'
+                        description: 'Not supported: use spec.stack, spec.config and spec.secretsRef.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
               updateTemplate:
-                description: Options for each run.
+                description: Options for each Pulumi update, preview or destroy of this Stack.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   metadata:
-                    description: 'Not supported: there are no Workspace or Update objects, so remove it.'
+                    description: 'Not supported: flumi has no Workspace or Update objects, so remove this
+                      field.'
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
                   spec:
-                    description: The `pulumi` flags of the same names.
+                    description: Options for each Pulumi run. They match the `pulumi` flags of the same
+                      names.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       message:
-                        description: 'For the stack''s history. Default: why the run started.'
+                        description: 'Message to record in the Pulumi stack''s history. Default: the reason
+                          why the run started.'
                         type: string
                       parallel:
-                        description: Resources to work on at once.
+                        description: 'Number of resource operations that Pulumi may run at once. Default:
+                          Pulumi''s default.'
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       replace:
-                        description: URNs to replace, in an update or preview.
+                        description: 'URNs of resources to replace in an update or preview. Default: none.'
                         items:
                           type: string
                         type: array
                       target:
-                        description: Overrides targets.
+                        description: 'URNs of the only resources to update or preview. Default: the Stack''s
+                          spec.targets.'
                         items:
                           type: string
                         type: array
                       targetDependents:
-                        description: Overrides targetDependents.
+                        description: 'Also update or preview the resources that depend on the targets.
+                          Default: the Stack''s spec.targetDependents.'
                         type: boolean
                       expectNoChanges:
-                        description: Fail an update or preview that has changes.
+                        description: 'Fail an update or preview if it has any changes. Default: false.'
                         type: boolean
                       refresh:
-                        description: Overrides refresh, and applies to a destroy too.
+                        description: 'Refresh the stack''s state as part of each update, preview and destroy.
+                          Default: the Stack''s spec.refresh for an update or preview, and false for a
+                          destroy.'
                         type: boolean
                       continueOnError:
-                        description: In an update or destroy, do all that can be done.
+                        description: 'Continue an update or destroy with the other resources after one
+                          fails. Default: false.'
                         type: boolean
                       remove:
-                        description: After a destroy, delete the stack from the backend.
+                        description: 'After a destroy, also delete the Pulumi stack from the backend.
+                          Default: false.'
                         type: boolean
                       runProgram:
-                        description: Overrides runProgram.
+                        description: 'Run the Pulumi program during a destroy. Default: the Stack''s spec.runProgram.'
                         type: boolean
                       type:
-                        description: 'Not supported: use preview, refresh or destroyOnFinalize.'
+                        description: 'Not supported: use spec.preview, spec.refresh or spec.destroyOnFinalize.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       stackName:
-                        description: 'Not supported: use stack.'
+                        description: 'Not supported: use spec.stack.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       workspaceName:
-                        description: 'Not supported: there are no Workspace or Update objects, so remove
-                          it.'
+                        description: 'Not supported: flumi has no Workspace or Update objects, so remove
+                          this field.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       ttlAfterCompleted:
-                        description: 'Not supported: there are no Workspace or Update objects, so remove
-                          it.'
+                        description: 'Not supported: flumi has no Workspace or Update objects, so remove
+                          this field.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
               projectRepo:
@@ -886,38 +940,41 @@ spec:
           metadata:
             type: object
           spec:
-            description: What to deploy, where its state is, and how.
+            description: The program to deploy, the Pulumi stack to deploy it to, and how to run Pulumi.
             required:
             - stack
             type: object
             x-kubernetes-preserve-unknown-fields: true
             properties:
               stack:
-                description: The Pulumi stack's name.
+                description: Name of the Pulumi stack, as NAME, ORG/NAME or ORG/PROJECT/NAME.
                 minLength: 1
                 type: string
               backend:
-                description: 'The state backend''s URL. Default: the project''s.'
+                description: 'URL of the Pulumi state backend, such as s3://my-state. Default: PULUMI_BACKEND_URL
+                  in the workspace pod, or else the backend in Pulumi.yaml, or else Pulumi''s default
+                  backend.'
                 type: string
               programRef:
-                description: The Program to deploy.
+                description: The Program to deploy. Set exactly one of programRef and fluxSource.
                 required:
                 - name
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   name:
-                    description: Its name.
+                    description: Name of the referenced object, in the Stack's namespace.
                     type: string
               fluxSource:
-                description: Deploy a Flux source's artifact.
+                description: A Flux source whose artifact is deployed. Set exactly one of fluxSource and
+                  programRef.
                 required:
                 - sourceRef
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   sourceRef:
-                    description: Any object that has status.artifact.
+                    description: The source object to deploy from. It can be of any kind that has status.artifact.
                     required:
                     - name
                     - apiVersion
@@ -926,32 +983,35 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       name:
-                        description: Its name.
+                        description: Name of the source, in the Stack's namespace.
                         type: string
                       apiVersion:
-                        description: Its group and version. Another served version will do.
+                        description: API group and version of the source, such as source.toolkit.fluxcd.io/v1.
+                          If the API server does not serve that version, another version is used.
                         type: string
                       kind:
-                        description: Its kind.
+                        description: Kind of the source, such as GitRepository.
                         type: string
                   dir:
-                    description: The folder within it that holds Pulumi.yaml.
+                    description: 'Folder in the source''s artifact that contains Pulumi.yaml. Default:
+                      the top folder.'
                     type: string
               envRefs:
-                description: Variables for Pulumi, by name.
+                description: Environment variables for Pulumi. Each key is a variable's name, and its
+                  value comes from a Secret or a literal.
                 type: object
                 additionalProperties:
-                  description: Where a value comes from.
+                  description: A value that comes from a Secret, or is written in the Stack as a literal.
                   required:
                   - type
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     type:
-                      description: Secret or Literal.
+                      description: 'Where the value comes from: Secret or Literal.'
                       type: string
                     secret:
-                      description: One key of a Secret.
+                      description: The Secret key that holds the value. Set this when type is Secret.
                       required:
                       - name
                       - key
@@ -959,23 +1019,25 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         name:
-                          description: Its name.
+                          description: Name of the Secret, in the Stack's namespace.
                           type: string
                         key:
-                          description: The key.
+                          description: Key in the Secret that holds the value.
                           type: string
                         namespace:
-                          description: If given, it must be the Stack's own.
+                          description: Namespace of the Secret. It must be the Stack's own namespace,
+                            which is the default.
                           type: string
                     literal:
-                      description: A value written in the Stack.
+                      description: The value, written in the Stack itself. Set this when type is Literal.
                       required:
                       - value
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         value:
-                          description: The text.
+                          description: The value, as plain text. Anyone who can read the Stack can read
+                            it.
                           type: string
                     env:
                       description: 'Not supported: use a Secret or a Literal.'
@@ -987,29 +1049,31 @@ spec:
                       nullable: true
                   nullable: true
               envs:
-                description: ConfigMaps whose keys become variables.
+                description: Names of ConfigMaps whose keys become environment variables for Pulumi.
                 items:
                   type: string
                 type: array
               envSecrets:
-                description: Secrets whose keys become variables.
+                description: Names of Secrets whose keys become environment variables for Pulumi.
                 items:
                   type: string
                 type: array
               accessTokenSecret:
-                description: A Secret whose accessToken is Pulumi Cloud's.
+                description: Name of a Secret that has a Pulumi Cloud access token in its key accessToken.
                 type: string
               config:
-                description: 'Plain configuration: any value, by key.'
+                description: Pulumi configuration that is not secret. A value can be of any type, including
+                  an object or a list.
                 type: object
                 additionalProperties:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               configRef:
-                description: Plain configuration from ConfigMaps.
+                description: Pulumi configuration that is not secret, read from ConfigMaps. For the same
+                  key, it overrides config.
                 type: object
                 additionalProperties:
-                  description: One key of a ConfigMap.
+                  description: The ConfigMap key that holds a configuration value.
                   required:
                   - name
                   - key
@@ -1017,36 +1081,39 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     name:
-                      description: Its name.
+                      description: Name of the ConfigMap, in the Stack's namespace.
                       type: string
                     key:
-                      description: The key.
+                      description: Key in the ConfigMap that holds the value.
                       type: string
                     json:
-                      description: Its text is JSON, for a structured value.
+                      description: 'Parse the ConfigMap''s value as JSON, to get a structured value. Default:
+                        false.'
                       type: boolean
                   nullable: true
               secrets:
-                description: Secret configuration in clear. Prefer secretsRef.
+                description: Secret Pulumi configuration, as plain text that anyone who can read the Stack
+                  can see. Prefer secretsRef. For the same key, it overrides config and configRef.
                 type: object
                 additionalProperties:
                   type: string
                   nullable: true
               secretsRef:
-                description: Secret configuration.
+                description: Secret Pulumi configuration, read from Secrets or literals. For the same
+                  key, it overrides config, configRef and secrets.
                 type: object
                 additionalProperties:
-                  description: Where a value comes from.
+                  description: A value that comes from a Secret, or is written in the Stack as a literal.
                   required:
                   - type
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     type:
-                      description: Secret or Literal.
+                      description: 'Where the value comes from: Secret or Literal.'
                       type: string
                     secret:
-                      description: One key of a Secret.
+                      description: The Secret key that holds the value. Set this when type is Secret.
                       required:
                       - name
                       - key
@@ -1054,23 +1121,25 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         name:
-                          description: Its name.
+                          description: Name of the Secret, in the Stack's namespace.
                           type: string
                         key:
-                          description: The key.
+                          description: Key in the Secret that holds the value.
                           type: string
                         namespace:
-                          description: If given, it must be the Stack's own.
+                          description: Namespace of the Secret. It must be the Stack's own namespace,
+                            which is the default.
                           type: string
                     literal:
-                      description: A value written in the Stack.
+                      description: The value, written in the Stack itself. Set this when type is Literal.
                       required:
                       - value
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         value:
-                          description: The text.
+                          description: The value, as plain text. Anyone who can read the Stack can read
+                            it.
                           type: string
                     env:
                       description: 'Not supported: use a Secret or a Literal.'
@@ -1082,146 +1151,170 @@ spec:
                       nullable: true
                   nullable: true
               secretsProvider:
-                description: For a stack that is created.
+                description: 'Secrets provider to use when flumi creates the Pulumi stack. An existing
+                  stack keeps its provider. Default: the one in the stack''s settings file, or else Pulumi''s
+                  default.'
                 type: string
               environment:
-                description: ESC environments to import.
+                description: Names of Pulumi ESC environments to import into the stack's configuration.
                 items:
                   type: string
                 type: array
               useLocalStackOnly:
-                description: Never create the stack.
+                description: 'Do not create the Pulumi stack. The Stack stalls if the Pulumi stack does
+                  not exist in the backend. Default: false.'
                 type: boolean
               targets:
-                description: Limit updates and previews to these URNs.
+                description: 'URNs of the only resources to update or preview. A destroy ignores this
+                  field. Default: all resources.'
                 items:
                   type: string
                 type: array
               targetDependents:
-                description: Include the targets' dependents.
+                description: 'Also update or preview the resources that depend on the targets. Default:
+                  false.'
                 type: boolean
               refresh:
-                description: Refresh as part of each update or preview.
+                description: 'Refresh the stack''s state as part of each update or preview. Default: false.'
                 type: boolean
               preview:
-                description: Only preview. Such a Stack never destroys.
+                description: 'Run previews instead of updates. A preview-only Stack never destroys resources,
+                  even with destroyOnFinalize. Default: false.'
                 type: boolean
               prerequisites:
-                description: Stacks that must be ready first.
+                description: Other Stacks, in the same namespace, that must be ready before this Stack
+                  runs.
                 items:
-                  description: A Stack that must be ready before this one runs, and is destroyed after
-                    it.
+                  description: Another Stack that must be ready before this Stack runs. If both are deleted
+                    together, this Stack is destroyed first.
                   required:
                   - name
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     name:
-                      description: Its name.
+                      description: Name of the prerequisite Stack, in this Stack's namespace.
                       type: string
                     requirement:
-                      description: What more a prerequisite must meet.
+                      description: 'A condition that the prerequisite Stack must meet besides being ready.
+                        Default: none.'
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         succeededWithinDuration:
-                          description: If its success is older, it is run again.
+                          description: 'Maximum age of the prerequisite''s last successful run, such as
+                            1h. If that run is older, the prerequisite is asked to run again first. Default:
+                            no maximum.'
                           type: string
                 type: array
               continueResyncOnCommitMatch:
-                description: Run again periodically.
+                description: 'Run again every resyncFrequencySeconds, even if the Stack and its source
+                  have not changed. Default: false.'
                 type: boolean
               resyncFrequencySeconds:
-                description: That period; at least 60, the default.
+                description: 'Seconds between periodic runs, if continueResyncOnCommitMatch is true. A
+                  value below 60 is treated as 60. Default: 60.'
                 format: int64
                 type: integer
               retryMaxBackoffDurationSeconds:
-                description: 'Longest wait. Default: a day.'
+                description: 'Longest delay before a failed run is retried, in seconds. Default: 86400
+                  (one day).'
                 format: int64
                 type: integer
               retryOnUpdateConflict:
-                description: Conflicts are always retried.
+                description: Has no effect. A run that finds the Pulumi stack locked is always retried.
                 type: boolean
               destroyOnFinalize:
-                description: Destroy the resources when the Stack is deleted.
+                description: 'Destroy the Pulumi stack''s resources when this Stack is deleted. Default:
+                  false.'
                 type: boolean
               runProgram:
-                description: Run the program during that destroy.
+                description: 'Run the Pulumi program during the destroy that destroyOnFinalize starts.
+                  The destroy then needs the source and the configuration. Default: false.'
                 type: boolean
               suspend:
-                description: Start no run, not even a destroy.
+                description: 'Start no new run, not even a destroy. A run that is in progress continues.
+                  Default: false.'
                 type: boolean
               timeout:
-                description: 'Interrupt a run after this long, such as 30m. Default: never.'
+                description: 'Interrupt a run that lasts longer than this duration, such as 30m. The minimum
+                  is 1s. Default: no time limit.'
                 type: string
               allowEmpty:
-                description: Let a program with no resources delete those there are.
+                description: 'Deploy a YAML program that has no resources, even though this deletes all
+                  the stack''s existing resources. Default: false.'
                 type: boolean
               writeOutputsToSecret:
-                description: A Secret to create for all the outputs.
+                description: 'A Secret that flumi creates and fills with all the stack''s outputs, including
+                  secret ones. The manager needs the role flumi-output-secrets in this namespace. Default:
+                  no Secret is written.'
                 required:
                 - name
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   name:
-                    description: Its name.
+                    description: Name of the referenced object, in the Stack's namespace.
                     type: string
               serviceAccountName:
-                description: 'The pod''s service account. Default: default.'
+                description: 'Service account of the workspace pod. Default: the account named default.'
                 type: string
               workspaceReclaimPolicy:
-                description: 'Retain keeps an idle pod, Delete removes it after a success. Default: keep
-                  it a while.'
+                description: 'What happens to the workspace pod when it is idle. Retain keeps it, unless
+                  another Stack is waiting for a pod. Delete removes it after each successful run. Default:
+                  remove it after the manager''s --workspace-idle-timeout.'
                 enum:
                 - Retain
                 - Delete
                 type: string
               workspaceTemplate:
-                description: Changes to the workspace pod.
+                description: Customizes the workspace pod, in which Pulumi runs for this Stack.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   metadata:
-                    description: For the pod.
+                    description: Labels and annotations to add to the workspace pod.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       labels:
-                        description: Labels to add.
+                        description: Labels to add to the workspace pod.
                         type: object
                         additionalProperties:
                           type: string
                           nullable: true
                       annotations:
-                        description: Annotations to add.
+                        description: Annotations to add to the workspace pod.
                         type: object
                         additionalProperties:
                           type: string
                           nullable: true
                   spec:
-                    description: The pod that Pulumi runs in.
+                    description: Settings for the workspace pod, in which Pulumi runs.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       serviceAccountName:
-                        description: Overrides the Stack's.
+                        description: 'Service account of the workspace pod. Default: the Stack''s spec.serviceAccountName.'
                         type: string
                       securityProfile:
-                        description: 'Default: restricted.'
+                        description: 'Pod Security profile that the workspace pod meets. With restricted,
+                          the pod runs as user 1000. Default: restricted.'
                         enum:
                         - restricted
                         - baseline
                         type: string
                       image:
-                        description: 'An image with Pulumi and the project''s runtime. Default: flumi''s
-                          own.'
+                        description: 'Image of the pulumi container. It must contain Pulumi and the project''s
+                          runtime. Default: flumi''s own image, which has the YAML and Python runtimes.'
                         type: string
                       imagePullPolicy:
-                        description: For that image.
+                        description: 'Pull policy of the pulumi container''s image. Default: Kubernetes''
+                          default if image is set, or else the manager''s --agent-image-pull-policy.'
                         type: string
                       env:
-                        description: Variables, as in a container.
+                        description: Environment variables for the pulumi container, in the format of
+                          a container's env.
                         items:
                           type: object
                           additionalProperties:
@@ -1229,7 +1322,8 @@ spec:
                             nullable: true
                         type: array
                       envFrom:
-                        description: Sources of variables, as in a container.
+                        description: Sources of environment variables for the pulumi container, in the
+                          format of a container's envFrom.
                         items:
                           type: object
                           additionalProperties:
@@ -1237,47 +1331,51 @@ spec:
                             nullable: true
                         type: array
                       resources:
-                        description: Requests and limits, as in a container.
+                        description: 'Resource requests and limits of the pulumi container. Default: requests
+                          of 100m CPU and 128Mi memory. These default requests are dropped if you set
+                          limits.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       podTemplate:
-                        description: Merged over the pod. Lists of containers, volumes and variables merge
-                          by name.
+                        description: A partial pod that is merged over the workspace pod. Containers,
+                          volumes and environment variables are merged by name.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           metadata:
-                            description: For the pod.
+                            description: Labels and annotations to add to the workspace pod.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             properties:
                               labels:
-                                description: Labels to add.
+                                description: Labels to add to the workspace pod.
                                 type: object
                                 additionalProperties:
                                   type: string
                                   nullable: true
                               annotations:
-                                description: Annotations to add.
+                                description: Annotations to add to the workspace pod.
                                 type: object
                                 additionalProperties:
                                   type: string
                                   nullable: true
                           spec:
-                            description: Part of a PodSpec. The main container is named pulumi.
+                            description: A partial PodSpec to merge over the workspace pod's spec. The
+                              main container is named pulumi.
                             type: object
                             additionalProperties:
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                       pulumiLogLevel:
-                        description: Pulumi's verbosity.
+                        description: 'Verbosity of Pulumi''s log, from 0 to 11. From level 9, Pulumi logs
+                          secrets. Default: 0.'
                         maximum: 11
                         minimum: 0
                         type: integer
                       serviceTemplate:
-                        description: 'Not supported: a workspace has no Service, so remove it.'
+                        description: 'Not supported: a workspace pod has no Service, so remove this field.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       git:
@@ -1297,75 +1395,85 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       stacks:
-                        description: 'Not supported: use stack, config and secretsRef.'
+                        description: 'Not supported: use spec.stack, spec.config and spec.secretsRef.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
               updateTemplate:
-                description: Options for each run.
+                description: Options for each Pulumi update, preview or destroy of this Stack.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   metadata:
-                    description: 'Not supported: there are no Workspace or Update objects, so remove it.'
+                    description: 'Not supported: flumi has no Workspace or Update objects, so remove this
+                      field.'
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
                   spec:
-                    description: The `pulumi` flags of the same names.
+                    description: Options for each Pulumi run. They match the `pulumi` flags of the same
+                      names.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       message:
-                        description: 'For the stack''s history. Default: why the run started.'
+                        description: 'Message to record in the Pulumi stack''s history. Default: the reason
+                          why the run started.'
                         type: string
                       parallel:
-                        description: Resources to work on at once.
+                        description: 'Number of resource operations that Pulumi may run at once. Default:
+                          Pulumi''s default.'
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       replace:
-                        description: URNs to replace, in an update or preview.
+                        description: 'URNs of resources to replace in an update or preview. Default: none.'
                         items:
                           type: string
                         type: array
                       target:
-                        description: Overrides targets.
+                        description: 'URNs of the only resources to update or preview. Default: the Stack''s
+                          spec.targets.'
                         items:
                           type: string
                         type: array
                       targetDependents:
-                        description: Overrides targetDependents.
+                        description: 'Also update or preview the resources that depend on the targets.
+                          Default: the Stack''s spec.targetDependents.'
                         type: boolean
                       expectNoChanges:
-                        description: Fail an update or preview that has changes.
+                        description: 'Fail an update or preview if it has any changes. Default: false.'
                         type: boolean
                       refresh:
-                        description: Overrides refresh, and applies to a destroy too.
+                        description: 'Refresh the stack''s state as part of each update, preview and destroy.
+                          Default: the Stack''s spec.refresh for an update or preview, and false for a
+                          destroy.'
                         type: boolean
                       continueOnError:
-                        description: In an update or destroy, do all that can be done.
+                        description: 'Continue an update or destroy with the other resources after one
+                          fails. Default: false.'
                         type: boolean
                       remove:
-                        description: After a destroy, delete the stack from the backend.
+                        description: 'After a destroy, also delete the Pulumi stack from the backend.
+                          Default: false.'
                         type: boolean
                       runProgram:
-                        description: Overrides runProgram.
+                        description: 'Run the Pulumi program during a destroy. Default: the Stack''s spec.runProgram.'
                         type: boolean
                       type:
-                        description: 'Not supported: use preview, refresh or destroyOnFinalize.'
+                        description: 'Not supported: use spec.preview, spec.refresh or spec.destroyOnFinalize.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       stackName:
-                        description: 'Not supported: use stack.'
+                        description: 'Not supported: use spec.stack.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       workspaceName:
-                        description: 'Not supported: there are no Workspace or Update objects, so remove
-                          it.'
+                        description: 'Not supported: flumi has no Workspace or Update objects, so remove
+                          this field.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       ttlAfterCompleted:
-                        description: 'Not supported: there are no Workspace or Update objects, so remove
-                          it.'
+                        description: 'Not supported: flumi has no Workspace or Update objects, so remove
+                          this field.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
               projectRepo:
