@@ -1,0 +1,245 @@
+"""A model of one leader. Its caches, Observer, Memory, Slots and rules are the real ones.
+
+The loop, the work queue and the actions are modelled, with a pause wherever the real ones wait.
+"""
+
+from collections import deque
+from contextlib import ExitStack
+from functools import cache
+
+from controllers.api.stack import OwnedSecret
+from controllers.stack.memory import Memory
+from controllers.stack.observe import Observer
+from controllers.stack.record import FINALIZER
+from controllers.stack.rules import actions, decide
+from controllers.stack.rules.observation import Crd, Installation, Task
+from controllers.stack.rules.results import Answer, OutputsWritten
+from controllers.stack.sources.source import Source, unavailable
+from controllers.stack.workspace.pod_spec import PodSettings, pod_key
+from controllers.stack.workspace.slots import Slots
+from kube.errors import Conflict, KubeError, NotFound, Unavailable
+from kube.objects import ObjectKey
+from kube.store import Store
+from tests.simulation.api_server import PROGRAM
+
+IDLE_SECONDS = 300
+
+_SETTINGS = PodSettings("flumi", "Never", {}, "certificate", ObjectKey("m", "m"), frozenset())
+
+
+@cache
+def _source_at(revision):
+    return Source(f"http://flumi/{revision}", f"sha256:{revision}", revision)
+
+
+class Manager:
+    def __init__(self, world, max_workspaces):
+        self.world, self.api, self.clock = world, world.api, world.clock
+        self.caches = {kind: Store() for kind in self.api.objects}
+        self.stacks, self.pods, self.programs = self.caches.values()
+        self.slots = Slots(max_workspaces, self.pods.records.values(), self.wake)
+        self.memory = Memory(self.slots)
+        self.observer = Observer(self.stacks, self.pods, self._resolve, self.memory, self.wake)
+        self.installation = Installation(None, IDLE_SECONDS)
+        self._unseen = {kind: deque() for kind in self.caches}
+        self._watches, self._passes, self._timers, self._background = {}, {}, {}, {}
+        self._wanted, self._failures = set(), {}
+        self._listeners = ExitStack()
+        for kind, store in self.caches.items():
+            store.records.update(self.api.objects[kind])
+            store.position = self.api.version
+        self._listeners.enter_context(self.stacks.listening(self.observer.note_stack))
+        self._listeners.enter_context(self.pods.listening(self.observer.note_pod))
+        self._listeners.enter_context(self.programs.listening(self.wake_all))
+
+    def kill(self):
+        for processes in (self._watches, self._passes, self._timers, self._background):
+            for process in list(processes.values()):
+                process.close()
+        self._listeners.close()
+
+    def notify(self, kind, *change):
+        self._unseen[kind].append(change)
+        if kind not in self._watches:
+            self._watches[kind] = self.clock.start(self._watch(kind))
+
+    def is_behind(self):
+        return bool(self._watches or self._failures)
+
+    def wake(self, key):
+        self._wanted.add(key)
+        if key not in self._passes:
+            self._passes[key] = self.clock.start(self._work_on(key))
+
+    def wake_all(self, *_):
+        for key in self.stacks.records:
+            self.wake(key)
+
+    def _watch(self, kind):
+        while self._unseen[kind]:
+            while (lag := self.world.lag_until[kind] - self.clock.now) > 0:
+                yield lag
+            self.caches[kind].apply_change(*self._unseen[kind].popleft())
+            if self._unseen[kind]:
+                yield
+        del self._watches[kind]
+
+    def _resolve(self, _):
+        program = self.programs.records.get(PROGRAM)
+        return _source_at(program.revision) if program else unavailable("Program app not found")
+
+    def _work_on(self, key):
+        while True:
+            self._wanted.remove(key)
+            if timer := self._timers.pop(key, None):
+                timer.close()
+            try:
+                yield from self._reconcile(key)
+                self._failures.pop(key, None)
+            except NotFound:
+                self._refresh("stacks", key)
+                self._failures.pop(key, None)
+            except KubeError as error:
+                self.clock.say("the pass over %s ends in %s", key.name, type(error).__name__)
+                failures = self._failures[key] = self._failures.get(key, 0) + 1
+                self._wake_after(key, min(30, 0.1 * 2**failures))
+            if key not in self._wanted:
+                del self._passes[key]
+                return
+            yield
+
+    def _wake_after(self, key, seconds):
+        def timer():
+            del self._timers[key]
+            self.wake(key)
+            yield from ()
+
+        self._timers[key] = self.clock.start(timer(), max(0, seconds))
+
+    def _reconcile(self, key):
+        stack, clock = self.stacks.records.get(key), self.clock
+        if stack is None or stack.is_released:
+            self._cancel(key)
+            self.memory.forget(key)
+            return
+        crd = Crd.BEING_DELETED if self.api.crd_is_deleted else Crd.STAYING
+        chance = clock.random.random()
+        seen = self.observer.observe(stack, self.installation, crd, clock.now, chance)
+        decision = decide.decide(seen)
+        self.memory.reserve(stack, decision)
+        status = decision.status
+        if status is not None and status is not stack.status and status != stack.status:
+            yield
+            stack = self.api.patch_stack(stack, status=status)
+            clock.say("%s reports %s: %s", key.name, *decision.progress)
+            self._reply("status write")
+            self.stacks.observe(stack)
+        yield from self._act(stack, decision.action)
+        if decision.recheck is not None:
+            self._wake_after(key, decision.recheck)
+
+    def _act(self, stack, action):
+        if isinstance(action, actions.KeepWaiting):
+            return
+        if self._cancel(stack.key) or action is None:
+            self.memory.set_task(stack, None)
+        if action is None:
+            return
+        self.clock.say("%s: %s", stack.key.name, type(action).__name__)
+        if isinstance(action, actions.SlowAction):
+            self.memory.set_task(stack, Task(action))
+            self._background[stack.key] = self.clock.start(self._in_background(stack, action))
+        else:
+            yield
+            self.memory.set_task(stack, Task(action, self._perform(stack, action) or Answer.DONE))
+            self.wake(stack.key)
+
+    def _cancel(self, key):
+        if process := self._background.pop(key, None):
+            process.close()
+        return process is not None
+
+    def _in_background(self, stack, action):
+        agent = self.world.node.agents[action.agent.pod_uid]
+        match action:
+            case actions.LoadProject():
+                yield action.delay or None
+                result = agent.load(action.request)
+            case actions.SelectStack():
+                result = agent.select(action)
+                yield
+            case actions.WaitForRun() | actions.CancelRun():
+                if isinstance(action, actions.CancelRun) and agent.is_reachable:
+                    agent.interrupt()
+                result = self._agent_reply((yield from agent.wait_for(action.run_name)))
+        del self._background[stack.key]
+        self.memory.set_task(stack, Task(action, result))
+        self.wake(stack.key)
+
+    def _perform(self, stack, action):
+        agents = self.world.node.agents
+        match action:
+            case actions.Connect(agent):
+                if not agents[agent.pod_uid].is_reachable:
+                    self.clock.now += 3
+                    return Answer.NO_REPLY
+            case actions.StartRun(agent):
+                return self._agent_reply(agents[agent.pod_uid].start(stack, action))
+            case actions.GetRun(agent, name):
+                return self._agent_reply(agents[agent.pod_uid].report_of(name))
+            case actions.AddFinalizer():
+                self._patch(stack, finalizers=(FINALIZER,))
+            case actions.CheckInstallation():
+                self.installation = self.installation._replace(pod_settings=_SETTINGS)
+            case actions.CreatePod(manifest):
+                self._create_pod(stack, manifest)
+            case actions.DeletePod(_, pod):
+                self._delete_pod(pod)
+            case actions.Release():
+                if pod := self.pods.records.get(pod_key(stack)):
+                    self._delete_pod(pod)
+                self._patch(stack, finalizers=())
+            case actions.ReadPod():
+                self._refresh("pods", pod_key(stack))
+            case actions.AskToRun(prerequisite, request):
+                self.api.patch_stack(prerequisite, request=request)
+                self._reply("other request")
+            case actions.WriteOutputs(_, _, name):
+                self._reply("other request")
+                return OutputsWritten(OwnedSecret(name, "uid") if name else None)
+            case _:
+                raise NotImplementedError(f"the simulation has no model of {action}")
+        return None
+
+    def _patch(self, stack, **changes):
+        written = self.api.patch_stack(stack, **changes)
+        self._reply("other request")
+        self.stacks.observe(written)
+
+    def _create_pod(self, stack, manifest):
+        if not self.slots.has_turn(stack.key):
+            raise Conflict
+        with self.slots.creating(stack.key):
+            pod = self.world.node.create(stack, manifest)
+            self._reply("other request")
+            self.pods.observe(pod)
+
+    def _delete_pod(self, pod):
+        with self.slots.deleting(pod.stack):
+            going = self.world.node.delete(pod)
+            self._reply("other request")
+            if going and pod.key in self.pods.records:
+                self.pods.observe(going)
+
+    def _refresh(self, kind, key):
+        if record := self.api.objects[kind].get(key):
+            self.caches[kind].observe(record)
+        else:
+            self.caches[kind].put(key, None)
+
+    def _reply(self, to):
+        if self.world.loses_reply(to):
+            raise Unavailable
+
+    def _agent_reply(self, result):
+        return Answer.NO_REPLY if self.world.loses_reply("call to an agent") else result

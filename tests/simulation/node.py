@@ -1,0 +1,238 @@
+"""A model of the node, of the agents in its pods, and of Pulumi with its backend."""
+
+from dataclasses import dataclass, field
+
+from controllers.api.reasons import Reason
+from controllers.api.stack import ProjectInfo
+from controllers.stack.rules.results import (
+    AgentBusy,
+    Answer,
+    Failure,
+    ProjectLoaded,
+    RunReport,
+    RunState,
+    StackSelected,
+)
+from controllers.stack.sources.source import Source
+from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
+from controllers.stack.workspace.pods import Pod
+from kube.errors import Conflict
+from kube.objects import ObjectKey
+
+PROJECT = ProjectInfo("app", "yaml")
+HANG_SECONDS = 60
+
+_CONNECTION_LOST = Failure(Reason.UPDATE_FAILED, "the connection was lost")
+
+
+@dataclass
+class PulumiStack:
+    deployed: str | None = None
+    """The revision whose resources exist, if any do."""
+    lock: "Run | None" = None
+
+
+@dataclass(eq=False)
+class Run:
+    name: str
+    kind: str
+    stack_uid: str
+    generation: int
+    target: str
+    revision: str
+    holder: str
+    report: RunReport
+    is_alive: bool = True
+    is_orphan: bool = False
+    """Its pod was deleted by force, so no manager can know that the run goes on."""
+    process: object = None
+    waiting: list = field(default_factory=list)
+
+
+class Agent:
+    def __init__(self, world, pod):
+        self.world = world
+        self.uid = pod.uid
+        self.is_alive = self.is_reachable = False
+        self.revision = self.selected = self.current = None
+        self.runs = {}
+
+    def is_busy(self):
+        return self.current is not None and self.current.is_alive
+
+    def load(self, request):
+        if not self.is_reachable:
+            return _CONNECTION_LOST
+        if self.is_busy():
+            return AgentBusy("the workspace is busy")
+        self.selected = None
+        self.revision = request.source.revision if isinstance(request.source, Source) else "empty"
+        return ProjectLoaded(
+            PROJECT, "s3://state", "digest", False, self.revision.endswith("empty")
+        )
+
+    def select(self, action):
+        if not isinstance(loaded := self.load(action.request), ProjectLoaded):
+            return loaded
+        name, backend = action.request.spec.stack, self.world.node.backend
+        if name not in backend and not action.create:
+            return Failure(Reason.STACK_NOT_FOUND, f"no stack named {name}")
+        self.selected, state = name, backend.setdefault(name, PulumiStack())
+        return StackSelected(2 if state.deployed and action.count_resources else 0)
+
+    def start(self, stack, action):
+        if not self.is_reachable:
+            return Answer.NO_REPLY
+        if self.is_busy() or not self.selected:
+            return Failure(Reason.UPDATE_FAILED, "the agent refused the run")
+        name, kind = action.run_name, action.request.kind.name
+        holder = f"{self.uid} (pid 7)"  # Process ids recur in a pod.
+        report = RunReport(name, RunState.RUNNING, holder)
+        run = Run(
+            name, kind, stack.uid, stack.generation, self.selected, self.revision, holder, report
+        )
+        self.world.judge.run_started(run, stack.key)
+        self.current = self.runs[name] = run
+        state = self.world.node.backend[run.target]
+        if kind != "preview" and state.lock:
+            if state.lock.holder not in action.dead_lock_holders.splitlines():
+                self._end(run, RunState.FAILED, Failure(Reason.UPDATE_CONFLICT, "it is locked"))
+                return run.report
+            self.world.judge.lock_removed(state.lock, run)
+        if kind != "preview":
+            state.lock = run
+        run.process = self.world.clock.start(self._pulumi(run, state))
+        return report
+
+    def report_of(self, name):
+        if not self.is_reachable:
+            return Answer.NO_REPLY
+        return self.runs[name].report if name in self.runs else Answer.NO_SUCH_RUN
+
+    def wait_for(self, name):
+        if self.is_reachable and name in self.runs and (run := self.runs[name]).is_alive:
+            yield run.waiting
+            return Answer.NO_REPLY if run.report.state is RunState.RUNNING else run.report
+        return self.report_of(name)
+
+    def interrupt(self):
+        if self.is_busy():
+            self.current.process.close()
+            self._end(self.current, RunState.CANCELLED)
+
+    def kill_pulumi(self):
+        if self.is_busy():
+            self.current.process.close()
+            failure = Failure(Reason.UPDATE_FAILED, "killed by signal 9")
+            self._end(self.current, RunState.FAILED, failure, was_killed=True)
+
+    def die(self):
+        """Return the holder of the lock that this leaves behind."""
+        self.is_alive = self.is_reachable = False
+        if not self.is_busy():
+            return ""
+        self.current.process.close()
+        self.current.is_alive = False
+        self.world.clock.resume(self.current.waiting)
+        return self.current.holder
+
+    def _pulumi(self, run, state):
+        if run.kind == "up" and not run.revision.endswith("empty"):
+            state.deployed = f"a part of {run.revision}"
+        yield HANG_SECONDS if run.revision.endswith("hangs") else 2
+        will_fail = self.world.node.next_run_fails or run.revision.endswith("fails")
+        self.world.node.next_run_fails = False
+        if will_fail:
+            self._end(run, RunState.FAILED, Failure(Reason.UPDATE_FAILED, "the provider refused"))
+            return
+        if run.kind != "preview":
+            is_gone = run.kind == "destroy" or run.revision.endswith("empty")
+            if is_gone and state.deployed:
+                self.world.judge.resources_deleted(run)
+            state.deployed = None if is_gone else run.revision
+        self._end(run, RunState.SUCCEEDED)
+
+    def _end(self, run, how, failure=None, was_killed=False):
+        self.world.clock.say(
+            "Pulumi ends %s: %s", run.name, failure.message if failure else how.name
+        )
+        state = self.world.node.backend[run.target]
+        if state.lock is run and not was_killed:
+            state.lock = None
+        run.is_alive = False
+        run.report = RunReport(run.name, how, run.holder, failure, was_killed, project=PROJECT)
+        self.world.clock.resume(run.waiting)
+
+
+class Node:
+    def __init__(self, world):
+        self.world = world
+        self.agents = {}
+        self.backend = {}
+        self.next_run_fails = False
+
+    def create(self, stack, manifest):
+        api, metadata = self.world.api, manifest["metadata"]
+        key, annotations = (
+            ObjectKey(metadata["namespace"], metadata["name"]),
+            metadata["annotations"],
+        )
+        if key in api.pods:
+            raise Conflict
+        uid, now = api.new_uid("pod"), self.world.clock.now
+        hashes = annotations[FINGERPRINT], annotations[FETCHES]
+        pod = api.put("pods", Pod(key, 0, uid, stack.key, now, False, *hashes))
+        self.agents[uid] = Agent(self.world, pod)
+        self.world.clock.start(self._start(pod))
+        self.world.judge.pod_created()
+        return pod
+
+    def delete(self, pod):
+        """Delete the pod gracefully. Return the pod as it is now, or None if it is gone."""
+        pod = self._latest(pod)
+        if pod and not pod.deleting:
+            pod = self.world.api.put("pods", pod, deleting=True)
+            self.world.clock.start(self._stop(pod))
+        return pod
+
+    def kill(self, pod):
+        """End every process at once, as the kernel does when the pod is out of memory."""
+        if not pod.ending:
+            self._report_death(pod, "container pulumi ended with status 137 (OOMKilled)")
+
+    def force_delete(self, pod):
+        """The object goes at once, while Pulumi runs on."""
+        agent = self.agents[pod.uid]
+        agent.is_reachable = False
+        if agent.is_busy():
+            agent.current.is_orphan = True
+            self.world.clock.resume(agent.current.waiting)
+        self.world.api.remove("pods", pod.key)
+
+    def _start(self, pod):
+        yield 1
+        if (pod := self._latest(pod)) and not pod.deleting and not pod.ending:
+            agent = self.agents[pod.uid]
+            agent.is_alive = agent.is_reachable = True
+            self.world.api.put("pods", pod, address="10.0.0.1", certificate="certificate")
+
+    def _stop(self, pod):
+        agent = self.agents[pod.uid]
+        agent.is_reachable = False
+        yield 0.5
+        agent.interrupt()
+        yield
+        if (latest := self._latest(pod)) and not latest.ending:
+            self._report_death(latest, "container pulumi ended with status 0 (Completed)")
+        yield
+        if self._latest(pod):
+            self.world.api.remove("pods", pod.key)
+
+    def _report_death(self, pod, ending):
+        holder = self.agents[pod.uid].die()
+        changes = {"address": "", "ending": ending, "agent_is_dead": True, "lock_holder": holder}
+        self.world.api.put("pods", pod, **changes)
+
+    def _latest(self, pod):
+        latest = self.world.api.pods.get(pod.key)
+        return latest if latest and latest.uid == pod.uid else None

@@ -1,0 +1,175 @@
+"""Plays one history: its moves, and then the time after the faults have stopped."""
+
+from contextlib import contextmanager
+from unittest.mock import patch
+
+from controllers.stack.rules import decide, preparation
+from controllers.stack.workspace.pod_spec import pod_key
+from kube.objects import epoch_of
+from tests.simulation.api_server import PROGRAM, ApiServer, key_of
+from tests.simulation.invariants import QUIET, SETTLES, Judge, require
+from tests.simulation.manager import Manager
+from tests.simulation.node import Node
+from tests.simulation.scheduler import Scheduler
+
+STEPS_TO_SETTLE = 5000
+
+_TAKEOVER_SECONDS = 1
+
+
+class World:
+    def __init__(self, history, trace=None):
+        self.history = history
+        self.max_workspaces = history.max_workspaces
+        self.clock = Scheduler(trace)
+        self.api, self.node = ApiServer(self), Node(self)
+        self.judge = Judge(self)
+        self.lag_until = dict.fromkeys(self.api.objects, 0)
+        self.replies_lost = 0
+        self.deleted_with_crd = set()
+        self._replies_until_loss = {}
+        self.manager = Manager(self, self.max_workspaces)
+
+    def play(self):
+        try:
+            for move in self.history.moves:
+                if move.after_steps:
+                    self.clock.random.seed(move.order_seed)
+                    for _ in range(move.after_steps):
+                        self.clock.step()
+                if move.verb != "wait":
+                    self.clock.say(">>> %s", move)
+                    self._make(move)
+            self.clock.random.seed(self.history.seed)
+            self._settle()
+            self._stay_quiet()
+        finally:
+            if self.manager:
+                self.manager.kill()
+
+    def notify(self, *change):
+        if self.manager:
+            self.manager.notify(*change)
+
+    def loses_reply(self, to):
+        if (left := self._replies_until_loss.get(to)) is None:
+            return False
+        self._replies_until_loss[to] = left - 1
+        if left == 1:
+            self.replies_lost += 1
+            self.clock.say("the reply to that %s is lost", to)
+        return left == 1
+
+    def _make(self, move):
+        api, node = self.api, self.node
+        stack = api.stacks.get(key_of(move.subject))
+        pod = stack and api.pods.get(pod_key(stack))
+        match move.verb:
+            case "publish":
+                api.publish(move.detail)
+            case "create":
+                api.create_stack(move.subject, move.detail)
+            case "edit" if stack:
+                api.edit_stack(stack, move.detail)
+            case "suspend" if stack:  # This resumes a Stack that is suspended already.
+                api.edit_stack(stack, {"suspend": not api.spec_of(stack).get("suspend")})
+            case "request a run of" if stack:
+                api.put("stacks", stack, request=stack.request + "!")
+            case "delete" if stack:
+                api.delete_stack(stack)
+            case "delete the source" if api.programs:
+                api.remove("programs", PROGRAM)
+            case "delete the CRD":
+                api.crd_is_deleted = True
+                for stack in [stack for stack in api.stacks.values() if not stack.deleted_at]:
+                    self.deleted_with_crd.add(stack.uid)
+                    api.delete_stack(stack)
+            case "fail the next run":
+                node.next_run_fails = True
+            case "lag":
+                self.lag_until[move.subject] = self.clock.now + move.detail
+            case "lose a reply":
+                to = move.subject.removeprefix("to ").removesuffix(" number")
+                self._replies_until_loss[to] = move.detail
+            case "kill the manager" if self.manager:
+                self.manager.kill()
+                self.manager = None
+                self.clock.start(self._take_over())
+            case "kill the pod of" if pod:
+                node.kill(pod)
+            case "kill Pulumi in" if pod:
+                node.agents[pod.uid].kill_pulumi()
+            case "evict the pod of" if pod:
+                node.delete(pod)
+            case "force-delete the pod of" if pod:
+                node.force_delete(pod)
+
+    def _take_over(self):
+        yield _TAKEOVER_SECONDS
+        self.clock.say("a new manager leads")
+        self.manager = Manager(self, self.max_workspaces)
+
+    def _settle(self):
+        clock, last_step = self.clock, self.clock.steps + STEPS_TO_SETTLE
+        while clock.runnable or self._is_disturbed() or self.judge.unsettled():
+            if not clock.step() or clock.steps > last_step:
+                problem = self.judge.unsettled()
+                require(not problem, SETTLES, "%s", problem)
+                require(clock.steps <= last_step, QUIET, "the manager never comes to rest")
+                return
+
+    def _is_disturbed(self):
+        """Tell whether a fault still has effects to come that the Stacks' status cannot show."""
+        return (
+            not self.manager
+            or self.manager.is_behind()
+            or any(run.is_alive for run in self.judge.runs.values())
+            or any(pod.deleting for pod in self.api.pods.values())
+        )
+
+    def _stay_quiet(self):
+        """Wake every Stack once more, and let time pass until a stalled one is due for a retry."""
+        clock, lasts = self.clock, [s.status.last_update for s in self.api.stacks.values()]
+        retries = [
+            epoch_of(last.next_attempt_time) for last in lasts if last and last.next_attempt_time
+        ]
+        # A pass takes a few steps, so stop a little before the retry.
+        end, writes = min(retries, default=float("inf")) - 1, self.judge.status_writes
+        clock.say("every Stack has settled")
+        self.manager.wake_all()
+        last_step = clock.steps + STEPS_TO_SETTLE
+        while clock.now < end and (clock.runnable or (clock.next_wake_up() or end) < end):
+            clock.step()
+            require(self.judge.status_writes == writes, QUIET, "a status was written")
+            if clock.steps > last_step:  # A Stack in a cycle looks again for ever, without a write.
+                break
+
+
+@contextmanager
+def remembering_pure_results():
+    """Parsing a spec and building a pod would take most of the time. Both are pure functions."""
+
+    def remembering(function, key_of):
+        results = {}
+
+        def remembered(*arguments):
+            key = key_of(*arguments)
+            if key not in results:
+                if len(results) > 20_000:
+                    results.clear()
+                results[key] = function(*arguments)
+            return results[key]
+
+        return remembered
+
+    def spec_key(stack):
+        return stack.spec_json, stack.deleted_at is None
+
+    def pod_spec_key(stack, spec, source, _):
+        return stack.uid, stack.request, stack.spec_json, spec.stack, spec.backend, source
+
+    with (
+        patch.object(decide, "parse_spec", remembering(decide.parse_spec, spec_key)),
+        patch.object(preparation, "build_pod", remembering(preparation.build_pod, pod_spec_key)),
+    ):
+        yield
