@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent.errors import InvalidInput
-from agent.project.stack_file import as_text, children, unshared
+from agent.nesting import children, nesting_depth
+from agent.project.stack_file import as_text, unshared
 
 Step = str | int
 
@@ -36,7 +37,7 @@ class Placement:
     @classmethod
     def of(cls, item: ConfigItem, project: str) -> "Placement":
         steps = _steps(item, project)
-        if len(steps) + _depth(item.value) > MAX_DEPTH:
+        if len(steps) + nesting_depth(item.value) > MAX_DEPTH:
             raise _refusal(item, f"is nested more than {MAX_DEPTH} levels deep")
         if any(map(_is_unreadable_name, steps)):
             raise _refusal(item, 'has a name with a line break, or "<<", which Pulumi cannot read')
@@ -128,13 +129,6 @@ def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [child for node in level for child in children(node) or ()]:
-        depth += 1
-    return depth
 
 
 def _leaves(value: Any) -> Iterator[Any]:

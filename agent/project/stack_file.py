@@ -19,6 +19,7 @@ from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from agent.errors import InvalidInput
+from agent.nesting import children
 
 ENCRYPTION_KEYS = ("secretsprovider", "encryptedkey", "encryptionsalt")
 
@@ -72,13 +73,6 @@ def as_text(text: str) -> str:
     """Marks a string as one that no reader may take for anything else."""
     quoted: str = DoubleQuotedScalarString(text)
     return quoted
-
-
-def children(value: Any) -> list[Any] | None:
-    """None for a scalar."""
-    if isinstance(value, dict):
-        return list(value.values())
-    return value if isinstance(value, list) else None
 
 
 def unshared(node: Any) -> Any:

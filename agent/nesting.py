@@ -1,0 +1,20 @@
+"""Measures how deeply a JSON value is nested. The agent and the Stack controller both limit it."""
+
+
+def nesting_depth(value: object) -> int:
+    """Return how many keys and indexes lead to the deepest part of the value.
+
+    A scalar, an empty list and an empty dict have depth 0, and `{"a": [1]}` has depth 2. The
+    function does not recurse, so a value of any depth is safe to pass.
+    """
+    depth, level = 0, [value]
+    while level := [child for node in level for child in children(node) or ()]:
+        depth += 1
+    return depth
+
+
+def children(value: object) -> list[object] | None:
+    """Return the values of a dict or the items of a list, or None for a scalar."""
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else None
