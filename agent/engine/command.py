@@ -23,6 +23,7 @@ from semver import VersionInfo
 
 from agent import lock_report
 from agent.children import end_session, signal_on_parent_death
+from agent.engine.sdk import KnownVersionCommand
 from agent.errors import AgentError, Interrupted, InvalidInput
 
 OnLine = Callable[[str], Any]
@@ -50,13 +51,11 @@ def installed_version() -> VersionInfo:
     return version or VersionInfo(3)
 
 
-class Command(PulumiCommand):
+class Command(KnownVersionCommand):
     """Setting `stop` interrupts the running program once, and lets no further one start."""
 
     def __init__(self, version: VersionInfo, stop: threading.Event) -> None:
-        # Not the base's __init__, which would ask for the version again.
-        self.command = os.path.abspath(shutil.which("pulumi") or "pulumi")
-        self.version = version
+        super().__init__(os.path.abspath(shutil.which("pulumi") or "pulumi"), version)
         self.lock_holder = ""
         """The last operation's process, as a lock of its would name it."""
         self._stop = stop

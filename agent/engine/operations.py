@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
-from pulumi.automation import EngineEvent, LocalWorkspace, Stack, SummaryEvent
-from pulumi.automation._stack import StackInitMode
-
+from agent.engine import sdk
 from agent.engine.event_log import payloads
 from agent.engine.session import Session, check_name
 from agent.errors import InvalidInput, UpdateConflict
@@ -68,10 +66,14 @@ def run(
     reveal_secrets: bool = False,
 ) -> Result:
     workspace = session.workspace
-    automation = cast("_Selected", session.automation(_Selected))
-    stack = _Stack.select(workspace.selected_stack(), automation)
-    automation.event_log = event_log
-    automation.message = options.message
+    stack = sdk.existing_stack(
+        workspace.selected_stack(),
+        folder=workspace.project.folder,
+        env=workspace.env,
+        command=session.command,
+        event_log=event_log,
+        message=options.message,
+    )
     arguments = _arguments(options) | {
         "color": "never",
         "on_output": session.show,
@@ -156,36 +158,3 @@ def _outputs_in(event_log: Path) -> dict[str, Any]:
         if step["type"] == _ROOT_TYPE and step["op"] != "refresh" and step["new"]:
             outputs = step["new"]["outputs"] or {}
     return outputs
-
-
-class _Selected(LocalWorkspace):
-    """A workspace whose stack is known to exist."""
-
-    event_log: Path
-    message: str
-
-    def select_stack(self, stack_name: str) -> None:
-        pass
-
-    def serialize_args_for_op(self, stack_name: str) -> list[str]:
-        # As one argument, so that no message can be taken for an option.
-        return ["--exec-agent=flumi", *([f"--message={self.message}"] if self.message else [])]
-
-
-class _Stack(Stack):
-    """Leaves events raw in our own file, and skips the SDK's follow-up calls to Pulumi."""
-
-    @classmethod
-    def select(cls, stack_name: str, workspace: Any) -> "_Stack":
-        return cls(stack_name, workspace, StackInitMode.SELECT)
-
-    def _setup_event_log(self, command: str, on_event: Any, pulumi_version: str) -> Any:
-        # preview() insists on having seen a summary. The real one is read from the file.
-        on_event(EngineEvent(0, 0, summary_event=SummaryEvent(False, 0, {}, {})))
-        return str(cast("_Selected", self.workspace).event_log), None, None, None, None
-
-    def outputs(self) -> Any:
-        return {}
-
-    def info(self, show_secrets: bool = True) -> Any:
-        return {}

@@ -22,9 +22,11 @@ class Session:
         self.command = Command(workspace.version, stop)
         self._on_line = on_line
 
-    def automation(self, kind: type[LocalWorkspace] = LocalWorkspace) -> LocalWorkspace:
+    def automation(self) -> LocalWorkspace:
         folder = str(self.workspace.project.folder)
-        return kind(work_dir=folder, env_vars=self.workspace.env, pulumi_command=self.command)
+        return LocalWorkspace(
+            work_dir=folder, env_vars=self.workspace.env, pulumi_command=self.command
+        )
 
     def pulumi(self, *args: str, stdin: bytes = b"") -> str:
         """For what the Automation API has no call for, or no safe one."""
