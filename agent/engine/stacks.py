@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from agent.engine.session import Session, check_name
 from agent.errors import InstallFailed, InvalidInput, PulumiFailed, StackNotFound
 from agent.project.config import ConfigItem, Placement, secret_texts
-from agent.project.file_backend import drop_torn_attributes
+from agent.project.file_backend import remove_empty_attributes
 from agent.project.stack_file import StackFile
 
 _ENCRYPTIONS_AT_ONCE = 4
@@ -29,7 +29,7 @@ def select(session: Session, choice: StackChoice) -> None:
     name, create, secrets_provider = choice
     check_stack_name(name)
     workspace, automation = session.workspace, session.automation()
-    drop_torn_attributes(workspace.backend_url(), name)
+    remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
     own_provider = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
     try:
         with session.diagnosing():

@@ -15,6 +15,12 @@ _ACCESS_ONLY = re.compile(
 )
 
 
+def state_folder(backend: str) -> Path | None:
+    """Return the folder that a file:// backend's URL names, or None for any other backend."""
+    scheme, _, place = backend.partition("://")
+    return Path(unquote(place.partition("?")[0])) if scheme == "file" else None
+
+
 def relative_state_folder(backend: str) -> str | None:
     """The rest of a file:// backend's URL, if it depends on the working directory."""
     scheme, _, place = backend.partition("://")
@@ -34,12 +40,12 @@ def location_digest(backend: str) -> str:
 
 def is_transient(backend: str, transient: Sequence[Path]) -> bool:
     """`transient` are the pod's scratch volumes. With none, we are in no pod and all lasts."""
-    scheme, _, place = backend.partition("://")
-    if scheme != "file" or not transient:
+    folder = state_folder(backend)
+    if folder is None or not transient:
         return False
-    if not place.startswith("/"):
+    if not backend.startswith("file:///"):  # The path is relative, or in the home folder.
         return True
-    folder = Path(unquote(place.partition("?")[0])).resolve()
+    folder = folder.resolve()
     scratch, mounts = {path.resolve() for path in transient}, _mount_points()
     volume = next(p for p in (folder, *folder.parents) if p in scratch | mounts | {Path("/")})
     # Where volumes are mounts, the root is a container's, which goes with it.
