@@ -1,4 +1,4 @@
-"""Child processes: none outlives its parent, and none is left a zombie."""
+"""Makes sure that child processes do not outlive their parent, and do not stay as zombies."""
 
 import ctypes
 import os
@@ -11,16 +11,18 @@ _PR_GET_CHILD_SUBREAPER = 37
 
 
 def signal_on_parent_death(signum: signal.Signals) -> Callable[[], None]:
-    """A `preexec_fn` that has the kernel signal the child even if we die by SIGKILL.
+    """Return a `preexec_fn` that makes the kernel signal the child when this process dies.
 
-    The kernel watches the starting *thread*, so that thread must outlive the child.
+    That works even if this process dies by SIGKILL. The kernel watches the *thread* that started
+    the child, so that thread must outlive the child.
     """
-    prctl = ctypes.CDLL(None).prctl  # Looked up now: the loader is not safe after a fork.
+    # Look the function up before the fork, because the dynamic loader is not safe to use after it.
+    prctl = ctypes.CDLL(None).prctl
     parent = os.getpid()
 
     def arm() -> None:
         prctl(_PR_SET_PDEATHSIG, int(signum), 0, 0, 0)
-        if os.getppid() != parent:  # It died before the line above.
+        if os.getppid() != parent:  # The parent died before prctl took effect.
             os._exit(1)
 
     return arm
@@ -30,29 +32,30 @@ def process_ids() -> list[int]:
     return [int(name) for name in os.listdir("/proc") if name.isdigit()]
 
 
-def end_session(leader: int) -> None:
-    """Kills what is left of the session that a child of ours led."""
+def kill_session(leader: int) -> None:
+    """Kill every process that is still in the session that the child `leader` started."""
     for pid in process_ids():
         with suppress(OSError):
             if os.getsid(pid) == leader:
                 os.kill(pid, signal.SIGKILL)
 
 
-def reap_orphans_if_ours() -> None:
-    """As process 1, stays behind to reap orphans and pass signals on. It returns in a child.
+def fork_reaper_if_init() -> None:
+    """If this process adopts orphans, as process 1 does, fork and return only in the child.
 
-    Reaping in the same process would steal the exit statuses that `subprocess` waits for.
-    Call it before any thread is started.
+    The parent stays to reap orphans and to forward signals to the child. One process cannot do both
+    jobs, because reaping would take the exit statuses that `subprocess` waits for. Call this
+    function before any thread is started.
     """
-    adopts = ctypes.c_int(0)
-    ctypes.CDLL(None).prctl(_PR_GET_CHILD_SUBREAPER, ctypes.byref(adopts), 0, 0, 0)
-    if os.getpid() != 1 and not adopts.value:
+    is_subreaper = ctypes.c_int(0)
+    ctypes.CDLL(None).prctl(_PR_GET_CHILD_SUBREAPER, ctypes.byref(is_subreaper), 0, 0, 0)
+    if os.getpid() != 1 and not is_subreaper.value:
         return
     awaited = {signal.SIGCHLD, signal.SIGINT, signal.SIGTERM}
     before = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
     arm = signal_on_parent_death(signal.SIGTERM)
     if (worker := os.fork()) == 0:
-        os.setsid()  # Or Ctrl-C would reach it twice.
+        os.setsid()  # Otherwise Ctrl-C would reach the child both directly and through the parent.
         arm()
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
         return

@@ -1,7 +1,8 @@
-"""The agent's failures. Each message names the cause and can be shown as it is."""
+"""The errors that the agent raises. Each message names the cause, and can be shown to a user."""
 
 BUSY = "the workspace is busy"
-"""How that error starts, which is how the manager tells it from a failed install."""
+"""The start of every `Busy` message. The manager uses it to tell `Busy` from `InstallFailed`,
+because both have the gRPC code ABORTED."""
 
 
 class AgentError(Exception):
@@ -37,15 +38,15 @@ class UnsafeEntry(AgentError):
 
 
 class TargetInUse(AgentError):
-    """The target folder holds something that the agent did not put there."""
+    """The target folder holds files that the agent did not write, or is otherwise unusable."""
 
 
 class Interrupted(AgentError):
-    pass
+    """The work was stopped by a signal, or because its caller cancelled it."""
 
 
 class PulumiFailed(AgentError):
-    """The message is Pulumi's own diagnosis."""
+    """A Pulumi command failed. The message carries Pulumi's own explanation."""
 
 
 class StackNotFound(PulumiFailed):
@@ -53,7 +54,11 @@ class StackNotFound(PulumiFailed):
 
 
 class UpdateConflict(PulumiFailed):
-    """Another update holds the stack's lock."""
+    """Another update holds the stack's lock.
+
+    `lock` is a sentence that says who has held it and for how long. `holders` lists each holder as
+    "host (pid N)". Both are empty if Pulumi did not name a holder.
+    """
 
     def __init__(self, message: str, lock: str, holders: list[str]) -> None:
         super().__init__(f"{lock}\n{message}" if lock else message)
@@ -66,7 +71,7 @@ class InvalidAccessToken(PulumiFailed):
 
 
 class Unsupported(AgentError):
-    """This version of Pulumi cannot do what was asked."""
+    """The installed version of Pulumi does not have the requested option."""
 
 
 class NoStackSelected(AgentError):
@@ -90,8 +95,8 @@ class RunNotFound(AgentError):
 
 
 class RunIdTaken(AgentError):
-    pass
+    """The run's id was used for a different request, or for a run whose result is gone."""
 
 
 class Killed(PulumiFailed):
-    """Pulumi's process ended by a signal, and so may have left its lock."""
+    """A signal ended Pulumi's process, so it may have left its lock on the stack."""

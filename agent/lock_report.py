@@ -1,6 +1,7 @@
-"""Who may hold a lock, kept where it can be read once the agent and Pulumi are both dead.
+"""Records which Pulumi process may hold a stack's lock, in a file that outlasts the agent.
 
-In a pod that is the container's termination message. No manager need be alive to hear it.
+In a pod, that file is the container's termination message. A manager can read it after the agent
+and Pulumi have both died, even if no manager was running at the time.
 """
 
 import os
@@ -12,12 +13,15 @@ FILE_VARIABLE = "FLUMI_LOCK_HOLDER_FILE"
 _PREFIX = "a lock may be held by "
 
 
-def leave(holder: str) -> None:
-    """With no holder, takes them back."""
+def record_lock_holder(holder: str) -> None:
+    """Record who may hold the lock. An empty holder clears the record."""
     if path := os.environ.get(FILE_VARIABLE):
-        with suppress(OSError):  # The manager nearly always knows the holder as well.
+        # A failed write is not fatal: the manager nearly always learns the holder from the agent's
+        # replies too.
+        with suppress(OSError):
             Path(path).write_text(holder and _PREFIX + holder)
 
 
 def holder_in(message: str) -> str:
+    """Return the lock holder that a termination message names, or "" if it names none."""
     return message.removeprefix(_PREFIX) if message.startswith(_PREFIX) else ""

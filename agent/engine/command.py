@@ -1,7 +1,7 @@
-"""How the Automation API runs the `pulumi` program here: so that it can be stopped gracefully.
+"""Runs the `pulumi` program for the Automation API, in a way that can be stopped gracefully.
 
-The SDK's own runner gives no hold on the child, and a Pulumi that is killed leaves a lock and may
-lose state.
+The SDK's own runner gives no access to the child process, so it cannot be sent a signal. A Pulumi
+that is killed instead leaves its lock behind, and may lose state.
 """
 
 import os
@@ -22,7 +22,7 @@ from pulumi.automation import CommandResult, PulumiCommand
 from semver import VersionInfo
 
 from agent import lock_report
-from agent.children import end_session, signal_on_parent_death
+from agent.children import kill_session, signal_on_parent_death
 from agent.engine.sdk import KnownVersionCommand
 from agent.errors import AgentError, Interrupted, InvalidInput
 
@@ -34,7 +34,10 @@ _MAX_ARGUMENT_BYTES = 100_000
 
 
 class CommandFailed(Exception):
-    """In place of the SDK's errors, whose text is all the output, unredacted."""
+    """Pulumi exited with an error.
+
+    It replaces the SDK's errors, because their text holds all of Pulumi's output with no redaction.
+    """
 
     def __init__(self, result: CommandResult) -> None:
         super().__init__(f"pulumi exited with status {result.code}")
@@ -52,12 +55,12 @@ def installed_version() -> VersionInfo:
 
 
 class Command(KnownVersionCommand):
-    """Setting `stop` interrupts the running program once, and lets no further one start."""
+    """Runs Pulumi. Setting `stop` interrupts a running Pulumi once, and prevents new starts."""
 
     def __init__(self, version: VersionInfo, stop: threading.Event) -> None:
         super().__init__(os.path.abspath(shutil.which("pulumi") or "pulumi"), version)
         self.lock_holder = ""
-        """The last operation's process, as a lock of its would name it."""
+        """The Pulumi process of the latest operation, as its lock names it: "host (pid N)"."""
         self._stop = stop
 
     def run(
@@ -73,10 +76,11 @@ class Command(KnownVersionCommand):
             raise Interrupted("interrupted")
         if any("\0" in arg or len(arg.encode()) > _MAX_ARGUMENT_BYTES for arg in args):
             raise InvalidInput(
-                f"a name or message holds a NUL, or over {_MAX_ARGUMENT_BYTES} bytes"
+                f"a name or message contains a NUL, or is longer than {_MAX_ARGUMENT_BYTES} bytes"
             )
         with ExitStack() as files:
-            # Files, not pipes: if we are killed, Pulumi must still be able to write and finish.
+            # Use files and not pipes, so that Pulumi can still write and finish if the agent is
+            # killed.
             stdout, stderr = (
                 _Output(files.enter_context(tempfile.TemporaryFile()), on_line)
                 for on_line in (on_output, on_error)
@@ -91,17 +95,20 @@ class Command(KnownVersionCommand):
                 stdin=source,
                 stdout=stdout.file,
                 stderr=stderr.file,
-                start_new_session=True,  # Or Ctrl-C would reach it twice, which means "die now".
+                # In the agent's session, Pulumi would get Ctrl-C from both the terminal and the
+                # agent. A second interrupt makes it exit without saving its state.
+                start_new_session=True,
                 preexec_fn=signal_on_parent_death(signal.SIGINT),
             )
             if event_log := _event_log_in(args):
                 self.lock_holder = f"{socket.gethostname()} (pid {child.pid})"
-                lock_report.leave(self.lock_holder)
+                lock_report.record_lock_holder(self.lock_holder)
             self._supervise(child, event_log, [stdout, stderr], on_error)
             if event_log and child.returncode >= 0:
-                lock_report.leave("")
-            if self._stop.is_set() or child.returncode < 0:  # It may have left its plugins.
-                end_session(child.pid)
+                lock_report.record_lock_holder("")
+            # A Pulumi that was interrupted or killed may have left its plugins running.
+            if self._stop.is_set() or child.returncode < 0:
+                kill_session(child.pid)
             result = CommandResult(stdout.finish(), stderr.finish(), child.returncode)
         if result.code != 0:
             raise CommandFailed(result)
@@ -114,12 +121,14 @@ class Command(KnownVersionCommand):
         outputs: list["_Output"],
         on_error: OnLine | None,
     ) -> None:
+        """Forward the child's output until it exits, and interrupt it once if `stop` is set."""
         started, interrupted = time.monotonic(), False
-        while not _has_ended(child):
+        while not _wait_briefly(child):
             for output in outputs:
-                output.pass_on()
+                output.forward_new_lines()
             if self._stop.is_set() and not interrupted:
-                # Pulumi takes its lock before it handles signals. Its first event shows it does.
+                # Pulumi takes its lock before it sets up signal handling, so an early interrupt
+                # would leave the lock behind. Its first event shows that it is ready.
                 starting = event_log is not None and not _has_content(event_log)
                 if not starting or time.monotonic() - started > _ENGINE_START_SECONDS:
                     child.send_signal(signal.SIGINT)
@@ -129,36 +138,38 @@ class Command(KnownVersionCommand):
 
 
 class _Output:
+    """A file that Pulumi writes to. Each complete line is passed to a callback."""
+
     def __init__(self, file: IO[bytes], on_line: OnLine | None) -> None:
         self.file = file
         self._on_line = on_line
         self._data = bytearray()
-        self._passed_on = 0
+        self._forwarded = 0
 
-    def pass_on(self) -> None:
+    def forward_new_lines(self) -> None:
         while chunk := os.pread(self.file.fileno(), 2**20, len(self._data)):
             self._data += chunk
-        self._emit(self._data.rfind(b"\n", self._passed_on) + 1)
+        self._emit(self._data.rfind(b"\n", self._forwarded) + 1)
 
     def finish(self) -> str:
-        self.pass_on()
+        self.forward_new_lines()
         self._emit(len(self._data))
         return self._data.decode(errors="replace")
 
     def _emit(self, end: int) -> None:
-        if self._on_line and end > self._passed_on:
-            text = self._data[self._passed_on : end].decode(errors="replace")
-            self._passed_on = end
+        if self._on_line and end > self._forwarded:
+            text = self._data[self._forwarded : end].decode(errors="replace")
+            self._forwarded = end
             for line in text.removesuffix("\n").split("\n"):
                 self._on_line(line)
 
 
-def _has_ended(child: "subprocess.Popen[bytes]") -> bool:
-    """Waits a moment, and less if it ends."""
+def _wait_briefly(child: "subprocess.Popen[bytes]") -> bool:
+    """Wait up to one poll interval for the child to exit, and return whether it has."""
     if child.poll() is None:
         try:
             descriptor = os.pidfd_open(child.pid)
-        except OSError:  # An old kernel.
+        except OSError:  # Old kernels do not have pidfd_open.
             time.sleep(_POLL_SECONDS / 5)
         else:
             poller = select.poll()

@@ -1,4 +1,4 @@
-"""Fetches an artifact and runs one operation on it, in a workspace that lasts only that long."""
+"""Fetches an artifact into a temporary workspace, and runs one operation on it."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ def fetched(fetch: Fetch, subfolder: str) -> Iterator[Workspace]:
         root = Path(scratch, "workspace")
         fetch.into(root)
         workspace = Workspace(root, subfolder)
-        _refuse_state_in(workspace)
+        _refuse_relative_backend(workspace)
         yield workspace
 
 
@@ -28,7 +28,7 @@ def deploy(
     session: Session, stack: str, kind: operations.Kind, config: Sequence[ConfigItem]
 ) -> operations.Result:
     workspace = session.workspace
-    # Destroying a stack that was made for the purpose would hide a mistyped name.
+    # A destroy does not create the stack. If it did, a mistyped name would look like a success.
     stacks.select(session, stacks.StackChoice(stack, create=kind != "destroy"))
     stacks.install_if_changed(session)
     stacks.set_config(session, config)
@@ -36,7 +36,7 @@ def deploy(
     return operations.run(session, kind, operations.Options(), event_log, diff=kind == "preview")
 
 
-def _refuse_state_in(workspace: Workspace) -> None:
+def _refuse_relative_backend(workspace: Workspace) -> None:
     url = workspace.backend_url()
     if relative_state_folder(url) is not None:
         raise InvalidInput(

@@ -1,7 +1,7 @@
 """Turns a failed Pulumi command into an error that carries Pulumi's own explanation."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from pulumi.automation import CommandResult
@@ -24,46 +24,55 @@ _CONFLICTS = ("Conflict: Another update is currently in progress", "stack is cur
 def diagnose(
     result: CommandResult, event_log: Path | None, version: str, redactor: Redactor
 ) -> errors.AgentError:
+    """Return the error that describes a failed command, with secrets masked in its message."""
     if result.code < 0:
         return errors.Killed(
             f"Pulumi was killed by signal {-result.code}; did it run out of memory?"
         )
-    # Classified by the CLI's own words only: a program's output may say anything.
-    own = result.stderr
-    if _VERBOSE_LINE.search(own):  # Those can hold secrets. The verdict comes last.
-        own = "\n".join(
+    # Classify the failure only by the CLI's stderr, because the user's program can print anything
+    # to stdout.
+    stderr = result.stderr
+    # Verbose log lines can hold secrets. Keep only the final error, which comes after them.
+    if _VERBOSE_LINE.search(stderr):
+        stderr = "\n".join(
             line
-            for line in own[own.rfind("\nerror: ") :].splitlines()
+            for line in stderr[stderr.rfind("\nerror: ") :].splitlines()
             if not _VERBOSE_LINE.match(line)
         ).strip()
-    if flag := _UNKNOWN_FLAG.search(own):
+    if flag := _UNKNOWN_FLAG.search(stderr):
         option = flag[1].replace("-", "_")
-        return errors.Unsupported(f"{option} needs --{flag[1]}, which Pulumi {version} lacks")
-    if host := _NO_LANGUAGE_HOST.search(own):
+        return errors.Unsupported(
+            f"the option {option} needs the flag --{flag[1]}, which Pulumi {version} does not have"
+        )
+    if host := _NO_LANGUAGE_HOST.search(stderr):
         return errors.PulumiFailed(
             f"this Pulumi cannot run {host[1]} projects, since it has no pulumi-language-{host[1]}."
             " In a Stack, set workspaceTemplate.spec.image to an image that has the runtime"
         )
-    parts = [*_engine_errors(event_log), own.strip().removeprefix("error: ")]
+    parts = [*_engine_errors(event_log), stderr.strip().removeprefix("error: ")]
     text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
     message = _shorten(redactor.text(text)) or f"pulumi exited with status {result.code}"
-    if any(conflict in own for conflict in _CONFLICTS):
-        holders = [user_at_host.rpartition("@")[2] for user_at_host, _ in _LOCK_HOLDER.findall(own)]
-        return errors.UpdateConflict(message, _lock_summary(own), holders)
-    if "invalid access token" in own:
+    if any(conflict in stderr for conflict in _CONFLICTS):
+        holders = [
+            user_at_host.rpartition("@")[2] for user_at_host, _ in _LOCK_HOLDER.findall(stderr)
+        ]
+        return errors.UpdateConflict(message, _lock_summary(stderr), holders)
+    if "invalid access token" in stderr:
         return errors.InvalidAccessToken(message)
-    if _NO_STACK.search(own):
+    if _NO_STACK.search(stderr):
         return errors.StackNotFound(message)
     return errors.PulumiFailed(message)
 
 
 def pending_operations(event_log: Path) -> list[str]:
+    """Return the operations that Pulumi reports as left unfinished by an earlier run."""
     warnings = payloads(event_log, "diagnosticEvent", "interrupted while")
     return [found for warning in warnings for found in _PENDING.findall(warning["message"])]
 
 
 def _engine_errors(event_log: Path | None) -> list[str]:
-    # Language hosts report a program's errors on their standard error, which is "info#err".
+    # A language host writes the program's errors to its stderr. Those events have the severity
+    # "info#err".
     return [
         f"{_resource_name(event)}{event['message'].strip()}"
         for event in (payloads(event_log, "diagnosticEvent", "err") if event_log else ())
@@ -77,6 +86,7 @@ def _resource_name(event: dict[str, str]) -> str:
 
 
 def _lock_summary(stderr: str) -> str:
+    """Return a sentence that says who holds the lock and for how long, or "" if that is unknown."""
     lock = _LOCK_HOLDER.search(stderr)
     try:
         age = datetime.now(UTC) - datetime.fromisoformat(lock[2]) if lock else None
@@ -84,7 +94,16 @@ def _lock_summary(stderr: str) -> str:
         age = None
     if lock is None or age is None:
         return ""
-    return f"{lock[1]} has held the stack's lock for {max(0, int(age.total_seconds()))}s"
+    return f"{lock[1]} has held the stack's lock for {_format_age(age)}"
+
+
+def _format_age(age: timedelta) -> str:
+    """Round down to the largest unit that fits at least twice: "90s", "5m", "31h" or "3d"."""
+    seconds = max(0, int(age.total_seconds()))
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds // length}{unit}"
+    return f"{seconds}s"
 
 
 def _shorten(text: str) -> str:

@@ -1,6 +1,6 @@
-"""Reads the file that Pulumi writes its engine events to, one JSON object a line.
+"""Reads the file that Pulumi writes its engine events to, one JSON object on each line.
 
-The file is the only buffer: any number of readers go through it, each at its own pace.
+The agent keeps no events in memory. Any number of readers can read the file, each at its own pace.
 """
 
 import json
@@ -14,7 +14,7 @@ _BATCH_BYTES = 2**18
 
 
 def read_batch(log: Path, offset: int) -> tuple[list[Event], int]:
-    """Some of the complete events from that offset on, and the offset after them."""
+    """Return a limited batch of complete events from `offset` on, and the offset after them."""
     try:
         with log.open("rb") as file:
             file.seek(offset)
@@ -25,7 +25,10 @@ def read_batch(log: Path, offset: int) -> tuple[list[Event], int]:
 
 
 def payloads(log: Path, kind: str, mentioning: str = "") -> Iterator[Event]:
-    """The content of each event of one kind. Lines without that text are not even parsed."""
+    """Yield the content of each event of one kind.
+
+    To save time, lines that do not contain the text `mentioning` are skipped without being parsed.
+    """
     needles = (f'"{kind}"'.encode(), mentioning.encode())
     if log.exists():
         with log.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Preview, up, refresh and destroy, for `agent deploy` and `agent serve` alike."""
+"""Runs a preview, up, refresh or destroy. Both `agent deploy` and `agent serve` use it."""
 
 import json
 import re
@@ -18,13 +18,14 @@ Kind = Literal["preview", "up", "refresh", "destroy"]
 
 _PERMALINK = re.compile(r"^(?:View Live|View in Browser.*?|Permalink): (\S+)", re.MULTILINE)
 _ROOT_TYPE = "pulumi:pulumi:Stack"
-_SPECIAL_VALUE = "4dabf18193072939515e22adb298388d"  # Pulumi's mark on secrets, assets and links.
-_SECRET_VALUE = "1b47061264138c4ac30d75fd1eb44270"
+# Pulumi marks secrets, assets and resource references with this key. Its value gives the kind.
+_SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
+_SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
 
 
 @dataclass(frozen=True)
 class Options:
-    """Named as in the Automation API. Each kind of operation takes only some."""
+    """An operation's options, named as in the Automation API. Each kind accepts only some."""
 
     parallel: int = 0
     message: str = ""
@@ -65,6 +66,7 @@ def run(
     diff: bool = True,
     reveal_secrets: bool = False,
 ) -> Result:
+    """Run one operation on the selected stack. Pulumi writes its events to `event_log`."""
     workspace = session.workspace
     stack = sdk.existing_stack(
         workspace.selected_stack(),
@@ -93,11 +95,11 @@ def run(
     try:
         done = attempt()
     except UpdateConflict as conflict:
-        # `pulumi cancel` removes every lock, so every holder must be dead.
+        # `pulumi cancel` removes every lock, so run it only if every holder is known to be dead.
         dead = set(options.dead_lock_holder.splitlines())
         if not conflict.holders or not dead.issuperset(conflict.holders):
             raise
-        session.show(f"Removing the lock of {', '.join(conflict.holders)}, which has ended")
+        session.show(f"Removing the lock left by a dead process: {', '.join(conflict.holders)}")
         session.pulumi("cancel", "--yes", f"--stack={stack.name}")
         done = attempt()
     ended = datetime.now(UTC)
@@ -127,7 +129,11 @@ def _arguments(options: Options) -> dict[str, Any]:
 
 
 def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, Output]:
-    """Asks Pulumi only for what its events do not tell: a start takes as long as a small update."""
+    """Return the stack's outputs, from the event log if it has them in full.
+
+    Otherwise run `pulumi stack output`. That is avoided where possible, because starting Pulumi
+    takes as long as a small update.
+    """
 
     def ask(*flags: str) -> dict[str, Any]:
         stack = f"--stack={session.workspace.selected_stack()}"
@@ -137,16 +143,16 @@ def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[st
         return answer
 
     values = masked = _outputs_in(event_log)
-    if not masked or _SPECIAL_VALUE in (text := json.dumps(masked)) or MASK in text:
+    if not masked or _SIGNATURE_KEY in (text := json.dumps(masked)) or MASK in text:
         values = ask("--show-secrets") if reveal_secrets else ask()
         if masked.keys() != values.keys():
             masked = ask() if reveal_secrets else values
 
     def is_secret(name: str) -> bool:
-        # A secret anywhere inside counts, which the SDK's own test misses.
+        # An output is secret if any part of it is. The SDK's own check misses nested secrets.
         text = json.dumps(masked[name], ensure_ascii=False)
-        marked = MASK in text or _SECRET_VALUE in text
-        return marked or session.workspace.redactor.surely_finds(text)
+        marked = MASK in text or _SECRET_SIGNATURE in text
+        return marked or session.workspace.redactor.has_environment_secret(text)
 
     return {name: Output(value, is_secret(name)) for name, value in values.items()}
 

@@ -1,4 +1,4 @@
-"""One caller's use of the Automation API on a workspace: blocking, and stoppable as a whole."""
+"""One caller's use of Pulumi in a workspace. Calls block, and one event interrupts them all."""
 
 import threading
 from collections.abc import Iterator
@@ -29,21 +29,24 @@ class Session:
         )
 
     def pulumi(self, *args: str, stdin: bytes = b"") -> str:
-        """For what the Automation API has no call for, or no safe one."""
+        """Run Pulumi directly, for commands that the Automation API lacks or runs unsafely."""
         folder = str(self.workspace.project.folder)
         with self.diagnosing():
             return self.command.run(list(args), folder, self.workspace.env, stdin=stdin).stdout
 
     def pause(self, seconds: float) -> None:
+        """Sleep for that long, but raise `Interrupted` as soon as the session is stopped."""
         if self.stop.wait(seconds):
             raise Interrupted("interrupted")
 
     def show(self, line: str) -> None:
+        """Report a line of progress, with secrets masked."""
         if self._on_line:
             self._on_line(self.workspace.redactor.text(line))
 
     @contextmanager
     def diagnosing(self, event_log: Path | None = None) -> Iterator[None]:
+        """Turn a failed Pulumi command inside the block into an error that explains it."""
         try:
             yield
         except CommandFailed as failure:
@@ -52,13 +55,14 @@ class Session:
             workspace = self.workspace
             version = str(workspace.version)
             error = diagnose(failure.result, event_log, version, workspace.redactor)
-            if event_log and isinstance(error, StackNotFound):  # It was removed behind our back.
+            # Someone else removed the stack after it was selected.
+            if event_log and isinstance(error, StackNotFound):
                 workspace.stack = None
             raise error from None
 
 
 def check_name(what: str, name: str) -> None:
-    """Pulumi would take some names for options."""
+    """Refuse a name that is empty, or that Pulumi would mistake for a flag."""
     if not name.strip():
         raise InvalidInput(f"{what} is empty")
     if name.startswith("-"):

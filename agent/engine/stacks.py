@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from agent.engine.session import Session, check_name
 from agent.errors import InstallFailed, InvalidInput, PulumiFailed, StackNotFound
-from agent.project.config import ConfigItem, Placement, secret_texts
+from agent.project.config import ConfigItem, ResolvedItem, secret_texts
 from agent.project.file_backend import remove_empty_attributes
 from agent.project.stack_file import StackFile
 
-_ENCRYPTIONS_AT_ONCE = 4
+_MAX_PARALLEL_ENCRYPTIONS = 4
 _STACK_NAME = re.compile(r"(?!-|\.\./)[\w.-]{1,100}(?:/[\w.-]{1,100}){0,2}", re.ASCII)
 _SCRATCH_KEY = "flumi:value"
 
@@ -26,28 +26,30 @@ class StackChoice(NamedTuple):
 
 
 def select(session: Session, choice: StackChoice) -> None:
+    """Select the stack in the workspace. If it is missing and `choice.create` is set, create it."""
     name, create, secrets_provider = choice
     check_stack_name(name)
     workspace, automation = session.workspace, session.automation()
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
-    own_provider = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
+    file_provider = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
     try:
         with session.diagnosing():
             automation.select_stack(name)
     except StackNotFound:
         if not create:
             raise
-        # Unless it is told, `stack init` replaces the file's provider with a passphrase.
-        automation.secrets_provider = secrets_provider or own_provider
+        # Without an explicit provider, `stack init` would replace the stack file's provider with a
+        # passphrase.
+        automation.secrets_provider = secrets_provider or file_provider
         with session.diagnosing():
             automation.create_stack(name)
     else:
         _restore_encryption(session, name, secrets_provider)
         kept = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
         if secrets_provider not in ("", "default", kept or "passphrase"):
-            session.show(f"The stack {name} exists, and keeps its own secrets provider")
+            session.show(f"The stack {name} already exists, so its secrets provider is not changed")
     workspace.stack = name
-    workspace.stack_files[workspace.project.home, name] = workspace.project.stack_file(name)
+    workspace.stack_files[workspace.project.stack_scope, name] = workspace.project.stack_file(name)
 
 
 def check_stack_name(name: str) -> None:
@@ -59,7 +61,10 @@ def check_stack_name(name: str) -> None:
 
 
 def _restore_encryption(session: Session, name: str, secrets_provider: str) -> None:
-    """Given a stack file that names no provider, Pulumi would switch the stack to its default."""
+    """Copy the encryption settings from the stack's state to a stack file that has no key.
+
+    If the stack file names no secrets provider, Pulumi would switch the stack to the default one.
+    """
     file = StackFile(session.workspace.project.stack_file(name))
     if file.has_key:
         return
@@ -68,7 +73,7 @@ def _restore_encryption(session: Session, name: str, secrets_provider: str) -> N
     details = recorded.get("state") or {}
     named = file.encryption.get("secretsprovider")
     if named and named != details.get("url", recorded.get("type")):
-        return  # The artifact has moved to another provider.
+        return  # The artifact asks for a different provider, so the old key does not apply.
     if recorded.get("type") == "passphrase":
         file.encryption = {"encryptionsalt": details["salt"]}
     elif recorded.get("type") == "cloud":
@@ -77,7 +82,8 @@ def _restore_encryption(session: Session, name: str, secrets_provider: str) -> N
             "encryptedkey": details["encryptedkey"],
         }
     elif not recorded and secrets_provider not in ("", "default"):
-        # Older versions record the provider with the first update, not at creation.
+        # Older versions of Pulumi record the provider at the first update, and not when they create
+        # the stack.
         file.encryption = {"secretsprovider": secrets_provider}
     else:
         return
@@ -85,30 +91,31 @@ def _restore_encryption(session: Session, name: str, secrets_provider: str) -> N
 
 
 def describe(session: Session) -> dict[str, Any]:
-    """The selected stack's entry in `pulumi stack ls --json`."""
+    """Return the selected stack's entry in `pulumi stack ls --json`."""
     name = session.workspace.selected_stack()
-    # Not the SDK's list_stacks, which cannot parse every version's times.
+    # The SDK's list_stacks cannot parse the timestamps of every Pulumi version.
     entries: list[dict[str, Any]] = json.loads(session.pulumi("stack", "ls", "--json"))
-    namesakes = [e for e in entries if e["name"].rpartition("/")[2] == name.rpartition("/")[2]]
-    if not namesakes:
+    same_name = [e for e in entries if e["name"].rpartition("/")[2] == name.rpartition("/")[2]]
+    if not same_name:
         raise StackNotFound(f"the stack {name!r} no longer exists")
-    return max(namesakes, key=lambda entry: (entry["name"] == name, entry["current"]))
+    return max(same_name, key=lambda entry: (entry["name"] == name, entry["current"]))
 
 
 def install(session: Session) -> None:
     workspace = session.workspace
-    workspace.installed = None
+    workspace.installed_fingerprint = None
     try:
         with session.diagnosing():
             session.automation().install(on_output=session.show)
     except PulumiFailed as error:
         raise InstallFailed(f"install failed: {error}") from None
-    workspace.installed = workspace.dependencies
+    workspace.installed_fingerprint = workspace.dependency_fingerprint
 
 
 def install_if_changed(session: Session) -> bool:
+    """Install dependencies if they changed since the last install. Return whether it ran."""
     workspace = session.workspace
-    changed = workspace.dependencies not in (None, workspace.installed)
+    changed = workspace.dependency_fingerprint not in (None, workspace.installed_fingerprint)
     if changed:
         install(session)
     return changed
@@ -124,23 +131,27 @@ def add_environments(session: Session, environments: Sequence[str]) -> None:
 
 
 def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
-    """Sets all of the items or none."""
+    """Write the items to the stack file. If any item is invalid, write none of them."""
     if not items:
         return
     project = session.workspace.project.name
     file = StackFile(session.workspace.project.stack_file(session.workspace.selected_stack()))
-    placements = [Placement.of(item, project) for item in items]
+    resolved_items = [ResolvedItem.of(item, project) for item in items]
     session.workspace.redactor.learn_config(text for item in items for text in secret_texts(item))
-    plaintexts = [text for placement in placements for text in placement.plaintexts()]
+    plaintexts = [text for resolved in resolved_items for text in resolved.plaintexts()]
     ciphertexts = _encrypt(session, file, list(dict.fromkeys(plaintexts)))
     config = file.config(project)
-    for placement in placements:
-        placement.apply(config, ciphertexts)
+    for resolved in resolved_items:
+        resolved.apply(config, ciphertexts)
     file.save()
 
 
 def _encrypt(session: Session, file: StackFile, texts: list[str]) -> dict[str, str]:
-    """Has Pulumi encrypt each text into a scratch file, reading it from standard input."""
+    """Return a ciphertext for each text.
+
+    Pulumi encrypts each text into a scratch stack file. It reads the text from standard input, so
+    that no secret appears in a process's arguments.
+    """
     stack = session.workspace.selected_stack()
 
     def encrypt(text: str) -> StackFile:
@@ -149,25 +160,27 @@ def _encrypt(session: Session, file: StackFile, texts: list[str]) -> dict[str, s
             scratch.encryption = file.encryption
             scratch.save()
             options = ("--secret", f"--stack={stack}", f"--config-file={scratch.path}")
-            # Pulumi takes one newline off the end.
+            # Pulumi strips one trailing newline, so add one.
             session.pulumi("config", "set", _SCRATCH_KEY, *options, stdin=_encoded(text) + b"\n")
             return StackFile(scratch.path)
 
     def remember(text: str, result: StackFile) -> None:
         known[text] = result.settings["config"][_SCRATCH_KEY]["secure"]
 
-    # Each costs a start of Pulumi, so those of the last call are kept while the key stays.
+    # Each encryption starts Pulumi, so reuse the last call's ciphertexts if the key is unchanged.
     key, known = session.workspace.ciphertexts
     known = {text: known[text] for text in texts if text in known} if key == file.encryption else {}
     missing = [text for text in texts if text not in known]
     if missing:
         first = encrypt(missing[0])
-        file.encryption = first.encryption  # It may have made the key that the others must share.
+        # The first encryption may have created the key, and the others must use the same one.
+        file.encryption = first.encryption
         remember(missing[0], first)
-        with ThreadPoolExecutor(_ENCRYPTIONS_AT_ONCE) as threads:
+        with ThreadPoolExecutor(_MAX_PARALLEL_ENCRYPTIONS) as threads:
             for text, result in zip(missing[1:], threads.map(encrypt, missing[1:]), strict=True):
                 remember(text, result)
-    # With no key in the file, as on Pulumi Cloud, a ciphertext belongs to one stack alone.
+    # If the file has no key, as on Pulumi Cloud, a ciphertext is valid for only one stack. Do not
+    # keep those.
     session.workspace.ciphertexts = (file.encryption, known if file.encryption else {})
     return known
 

@@ -1,4 +1,4 @@
-"""A project on disk, with all that lasts from one operation on it to the next."""
+"""A project on disk, and the state that the agent keeps between operations on it."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -7,10 +7,10 @@ from pathlib import Path
 from agent.engine.command import installed_version
 from agent.errors import NoStackSelected
 from agent.project.backends import relative_state_folder
-from agent.project.project_file import Home, Project
+from agent.project.project_file import Project, StackScope
 from agent.redaction import Redactor
 
-# Pulumi runs in the project's folder, where these would mean something else.
+# Pulumi runs in the project's folder, so relative paths in these variables are made absolute.
 _PATH_VARIABLES = ("PULUMI_HOME", "PULUMI_CONFIG_PASSPHRASE_FILE")
 
 
@@ -32,13 +32,14 @@ class Workspace:
         self.redactor = Redactor()
         self.redactor.learn_environment({**os.environ, **env}, secret_variables)
         self.stack: str | None = None
-        self.stack_files: dict[tuple[Home, str], Path] = {}
-        """Of every stack that has been selected."""
-        self.dependencies = self.project.dependencies()
-        """Of the files as they came: an install may add lock files, which is no change."""
-        self.installed: str | None = None
+        self.stack_files: dict[tuple[StackScope, str], Path] = {}
+        """The settings file of every stack that has been selected so far."""
+        self.dependency_fingerprint = self.project.dependency_fingerprint()
+        """Taken before any install, so that lock files added by an install are not a change."""
+        self.installed_fingerprint: str | None = None
+        """The dependency fingerprint at the last successful install."""
         self.ciphertexts: tuple[dict[str, str], dict[str, str]] = ({}, {})
-        """The encryption settings last used, and what they made of each secret text."""
+        """The encryption settings last used, and the ciphertext of each secret under them."""
 
     def backend_url(self) -> str:
         backend = self.project.settings.get("backend")

@@ -1,4 +1,4 @@
-"""Fills a folder from a Flux artifact: download, verify, and only then unpack."""
+"""Fills a folder from a Flux artifact. The download is verified before anything is unpacked."""
 
 import tempfile
 import time
@@ -15,7 +15,7 @@ DEFAULT_SECONDS = 60
 
 
 class Fetch:
-    """Its arguments are checked when it is made, before anything is touched."""
+    """One artifact to fetch. The constructor checks its arguments, before any file is written."""
 
     def __init__(
         self, url: str, digest: str, warn: Callable[[str], None], seconds: float = DEFAULT_SECONDS
@@ -27,11 +27,18 @@ class Fetch:
         self._seconds = seconds
 
     def into(self, target: Path) -> None:
+        """Replace the files that an earlier fetch wrote in `target` with this artifact's files."""
         with replacing(target) as staged:
             self.stage(staged)
 
     def stage(self, staged: Path, pause: Callable[[float], None] = time.sleep) -> None:
-        # Spooled beside the new tree, since /tmp may be read-only or count as memory.
+        """Download the artifact, and unpack it into the empty folder `staged`.
+
+        `pause` is called to wait before a retry, and with 0 after each chunk. It may raise an
+        exception to cancel the download.
+        """
+        # Keep the download next to the new files, because /tmp may be read-only or count against
+        # the memory limit.
         with tempfile.TemporaryFile(dir=staged.parent) as tarball:
             limit = self._limits.download
             download(self._location, self._digest, tarball, limit, self._seconds, self._warn, pause)

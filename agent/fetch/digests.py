@@ -1,4 +1,4 @@
-"""Flux's digests: `<algorithm>:<hex>`, or the bare SHA-256 of its older APIs."""
+"""Parses and verifies Flux's digests: `<algorithm>:<hex>`, or a bare SHA-256 in older APIs."""
 
 import hashlib
 import re

@@ -1,4 +1,4 @@
-"""Downloads one file with retries. It uses the standard library only, to start fast."""
+"""Downloads one file, with retries. It uses only the standard library, so that it starts fast."""
 
 import base64
 import email.utils
@@ -21,20 +21,22 @@ from agent.fetch.digests import Digest
 from agent.fetch.limits import Limit
 
 _CHUNK_BYTES = 2**18
-_SILENCE_SECONDS = 15
+_SOCKET_TIMEOUT_SECONDS = 15
 _FIRST_WAIT_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 5
 _URL_PUNCTUATION = "%/:=&?~+!$,;'@()*[]"
 
 
-class _TryAgain(Exception):
+class _Retryable(Exception):
+    """A download attempt failed, but another may succeed. `after` is the server's Retry-After."""
+
     def __init__(self, problem: str, after: float = 0) -> None:
         super().__init__(problem)
         self.after = after
 
 
 class Location:
-    """An artifact's URL. Its text leaves out the parts that may be credentials."""
+    """An artifact's URL. `str()` omits the login and the query, which may hold credentials."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -58,7 +60,7 @@ class Location:
         if self._login:
             login = base64.b64encode(unquote(self._login).encode()).decode()
             request.add_unredirected_header("Authorization", f"Basic {login}")
-        # Assembled by hand, so that a redirect cannot lead to ftp: or file:.
+        # List the handlers explicitly, so that a redirect cannot lead to an ftp: or file: URL.
         opener = urllib.request.OpenerDirector()
         for handler in (
             urllib.request.ProxyHandler({} if self._is_loopback() else None),
@@ -101,7 +103,7 @@ def download(
     warn: Callable[[str], None],
     pause: Callable[[float], None],
 ) -> None:
-    """Fills `file` and verifies it, or raises within about that many seconds."""
+    """Download into `file` and verify the digest. Give up after about `seconds`."""
     deadline = time.monotonic() + seconds
     for attempt in itertools.count(1):
         file.seek(0)
@@ -112,7 +114,7 @@ def download(
                 computed.update(chunk)
                 file.write(chunk)
                 pause(0)
-        except _TryAgain as failure:
+        except _Retryable as failure:
             backoff = min(_LONGEST_WAIT_SECONDS, _FIRST_WAIT_SECONDS * 2 ** min(attempt - 1, 10))
             wait = failure.after + backoff * random.uniform(0 if failure.after else 0.5, 1)
             if time.monotonic() + wait + _FIRST_WAIT_SECONDS >= deadline:
@@ -128,14 +130,14 @@ def download(
 
 
 def _chunks(location: Location, limit: Limit, deadline: float) -> Iterator[bytes]:
-    patience = max(0.1, min(_SILENCE_SECONDS, deadline - time.monotonic()))
+    socket_timeout = max(0.1, min(_SOCKET_TIMEOUT_SECONDS, deadline - time.monotonic()))
     try:
-        response = location.open(patience)
+        response = location.open(socket_timeout)
     except urllib.error.HTTPError as answer:
         with answer:
-            raise _refusal(location, answer) from None
+            raise _http_error(location, answer) from None
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise _no_answer(location, error) from None
+        raise _connection_error(location, error) from None
     with response:
         if response.status != 200:
             raise DownloadFailed(f"cannot download {location}: HTTP {response.status}, not 200")
@@ -146,36 +148,36 @@ def _chunks(location: Location, limit: Limit, deadline: float) -> Iterator[bytes
             limit.check(received)
             yield chunk
             if time.monotonic() > deadline and received != expected:
-                raise _TryAgain(f"{location.host} had sent only {received} bytes")
+                raise _Retryable(f"{location.host} had sent only {received} bytes at the deadline")
         if expected is not None and received < expected:
-            raise _TryAgain(f"the body was cut short at {received} of {expected} bytes")
+            raise _Retryable(f"the body was cut short at {received} of {expected} bytes")
 
 
 def _read(location: Location, response: http.client.HTTPResponse) -> bytes:
     try:
         return response.read1(_CHUNK_BYTES)
     except http.client.IncompleteRead:
-        raise _TryAgain("the body was cut short") from None
+        raise _Retryable("the body was cut short") from None
     except (OSError, http.client.HTTPException) as error:
-        raise _no_answer(location, error) from None
+        raise _connection_error(location, error) from None
 
 
-def _no_answer(location: Location, error: Exception) -> AgentError | _TryAgain:
+def _connection_error(location: Location, error: Exception) -> AgentError | _Retryable:
     cause = error.reason if isinstance(error, urllib.error.URLError) else error
     if isinstance(cause, TimeoutError):
-        return _TryAgain(f"no answer from {location.host}; does a network policy block it?")
+        return _Retryable(f"no answer from {location.host}; does a network policy block it?")
     problem = _printable(getattr(cause, "strerror", None) or str(cause))
     if isinstance(cause, str | ValueError | http.client.InvalidURL) or (
         isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError)
     ):
         return DownloadFailed(f"cannot download {location}: {problem}")
-    return _TryAgain(f"the connection to {location.host} failed: {problem}")
+    return _Retryable(f"the connection to {location.host} failed: {problem}")
 
 
-def _refusal(location: Location, answer: urllib.error.HTTPError) -> AgentError | _TryAgain:
+def _http_error(location: Location, answer: urllib.error.HTTPError) -> AgentError | _Retryable:
     problem = f"HTTP {answer.code}"
     if 300 <= answer.code < 400:
-        problem += ", a redirect that loops or leaves HTTP"
+        problem += ": the redirect loops, or leads to a URL that is not HTTP"
     elif answer.headers.get("Content-Type", "").startswith("text/plain"):
         with suppress(OSError, http.client.HTTPException):
             words = _printable(answer.read(500).decode(errors="replace"))
@@ -184,7 +186,7 @@ def _refusal(location: Location, answer: urllib.error.HTTPError) -> AgentError |
         return ArtifactNotFound(f"artifact not found at {location} ({problem})")
     if answer.code == 429 or (answer.code >= 500 and answer.code != 501):
         after = _retry_after(answer.headers.get("Retry-After", "").strip())
-        return _TryAgain(problem + (f" (Retry-After: {after:.0f} s)" if after else ""), after)
+        return _Retryable(problem + (f" (Retry-After: {after:.0f} s)" if after else ""), after)
     return DownloadFailed(f"cannot download {location}: {problem}")
 
 

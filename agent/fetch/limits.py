@@ -1,4 +1,4 @@
-"""Bounds on what a fetch may cost, and the variables that set them."""
+"""Limits on the size of an artifact, and the environment variables that set them."""
 
 import os
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _MIB = 2**20
 
 class Limit(NamedTuple):
     value: int
-    """Negative for none."""
+    """A negative value means that there is no limit."""
     unit: str
     setting: str
 
@@ -44,7 +44,8 @@ class Limits(NamedTuple):
                 ) from None
 
         unpacked = limit(_UNPACKED, 100 * _MIB, "unpacked bytes")
-        # It follows the limit above, so that raising one setting is enough, as it is with Flux.
+        # The default download limit grows with the unpacked limit. A user then needs to raise only
+        # one setting, as with Flux.
         download = -1 if unpacked.value < 0 else max(unpacked.value, 100 * _MIB) + 50 * _MIB
         return cls(
             download=limit(_DOWNLOAD, download, "downloaded bytes"),

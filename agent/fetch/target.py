@@ -1,7 +1,8 @@
 """Replaces the agent's files in a folder, all or nothing, and leaves every other file alone.
 
-The folder may be a mount point, so it is never itself renamed: the new tree is staged inside it
-and moved into place. A record lists what was written, so that the next run knows what is ours.
+The folder may be a mount point, so it is never renamed. The new files are written to a staging
+folder inside it, and then moved into place. A record file lists what the agent wrote, so that the
+next run knows which files it may remove.
 """
 
 import fcntl
@@ -21,18 +22,18 @@ _NOT_CONTENT = {STAGING, "lost+found"}
 
 @contextmanager
 def replacing(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
-    """Yields an empty folder. If the block succeeds, its content takes the place of our files.
+    """Yield an empty folder. If the block succeeds, its content replaces the agent's files.
 
-    With `overwrite`, a new file may also replace one that we did not write.
+    With `overwrite`, a new file may also replace a file that the agent did not write.
     """
-    with _created_for_success(target), _locked(target):
+    with _created_unless_failed(target), _locked(target):
         previous = read_record(target)
         staging = target / STAGING
-        shutil.rmtree(staging, ignore_errors=True)  # Left by a run that was killed.
+        shutil.rmtree(staging, ignore_errors=True)  # A run that was killed may have left it.
         try:
             (staging / "new").mkdir(parents=True)
             yield staging / "new"
-            with _signals_held(), ExitStack() as undo:
+            with _signals_blocked(), ExitStack() as undo:
                 _Swap(target, staging, undo, overwrite).run(previous)
                 undo.pop_all()
         finally:
@@ -40,6 +41,8 @@ def replacing(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
 
 
 class _Swap:
+    """Moves the old files out and the new files in, and registers how to undo each move."""
+
     def __init__(self, target: Path, staging: Path, undo: ExitStack, overwrite: bool) -> None:
         self._target = target
         self._staging = staging
@@ -48,7 +51,11 @@ class _Swap:
         self._set_aside = 0
 
     def run(self, previous: list[str]) -> None:
-        """If killed at any point, every file of ours in the target is named by the record there."""
+        """Swap the files. `previous` lists the paths that the last run wrote.
+
+        The steps are ordered so that the target's record always names every file of the agent's
+        that is in the target, even if the process is killed midway.
+        """
         new = self._staging / "new"
         record = self._staging / RECORD
         record.write_text(json.dumps({"version": 1, "paths": list(_paths_in(str(new), ""))}))
@@ -68,7 +75,7 @@ class _Swap:
         files = []
         for name in paths:  # Each folder comes before its content.
             if os.path.dirname(name.rstrip("/")) not in real_folders:
-                continue  # Gone, or replaced by a link that leads elsewhere.
+                continue  # Its folder is gone, or is now a link that leads elsewhere.
             if _is_folder(self._target / name):
                 real_folders.update([name[:-1]] if name.endswith("/") else [])
             elif not name.endswith("/") and os.path.lexists(self._target / name):
@@ -108,7 +115,7 @@ def _is_folder(path: Path) -> bool:
 
 
 def _paths_in(folder: str, prefix: str) -> Iterator[str]:
-    """Folders end in a slash."""
+    """Yield the relative path of everything in the folder. A folder's path ends in a slash."""
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.is_dir():
             yield f"{prefix}{entry.name}/"
@@ -118,14 +125,18 @@ def _paths_in(folder: str, prefix: str) -> Iterator[str]:
 
 
 def read_record(target: Path) -> list[str]:
+    """Return the paths that the agent wrote in `target`.
+
+    Raise `TargetInUse` if the record is damaged, or if the folder has files but no record.
+    """
     try:
         paths: list[str] = json.loads((target / RECORD).read_bytes())["paths"]
         if isinstance(paths, list) and all(path_segments(p.removesuffix("/")) for p in paths):
             return paths
     except FileNotFoundError:
-        if strangers := sorted(set(os.listdir(target)) - _NOT_CONTENT):
+        if other_files := sorted(set(os.listdir(target)) - _NOT_CONTENT):
             raise TargetInUse(
-                f"{target} is not empty (it holds {strangers[0]!r}) and flumi did not fill it:"
+                f"{target} is not empty (it holds {other_files[0]!r}) and flumi did not fill it:"
                 " choose an empty folder"
             ) from None
         return []
@@ -135,7 +146,8 @@ def read_record(target: Path) -> list[str]:
 
 
 @contextmanager
-def _created_for_success(target: Path) -> Iterator[None]:
+def _created_unless_failed(target: Path) -> Iterator[None]:
+    """Create the folder and its parents. If the block fails, remove those that were created."""
     if os.path.lexists(target) and not target.is_dir():
         raise TargetInUse(f"{target} is not a folder")
     missing = [folder for folder in (target, *target.parents) if not folder.exists()]
@@ -156,7 +168,7 @@ def _locked(target: Path) -> Iterator[None]:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise TargetInUse(f"another flumi is writing to {target}") from None
+            raise TargetInUse(f"another flumi process is writing to {target}") from None
         except OSError:
             pass  # Some network file systems cannot lock a folder.
         yield
@@ -165,7 +177,7 @@ def _locked(target: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _signals_held() -> Iterator[None]:
+def _signals_blocked() -> Iterator[None]:
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
     try:
         yield

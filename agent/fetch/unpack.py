@@ -1,6 +1,6 @@
 """Unpacks a gzip tarball into an empty folder, as a stream.
 
-Only regular files and folders are ever made, so no entry can lead outside through a link.
+It creates only regular files and folders, so no entry can escape the folder through a link.
 """
 
 import gzip
@@ -19,7 +19,8 @@ MAX_NAME_BYTES = 1024
 MAX_NAME_DEPTH = 100
 
 _CHUNK_BYTES = 2**20
-_MAX_HEADER_BYTES = 2**17  # For one entry. tarfile reads extended headers into memory whole.
+# The limit on one entry's headers. It is needed because tarfile reads them whole into memory.
+_MAX_HEADER_BYTES = 2**17
 _MAX_GLOBAL_HEADERS = 64
 _MAX_TRAILER_BYTES = 2**24
 
@@ -33,7 +34,10 @@ def unpack(tarball: IO[bytes], folder: Path, limits: Limits, warn: Callable[[str
 
 
 def path_segments(name: str) -> list[str]:
-    """The name's parts, if it is safe to join to a folder. None are left for the root."""
+    """Split an entry's name into its parts, or raise `UnsafeEntry` if the name is unsafe.
+
+    The list is empty for the archive's root folder.
+    """
     segments = [segment for segment in name.split("/") if segment not in ("", ".")]
     if name.startswith("/"):
         problem = "is an absolute path"
@@ -51,7 +55,7 @@ def path_segments(name: str) -> list[str]:
 
 
 class _Stream:
-    """What tarfile reads from: forward only, and never much at once."""
+    """The file object that tarfile reads. It only moves forward, and limits a header's size."""
 
     def __init__(self, content: gzip.GzipFile) -> None:
         self._content = content
@@ -97,7 +101,7 @@ class _Unpacker:
                 self._extract(entry, segments)
             except (FileExistsError, IsADirectoryError, NotADirectoryError):
                 raise CorruptArchive(
-                    f"corrupt archive: {entry.name!r} makes one name both a file and a folder"
+                    f"corrupt archive: {entry.name!r} uses one path as both a file and a folder"
                 ) from None
 
     def _read_entries(self) -> Iterator[tarfile.TarInfo]:
@@ -112,8 +116,9 @@ class _Unpacker:
                 stream.header_allowance = _MAX_HEADER_BYTES
         except (ValueError, IndexError):
             raise tarfile.TarError("an entry has a malformed header") from None
-        # tarfile takes a damaged or missing header for the end, which would drop files silently.
-        # Reading on to the very end also has gzip verify its checksum.
+        # tarfile treats a damaged or missing header as the end of the archive, which would drop
+        # files silently. So check for the real end marker. Reading to the very end also makes gzip
+        # verify its checksum.
         if stream.last_read != bytes(tarfile.BLOCKSIZE):
             raise tarfile.TarError("it is cut short, or has a damaged header")
         trailer = 0
@@ -136,7 +141,7 @@ class _Unpacker:
                 f"refusing the archive: entry {entry.name!r} is a device, FIFO or sparse file"
             )
         elif reserved:
-            self._warn(f"skipped {entry.name!r}: {segments[0]} is the agent's own name")
+            self._warn(f"skipped {entry.name!r}: {segments[0]} is a name that flumi reserves")
             self._copy(entry, lambda _: None)
         else:
             self._make_folders(segments[:-1])
@@ -162,7 +167,8 @@ class _Unpacker:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         try:
             descriptor = os.open(path, flags, mode)
-        except FileExistsError:  # As with tar, the last entry of a name wins.
+        # If two entries have the same name, the last one wins, as with tar.
+        except FileExistsError:
             os.unlink(path)
             descriptor = os.open(path, flags, mode)
         try:

@@ -1,4 +1,4 @@
-"""Configuration items, and where each goes in a stack's `config` map."""
+"""Checks configuration items, and puts each in its place in a stack file's `config` map."""
 
 import json
 import re
@@ -8,12 +8,12 @@ from typing import Any
 
 from agent.errors import InvalidInput
 from agent.nesting import children, nesting_depth
-from agent.project.stack_file import as_text, unshared
+from agent.project.stack_file import double_quoted, without_aliases
 
 Step = str | int
 
 MAX_DEPTH = 64
-_MISREAD = re.compile(r"\n|[\t\u2028\u2029].*\n")
+_LOSES_FIRST_CHARACTER = re.compile(r"\n|[\t\u2028\u2029].*\n")
 _STEP = re.compile(r'(?:^|\.)([^.\[\]]+)|\.?\[(\d{1,9})\]|\.?\[("(?:[^"\\]|\\.)*")\]')
 
 
@@ -27,49 +27,65 @@ class ConfigItem:
 
 
 @dataclass(frozen=True)
-class Placement:
-    """An item resolved to the full key, the steps below it and the form in which it is stored."""
+class ResolvedItem:
+    """A configuration item that has been checked and is ready to store.
+
+    `steps` holds the full key (namespace:name), followed by the names and indexes of the path below
+    it. `value` is the value in the form in which it is stored.
+    """
 
     item: ConfigItem
     steps: list[Step]
     value: Any = field(repr=False)
 
     @classmethod
-    def of(cls, item: ConfigItem, project: str) -> "Placement":
+    def of(cls, item: ConfigItem, project: str) -> "ResolvedItem":
         steps = _steps(item, project)
         if len(steps) + nesting_depth(item.value) > MAX_DEPTH:
-            raise _refusal(item, f"is nested more than {MAX_DEPTH} levels deep")
+            raise _invalid_item(item, f"is nested more than {MAX_DEPTH} levels deep")
         if any(map(_is_unreadable_name, steps)):
-            raise _refusal(item, 'has a name with a line break, or "<<", which Pulumi cannot read')
+            raise _invalid_item(
+                item, 'has a name with a line break, or "<<", which Pulumi cannot read'
+            )
         if len(steps) == 1:
-            # Programs get each key as text, so JSON text is exact where a structure would not be.
+            # A program receives every value as text. So if Pulumi cannot store a structure exactly,
+            # storing its JSON text gives the program the same value.
             structured = isinstance(item.value, dict | list)
             as_is = structured and not item.secret and not _has_reserved_names(item.value)
             return cls(item, steps, item.value if as_is else _as_text(item.value))
         if _has_reserved_names(item.value) or steps[-1] == "secure":
-            raise _refusal(
+            raise _invalid_item(
                 item, 'uses a name that Pulumi reserves inside objects, such as "secure"'
             )
         if item.secret and not all(isinstance(leaf, str) for leaf in _leaves(item.value)):
-            raise _refusal(item, "is a secret inside an object, where Pulumi encrypts only text")
+            raise _invalid_item(
+                item, "is a secret inside an object, where Pulumi encrypts only text"
+            )
         return cls(item, steps, item.value)
 
     def plaintexts(self) -> list[str]:
-        """The texts to encrypt."""
-        return [leaf for leaf in _leaves(self.value) if self._is_to_encrypt(leaf)]
+        """Return the strings in the value that must be encrypted before `apply` is called."""
+        return [leaf for leaf in _leaves(self.value) if self._needs_encryption(leaf)]
 
-    def _is_to_encrypt(self, leaf: Any) -> bool:
-        # Pulumi drops such a first character when it reads the file. Encrypted, it is kept.
-        return isinstance(leaf, str) and (self.item.secret or bool(_MISREAD.match(leaf)))
+    def _needs_encryption(self, leaf: Any) -> bool:
+        # When Pulumi reads the stack file, it drops a leading line break, and a leading tab or line
+        # separator in text of several lines. Encrypting such text keeps it whole.
+        if not isinstance(leaf, str):
+            return False
+        return self.item.secret or bool(_LOSES_FIRST_CHARACTER.match(leaf))
 
     def apply(self, config: MutableMapping[str, Any], ciphertexts: Mapping[str, str]) -> None:
+        """Store the value in `config`. `ciphertexts` maps each plaintext to its ciphertext."""
+
         def store_text(text: str) -> Any:
-            return {"secure": ciphertexts[text]} if self._is_to_encrypt(text) else as_text(text)
+            if self._needs_encryption(text):
+                return {"secure": ciphertexts[text]}
+            return double_quoted(text)
 
         node: Any = config
-        steps = [as_text(step) if isinstance(step, str) else step for step in self.steps]
+        steps = [double_quoted(step) if isinstance(step, str) else step for step in self.steps]
         if len(steps) > 1 and (root := str(steps[0])) in config:
-            config[root] = unshared(config[root])
+            config[root] = without_aliases(config[root])
         for step, following in zip(steps, [*steps[1:], None], strict=True):
             self._check_fits(node, step)
             if isinstance(step, int) and step == len(node):
@@ -83,28 +99,30 @@ class Placement:
     def _check_fits(self, node: Any, step: Step) -> None:
         if isinstance(step, str):
             if not isinstance(node, dict) or _is_ciphertext(node):
-                raise _refusal(self.item, f"leads to {step!r} through a value that is no object")
+                raise _invalid_item(
+                    self.item, f"cannot set {step!r} in a value that is not an object"
+                )
         elif not isinstance(node, list):
-            raise _refusal(self.item, f"leads to [{step}] through a value that is no list")
+            raise _invalid_item(self.item, f"cannot set [{step}] in a value that is not a list")
         elif step > len(node):
-            raise _refusal(self.item, f"skips list elements: the next index is {len(node)}")
+            raise _invalid_item(self.item, f"skips list elements: the next index is {len(node)}")
 
 
 def secret_texts(item: ConfigItem) -> list[str]:
-    """Every form in which a secret item might turn up in a message."""
+    """Return each text in which a secret item may appear in a message. A plain item has none."""
     return [_as_text(item.value), *map(_as_text, _leaves(item.value))] if item.secret else []
 
 
 def _steps(item: ConfigItem, project: str) -> list[Step]:
     head = item.key.partition("[")[0] if item.path else item.key
     namespace, _, name = item.key.partition(":") if ":" in head else (project, "", item.key)
-    name = name.removeprefix("config:")  # An old spelling that Pulumi still reads.
-    # pulumi-kubernetes-operator's clients may quote a plain name as a path of one step.
+    name = name.removeprefix("config:")  # Pulumi still reads the old form namespace:config:name.
+    # Clients of pulumi-kubernetes-operator may send a plain name in the form ["name"].
     quoted = name.startswith('["') and name.endswith('"]') and _STEP.fullmatch(name)
     steps = _parse_path(item, name) if item.path or quoted else [name]
     root = steps[0] if steps else ""
     if not (namespace and isinstance(root, str) and root and ":" not in root):
-        raise _refusal(item, "must be a name, or namespace:name")
+        raise _invalid_item(item, "must be a name, or namespace:name")
     return [f"{namespace}:{root}", *steps[1:]]
 
 
@@ -114,14 +132,14 @@ def _parse_path(item: ConfigItem, path: str) -> list[Step]:
     while position < len(path):
         step = _STEP.match(path, position)
         if step is None:
-            raise _refusal(item, 'is not a path such as a.b[0] or a["b.c"]')
+            raise _invalid_item(item, 'is not a path such as a.b[0] or a["b.c"]')
         name, index, quoted = step.groups()
         steps.append(name or (int(index) if index else re.sub(r'\\(["\\])', r"\1", quoted[1:-1])))
         position = step.end()
     return steps
 
 
-def _refusal(item: ConfigItem, problem: str) -> InvalidInput:
+def _invalid_item(item: ConfigItem, problem: str) -> InvalidInput:
     return InvalidInput(f"config key {item.key!r} {problem}")
 
 

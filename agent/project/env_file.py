@@ -1,4 +1,4 @@
-"""Reads a dotenv file, refusing a line that would otherwise be skipped."""
+"""Reads a dotenv file. A malformed line is an error, although python-dotenv would skip it."""
 
 import io
 from pathlib import Path
@@ -10,7 +10,7 @@ from agent.errors import InvalidInput
 
 
 def read_env_file(path: Path) -> dict[str, str]:
-    """A missing file is an empty one."""
+    """Return the file's variables. A missing file counts as empty."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
@@ -22,6 +22,7 @@ def read_env_file(path: Path) -> dict[str, str]:
         if line.error or (line.key and (line.value is None or "=" in line.key)) or "\0" in written:
             number = line.original.line + written[: -len(written.lstrip())].count("\n")
             raise InvalidInput(f"{path}, line {number}: expected NAME=VALUE")
-    # No ${...} expansion: the library would apply it even within single quotes, to a password.
+    # Do not expand ${...}. The library would expand it even inside single quotes, which could
+    # change a password.
     values = dotenv_values(stream=io.StringIO(text), interpolate=False)
     return {name: value for name, value in values.items() if value is not None}

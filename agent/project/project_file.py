@@ -1,4 +1,4 @@
-"""What the agent needs to know of a Pulumi project on disk."""
+"""Reads what the agent needs to know about a Pulumi project from the project's files."""
 
 import hashlib
 import json
@@ -11,6 +11,8 @@ import yaml
 
 from agent.errors import InvalidInput
 
+# fileserver/render.py has the same pattern. Neither package may import the other, so a test checks
+# that the two are equal.
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
 _INCLUDE = re.compile(r"^\s*(?:-r|-c|--requirement|--constraint)[\s=]*([^\s\0]+)", re.MULTILINE)
 PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
@@ -23,8 +25,11 @@ _DEPENDENCY_FILES = (
 )
 
 
-class Home(NamedTuple):
-    """Where a project's stacks are. With another home, the same name is another stack."""
+class StackScope(NamedTuple):
+    """The project and backend that a stack belongs to.
+
+    The same stack name in a different scope is a different stack.
+    """
 
     project: str
     backend: str
@@ -43,10 +48,11 @@ class Project:
         folder = (root / subfolder.replace("\0", "")).resolve()
         if "\0" in subfolder or not folder.is_relative_to(root.resolve()):
             raise InvalidInput(f"the folder {subfolder!r} lies outside the artifact")
-        # Pulumi itself would look in the parent folders, and might deploy another project.
+        # Require the project file in this very folder. Pulumi would also search the parent folders,
+        # and might deploy a different project.
         file = next((folder / name for name in PROJECT_FILES if (folder / name).is_file()), None)
         if file is None:
-            raise InvalidInput(_no_project_in(root, subfolder))
+            raise InvalidInput(_missing_project_message(root, subfolder))
         settings = _read_settings(file)
         name, runtime = settings.get("name"), settings.get("runtime")
         runtime = runtime.get("name") if isinstance(runtime, dict) else runtime
@@ -59,8 +65,8 @@ class Project:
         return self.file.parent
 
     @property
-    def home(self) -> Home:
-        return Home(self.name, json.dumps(self.settings.get("backend")))
+    def stack_scope(self) -> StackScope:
+        return StackScope(self.name, json.dumps(self.settings.get("backend")))
 
     def stack_file(self, stack: str) -> Path:
         folder = (self.folder / str(self.settings.get("stackConfigDir") or "")).resolve()
@@ -69,7 +75,7 @@ class Project:
         return folder / f"Pulumi.{stack.rpartition('/')[2]}{self.file.suffix}"
 
     def is_empty(self) -> bool:
-        """True only if the program is plain YAML and names no resource."""
+        """Return True only if the program is plain YAML and declares no resources."""
         runtime = self.settings["runtime"]
         if self.runtime != "yaml" or (isinstance(runtime, dict) and runtime.get("options")):
             return False
@@ -82,11 +88,12 @@ class Project:
             isinstance(v, dict) and v for k, v in program.items() if k.lower() == "resources"
         )
 
-    def dependencies(self) -> str | None:
-        """A fingerprint of all that `pulumi install` reads. None if there is nothing to install."""
+    def dependency_fingerprint(self) -> str | None:
+        """Return a hash of all that `pulumi install` reads, or None if it has nothing to do."""
         root = self.root
         start = self.folder / str(self.settings.get("main") or "")
-        # Package managers look upwards, as in a repository with one lock file for many projects.
+        # Package managers also search parent folders, for example when a repository has one lock
+        # file for many projects.
         folders = {self.folder, *self.folder.parents, start, start.parent}
         files = sorted(
             file
@@ -96,7 +103,7 @@ class Project:
             for file in folder.glob(pattern)
             if file.is_file()
         )
-        for file in files:  # The list grows as it is read.
+        for file in files:  # Included files are appended, so the loop visits them too.
             if file.suffix == ".txt":
                 named = _INCLUDE.findall(file.read_text(errors="replace"))
                 included = {(file.parent / name).resolve() for name in named} - set(files)
@@ -113,7 +120,7 @@ class Project:
 
 def write_empty_project(folder: Path, name: str, runtime: str) -> None:
     if not _PROJECT_NAME.fullmatch(name):
-        raise InvalidInput('a project\'s name is 1 to 100 letters, digits, "_", "." or "-"')
+        raise InvalidInput('a project\'s name must be 1 to 100 letters, digits, "_", "." or "-"')
     if not _PROJECT_NAME.fullmatch(runtime):
         raise InvalidInput(f"{runtime!r} is not the name of a runtime")
     (folder / "Pulumi.yaml").write_text(f'name: "{name}"\nruntime: "{runtime}"\n')
@@ -125,7 +132,7 @@ def _read_settings(file: Path) -> dict[str, Any]:
         if file.suffix == ".json":
             settings = json.loads(content)
         else:
-            # Every scalar is read as text, and only the first document, as Pulumi does.
+            # Like Pulumi, read only the first document, and read every scalar as text.
             settings = next(yaml.load_all(content, yaml.CBaseLoader), None)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
@@ -134,7 +141,7 @@ def _read_settings(file: Path) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
-def _no_project_in(root: Path, subfolder: str) -> str:
+def _missing_project_message(root: Path, subfolder: str) -> str:
     found = sorted(str(file.parent.relative_to(root)) for file in root.rglob("Pulumi.yaml"))
     where = f"the folder {subfolder!r}" if subfolder else "the top folder"
     hint = f"; there is one in {', '.join(map(repr, found[:5]))}" if found else ""

@@ -1,8 +1,11 @@
-"""Edits Pulumi.<stack>.yaml.
+"""Edits a stack's settings file, Pulumi.<stack>.yaml.
 
-Pulumi's own setters take values as process arguments, guess their types, and differ between
-versions. Writing the file is exact on all of them. What the user wrote keeps its comments and its
-spelling: bare words are never interpreted, so `08` or `yes` cannot change on the way through.
+The agent does not use `pulumi config set` for this. That command takes values as process arguments,
+guesses their types, and differs between versions. Writing the file directly is exact on every
+version.
+
+What the user wrote keeps its comments and its spelling. Unquoted values are never interpreted, so
+`08` or `yes` is written back unchanged.
 """
 
 import io
@@ -41,10 +44,11 @@ class StackFile:
 
     @property
     def has_key(self) -> bool:
+        """Whether the file has an encryption key or a passphrase salt."""
         return bool(self.encryption.keys() & {"encryptedkey", "encryptionsalt"})
 
     def config(self, project: str) -> dict[str, Any]:
-        """The config map, to be edited in place, with every key in its full form."""
+        """Return the config map for editing in place, with every key written as namespace:name."""
         if self.settings.get("config") in (None, "null", "Null", "NULL", "~"):
             self.settings["config"] = {}
         config = self.settings["config"]
@@ -64,19 +68,23 @@ class StackFile:
             _yaml().dump(self.settings, stream)
             text = stream.getvalue()
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        draft = self.path.with_name(f".{self.path.name}.new")
-        draft.write_text(text, encoding="utf-8")
-        os.replace(draft, self.path)
+        temporary = self.path.with_name(f".{self.path.name}.new")
+        temporary.write_text(text, encoding="utf-8")
+        os.replace(temporary, self.path)
 
 
-def as_text(text: str) -> str:
-    """Marks a string as one that no reader may take for anything else."""
+def double_quoted(text: str) -> str:
+    """Mark a string to be written in double quotes, so that every reader takes it as text."""
     quoted: str = DoubleQuotedScalarString(text)
     return quoted
 
 
-def unshared(node: Any) -> Any:
-    """Where YAML aliases may share parts of it, a copy that can be edited alone."""
+def without_aliases(node: Any) -> Any:
+    """Return a node that can be edited without changing other parts of the file.
+
+    If YAML anchors or merges may share parts of the node, that is a copy. Otherwise it is the node
+    itself.
+    """
 
     def is_shared(node: Any) -> bool:
         anchor = getattr(getattr(node, "anchor", None), "value", None)
@@ -100,7 +108,9 @@ def _load(path: Path) -> dict[str, Any]:
         else:
             settings = next(iter(_yaml().load_all(content)), None)
     except (YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)  # Its message would quote the file.
+        # Report only the line number. The error's own message quotes the file, which may hold
+        # secrets.
+        mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise InvalidInput(f"{path.name} is malformed{where}") from None
     if not isinstance(settings, dict | None):
@@ -108,7 +118,7 @@ def _load(path: Path) -> dict[str, Any]:
     return {} if settings is None else settings
 
 
-class _BareWordsAreText(VersionedResolver):
+class _UnquotedValuesAreText(VersionedResolver):
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         if kind is ScalarNode and value not in ("", "<<"):
             return self.DEFAULT_SCALAR_TAG
@@ -116,7 +126,7 @@ class _BareWordsAreText(VersionedResolver):
 
 
 class _Representer(RoundTripRepresenter):
-    def represent_as_bare_word(self, value: bool | float) -> Any:
+    def represent_unquoted(self, value: bool | float) -> Any:
         return self.represent_str(json.dumps(value))
 
     def represent_new_map(self, value: dict[str, Any]) -> Any:
@@ -124,17 +134,17 @@ class _Representer(RoundTripRepresenter):
 
 
 def _as_key(key: str) -> str:
-    return key if key in ("secure", "config", *ENCRYPTION_KEYS) else as_text(key)
+    return key if key in ("secure", "config", *ENCRYPTION_KEYS) else double_quoted(key)
 
 
 for _kind in (bool, int, float):
-    _Representer.add_representer(_kind, _Representer.represent_as_bare_word)
+    _Representer.add_representer(_kind, _Representer.represent_unquoted)
 _Representer.add_representer(dict, _Representer.represent_new_map)
 
 
 def _yaml() -> YAML:
     yaml = YAML()
-    yaml.Resolver = _BareWordsAreText
+    yaml.Resolver = _UnquotedValuesAreText
     yaml.Representer = _Representer
     yaml.preserve_quotes = True
     yaml.width = 2**30

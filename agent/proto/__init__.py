@@ -1,1 +1,1 @@
-"""The wire format. `make generate` writes the modules from the .proto files."""
+"""The agent's gRPC messages. `make generate` writes these modules from the .proto files."""

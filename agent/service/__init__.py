@@ -1,1 +1,1 @@
-"""The agent as a gRPC server."""
+"""Serves the agent's operations over gRPC."""

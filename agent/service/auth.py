@@ -1,4 +1,7 @@
-"""`--auth-mode kube`: callers need a token for our audience, and the right to use the workspace."""
+"""Checks callers for `--auth-mode kube`.
+
+A caller needs a token for one of the agent's audiences, and permission to use the workspace.
+"""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager

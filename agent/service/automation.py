@@ -1,4 +1,4 @@
-"""agent.AutomationService. Each method is the RPC of that name."""
+"""Implements agent.AutomationService. Each public method handles the RPC of the same name."""
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -77,11 +77,12 @@ class AutomationService:
         return self._stream("destroy", request, api.DestroyStream)
 
     async def _stream(self, kind: Kind, request: Any, envelope: Any) -> AsyncIterator[Any]:
+        """Start a run, and stream its events and its result. Ending the call interrupts it."""
         run = await self._runs.start(kind, messages.options_in(request))
         try:
             async with aclosing(run.events()) as events:
                 async for event in events:
-                    yield messages.event_in(envelope(), event)
+                    yield messages.with_event(envelope(), event)
             result = run.job.outcome.result()
             yield envelope(result=messages.result_fields(result, run.options, run.project))
         finally:

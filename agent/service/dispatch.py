@@ -1,4 +1,4 @@
-"""Connects a service's methods to gRPC, with what every call has in common."""
+"""Connects a service's methods to gRPC, and handles errors and authorization for every call."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -17,12 +17,13 @@ log = structlog.get_logger()
 
 Context = grpc.aio.ServicerContext[Any, Any]
 Guard = Callable[[str], Awaitable[Status | None]]
-"""Takes a call's authorization header, and gives the reason to refuse it, if there is one."""
+"""Takes a call's authorization header. Returns a status to refuse the call, or None to allow it."""
 
 _HEALTH = "/grpc.health.v1.Health/"
 
 
 def handlers_of(service: Any) -> grpc.GenericRpcHandler:
+    """Route each RPC to the service's method of that name: WhoAmI goes to `who_am_i`."""
     handlers = {}
     for rpc in service.DESCRIPTOR.methods:
         method = getattr(service, re.sub(r"(?<=.)([A-Z])", r"_\1", rpc.name).lower())
@@ -31,14 +32,14 @@ def handlers_of(service: Any) -> grpc.GenericRpcHandler:
             grpc.unary_stream_rpc_method_handler if streams else grpc.unary_unary_rpc_method_handler
         )
         handlers[rpc.name] = make(
-            _adapted(method, rpc.name.lower(), streams),
+            _grpc_handler(method, rpc.name.lower(), streams),
             request_deserializer=GetMessageClass(rpc.input_type).FromString,
             response_serializer=GetMessageClass(rpc.output_type).SerializeToString,
         )
     return grpc.method_handlers_generic_handler(service.DESCRIPTOR.full_name, handlers)
 
 
-def _adapted(method: Any, operation: str, streams: bool) -> Any:
+def _grpc_handler(method: Any, operation: str, streams: bool) -> Any:
     async def handle(request: Any, context: Context) -> Any:
         log.debug("call", rpc=operation)
         try:
@@ -47,15 +48,15 @@ def _adapted(method: Any, operation: str, streams: bool) -> Any:
                 return await method(request)
             async with aclosing(method(request)) as responses:
                 async for response in responses:
-                    await context.write(response)  # Waits for a slow reader.
+                    await context.write(response)  # This waits while the client is slow to read.
             return None
         except (AgentError, OSError) as error:
             await _abort(context, status_of(error, operation))
         except grpc.aio.BaseError:
-            raise  # The caller has gone.
+            raise  # The caller has disconnected.
         except Exception as error:
             log.exception("a call failed unexpectedly", rpc=operation)
-            # Its text is not ours, so it may hold anything.
+            # Do not send the error's text, because it is not redacted and may hold secrets.
             problem = f"{operation} failed: {type(error).__name__}; see the agent's log"
             await _abort(context, Status(grpc.StatusCode.INTERNAL, problem))
 
@@ -66,8 +67,8 @@ async def _abort(context: Context, status: Status) -> NoReturn:
     await context.abort(status.code, status.message, status.trailers)
 
 
-class Guarded(grpc.aio.ServerInterceptor):
-    """Puts every call to the guard, except health checks, which a kubelet makes without a token."""
+class GuardInterceptor(grpc.aio.ServerInterceptor):
+    """Checks every call with the guard, except health checks: a kubelet sends no token."""
 
     def __init__(self, guard: Guard) -> None:
         self._guard = guard

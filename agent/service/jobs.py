@@ -1,7 +1,7 @@
-"""Runs blocking work off the event loop, and lets one piece at a time change the workspace.
+"""Runs blocking work in threads, and lets only one job at a time change the workspace.
 
-A job belongs to the agent, not to the call that started it: it holds the workspace until Pulumi
-has really ended.
+A job belongs to the agent, and not to the call that started it. Even if that call is cancelled, the
+job holds the workspace until Pulumi has exited.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 T = TypeVar("T")
 
-_READS_AT_ONCE = 4
+_MAX_PARALLEL_READS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +34,12 @@ class Job(Generic[T]):
     def stop(self) -> threading.Event:
         return self.session.stop
 
-    async def ended(self, seconds: float | None = None) -> None:
+    async def wait(self, seconds: float | None = None) -> None:
+        """Wait until the job ends, or for at most `seconds`. Cancelling this does not stop it."""
         await asyncio.wait([self.outcome], timeout=seconds)
 
     async def result(self) -> T:
-        """Waits for it, and interrupts it if the waiting is cancelled."""
+        """Wait for the job's result. Cancelling this wait interrupts the job."""
         try:
             return await asyncio.shield(self.outcome)
         finally:
@@ -52,19 +53,24 @@ class Jobs:
         self._running: set[Job[Any]] = set()
         self._closed = False
         self._writer = ThreadPoolExecutor(1, "pulumi")
-        self._readers = ThreadPoolExecutor(_READS_AT_ONCE, "pulumi-read")
+        self._readers = ThreadPoolExecutor(_MAX_PARALLEL_READS, "pulumi-read")
 
     async def read(self, name: str, work: Callable[[Session], T]) -> T:
+        """Run work that does not change the workspace. It may overlap with any other job."""
         return await self._submit(self._readers, name, work).result()
 
     async def change(self, name: str, work: Callable[[Session], T]) -> T:
-        await self.let_interrupted_job_end()
+        """Run work that changes the workspace. Raise `Busy` if other such work is running."""
+        await self.wait_for_interrupted_job()
         return await self.start(name, work).result()
 
-    async def let_interrupted_job_end(self) -> None:
-        """So that a caller who cancels and calls again at once is not refused."""
+    async def wait_for_interrupted_job(self) -> None:
+        """Wait for a job that is being interrupted to end.
+
+        Without this wait, a caller that cancels a call and at once makes another would be refused.
+        """
         while (job := self._changing) and job.stop.is_set() and not job.outcome.done():
-            await job.ended()
+            await job.wait()
 
     def check_idle(self) -> None:
         if self._changing and not self._changing.outcome.done():
@@ -74,17 +80,18 @@ class Jobs:
         self.check_idle()
         job = self._changing = self._submit(self._writer, name, work)
         log.info("started", operation=name)
-        job.outcome.add_done_callback(lambda _: _log_ending(job))
+        job.outcome.add_done_callback(lambda _: _log_outcome(job))
         return job
 
     def interrupt(self) -> None:
+        """Interrupt every running job, and refuse new ones."""
         self._closed = True
         for job in self._running:
             job.stop.set()
 
-    async def all_ended(self) -> None:
+    async def wait_for_all(self) -> None:
         for job in list(self._running):
-            await job.ended()
+            await job.wait()
 
     def _submit(
         self, threads: ThreadPoolExecutor, name: str, work: Callable[[Session], T]
@@ -103,7 +110,7 @@ def _log_line(line: str) -> None:
         log.info("pulumi", line=line)
 
 
-def _log_ending(job: Job[Any]) -> None:
+def _log_outcome(job: Job[Any]) -> None:
     if (error := job.outcome.exception()) is None:
         log.info("succeeded", operation=job.name)
     elif isinstance(error, AgentError | OSError):

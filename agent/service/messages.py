@@ -1,4 +1,4 @@
-"""Between protobuf messages and the agent's own types."""
+"""Converts between protobuf messages and the agent's own types."""
 
 import json
 import math
@@ -24,7 +24,11 @@ MAX_VALUE_FILE_BYTES = 2**24
 
 
 def refuse_unknown_fields(message: Message) -> None:
-    """A newer client may ask for something that we would otherwise ignore."""
+    """Refuse a request with fields that this agent does not know.
+
+    A newer client may ask for something new, and ignoring that silently could deploy the wrong
+    thing.
+    """
     unknown: Any = UnknownFieldSet(message)
     if len(unknown):
         name = message.DESCRIPTOR.name
@@ -36,7 +40,7 @@ def refuse_unknown_fields(message: Message) -> None:
 
 
 def options_in(request: Message) -> Options:
-    # Every field that is set is passed on by name, so none can be overlooked.
+    # Pass on every field that is set, by name, so that a new field cannot be overlooked.
     given: dict[str, Any] = {
         field.name: tuple(value) if field.is_repeated else value
         for field, value in request.ListFields()
@@ -116,7 +120,8 @@ def _parse_json(text: str) -> Any:
 
     try:
         value = json.loads(text.removeprefix("\ufeff"), parse_float=_finite, parse_constant=refuse)
-        json.dumps(value, ensure_ascii=False).encode()  # Fails on half a surrogate pair.
+        # This fails if a string has an unpaired surrogate.
+        json.dumps(value, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise InvalidInput(f"its source is not valid JSON{where}") from None
@@ -140,7 +145,7 @@ def stack_summary(entry: dict[str, Any]) -> api.StackSummary:
 
 
 def result_fields(result: Result, options: Options, project: Project) -> dict[str, Any]:
-    """What every kind of result message has, and the outputs if there are any."""
+    """Return the fields that every result message has, and the outputs if there are any."""
     summary = api.UpdateSummary(result="succeeded", message=options.message)
     summary.start_time.FromDatetime(result.started)
     summary.end_time.FromDatetime(result.ended)
@@ -160,6 +165,6 @@ def _output_value(output: Output) -> api.OutputValue:
     return api.OutputValue(value=text.encode(), secret=output.secret)
 
 
-def event_in(message: Any, event: dict[str, Any]) -> Any:
+def with_event(message: Any, event: dict[str, Any]) -> Any:
     message.event.update(event)
     return message

@@ -1,4 +1,4 @@
-"""A preview, up, refresh or destroy in progress or just ended, and its events."""
+"""Keeps track of runs and their events. A run is one preview, up, refresh or destroy."""
 
 import asyncio
 import itertools
@@ -33,30 +33,32 @@ class Run:
     forgotten: bool = False
 
     async def events(self) -> AsyncGenerator[Event]:
-        """All of them, from the first, as they happen. It ends when the run has."""
+        """Yield all of the run's events from the first, as they happen, until the run ends."""
         offset = 0
         self.readers += 1
         try:
             while True:
-                ended = self.job.outcome.done()  # Before the read, so that nothing is missed.
+                # Check this before reading, so that the last events are not missed.
+                ended = self.job.outcome.done()
                 batch, offset = await asyncio.to_thread(self._read, offset)
                 for event in batch:
                     yield event
                 if not batch:
                     if ended:
                         return
-                    await self.job.ended(_POLL_SECONDS)
+                    await self.job.wait(_POLL_SECONDS)
         finally:
             self.readers -= 1
             self._remove_log_if_unused()
 
     def forget(self) -> None:
+        """Delete the event log once the run has ended and nobody is reading it."""
         self.forgotten = True
         self.job.outcome.add_done_callback(lambda _: self._remove_log_if_unused())
 
     def _read(self, offset: int) -> tuple[list[Event], int]:
         batch, offset = read_batch(self.event_log, offset)
-        return [self.redactor.strings_in(event) for event in batch], offset
+        return [self.redactor.json_value(event) for event in batch], offset
 
     def _remove_log_if_unused(self) -> None:
         if self.forgotten and not self.readers and self.job.outcome.done():
@@ -71,14 +73,16 @@ class Runs:
         self._started_ids: set[str] = set()
 
     async def start(self, kind: Kind, options: Options) -> Run:
-        await self._jobs.let_interrupted_job_end()
+        """Start a run that has no id. Only the caller can follow it."""
+        await self._jobs.wait_for_interrupted_job()
         return self._start(kind, kind, options)
 
     async def start_once(self, run_id: str, kind: Kind, options: Options) -> Run:
+        """Start a run with this id, or return the run that was already started with it."""
         if not _ID.fullmatch(run_id):
             raise InvalidInput('id must be 1 to 253 letters, digits, "_", "." or "-"')
         if run_id not in self._started_ids:
-            await self._jobs.let_interrupted_job_end()
+            await self._jobs.wait_for_interrupted_job()
         if run_id not in self._started_ids:
             self._by_id[run_id] = self._start(f"{kind} {run_id}", kind, options)
             self._started_ids.add(run_id)
@@ -86,14 +90,14 @@ class Runs:
                 self._by_id.pop(next(iter(self._by_id))).forget()
         run = self._by_id.get(run_id)
         if run is None:
-            raise RunIdTaken(f"run {run_id} has been run, and its result is no longer kept")
+            raise RunIdTaken(f"run {run_id} has already run, and its result is no longer kept")
         if (run.kind, run.options) != (kind, options):
-            raise RunIdTaken(f"run {run_id} was started with another request")
+            raise RunIdTaken(f"run {run_id} was already started with a different request")
         return run
 
     def get(self, run_id: str) -> Run:
         if run_id not in self._by_id:
-            raise RunNotFound(f"there is no run {run_id[:253]!r} among the last {RUNS_KEPT}")
+            raise RunNotFound(f"there is no run {run_id[:253]!r} among the last {RUNS_KEPT} runs")
         return self._by_id[run_id]
 
     def _start(self, name: str, kind: Kind, options: Options) -> Run:

@@ -1,4 +1,4 @@
-"""The life of `agent serve`: prepare the workspace, serve, and let Pulumi finish at the end."""
+"""Runs `agent serve`: prepares the workspace, serves, and lets Pulumi finish before exiting."""
 
 import asyncio
 import os
@@ -19,7 +19,7 @@ from agent.engine.session import Session
 from agent.engine.workspace import Workspace
 from agent.errors import AgentError, Interrupted, ShuttingDown
 from agent.service.automation import AutomationService
-from agent.service.dispatch import Guard, Guarded, handlers_of
+from agent.service.dispatch import Guard, GuardInterceptor, handlers_of
 from agent.service.jobs import Jobs
 from agent.service.runs import Runs
 from agent.service.workspace import WorkspaceService
@@ -27,11 +27,13 @@ from agent.service.workspace import WorkspaceService
 log = structlog.get_logger()
 
 MAX_REQUEST_BYTES = 32 * 2**20
-_FAREWELL_SECONDS = 5
+_SHUTDOWN_GRACE_SECONDS = 5
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
-    ("grpc.so_reuseport", 0),  # Or a second agent would share the port in silence.
-    ("grpc.keepalive_time_ms", 60_000),  # Finds a caller that vanished without a word.
+    # Without this, a second agent could listen on the same port with no error.
+    ("grpc.so_reuseport", 0),
+    # Pings detect a caller that is gone but did not close its connection.
+    ("grpc.keepalive_time_ms", 60_000),
     ("grpc.http2.min_ping_interval_without_data_ms", 5000),
 ]
 
@@ -65,14 +67,15 @@ async def serve(workspace: Workspace, settings: Settings) -> None:
             return
         with tempfile.TemporaryDirectory(prefix="flumi-runs-") as folder:
             server = grpc.aio.server(
-                interceptors=[Guarded(guard)] if guard else [], options=_OPTIONS
+                interceptors=[GuardInterceptor(guard)] if guard else [], options=_OPTIONS
             )
-            checker = await _add_services(server, jobs, Runs(jobs, Path(folder)), settings)
+            health_service = await _add_services(server, jobs, Runs(jobs, Path(folder)), settings)
             await _listen(server, settings)
             await stopping.wait()
-            await checker.enter_graceful_shutdown()
-            await jobs.all_ended()
-            await server.stop(_FAREWELL_SECONDS)  # For streams to deliver how their runs ended.
+            await health_service.enter_graceful_shutdown()
+            await jobs.wait_for_all()
+            # The grace period lets open streams send their final status.
+            await server.stop(_SHUTDOWN_GRACE_SECONDS)
 
 
 def _prepare(session: Session, settings: Settings) -> None:
@@ -91,14 +94,14 @@ async def _add_services(
     )
     names = [service.DESCRIPTOR.full_name for service in services]
     server.add_generic_rpc_handlers([handlers_of(service) for service in services])
-    checker = health.aio.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(checker, server)
+    health_service = health.aio.HealthServicer()
+    health_pb2_grpc.add_HealthServicer_to_server(health_service, server)
     for name in names:
-        await checker.set(name, "SERVING")
+        await health_service.set(name, "SERVING")
     reflection.enable_server_reflection(
         [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
-    return checker
+    return health_service
 
 
 async def _listen(server: grpc.aio.Server, settings: Settings) -> None:
@@ -108,6 +111,9 @@ async def _listen(server: grpc.aio.Server, settings: Settings) -> None:
         else:
             port = server.add_insecure_port(settings.address)
     except RuntimeError:
-        raise AgentError(f"cannot listen on {settings.address}: in use, or not ours") from None
+        raise AgentError(
+            f"cannot listen on {settings.address}: the port is in use,"
+            " or the address does not belong to this machine"
+        ) from None
     await server.start()
     log.info("listening", address=f"{settings.address.rpartition(':')[0]}:{port}")

@@ -1,4 +1,4 @@
-"""The agent's errors as gRPC statuses."""
+"""Converts the agent's errors to gRPC statuses."""
 
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -9,7 +9,7 @@ from grpc import StatusCode
 from agent import errors
 from agent.proto.automation_pb2 import PulumiErrorInfo
 
-# The message travels twice in trailers, which clients limit to 8 KiB.
+# The message is sent twice in the trailers, and clients limit those to 8 KiB in total.
 _MAX_ENCODED_LENGTH = 3000
 
 _CODES: dict[type[Exception], StatusCode] = {
@@ -43,7 +43,9 @@ def status_of(error: Exception, operation: str) -> Status:
     code = next(
         (_CODES[kind] for kind in type(error).__mro__ if kind in _CODES), StatusCode.UNKNOWN
     )
-    message = _fitted(f"{operation} failed: {error}" if code is StatusCode.UNKNOWN else str(error))
+    message = _shorten_for_trailers(
+        f"{operation} failed: {error}" if code is StatusCode.UNKNOWN else str(error)
+    )
     info = _info_of(error)
     if info is None:
         return Status(code, message)
@@ -53,12 +55,12 @@ def status_of(error: Exception, operation: str) -> Status:
 
 
 def failure_of(error: BaseException) -> PulumiErrorInfo:
-    """For a run's record, where the message is the whole diagnosis."""
+    """Return the `failure` field of a failed run. Its message is the full diagnosis."""
     if not isinstance(error, errors.AgentError | OSError):
         return PulumiErrorInfo(message=f"{type(error).__name__}; see the agent's log")
     reason = type(error).__name__ if isinstance(error, errors.Unsupported | errors.Killed) else ""
     info = _info_of(error) or PulumiErrorInfo(reason=reason)
-    info.message = _fitted(str(error))
+    info.message = _shorten_for_trailers(str(error))
     return info
 
 
@@ -72,7 +74,8 @@ def _info_of(error: Exception) -> PulumiErrorInfo | None:
     return None
 
 
-def _fitted(message: str) -> str:
+def _shorten_for_trailers(message: str) -> str:
+    """Cut the middle out of the message until its percent-encoded form is short enough."""
     message = message.encode(errors="replace").decode()
     kept, fitted = len(message) // 2, message
     while len(quote(fitted, safe=" !\"#$&'()*+,/:;<=>?@[\\]^`{|}")) > _MAX_ENCODED_LENGTH:

@@ -1,4 +1,4 @@
-"""flumi.v1.WorkspaceService. Each method is the RPC of that name."""
+"""Implements flumi.v1.WorkspaceService. Each public method handles the RPC of the same name."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -58,12 +58,12 @@ class WorkspaceService:
     async def start_run(self, request: api.StartRunRequest) -> api.Run:
         kind = request.WhichOneof("operation")
         if kind is None:
-            raise InvalidInput("name one of preview, refresh, up and destroy")
+            raise InvalidInput("the request must set one of preview, refresh, up and destroy")
         options = messages.options_in(getattr(request, kind))
         options = replace(options, dead_lock_holder=request.dead_lock_holder)
         run = await self._runs.start_once(request.id, cast("Kind", kind), options)
         while not (_holder_is_final(run) or run.job.outcome.done()):
-            await run.job.ended(_SPAWN_POLL_SECONDS)
+            await run.job.wait(_SPAWN_POLL_SECONDS)
         return await _state_of(request.id, run)
 
     async def get_run(self, request: api.GetRunRequest) -> api.Run:
@@ -71,7 +71,7 @@ class WorkspaceService:
 
     async def wait_run(self, request: api.GetRunRequest) -> api.Run:
         run = self._runs.get(request.id)
-        await run.job.ended()
+        await run.job.wait()
         return await _state_of(request.id, run)
 
     async def cancel_run(self, request: api.CancelRunRequest) -> api.Run:
@@ -84,7 +84,7 @@ class WorkspaceService:
             async for event in events:
                 seen += 1
                 if seen > request.skip_events:
-                    yield messages.event_in(api.RunUpdate(), event)
+                    yield messages.with_event(api.RunUpdate(), event)
         yield api.RunUpdate(result=_result_of(run))
 
 
@@ -101,11 +101,13 @@ def _source_in(request: api.LoadRequest) -> Source:
             return Source(
                 f"{name} {runtime}", "", lambda to, _: write_empty_project(to, name, runtime)
             )
-    raise InvalidInput("name an artifact or an empty project")
+    raise InvalidInput("the request must set either artifact or empty_project")
 
 
 def _holder_is_final(run: Run) -> bool:
-    # After removing a dead lock Pulumi starts again. Its event log shows that it holds the lock.
+    """Return whether the Pulumi process that will hold the run's lock has started."""
+    # If Pulumi finds a dead process's lock, the agent removes the lock and starts Pulumi again. The
+    # event log appears only once Pulumi holds the lock.
     may_start_again = run.options.dead_lock_holder and not run.event_log.exists()
     return bool(run.job.session.command.lock_holder) and not may_start_again
 

@@ -1,8 +1,11 @@
 """Copies this Python and flumi into a folder, so that the agent runs in an image that has neither.
 
-The loader and every library come too, so that image may have any C library, or none:
-`FOLDER/lib/ld.so --library-path FOLDER/lib FOLDER/bin/python -m flumi`. Unlike LD_LIBRARY_PATH,
-that option is not passed on to Pulumi and the programs that it runs.
+The dynamic loader and all shared libraries are copied too, so the other image may have any C
+library, or none. Run the copy like this:
+
+    FOLDER/lib/ld.so --library-path FOLDER/lib FOLDER/bin/python -m flumi
+
+Unlike LD_LIBRARY_PATH, that option is not inherited by Pulumi and the programs that it runs.
 """
 
 import importlib.util
@@ -24,14 +27,14 @@ _LINKED = re.compile(r"^\s*([^\s/]+) => (/.+) \(0x", re.MULTILINE)
 
 
 def copy_runtime(folder: Path) -> None:
-    """The copy ignores the other image's PYTHON variables."""
+    """Copy the runtime into `folder`. The copy ignores variables such as PYTHONPATH."""
     copy = partial(shutil.copytree, copy_function=_link_or_copy, ignore_dangling_symlinks=True)
     shutil.rmtree(folder, ignore_errors=True)
     unused = shutil.ignore_patterns("site-packages", "test", "idlelib", "ensurepip", "config-*")
     copy(sysconfig.get_path("stdlib"), folder / "stdlib", ignore=unused)
     unused = shutil.ignore_patterns(*_UNUSED_PACKAGES)
     copy(sysconfig.get_path("purelib"), folder / "packages", ignore=unused)
-    for name in _OUR_PACKAGES:  # An editable install keeps them elsewhere.
+    for name in _OUR_PACKAGES:  # An editable install keeps these outside site-packages.
         spec = importlib.util.find_spec(name)
         if spec and spec.origin and not (folder / "packages" / name / "__init__.py").exists():
             copy(Path(spec.origin).parent, folder / "packages" / name, dirs_exist_ok=True)
@@ -44,7 +47,10 @@ def copy_runtime(folder: Path) -> None:
 
 
 def _system_libraries() -> dict[str, str]:
-    """Paths by name, of all that Python and its modules link and do not bring themselves."""
+    """Return the path of each system library that Python or its modules need, by name.
+
+    Libraries that a package ships itself are left out, because they are copied with the package.
+    """
     loaded = _LOADER.search(Path("/proc/self/maps").read_text())
     if loaded is None:
         raise FlumiError("the agent can be copied only from an image with glibc")
@@ -55,7 +61,8 @@ def _system_libraries() -> dict[str, str]:
     ]
     libraries = {"ld.so": loader}
     for file in [Path(sys.executable).resolve(), *modules]:
-        tracing = {"LD_TRACE_LOADED_OBJECTS": "1"}  # As ldd does.
+        # This makes the loader list libraries, as ldd does.
+        tracing = {"LD_TRACE_LOADED_OBJECTS": "1"}
         trace = subprocess.run([loader, file], env=tracing, capture_output=True, text=True)
         for name, path in _LINKED.findall(trace.stdout):
             if not path.startswith(packages):

@@ -1,4 +1,4 @@
-"""`flumi agent`."""
+"""The `flumi agent` commands, except for `serve`, which has its own module."""
 
 import json
 import signal
@@ -28,12 +28,21 @@ def agent() -> None:
 def _artifact_options(command: Command) -> Command:
     for option in (
         click.option(
-            "--timeout", type=DURATION, default="60s", help="Limit on the download, with retries."
+            "--timeout",
+            type=DURATION,
+            default="60s",
+            help="How long the download may take, including retries.",
         ),
         click.option(
-            "--flux-digest", metavar="DIGEST", help="The source's status.artifact.digest."
+            "--flux-digest",
+            metavar="DIGEST",
+            help="The artifact's digest, from the source's status.artifact.digest.",
         ),
-        click.option("--flux-url", metavar="URL", help="The source's status.artifact.url."),
+        click.option(
+            "--flux-url",
+            metavar="URL",
+            help="The artifact's URL, from the source's status.artifact.url.",
+        ),
     ):
         command = option(command)
     return command
@@ -46,10 +55,12 @@ def _artifact_options(command: Command) -> Command:
     "--target-dir",
     type=click.Path(path_type=Path),
     required=True,
-    help="A folder that is new, empty, or was filled by this command.",
+    help="The folder to unpack into. It must be new, empty, or filled earlier by this command.",
 )
-@click.option("--project-name", help="Instead of an artifact, write an empty project.")
-@click.option("--project-runtime", help="The empty project's runtime.")
+@click.option(
+    "--project-name", help="Write an empty project with this name, instead of fetching an artifact."
+)
+@click.option("--project-runtime", help="The runtime of the empty project, such as yaml.")
 @click.option("--git-url", hidden=True)
 @click.option("--git-revision", hidden=True)
 @agent_wide_options
@@ -75,13 +86,25 @@ def init(target_dir: Path, timeout: float, **given: str) -> None:
 
 
 @agent.command()
-@click.option("--tls-identity", type=click.Path(path_type=Path), required=True, help="To write.")
 @click.option(
-    "--report", type=click.Path(path_type=Path), required=True, help="Gets the certificate."
+    "--tls-identity",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="The file to write the pod's new TLS certificate and private key to.",
 )
-@click.option("--copy-to", type=click.Path(path_type=Path), help="Gets a copy of the agent.")
+@click.option(
+    "--report",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="The file to write the certificate to, for the manager to read.",
+)
+@click.option(
+    "--copy-to",
+    type=click.Path(path_type=Path),
+    help="A folder to copy the agent and its Python to, for an image that has no flumi.",
+)
 def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None) -> None:
-    """Prepare a workspace pod: make its key, and bring the agent in."""
+    """Prepare a workspace pod: create its TLS key, and copy the agent into it."""
     from flumi.bootstrap.runtime_copy import copy_runtime
     from kube.certificates import self_signed
 
@@ -110,27 +133,40 @@ def _key_and_value(text: str) -> tuple[str, str]:
 
 @agent.command()
 @_artifact_options
-@click.option("--program", metavar="NAMESPACE/NAME", help="Take URL and digest from this Program.")
+@click.option(
+    "--program",
+    metavar="NAMESPACE/NAME",
+    help="Deploy this Program's artifact, instead of giving --flux-url and --flux-digest.",
+)
 @agent_wide_options
-@click.option("-s", "--stack", required=True, help="The stack to select, or to create.")
-@click.option("--dir", "subfolder", default="", help="The project's folder within the artifact.")
+@click.option(
+    "-s",
+    "--stack",
+    required=True,
+    help="The Pulumi stack to deploy. It is created if it is missing, except with --destroy.",
+)
+@click.option(
+    "--dir", "subfolder", default="", help="The folder within the artifact that holds Pulumi.yaml."
+)
 @click.option(
     "-c",
     "--config",
     type=Parsed("key=value", _key_and_value),
     multiple=True,
-    help="A configuration value, as text. May be repeated.",
+    help="Set a configuration key to a text value. May be repeated.",
 )
 @click.option("--preview", is_flag=True, help="Only show what would change.")
 @click.option("--destroy", is_flag=True, help="Delete the stack's resources.")
-@click.option("--json", "as_json", is_flag=True, help="Print result and outputs as one object.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print the result and the outputs as one JSON object."
+)
 def deploy(preview: bool, destroy: bool, as_json: bool, **options: Any) -> None:
     """Fetch an artifact and deploy it.
 
     It uses the pulumi on PATH, and the backend that Pulumi's usual variables name.
     """
     if preview and destroy:
-        raise click.UsageError("--preview and --destroy exclude each other")
+        raise click.UsageError("--preview and --destroy cannot be used together")
     if bool(options["program"]) == bool(options["flux_url"] or options["flux_digest"]):
         raise click.UsageError("give either --flux-url and --flux-digest, or --program")
     try:
@@ -183,7 +219,10 @@ def _deploy(
 
 
 def _stop_on_signal() -> threading.Event:
-    """The first signal asks Pulumi to stop and save its state. A second ends us at once."""
+    """Return an event that the first signal sets, so that Pulumi stops and saves its state.
+
+    A second signal ends this process at once.
+    """
     stop = threading.Event()
 
     def on_signal(signum: int, _: FrameType | None) -> None:
@@ -192,6 +231,7 @@ def _stop_on_signal() -> threading.Event:
         stop.set()
 
     for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(signum) is not signal.SIG_IGN:  # As under nohup.
+        # A signal that is already ignored, as SIGHUP is under nohup, stays ignored.
+        if signal.getsignal(signum) is not signal.SIG_IGN:
             signal.signal(signum, on_signal)
     return stop

@@ -24,46 +24,93 @@ _FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
     required=True,
     help="The folder that the artifact was unpacked into.",
 )
-@click.option("--dir", "subfolder", default="", help="The project's folder within that.")
+@click.option(
+    "--dir", "subfolder", default="", help="The folder within the workspace that holds Pulumi.yaml."
+)
 @switch("--skip-install", help="Do not run `pulumi install` at the start.")
-@click.option("-s", "--stack", help="A stack to select, or to create, at the start.")
-@click.option("--secrets-provider", default="", help="For that stack, if it is created.")
-@click.option("--env-file", help="A dotenv file of variables for Pulumi. It may be missing.")
+@click.option(
+    "-s", "--stack", help="A Pulumi stack to select at the start. It is created if it is missing."
+)
+@click.option(
+    "--secrets-provider", default="", help="The secrets provider to use if --stack creates a stack."
+)
+@click.option(
+    "--env-file", help="A dotenv file of variables for Pulumi. A missing file counts as empty."
+)
 @click.option(
     "--secret-env",
     multiple=True,
     metavar="NAME",
-    help="A variable to redact although its name does not look secret. May be repeated.",
+    help="Hide this variable's value in logs and errors, even if its name does not look secret."
+    " May be repeated.",
 )
 @click.option(
     "--secret-dir",
     type=click.Path(path_type=Path),
     multiple=True,
-    help="A mounted Secret, whose values are to be redacted. May be repeated.",
+    help="The folder of a mounted Secret. Its values are hidden in logs and errors."
+    " May be repeated.",
 )
-@click.option("--host", help="Default: 127.0.0.1, or every interface with authentication.")
-@click.option("--port", type=click.IntRange(0, 65535), default=50051)
-@click.option("--auth-mode", type=click.Choice(["none", "kube", "tls"]), help="Default: none.")
-@click.option("--kube-audience", multiple=True, help="An audience of callers' tokens.")
-@click.option("--kube-workspace-namespace", envvar="WORKSPACE_NAMESPACE", show_envvar=True)
-@click.option("--kube-workspace-name", envvar="WORKSPACE_NAME", show_envvar=True)
-@click.option("--tls-identity", type=_FILE, help="Our certificate and key, as PEM.")
-@click.option("--tls-client-certificate", metavar="PEM", help="The one caller that is let in.")
+@click.option(
+    "--host",
+    help="The address to listen on. Default: 127.0.0.1 if --auth-mode is none, else 0.0.0.0.",
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=50051, help="The port to listen on.")
+@click.option(
+    "--auth-mode",
+    type=click.Choice(["none", "kube", "tls"]),
+    help="How to authenticate callers: not at all, by Kubernetes token, or by mutual TLS."
+    " Default: none.",
+)
+@click.option(
+    "--kube-audience",
+    multiple=True,
+    help="With --auth-mode kube, accept tokens for this audience. May be repeated.",
+)
+@click.option(
+    "--kube-workspace-namespace",
+    envvar="WORKSPACE_NAMESPACE",
+    show_envvar=True,
+    help="With --auth-mode kube, the namespace of the workspace. Callers need access to it.",
+)
+@click.option(
+    "--kube-workspace-name",
+    envvar="WORKSPACE_NAME",
+    show_envvar=True,
+    help="With --auth-mode kube, the name of the workspace. Callers need access to it.",
+)
+@click.option(
+    "--tls-identity",
+    type=_FILE,
+    help="With --auth-mode tls, a PEM file with the agent's certificate and private key.",
+)
+@click.option(
+    "--tls-client-certificate",
+    metavar="PEM",
+    help="With --auth-mode tls, the certificate of the only caller to accept, as PEM text.",
+)
 @click.option(
     "--transient-dir",
     type=click.Path(path_type=Path),
     multiple=True,
-    help="A volume that goes with the pod, and so must hold no state. May be repeated.",
+    help="A volume that is deleted with the pod, so Pulumi's state must not be kept there."
+    " May be repeated.",
 )
-@click.option("--pulumi-log-level", type=click.IntRange(0, 11), default=0)
+@click.option(
+    "--pulumi-log-level",
+    type=click.IntRange(0, 11),
+    default=0,
+    help="The value for Pulumi's --verbose flag. At 9 and above, Pulumi logs secret values.",
+)
 @agent_wide_options
 def serve(**options: Any) -> None:
     """Serve the Automation API over gRPC."""
-    from agent.children import reap_orphans_if_ours
+    from agent.children import fork_reaper_if_init
 
-    options["auth_mode"] = options["auth_mode"] or _no_authentication(options)
-    reap_orphans_if_ours()
-    # gRPC would stop and restart its threads around each fork, though we only fork to exec.
+    options["auth_mode"] = options["auth_mode"] or _default_auth_mode(options)
+    fork_reaper_if_init()
+    # By default, gRPC stops and restarts its threads around each fork. The agent forks only to run
+    # another program, so it does not need that.
     os.environ.setdefault(_FORK_SUPPORT, "0")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
@@ -101,8 +148,8 @@ def serve(**options: Any) -> None:
     asyncio.run(server.serve(workspace, settings))
 
 
-def _no_authentication(options: dict[str, Any]) -> str:
-    """The default, but not for one who meant to have some and forgot the mode."""
+def _default_auth_mode(options: dict[str, Any]) -> str:
+    """Return "none", unless an authentication flag shows that the user forgot --auth-mode."""
     modes = {"tls_identity": "tls", "tls_client_certificate": "tls", "kube_audience": "kube"}
     for name, mode in modes.items():
         if options[name]:
@@ -110,7 +157,8 @@ def _no_authentication(options: dict[str, Any]) -> str:
     return "none"
 
 
-def _is_mode(mode: str, options: dict[str, Any], *needed: str) -> bool:
+def _uses_auth_mode(mode: str, options: dict[str, Any], *needed: str) -> bool:
+    """Return whether this mode is chosen. If it is, require the options in `needed`."""
     for name in needed if options["auth_mode"] == mode else ():
         if not options[name]:
             raise click.UsageError(f"--auth-mode {mode} needs --{name.replace('_', '-')}")
@@ -118,18 +166,21 @@ def _is_mode(mode: str, options: dict[str, Any], *needed: str) -> bool:
 
 
 def _tls(options: dict[str, Any]) -> Any:
-    if not _is_mode("tls", options, "tls_identity", "tls_client_certificate"):
+    if not _uses_auth_mode("tls", options, "tls_identity", "tls_client_certificate"):
         return None
 
     import grpc
 
-    own, caller = options["tls_identity"].read_bytes(), options["tls_client_certificate"].encode()
-    return grpc.ssl_server_credentials([(own, own)], caller, require_client_auth=True)
+    identity, caller = (
+        options["tls_identity"].read_bytes(),
+        options["tls_client_certificate"].encode(),
+    )
+    return grpc.ssl_server_credentials([(identity, identity)], caller, require_client_auth=True)
 
 
 def _guard(options: dict[str, Any]) -> AbstractAsyncContextManager[Any]:
     needed = ("kube_audience", "kube_workspace_namespace", "kube_workspace_name")
-    if not _is_mode("kube", options, *needed):
+    if not _uses_auth_mode("kube", options, *needed):
         return nullcontext()
 
     from agent.service.auth import kube_guard

@@ -126,7 +126,7 @@ def test_a_bad_item_is_refused_by_key_and_nothing_is_set(start_agent, tmp_path):
         (item("a:b:c", 1), "namespace:name"),
         (item("", 1), "namespace:name"),
         (item("a[", 1, path=True), "not a path"),
-        (item("text.a", 1, path=True), "no object"),
+        (item("text.a", 1, path=True), "not an object"),
         (item("list[5]", 1, path=True), "next index is 1"),
         (item("a.secure", "b", path=True), "reserves"),
         (item("a.pin", 1, path=True, secret=True), "encrypts only text"),

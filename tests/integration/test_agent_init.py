@@ -90,7 +90,7 @@ def test_every_flux_digest_is_verified(init, scripted, target, digest):
         (status(403), None, {}, "HTTP 403"),
         (status(501), None, {}, "HTTP 501"),
         (status(204), None, {}, "HTTP 204"),
-        (status(302, Location="file:///etc/passwd"), None, {}, "leaves HTTP"),
+        (status(302, Location="file:///etc/passwd"), None, {}, "is not HTTP"),
         (status(200, b"<html>"), digest_of(b"<html>"), {}, "corrupt archive"),
         (WHOLE, None, {"FLUX_MAX_UNTAR_SIZE_BYTES": "9"}, "9 unpacked bytes; raise FLUX_MAX_UNTAR"),
         (
@@ -172,7 +172,7 @@ def test_an_empty_project_can_be_written_instead(target):
     for flags, problem in {
         (): "give either",
         ("--project-name=a",): "give either",
-        ("--project-name=a: b", "--project-runtime=yaml"): "a project's name is",
+        ("--project-name=a: b", "--project-runtime=yaml"): "a project's name must be",
         ("--git-url=a", "--git-revision=b"): "fetch a Flux GitRepository",
         ("--flux-url=file:///a", f"--flux-digest={digest_of(b'')}"): "must look like http://",
     }.items():

@@ -141,7 +141,7 @@ def test_a_newer_option_works_or_is_refused_by_name(start_agent, pytestconfig):
         error = refusal(getattr(agent, rpc), getattr(api, f"{rpc}Request")(run_program=True))
         assert (error.code(), error.details()) == (
             StatusCode.INVALID_ARGUMENT,
-            "run_program needs --run-program, which Pulumi 3.125.0 lacks",
+            "the option run_program needs the flag --run-program, which Pulumi 3.125.0 does not have",
         )
 
 

@@ -102,7 +102,7 @@ def test_a_failure_carries_pulumis_diagnosis(arguments, pulumi_env, program, dia
 def test_mistakes_are_refused_before_anything_changes(arguments, pulumi_env):
     command = arguments(project())
     assert "no stack named 'dev' found" in failure(*command, "--destroy", env=pulumi_env)
-    assert "exclude each other" in failure(*command, "--preview", "--destroy", env=pulumi_env)
+    assert "cannot be used together" in failure(*command, "--preview", "--destroy", env=pulumi_env)
     assert "KEY=VALUE" in failure(*command, "--config=a", env=pulumi_env)
     assert "start with a dash" in failure(*command, "--stack=--help", env=pulumi_env)
     assert "not on PATH" in failure(*command, env=pulumi_env | {"PATH": pulumi_env["TMPDIR"]})

@@ -57,10 +57,10 @@ def test_a_secret_of_the_config_leaves_an_events_structure_alone():
     redactor = Redactor()
     redactor.learn_config(["same", "postgres"])
     event = {"op": "same", "urn": "urn:postgres", "inputs": {"engine": "postgres"}}
-    assert redactor.strings_in(event) == event | {"inputs": {"engine": "[secret]"}}
-    assert not redactor.surely_finds("postgres-primary")
+    assert redactor.json_value(event) == event | {"inputs": {"engine": "[secret]"}}
+    assert not redactor.has_environment_secret("postgres-primary")
     redactor.forget_config()
-    assert redactor.strings_in(event) == event
+    assert redactor.json_value(event) == event
 
 
 def test_verbose_logs_stay_out_of_a_diagnosis():
@@ -81,7 +81,7 @@ def test_a_reader_holds_a_bounded_part_of_the_events(tmp_path):
 def test_an_included_requirements_file_counts_as_a_dependency(tmp_path):
     files = project(runtime="python") | {"requirements.txt": "-r deps/base.txt\n"}
     before, after = (
-        Project.load(write_files(tmp_path, files | {"deps/base.txt": text})).dependencies()
+        Project.load(write_files(tmp_path, files | {"deps/base.txt": text})).dependency_fingerprint()
         for text in ("a==1", "a==2\n-r ../requirements.txt")
     )
     assert before != after
