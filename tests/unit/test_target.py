@@ -23,7 +23,7 @@ def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-def test_a_second_run_removes_our_files_and_no_others(tmp_path):
+def test_a_second_run_removes_the_agents_files_and_no_others(tmp_path):
     fill(tmp_path, FIRST)
     theirs = {"notes": b"x", "src/theirs": b"y"}
     for name, content in theirs.items():
@@ -32,10 +32,10 @@ def test_a_second_run_removes_our_files_and_no_others(tmp_path):
     fill(tmp_path, SECOND)
     assert tree(tmp_path) == SECOND | theirs
     assert not (tmp_path / "src/deep").exists()
-    assert tmp_path.stat().st_ino == inode  # As a mount point needs.
+    assert tmp_path.stat().st_ino == inode  # A mount point could not be replaced.
 
 
-def test_a_folder_that_we_did_not_fill_is_refused(tmp_path):
+def test_a_folder_that_the_agent_did_not_fill_is_refused(tmp_path):
     (tmp_path / "thesis.tex").write_text("x")
     with pytest.raises(TargetInUse, match=r"not empty.*thesis\.tex"):
         fill(tmp_path, FIRST)
@@ -50,7 +50,7 @@ def test_a_new_volume_counts_as_empty(tmp_path):
     assert (tmp_path / "lost+found").is_dir()
 
 
-def test_a_file_that_we_did_not_write_is_replaced_only_on_request(tmp_path):
+def test_a_file_that_the_agent_did_not_write_is_replaced_only_on_request(tmp_path):
     fill(tmp_path, FIRST)
     (tmp_path / "src/e").write_text("theirs")
     before = snapshot(tmp_path)

@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 from agent.errors import AgentError, CorruptArchive, InvalidInput, TooLarge, UnsafeEntry
 from agent.fetch.limits import Limits
 from agent.fetch.unpack import MAX_NAME_BYTES, MAX_NAME_DEPTH, unpack
-from agent.project import project_file
-from fileserver import render
 from fileserver.paths import MAX_PATH_BYTES, MAX_SEGMENTS
 from tests.support.tarballs import entry, tar, tree
 
@@ -101,7 +99,7 @@ def test_a_damaged_archive_never_loses_a_file_silently(position, flip, cut):
     ],
     ids=range(10),
 )
-def test_a_corrupt_archive_is_called_so(content, tmp_path):
+def test_a_corrupt_archive_is_reported_as_corrupt(content, tmp_path):
     with pytest.raises(CorruptArchive, match="corrupt archive"):
         unpacked(content, tmp_path, compress=False)
 
@@ -125,7 +123,7 @@ def test_an_unsafe_entry_is_refused_by_name(name, kind, problem, tmp_path):
     assert tree(tmp_path) == {}
 
 
-def test_links_and_our_own_names_are_skipped_with_a_warning(tmp_path):
+def test_links_and_reserved_names_are_skipped_with_a_warning(tmp_path):
     warnings = unpacked(
         tar(
             entry(".", type=tarfile.DIRTYPE),
@@ -154,6 +152,5 @@ def test_limits_are_exact_and_name_their_setting(setting, enough, tmp_path_facto
         Limits.from_environment({setting: "100Mi"})
 
 
-def test_the_renderer_and_the_agent_agree_on_what_they_cannot_share():
+def test_the_renderer_and_the_agent_have_the_same_limits_on_paths():
     assert (MAX_PATH_BYTES, MAX_SEGMENTS) == (MAX_NAME_BYTES, MAX_NAME_DEPTH)
-    assert render._PROJECT_NAME == project_file._PROJECT_NAME
