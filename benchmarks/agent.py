@@ -16,7 +16,7 @@ from tests.support.tarballs import digest_of, entry, tarball
 
 
 def source_tree(files, size):
-    """A tarball of that many files, each half text and half noise."""
+    """Return a tarball of that many files. Each is half text and half random bytes."""
     chance, stream = random.Random(0), io.BytesIO()
     text = Path(tarfile.__file__).read_bytes() * (size // 90_000 + 2)
     with tarfile.open(fileobj=stream, mode="w:gz", compresslevel=1) as archive:
@@ -30,7 +30,10 @@ def source_tree(files, size):
 
 @contextmanager
 def fetching(content):
-    """Yields two ways to fetch it. Each returns its seconds and its peak memory in MB."""
+    """Yield two functions that fetch the tarball: one uses the agent, and one a shell script.
+
+    Each returns the seconds that it took, and its peak memory in MB.
+    """
     with (
         http_server(lambda handler: reply(handler, 200, content)) as url,
         tempfile.TemporaryDirectory() as scratch,
@@ -41,7 +44,8 @@ def fetching(content):
             shutil.rmtree(target, ignore_errors=True)
             target.mkdir()
             os.sync()
-            # GNU time is the parent, since a child of this large process would inherit its peak.
+            # Measure with GNU time, because a direct child of this large process would inherit its
+            # peak memory.
             measured = ("time", "-f%M", "-o", f"{scratch}/peak", *command)
             env = os.environ | {"FLUX_MAX_UNTAR_SIZE_BYTES": "-1"}
             seconds = seconds_of(lambda: run(*measured, cwd=scratch, env=env))

@@ -1,4 +1,4 @@
-"""A real `flumi agent serve` process, and a client of it."""
+"""Starts a real `flumi agent serve` process, and calls it."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import os
 import grpc
 import pytest
 from google.rpc import status_pb2
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from agent.client import CHANNEL_OPTIONS, Agent
 from agent.proto import automation_pb2 as api
@@ -13,7 +14,12 @@ from agent.proto.automation_pb2 import PulumiErrorInfo
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from tests.support.cluster import unique
-from tests.support.commands import FLUMI
+from tests.support.commands import FLUMI, run
+from tests.support.waiting import eventually
+
+# The secrets provider that `servers.vault` stands in for. Most tests use it instead of a
+# passphrase, because deriving a key from a passphrase doubles Pulumi's CPU time.
+KEY_SERVICE = "hashivault://key"
 
 
 def write_files(folder, files):
@@ -23,7 +29,13 @@ def write_files(folder, files):
     return folder
 
 
+def write_program(path, text):
+    write_files(path.parent, {path.name: text})
+    path.chmod(0o755)
+
+
 def item(key, value, **options):
+    """Return a ConfigItem that holds any JSON value."""
     made = api.ConfigItem(key=key, **options)
     holder = api.UpStream().event
     holder.update({"value": value})
@@ -31,8 +43,13 @@ def item(key, value, **options):
     return made
 
 
+def from_source(key, secret=False, **source):
+    """Return a ConfigItem whose value comes from a variable or a file."""
+    return api.ConfigItem(key=key, value_from=source, secret=secret)
+
+
 def refusal(call, *arguments, **options):
-    """The error that a call, streaming or not, ends in."""
+    """Make a call that must fail, and return its error. A stream is read to its end."""
     with pytest.raises(grpc.RpcError) as caught:  # noqa: PT012
         answer = call(*arguments, **options)
         if hasattr(answer, "__next__"):
@@ -47,6 +64,7 @@ def outputs_of(result):
 class ServedAgent(Agent):
     def __init__(self, workspace, env, cleanup, *flags, wrapper=(), options=()):
         self.workspace = workspace
+        self.env = env
         self.address = f"127.0.0.1:{reserve_port(cleanup)}"
         port = self.address.rpartition(":")[2]
         command = [*wrapper, FLUMI, "agent", "serve", "-w", workspace, f"--port={port}", *flags]
@@ -65,11 +83,22 @@ class ServedAgent(Agent):
     def signal(self, signum):
         os.kill(self.process.pid, signum)
 
+    def health(self):
+        answer = health_pb2_grpc.HealthStub(self.channel).Check(health_pb2.HealthCheckRequest())
+        return answer.ServingStatus.Name(answer.status)
+
+    def wait_for_interrupt(self):
+        eventually(lambda: "Interrupting Pulumi" in self.log)
+
+    def pulumi(self, *arguments):
+        """Run Pulumi directly on the agent's stack dev, and return what it prints."""
+        return run("pulumi", *arguments, "--stack=dev", env=self.env, cwd=self.workspace).stdout
+
     def configure(self, *items):
         return self.SetAllConfig(api.SetAllConfigRequest(config=items))
 
     def run(self, rpc="Up", **fields):
-        """The result, after checking that all that came before it were events."""
+        """Run an operation and return its result. Check that only events came before it."""
         *events, last = getattr(self, rpc)(getattr(api, f"{rpc}Request")(**fields))
         assert {message.WhichOneof("response") for message in events} == {"event"}
         assert last.WhichOneof("response") == "result"
@@ -77,7 +106,7 @@ class ServedAgent(Agent):
 
 
 def error_info(error):
-    """The detail of a failed call, if it has one."""
+    """Return the PulumiErrorInfo of a failed call, or None if it has none."""
     for key, value in error.trailing_metadata() or ():
         if key == "grpc-status-details-bin":
             info = PulumiErrorInfo()

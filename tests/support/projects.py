@@ -1,4 +1,4 @@
-"""Small Pulumi YAML projects, as files by name."""
+"""Builds small Pulumi YAML projects. A project is a dict of file contents by file name."""
 
 import errno
 import json
@@ -24,7 +24,7 @@ def locks(env):
 
 
 class Gate:
-    """A FIFO that the provider reads in mid-update, so that a test decides when it goes on."""
+    """A FIFO that the provider reads during an update, so a test decides when that continues."""
 
     def __init__(self, path):
         self.path = path
@@ -36,6 +36,8 @@ class Gate:
 
     @contextmanager
     def reached(self):
+        """Wait until the update is blocked at the gate. It continues when the block ends."""
+
         def open_once_read():
             try:
                 return os.open(self.path, os.O_WRONLY | os.O_NONBLOCK)
@@ -48,14 +50,14 @@ class Gate:
             yield
         finally:
             self.path.unlink()
-            self.path.touch()  # Later runs pass straight through.
+            self.path.touch()  # With a plain file in its place, later runs do not block.
             os.close(writer)
 
 
 def waiting_project(folder):
-    """Creates `first`, waits at the gate, and creates `second`."""
+    """Return a project and its gate. It creates `first`, waits there, then creates `second`."""
     gate = Gate(folder / "gate")
-    # The id comes from the first resource, so the gate is read only once that exists.
+    # The id depends on the first resource, so the gate is read only after that resource exists.
     reading = {"type": "localfile:index:File", "get": {"id": f"{folder}/${{first.content}}"}}
     resources = {
         "first": file_resource(folder / "first", "gate"),

@@ -35,6 +35,6 @@ def files_in(content):
 
 
 def tree(folder):
-    """Every file's content by relative path, leaving out the agent's record."""
+    """Return each file's content by its relative path. The agent's record file is left out."""
     files = (p for p in folder.rglob("*") if p.is_file() and p.name != ".flumi-files.json")
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}

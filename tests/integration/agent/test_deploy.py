@@ -1,25 +1,39 @@
+"""The `flumi agent deploy` command."""
+
 import json
 import os
 import signal
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from tests.support.agent import KEY_SERVICE
 from tests.support.commands import FLUMI, alive, failure, flumi, run
 from tests.support.projects import file_resource, locks, project, waiting_project
+from tests.support.servers import http_server, reply
+from tests.support.tarballs import digest_of, tarball
 from tests.support.waiting import eventually
 from tests.support.yaml_traps import TRAPS
 
+CONFIG = {"a": "x=y z", "b": "--help", "c": "08", "d": "line\nbreak", "empty": ""}
 
-@pytest.fixture
-def arguments(serve_artifact):
+
+@pytest.fixture(scope="module")
+def arguments():
+    """Serves files as an artifact, and returns the arguments that deploy it."""
+
     def for_files(files, *more):
-        url, digest = serve_artifact(files)
-        return ["agent", "deploy", "--flux-url", url, "--flux-digest", digest, "--stack=dev", *more]
+        content = tarball({"Pulumi.dev.yaml": f"secretsprovider: {KEY_SERVICE}\n"} | files)
+        url = servers.enter_context(http_server(lambda handler: reply(handler, 200, content)))
+        artifact = ("--flux-url", url, "--flux-digest", digest_of(content))
+        return ["agent", "deploy", *artifact, "--stack=dev", *more]
 
-    return for_files
+    with ExitStack() as servers:
+        yield for_files
 
 
 @pytest.fixture
@@ -31,7 +45,8 @@ def from_cluster(cluster, served, manager, pulumi_env):
 
 
 def test_pulumi_reads_every_trap_as_the_object_meant_it(served, from_cluster):
-    # The Pulumi CLI refuses that one text, and all but a map under "<<", however they are written.
+    # However they are written, the Pulumi CLI refuses this one text, and any value under the key
+    # "<<" that is not a map.
     texts = [trap for trap in TRAPS if trap != "\ta\nb"]
     keys = {text: {"a": 1} for text in texts if text and "\n" not in text}
     values = {"texts": texts, "keys": keys, "others": [1, 0.5, 1e21, True]}
@@ -45,78 +60,105 @@ def test_files_reach_the_program(served, from_cluster):
     assert json.loads(from_cluster(name).stdout)["outputs"] == {"page": "<p>Grüße</p>\r\n"}
 
 
-def test_a_missing_or_stalled_program_is_not_deployed(served, from_cluster):
+def test_a_missing_program_is_not_deployed(served, from_cluster):
     assert f"Program {served.name}/absent not found" in from_cluster("absent", failure)
+
+
+def test_a_stalled_program_is_not_deployed(served, from_cluster):
     name, _ = served.publish()
     served.patch(name, program={"resouces": {}})
     assert "is stalled: unknown key" in from_cluster(name, failure)
 
 
-def test_secrets_are_masked_and_config_stays_text(arguments, pulumi_env):
-    config = {"a": "x=y z", "b": "--help", "c": "08", "d": "line\nbreak", "empty": ""}
+@pytest.fixture(scope="module")
+def with_json(arguments, new_pulumi_env):
+    """A deployment with --json, some --config flags and secret outputs."""
     files = project(
-        config={key: {"type": "string"} for key in config},
+        config={key: {"type": "string"} for key in CONFIG},
         outputs={
-            "plain": [f"${{{key}}}" for key in config],
+            "plain": [f"${{{key}}}" for key in CONFIG],
             "secret": {"fn::secret": "hunter2"},
             "nested": {"user": "me", "password": {"fn::secret": "hunter2"}},
         },
     )
-    flags = [f"--config={key}={value}" for key, value in config.items()]
-    done = flumi(*arguments(files, "--json", *flags), env=pulumi_env)
-    expected = {"plain": list(config.values()), "secret": "[secret]", "nested": "[secret]"}
-    assert json.loads(done.stdout)["outputs"] == expected
-    assert "Updating (dev)" in done.stderr
-    assert "hunter2" not in done.stdout + done.stderr
-    assert os.listdir(pulumi_env["TMPDIR"]) == []
+    env, flags = new_pulumi_env(), [f"--config={key}={value}" for key, value in CONFIG.items()]
+    done = flumi(*arguments(files, "--json", *flags), env=env)
+    return SimpleNamespace(done=done, env=env, outputs=json.loads(done.stdout)["outputs"])
 
 
-def test_a_project_in_a_folder_as_windows_saves_it(arguments, pulumi_env):
+def test_config_values_stay_text(with_json):
+    assert with_json.outputs["plain"] == list(CONFIG.values())
+
+
+def test_secret_outputs_are_masked(with_json):
+    others = {name: value for name, value in with_json.outputs.items() if name != "plain"}
+    assert others == {"secret": "[secret]", "nested": "[secret]"}
+    assert "hunter2" not in with_json.done.stdout + with_json.done.stderr
+
+
+def test_progress_goes_to_stderr(with_json):
+    assert "Updating (dev)" in with_json.done.stderr
+
+
+def test_no_temporary_files_are_left(with_json):
+    assert os.listdir(with_json.env["TMPDIR"]) == []
+
+
+@pytest.fixture(scope="module")
+def from_a_folder(arguments, new_pulumi_env, tmp_path_factory):
+    """A deployment with --dir and a relative backend, of files that were saved on Windows."""
     text = "\ufeff# Mine\r\nname: demo\r\nruntime: yaml\r\nconfig:\r\n  a: {type: string}\r\n"
     files = {
         "infra/Pulumi.yaml": text + "outputs:\r\n  a: ${a}\r\n",
         "infra/Pulumi.dev.yaml": "\ufeffconfig:\r\n  demo:a: from the file # why\r\n",
     }
-    flags = ("--dir=infra", "--config=other=1")
-    assert flumi(*arguments(files, *flags), env=pulumi_env).stdout == 'a: "from the file"\n'
-    assert "there is one in 'infra'" in failure(*arguments(files), env=pulumi_env)
-    assert "outside the artifact" in failure(*arguments(files, "--dir=.."), env=pulumi_env)
+    cwd = tmp_path_factory.mktemp("user")
+    (cwd / "here").mkdir()
+    env = new_pulumi_env() | {"PULUMI_BACKEND_URL": "file://./here"}
+    done = flumi(*arguments(files, "--dir=infra", "--config=other=1"), env=env, cwd=cwd)
+    return SimpleNamespace(stdout=done.stdout, cwd=cwd)
+
+
+def test_a_project_with_byte_order_marks_and_crlf_is_deployed(from_a_folder):
+    assert from_a_folder.stdout == 'a: "from the file"\n'
+
+
+def test_a_relative_backend_is_relative_to_the_users_folder(from_a_folder):
+    assert (from_a_folder.cwd / "here/.pulumi/stacks/demo/dev.json").exists()
+
+
+def test_a_failure_carries_pulumis_diagnosis(arguments, pulumi_env):
+    files = project(outputs={"a": "${nothing}"})
+    done = flumi(*arguments(files, "--json"), env=pulumi_env, check=False)
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["result"], report["outputs"]) == (1, "failed", {})
+    assert '"nothing" could not be found' in report["error"]
+    assert '"nothing" could not be found' in done.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
-    ("program", "diagnosis"),
+    ("flags", "problem"),
     [
-        ({"outputs": {"a": "${nothing}"}}, '"nothing" could not be found'),
-        ({"resources": {"f": file_resource("relative", "")}}, "must be absolute"),
-        ({"resources": {"f": file_resource("/dev/null", "")}}, "f: File exists: /dev/null"),
+        (["--destroy"], "no stack named 'dev' found"),
+        (["--preview", "--destroy"], "cannot be used together"),
+        (["--config=a"], "KEY=VALUE"),
+        (["--stack=--help"], "start with a dash"),
     ],
 )
-def test_a_failure_carries_pulumis_diagnosis(arguments, pulumi_env, program, diagnosis):
-    done = flumi(*arguments(project(**program), "--json"), env=pulumi_env, check=False)
-    report = json.loads(done.stdout)
-    assert (done.returncode, report["result"], report["outputs"]) == (1, "failed", {})
-    assert diagnosis in report["error"]
-    assert diagnosis in done.stderr.splitlines()[-1]
+def test_a_mistake_in_the_flags_creates_no_stack(arguments, pulumi_env, flags, problem):
+    assert problem in failure(*arguments(project(), *flags), env=pulumi_env)
+    state = Path(pulumi_env["PULUMI_BACKEND_URL"].removeprefix("file://"))
+    assert not list(state.glob(".pulumi/stacks/*/*"))
 
 
-def test_mistakes_are_refused_before_anything_changes(arguments, pulumi_env):
-    command = arguments(project())
-    assert "no stack named 'dev' found" in failure(*command, "--destroy", env=pulumi_env)
-    assert "cannot be used together" in failure(*command, "--preview", "--destroy", env=pulumi_env)
-    assert "KEY=VALUE" in failure(*command, "--config=a", env=pulumi_env)
-    assert "start with a dash" in failure(*command, "--stack=--help", env=pulumi_env)
-    assert "not on PATH" in failure(*command, env=pulumi_env | {"PATH": pulumi_env["TMPDIR"]})
-    no_backend = {name: v for name, v in pulumi_env.items() if name != "PULUMI_BACKEND_URL"}
-    inside = arguments(project(backend={"url": "file://."}))
-    assert "state in a temporary folder" in failure(*inside, env=no_backend)
-    assert not list(Path(pulumi_env["PULUMI_HOME"]).parent.glob("state/.pulumi/stacks/*/*"))
+def test_a_missing_pulumi_is_named(arguments, pulumi_env, tmp_path):
+    assert "not on PATH" in failure(*arguments(project()), env=pulumi_env | {"PATH": str(tmp_path)})
 
 
-def test_a_relative_backend_is_relative_to_the_user(arguments, pulumi_env, tmp_path):
-    (tmp_path / "here").mkdir()
-    env = pulumi_env | {"PULUMI_BACKEND_URL": "file://./here"}
-    flumi(*arguments(project()), env=env, cwd=tmp_path)
-    assert (tmp_path / "here/.pulumi/stacks/demo/dev.json").exists()
+def test_a_backend_inside_the_project_is_refused(arguments, pulumi_env):
+    del pulumi_env["PULUMI_BACKEND_URL"]
+    command = arguments(project(backend={"url": "file://."}))
+    assert "state in a temporary folder" in failure(*command, env=pulumi_env)
 
 
 @pytest.mark.parametrize("signum", [signal.SIGTERM, signal.SIGKILL])
@@ -140,7 +182,7 @@ def test_the_provider_notices_drift(pulumi_env, tmp_path):
     def pulumi(*command):
         return run("pulumi", "--non-interactive", *command, env=pulumi_env, cwd=tmp_path).stdout
 
-    pulumi("stack", "init", "dev")
+    pulumi("stack", "init", "dev", f"--secrets-provider={KEY_SERVICE}")
     pulumi("up", "--yes", "--skip-preview")
     changed.write_text("edited by hand")
     removed.unlink()

@@ -1,0 +1,56 @@
+"""What a caller learns when Pulumi fails, and what the agent repairs."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from grpc import StatusCode
+
+from agent.proto import automation_pb2 as api
+from tests.support.agent import error_info, outputs_of, refusal
+from tests.support.projects import file_resource, locks, project, waiting_project
+
+
+def test_a_providers_refusal_of_an_input_is_reported(agent_with):
+    agent = agent_with(project(resources={"f": file_resource("relative", "")}))
+    assert "must be absolute" in refusal(agent.Up, api.UpRequest()).details()
+
+
+def test_a_failed_resource_is_named(agent_with, tmp_path):
+    taken = tmp_path / "taken"
+    taken.touch()
+    agent = agent_with(project(resources={"f": file_resource(taken, "")}))
+    assert f"f: File exists: {taken}" in refusal(agent.Up, api.UpRequest()).details()
+
+
+def test_a_conflict_says_who_holds_the_lock_and_for_how_long(agent_with, tmp_path):
+    files, gate = waiting_project(tmp_path)
+    agent = agent_with(files)
+    stream = agent.Up(api.UpRequest())
+    with gate.reached():
+        (lock,) = locks(agent.env)
+        holder = json.loads(lock.read_text())
+    list(stream)
+    # Put Pulumi's lock back, as if another update had taken it long ago.
+    taken = datetime.now(UTC) - timedelta(hours=31, minutes=7)
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    lock.write_text(json.dumps(holder | {"timestamp": taken.isoformat()}))
+
+    error = refusal(agent.Up, api.UpRequest())
+    assert error.code() == StatusCode.UNKNOWN
+    assert error.details().startswith("up failed: ")
+    info = error_info(error)
+    assert (info.reason, info.code) == ("UpdateConflict", 409)
+    assert f"(pid {holder['pid']}) has held the stack's lock for 31h" in info.message
+
+
+def test_a_stack_still_works_after_a_kill_left_its_attributes_file_empty(agent_with):
+    agent = agent_with(project(outputs={"a": 1}))
+    agent.run()
+    state = Path(agent.env["PULUMI_BACKEND_URL"].removeprefix("file://"))
+    (attributes,) = state.glob(".pulumi/stacks/demo/dev.json.attrs")
+    attributes.write_bytes(b"")
+
+    selected = agent.SelectStack(api.SelectStackRequest(stack_name="dev"))
+    assert selected.summary.resource_count == 1
+    assert outputs_of(agent.run(expect_no_changes=True)) == {"a": 1}
