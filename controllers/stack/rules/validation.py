@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
+from agent.nesting import nesting_depth
 from controllers.api.stack_spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
 from controllers.stack.record import Stack
 from controllers.stack.workspace.pod_spec import InvalidSpec
@@ -32,7 +33,7 @@ def parse_spec(stack: Stack) -> StackSpec | InvalidSpec:
         places = (".".join(map(str, problem["loc"])) for problem in error.errors())
         return _invalid([f"spec.{place} is missing or malformed" for place in places])
     problems = [*_in_fields("spec", spec, stack.key.namespace), *_in_durations(spec)]
-    if _depth(spec.config) > _MAX_CONFIG_DEPTH:
+    if nesting_depth(spec.config) > _MAX_CONFIG_DEPTH:
         problems.append(f"spec.config is nested more than {_MAX_CONFIG_DEPTH} levels deep")
     if stack.deleted_at and not spec.destroy_runs_program:
         problems = [problem for problem in problems if not _ABOUT_THE_SOURCE.match(problem)]
@@ -102,9 +103,3 @@ def _in_numbers(path: str, value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _in_numbers(child_path(path, str(key)), inner)
-
-
-def _depth(value: Any) -> int:
-    if not isinstance(value, dict | list):
-        return 0
-    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)

@@ -1,0 +1,97 @@
+"""The rules keep every invariant, and the simulation notices when a rule is broken."""
+
+import inspect
+import sys
+import textwrap
+
+import pytest
+
+from controllers.stack.rules import attempts, current_run, deletion, identity, preparation, schedule
+from tests.simulation import invariants
+from tests.simulation.search import explain, first_finding
+
+HISTORIES, BATCH = 3000, 250
+
+
+@pytest.mark.parametrize("first", range(0, HISTORIES, BATCH))
+def test_every_invariant_holds(first):
+    if finding := first_finding(range(first, first + BATCH)):
+        pytest.fail(explain(finding), pytrace=False)
+
+
+# Each fault replaces a piece of one rule's source, and must break the invariant named.
+PLANTED_FAULTS = {
+    "another Stack's claim is ignored": (
+        identity.check,
+        ("other != seen.stack.key and", "other == seen.stack.key and"),
+        invariants.ONE_OWNER,
+    ),
+    "the identity is not stored": (
+        preparation._start,
+        ("or step.identity", ""),
+        invariants.IDENTITY_FIRST,
+    ),
+    "destroyOnFinalize is ignored": (
+        deletion._destroy_is_asked_for,
+        ("stack.policy.destroy_on_delete or not stack.spec_json", "True"),
+        invariants.ASKED_FOR,
+    ),
+    "a failed destroy counts as done": (
+        deletion._needs_destroy,
+        ("last.state == SUCCEEDED and ", ""),
+        invariants.FINALIZER_LAST,
+    ),
+    "a vanished pod counts as dead": (
+        current_run._record_loss,
+        ("replace(status, dead_lock_holder=None)", "_with_dead_holders(status, run.lock_holder)"),
+        invariants.NO_OVERLAP,
+    ),
+    "silence counts as a run that never started": (
+        current_run._ask_agent,
+        ("Answer.NO_SUCH_RUN", "Answer.NO_SUCH_RUN | Answer.NO_REPLY"),
+        invariants.RECORDED_ONCE,
+    ),
+    "a failure is recorded again after a lost reply": (
+        preparation.follow,
+        (" and not (last and last.name == step.request.name)", ""),
+        invariants.RECORDED_ONCE,
+    ),
+    "a new revision starts no run": (
+        schedule.why_due,
+        ("before.revision != inputs.revision", "False"),
+        invariants.SETTLES,
+    ),
+    "a failed attempt shows as ready": (
+        attempts.progress_after_failure,
+        ("last.state != FAILED", "True"),
+        invariants.CONDITIONS_AGREE,
+    ),
+}
+
+
+def plant(monkeypatch, rule, change):
+    source, defined = textwrap.dedent(inspect.getsource(rule)), {}
+    assert source.count(change[0]) == 1, "the rule has changed, so this fault must change too"
+    exec(source.replace(*change), vars(sys.modules[rule.__module__]), defined)
+    monkeypatch.setattr(rule, "__code__", defined[rule.__name__].__code__)
+
+
+@pytest.mark.parametrize("fault", PLANTED_FAULTS)
+def test_a_planted_fault_is_caught(fault, monkeypatch):
+    rule, change, invariant = PLANTED_FAULTS[fault]
+    plant(monkeypatch, rule, change)
+    finding = first_finding(range(HISTORIES))
+    assert finding is not None
+    print(f"\nHistory {finding.seed + 1} catches that {fault}.")
+    assert finding.invariant == invariant
+
+
+def test_a_failure_is_explained_by_its_seed_and_the_fewest_moves(monkeypatch):
+    plant(monkeypatch, *PLANTED_FAULTS["destroyOnFinalize is ignored"][:2])
+    finding = first_finding(range(HISTORIES))
+    headline, _, _, *rest = explain(finding).splitlines()
+    assert headline.startswith(
+        f"Seed {finding.seed} breaks the invariant that nothing is destroyed"
+    )
+    assert [line.split()[0] for line in rest[:4]] == ["publish", "create", "delete", "What"]
+    assert "Pulumi starts destroy-" in rest[-1]

@@ -1,0 +1,138 @@
+"""Builds Observations for the Stack controller's rules, and plays their decisions back."""
+
+from dataclasses import replace
+
+from controllers.api.stack import ProjectInfo
+from controllers.stack.record import FINALIZER, REQUEST, Stack
+from controllers.stack.rules import actions
+from controllers.stack.rules.decide import decide
+from controllers.stack.rules.observation import (
+    Capacity,
+    Crd,
+    Installation,
+    Neighbours,
+    Observation,
+    Task,
+)
+from controllers.stack.rules.results import Answer, ProjectLoaded, RunReport, StackSelected
+from controllers.stack.sources.source import Source
+from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT, PodSettings, pod_key
+from controllers.stack.workspace.pods import Pod
+from kube.objects import ObjectKey, timestamp
+
+NOW = 1_800_000_000
+SOURCE = Source("http://flumi/one.tar.gz", "sha256:1", "one")
+PROJECT = ProjectInfo("app", "yaml")
+LOADED = ProjectLoaded(PROJECT, "s3://state", "digest")
+SETTINGS = PodSettings(
+    "flumi",
+    "Never",
+    {},
+    "certificate",
+    ObjectKey("ns", "flumi-manager-identity"),
+    frozenset({ObjectKey("ns", "flumi")}),
+)
+IDENTITY = {
+    "project": "app",
+    "runtime": "yaml",
+    "stack": "dev",
+    "backend": "s3://state",
+    "backendDigest": "digest",
+}
+
+
+def deployed(seconds_ago=0, **last):
+    """Return the status after a successful update of SOURCE, with those fields in lastUpdate."""
+    ended = timestamp(NOW - seconds_ago)
+    ready = {"type": "Ready", "status": "True", "reason": "ProcessingCompleted"}
+    ready |= {"message": "deployed revision one", "observedGeneration": 1}
+    return {
+        "observedGeneration": 1,
+        "conditions": [ready | {"lastTransitionTime": ended}],
+        "identity": IDENTITY,
+        "history": [{"name": "up-0", "state": "succeeded"}],
+        "lastUpdate": {"name": "up-0", "type": "up", "state": "succeeded", "generation": 1}
+        | {"lastAttemptedCommit": "one", "lastSuccessfulCommit": "one", "podUid": "pod-1"}
+        | {"lastResyncTime": ended, "failures": 0, **last},
+    }
+
+
+def stack(name="s", status=None, *, generation=1, request="", deleted=False, **spec):
+    metadata = {"namespace": "ns", "name": name, "uid": name, "resourceVersion": "1"}
+    metadata |= {"generation": generation + deleted, "finalizers": [FINALIZER]}
+    if deleted:
+        metadata["deletionTimestamp"] = timestamp(NOW)
+    if request:
+        metadata["annotations"] = {REQUEST: request}
+    spec = {"stack": "dev", "programRef": {"name": "app"}, **spec}
+    spec = {field: value for field, value in spec.items() if value is not None}
+    return Stack.from_object({"metadata": metadata, "spec": spec, "status": status})
+
+
+def observe(subject, *others, **changes):
+    """Observe a Stack that has no pod, beside those other Stacks."""
+    stacks = {each.key: each for each in (subject, *others)}
+    neighbours = Neighbours(
+        stacks,
+        dict.fromkeys(stacks, SOURCE),
+        [other.key for other in others if subject.key in other.prerequisites],
+        [(other.key, other.status.identity) for other in others if other.status.identity],
+    )
+    installation = Installation(SETTINGS, idle_seconds=300)
+    seen = Observation(
+        subject,
+        SOURCE,
+        None,
+        None,
+        None,
+        neighbours,
+        Capacity(5),
+        installation,
+        Crd.STAYING,
+        NOW,
+        0.5,
+    )
+    return seen._replace(**changes)
+
+
+def pod_for(seen, **changes):
+    """Return the running pod that the rules would create for that Observation."""
+    annotations = decide(seen._replace(pod=None)).action.manifest["metadata"]["annotations"]
+    hashes = annotations[FINGERPRINT], annotations[FETCHES]
+    pod = Pod(pod_key(seen.stack), 1, "pod-1", seen.stack.key, NOW, False, *hashes)
+    return replace(pod, **{"address": "10.0.0.1", "certificate": "certificate"} | changes)
+
+
+def after(seen, result=None):
+    """Return the Observation that follows once the decision is carried out with that result."""
+    decision = decide(seen)
+    written = replace(seen.stack, status=decision.status or seen.stack.status)
+    if isinstance(decision.action, actions.KeepWaiting):
+        return seen._replace(stack=written, task=seen.task._replace(result=result))
+    return seen._replace(stack=written, task=decision.action and Task(decision.action, result))
+
+
+def loading(seen):
+    """Give the Stack a pod, and return the Observation in which it decides to load the project."""
+    return after(seen._replace(pod=pod_for(seen)), Answer.DONE)
+
+
+def loaded(seen, **changes):
+    return after(loading(seen), replace(LOADED, **changes))
+
+
+def selected(seen, resource_count=0, **changes):
+    return after(loaded(seen, **changes), StackSelected(resource_count))
+
+
+def started(seen, state, **fields):
+    """Return the Observation in which the agent has reported that state of the Stack's run."""
+    ready = selected(seen)
+    name = decide(ready).action.run_name
+    return after(ready, RunReport(name, state, "host (pid 7)", project=PROJECT, **fields))
+
+
+def shown(decision):
+    """Return the type, reason and message of the condition that gives the cause."""
+    condition = decision.status.conditions[-1]
+    return condition.type, condition.reason, condition.message

@@ -1,0 +1,82 @@
+"""What the manager sends to the agent, and what it makes of the answers."""
+
+import asyncio
+
+import pytest
+
+from agent.proto.automation_pb2 import OutputValue
+from controllers.stack.rules import actions
+from controllers.stack.rules.decide import decide
+from controllers.stack.rules.results import Answer
+from controllers.stack.run import calls, outputs, requests
+from controllers.stack.workspace.connections import Connections
+from kube.certificates import self_signed
+from tests.support.observations import deployed, loaded, observe, selected, stack
+
+OPTIONS = {
+    "targets": ["a"],
+    "targetDependents": True,
+    "refresh": True,
+    "updateTemplate": {
+        "spec": {"target": ["b"], "refresh": False, "parallel": 2, "continueOnError": True}
+    },
+}
+
+
+def start_request(subject):
+    return requests.start_request(decide(selected(observe(subject))).action.request, "")
+
+
+def test_the_update_template_overrides_the_spec():
+    up = start_request(stack(**OPTIONS)).up
+    assert (up.target, up.target_dependents, up.refresh, up.parallel) == (["b"], True, False, 2)
+
+
+def test_a_destroy_is_never_targeted():
+    spec = OPTIONS | {"destroyOnFinalize": True, "runProgram": True}
+    destroy = start_request(stack(status=deployed(), deleted=True, **spec)).destroy
+    assert (destroy.target, destroy.run_program, destroy.continue_on_error) == ([], True, True)
+
+
+def test_outputs_keep_within_the_status_and_none_is_lost():
+    values = {f"n{number}": b'"' + b"x" * 30_000 + b'"' for number in range(10)}
+    values |= {"deep": b"[" * 200 + b"]" * 200, "": b"1", "_": b"2", "..": b"3", "é" * 300: b"null"}
+    shown = outputs.for_status(outputs.by_key({n: OutputValue(value=v) for n, v in values.items()}))
+    assert len(shown) == len(values)
+    assert (shown["_"], shown["deep"]) == (2, "[too large]")
+    assert list(shown.values()).count("[too large]") == 3
+
+
+@pytest.fixture
+async def closed_connection():
+    """The manager holds an agent's channel, which is closed because the pod has been deleted."""
+    identity, seen = self_signed("flumi-manager"), loaded(observe(stack()))
+
+    async def own_identity():
+        return identity
+
+    connections = Connections(own_identity, "127.0.0.1:1")
+    connections.note_pod(seen.pod.key, None, seen.pod)
+    held = await connections.agent_at(
+        seen.pod.agent._replace(certificate=identity.certificate.decode())
+    )
+    connections.note_pod(seen.pod.key, seen.pod, None)
+    await asyncio.gather(*(asyncio.all_tasks() - {asyncio.current_task()}))
+
+    async def agent_at(_):
+        return held
+
+    connections.agent_at = agent_at
+    return connections, seen
+
+
+async def test_a_pod_deleted_between_two_calls_fails_the_attempt_without_a_crash(closed_connection):
+    connections, seen = closed_connection
+    failure = await calls.select_stack(connections, decide(seen).action)
+    assert failure.message == "the workspace pod was deleted before the run started"
+
+
+async def test_a_pod_deleted_before_a_question_about_its_run_gives_no_reply(closed_connection):
+    connections, seen = closed_connection
+    question = actions.GetRun(seen.pod.agent, "up-1")
+    assert await calls.ask_about_run(connections, question) is Answer.NO_REPLY

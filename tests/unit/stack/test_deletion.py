@@ -1,0 +1,140 @@
+"""When a deleted Stack is destroyed, and when its finalizer goes."""
+
+from dataclasses import replace
+
+import pytest
+
+from agent.redaction import MASK
+from controllers.stack.rules import actions
+from controllers.stack.rules.decide import decide
+from controllers.stack.rules.observation import Crd, Installation
+from controllers.stack.rules.results import Answer
+from controllers.stack.sources.source import unavailable
+from kube.objects import timestamp
+from tests.support.observations import (
+    IDENTITY,
+    NOW,
+    PROJECT,
+    SOURCE,
+    after,
+    deployed,
+    loaded,
+    loading,
+    observe,
+    shown,
+    stack,
+)
+
+NO_SOURCE = unavailable("Program app not found")
+FAILED_DESTROY = deployed(
+    type="destroy",
+    state="failed",
+    generation=2,
+    failures=1,
+    lastAttemptedCommit="",
+    nextAttemptTime=timestamp(NOW + 5),
+)
+
+
+def deleted(status=None, **spec):
+    return stack(status=status or deployed(), deleted=True, **{"destroyOnFinalize": True} | spec)
+
+
+def destroy_request(seen):
+    return decide(loading(seen)).action.request
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        deleted(destroyOnFinalize=False),
+        deleted(FAILED_DESTROY, destroyOnFinalize=False),
+        deleted(preview=True),
+        deleted({"observedGeneration": 1}),
+        deleted(deployed(type="preview") | {"identity": IDENTITY | {"previewOnly": True}}),
+        deleted(deployed(type="destroy")),
+    ],
+    ids=["not asked", "let go", "preview", "never ran", "only previewed", "destroyed"],
+)
+def test_the_finalizer_goes_if_there_is_nothing_to_destroy(subject):
+    assert decide(observe(subject)).action == actions.Release()
+
+
+def test_a_failed_destroy_keeps_the_finalizer():
+    decision = decide(observe(deleted(FAILED_DESTROY)))
+    assert (shown(decision)[1], decision.action) == ("RetryingAfterFailure", None)
+
+
+def test_a_stack_that_never_ran_goes_even_if_pods_cannot_be_listed():
+    seen = observe(deleted({"observedGeneration": 1}))
+    seen = seen._replace(installation=Installation(None, 300, False, "no list"))
+    assert decide(seen).action == actions.Release()
+
+
+def test_deleting_the_crd_skips_the_destroy_with_a_warning():
+    action = decide(observe(deleted(), crd=Crd.BEING_DELETED)).action
+    assert action.event[:2] == ("Warning", "DestroySkipped")
+
+
+def test_no_destroy_starts_while_the_crd_may_be_going():
+    decision = decide(observe(deleted(), crd=Crd.UNKNOWN, now=NOW + 1))
+    assert (decision.action, decision.recheck) == (None, 2)
+
+
+def test_a_destroy_waits_for_a_foreground_deletion():
+    subject = replace(deleted(), finalizers=(*deleted().finalizers, "foregroundDeletion"))
+    assert "garbage collector" in shown(decide(observe(subject)))[2]
+
+
+def test_suspend_holds_back_a_destroy():
+    assert "A destroy is pending" in shown(decide(observe(deleted(suspend=True))))[2]
+
+
+def test_a_destroy_uses_the_recorded_stack_and_backend():
+    spec = destroy_request(observe(deleted(stack="other", backend="s3://other"))).spec
+    assert (spec.stack, spec.backend) == ("dev", "s3://state")
+
+
+def test_a_destroy_uses_the_specs_backend_if_the_recorded_one_is_masked():
+    status = deployed() | {"identity": IDENTITY | {"backend": f"postgres://me:{MASK}@db"}}
+    request = destroy_request(observe(deleted(status, backend="postgres://me:word@db")))
+    assert request.spec.backend == "postgres://me:word@db"
+
+
+def test_a_destroy_needs_neither_the_source_nor_the_configuration():
+    request = destroy_request(observe(deleted(secrets={"a": "b"}), source=NO_SOURCE))
+    assert (request.kind.name, request.source, request.spec.secrets) == ("destroy", PROJECT, None)
+
+
+def test_a_destroy_that_runs_the_program_uses_both():
+    request = destroy_request(observe(deleted(secrets={"a": "b"}, runProgram=True)))
+    assert (request.source, request.spec.secrets) == (SOURCE, {"a": "b"})
+
+
+def test_a_destroy_that_runs_the_program_stalls_without_its_source():
+    _, reason, message = shown(decide(observe(deleted(runProgram=True), source=NO_SOURCE)))
+    assert reason == "SourceUnavailable"
+    assert "this destroy runs the program" in message
+
+
+def test_a_destroy_never_creates_the_pulumi_stack():
+    theirs = {
+        "lastUpdate": {"state": "succeeded"},
+        "projectInfo": {"name": "app", "runtime": "yaml"},
+    }
+    assert decide(loaded(observe(deleted(theirs)))).action.create is False
+
+
+def test_a_stack_that_another_operator_deployed_from_git_is_destroyed():
+    theirs = {
+        "lastUpdate": {"state": "succeeded"},
+        "projectInfo": {"name": "app", "runtime": "yaml"},
+    }
+    subject = deleted(theirs, programRef=None, projectRepo="https://example.com/a", branch="main")
+    assert destroy_request(observe(subject, source=NO_SOURCE)).source == PROJECT
+
+
+def test_a_terminating_namespace_says_how_to_let_it_go():
+    decision = decide(after(observe(deleted()), Answer.NAMESPACE_TERMINATING))
+    assert shown(decision)[:2] == ("Stalled", "NamespaceTerminating")
+    assert "set destroyOnFinalize to false" in shown(decision)[2]

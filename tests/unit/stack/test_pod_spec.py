@@ -1,0 +1,61 @@
+"""What a workspace pod's manifest holds."""
+
+from dataclasses import replace
+
+import pytest
+
+from controllers.stack.rules.validation import parse_spec
+from controllers.stack.workspace.merging import merge
+from controllers.stack.workspace.pod_spec import build_pod, claim_under
+from tests.support.observations import SETTINGS, SOURCE, stack
+
+
+def pod_with(settings=SETTINGS, **workspace):
+    subject = stack(workspaceTemplate={"spec": workspace})
+    return build_pod(subject, parse_spec(subject), SOURCE, settings)
+
+
+def pod_with_state_on(volume):
+    main = {"name": "pulumi", "volumeMounts": [{"name": "state", "mountPath": "/state"}]}
+    spec = {"volumes": [{"name": "state", **volume}], "containers": [main]}
+    return pod_with(podTemplate={"spec": spec})
+
+
+def test_lists_merge_by_name_and_a_variable_is_replaced_whole():
+    base = {"containers": [{"name": "a", "image": "1", "env": [{"name": "X", "valueFrom": {}}]}]}
+    patch = {"containers": [{"name": "b"}, {"name": "a", "env": [{"name": "X", "value": "1"}]}]}
+    merged = {"name": "a", "image": "1", "env": [{"name": "X", "value": "1"}]}
+    assert merge(base, patch) == {"containers": [merged, {"name": "b"}]}
+
+
+@pytest.mark.parametrize(
+    ("backend", "claim"),
+    [("file:///state", "ns/mine"), ("file:///state2", None), ("s3://state", None)],
+)
+def test_a_file_backend_is_told_apart_by_its_claim(backend, claim):
+    pod = pod_with_state_on({"persistentVolumeClaim": {"claimName": "mine"}})
+    assert claim_under(pod, backend) == claim
+
+
+@pytest.mark.parametrize(
+    ("volume", "folders"),
+    [
+        ({}, ["/share", "/state"]),
+        ({"emptyDir": {}}, ["/share", "/state"]),
+        ({"persistentVolumeClaim": {"claimName": "mine"}}, ["/share"]),
+    ],
+)
+def test_the_agent_is_told_which_folders_go_with_the_pod(volume, folders):
+    arguments = pod_with_state_on(volume)["spec"]["containers"][0]["args"]
+    named = [argument for argument in arguments if argument.startswith("--transient-dir=")]
+    assert named == [f"--transient-dir={folder}" for folder in folders]
+
+
+def test_a_stacks_own_fetch_limit_holds_for_its_first_fetch_too():
+    own = [{"name": "FLUMI_MAX_ENTRIES", "value": "2"}, {"name": "OTHER", "value": "x"}]
+    limits = {"FLUMI_MAX_ENTRIES": "1", "FLUMI_MAX_DOWNLOAD_BYTES": "3"}
+    fetch = pod_with(replace(SETTINGS, fetch_limits=limits), env=own)["spec"]["initContainers"][1]
+    assert {e["name"]: e["value"] for e in fetch["env"]} == limits | {
+        "FLUMI_MAX_ENTRIES": "2",
+        "PULUMI_ENV": "/share/.env",
+    }

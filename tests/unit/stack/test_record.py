@@ -1,0 +1,33 @@
+"""The typed status reads and writes what is stored."""
+
+from dataclasses import replace
+
+from controllers.stack.memory import Memory
+from controllers.stack.record import status_as_json
+from controllers.stack.rules.decision import Decision
+from controllers.stack.workspace.slots import Slots
+from kube.codec import compact_json
+from tests.support.observations import deployed, stack
+
+
+def nested(levels):
+    return [nested(levels - 1)] if levels else None
+
+
+def test_a_status_is_written_as_it_was_read():
+    status = deployed(lastSuccessfulCommit="") | {"outputs": {"none": None, "deep": nested(150)}}
+    assert compact_json(status_as_json(stack(status=status).status)) == compact_json(status)
+
+
+def test_a_malformed_status_is_named_without_its_values():
+    problem = stack(status={"identity": {"project": ["hunter2"]}}).status_problem
+    assert problem == "status.identity.project is missing or malformed"
+
+
+def test_a_claim_is_held_until_the_cache_shows_whether_it_was_stored():
+    memory, subject = Memory(Slots(1, [], lambda key: None)), stack(status=deployed())
+    memory.reserve(subject, Decision(claim=subject.status.identity))
+    memory.reserve(subject, Decision())
+    assert memory.unwritten_claims() == [(subject.key, subject.status.identity)]
+    memory.reserve(replace(subject, version=2), Decision())
+    assert memory.unwritten_claims() == []

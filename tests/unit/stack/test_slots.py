@@ -1,0 +1,45 @@
+"""Which Stack gets the next workspace pod."""
+
+from types import SimpleNamespace
+
+from controllers.stack.rules.decision import PodNeed
+from controllers.stack.workspace.slots import Slots
+from kube.objects import ObjectKey
+
+HOLDER, WAITER = ObjectKey("ns", "holder"), ObjectKey("ns", "waiter")
+
+
+def pod_of(key, deleting=False):
+    return SimpleNamespace(stack=key, deleting=deleting)
+
+
+def test_a_free_slot_goes_to_the_namespace_with_the_fewest_pods():
+    pods = [pod_of(ObjectKey("busy", name)) for name in "ab"]
+    slots = Slots(2, pods, lambda key: None)
+    queue = [ObjectKey("busy", "c"), ObjectKey("busy", "d"), ObjectKey("quiet", "e")]
+    for key in queue:
+        slots.note_need(key, PodNeed.QUEUED)
+    assert list(filter(slots.has_turn, queue)) == []
+    pods.pop()
+    assert list(filter(slots.has_turn, queue)) == [queue[2]]
+    pods.pop()
+    assert list(filter(slots.has_turn, queue)) == [queue[0], queue[2]]
+
+
+def test_a_pod_that_is_being_created_holds_its_slot():
+    slots = Slots(1, [], lambda key: None)
+    with slots.creating(HOLDER):
+        assert not slots.capacity_for(WAITER).has_turn
+
+
+def test_a_stack_that_starts_to_wait_wakes_the_idle_ones():
+    slots = Slots(1, [pod_of(HOLDER)], (woken := []).append)
+    slots.note_need(HOLDER, PodNeed.IDLE)
+    slots.note_need(WAITER, PodNeed.QUEUED)
+    assert (woken, slots.capacity_for(HOLDER).is_short) == ([HOLDER], True)
+
+
+def test_no_idle_pod_gives_way_for_a_slot_that_is_already_being_freed():
+    slots = Slots(2, [pod_of(HOLDER), pod_of(ObjectKey("ns", "other"), True)], lambda key: None)
+    slots.note_need(WAITER, PodNeed.QUEUED)
+    assert not slots.capacity_for(HOLDER).is_short

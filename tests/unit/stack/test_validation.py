@@ -1,0 +1,65 @@
+"""Which specs stall a Stack."""
+
+import pytest
+
+from controllers.api.reasons import EventReason
+from controllers.stack.rules import actions
+from controllers.stack.rules.decide import decide
+from tests.support.observations import observe, shown, stack
+
+SECRET_SOURCE = {"sourceRef": {"apiVersion": "v1", "kind": "Secret", "name": "a"}}
+
+
+def secret_ref(**secret):
+    return {"secretsRef": {"a": {"type": "Secret", "secret": {"name": "b", "key": "c"} | secret}}}
+
+
+def pod_template(**template):
+    return {"workspaceTemplate": {"spec": {"podTemplate": template}}}
+
+
+def nested(levels):
+    return {"a": nested(levels - 1)} if levels else 1
+
+
+INVALID = [
+    ({"projectRepo": "https://example.com/a"}, "spec.projectRepo is not supported: use fluxSource"),
+    ({"destroyOnFinalise": True}, 'did you mean "destroyOnFinalize"'),
+    (
+        {"updateTemplate": {"spec": {"type": "destroy"}}},
+        "updateTemplate.spec.type is not supported",
+    ),
+    ({"envRefs": {"A": {"type": "Env", "env": {"name": "B"}}}}, "use a Secret or a Literal"),
+    (secret_ref(namespace="d"), "must be the Stack's own"),
+    (secret_ref(key="../c"), "not a valid key"),
+    ({"envSecrets": ["flumi-manager-identity"]}, "is the manager's own"),
+    ({"timeout": "soon"}, "spec.timeout is not a duration"),
+    ({"fluxSource": SECRET_SOURCE}, "exactly one"),
+    (pod_template(metadata={"namespace": "a"}), '"namespace"'),
+    (pod_template(spec={"containers": [{}]}), "malformed"),
+    ({"serviceAccountName": "flumi"}, "manager's own service account"),
+    (pod_template(spec={"serviceAccount": "flumi"}), "manager's own service account"),
+    ({"config": {"a": [{"id": 2**53 + 1}]}}, "spec.config.a.0.id has more digits"),
+    ({"config": nested(31)}, "nested more than 30 levels"),
+    ({"config": nested(300)}, "spec is nested too deeply"),
+]
+
+
+@pytest.mark.parametrize(("spec", "words"), INVALID)
+def test_an_invalid_spec_stalls_with_a_warning_and_gets_no_pod(spec, words):
+    decision = decide(observe(stack(**spec)))
+    condition, reason, message = shown(decision)
+    assert (condition, reason, decision.action) == ("Stalled", "SpecInvalid", None)
+    assert words in message
+    assert decision.events == (("Warning", EventReason.CONFIG_INVALID, message),)
+
+
+@pytest.mark.parametrize(("spec", "words"), INVALID)
+def test_a_stack_with_an_invalid_spec_that_never_ran_can_be_deleted(spec, words):
+    deleted = stack(deleted=True, destroyOnFinalize=True, **spec)
+    assert decide(observe(deleted)).action == actions.Release()
+
+
+@pytest.mark.parametrize("config", [{"a": [2**53, -(2**60), True, 0.1]}, nested(30)])
+def test_configuration_at_the_limits_is_accepted(config):
+    assert isinstance(decide(observe(stack(config=config))).action, actions.CreatePod)
