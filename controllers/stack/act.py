@@ -75,6 +75,10 @@ class Actor:
         ended = None
         try:
             ended = Task(action, await self._result_of(stack, action))
+        except asyncio.CancelledError:
+            # gRPC cancels a call whose channel closes. The next pass then starts afresh.
+            if self._background.get(stack.key) is not asyncio.current_task():
+                raise
         except Exception as error:
             about = {"object": str(stack.key), "error": str(error)}
             is_bug = not isinstance(error, KubeError)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from controllers.api.stack import Identity
 from controllers.stack.memory import Memory
 from controllers.stack.record import Stack
-from controllers.stack.rules.actions import LoadProject
+from controllers.stack.rules.actions import LoadProject, SelectStack
 from controllers.stack.rules.identity import as_claim
 from controllers.stack.rules.observation import Crd, Installation, Neighbours, Observation, Task
-from controllers.stack.rules.results import ProjectLoaded
+from controllers.stack.rules.results import ProjectLoaded, StackSelected
 from controllers.stack.sources.source import Resolution
 from controllers.stack.workspace.pod_spec import pod_key
 from controllers.stack.workspace.pods import Pod
@@ -79,11 +79,13 @@ class Observer:
         )
 
     def _claims_near(self, task: Task | None) -> list[tuple[ObjectKey, Identity]]:
-        if task is None or not isinstance(task.action, LoadProject):
-            return []
-        if not isinstance(task.result, ProjectLoaded):
-            return []
-        names = _names(task.result.project.name, task.action.request.spec.stack)
+        match task:
+            case Task(LoadProject(_, request), ProjectLoaded(project)):
+                names = _names(project.name, request.spec.stack)
+            case Task(SelectStack(identity=identity), StackSelected()):
+                names = _names(identity.project, identity.stack)
+            case _:
+                return []
         stored = ((key, self._stacks[key].status.identity) for key in self._by_claim[names])
         return [(key, claim) for key, claim in stored if claim] + self._memory.unwritten_claims()
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import orjson
 from pydantic import TypeAdapter, ValidationError
@@ -15,6 +15,8 @@ from kube.objects import Json, ObjectKey, Resource, epoch_of
 STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
 FINALIZER = "finalizer.stack.pulumi.com"
 REQUEST = "pulumi.com/reconciliation-request"
+
+T = TypeVar("T")
 
 
 class SourceKind(NamedTuple):
@@ -42,12 +44,13 @@ class Policy(NamedTuple):
 
     @classmethod
     def from_spec(cls, spec: Json) -> "Policy":
+        secret: Json = _field(spec, "writeOutputsToSecret", {})
         return cls(
             destroy_on_delete=bool(spec.get("destroyOnFinalize") and not spec.get("preview")),
-            timeout=spec.get("timeout", ""),
-            longest_backoff=spec.get("retryMaxBackoffDurationSeconds", 0),
-            outputs_secret=spec.get("writeOutputsToSecret", {}).get("name", ""),
-            reclaim=spec.get("workspaceReclaimPolicy", ""),
+            timeout=_field(spec, "timeout", ""),
+            longest_backoff=_field(spec, "retryMaxBackoffDurationSeconds", 0),
+            outputs_secret=_field(secret, "name", ""),
+            reclaim=_field(spec, "workspaceReclaimPolicy", ""),
         )
 
 
@@ -118,6 +121,12 @@ def status_as_json(status: StackStatus) -> Json:
 def _status_codec() -> TypeAdapter[StackStatus]:
     """Build the codec on first use, so that a manager without Stacks does not pay for it."""
     return TypeAdapter(StackStatus)
+
+
+def _field(mapping: Json, name: str, default: T) -> T:
+    """Another CRD may allow a value of the wrong type. Validation reports it, so it is skipped."""
+    value = mapping.get(name)
+    return value if isinstance(value, type(default)) else default
 
 
 def _source_in(spec: Json, key: ObjectKey) -> SourceRef | None:

@@ -16,7 +16,9 @@ class Move(NamedTuple):
     detail: object = ""
 
     def __str__(self):
-        return f"{self.verb} {self.subject} {self.detail or ''}".rstrip()
+        lasts = self.verb == "lag" or self.verb.endswith("every")
+        detail = f"for {self.detail} s" if lasts else str(self.detail or "")
+        return " ".join(filter(None, (self.verb, self.subject, detail)))
 
 
 class History(NamedTuple):
@@ -51,7 +53,11 @@ _VERBS, _WEIGHTS = zip(
     ("delete the source", 1),
     ("delete the CRD", 0.5),
     ("fail the next run", 3),
+    ("fail the next pod", 1),
+    ("fail the next load", 3),
     ("lag", 5),
+    ("time out every", 3),
+    ("forbid every", 2),
     ("lose a reply", 6),
     ("kill the manager", 6),
     ("kill the pod of", 3),
@@ -73,12 +79,16 @@ def _particulars(random, verb, name, names, number):
             return "", f"{number + 2}-{behaviour}"
         case "lag":
             return random.choice(("stacks", "stacks", "pods", "programs")), random.choice((1, 4, 9))
+        case "time out every":
+            requests = ("status write", "patch", "pod creation", "pod deletion")
+            return random.choice(requests), random.choice((1, 9))
+        case "forbid every":
+            return random.choice(("patch", "pod creation", "pod deletion")), random.choice((9, 40))
         case "lose a reply":
             to = random.choice(("status write", "call to an agent", "other request"))
             return f"to {to} number", random.randint(1, 3)
-        case "delete the source" | "delete the CRD" | "fail the next run" | "kill the manager":
-            return "", ""
-    return name, ""
+    is_about_a_stack = verb in ("suspend", "delete") or verb.endswith((" of", " in"))
+    return name if is_about_a_stack else "", ""
 
 
 def _new_spec(random, name, names):

@@ -29,6 +29,7 @@ RECORDED_ONCE = "each run's result is recorded once"
 CONDITIONS_AGREE = "the conditions agree with each other"
 PODS_BOUNDED = "there are at most --max-workspaces pods"
 SETTLES = "every Stack settles at its latest inputs or stalls with a reason"
+NO_HOT_LOOP = "the manager pauses between tries"
 QUIET = "nothing is written once the Stacks have settled"
 
 
@@ -80,10 +81,9 @@ class Judge:
             is_destroyed = last.kind == "destroy" and last.report.state is RunState.SUCCEEDED
             require(is_destroyed, FINALIZER_LAST, "%s went after %s", stack.key.name, last.name)
 
-    def pod_created(self):
-        # A pod whose creation was not confirmed may be missing from the manager's count.
-        most = self.world.max_workspaces + self.world.replies_lost
-        require(len(self.api.pods) <= most, PODS_BOUNDED, "there are %d", len(self.api.pods))
+    def pod_created(self, pod):
+        is_within = len(self.api.pods) <= self.world.max_workspaces
+        require(is_within, PODS_BOUNDED, "%s is one too many", pod.uid)
 
     def status_written(self, before, stack):
         self.status_writes += 1
@@ -115,12 +115,14 @@ class Judge:
         return stack.uid in self.world.deleted_with_crd
 
     def unsettled(self):
-        """Describe a Stack that still has to change, or a run that is not recorded yet."""
+        """Return the Violation that it would be if nothing more happened, or None."""
+        if unrecorded := self.runs.keys() - self.recorded:
+            return Violation(RECORDED_ONCE, f"{min(unrecorded)} is never recorded")
         for stack in self.api.stacks.values():
             if not self._is_settled(stack):
-                return f"{stack.key.name} stays at {[c.message for c in stack.status.conditions or ()]}"
-        unrecorded = self.runs.keys() - self.recorded
-        return f"{min(unrecorded)} is not recorded" if unrecorded else None
+                message = stack.status.conditions and stack.status.conditions[-1].message
+                return Violation(SETTLES, f"{stack.key.name} stays at {message!r}")
+        return None
 
     def _is_settled(self, stack):
         status, spec = stack.status, self.api.spec_of(stack)
@@ -145,8 +147,18 @@ class Judge:
             case Reason.STACK_PROCESSING:  # A destroy waits for that of a Stack that needs it.
                 dependents = (s for s in self.api.stacks.values() if stack.key in s.prerequisites)
                 return stack.deleted_at and any(other.deleted_at for other in dependents)
-        is_stalled = status.conditions[-1].type == STALLED
-        return is_stalled and last.state == "failed" and self._tried_latest(stack)
+            case Reason.IDENTITY_CONFLICT if not self._has_had_rival(stack):
+                return False
+            case Reason.PERMISSION_DENIED:  # Every refusal ends.
+                return False
+            case Reason.IDENTITY_CHANGED | Reason.EMPTY_PROGRAM:
+                return self._tried_latest(stack)
+        will_retry = last and last.next_attempt_time and self.world.manager.has_timer_for(stack.key)
+        return status.conditions[-1].type == STALLED and will_retry and self._tried_latest(stack)
+
+    def _has_had_rival(self, stack):
+        name, specs = self.api.spec_of(stack)["stack"], self.api.specs.items()
+        return any(uid != stack.uid and spec["stack"] == name for (uid, _), spec in specs)
 
     def _tried_latest(self, stack):
         last, program = stack.status.last_update, self.api.programs.get(PROGRAM)

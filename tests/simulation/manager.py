@@ -7,17 +7,18 @@ from collections import deque
 from contextlib import ExitStack
 from functools import cache
 
+from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret
 from controllers.stack.memory import Memory
 from controllers.stack.observe import Observer
 from controllers.stack.record import FINALIZER
 from controllers.stack.rules import actions, decide
 from controllers.stack.rules.observation import Crd, Installation, Task
-from controllers.stack.rules.results import Answer, OutputsWritten
+from controllers.stack.rules.results import Answer, Denied, Failure, OutputsWritten
 from controllers.stack.sources.source import Source, unavailable
 from controllers.stack.workspace.pod_spec import PodSettings, pod_key
 from controllers.stack.workspace.slots import Slots
-from kube.errors import Conflict, KubeError, NotFound, Unavailable
+from kube.errors import Conflict, Forbidden, KubeError, NotFound, Unavailable
 from kube.objects import ObjectKey
 from kube.store import Store
 from tests.simulation.api_server import PROGRAM
@@ -44,6 +45,7 @@ class Manager:
         self._unseen = {kind: deque() for kind in self.caches}
         self._watches, self._passes, self._timers, self._background = {}, {}, {}, {}
         self._wanted, self._failures = set(), {}
+        self._is_dead = False
         self._listeners = ExitStack()
         for kind, store in self.caches.items():
             store.records.update(self.api.objects[kind])
@@ -53,6 +55,7 @@ class Manager:
         self._listeners.enter_context(self.programs.listening(self.wake_all))
 
     def kill(self):
+        self._is_dead = True
         for processes in (self._watches, self._passes, self._timers, self._background):
             for process in list(processes.values()):
                 process.close()
@@ -66,9 +69,12 @@ class Manager:
     def is_behind(self):
         return bool(self._watches or self._failures)
 
+    def has_timer_for(self, key):
+        return key in self._timers
+
     def wake(self, key):
         self._wanted.add(key)
-        if key not in self._passes:
+        if key not in self._passes and not self._is_dead:
             self._passes[key] = self.clock.start(self._work_on(key))
 
     def wake_all(self, *_):
@@ -130,6 +136,7 @@ class Manager:
         status = decision.status
         if status is not None and status is not stack.status and status != stack.status:
             yield
+            self.world.send("status write")
             stack = self.api.patch_stack(stack, status=status)
             clock.say("%s reports %s: %s", key.name, *decision.progress)
             self._reply("status write")
@@ -150,8 +157,11 @@ class Manager:
             self.memory.set_task(stack, Task(action))
             self._background[stack.key] = self.clock.start(self._in_background(stack, action))
         else:
-            yield
-            self.memory.set_task(stack, Task(action, self._perform(stack, action) or Answer.DONE))
+            try:
+                result = yield from self._perform(stack, action)
+            except Forbidden:
+                result = Denied("an RBAC rule is missing")
+            self.memory.set_task(stack, Task(action, result or Answer.DONE))
             self.wake(stack.key)
 
     def _cancel(self, key):
@@ -178,10 +188,12 @@ class Manager:
 
     def _perform(self, stack, action):
         agents = self.world.node.agents
+        if not isinstance(action, actions.CreatePod | actions.DeletePod):  # These pause later.
+            yield
         match action:
             case actions.Connect(agent):
                 if not agents[agent.pod_uid].is_reachable:
-                    self.clock.now += 3
+                    yield 3
                     return Answer.NO_REPLY
             case actions.StartRun(agent):
                 return self._agent_reply(agents[agent.pod_uid].start(stack, action))
@@ -192,16 +204,17 @@ class Manager:
             case actions.CheckInstallation():
                 self.installation = self.installation._replace(pod_settings=_SETTINGS)
             case actions.CreatePod(manifest):
-                self._create_pod(stack, manifest)
+                return (yield from self._create_pod(stack, manifest))
             case actions.DeletePod(_, pod):
-                self._delete_pod(pod)
+                yield from self._delete_pod(pod)
             case actions.Release():
                 if pod := self.pods.records.get(pod_key(stack)):
-                    self._delete_pod(pod)
+                    yield from self._delete_pod(pod)
                 self._patch(stack, finalizers=())
             case actions.ReadPod():
                 self._refresh("pods", pod_key(stack))
             case actions.AskToRun(prerequisite, request):
+                self.world.send("patch")
                 self.api.patch_stack(prerequisite, request=request)
                 self._reply("other request")
             case actions.WriteOutputs(_, _, name):
@@ -212,6 +225,7 @@ class Manager:
         return None
 
     def _patch(self, stack, **changes):
+        self.world.send("patch")
         written = self.api.patch_stack(stack, **changes)
         self._reply("other request")
         self.stacks.observe(written)
@@ -220,12 +234,25 @@ class Manager:
         if not self.slots.has_turn(stack.key):
             raise Conflict
         with self.slots.creating(stack.key):
-            pod = self.world.node.create(stack, manifest)
-            self._reply("other request")
+            yield
+            try:
+                self.world.send("pod creation")
+                pod = self.world.node.create(stack, manifest)
+                self._reply("other request")
+            except Unavailable:
+                self._refresh("pods", pod_key(stack))
+                raise
+            except Forbidden:
+                return Failure(Reason.WORKSPACE_FAILED, "cannot create the pod")
             self.pods.observe(pod)
+        return None
 
     def _delete_pod(self, pod):
+        if pod.deleting:
+            return
         with self.slots.deleting(pod.stack):
+            yield
+            self.world.send("pod deletion")
             going = self.world.node.delete(pod)
             self._reply("other request")
             if going and pod.key in self.pods.records:

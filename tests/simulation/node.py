@@ -53,7 +53,7 @@ class Agent:
     def __init__(self, world, pod):
         self.world = world
         self.uid = pod.uid
-        self.is_alive = self.is_reachable = False
+        self.is_reachable = False
         self.revision = self.selected = self.current = None
         self.runs = {}
 
@@ -66,6 +66,9 @@ class Agent:
         if self.is_busy():
             return AgentBusy("the workspace is busy")
         self.selected = None
+        if self.world.node.next_load_fails:
+            self.world.node.next_load_fails = False
+            return Failure(Reason.UPDATE_FAILED, "the download failed")
         self.revision = request.source.revision if isinstance(request.source, Source) else "empty"
         return ProjectLoaded(
             PROJECT, "s3://state", "digest", False, self.revision.endswith("empty")
@@ -128,7 +131,7 @@ class Agent:
 
     def die(self):
         """Return the holder of the lock that this leaves behind."""
-        self.is_alive = self.is_reachable = False
+        self.is_reachable = False
         if not self.is_busy():
             return ""
         self.current.process.close()
@@ -169,7 +172,7 @@ class Node:
         self.world = world
         self.agents = {}
         self.backend = {}
-        self.next_run_fails = False
+        self.next_run_fails = self.next_pod_fails = self.next_load_fails = False
 
     def create(self, stack, manifest):
         api, metadata = self.world.api, manifest["metadata"]
@@ -184,7 +187,7 @@ class Node:
         pod = api.put("pods", Pod(key, 0, uid, stack.key, now, False, *hashes))
         self.agents[uid] = Agent(self.world, pod)
         self.world.clock.start(self._start(pod))
-        self.world.judge.pod_created()
+        self.world.judge.pod_created(pod)
         return pod
 
     def delete(self, pod):
@@ -212,8 +215,11 @@ class Node:
     def _start(self, pod):
         yield 1
         if (pod := self._latest(pod)) and not pod.deleting and not pod.ending:
-            agent = self.agents[pod.uid]
-            agent.is_alive = agent.is_reachable = True
+            if self.next_pod_fails:
+                self.next_pod_fails = False
+                self.world.api.put("pods", pod, ending="container fetch ended with status 1")
+                return
+            self.agents[pod.uid].is_reachable = True
             self.world.api.put("pods", pod, address="10.0.0.1", certificate="certificate")
 
     def _stop(self, pod):

@@ -17,6 +17,8 @@ class Scheduler:
         self.random = Random(0)
         self.now = START
         self.steps = 0
+        self.idle_at_step = 0
+        """The last step before which no process could run."""
         self.runnable = []
         self.sleeping = []
         self._order = count()
@@ -48,7 +50,7 @@ class Scheduler:
         if not runnable:
             if (wake_up := self.next_wake_up()) is None:
                 return False
-            self.now = max(self.now, wake_up)
+            self.now, self.idle_at_step = max(self.now, wake_up), self.steps
         while sleeping and sleeping[0][0] <= self.now:
             runnable.append(heapq.heappop(sleeping)[2])
         process = runnable.pop(int(self.random.random() * len(runnable)))

@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from controllers.stack.rules import attempts, current_run, deletion, identity, preparation, schedule
+from controllers.stack.workspace.slots import Slots
 from tests.simulation import invariants
 from tests.simulation.search import explain, first_finding
 
@@ -23,7 +24,7 @@ def test_every_invariant_holds(first):
 PLANTED_FAULTS = {
     "another Stack's claim is ignored": (
         identity.check,
-        ("other != seen.stack.key and", "other == seen.stack.key and"),
+        ("other != seen.stack.key and", "False and"),
         invariants.ONE_OWNER,
     ),
     "the identity is not stored": (
@@ -52,9 +53,14 @@ PLANTED_FAULTS = {
         invariants.RECORDED_ONCE,
     ),
     "a failure is recorded again after a lost reply": (
-        preparation.follow,
-        (" and not (last and last.name == step.request.name)", ""),
+        preparation._last_step,
+        ("last and last.name == task.action.request.name", "False"),
         invariants.RECORDED_ONCE,
+    ),
+    "a Stack that joins the queue wakes itself": (
+        Slots.note_need,
+        ("other_than=key", ""),
+        invariants.NO_HOT_LOOP,
     ),
     "a new revision starts no run": (
         schedule.why_due,

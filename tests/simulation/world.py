@@ -3,17 +3,19 @@
 from contextlib import contextmanager
 from unittest.mock import patch
 
+from controllers.stack import observe
 from controllers.stack.rules import decide, preparation
 from controllers.stack.workspace.pod_spec import pod_key
+from kube.errors import Forbidden, Unavailable
 from kube.objects import epoch_of
 from tests.simulation.api_server import PROGRAM, ApiServer, key_of
-from tests.simulation.invariants import QUIET, SETTLES, Judge, require
-from tests.simulation.manager import Manager
+from tests.simulation.invariants import NO_HOT_LOOP, QUIET, SETTLES, Judge, Violation, require
+from tests.simulation.manager import IDLE_SECONDS, Manager
 from tests.simulation.node import Node
 from tests.simulation.scheduler import Scheduler
 
-STEPS_TO_SETTLE = 5000
-
+_STEPS_TO_SETTLE = 5000
+_STEPS_WITHOUT_PAUSE = 400
 _TAKEOVER_SECONDS = 1
 
 
@@ -25,7 +27,7 @@ class World:
         self.api, self.node = ApiServer(self), Node(self)
         self.judge = Judge(self)
         self.lag_until = dict.fromkeys(self.api.objects, 0)
-        self.replies_lost = 0
+        self._refusals = {}
         self.deleted_with_crd = set()
         self._replies_until_loss = {}
         self.manager = Manager(self, self.max_workspaces)
@@ -36,10 +38,11 @@ class World:
                 if move.after_steps:
                     self.clock.random.seed(move.order_seed)
                     for _ in range(move.after_steps):
-                        self.clock.step()
+                        self._step()
                 if move.verb != "wait":
                     self.clock.say(">>> %s", move)
                     self._make(move)
+                    self.clock.idle_at_step = self.clock.steps
             self.clock.random.seed(self.history.seed)
             self._settle()
             self._stay_quiet()
@@ -51,12 +54,17 @@ class World:
         if self.manager:
             self.manager.notify(*change)
 
+    def send(self, request):
+        """Raise if the API server refuses that kind of request at the moment."""
+        error, until = self._refusals.get(request, (None, 0))
+        if self.clock.now < until:
+            raise error
+
     def loses_reply(self, to):
         if (left := self._replies_until_loss.get(to)) is None:
             return False
         self._replies_until_loss[to] = left - 1
         if left == 1:
-            self.replies_lost += 1
             self.clock.say("the reply to that %s is lost", to)
         return left == 1
 
@@ -86,6 +94,13 @@ class World:
                     api.delete_stack(stack)
             case "fail the next run":
                 node.next_run_fails = True
+            case "fail the next load":
+                node.next_load_fails = True
+            case "fail the next pod":
+                node.next_pod_fails = True
+            case "time out every" | "forbid every":
+                error = Forbidden if move.verb == "forbid every" else Unavailable
+                self._refusals[move.subject] = error, self.clock.now + move.detail
             case "lag":
                 self.lag_until[move.subject] = self.clock.now + move.detail
             case "lose a reply":
@@ -109,14 +124,17 @@ class World:
         self.clock.say("a new manager leads")
         self.manager = Manager(self, self.max_workspaces)
 
+    def _step(self):
+        clock = self.clock
+        is_pausing = clock.steps - clock.idle_at_step < _STEPS_WITHOUT_PAUSE
+        require(is_pausing, NO_HOT_LOOP, "it has not paused for %d steps", _STEPS_WITHOUT_PAUSE)
+        return clock.step()
+
     def _settle(self):
-        clock, last_step = self.clock, self.clock.steps + STEPS_TO_SETTLE
+        clock, last_step = self.clock, self.clock.steps + _STEPS_TO_SETTLE
         while clock.runnable or self._is_disturbed() or self.judge.unsettled():
-            if not clock.step() or clock.steps > last_step:
-                problem = self.judge.unsettled()
-                require(not problem, SETTLES, "%s", problem)
-                require(clock.steps <= last_step, QUIET, "the manager never comes to rest")
-                return
+            if not self._step() or clock.steps > last_step:
+                raise self.judge.unsettled() or Violation(SETTLES, "the faults' effects never end")
 
     def _is_disturbed(self):
         """Tell whether a fault still has effects to come that the Stacks' status cannot show."""
@@ -134,20 +152,17 @@ class World:
             epoch_of(last.next_attempt_time) for last in lasts if last and last.next_attempt_time
         ]
         # A pass takes a few steps, so stop a little before the retry.
-        end, writes = min(retries, default=float("inf")) - 1, self.judge.status_writes
+        end, writes = min([*retries, clock.now + 2 * IDLE_SECONDS]) - 1, self.judge.status_writes
         clock.say("every Stack has settled")
         self.manager.wake_all()
-        last_step = clock.steps + STEPS_TO_SETTLE
         while clock.now < end and (clock.runnable or (clock.next_wake_up() or end) < end):
-            clock.step()
+            self._step()
             require(self.judge.status_writes == writes, QUIET, "a status was written")
-            if clock.steps > last_step:  # A Stack in a cycle looks again for ever, without a write.
-                break
 
 
 @contextmanager
 def remembering_pure_results():
-    """Parsing a spec and building a pod would take most of the time. Both are pure functions."""
+    """These three pure functions would otherwise take most of the time."""
 
     def remembering(function, key_of):
         results = {}
@@ -169,6 +184,7 @@ def remembering_pure_results():
         return stack.uid, stack.request, stack.spec_json, spec.stack, spec.backend, source
 
     with (
+        patch.object(observe, "pod_key", remembering(pod_key, lambda stack: stack.uid)),
         patch.object(decide, "parse_spec", remembering(decide.parse_spec, spec_key)),
         patch.object(preparation, "build_pod", remembering(preparation.build_pod, pod_spec_key)),
     ):

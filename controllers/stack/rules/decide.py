@@ -1,7 +1,5 @@
 """The order in which the rules apply. Start reading here."""
 
-from dataclasses import replace
-
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import StackSpec
@@ -10,7 +8,15 @@ from controllers.stack.rules import current_run, deletion, preparation, prerequi
 from controllers.stack.rules.actions import AddFinalizer
 from controllers.stack.rules.attempts import progress_after_failure
 from controllers.stack.rules.conditions import progress_after_success, with_conditions
-from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, stall
+from controllers.stack.rules.decision import (
+    WAIT_FOR_LIST,
+    Decision,
+    PodNeed,
+    Progress,
+    ask_for,
+    stall,
+)
+from controllers.stack.rules.identity import with_inheritance
 from controllers.stack.rules.inputs import Inputs, RunRequest
 from controllers.stack.rules.kinds import DESTROY, PREVIEW, UP, RunKind
 from controllers.stack.rules.observation import Observation
@@ -20,11 +26,11 @@ from controllers.stack.sources.source import NotListed, Source, Unresolved
 from controllers.stack.workspace.pod_spec import InvalidSpec
 
 _RECHECK_SECONDS = 5
-_WAIT_FOR_LIST = Decision(recheck=0.2, pod_need=PodNeed.UNCHANGED)
 
 
 def decide(seen: Observation) -> Decision:
-    seen = _with_inheritance(seen)
+    if (stack := with_inheritance(seen.stack)) is not seen.stack:
+        seen = seen._replace(stack=stack)
     decision = _next_step(seen)
     if decision.pod_need is PodNeed.NONE and not seen.stack.status.current_update:
         decision = workspace.with_idle_pod(seen, decision)
@@ -97,7 +103,7 @@ def _rest(seen: Observation, spec: StackSpec) -> Decision:
 
 def _wait_for_source(source: Unresolved | NotListed) -> Decision:
     if isinstance(source, NotListed):
-        return _WAIT_FOR_LIST
+        return WAIT_FOR_LIST
     return Decision(Progress(source.reason, source.message), recheck=source.recheck)
 
 
@@ -110,14 +116,4 @@ def _wait_for_pod_list(seen: Observation) -> Decision | None:
         return None
     if installation.pod_list_problem:
         return stall(Reason.WORKSPACE_FAILED, installation.pod_list_problem, _RECHECK_SECONDS)
-    return _WAIT_FOR_LIST
-
-
-def _with_inheritance(seen: Observation) -> Observation:
-    """Mark a Stack that another operator ran. Its status has a run, but no history or identity."""
-    status = seen.stack.status
-    if status.history is not None or status.identity or status.inherited:
-        return seen
-    if not (status.last_update or status.current_update):
-        return seen
-    return seen._replace(stack=replace(seen.stack, status=replace(status, inherited=True)))
+    return WAIT_FOR_LIST

@@ -48,6 +48,10 @@ class Decision(NamedTuple):
     """How long the run took, if this decision records the end of one."""
 
 
+WAIT_FOR_LIST = Decision(recheck=0.2, pod_need=PodNeed.UNCHANGED)
+"""An informer is still listing. That says nothing about the Stack, so no status is written."""
+
+
 def in_progress(message: str) -> Progress:
     return Progress(Reason.STACK_PROCESSING, message)
 

@@ -7,7 +7,7 @@ from controllers.api.stack_spec import StackSpec
 from controllers.stack.record import Stack
 from controllers.stack.rules.actions import Notice, Release
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, wait
-from controllers.stack.rules.identity import as_claim
+from controllers.stack.rules.identity import as_claim, with_inheritance
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Crd, Observation
 from controllers.stack.rules.results import Answer
@@ -40,7 +40,7 @@ def release_or_wait(seen: Observation) -> Decision | None:
 
 def needs_crd_check(stack: Stack) -> bool:
     """Tell whether `release_or_wait` may need to know if the CRD is being deleted."""
-    return _destroy_is_asked_for(stack) and not stack.status.current_update
+    return not stack.status.current_update and _needs_destroy(with_inheritance(stack))
 
 
 def wait_for_collector(seen: Observation) -> Decision | None:

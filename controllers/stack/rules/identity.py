@@ -1,7 +1,10 @@
 """Which Pulumi stack a Stack manages. That may not change, and no two Stacks may share one."""
 
+from dataclasses import replace
+
 from controllers.api.reasons import Reason
 from controllers.api.stack import Identity
+from controllers.stack.record import Stack
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.results import Failure, ProjectLoaded
@@ -10,6 +13,15 @@ from controllers.stack.rules.results import Failure, ProjectLoaded
 def as_claim(identity: Identity | None) -> Identity | None:
     """A preview-only Stack does not own its Pulumi stack, so another Stack may deploy it."""
     return identity if identity and not identity.preview_only else None
+
+
+def with_inheritance(stack: Stack) -> Stack:
+    """Mark a Stack that another operator ran. Its status has a run, but no history or identity."""
+    status = stack.status
+    is_known = status.history is not None or status.identity or status.inherited
+    if is_known or not (status.last_update or status.current_update):
+        return stack
+    return replace(stack, status=replace(status, inherited=True))
 
 
 def found_in(loaded: ProjectLoaded, request: RunRequest, volume: str | None) -> Identity:

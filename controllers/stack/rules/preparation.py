@@ -23,7 +23,7 @@ from controllers.stack.rules.current_run import running
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, in_progress, stall
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.results import AgentBusy, Failure, ProjectLoaded, StackSelected
+from controllers.stack.rules.results import AgentBusy, Failure, ProjectLoaded, Result, StackSelected
 from controllers.stack.workspace.pod_spec import InvalidSpec, build_pod, claim_under
 from controllers.stack.workspace.pods import Pod
 from kube.objects import Json
@@ -42,18 +42,13 @@ def follow(seen: Observation) -> Decision | None:
     Only an edit or a deletion of the Stack cancels a step. A new revision does not, because a slow
     install would never finish if revisions came faster than it takes.
     """
-    if seen.task is None or not isinstance(step := seen.task.action, Preparation):
+    step, result = _last_step(seen)
+    if step is None or step.request.inputs.generation != seen.stack.generation:
         return None
-    if step.request.inputs.generation != seen.stack.generation:
-        return None
-    result, last = seen.task.result, seen.stack.status.last_update
     if result is None:
         claim = identity.as_claim(step.identity) if isinstance(step, SelectStack) else None
         return Decision(action=KeepWaiting(), pod_need=PodNeed.IN_USE, claim=claim)
-    # The failure is recorded already if the reply to that write was lost.
-    if isinstance(result, Failure) and not (last and last.name == step.request.name):
-        return _fail(seen, step, result)
-    return None
+    return _fail(seen, step, result) if isinstance(result, Failure) else None
 
 
 def advance(seen: Observation, request: RunRequest) -> Decision:
@@ -73,14 +68,24 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     return Decision(progress, action=action, pod_need=PodNeed.IN_USE)
 
 
+def _last_step(seen: Observation) -> tuple[Preparation | None, Result | None]:
+    task, last = seen.task, seen.stack.status.last_update
+    if task is None or not isinstance(task.action, Preparation):
+        return None, None
+    # The step's attempt has ended, but the reply to the write that recorded the end was lost.
+    if last and last.name == task.action.request.name:
+        return None, None
+    return task.action, task.result
+
+
 def _after_step(seen: Observation, request: RunRequest, manifest: Json) -> Decision | None:
     """Go on from the last step, if it was for this request and its pod is still in service."""
-    task, pod = seen.task, seen.pod
-    if task is None or not isinstance(step := task.action, Preparation) or step.request != request:
+    (step, result), pod = _last_step(seen), seen.pod
+    if step is None or step.request != request:
         return None
     if pod is None or pod.agent != step.agent or pod.deleting or pod.ending:
         return None
-    match step, task.result:
+    match step, result:
         case LoadProject(), ProjectLoaded() as loaded:
             return _select_stack(seen, step, loaded, manifest)
         case SelectStack() as selection, StackSelected() as selected:
@@ -122,6 +127,9 @@ def _select_stack(
 def _start(seen: Observation, step: SelectStack, selected: StackSelected) -> Decision:
     """The run and its identity are written first, so that any later leader can find the run."""
     request, status = step.request, seen.stack.status
+    # Another Stack may have taken the claim during a pass in which this one could not go on.
+    if failure := identity.check(seen, step.identity):
+        return _fail(seen, step, failure)
     if selected.resource_count > 1:  # The stack itself counts as one resource.
         return _fail(seen, step, _EMPTY_PROGRAM)
     run = request.as_update(step.agent.pod_uid, seen.now)

@@ -7,12 +7,12 @@ from controllers.api.stack import LastUpdate
 from controllers.api.stack_spec import Prerequisite, StackSpec
 from controllers.stack.record import FINALIZER, Stack
 from controllers.stack.rules.actions import AskToRun
-from controllers.stack.rules.decision import Decision, Progress, ask_for, stall, wait
+from controllers.stack.rules.decision import WAIT_FOR_LIST, Decision, Progress, ask_for, stall, wait
 from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.results import Answer
-from controllers.stack.sources.source import Source
+from controllers.stack.sources.source import NotListed, Source
 from kube.conditions import READY
 from kube.durations import seconds
 from kube.objects import ObjectKey, epoch_of
@@ -53,6 +53,8 @@ def _wait_for(seen: Observation, spec: StackSpec, prerequisite: Prerequisite) ->
     other = seen.neighbours.stacks.get(ObjectKey(seen.stack.key.namespace, name))
     if other is None or other.deleted_at:
         return _unmet(name, "is being deleted" if other else "does not exist")
+    if isinstance(seen.neighbours.prerequisite_sources[other.key], NotListed):
+        return WAIT_FOR_LIST
     last = other.status.last_update
     if last is None or not _is_up_to_date(seen, other, last):
         return _unmet(name, "is not ready")

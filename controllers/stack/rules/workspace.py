@@ -7,7 +7,7 @@ from controllers.stack.rules.attempts import record_end
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, wait
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.results import Answer, Failure
+from controllers.stack.rules.results import Answer, Denied, Failure
 from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
 from controllers.stack.workspace.pods import Pod
 from kube.objects import Json, epoch_of
@@ -58,9 +58,10 @@ def with_idle_pod(seen: Observation, decision: Decision) -> Decision:
     must_give_way = capacity.is_short and not (is_retained and capacity.unretained_pod_is_idle)
     if is_done_with or must_give_way or (left <= 0 and not is_retained):
         delete = DeletePod(pod.uid, pod)
-        if seen.result_of(delete) is None:
+        # After any refusal, wait. Two refused actions would otherwise take turns without a pause.
+        was_refused = seen.task is not None and isinstance(seen.task.result, Denied)
+        if not was_refused and seen.result_of(delete) is None:
             return decision._replace(action=delete)
-        # The deletion was refused, or the cache does not show it yet.
         return decision._replace(recheck=_sooner(decision.recheck, _DELETE_RETRY_SECONDS))
     if is_retained:
         return decision._replace(pod_need=PodNeed.IDLE_RETAINED)

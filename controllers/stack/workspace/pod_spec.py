@@ -54,8 +54,9 @@ class InvalidSpec:
 
 def pod_key(stack: Stack) -> ObjectKey:
     """A Stack's pods all have one name, so the API server itself refuses a second pod."""
-    stem = stack.key.name.replace(".", "-")[:40].rstrip("-")
-    return stack.key._replace(name=f"{stem}-workspace-{_hash(stack.uid.encode())}")
+    namespace, name = stack.key
+    stem = name.replace(".", "-")[:40].rstrip("-")
+    return ObjectKey(namespace, f"{stem}-workspace-{_hash(stack.uid.encode())}")
 
 
 def value_path(kind: str, name: str, key: str = "") -> str:

@@ -48,7 +48,8 @@ class Slots:
         if need in (PodNeed.IDLE, PodNeed.IDLE_RETAINED):
             self._idle[key] = need
         if before != (key in self._queue, self._idle.get(key)):
-            self.wake_queue()
+            # Waking the Stack itself would skip its backoff if its pass goes on to fail.
+            self.wake_queue(other_than=key)
 
     def forget(self, key: ObjectKey) -> None:
         self.note_need(key, PodNeed.NONE)
@@ -75,11 +76,12 @@ class Slots:
             self._deleting.remove(key)
         self.wake_queue()
 
-    def wake_queue(self) -> None:
+    def wake_queue(self, other_than: ObjectKey | None = None) -> None:
         """Wake the Stacks whose turn has come, and those whose idle pod may have to give way."""
         if self._queue:
             for key in (*self._next_in(self._queue), *(self._idle if self._is_short() else ())):
-                self._wake(key)
+                if key != other_than:
+                    self._wake(key)
 
     def _holders(self) -> list[ObjectKey]:
         holders = [pod.stack for pod in self._pods]

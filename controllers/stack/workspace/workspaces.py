@@ -39,7 +39,11 @@ class Workspaces:
         with self._slots.creating(stack.key):
             try:
                 created = await self._client.create(PODS, manifest | {"spec": spec})
-            except (Conflict, NotLeader, Unavailable):
+            except Unavailable:
+                # The pod may exist all the same. Find out before its slot goes to another Stack.
+                await self.refresh_pod_of(stack)
+                raise
+            except (Conflict, NotLeader):
                 raise
             except KubeError as error:
                 if "is being terminated" in str(error):

@@ -1,15 +1,19 @@
 """What the manager sends to the agent, and what it makes of the answers."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
 from agent.proto.automation_pb2 import OutputValue
+from controllers.stack.act import Actor
+from controllers.stack.memory import Memory
 from controllers.stack.rules import actions
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.results import Answer
 from controllers.stack.run import calls, outputs, requests
 from controllers.stack.workspace.connections import Connections
+from controllers.stack.workspace.slots import Slots
 from kube.certificates import self_signed
 from tests.support.observations import deployed, loaded, observe, selected, stack
 
@@ -80,3 +84,16 @@ async def test_a_pod_deleted_before_a_question_about_its_run_gives_no_reply(clos
     connections, seen = closed_connection
     question = actions.GetRun(seen.pod.agent, "up-1")
     assert await calls.ask_about_run(connections, question) is Answer.NO_REPLY
+
+
+async def test_a_slow_call_that_grpc_cancels_is_not_waited_for_any_longer():
+    async def agent_at(_):
+        raise asyncio.CancelledError
+
+    seen, woken = loaded(observe(stack())), asyncio.Queue()
+    memory = Memory(Slots(1, [], woken.put_nowait))
+    workspaces = SimpleNamespace(connections=SimpleNamespace(agent_at=agent_at))
+    actor = Actor(None, None, workspaces, None, None, memory, woken.put_nowait)
+    await actor.act(seen.stack, decide(seen).action)
+    assert await asyncio.wait_for(woken.get(), 10) == seen.stack.key
+    assert memory.task_of(seen.stack) is None

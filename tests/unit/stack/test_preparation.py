@@ -12,6 +12,7 @@ from controllers.stack.rules.observation import Installation
 from controllers.stack.rules.results import AgentBusy, Denied, Failure
 from tests.support.observations import (
     IDENTITY,
+    NOW,
     SOURCE,
     after,
     deployed,
@@ -115,10 +116,17 @@ def test_a_busy_agent_is_asked_again_after_a_pause():
     assert (shown(decision)[2], decision.action.delay) == ("it is busy", 1)
 
 
-def test_a_failed_load_is_recorded_once_even_if_the_reply_to_that_write_is_lost():
-    seen = after(loading(observe(stack())), Failure(Reason.UPDATE_FAILED, "no such file"))
-    again = after(seen)._replace(task=seen.task)
-    assert [past.state for past in decide(again).status.history] == ["failed"]
+@pytest.mark.parametrize(
+    "seen",
+    [
+        after(loading(observe(stack())), Failure(Reason.UPDATE_FAILED, "no such file")),
+        loaded(observe(stack(), owner())),
+    ],
+    ids=["a failed load", "a conflict"],
+)
+def test_a_failure_is_recorded_once_even_if_the_reply_to_that_write_is_lost(seen):
+    again = after(seen)._replace(task=seen.task, now=NOW + 60)
+    assert isinstance(decide(again).action, actions.DeletePod)  # A retry starts on a fresh pod.
 
 
 def test_a_backend_that_would_go_with_the_pod_stalls():
@@ -202,3 +210,8 @@ def test_resources_are_counted_only_if_an_empty_program_could_delete_some(seen, 
 
 def test_a_stack_stops_counting_as_empty_before_an_update_that_may_create_resources():
     assert decide(selected(edited(deployed() | {"empty": True}))).status.empty is None
+
+
+def test_a_claim_that_another_stack_took_after_the_selection_stops_the_run():
+    seen = selected(observe(stack()))._replace(neighbours=observe(stack(), owner()).neighbours)
+    assert (shown(decide(seen))[1], decide(seen).action) == ("IdentityConflict", None)

@@ -5,6 +5,7 @@ import pytest
 from controllers.stack.rules import actions
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.results import Answer
+from controllers.stack.sources.source import NotListed
 from tests.support.observations import NOW, SOURCE, after, deployed, observe, shown, stack
 
 NEEDS_BASE = [{"name": "base"}]
@@ -96,3 +97,10 @@ def test_a_destroy_does_not_wait_for_its_own_prerequisites():
 def test_stacks_in_a_cycle_do_not_wait_for_each_other_to_be_destroyed():
     base = deleted("base", prerequisites=[{"name": "top"}])
     assert goes_ahead(observe(base, deleted("top", prerequisites=NEEDS_BASE)))
+
+
+def test_a_stack_looks_again_while_its_prerequisites_source_is_being_listed():
+    base = stack("base", deployed())
+    seen = observe(stack(prerequisites=NEEDS_BASE), base)
+    seen.neighbours.prerequisite_sources[base.key] = NotListed()
+    assert (decide(seen).status, decide(seen).recheck) == (None, 0.2)

@@ -43,3 +43,9 @@ def test_no_idle_pod_gives_way_for_a_slot_that_is_already_being_freed():
     slots = Slots(2, [pod_of(HOLDER), pod_of(ObjectKey("ns", "other"), True)], lambda key: None)
     slots.note_need(WAITER, PodNeed.QUEUED)
     assert not slots.capacity_for(HOLDER).is_short
+
+
+def test_a_stack_that_joins_the_queue_does_not_wake_itself():
+    slots = Slots(1, [], (woken := []).append)
+    slots.note_need(WAITER, PodNeed.QUEUED)
+    assert (woken, slots.has_turn(WAITER)) == ([], True)

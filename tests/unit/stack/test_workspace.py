@@ -9,7 +9,7 @@ from controllers.stack.rules import actions
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.decision import PodNeed
 from controllers.stack.rules.observation import Capacity
-from controllers.stack.rules.results import Answer, Failure
+from controllers.stack.rules.results import Answer, Denied, Failure
 from kube.objects import timestamp
 from tests.support.observations import NOW, SOURCE, after, deployed, observe, pod_for, shown, stack
 
@@ -130,3 +130,9 @@ def test_an_idle_pod_is_kept(seen, need, recheck):
 )
 def test_an_idle_pod_is_deleted(seen):
     assert decide(seen).action == actions.DeletePod(POD.uid, POD)
+
+
+def test_two_refused_actions_do_not_take_turns():
+    seen = after(with_pod(deleted=True, now=NOW + 300), Denied("no delete"))
+    decision = decide(seen)
+    assert (shown(decision)[1], decision.action, decision.recheck) == ("PermissionDenied", None, 30)
