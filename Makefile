@@ -28,7 +28,7 @@ PULUMI_MODULE := github.com/pulumi/pulumi
 conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi
 	$(PYTEST) tests/conformance
 	$(PYTEST) --pulumi=$(BUILT)/pulumi --install=cluster \
-		tests/integration/agent $(wildcard $(addprefix tests/integration/test_,daily_work.py stack_*.py))
+		tests/integration/agent $(wildcard $(addprefix tests/integration/test_,cluster_commands.py stack_*.py))
 
 $(BUILT)/drivers: $(wildcard tests/conformance/drivers/*)
 	$(GO) -C tests/conformance/drivers build $(QUICKLY) -ldflags='-s -w' -o $@ .
