@@ -72,8 +72,8 @@ def downloads(cluster, peer):
         )
         folder, nginx = _nginx(cluster, cleanup)
 
-        def rate(url, connections=32, seconds=3):
-            measured, spent = rate_of(url, connections, seconds), None
+        def rate(*arguments, **options):
+            measured, spent = rate_of(*arguments, **options), None
             while spent != (spent := cpu_seconds_of(theirs)):  # It finishes abandoned requests.
                 time.sleep(0.2)
             return measured
