@@ -42,7 +42,7 @@ $(BUILT)/pulumi: $(wildcard tests/conformance/pulumi/*)
 # make interop SOURCE_CONTROLLER=BINARY FLUX_CRDS=DIR [PEER_CRDS=DIR]
 interop: $(VENV)/.dev
 	$(BIN)/pytest --source-controller='$(SOURCE_CONTROLLER)' --flux-crds='$(FLUX_CRDS)' tests/interop \
-		$(if $(PEER_CRDS),--peer-crds='$(PEER_CRDS)' tests/integration/test_install.py -k 'interop or switch')
+		$(if $(PEER_CRDS),--peer-crds='$(PEER_CRDS)' tests/integration/test_switch.py)
 
 soak: $(VENV)/.dev
 	$(BIN)/python -m tests.soak $(SOAK)

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Sequence
 from types import FrameType
 
 import click
@@ -57,8 +58,13 @@ def completion(shell: str) -> None:
 def main() -> None:
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, _unwind)
+    run_command()
+
+
+def run_command(arguments: Sequence[str] | None = None) -> None:
+    """Run flumi with these arguments, or the process's. Print an expected error as one line."""
     try:
-        sys.exit(flumi.main(prog_name="flumi", standalone_mode=False))
+        sys.exit(flumi.main(arguments, prog_name="flumi", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as request:
         click.echo(request.format_message())
     except click.UsageError as error:

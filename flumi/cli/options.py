@@ -34,7 +34,7 @@ class Parsed(click.ParamType):  # type: ignore[type-arg]
 
 def _namespace(text: str) -> str:
     if text and not is_namespace(text):
-        raise ValueError(f"{text!r} is not a namespace's name")
+        raise ValueError(f"{text!r} is not a valid namespace name")
     return text
 
 

@@ -1,23 +1,55 @@
+"""The manager's behaviour when the API server, a watch, a credential or a permission fails."""
+
 import asyncio
 import json
 import signal
-from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+from structlog.testing import capture_logs
+
+import kube.client
+from fileserver.programs import PROGRAMS, Program
 from flumi.resources import bundled
+from flumi.sandbox.sandbox import Sandbox
 from kube import connection
 from kube.client import connect
-from tests.support.cluster import PROGRAM_RULES
+from kube.informer import Informer
+from tests.support.cluster import PROGRAM_RULES, Cluster
 from tests.support.manager import Manager, request
 from tests.support.projects import Gate
+from tests.support.servers import http_server
 from tests.support.waiting import eventually
 
 
-def test_all_is_served_while_the_api_server_is_down_and_caught_up_after(own_cluster, cleanup):
-    manager = Manager(own_cluster.sandbox, cleanup)
-    here, there = own_cluster.namespace(), own_cluster.namespace()
-    (edited, before), (deleted, doomed) = here.publish(), there.publish()
+@pytest.fixture(scope="module")
+def breakable(tools):
+    """A cluster that a test may break. The test repairs it, and deletes its Programs."""
+    with Sandbox(tools, manager=False) as sandbox:
+        yield Cluster(sandbox)
 
-    own_cluster.sandbox.processes["kube-apiserver"].kill()
+
+def test_a_crd_installed_late_is_waited_for(breakable, cleanup):
+    breakable.kubectl("delete", "-f", bundled("manifests/crds/programs.pulumi.com.yaml"))
+    manager = Manager(breakable.sandbox, cleanup)
+    eventually(lambda: manager.logged("does not serve programs.pulumi.com; install its CRD"))
+    assert "install its CRD" in request(f"{manager.probes}/readyz").text
+    assert (manager.probe("/readyz"), manager.probe("/healthz")) == (503, 200)
+    assert manager.get("programs/default/a/1").status == 503
+    breakable.kubectl("apply", "-f", bundled("manifests/crds/programs.pulumi.com.yaml"))
+    manager.ready()
+    namespace = breakable.namespace()
+    name, artifact = namespace.publish()
+    cleanup.callback(namespace.delete, name)
+    assert request(artifact["url"]).status == 200
+
+
+def test_all_is_served_while_the_api_server_is_down_and_caught_up_after(breakable, cleanup):
+    manager = Manager(breakable.sandbox, cleanup)
+    here, there = breakable.namespace(), breakable.namespace()
+    (edited, before), (deleted, doomed) = here.publish(), there.publish()
+    cleanup.callback(here.delete, edited)
+
+    breakable.sandbox.processes["kube-apiserver"].kill()
     eventually(lambda: manager.logged("cannot follow changes"))
     for artifact in (before, doomed):
         assert request(artifact["url"]).digest == artifact["digest"]
@@ -26,7 +58,7 @@ def test_all_is_served_while_the_api_server_is_down_and_caught_up_after(own_clus
     assert (manager.probe("/readyz"), manager.probe("/healthz")) == (200, 200)
 
     manager.signal(signal.SIGSTOP)  # So that it misses the changes.
-    own_cluster.plane.start_api_server()
+    breakable.plane.start_api_server()
     here.edit(edited, "2")
     there.delete(deleted)
     manager.signal(signal.SIGCONT)
@@ -34,18 +66,6 @@ def test_all_is_served_while_the_api_server_is_down_and_caught_up_after(own_clus
     assert request(after["url"]).digest == after["digest"] != before["digest"]
     assert request(doomed["url"]).status == 404
     assert manager.metric("programs_active") == 1
-
-
-def test_a_crd_installed_late_is_waited_for(own_cluster, cleanup):
-    own_cluster.kubectl("delete", "-f", bundled("manifests/crds"))
-    manager = Manager(own_cluster.sandbox, cleanup)
-    eventually(lambda: manager.logged("does not serve programs.pulumi.com; install its CRD"))
-    assert "install its CRD" in request(f"{manager.probes}/readyz").text
-    assert (manager.probe("/readyz"), manager.probe("/healthz")) == (503, 200)
-    assert manager.get("programs/default/a/1").status == 503
-    own_cluster.kubectl("apply", "-f", bundled("manifests/crds"))
-    manager.ready()
-    assert request(own_cluster.namespace().publish()[1]["url"]).status == 200
 
 
 def test_an_expired_watch_is_followed_by_a_new_list(namespace, start_manager, link):
@@ -62,13 +82,40 @@ def test_an_expired_watch_is_followed_by_a_new_list(namespace, start_manager, li
     namespace.publish()
 
 
-def test_a_watch_that_goes_silent_is_replaced(namespace, start_manager, link):
-    manager = start_manager("--watch-timeout=2s", kubeconfig=link.kubeconfig)
-    name, _ = namespace.publish()
-    link.watch_epoch += 1
-    namespace.edit(name, "2")
-    assert namespace.artifact(name)["revision"].startswith("2@")
-    assert eventually(lambda: manager.logged("no answer in time"))
+async def test_a_watch_that_goes_silent_is_replaced(namespace, link, monkeypatch):
+    monkeypatch.setattr(kube.client, "_WATCH_GRACE_SECONDS", 0.5)
+    name = namespace.create(program={})
+    async with connect(str(link.kubeconfig)) as client:
+        programs = Informer(
+            client, PROGRAMS, Program.from_object, namespace=namespace.name, watch_seconds=1
+        )
+
+        def go_silent_and_edit():
+            eventually(lambda: link.count("GET", "watch=true"))
+            link.watch_epoch += 1
+            namespace.edit(name, "2")
+            eventually(lambda: programs.records[namespace.name, name].generation == 2)
+            return eventually(lambda: "no answer in time" in str(logs))
+
+        with capture_logs() as logs:
+            watching = asyncio.create_task(programs.run())
+            try:
+                assert await asyncio.to_thread(go_silent_and_edit)
+            finally:
+                watching.cancel()
+                await asyncio.wait([watching])
+
+
+async def test_a_list_of_several_pages_is_read_whole(cluster, namespace, monkeypatch):
+    monkeypatch.setattr(kube.client, "_PAGE_SIZE", 2)
+    names = {namespace.create(program={}) for _ in range(5)}
+    async with connect(str(cluster.plane.kubeconfig)) as client:
+        programs = Informer(client, PROGRAMS, Program.from_object, namespace=namespace.name)
+        watching = asyncio.create_task(programs.run())
+        await programs.synced.wait()
+        watching.cancel()
+        await asyncio.wait([watching])
+    assert {key.name for key in programs.records} == names
 
 
 def test_a_quiet_watch_is_renewed_without_listing_or_polling(namespace, start_manager, link):
@@ -83,16 +130,27 @@ def test_a_quiet_watch_is_renewed_without_listing_or_polling(namespace, start_ma
     assert not manager.logged("cannot follow")
 
 
-def test_a_rotated_token_is_picked_up(namespace, start_manager, write_kubeconfig, tmp_path):
-    old, new = namespace.account(PROGRAM_RULES), namespace.account(PROGRAM_RULES)
-    token_file, old_token = tmp_path / "token", namespace.token(old)
+def test_a_rotated_token_is_picked_up(
+    namespace, start_manager, write_kubeconfig, link, cleanup, tmp_path
+):
+    old_token, new_token = (namespace.token(namespace.account(PROGRAM_RULES)) for _ in range(2))
+    revoked = set()
+
+    def forward(handler):
+        # The API server would accept a deleted account's token for ten more seconds.
+        if handler.headers["Authorization"].removeprefix("Bearer ") in revoked:
+            handler.headers.replace_header("Authorization", "Bearer revoked")
+        link.forward(handler)
+
+    token_file = tmp_path / "token"
     token_file.write_text(old_token + "\n")
-    manager = start_manager("--leader-elect", kubeconfig=write_kubeconfig({"tokenFile": "token"}))
+    server = cleanup.enter_context(http_server(forward))
+    kubeconfig = write_kubeconfig({"tokenFile": "token"}, server)
+    manager = start_manager("--leader-elect", kubeconfig=kubeconfig)
     name, _ = namespace.publish()
 
-    token_file.write_text(namespace.token(new) + "\n")
-    namespace.cluster.call("DELETE", f"{namespace.core}/serviceaccounts/{old}")
-    eventually(lambda: namespace.cluster.send("GET", namespace.programs, token=old_token)[0] == 401)
+    token_file.write_text(new_token + "\n")
+    revoked.add(old_token)
     namespace.edit(name, "2")
     assert namespace.artifact(name)["revision"].startswith("2@")
     assert manager.metric("rest_client_requests_total", code="401") >= 1
@@ -118,16 +176,15 @@ def test_a_missing_rbac_rule_is_named_and_waited_for(namespace, start_manager, w
 
 
 def test_a_restart_writes_nothing_unless_the_address_changed(namespace, start_manager):
-    with ThreadPoolExecutor(4) as threads:  # More than one page of a list.
-        names = list(threads.map(lambda _: namespace.create(program={}), range(260)))
-    names.append(namespace.create())
+    names = [namespace.create(program={}) for _ in range(5)]
+    names.append(namespace.create())  # This one stalls.
 
     def listed():
         return namespace.cluster.call("GET", namespace.programs)["items"]
 
     def run_until_settled(address):
         manager = start_manager(f"--program-fs-adv-addr={address}").ready()
-        eventually(lambda: str(listed()).count(f"//{address}/") == 260)
+        eventually(lambda: str(listed()).count(f"//{address}/") == 5)
         passes = "controller_runtime_reconcile_total"
         eventually(lambda: manager.metric(passes, result="success") >= len(names))
         writes = manager.metric("rest_client_requests_total", method="PATCH")

@@ -1,10 +1,13 @@
+"""The file server's routes, headers and errors, on a real manager."""
+
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
 from tests.support.commands import run
-from tests.support.manager import request
+from tests.support.manager import Manager, request
 from tests.support.tarballs import files_in
 from tests.support.waiting import eventually
 
@@ -62,14 +65,22 @@ def test_a_range_gets_that_part(manager, published, header, part):
     assert answer.headers["Content-Range"] == f"bytes {start}-{stop - 1}/{len(tarball)}"
 
 
-def test_other_ranges_are_refused_or_ignored_as_http_says(manager, published):
+def test_a_range_outside_the_file_is_refused(manager, published):
     _, artifact, tarball = published
     for header in (f"bytes={len(tarball)}-", "bytes=-0"):
         answer = manager.get(artifact["path"], Range=header)
         assert "outside" in one_line(answer, 416)
         assert answer.headers["Content-Range"] == f"bytes */{len(tarball)}"
-    for header in ("bytes=5-1", "bytes=0-1,4-5", "lines=1-2", "bytes=-"):
-        assert manager.get(artifact["path"], Range=header).body == tarball
+
+
+@pytest.mark.parametrize("header", ["bytes=5-1", "bytes=0-1,4-5", "lines=1-2", "bytes=-"])
+def test_a_malformed_or_multiple_range_is_ignored(manager, published, header):
+    _, artifact, tarball = published
+    assert manager.get(artifact["path"], Range=header).body == tarball
+
+
+def test_a_range_of_another_version_is_ignored(manager, published):
+    _, artifact, tarball = published
     assert manager.get(artifact["path"], Range="bytes=0-1", If_Range='"other"').body == tarball
 
 
@@ -94,7 +105,10 @@ def test_errors_tell_the_cases_apart(served, manager, published):
         "programs/elsewhere/a/1": f"Programs of {served.name} only",
     }.items():
         assert words in one_line(manager.get(path), 404)
-    refused = manager.get(f"{base}/1", "DELETE")
+
+
+def test_only_get_and_head_are_allowed(manager, published):
+    refused = manager.get(f"{published[0]}/1", "DELETE")
     assert (refused.status, refused.headers["Allow"]) == (405, "GET, HEAD")
 
 
@@ -130,14 +144,28 @@ def test_a_url_never_answers_with_other_bytes_while_the_program_is_edited(served
     assert len(seen) > 3
 
 
-def test_private_artifacts_need_the_digest_and_reveal_nothing(namespace, start_manager):
-    manager = start_manager("--private-artifacts")
-    name, artifact = namespace.publish()
+@pytest.fixture(scope="module")
+def private(cluster):
+    """A manager with --private-artifacts, its namespace, and a Program's name and artifact."""
+    namespace = cluster.namespace()
+    with ExitStack() as cleanup:
+        flags = (f"--namespace={namespace.name}", "--private-artifacts")
+        manager = Manager(cluster.sandbox, cleanup, *flags)
+        yield manager, namespace, *namespace.publish()
+        assert not manager.logged("Traceback")
+
+
+def test_a_private_artifact_is_served_by_its_digest(private):
+    *_, artifact = private
+    answer = request(artifact["url"])
+    assert answer.digest == artifact["digest"]
+    assert answer.headers["Cache-Control"].startswith("private,")
+
+
+def test_in_private_mode_all_refusals_look_the_same(private):
+    manager, namespace, name, _ = private
     stalled = namespace.create()
     namespace.settled(stalled)
-    answer = request(artifact["url"])
-    assert (answer.digest, answer.headers["Cache-Control"][:8]) == (artifact["digest"], "private,")
-
     refusals = set()
     for program in (name, stalled, "absent", "Invalid"):
         for route in ("1", "1.tar.gz", "latest.tar.gz", "Pulumi.yaml", NO_DIGEST, "x"):
@@ -145,6 +173,11 @@ def test_private_artifacts_need_the_digest_and_reveal_nothing(namespace, start_m
             del refusal.headers["Date"]
             refusals.add((refusal.status, refusal.body, str(refusal.headers)))
     assert [refusal[:2] for refusal in refusals] == [(404, b"not found\n")]
+
+
+def test_a_private_digest_is_in_no_event_and_no_log(private):
+    manager, namespace, name, artifact = private
+    request(artifact["url"])
     digest = artifact["digest"].removeprefix("sha256:")
     assert digest not in str(eventually(lambda: namespace.events(name, "NewArtifact")))
     assert not manager.logged(digest)

@@ -1,7 +1,6 @@
-import os
-import socket
+"""The flags, variables, metrics and start-up errors of `flumi manager`."""
 
-import pytest
+import socket
 
 from flumi.sandbox.ports import reserve_port
 from tests.support.commands import failure, run
@@ -9,10 +8,6 @@ from tests.support.manager import request
 from tests.support.waiting import eventually
 
 LOOPBACK = ("--program-fs-addr=127.0.0.1:0", "--health-probe-bind-address=0")
-WITH_USER = (
-    "current-context: a\ncontexts: [{name: a, context: {user: u, cluster: c}}]\n"
-    "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\nusers: [{name: u, user: "
-)
 
 
 def test_metrics_count_what_happens_under_bounded_labels(namespace, start_manager):
@@ -92,27 +87,10 @@ def test_a_kubeconfig_saved_on_windows_works_and_leaves_no_copy(
     assert list(tmp_path.iterdir()) == [kubeconfig]
 
 
-@pytest.mark.parametrize(
-    ("content", "problem"),
-    [
-        (None, "does not exist"),
-        ("users:\n- token: hunter2: [\n", "invalid YAML at line 2"),
-        ("", "no current-context"),
-        (WITH_USER + "{token: hunter2, as: nobody}}]", "asks to impersonate"),
-        (WITH_USER + "{exec: {apiVersion: v1, command: 'false'}}}]", "plugin false of"),
-        ("current-context: a\ncontexts: [{name: b}]", "no context 'a'; its contexts: b"),
-        (
-            "current-context: a\ncontexts: [{name: a, context: {user: u, cluster: c}}]\n"
-            "users: [{name: u, token: hunter2}]",
-            "is malformed",
-        ),
-    ],
-)
-def test_a_bad_kubeconfig_is_named_but_never_quoted(content, problem, tmp_path):
-    if content is not None:
-        (tmp_path / "config").write_text(content)
+def test_a_bad_kubeconfig_ends_the_manager_with_one_line(tmp_path):
+    (tmp_path / "config").write_text("users:\n- token: hunter2: [\n")
     error = failure("manager", *LOOPBACK, "--kubeconfig", tmp_path / "config")
-    assert problem in error
+    assert "invalid YAML at line 2" in error
     assert "hunter2" not in error
 
 
@@ -122,16 +100,3 @@ def test_a_port_in_use_is_named(write_kubeconfig):
         flags = (*LOOPBACK, f"--program-fs-addr={address}", f"--kubeconfig={write_kubeconfig()}")
         error = failure("manager", *flags)
     assert error == f"error: cannot listen on {address} for artifacts: Address already in use"
-
-
-@pytest.mark.parametrize(
-    ("flag", "env", "problem"),
-    [
-        ("--program-fs-adv-addr=a b", {}, "--program-fs-adv-addr"),
-        ("--namespace=Not/One", {}, "not a namespace"),
-        ("--leader-election-renew-deadline=1h", {}, "must exceed the renew deadline"),
-        ("--leader-elect", {"KUBE_API_TIMEOUT": "soon"}, "KUBE_API_TIMEOUT: 'soon' is not"),
-    ],
-)
-def test_a_bad_setting_is_named(flag, env, problem):
-    assert problem in failure("manager", *LOOPBACK, flag, env=os.environ | env)

@@ -7,8 +7,9 @@ import random
 import pytest
 import yaml
 
+from tests.in_process import invoke
 from tests.support.cluster import condition, unique
-from tests.support.commands import ROOT, flumi
+from tests.support.commands import ROOT
 from tests.support.manager import request
 from tests.support.tarballs import digest_of, files_in
 from tests.support.waiting import eventually
@@ -65,7 +66,7 @@ def test_render_gives_the_digest_that_is_advertised(served):
         served.kubectl(
             "apply", "--server-side" if "nothing" in text else "-o=name", "-f", "-", input=text
         )
-        header = flumi("render", "-", input=text).stdout.splitlines()[0]
+        header = invoke("render", "-", input=text).stdout.splitlines()[0]
         assert header == f"# Program default/{name} {served.artifact(name)['digest']}"
 
 
@@ -136,9 +137,12 @@ def test_a_mistake_stalls_until_it_is_mended(served, manager, body, reason, word
     assert request(served.artifact(name)["url"]).status == 200
 
 
-def test_an_entry_without_a_value_is_not_dropped(served):
+def test_a_resource_without_a_value_stalls(served):
     name = served.create(program={"resources": {"web": None}})
     assert "web has no value" in condition(served.settled(name), "Stalled")["message"]
+
+
+def test_a_variable_without_a_value_is_kept(served):
     _, artifact = served.publish({"variables": {"a": None}})
     assert project_at(artifact)["variables"] == {"a": None}
 

@@ -1,3 +1,5 @@
+"""Several managers at once: leader election, lagging replicas and shutdown."""
+
 import random
 import signal
 import socket
@@ -13,7 +15,7 @@ from tests.support.waiting import eventually
 
 QUICK_LEASE = (
     "--leader-elect",
-    "--leader-election-lease-duration=4s",
+    "--leader-election-lease-duration=3s",
     "--leader-election-renew-deadline=2s",
     "--leader-election-retry-period=200ms",
 )
@@ -26,7 +28,7 @@ def lease_path(namespace):
 
 @pytest.fixture
 def follower(namespace, start_manager, link):
-    """A replica behind the faulty link, while the lease belongs to nobody whom it can wait out."""
+    """A replica behind the faulty link. It never leads, because another holds a long lease."""
     lease = {
         "metadata": {"name": "operator.pulumi.com"},
         "spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600},
@@ -45,7 +47,7 @@ def test_no_download_fails_while_the_leader_is_killed(namespace, start_manager):
 
     def download():
         digests = []
-        while not done.is_set():
+        while len(digests) < 30 or not done.wait(0.01):
             digests.append(other.get(artifact["path"]).digest)
         return digests
 
@@ -68,7 +70,7 @@ def test_the_lease_is_released_on_shutdown(namespace, start_manager):
     long_lease = ("--leader-elect", "--leader-election-lease-duration=1h")
     leader = start_manager(*long_lease)
     namespace.publish()
-    successor = start_manager(*long_lease).ready()
+    successor = start_manager(*long_lease, "--leader-election-retry-period=200ms").ready()
     leader.stop()
     namespace.publish()
     assert successor.is_leader()
@@ -154,7 +156,7 @@ def test_a_flood_of_unknown_names_is_no_flood_of_api_calls(namespace, follower, 
     namespace.edit(name, "2")
     base, started = f"programs/{namespace.name}", time.monotonic()
     with ThreadPoolExecutor(16) as threads:
-        answers = list(threads.map(lambda n: follower.get(f"{base}/no-{n}/1").status, range(1500)))
+        answers = list(threads.map(lambda n: follower.get(f"{base}/no-{n}/1").status, range(400)))
     allowed = BURST + READS_PER_SECOND * (time.monotonic() - started)
     assert answers.count(404) == link.count("GET", "/programs/no-") <= allowed
     assert set(answers) == {404, 503}

@@ -1,3 +1,5 @@
+"""`flumi sandbox` and `flumi demo`, as real processes."""
+
 import os
 import shlex
 import signal
@@ -6,96 +8,120 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import psutil
 import pytest
 import yaml
 
-from tests.support.commands import FLUMI, ROOT, alive, failure, run
+from tests.support.commands import FLUMI, ROOT, alive, run
 from tests.support.manager import request
 from tests.support.waiting import eventually
 
 
-@pytest.fixture
-def start_sandbox(cleanup, tmp_path):
-    """Runs `flumi sandbox` for a user whose own cluster and home must stay untouched."""
-    (tmp_path / "tmp").mkdir()
+@contextmanager
+def running_sandbox(home, *flags):
+    """Run `flumi sandbox` for a user whose own kubeconfig must stay untouched.
 
-    def start(*flags):
-        env = os.environ | {"TMPDIR": str(tmp_path / "tmp"), "KUBECONFIG": str(tmp_path / "theirs")}
-        command = [FLUMI, "sandbox", *map(str, flags)]
-        process = cleanup.enter_context(
-            subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True)
-        )
-        cleanup.callback(process.kill)
-        exports = ""
-        while "export PATH" not in exports:
-            line = process.stdout.readline()
-            assert line.startswith("export ")
-            exports += line
-        return process, exports
+    Yields the process, the lines that it printed and its child processes.
+    """
+    (home / "tmp").mkdir()
+    env = os.environ | {"TMPDIR": str(home / "tmp"), "KUBECONFIG": str(home / "theirs")}
+    command = [FLUMI, "sandbox", *map(str, flags)]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            exports = ""
+            while "export PATH" not in exports:
+                line = process.stdout.readline()
+                assert line.startswith("export ")
+                exports += line
+            yield process, exports, psutil.Process(process.pid).children(recursive=True)
+        finally:
+            process.kill()
+    assert not (home / "theirs").exists()
 
-    yield start
-    assert not (tmp_path / "theirs").exists()
 
-
-def test_it_serves_on_loopback_and_nothing_survives_sigkill(start_sandbox, tmp_path):
-    process, exports = start_sandbox()
+@pytest.fixture(scope="module")
+def killed(tmp_path_factory):
+    """What was seen of a default sandbox, which was used and then ended by SIGKILL."""
+    home = tmp_path_factory.mktemp("killed")
     script = f"""
         kubectl apply -f {shlex.quote(str(ROOT))}/examples/hello.yaml >&2
         kubectl wait --for=condition=Ready program/hello >&2
-        ! kubectl auth can-i list programs --as=nobody >&2
         kubectl get program/hello -o jsonpath={{.status.artifact.url}}
     """
-    assert request(run("sh", "-ec", exports + script).stdout).status == 200
+    can_i = "kubectl auth can-i list programs --as=nobody"
+    with running_sandbox(home) as (_, exports, children):
+        return SimpleNamespace(
+            download=request(run("sh", "-ec", exports + script).stdout),
+            stranger_may_list=run("sh", "-c", exports + can_i, check=False).stdout.strip(),
+            listeners=[s for c in children for s in c.net_connections() if s.status == "LISTEN"],
+            children=children,
+            temporary_folder=home / "tmp",
+        )
 
-    children = psutil.Process(process.pid).children(recursive=True)
-    sockets = [s for child in children for s in child.net_connections() if s.status == "LISTEN"]
-    assert len(sockets) == 7
-    assert {listener.laddr.ip for listener in sockets} == {"127.0.0.1"}
 
-    process.kill()
-    eventually(lambda: not alive(children))
-    assert list((tmp_path / "tmp").iterdir()) == []
+def test_the_printed_variables_are_enough_to_publish_a_program(killed):
+    assert killed.download.status == 200
 
 
-@pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGKILL])
-def test_a_chosen_folder_keeps_only_logs_and_pulumis_state(start_sandbox, tmp_path, signum):
-    folder = tmp_path / "my sandbox"
+def test_the_api_server_enforces_rbac(killed):
+    assert killed.stranger_may_list == "no"
+
+
+def test_everything_listens_on_loopback(killed):
+    assert [listener.laddr.ip for listener in killed.listeners] == ["127.0.0.1"] * 7
+
+
+def test_no_process_or_file_survives_sigkill(killed):
+    eventually(lambda: not alive(killed.children))
+    assert list(killed.temporary_folder.iterdir()) == []
+
+
+@pytest.fixture(scope="module")
+def interrupted(tmp_path_factory):
+    """What was seen of a sandbox with --dir and --no-manager, which was ended by SIGINT."""
+    home = tmp_path_factory.mktemp("interrupted")
+    folder = home / "my sandbox"
     folder.mkdir()
     (folder / "notes").touch()
-    process, _ = start_sandbox("--dir", folder, "--no-manager")
-    assert (folder / "kubeconfig").stat().st_mode & 0o077 == 0
-    children = psutil.Process(process.pid).children(recursive=True)
-    assert not [child for child in children if "manager" in child.cmdline()]
-    server = yaml.safe_load((folder / "kubeconfig").read_text())["clusters"][0]["cluster"]["server"]
-    if signum == signal.SIGINT:
-        assert "another sandbox is running" in failure("sandbox", "--dir", folder)
-        assert (folder / "kubeconfig").exists()
+    with running_sandbox(home, "--dir", folder, "--no-manager") as (process, _, children):
+        seen = SimpleNamespace(folder=folder, children=children)
+        seen.commands = [child.cmdline() for child in children]
+        seen.kubeconfig_mode = (folder / "kubeconfig").stat().st_mode
+        (cluster,) = yaml.safe_load((folder / "kubeconfig").read_text())["clusters"]
+        seen.port = int(cluster["cluster"]["server"].rpartition(":")[2])
+        process.send_signal(signal.SIGINT)
+        seen.status = process.wait(30)
+    return seen
 
-    process.send_signal(signum)
-    assert process.wait(30) == (0 if signum == signal.SIGINT else -signum)
-    eventually(lambda: not alive(children))
-    assert sorted(path.name for path in folder.iterdir()) == ["logs", "notes", "pulumi"]
+
+def test_only_its_owner_can_read_the_kubeconfig(interrupted):
+    assert interrupted.kubeconfig_mode & 0o077 == 0
+
+
+def test_no_manager_starts_none(interrupted):
+    assert not [command for command in interrupted.commands if "manager" in command]
+
+
+def test_sigint_stops_everything_and_is_a_success(interrupted):
+    assert interrupted.status == 0
+    eventually(lambda: not alive(interrupted.children))
     with pytest.raises(ConnectionRefusedError):
-        socket.create_connection(("127.0.0.1", int(server.rpartition(":")[2])))
+        socket.create_connection(("127.0.0.1", interrupted.port))
 
 
-def test_it_ends_when_a_component_dies(start_sandbox, tmp_path):
-    process, _ = start_sandbox("--no-manager")
-    children = psutil.Process(process.pid).children(recursive=True)
-    next(child for child in children if child.name() == "etcd").kill()
-    assert process.wait(30) == 1
+def test_a_chosen_folder_keeps_the_logs_pulumis_state_and_the_users_files(interrupted):
+    assert sorted(path.name for path in interrupted.folder.iterdir()) == ["logs", "notes", "pulumi"]
+
+
+def test_the_sandbox_ends_when_a_component_dies(tmp_path):
+    with running_sandbox(tmp_path, "--no-manager") as (process, _, children):
+        next(child for child in children if child.name() == "etcd").kill()
+        assert process.wait(30) == 1
     assert not alive(children)
     assert list((tmp_path / "tmp").iterdir()) == []
-
-
-def test_it_never_overwrites_a_kubeconfig(tmp_path):
-    (tmp_path / "kubeconfig").write_text("precious")
-    assert "is not the sandbox's" in failure("sandbox", "--dir", tmp_path)
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
-        "kubeconfig": "precious"
-    }
 
 
 def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):

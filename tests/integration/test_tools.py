@@ -1,4 +1,4 @@
-"""The downloads themselves run in `make test`'s set-up. These tests start from what they gave."""
+"""`flumi tools`. These tests reuse the programs that `make test` has already downloaded."""
 
 import os
 import shutil
@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 from flumi.sandbox.tools import PROGRAMS, YAML_HOST, cache_root
-from tests.support.commands import FLUMI, alive, failure, flumi, run
+from tests.in_process import invoke
+from tests.support.commands import FLUMI, alive, failure, run
 from tests.support.servers import http_server, reply
 from tests.support.waiting import eventually
 
@@ -46,11 +47,11 @@ def test_runs_at_once_print_one_folder_with_every_program(env):
     )
 
 
-def test_the_host_beside_the_users_own_pulumi_saves_the_build(env, tools):
+def test_the_host_beside_the_users_own_pulumi_saves_the_build(env):
     seed(env, "programs-*")
     for name in ("pulumi", YAML_HOST):
-        shutil.copy(tools / name, env["PATH"])
-    done = flumi("tools", env=env)
+        Path(env["PATH"], name).touch(0o755)
+    done = invoke("tools", env=env)
     assert "YAML host of your own Pulumi" in done.stderr
     assert Path(done.stdout.strip(), YAML_HOST).samefile(Path(env["PATH"], YAML_HOST))
 
@@ -68,7 +69,7 @@ def test_a_killed_install_leaves_no_process_and_no_half_made_folder(env):
         finished.set()
     seed(env, "programs-*")
     seed(env, "yaml-host-*")
-    folder = Path(flumi("tools", env=env).stdout.strip())
+    folder = Path(invoke("tools", env=env).stdout.strip())
     assert len(list(folder.iterdir())) == len(PROGRAMS) + 1
     assert not list(folder.parent.glob("scratch-*"))
 

@@ -62,6 +62,12 @@ def test_proxy_settings_are_read_as_kubectl_reads_them(url, proxied, monkeypatch
     assert proxy_for(url) == ("http://proxy.test" if proxied else None)
 
 
+async def run_queue_until(finished, queue, workers):
+    running = asyncio.create_task(queue.run(workers))
+    await finished.wait()
+    running.cancel()
+
+
 async def test_a_key_added_during_its_pass_runs_once_more_and_never_twice_at_once():
     passes, finished = [], asyncio.Event()
 
@@ -80,9 +86,7 @@ async def test_a_key_added_during_its_pass_runs_once_more_and_never_twice_at_onc
     queue = WorkQueue("test", reconcile)
     queue.add(A)
     queue.add(A)
-    running = asyncio.create_task(queue.run(4))
-    await finished.wait()
-    running.cancel()
+    await run_queue_until(finished, queue, workers=4)
     assert passes == ["start a", "end a", "start a", "end a", "start b", "end b"]
 
 
@@ -99,7 +103,5 @@ async def test_a_failing_key_is_retried_and_holds_up_no_other():
     queue = WorkQueue("test", reconcile)
     queue.add(A)
     queue.add(B)
-    running = asyncio.create_task(queue.run(1))
-    await finished.wait()
-    running.cancel()
+    await run_queue_until(finished, queue, workers=1)
     assert passes == [A, B, A, A]

@@ -35,7 +35,10 @@ def test_both_installs_are_the_same_objects():
     del plain["Namespace", "flumi-system"]
     assert plain == rendered({}, NO_TEST)
     assert container_of(plain)["image"] == f"flumi:{VERSION}"
-    run("helm", "lint", "--strict", CHART)
+
+
+def test_the_chart_passes_helms_lint():
+    assert "0 chart(s) failed" in run("helm", "lint", "--strict", CHART).stdout
 
 
 def test_the_advertised_address_is_the_services():

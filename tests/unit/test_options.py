@@ -1,7 +1,10 @@
+"""How the command line reads addresses, durations and other arguments."""
+
 import pytest
 
 from flumi.network.addresses import Address, base_url
 from kube.durations import seconds
+from tests.in_process import error_of
 from tests.support.commands import failure
 
 
@@ -33,14 +36,11 @@ def test_a_given_advertised_address(given, url):
     assert base_url(given) == url
 
 
-def test_durations_are_written_as_in_go():
-    assert [seconds(text) for text in ("1m30s", "250ms", "1.5h", "2", "0")] == [
-        90,
-        0.25,
-        5400,
-        2,
-        0,
-    ]
+@pytest.mark.parametrize(
+    ("text", "expected"), [("1m30s", 90), ("250ms", 0.25), ("1.5h", 5400), ("2", 2), ("0", 0)]
+)
+def test_durations_are_written_as_in_go(text, expected):
+    assert seconds(text) == expected
 
 
 @pytest.mark.parametrize(
@@ -57,5 +57,35 @@ def test_malformed_values_are_refused(parse, text):
 
 
 @pytest.mark.parametrize("flag", ["--tls-client-certificate=x", "--kube-audience=x"])
-def test_the_agent_does_not_serve_unguarded_for_want_of_a_mode(flag, tmp_path):
+def test_the_agent_refuses_an_authentication_flag_without_a_mode(flag, tmp_path):
     assert "needs --auth-mode" in failure("agent", "serve", "-w", tmp_path, flag)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["get", "pods"], "is not programs or stacks"),
+        (["suspend"], "give a name, a selector with -l, or --all"),
+        (["suspend", "program/a"], "for Stacks only"),
+        (["reconcile", "a", "-A"], "names cannot be combined"),
+        (["check", "--stack-spec=envRefs: [a]"], "envRefs is missing or malformed"),
+        (["get", "-l", "a b"], "is not a selector"),
+        (["-n", "a", "demo"], "does not take --namespace"),
+    ],
+)
+def test_a_mistaken_command_is_refused_before_any_request(arguments, words):
+    assert words in error_of(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("flag", "env", "problem"),
+    [
+        ("--program-fs-adv-addr=a b", {}, "--program-fs-adv-addr"),
+        ("--namespace=Not/One", {}, "not a valid namespace"),
+        ("--leader-election-renew-deadline=1h", {}, "must exceed the renew deadline"),
+        ("--leader-elect", {"KUBE_API_TIMEOUT": "soon"}, "KUBE_API_TIMEOUT: 'soon' is not"),
+    ],
+)
+def test_a_bad_setting_of_the_manager_is_named(flag, env, problem):
+    loopback = ("--program-fs-addr=127.0.0.1:0", "--health-probe-bind-address=0")
+    assert problem in error_of("manager", *loopback, flag, env=env)

@@ -13,8 +13,9 @@ from flumi.manifests.documents import Unreadable, read_documents
 from flumi.manifests.manifests import Manifests
 from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector
+from tests.in_process import error_of, invoke
 from tests.support.agent import write_files
-from tests.support.commands import FLUMI, ROOT, failure, flumi, run
+from tests.support.commands import FLUMI, ROOT, run
 from tests.support.tarballs import digest_of, files_in, tree
 from tests.support.yaml_traps import bare_words
 
@@ -135,37 +136,67 @@ def test_selectors(read, selector, expected):
     assert bool(read(text, selector).artifacts) == expected
 
 
-def test_printing_writing_and_failing(tmp_path):
-    other = HEAD + "  namespace: team\nprogram: {}\nfiles: {sub/old.txt: text}\n"
-    write_files(
-        tmp_path, {"b/hello.yml": HELLO, "a.yaml": other, ".git/x.yaml": "[", "notes.txt": "["}
-    )
-    write_files(tmp_path, {"chart/Chart.yaml": "name: a", "chart/templates/a.yaml": "{{- ["})
-    printed = flumi("render", tmp_path).stdout
-    assert "hello" not in flumi("render", tmp_path, "--exclude=b/").stdout
-    assert "is not a pattern" in failure("render", tmp_path, "--exclude=!")
-    assert [project["name"] for project in yaml.safe_load_all(printed)] == ["hello", "a"]
-    tarball = subprocess.check_output([FLUMI, "render", "-", "--tarball"], input=HELLO.encode())
-    header = f"# Program default/hello {digest_of(tarball)}\n"
-    assert printed.startswith(header + files_in(tarball)["Pulumi.yaml"].decode() + "---\n")
+OTHER = HEAD + "  namespace: team\nprogram: {}\nfiles: {sub/old.txt: text}\n"
 
-    out = tmp_path / "out"
-    listed = flumi("render", tmp_path, "--output-dir", out).stdout
-    assert listed.splitlines()[0] == f"default/hello {digest_of(tarball)}"
-    (out / "team/a/mine").touch()
-    (tmp_path / "a.yaml").write_text(other.replace("old", "new"))
-    flumi("render", tmp_path, "--output-dir", out)
-    written = tree(out)
-    assert sorted(written) == [
+
+@pytest.fixture
+def folder(tmp_path):
+    """Two Programs, among files that `flumi render` must not read."""
+    programs = {"b/hello.yml": HELLO, "a.yaml": OTHER}
+    chart = {"chart/Chart.yaml": "name: a", "chart/templates/a.yaml": "{{- ["}
+    write_files(tmp_path, {**programs, **chart, ".git/x.yaml": "[", "notes.txt": "["})
+    return tmp_path
+
+
+@pytest.fixture(scope="module")
+def hello_tarball():
+    return subprocess.check_output([FLUMI, "render", "-", "--tarball"], input=HELLO.encode())
+
+
+def test_render_prints_each_project_under_its_digest(folder, hello_tarball):
+    printed = invoke("render", folder).stdout
+    assert [project["name"] for project in yaml.safe_load_all(printed)] == ["hello", "a"]
+    header = f"# Program default/hello {digest_of(hello_tarball)}\n"
+    assert printed.startswith(header + files_in(hello_tarball)["Pulumi.yaml"].decode() + "---\n")
+
+
+def test_render_leaves_out_excluded_files(folder):
+    assert "hello" not in invoke("render", folder, "--exclude=b/").stdout
+
+
+def test_render_refuses_a_malformed_pattern(folder):
+    assert "is not a pattern" in error_of("render", folder, "--exclude=!")
+
+
+def test_render_fails_when_nothing_matches(folder):
+    assert "there is no Program that matches a=b" in error_of("render", folder / "b", "-l", "a=b")
+
+
+def test_render_to_a_folder_lists_the_digests(folder, hello_tarball):
+    listed = invoke("render", folder, "--output-dir", folder / "out").stdout
+    assert listed.splitlines()[0] == f"default/hello {digest_of(hello_tarball)}"
+
+
+def test_rendering_again_replaces_only_its_own_files(folder):
+    command = ("render", folder, "--output-dir", folder / "out")
+    invoke(*command)
+    (folder / "out/team/a/mine").touch()
+    (folder / "a.yaml").write_text(OTHER.replace("old", "new"))
+    invoke(*command)
+    assert sorted(tree(folder / "out")) == [
         "default/hello/Pulumi.yaml",
-        *(f"team/a/{n}" for n in ("Pulumi.yaml", "mine", "sub/new.txt")),
+        *(f"team/a/{name}" for name in ("Pulumi.yaml", "mine", "sub/new.txt")),
     ]
 
-    (tmp_path / "a.yaml").write_text(other.replace("program", "programme"))
-    done = flumi("render", tmp_path, "--output-dir", out, check=False)
-    assert (done.returncode, done.stdout, tree(out)) == (1, "", written)
-    assert f"{tmp_path}/a.yaml:6: error: unknown key" in done.stderr
-    assert "there is no Program that matches a=b" in failure("render", tmp_path / "b", "-l", "a=b")
+
+def test_render_writes_nothing_when_a_program_has_an_error(folder):
+    command = ("render", folder, "--output-dir", folder / "out")
+    invoke(*command)
+    written = tree(folder / "out")
+    (folder / "a.yaml").write_text(OTHER.replace("program", "programme"))
+    done = invoke(*command, status=1)
+    assert (done.stdout, tree(folder / "out")) == ("", written)
+    assert f"{folder}/a.yaml:6: error: unknown key" in done.stderr
 
 
 def test_a_wrapped_project_renders_back(tmp_path):
@@ -184,7 +215,7 @@ def test_a_wrapped_project_renders_back(tmp_path):
     with (tmp_path / "site/program.yaml").open("w") as manifest:
         command = [FLUMI, "wrap", tmp_path / "site", "--exclude=big.*", "-n", "team"]
         subprocess.run(command, stdout=manifest, check=True)
-    flumi("render", manifest.name, "--output-dir", tmp_path / "out")
+    invoke("render", manifest.name, "--output-dir", tmp_path / "out")
     back = tree(tmp_path / "out/team/my-site")
     variables = {"on": ["no", 1000, "2001-12-14", "08"]}
     assert yaml.safe_load(back.pop("Pulumi.yaml")) == {
@@ -193,16 +224,17 @@ def test_a_wrapped_project_renders_back(tmp_path):
         "variables": variables,
     }
     assert back == {name: text.encode() for name, text in files.items()}
-    again = flumi("wrap", tmp_path / "out/team/my-site", "-n", "team").stdout
+    again = invoke("wrap", tmp_path / "out/team/my-site", "-n", "team").stdout
     assert again == (tmp_path / "site/program.yaml").read_text()
 
 
-def test_wrap_names_all_that_a_program_cannot_hold(tmp_path):
+def test_wrap_names_all_that_a_program_cannot_hold(tmp_path, monkeypatch):
     (tmp_path / "Pulumi.yaml").write_text("name: a\nruntime: yaml\nresuorces: {}\n")
     (tmp_path / "logo.png").write_bytes(b"\x89PNG")
     (tmp_path / "link").symlink_to("logo.png")
     os.mkfifo(tmp_path / "pipe")
-    done = flumi("wrap", ".", cwd=tmp_path, check=False)
-    assert (done.returncode, done.stdout) == (1, "")
+    monkeypatch.chdir(tmp_path)
+    done = invoke("wrap", ".", status=1)
+    assert done.stdout == ""
     places = [line.partition(": ")[0] for line in done.stderr.splitlines()]
     assert places == ["Pulumi.yaml:3", "link:1", "logo.png:1", "pipe:1", "error"]

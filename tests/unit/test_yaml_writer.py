@@ -17,14 +17,9 @@ def as_go_reads(data):
     return json.loads(done.stdout)["data"]
 
 
-@settings(max_examples=400)
-@given(values)
-def test_libyaml_reads_back_what_was_written(value):
-    read = yaml.load(dump_project({"value": value}), yaml.CSafeLoader)
-    assert typed(read) == typed({"value": value})
-
-
-def test_go_reads_back_generated_values():
+@pytest.fixture(scope="module")
+def samples():
+    """Generated JSON values. Generating them takes far longer than checking them."""
     samples = []
 
     @settings(max_examples=400)
@@ -34,6 +29,16 @@ def test_go_reads_back_generated_values():
 
     collect()
     assert len(samples) >= 400
+    return samples
+
+
+def test_libyaml_reads_back_generated_values(samples):
+    for value in samples:
+        read = yaml.load(dump_project({"value": value}), yaml.CSafeLoader)
+        assert typed(read) == typed({"value": value})
+
+
+def test_go_reads_back_generated_values(samples):
     assert typed(as_go_reads(samples)) == typed(samples)
 
 
