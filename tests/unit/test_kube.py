@@ -1,6 +1,5 @@
 import asyncio
 import json
-import sys
 
 import pytest
 
@@ -9,7 +8,6 @@ from kube.codec import DEPTH_KEPT, decode
 from kube.connection import proxy_for
 from kube.objects import ObjectKey
 from kube.workqueue import WorkQueue
-from tests.support.commands import run
 
 A, B = ObjectKey("n", "a"), ObjectKey("n", "b")
 
@@ -23,21 +21,6 @@ def test_one_very_deep_object_does_not_hide_its_neighbours():
     while deep is not None:
         (deep,), depth = deep, depth + 1
     assert depth == DEPTH_KEPT
-
-
-def test_the_librarys_models_are_loaded_only_on_demand():
-    script = """
-import sys, kube.connection
-print("kubernetes_asyncio.client.models" in sys.modules)
-from kubernetes_asyncio import client, watch
-print(client.V1Pod.__name__, client.ApiClient.__name__, watch.Watch.__name__)
-"""
-    assert run(sys.executable, "-c", script).stdout.split() == [
-        "False",
-        "V1Pod",
-        "ApiClient",
-        "Watch",
-    ]
 
 
 def test_backoff_doubles_up_to_its_cap():

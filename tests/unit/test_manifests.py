@@ -1,4 +1,4 @@
-"""The manifests, as far as they can be judged without an API server."""
+"""The chart and the plain manifests, checked without an API server."""
 
 import json
 import tomllib
@@ -21,6 +21,16 @@ def built(folder):
     return {(obj["kind"], obj["metadata"]["name"]): obj for obj in objects}
 
 
+@pytest.fixture(scope="module")
+def plain():
+    return built(MANIFESTS / "install")
+
+
+@pytest.fixture(scope="module")
+def default_chart():
+    return rendered({})
+
+
 def container_of(objects):
     return objects["Deployment", "flumi"]["spec"]["template"]["spec"]["containers"][0]
 
@@ -30,10 +40,9 @@ def test_what_is_generated_is_current():
         assert path.read_text() == text, "run `make generate`"
 
 
-def test_both_installs_are_the_same_objects():
-    plain = built(MANIFESTS / "install")
-    del plain["Namespace", "flumi-system"]
-    assert plain == rendered({}, NO_TEST)
+def test_both_installs_are_the_same_objects(plain):
+    namespace = ("Namespace", "flumi-system")
+    assert plain == rendered({}, NO_TEST) | {namespace: plain[namespace]}
     assert container_of(plain)["image"] == f"flumi:{VERSION}"
 
 
@@ -41,8 +50,8 @@ def test_the_chart_passes_helms_lint():
     assert "0 chart(s) failed" in run("helm", "lint", "--strict", CHART).stdout
 
 
-def test_the_advertised_address_is_the_services():
-    objects = rendered({})
+def test_the_advertised_address_is_the_services(default_chart):
+    objects = default_chart
     container, service = container_of(objects), objects["Service", "flumi"]["spec"]
     assert "--program-fs-adv-addr=flumi.$(POD_NAMESPACE).svc" in container["args"]
     ports = {port["name"]: port["containerPort"] for port in container["ports"]}
@@ -97,16 +106,19 @@ def rights_in(objects):
     return {(resource, verb) for r in rules for resource in r["resources"] for verb in r["verbs"]}
 
 
-def test_narrower_installs_have_narrower_rights():
+def test_an_install_without_stacks_has_rights_for_programs_only():
     alone = {resource for resource, _ in rights_in(rendered({"stacks": False}, NO_TEST))}
     assert alone == {"programs", "programs/status", "events", "leases"}
+
+
+def test_an_install_for_one_namespace_has_no_cluster_wide_objects():
     values = {"watchNamespace": "team", "crds": {"install": False}, "rbac": {"aggregate": False}}
     namespaces = {obj["metadata"].get("namespace") for obj in rendered(values).values()}
     assert namespaces == {"team", "flumi-system"}
 
 
 def admits(policy, namespace, namespace_labels, pod_labels, port):
-    """NetworkPolicy's rules, as far as ours use them. No network plugin runs in the tests."""
+    """Evaluate the NetworkPolicy features that flumi uses. No network plugin runs in the tests."""
 
     def matches(selector, labels):
         return selector.get("matchLabels", {}).items() <= labels.items()
@@ -123,21 +135,24 @@ def admits(policy, namespace, namespace_labels, pod_labels, port):
     )
 
 
-def test_who_the_network_policies_let_in():
-    ours = built(MANIFESTS / "install")["NetworkPolicy", "flumi"]
+def test_the_managers_policy_admits_workspace_pods_and_scrapers(plain):
+    ours = plain["NetworkPolicy", "flumi"]
     assert admits(ours, "team", {}, LABELS, "artifacts")
     assert not admits(ours, "team", {}, {"app": "web"}, "artifacts")
     assert admits(ours, "monitoring", {}, {}, "metrics")
-    (fluxs,) = built(MANIFESTS / "install/flux-access").values()
+
+
+def test_the_policy_for_flux_admits_workspace_pods_of_namespaces_that_opt_in():
+    (policy,) = built(MANIFESTS / "install/flux-access").values()
     opted_in = {"pulumi.com/flux-access": "true"}
-    assert admits(fluxs, "team", opted_in, LABELS, "http")
-    assert not admits(fluxs, "team", {}, LABELS, "http")
-    assert not admits(fluxs, "team", opted_in, {"app": "web"}, "http")
-    assert admits(fluxs, "flux-system", {}, {"app": "kustomize-controller"}, "http")
+    assert admits(policy, "team", opted_in, LABELS, "http")
+    assert not admits(policy, "team", {}, LABELS, "http")
+    assert not admits(policy, "team", opted_in, {"app": "web"}, "http")
+    assert admits(policy, "flux-system", {}, {"app": "kustomize-controller"}, "http")
 
 
-def test_every_tool_is_told_to_keep_the_crds():
-    crds = [obj for (kind, _), obj in rendered({}).items() if kind == "CustomResourceDefinition"]
+def test_every_tool_is_told_to_keep_the_crds(default_chart):
+    crds = [obj for (kind, _), obj in default_chart.items() if kind == "CustomResourceDefinition"]
     assert len(crds) == 2
     for crd in crds:
         assert crd["metadata"]["annotations"] == {
@@ -148,7 +163,7 @@ def test_every_tool_is_told_to_keep_the_crds():
         }
 
 
-def test_the_add_ons_name_this_chart_and_give_it_valid_values():
+def test_the_flux_add_on_names_this_chart_and_gives_it_valid_values():
     add_on, chart = built(MANIFESTS / "flux"), yaml.safe_load((CHART / "Chart.yaml").read_text())
     release = add_on["HelmRelease", "flumi"]["spec"]
     assert release["chart"]["spec"]["version"] == chart["version"] == chart["appVersion"] == VERSION
@@ -157,6 +172,9 @@ def test_the_add_ons_name_this_chart_and_give_it_valid_values():
     wanted = {"name": secret["target"]["name"], "key": secret["data"][0]["secretKey"]}
     test = rendered(release["values"])["Pod", "flumi-test"]["spec"]["containers"][0]
     assert wanted.items() <= test["env"][-1]["valueFrom"]["secretKeyRef"].items()
+
+
+def test_the_argo_cd_application_names_this_chart_and_gives_it_valid_values():
     source = yaml.safe_load((MANIFESTS / "argocd/application.yaml").read_text())["spec"]["source"]
     assert ROOT / source["path"] == CHART
     assert container_of(rendered(source["helm"]["valuesObject"]))["image"].startswith("registry.")

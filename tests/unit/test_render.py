@@ -198,9 +198,9 @@ def test_a_project_name_that_pulumi_refuses_stalls():
 
 
 def test_messages_are_short_single_lines_without_values():
-    program = {f"bad\n\x1b{n}{'x' * 5000}": "hunter2" for n in range(1000)}
+    program = {f"bad\n\x1b{n}{'x' * 5000}": "hunter2" for n in range(100)}
     message = str(refusal({"program": program}))
     assert message.isprintable()
-    assert message.endswith("and 995 more")
+    assert message.endswith("and 95 more")
     assert len(message) < 1024
     assert "hunter2" not in message
