@@ -1,1 +1,1 @@
-"""From Program to Pulumi.yaml to tarball, and the HTTP server that hands it out."""
+"""Renders each Program as a tarball that holds its Pulumi.yaml, and serves it over HTTP."""

@@ -1,11 +1,11 @@
-"""Reproducible tarballs: no times, owners or names of this machine."""
+"""Builds reproducible tarballs, which hold no timestamps, owners or host names."""
 
 import io
 import tarfile
 import zlib
 from collections.abc import Iterable, Iterator
 
-_GZIP = 31  # zlib's own gzip header has no time and no file name.
+_GZIP = 31  # This selects zlib's gzip header, which has no timestamp and no file name.
 _LEVEL = 6
 
 
@@ -24,7 +24,7 @@ def compress(content: bytes) -> bytes:
 
 
 def files_in(tarball: bytes) -> Iterator[tuple[str, bytes]]:
-    """Of a tarball that was made here."""
+    """Yield each file's name and content. Use this only on a tarball that flumi built."""
     with tarfile.open(fileobj=io.BytesIO(tarball), mode="r:gz") as archive:
         for member in archive:
             content = archive.extractfile(member)

@@ -1,19 +1,19 @@
-"""Decides what a request for an artifact gets: the artifact, "not there" or "cannot tell"."""
+"""Finds the artifact that a request asks for, or decides that it is missing or unknown."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fileserver.cache import ArtifactCache, Refusal
+from fileserver.cache import ArtifactCache, RenderFailure
 from fileserver.programs import Program
-from fileserver.read_through import Budget, ReadThrough
-from fileserver.render import Artifact
-from fileserver.superseded import Superseded
+from fileserver.read_through import ReadThrough, TokenBucket
+from fileserver.render import RenderedArtifact
+from fileserver.superseded import SupersededPrograms
 from kube.informer import Informer
 from kube.objects import ObjectKey
 
 
-class Wanted(NamedTuple):
-    """The Program's current artifact, unless a digest or a generation narrows it."""
+class ArtifactQuery(NamedTuple):
+    """Asks for a Program's artifact: the current one, unless a digest or generation is given."""
 
     key: ObjectKey
     digest: str | None = None
@@ -21,12 +21,19 @@ class Wanted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class NotThere:
+class Missing:
+    """The artifact does not exist. The client gets 404."""
+
     message: str
 
 
 @dataclass(frozen=True)
-class CannotTell:
+class RetryLater:
+    """This replica cannot tell whether the artifact exists, or cannot build it.
+
+    The client gets 503.
+    """
+
     message: str
 
 
@@ -34,71 +41,77 @@ class Catalog:
     def __init__(self, programs: Informer[Program], cache: ArtifactCache, *, private: bool) -> None:
         self._programs = programs
         self._cache = cache
-        self._superseded = Superseded()
+        self._superseded = SupersededPrograms()
         self._read_through = ReadThrough(programs.refresh)
-        # Two budgets keep a flood of made-up names from starving real Programs. In private mode
-        # there is one, since the difference would reveal which names exist.
-        self._budget_for_known = Budget()
-        self._budget_for_unknown = self._budget_for_known if private else Budget()
+        # Known and unknown names have separate rate limits, so that a flood of made-up names cannot
+        # delay real Programs. In private mode they share one limit, because a difference between
+        # the two would reveal which names exist.
+        self._budget_for_known = TokenBucket()
+        self._budget_for_unknown = self._budget_for_known if private else TokenBucket()
 
     def note_change(self, key: ObjectKey, old: Program | None, new: Program | None) -> None:
         self._superseded.note_change(key, old, new)
         if old and not new:
             self._cache.discard(old.fingerprint)
 
-    def at_hand(self, wanted: Wanted) -> Artifact | None:
-        """The common case of `find`, without the cost of a coroutine."""
-        key, digest, generation = wanted
+    def find_cached(self, query: ArtifactQuery) -> RenderedArtifact | None:
+        """Return the artifact if it is current and cached. This is the fast path of `find`."""
+        key, digest, generation = query
         program = self._programs.records.get(key)
         if program is None or generation not in (None, program.generation):
             return None
         current = self._cache.peek(program)
-        return current if type(current) is Artifact and digest in (None, current.digest) else None
+        return (
+            current
+            if type(current) is RenderedArtifact and digest in (None, current.digest)
+            else None
+        )
 
-    async def find(self, wanted: Wanted) -> Artifact | NotThere | CannotTell:
-        answer = await self._find_locally(wanted)
-        if isinstance(answer, Artifact):
+    async def find(self, query: ArtifactQuery) -> RenderedArtifact | Missing | RetryLater:
+        """Find the artifact. Before reporting it missing, read its Program from the API server."""
+        answer = await self._find_locally(query)
+        if isinstance(answer, RenderedArtifact):
             return answer
-        key = wanted.key
+        key = query.key
         if not key.is_valid():
-            return NotThere("no Program can have that namespace and name")
+            return Missing("no Program can have that namespace and name")
         if self._programs.namespace not in ("", key.namespace):
-            return NotThere(f"this server has the Programs of {self._programs.namespace} only")
+            return Missing(f"this server has the Programs of {self._programs.namespace} only")
         known = key in self._programs.records
         budget = self._budget_for_known if known else self._budget_for_unknown
         confirmed = await self._read_through.confirm(key, budget)
-        answer = await self._find_locally(wanted)
-        if isinstance(answer, NotThere) and not confirmed:
-            return CannotTell("cannot check with the API server just now; try again")
+        answer = await self._find_locally(query)
+        if isinstance(answer, Missing) and not confirmed:
+            return RetryLater("this replica cannot check with the API server now; try again")
         return answer
 
-    async def _find_locally(self, wanted: Wanted) -> Artifact | NotThere | CannotTell:
-        key, digest, generation = wanted
+    async def _find_locally(self, query: ArtifactQuery) -> RenderedArtifact | Missing | RetryLater:
+        key, digest, generation = query
         program = self._programs.records.get(key)
         if program is None:
-            return NotThere(f"Program {key} not found")
+            return Missing(f"Program {key} not found")
         if generation not in (None, program.generation):
             state = "is superseded" if generation < program.generation else "does not exist yet"
-            return NotThere(
+            return Missing(
                 f"generation {generation} of Program {key} {state};"
                 f" the current one is {program.generation}"
             )
         current = await self._cache.get(program)
-        if isinstance(current, Artifact) and digest in (None, current.digest):
+        if isinstance(current, RenderedArtifact) and digest in (None, current.digest):
             return current
         if digest:
-            for former in self._superseded.of(key):
+            for former in self._superseded.versions_of(key):
                 held = await self._cache.get(former)
-                if isinstance(held, Artifact) and held.digest == digest:
+                if isinstance(held, RenderedArtifact) and held.digest == digest:
                     return held
             if program.advertises(digest):
-                return CannotTell(
+                return RetryLater(
                     f"the status of Program {key} names this digest, which this replica"
                     " cannot produce; try again"
                 )
-        if isinstance(current, Refusal):
-            return NotThere(f"Program {key} is stalled: {current.message}")
-        return NotThere(
-            f"this revision of Program {key} is superseded, or never was;"
+        if isinstance(current, RenderFailure):
+            return Missing(f"Program {key} is stalled: {current.message}")
+        return Missing(
+            f"this revision of Program {key} is superseded or never existed;"
             f" the current one is generation {program.generation}"
         )

@@ -1,3 +1,5 @@
+"""Describes what is wrong with a Program, and where."""
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -5,27 +7,32 @@ INVALID_PROGRAM = "InvalidProgram"
 INVALID_PROJECT_NAME = "InvalidProjectName"
 INVALID_PATH = "InvalidPath"
 
-_REMARKS_SHOWN = 5
+_DIAGNOSTICS_SHOWN = 5
 
-Keys = tuple[str, ...]
-"""The way from the top of a Program to one of its parts."""
+KeyPath = tuple[str, ...]
+"""The keys that lead from the top of a Program to one of its parts."""
 
 
-class Remark(NamedTuple):
-    keys: Keys
+class Diagnostic(NamedTuple):
+    """An error or a warning about one part of a Program."""
+
+    keys: KeyPath
     text: str
 
 
 class InvalidProgram(Exception):
     """The Program cannot become an artifact until someone edits it."""
 
-    def __init__(self, problems: str | Sequence[Remark], reason: str = INVALID_PROGRAM) -> None:
-        self.problems = [Remark(("program",), problems)] if isinstance(problems, str) else problems
+    def __init__(self, problems: str | Sequence[Diagnostic], reason: str = INVALID_PROGRAM) -> None:
+        self.problems = (
+            [Diagnostic(("program",), problems)] if isinstance(problems, str) else problems
+        )
         self.reason = reason
-        super().__init__(summary(self.problems))
+        super().__init__(summarize(self.problems))
 
 
-def summary(remarks: Sequence[Remark]) -> str:
-    more = len(remarks) - _REMARKS_SHOWN
-    shown = [remark.text for remark in remarks[:_REMARKS_SHOWN]]
+def summarize(diagnostics: Sequence[Diagnostic]) -> str:
+    """Join the first few diagnostics into one message, and count the rest."""
+    more = len(diagnostics) - _DIAGNOSTICS_SHOWN
+    shown = [diagnostic.text for diagnostic in diagnostics[:_DIAGNOSTICS_SHOWN]]
     return "; ".join(shown + ([f"and {more} more"] if more > 0 else []))

@@ -1,4 +1,7 @@
-"""Counters for the download path. The library's take a lock, which one event loop does not need."""
+"""A fast counter for the download path.
+
+prometheus-client's counters take a lock, which code on a single event loop does not need.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,8 +10,8 @@ from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
 
-class Tally(Collector):
-    """Add to `counts[value]`. Without a label, the one value is None."""
+class LockFreeCounter(Collector):
+    """To count, add to `counts[label_value]`. A counter without a label uses `counts[None]`."""
 
     def __init__(
         self, name: str, help_text: str, label: str = "", values: Iterable[int | None] = (None,)

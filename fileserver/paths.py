@@ -1,4 +1,4 @@
-"""Which paths the `files` map may use: those that every fetcher unpacks safely and as written."""
+"""Checks the paths in a Program's `files`. Every client must unpack them safely and unchanged."""
 
 import posixpath
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fileserver.checks import has_inline_program, runtime_of
-from fileserver.errors import Remark
+from fileserver.errors import Diagnostic
 from fileserver.suggestions import quoted
 
 PROJECT_FILE = "Pulumi.yaml"
@@ -19,23 +19,25 @@ _PROJECT_FILES = ("pulumi.yaml", "pulumi.yml", "pulumi.json")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def path_problems(files: Any, project: dict[str, Any]) -> Iterator[Remark]:
+def path_problems(files: Any, project: dict[str, Any]) -> Iterator[Diagnostic]:
     if not isinstance(files, dict):
-        yield Remark(("files",), "files must be a map from path to text")
+        yield Diagnostic(("files",), "files must be a map from path to text")
         return
     if len(files) > MAX_FILES:
-        advice = "use a Flux source for so many"
-        yield Remark(("files",), f"files has more than {MAX_FILES} entries: {advice}")
+        advice = "use a Flux source for a project of this size"
+        yield Diagnostic(("files",), f"files has more than {MAX_FILES} entries: {advice}")
         return
     for path in sorted(files):
-        problem = _unsafe(path) or _collision(path, files) or _shadowing(path, files, project)
+        problem = (
+            _why_unsafe(path) or _why_colliding(path, files) or _why_shadowing(path, files, project)
+        )
         if not problem and not isinstance(files[path], str):
             problem = 'has no text: write "" for an empty file'
         if problem:
-            yield Remark(("files", path), f"file {quoted(path)} {problem}")
+            yield Diagnostic(("files", path), f"file {quoted(path)} {problem}")
 
 
-def _unsafe(path: str) -> str | None:
+def _why_unsafe(path: str) -> str | None:
     segments = path.split("/")
     if path.startswith("/"):
         return "is absolute: give a path relative to Pulumi.yaml"
@@ -62,7 +64,7 @@ def _unsafe(path: str) -> str | None:
     return None
 
 
-def _collision(path: str, files: dict[str, Any]) -> str | None:
+def _why_colliding(path: str, files: dict[str, Any]) -> str | None:
     if path.partition("/")[0].lower() in _PROJECT_FILES:
         return "collides with the project file: put its content under program"
     folder = path
@@ -72,8 +74,12 @@ def _collision(path: str, files: dict[str, Any]) -> str | None:
     return None
 
 
-def _shadowing(path: str, files: dict[str, Any], project: dict[str, Any]) -> str | None:
-    """The YAML host runs the first of these files that it finds, and reads no other."""
+def _why_shadowing(path: str, files: dict[str, Any], project: dict[str, Any]) -> str | None:
+    """Report a file that would run in place of the inline program.
+
+    The YAML host runs the first of Main.json, Main.yaml and Pulumi.yaml that it finds, and ignores
+    the others.
+    """
     folder, name = posixpath.split(path)
     if name not in ("Main.json", "Main.yaml", PROJECT_FILE):
         return None

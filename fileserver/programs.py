@@ -1,4 +1,4 @@
-"""A Program as the manager holds it in memory: JSON kept as bytes, parsed only to be used."""
+"""A Program as the manager holds it. Its JSON is kept as bytes to save memory."""
 
 import hashlib
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import orjson
 
 from fileserver.errors import InvalidProgram
-from fileserver.render import Artifact, render
+from fileserver.render import RenderedArtifact, render
 from fileserver.yaml_writer import TOO_DEEP
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, Resource
@@ -26,9 +26,9 @@ class Program:
     terminating: bool
     requested_at: str | None
     body_json: bytes
-    """Empty if the body is too deep to encode."""
+    """The body as JSON. It is empty if the body is nested too deeply to encode."""
     fingerprint: bytes
-    """Equal for Programs that render alike."""
+    """A hash of the name and body. Programs with the same fingerprint have the same artifact."""
     status_json: bytes
 
     @classmethod
@@ -55,15 +55,17 @@ class Program:
         return status
 
     def advertises(self, digest: str) -> bool:
+        """Whether the Program's status names this digest."""
         return (self.status().get("artifact") or {}).get("digest") == f"sha256:{digest}"
 
-    def render(self) -> Artifact:
+    def render(self) -> RenderedArtifact:
         if not self.body_json:
             raise InvalidProgram(TOO_DEEP)
         return render(self.key.name, orjson.loads(self.body_json))
 
 
 def body_of(obj: Json) -> Json:
+    """Return the object without apiVersion, kind, metadata and status."""
     return {key: obj[key] for key in obj if key not in _ENVELOPE}
 
 

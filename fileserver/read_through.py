@@ -1,7 +1,7 @@
-"""Asks the API server about a Program when a request names something that this replica lacks.
+"""Reads a Program from the API server when a request asks for something that this replica lacks.
 
-The replica's watch may just be behind. Anyone can send such requests, so the reads are shared
-between them and limited in rate.
+The replica's watch may only be lagging. Anyone can send such requests, so concurrent requests share
+one read, and reads are rate-limited.
 """
 
 import asyncio
@@ -16,17 +16,20 @@ from kube.objects import ObjectKey
 
 log = structlog.get_logger()
 
-READS = Counter("flumi_fileserver_read_throughs", "Reads of the API server on a miss.", ["result"])
+READS = Counter(
+    "flumi_fileserver_read_throughs", "Programs read from the API server after a miss.", ["result"]
+)
 
 READS_PER_SECOND = 10
 BURST = 50
 READ_SECONDS = 3
-# Reads of one name start at least this far apart, so that one busy client cannot spend the budget.
+# Reads of one Program start at least this far apart, so that one busy client cannot use up the rate
+# limit.
 _SPACING_SECONDS = 0.2
 
 
-class Budget:
-    """A token bucket."""
+class TokenBucket:
+    """Allows BURST reads at once, and then READS_PER_SECOND."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
@@ -49,11 +52,11 @@ class ReadThrough:
         self._next_read: dict[ObjectKey, asyncio.Future[bool]] = {}
         self._readers: dict[ObjectKey, asyncio.Task[None]] = {}
 
-    async def confirm(self, key: ObjectKey, budget: Budget) -> bool:
-        """Whether the local copy is now at least as new as this call.
+    async def confirm(self, key: ObjectKey, budget: TokenBucket) -> bool:
+        """Refresh the local copy. Return whether it is now at least as new as this call.
 
-        A read already under way may predate the edit that the caller knows of. So callers share
-        the next read, never the current one.
+        A read that is already running may have started before the edit that the caller knows of.
+        Callers therefore share the next read, never the current one.
         """
         if key not in self._next_read:
             if not budget.spend():

@@ -1,4 +1,7 @@
-"""Program to artifact. A pure function, so the controller and every replica agree on the bytes."""
+"""Renders a Program as an artifact.
+
+Rendering is a pure function, so the controller and every replica produce the same bytes.
+"""
 
 import hashlib
 import re
@@ -7,7 +10,13 @@ from typing import Any
 
 from fileserver import archive
 from fileserver.checks import check_keys
-from fileserver.errors import INVALID_PATH, INVALID_PROJECT_NAME, InvalidProgram, Remark, summary
+from fileserver.errors import (
+    INVALID_PATH,
+    INVALID_PROJECT_NAME,
+    Diagnostic,
+    InvalidProgram,
+    summarize,
+)
 from fileserver.paths import PROJECT_FILE, path_problems
 from fileserver.suggestions import quoted
 from fileserver.yaml_writer import dump_project
@@ -16,20 +25,23 @@ _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
 
 
 @dataclass(frozen=True, slots=True)
-class Artifact:
+class RenderedArtifact:
     tarball: bytes
     digest: str
     """SHA-256 of the tarball, in hex."""
     content_digest: str
-    """SHA-256 of the tar stream inside it, which no choice of compressor changes."""
+    """SHA-256 of the uncompressed tar stream. It does not depend on the compressor."""
     warning: str
 
 
-def render(name: str, body: dict[str, Any]) -> Artifact:
-    """`body` is the Program without apiVersion, kind, metadata and status."""
-    findings = check_keys(body)
-    if findings.problems:
-        raise InvalidProgram(findings.problems)
+def render(name: str, body: dict[str, Any]) -> RenderedArtifact:
+    """Render a Program, or raise InvalidProgram.
+
+    `body` is the Program without apiVersion, kind, metadata and status.
+    """
+    report = check_keys(body)
+    if report.problems:
+        raise InvalidProgram(report.problems)
     project = {"name": name, "runtime": "yaml"} | {
         key: value for key, value in body["program"].items() if value is not None
     }
@@ -41,11 +53,11 @@ def render(name: str, body: dict[str, Any]) -> Artifact:
     extra = ((path, files[path].encode()) for path in sorted(files))
     content = archive.tar([(PROJECT_FILE, dump_project(project)), *extra])
     tarball = archive.compress(content)
-    return Artifact(
+    return RenderedArtifact(
         tarball,
         digest=hashlib.sha256(tarball).hexdigest(),
         content_digest=hashlib.sha256(content).hexdigest(),
-        warning=summary(findings.warnings),
+        warning=summarize(report.warnings),
     )
 
 
@@ -55,4 +67,4 @@ def _check_name(name: Any) -> None:
             f"{quoted(str(name))} is not a valid project name: set program.name to"
             ' 1 to 100 letters, digits, "_", "." or "-"'
         )
-        raise InvalidProgram([Remark(("program", "name"), problem)], INVALID_PROJECT_NAME)
+        raise InvalidProgram([Diagnostic(("program", "name"), problem)], INVALID_PROJECT_NAME)

@@ -1,4 +1,4 @@
-"""The HTTP face of the catalog: routes, validators, ranges and errors."""
+"""Serves the catalog over HTTP: routes, conditional requests, ranges and errors."""
 
 import asyncio
 import re
@@ -9,16 +9,18 @@ from aiohttp import hdrs, web
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from fileserver import archive
-from fileserver.catalog import CannotTell, Catalog, NotThere, Wanted
-from fileserver.metrics import Tally
+from fileserver.catalog import ArtifactQuery, Catalog, Missing, RetryLater
+from fileserver.metrics import LockFreeCounter
 from fileserver.paths import PROJECT_FILE
-from fileserver.render import Artifact
+from fileserver.render import RenderedArtifact
 from kube.objects import ObjectKey
 
 Headers = CIMultiDictProxy[str]
 
 _CODES = (200, 206, 304, 404, 405, 416, 503)
-REQUESTS = Tally("flumi_fileserver_requests", "Answers of the file server.", "code", _CODES)
+REQUESTS = LockFreeCounter(
+    "flumi_fileserver_requests", "Requests that the file server has answered.", "code", _CODES
+)
 
 RETRY_AFTER_SECONDS = 2
 
@@ -29,11 +31,11 @@ _ROUTE = re.compile(
     r"|latest\.tar\.gz"
     r"|(?P<text>Pulumi\.yaml))"
 )
-_NO_SUCH_ROUTE = NotThere(
+_NO_SUCH_ROUTE = Missing(
     "no such path; use /programs/<namespace>/<name>/ and then"
     f" <digest>.tar.gz, <generation>, latest.tar.gz or {PROJECT_FILE}"
 )
-_NOTHING_TO_TELL = NotThere("not found")
+_NOT_FOUND_WITHOUT_DETAIL = Missing("not found")
 _NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 _RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})")
 
@@ -42,47 +44,48 @@ class FileServer:
     def __init__(self, catalog: Catalog, *, private: bool) -> None:
         self._catalog = catalog
         self._private = private
-        self._forever = f"{'private' if private else 'public'}, max-age=31536000, immutable"
+        self._cache_forever = f"{'private' if private else 'public'}, max-age=31536000, immutable"
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
-        wanted, as_text = _parse(request.raw_path)
+        query, as_text = _parse(request.raw_path)
         if request.method not in ("GET", "HEAD"):
             response = _error(405, "only GET and HEAD are allowed", {"Allow": "GET, HEAD"})
-        elif wanted is None or (self._private and not wanted.digest):
+        elif query is None or (self._private and not query.digest):
             response = self._refuse(_NO_SUCH_ROUTE)
         else:
-            found = self._catalog.at_hand(wanted) or await self._catalog.find(wanted)
-            if not isinstance(found, Artifact):
+            found = self._catalog.find_cached(query) or await self._catalog.find(query)
+            if not isinstance(found, RenderedArtifact):
                 response = self._refuse(found)
             elif as_text:
                 text = await asyncio.to_thread(archive.first_file, found.tarball)
                 response = _send(request, text, _text_headers(found.content_digest))
             else:
-                caching = self._forever if wanted.digest else None
+                caching = self._cache_forever if query.digest else None
                 response = _send(request, found.tarball, _tarball_headers(found.digest, caching))
         REQUESTS.counts[response.status] += 1
         return response
 
-    def _refuse(self, why: NotThere | CannotTell) -> web.Response:
-        if isinstance(why, CannotTell):
+    def _refuse(self, why: Missing | RetryLater) -> web.Response:
+        if isinstance(why, RetryLater):
             return _error(503, why.message, {"Retry-After": str(RETRY_AFTER_SECONDS)})
-        return _error(404, (_NOTHING_TO_TELL if self._private else why).message, {})
+        return _error(404, (_NOT_FOUND_WITHOUT_DETAIL if self._private else why).message, {})
 
 
 @lru_cache(maxsize=1024)
-def _parse(target: str) -> tuple[Wanted | None, bool]:
-    """What is wanted, and whether as the project file's text."""
+def _parse(target: str) -> tuple[ArtifactQuery | None, bool]:
+    """Return the artifact that the path asks for, and whether only its Pulumi.yaml is wanted."""
     route = _ROUTE.fullmatch(unquote(target.partition("?")[0]))
     if route is None:
         return None, False
     key = ObjectKey(route["namespace"], route["name"])
     generation = int(route["generation"]) if route["generation"] else None
-    return Wanted(key, route["digest"], generation), bool(route["text"])
+    return ArtifactQuery(key, route["digest"], generation), bool(route["text"])
 
 
 @lru_cache(maxsize=1024)
 def _tarball_headers(digest: str, caching: str | None) -> Headers:
-    # Only the digest's URL names a useful file. The others keep pulumi-kubernetes-operator's name.
+    # A digest URL ends in a useful file name. The other routes keep the file name that
+    # pulumi-kubernetes-operator sends.
     name = {} if caching else {"Content-Disposition": "attachment; filename=project.tar.gz"}
     return _headers("application/gzip", digest, caching or "no-cache", name)
 
@@ -121,7 +124,10 @@ def _send(request: web.BaseRequest, body: bytes, headers: Headers) -> web.Respon
 
 
 def _byte_range(header: str, size: int) -> range | None:
-    """Empty if it cannot be satisfied. None if malformed or several: HTTP lets us ignore those."""
+    """Parse a Range header. The result is empty if the range lies outside the file.
+
+    Return None for a malformed header or for several ranges, which HTTP lets a server ignore.
+    """
     match = _RANGE.fullmatch(header)
     if match is None or not any(match.groups()):
         return None

@@ -12,15 +12,15 @@ _SIMPLE_KEY = re.compile(r"[A-Za-z0-9_-]{1,80}")
 
 
 def near_miss(key: str, known: Iterable[str]) -> str | None:
-    """The known key that is a slip or an abbreviation away, if there is one."""
+    """Return the known key that `key` misspells or abbreviates, if there is one."""
     typed = key.lower().replace("_", "").replace("-", "").strip()
     matches = []
     for candidate in known:
         meant = candidate.lower()
-        slips_allowed = 1 if len(meant) <= 5 else 2 if len(meant) < 12 else 3
-        slips = OSA.distance(typed, meant, score_cutoff=len(meant))
-        if slips <= slips_allowed or _abbreviates(typed, meant):
-            matches.append((slips, candidate))
+        edits_allowed = 1 if len(meant) <= 5 else 2 if len(meant) < 12 else 3
+        edits = OSA.distance(typed, meant, score_cutoff=len(meant))
+        if edits <= edits_allowed or _abbreviates(typed, meant):
+            matches.append((edits, candidate))
     return min(matches)[1] if matches else None
 
 
@@ -36,7 +36,7 @@ def _abbreviates(typed: str, meant: str) -> bool:
 
 
 def quoted(text: str) -> str:
-    """Users' text as one short line of ASCII."""
+    """Quote a user's text as one short line of ASCII, which is safe to put in a message."""
     return json.dumps(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "...")
 
 

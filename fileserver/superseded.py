@@ -1,4 +1,7 @@
-"""Keeps Programs for a while after an edit, for clients that read the status just before it."""
+"""Keeps the previous versions of an edited Program for a short time.
+
+A client that read the status just before the edit can then still download its URL.
+"""
 
 import time
 from collections import OrderedDict
@@ -12,7 +15,7 @@ CAPACITY = 32 * 2**20
 _ENTRY_OVERHEAD_BYTES = 1024
 
 
-class Superseded:
+class SupersededPrograms:
     def __init__(
         self, capacity: int = CAPACITY, clock: Callable[[], float] = time.monotonic
     ) -> None:
@@ -25,7 +28,8 @@ class Superseded:
     def note_change(self, key: ObjectKey, old: Program | None, new: Program | None) -> None:
         if old is None:
             return
-        if new is None or new.uid != old.uid:  # Deleting a Program withdraws all that it was.
+        # Deleting a Program also withdraws all its earlier versions.
+        if new is None or new.uid != old.uid:
             for fingerprint in list(self._versions.get(key, ())):
                 self._remove(key, fingerprint)
         elif new.fingerprint != old.fingerprint:
@@ -33,11 +37,11 @@ class Superseded:
                 self._remove(key, old.fingerprint)
             self._versions.setdefault(key, {})[old.fingerprint] = old
             self._deadlines[key, old.fingerprint] = self._clock() + KEEP_SECONDS
-            self._size += _weight(old)
+            self._size += _size_in_bytes(old)
         self._expire()
 
-    def of(self, key: ObjectKey) -> list[Program]:
-        """Newest first."""
+    def versions_of(self, key: ObjectKey) -> list[Program]:
+        """Return the Program's earlier versions, newest first."""
         self._expire()
         return list(reversed(self._versions.get(key, {}).values()))
 
@@ -50,10 +54,10 @@ class Superseded:
 
     def _remove(self, key: ObjectKey, fingerprint: bytes) -> None:
         del self._deadlines[key, fingerprint]
-        self._size -= _weight(self._versions[key].pop(fingerprint))
+        self._size -= _size_in_bytes(self._versions[key].pop(fingerprint))
         if not self._versions[key]:
             del self._versions[key]
 
 
-def _weight(program: Program) -> int:
+def _size_in_bytes(program: Program) -> int:
     return _ENTRY_OVERHEAD_BYTES + len(program.body_json) + len(program.status_json)

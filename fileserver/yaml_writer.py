@@ -1,9 +1,11 @@
-"""Writes JSON data as block YAML that every reader takes back unchanged.
+"""Writes JSON data as block YAML that every parser reads back unchanged.
 
-YAML readers disagree on which bare words are numbers, booleans or dates (`1e3`, `08`, `y`), so no
-list of words to quote can be complete. This writer leaves a string bare only if it starts like no
-other type can. It is ours, not a library's, because its bytes are the artifact format: they must
-not change with a dependency or with Python's Unicode tables.
+YAML parsers disagree on which unquoted words are numbers, booleans or dates (`1e3`, `08`, `y`), so
+no list of words to quote can be complete. This writer leaves a string unquoted only if no other
+type can start with the same characters.
+
+flumi does not use a library for this, because the output is the artifact format. Its bytes must not
+change with a dependency or with Python's Unicode tables.
 """
 
 import re
@@ -17,9 +19,10 @@ MAX_CHARACTERS = 32 * 2**20
 TOO_DEEP = f"program is nested more than {MAX_DEPTH} levels deep: flatten it, or use files"
 
 _INDENTS = ["  " * depth for depth in range(MAX_DEPTH + 1)]
-# Deeper than this, indenting every line of a text could multiply its size.
+# Below this depth, multi-line text is quoted. Indenting each line could multiply its size.
 _MAX_BLOCK_DEPTH = 16
-# Readers give up on finding the colon after 1024 characters.
+# Parsers look for a key's colon in its first 1024 characters only. A key longer than this limit is
+# written in the explicit form, `? key`.
 _MAX_SIMPLE_KEY = 250
 
 _BARE = re.compile(r"(?:[A-Za-z_/$]|\.\.?/)(?:[!-9;-~]+|:(?=[!-~])| +(?=[!\"$-~]))*+").fullmatch
@@ -30,7 +33,8 @@ _TO_ESCAPE = re.compile(rf'["\\\t\n{_UNPRINTABLE}]')
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _LINE_START = re.compile(r"\n(?=[^\n])")
 
-# Keys that people expect first, by where their map stands; "*" is any key. The rest are sorted.
+# A layout lists the keys that are written first in a map, each with the layout of its value. "*"
+# matches any key. All other keys follow in sorted order.
 _Layout = dict[str, Any]
 _RESOURCES: _Layout = {"*": {"type": {}, "name": {}, "properties": {}, "get": {}, "options": {}}}
 _DECLARATIONS: _Layout = {"*": {"type": {}}}
@@ -65,7 +69,11 @@ def _dump(document: dict[str, Any], layout: _Layout) -> bytes:
 
 
 class _Writer:
-    """`lead` goes before a collection's first entry: its indentation, or nothing after a dash."""
+    """Collects the output in `parts`.
+
+    `lead` is written before a collection's first entry. It is the indentation, or is empty when the
+    collection follows a dash.
+    """
 
     def __init__(self) -> None:
         self.parts: list[str] = []
@@ -138,7 +146,7 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def _suits_a_block(text: str) -> bool:
-    # Readers take a block's indentation from its first line.
+    # Parsers take a block's indentation from its first line, which must not start with white space.
     return text[0] not in " \t\n" and not _HAS_UNPRINTABLE(text)
 
 
@@ -149,7 +157,7 @@ def _block(text: str, depth: int) -> str:
 
 def _float(number: float) -> str:
     if number.is_integer() and abs(number) < 2**63:
-        return str(int(number))  # The API server does not keep 1.0 apart from 1 either.
+        return str(int(number))  # The API server also treats 1.0 and 1 as the same number.
     digits, e, exponent = repr(number).partition("e")
     # YAML 1.1 reads 1e+21 as a string, and 1.0e+21 as a number.
     return f"{digits if '.' in digits else digits + '.0'}{e}{exponent}"

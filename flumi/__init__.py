@@ -1,1 +1,1 @@
-"""The command line, process wiring and the sandbox."""
+"""The command line, the manager process and the sandbox."""

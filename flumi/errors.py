@@ -1,2 +1,2 @@
 class FlumiError(Exception):
-    """A failure whose message is all that the user needs to see."""
+    """An expected failure. The command prints its message without a traceback."""

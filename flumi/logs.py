@@ -1,4 +1,4 @@
-"""Logs go to stderr: readable on a terminal, one JSON object a line anywhere else."""
+"""Sets up logging to stderr: text on a terminal, and one JSON object per line elsewhere."""
 
 import logging
 import os
@@ -15,7 +15,7 @@ def _now(precision: str) -> str:
     return datetime.now(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
 
 
-# The names are zap's, as pulumi-kubernetes-operator's flag takes them.
+# These are the values of --zap-time-encoding, as in pulumi-kubernetes-operator.
 _CLOCKS: dict[str, Callable[[], object]] = {
     "epoch": time.time,
     "millis": lambda: time.time() * 1000,
@@ -33,7 +33,8 @@ def configure(level: int = logging.INFO, style: str | None = None, clock: str = 
 
     terminal = sys.stderr.isatty()
     rendering: list[Processor] = [
-        # No local variables in tracebacks, and users' text quoted: either could mislead or leak.
+        # Tracebacks omit local variables, which could leak secrets. Strings are quoted, so that a
+        # user's text cannot pass for part of the log.
         structlog.dev.ConsoleRenderer(
             colors=terminal and not os.environ.get("NO_COLOR"),
             exception_formatter=structlog.dev.plain_traceback,
@@ -57,6 +58,6 @@ def configure(level: int = logging.INFO, style: str | None = None, clock: str = 
             processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *rendering],
         )
     )
-    # Never below warnings: libraries' debug lines can hold requests, and so credentials.
+    # Libraries log only warnings and errors. Their debug lines can hold requests with credentials.
     logging.basicConfig(handlers=[libraries], level=max(level, logging.WARNING), force=True)
     logging.captureWarnings(True)

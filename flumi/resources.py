@@ -1,4 +1,4 @@
-"""Finds the manifests and examples, which a wheel carries and a checkout keeps at its top."""
+"""Finds the manifests and examples, inside an installed wheel or at the top of a checkout."""
 
 from pathlib import Path
 

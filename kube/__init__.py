@@ -1,1 +1,1 @@
-"""Kubernetes access and controller machinery. Knows nothing of Pulumi."""
+"""A Kubernetes client and the building blocks of a controller. Nothing here knows of Pulumi."""

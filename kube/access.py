@@ -1,4 +1,4 @@
-"""Asks the API server who holds a bearer token, and whether they may do one thing."""
+"""Authenticates a bearer token and authorizes one action, by asking the API server."""
 
 import asyncio
 import hashlib
@@ -18,7 +18,7 @@ ACCESS_REVIEWS = Resource(
 
 _ALLOWED_SECONDS = 60
 _REFUSED_SECONDS = 5
-_MAX_REMEMBERED = 1024
+_MAX_CACHED = 1024
 _REVIEWS_AT_ONCE = 4
 
 
@@ -34,41 +34,47 @@ class Verdict(NamedTuple):
 
 
 class Gatekeeper:
+    """Checks tokens with a TokenReview and a SubjectAccessReview, and caches the answers."""
+
     def __init__(
         self, client: Client, attributes: Json, action: str, audiences: Sequence[str] = ()
     ) -> None:
-        """`attributes` goes into the SubjectAccessReview; `action` says the same in words."""
+        """`attributes` goes into the SubjectAccessReview.
+
+        `action` describes it in error messages.
+        """
         self._client = client
         self._attributes = attributes
         self._action = action
         self._audiences = list(audiences)
-        self._remembered: OrderedDict[bytes, tuple[float, Verdict]] = OrderedDict()
+        self._cache: OrderedDict[bytes, tuple[float, Verdict]] = OrderedDict()
         self._reviews = asyncio.Semaphore(_REVIEWS_AT_ONCE)
 
     async def check(self, authorization: str) -> Verdict:
-        """Raises KubeError if the API server cannot be asked."""
+        """Check an Authorization header. Raise KubeError if the API server cannot be asked."""
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not token.strip() or not token.isascii():
             return Verdict(Access.UNAUTHENTICATED, "a bearer token is required")
         key = hashlib.sha256(token.encode()).digest()
-        if verdict := self._recall(key):
+        if verdict := self._cached(key):
             return verdict
         async with self._reviews:
-            verdict = self._recall(key) or await self._review(token.strip())
+            verdict = self._cached(key) or await self._review(token.strip())
         seconds = _ALLOWED_SECONDS if verdict.access is Access.ALLOWED else _REFUSED_SECONDS
-        self._remembered[key] = (time.monotonic() + seconds, verdict)
-        if len(self._remembered) > _MAX_REMEMBERED:
-            self._remembered.popitem(last=False)
+        self._cache[key] = (time.monotonic() + seconds, verdict)
+        if len(self._cache) > _MAX_CACHED:
+            self._cache.popitem(last=False)
         return verdict
 
-    def _recall(self, key: bytes) -> Verdict | None:
-        until, verdict = self._remembered.get(key, (0, None))
+    def _cached(self, key: bytes) -> Verdict | None:
+        until, verdict = self._cache.get(key, (0, None))
         return verdict if time.monotonic() < until else None
 
     async def _review(self, token: str) -> Verdict:
         request = {"spec": {"token": token, "audiences": self._audiences}}
         status = (await self._client.create(TOKEN_REVIEWS, request))["status"]
-        # An authenticator that knows nothing of audiences says yes without naming one.
+        # An authenticator that does not support audiences accepts the token and returns none, so
+        # check the returned audiences.
         meant_for_us = not self._audiences or set(self._audiences) & set(
             status.get("audiences", ())
         )

@@ -1,4 +1,4 @@
-"""Self-signed certificates, each its own authority."""
+"""Creates self-signed certificates. A peer verifies one by trusting that same certificate."""
 
 import ipaddress
 from datetime import UTC, datetime, timedelta
@@ -11,12 +11,14 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 
 class Identity(NamedTuple):
+    """A certificate and its private key, both in PEM format."""
+
     certificate: bytes
     key: bytes
 
 
 def self_signed(name: str) -> Identity:
-    """Valid for ten years, as a server on loopback and as a client. Both parts are PEM."""
+    """Create a certificate for a loopback server or a client, valid for ten years."""
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
     hosts = [x509.DNSName("localhost"), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]

@@ -1,4 +1,4 @@
-"""Requests to the API server, as raw JSON, with failures translated to `kube.errors`."""
+"""Sends requests to the API server as plain JSON, and raises `kube.errors` for failures."""
 
 import asyncio
 import copy
@@ -59,7 +59,7 @@ class Client:
         self._may_write: Callable[[], bool] = lambda: True
 
     def fenced(self, may_write: Callable[[], bool]) -> "Client":
-        """A client on the same connection that asks before each write."""
+        """Return a client on the same connection that writes only while `may_write()` is true."""
         fenced = copy.copy(self)
         fenced._may_write = may_write
         return fenced
@@ -68,11 +68,11 @@ class Client:
         return await self._fetch(_Call("get", resource, *key))
 
     async def discover(self, group: str, version: str = "") -> Json:
-        """A group's versions, or the resources of one version."""
+        """Return an API group's versions or, if a version is given, its resources."""
         return await self._fetch(_Call("get", Resource(group, version, "", "")))
 
     async def create(self, resource: Resource, obj: Json, subresource: str = "") -> Json:
-        """Strict: a field that the API server does not know is an error, not dropped."""
+        """Create an object. A field that the API server does not know is an error."""
         metadata = obj.get("metadata", {})
         place = (
             metadata.get("namespace", ""),
@@ -82,7 +82,7 @@ class Client:
         return await self._fetch(_Call("create", resource, *place, query=_STRICT, body=obj))
 
     async def delete(self, resource: Resource, key: ObjectKey, uid: str, **options: Any) -> Json:
-        """Deletes that very object, and not a later one of its name."""
+        """Delete the object with this UID. A newer object of the same name is not deleted."""
         body = {"preconditions": {"uid": uid}, **options}
         return await self._fetch(_Call("delete", resource, *key, body=body))
 
@@ -99,10 +99,10 @@ class Client:
         *,
         strict: bool = False,
     ) -> int:
-        """Replaces whole fields, given by JSON pointer, if the object is still at that version.
+        """Replace whole fields, named by JSON pointer, if the object is still at `version`.
 
-        Returns the new version. Unlike a merge or an apply, this leaves nothing in those fields
-        that another writer put there.
+        Return the new version. Unlike a merge patch or an apply, this also removes whatever other
+        writers put in those fields.
         """
         operations = [
             {"op": "add", "path": path, "value": value}
@@ -120,7 +120,7 @@ class Client:
         *,
         strict: bool = False,
     ) -> Json:
-        """Returns the object's metadata, which is all that the API server is asked to send."""
+        """Apply a JSON patch. The API server is asked to return only the object's metadata."""
         query = _STRICT if strict else {}
         call = _Call(
             "patch", resource, *key, subresource, query, operations, _METADATA_ONLY, _JSON_PATCH
@@ -129,7 +129,7 @@ class Client:
         return metadata
 
     async def try_status(self, resource: Resource, key: ObjectKey, status: Json) -> None:
-        """Changes nothing. Raises UnknownField if the kind could not hold such a status."""
+        """Write a status as a dry run. Raise UnknownField if the CRD lacks one of its fields."""
         query, body = _STRICT | {"dryRun": "All"}, {"status": status}
         await self._fetch(
             _Call("patch", resource, *key, "status", query, body, _METADATA_ONLY, _MERGE_PATCH)
@@ -150,7 +150,7 @@ class Client:
         call = _Call("get", PODS, *pod, "log", query, accept="*/*")
         timeout = aiohttp.ClientTimeout(total=None, connect=self._request_seconds)
         async with self._open(call, timeout) as response:
-            async for line in _lines(response.content, with_rest=True):
+            async for line in _lines(response.content, with_unfinished_line=True):
                 yield line
 
     async def list_pages(
@@ -167,9 +167,10 @@ class Client:
     async def watch(
         self, resource: Resource, namespace: str, labels: str, version: int, seconds: float
     ) -> AsyncGenerator[tuple[str, Json]]:
-        """Yields (type, object) until the server ends the watch, after about `seconds`.
+        """Yield (type, object) until the server ends the watch, after about `seconds`.
 
-        That ending is the heartbeat: a connection that is silent for longer is dead.
+        That regular ending serves as a heartbeat. A connection that stays silent for longer is
+        treated as dead.
         """
         query = {
             "watch": "true",
@@ -179,8 +180,8 @@ class Client:
             "timeoutSeconds": str(math.ceil(seconds)),
         }
         call = _Call("watch", resource, namespace, query=query)
-        patience = seconds + _WATCH_GRACE_SECONDS
-        timeout = aiohttp.ClientTimeout(total=None, connect=patience, sock_read=patience)
+        silence_limit = seconds + _WATCH_GRACE_SECONDS
+        timeout = aiohttp.ClientTimeout(total=None, connect=silence_limit, sock_read=silence_limit)
         async with self._open(call, timeout) as response:
             async for line in _lines(response.content):
                 event = decode(line)
@@ -252,8 +253,10 @@ async def connect(
         yield Client(connection, request_seconds)
 
 
-async def _lines(stream: aiohttp.StreamReader, *, with_rest: bool = False) -> AsyncIterator[bytes]:
-    # Not readline(): one event can be larger than any read buffer.
+async def _lines(
+    stream: aiohttp.StreamReader, *, with_unfinished_line: bool = False
+) -> AsyncIterator[bytes]:
+    # readline() cannot be used, because one event can be larger than its buffer.
     pending: list[bytes] = []
     async for chunk in stream.iter_any():
         *complete, rest = chunk.split(b"\n")
@@ -261,9 +264,9 @@ async def _lines(stream: aiohttp.StreamReader, *, with_rest: bool = False) -> As
             yield b"".join([*pending, end])
             pending.clear()
             if count % _EVENTS_BETWEEN_YIELDS == 0:
-                await asyncio.sleep(0)  # A backlog must not hold up the rest of the process.
+                await asyncio.sleep(0)  # Let other tasks run during a long backlog.
         pending.append(rest)
-    if with_rest and any(pending):
+    if with_unfinished_line and any(pending):
         yield b"".join(pending)
 
 
@@ -271,7 +274,7 @@ def _describe(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return "no answer in time"
     if isinstance(error, aiohttp.ClientResponseError):
-        return error.message  # Its str() has the URL, and a proxy's URL may hold a password.
+        return error.message  # str(error) includes the URL, and a proxy's URL may hold a password.
     return str(error) or type(error).__name__
 
 
@@ -301,7 +304,9 @@ def _failure(call: _Call, code: int, status: Json) -> errors.KubeError:
     if code == 401:
         return errors.Forbidden("the API server refuses these credentials (401 Unauthorized)")
     if "request is too large" in message or code == 413:
-        return errors.KubeError(f"{message}: the object leaves no room for this write; shrink it")
+        return errors.KubeError(
+            f"{message}: the object would be too large after this write; make it smaller"
+        )
     if code == 429 or code >= 500:
         return errors.Unavailable(f"cannot {call.verb} {resource}: {message}")
     kinds = {403: errors.Forbidden, 409: errors.Conflict, 410: errors.Expired}

@@ -1,8 +1,8 @@
 """Reads and writes the API server's JSON.
 
-The API server accepts nesting ten times deeper than orjson reads. One such object must not make
-a whole list unreadable, so whatever lies below DEPTH_KEPT levels is read as null. Consumers
-refuse objects far shallower than that, and so never act on a shortened one.
+The API server accepts nesting ten times deeper than orjson can read. One such object must not make
+a whole list unreadable, so values nested deeper than DEPTH_KEPT levels are read as null. Callers
+reject objects that are far less deep than that, so they never act on a truncated one.
 """
 
 import re
@@ -19,10 +19,10 @@ def decode(raw: bytes) -> Any:
     try:
         return orjson.loads(raw)
     except orjson.JSONDecodeError:
-        return orjson.loads(_without_depths(raw))
+        return orjson.loads(_with_deep_values_as_null(raw))
 
 
-def _without_depths(raw: bytes) -> bytes:
+def _with_deep_values_as_null(raw: bytes) -> bytes:
     kept = bytearray()
     depth = resume_at = 0
     for token in _STRING_OR_BRACKET.finditer(raw):
@@ -39,5 +39,5 @@ def _without_depths(raw: bytes) -> bytes:
 
 
 def compact_json(value: Any) -> bytes:
-    # Copied, because orjson's result keeps the whole of its larger working buffer.
+    # Copy the result, because orjson's own keeps its larger working buffer allocated.
     return bytes(memoryview(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)))

@@ -1,4 +1,4 @@
-"""Configuration, credentials and transport, all from kubernetes-asyncio."""
+"""Loads the cluster's address and credentials with kubernetes-asyncio, and opens a session."""
 
 import asyncio
 import atexit
@@ -20,7 +20,8 @@ from kube.objects import Json
 log = structlog.get_logger()
 
 _TOKEN_MAX_AGE_SECONDS = 60
-_TOKEN_MIN_AGE_SECONDS = 1  # A credential plugin is not run again for every refused request.
+# This keeps a series of refused requests from running a credential plugin for each one.
+_TOKEN_MIN_AGE_SECONDS = 1
 _REREAD_WAIT_SECONDS = 5
 _PLUGIN_SECONDS = 30
 _POD_NAMESPACE_FILE = Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("namespace")
@@ -28,11 +29,13 @@ _POD_NAMESPACE_FILE = Path(incluster_config.SERVICE_TOKEN_FILENAME).with_name("n
 
 class Connection:
     def __init__(
-        self, source: "_Source", configuration: Configuration, default_namespace: str
+        self, source: "_ConfigurationSource", configuration: Configuration, default_namespace: str
     ) -> None:
-        configuration.trust_env = False  # It would search for proxies and .netrc on every request.
+        # With trust_env, aiohttp looks for proxies and .netrc on every request.
+        configuration.trust_env = False
         configuration.connection_pool_maxsize = 0  # Callers bound their own concurrency.
-        configuration.disable_strict_ssl_verification = True  # Many cluster CAs predate it.
+        # Many cluster CAs do not meet the strict X.509 rules of newer Python versions.
+        configuration.disable_strict_ssl_verification = True
         self.session = RESTClientObject(configuration).pool_manager
         self.server = _server_in(configuration)
         self.server_name: str | None = configuration.tls_server_name
@@ -45,8 +48,12 @@ class Connection:
 
     @classmethod
     async def open(cls, kubeconfig: str | None = None, context: str | None = None) -> "Connection":
-        """Uses the file given, else KUBECONFIG, the pod's service account or ~/.kube/config."""
-        source = _Source(kubeconfig, context)
+        """Load the configuration and open a session.
+
+        The first of these is used: `kubeconfig`, KUBECONFIG, the pod's service account,
+        ~/.kube/config.
+        """
+        source = _ConfigurationSource(kubeconfig, context)
         try:
             return cls(source, *await source.load())
         except OSError as error:
@@ -55,9 +62,13 @@ class Connection:
             _remove_temporary_files()
 
     async def authorization(self, *, refused: bool = False) -> str | None:
-        """The Authorization header. Tokens rotate, so it is read again when old or refused."""
+        """Return the Authorization header.
+
+        Tokens rotate, so the credentials are read again when they are old or were refused.
+        """
         max_age = _TOKEN_MIN_AGE_SECONDS if refused else _TOKEN_MAX_AGE_SECONDS
-        # In the background, since a credential plugin may hang while the old token still works.
+        # Read in the background, because a credential plugin may hang while the old token still
+        # works.
         if not self._rereading and time.monotonic() - self._read_at > max_age:
             self._rereading = asyncio.create_task(self._reread())
         if refused and self._rereading:
@@ -67,17 +78,17 @@ class Connection:
     async def _reread(self) -> None:
         try:
             configuration, _ = await self._source.load()
-            # After `kubectl config use-context`, the token is another cluster's.
+            # After `kubectl config use-context`, the new token may belong to another cluster.
             if _server_in(configuration) == self.server:
                 self._authorization = _authorization_in(configuration)
         except BadConfiguration as error:
-            log.warning("keeping the credentials that were read before", error=str(error))
+            log.warning("cannot reload the credentials; keeping the old ones", error=str(error))
         finally:
             _remove_temporary_files()
             self._read_at, self._rereading = time.monotonic(), None
 
 
-class _Source:
+class _ConfigurationSource:
     def __init__(self, kubeconfig: str | None, context: str | None) -> None:
         self._context = context
         named = kubeconfig or os.environ.get("KUBECONFIG")
@@ -97,7 +108,7 @@ class _Source:
         except BadConfiguration:
             raise
         except Exception as error:  # noqa: BLE001 - a malformed file can raise anything
-            # Not chained: the library's messages and PyYAML's can quote tokens from the file.
+            # Drop the cause, because messages from kubernetes-asyncio and PyYAML can quote tokens.
             raise BadConfiguration(f"cannot use {self}: {self._describe(error)}") from None
 
     async def _load_kubeconfig(self, configuration: Configuration) -> str:
@@ -109,19 +120,20 @@ class _Source:
                 await kube_config.load_kube_config(
                     self._paths, self._context, configuration, persist_config=False
                 )
-        # The library reports a plugin's failure obscurely, or goes on without credentials.
+        # When a plugin fails, kubernetes-asyncio raises an unclear error or continues without
+        # credentials.
         if user.get("exec") and not (_authorization_in(configuration) or configuration.cert_file):
             plugin = user["exec"].get("command")
             raise BadConfiguration(f"the credential plugin {plugin} of {self} failed or hung")
         return context.get("namespace") or "default"
 
     def _choose_context(self) -> tuple[Json, Json]:
-        """The context and its user."""
+        """Return the selected context and its user."""
         files = [Path(path).expanduser() for path in self._paths.split(os.pathsep) if path]
         configs = [yaml.safe_load(file.read_bytes()) or {} for file in files if file.exists()]
         if not configs:
             raise BadConfiguration(f"{self} does not exist; pass --kubeconfig or set KUBECONFIG")
-        # As in kubectl, the first file that names something wins.
+        # As in kubectl, the first file that defines a name wins.
         contexts, users = (
             {e["name"]: e for config in reversed(configs) for e in config.get(section) or []}
             for section in ("contexts", "users")
@@ -152,13 +164,17 @@ def _authorization_in(configuration: Configuration) -> str | None:
 
 
 def _remove_temporary_files() -> None:
-    # The library copies embedded keys to /tmp until exit, and after SIGKILL for ever.
+    # kubernetes-asyncio copies embedded keys to temporary files and deletes them only at exit.
+    # After SIGKILL they would stay forever.
     kube_config._cleanup_temp_files()
     atexit.unregister(kube_config._cleanup_temp_files)
 
 
 def proxy_for(url: str) -> str | None:
-    """The proxy that kubectl would use: none for loopback, and NO_PROXY may hold networks."""
+    """Return the proxy that kubectl would use for this URL.
+
+    Loopback addresses are never proxied, and NO_PROXY may list networks in CIDR form.
+    """
     parts = urlsplit(url)
     proxies = urllib.request.getproxies()
     if parts.hostname == "localhost" or urllib.request.proxy_bypass(parts.netloc):

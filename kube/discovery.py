@@ -1,4 +1,4 @@
-"""Finds out at run time how a kind is served."""
+"""Asks the API server for the version and plural name under which it serves a kind."""
 
 from kube.client import Client
 from kube.errors import KindNotServed, KubeError
@@ -6,7 +6,7 @@ from kube.objects import Json, Resource
 
 
 async def find_resource(client: Client, group: str, version: str, kind: str) -> Resource:
-    """At the version asked for, else the group's preferred one, else any that serves the kind."""
+    """Find a kind. Try the given version, then the group's preferred one, then the others."""
     missing = KindNotServed(f"the API server does not serve {kind} of {group}; install its CRD")
     try:
         described = await client.discover(group)
@@ -23,5 +23,6 @@ async def find_resource(client: Client, group: str, version: str, kind: str) -> 
 
 
 async def describe(client: Client, group: str, version: str, kind: str) -> Json | None:
+    """Return the discovery entry of a kind in one version, or None if it has none."""
     entries = (await client.discover(group, version))["resources"]
     return next((e for e in entries if e["kind"] == kind and "/" not in e["name"]), None)

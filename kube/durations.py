@@ -1,3 +1,5 @@
+"""Parses durations in the format that Go and Kubernetes use."""
+
 import re
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
@@ -5,7 +7,7 @@ _DURATION_PART = r"([0-9]{1,9}(?:\.[0-9]+)?)(ms|s|m|h)"
 
 
 def seconds(text: str) -> float:
-    """A duration as Go writes it (1m30s), or a bare number of seconds."""
+    """Convert a Go duration such as 1m30s, or a plain number of seconds, to seconds."""
     text += "s" if text[-1:].isdigit() and text.replace(".", "").isdigit() else ""
     if not re.fullmatch(f"(?:{_DURATION_PART})+", text):
         raise ValueError(f"{text!r} is not a duration such as 500ms, 30s or 1m30s")

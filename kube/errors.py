@@ -1,8 +1,8 @@
-"""What can go wrong between us and the API server, sorted by what the caller does next."""
+"""Errors from the API server. There is one class for each way that a caller may react."""
 
 
 class KubeError(Exception):
-    """The message is one line, and safe to log: it never holds credentials."""
+    """The base class. Its message is one line and never holds credentials, so it can be logged."""
 
 
 class BadConfiguration(KubeError):
@@ -10,15 +10,15 @@ class BadConfiguration(KubeError):
 
 
 class Unavailable(KubeError):
-    """No usable answer came. Trying again may work."""
+    """The API server gave no usable answer. A retry may succeed."""
 
 
 class Forbidden(KubeError):
-    pass
+    """The API server rejected the credentials, or does not allow the request."""
 
 
 class NotFound(KubeError):
-    """The kind is served, and the object is not there."""
+    """The API server serves the kind, but the object does not exist."""
 
 
 class KindNotServed(KubeError):
@@ -38,4 +38,4 @@ class Expired(KubeError):
 
 
 class NotLeader(KubeError):
-    """A write was held back because the lease has lapsed."""
+    """A write was not sent, because this replica no longer holds the Lease."""

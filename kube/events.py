@@ -1,4 +1,7 @@
-"""Kubernetes Events, sent one at a time in the background so that they never slow status down."""
+"""Records Kubernetes Events.
+
+They are sent one at a time in the background, so that they never delay a status write.
+"""
 
 import asyncio
 import hashlib
@@ -46,7 +49,7 @@ class Recorder:
 
     def record(self, event: Event) -> None:
         if len(self._pending) >= MAX_PENDING:
-            self._drop(event, "too many are waiting to be sent")
+            self._drop(event, "too many events are waiting to be sent")
         else:
             self._pending.append((event, timestamp()))
             self._arrived.set()
@@ -56,7 +59,7 @@ class Recorder:
         try:
             while True:
                 await self._arrived.wait()
-                await self._let_a_burst_pass()
+                await self._wait_for_burst_to_end()
                 try:
                     await self._send_pending()
                     failures = 0
@@ -70,8 +73,8 @@ class Recorder:
             if self._pending:
                 log.warning("stopping with events unsent", count=len(self._pending))
 
-    async def _let_a_burst_pass(self) -> None:
-        """While events keep coming, the API server is busy with the writes that they tell of."""
+    async def _wait_for_burst_to_end(self) -> None:
+        """Wait while Events keep arriving. The API server is then busy with more urgent writes."""
         waiting, deadline = 0, time.monotonic() + _LONGEST_HOLD_SECONDS
         while waiting < len(self._pending) < MAX_PENDING // 2 and time.monotonic() < deadline:
             waiting = len(self._pending)
@@ -83,7 +86,7 @@ class Recorder:
             try:
                 await self._client.create(EVENTS, self._manifest(event, when))
             except Conflict:
-                pass  # Recorded before, by this process or another.
+                pass  # This process or another has already recorded the Event.
             except (Unavailable, NotLeader):
                 raise
             except KubeError as error:
@@ -96,7 +99,7 @@ class Recorder:
         log.warning("cannot record an event", object=str(event.key), reason=event.reason, error=why)
 
     def _manifest(self, event: Event, when: str) -> Json:
-        # The name follows from the content, so a retry or a new leader repeats nothing.
+        # The name is a hash of the content, so a retry or a new leader creates no duplicate.
         suffix = hashlib.sha256(repr(event).encode()).hexdigest()[:16]
         stem = event.key.name[: MAX_NAME_LENGTH - len(suffix) - 1].rstrip(".-")
         return {

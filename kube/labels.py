@@ -1,4 +1,4 @@
-"""Label selectors, as kubectl's -l takes them."""
+"""Parses and evaluates label selectors, in the syntax of `kubectl -l`."""
 
 import re
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ _TERM = re.compile(
 
 
 def is_label(key: str, value: str) -> bool:
+    """Whether Kubernetes accepts this key and value as a label."""
     prefix, _, name = key.rpartition("/")
     short = len(prefix) <= 253 and len(name) <= 63 and len(value) <= 63
     return short and bool(
@@ -24,7 +25,7 @@ def is_label(key: str, value: str) -> bool:
 class _Term(NamedTuple):
     key: str
     values: frozenset[str] | None
-    """None for any."""
+    """The values that match. None means that any value matches."""
     wanted: bool
 
 

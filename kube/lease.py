@@ -1,8 +1,9 @@
 """Leader election on a Lease, compatible with client-go's.
 
-No two clocks are compared. A candidate takes over once it has seen the Lease unchanged for its
-whole duration. The leader stands down when its last renewal, counted from before that request was
-sent, is older than the shorter renew deadline. The difference is the safety margin.
+The clocks of different machines are never compared. A candidate takes over once it has seen the
+Lease unchanged for the whole lease duration. The leader stops when its last renewal is older than
+the renew deadline, counted from before it sent that request. The deadline is shorter than the
+duration, and the difference is the safety margin.
 """
 
 import asyncio
@@ -49,18 +50,21 @@ class Election:
         self._problem = ""
 
     def is_leader(self) -> bool:
-        """Reads the clock, so it is right even just after the process was frozen."""
+        """Whether this replica may write.
+
+        This reads the clock, so the answer is correct even just after the process was paused.
+        """
         return time.monotonic() < self._leading_until
 
     async def run(self, lead: Callable[[], Awaitable[None]]) -> NoReturn:
-        """Runs `lead` for as long as each term lasts, and stands again after losing one."""
+        """Run `lead` while this replica is the leader. After losing the Lease, compete again."""
 
         async def term() -> None:
             await lead()
 
         try:
             while True:
-                while not await self._try_to_hold(self._times.renew_deadline):
+                while not await self._acquire_or_renew(self._times.renew_deadline):
                     await asyncio.sleep(self._times.retry_period)
                 log.info("became the leader", lease=str(self._key), identity=self._identity)
                 async with asyncio.TaskGroup() as tasks:
@@ -76,13 +80,16 @@ class Election:
         while self.is_leader():
             await asyncio.sleep(min(self._times.retry_period, self._seconds_left()))
             if self.is_leader():
-                # Half the deadline, so that one dead connection does not cost the term.
-                await self._try_to_hold(min(self._seconds_left(), self._times.renew_deadline / 2))
+                # Wait at most half the deadline, so that there is time to retry after a dead
+                # connection.
+                await self._acquire_or_renew(
+                    min(self._seconds_left(), self._times.renew_deadline / 2)
+                )
 
     def _seconds_left(self) -> float:
         return self._leading_until - time.monotonic()
 
-    async def _try_to_hold(self, seconds: float) -> bool:
+    async def _acquire_or_renew(self, seconds: float) -> bool:
         started = time.monotonic()
         try:
             async with asyncio.timeout(seconds):
@@ -92,7 +99,9 @@ class Election:
         except (KubeError, TimeoutError) as error:
             problem = str(error) or "no answer in time"
             if problem != self._problem:
-                log.warning("cannot hold the lease", lease=str(self._key), error=problem)
+                log.warning(
+                    "cannot acquire or renew the lease", lease=str(self._key), error=problem
+                )
             self._problem = problem
             return False
         self._problem = ""
@@ -105,7 +114,8 @@ class Election:
             lease = await self._client.get(LEASES, self._key)
             write = self._client.update
         except NotFound:
-            # If it was deleted under a leader, that leader may not know yet.
+            # The Lease may have been deleted while a leader held it, and that leader may not know
+            # yet. Treat it as it was last seen.
             lease = {"metadata": self._key._asdict(), "spec": self._seen}
             write = self._client.create
         spec = lease.get("spec") or {}
@@ -133,13 +143,14 @@ class Election:
         try:
             async with asyncio.timeout(_RELEASE_SECONDS):
                 while self._may_hold_lease:
-                    with suppress(Conflict):  # An interrupted renewal may land in between.
-                        await self._give_up()
+                    # A cancelled renewal may still arrive between the read and the write.
+                    with suppress(Conflict):
+                        await self._clear_holder()
                         self._may_hold_lease = False
         except (KubeError, TimeoutError) as error:
             log.warning("cannot release the lease; it will expire", error=str(error) or "no answer")
 
-    async def _give_up(self) -> None:
+    async def _clear_holder(self) -> None:
         lease = await self._client.get(LEASES, self._key)
         if lease["spec"].get("holderIdentity") == self._identity:
             lease["spec"] |= {"holderIdentity": "", "leaseDurationSeconds": 1}

@@ -1,8 +1,8 @@
-"""The parts of kubernetes-asyncio that we use, loaded without the rest.
+"""Imports the parts of kubernetes-asyncio that flumi uses, without loading the rest.
 
-Its packages import some 900 generated models and APIs up front, which takes most of a process's
-start-up time and half its memory. Here each package's own module runs only if something asks it
-for a name, so the rest of the library still works for anyone who wants it.
+The library's packages import about 900 generated models and APIs, which would take most of a
+process's start-up time and half its memory. Here a package's `__init__` runs only when code asks
+for one of its names, so the rest of the library still works for code that needs it.
 """
 
 import importlib.util
@@ -30,7 +30,7 @@ def _load_configuration_only() -> None:
     root, client = _defer("kubernetes_asyncio"), _defer("kubernetes_asyncio.client")
     vars(root)["client"] = client
     configuration = importlib.import_module("kubernetes_asyncio.client.configuration").Configuration
-    # The config package imports ApiClient for one convenience function, which we do not call.
+    # The config package imports ApiClient for one helper function, which flumi does not call.
     vars(client).update(Configuration=configuration, ApiClient=_api_client)
     importlib.import_module("kubernetes_asyncio.config")
     del vars(client)["ApiClient"]

@@ -1,7 +1,8 @@
 """Runs a level-triggered reconciler over object keys.
 
-A key waits in the queue at most once and is worked on by one worker at a time. One that is added
-while it is being worked on runs again afterwards. A failing key backs off alone.
+A key is in the queue at most once, and only one worker reconciles it at a time. A key that is added
+during its reconcile is reconciled again afterwards. A key that fails is retried with backoff, and
+does not delay the others.
 """
 
 import asyncio
@@ -17,11 +18,11 @@ from kube.objects import ObjectKey
 
 log = structlog.get_logger()
 
-# controller-runtime's names, so that existing dashboards and alerts apply.
-PASSES = Counter("controller_runtime_reconcile", "Reconciles.", ["controller", "result"])
+# These are controller-runtime's metric names, so that existing dashboards and alerts work.
+PASSES = Counter("controller_runtime_reconcile", "Finished reconciles.", ["controller", "result"])
 ERRORS = Counter("controller_runtime_reconcile_errors", "Failed reconciles.", ["controller"])
 DURATION = Histogram(
-    "controller_runtime_reconcile_time_seconds", "Length of a reconcile.", ["controller"]
+    "controller_runtime_reconcile_time_seconds", "Duration of a reconcile.", ["controller"]
 )
 DEPTH = Gauge("workqueue_depth", "Keys waiting for a worker.", ["controller", "name"])
 
@@ -34,7 +35,7 @@ class WorkQueue:
         self._name = name
         self._reconcile = reconcile
         self._ready: asyncio.Queue[ObjectKey] = asyncio.Queue()
-        self._wanted: set[ObjectKey] = set()
+        self._pending: set[ObjectKey] = set()
         self._running: set[ObjectKey] = set()
         self._failures: dict[ObjectKey, int] = {}
         self._timers: dict[ObjectKey, asyncio.TimerHandle] = {}
@@ -43,13 +44,16 @@ class WorkQueue:
         self._duration = DURATION.labels(name)
 
     def add(self, key: ObjectKey) -> None:
-        if key not in self._wanted:
-            self._wanted.add(key)
+        if key not in self._pending:
+            self._pending.add(key)
             if key not in self._running:
                 self._ready.put_nowait(key)
 
     def add_after(self, key: ObjectKey, seconds: float) -> None:
-        """Forgotten if a pass starts sooner, since that pass will ask again."""
+        """Add the key after a delay.
+
+        A reconcile that starts sooner cancels the timer, and is expected to set a new one.
+        """
         if timer := self._timers.get(key):
             timer.cancel()
         self._timers[key] = asyncio.get_running_loop().call_later(seconds, self.add, key)
@@ -69,7 +73,7 @@ class WorkQueue:
     async def _work(self) -> None:
         while True:
             key = await self._ready.get()
-            self._wanted.remove(key)
+            self._pending.remove(key)
             self._running.add(key)
             if timer := self._timers.pop(key, None):
                 timer.cancel()
@@ -82,9 +86,9 @@ class WorkQueue:
                 self._failures.pop(key, None)
             else:
                 self._retry_later(key)
-            if key in self._wanted:
+            if key in self._pending:
                 self._ready.put_nowait(key)
-            await asyncio.sleep(0)  # A pass with nothing to write never yields by itself.
+            await asyncio.sleep(0)  # A reconcile that writes nothing never lets other tasks run.
 
     async def _attempt(self, key: ObjectKey) -> str:
         try:

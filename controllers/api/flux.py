@@ -12,16 +12,21 @@ ARTIFACT_IN_STORAGE = "ArtifactInStorage"
 
 
 class Artifact(Model):
-    """The tarball of the current generation, in the form that Flux's sources use."""
+    """The tarball of the Program's current generation, described as Flux's sources do."""
 
-    path: str = Field(description="Where it is on the file server.")
-    url: str = Field(description="The advertised address and the path.")
-    revision: str = Field(description="<generation>@sha256:<hash of the uncompressed tar>.")
+    path: str = Field(description="Path of the tarball on the file server.")
+    url: str = Field(description="URL from which the tarball can be downloaded.")
+    revision: str = Field(
+        description="Revision of the artifact, as <generation>@sha256:<hash of the uncompressed"
+        " tar>."
+    )
     digest: str | None = Field(
         None,
-        description="sha256:<hash of the bytes at the URL>.",
+        description="Digest of the tarball as it is downloaded, as sha256:<hash>.",
         pattern=r"^[a-z0-9]+(?:[.+_-][a-z0-9]+)*:[a-zA-Z0-9=_-]+$",
     )
-    last_update_time: Timestamp = Field(description="When the content last changed.")
-    size: Int64 | None = Field(None, description="The number of bytes at the URL.")
-    metadata: dict[str, str] | None = Field(None, description="Part of Flux's form; left empty.")
+    last_update_time: Timestamp = Field(description="Time when the tarball's content last changed.")
+    size: Int64 | None = Field(None, description="Size of the tarball, in bytes.")
+    metadata: dict[str, str] | None = Field(
+        None, description="Artifact metadata, which Flux's API defines. flumi leaves it empty."
+    )

@@ -1,4 +1,4 @@
-"""The Program object."""
+"""The typed model of the Program kind."""
 
 from pydantic import Field
 
@@ -9,15 +9,23 @@ from kube.schema import Int64, Model, OpenModel
 
 
 class ProgramStatus(Model):
-    """What the controller has published."""
+    """The Program's state, as the controller last observed and published it."""
 
-    observed_generation: Int64 | None = Field(None, description="The generation last examined.")
+    observed_generation: Int64 | None = Field(
+        None,
+        description="Generation of the Program that the controller last examined. It is -1 until"
+        " the controller has seen the Program.",
+    )
     artifact: Artifact | None = None
     conditions: Conditions | None = Field(
-        None, description="Ready, with ArtifactInStorage when it is true and Stalled when not."
+        None,
+        description="Conditions of the Program. Ready and ArtifactInStorage are True while its"
+        " artifact is served. If the Program is invalid, Ready is False and Stalled is True.",
     )
     last_handled_reconcile_at: str | None = Field(
-        None, description="The value of the reconcile.fluxcd.io/requestedAt annotation last seen."
+        None,
+        description="Last value of the reconcile.fluxcd.io/requestedAt annotation that the"
+        " controller handled.",
     )
 
 
@@ -26,9 +34,12 @@ class Program(OpenModel):
 
     program: Project | None = None
     files: dict[str, str] | None = Field(
-        None, description="Further files to put beside Pulumi.yaml: text by relative path."
+        None,
+        description="More files to put in the artifact. Each key is a path relative to Pulumi.yaml,"
+        " and each value is the file's text.",
     )
-    # Without this default, kstatus would take a Program that nobody has examined for current.
+    # Without this default, kstatus would report a Program as current before the controller has seen
+    # it.
     status: ProgramStatus | None = Field(
         None, json_schema_extra={"default": {"observedGeneration": -1}}
     )

@@ -1,7 +1,7 @@
 """Mirrors each Program's published status into a Flux ExternalArtifact of the same name.
 
-It is a controller of its own, so that a missing CRD or a refused write never holds up a Program.
-The garbage collector removes the ExternalArtifact with its owner.
+This is a separate controller, so that a missing CRD or a refused write never delays a Program.
+Kubernetes' garbage collector deletes the ExternalArtifact when its Program is deleted.
 """
 
 import asyncio
@@ -45,7 +45,10 @@ class ExternalArtifact:
         )
 
     def belongs_to(self, program: Program) -> bool:
-        """By name, so that one left by an earlier Program of that name is taken over."""
+        """Whether the Program is this object's controller or, if it has none, its source.
+
+        UIDs are not compared, so a recreated Program takes over the mirror of its predecessor.
+        """
         claim = next((owner for owner in self.owners if owner.get("controller")), self.source)
         claim = {"apiVersion": PROGRAMS.api_version, "namespace": self.key.namespace} | claim
         return _source_of(program).items() <= claim.items()
@@ -84,14 +87,17 @@ class ExternalArtifactController:
             return
         published = program.status()
         if conditions.find(published, READY).get("observedGeneration") != program.generation:
-            return  # Publishing it will bring us back.
+            return  # Writing the Program's status will trigger another reconcile.
         mirror = self._mirrors.records.get(key) or await self._create(program)
         if not mirror.belongs_to(program):
-            message = f"ExternalArtifact {key} belongs to something else and is left alone"
+            message = (
+                f"ExternalArtifact {key} does not belong to this Program, so flumi leaves it alone"
+            )
             about = (PROGRAMS, key, program.uid, program.generation)
             self._recorder.record(Event(*about, "Warning", "ExternalArtifactConflict", message))
         elif _owner_of(program) not in mirror.owners or mirror.source != _source_of(program):
-            await self._adopt(mirror, program)  # The watch then brings us back for the status.
+            # This write triggers another reconcile, which copies the status.
+            await self._adopt(mirror, program)
         else:
             await self._copy_status(mirror, published)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import structlog
 
 from controllers.program.status import desired_status, events_for
-from fileserver.cache import ArtifactCache, Outcome, Refusal
+from fileserver.cache import ArtifactCache, RenderFailure, RenderResult
 from fileserver.programs import PROGRAMS, Program
 from kube.client import Client
 from kube.codec import compact_json
@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 NAME = "program-controller"
 
-_WHAT_USERS_CHANGE = ("observedGeneration", "lastHandledReconcileAt")
+_FIELDS_THAT_FOLLOW_EDITS = ("observedGeneration", "lastHandledReconcileAt")
 _MAX_REPAIRS = 10
 _REPAIR_WINDOW_SECONDS = 10
 
@@ -52,25 +52,32 @@ class ProgramController:
         program = self._programs.records.get(key)
         if program is None:
             return
-        outcome = await self._cache.get(program)
-        status = desired_status(program, outcome, self._base_url, timestamp())
+        result = await self._cache.get(program)
+        status = desired_status(program, result, self._base_url, timestamp())
         if compact_json(status) != program.status_json:
-            self._refuse_to_fight(program, status)
+            self._limit_repairs(program, status)
             if await self._write(program, status):
-                self._announce(program, outcome, status)
+                self._log_and_record_events(program, result, status)
 
-    def _refuse_to_fight(self, program: Program, status: Json) -> None:
-        """Two managers that each repair the other's status would write without end."""
+    def _limit_repairs(self, program: Program, status: Json) -> None:
+        """Raise if this status has been repaired too often.
+
+        Two managers that each repair the other's status would otherwise write forever.
+        """
         previous, now = program.status(), time.monotonic()
-        if any(previous.get(field) != status.get(field) for field in _WHAT_USERS_CHANGE):
+        if any(previous.get(field) != status.get(field) for field in _FIELDS_THAT_FOLLOW_EDITS):
             return
         if now - self._counting_since > _REPAIR_WINDOW_SECONDS:
             self._repairs, self._counting_since = Counter(), now
         self._repairs[program.key] += 1
         if self._repairs[program.key] > _MAX_REPAIRS:
-            raise KubeError("something else keeps writing this status; do all use --leader-elect?")
+            raise KubeError(
+                "another writer keeps changing this status; check that every manager uses"
+                " --leader-elect"
+            )
 
     async def _write(self, program: Program, status: Json) -> bool:
+        """Write the status. Return False if the Program no longer exists."""
         key = program.key
         try:
             version = await self._client.patch(
@@ -81,19 +88,20 @@ class ProgramController:
         except (Conflict, NotLeader):
             raise
         except KubeError as error:
-            # The status cannot say that it cannot be written.
+            # The status cannot be written, so report the failure as an Event.
             about = (PROGRAMS, key, program.uid, program.generation)
             self._recorder.record(Event(*about, "Warning", "StatusWriteFailed", str(error)))
             raise
-        # Known before the watch reports it, so no later pass starts from the old status.
+        # Update the cache now. Otherwise a reconcile could start from the old status before the
+        # watch reports the new one.
         self._programs.observe(replace(program, version=version, status_json=compact_json(status)))
         return True
 
-    def _announce(self, program: Program, outcome: Outcome, status: Json) -> None:
+    def _log_and_record_events(self, program: Program, result: RenderResult, status: Json) -> None:
         about = {"object": str(program.key), "generation": program.generation}
-        if isinstance(outcome, Refusal):
-            log.warning("stalled", **about, reason=outcome.reason, error=outcome.message)
+        if isinstance(result, RenderFailure):
+            log.warning("stalled", **about, reason=result.reason, error=result.message)
         else:
-            log.info("published", **about, size=len(outcome.tarball))
-        for event in events_for(program, outcome, status):
+            log.info("published", **about, size=len(result.tarball))
+        for event in events_for(program, result, status):
             self._recorder.record(event)

@@ -1,32 +1,32 @@
-"""What a Program's status should be, and which events tell of a change. Pure functions."""
+"""Pure functions that compute a Program's status and the Events that report a change to it."""
 
 from collections.abc import Iterator
 from typing import Literal
 
 from controllers.api.flux import ARTIFACT_IN_STORAGE
-from fileserver.cache import Outcome, Refusal
+from fileserver.cache import RenderFailure, RenderResult
 from fileserver.programs import PROGRAMS, Program, artifact_path
-from fileserver.render import Artifact
+from fileserver.render import RenderedArtifact
 from kube import conditions
 from kube.conditions import READY, STALLED, SUCCEEDED, Finding
 from kube.events import Event
 from kube.objects import Json
 
 
-def desired_status(program: Program, outcome: Outcome, base_url: str, now: str) -> Json:
+def desired_status(program: Program, result: RenderResult, base_url: str, now: str) -> Json:
     previous = program.status()
     status: Json = {"observedGeneration": program.generation}
     if handled := program.requested_at or previous.get("lastHandledReconcileAt"):
         status["lastHandledReconcileAt"] = handled
-    if isinstance(outcome, Refusal):
+    if isinstance(result, RenderFailure):
         findings = [
-            Finding(READY, False, outcome.reason, outcome.message),
-            Finding(STALLED, True, outcome.reason, outcome.message),
+            Finding(READY, False, result.reason, result.message),
+            Finding(STALLED, True, result.reason, result.message),
         ]
     else:
         before = previous.get("artifact") or {}
-        status["artifact"] = _advertise(program, outcome, base_url, before, now)
-        message = f"serving revision {program.generation}@sha256:{outcome.content_digest[:12]}"
+        status["artifact"] = _artifact_status(program, result, base_url, before, now)
+        message = f"serving revision {program.generation}@sha256:{result.content_digest[:12]}"
         findings = [
             Finding(kind, True, SUCCEEDED, message) for kind in (READY, ARTIFACT_IN_STORAGE)
         ]
@@ -34,7 +34,9 @@ def desired_status(program: Program, outcome: Outcome, base_url: str, now: str) 
     return status
 
 
-def _advertise(program: Program, artifact: Artifact, base_url: str, before: Json, now: str) -> Json:
+def _artifact_status(
+    program: Program, artifact: RenderedArtifact, base_url: str, before: Json, now: str
+) -> Json:
     path, digest = artifact_path(program.key, artifact.digest), f"sha256:{artifact.digest}"
     content = f"@sha256:{artifact.content_digest}"
     unchanged = before.get("revision", "").endswith(content) or before.get("digest") == digest
@@ -48,17 +50,20 @@ def _advertise(program: Program, artifact: Artifact, base_url: str, before: Json
     }
 
 
-def events_for(program: Program, outcome: Outcome, status: Json) -> Iterator[Event]:
-    """Events are more widely readable than Programs, so they never hold a digest."""
+def events_for(program: Program, result: RenderResult, status: Json) -> Iterator[Event]:
+    """Yield the Events for a change of status.
+
+    They never contain a digest, because more users can read Events than Programs.
+    """
 
     def event(kind: Literal["Normal", "Warning"], reason: str, message: str) -> Event:
         return Event(PROGRAMS, program.key, program.uid, program.generation, kind, reason, message)
 
     previous = program.status()
-    if isinstance(outcome, Refusal):
+    if isinstance(result, RenderFailure):
         if previous.get("conditions") != status["conditions"]:
-            yield event("Warning", outcome.reason, outcome.message)
+            yield event("Warning", result.reason, result.message)
     elif (previous.get("artifact") or {}).get("revision") != status["artifact"]["revision"]:
         yield event("Normal", "NewArtifact", f"published generation {program.generation}")
-        if outcome.warning:
-            yield event("Warning", "UnknownField", outcome.warning)
+        if result.warning:
+            yield event("Warning", "UnknownField", result.warning)

@@ -30,15 +30,15 @@ from kube.errors import KubeError
 )
 @click.version_option(package_name="flumi", message="flumi %(version)s")
 @cluster_options
-@click.option("-n", "--namespace", type=NAMESPACE, help="The namespace, for the command.")
-def flumi(**early: str | None) -> None:
+@click.option("-n", "--namespace", type=NAMESPACE, help="The namespace that the command works in.")
+def flumi(**global_options: str | None) -> None:
     """A Flux-compatible artifact server for Pulumi."""
     context = click.get_current_context()
     if (name := context.invoked_subcommand) is None:
         click.echo(context.get_help())
         return
-    # As with kubectl, these may stand before the command as well as after it.
-    given = {option: value for option, value in early.items() if value}
+    # As with kubectl, these options may come before or after the subcommand.
+    given = {option: value for option, value in global_options.items() if value}
     for option in sorted(given.keys() - {param.name for param in flumi.commands[name].params}):
         raise click.UsageError(f"flumi {name} does not take --{option}")
     context.default_map = {name: given}
@@ -47,7 +47,10 @@ def flumi(**early: str | None) -> None:
 @flumi.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
-    """Print a shell's completion script: source <(flumi completion bash)."""
+    """Print the completion script for a shell.
+
+    To use it in bash, run: source <(flumi completion bash)
+    """
     from click.shell_completion import get_completion_class
 
     script = get_completion_class(shell)
@@ -57,7 +60,7 @@ def completion(shell: str) -> None:
 
 def main() -> None:
     for signum in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(signum, _unwind)
+        signal.signal(signum, _exit_on_signal)
     run_command()
 
 
@@ -74,8 +77,8 @@ def run_command(arguments: Sequence[str] | None = None) -> None:
         _fail(str(error))
 
 
-def _unwind(signum: int, _: FrameType | None) -> None:
-    """Leaves through every `finally`, so that nothing half-made stays behind."""
+def _exit_on_signal(signum: int, _: FrameType | None) -> None:
+    """Raise SystemExit, so that every `finally` block runs and cleans up."""
     raise SystemExit(128 + signum)
 
 

@@ -1,4 +1,4 @@
-"""`flumi check`."""
+"""The arguments of `flumi check`."""
 
 from pathlib import Path
 from typing import Any
@@ -20,33 +20,55 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     envvar="PULUMI_BACKEND_URL",
     show_envvar=True,
     default="https://api.pulumi.com",
-    help="Both this command and the workspace pod must reach it.",
+    help="The Pulumi backend to test. Both this command and the workspace pod must reach it.",
 )
-@click.option("--organization", help="Pulumi Cloud's. Default: the token's own.")
+@click.option(
+    "--organization", help="The Pulumi Cloud organization. Default: the access token's own."
+)
 @click.option(
     "--access-token-secret",
     type=NAME,
-    help="The Secret with the pod's accessToken. Default, for Pulumi Cloud: pulumi-access-token.",
+    help="The Secret whose accessToken key the workspace pod uses. Default, for Pulumi Cloud:"
+    " pulumi-access-token.",
 )
 @click.option(
     "--env-secret",
     type=NAME,
     multiple=True,
-    help="A Secret of variables for the pod. May be repeated.",
+    help="A Secret with environment variables for the workspace pod. May be repeated.",
 )
-@click.option("--service-account", type=NAME, help="The pod's. Default: default.")
-@click.option("--stack-spec", metavar="YAML", default="", help="Merged over the Stack's spec.")
 @click.option(
-    "--program", type=_FILE, help="A Program manifest to deploy instead of the empty one."
+    "--service-account",
+    type=NAME,
+    help="The workspace pod's ServiceAccount. Default: the one named default.",
 )
-@click.option("--program-only", is_flag=True, help="Only publish a Program, and download it.")
 @click.option(
-    "--timeout", type=DURATION, default="10m", help="For the check; and again to clean up."
+    "--stack-spec",
+    metavar="YAML",
+    default="",
+    help="Fields to merge into the spec of the test Stack.",
+)
+@click.option(
+    "--program",
+    type=_FILE,
+    help="A Program manifest to deploy instead of the built-in one, which has no resources.",
+)
+@click.option(
+    "--program-only",
+    is_flag=True,
+    help="Only publish a Program and download its artifact. Create no Stack.",
+)
+@click.option(
+    "--timeout",
+    type=DURATION,
+    default="10m",
+    help="Time limit for the check. The cleanup afterwards has the same limit.",
 )
 def check(program: Path | None, program_only: bool, timeout: float, **options: Any) -> None:
-    """Prove an installation: deploy a stack, see it in the backend, and remove it.
+    """Test an installation from end to end.
 
-    It asks the backend with the pulumi on PATH and your own credentials.
+    The command deploys a stack, finds it in the backend, and removes it. It queries the backend
+    itself, with the pulumi on PATH and your own credentials.
     """
     import asyncio
 
@@ -58,9 +80,11 @@ def check(program: Path | None, program_only: bool, timeout: float, **options: A
 
     async def run() -> None:
         async with connected(options["kubeconfig"], options["context"]) as client:
-            trial = Check(client, options["namespace"] or client.default_namespace, click.echo, say)
+            checker = Check(
+                client, options["namespace"] or client.default_namespace, click.echo, say
+            )
             backend = None if program_only else Backend(spec["backend"], options["organization"])
-            await trial.run(body, spec, backend, timeout)
+            await checker.run(body, spec, backend, timeout)
 
     asyncio.run(run())
 
@@ -78,7 +102,7 @@ def _stack_spec(options: dict[str, Any]) -> Json:
         "envSecrets": list(options["env_secret"]),
         "serviceAccountName": options["service_account"],
     }
-    given = _one_map(options["stack_spec"].encode() or b"{}", "--stack-spec")
+    given = _read_yaml_map(options["stack_spec"].encode() or b"{}", "--stack-spec")
     try:
         StackSpec.model_validate({"stack": "any"} | given)
     except ValidationError as error:
@@ -91,19 +115,19 @@ def _stack_spec(options: dict[str, Any]) -> Json:
 def _program_in(file: Path) -> Json:
     from fileserver.programs import PROGRAMS, body_of
 
-    manifest = _one_map(file.read_bytes(), str(file))
+    manifest = _read_yaml_map(file.read_bytes(), str(file))
     if manifest.get("kind") != PROGRAMS.kind:
         raise FlumiError(f"{file} is not a Program")
     return body_of(manifest)
 
 
-def _one_map(content: bytes, name: str) -> Json:
-    from flumi.manifests.documents import Unreadable, read_documents
+def _read_yaml_map(content: bytes, name: str) -> Json:
+    from flumi.manifests.documents import UnreadableFile, read_documents
     from flumi.manifests.scalars import KUBECTL
 
     try:
         documents = [found for found in read_documents(content, KUBECTL) if found is not None]
-    except Unreadable as error:
+    except UnreadableFile as error:
         raise FlumiError(f"{name}:{error.line}: {error}") from None
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise FlumiError(f"{name} must be one YAML map")

@@ -1,4 +1,4 @@
-"""`flumi get`, `reconcile`, `suspend`, `resume` and `logs`, with kubectl's habits."""
+"""`flumi get`, `reconcile`, `suspend`, `resume` and `logs`. Their arguments follow kubectl's."""
 
 import os
 from collections.abc import Awaitable, Callable, Sequence
@@ -21,24 +21,24 @@ _COMPLETION_SECONDS = 3
 Options = dict[str, Any]
 
 
-def _kind_in(word: str) -> str | None:
+def _parse_kind(word: str) -> str | None:
     kind = word.lower().removesuffix(".pulumi.com").removesuffix("s")
     return kind if kind in _KINDS else None
 
 
-def _named_in(words: Sequence[str], kinds: Sequence[str]) -> list[tuple[str, str | None]]:
-    """Takes KIND NAME..., KIND/NAME... and NAME..., which are Stacks."""
-    leading = _kind_in(words[0]) if words else None
+def _parse_names(words: Sequence[str], kinds: Sequence[str]) -> list[tuple[str, str | None]]:
+    """Parse KIND NAME..., KIND/NAME... or NAME... into pairs. A name without a kind is a Stack."""
+    leading = _parse_kind(words[0]) if words else None
     named: list[tuple[str, str | None]] = []
     for word in words[bool(leading) :]:
         before, slash, name = word.rpartition("/")
-        kind = _kind_in(before) if slash else leading or "stack"
+        kind = _parse_kind(before) if slash else leading or "stack"
         if kind is None or not ObjectKey("default", name).is_valid():
             raise click.UsageError(f"{word!r} is not NAME, stack/NAME or program/NAME")
         named.append((kind, name))
     named = list(dict.fromkeys(named)) or [(leading or "stack", None)]
     if any(kind not in kinds for kind, _ in named):
-        raise click.UsageError("this is for Stacks only")
+        raise click.UsageError("this command is for Stacks only")
     return named
 
 
@@ -69,11 +69,11 @@ def _on_cluster(options: Options, work: Callable[["Client"], Awaitable[Any]], **
 def _complete(context: click.Context, _: click.Parameter, start: str) -> list[str]:
     from flumi.cluster.selection import Selection
 
-    early = context.find_root().params
-    options = {name: context.params.get(name) or value for name, value in early.items()}
+    global_options = context.find_root().params
+    options = {name: context.params.get(name) or value for name, value in global_options.items()}
     words = context.params.get("words") or ()
     before, slash, _start = start.rpartition("/")
-    kind = _kind_in(before if slash else words[0] if words else "")
+    kind = _parse_kind(before if slash else words[0] if words else "")
     kinds = {"get": ["programs", "stacks"], "reconcile": list(_KINDS)}.get(context.info_name or "")
     if kinds and not kind:
         return [word for word in kinds if word.startswith(start)]
@@ -81,12 +81,12 @@ def _complete(context: click.Context, _: click.Parameter, start: str) -> list[st
     try:
         found = _on_cluster(options, selection.find, request_seconds=_COMPLETION_SECONDS)
     except KubeError:
-        return []  # A shell has no place for an error.
+        return []  # Shell completion cannot show an error.
     names = (before + slash + obj["metadata"]["name"] for obj in found)
     return [name for name in names if name.startswith(start)]
 
 
-def _objects(metavar: str) -> Callable[[Command], Command]:
+def _selection_arguments(metavar: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in (
             selector_option,
@@ -100,26 +100,37 @@ def _objects(metavar: str) -> Callable[[Command], Command]:
     return decorate
 
 
-_all_option = click.option("--all", is_flag=True, help="Every one in the namespace.")
+_all_option = click.option(
+    "--all", is_flag=True, help="Select all objects of the kind in the namespace."
+)
 
 
 def _waiting_options(command: Command) -> Command:
-    wait = click.option("--wait/--no-wait", default=True, help="Wait for the outcome.")
-    timeout = click.option("--timeout", type=DURATION, default="30m", help="How long to wait.")
+    wait = click.option(
+        "--wait/--no-wait", default=True, help="Wait until the manager reports the outcome."
+    )
+    timeout = click.option(
+        "--timeout", type=DURATION, default="30m", help="How long to wait for the outcome."
+    )
     return wait(timeout(command))
 
 
 @click.command()
-@_objects("[programs|stacks] [NAME]...")
-@click.option("-o", "--output", type=click.Choice(["wide", "json", "yaml", "name"]))
+@_selection_arguments("[programs|stacks] [NAME]...")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["wide", "json", "yaml", "name"]),
+    help="The output format. Default: a table.",
+)
 def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
     """List Programs and Stacks, with their state."""
-    listed = {_kind_in(word) for word in " ".join(words).split(",")}
+    listed = {_parse_kind(word) for word in " ".join(words).split(",")}
     both = words in ((), ("all",), ("pulumi",)) or listed == set(_KINDS)
-    if not (both or _kind_in(words[0].partition("/")[0])):
+    if not (both or _parse_kind(words[0].partition("/")[0])):
         raise click.UsageError(f"{words[0]!r} is not programs or stacks")
     named: list[tuple[str, str | None]] = (
-        [(kind, None) for kind in _KINDS] if both else _named_in(words, _KINDS)
+        [(kind, None) for kind in _KINDS] if both else _parse_names(words, _KINDS)
     )
     selection = _selection(named, options)
 
@@ -144,56 +155,59 @@ def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
 
 
 @click.command()
-@_objects("[stack|program] [NAME]...")
+@_selection_arguments("[stack|program] [NAME]...")
 @_all_option
 @_waiting_options
 def reconcile(words: tuple[str, ...], **options: Any) -> None:
     """Run a Stack or publish a Program now, and report the outcome."""
     from flumi.cluster.requests import request_reconciliation
-    from flumi.cluster.selection import title
+    from flumi.cluster.selection import display_name
 
     async def change(client: "Client", obj: Json) -> Json:
         requested = await request_reconciliation(client, obj)
-        say(f"{title(obj)}: reconciliation requested")
+        say(f"{display_name(obj)}: reconciliation requested")
         return requested
 
-    _change_each(_named_in(words, _KINDS), options, change)
+    _change_each(_parse_names(words, _KINDS), options, change)
 
 
 @click.command()
-@_objects("[stack] [NAME]...")
+@_selection_arguments("[stack] [NAME]...")
 @_all_option
 def suspend(words: tuple[str, ...], **options: Any) -> None:
-    """Keep Stacks from starting runs. One in progress goes on."""
+    """Stop Stacks from starting new runs. A run in progress continues."""
     from flumi.cluster.requests import set_suspended
-    from flumi.cluster.selection import title
+    from flumi.cluster.selection import display_name
 
     async def change(client: "Client", stack: Json) -> None:
         stack = await set_suspended(client, stack, True)
         run = stack["status"].get("currentUpdate", {}).get("name")
-        click.echo(f"{title(stack)}: suspended" + f"; {run} goes on until it ends" * bool(run))
+        click.echo(
+            f"{display_name(stack)}: suspended"
+            + f"; the run {run} continues until it ends" * bool(run)
+        )
 
-    _change_each(_named_in(words, ["stack"]), options, change)
+    _change_each(_parse_names(words, ["stack"]), options, change)
 
 
 @click.command()
-@_objects("[stack] [NAME]...")
+@_selection_arguments("[stack] [NAME]...")
 @_all_option
 @_waiting_options
 def resume(words: tuple[str, ...], **options: Any) -> None:
     """Let suspended Stacks run again, and report the outcome."""
     from flumi.cluster.requests import set_suspended
-    from flumi.cluster.selection import title
+    from flumi.cluster.selection import display_name
 
     async def change(client: "Client", stack: Json) -> Json | None:
         if not stack["spec"].get("suspend"):
-            click.echo(f"{title(stack)}: not suspended")
+            click.echo(f"{display_name(stack)}: not suspended")
             return None
         resumed = await set_suspended(client, stack, False)
-        say(f"{title(stack)}: resumed")
+        say(f"{display_name(stack)}: resumed")
         return resumed
 
-    _change_each(_named_in(words, ["stack"]), options, change)
+    _change_each(_parse_names(words, ["stack"]), options, change)
 
 
 def _change_each(
@@ -211,13 +225,23 @@ def _change_each(
 @click.command()
 @click.argument("words", metavar="STACK", nargs=-1, required=True, shell_complete=_complete)
 @namespace_options
-@click.option("-f", "--follow", is_flag=True, help="Keep showing, from one pod to the next.")
-@click.option("--raw", is_flag=True, help="Show the agent's JSON lines as they are.")
+@click.option(
+    "-f",
+    "--follow",
+    is_flag=True,
+    help="Keep showing new output, also from later pods, until the Stack is deleted.",
+)
+@click.option(
+    "--raw", is_flag=True, help="Show the agent's JSON log lines without formatting them."
+)
 def logs(words: tuple[str, ...], follow: bool, raw: bool, **options: Any) -> None:
-    """Show Pulumi's output for a Stack, while its workspace pod lasts."""
-    named = _named_in(words, ["stack"])
+    """Show Pulumi's output for a Stack.
+
+    The output is available only while the Stack's workspace pod exists.
+    """
+    named = _parse_names(words, ["stack"])
     if len(named) > 1 or not named[0][1]:
-        raise click.UsageError("name one Stack")
+        raise click.UsageError("give the name of exactly one Stack")
 
     from flumi.cluster.logs import LogReader
 

@@ -15,7 +15,7 @@ _CLOCKS = ("epoch", "millis", "nano", "iso8601", "rfc3339", "rfc3339nano")
 
 
 def _log_level(text: str) -> int:
-    if text.isdigit():  # zap's verbosity.
+    if text.isdigit():  # A number is a verbosity level, as in the zap logger.
         return _LEVELS["debug" if int(text) else "info"]
     if text.lower() not in _LEVELS:
         raise ValueError(f"{text!r} is not debug, info, warning or error")
@@ -36,6 +36,7 @@ _ADDRESS_OR_OFF = Parsed("address", lambda text: None if text in ("0", "") else 
 def _duration_where_variable_wins(
     flag: str, default: str, help_text: str
 ) -> Callable[[Command], Command]:
+    """Define a duration option whose environment variable takes precedence over the flag."""
     variable = flag.removeprefix("--").replace("-", "_").upper()
 
     def prefer_variable(context: click.Context, option: click.Parameter, value: float) -> Any:
@@ -44,7 +45,7 @@ def _duration_where_variable_wins(
         except click.BadParameter as error:
             raise click.BadParameter(error.message, context, param_hint=variable) from None
 
-    help_text = f"{help_text} {variable} overrides it."
+    help_text = f"{help_text} The variable {variable} overrides this flag."
     return click.option(
         flag, type=DURATION, default=default, callback=prefer_variable, help=help_text
     )
@@ -58,19 +59,19 @@ def _logging_options(command: Command) -> Command:
             "--zap-time-encoding",
             type=click.Choice(_CLOCKS, case_sensitive=False),
             default="iso8601",
-            help="How log lines give the time.",
+            help="The format of timestamps in the log.",
         ),
         click.option(
             "--log-format",
             "--zap-encoder",
             type=click.Choice(["json", "console"]),
-            help="Default: console on a terminal, else json.",
+            help="The log format. Default: console on a terminal, else json.",
         ),
         click.option(
             "--log-level",
             "--zap-log-level",
             type=Parsed("level", _log_level),
-            help="debug, info (the default), warning or error.",
+            help="The lowest level to log: debug, info (the default), warning or error.",
         ),
     ):
         command = option(command)
@@ -79,7 +80,13 @@ def _logging_options(command: Command) -> Command:
 
 @click.command()
 @cluster_options
-@click.option("-n", "--namespace", type=NAMESPACE, default="", help="Handle only this namespace.")
+@click.option(
+    "-n",
+    "--namespace",
+    type=NAMESPACE,
+    default="",
+    help="Watch only this namespace. Default: all namespaces.",
+)
 @click.option(
     "--controllers",
     type=Parsed("names", _controllers),
@@ -90,7 +97,7 @@ def _logging_options(command: Command) -> Command:
     "--agent-image",
     envvar="AGENT_IMAGE",
     show_envvar=True,
-    help="flumi's image, for workspace pods. Default: flumi:VERSION.",
+    help="The flumi image that workspace pods use. Default: flumi:VERSION.",
 )
 @click.option(
     "--agent-image-pull-policy",
@@ -98,12 +105,19 @@ def _logging_options(command: Command) -> Command:
     default="IfNotPresent",
     envvar="AGENT_IMAGE_PULL_POLICY",
     show_envvar=True,
+    help="The pull policy for --agent-image.",
 )
 @click.option(
-    "--workspace-idle-timeout", type=DURATION, default="5m", help="How long an idle pod stays."
+    "--workspace-idle-timeout",
+    type=DURATION,
+    default="5m",
+    help="How long an idle workspace pod is kept before it is deleted.",
 )
 @click.option(
-    "--max-workspaces", type=click.IntRange(1, 1000), default=20, help="Workspace pods at once."
+    "--max-workspaces",
+    type=click.IntRange(1, 1000),
+    default=20,
+    help="The most workspace pods that may exist at once.",
 )
 @click.option(
     "--program-fs-addr",
@@ -111,38 +125,46 @@ def _logging_options(command: Command) -> Command:
     default=":9090",
     envvar="PROGRAM_FS_ADDR",
     show_envvar=True,
-    help="Where the file server listens.",
+    help="The address that the file server listens on.",
 )
 @click.option(
     "--program-fs-adv-addr",
     type=Parsed("address", lambda text: base_url(text) if text else None),
     envvar="PROGRAM_FS_ADV_ADDR",
     show_envvar=True,
-    help="The address in artifacts' URLs. Default: the one that it listens on.",
+    help="The address to put in artifact URLs. Default: the file server's listen address.",
 )
-@switch("--private-artifacts", help="Serve digest URLs only, and explain no refusal.")
+@switch(
+    "--private-artifacts",
+    help="Serve an artifact only at the URL that contains its digest, and give no details in 404"
+    " responses.",
+)
 @switch("--publish-external-artifacts", help="Keep a Flux ExternalArtifact for each Program.")
 @click.option(
     "--artifact-cache-bytes",
     type=click.IntRange(min=0),
     default=64 * 2**20,
-    help="Memory for rendered artifacts.",
+    help="The size limit of the in-memory cache of rendered artifacts.",
 )
 @click.option(
     "--health-probe-bind-address",
     type=_ADDRESS_OR_OFF,
     default=":8081",
-    help="Where /healthz and /readyz are served; 0 for nowhere.",
+    help="The address that serves /healthz and /readyz. 0 turns them off.",
 )
 @click.option(
     "--metrics-bind-address",
     type=_ADDRESS_OR_OFF,
     default="0",
-    help="Where /metrics is served; 0 for nowhere.",
+    help="The address that serves /metrics. 0 turns it off.",
 )
 @switch("--metrics-secure", help="Serve metrics over HTTPS, to callers that RBAC allows.")
 @switch("--enable-http2", hidden=True)
-@switch("--leader-elect", help="Write only while holding a Lease. Needed with several replicas.")
+@switch(
+    "--leader-elect",
+    help="Run the controllers only while this replica holds a Lease. Required with more than one"
+    " replica.",
+)
 @click.option(
     "--leader-election-id",
     type=NAME,
@@ -157,20 +179,29 @@ def _logging_options(command: Command) -> Command:
     help="The Lease's namespace. Default: --namespace, else the pod's or the context's.",
 )
 @_duration_where_variable_wins(
-    "--leader-election-lease-duration", "15s", "How long others wait for a silent leader."
+    "--leader-election-lease-duration",
+    "15s",
+    "How long other replicas wait to take over after the leader stops renewing the Lease.",
 )
 @_duration_where_variable_wins(
-    "--leader-election-renew-deadline", "10s", "How long a leader writes without a renewal."
+    "--leader-election-renew-deadline",
+    "10s",
+    "How long the leader keeps writing when it cannot renew the Lease.",
 )
 @_duration_where_variable_wins(
-    "--leader-election-retry-period", "2s", "How often the Lease is renewed or tried for."
+    "--leader-election-retry-period",
+    "2s",
+    "How often a replica tries to acquire or renew the Lease.",
 )
-@_duration_where_variable_wins("--kube-api-timeout", "30s", "Limit on one API request.")
+@_duration_where_variable_wins(
+    "--kube-api-timeout", "30s", "Time limit on one request to the API server."
+)
 @click.option(
     "--watch-timeout",
     type=DURATION,
     default="30s",
-    help="How long one watch lasts. One that is silent for 5 s longer is dead.",
+    help="How long one watch request lasts. A watch that stays silent for 5 s longer than this is"
+    " treated as dead and replaced.",
 )
 @click.option(
     "--max-concurrent-reconciles",
@@ -178,14 +209,16 @@ def _logging_options(command: Command) -> Command:
     default=25,
     envvar="MAX_CONCURRENT_RECONCILES",
     show_envvar=True,
-    help="Objects that a controller works on at once. Stacks get --max-workspaces more.",
+    help="How many objects each controller reconciles at once. The Stack controller adds"
+    " --max-workspaces to this number.",
 )
 @click.option(
     "--shutdown-delay",
     type=Parsed("duration", seconds),
     default=lambda: "5s" if "KUBERNETES_SERVICE_HOST" in os.environ else "0s",
     show_default="5s in a pod, else 0s",
-    help="How long to accept connections after SIGTERM, while a Service catches up.",
+    help="How long to keep accepting connections after SIGTERM, so that the Service has time to"
+    " stop routing to this replica.",
 )
 @_logging_options
 def manager(**options: Any) -> None:
@@ -196,14 +229,14 @@ def manager(**options: Any) -> None:
     )
     if not duration > deadline > period:
         raise click.UsageError(
-            "the lease duration must exceed the renew deadline, and that the retry period;"
+            "the lease duration must exceed the renew deadline, which must exceed the retry period;"
             f" they are {duration:g}s, {deadline:g}s and {period:g}s"
         )
     options["leader_election_namespace"] = (
         options["leader_election_namespace"] or options["namespace"]
     )
     _set_up_logging(options)
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its own lines would not be JSON.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # gRPC's own log lines are not JSON.
 
     from flumi.manager.process import Settings, run
     from kube.lease import LeaseTimes

@@ -13,13 +13,14 @@ from flumi.errors import FlumiError
 from kube.labels import Selector
 
 if TYPE_CHECKING:
-    from flumi.manifests.manifests import Note
+    from flumi.manifests.manifests import FileDiagnostic
 
 _exclude_option = click.option(
     "--exclude",
     metavar="PATTERN",
     multiple=True,
-    help="Files to leave out, as in .gitignore; !PATTERN takes some in. May be repeated.",
+    help="Files to leave out, in .gitignore syntax. !PATTERN includes files again. May be"
+    " repeated.",
 )
 
 
@@ -30,14 +31,21 @@ _exclude_option = click.option(
 @selector_option
 @_exclude_option
 @click.option(
-    "-n", "--namespace", type=NAMESPACE, help="For Programs that name none. Any other is an error."
+    "-n",
+    "--namespace",
+    type=NAMESPACE,
+    help="The namespace for Programs that have none. A Program in another namespace is an error.",
 )
 @click.option(
     "--output-dir",
     type=click.Path(file_okay=False, path_type=Path),
     help="Write each project to DIRECTORY/NAMESPACE/NAME/, and print the digests.",
 )
-@click.option("--tarball", is_flag=True, help="Give the artifact itself, as NAME.tar.gz.")
+@click.option(
+    "--tarball",
+    is_flag=True,
+    help="Output the artifact itself. With --output-dir, it is written as NAME.tar.gz.",
+)
 def render(
     paths: tuple[str, ...],
     selector: Selector,
@@ -48,9 +56,11 @@ def render(
 ) -> None:
     """Check Program manifests, and show what a cluster would serve.
 
-    A PATH is a file, a folder, or - for standard input. Other kinds are skipped.
+    A PATH is a file, a folder, or - for standard input. Objects of other kinds are skipped.
     """
-    gc.disable()  # It would keep walking the imported modules, and reading makes no cycles.
+    # Reading manifests creates no reference cycles, so the garbage collector would only waste time
+    # scanning the imported modules.
+    gc.disable()
 
     from flumi.manifests import output
     from flumi.manifests.file_search import manifest_files
@@ -72,7 +82,9 @@ def render(
     elif len(artifacts) > 1:
         raise FlumiError(f"there are {len(artifacts)} Programs: add --output-dir or --selector")
     elif sys.stdout.isatty():
-        raise FlumiError("a tarball is not for a terminal: redirect it, or add --output-dir")
+        raise FlumiError(
+            "a tarball cannot be shown on a terminal: redirect the output, or add --output-dir"
+        )
     else:
         sys.stdout.buffer.writelines(artifact.tarball for artifact in artifacts.values())
 
@@ -84,15 +96,15 @@ def render(
 @_exclude_option
 def wrap(folder: Path, name: str | None, namespace: str | None, exclude: tuple[str, ...]) -> None:
     """Print a Pulumi project as a Program manifest."""
-    from flumi.manifests.wrapping import Wrapper
+    from flumi.manifests.wrapping import ProjectWrapper
 
-    wrapper = Wrapper(folder, exclude, say)
+    wrapper = ProjectWrapper(folder, exclude, say)
     manifest = wrapper.manifest(name, namespace)
     _report(wrapper.notes)
     sys.stdout.buffer.write(manifest or b"")
 
 
-def _report(notes: Iterable["Note"]) -> None:
+def _report(notes: Iterable["FileDiagnostic"]) -> None:
     errors = 0
     for note in sorted(notes):
         say(str(note))

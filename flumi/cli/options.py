@@ -19,7 +19,7 @@ def positive_seconds(text: str) -> float:
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]
-    """Makes an option type of a function that raises ValueError."""
+    """An option type that converts with a function, and reports its ValueError as a usage error."""
 
     def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
         self.name = name
@@ -40,7 +40,7 @@ def _namespace(text: str) -> str:
 
 def _object_name(text: str) -> str:
     if not ObjectKey("default", text).is_valid():
-        raise ValueError(f"{text!r} is not an object's name")
+        raise ValueError(f"{text!r} is not a valid object name")
     return text
 
 
@@ -53,12 +53,12 @@ selector_option = click.option(
     "--selector",
     type=Parsed("selector", Selector.parse),
     default="",
-    help="Only those whose labels match, such as team=a,tier!=test.",
+    help="Select only objects whose labels match, such as team=a,tier!=test.",
 )
 
 
 def switch(*names: str, **settings: Any) -> Callable[[Command], Command]:
-    """A flag that also takes Go's spelling, --name=false."""
+    """Define a boolean flag that also accepts Go's form, --name=false."""
     return click.option(
         *names, type=bool, is_flag=False, flag_value=True, default=False, metavar="", **settings
     )
@@ -71,34 +71,41 @@ def cluster_options(command: Command, **settings: Any) -> Command:
     return click.option(
         "--kubeconfig",
         metavar="FILE",
-        help="Default: KUBECONFIG, the pod's service account, then ~/.kube/config.",
+        help="The kubeconfig to use. Default: KUBECONFIG, the pod's service account, then"
+        " ~/.kube/config.",
         **settings,
     )(command)
 
 
 def namespace_options(command: Command) -> Command:
-    namespace = click.option("-n", "--namespace", type=NAMESPACE, help="Default: the context's.")
+    namespace = click.option(
+        "-n",
+        "--namespace",
+        type=NAMESPACE,
+        help="The namespace to work in. Default: the kubeconfig context's.",
+    )
     return namespace(cluster_options(command))
 
 
 def agent_wide_options(command: Command) -> Command:
-    """Options that may stand before or after the agent's subcommand. `agent_wide` reads them."""
+    """Add the options that may come before or after a subcommand of `flumi agent`."""
 
     def remember(context: click.Context, option: click.Parameter, value: Any) -> None:
         if value:
             context.meta[f"flumi.{option.name}"] = value
 
     shared: dict[str, Any] = {"expose_value": False, "callback": remember}
-    verbose = click.option("-v", "--verbose", is_flag=True, help="Log more.", **shared)
+    verbose = click.option("-v", "--verbose", is_flag=True, help="Log in more detail.", **shared)
     return verbose(cluster_options(command, **shared))
 
 
 def agent_wide(name: str) -> Any:
+    """Return the value of an option that `agent_wide_options` added."""
     return click.get_current_context().meta.get(f"flumi.{name}")
 
 
 def say(line: str) -> None:
-    """Progress, which never goes to stdout."""
+    """Print a progress line to stderr, which keeps stdout for results."""
     click.echo(line, err=True)
 
 

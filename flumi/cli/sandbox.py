@@ -26,9 +26,11 @@ def tools(build_yaml_host: bool) -> None:
     "--dir",
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Where kubeconfig, logs and Pulumi's state go. Default: a temporary folder.",
+    help="The folder for the kubeconfig, the logs and Pulumi's state. Default: a temporary folder.",
 )
-@click.option("--no-manager", is_flag=True, help="Leave the manager for you to run.")
+@click.option(
+    "--no-manager", is_flag=True, help="Do not start the manager, so that you can run your own."
+)
 def sandbox(folder: Path | None, no_manager: bool) -> None:
     """Run a local control plane and the manager until interrupted."""
     from flumi.sandbox.sandbox import Sandbox
@@ -43,7 +45,7 @@ def sandbox(folder: Path | None, no_manager: bool) -> None:
             click.echo(f'export PATH={shlex.quote(str(programs))}:"$PATH"')
             say(f"Ready. Paste those lines into another shell. Logs are in {running.logs}.")
             running.supervise()
-    except SystemExit:  # Being interrupted is how it is meant to end.
+    except SystemExit:  # A signal is the normal way to stop the sandbox.
         say("The sandbox has stopped")
 
 

@@ -1,1 +1,1 @@
-"""Commands for daily work on a cluster. They use the rights of whoever runs them."""
+"""The commands that inspect and change objects in a cluster, with the user's own permissions."""

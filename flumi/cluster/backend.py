@@ -1,4 +1,4 @@
-"""Asks a Pulumi backend directly, so that `flumi check` does not take the manager's word."""
+"""Queries a Pulumi backend directly, so that `flumi check` can verify what the manager reports."""
 
 import asyncio
 import json
@@ -12,14 +12,14 @@ from agent.project.project_file import write_empty_project
 from agent.redaction import Redactor
 from flumi.errors import FlumiError
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 class Backend:
     def __init__(self, url: str, organization: str | None) -> None:
         if shutil.which("pulumi") is None:
             raise FlumiError(
-                "pulumi is not on PATH: install it, or add the folder of `flumi tools`"
+                "pulumi is not on PATH: install it, or add the folder that `flumi tools` prints"
             )
         self._organization = organization
         self._env = {**os.environ, "PULUMI_BACKEND_URL": url, "PULUMI_SKIP_UPDATE_CHECK": "true"}
@@ -30,13 +30,13 @@ class Backend:
     def qualified(self, stack: str) -> str:
         return f"{self._organization}/{stack}" if self._organization else stack
 
-    async def has(self, project: str, stack: str) -> bool:
+    async def has_stack(self, project: str, stack: str) -> bool:
         scope = [f"--organization={self._organization}"] if self._organization else []
         listed = json.loads(await self._pulumi(project, "stack", "ls", "--json", *scope))
         return any(entry["name"].rpartition("/")[2] == stack for entry in listed or ())
 
-    async def remove(self, project: str, stack: str) -> None:
-        """Never forced, so Pulumi refuses if the stack has resources."""
+    async def remove_stack(self, project: str, stack: str) -> None:
+        """Remove a stack without --force, so Pulumi refuses if it still has resources."""
         await self._pulumi(project, "stack", "rm", "--yes", f"--stack={self.qualified(stack)}")
 
     async def _pulumi(self, project: str, *arguments: str) -> bytes:
@@ -52,14 +52,14 @@ class Backend:
                 stderr=pipe,
             )
             try:
-                answer, complaint = await asyncio.wait_for(pulumi.communicate(), _PATIENCE_SECONDS)
+                answer, stderr = await asyncio.wait_for(pulumi.communicate(), _TIMEOUT_SECONDS)
             except TimeoutError:
-                answer, complaint = b"", f"no answer in {_PATIENCE_SECONDS} s".encode()
+                answer, stderr = b"", f"no answer in {_TIMEOUT_SECONDS} s".encode()
             finally:
                 with suppress(ProcessLookupError):
                     pulumi.kill()
                 await pulumi.wait()
         if pulumi.returncode:
-            cause = self._redactor.text(complaint.decode(errors="replace")).removeprefix("error: ")
+            cause = self._redactor.text(stderr.decode(errors="replace")).removeprefix("error: ")
             raise FlumiError(f"pulumi {' '.join(arguments[:2])} on {self.name} failed: {cause}")
         return answer

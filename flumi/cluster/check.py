@@ -1,4 +1,4 @@
-"""The whole life of a Program and a Stack on a cluster, which leaves nothing behind."""
+"""`flumi check`: creates a Program and a Stack, verifies them, and deletes them again."""
 
 import asyncio
 import secrets
@@ -14,8 +14,8 @@ from controllers.stack.record import STACKS
 from controllers.stack.workspace.merging import merge
 from fileserver.programs import PROGRAMS
 from flumi.cluster.backend import Backend
-from flumi.cluster.requests import POLL_SECONDS, Say, outcome_of, read_again
-from flumi.cluster.selection import resource_of, title
+from flumi.cluster.requests import POLL_SECONDS, Say, read_again, wait_for_outcome
+from flumi.cluster.selection import display_name, resource_of
 from flumi.cluster.state import one_line, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
@@ -40,15 +40,15 @@ class Check:
     async def run(
         self, body: Json | None, spec: Json, backend: Backend | None, seconds: float
     ) -> None:
-        """Without a backend, it stops at the Program's artifact."""
+        """Run the check, and always clean up. Without a backend, check only the Program."""
         self._expires = timestamp(time.time() + 2 * seconds)
         steps = asyncio.create_task(self._steps(body, spec, backend))
-        _on_first_signal(steps)
+        _cancel_on_first_signal(steps)
         problems = []
         try:
             await asyncio.wait_for(steps, seconds)
         except TimeoutError:
-            problems.append(f"after {seconds:g} s it is still {self._step}")
+            problems.append(f"after {seconds:g} s the check is still {self._step}")
         except asyncio.CancelledError:
             problems.append(f"interrupted while {self._step}")
         except (FlumiError, KubeError) as error:
@@ -58,7 +58,7 @@ class Check:
                 await asyncio.wait_for(self._clean_up(backend if problems else None), seconds)
             except (TimeoutError, FlumiError, KubeError) as error:
                 problems.append(
-                    f"{self._key} may be left behind: {str(error) or f'it is still {self._step}'}"
+                    f"{self._key} may be left behind: {str(error) or f'still {self._step}'}"
                 )
         if problems:
             raise FlumiError("; and ".join(problems))
@@ -66,40 +66,47 @@ class Check:
 
     async def _steps(self, body: Json | None, spec: Json, backend: Backend | None) -> None:
         name, token = self._key.name, secrets.token_hex(8)
-        self._step = "looking for what earlier checks left"
-        await self._sweep([STACKS, PROGRAMS] if backend else [PROGRAMS])
+        self._step = "looking for objects that earlier checks left behind"
+        await self._delete_expired([STACKS, PROGRAMS] if backend else [PROGRAMS])
         if backend:
             self._step = "asking the backend"
-            await backend.has(PROJECT, name)
+            await backend.has_stack(PROJECT, name)
             self._passed(f"the backend {backend.name} answers")
         own = {"program": {"outputs": {"token": token}}}
-        program = await self._ready(PROGRAMS, merge(body or own, {"program": {"name": PROJECT}}))
+        program = await self._create_and_wait(
+            PROGRAMS, merge(body or own, {"program": {"name": PROJECT}})
+        )
         if backend is None:
             await self._download(program["status"]["artifact"])
             return
-        stack = await self._ready(STACKS, {"spec": _spec(spec, name, backend.qualified(name))})
+        stack = await self._create_and_wait(
+            STACKS, {"spec": _spec(spec, name, backend.qualified(name))}
+        )
         if body is None and stack["status"].get("outputs") != {"token": token}:
-            raise FlumiError(f"{title(stack)} is Ready, but lacks the output of its Program")
+            raise FlumiError(f"{display_name(stack)} is Ready, but lacks the output of its Program")
         self._step = "asking the backend"
-        if not await backend.has(PROJECT, name):
-            raise FlumiError(f"{title(stack)} is Ready, but {backend.name} has no stack {name}")
+        if not await backend.has_stack(PROJECT, name):
+            raise FlumiError(
+                f"{display_name(stack)} is Ready, but {backend.name} has no stack {name}"
+            )
         self._passed(f"the backend has the stack {name}")
-        await self._delete(stack, patient=False)
+        await self._delete(stack, keep_waiting=False)
         self._step = "asking the backend"
-        if await backend.has(PROJECT, name):
-            raise FlumiError(f"{title(stack)} is gone, but {backend.name} still has {name}")
+        if await backend.has_stack(PROJECT, name):
+            raise FlumiError(f"{display_name(stack)} is gone, but {backend.name} still has {name}")
         self._passed("the Stack is deleted, and the backend no longer has it")
 
-    async def _ready(self, resource: Resource, fields: Json) -> Json:
+    async def _create_and_wait(self, resource: Resource, fields: Json) -> Json:
         self._step = f"waiting for the {resource.kind} {self._key}"
-        self._attempted.append(resource)  # First, since a request that is cut may still succeed.
+        # Record the attempt first, because an interrupted request may still create the object.
+        self._attempted.append(resource)
         marks = {"labels": {LABEL: "true"}, "annotations": {EXPIRES: self._expires}}
         envelope = {"apiVersion": resource.api_version, "kind": resource.kind}
         metadata = self._key._asdict() | marks
         obj = await self._client.create(resource, fields | envelope | {"metadata": metadata})
-        if (ready := await outcome_of(self._client, obj, self._say)) is None:
-            raise FlumiError(f"{title(obj)} was deleted")
-        self._passed(f"{title(obj)} is Ready")
+        if (ready := await wait_for_outcome(self._client, obj, self._say)) is None:
+            raise FlumiError(f"{display_name(obj)} was deleted")
+        self._passed(f"{display_name(obj)} is Ready")
         return ready
 
     async def _download(self, artifact: Json) -> None:
@@ -107,17 +114,22 @@ class Check:
         await asyncio.to_thread(_fetch, artifact["url"], artifact["digest"], self._say)
         self._passed("its URL serves the advertised digest")
 
-    async def _delete(self, obj: Json, *, patient: bool) -> None:
-        """Unless it is patient, a destroy that fails once is a failure."""
-        self._step = f"deleting {title(obj)}"
+    async def _delete(self, obj: Json, *, keep_waiting: bool) -> None:
+        """Delete the object and wait until it is gone.
+
+        Raise when a destroy fails, unless `keep_waiting` is set.
+        """
+        self._step = f"deleting {display_name(obj)}"
         with suppress(NotFound):
             await self._client.delete(resource_of(obj), ObjectKey.of(obj), obj["metadata"]["uid"])
         while latest := await read_again(self._client, obj):
             state = state_of(latest)
-            self._step = f"deleting {title(obj)}: {one_line(state.message)}"
-            if not patient and state.word in ("Stalled", "Retrying"):
-                raise FlumiError(f"{title(obj)} cannot be destroyed: {one_line(state.message)}")
-            if state.word == "Stalled" and state.reason == "StackNotFound":  # Nothing to destroy.
+            self._step = f"deleting {display_name(obj)}: {one_line(state.message)}"
+            if not keep_waiting and state.name in ("Stalled", "Retrying"):
+                raise FlumiError(
+                    f"{display_name(obj)} cannot be destroyed: {one_line(state.message)}"
+                )
+            if state.name == "Stalled" and state.reason == "StackNotFound":  # Nothing to destroy.
                 changes = {"spec": {"destroyOnFinalize": False}}
                 await self._client.merge_patch(STACKS, ObjectKey.of(obj), changes)
             await asyncio.sleep(POLL_SECONDS)
@@ -125,20 +137,25 @@ class Check:
     async def _clean_up(self, backend: Backend | None) -> None:
         for resource in reversed(self._attempted):
             with suppress(NotFound):
-                await self._delete(await self._client.get(resource, self._key), patient=True)
-        # A stack is created before the first run, and a Stack that never ran destroys nothing.
-        if backend and STACKS in self._attempted and await backend.has(PROJECT, self._key.name):
-            await backend.remove(PROJECT, self._key.name)
+                await self._delete(await self._client.get(resource, self._key), keep_waiting=True)
+        # The Pulumi stack is created before the first run. Deleting a Stack that never ran destroys
+        # nothing, so the empty Pulumi stack may still be there.
+        if (
+            backend
+            and STACKS in self._attempted
+            and await backend.has_stack(PROJECT, self._key.name)
+        ):
+            await backend.remove_stack(PROJECT, self._key.name)
 
-    async def _sweep(self, resources: list[Resource]) -> None:
-        """A check that was killed could not clean up."""
+    async def _delete_expired(self, resources: list[Resource]) -> None:
+        """Delete the objects of earlier checks that were killed before they could clean up."""
         for resource in resources:
             for obj in await self._client.list_all(resource, self._key.namespace, LABEL):
                 metadata = obj["metadata"]
                 with suppress(NotFound, KeyError, ValueError):
                     if epoch_of(metadata["annotations"][EXPIRES]) < time.time():
                         await self._client.delete(resource, ObjectKey.of(obj), metadata["uid"])
-                        self._say(f"deleted {title(obj)}, which an earlier check left")
+                        self._say(f"deleted {display_name(obj)}, which an earlier check left")
 
 
 def _fetch(url: str, digest: str, say: Say) -> None:
@@ -150,7 +167,7 @@ def _fetch(url: str, digest: str, say: Say) -> None:
 
 
 def _spec(given: Json, name: str, stack: str) -> Json:
-    # The stack is thrown away, so it needs no passphrase that anyone keeps.
+    # The stack is temporary, so a random passphrase that nobody keeps is enough.
     passphrase = {"type": "Literal", "literal": {"value": secrets.token_hex(16)}}
     variables = {"PULUMI_CONFIG_PASSPHRASE": passphrase} | given.get("envRefs", {})
     fixed = {
@@ -163,8 +180,8 @@ def _spec(given: Json, name: str, stack: str) -> Json:
     return spec
 
 
-def _on_first_signal(steps: asyncio.Task[None]) -> None:
-    """The first ends the steps, so that cleaning up begins. Another ends the command."""
+def _cancel_on_first_signal(steps: asyncio.Task[None]) -> None:
+    """Make the first signal cancel the steps, which starts the cleanup. A second one exits."""
     loop, signals = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM)
 
     def stop() -> None:

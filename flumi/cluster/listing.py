@@ -1,4 +1,4 @@
-"""What `flumi get` prints."""
+"""Formats the output of `flumi get`."""
 
 import json
 import time
@@ -27,11 +27,13 @@ def serialized(objects: list[Json], style: str, *, single: bool) -> str:
     try:
         return dump_manifest(value).decode()
     except InvalidProgram:
-        raise FlumiError("this is too large or too deep for YAML: use -o json") from None
+        raise FlumiError(
+            "the output is too large or too deeply nested for YAML: use -o json"
+        ) from None
 
 
 def table(objects: list[Json], *, namespaces: bool, wide: bool) -> str:
-    """Of objects of one kind. The state is styled; click drops that where it is not wanted."""
+    """Format objects of one kind as a table. click removes the colours where they are unwanted."""
     rows = [_row(obj, namespaces=namespaces, wide=wide) for obj in objects]
     widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
     lines = ["   ".join(name.ljust(width) for name, width in widths.items())]
@@ -45,10 +47,10 @@ def table(objects: list[Json], *, namespaces: bool, wide: bool) -> str:
 def _row(obj: Json, *, namespaces: bool, wide: bool) -> dict[str, str]:
     metadata, status, state = obj["metadata"], obj.get("status") or {}, state_of(obj)
     row = {"NAMESPACE": metadata["namespace"]} if namespaces else {}
-    row |= {"NAME": metadata["name"], "STATE": state.word}
+    row |= {"NAME": metadata["name"], "STATE": state.name}
     if obj["kind"] == "Program":
         artifact = status.get("artifact") or {}
-        row |= {"REVISION": artifact.get("revision"), "AGE": _since(metadata["creationTimestamp"])}
+        row |= {"REVISION": artifact.get("revision"), "AGE": _age(metadata["creationTimestamp"])}
         more = {"SIZE": artifact.get("size"), "URL": artifact.get("url")}
     else:
         spec, last = obj["spec"], status.get("lastUpdate") or {}
@@ -56,12 +58,12 @@ def _row(obj: Json, *, namespaces: bool, wide: bool) -> dict[str, str]:
         row |= {
             "SOURCE": source and f"{source.get('kind', 'Program')}/{source['name']}",
             "REVISION": last.get("lastSuccessfulCommit"),
-            "LAST RUN": _since(last.get("lastResyncTime")),
+            "LAST RUN": _age(last.get("lastResyncTime")),
         }
         more = {"STACK": spec.get("stack"), "BACKEND": status.get("identity", {}).get("backend")}
     row = {name: one_line(str(value or "-")) for name, value in row.items()}
     row["NAME"] = metadata["name"]
-    message = one_line(f"{state.reason}: " * (state.word == "Stalled") + state.message)
+    message = one_line(f"{state.reason}: " * (state.name == "Stalled") + state.message)
     if wide:
         row |= {name: printable(str(value or "-")) for name, value in more.items()}
     elif len(message) > _MESSAGE_WIDTH:
@@ -69,7 +71,7 @@ def _row(obj: Json, *, namespaces: bool, wide: bool) -> dict[str, str]:
     return row | {"MESSAGE": message}
 
 
-def _since(moment: str | None) -> str | None:
+def _age(moment: str | None) -> str | None:
     if not moment:
         return None
     seconds = max(0, int(time.time() - epoch_of(moment)))

@@ -1,4 +1,4 @@
-"""Shows what a Stack's workspace pod has logged, through the API server."""
+"""Reads the log of a Stack's workspace pod through the API server."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,7 +9,7 @@ import orjson
 from controllers.stack.record import Stack
 from controllers.stack.workspace.pod_spec import MAIN, pod_key
 from flumi.cluster.requests import POLL_SECONDS, Say, read_again
-from flumi.cluster.selection import title
+from flumi.cluster.selection import display_name
 from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
@@ -20,7 +20,7 @@ _ENVELOPE = ("event", "level", "timestamp")
 
 
 def readable(line: str) -> str:
-    """Pulumi's own lines come bare, and the agent's are marked."""
+    """Format one JSON log line. Pulumi's lines are shown as they are, the agent's with a time."""
     with suppress(orjson.JSONDecodeError):
         if isinstance(entry := orjson.loads(line), dict) and entry.keys() >= set(_ENVELOPE):
             if entry["event"] == "pulumi":
@@ -38,30 +38,32 @@ class LogReader:
         self._raw = raw
         self._uid = ""
         self._shown: dict[str, tuple[bytes, int]] = {}
-        """By container: its log's first line, and how many have been shown."""
+        """For each container, the first line of its log and the number of lines shown."""
         self._finished: set[str] = set()
 
     async def show(self, stack: Json) -> None:
         if (pod := await self._pod_of(stack)) is None:
             raise FlumiError(
-                f"{title(stack)} has no workspace pod now, and logs go with it. Its status says:"
-                f" {one_line(state_of(stack).message)} (-f waits for the next pod)"
+                f"{display_name(stack)} has no workspace pod now, and logs are deleted with the"
+                f" pod. Its status says: {one_line(state_of(stack).message)}"
+                " (-f waits for the next pod)"
             )
         if not await self._show_pod(pod, follow=False):
             self._say(f"Pulumi has not started: {one_line(state_of(stack).message)}")
 
     async def follow(self, stack: Json) -> None:
-        """From pod to pod, until the Stack is gone."""
+        """Show the logs of the current pod and of later ones, until the Stack is deleted."""
         waiting = False
         while await read_again(self._client, stack):
-            with suppress(NotFound, Unavailable):  # The pod has gone, or the connection has.
+            # The pod was deleted, or the connection was lost.
+            with suppress(NotFound, Unavailable):
                 if pod := await self._pod_of(stack):
                     await self._show_pod(pod, follow=True)
                 elif not waiting:
-                    self._say(f"waiting for a workspace pod of {title(stack)}")
+                    self._say(f"waiting for a workspace pod of {display_name(stack)}")
                 waiting = pod is None
             await asyncio.sleep(POLL_SECONDS * 2)
-        self._say(f"{title(stack)} was deleted")
+        self._say(f"{display_name(stack)} was deleted")
 
     async def _pod_of(self, stack: Json) -> Json | None:
         try:
@@ -70,7 +72,7 @@ class LogReader:
             return None
 
     async def _show_pod(self, pod: Json, *, follow: bool) -> bool:
-        """Returns whether the main container has started."""
+        """Show the pod's new log lines. Return whether its main container has started."""
         if pod["metadata"]["uid"] != self._uid:
             self._uid, self._shown, self._finished = pod["metadata"]["uid"], {}, set()
         status = pod.get("status", {})
@@ -86,7 +88,7 @@ class LogReader:
     async def _show_container(self, pod: ObjectKey, name: str, follow: bool) -> None:
         (first, shown), number = self._shown.setdefault(name, (b"", 0)), 0
         async for line in self._client.log_lines(pod, name, follow):
-            if (number := number + 1) == 1 and line != first:  # New, or rotated.
+            if (number := number + 1) == 1 and line != first:  # The log is new or was rotated.
                 first, shown = line, 0
             if number > shown:
                 self._shown[name] = first, number

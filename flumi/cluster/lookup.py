@@ -13,7 +13,10 @@ _POLL_SECONDS = 0.2
 
 
 async def current_artifact(reference: str, kubeconfig: str | None, context: str | None) -> Json:
-    """Waits for a fresh edit to be published, so that an older revision is never deployed."""
+    """Return the Program's artifact.
+
+    Wait until the latest edit is published, so that an older revision is never deployed.
+    """
     async with connected(kubeconfig, context) as client:
         namespace, slash, name = reference.rpartition("/")
         key = ObjectKey(namespace if slash else client.default_namespace, name)

@@ -1,4 +1,4 @@
-"""Asks the manager for something, and waits for the outcome."""
+"""Asks the manager to reconcile, suspend or resume objects, and waits for the outcome."""
 
 import asyncio
 import time
@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from controllers.stack.record import REQUEST, STACKS
 from fileserver.programs import REQUESTED_AT
-from flumi.cluster.selection import Selection, resource_of, title
+from flumi.cluster.selection import Selection, display_name, resource_of
 from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
@@ -25,19 +25,22 @@ Say = Callable[[str], None]
 
 async def request_reconciliation(client: Client, obj: Json) -> Json:
     if obj.get("spec", {}).get("suspend"):
-        raise FlumiError(f"{title(obj)} is suspended: use flumi resume")
+        raise FlumiError(f"{display_name(obj)} is suspended: use flumi resume")
     annotations = {_request_annotation(obj): datetime.now(UTC).isoformat()}
     changes = {"metadata": {"annotations": annotations}}
     return await client.merge_patch(resource_of(obj), ObjectKey.of(obj), changes)
 
 
 async def set_suspended(client: Client, stack: Json, suspended: bool) -> Json:
-    # Removed, not false, so that the object is again as its manifest has it.
+    # Resuming removes the field instead of setting it to false, so that the object matches its
+    # manifest again.
     changes = {"spec": {"suspend": True if suspended else None}}
     try:
         return await client.merge_patch(STACKS, ObjectKey.of(stack), changes)
     except UnknownField as error:
-        raise FlumiError(f"the Stack CRD is not flumi's ({error}): install that") from None
+        raise FlumiError(
+            f"the installed Stack CRD is not flumi's ({error}): install flumi's CRD"
+        ) from None
 
 
 async def change_each(
@@ -48,19 +51,25 @@ async def change_each(
     report: Say,
     say: Say,
 ) -> None:
-    """`change` returns the object if there is an outcome to wait for. No failure stops the rest."""
-    turns = asyncio.Semaphore(_PATCHES_AT_ONCE)
+    """Apply `change` to each selected object. A failure for one does not stop the others.
+
+    `change` returns the changed object if there is an outcome to wait for, and otherwise None.
+    """
+    concurrency = asyncio.Semaphore(_PATCHES_AT_ONCE)
 
     async def failure_of(obj: Json) -> str | None:
         try:
-            async with turns:
+            async with concurrency:
                 changed = await change(client, obj)
             if changed and wait_seconds is not None:
                 async with asyncio.timeout(wait_seconds):
-                    done = await outcome_of(client, changed, say)
-                report(success_line(done) if done else f"{title(obj)}: deleted")
+                    done = await wait_for_outcome(client, changed, say)
+                report(success_line(done) if done else f"{display_name(obj)}: deleted")
         except TimeoutError:
-            return f"{title(obj)} has no outcome after {wait_seconds:g} s; the request stands"
+            return (
+                f"{display_name(obj)} has no outcome after {wait_seconds:g} s;"
+                " the request remains in effect"
+            )
         except (FlumiError, KubeError) as error:
             return str(error)
         return None
@@ -73,30 +82,34 @@ async def change_each(
         raise FlumiError(failures[-1])
 
 
-async def outcome_of(client: Client, obj: Json, say: Say) -> Json | None:
-    """Waits until the object's generation and request have been dealt with.
+async def wait_for_outcome(client: Client, obj: Json, say: Say) -> Json | None:
+    """Wait until the manager has handled the object's generation and reconcile request.
 
-    Returns it if that went well, and None if it was being deleted and is gone.
+    Return the object on success, and raise on failure. Return None if the object was being deleted
+    and is now gone.
     """
     started, said = time.monotonic(), ""
     while not _has_succeeded(obj):
         waited = time.monotonic() - started
-        progress = state_of(obj).message if _is_seen(obj) else ""
+        progress = state_of(obj).message if _is_observed(obj) else ""
         if not progress and waited > _UNSEEN_SECONDS:
-            progress = "not seen yet; does a running manager look after this namespace?"
+            progress = "no manager has seen it yet; is one running that watches this namespace?"
         if progress not in ("", said):
-            say(f"{title(obj)}: {one_line(said := progress)}")
+            say(f"{display_name(obj)}: {one_line(said := progress)}")
         await asyncio.sleep(POLL_SECONDS if waited < _QUICK_POLLS_SECONDS else _SLOW_POLL_SECONDS)
         if (latest := await read_again(client, obj)) is None:
             if "deletionTimestamp" in obj["metadata"]:
                 return None
-            raise FlumiError(f"{title(obj)} was deleted")
+            raise FlumiError(f"{display_name(obj)} was deleted")
         obj = latest
     return obj
 
 
 async def read_again(client: Client, obj: Json) -> Json | None:
-    """None if it is gone. While the API server is away, it is taken to be as it was."""
+    """Read the object again, or return None if it is gone.
+
+    While the API server is unavailable, return the object unchanged.
+    """
     try:
         latest = await client.get(resource_of(obj), ObjectKey.of(obj))
     except Unavailable:
@@ -109,7 +122,9 @@ async def read_again(client: Client, obj: Json) -> Json | None:
 def success_line(obj: Json) -> str:
     last: Json = next(iter(obj["status"].get("history", ())), {})
     changes = ", ".join(f"{n} {what}" for what, n in sorted(last.get("changes", {}).items()))
-    return f"{title(obj)}: {one_line(state_of(obj).message)}" + f" ({changes})" * bool(changes)
+    return f"{display_name(obj)}: {one_line(state_of(obj).message)}" + f" ({changes})" * bool(
+        changes
+    )
 
 
 def _request_annotation(obj: Json) -> str:
@@ -117,27 +132,30 @@ def _request_annotation(obj: Json) -> str:
 
 
 def _request_in(obj: Json) -> str:
-    """Ours, unless another has replaced it. Then the run for that one is for ours too."""
+    """Return the object's current reconcile request.
+
+    Another user's request may have replaced ours. The run for that request then serves ours too.
+    """
     request: str = obj["metadata"].get("annotations", {}).get(_request_annotation(obj), "")
     return request
 
 
-def _is_seen(obj: Json) -> bool:
+def _is_observed(obj: Json) -> bool:
     status = obj.get("status") or {}
     seen = status.get("observedReconcileRequest") or status.get("lastHandledReconcileAt")
-    return state_of(obj).word != "Pending" and _request_in(obj) in ("", seen)
+    return state_of(obj).name != "Pending" and _request_in(obj) in ("", seen)
 
 
 def _has_succeeded(obj: Json) -> bool:
-    """Raises if it has failed."""
-    if not _is_seen(obj):
+    """Whether the latest request has succeeded. Raise if it has failed."""
+    if not _is_observed(obj):
         return False
     state, last = state_of(obj), obj["status"].get("lastUpdate", {})
     goal = (obj["metadata"]["generation"], _request_in(obj))
     attempted = (last.get("generation"), last.get("reconcileRequest", "")) == goal
-    if attempted and last.get("state") == "failed" and state.word != "Stalled":
-        raise FlumiError(f"{title(obj)} failed: {printable(last.get('message', ''))}")
-    if state.word in ("Stalled", "Suspended"):
+    if attempted and last.get("state") == "failed" and state.name != "Stalled":
+        raise FlumiError(f"{display_name(obj)} failed: {printable(last.get('message', ''))}")
+    if state.name in ("Stalled", "Suspended"):
         why = f"{state.reason}: {printable(state.message)}"
-        raise FlumiError(f"{title(obj)} is {state.word.lower()}: {why}")
-    return state.word == "Ready"
+        raise FlumiError(f"{display_name(obj)} is {state.name.lower()}: {why}")
+    return state.name == "Ready"

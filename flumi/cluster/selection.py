@@ -17,7 +17,8 @@ KINDS = {"program": PROGRAMS, "stack": STACKS}
 def connected(
     kubeconfig: str | None, context: str | None, request_seconds: float = 30
 ) -> AbstractAsyncContextManager[Client]:
-    logging.getLogger("kubernetes_asyncio").addHandler(logging.NullHandler())  # We say it once.
+    # Silence the library's log, because the command reports the same errors itself.
+    logging.getLogger("kubernetes_asyncio").addHandler(logging.NullHandler())
     return connect(kubeconfig, context, request_seconds)
 
 
@@ -25,7 +26,7 @@ def resource_of(obj: Json) -> Resource:
     return KINDS[obj["kind"].lower()]
 
 
-def title(obj: Json) -> str:
+def display_name(obj: Json) -> str:
     return f"{obj['kind']} {ObjectKey.of(obj)}"
 
 
@@ -39,7 +40,7 @@ async def read(client: Client, resource: Resource, key: ObjectKey) -> Json:
 @dataclass(frozen=True)
 class Selection:
     named: list[tuple[str, str | None]]
-    """Kinds and names. No name means all of that kind that match."""
+    """Pairs of kind and name. A name of None selects all objects of the kind that match."""
     namespace: str | None
     all_namespaces: bool = False
     selector: str = ""
@@ -50,9 +51,8 @@ class Selection:
     def nothing_found(self, client: Client) -> str:
         kinds = " or ".join(KINDS[kind].kind for kind, _ in self.named)
         where = f"namespace {self.scope(client)}" if self.scope(client) else "any namespace"
-        return f"there is no {kinds} in {where}" + f" that matches {self.selector}" * bool(
-            self.selector
-        )
+        matching = f" that matches {self.selector}" if self.selector else ""
+        return f"there is no {kinds} in {where}{matching}"
 
     async def find(self, client: Client) -> list[Json]:
         found, scope = [], self.scope(client)

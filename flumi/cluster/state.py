@@ -1,4 +1,4 @@
-"""How a Program or Stack stands, in a word and a line. Pure."""
+"""Pure functions that summarize the state of a Program or Stack for display."""
 
 import re
 from typing import NamedTuple
@@ -11,7 +11,8 @@ _LONG_HASH = re.compile(r"(?<=[0-9a-f]{12})[0-9a-f]{28,}")
 
 
 class State(NamedTuple):
-    word: str
+    name: str
+    """One word, such as Ready or Stalled."""
     reason: str
     message: str
 
@@ -29,22 +30,23 @@ def state_of(obj: Json) -> State:
     )
     cause = stalled or working or ready
     if stalled:
-        word = "Stalled"
+        name = "Stalled"
     elif obj.get("spec", {}).get("suspend") and "currentUpdate" not in status:
-        word = "Suspended"
+        name = "Suspended"
     elif "deletionTimestamp" in metadata:
-        word = "Deleting"
+        name = "Deleting"
     elif cause["reason"] in ("RetryingAfterFailure", "PreviewFailed"):
-        word = "Retrying"
+        name = "Retrying"
     else:
-        word = "Ready" if ready["status"] == "True" else "Reconciling"
-    return State(word, cause["reason"], cause["message"])
+        name = "Ready" if ready["status"] == "True" else "Reconciling"
+    return State(name, cause["reason"], cause["message"])
 
 
 def printable(text: str) -> str:
-    """Programs' output must not be able to steer a terminal."""
+    """Escape control characters, so that a program's output cannot control the terminal."""
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 def one_line(text: str) -> str:
+    """Make the text one printable line, and shorten long hashes to 12 digits."""
     return _LONG_HASH.sub("", printable(" ".join(text.split())))

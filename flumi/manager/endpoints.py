@@ -1,4 +1,4 @@
-"""The manager's probes and metrics."""
+"""The manager's HTTP handlers for health probes and metrics."""
 
 import os
 import ssl
@@ -28,6 +28,7 @@ def probes(why_not_ready: Callable[[], str | None]) -> Handler:
 
 
 def metrics(authorize_with: Client | None) -> Handler:
+    """Return the /metrics handler. If a client is given, callers need a token that RBAC allows."""
     disable_created_metrics()  # type: ignore[no-untyped-call]
     attributes = {"nonResourceAttributes": {"path": "/metrics", "verb": "get"}}
     gate = Gatekeeper(authorize_with, attributes, "get /metrics") if authorize_with else None
@@ -56,7 +57,8 @@ async def _refusal(gate: Gatekeeper, request: web.BaseRequest) -> web.Response |
 
 def self_signed_tls() -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    # ssl loads only from a path, and the root file system may be read-only.
+    # The ssl module loads only from a path, and the root file system may be read-only. An in-memory
+    # file meets both needs.
     with open(os.memfd_create("certificate"), "wb", buffering=0) as file:
         file.write(b"".join(self_signed("flumi")))
         context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")

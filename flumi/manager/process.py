@@ -1,4 +1,7 @@
-"""The manager process. Every replica watches and serves; the leader also runs the controllers."""
+"""The manager process.
+
+Every replica watches Programs and serves their artifacts. Only the leader runs the controllers.
+"""
 
 import asyncio
 import ctypes
@@ -36,8 +39,10 @@ from kube.objects import ObjectKey
 
 log = structlog.get_logger()
 
-PROGRAMS_ACTIVE = Gauge("programs_active", "Programs that this replica knows.")
-LEADER = Gauge("leader_election_master_status", "1 while this replica writes.", ["name"])
+PROGRAMS_ACTIVE = Gauge("programs_active", "Programs in this replica's cache.")
+LEADER = Gauge(
+    "leader_election_master_status", "1 while this replica is the leader, else 0.", ["name"]
+)
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -78,11 +83,13 @@ def run(settings: Settings) -> None:
 
 
 def _tune_process() -> None:
-    # The collector would otherwise walk every imported module, in pauses that downloads feel.
+    # Otherwise the garbage collector would scan every imported module, and its pauses would delay
+    # downloads.
     gc.freeze()
-    # The event loop waits this long for the interpreter each time a large render has it.
+    # While a thread renders a large Program, the event loop waits this long for the GIL.
     sys.setswitchinterval(0.0005)
-    # Left to adapt these, glibc would keep the buffers of each large list for good.
+    # By default glibc raises these thresholds as it runs, and then never frees the buffers of a
+    # large list response.
     with suppress(AttributeError):
         for parameter, size in ((_M_MMAP_THRESHOLD, 2**20), (_M_TRIM_THRESHOLD, 2**22)):
             ctypes.CDLL(None).mallopt(parameter, size)
@@ -124,7 +131,9 @@ class _Manager:
                 writing = tasks.create_task(self._write_when_leader(base_url), name="controllers")
                 await self._stopping.wait()
                 log.info("stopping")
-                writing.cancel()  # First, so that another replica leads while this one drains.
+                # Stop writing first, so that another replica can lead while this one finishes its
+                # downloads.
+                writing.cancel()
                 await asyncio.sleep(self._settings.shutdown_delay)
                 await servers.aclose()
                 watching.cancel()
@@ -137,7 +146,8 @@ class _Manager:
     def _why_not_ready(self) -> str | None:
         if self._stopping.is_set():
             return "shutting down"
-        # Once synced it stays ready: without the API server it still serves all that it knows.
+        # After the first sync the replica stays ready. It can serve its cached Programs even when
+        # the API server is down.
         if not self._programs.synced.is_set():
             return f"not synced: {self._programs.problem or 'listing Programs'}"
         return None
@@ -153,7 +163,7 @@ class _Manager:
             await servers.enter_async_context(serving(_listen(address, "metrics"), handler, tls))
 
     async def _serve_artifacts(self, servers: AsyncExitStack) -> str:
-        """Returns the URL that artifacts are advertised under."""
+        """Start the file server, and return the base URL that goes into each Program's status."""
         settings = self._settings
         catalog = Catalog(self._programs, self._cache, private=settings.private_artifacts)
         servers.enter_context(self._programs.listening(catalog.note_change))

@@ -1,1 +1,1 @@
-"""Program manifests to projects and back, with no cluster."""
+"""Converts Program manifests to Pulumi projects and back, without a cluster."""

@@ -1,4 +1,4 @@
-"""Does to a Program what the API server does with the CRD's schema, so that digests agree."""
+"""Validates and prunes a Program as the API server does, so that the digest matches a cluster's."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -6,8 +6,8 @@ from typing import Any
 
 from controllers.api.program import Program
 from fileserver.checks import check_keys
-from fileserver.errors import InvalidProgram, Keys, Remark
-from fileserver.render import Artifact, render
+from fileserver.errors import Diagnostic, InvalidProgram, KeyPath
+from fileserver.render import RenderedArtifact, render
 from fileserver.suggestions import dotted
 from kube.codec import compact_json, decode
 from kube.objects import Json
@@ -23,8 +23,11 @@ _TYPES = {
 }
 
 
-def admit(name: str, body: Json) -> tuple[Artifact, list[Remark]]:
-    """The artifact that a cluster would serve, and any warnings. Raises InvalidProgram."""
+def admit(name: str, body: Json) -> tuple[RenderedArtifact, list[Diagnostic]]:
+    """Return the artifact that a cluster would serve, and any warnings.
+
+    May raise InvalidProgram.
+    """
     try:
         encoded = compact_json(body)
     except TypeError:
@@ -36,15 +39,17 @@ def admit(name: str, body: Json) -> tuple[Artifact, list[Remark]]:
         )
     admission, stored = _Admission(), decode(encoded)
     admission.visit(stored, _schema(), ())
-    findings = check_keys(stored)
-    if problems := admission.problems + findings.problems:
+    report = check_keys(stored)
+    if problems := admission.problems + report.problems:
         raise InvalidProgram(problems)
-    warnings = admission.warnings + findings.warnings
+    warnings = admission.warnings + report.warnings
     if len(encoded) > _CLIENT_SIDE_BYTES:
-        warnings.append(Remark((), "a Program of over 256 KB needs kubectl apply --server-side"))
+        warnings.append(
+            Diagnostic((), "a Program of over 256 KB needs kubectl apply --server-side")
+        )
     for keys in _nulls_in(stored, ()) if b":null" in encoded else ():
-        advice = "kubectl apply drops it, which changes the digest, unless it is --server-side"
-        warnings.append(Remark(keys, f"{dotted(keys)} is null: {advice}"))
+        advice = "without --server-side, kubectl apply drops it, which changes the digest"
+        warnings.append(Diagnostic(keys, f"{dotted(keys)} is null: {advice}"))
     return render(name, stored), warnings
 
 
@@ -55,10 +60,10 @@ def _schema() -> Json:
 
 class _Admission:
     def __init__(self) -> None:
-        self.problems: list[Remark] = []
-        self.warnings: list[Remark] = []
+        self.problems: list[Diagnostic] = []
+        self.warnings: list[Diagnostic] = []
 
-    def visit(self, value: Any, schema: Json, keys: Keys) -> None:
+    def visit(self, value: Any, schema: Json, keys: KeyPath) -> None:
         if "type" not in schema or (value is None and schema.get("nullable")):
             return
         kind, description = _TYPES[schema["type"]]
@@ -72,7 +77,7 @@ class _Admission:
         elif isinstance(value, dict):
             self._visit_fields(value, schema, keys)
 
-    def _visit_fields(self, fields: Json, schema: Json, keys: Keys) -> None:
+    def _visit_fields(self, fields: Json, schema: Json, keys: KeyPath) -> None:
         known, any_other = schema.get("properties", {}), schema.get("additionalProperties")
         for key, value in list(fields.items()):
             if inner := known.get(key, any_other):
@@ -80,7 +85,7 @@ class _Admission:
                     del fields[key]
                     place = (*keys, key)
                     self.warnings.append(
-                        Remark(place, f"{dotted(place)} has no value, and is dropped")
+                        Diagnostic(place, f"{dotted(place)} has no value, and is dropped")
                     )
                 else:
                     self.visit(value, inner, (*keys, key))
@@ -88,10 +93,10 @@ class _Admission:
             if key not in fields:
                 self._refuse((*keys, key), "is missing")
 
-    def _refuse(self, keys: Keys, cause: str) -> None:
-        self.problems.append(Remark(keys, f"{dotted(keys)} {cause}"))
+    def _refuse(self, keys: KeyPath, cause: str) -> None:
+        self.problems.append(Diagnostic(keys, f"{dotted(keys)} {cause}"))
 
 
-def _nulls_in(node: Any, keys: Keys) -> Iterator[Keys]:
+def _nulls_in(node: Any, keys: KeyPath) -> Iterator[KeyPath]:
     for key, value in node.items() if isinstance(node, dict) else ():
         yield from [(*keys, key)] if value is None else _nulls_in(value, (*keys, key))

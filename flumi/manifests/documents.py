@@ -1,4 +1,4 @@
-"""Reads YAML and JSON into plain data that remembers its lines."""
+"""Reads YAML and JSON into plain data, and records the line number of each key."""
 
 import base64
 import binascii
@@ -24,29 +24,31 @@ _JSON_STRING_OR_TAB = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|\t')
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 
 
-class Unreadable(Exception):
+class UnreadableFile(Exception):
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(cause)
         self.line = line
 
 
-class Mapping(dict[str, Any]):
+class LocatedDict(dict[str, Any]):
+    """A map that knows the line where it starts and the line of each of its keys."""
+
     __slots__ = ("line", "lines", "repeated")
 
     def __init__(self, line: int) -> None:
         self.line = line
         self.lines: dict[str, int] = {}
         self.repeated: list[tuple[int, str]] = []
-        """Of a document: the keys that any map in it has twice, with their lines."""
+        """On a document's top map: the line and name of each duplicate key in the document."""
 
     def line_of(self, keys: Sequence[str]) -> int:
-        """The line of the last of those keys that is there."""
+        """Return the line of the deepest key on this path that exists."""
         node: Any = self
         line = self.line
         for key in keys:
             if isinstance(node, list) and key.isdigit() and int(key) < len(node):
                 node = node[int(key)]
-            elif isinstance(node, Mapping) and key in node:
+            elif isinstance(node, LocatedDict) and key in node:
                 line, node = node.lines[key], node[key]
             else:
                 break
@@ -55,20 +57,20 @@ class Mapping(dict[str, Any]):
 
 def read_documents(content: bytes, dialect: Dialect) -> Iterator[Any]:
     if len(content) > MAX_FILE_BYTES:
-        raise Unreadable(1, f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+        raise UnreadableFile(1, f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
     text = _decoded(content)
     sequence = _json_as_sequence(text)
     reader = _Reader(sequence or text, dialect)
     try:
         yield from reader.items() if sequence else reader.documents()
     except yaml.MarkedYAMLError as error:
-        # Never its str(), which quotes the line: that may be a Secret's.
+        # Do not use str(error). It quotes the line, which may belong to a Secret.
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))
-        raise Unreadable(mark.line + 1 if mark else 1, f"invalid YAML: {cause}") from None
+        raise UnreadableFile(mark.line + 1 if mark else 1, f"invalid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
-        raise Unreadable(line, f"invalid YAML: {error.reason}") from None
+        raise UnreadableFile(line, f"invalid YAML: {error.reason}") from None
 
 
 def _decoded(content: bytes) -> str:
@@ -77,12 +79,18 @@ def _decoded(content: bytes) -> str:
         text = content.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
-        raise Unreadable(line, "the file is not UTF-8: save it again in that encoding") from None
-    return re.sub(r"(?m)^(---\s*\n)\ufeff", r"\1", text)  # Files that were joined with cat.
+        raise UnreadableFile(
+            line, "the file is not UTF-8: save it again in that encoding"
+        ) from None
+    # Files that were joined with cat can have a byte order mark after each separator.
+    return re.sub(r"(?m)^(---\s*\n)\ufeff", r"\1", text)
 
 
 def _json_as_sequence(text: str) -> str | None:
-    """Rewrites a row of JSON objects as one YAML list, with every value on the line it was on."""
+    """Rewrite a stream of JSON objects as one YAML list, keeping every value on its line.
+
+    Return None if the text is not such a stream.
+    """
     objects, end = [], 0
     while start := _NOT_SPACE.search(text, end):
         if start[0] != "{":
@@ -91,12 +99,12 @@ def _json_as_sequence(text: str) -> str | None:
             before, end = end, json.JSONDecoder().raw_decode(text, start.start())[1]
         except (ValueError, RecursionError):
             return None
-        objects.append(_JSON_STRING_OR_TAB.sub(_respell, text[before:end]))
+        objects.append(_JSON_STRING_OR_TAB.sub(_json_token_as_yaml, text[before:end]))
     return f"[{','.join(objects)}]"
 
 
-def _respell(token: re.Match[str]) -> str:
-    """JSON is YAML but for tabs, some characters and escapes, and long keys."""
+def _json_token_as_yaml(token: re.Match[str]) -> str:
+    """Rewrite the JSON that is not valid YAML: tabs, some characters and escapes, and long keys."""
     if token[0] == "\t":
         return " "
     string: str = json.loads(token[1])
@@ -106,7 +114,7 @@ def _respell(token: re.Match[str]) -> str:
 
 
 class _Reader:
-    """Builds from the parser's events, since libyaml's own builder has no limit on depth."""
+    """Builds values from the parser's events, because libyaml's own builder has no depth limit."""
 
     def __init__(self, text: str, dialect: Dialect) -> None:
         self._next: Callable[[], Any] = yaml.CBaseLoader(text).get_event
@@ -128,7 +136,7 @@ class _Reader:
     def _document(self, start: Any) -> Any:
         self._anchors, self._repeated, self._aliased = {}, [], 0
         document = self._value(start, 0)
-        if isinstance(document, Mapping):
+        if isinstance(document, LocatedDict):
             document.repeated = self._repeated
         return document
 
@@ -140,12 +148,14 @@ class _Reader:
             value = self._scalar(event)
             if type(value) in (int, float):
                 if not math.isfinite(value):
-                    raise _at(event, f"Kubernetes cannot store {event.value}: put it in quotes")
+                    raise _error_at(
+                        event, f"Kubernetes cannot store {event.value}: put it in quotes"
+                    )
                 value = as_stored(value)
         elif kind is yaml.AliasEvent:
             return self._alias(event)
         elif depth >= MAX_DEPTH:
-            raise _at(event, f"this is nested more than {MAX_DEPTH} levels deep")
+            raise _error_at(event, f"this is nested more than {MAX_DEPTH} levels deep")
         elif kind is yaml.MappingStartEvent:
             value = self._mapping(event, depth + 1)
         else:
@@ -158,16 +168,16 @@ class _Reader:
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
-            raise _at(event, "this alias names no anchor that ends above it in this document")
+            raise _error_at(event, "this alias names no anchor that ends above it in this document")
         value, size = self._anchors[event.anchor]
         self._values += size
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
-            raise _at(event, f"aliases repeat more than {MAX_ALIASED_VALUES:,} values")
+            raise _error_at(event, f"aliases repeat more than {MAX_ALIASED_VALUES:,} values")
         return value
 
-    def _mapping(self, start: Any, depth: int) -> Mapping:
-        mapping, written = Mapping(start.start_mark.line + 1), set()
+    def _mapping(self, start: Any, depth: int) -> LocatedDict:
+        mapping, written = LocatedDict(start.start_mark.line + 1), set()
         while type(event := self._next()) is not yaml.MappingEndEvent:
             if type(event) is yaml.ScalarEvent and event.value == "<<" and event.implicit[0]:
                 _merge(mapping, self._value(self._next(), depth), event)
@@ -186,10 +196,11 @@ class _Reader:
             return key
         if isinstance(key, int) and key < 2**63:
             return json.dumps(key)
-        # kubectl keeps some seven digits of these, in a form that depends on their size.
+        # kubectl rounds a float key to about seven digits, in a notation that depends on its size.
+        # Accept only the floats that it leaves unchanged.
         if isinstance(key, float) and 1e-4 <= abs(key) < 1e5 and float(f"{key:g}") == key:
             return f"{key:g}"
-        raise _at(event, "this key would not stay as it is written: make it text in quotes")
+        raise _error_at(event, "kubectl would not keep this key as it is written: put it in quotes")
 
     def _scalar(self, event: Any) -> Any:
         if event.tag is None:
@@ -199,22 +210,25 @@ class _Reader:
             try:
                 return base64.b64decode(event.value).decode(errors="replace")
             except (binascii.Error, ValueError):
-                raise _at(event, "this !!binary value is not base64") from None
+                raise _error_at(event, "this !!binary value is not base64") from None
         if tag not in _TYPES:
             return event.value
         if type(value := self._dialect.resolve(event.value)) not in _TYPES[tag]:
-            raise _at(event, f"this value does not suit its tag {quoted('!!' + tag)}")
+            raise _error_at(event, f"this value does not match its tag {quoted('!!' + tag)}")
         return value
 
 
-def _merge(mapping: Mapping, merged: Any, event: Any) -> None:
-    """As in kubectl, a merge overrides the keys above it, and of several the first wins."""
+def _merge(mapping: LocatedDict, merged: Any, event: Any) -> None:
+    """Apply a `<<` key as kubectl does.
+
+    It overrides the keys above it. In a list of merged maps, the first map wins.
+    """
     for source in reversed(merged) if isinstance(merged, list) else [merged]:
-        if not isinstance(source, Mapping):
-            raise _at(event, "<< must be followed by a map, or a list of maps")
+        if not isinstance(source, LocatedDict):
+            raise _error_at(event, "<< must be followed by a map, or a list of maps")
         mapping.update(source)
         mapping.lines.update(source.lines)
 
 
-def _at(event: Any, cause: str) -> Unreadable:
-    return Unreadable(event.start_mark.line + 1, cause)
+def _error_at(event: Any, cause: str) -> UnreadableFile:
+    return UnreadableFile(event.start_mark.line + 1, cause)

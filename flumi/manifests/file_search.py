@@ -1,19 +1,19 @@
-"""Which files `flumi render` reads."""
+"""Finds the files that `flumi render` reads."""
 
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from flumi.errors import FlumiError
-from flumi.manifests.ignoring import Rules
+from flumi.manifests.ignoring import IgnoreRules
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_LEFT_OUT = (".*", "node_modules/")
+_DEFAULT_EXCLUDES = (".*", "node_modules/")
 
 
 def manifest_files(paths: Sequence[str], exclude: Sequence[str], output: Path | None) -> list[str]:
-    """Each once. "-" stands for standard input."""
-    rules, files = Rules.of([*_LEFT_OUT, *exclude]), dict[str, str]()
+    """List the manifest files under the paths, each once. "-" stands for standard input."""
+    rules, files = IgnoreRules.of([*_DEFAULT_EXCLUDES, *exclude]), dict[str, str]()
     for path in paths:
         if path != "-" and not os.path.exists(path):
             raise FlumiError(f"{path} does not exist")
@@ -23,11 +23,11 @@ def manifest_files(paths: Sequence[str], exclude: Sequence[str], output: Path | 
     return list(files.values())
 
 
-def _walk(folder: str, prefix: str, rules: Rules, output: Path | None) -> Iterator[str]:
+def _walk(folder: str, prefix: str, rules: IgnoreRules, output: Path | None) -> Iterator[str]:
     is_chart = os.path.exists(os.path.join(folder, "Chart.yaml"))
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         name = prefix + entry.name + "/" * entry.is_dir()
-        if rules.leave_out(name) or (is_chart and entry.name == "templates"):
+        if rules.excludes(name) or (is_chart and entry.name == "templates"):
             continue
         if entry.is_dir(follow_symlinks=False) and Path(entry.path).resolve() != output:
             yield from _walk(entry.path, name, rules, output)

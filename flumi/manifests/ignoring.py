@@ -12,26 +12,28 @@ from flumi.errors import FlumiError
 
 
 @dataclass(frozen=True)
-class Rules:
+class IgnoreRules:
     layers: tuple[tuple[str, GitIgnoreSpec], ...] = ()
-    """Each with the folder that it is relative to. Later ones win."""
+    """Sets of patterns, each with the folder that it is relative to. Later sets win."""
 
     @classmethod
-    def of(cls, patterns: Iterable[str]) -> "Rules":
+    def of(cls, patterns: Iterable[str]) -> "IgnoreRules":
         for pattern in (patterns := list(patterns)):
             if not _is_pattern(pattern):
                 raise FlumiError(f"--exclude {quoted(pattern)} is not a pattern as in .gitignore")
-        return cls().and_file("", patterns)
+        return cls().with_patterns("", patterns)
 
-    def and_file(self, folder: str, lines: Iterable[str]) -> "Rules":
-        """As in git, a line that is no pattern matches nothing."""
-        return self.then(Rules(((folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))),)))
+    def with_patterns(self, folder: str, lines: Iterable[str]) -> "IgnoreRules":
+        """Add the lines of a folder's ignore file. As in git, an invalid line matches nothing."""
+        return self.followed_by(
+            IgnoreRules(((folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))),))
+        )
 
-    def then(self, later: "Rules") -> "Rules":
-        return Rules(self.layers + later.layers)
+    def followed_by(self, later: "IgnoreRules") -> "IgnoreRules":
+        return IgnoreRules(self.layers + later.layers)
 
-    def leave_out(self, name: str) -> bool:
-        """A folder's name ends in a slash."""
+    def excludes(self, name: str) -> bool:
+        """Whether the path is left out. The path of a folder must end in a slash."""
         for folder, spec in reversed(self.layers):
             if (verdict := spec.check_file(name.removeprefix(folder)).include) is not None:
                 return verdict

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from fileserver.errors import InvalidProgram, Keys, Remark
+from fileserver.errors import Diagnostic, InvalidProgram, KeyPath
 from fileserver.programs import PROGRAMS, body_of
-from fileserver.render import Artifact
+from fileserver.render import RenderedArtifact
 from fileserver.suggestions import near_miss, quoted, unknown_key
 from flumi.manifests.admission import admit
-from flumi.manifests.documents import MAX_FILE_BYTES, Mapping, Unreadable, read_documents
+from flumi.manifests.documents import MAX_FILE_BYTES, LocatedDict, UnreadableFile, read_documents
 from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector, is_label
 from kube.objects import ObjectKey, is_namespace
@@ -21,8 +21,8 @@ _METADATA = {
 }
 
 
-class Note(NamedTuple):
-    """Printed as compilers do, so that editors and CI systems link to the line."""
+class FileDiagnostic(NamedTuple):
+    """An error or warning, printed in a compiler's format so that editors and CI link to it."""
 
     file: str
     line: int
@@ -34,18 +34,20 @@ class Note(NamedTuple):
         return f"{file}:{self.line}: {self.severity}: {self.text}"
 
 
-def repeated_keys(file: str, document: Mapping) -> list[Note]:
-    advice = "only the last would count, so remove one"
+def repeated_keys(file: str, document: LocatedDict) -> list[FileDiagnostic]:
+    advice = "only the last value would be used, so remove one"
     return [
-        Note(file, line, "error", f"the key {quoted(key)} is given twice: {advice}")
+        FileDiagnostic(file, line, "error", f"the key {quoted(key)} is given twice: {advice}")
         for line, key in document.repeated
     ]
 
 
 class Manifests:
+    """Reads manifest files, and collects the rendered Programs and the diagnostics."""
+
     def __init__(self, selector: Selector, namespace: str | None) -> None:
-        self.artifacts: dict[ObjectKey, Artifact] = {}
-        self.notes: list[Note] = []
+        self.artifacts: dict[ObjectKey, RenderedArtifact] = {}
+        self.notes: list[FileDiagnostic] = []
         self._selector = selector
         self._namespace = namespace
         self._origins: dict[ObjectKey, str] = {}
@@ -57,17 +59,20 @@ class Manifests:
                 content = source.read(MAX_FILE_BYTES + 1)
             try:
                 for document in read_documents(content, KUBECTL):
-                    taken = [self._take(name, obj) for obj in _objects_in(document)]
+                    taken = [self._read_object(name, obj) for obj in _objects_in(document)]
                     if any(taken):
                         self.notes += repeated_keys(name, document)
-            except Unreadable as error:
-                self.notes.append(Note(name, error.line, "error", str(error)))
+            except UnreadableFile as error:
+                self.notes.append(FileDiagnostic(name, error.line, "error", str(error)))
 
-    def _take(self, file: str, obj: Mapping) -> bool:
-        """Returns whether it is a Program that was asked for."""
+    def _read_object(self, file: str, obj: LocatedDict) -> bool:
+        """Render the object if it is a selected Program, and return whether it is one."""
 
-        def note(severity: str, remarks: Sequence[Remark]) -> None:
-            self.notes += (Note(file, obj.line_of(keys), severity, text) for keys, text in remarks)
+        def note(severity: str, diagnostics: Sequence[Diagnostic]) -> None:
+            self.notes += (
+                FileDiagnostic(file, obj.line_of(keys), severity, text)
+                for keys, text in diagnostics
+            )
 
         try:
             if not _is_program(obj) or not self._selector.matches(_labels_of(obj)):
@@ -80,7 +85,7 @@ class Manifests:
             note("error", invalid.problems)
         return True
 
-    def _key_of(self, obj: Mapping) -> ObjectKey:
+    def _key_of(self, obj: LocatedDict) -> ObjectKey:
         name, given = (obj["metadata"].get(field) for field in ("name", "namespace"))
         namespace = given if given not in (None, "") else self._namespace or "default"
         if not (isinstance(namespace, str) and is_namespace(namespace)):
@@ -96,15 +101,15 @@ class Manifests:
         return key
 
 
-def _objects_in(document: Any) -> Iterator[Mapping]:
-    if not isinstance(document, Mapping):
+def _objects_in(document: Any) -> Iterator[LocatedDict]:
+    if not isinstance(document, LocatedDict):
         return
     kind, items = str(document.get("kind")), document.get("items")
     if not (kind.endswith("List") and isinstance(items, list)):
         yield document
         return
     for item in items:
-        if isinstance(item, Mapping) and not item.keys() & {"apiVersion", "kind"}:
+        if isinstance(item, LocatedDict) and not item.keys() & {"apiVersion", "kind"}:
             inherited = {
                 "apiVersion": document.get("apiVersion"),
                 "kind": kind.removesuffix("List"),
@@ -114,8 +119,8 @@ def _objects_in(document: Any) -> Iterator[Mapping]:
         yield from _objects_in(item)
 
 
-def _is_program(obj: Mapping) -> bool:
-    """One that was surely meant to be a Program is an error, not another kind to skip."""
+def _is_program(obj: LocatedDict) -> bool:
+    """Whether the object is a Program. Raise if its kind or apiVersion only misspells one."""
     api_version, kind = str(obj.get("apiVersion") or ""), str(obj.get("kind") or "")
     if (api_version, kind) == (PROGRAMS.api_version, PROGRAMS.kind):
         return True
@@ -127,7 +132,7 @@ def _is_program(obj: Mapping) -> bool:
     return False
 
 
-def _labels_of(obj: Mapping) -> dict[str, str]:
+def _labels_of(obj: LocatedDict) -> dict[str, str]:
     if not isinstance(metadata := obj.get("metadata"), dict):
         raise _invalid(("metadata",), "metadata is missing")
     for key in sorted(metadata.keys() - _METADATA):
@@ -144,5 +149,5 @@ def _labels_of(obj: Mapping) -> dict[str, str]:
     return {key: value or "" for key, value in (metadata.get("labels") or {}).items()}
 
 
-def _invalid(keys: Keys, problem: str) -> InvalidProgram:
-    return InvalidProgram([Remark(keys, problem)])
+def _invalid(keys: KeyPath, problem: str) -> InvalidProgram:
+    return InvalidProgram([Diagnostic(keys, problem)])

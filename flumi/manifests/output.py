@@ -6,11 +6,11 @@ from pathlib import Path
 
 from agent.fetch.target import read_record, replacing
 from fileserver import archive
-from fileserver.render import Artifact
+from fileserver.render import RenderedArtifact
 from kube.objects import ObjectKey
 
 
-def as_documents(artifacts: dict[ObjectKey, Artifact]) -> bytes:
+def as_documents(artifacts: dict[ObjectKey, RenderedArtifact]) -> bytes:
     return b"---\n".join(
         f"# Program {key} sha256:{artifact.digest}\n".encode()
         + archive.first_file(artifact.tarball)
@@ -18,8 +18,8 @@ def as_documents(artifacts: dict[ObjectKey, Artifact]) -> bytes:
     )
 
 
-def write_project(folder: Path, key: ObjectKey, artifact: Artifact) -> None:
-    """Files of an earlier rendering go, and any others stay."""
+def write_project(folder: Path, key: ObjectKey, artifact: RenderedArtifact) -> None:
+    """Write the project's files. Remove those of an earlier rendering, and keep all others."""
     target, files = folder.joinpath(*key), dict(archive.files_in(artifact.tarball))
     with suppress(OSError):
         ours = (name for name in read_record(target) if not name.endswith("/"))
@@ -31,11 +31,11 @@ def write_project(folder: Path, key: ObjectKey, artifact: Artifact) -> None:
             (staged / name).write_bytes(content)
 
 
-def write_tarball(folder: Path, key: ObjectKey, artifact: Artifact) -> None:
+def write_tarball(folder: Path, key: ObjectKey, artifact: RenderedArtifact) -> None:
     (folder / key.namespace).mkdir(parents=True, exist_ok=True)
-    draft = folder / key.namespace / f".flumi-{os.getpid()}"
+    temporary = folder / key.namespace / f".flumi-{os.getpid()}"
     try:
-        draft.write_bytes(artifact.tarball)
-        draft.replace(draft.with_name(f"{key.name}.tar.gz"))
+        temporary.write_bytes(artifact.tarball)
+        temporary.replace(temporary.with_name(f"{key.name}.tar.gz"))
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
-"""What a bare YAML word means to Go programs, whose library differs from Python's.
+"""Resolves unquoted YAML values as Go programs do, whose YAML libraries differ from Python's.
 
-kubectl reads YAML 1.1, where `no` and `on` are booleans. Pulumi knows only `true` and `false`.
-Both read `1e3` as a number and `012` as octal, and leave dates and `12:30` as text.
+kubectl reads YAML 1.1, where `no` and `on` are booleans. Pulumi's only booleans are `true` and
+`false`. Both read `1e3` as a number and `012` as octal, and leave dates and `12:30` as text.
 """
 
 import math
@@ -32,9 +32,11 @@ _COMMON = {
 
 @dataclass(frozen=True)
 class Dialect:
+    """The rules by which one Go program reads unquoted values."""
+
     words: dict[str, Any]
     signed_prefixes: tuple[str, ...]
-    """After these, too, the library takes a sign."""
+    """Number prefixes after which the library also accepts a sign, as in 0b-1."""
 
     def resolve(self, text: str) -> Any:
         if text in self.words:
@@ -60,7 +62,7 @@ KUBECTL = Dialect(
 
 
 def as_stored(number: float) -> float:
-    """After the API server, which holds a number as 64 bits and writes its shortest digits."""
+    """Return the number as the API server stores it: in 64 bits, written with the fewest digits."""
     if isinstance(number, int) and -(2**63) <= number < 2**63:
         return number
     number = float(number)

@@ -7,28 +7,28 @@ from pathlib import Path
 
 from agent.fetch.unpack import RECORD
 from agent.project.project_file import PROJECT_FILES
-from fileserver.errors import InvalidProgram, Remark
+from fileserver.errors import Diagnostic, InvalidProgram
 from fileserver.programs import PROGRAMS
 from fileserver.suggestions import quoted
 from fileserver.yaml_writer import dump_manifest
 from flumi.errors import FlumiError
 from flumi.manifests.admission import MAX_OBJECT_BYTES, admit
-from flumi.manifests.documents import Mapping, Unreadable, read_documents
-from flumi.manifests.ignoring import Rules
-from flumi.manifests.manifests import Note, repeated_keys
+from flumi.manifests.documents import LocatedDict, UnreadableFile, read_documents
+from flumi.manifests.ignoring import IgnoreRules
+from flumi.manifests.manifests import FileDiagnostic, repeated_keys
 from flumi.manifests.scalars import PULUMI
 from kube.codec import compact_json, decode
 from kube.objects import Json, ObjectKey
 
-_LEFT_OUT = (".*", "node_modules/", "venv/", "__pycache__/")
+_DEFAULT_EXCLUDES = (".*", "node_modules/", "venv/", "__pycache__/")
 _IGNORE_FILES = (".gitignore", ".sourceignore", ".pulumiignore")
 
 
-class Wrapper:
+class ProjectWrapper:
     def __init__(self, folder: Path, exclude: Sequence[str], say: Callable[[str], None]) -> None:
-        self.notes: list[Note] = []
+        self.notes: list[FileDiagnostic] = []
         self._folder = folder
-        self._own_rules = Rules.of(exclude)
+        self._own_rules = IgnoreRules.of(exclude)
         self._say = say
         self._bytes = 0
         found = (folder / name for name in PROJECT_FILES if (folder / name).is_file())
@@ -37,14 +37,14 @@ class Wrapper:
         self._project_file = file
 
     def manifest(self, name: str | None, namespace: str | None) -> bytes | None:
-        """None if `notes` has errors."""
+        """Return the Program's manifest, or None if there are errors. `notes` then lists them."""
         if (project := self._read_project()) is None:
             return None
         name = name or re.sub(r"[^a-z0-9]+", "-", str(project["name"]).lower()).strip("-")
         if not ObjectKey("default", name).is_valid():
             raise FlumiError(f"{quoted(name)} is not a valid name for a Program: give --name")
         body: Json = {"program": project}
-        if files := dict(self._files_in("", Rules.of(_LEFT_OUT))):
+        if files := dict(self._files_in("", IgnoreRules.of(_DEFAULT_EXCLUDES))):
             body["files"] = files
         try:
             self._note(project, "warning", admit(name, body)[1])
@@ -56,7 +56,7 @@ class Wrapper:
         envelope = {"apiVersion": PROGRAMS.api_version, "kind": PROGRAMS.kind, "metadata": metadata}
         return dump_manifest(envelope | decode(compact_json(body)))
 
-    def _read_project(self) -> Mapping | None:
+    def _read_project(self) -> LocatedDict | None:
         file = str(self._project_file)
         try:
             documents = read_documents(self._project_file.read_bytes(), PULUMI)
@@ -65,35 +65,39 @@ class Wrapper:
             ]
             if others:
                 line = getattr(others[0], "line", 1)
-                raise Unreadable(line, "Pulumi reads only the first document: remove the others")
+                raise UnreadableFile(
+                    line, "Pulumi reads only the first document: remove the others"
+                )
             if not (
-                isinstance(project, Mapping) and project.get("name") and project.get("runtime")
+                isinstance(project, LocatedDict) and project.get("name") and project.get("runtime")
             ):
-                raise Unreadable(1, "a project must have a name and a runtime")
-        except Unreadable as error:
-            self.notes.append(Note(file, error.line, "error", str(error)))
+                raise UnreadableFile(1, "a project must have a name and a runtime")
+        except UnreadableFile as error:
+            self.notes.append(FileDiagnostic(file, error.line, "error", str(error)))
             return None
         self.notes += repeated_keys(file, project)
         return project
 
-    def _note(self, project: Mapping, severity: str, remarks: Sequence[Remark]) -> None:
-        for keys, text in remarks:
+    def _note(self, project: LocatedDict, severity: str, diagnostics: Sequence[Diagnostic]) -> None:
+        for keys, text in diagnostics:
             if keys[:1] == ("files",):
-                self.notes.append(Note(str(self._folder.joinpath(*keys[1:])), 1, severity, text))
+                self.notes.append(
+                    FileDiagnostic(str(self._folder.joinpath(*keys[1:])), 1, severity, text)
+                )
             else:
                 line = project.line_of(keys[1:])
-                self.notes.append(Note(str(self._project_file), line, severity, text))
+                self.notes.append(FileDiagnostic(str(self._project_file), line, severity, text))
 
-    def _files_in(self, prefix: str, rules: Rules) -> Iterator[tuple[str, str]]:
+    def _files_in(self, prefix: str, rules: IgnoreRules) -> Iterator[tuple[str, str]]:
         folder = self._folder / prefix
         for ignore_file in filter(Path.is_file, (folder / name for name in _IGNORE_FILES)):
             lines = ignore_file.read_text("utf-8-sig", errors="replace").splitlines()
-            rules = rules.and_file(prefix, lines)
+            rules = rules.with_patterns(prefix, lines)
         for path in sorted(folder.iterdir()):
             name = prefix + path.name + ("/" if path.is_dir() else "")
             if path == self._project_file or name == RECORD:
                 continue
-            if rules.then(self._own_rules).leave_out(name) or _is_our_output(path):
+            if rules.followed_by(self._own_rules).excludes(name) or _is_our_output(path):
                 self._say(f"leaving out {quoted(name)}")
             elif path.is_symlink() or not (path.is_dir() or path.is_file()):
                 self._refuse(path, "an artifact holds plain files only, and no links")
@@ -110,7 +114,11 @@ class Wrapper:
                 " use --exclude, or a Flux source"
             )
         if path.stat().st_mode & 0o100:
-            self.notes.append(Note(str(path), 1, "warning", "it will not be executable"))
+            self.notes.append(
+                FileDiagnostic(
+                    str(path), 1, "warning", "this file will not be executable in the artifact"
+                )
+            )
         try:
             name.encode()
             return path.read_bytes().decode()
@@ -119,9 +127,11 @@ class Wrapper:
             return None
 
     def _refuse(self, path: Path, why: str) -> None:
-        self.notes.append(Note(str(path), 1, "error", f"{why}: use --exclude, or a Flux source"))
+        self.notes.append(
+            FileDiagnostic(str(path), 1, "error", f"{why}: use --exclude, or a Flux source")
+        )
 
 
 def _is_our_output(path: Path) -> bool:
-    """As after `flumi wrap . > program.yaml`."""
+    """Whether the file is this process's stdout, as in `flumi wrap . > program.yaml`."""
     return path.is_file() and os.path.samestat(path.stat(), os.fstat(1))

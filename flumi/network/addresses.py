@@ -1,4 +1,4 @@
-"""Addresses to listen on and to advertise, written as Go programs take them."""
+"""Parses listen addresses and advertised addresses, in the forms that Go programs accept."""
 
 import os
 import re
@@ -14,7 +14,7 @@ _HOST_AND_PATH = re.compile(r"(?:\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::[0-9]+)?(?:/[\w.
 
 class Address(NamedTuple):
     host: str
-    """Empty for every interface."""
+    """An empty host means every interface."""
     port: int
 
     @classmethod
@@ -40,6 +40,7 @@ class Address(NamedTuple):
             raise FlumiError(f"cannot listen on {self} for {purpose}: {cause}") from error
 
     def default_advertised(self) -> str:
+        """Return the base URL to advertise when --program-fs-adv-addr is not given."""
         host = self.host or "localhost"
         if host in ("0.0.0.0", "::"):
             host = os.environ.get("HOSTNAME") or socket.gethostname()
@@ -47,6 +48,7 @@ class Address(NamedTuple):
 
 
 def base_url(advertised: str) -> str:
+    """Convert the value of --program-fs-adv-addr to a URL without a trailing slash."""
     url = advertised if "://" in advertised else f"http://{advertised}"
     scheme, _, rest = url.partition("://")
     if scheme not in ("http", "https") or not _HOST_AND_PATH.fullmatch(rest):

@@ -1,4 +1,4 @@
-"""Serves HTTP on a socket, bounds what a slow client can hold, and drains at the end."""
+"""Serves HTTP on a socket. Slow clients time out, and responses may finish at shutdown."""
 
 import asyncio
 import logging
@@ -18,7 +18,8 @@ DRAIN_SECONDS = 20
 _BACKLOG = 2048
 
 _log = logging.getLogger("flumi.http")
-# A client's malformed request gets its 400. It is no error of ours, and may hold anything.
+# Do not log malformed requests. The client gets a 400, the fault is not the server's, and the
+# request may hold any text.
 _log.addFilter(
     lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 )
@@ -29,7 +30,7 @@ async def serving(
     listener: socket.socket, handler: Handler, tls: ssl.SSLContext | None = None
 ) -> AsyncIterator[None]:
     with suppress(OSError, AttributeError):
-        # The kernel then drops a client that stops reading, at no cost to each request.
+        # The kernel then disconnects a client that stops reading, so requests need no timers.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALLED_SECONDS * 1000)
     server = web.Server(handler, keepalive_timeout=IDLE_SECONDS, access_log=None, logger=_log)
     runner = web.ServerRunner(server, shutdown_timeout=DRAIN_SECONDS)
@@ -42,6 +43,6 @@ async def serving(
         with suppress(TimeoutError):
             async with asyncio.timeout(DRAIN_SECONDS):
                 await runner.cleanup()
-                # A handler is done before its last bytes have left the process.
+                # A handler returns before its last bytes are sent, so wait for the write buffers.
                 while any(t and t.get_write_buffer_size() for t in transports):
                     await asyncio.sleep(0.05)

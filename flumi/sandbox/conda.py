@@ -1,6 +1,6 @@
 """Installs conda-forge packages: `python -m flumi.sandbox.conda PREFIX CACHE SPEC...`.
 
-It is a process of its own because the installer's native threads cannot be interrupted.
+This runs as a separate process, because the installer's native threads cannot be interrupted.
 """
 
 import asyncio
@@ -28,4 +28,4 @@ if __name__ == "__main__":
     except Exception as error:  # noqa: BLE001 - rattler's errors share no base class
         print(" ".join(str(error).split()), file=sys.stderr, flush=True)
         status = 1
-    os._exit(status)  # Those threads can also crash an orderly interpreter shutdown.
+    os._exit(status)  # The installer's threads can crash a normal interpreter shutdown.

@@ -1,7 +1,7 @@
-"""etcd, kube-apiserver and kube-controller-manager, on loopback.
+"""Runs etcd, kube-apiserver and kube-controller-manager on loopback.
 
-Other users of the machine can reach loopback too, so etcd wants a client certificate and the API
-server a token.
+Other users of the machine can reach loopback too, so etcd requires a client certificate and the API
+server requires a token.
 """
 
 import base64
@@ -64,7 +64,7 @@ class ControlPlane:
             "initial-advertise-peer-urls": peers,
             "initial-cluster": f"default={peers}",
             "unsafe-no-fsync": "true",  # The data is thrown away at exit.
-            "heartbeat-interval": 10,  # A lone member still waits for an election.
+            "heartbeat-interval": 10,  # Even a single member waits for an election.
             "election-timeout": 100,
             "logger": "zap",
         }
@@ -103,7 +103,7 @@ class ControlPlane:
         return api_server
 
     def start_controller_manager(self) -> Callable[[], None]:
-        """Returns a function that waits until it works."""
+        """Start kube-controller-manager. Return a function that waits until it is working."""
         flags = {
             "kubeconfig": self.kubeconfig,
             "controllers": "clusterrole-aggregation,garbagecollector,job,namespace,serviceaccount",
@@ -111,8 +111,8 @@ class ControlPlane:
             "leader-elect": "false",
         }
         process = self._start("kube-controller-manager", _as_arguments(flags))
-        its_first_work = "/api/v1/namespaces/default/serviceaccounts/default"
-        return lambda: process.wait_until(lambda: self._answers(self.port, its_first_work))
+        first_object_it_creates = "/api/v1/namespaces/default/serviceaccounts/default"
+        return lambda: process.wait_until(lambda: self._answers(self.port, first_object_it_creates))
 
     def _answers(self, port: int, path: str) -> bool:
         tls = ssl.create_default_context(cafile=self.certificate)

@@ -1,4 +1,4 @@
-"""A guided run. Each line shown after `$` is really run by a shell, and each result is checked."""
+"""`flumi demo`. A shell runs each command that is shown after `$`, and each result is checked."""
 
 import json
 import shlex
@@ -26,14 +26,14 @@ def run_demo(tools: Path) -> None:
     _prompt("flumi sandbox")
     with Sandbox(tools) as sandbox:
         click.echo(f"The API server is at {sandbox.control_plane.server}")
-        _Tour(sandbox).run()
+        _Demo(sandbox).run()
         _heading("Clean up")
     _expect(not sandbox.folder.exists(), f"{sandbox.folder} is still there")
     click.echo(f"The sandbox and its files are gone. That took {time.monotonic() - started:.0f} s.")
     click.echo("Run `flumi sandbox` to try these commands yourself.")
 
 
-class _Tour:
+class _Demo:
     def __init__(self, sandbox: Sandbox) -> None:
         self._home = sandbox.folder / "demo"
         shutil.copytree(bundled("examples"), self._home / "examples")
@@ -41,49 +41,49 @@ class _Tour:
         stack.write_text(stack.read_text().replace("/tmp/flumi-hello", str(self._home / "site")))
         self._env = sandbox.environment
         self._env["CURL_HOME"] = str(self._home)
-        (self._home / ".curlrc").touch()  # Found before the user's own.
+        (self._home / ".curlrc").touch()  # curl reads this empty file instead of the user's.
 
     def run(self) -> None:
         _heading("Apply a Program")
-        self._type("kubectl apply -f examples/hello.yaml")
-        self._type("kubectl wait --for=condition=Ready program/hello")
+        self._run_shell("kubectl apply -f examples/hello.yaml")
+        self._run_shell("kubectl wait --for=condition=Ready program/hello")
 
         _heading("The controller has published it as a Flux artifact")
         first = self._show_artifact()
 
         _heading("Download the artifact and check its digest")
-        self._type("curl -fsS -o hello.tar.gz $URL")
-        checksum = self._type("sha256sum hello.tar.gz").split()[0]
+        self._run_shell("curl -fsS -o hello.tar.gz $URL")
+        checksum = self._run_shell("sha256sum hello.tar.gz").split()[0]
         _expect(f"sha256:{checksum}" == self._env["DIGEST"], "the download has another digest")
         click.echo("That is the digest in the status.")
-        self._type("tar -xzOf hello.tar.gz Pulumi.yaml")
+        self._run_shell("tar -xzOf hello.tar.gz Pulumi.yaml")
 
         _heading("Apply a Stack: a workspace pod deploys the artifact, and real files appear")
-        self._type("kubectl apply -f examples/hello-stack.yaml")
+        self._run_shell("kubectl apply -f examples/hello-stack.yaml")
         self._wait_and_read(first, "Hello, world!\n")
-        self._type("kubectl get stacks,pods")
-        self._type("kubectl get stack hello -o jsonpath-as-json={.status.outputs}")
+        self._run_shell("kubectl get stacks,pods")
+        self._run_shell("kubectl get stack hello -o jsonpath-as-json={.status.outputs}")
 
         _heading("Edit the Program: there is a new revision, and the file follows")
         patch = shlex.quote(json.dumps({"program": {"variables": {"greeting": "Good morning"}}}))
-        self._type(f"kubectl patch program hello --type=merge -p {patch}")
-        self._type("kubectl wait --for=jsonpath={.status.observedGeneration}=2 program/hello")
+        self._run_shell(f"kubectl patch program hello --type=merge -p {patch}")
+        self._run_shell("kubectl wait --for=jsonpath={.status.observedGeneration}=2 program/hello")
         second = self._show_artifact()
         _expect(second != first, "the revision did not change")
         self._wait_and_read(second, "Good morning, world!\n")
 
         _heading("The agent also runs by hand. A preview finds nothing left to do")
-        self._type(f"{_DEPLOY} {_CONFIG} --preview")
+        self._run_shell(f"{_DEPLOY} {_CONFIG} --preview")
 
         _heading("Delete the Stack: its resources are destroyed")
-        self._type("kubectl delete stack/hello program/hello --timeout=2m")
-        _expect(self._type("ls -A site") == "", "destroy left files behind")
+        self._run_shell("kubectl delete stack/hello program/hello --timeout=2m")
+        _expect(self._run_shell("ls -A site") == "", "destroy left files behind")
         click.echo("The folder is empty.")
 
     def _show_artifact(self) -> str:
-        """Returns the revision."""
+        """Show the Program's artifact, set $URL and $DIGEST, and return the revision."""
         command = "kubectl get program hello -o jsonpath-as-json={.status.artifact}"
-        (artifact,) = json.loads(self._type(command))
+        (artifact,) = json.loads(self._run_shell(command))
         for variable in ("URL", "DIGEST"):
             self._env[variable] = artifact[variable.lower()]
             _prompt(f"{variable}={self._env[variable]}")
@@ -92,10 +92,10 @@ class _Tour:
     def _wait_and_read(self, revision: str, expected: str) -> None:
         deployed = f"jsonpath={{.status.lastUpdate.lastSuccessfulCommit}}={revision}"
         for awaited in (deployed, "condition=Ready"):
-            self._type(f"kubectl wait --for={awaited} stack/hello --timeout=2m")
-        _expect(self._type("cat site/greeting.txt") == expected, "the file has other content")
+            self._run_shell(f"kubectl wait --for={awaited} stack/hello --timeout=2m")
+        _expect(self._run_shell("cat site/greeting.txt") == expected, "the file has other content")
 
-    def _type(self, line: str) -> str:
+    def _run_shell(self, line: str) -> str:
         _prompt(line)
         with subprocess.Popen(
             ["/bin/sh", "-c", f"exec {line}"],
@@ -103,7 +103,7 @@ class _Tour:
             env=self._env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=sys.stdout,  # Progress is part of the story here.
+            stderr=sys.stdout,  # The demo shows progress lines too.
             text=True,
             start_new_session=True,
             preexec_fn=signal_on_parent_death(signal.SIGTERM),
@@ -111,7 +111,8 @@ class _Tour:
             try:
                 output = command.communicate()[0]
             finally:
-                command.terminate()  # If we were interrupted; leaving the block waits for it.
+                # This matters after an interrupt. Leaving the `with` block waits for the exit.
+                command.terminate()
         click.echo(output, nl=False)
         _expect(command.returncode == 0, f"`{line}` exited with status {command.returncode}")
         return output

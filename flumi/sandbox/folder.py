@@ -1,4 +1,4 @@
-"""The sandbox's folder: used by one sandbox at a time, and tidied however that one ends."""
+"""The sandbox's folder. One sandbox uses it at a time, and it is cleaned up after any exit."""
 
 import fcntl
 import os
@@ -21,8 +21,8 @@ _HANDOVER_SECONDS = 3
 @dataclass(frozen=True)
 class Folder:
     path: Path
-    lifeline: int
-    """A pipe for every child to hold. The tidying starts when the last holder is gone."""
+    in_use_pipe: int
+    """A pipe that every child keeps open. The cleanup starts when the last of them has exited."""
 
     @property
     def kubeconfig(self) -> Path:
@@ -35,39 +35,52 @@ class Folder:
 
 @contextmanager
 def claimed(chosen: Path | None) -> Iterator[Folder]:
+    """Lock and prepare the chosen folder, or a temporary one.
+
+    At the end, a temporary folder is deleted. A chosen one loses only its kubeconfig and the
+    control plane's data.
+    """
     path = chosen.resolve() if chosen else Path(tempfile.mkdtemp(prefix="flumi-sandbox-"))
     path.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
         lock = os.open(path, os.O_RDONLY)
         cleanup.callback(os.close, lock)
-        _take(lock, path)
-        waiting_end, lifeline = os.pipe()
-        folder = Folder(path, lifeline)
+        _acquire_lock(lock, path)
+        read_end, in_use_pipe = os.pipe()
+        folder = Folder(path, in_use_pipe)
         try:
-            _refuse_foreign(folder.kubeconfig)
-            doomed = [folder.kubeconfig, folder.private] if chosen else [path]
-            # A process of its own, since after SIGKILL no code of ours runs. It shares the lock,
-            # so the next sandbox here starts only when it is done.
-            janitor = subprocess.Popen(
-                ["/bin/sh", "-c", 'read -r _; command -p rm -rf -- "$@"', "flumi-janitor", *doomed],
-                stdin=waiting_end,
+            _check_not_the_users(folder.kubeconfig)
+            to_remove = [folder.kubeconfig, folder.private] if chosen else [path]
+            # A separate process cleans up, because this one runs no code after SIGKILL. The cleaner
+            # also holds the lock, so the next sandbox in this folder starts only after it has
+            # finished.
+            cleaner = subprocess.Popen(
+                [
+                    "/bin/sh",
+                    "-c",
+                    'read -r _; command -p rm -rf -- "$@"',
+                    "flumi-cleaner",
+                    *to_remove,
+                ],
+                stdin=read_end,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[lock],
                 cwd="/",
                 start_new_session=True,
             )
-            cleanup.callback(janitor.wait)
+            cleanup.callback(cleaner.wait)
         finally:
-            os.close(waiting_end)
-            cleanup.callback(os.close, lifeline)
-        folder.kubeconfig.unlink(missing_ok=True)  # Both may be left from a power cut.
+            os.close(read_end)
+            cleanup.callback(os.close, in_use_pipe)
+        # A power failure may have left the kubeconfig and the private folder behind.
+        folder.kubeconfig.unlink(missing_ok=True)
         shutil.rmtree(folder.private, ignore_errors=True)
         folder.private.mkdir(0o700)
         yield folder
 
 
-def _take(lock: int, path: Path) -> None:
+def _acquire_lock(lock: int, path: Path) -> None:
     deadline = time.monotonic() + _HANDOVER_SECONDS
     while True:
         try:
@@ -78,7 +91,7 @@ def _take(lock: int, path: Path) -> None:
             time.sleep(0.05)
 
 
-def _refuse_foreign(kubeconfig: Path) -> None:
+def _check_not_the_users(kubeconfig: Path) -> None:
     if not os.path.lexists(kubeconfig):
         return
     if kubeconfig.is_symlink() or not kubeconfig.read_bytes().startswith(KUBECONFIG_MARK.encode()):

@@ -1,11 +1,14 @@
+"""Reserves loopback ports for child processes."""
+
 import socket
 from contextlib import ExitStack
 
 
 def reserve_port(until: ExitStack) -> int:
-    """A free loopback port that nobody else is handed, and that a child can still listen on.
+    """Reserve a free loopback port, on which a child process can then listen.
 
-    Linux lets a listener with SO_REUSEADDR share a port with a socket that is only bound.
+    The port stays bound until `until` closes, so the kernel gives it to nobody else. Linux lets a
+    listener with SO_REUSEADDR share a port with a socket that is bound but not listening.
     """
     holder = until.enter_context(socket.socket())
     holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -12,7 +12,7 @@ from pathlib import Path
 from agent.children import signal_on_parent_death
 from flumi.errors import FlumiError
 
-# -P keeps a folder such as ./agent in the user's directory from shadowing our packages.
+# -P keeps a folder such as ./agent in the user's directory from shadowing flumi's packages.
 PYTHON_MODULE = (sys.executable, "-P", "-m")
 FLUMI = (*PYTHON_MODULE, "flumi")
 
@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.05
 
 
 class Process:
-    """Start it from the main thread: it is killed when the starting thread ends."""
+    """A child process. Create it on the main thread, since it dies with the thread that made it."""
 
     def __init__(
         self,
@@ -32,10 +32,10 @@ class Process:
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
         pass_fds: Sequence[int] = (),
-        tidies_up: bool = False,
+        stops_gracefully: bool = False,
     ) -> None:
-        """One that `tidies_up` is ended by SIGTERM, so that it can end its own children."""
-        self._tidies_up = tidies_up
+        """With `stops_gracefully`, the process gets SIGTERM first, so it can end its children."""
+        self._stops_gracefully = stops_gracefully
         self.name = name
         self.log = log
         with log.open("ab") as output:
@@ -47,9 +47,11 @@ class Process:
                 env=env,
                 cwd=cwd,
                 pass_fds=pass_fds,
-                # Ctrl-C then reaches only us, and we stop things in order.
+                # Ctrl-C then reaches only flumi, which stops its children in order.
                 start_new_session=True,
-                preexec_fn=signal_on_parent_death(signal.SIGTERM if tidies_up else signal.SIGKILL),
+                preexec_fn=signal_on_parent_death(
+                    signal.SIGTERM if stops_gracefully else signal.SIGKILL
+                ),
             )
 
     @property
@@ -57,7 +59,7 @@ class Process:
         return self._child.pid
 
     def wait(self, seconds: float) -> int | None:
-        """The exit status, or None if it is still running after that long."""
+        """Return the exit status, or None if the process is still running after that long."""
         try:
             return self._child.wait(seconds)
         except subprocess.TimeoutExpired:
@@ -69,10 +71,10 @@ class Process:
 
     def failure(self) -> FlumiError:
         return FlumiError(
-            f"{self.name} exited with status {self._child.returncode}: {self.last_words()}"
+            f"{self.name} exited with status {self._child.returncode}: {self.log_tail()}"
         )
 
-    def last_words(self) -> str:
+    def log_tail(self) -> str:
         lines = self.log.read_text(errors="replace").strip().splitlines()
         return " ".join(line.strip() for line in lines[-2:])[-600:] or "it printed nothing"
 
@@ -82,16 +84,17 @@ class Process:
             self.check_running()
             if time.monotonic() > deadline:
                 raise FlumiError(
-                    f"{self.name} is not ready after {_START_SECONDS} s: {self.last_words()}"
+                    f"{self.name} is not ready after {_START_SECONDS} s: {self.log_tail()}"
                 )
             time.sleep(_POLL_SECONDS)
 
     def kill(self) -> None:
-        """Ends it and all that it started."""
-        if self._tidies_up:
+        """End the process and every process that it started."""
+        if self._stops_gracefully:
             self._child.terminate()
             self.wait(10)
-        if self._child.returncode is None:  # Once reaped, the id may be another's.
+        # After the process is reaped, its ID may belong to another process.
+        if self._child.returncode is None:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)
             self._child.wait()

@@ -1,6 +1,6 @@
-"""The `localfile` resource provider: real files, for Pulumi to manage with no cloud.
+"""The `localfile` resource provider, with which Pulumi manages real files and needs no cloud.
 
-The engine starts it, reads a port from its stdout, and calls it over gRPC.
+Pulumi's engine starts the provider, reads a port from its stdout, and calls it over gRPC.
 """
 
 import json
@@ -21,8 +21,8 @@ VERSION = "1.0.0"
 
 _UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"  # Pulumi's stand-in for a value not yet known.
 _INPUTS = {
-    "path": {"type": "string", "description": "Where the file is: an absolute path."},
-    "content": {"type": "string", "description": "Its text."},
+    "path": {"type": "string", "description": "The absolute path of the file."},
+    "content": {"type": "string", "description": "The text of the file."},
 }
 _SCHEMA = {
     "name": "localfile",
@@ -31,7 +31,10 @@ _SCHEMA = {
         "localfile:index:File": {
             "inputProperties": _INPUTS,
             "requiredInputs": list(_INPUTS),
-            "properties": {**_INPUTS, "size": {"type": "integer", "description": "In bytes."}},
+            "properties": {
+                **_INPUTS,
+                "size": {"type": "integer", "description": "The file's size in bytes."},
+            },
             "required": [*_INPUTS, "size"],
         }
     },
@@ -64,7 +67,7 @@ class LocalFiles(provider_pb2_grpc.ResourceProviderServicer):
         inputs = dict(request.news.items())
         problems = {n: "must be text" for n in _INPUTS if not isinstance(inputs.get(n), str)}
         if not problems and inputs["path"] != _UNKNOWN and not os.path.isabs(inputs["path"]):
-            problems["path"] = "must be absolute, since a workspace does not last"
+            problems["path"] = "must be absolute, because the workspace is temporary"
         failures = [provider_pb2.CheckFailure(property=n, reason=r) for n, r in problems.items()]
         return provider_pb2.CheckResponse(inputs=request.news, failures=failures)
 
@@ -80,9 +83,9 @@ class LocalFiles(provider_pb2_grpc.ResourceProviderServicer):
 
     def Create(self, request: Any, context: Any) -> Any:
         path = Path(request.properties["path"])
-        with _reported(context):
+        with _os_errors_as_grpc_errors(context):
             path.parent.mkdir(parents=True, exist_ok=True)
-            # Never over an existing file, which destroy would later delete.
+            # Never overwrite an existing file, because a destroy would later delete it.
             with path.open("xb") as file:
                 file.write(request.properties["content"].encode())
             return provider_pb2.CreateResponse(id=str(path), properties=_state(path))
@@ -91,19 +94,19 @@ class LocalFiles(provider_pb2_grpc.ResourceProviderServicer):
         path = Path(request.id)
         if not path.exists():
             return provider_pb2.ReadResponse()
-        with _reported(context):
+        with _os_errors_as_grpc_errors(context):
             inputs = _state(path)
             del inputs["size"]
             return provider_pb2.ReadResponse(id=request.id, properties=_state(path), inputs=inputs)
 
     def Update(self, request: Any, context: Any) -> Any:
         path = Path(request.id)
-        with _reported(context):
+        with _os_errors_as_grpc_errors(context):
             path.write_bytes(request.news["content"].encode())
             return provider_pb2.UpdateResponse(properties=_state(path))
 
     def Delete(self, request: Any, context: Any) -> Any:
-        with _reported(context):
+        with _os_errors_as_grpc_errors(context):
             Path(request.id).unlink(missing_ok=True)
         return Empty()
 
@@ -118,7 +121,7 @@ def _state(path: Path) -> Struct:
 
 
 @contextmanager
-def _reported(context: grpc.ServicerContext) -> Iterator[None]:
+def _os_errors_as_grpc_errors(context: grpc.ServicerContext) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -132,7 +135,8 @@ def serve() -> None:
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     print(port, flush=True)
-    while os.getppid() == engine:  # The engine ends its plugins, unless it is killed itself.
+    # The engine normally stops its plugins. If it was killed, exit without waiting for that.
+    while os.getppid() == engine:
         time.sleep(0.2)
     os._exit(0)
 

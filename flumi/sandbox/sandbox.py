@@ -1,4 +1,4 @@
-"""A control plane, the CRDs, the manager and a Pulumi home, apart from all that the user has."""
+"""Starts a control plane with the CRDs, the manager and a Pulumi home, isolated from the user's."""
 
 import http.client
 import os
@@ -19,8 +19,9 @@ from flumi.sandbox.processes import FLUMI, PYTHON_MODULE, Process
 
 PASSPHRASE = "sandbox-passphrase"
 
-# Settings of the user's that would lead the sandbox's programs somewhere else.
-_FOREIGN = re.compile(
+# These variables of the user's could point the sandbox's programs at another cluster, backend or
+# proxy.
+_USER_SETTINGS = re.compile(
     r"PULUMI_.*|KUBE.*|ETCD_.*|PROGRAM_FS_.*|LEADER_ELECTION_.*|POD_.*|WORKSPACE_.*"
     r"|SOURCE_CONTROLLER_LOCALHOST|FLUX_.*|(?i:(?:https?|all)_proxy)"
 )
@@ -46,7 +47,8 @@ class Sandbox:
                 "KUBECACHEDIR": str(self._folder.private / "kubectl"),
                 **set_up_pulumi(self.folder / "pulumi"),
             }
-            # Pods and the demo run `flumi`, which must be this one, on the user's PATH or not.
+            # Pods and the demo run `flumi`. This launcher makes that the running installation,
+            # whether or not it is on the user's PATH.
             _write_launcher(self._folder.private / "bin" / "flumi", FLUMI)
             self._start_all()
             self._cleanup = self._cleanup.pop_all()
@@ -57,10 +59,11 @@ class Sandbox:
 
     @property
     def environment(self) -> dict[str, str]:
-        """All that a program needs to use the sandbox and nothing else."""
+        """The environment in which a program uses this sandbox, and no other cluster or backend."""
         return isolated_environment(self.tools, self._folder.private / "bin") | self.variables
 
     def supervise(self) -> NoReturn:
+        """Wait forever, and raise when one of the sandbox's processes exits."""
         while True:
             for process in self.processes.values():
                 process.check_running()
@@ -73,7 +76,8 @@ class Sandbox:
         self._start_node()
         crds = str(bundled("manifests/crds"))
         self._kubectl("create", "--save-config", "--filename", crds)
-        # After the CRDs: the garbage collector looks for new kinds only every 30 seconds.
+        # The controllers start after the CRDs exist, because Kubernetes' garbage collector looks
+        # for new kinds only every 30 seconds.
         probe_port = self._start_manager() if self._with_manager else None
         self._kubectl("wait", "--for=jsonpath={.status.acceptedNames.kind}", "--filename", crds)
         self._kubectl("wait", "--for=condition=Established", "--filename", crds)
@@ -81,12 +85,12 @@ class Sandbox:
         if probe_port:
             probe = http.client.HTTPConnection("127.0.0.1", probe_port, timeout=5)
             self.processes["manager"].wait_until(lambda: answers_ok(probe, "/readyz", {}))
-        draft = shutil.copy(plane.kubeconfig, self._folder.private / "kubeconfig.new")
-        os.replace(draft, self._folder.kubeconfig)
+        temporary = shutil.copy(plane.kubeconfig, self._folder.private / "kubeconfig.new")
+        os.replace(temporary, self._folder.kubeconfig)
 
     def _start_node(self) -> None:
         command = [*PYTHON_MODULE, self.node_module, str(self._folder.private), str(self.logs)]
-        self.processes["node"] = self._spawn("node", command, tidies_up=True)
+        self.processes["node"] = self._spawn("node", command, stops_gracefully=True)
 
     def _start_manager(self) -> int:
         files, probes, metrics = (reserve_port(self._cleanup) for _ in range(3))
@@ -111,22 +115,30 @@ class Sandbox:
         self.processes[program] = self._spawn(program, [str(self.tools / program), *arguments])
         return self.processes[program]
 
-    def _spawn(self, name: str, command: Sequence[str], tidies_up: bool = False) -> Process:
-        log, lifeline = self.logs / f"{name}.log", self._folder.lifeline
+    def _spawn(self, name: str, command: Sequence[str], stops_gracefully: bool = False) -> Process:
+        log, in_use_pipe = self.logs / f"{name}.log", self._folder.in_use_pipe
         process = Process(
-            name, command, log, env=self.environment, pass_fds=[lifeline], tidies_up=tidies_up
+            name,
+            command,
+            log,
+            env=self.environment,
+            pass_fds=[in_use_pipe],
+            stops_gracefully=stops_gracefully,
         )
         self._cleanup.callback(process.kill)
         return process
 
 
 def isolated_environment(*folders: Path) -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)}
+    kept = {name: value for name, value in os.environ.items() if not _USER_SETTINGS.fullmatch(name)}
     return kept | {"PATH": os.pathsep.join([*map(str, folders), *os.get_exec_path()])}
 
 
 def set_up_pulumi(folder: Path) -> dict[str, str]:
-    """Makes a file backend, and a Pulumi home with our provider. Returns their variables."""
+    """Create a file backend, and a Pulumi home with the localfile provider.
+
+    Return the environment variables that select them.
+    """
     plugin = folder / "home/plugins/resource-localfile-v1.0.0/pulumi-resource-localfile"
     _write_launcher(plugin, [*PYTHON_MODULE, "flumi.sandbox.provider"])
     (folder / "state").mkdir(exist_ok=True)

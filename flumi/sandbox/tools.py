@@ -1,7 +1,7 @@
 """Installs the sandbox's programs into a per-user cache.
 
-One install runs at a time, under a lock. Each folder is made in scratch space and renamed into
-place, so one that exists is complete, however an earlier install ended.
+A lock allows one install at a time. Each folder is built in scratch space and then renamed into
+place, so a folder that exists is complete, even if an earlier install was killed.
 """
 
 import fcntl
@@ -24,7 +24,7 @@ PACKAGES = (
     "kubernetes-client==1.34.3",
     "pulumi-core==3.125.0",
 )
-# All are statically linked, so they work away from the prefix that they came in.
+# These programs are statically linked, so they work outside their conda prefix.
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "pulumi")
 GO_PACKAGE = "go-nocgo==1.26.3"
 YAML_HOST = "pulumi-language-yaml"
@@ -42,7 +42,7 @@ def cache_root() -> Path:
 
 
 def ensure_tools(report: Report, *, build_yaml_host: bool = False) -> Path:
-    """The folder that holds every program, after installing those that are missing."""
+    """Install the programs that are missing, and return the folder that holds them all."""
     if sys.platform != "linux":
         raise FlumiError("the sandbox runs on Linux only")
     root = cache_root()
@@ -65,7 +65,7 @@ def ensure_tools(report: Report, *, build_yaml_host: bool = False) -> Path:
 
 
 def ensure_programs(packages: Sequence[str], names: Sequence[str], report: Report) -> Path:
-    """The folder that holds some further programs, which must work away from their prefix."""
+    """Install further programs, and return their folder. They must work outside a conda prefix."""
     root = cache_root()
     folder = root / f"more-{_fingerprint([*packages, *names])}"
     if not folder.exists():
@@ -81,11 +81,11 @@ class _Installer(ExitStack):
         self._report = report
 
     def install(self, programs: Path, host: Path, curl: Path | None) -> None:
-        # The build is the slow part, so the downloads run beside it.
+        # The build takes longest, so it runs during the downloads.
         build = None if host.exists() else self._start_host_build()
         self.install_programs(PACKAGES, PROGRAMS, programs)
         if curl and not (curl / "complete").exists():
-            # curl has its prefix written into it, so this one is installed in place.
+            # curl has its prefix compiled in, so it is installed at its final path.
             shutil.rmtree(curl, ignore_errors=True)
             (self._download(["curl"], curl) / "complete").touch()
         if build:
@@ -109,7 +109,10 @@ class _Installer(ExitStack):
 
     def _start_host_build(self) -> Process:
         go = self._download([GO_PACKAGE], self._scratch / "go") / "bin" / "go"
-        self._report(f"Building Pulumi's YAML host {YAML_HOST_VERSION}: about a minute, once")
+        self._report(
+            f"Building Pulumi's YAML host {YAML_HOST_VERSION}. This takes about a minute, and"
+            " happens once"
+        )
         config_home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
         env = {
             # Go keeps the user's proxy settings, and writes nothing outside the scratch folder.
@@ -128,7 +131,7 @@ class _Installer(ExitStack):
             "GOGC": "400",
         }
         module = f"github.com/pulumi/pulumi-yaml/cmd/{YAML_HOST}@{YAML_HOST_VERSION}"
-        # No inlining and no debug data: together they take a third off the build.
+        # Turning off inlining and debug data makes the build a third faster.
         flags = ["-trimpath", "-gcflags=all=-dwarf=false -l", "-ldflags=-s -w"]
         return self._start("the build of the YAML host", [str(go), "install", *flags, module], env)
 
@@ -155,7 +158,8 @@ def _exclusive_scratch(root: Path, report: Report) -> Iterator[Path]:
         except BlockingIOError:
             report("Waiting for another flumi that is installing the tools")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        # A new name each time: a killed install's compiler may still be writing to the old one.
+        # Use a new name each time, because a killed install's compiler may still be writing to the
+        # old folder.
         scratch = root / f"scratch-{time.time_ns()}"
         scratch.mkdir()
         try:
@@ -166,7 +170,8 @@ def _exclusive_scratch(root: Path, report: Report) -> Iterator[Path]:
 
 
 def _publish(files: list[Path], folder: Path, scratch: Path, curl: Path | None = None) -> None:
-    # Real files, not symbolic links: Pulumi looks for its language hosts beside its own file.
+    # Use hard links or copies, not symbolic links. Pulumi looks for its language hosts beside its
+    # own executable.
     staged = scratch / f"staged-{folder.name}"
     staged.mkdir()
     for file in files:

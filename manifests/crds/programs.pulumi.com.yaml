@@ -55,12 +55,13 @@ spec:
             x-kubernetes-preserve-unknown-fields: true
             properties:
               pulumi:
-                description: What the program needs of the Pulumi CLI.
+                description: The program's requirements on the Pulumi CLI.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   requiredVersion:
-                    description: The range of CLI versions that may run it.
+                    description: Range of Pulumi CLI versions that may run the program. Defaults to any
+                      version.
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
               variables:
@@ -70,7 +71,7 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               resources:
-                description: Resources by name. Pulumi deletes one that is no longer listed.
+                description: Resources, by name. Pulumi deletes a resource that is removed from this map.
                 type: object
                 additionalProperties:
                   description: One resource, or one instance of a component.
@@ -80,137 +81,157 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     type:
-                      description: Its type token, such as aws:s3:Bucket.
+                      description: Type of the resource, such as aws:s3:Bucket.
                       minLength: 1
                       type: string
                     name:
-                      description: Its logical name, if that differs from its key.
+                      description: Logical name of the resource. Defaults to its key under resources.
                       type: string
                     defaultProvider:
-                      description: Make this provider its package's default.
+                      description: For a provider resource, whether it is the default provider of its
+                        package. Defaults to false.
                       type: boolean
                     properties:
-                      description: 'Its inputs: a map, or an expression that gives one.'
+                      description: 'Input properties of the resource: a map, or an expression that gives
+                        a map.'
                       x-kubernetes-preserve-unknown-fields: true
                       nullable: true
                     options:
-                      description: How the engine treats the resource. An option not listed here is passed
+                      description: Pulumi's resource options. An option that is not listed here is passed
                         on with a warning.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         additionalSecretOutputs:
-                          description: Outputs to encrypt as secrets.
+                          description: Names of further outputs of the resource that Pulumi encrypts as
+                            secrets.
                           items:
                             type: string
                           type: array
                         aliases:
-                          description: 'Former identities: URNs, or objects with urn, name, type, parent,
-                            noParent, stack and project.'
+                          description: Former identities of the resource. Each is a URN, or an object
+                            with urn, name, type, parent, noParent, stack and project.
                           items:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           type: array
                         customTimeouts:
-                          description: How long each operation may take, such as 5m or 1h.
+                          description: Time limits on the resource's operations. Each defaults to the
+                            provider's own limit.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
                             create:
-                              description: Limit on creating the resource.
+                              description: Time limit on creating the resource, such as 5m. Defaults to
+                                the provider's limit.
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             update:
-                              description: Limit on updating it.
+                              description: Time limit on updating the resource, such as 5m. Defaults to
+                                the provider's limit.
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             delete:
-                              description: Limit on deleting it.
+                              description: Time limit on deleting the resource, such as 1h. Defaults to
+                                the provider's limit.
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                             read:
-                              description: Limit on reading it.
+                              description: Time limit on reading the resource, such as 5m. Defaults to
+                                the provider's limit.
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                         deleteBeforeReplace:
-                          description: On replacement, delete the old one first.
+                          description: Whether a replacement deletes the old resource before it creates
+                            the new one. Defaults to false.
                           type: boolean
                         deletedWith:
-                          description: A resource whose deletion takes this one with it.
+                          description: Another resource whose deletion also removes this one. When both
+                            are deleted, Pulumi does not ask the provider to delete this one.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         dependsOn:
-                          description: 'Resources to wait for: a list, or an expression that gives one.'
+                          description: 'Resources that must be deployed before this one: a list, or an
+                            expression that gives a list.'
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         envVarMappings:
-                          description: For a provider, environment variables to rename.
+                          description: For a provider resource, the environment variables that it sees
+                            under other names.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         hideDiffs:
-                          description: Properties whose changes are not shown in detail.
+                          description: Properties of the resource whose changes Pulumi does not show in
+                            detail.
                           items:
                             type: string
                           type: array
                         ignoreChanges:
-                          description: Properties whose changes cause no update.
+                          description: Properties of the resource whose changes cause no update.
                           items:
                             type: string
                           type: array
                         import:
-                          description: The id of an existing resource to adopt.
+                          description: ID of an existing resource to import instead of creating one.
                           type: string
                         parent:
-                          description: The resource that this one is a child of.
+                          description: Parent of the resource. Defaults to the stack, or to the enclosing
+                            component.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         pluginDownloadURL:
-                          description: Where the provider's plugin is downloaded from.
+                          description: URL from which Pulumi downloads the provider's plugin.
                           type: string
                         protect:
-                          description: 'Refuse to delete it: a boolean, or an expression that gives one.'
+                          description: 'Whether Pulumi refuses to delete the resource: a boolean, or an
+                            expression that gives one. Defaults to the parent''s setting, or else false.'
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         provider:
-                          description: The provider resource that manages it.
+                          description: Provider resource that manages this resource. Defaults to the parent's
+                            provider, or else the package's default provider.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         providers:
-                          description: For a component, the list of providers that its children use.
+                          description: For a component resource, the list of providers that its children
+                            use.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         replaceOnChanges:
-                          description: Properties whose changes replace it.
+                          description: Properties whose changes make Pulumi replace the resource.
                           items:
                             type: string
                           type: array
                         replaceWith:
-                          description: Resources whose replacement replaces this one too.
+                          description: Other resources. When Pulumi replaces one of them, it also replaces
+                            this resource.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         replacementTrigger:
-                          description: A value that replaces the resource when it changes.
+                          description: Any value. When it changes, Pulumi replaces the resource.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         retainOnDelete:
-                          description: On deletion, only forget it.
+                          description: Whether deleting the resource only removes it from Pulumi's state,
+                            and leaves the real resource in place. Defaults to false.
                           type: boolean
                         version:
-                          description: The version of the provider's plugin.
+                          description: Version of the provider's plugin to use for the resource.
                           type: string
                     get:
-                      description: Reads an existing resource instead of managing one. Excludes properties.
+                      description: Reads an existing resource instead of managing one. It cannot be combined
+                        with properties.
                       required:
                       - id
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         id:
-                          description: The provider's id of the resource.
+                          description: ID by which the provider knows the existing resource.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                         state:
-                          description: Properties that help to find it.
+                          description: Properties that help the provider to find the existing resource.
                           type: object
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
@@ -223,10 +244,10 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               namespace:
-                description: The namespace of the package that components form.
+                description: Namespace of the Pulumi package that the components form.
                 type: string
               version:
-                description: The version of that package.
+                description: Version of the Pulumi package that the components form.
                 type: string
               configuration:
                 description: Configuration that the program reads. Pulumi deprecates this form in favour
@@ -238,27 +259,29 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     type:
-                      description: string, number, integer, boolean, object or List<T>.
+                      description: 'Type of the configuration value: string, number, integer, boolean,
+                        object or List<T>.'
                       type: string
                     name:
-                      description: The key in the stack's configuration, if it differs.
+                      description: Key of the value in the stack's configuration. Defaults to this declaration's
+                        key.
                       type: string
                     description:
-                      description: What the value is for.
+                      description: Description of the configuration value.
                       type: string
                     default:
-                      description: Used when the stack sets no value.
+                      description: Value to use when the stack's configuration sets none.
                       x-kubernetes-preserve-unknown-fields: true
                       nullable: true
                     value:
-                      description: A value set for every stack of the project.
+                      description: Value that applies to every stack of the project.
                       x-kubernetes-preserve-unknown-fields: true
                       nullable: true
                     secret:
-                      description: Treat the value as a secret.
+                      description: Whether Pulumi treats the value as a secret. Defaults to false.
                       type: boolean
                     items:
-                      description: The declaration of a list's elements.
+                      description: Declaration of each element, when the value is a list.
                       x-kubernetes-preserve-unknown-fields: true
                       nullable: true
                   nullable: true
@@ -271,12 +294,13 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     pulumi:
-                      description: What the program needs of the Pulumi CLI.
+                      description: The program's requirements on the Pulumi CLI.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         requiredVersion:
-                          description: The range of CLI versions that may run it.
+                          description: Range of Pulumi CLI versions that may run the program. Defaults
+                            to any version.
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                     variables:
@@ -286,7 +310,8 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                     resources:
-                      description: Resources by name. Pulumi deletes one that is no longer listed.
+                      description: Resources, by name. Pulumi deletes a resource that is removed from
+                        this map.
                       type: object
                       additionalProperties:
                         description: One resource, or one instance of a component.
@@ -296,141 +321,159 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           type:
-                            description: Its type token, such as aws:s3:Bucket.
+                            description: Type of the resource, such as aws:s3:Bucket.
                             minLength: 1
                             type: string
                           name:
-                            description: Its logical name, if that differs from its key.
+                            description: Logical name of the resource. Defaults to its key under resources.
                             type: string
                           defaultProvider:
-                            description: Make this provider its package's default.
+                            description: For a provider resource, whether it is the default provider of
+                              its package. Defaults to false.
                             type: boolean
                           properties:
-                            description: 'Its inputs: a map, or an expression that gives one.'
+                            description: 'Input properties of the resource: a map, or an expression that
+                              gives a map.'
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           options:
-                            description: How the engine treats the resource. An option not listed here
+                            description: Pulumi's resource options. An option that is not listed here
                               is passed on with a warning.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             properties:
                               additionalSecretOutputs:
-                                description: Outputs to encrypt as secrets.
+                                description: Names of further outputs of the resource that Pulumi encrypts
+                                  as secrets.
                                 items:
                                   type: string
                                 type: array
                               aliases:
-                                description: 'Former identities: URNs, or objects with urn, name, type,
-                                  parent, noParent, stack and project.'
+                                description: Former identities of the resource. Each is a URN, or an object
+                                  with urn, name, type, parent, noParent, stack and project.
                                 items:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 type: array
                               customTimeouts:
-                                description: How long each operation may take, such as 5m or 1h.
+                                description: Time limits on the resource's operations. Each defaults to
+                                  the provider's own limit.
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                                 properties:
                                   create:
-                                    description: Limit on creating the resource.
+                                    description: Time limit on creating the resource, such as 5m. Defaults
+                                      to the provider's limit.
                                     x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   update:
-                                    description: Limit on updating it.
+                                    description: Time limit on updating the resource, such as 5m. Defaults
+                                      to the provider's limit.
                                     x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   delete:
-                                    description: Limit on deleting it.
+                                    description: Time limit on deleting the resource, such as 1h. Defaults
+                                      to the provider's limit.
                                     x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                                   read:
-                                    description: Limit on reading it.
+                                    description: Time limit on reading the resource, such as 5m. Defaults
+                                      to the provider's limit.
                                     x-kubernetes-preserve-unknown-fields: true
                                     nullable: true
                               deleteBeforeReplace:
-                                description: On replacement, delete the old one first.
+                                description: Whether a replacement deletes the old resource before it
+                                  creates the new one. Defaults to false.
                                 type: boolean
                               deletedWith:
-                                description: A resource whose deletion takes this one with it.
+                                description: Another resource whose deletion also removes this one. When
+                                  both are deleted, Pulumi does not ask the provider to delete this one.
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               dependsOn:
-                                description: 'Resources to wait for: a list, or an expression that gives
-                                  one.'
+                                description: 'Resources that must be deployed before this one: a list,
+                                  or an expression that gives a list.'
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               envVarMappings:
-                                description: For a provider, environment variables to rename.
+                                description: For a provider resource, the environment variables that it
+                                  sees under other names.
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               hideDiffs:
-                                description: Properties whose changes are not shown in detail.
+                                description: Properties of the resource whose changes Pulumi does not
+                                  show in detail.
                                 items:
                                   type: string
                                 type: array
                               ignoreChanges:
-                                description: Properties whose changes cause no update.
+                                description: Properties of the resource whose changes cause no update.
                                 items:
                                   type: string
                                 type: array
                               import:
-                                description: The id of an existing resource to adopt.
+                                description: ID of an existing resource to import instead of creating
+                                  one.
                                 type: string
                               parent:
-                                description: The resource that this one is a child of.
+                                description: Parent of the resource. Defaults to the stack, or to the
+                                  enclosing component.
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               pluginDownloadURL:
-                                description: Where the provider's plugin is downloaded from.
+                                description: URL from which Pulumi downloads the provider's plugin.
                                 type: string
                               protect:
-                                description: 'Refuse to delete it: a boolean, or an expression that gives
-                                  one.'
+                                description: 'Whether Pulumi refuses to delete the resource: a boolean,
+                                  or an expression that gives one. Defaults to the parent''s setting,
+                                  or else false.'
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               provider:
-                                description: The provider resource that manages it.
+                                description: Provider resource that manages this resource. Defaults to
+                                  the parent's provider, or else the package's default provider.
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               providers:
-                                description: For a component, the list of providers that its children
-                                  use.
+                                description: For a component resource, the list of providers that its
+                                  children use.
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               replaceOnChanges:
-                                description: Properties whose changes replace it.
+                                description: Properties whose changes make Pulumi replace the resource.
                                 items:
                                   type: string
                                 type: array
                               replaceWith:
-                                description: Resources whose replacement replaces this one too.
+                                description: Other resources. When Pulumi replaces one of them, it also
+                                  replaces this resource.
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               replacementTrigger:
-                                description: A value that replaces the resource when it changes.
+                                description: Any value. When it changes, Pulumi replaces the resource.
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               retainOnDelete:
-                                description: On deletion, only forget it.
+                                description: Whether deleting the resource only removes it from Pulumi's
+                                  state, and leaves the real resource in place. Defaults to false.
                                 type: boolean
                               version:
-                                description: The version of the provider's plugin.
+                                description: Version of the provider's plugin to use for the resource.
                                 type: string
                           get:
-                            description: Reads an existing resource instead of managing one. Excludes
-                              properties.
+                            description: Reads an existing resource instead of managing one. It cannot
+                              be combined with properties.
                             required:
                             - id
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             properties:
                               id:
-                                description: The provider's id of the resource.
+                                description: ID by which the provider knows the existing resource.
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
                               state:
-                                description: Properties that help to find it.
+                                description: Properties that help the provider to find the existing resource.
                                 type: object
                                 additionalProperties:
                                   x-kubernetes-preserve-unknown-fields: true
@@ -443,13 +486,13 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                     name:
-                      description: Its name, if that differs from its key.
+                      description: Name of the component. Defaults to its key under components.
                       type: string
                     description:
-                      description: What it is for.
+                      description: Description of the component.
                       type: string
                     inputs:
-                      description: Its inputs, by name.
+                      description: Inputs of the component, by name.
                       type: object
                       additionalProperties:
                         description: A configuration value that the program reads.
@@ -457,60 +500,63 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           type:
-                            description: string, number, integer, boolean, object or List<T>.
+                            description: 'Type of the configuration value: string, number, integer, boolean,
+                              object or List<T>.'
                             type: string
                           name:
-                            description: The key in the stack's configuration, if it differs.
+                            description: Key of the value in the stack's configuration. Defaults to this
+                              declaration's key.
                             type: string
                           description:
-                            description: What the value is for.
+                            description: Description of the configuration value.
                             type: string
                           default:
-                            description: Used when the stack sets no value.
+                            description: Value to use when the stack's configuration sets none.
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           value:
-                            description: A value set for every stack of the project.
+                            description: Value that applies to every stack of the project.
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                           secret:
-                            description: Treat the value as a secret.
+                            description: Whether Pulumi treats the value as a secret. Defaults to false.
                             type: boolean
                           items:
-                            description: The declaration of a list's elements.
+                            description: Declaration of each element, when the value is a list.
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
                         nullable: true
                   nullable: true
               name:
-                description: The project's name. Defaults to the object's name.
+                description: Name of the Pulumi project. Defaults to the Program's name.
                 type: string
               runtime:
-                description: A language, or an object with name and options. Defaults to yaml.
+                description: 'Runtime of the project: a language, or an object with name and options.
+                  Defaults to yaml.'
                 x-kubernetes-preserve-unknown-fields: true
                 nullable: true
               description:
-                description: What the project is for.
+                description: Description of the project.
                 type: string
               config:
-                description: 'Configuration by key: a plain value, or a declaration with type, default,
-                  value, secret, items and description.'
+                description: Configuration of the project, by key. Each entry is a plain value, or a declaration
+                  with type, default, value, secret, items and description.
                 type: object
                 additionalProperties:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               packages:
-                description: 'Packages by name: a source or version, or an object with source, version
-                  and parameters.'
+                description: Pulumi packages that the program uses, by name. Each is a source, a version,
+                  or an object with source, version and parameters.
                 type: object
                 additionalProperties:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               main:
-                description: The folder or file that the program starts in.
+                description: Folder or file where the program starts. Defaults to the folder of Pulumi.yaml.
                 type: string
               author:
-                description: Who wrote the project.
+                description: Author of the project.
                 type: string
               website:
                 description: The project's web address.
@@ -519,14 +565,15 @@ spec:
                 description: The project's licence.
                 type: string
               stackConfigDir:
-                description: The folder that holds the stacks' settings files.
+                description: Folder that holds the Pulumi.<stack>.yaml files. Defaults to the folder of
+                  Pulumi.yaml.
                 type: string
               template:
-                description: Settings for use as a template of `pulumi new`.
+                description: Settings that apply when `pulumi new` uses the project as a template.
                 x-kubernetes-preserve-unknown-fields: true
                 nullable: true
               backend:
-                description: The state backend, as an object with url.
+                description: State backend of the project, as an object with url.
                 x-kubernetes-preserve-unknown-fields: true
                 nullable: true
               options:
@@ -538,26 +585,29 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
                 nullable: true
               requiredPulumiVersion:
-                description: The range of CLI versions that may run it.
+                description: Range of Pulumi CLI versions that may run the project. Defaults to any version.
                 type: string
           files:
-            description: 'Further files to put beside Pulumi.yaml: text by relative path.'
+            description: More files to put in the artifact. Each key is a path relative to Pulumi.yaml,
+              and each value is the file's text.
             type: object
             additionalProperties:
               type: string
               nullable: true
           status:
-            description: What the controller has published.
+            description: The Program's state, as the controller last observed and published it.
             type: object
             default:
               observedGeneration: -1
             properties:
               observedGeneration:
-                description: The generation last examined.
+                description: Generation of the Program that the controller last examined. It is -1 until
+                  the controller has seen the Program.
                 format: int64
                 type: integer
               artifact:
-                description: The tarball of the current generation, in the form that Flux's sources use.
+                description: The tarball of the Program's current generation, described as Flux's sources
+                  do.
                 required:
                 - path
                 - url
@@ -566,34 +616,36 @@ spec:
                 type: object
                 properties:
                   path:
-                    description: Where it is on the file server.
+                    description: Path of the tarball on the file server.
                     type: string
                   url:
-                    description: The advertised address and the path.
+                    description: URL from which the tarball can be downloaded.
                     type: string
                   revision:
-                    description: <generation>@sha256:<hash of the uncompressed tar>.
+                    description: Revision of the artifact, as <generation>@sha256:<hash of the uncompressed
+                      tar>.
                     type: string
                   digest:
-                    description: sha256:<hash of the bytes at the URL>.
+                    description: Digest of the tarball as it is downloaded, as sha256:<hash>.
                     pattern: ^[a-z0-9]+(?:[.+_-][a-z0-9]+)*:[a-zA-Z0-9=_-]+$
                     type: string
                   lastUpdateTime:
-                    description: When the content last changed.
+                    description: Time when the tarball's content last changed.
                     format: date-time
                     type: string
                   size:
-                    description: The number of bytes at the URL.
+                    description: Size of the tarball, in bytes.
                     format: int64
                     type: integer
                   metadata:
-                    description: Part of Flux's form; left empty.
+                    description: Artifact metadata, which Flux's API defines. flumi leaves it empty.
                     type: object
                     additionalProperties:
                       type: string
                       nullable: true
               conditions:
-                description: Ready, with ArtifactInStorage when it is true and Stalled when not.
+                description: Conditions of the Program. Ready and ArtifactInStorage are True while its
+                  artifact is served. If the Program is invalid, Ready is False and Stalled is True.
                 items:
                   description: One aspect of the object's state.
                   required:
@@ -633,5 +685,6 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               lastHandledReconcileAt:
-                description: The value of the reconcile.fluxcd.io/requestedAt annotation last seen.
+                description: Last value of the reconcile.fluxcd.io/requestedAt annotation that the controller
+                  handled.
                 type: string

@@ -1,3 +1,5 @@
+"""One Program from apply to destroy, with kubectl, curl and `flumi agent deploy`."""
+
 import json
 import shutil
 
@@ -12,9 +14,7 @@ def test_apply_ready_download_deploy_edit_redeploy_destroy(
     site = tmp_path / "site"
 
     def artifact():
-        return json.loads(served.kubectl("get", "program/hello", "-ojson").stdout)["status"][
-            "artifact"
-        ]
+        return served.get("hello")["status"]["artifact"]
 
     def deploy(*arguments):
         common = ("agent", "deploy", "--stack=dev", f"--config=directory={site}", "--json")

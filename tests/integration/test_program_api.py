@@ -85,7 +85,7 @@ def test_kubectl_explain_describes_the_language(served):
     def explained():
         return served.kubectl("explain", "program.program.resources.options", check=False).stdout
 
-    assert "On deletion, only forget it" in eventually(explained)
+    assert "only removes it from Pulumi's state" in " ".join(eventually(explained).split())
 
 
 def test_a_resource_without_a_type_is_refused_at_once(served):

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 import yaml
 
-from flumi.manifests.documents import Unreadable, read_documents
+from flumi.manifests.documents import UnreadableFile, read_documents
 from flumi.manifests.manifests import Manifests
 from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector
@@ -113,7 +113,7 @@ def test_a_problem_has_its_line_and_cause(read, text, line, words):
 
 
 def test_a_syntax_error_does_not_quote_the_line():
-    with pytest.raises(Unreadable) as caught:
+    with pytest.raises(UnreadableFile) as caught:
         list(read_documents(b"password: hunter2: x", KUBECTL))
     assert "hunter2" not in str(caught.value)
 

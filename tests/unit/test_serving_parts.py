@@ -3,8 +3,8 @@ import random
 
 from fileserver.cache import MISSES, ArtifactCache
 from fileserver.programs import Program
-from fileserver.read_through import BURST, READS_PER_SECOND, Budget, ReadThrough
-from fileserver.superseded import Superseded
+from fileserver.read_through import BURST, READS_PER_SECOND, ReadThrough, TokenBucket
+from fileserver.superseded import SupersededPrograms
 from kube.errors import Unavailable
 from kube.objects import ObjectKey
 
@@ -51,27 +51,27 @@ async def test_many_waiting_for_a_large_program_share_one_render():
 
 def test_a_superseded_program_is_kept_for_sixty_seconds():
     clock = Clock()
-    superseded = Superseded(clock=clock)
+    superseded = SupersededPrograms(clock=clock)
     superseded.note_change(KEY, program(1), program(2))
     clock.now = 59
     superseded.note_change(KEY, program(2), program(3))
-    assert superseded.of(KEY) == [program(2), program(1)]
+    assert superseded.versions_of(KEY) == [program(2), program(1)]
     clock.now = 60
-    assert superseded.of(KEY) == [program(2)]
+    assert superseded.versions_of(KEY) == [program(2)]
 
 
 def test_superseded_programs_are_bounded_and_go_with_their_object():
-    superseded = Superseded(capacity=50_000)
+    superseded = SupersededPrograms(capacity=50_000)
     for seed in range(10):
         superseded.note_change(KEY, program(seed, 10_000), program(seed + 1, 10_000))
-    assert superseded.of(KEY) == [program(9, 10_000), program(8, 10_000)]
+    assert superseded.versions_of(KEY) == [program(9, 10_000), program(8, 10_000)]
     superseded.note_change(KEY, program(10), program(11, uid="created again"))
-    assert superseded.of(KEY) == []
+    assert superseded.versions_of(KEY) == []
 
 
 def test_the_budget_allows_a_burst_and_then_a_rate():
     clock = Clock()
-    budget = Budget(clock)
+    budget = TokenBucket(clock)
     assert sum(budget.spend() for _ in range(1000)) == BURST
     clock.now = 2
     assert sum(budget.spend() for _ in range(1000)) == 2 * READS_PER_SECOND
@@ -87,7 +87,7 @@ async def test_callers_share_a_read_but_never_one_that_began_before_them():
         if len(reads) == 2:
             raise Unavailable("down")
 
-    reader, budget = ReadThrough(refresh), Budget()
+    reader, budget = ReadThrough(refresh), TokenBucket()
     early = asyncio.gather(*(reader.confirm(KEY, budget) for _ in range(100)))
     await began.wait()
     late = asyncio.gather(*(reader.confirm(KEY, budget) for _ in range(100)))

@@ -1,5 +1,5 @@
 from controllers.program.status import desired_status, events_for
-from fileserver.cache import Refusal
+from fileserver.cache import RenderFailure
 from fileserver.programs import Program
 from tests.support.cluster import assert_status_consistent
 
@@ -8,10 +8,10 @@ def settle(generation, value, status, now, url="http://a", refusal=None):
     metadata = {"namespace": "n", "name": "a", "uid": "1", "resourceVersion": "1"}
     obj = {"metadata": metadata | {"generation": generation}, "program": {"description": value}}
     program = Program.from_object(obj | {"status": status})
-    outcome = refusal or program.render()
-    desired = desired_status(program, outcome, url, now)
+    result = refusal or program.render()
+    desired = desired_status(program, result, url, now)
     assert_status_consistent(obj | {"status": desired})
-    return desired, [event.reason for event in events_for(program, outcome, desired)]
+    return desired, [event.reason for event in events_for(program, result, desired)]
 
 
 def test_a_settled_status_is_a_fixed_point():
@@ -36,7 +36,7 @@ def test_the_update_time_moves_only_with_the_content():
 
 def test_a_stall_withdraws_the_artifact_and_is_announced_once():
     first, _ = settle(1, "a", {}, "then")
-    stalled, events = settle(2, "b", first, "now", refusal=Refusal("Bad", "why"))
+    stalled, events = settle(2, "b", first, "now", refusal=RenderFailure("Bad", "why"))
     assert events == ["Bad"]
     assert {c["lastTransitionTime"] for c in stalled["conditions"]} == {"now"}
-    assert settle(2, "b", stalled, "later", refusal=Refusal("Bad", "why")) == (stalled, [])
+    assert settle(2, "b", stalled, "later", refusal=RenderFailure("Bad", "why")) == (stalled, [])

@@ -1,1 +1,1 @@
-"""A stand-in for scheduler and kubelet, which runs Pods as local processes."""
+"""A stand-in for the scheduler and the kubelet, which runs Pods as local processes."""

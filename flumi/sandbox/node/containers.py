@@ -1,4 +1,7 @@
-"""A container is a process tree. A variable marks its members, so that all can be ended."""
+"""Emulates a container as a process tree.
+
+An environment variable marks each process of a container, so that all of them can be killed.
+"""
 
 import os
 import re
@@ -15,10 +18,10 @@ _REFERENCE = re.compile(r"\$\$|\$\(([^()]*)\)")
 
 
 def kill_all(place: Path) -> None:
-    """Kills every process that was started for a container at or below that place."""
+    """Kill the processes of every container whose folder is `place` or is inside it."""
     mark = f"\0{MARK}={place}/".encode()
     while marked := [pid for pid in process_ids() if mark in _environment_of(pid)]:
-        # All are stopped first, or the death of one would give the others time to tidy up.
+        # Stop all of them first. Otherwise the others could clean up when the first one dies.
         for signum in (signal.SIGSTOP, signal.SIGKILL):
             for pid in marked:
                 with suppress(ProcessLookupError):
@@ -33,12 +36,12 @@ def _environment_of(pid: int) -> bytes:
 
 
 def expand(text: str, env: dict[str, str]) -> str:
-    """As the kubelet does: $(NAME) is a variable, and $$ a dollar."""
+    """Expand text as the kubelet does: $(NAME) is a variable, and $$ is a dollar sign."""
     return _REFERENCE.sub(lambda m: "$" if m[0] == "$$" else env.get(m[1], m[0]), text)
 
 
 class Mounts:
-    """There is no mount namespace, so paths in commands and variables are rewritten instead."""
+    """Emulates volume mounts by rewriting paths, because there is no mount namespace."""
 
     def __init__(self, container: Json, volumes: dict[str, Path], report: Path) -> None:
         self._places = {container["terminationMessagePath"]: report}
@@ -48,7 +51,7 @@ class Mounts:
             if not place.exists():
                 place.mkdir(parents=True)
             if (link := Path(self.rewrite(path))) != Path(path) and not os.path.lexists(link):
-                link.parent.mkdir(parents=True, exist_ok=True)  # A mount within another.
+                link.parent.mkdir(parents=True, exist_ok=True)  # This mount is inside another one.
                 link.symlink_to(place)
             self._places[path] = place
 

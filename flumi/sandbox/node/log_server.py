@@ -1,4 +1,4 @@
-"""The one route of a kubelet that `kubectl logs` needs. Only the API server may call it."""
+"""Serves the kubelet route that `kubectl logs` needs. Only the API server may call it."""
 
 import asyncio
 import socket
@@ -48,7 +48,8 @@ async def _handle(runners: Iterable[PodRunner], request: web.BaseRequest) -> web
     with log[0].open("rb") as file, suppress(ConnectionError):
         file.seek(log[1])
         while request.transport:
-            ended = runner.has_ended(container)  # Before the read, so that nothing is missed.
+            # Check before reading, so that the container's last lines are not missed.
+            ended = runner.has_ended(container)
             await response.write(file.read())
             if ended or request.query.get("follow") != "true":
                 break

@@ -1,4 +1,4 @@
-"""Gives each Pod a runner, for as long as the Pod exists."""
+"""Watches Pods, and keeps one PodRunner for each Pod that exists."""
 
 import asyncio
 import os

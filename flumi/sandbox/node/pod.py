@@ -1,4 +1,4 @@
-"""Runs one Pod: init containers in order, then the others, and reports as a kubelet would."""
+"""Runs one Pod's init containers and main containers, and reports status as a kubelet does."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ import structlog
 
 from agent.children import signal_on_parent_death
 from flumi.sandbox.node.containers import MARK, Mounts, expand, kill_all
-from flumi.sandbox.node.values import ACCOUNT_VOLUME, CannotStart, Values
+from flumi.sandbox.node.values import ACCOUNT_VOLUME, CannotStart, PodValues
 from kube.client import Client
 from kube.errors import KubeError, Unavailable
 from kube.objects import PODS, Json, ObjectKey, timestamp
@@ -46,9 +46,9 @@ class PodRunner:
         self._pod = pod
         self.key, self._uid = ObjectKey.of(pod), pod["metadata"]["uid"]
         self._claims, self._folder, self._logs = folder / "claims", folder / self._uid, logs
-        # At random, since several sandboxes share the one loopback network.
+        # The address is random, because several sandboxes may share the loopback network.
         self._address = "127." + ".".join(str(random.randint(1, 254)) for _ in range(3))
-        self._values = Values(client, pod, self._address, folder.parent)
+        self._values = PodValues(client, pod, self._address, folder.parent)
         self._init = pod["spec"].get("initContainers", [])
         self._main = pod["spec"]["containers"]
         waiting = {"waiting": {"reason": "PodInitializing"}}
@@ -59,7 +59,10 @@ class PodRunner:
         self._log_starts: dict[str, int] = {}
 
     def log_of(self, container: str) -> tuple[Path, int] | None:
-        """The file, and where this pod's part of it starts. None until the container has."""
+        """Return the log file and the offset where this pod's output starts.
+
+        Return None if the container has not started.
+        """
         start = self._log_starts.get(container)
         return None if start is None else (self._log_file(container), start)
 
@@ -70,7 +73,10 @@ class PodRunner:
         return self._logs / f"pod_{self.key.namespace}_{self.key.name}_{container}.log"
 
     def stop(self, grace: float | None) -> None:
-        """The grace is None if the object is gone already."""
+        """Send SIGTERM now, and SIGKILL after `grace` seconds.
+
+        `grace` is None if the Pod object is already gone.
+        """
         if not self._stopping.is_set():
             self._stopping.set()
             for process in self._processes:
@@ -89,17 +95,20 @@ class PodRunner:
             log.exception("cannot run a pod", pod=str(self.key))
         kill_all(self._folder)
         shutil.rmtree(self._folder, ignore_errors=True)
-        await self._tell(
+        await self._send_until_answered(
             lambda: self._client.delete(PODS, self.key, self._uid, gracePeriodSeconds=0)
         )
 
     async def _bind(self) -> None:
-        """Without a node, the API server would delete the pod with no grace."""
+        """Bind the pod to this node. The API server gives an unbound pod no grace period."""
         binding = {"metadata": self.key._asdict(), "target": {"name": NODE_NAME}}
-        await self._tell(lambda: self._client.create(PODS, binding, "binding"))
+        await self._send_until_answered(lambda: self._client.create(PODS, binding, "binding"))
 
-    async def _tell(self, request: Callable[[], Awaitable[object]]) -> None:
-        """Until the API server has heard. A refusal mostly means that the pod is gone."""
+    async def _send_until_answered(self, request: Callable[[], Awaitable[object]]) -> None:
+        """Repeat the request until the API server answers.
+
+        A refusal usually means that the pod is gone, so it is only logged.
+        """
         while True:
             try:
                 await request()
@@ -200,7 +209,7 @@ class PodRunner:
     def invocation(
         self, container: Json, home: Path, volumes: dict[str, Path], own: dict[str, str]
     ) -> tuple[list[str], Path, dict[str, str]]:
-        """The command, working directory and environment that stand in for a container."""
+        """Return the command, working directory and environment that emulate a container."""
         if not container.get("command"):
             raise CannotStart("the sandbox has no images, so a container needs a command")
         mounts = Mounts(container, volumes, home / "report")
@@ -235,4 +244,6 @@ class PodRunner:
             operations += [
                 {"op": "add", "path": f"/status/{k}", "value": v} for k, v in fields.items()
             ]
-            await self._tell(lambda: self._client.json_patch(PODS, self.key, operations, "status"))
+            await self._send_until_answered(
+                lambda: self._client.json_patch(PODS, self.key, operations, "status")
+            )

@@ -1,4 +1,4 @@
-"""Resolves a Pod's volumes and variables from the API server."""
+"""Resolves a Pod's volumes and environment variables from the API server."""
 
 import base64
 import os
@@ -14,7 +14,7 @@ from kube.objects import SECRETS, Json, ObjectKey, Resource
 ACCOUNT_VOLUME = "kube-api-access-"
 
 _ACCOUNTS = Resource("", "v1", "serviceaccounts", "ServiceAccount")
-_TOKEN_SECONDS = 7 * 86_400  # It is never renewed.
+_TOKEN_SECONDS = 7 * 86_400  # The node never renews a token.
 _KINDS = {
     "secret": SECRETS,
     "configMap": Resource("", "v1", "configmaps", "ConfigMap"),
@@ -27,7 +27,7 @@ class CannotStart(Exception):
         self.reason = reason
 
 
-class Values:
+class PodValues:
     def __init__(self, client: Client, pod: Json, address: str, plane: Path) -> None:
         self._client = client
         self._plane = plane
@@ -40,7 +40,10 @@ class Values:
         }
 
     async def volumes(self, scratch: Path, claims: Path) -> dict[str, Path]:
-        """Makes them, or brings them up to date. Kinds not handled here are empty folders."""
+        """Create or update the volumes, and return their folders by name.
+
+        A volume of an unsupported kind is an empty folder.
+        """
         places = {}
         for volume in self._pod["spec"].get("volumes", ()):
             place = scratch / volume["name"]
@@ -49,14 +52,19 @@ class Values:
             elif claim := volume.get("persistentVolumeClaim"):
                 place = claims / self._namespace / claim["claimName"]
             elif volume["name"].startswith(ACCOUNT_VOLUME) and not place.exists():
-                _fill(place, await self._account_files(), None)
+                _write_volume(place, await self._account_files(), None)
             for kind in _KINDS.keys() & volume.keys():
-                _fill(place, await self._read(kind, volume[kind]), volume[kind].get("items"))
+                _write_volume(
+                    place, await self._read(kind, volume[kind]), volume[kind].get("items")
+                )
             places[volume["name"]] = place
         return places
 
     async def _account_files(self) -> dict[str, bytes]:
-        """What a kubelet projects, and a kubeconfig, for want of the well-known path."""
+        """Return the service account files that a kubelet projects, and a kubeconfig.
+
+        The kubeconfig is needed because the files cannot be mounted at their usual path.
+        """
         metadata = {"namespace": self._namespace, "name": self._fields["spec.serviceAccountName"]}
         request = {"metadata": metadata, "spec": {"expirationSeconds": _TOKEN_SECONDS}}
         token = (await self._client.create(_ACCOUNTS, request, "token"))["status"]["token"]
@@ -107,7 +115,7 @@ class Values:
         return {key: decode(text) for key, text in obj.get("data", {}).items()}
 
 
-def _fill(folder: Path, data: dict[str, bytes], items: list[Json] | None) -> None:
+def _write_volume(folder: Path, data: dict[str, bytes], items: list[Json] | None) -> None:
     if items:
         data = {item["path"]: data[item["key"]] for item in items if item["key"] in data}
     folder.mkdir(parents=True, exist_ok=True)
@@ -115,6 +123,6 @@ def _fill(folder: Path, data: dict[str, bytes], items: list[Json] | None) -> Non
         stale.unlink()
     for name, content in data.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        draft = folder.with_name(f"{folder.name}.new")
-        draft.write_bytes(content)
-        draft.replace(folder / name)
+        temporary = folder.with_name(f"{folder.name}.new")
+        temporary.write_bytes(content)
+        temporary.replace(folder / name)
