@@ -11,9 +11,9 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from tests.in_process import error_of, invoke
 from tests.support.cluster import unique
 from tests.support.commands import FLUMI, failure, run
+from tests.support.in_process import error_of, invoke
 from tests.support.stacks import Stacks
 from tests.support.waiting import eventually
 

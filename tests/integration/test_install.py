@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from flumi.sandbox.sandbox import Sandbox
-from tests.in_process import invoke
 from tests.support import install
 from tests.support.cluster import Cluster
 from tests.support.commands import ROOT
+from tests.support.in_process import invoke
 from tests.support.install import MANIFESTS, STRICTLY, helm, overlay, shipped_manager
 from tests.support.projects import project
 from tests.support.servers import http_server, reply

@@ -7,9 +7,9 @@ import random
 import pytest
 import yaml
 
-from tests.in_process import invoke
 from tests.support.cluster import condition, unique
 from tests.support.commands import ROOT
+from tests.support.in_process import invoke
 from tests.support.manager import request
 from tests.support.tarballs import digest_of, files_in
 from tests.support.waiting import eventually

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from flumi.sandbox.tools import PROGRAMS, YAML_HOST, cache_root
-from tests.in_process import invoke
 from tests.support.commands import FLUMI, alive, failure, run
+from tests.support.in_process import invoke
 from tests.support.servers import http_server, reply
 from tests.support.waiting import eventually
 

@@ -4,8 +4,8 @@ import pytest
 
 from flumi.network.addresses import Address, base_url
 from kube.durations import seconds
-from tests.in_process import error_of
 from tests.support.commands import failure
+from tests.support.in_process import error_of
 
 
 @pytest.mark.parametrize(

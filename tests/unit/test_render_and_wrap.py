@@ -13,9 +13,9 @@ from flumi.manifests.documents import UnreadableFile, read_documents
 from flumi.manifests.manifests import Manifests
 from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector
-from tests.in_process import error_of, invoke
 from tests.support.agent import write_files
 from tests.support.commands import FLUMI, ROOT, run
+from tests.support.in_process import error_of, invoke
 from tests.support.tarballs import digest_of, files_in, tree
 from tests.support.yaml_traps import bare_words
 

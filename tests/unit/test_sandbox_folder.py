@@ -7,7 +7,7 @@ import pytest
 
 from flumi.errors import FlumiError
 from flumi.sandbox import folder
-from tests.in_process import error_of
+from tests.support.in_process import error_of
 from tests.support.waiting import eventually
 
 HOLD_THE_FOLDER = """
