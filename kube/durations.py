@@ -1,4 +1,4 @@
-"""Parses durations in the format that Go and Kubernetes use."""
+"""Parses and prints durations in the format that Go and Kubernetes use."""
 
 import re
 
@@ -12,3 +12,12 @@ def seconds(text: str) -> float:
     if not re.fullmatch(f"(?:{_DURATION_PART})+", text):
         raise ValueError(f"{text!r} is not a duration such as 500ms, 30s or 1m30s")
     return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_DURATION_PART, text))
+
+
+def format_age(age_seconds: float) -> str:
+    """Round down to the largest unit that fits at least twice: "90s", "5m", "31h" or "3d"."""
+    whole = max(0, int(age_seconds))
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if whole >= 2 * length:
+            return f"{whole // length}{unit}"
+    return f"{whole}s"

@@ -1,7 +1,7 @@
 """Turns a failed Pulumi command into an error that carries Pulumi's own explanation."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 from pulumi.automation import CommandResult
@@ -9,6 +9,7 @@ from pulumi.automation import CommandResult
 from agent import errors
 from agent.engine.event_log import payloads
 from agent.redaction import Redactor
+from kube.durations import format_age
 
 MAX_LENGTH = 4000
 
@@ -94,16 +95,7 @@ def _lock_summary(stderr: str) -> str:
         age = None
     if lock is None or age is None:
         return ""
-    return f"{lock[1]} has held the stack's lock for {_format_age(age)}"
-
-
-def _format_age(age: timedelta) -> str:
-    """Round down to the largest unit that fits at least twice: "90s", "5m", "31h" or "3d"."""
-    seconds = max(0, int(age.total_seconds()))
-    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds // length}{unit}"
-    return f"{seconds}s"
+    return f"{lock[1]} has held the stack's lock for {format_age(age.total_seconds())}"
 
 
 def _shorten(text: str) -> str:

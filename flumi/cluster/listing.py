@@ -9,11 +9,11 @@ from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
 from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
+from kube.durations import format_age
 from kube.objects import Json, epoch_of
 
 _COLOURS = {"Ready": "green", "Stalled": "red", "Retrying": "red"}
 _MESSAGE_WIDTH = 100
-_UNITS = (("d", 86_400), ("h", 3600), ("m", 60))
 
 
 def serialized(objects: list[Json], style: str, *, single: bool) -> str:
@@ -72,7 +72,4 @@ def _row(obj: Json, *, namespaces: bool, wide: bool) -> dict[str, str]:
 
 
 def _age(moment: str | None) -> str | None:
-    if not moment:
-        return None
-    seconds = max(0, int(time.time() - epoch_of(moment)))
-    return next((f"{seconds // n}{unit}" for unit, n in _UNITS if seconds >= 2 * n), f"{seconds}s")
+    return format_age(time.time() - epoch_of(moment)) if moment else None
