@@ -11,7 +11,7 @@ install_with = { ! $(PIP) config list | grep -q index \
 # Without cached bytecode the manager takes twice as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test conformance interop soak fuzz image-check lint install bench generate lock clean
+.PHONY: demo test quick simulate conformance interop soak fuzz image-check lint install bench generate lock clean
 
 demo: install
 	@$(BIN)/flumi demo
@@ -19,6 +19,13 @@ demo: install
 test: lint
 	$(BIN)/flumi tools --build-yaml-host
 	$(PYTEST)
+
+quick: lint
+	$(PYTEST) tests/unit tests/simulation tests/compatibility/test_interface.py
+
+# make simulate [SIMULATE="--histories 50000 --first 0"]
+simulate: $(VENV)/.dev
+	$(BIN)/python -m tests.simulation $(SIMULATE)
 
 # Needs Go, which fetches this version of itself.
 GO := CGO_ENABLED=0 GOTOOLCHAIN=go1.27.3 GOWORK=off go
@@ -28,7 +35,7 @@ PULUMI_MODULE := github.com/pulumi/pulumi
 conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi
 	$(PYTEST) tests/conformance
 	$(PYTEST) --pulumi=$(BUILT)/pulumi --install=cluster \
-		tests/integration/agent $(wildcard $(addprefix tests/integration/test_,cluster_commands.py stack_*.py))
+		tests/integration/agent tests/integration/stack tests/integration/test_cluster_commands.py
 
 $(BUILT)/drivers: $(wildcard tests/conformance/drivers/*)
 	$(GO) -C tests/conformance/drivers build $(QUICKLY) -ldflags='-s -w' -o $@ .
@@ -79,7 +86,7 @@ lock: $(BIN)/uv
 	$(LOCK) --group fuzz -o requirements/fuzz.txt
 
 clean:
-	rm -rf $(VENV) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -rf $(VENV) dist test-logs .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "flumi needs Python 3.11 or later; name one with make PYTHON=python3.11")'

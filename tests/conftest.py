@@ -17,9 +17,11 @@ from tests.support.commands import alive  # noqa: E402
 from tests.support.isolation import isolate  # noqa: E402
 from tests.support.manager import Manager  # noqa: E402
 from tests.support.servers import FaultyLink, http_server, reply  # noqa: E402
-from tests.support.stacks import Stacks  # noqa: E402
+from tests.support.stacks import stacks_in  # noqa: E402
 from tests.support.tarballs import digest_of, tarball  # noqa: E402
 from tests.support.waiting import eventually  # noqa: E402
+
+pytest_plugins = ["tests.support.log_checks"]
 
 settings.register_profile(
     "seeded",
@@ -78,9 +80,7 @@ def served(cluster):
 @pytest.fixture(scope="session")
 def manager(cluster, served):
     with ExitStack() as stack:
-        running = Manager(cluster.sandbox, stack, f"--namespace={served.name}").ready()
-        yield running
-        assert not running.logged("Traceback")
+        yield Manager(cluster.sandbox, stack, f"--namespace={served.name}").ready()
 
 
 @pytest.fixture
@@ -91,15 +91,11 @@ def namespace(cluster):
 @pytest.fixture
 def start_manager(cluster, namespace, cleanup):
     """Starts a manager for the test's own `namespace`."""
-    started = []
 
     def start(*flags, **options):
-        flags = (f"--namespace={namespace.name}", *flags)
-        started.append(Manager(cluster.sandbox, cleanup, *flags, **options))
-        return started[-1]
+        return Manager(cluster.sandbox, cleanup, f"--namespace={namespace.name}", *flags, **options)
 
-    yield start
-    assert not [entry for manager in started for entry in manager.logged("Traceback")]
+    return start
 
 
 @pytest.fixture
@@ -171,26 +167,23 @@ def stack_namespace(request, tools):
         namespace.manager_account = "flumi"
         namespace.manager = install.shipped_manager(namespace, cleanup)
         yield namespace
-        assert not namespace.manager.logged("Traceback")
-
-
-def stacks_in(namespace, folder):
-    """Afterwards its Stacks go, destroyed or not, and their pods with them."""
-    stacks = Stacks(namespace, folder)
-    yield stacks
-    for left in stacks.cluster.call("GET", stacks.path)["items"]:
-        path = f"{stacks.path}/{left['metadata']['name']}"
-        stacks.cluster.send("PATCH", path, {"spec": {"destroyOnFinalize": False}})
-        stacks.cluster.send("DELETE", path)
-    stacks.cluster.send("DELETE", f"{namespace.core}/pods?gracePeriodSeconds=0")
 
 
 @pytest.fixture
 def stacks(stack_namespace, tmp_path):
-    yield from stacks_in(stack_namespace, tmp_path)
+    with stacks_in(stack_namespace, tmp_path) as stacks:
+        yield stacks
+
+
+@pytest.fixture(scope="module")
+def shared_stacks(stack_namespace, tmp_path_factory):
+    """For Stacks that several tests of one module use, since each pod takes seconds to start."""
+    with stacks_in(stack_namespace, tmp_path_factory.mktemp("shared")) as stacks:
+        yield stacks
 
 
 @pytest.fixture
 def own_stacks(namespace, tmp_path):
     """For a test that starts its own manager."""
-    yield from stacks_in(namespace, tmp_path)
+    with stacks_in(namespace, tmp_path) as stacks:
+        yield stacks

@@ -14,6 +14,7 @@ import yaml
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 from prometheus_client.parser import text_string_to_metric_families
 
+from controllers.api.reasons import EventReason, Reason
 from tests.support.commands import ROOT
 from tests.support.manager import request
 
@@ -104,20 +105,11 @@ def _schema_lines(path, schema):
 
 def stack_reasons():
     """The reasons in a Stack's conditions and in its lastUpdate."""
-    return _found_in_source("""
-        CrdOutdated EmptyProgram EphemeralBackend IdentityChanged IdentityConflict
-        NamespaceTerminating NotReadyInProgress NotReadyStalled OutputsNotWritten PermissionDenied
-        PodLost PrerequisiteCycle PrerequisiteNotSatisfied PreviewFailed ProcessingCompleted
-        PulumiVersionTooLow RetryingAfterFailure SourceUnavailable SpecInvalid StackNotFound
-        StackProcessing Suspended Timeout UpdateConflict UpdateFailed WorkspaceFailed
-    """)
+    return {reason.value for reason in Reason}
 
 
 def stack_event_reasons():
-    return _found_in_source("""
-        DestroySkipped PendingOperations StackConfigInvalid StackCreated StackDestroyed
-        StackUpdateDetected StackUpdateFailure
-    """)
+    return {reason.value for reason in EventReason}
 
 
 def program_reasons():

@@ -194,6 +194,14 @@ class Namespace:
         }
         self.cluster.call("POST", f"{base}rolebindings", binding)
 
+    def wait_until_allowed(self, account, verb, resource):
+        """The API server takes a moment to learn of a new role."""
+        attributes = {"namespace": self.name, "verb": verb, "resource": resource}
+        user = f"system:serviceaccount:{self.name}:{account}"
+        review = {"spec": {"user": user, "resourceAttributes": attributes}}
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        eventually(lambda: self.cluster.call("POST", path, review)["status"]["allowed"])
+
     def kubeconfig_of(self, account):
         path = self.cluster.sandbox.folder / unique("kubeconfig")
         path.write_text(self.cluster.plane.kubeconfig_for({"token": self.token(account)}))

@@ -6,7 +6,7 @@ import json
 import os
 import signal
 from contextlib import closing
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -41,6 +41,9 @@ def request(url, method="GET", **headers):
 
 
 class Manager:
+    watched: ClassVar[list] = []
+    """The managers whose logs are checked after each test. See log_checks.py."""
+
     def __init__(
         self,
         sandbox,
@@ -69,7 +72,27 @@ class Manager:
         ]
         log = sandbox.logs / f"{unique('manager')}.log"
         self.process = Process("manager", command, log, env=sandbox.environment | (env or {}))
-        cleanup.callback(self.process.kill)
+        self._final_log, self._checked_length = None, 0
+        cleanup.callback(self._end)
+        self.watched.append(self)
+
+    def _end(self):
+        self.process.kill()
+        self._final_log = self.log_text()  # The sandbox may remove the file before it is checked.
+
+    @property
+    def has_ended(self):
+        return self._final_log is not None
+
+    def log_text(self):
+        return self._final_log if self.has_ended else self.process.log.read_text()
+
+    def new_tracebacks(self):
+        """Return the log entries since the last call that hold a traceback or are not JSON."""
+        complete, _, _ = self.log_text()[self._checked_length :].rpartition("\n")
+        self._checked_length += len(complete)
+        lines = filter(None, complete.split("\n"))
+        return [line for line in lines if "Traceback" in line or not line.startswith("{")]
 
     def probe(self, path):
         try:
@@ -97,7 +120,7 @@ class Manager:
 
     def logged(self, text):
         """The log entries that hold that text. Every line must be JSON."""
-        lines = self.process.log.read_text().split("\n")[:-1]
+        lines = self.log_text().split("\n")[:-1]
         entries = [json.loads(line) for line in lines]
         return [entry for entry in entries if any(text in str(v) for v in entry.values())]
 

@@ -106,6 +106,7 @@ def pod_for(seen, **changes):
 def after(seen, result=None):
     """Return the Observation that follows once the decision is carried out with that result."""
     decision = decide(seen)
+    seen = seen._replace(chance=seen.chance / 2)  # Each run gets a name of its own.
     written = replace(seen.stack, status=decision.status or seen.stack.status)
     if isinstance(decision.action, actions.KeepWaiting):
         return seen._replace(stack=written, task=seen.task._replace(result=result))

@@ -2,13 +2,13 @@
 
 import base64
 import json
-import os
-import signal
-from contextlib import suppress
+from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 
-from flumi.sandbox.node.containers import MARK
+from agent.project.backends import location_digest
+from flumi.sandbox.node.containers import MARK, kill_all
 from tests.support.cluster import condition, unique
 from tests.support.projects import file_resource, waiting_project
 from tests.support.waiting import eventually
@@ -64,6 +64,34 @@ class Stacks:
         manifest = {"apiVersion": "pulumi.com/v1", "kind": "Stack", "metadata": {"name": name}}
         self.cluster.call("POST", self.path, manifest | {"spec": spec})
         return name
+
+    def set_status(self, name, **fields):
+        self.cluster.call("PATCH", f"{self.path}/{name}/status", {"status": fields})
+
+    def as_if_deployed(self, program, name=None, **spec):
+        """Create a Stack whose status says that it deployed long ago. No pod or Pulumi runs."""
+        revision = self.namespace.artifact(program)["revision"]
+        name = self.create(program, name, suspend=True, **spec)
+        self.reason(name, "Suspended")
+        identity = {"project": program, "runtime": "yaml", "stack": "dev", "backend": self.backend}
+        last = {"name": "up-0", "type": "up", "state": "succeeded", "generation": 2}
+        last |= {"lastAttemptedCommit": revision, "lastSuccessfulCommit": revision}
+        self.set_status(
+            name,
+            identity=identity | {"backendDigest": location_digest(self.backend)},
+            lastUpdate=last | {"lastResyncTime": "2020-01-01T00:00:00Z"},
+            history=[],
+        )
+        self.edit(name, suspend=None)
+        self.ready(name)
+        return name
+
+    def in_flight(self, name):
+        """Return the status, once Pulumi has started."""
+        return self.when(name, lambda obj: obj["status"].get("currentUpdate", {}).get("lockHolder"))
+
+    def pulumi_runs(self):
+        return len(list(self.folder.glob("state/.pulumi/history/*/dev/*.history.json")))
 
     def secret(self, name, **values):
         self.cluster.call(
@@ -149,18 +177,32 @@ class Stacks:
         return next(child for child in node.children() if uid in _mark_of(child))
 
     def kill_pod(self, name):
-        """As the kernel would for want of memory: every process in it, at once."""
-        agent = self.agent_process(name)
-        members = [agent, *agent.children(recursive=True)]
-        for signum in (signal.SIGSTOP, signal.SIGKILL):
-            for member in reversed(members):
-                with suppress(ProcessLookupError):
-                    os.kill(member.pid, signum)
+        """Kill every process in the pod at once, as the kernel does when it is out of memory."""
+        kill_all(Path(_mark_of(self.agent_process(name))))
 
     def pod_processes(self):
         """Of every pod in the sandbox, those that have lost their parent too."""
         place = f"{self.cluster.sandbox.folder}/"
         return [each for each in psutil.process_iter() if _mark_of(each).startswith(place)]
+
+
+@contextmanager
+def stacks_in(namespace, folder):
+    """Afterwards the Stacks created meanwhile go, destroyed or not, and their pods with them."""
+    stacks, cluster = Stacks(namespace, folder), namespace.cluster
+
+    def names():
+        return {obj["metadata"]["name"] for obj in cluster.call("GET", stacks.path)["items"]}
+
+    earlier = names()
+    yield stacks
+    for name in names() - earlier:
+        cluster.send("PATCH", f"{stacks.path}/{name}", {"spec": {"destroyOnFinalize": False}})
+        cluster.send("DELETE", f"{stacks.path}/{name}")
+    for pod in cluster.call("GET", f"{namespace.core}/pods")["items"]:
+        metadata = pod["metadata"]
+        if metadata.get("annotations", {}).get("pulumi.com/stack-name") not in earlier:
+            cluster.send("DELETE", f"{namespace.core}/pods/{metadata['name']}?gracePeriodSeconds=0")
 
 
 def _mark_of(process):

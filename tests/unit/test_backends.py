@@ -16,6 +16,8 @@ from tests.support.tarballs import tree
         ("file:///share/../data/state", False),
         ("file:///share/claim/state", False),
         ("file://~", True),
+        ("file://./state", True),
+        ("file:///share", True),
         ("file:///dev/shm/state", True),
         ("s3://bucket", False),
     ],

@@ -1,0 +1,63 @@
+"""The outputs Secret is written to a real API server, with only the rights that a user grants."""
+
+from contextlib import asynccontextmanager
+
+import pytest
+
+from controllers.stack.record import Stack
+from controllers.stack.rules.actions import WriteOutputs
+from controllers.stack.rules.results import RunReport, RunState
+from controllers.stack.run import outputs
+from kube.client import connect
+
+
+@pytest.fixture
+def writer(own_stacks):
+    """Connects with those verbs on Secrets, and gives a function that writes outputs."""
+    stacks, namespace = own_stacks, own_stacks.namespace
+    stack = Stack.from_object(stacks.get(stacks.create("program")))
+
+    @asynccontextmanager
+    async def allowed_to(*verbs):
+        account = namespace.account([{"apiGroups": [""], "resources": ["secrets"], "verbs": verbs}])
+        namespace.wait_until_allowed(account, verbs[0], "secrets")
+        async with connect(str(namespace.kubeconfig_of(account))) as client:
+
+            async def write(name, former=None, **values):
+                report = RunReport("up-1", RunState.SUCCEEDED, json_outputs=values)
+                return await outputs.write(client, stack, WriteOutputs(report, former, name))
+
+            yield write
+
+    return allowed_to
+
+
+async def test_a_later_run_replaces_all_the_data(own_stacks, writer):
+    async with writer("create", "patch") as write:
+        first = await write("out", a=b'"text"')
+        assert own_stacks.secret_data("out") == {"a": "text"}
+        assert await write("out", first.secret) == first
+    assert own_stacks.secret_data("out") == {}
+
+
+async def test_a_missing_right_is_named(writer):
+    async with writer("create") as write:
+        first = await write("out", a=b"1")
+        second = await write("out", first.secret, a=b"2")
+    assert (second.secret, second.failure.reason) == (first.secret, "OutputsNotWritten")
+    assert '"secrets"], verbs: ["patch"]' in second.failure.message
+
+
+async def test_a_secret_that_is_not_the_stacks_is_left_alone(own_stacks, writer):
+    own_stacks.secret("theirs", word="hunter1")
+    async with writer("create", "patch") as write:
+        written = await write("theirs", a=b"1")
+    assert "is not this Stack's" in written.failure.message
+    assert own_stacks.secret_data("theirs") == {"word": "hunter1"}
+
+
+async def test_the_former_secret_is_deleted_when_the_name_changes(own_stacks, writer):
+    async with writer("create", "delete") as write:
+        first = await write("old", a=b"1")
+        assert (await write("new", first.secret, a=b"1")).secret.name == "new"
+    assert own_stacks.cluster.send("GET", f"{own_stacks.namespace.core}/secrets/old")[0] == 404
