@@ -11,9 +11,9 @@ from controllers.stack.installation import InstallationChecks
 from controllers.stack.memory import Memory
 from controllers.stack.record import FINALIZER, REQUEST, STACKS, Stack
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Answer, Denied, Result
 from controllers.stack.rules.actions import Action, KeepWaiting, SlowAction
 from controllers.stack.rules.observation import Task
-from controllers.stack.rules.results import Answer, Denied, Result
 from controllers.stack.run import calls, outputs
 from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.workspaces import Workspaces

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from controllers.api.stack import Identity
 from controllers.stack.memory import Memory
 from controllers.stack.record import Stack
+from controllers.stack.rules.action_results import ProjectLoaded, StackSelected
 from controllers.stack.rules.actions import LoadProject, SelectStack
 from controllers.stack.rules.identity import as_claim
 from controllers.stack.rules.observation import Crd, Installation, Neighbours, Observation, Task
-from controllers.stack.rules.results import ProjectLoaded, StackSelected
 from controllers.stack.sources.source import Resolution
 from controllers.stack.workspace.pod_spec import pod_key
 from controllers.stack.workspace.pods import Pod

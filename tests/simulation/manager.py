@@ -13,8 +13,8 @@ from controllers.stack.memory import Memory
 from controllers.stack.observe import Observer
 from controllers.stack.record import FINALIZER
 from controllers.stack.rules import actions, decide
+from controllers.stack.rules.action_results import Answer, Denied, Failure, OutputsWritten
 from controllers.stack.rules.observation import Crd, Installation, Task
-from controllers.stack.rules.results import Answer, Denied, Failure, OutputsWritten
 from controllers.stack.sources.source import Source, unavailable
 from controllers.stack.workspace.pod_spec import PodSettings, pod_key
 from controllers.stack.workspace.slots import Slots

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
-from controllers.stack.rules.results import (
+from controllers.stack.rules.action_results import (
     AgentBusy,
     Answer,
     Failure,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from controllers.api.stack import ProjectInfo
 from controllers.stack.record import FINALIZER, REQUEST, Stack
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Answer, ProjectLoaded, RunReport, StackSelected
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.observation import (
     Capacity,
@@ -14,7 +15,6 @@ from controllers.stack.rules.observation import (
     Observation,
     Task,
 )
-from controllers.stack.rules.results import Answer, ProjectLoaded, RunReport, StackSelected
 from controllers.stack.sources.source import Source
 from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT, PodSettings, pod_key
 from controllers.stack.workspace.pods import Pod

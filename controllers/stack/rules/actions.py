@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from controllers.api.reasons import EventReason
 from controllers.api.stack import Identity, OwnedSecret
 from controllers.stack.record import Stack
+from controllers.stack.rules.action_results import RunReport
 from controllers.stack.rules.inputs import RunRequest
-from controllers.stack.rules.results import RunReport
 from controllers.stack.workspace.pods import AgentAddress, Pod
 from kube.objects import Json
 

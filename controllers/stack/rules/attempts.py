@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from controllers.api.reasons import REASONS, EventReason, Reason
 from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, LastUpdate, PastRun, StackStatus
+from controllers.stack.rules.action_results import Failure, RunReport
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, in_progress
 from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.results import Failure, RunReport
 from kube.backoff import backoff_with
 from kube.objects import timestamp
 

@@ -7,6 +7,13 @@ from dataclasses import replace
 
 from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import CurrentUpdate, StackStatus
+from controllers.stack.rules.action_results import (
+    Answer,
+    Failure,
+    OutputsWritten,
+    RunReport,
+    RunState,
+)
 from controllers.stack.rules.actions import (
     CancelRun,
     GetRun,
@@ -21,7 +28,6 @@ from controllers.stack.rules.attempts import record_end
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation, Task
-from controllers.stack.rules.results import Answer, Failure, OutputsWritten, RunReport, RunState
 from controllers.stack.workspace.pods import Pod
 from kube.durations import seconds
 from kube.objects import epoch_of

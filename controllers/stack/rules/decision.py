@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import Identity, StackStatus
+from controllers.stack.rules.action_results import Denied
 from controllers.stack.rules.actions import Action, KeepWaiting, Notice
 from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.results import Denied
 
 _DENIED_RECHECK_SECONDS = 30
 

@@ -5,12 +5,12 @@ from controllers.api.reasons import REASONS, EventReason
 from controllers.api.stack import SUCCEEDED, ProjectInfo, StackStatus
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.record import Stack
+from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.actions import Notice, Release
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, wait
 from controllers.stack.rules.identity import as_claim, with_inheritance
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Crd, Observation
-from controllers.stack.rules.results import Answer
 from controllers.stack.sources.source import NotListed, Unresolved
 from kube.conditions import STALLED
 from kube.objects import Json

@@ -5,9 +5,9 @@ from dataclasses import replace
 from controllers.api.reasons import Reason
 from controllers.api.stack import Identity
 from controllers.stack.record import Stack
+from controllers.stack.rules.action_results import Failure, ProjectLoaded
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.results import Failure, ProjectLoaded
 
 
 def as_claim(identity: Identity | None) -> Identity | None:

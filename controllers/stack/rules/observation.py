@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from controllers.api.stack import Identity
 from controllers.stack.record import Stack
+from controllers.stack.rules.action_results import Result
 from controllers.stack.rules.actions import Action
-from controllers.stack.rules.results import Result
 from controllers.stack.sources.source import Resolution
 from controllers.stack.workspace.pod_spec import PodSettings
 from controllers.stack.workspace.pods import Pod

@@ -9,6 +9,13 @@ from dataclasses import replace
 
 from controllers.api.reasons import EventReason, Reason
 from controllers.stack.rules import identity, workspace
+from controllers.stack.rules.action_results import (
+    AgentBusy,
+    Failure,
+    ProjectLoaded,
+    Result,
+    StackSelected,
+)
 from controllers.stack.rules.actions import (
     CheckInstallation,
     KeepWaiting,
@@ -23,7 +30,6 @@ from controllers.stack.rules.current_run import running
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, in_progress, stall
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.results import AgentBusy, Failure, ProjectLoaded, Result, StackSelected
 from controllers.stack.workspace.pod_spec import InvalidSpec, build_pod, claim_under
 from controllers.stack.workspace.pods import Pod
 from kube.objects import Json

@@ -6,12 +6,12 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import LastUpdate
 from controllers.api.stack_spec import Prerequisite, StackSpec
 from controllers.stack.record import FINALIZER, Stack
+from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.actions import AskToRun
 from controllers.stack.rules.decision import WAIT_FOR_LIST, Decision, Progress, ask_for, stall, wait
 from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.results import Answer
 from controllers.stack.sources.source import NotListed, Source
 from kube.conditions import READY
 from kube.durations import seconds

@@ -2,12 +2,12 @@
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.stack.rules.action_results import Answer, Denied, Failure
 from controllers.stack.rules.actions import Connect, CreatePod, DeletePod
 from controllers.stack.rules.attempts import record_end
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, wait
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.results import Answer, Denied, Failure
 from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
 from controllers.stack.workspace.pods import Pod
 from kube.objects import Json, epoch_of

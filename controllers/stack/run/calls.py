@@ -9,15 +9,7 @@ from agent.proto.automation_pb2 import InfoRequest
 from agent.proto.workspace_pb2 import CancelRunRequest, GetRunRequest, Run
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
-from controllers.stack.rules.actions import (
-    CancelRun,
-    GetRun,
-    LoadProject,
-    SelectStack,
-    StartRun,
-    WaitForRun,
-)
-from controllers.stack.rules.results import (
+from controllers.stack.rules.action_results import (
     AgentBusy,
     Answer,
     Failure,
@@ -25,6 +17,14 @@ from controllers.stack.rules.results import (
     RunReport,
     RunState,
     StackSelected,
+)
+from controllers.stack.rules.actions import (
+    CancelRun,
+    GetRun,
+    LoadProject,
+    SelectStack,
+    StartRun,
+    WaitForRun,
 )
 from controllers.stack.run import outputs, requests
 from controllers.stack.workspace.connections import Connections, NoConnection

@@ -13,8 +13,8 @@ from agent.redaction import MASK
 from controllers.api.reasons import Reason
 from controllers.api.stack import TOO_LARGE, OwnedSecret
 from controllers.stack.record import STACKS, Stack
+from controllers.stack.rules.action_results import Failure, OutputsWritten
 from controllers.stack.rules.actions import WriteOutputs
-from controllers.stack.rules.results import Failure, OutputsWritten
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, NotLeader, Unavailable
 from kube.objects import SECRETS, Json, owner_reference

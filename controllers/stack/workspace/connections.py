@@ -7,7 +7,7 @@ from contextlib import suppress
 import grpc
 
 from agent.client import CHANNEL_OPTIONS, Agent
-from controllers.stack.rules.results import Answer
+from controllers.stack.rules.action_results import Answer
 from controllers.stack.workspace.pod_spec import PORT
 from controllers.stack.workspace.pods import AgentAddress, Pod
 from kube.certificates import Identity

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from controllers.api.reasons import Reason
 from controllers.stack.record import Stack
-from controllers.stack.rules.results import Answer, Failure
+from controllers.stack.rules.action_results import Answer, Failure
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.pod_spec import pod_key
 from controllers.stack.workspace.pods import Pod

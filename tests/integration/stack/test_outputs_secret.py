@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from controllers.stack.record import Stack
+from controllers.stack.rules.action_results import RunReport, RunState
 from controllers.stack.rules.actions import WriteOutputs
-from controllers.stack.rules.results import RunReport, RunState
 from controllers.stack.run import outputs
 from kube.client import connect
 

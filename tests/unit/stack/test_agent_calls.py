@@ -9,8 +9,8 @@ from agent.proto.automation_pb2 import OutputValue
 from controllers.stack.act import Actor
 from controllers.stack.memory import Memory
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.results import Answer
 from controllers.stack.run import calls, outputs, requests
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.slots import Slots

@@ -7,8 +7,14 @@ import pytest
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import (
+    Answer,
+    Failure,
+    OutputsWritten,
+    RunReport,
+    RunState,
+)
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.results import Answer, Failure, OutputsWritten, RunReport, RunState
 from tests.support.observations import (
     NOW,
     after,

@@ -6,9 +6,9 @@ import pytest
 
 from agent.redaction import MASK
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.observation import Crd, Installation
-from controllers.stack.rules.results import Answer
 from controllers.stack.sources.source import unavailable
 from kube.objects import timestamp
 from tests.support.observations import (

@@ -7,9 +7,9 @@ import pytest
 from controllers.api.reasons import EventReason, Reason
 from controllers.stack.record import status_as_json
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import AgentBusy, Denied, Failure
 from controllers.stack.rules.decide import decide, decide_under_outdated_crd
 from controllers.stack.rules.observation import Installation
-from controllers.stack.rules.results import AgentBusy, Denied, Failure
 from tests.support.observations import (
     IDENTITY,
     NOW,

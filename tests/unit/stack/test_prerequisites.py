@@ -3,8 +3,8 @@
 import pytest
 
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.results import Answer
 from controllers.stack.sources.source import NotListed
 from tests.support.observations import NOW, SOURCE, after, deployed, observe, shown, stack
 

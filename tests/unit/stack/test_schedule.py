@@ -6,9 +6,9 @@ import pytest
 
 from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Failure, RunState
 from controllers.stack.rules.attempts import record_end
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.results import Failure, RunState
 from kube.objects import epoch_of, timestamp
 from tests.support.observations import (
     NOW,

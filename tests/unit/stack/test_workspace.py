@@ -6,10 +6,10 @@ import pytest
 
 from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Answer, Denied, Failure
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.decision import PodNeed
 from controllers.stack.rules.observation import Capacity
-from controllers.stack.rules.results import Answer, Denied, Failure
 from kube.objects import timestamp
 from tests.support.observations import NOW, SOURCE, after, deployed, observe, pod_for, shown, stack
 
