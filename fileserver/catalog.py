@@ -43,9 +43,9 @@ class Catalog:
         self._cache = cache
         self._superseded = SupersededPrograms()
         self._read_through = ReadThrough(programs.refresh)
-        # Known and unknown names have separate rate limits, so that a flood of made-up names cannot
-        # delay real Programs. In private mode they share one limit, because a difference between
-        # the two would reveal which names exist.
+        # Reads from the API server have one rate limit for Programs in the cache and one for other
+        # names, so that a flood of made-up names cannot delay real Programs. In private mode they
+        # share one limit, because a difference between the two would reveal which names exist.
         self._budget_for_known = TokenBucket()
         self._budget_for_unknown = self._budget_for_known if private else TokenBucket()
 

@@ -80,7 +80,8 @@ class _Checker:
             self._add_problem(("program",), f"program is missing: {fix}")
 
     def _project(self, path: KeyPath, project: dict[str, Any]) -> None:
-        # The Pulumi CLI matches its keys exactly. The YAML language host ignores case.
+        # Keys that the Pulumi CLI reads are case-sensitive. Keys that only the YAML language host
+        # reads are not.
         in_any_case = {key.lower() for key in _TEMPLATE}
         unknown = {key for key in project if key not in _PROJECT and key.lower() not in in_any_case}
         for key in sorted(unknown):

@@ -124,7 +124,7 @@ def _send(request: web.BaseRequest, body: bytes, headers: Headers) -> web.Respon
 
 
 def _byte_range(header: str, size: int) -> range | None:
-    """Parse a Range header. The result is empty if the range lies outside the file.
+    """Parse a Range header. Return an empty range if the requested bytes lie outside the file.
 
     Return None for a malformed header or for several ranges, which HTTP lets a server ignore.
     """

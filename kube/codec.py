@@ -39,5 +39,5 @@ def _with_deep_values_as_null(raw: bytes) -> bytes:
 
 
 def compact_json(value: Any) -> bytes:
-    # Copy the result, because orjson's own keeps its larger working buffer allocated.
+    # Copy the bytes, because the object that orjson returns keeps a larger buffer allocated.
     return bytes(memoryview(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)))

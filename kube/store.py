@@ -52,7 +52,8 @@ class Store(Generic[R]):
         """Take in the watch's next change. None means that the object was deleted."""
         self.position = version
         known = self.records.get(key)
-        if known is None or known.version <= version:  # Otherwise `observe` has a later state.
+        # Skip the change if a read or a write has already shown a newer version.
+        if known is None or known.version <= version:
             self.put(key, new)
 
     def put(self, key: ObjectKey, new: R | None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agent.fetch.digests import Digest
-from agent.fetch.download import Location, download
+from agent.fetch.download import ArtifactUrl, download
 from agent.fetch.limits import Limits
 from agent.fetch.target import replacing
 from agent.fetch.unpack import unpack
@@ -21,7 +21,7 @@ class Fetch:
         self, url: str, digest: str, warn: Callable[[str], None], seconds: float = DEFAULT_SECONDS
     ) -> None:
         self._digest = Digest.parse(digest)
-        self._location = Location(url)
+        self._url = ArtifactUrl(url)
         self._limits = Limits.from_environment()
         self._warn = warn
         self._seconds = seconds
@@ -41,5 +41,5 @@ class Fetch:
         # the memory limit.
         with tempfile.TemporaryFile(dir=staged.parent) as tarball:
             limit = self._limits.download
-            download(self._location, self._digest, tarball, limit, self._seconds, self._warn, pause)
+            download(self._url, self._digest, tarball, limit, self._seconds, self._warn, pause)
             unpack(tarball, staged, self._limits, self._warn)

@@ -35,7 +35,7 @@ class _Retryable(Exception):
         self.after = after
 
 
-class Location:
+class ArtifactUrl:
     """An artifact's URL. `str()` omits the login and the query, which may hold credentials."""
 
     def __init__(self, url: str) -> None:
@@ -95,7 +95,7 @@ def _host_of(parts: SplitResult) -> str:
 
 
 def download(
-    location: Location,
+    location: ArtifactUrl,
     digest: Digest,
     file: IO[bytes],
     limit: Limit,
@@ -129,7 +129,7 @@ def download(
             return
 
 
-def _chunks(location: Location, limit: Limit, deadline: float) -> Iterator[bytes]:
+def _chunks(location: ArtifactUrl, limit: Limit, deadline: float) -> Iterator[bytes]:
     socket_timeout = max(0.1, min(_SOCKET_TIMEOUT_SECONDS, deadline - time.monotonic()))
     try:
         response = location.open(socket_timeout)
@@ -153,7 +153,7 @@ def _chunks(location: Location, limit: Limit, deadline: float) -> Iterator[bytes
             raise _Retryable(f"the body was cut short at {received} of {expected} bytes")
 
 
-def _read(location: Location, response: http.client.HTTPResponse) -> bytes:
+def _read(location: ArtifactUrl, response: http.client.HTTPResponse) -> bytes:
     try:
         return response.read1(_CHUNK_BYTES)
     except http.client.IncompleteRead:
@@ -162,7 +162,7 @@ def _read(location: Location, response: http.client.HTTPResponse) -> bytes:
         raise _connection_error(location, error) from None
 
 
-def _connection_error(location: Location, error: Exception) -> AgentError | _Retryable:
+def _connection_error(location: ArtifactUrl, error: Exception) -> AgentError | _Retryable:
     cause = error.reason if isinstance(error, urllib.error.URLError) else error
     if isinstance(cause, TimeoutError):
         return _Retryable(f"no answer from {location.host}; does a network policy block it?")
@@ -174,7 +174,7 @@ def _connection_error(location: Location, error: Exception) -> AgentError | _Ret
     return _Retryable(f"the connection to {location.host} failed: {problem}")
 
 
-def _http_error(location: Location, answer: urllib.error.HTTPError) -> AgentError | _Retryable:
+def _http_error(location: ArtifactUrl, answer: urllib.error.HTTPError) -> AgentError | _Retryable:
     problem = f"HTTP {answer.code}"
     if 300 <= answer.code < 400:
         problem += ": the redirect loops, or leads to a URL that is not HTTP"

@@ -45,7 +45,7 @@ class ResolvedItem:
             raise _invalid_item(item, f"is nested more than {MAX_DEPTH} levels deep")
         if any(map(_is_unreadable_name, steps)):
             raise _invalid_item(
-                item, 'has a name with a line break, or "<<", which Pulumi cannot read'
+                item, 'has a part that contains a line break or is "<<". Pulumi cannot read that'
             )
         if len(steps) == 1:
             # A program receives every value as text. So if Pulumi cannot store a structure exactly,

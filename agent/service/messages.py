@@ -107,7 +107,7 @@ def _read_source(source: api.ConfigValueFrom) -> str:
 def _read_file(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_VALUE_FILE_BYTES or not path.is_file():
-            raise InvalidInput(f"{str(path)!r} is not a file of at most 16 MiB")
+            raise InvalidInput(f"{str(path)!r} must be a regular file, no larger than 16 MiB")
         return path.read_bytes()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)

@@ -27,7 +27,9 @@ log = structlog.get_logger()
 _PAUSE_AFTER_FAULT_SECONDS = 5
 
 
-class Actor:
+class ActionRunner:
+    """A quick action is awaited within the pass. A slow one becomes a background task."""
+
     def __init__(
         self,
         client: Client,
@@ -104,7 +106,7 @@ class Actor:
                 await self._release(stack, action)
             case actions.CheckInstallation():
                 await self._installation.check(stack)
-            case actions.AskToRun(prerequisite, request):
+            case actions.RequestPrerequisiteRun(prerequisite, request):
                 await self._set_request(prerequisite, request)
             case actions.CreatePod(manifest):
                 return await self._workspaces.create(stack, manifest)

@@ -8,7 +8,7 @@ from functools import partial
 
 from prometheus_client import REGISTRY
 
-from controllers.stack.act import Actor
+from controllers.stack.act import ActionRunner
 from controllers.stack.installation import InstallationChecks, WorkspaceSettings
 from controllers.stack.memory import Memory
 from controllers.stack.metrics import StackGauges
@@ -71,7 +71,7 @@ class StackController:
         self._observer = Observer(stacks, pods, self._sources.resolve, self._memory, wake)
         self._writer = StatusWriter(client, stacks, recorder)
         workspaces = Workspaces(client, pods, self._slots, self._connections)
-        self._actor = Actor(
+        self._runner = ActionRunner(
             client, stacks, workspaces, self._installation, self._writer, self._memory, wake
         )
 
@@ -80,7 +80,7 @@ class StackController:
             if seen := await self._observe(key):
                 await self._decide_and_act(seen)
             else:
-                self._actor.cancel(key)
+                self._runner.cancel(key)
                 self._memory.forget(key)
         except NotFound:
             await self._stacks.refresh(key)
@@ -92,7 +92,7 @@ class StackController:
         self._memory.reserve(stack, decision)
         try:
             stack = await self._writer.write(stack, decision)
-            await self._actor.act(stack, decision.action)
+            await self._runner.act(stack, decision.action)
         except UnknownField as refusal:
             self._installation.require_new_check()
             decision = decide_under_outdated_crd(seen._replace(stack=stack), str(refusal))
@@ -119,7 +119,7 @@ class StackController:
             REGISTRY.register(gauges)
             cleanup.callback(REGISTRY.unregister, gauges)
             cleanup.push_async_callback(self._connections.close)
-            cleanup.callback(self._actor.close)
+            cleanup.callback(self._runner.close)
             for listening in (
                 self._stacks.listening(self._sources.note_stack),
                 self._stacks.listening(self._observer.note_stack),

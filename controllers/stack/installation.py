@@ -75,7 +75,8 @@ class InstallationChecks:
             crd = await self._client.get(CRDS, ObjectKey("", str(STACKS)))
             is_going = "deletionTimestamp" in crd["metadata"]
         except Forbidden:
-            # Anyone may use discovery, where a CRD that is being deleted loses the verb "create".
+            # The manager may not read the CRD, so use the discovery API, which needs no RBAC rule.
+            # Discovery stops listing the verb "create" for a CRD that is being deleted.
             if now < deleted_at + DISCOVERY_LAG_SECONDS:
                 return Crd.UNKNOWN
             entry = await describe(self._client, STACKS.group, STACKS.version, STACKS.kind)

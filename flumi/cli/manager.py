@@ -132,7 +132,8 @@ def _logging_options(command: Command) -> Command:
     type=Parsed("address", lambda text: base_url(text) if text else None),
     envvar="PROGRAM_FS_ADV_ADDR",
     show_envvar=True,
-    help="The address to put in artifact URLs. Default: the file server's listen address.",
+    help="The address to put in artifact URLs. Default: the file server's listen address, with"
+    " localhost for an empty host, and this machine's host name for 0.0.0.0 or [::].",
 )
 @switch(
     "--private-artifacts",
@@ -209,8 +210,8 @@ def _logging_options(command: Command) -> Command:
     default=25,
     envvar="MAX_CONCURRENT_RECONCILES",
     show_envvar=True,
-    help="How many objects each controller reconciles at once. The Stack controller adds"
-    " --max-workspaces to this number.",
+    help="How many objects each controller reconciles at once. For the Stack controller, the"
+    " limit is this number plus the value of --max-workspaces.",
 )
 @click.option(
     "--shutdown-delay",

@@ -44,7 +44,8 @@ _exclude_option = click.option(
 @click.option(
     "--tarball",
     is_flag=True,
-    help="Output the artifact itself. With --output-dir, it is written as NAME.tar.gz.",
+    help="Output the .tar.gz artifact instead of its contents. With --output-dir, write it to"
+    " NAMESPACE/NAME.tar.gz in that folder.",
 )
 def render(
     paths: tuple[str, ...],

@@ -117,7 +117,8 @@ class Check:
     async def _delete(self, obj: Json, *, keep_waiting: bool) -> None:
         """Delete the object and wait until it is gone.
 
-        Raise when a destroy fails, unless `keep_waiting` is set.
+        Raise if the Stack's destroy fails. With `keep_waiting`, wait for its retries instead, and
+        turn destroyOnFinalize off if the Pulumi stack does not exist.
         """
         self._step = f"deleting {display_name(obj)}"
         with suppress(NotFound):

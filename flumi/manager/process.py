@@ -131,8 +131,8 @@ class _Manager:
                 writing = tasks.create_task(self._write_when_leader(base_url), name="controllers")
                 await self._stopping.wait()
                 log.info("stopping")
-                # Stop writing first, so that another replica can lead while this one finishes its
-                # downloads.
+                # Stop the controllers first, so that another replica can become the leader while
+                # this one finishes serving downloads.
                 writing.cancel()
                 await asyncio.sleep(self._settings.shutdown_delay)
                 await servers.aclose()

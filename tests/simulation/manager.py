@@ -213,7 +213,7 @@ class Manager:
                 self._patch(stack, finalizers=())
             case actions.ReadPod():
                 self._refresh("pods", pod_key(stack))
-            case actions.AskToRun(prerequisite, request):
+            case actions.RequestPrerequisiteRun(prerequisite, request):
                 self.world.send("patch")
                 self.api.patch_stack(prerequisite, request=request)
                 self._reply("other request")

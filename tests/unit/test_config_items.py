@@ -32,7 +32,7 @@ def configure(tmp_path, monkeypatch):
         (api.ConfigItem(key="k"), "neither a value nor a source"),
         (from_source("k", env="UNSET"), "'UNSET' is not set"),
         (from_source("k", path="absent"), "No such file"),
-        (from_source("k", path="endless"), "is not a file"),
+        (from_source("k", path="endless"), "must be a regular file"),
         (from_source("k", path="binary"), "not UTF-8"),
         (from_source("k", True, path="broken", json=True), "not valid JSON"),
         (item("k", float("nan")), "not finite"),

@@ -38,7 +38,7 @@ class CheckInstallation:
 
 
 @dataclass(frozen=True, slots=True)
-class AskToRun:
+class RequestPrerequisiteRun:
     """Set the reconciliation-request annotation of a prerequisite."""
 
     prerequisite: Stack
@@ -142,7 +142,7 @@ Action = (
     | AddFinalizer
     | Release
     | CheckInstallation
-    | AskToRun
+    | RequestPrerequisiteRun
     | CreatePod
     | DeletePod
     | ReadPod

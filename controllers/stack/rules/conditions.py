@@ -19,7 +19,10 @@ _NOT_READY = {RECONCILING: Reason.NOT_READY_IN_PROGRESS, STALLED: Reason.NOT_REA
 
 
 def with_conditions(seen: Observation, decision: Decision) -> Decision:
-    """Complete the decision's status with the conditions and with what they describe."""
+    """Add the conditions, observedGeneration and observedReconcileRequest to the status.
+
+    If the spec is invalid, also add a warning Event.
+    """
     progress, stack = decision.progress, seen.stack
     if progress is None:
         return decision

@@ -31,7 +31,7 @@ class Crd(Enum):
 
 
 class Installation(NamedTuple):
-    """What is the same for every Stack."""
+    """The manager's settings and the state of its pod informer, which all Stacks share."""
 
     pod_settings: PodSettings | None
     """This is None until the action CheckInstallation has succeeded."""

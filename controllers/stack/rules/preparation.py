@@ -43,7 +43,7 @@ _EMPTY_PROGRAM = Failure(
 
 
 def follow(seen: Observation) -> Decision | None:
-    """Wait for a step that is under way, or record its failure.
+    """Wait for a preparation step (LoadProject or SelectStack) to end, or record its failure.
 
     Only an edit or a deletion of the Stack cancels a step. A new revision does not, because a slow
     install would never finish if revisions came faster than it takes.
@@ -136,7 +136,7 @@ def _start(seen: Observation, step: SelectStack, selected: StackSelected) -> Dec
     # Another Stack may have taken the claim during a pass in which this one could not go on.
     if failure := identity.check(seen, step.identity):
         return _fail(seen, step, failure)
-    if selected.resource_count > 1:  # The stack itself counts as one resource.
+    if selected.resource_count > 1:  # Even an empty stack has its root resource.
         return _fail(seen, step, _EMPTY_PROGRAM)
     run = request.as_update(step.agent.pod_uid, seen.now)
     if step.program_is_empty:

@@ -7,7 +7,7 @@ from controllers.api.stack import LastUpdate
 from controllers.api.stack_spec import Prerequisite, StackSpec
 from controllers.stack.record import FINALIZER, Stack
 from controllers.stack.rules.action_results import Answer
-from controllers.stack.rules.actions import AskToRun
+from controllers.stack.rules.actions import RequestPrerequisiteRun
 from controllers.stack.rules.decision import WAIT_FOR_LIST, Decision, Progress, ask_for, stall, wait
 from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
@@ -63,7 +63,7 @@ def _wait_for(seen: Observation, spec: StackSpec, prerequisite: Prerequisite) ->
     within = prerequisite.requirement and prerequisite.requirement.succeeded_within_duration
     if not within or epoch_of(last.last_resync_time) >= _oldest_success_allowed(seen, within):
         return None
-    ask = AskToRun(other, f"after-{last.name}")
+    ask = RequestPrerequisiteRun(other, f"after-{last.name}")
     if seen.result_of(ask) is Answer.DONE:
         return _unmet(name, f"has not succeeded within {within}, and has been asked to run")
     return ask_for(seen, ask)

@@ -66,9 +66,9 @@ def _in_object(path: str, node: Model, namespace: str) -> Iterator[str]:
             alternative = (field.description or "").removeprefix(_UNSUPPORTED).rstrip(".")
             yield f"{place} is not supported: {alternative}"
     if isinstance(node, Named) and not ObjectKey(namespace, node.name).is_valid():
-        yield f"{path}.name is not a valid name"
+        yield f"{path}.name is not a valid name: use lowercase letters, digits, - and ."
     if isinstance(node, SecretKey | ConfigMapKey) and not _DATA_KEY.fullmatch(node.key):
-        yield f"{path}.key is not a valid key"
+        yield f"{path}.key is not a valid key: use letters, digits, -, _ and ."
     if isinstance(node, SecretKey) and node.namespace not in (None, "", namespace):
         yield f"{path}.namespace must be the Stack's own: copy the Secret into {namespace}"
     if isinstance(node, ResourceRef):

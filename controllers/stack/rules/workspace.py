@@ -58,7 +58,8 @@ def with_idle_pod(seen: Observation, decision: Decision) -> Decision:
     must_give_way = capacity.is_short and not (is_retained and capacity.unretained_pod_is_idle)
     if is_done_with or must_give_way or (left <= 0 and not is_retained):
         delete = DeletePod(pod.uid, pod)
-        # After any refusal, wait. Two refused actions would otherwise take turns without a pause.
+        # If RBAC denied the last action, wait before deleting the pod. Only the last result is
+        # kept, so a denied deletion and another denied action would alternate for ever.
         was_refused = seen.task is not None and isinstance(seen.task.result, Denied)
         if not was_refused and seen.result_of(delete) is None:
             return decision._replace(action=delete)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from agent.proto.automation_pb2 import OutputValue
-from controllers.stack.act import Actor
+from controllers.stack.act import ActionRunner
 from controllers.stack.memory import Memory
 from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Answer
@@ -93,7 +93,7 @@ async def test_a_slow_call_that_grpc_cancels_is_not_waited_for_any_longer():
     seen, woken = loaded(observe(stack())), asyncio.Queue()
     memory = Memory(Slots(1, [], woken.put_nowait))
     workspaces = SimpleNamespace(connections=SimpleNamespace(agent_at=agent_at))
-    actor = Actor(None, None, workspaces, None, None, memory, woken.put_nowait)
+    actor = ActionRunner(None, None, workspaces, None, None, memory, woken.put_nowait)
     await actor.act(seen.stack, decide(seen).action)
     assert await asyncio.wait_for(woken.get(), 10) == seen.stack.key
     assert memory.task_of(seen.stack) is None

@@ -63,14 +63,14 @@ def test_a_cycle_is_named():
 def test_a_prerequisite_whose_success_is_too_old_is_asked_to_run():
     base = stack("base", deployed(61))
     seen = observe(stack(prerequisites=[*NEEDS_BASE, *NEEDS_FRESH_BASE]), base)
-    assert decide(seen).action == actions.AskToRun(base, "after-up-0")
+    assert decide(seen).action == actions.RequestPrerequisiteRun(base, "after-up-0")
     assert "has been asked to run" in shown(decide(after(seen, Answer.DONE)))[2]
 
 
 def test_a_stack_that_was_ready_asks_again_for_a_later_run():
     subject = stack(status=deployed(100), generation=2, prerequisites=NEEDS_FRESH_BASE)
     assert isinstance(
-        decide(observe(subject, stack("base", deployed(61)))).action, actions.AskToRun
+        decide(observe(subject, stack("base", deployed(61)))).action, actions.RequestPrerequisiteRun
     )
 
 
