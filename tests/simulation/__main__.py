@@ -6,7 +6,7 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from tests.simulation.search import explain, first_finding
+from tests.simulation.search import explain, findings_in
 
 BATCH = 2000
 
@@ -19,13 +19,17 @@ def main():
     options = parser.parse_args()
     seeds, started = range(options.first, options.first + options.histories), time.monotonic()
     batches = [seeds[start : start + BATCH] for start in range(0, len(seeds), BATCH)]
+    failed = []
     with ProcessPoolExecutor(options.processes) as pool:
-        for batch, finding in zip(batches, pool.map(first_finding, batches), strict=True):
-            if finding:
-                pool.shutdown(cancel_futures=True)
-                sys.exit(explain(finding))
-            seconds = time.monotonic() - started
-            print(f"Seeds {seeds[0]} to {batch[-1]} passed, after {seconds:.0f} s.", flush=True)
+        for batch, findings in zip(batches, pool.map(findings_in, batches), strict=True):
+            # The run goes on after a failure, since one fault must not hide a rarer one.
+            if findings:
+                print(explain(findings[0]))
+            failed += [finding.seed for finding in findings]
+            seconds, played = time.monotonic() - started, f"seeds {seeds[0]} to {batch[-1]}"
+            print(f"Played {played} in {seconds:.0f} s; {len(failed)} failed.", flush=True)
+    if failed:
+        sys.exit(f"These seeds failed: {failed[:100]}")
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ class Judge:
             case Reason.SOURCE_UNAVAILABLE:
                 return program is None
             case Reason.PREREQUISITE_CYCLE:
-                return any(other and stack.key in other.prerequisites for other in others)
+                return self._is_in_cycle(stack)
             case Reason.PREREQUISITE_NOT_SATISFIED:
                 return not all(self._meets(other, spec) for other in others)
             case Reason.STACK_PROCESSING:  # A destroy waits for that of a Stack that needs it.
@@ -155,6 +155,14 @@ class Judge:
                 return self._tried_latest(stack)
         will_retry = last and last.next_attempt_time and self.world.manager.has_timer_for(stack.key)
         return status.conditions[-1].type == STALLED and will_retry and self._tried_latest(stack)
+
+    def _is_in_cycle(self, stack):
+        reached, stacks = set(stack.prerequisites), self.api.stacks
+        for _ in stacks:
+            reached |= {
+                key for near in reached & stacks.keys() for key in stacks[near].prerequisites
+            }
+        return stack.key in reached
 
     def _has_had_rival(self, stack):
         name, specs = self.api.spec_of(stack)["stack"], self.api.specs.items()

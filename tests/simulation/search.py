@@ -1,5 +1,6 @@
-"""Plays the histories of many seeds, and explains the first that fails."""
+"""Plays the histories of many seeds, and explains one that fails."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from tests.simulation.history import history_from, shrunk
@@ -22,12 +23,15 @@ def violation_in(history, trace=None):
     return None
 
 
-def first_finding(seeds):
+def findings_in(seeds, most=None):
     with remembering_pure_results():
-        for seed in seeds:
-            if violation := violation_in(history_from(seed)):
-                return Finding(seed, violation.invariant)
-    return None
+        violations = ((seed, violation_in(history_from(seed))) for seed in seeds)
+        findings = (Finding(seed, broken.invariant) for seed, broken in violations if broken)
+        return list(islice(findings, most))
+
+
+def first_finding(seeds):
+    return next(iter(findings_in(seeds, most=1)), None)
 
 
 def explain(finding):

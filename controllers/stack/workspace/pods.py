@@ -8,6 +8,7 @@ from controllers.stack.workspace.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT
 from kube.objects import Json, ObjectKey, epoch_of
 from kube.schema import Model, optional
 
+_ENDED = ("Failed", "Succeeded")
 _JUST_STARTING = ("ContainerCreating", "PodInitializing")
 # A last line that ends like this is an ordinary log entry, or bootstrap's certificate.
 _ROUTINE_ENDS = ("}", "CERTIFICATE-----")
@@ -72,9 +73,6 @@ class Pod:
     @property
     def agent(self) -> AgentAddress:
         return AgentAddress(self.uid, self.address, self.certificate)
-
-
-_ENDED = ("Failed", "Succeeded")
 
 
 class _Cause(Model):
