@@ -114,9 +114,10 @@ def test_only_get_and_head_are_allowed(manager, published):
 
 def test_a_malformed_request_is_refused_quietly(manager):
     with socket.create_connection(("127.0.0.1", manager.port)) as connection:
-        connection.sendall(b"GET /" + b"a" * 20_000 + b" HTTP/1.1\r\n\r\n")
+        connection.sendall(b"GET /" + b"Z" * 20_000 + b" HTTP/1.1\r\n\r\n")
         assert b" 400 " in connection.recv(100)
-    assert not manager.logged("aaaa")
+    # Other tests share this manager, but no object's name can have capital letters.
+    assert not manager.logged("ZZZZ")
 
 
 def test_a_superseded_digest_is_still_served_until_the_program_is_deleted(served, manager):
