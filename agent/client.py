@@ -48,6 +48,12 @@ class Agent:
 
         rpc = _Service(channel, "flumi.v1.WorkspaceService")
         self.Load = rpc.unary("Load", workspace.LoadRequest, workspace.LoadResult)
+        self.CheckValues = rpc.unary(
+            "CheckValues", workspace.CheckValuesRequest, workspace.CheckValuesResult
+        )
+        self.InspectStack = rpc.unary(
+            "InspectStack", workspace.InspectStackRequest, workspace.InspectStackResult
+        )
         self.StartRun = rpc.unary("StartRun", workspace.StartRunRequest, workspace.Run)
         self.GetRun = rpc.unary("GetRun", workspace.GetRunRequest, workspace.Run)
         self.WaitRun = rpc.unary("WaitRun", workspace.GetRunRequest, workspace.Run)

@@ -26,7 +26,7 @@ from agent.proto import automation_pb2 as agent_dot_proto_dot_automation__pb2
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61gent/proto/workspace.proto\x12\x08\x66lumi.v1\x1a\x1c\x61gent/proto/automation.proto\x1a\x1cgoogle/protobuf/struct.proto\"4\n\x08\x41rtifact\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x0b\n\x03\x64ir\x18\x03 \x01(\t\"\xcf\x01\n\x0bLoadRequest\x12&\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x12.flumi.v1.ArtifactH\x00\x12+\n\rempty_project\x18\x02 \x01(\x0b\x32\x12.agent.ProjectInfoH\x00\x12(\n\x05stack\x18\x03 \x01(\x0b\x32\x19.agent.SelectStackRequest\x12!\n\x06\x63onfig\x18\x04 \x03(\x0b\x32\x11.agent.ConfigItem\x12\x14\n\x0c\x65nvironments\x18\x05 \x03(\tB\x08\n\x06source\"\xae\x01\n\nLoadResult\x12(\n\x0cproject_info\x18\x01 \x01(\x0b\x32\x12.agent.ProjectInfo\x12\x11\n\tinstalled\x18\x02 \x01(\x08\x12\x13\n\x0b\x62\x61\x63kend_url\x18\x03 \x01(\t\x12\x1c\n\x14\x62\x61\x63kend_is_transient\x18\x04 \x01(\x08\x12\x18\n\x10program_is_empty\x18\x05 \x01(\x08\x12\x16\n\x0e\x62\x61\x63kend_digest\x18\x06 \x01(\t\"\xe2\x01\n\x0fStartRunRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x07preview\x18\x02 \x01(\x0b\x32\x15.agent.PreviewRequestH\x00\x12(\n\x07refresh\x18\x03 \x01(\x0b\x32\x15.agent.RefreshRequestH\x00\x12\x1e\n\x02up\x18\x04 \x01(\x0b\x32\x10.agent.UpRequestH\x00\x12(\n\x07\x64\x65stroy\x18\x05 \x01(\x0b\x32\x15.agent.DestroyRequestH\x00\x12\x18\n\x10\x64\x65\x61\x64_lock_holder\x18\x06 \x01(\tB\x0b\n\toperation\"\x8b\x02\n\x03Run\x12\n\n\x02id\x18\x01 \x01(\t\x12\"\n\x05state\x18\x02 \x01(\x0e\x32\x13.flumi.v1.Run.State\x12\x13\n\x0block_holder\x18\x03 \x01(\t\x12#\n\x06result\x18\x04 \x01(\x0b\x32\x13.flumi.v1.RunResult\x12\'\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x16.agent.PulumiErrorInfo\x12\x1a\n\x12pending_operations\x18\x06 \x03(\t\"U\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\r\n\tSUCCEEDED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\x12\r\n\tCANCELLED\x10\x04\"\x1b\n\rGetRunRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x1e\n\x10\x43\x61ncelRunRequest\x12\n\n\x02id\x18\x01 \x01(\t\"3\n\x10\x41ttachRunRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0bskip_events\x18\x02 \x01(\x04\"\xfc\x02\n\tRunResult\x12\x0e\n\x06stdout\x18\x01 \x01(\t\x12\x0e\n\x06stderr\x18\x02 \x01(\t\x12%\n\x07summary\x18\x03 \x01(\x0b\x32\x14.agent.UpdateSummary\x12\x16\n\tpermalink\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x31\n\x07outputs\x18\x05 \x03(\x0b\x32 .flumi.v1.RunResult.OutputsEntry\x12(\n\x0cproject_info\x18\x06 \x01(\x0b\x32\x12.agent.ProjectInfo\x12\x31\n\x07\x63hanges\x18\x07 \x03(\x0b\x32 .flumi.v1.RunResult.ChangesEntry\x1a\x42\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.agent.OutputValue:\x02\x38\x01\x1a.\n\x0c\x43hangesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x0c\n\n_permalink\"f\n\tRunUpdate\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x17.google.protobuf.StructH\x00\x12%\n\x06result\x18\x02 \x01(\x0b\x32\x13.flumi.v1.RunResultH\x00\x42\x08\n\x06update2\xda\x02\n\x10WorkspaceService\x12\x33\n\x04Load\x12\x15.flumi.v1.LoadRequest\x1a\x14.flumi.v1.LoadResult\x12\x34\n\x08StartRun\x12\x19.flumi.v1.StartRunRequest\x1a\r.flumi.v1.Run\x12\x30\n\x06GetRun\x12\x17.flumi.v1.GetRunRequest\x1a\r.flumi.v1.Run\x12\x31\n\x07WaitRun\x12\x17.flumi.v1.GetRunRequest\x1a\r.flumi.v1.Run\x12>\n\tAttachRun\x12\x1a.flumi.v1.AttachRunRequest\x1a\x13.flumi.v1.RunUpdate0\x01\x12\x36\n\tCancelRun\x12\x1a.flumi.v1.CancelRunRequest\x1a\r.flumi.v1.Runb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61gent/proto/workspace.proto\x12\x08\x66lumi.v1\x1a\x1c\x61gent/proto/automation.proto\x1a\x1cgoogle/protobuf/struct.proto\"4\n\x08\x41rtifact\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\x0b\n\x03\x64ir\x18\x03 \x01(\t\"\xcf\x01\n\x0bLoadRequest\x12&\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x12.flumi.v1.ArtifactH\x00\x12+\n\rempty_project\x18\x02 \x01(\x0b\x32\x12.agent.ProjectInfoH\x00\x12(\n\x05stack\x18\x03 \x01(\x0b\x32\x19.agent.SelectStackRequest\x12!\n\x06\x63onfig\x18\x04 \x03(\x0b\x32\x11.agent.ConfigItem\x12\x14\n\x0c\x65nvironments\x18\x05 \x03(\tB\x08\n\x06source\"\xdd\x01\n\nLoadResult\x12(\n\x0cproject_info\x18\x01 \x01(\x0b\x32\x12.agent.ProjectInfo\x12\x11\n\tinstalled\x18\x02 \x01(\x08\x12\x13\n\x0b\x62\x61\x63kend_url\x18\x03 \x01(\t\x12\x1c\n\x14\x62\x61\x63kend_is_transient\x18\x04 \x01(\x08\x12\x18\n\x10program_is_empty\x18\x05 \x01(\x08\x12\x16\n\x0e\x62\x61\x63kend_digest\x18\x06 \x01(\t\x12\x17\n\x0flocation_digest\x18\x07 \x01(\t\x12\x14\n\x0cstate_folder\x18\x08 \x01(\t\"#\n\x12\x43heckValuesRequest\x12\r\n\x05stamp\x18\x01 \x01(\t\"5\n\x11\x43heckValuesResult\x12\x0f\n\x07\x63hanged\x18\x01 \x03(\t\x12\x0f\n\x07removed\x18\x02 \x03(\t\"\"\n\x13InspectStackRequest\x12\x0b\n\x03uid\x18\x01 \x01(\t\"n\n\x12InspectStackResult\x12\x12\n\nowner_mark\x18\x01 \x01(\t\x12\x1b\n\x0eresource_count\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x14\n\x0corganization\x18\x03 \x01(\tB\x11\n\x0f_resource_count\"\xe2\x01\n\x0fStartRunRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x07preview\x18\x02 \x01(\x0b\x32\x15.agent.PreviewRequestH\x00\x12(\n\x07refresh\x18\x03 \x01(\x0b\x32\x15.agent.RefreshRequestH\x00\x12\x1e\n\x02up\x18\x04 \x01(\x0b\x32\x10.agent.UpRequestH\x00\x12(\n\x07\x64\x65stroy\x18\x05 \x01(\x0b\x32\x15.agent.DestroyRequestH\x00\x12\x18\n\x10\x64\x65\x61\x64_lock_holder\x18\x06 \x01(\tB\x0b\n\toperation\"\x8b\x02\n\x03Run\x12\n\n\x02id\x18\x01 \x01(\t\x12\"\n\x05state\x18\x02 \x01(\x0e\x32\x13.flumi.v1.Run.State\x12\x13\n\x0block_holder\x18\x03 \x01(\t\x12#\n\x06result\x18\x04 \x01(\x0b\x32\x13.flumi.v1.RunResult\x12\'\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x16.agent.PulumiErrorInfo\x12\x1a\n\x12pending_operations\x18\x06 \x03(\t\"U\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\r\n\tSUCCEEDED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\x12\r\n\tCANCELLED\x10\x04\"\x1b\n\rGetRunRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x1e\n\x10\x43\x61ncelRunRequest\x12\n\n\x02id\x18\x01 \x01(\t\"3\n\x10\x41ttachRunRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0bskip_events\x18\x02 \x01(\x04\"\xfc\x02\n\tRunResult\x12\x0e\n\x06stdout\x18\x01 \x01(\t\x12\x0e\n\x06stderr\x18\x02 \x01(\t\x12%\n\x07summary\x18\x03 \x01(\x0b\x32\x14.agent.UpdateSummary\x12\x16\n\tpermalink\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x31\n\x07outputs\x18\x05 \x03(\x0b\x32 .flumi.v1.RunResult.OutputsEntry\x12(\n\x0cproject_info\x18\x06 \x01(\x0b\x32\x12.agent.ProjectInfo\x12\x31\n\x07\x63hanges\x18\x07 \x03(\x0b\x32 .flumi.v1.RunResult.ChangesEntry\x1a\x42\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.agent.OutputValue:\x02\x38\x01\x1a.\n\x0c\x43hangesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\x42\x0c\n\n_permalink\"f\n\tRunUpdate\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x17.google.protobuf.StructH\x00\x12%\n\x06result\x18\x02 \x01(\x0b\x32\x13.flumi.v1.RunResultH\x00\x42\x08\n\x06update2\xf1\x03\n\x10WorkspaceService\x12\x33\n\x04Load\x12\x15.flumi.v1.LoadRequest\x1a\x14.flumi.v1.LoadResult\x12H\n\x0b\x43heckValues\x12\x1c.flumi.v1.CheckValuesRequest\x1a\x1b.flumi.v1.CheckValuesResult\x12K\n\x0cInspectStack\x12\x1d.flumi.v1.InspectStackRequest\x1a\x1c.flumi.v1.InspectStackResult\x12\x34\n\x08StartRun\x12\x19.flumi.v1.StartRunRequest\x1a\r.flumi.v1.Run\x12\x30\n\x06GetRun\x12\x17.flumi.v1.GetRunRequest\x1a\r.flumi.v1.Run\x12\x31\n\x07WaitRun\x12\x17.flumi.v1.GetRunRequest\x1a\r.flumi.v1.Run\x12>\n\tAttachRun\x12\x1a.flumi.v1.AttachRunRequest\x1a\x13.flumi.v1.RunUpdate0\x01\x12\x36\n\tCancelRun\x12\x1a.flumi.v1.CancelRunRequest\x1a\r.flumi.v1.Runb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,27 +42,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LOADREQUEST']._serialized_start=156
   _globals['_LOADREQUEST']._serialized_end=363
   _globals['_LOADRESULT']._serialized_start=366
-  _globals['_LOADRESULT']._serialized_end=540
-  _globals['_STARTRUNREQUEST']._serialized_start=543
-  _globals['_STARTRUNREQUEST']._serialized_end=769
-  _globals['_RUN']._serialized_start=772
-  _globals['_RUN']._serialized_end=1039
-  _globals['_RUN_STATE']._serialized_start=954
-  _globals['_RUN_STATE']._serialized_end=1039
-  _globals['_GETRUNREQUEST']._serialized_start=1041
-  _globals['_GETRUNREQUEST']._serialized_end=1068
-  _globals['_CANCELRUNREQUEST']._serialized_start=1070
-  _globals['_CANCELRUNREQUEST']._serialized_end=1100
-  _globals['_ATTACHRUNREQUEST']._serialized_start=1102
-  _globals['_ATTACHRUNREQUEST']._serialized_end=1153
-  _globals['_RUNRESULT']._serialized_start=1156
-  _globals['_RUNRESULT']._serialized_end=1536
-  _globals['_RUNRESULT_OUTPUTSENTRY']._serialized_start=1408
-  _globals['_RUNRESULT_OUTPUTSENTRY']._serialized_end=1474
-  _globals['_RUNRESULT_CHANGESENTRY']._serialized_start=1476
-  _globals['_RUNRESULT_CHANGESENTRY']._serialized_end=1522
-  _globals['_RUNUPDATE']._serialized_start=1538
-  _globals['_RUNUPDATE']._serialized_end=1640
-  _globals['_WORKSPACESERVICE']._serialized_start=1643
-  _globals['_WORKSPACESERVICE']._serialized_end=1989
+  _globals['_LOADRESULT']._serialized_end=587
+  _globals['_CHECKVALUESREQUEST']._serialized_start=589
+  _globals['_CHECKVALUESREQUEST']._serialized_end=624
+  _globals['_CHECKVALUESRESULT']._serialized_start=626
+  _globals['_CHECKVALUESRESULT']._serialized_end=679
+  _globals['_INSPECTSTACKREQUEST']._serialized_start=681
+  _globals['_INSPECTSTACKREQUEST']._serialized_end=715
+  _globals['_INSPECTSTACKRESULT']._serialized_start=717
+  _globals['_INSPECTSTACKRESULT']._serialized_end=827
+  _globals['_STARTRUNREQUEST']._serialized_start=830
+  _globals['_STARTRUNREQUEST']._serialized_end=1056
+  _globals['_RUN']._serialized_start=1059
+  _globals['_RUN']._serialized_end=1326
+  _globals['_RUN_STATE']._serialized_start=1241
+  _globals['_RUN_STATE']._serialized_end=1326
+  _globals['_GETRUNREQUEST']._serialized_start=1328
+  _globals['_GETRUNREQUEST']._serialized_end=1355
+  _globals['_CANCELRUNREQUEST']._serialized_start=1357
+  _globals['_CANCELRUNREQUEST']._serialized_end=1387
+  _globals['_ATTACHRUNREQUEST']._serialized_start=1389
+  _globals['_ATTACHRUNREQUEST']._serialized_end=1440
+  _globals['_RUNRESULT']._serialized_start=1443
+  _globals['_RUNRESULT']._serialized_end=1823
+  _globals['_RUNRESULT_OUTPUTSENTRY']._serialized_start=1695
+  _globals['_RUNRESULT_OUTPUTSENTRY']._serialized_end=1761
+  _globals['_RUNRESULT_CHANGESENTRY']._serialized_start=1763
+  _globals['_RUNRESULT_CHANGESENTRY']._serialized_end=1809
+  _globals['_RUNUPDATE']._serialized_start=1825
+  _globals['_RUNUPDATE']._serialized_end=1927
+  _globals['_WORKSPACESERVICE']._serialized_start=1930
+  _globals['_WORKSPACESERVICE']._serialized_end=2427
 # @@protoc_insertion_point(module_scope)

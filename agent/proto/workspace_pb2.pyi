@@ -34,20 +34,54 @@ class LoadRequest(_message.Message):
     def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LoadResult(_message.Message):
-    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest")
+    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder")
     PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
     INSTALLED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
     BACKEND_IS_TRANSIENT_FIELD_NUMBER: _ClassVar[int]
     PROGRAM_IS_EMPTY_FIELD_NUMBER: _ClassVar[int]
     BACKEND_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    STATE_FOLDER_FIELD_NUMBER: _ClassVar[int]
     project_info: _automation_pb2.ProjectInfo
     installed: bool
     backend_url: str
     backend_is_transient: bool
     program_is_empty: bool
     backend_digest: str
-    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ...) -> None: ...
+    location_digest: str
+    state_folder: str
+    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ...) -> None: ...
+
+class CheckValuesRequest(_message.Message):
+    __slots__ = ("stamp",)
+    STAMP_FIELD_NUMBER: _ClassVar[int]
+    stamp: str
+    def __init__(self, stamp: _Optional[str] = ...) -> None: ...
+
+class CheckValuesResult(_message.Message):
+    __slots__ = ("changed", "removed")
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    changed: _containers.RepeatedScalarFieldContainer[str]
+    removed: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, changed: _Optional[_Iterable[str]] = ..., removed: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class InspectStackRequest(_message.Message):
+    __slots__ = ("uid",)
+    UID_FIELD_NUMBER: _ClassVar[int]
+    uid: str
+    def __init__(self, uid: _Optional[str] = ...) -> None: ...
+
+class InspectStackResult(_message.Message):
+    __slots__ = ("owner_mark", "resource_count", "organization")
+    OWNER_MARK_FIELD_NUMBER: _ClassVar[int]
+    RESOURCE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    ORGANIZATION_FIELD_NUMBER: _ClassVar[int]
+    owner_mark: str
+    resource_count: int
+    organization: str
+    def __init__(self, owner_mark: _Optional[str] = ..., resource_count: _Optional[int] = ..., organization: _Optional[str] = ...) -> None: ...
 
 class StartRunRequest(_message.Message):
     __slots__ = ("id", "preview", "refresh", "up", "destroy", "dead_lock_holder")

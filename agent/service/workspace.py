@@ -9,7 +9,9 @@ from typing import Any, cast
 
 import structlog
 
+from agent import mounted_values
 from agent.engine.diagnosis import pending_operations
+from agent.engine.inspection import inspect
 from agent.engine.loading import Loader, Source
 from agent.engine.operations import Kind
 from agent.engine.session import Session
@@ -26,6 +28,7 @@ from agent.service.statuses import failure_of
 log = structlog.get_logger()
 
 _SPAWN_POLL_SECONDS = 0.005
+_STAMP_POLL_SECONDS = 0.02
 
 
 class WorkspaceService:
@@ -54,6 +57,19 @@ class WorkspaceService:
             )
 
         return await self._jobs.change("load", load)
+
+    async def check_values(self, request: api.CheckValuesRequest) -> api.CheckValuesResult:
+        while not mounted_values.have_stamp(request.stamp):  # The caller's deadline ends this wait.
+            await asyncio.sleep(_STAMP_POLL_SECONDS)
+        return api.CheckValuesResult(**mounted_values.changes_since_snapshot()._asdict())
+
+    async def inspect_stack(self, request: api.InspectStackRequest) -> api.InspectStackResult:
+        found = await self._jobs.read("inspect", lambda session: inspect(session, request.uid))
+        return api.InspectStackResult(
+            owner_mark=found.owner.mark if found.owner else "",
+            resource_count=found.resource_count,
+            organization=found.organization,
+        )
 
     async def start_run(self, request: api.StartRunRequest) -> api.Run:
         kind = request.WhichOneof("operation")

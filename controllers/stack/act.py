@@ -14,7 +14,7 @@ from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Answer, Denied, Result
 from controllers.stack.rules.actions import Action, KeepWaiting, SlowAction
 from controllers.stack.rules.observation import Task
-from controllers.stack.run import calls, outputs
+from controllers.stack.run import calls, outputs, preparing
 from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.workspaces import Workspaces
 from kube.client import Client
@@ -119,9 +119,9 @@ class ActionRunner:
             case actions.Connect(agent):
                 return await connections.reach(agent)
             case actions.LoadProject():
-                return await calls.load_project(connections, action)
+                return await preparing.load_project(connections, action)
             case actions.SelectStack():
-                return await calls.select_stack(connections, action)
+                return await preparing.select_stack(connections, action)
             case actions.StartRun():
                 return await calls.start_run(connections, action)
             case actions.GetRun() | actions.WaitForRun() | actions.CancelRun():

@@ -30,6 +30,10 @@ class NoConnection(Exception):
     """The manager cannot open a connection to that agent."""
 
 
+# gRPC raises UsageError for a call on a closed channel, and a channel closes when its pod goes.
+CALL_ERRORS = (grpc.aio.AioRpcError, grpc.aio.UsageError, NoConnection)
+
+
 class Connections:
     def __init__(
         self, identity: Callable[[], Awaitable[Identity]], address_override: str | None

@@ -11,7 +11,7 @@ from controllers.stack.memory import Memory
 from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.decide import decide
-from controllers.stack.run import calls, outputs, requests
+from controllers.stack.run import calls, outputs, preparing, requests
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.slots import Slots
 from kube.certificates import self_signed
@@ -76,7 +76,7 @@ async def closed_connection():
 
 async def test_a_pod_deleted_between_two_calls_fails_the_attempt_without_a_crash(closed_connection):
     connections, seen = closed_connection
-    failure = await calls.select_stack(connections, decide(seen).action)
+    failure = await preparing.select_stack(connections, decide(seen).action)
     assert failure.message == "the workspace pod was deleted before the run started"
 
 
