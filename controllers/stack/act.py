@@ -16,6 +16,7 @@ from controllers.stack.rules.actions import Action, KeepWaiting, SlowAction
 from controllers.stack.rules.observation import Task
 from controllers.stack.run import calls, outputs, preparing
 from controllers.stack.status_writer import StatusWriter
+from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.workspaces import Workspaces
 from kube.client import Client
 from kube.errors import Forbidden, KubeError
@@ -35,6 +36,7 @@ class ActionRunner:
         client: Client,
         stacks: Store[Stack],
         workspaces: Workspaces,
+        connections: Connections,
         installation: InstallationChecks,
         writer: StatusWriter,
         memory: Memory,
@@ -43,6 +45,7 @@ class ActionRunner:
         self._client = client
         self._stacks = stacks
         self._workspaces = workspaces
+        self._connections = connections
         self._installation = installation
         self._writer = writer
         self._memory = memory
@@ -98,7 +101,7 @@ class ActionRunner:
             return Denied(str(error))
 
     async def _perform(self, stack: Stack, action: Action) -> Result | None:
-        connections = self._workspaces.connections
+        connections = self._connections
         match action:
             case actions.AddFinalizer():
                 await self._set_finalizers(stack, (*stack.finalizers, FINALIZER))
@@ -118,6 +121,9 @@ class ActionRunner:
                 return await outputs.write(self._client, stack, action)
             case actions.Connect(agent):
                 return await connections.reach(agent)
+            case actions.CheckValues(_, request):
+                await self._workspaces.stamp(stack, request.name)
+                return await preparing.check_values(connections, action)
             case actions.LoadProject():
                 return await preparing.load_project(connections, action)
             case actions.SelectStack():

@@ -70,9 +70,15 @@ class StackController:
         self._connections = Connections(self._installation.identity, settings.address_override)
         self._observer = Observer(stacks, pods, self._sources.resolve, self._memory, wake)
         self._writer = StatusWriter(client, stacks, recorder)
-        workspaces = Workspaces(client, pods, self._slots, self._connections)
         self._runner = ActionRunner(
-            client, stacks, workspaces, self._installation, self._writer, self._memory, wake
+            client,
+            stacks,
+            Workspaces(client, pods, self._slots),
+            self._connections,
+            self._installation,
+            self._writer,
+            self._memory,
+            wake,
         )
 
     async def _reconcile(self, key: ObjectKey) -> None:

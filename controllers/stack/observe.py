@@ -49,7 +49,7 @@ class Observer:
                 del self._dead_pods[next(iter(self._dead_pods))]
         for pod in filter(None, (old, new)):
             self._wake(pod.stack)
-        if not new:
+        if old and old.holds_slot and not (new and new.holds_slot):
             self._memory.slots.wake_queue()
 
     def observe(

@@ -27,7 +27,7 @@ ASKED_FOR = "nothing is destroyed unless it was asked for"
 FINALIZER_LAST = "no finalizer goes before its destroy has succeeded"
 RECORDED_ONCE = "each run's result is recorded once"
 CONDITIONS_AGREE = "the conditions agree with each other"
-PODS_BOUNDED = "there are at most --max-workspaces pods"
+PODS_BOUNDED = "at most --max-workspaces pods have not ended"
 SETTLES = "every Stack settles at its latest inputs or stalls with a reason"
 NO_HOT_LOOP = "the manager pauses between tries"
 QUIET = "nothing is written once the Stacks have settled"
@@ -82,7 +82,9 @@ class Judge:
             require(is_destroyed, FINALIZER_LAST, "%s went after %s", stack.key.name, last.name)
 
     def pod_created(self, pod):
-        is_within = len(self.api.pods) <= self.world.max_workspaces
+        is_within = (
+            sum(not each.ending for each in self.api.pods.values()) <= self.world.max_workspaces
+        )
         require(is_within, PODS_BOUNDED, "%s is one too many", pod.uid)
 
     def status_written(self, before, stack):

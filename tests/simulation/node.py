@@ -16,6 +16,7 @@ from controllers.stack.rules.action_results import (
 from controllers.stack.sources.source import Source
 from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
 from controllers.stack.workspace.pods import Pod
+from controllers.stack.workspace.references import STAMP
 from kube.errors import Conflict
 from kube.objects import ObjectKey
 
@@ -183,7 +184,7 @@ class Node:
         if key in api.pods:
             raise Conflict
         uid, now = api.new_uid("pod"), self.world.clock.now
-        hashes = annotations[FINGERPRINT], annotations[FETCHES]
+        hashes = annotations[FINGERPRINT], annotations[FETCHES], annotations[STAMP]
         pod = api.put("pods", Pod(key, 0, uid, stack.key, now, False, *hashes))
         self.agents[uid] = Agent(self.world, pod)
         self.world.clock.start(self._start(pod))

@@ -18,6 +18,7 @@ from controllers.stack.rules.observation import (
 from controllers.stack.sources.source import Source
 from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT, PodSettings, pod_key
 from controllers.stack.workspace.pods import Pod
+from controllers.stack.workspace.references import STAMP
 from kube.objects import ObjectKey, timestamp
 
 NOW = 1_800_000_000
@@ -98,7 +99,7 @@ def observe(subject, *others, **changes):
 def pod_for(seen, **changes):
     """Return the running pod that the rules would create for that Observation."""
     annotations = decide(seen._replace(pod=None)).action.manifest["metadata"]["annotations"]
-    hashes = annotations[FINGERPRINT], annotations[FETCHES]
+    hashes = annotations[FINGERPRINT], annotations[FETCHES], annotations[STAMP]
     pod = Pod(pod_key(seen.stack), 1, "pod-1", seen.stack.key, NOW, False, *hashes)
     return replace(pod, **{"address": "10.0.0.1", "certificate": "certificate"} | changes)
 

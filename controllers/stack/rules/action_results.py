@@ -38,6 +38,14 @@ class AgentBusy:
 
 
 @dataclass(frozen=True, slots=True)
+class ValuesChecked:
+    """How the values that the pod read when it started differ from today's. These are paths."""
+
+    changed: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class ProjectLoaded:
     project: ProjectInfo
     backend_url: str
@@ -91,6 +99,7 @@ Result = (
     | Failure
     | Denied
     | AgentBusy
+    | ValuesChecked
     | ProjectLoaded
     | StackSelected
     | RunReport

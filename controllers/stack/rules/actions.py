@@ -54,6 +54,7 @@ class CreatePod:
 class DeletePod:
     uid: str
     pod: Pod = field(compare=False, repr=False)
+    has_stale_values: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,15 @@ class ReadPod:
 @dataclass(frozen=True, slots=True)
 class Connect:
     agent: AgentAddress
+
+
+@dataclass(frozen=True, slots=True)
+class CheckValues:
+    """Bring a warm pod's Secrets and ConfigMaps up to date, and ask which have changed."""
+
+    agent: AgentAddress
+    request: RunRequest
+    started_at: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,8 +143,8 @@ class KeepWaiting:
     """Let the slow action that is under way go on. Any other decision cancels it."""
 
 
-Preparation = LoadProject | SelectStack
-SlowAction = LoadProject | SelectStack | WaitForRun | CancelRun
+Preparation = CheckValues | LoadProject | SelectStack
+SlowAction = Preparation | WaitForRun | CancelRun
 """These run in the background, so that the rules can decide again while they are under way."""
 AgentCall = SlowAction | Connect | StartRun | GetRun
 Action = (

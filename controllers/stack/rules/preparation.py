@@ -1,8 +1,8 @@
 """The steps from "a run is due" to a run that the status names and the agent has started.
 
-The Stack gets a pod, loads the project, checks its identity, selects the Pulumi stack, records
-the run and starts it. Each step is one action. If the inputs change between two steps, the work
-starts again from the pod.
+The Stack gets a pod, checks that a warm pod's values are current, loads the project, checks its
+identity, selects the Pulumi stack, records the run and starts it. Each step is one action. If the
+inputs change between two steps, the work starts again from the pod.
 """
 
 from dataclasses import replace
@@ -18,6 +18,7 @@ from controllers.stack.rules.action_results import (
 )
 from controllers.stack.rules.actions import (
     CheckInstallation,
+    CheckValues,
     KeepWaiting,
     LoadProject,
     Notice,
@@ -43,7 +44,7 @@ _EMPTY_PROGRAM = Failure(
 
 
 def follow(seen: Observation) -> Decision | None:
-    """Wait for a preparation step (LoadProject or SelectStack) to end, or record its failure.
+    """Wait for a step to end, or record its failure.
 
     Only an edit or a deletion of the Stack cancels a step. A new revision does not, because a slow
     install would never finish if revisions came faster than it takes.
@@ -69,9 +70,14 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     pod = workspace.acquire(seen, request, manifest)
     if not isinstance(pod, Pod):
         return pod
-    action = LoadProject(pod.agent, request, seen.now)
-    progress = in_progress(f"preparing to run, because {request.why}")
-    return Decision(progress, action=action, pod_need=PodNeed.IN_USE)
+    if workspace.may_have_stale_values(seen, request, pod, manifest):
+        return _preparing(CheckValues(pod.agent, request, seen.now))
+    return _preparing(LoadProject(pod.agent, request, seen.now))
+
+
+def _preparing(step: Preparation) -> Decision:
+    progress = in_progress(f"preparing to run, because {step.request.why}")
+    return Decision(progress, action=step, pod_need=PodNeed.IN_USE)
 
 
 def _last_step(seen: Observation) -> tuple[Preparation | None, Result | None]:
@@ -92,6 +98,9 @@ def _after_step(seen: Observation, request: RunRequest, manifest: Json) -> Decis
     if pod is None or pod.agent != step.agent or pod.deleting or pod.ending:
         return None
     match step, result:
+        case CheckValues(), _:
+            load = LoadProject(step.agent, step.request, step.started_at)
+            return workspace.replace_if_stale(request, pod, result) or _preparing(load)
         case LoadProject(), ProjectLoaded() as loaded:
             return _select_stack(seen, step, loaded, manifest)
         case SelectStack() as selection, StackSelected() as selected:
@@ -124,10 +133,7 @@ def _select_stack(
         create=not (must_exist or request.spec.use_local_stack_only),
         count_resources=is_empty and not (request.spec.allow_empty or status.empty),
     )
-    progress = in_progress(f"preparing to run, because {request.why}")
-    return Decision(
-        progress, action=action, pod_need=PodNeed.IN_USE, claim=identity.as_claim(found)
-    )
+    return _preparing(action)._replace(claim=identity.as_claim(found))
 
 
 def _start(seen: Observation, step: SelectStack, selected: StackSelected) -> Decision:

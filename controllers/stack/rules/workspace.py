@@ -1,18 +1,29 @@
 """When a Stack's pod is created, replaced and deleted."""
 
+import hashlib
+
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
-from controllers.stack.rules.action_results import Answer, Denied, Failure
+from controllers.stack.rules.action_results import Answer, Denied, Failure, Result, ValuesChecked
 from controllers.stack.rules.actions import Connect, CreatePod, DeletePod
 from controllers.stack.rules.attempts import record_end
-from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, wait
+from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
-from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
+from controllers.stack.sources.source import Source
+from controllers.stack.workspace.pod_spec import (
+    FETCHES,
+    FINGERPRINT,
+    Reuse,
+    limits_on_reuse,
+    with_stamp,
+)
 from controllers.stack.workspace.pods import Pod
 from kube.objects import Json, epoch_of
 
 START_SECONDS = 600
+GIVE_WAY_SECONDS = 15
+"""How long a pod that its node cannot start may keep its slot while other Stacks wait."""
 
 _DELETE_RETRY_SECONDS = 30
 _NAMESPACE_TERMINATING = Progress(
@@ -28,7 +39,9 @@ def acquire(seen: Observation, request: RunRequest, manifest: Json) -> Pod | Dec
     pod = seen.pod
     if pod is None:
         return _create(seen, request, manifest)
-    if pod.deleting or _must_be_replaced(seen, pod, manifest):
+    if isinstance(refusal := seen.result_of(DeletePod(pod.uid, pod, True)), Denied):
+        return _fail(seen, request, f"cannot replace pod {pod.key.name}: {refusal.message}")
+    if pod.deleting or _must_be_replaced(seen, request, pod, manifest):
         delete = DeletePod(pod.uid, pod)
         if pod.deleting or seen.result_of(delete) is Answer.DONE:
             return wait(f"waiting for the old pod {pod.key.name} to end", pod_need=PodNeed.IN_USE)
@@ -44,6 +57,27 @@ def acquire(seen: Observation, request: RunRequest, manifest: Json) -> Pod | Dec
         if answer is not Answer.NO_REPLY:
             return ask_for(seen, Connect(pod.agent), PodNeed.IN_USE)
     return _wait_for_start(seen, request, pod)
+
+
+def may_have_stale_values(seen: Observation, request: RunRequest, pod: Pod, manifest: Json) -> bool:
+    return Reuse.AFTER_CHECK in limits_on_reuse(manifest) and not _is_fresh(seen, request, pod)
+
+
+def replace_if_stale(request: RunRequest, pod: Pod, check: Result | None) -> Decision | None:
+    """A pod whose values cannot be checked counts as stale.
+
+    A destroy keeps its pod unless a value is known to have changed. Secrets are often deleted
+    with their Stack, and no new pod could start without them.
+    """
+    if isinstance(check, ValuesChecked):
+        differing = check.changed + (() if request.kind.tears_down else check.removed)
+        why = differing and f"{differing[0]} has changed"
+    else:
+        why = "" if request.kind.tears_down else "its Secrets and ConfigMaps cannot be checked"
+    if not why:
+        return None
+    progress = in_progress(f"replacing pod {pod.key.name}, because {why}")
+    return Decision(progress, action=DeletePod(pod.uid, pod, True), pod_need=PodNeed.IN_USE)
 
 
 def with_idle_pod(seen: Observation, decision: Decision) -> Decision:
@@ -70,7 +104,7 @@ def with_idle_pod(seen: Observation, decision: Decision) -> Decision:
 
 
 def _create(seen: Observation, request: RunRequest, manifest: Json) -> Decision:
-    create = CreatePod(manifest)
+    create = CreatePod(with_stamp(manifest, _stamp_for(seen, request)))
     result = seen.result_of(create)
     if result is Answer.NAMESPACE_TERMINATING:
         return Decision(_NAMESPACE_TERMINATING)
@@ -82,15 +116,33 @@ def _create(seen: Observation, request: RunRequest, manifest: Json) -> Decision:
     return Decision(action=create, pod_need=PodNeed.QUEUED)
 
 
-def _must_be_replaced(seen: Observation, pod: Pod, manifest: Json) -> bool:
+def _must_be_replaced(seen: Observation, request: RunRequest, pod: Pod, manifest: Json) -> bool:
     wanted, last = manifest["metadata"]["annotations"], seen.stack.status.last_update
+    reuse, has_other_source = limits_on_reuse(manifest), pod.fetches != wanted[FETCHES]
     if pod.fingerprint != wanted[FINGERPRINT]:
         return True
+    if Reuse.SAME_ARTIFACT in reuse and has_other_source and isinstance(request.source, Source):
+        return True
+    if Reuse.NEVER in reuse and pod.address and not request.kind.tears_down:
+        return not _is_fresh(seen, request, pod)
     if last and pod.uid == last.pod_uid:
         # A retry gets a fresh pod. While pods are scarce, every run has to queue for one.
         return bool(pod.ending) or last.state == FAILED or seen.capacity.is_short
     # The pod has not started yet, and the artifact that it would fetch may no longer be served.
-    return not pod.address and pod.fetches != wanted[FETCHES]
+    return not pod.address and has_other_source
+
+
+def _is_fresh(seen: Observation, request: RunRequest, pod: Pod) -> bool:
+    """Tell whether the pod has just been made for this attempt, and so read its values for it."""
+    is_recent = seen.now < pod.created_at + START_SECONDS
+    return is_recent and pod.stamp == _stamp_for(seen, request)
+
+
+def _stamp_for(seen: Observation, request: RunRequest) -> str:
+    """A run's name is chosen anew in each pass until the run starts, so it cannot serve here."""
+    last = seen.stack.status.last_update
+    attempt = repr((tuple(request.inputs), last and last.name))
+    return hashlib.sha256(attempt.encode()).hexdigest()[:10]
 
 
 def _wait_for_start(seen: Observation, request: RunRequest, pod: Pod) -> Decision:
@@ -100,8 +152,13 @@ def _wait_for_start(seen: Observation, request: RunRequest, pod: Pod) -> Decisio
         message = f"{name} was not ready in {START_SECONDS} s: {pod.obstacle or symptom}"
         return _fail(seen, request, message)._replace(action=DeletePod(pod.uid, pod))
     if pod.obstacle:
-        progress = Progress(Reason.WORKSPACE_FAILED, f"{name} cannot start: {pod.obstacle}")
-        return Decision(progress, recheck=left, pod_need=PodNeed.IN_USE)
+        message = f"{name} cannot start: {pod.obstacle}"
+        has_had_time = seen.now >= pod.created_at + GIVE_WAY_SECONDS
+        # A pod that waits for a node stays, because the next Stack's pod would have to wait too.
+        if has_had_time and seen.capacity.is_short and pod.is_scheduled:
+            return _fail(seen, request, message)._replace(action=DeletePod(pod.uid, pod))
+        progress = Progress(Reason.WORKSPACE_FAILED, message)
+        return Decision(progress, recheck=min(left, GIVE_WAY_SECONDS), pod_need=PodNeed.IN_USE)
     if pod.address:
         return wait(f"connecting to {name}; a network policy may be in the way", 0, PodNeed.IN_USE)
     return wait(f"starting {name}", left, PodNeed.IN_USE)

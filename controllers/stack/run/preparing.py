@@ -6,15 +6,19 @@ import grpc
 
 from agent.errors import BUSY
 from agent.proto.automation_pb2 import InfoRequest
+from agent.proto.workspace_pb2 import CheckValuesRequest
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.stack.rules.action_results import (
     AgentBusy,
+    Answer,
     Failure,
     ProjectLoaded,
     StackSelected,
+    ValuesChecked,
 )
 from controllers.stack.rules.actions import (
+    CheckValues,
     LoadProject,
     SelectStack,
 )
@@ -22,6 +26,17 @@ from controllers.stack.run import requests
 from controllers.stack.workspace.connections import CALL_ERRORS, Connections
 
 LOAD_SECONDS = 1800
+CHECK_SECONDS = 20
+
+
+async def check_values(connections: Connections, action: CheckValues) -> ValuesChecked | Answer:
+    request = CheckValuesRequest(stamp=action.request.name)
+    try:
+        agent = await connections.agent_at(action.agent)
+        values = await agent.CheckValues(request, timeout=CHECK_SECONDS)
+    except CALL_ERRORS:
+        return Answer.NO_REPLY
+    return ValuesChecked(tuple(values.changed), tuple(values.removed))
 
 
 async def load_project(

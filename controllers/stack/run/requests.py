@@ -11,7 +11,7 @@ from agent.proto.workspace_pb2 import LoadRequest, StartRunRequest
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.sources.source import Source
-from controllers.stack.workspace.pod_spec import value_path
+from controllers.stack.workspace.references import Reference
 
 
 def load_request(request: RunRequest) -> LoadRequest:
@@ -39,13 +39,13 @@ def _config_items(spec: StackSpec) -> Iterator[ConfigItem]:
     for key, value in sorted((spec.config or {}).items()):
         yield ConfigItem(key=key, value=ParseDict(value, Value()))
     for key, entry in sorted((spec.config_ref or {}).items()):
-        path = value_path("configMap", entry.name, entry.key)
+        path = Reference("configMap", entry.name, entry.key).path
         yield ConfigItem(key=key, value_from=ConfigValueFrom(path=path, json=entry.is_json))
     for key, text in sorted((spec.secrets or {}).items()):
         yield ConfigItem(key=key, value=Value(string_value=text), secret=True)
     for key, reference in sorted((spec.secrets_ref or {}).items()):
         if reference.secret:
-            path = value_path("secret", reference.secret.name, reference.secret.key)
+            path = Reference("secret", reference.secret.name, reference.secret.key).path
             yield ConfigItem(key=key, value_from=ConfigValueFrom(path=path), secret=True)
         elif reference.literal:
             yield ConfigItem(

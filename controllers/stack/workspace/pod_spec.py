@@ -1,16 +1,19 @@
 """Builds the workspace pod of a Stack. This is pure: it refers to Secrets but reads none."""
 
 import hashlib
-import posixpath
 from dataclasses import dataclass
+from enum import StrEnum
 
 from agent import lock_report
 from agent.fetch.limits import LIMIT_VARIABLES
+from agent.mounted_values import FROZEN_VARIABLE
 from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import Metadata, ResourceRef, StackSpec
 from controllers.stack.record import STACKS, Stack
 from controllers.stack.sources.source import Source
+from controllers.stack.workspace import references
 from controllers.stack.workspace.merging import merge
+from controllers.stack.workspace.references import STAMP, Reference
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, owner_reference
 
@@ -20,6 +23,7 @@ LABELS = {"app.kubernetes.io/managed-by": "flumi", "pulumi.com/component": "work
 STACK_NAME = "pulumi.com/stack-name"
 FINGERPRINT = "pulumi.com/workspace-fingerprint"
 FETCHES = "pulumi.com/workspace-fetches"
+REUSE = "pulumi.com/workspace-reuse"
 
 _SHARE = "/share"
 _IDENTITY_FILE = f"{_SHARE}/.identity.pem"
@@ -33,6 +37,17 @@ _REPORT_FILE = "/dev/termination-log"
 # A volume with only these keys is deleted with the pod. One with only a name is an emptyDir.
 _TRANSIENT_VOLUME = {"name", "emptyDir", "ephemeral"}
 _USER = 1000
+
+
+class Reuse(StrEnum):
+    """What limits a pod's use for a later run. The annotation REUSE lists those that apply."""
+
+    AFTER_CHECK = "after-check"
+    """The pod uses Secrets or ConfigMaps, which may have changed."""
+    SAME_ARTIFACT = "same-artifact"
+    """An init container of the user's may edit the project, and it runs only once."""
+    NEVER = "never"
+    """Another container uses a value that the agent may not see, and so cannot check."""
 
 
 @dataclass(frozen=True)
@@ -59,17 +74,12 @@ def pod_key(stack: Stack) -> ObjectKey:
     return ObjectKey(namespace, f"{stem}-workspace-{_hash(stack.uid.encode())}")
 
 
-def value_path(kind: str, name: str, key: str = "") -> str:
-    """Return the path of a mounted value, relative to the agent's working directory."""
-    return posixpath.join(f"{kind}s", name, key).rstrip("/")
-
-
 def build_pod(
     stack: Stack, spec: StackSpec, source: Source | ProjectInfo, settings: PodSettings
 ) -> Json | InvalidSpec:
     """The pod fetches `source` when it starts. Later sources are loaded into the running pod."""
     try:
-        pod = _pod_spec(spec, settings)
+        pod, reuse = _pod_spec(spec, settings)
         problem = _privilege_problem(pod, stack.key.namespace, settings)
     except (AttributeError, LookupError, TypeError):
         problem = "spec.workspaceTemplate is malformed: is a list entry's name missing?"
@@ -93,11 +103,21 @@ def build_pod(
             "labels": labels | LABELS | {STACK_NAME: stack.key.name[:63].rstrip(".-")},
             "annotations": annotations
             | {STACK_NAME: stack.key.name, FINGERPRINT: fingerprint}
-            | {FETCHES: _hash(compact_json(fetch))},
+            | {FETCHES: _hash(compact_json(fetch)), REUSE: ",".join(reuse)},
             "ownerReferences": [owner_reference(STACKS, stack.key.name, stack.uid)],
         },
         "spec": pod,
     }
+
+
+def limits_on_reuse(manifest: Json) -> list[str]:
+    return str(manifest["metadata"]["annotations"][REUSE]).split(",")
+
+
+def with_stamp(manifest: Json, stamp: str) -> Json:
+    metadata = manifest["metadata"]
+    annotations = metadata["annotations"] | {STAMP: stamp}
+    return manifest | {"metadata": metadata | {"annotations": annotations}}
 
 
 def claim_under(pod: Json, backend: str) -> str | None:
@@ -122,7 +142,7 @@ def _fetch_arguments(source: Source | ProjectInfo) -> list[str]:
     return [f"--project-name={source.name}", f"--project-runtime={source.runtime}"]
 
 
-def _pod_spec(spec: StackSpec, settings: PodSettings) -> Json:
+def _pod_spec(spec: StackSpec, settings: PodSettings) -> tuple[Json, list[Reuse]]:
     workspace = spec.workspace
     restricted = workspace.security_profile != "baseline"
     ids = {"runAsNonRoot": True, "runAsUser": _USER, "runAsGroup": _USER, "fsGroup": _USER}
@@ -150,7 +170,7 @@ def _pod_spec(spec: StackSpec, settings: PodSettings) -> Json:
     merged: Json = merge(pod, (template and template.spec) or {})
     # A restart would erase the report of how the container ended, which shows that Pulumi is dead.
     merged["restartPolicy"] = "Never"
-    _mount_values(merged, spec)
+    reuse = _mount_values(merged, spec)
     _complete_commands(merged, spec, settings)
     confined = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
     for container in merged["initContainers"] + merged["containers"]:
@@ -158,7 +178,7 @@ def _pod_spec(spec: StackSpec, settings: PodSettings) -> Json:
         container["env"] = merge(env_file, container.get("env", []), "env")
         if restricted:
             container["securityContext"] = merge(confined, container.get("securityContext", {}))
-    return merged
+    return merged, reuse
 
 
 def _built_in(name: str, settings: PodSettings, *arguments: str) -> Json:
@@ -214,26 +234,40 @@ def _variable(name: str, reference: ResourceRef) -> Json:
     return {"name": name, "value": _verbatim(reference.literal.value if reference.literal else "")}
 
 
-def _mount_values(pod: Json, spec: StackSpec) -> None:
-    main = _container(pod, MAIN)
-    secrets = {ref.secret.name for ref in (spec.secrets_ref or {}).values() if ref.secret}
-    config_maps = {reference.name for reference in (spec.config_ref or {}).values()}
-    # The volumes are optional, because a kubelet waits for a missing volume without saying so in
-    # the pod's status. The agent reports the value that it cannot read instead.
-    sources = [
-        ("secret", name, {"secretName": name}) for name in sorted(secrets | _env_secrets(main))
-    ]
-    sources += [("configMap", name, {"name": name}) for name in sorted(config_maps)]
-    for kind, name, reference in sources:
-        volume = f"{kind.lower()}-{_hash(name.encode())}"
-        pod["volumes"].append({"name": volume, kind: reference | {"optional": True}})
-        path = f"{_SHARE}/{value_path(kind, name)}"
-        main["volumeMounts"].append({"name": volume, "mountPath": path, "readOnly": True})
+def _mount_values(pod: Json, spec: StackSpec) -> list[Reuse]:
+    """Mount the values that the main container uses, so that the agent can see them change."""
+    main, bootstrap = _container(pod, MAIN), _container(pod, BOOTSTRAP)
+    frozen = _values_used_by(main, pod)
+    wanted = frozen | references.in_configuration(spec)
+    reuse = _limits_on_reuse(pod, frozen, wanted)
+    for whole in sorted({reference.whole for reference in wanted}):
+        volume = f"{whole.kind.lower()}-{_hash(whole.name.encode())}"
+        pod["volumes"].append({"name": volume, **references.projection(whole, wanted)})
+        mount = {"name": volume, "mountPath": f"{_SHARE}/{whole.path}", "readOnly": True}
+        main["volumeMounts"].append(mount)
+        bootstrap["volumeMounts"].append(mount)
+    if frozen:
+        paths = " ".join(sorted(reference.path for reference in frozen))
+        bootstrap["env"].append({"name": FROZEN_VARIABLE, "value": paths})
+        bootstrap["workingDir"] = _SHARE
+    return reuse
 
 
-def _env_secrets(container: Json) -> set[str]:
-    """These Secrets are also mounted, so that the agent can learn their values and mask them."""
-    return {e["secretRef"]["name"] for e in container.get("envFrom", ()) if "secretRef" in e}
+def _limits_on_reuse(pod: Json, frozen: set[Reference], mounted: set[Reference]) -> list[Reuse]:
+    everywhere = (_values_used_by(c, pod) for c in pod["initContainers"] + pod["containers"])
+    own_init = [c for c in pod["initContainers"] if c["name"] not in (BOOTSTRAP, FETCH)]
+    applies = {
+        Reuse.AFTER_CHECK: bool(mounted),
+        Reuse.SAME_ARTIFACT: any(
+            mount["name"] == "share" for c in own_init for mount in c.get("volumeMounts", ())
+        ),
+        Reuse.NEVER: any(frozen.isdisjoint((r, r.whole)) for used in everywhere for r in used),
+    }
+    return [limit for limit, does_apply in applies.items() if does_apply]
+
+
+def _values_used_by(container: Json, pod: Json) -> set[Reference]:
+    return {*references.in_environment(container), *references.in_mounts(container, pod["volumes"])}
 
 
 def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> None:
@@ -245,6 +279,7 @@ def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> Non
             main["command"][:1] = list(_COPIED_AGENT)
     transient = {v["name"] for v in pod["volumes"] if v.keys() <= _TRANSIENT_VOLUME}
     from_secrets = [e["name"] for e in main["env"] if "secretKeyRef" in e.get("valueFrom", ())]
+    whole_secrets = {r for r in references.in_environment(main) if r.kind == "secret" and not r.key}
     main["args"] = [
         f"--dir={_verbatim(spec.flux_source.dir or '') if spec.flux_source else ''}",
         *(f"--workspace={_SHARE}/workspace", f"--env-file={_SHARE}/.env", "--skip-install"),
@@ -252,7 +287,7 @@ def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> Non
         *(f"--tls-identity={_IDENTITY_FILE}", f"--tls-client-certificate={settings.certificate}"),
         f"--pulumi-log-level={spec.workspace.pulumi_log_level or 0}",
         *(f"--secret-env={name}" for name in from_secrets),
-        *(f"--secret-dir={value_path('secret', name)}" for name in sorted(_env_secrets(main))),
+        *(f"--secret-dir={secret.path}" for secret in sorted(whole_secrets)),
         *(
             f"--transient-dir={m['mountPath']}"
             for m in main["volumeMounts"]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from agent import lock_report
 from controllers.stack.workspace.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
+from controllers.stack.workspace.references import STAMP
 from kube.objects import Json, ObjectKey, epoch_of
 from kube.schema import Model, optional
 
@@ -32,11 +33,15 @@ class Pod:
     """A hash of the pod's spec. A pod with another hash than the Stack needs is replaced."""
     fetches: str
     """A hash of the artifact that the pod fetches when it starts."""
+    stamp: str = ""
+    """This names the attempt that the pod was made for, or the last run that checked its values."""
+    has_owner: bool = True
     address: str = ""
     """The pod's IP address. It is empty until the agent's container runs."""
     certificate: str = ""
     obstacle: str = ""
     """Why the pod cannot start at the moment."""
+    is_scheduled: bool = True
     ending: str = ""
     """How the pod ended, if it has."""
     agent_is_dead: bool = False
@@ -62,13 +67,21 @@ class Pod:
             deleting="deletionTimestamp" in metadata,
             fingerprint=annotations.get(FINGERPRINT, ""),
             fetches=annotations.get(FETCHES, ""),
+            stamp=annotations.get(STAMP, ""),
+            has_owner=bool(metadata.get("ownerReferences")),
             address=status.pod_ip or "" if main.running is not None else "",
             certificate=bootstrap.terminated.message if bootstrap.terminated else "",
             obstacle=_obstacle(status, states),
+            is_scheduled=_refusal_to_schedule(status) is None,
             ending=_ending(status, states) if death or status.phase in _ENDED else "",
             agent_is_dead=death is not None and death.reason != "ContainerStatusUnknown",
             lock_holder=lock_report.holder_in(death.message) if death else "",
         )
+
+    @property
+    def holds_slot(self) -> bool:
+        """An ended pod uses nothing, and no Stack would ever delete a pod without an owner."""
+        return self.has_owner and not self.ending
 
     @property
     def agent(self) -> AgentAddress:
@@ -108,10 +121,14 @@ class _PodStatus(_Cause):
     container_statuses: tuple[_Container, ...] = ()
 
 
+def _refusal_to_schedule(status: _PodStatus) -> _Condition | None:
+    refusals = (c for c in status.conditions if (c.type, c.status) == ("PodScheduled", "False"))
+    return next(refusals, None)
+
+
 def _obstacle(status: _PodStatus, states: dict[str, _State]) -> str:
-    for condition in status.conditions:
-        if (condition.type, condition.status) == ("PodScheduled", "False"):
-            return f"{condition.reason}: {condition.message}"
+    if refusal := _refusal_to_schedule(status):
+        return f"{refusal.reason}: {refusal.message}"
     for name, state in states.items():
         if state.waiting and state.waiting.reason not in ("", *_JUST_STARTING):
             return f"container {name}: {state.waiting.reason}: {state.waiting.message}"

@@ -84,7 +84,7 @@ class Slots:
                     self._wake(key)
 
     def _holders(self) -> list[ObjectKey]:
-        holders = [pod.stack for pod in self._pods]
+        holders = [pod.stack for pod in self._pods if pod.holds_slot]
         return holders + list(self._creating.difference(holders))
 
     def _next_in(self, queue: Collection[ObjectKey]) -> Collection[ObjectKey]:
@@ -101,5 +101,6 @@ class Slots:
 
     def _is_short(self) -> bool:
         """Tell whether a Stack would still be waiting after the pods being deleted have gone."""
-        staying = {pod.stack for pod in self._pods if not pod.deleting} - self._deleting
+        staying = {pod.stack for pod in self._pods if pod.holds_slot and not pod.deleting}
+        staying -= self._deleting
         return len(staying | self._creating) + len(self._queue) > self.limit

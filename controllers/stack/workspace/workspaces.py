@@ -6,21 +6,20 @@ from contextlib import suppress
 from controllers.api.reasons import Reason
 from controllers.stack.record import Stack
 from controllers.stack.rules.action_results import Answer, Failure
-from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.pod_spec import pod_key
 from controllers.stack.workspace.pods import Pod
+from controllers.stack.workspace.references import STAMP
 from controllers.stack.workspace.slots import Slots
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable
 from kube.informer import Informer
 from kube.objects import PODS, Json
 
+_STAMP_POINTER = f"/metadata/annotations/{STAMP.replace('/', '~1')}"
+
 
 class Workspaces:
-    def __init__(
-        self, client: Client, pods: Informer[Pod], slots: Slots, connections: Connections
-    ) -> None:
-        self.connections = connections
+    def __init__(self, client: Client, pods: Informer[Pod], slots: Slots) -> None:
         self._client = client
         self._pods = pods
         self._slots = slots
@@ -51,6 +50,11 @@ class Workspaces:
                 return Failure(Reason.WORKSPACE_FAILED, f"cannot create the pod: {error}")
             self._pods.observe(Pod.from_object(created))
         return Answer.DONE
+
+    async def stamp(self, stack: Stack, stamp: str) -> None:
+        """A change to a pod's annotations makes its kubelet write its volumes again at once."""
+        change = {"op": "add", "path": _STAMP_POINTER, "value": stamp}
+        await self._client.json_patch(PODS, pod_key(stack), [change])
 
     async def delete(self, pod: Pod) -> None:
         if pod.deleting:

@@ -1,16 +1,17 @@
 """Which Stack gets the next workspace pod."""
 
-from types import SimpleNamespace
+import pytest
 
 from controllers.stack.rules.decision import PodNeed
+from controllers.stack.workspace.pods import Pod
 from controllers.stack.workspace.slots import Slots
 from kube.objects import ObjectKey
 
 HOLDER, WAITER = ObjectKey("ns", "holder"), ObjectKey("ns", "waiter")
 
 
-def pod_of(key, deleting=False):
-    return SimpleNamespace(stack=key, deleting=deleting)
+def pod_of(key, deleting=False, **fields):
+    return Pod(key, 1, "uid", key, 0, deleting, "", "", **fields)
 
 
 def test_a_free_slot_goes_to_the_namespace_with_the_fewest_pods():
@@ -49,3 +50,11 @@ def test_a_stack_that_joins_the_queue_does_not_wake_itself():
     slots = Slots(1, [], (woken := []).append)
     slots.note_need(WAITER, PodNeed.QUEUED)
     assert (woken, slots.has_turn(WAITER)) == ([], True)
+
+
+@pytest.mark.parametrize("fields", [{"ending": "Evicted"}, {"has_owner": False}], ids=str)
+def test_a_pod_that_has_ended_or_has_no_owner_holds_no_slot(fields):
+    slots = Slots(1, [pod_of(HOLDER, **fields)], lambda key: None)
+    slots.note_need(WAITER, PodNeed.QUEUED)
+    capacity = slots.capacity_for(WAITER)
+    assert (capacity.has_turn, capacity.is_short) == (True, False)

@@ -44,7 +44,17 @@ def test_a_pod_that_cannot_start_stalls_but_is_given_time():
         "WorkspaceFailed",
         f"pod {POD.key.name} cannot start: ErrImagePull",
     )
-    assert (decision.status.last_update, decision.recheck) == (None, 600)
+    assert (decision.status.last_update, decision.recheck) == (None, 15)
+
+
+@pytest.mark.parametrize(
+    ("age", "is_scheduled", "gives_way"), [(15, True, True), (14, True, False), (15, False, False)]
+)
+def test_a_pod_that_its_node_cannot_start_gives_way_to_waiting_stacks(age, is_scheduled, gives_way):
+    pod = replace(STARTING, obstacle="it cannot", is_scheduled=is_scheduled)
+    decision = decide(FIRST._replace(pod=pod, capacity=SHORT, now=NOW + age))
+    assert isinstance(decision.action, actions.DeletePod) == gives_way
+    assert bool(decision.status.last_update) == gives_way
 
 
 def test_a_pod_that_is_not_ready_in_ten_minutes_fails_the_attempt_and_is_deleted():
