@@ -9,7 +9,9 @@ All paths are relative to the working directory, as in secrets/NAME/KEY.
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +21,8 @@ FROZEN_VARIABLE = "FLUMI_FROZEN_VALUES"
 """This lists the files and folders whose values the pod reads only when it starts."""
 
 _SNAPSHOT = Path(".frozen-values.json")
+_DATA_LINK = "..data"
+"""A kubelet points this link at a new folder of files, and then deletes the old folder."""
 
 
 class Changes(NamedTuple):
@@ -29,6 +33,7 @@ class Changes(NamedTuple):
 def record_snapshot(frozen: list[str]) -> None:
     """Call this before any container reads the values, so that no change can go unnoticed."""
     _SNAPSHOT.write_text(json.dumps({"frozen": frozen, "digests": _digests(frozen)}))
+    _SNAPSHOT.chmod(0o644)  # The agent may run as another user.
 
 
 def changes_since_snapshot() -> Changes:
@@ -41,9 +46,17 @@ def changes_since_snapshot() -> Changes:
 
 
 def have_stamp(stamp: str) -> bool:
+    """Return whether every volume that has a stamp shows this one, and is completely written."""
     folders = (folder for kind in ("secrets", "configMaps") for folder in Path(kind).glob("*"))
-    files = [file for folder in folders if (file := folder / STAMP_FILE).exists()]
-    return bool(files) and all(file.read_text() == stamp for file in files)
+    stamped = [folder for folder in folders if os.path.lexists(folder / STAMP_FILE)]
+    return bool(stamped) and all(_shows(folder, stamp) for folder in stamped)
+
+
+def _shows(volume: Path, stamp: str) -> bool:
+    files = _read_volume(volume)
+    # A kubelet links a new key's name only after it has published the files.
+    linked = all(os.path.lexists(volume / key) for key in files)
+    return linked and files.get(STAMP_FILE) == stamp.encode()
 
 
 def value_files(place: Path) -> list[Path]:
@@ -53,5 +66,33 @@ def value_files(place: Path) -> list[Path]:
 
 
 def _digests(frozen: Iterable[str]) -> dict[str, str]:
-    files = (file for place in frozen for file in value_files(Path(place)))
-    return {str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+    digests = {}
+    for place in map(Path, frozen):
+        volume = Path(*place.parts[:2])
+        for key, value in _read_volume(volume).items():
+            if key != STAMP_FILE and place in (volume, volume / key):
+                digests[str(volume / key)] = hashlib.sha256(value).hexdigest()
+    return digests
+
+
+def _read_volume(volume: Path) -> dict[str, bytes]:
+    """Return the files of one version of the volume, even if a kubelet replaces it meanwhile."""
+    while True:
+        version, files = _version_of(volume), {}
+        for file in _listing(version):
+            with suppress(FileNotFoundError, IsADirectoryError):
+                files[file.name] = file.read_bytes()
+        if _version_of(volume) == version:
+            return files
+
+
+def _version_of(volume: Path) -> Path:
+    link = volume / _DATA_LINK
+    return volume / link.readlink() if link.is_symlink() else volume
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        return list(folder.iterdir())
+    except FileNotFoundError:
+        return []

@@ -1,6 +1,7 @@
 """The `flumi agent` commands, except for `serve`, which has its own module."""
 
 import json
+import os
 import signal
 import threading
 from pathlib import Path
@@ -104,10 +105,17 @@ def init(target_dir: Path, timeout: float, **given: str) -> None:
     help="A folder to copy the agent and its Python to, for an image that has no flumi.",
 )
 def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None) -> None:
-    """Prepare a workspace pod: create its TLS key, and copy the agent into it."""
+    """Prepare a workspace pod: create its TLS key, and copy the agent into it.
+
+    If FLUMI_FROZEN_VALUES lists mounted values, it also records their digests, so that the agent
+    can tell later whether they have changed.
+    """
+    from agent import mounted_values
     from flumi.bootstrap.runtime_copy import copy_runtime
     from kube.certificates import self_signed
 
+    if frozen := os.environ.get(mounted_values.FROZEN_VARIABLE, "").split():
+        mounted_values.record_snapshot(frozen)
     identity = self_signed("flumi-workspace")
     tls_identity.touch(0o640)
     tls_identity.write_bytes(b"".join(identity))

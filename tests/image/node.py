@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from flumi.sandbox.node.containers import expand
+from flumi.sandbox.node.containers import expand, source_of
 from flumi.sandbox.node.node import main
 from flumi.sandbox.node.pod import PodRunner
 from flumi.sandbox.node.values import CannotStart
@@ -30,7 +30,7 @@ class ImageRunner(PodRunner):
             "PULUMI_SKIP_UPDATE_CHECK": "true",
             "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
         }
-        mounts = {mount["mountPath"]: volumes[mount["name"]] for mount in container["volumeMounts"]}
+        mounts = {m["mountPath"]: source_of(m, volumes, home) for m in container["volumeMounts"]}
         if not container.get("securityContext", {}).get("readOnlyRootFilesystem"):
             mounts = {"/tmp": home / "tmp", env["HOME"]: home / "home"} | mounts
         mounts[container["terminationMessagePath"]] = home / "report"

@@ -5,11 +5,14 @@ An environment variable marks each process of a container, so that all of them c
 
 import os
 import re
+import shutil
 import signal
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from agent.children import process_ids
+from flumi.sandbox.node.atomic_folder import DATA_LINK
 from kube.objects import Json
 
 MARK = "FLUMI_SANDBOX_CONTAINER"
@@ -40,16 +43,28 @@ def expand(text: str, env: dict[str, str]) -> str:
     return _REFERENCE.sub(lambda m: "$" if m[0] == "$$" else env.get(m[1], m[0]), text)
 
 
+def source_of(mount: Json, volumes: dict[str, Path], home: Path) -> Path:
+    """Return the file or folder that the container with the folder `home` sees at a mount.
+
+    A subPath of a Secret or a ConfigMap keeps the content that it had when the container started.
+    """
+    volume = volumes[mount["name"]]
+    place = Path(volume, mount.get("subPath", ""))
+    if not place.exists():
+        place.mkdir(parents=True)
+    if place == volume or not (volume / DATA_LINK).is_symlink():
+        return place
+    copy = Path(tempfile.mkdtemp(dir=home), place.name)
+    return Path(shutil.copytree(place, copy) if place.is_dir() else shutil.copy(place, copy))
+
+
 class Mounts:
     """Emulates volume mounts by rewriting paths, because there is no mount namespace."""
 
-    def __init__(self, container: Json, volumes: dict[str, Path], report: Path) -> None:
-        self._places = {container["terminationMessagePath"]: report}
+    def __init__(self, container: Json, volumes: dict[str, Path], home: Path) -> None:
+        self._places = {container["terminationMessagePath"]: home / "report"}
         for mount in sorted(container.get("volumeMounts", ()), key=lambda m: m["mountPath"]):
-            path, place = mount["mountPath"].rstrip("/"), volumes[mount["name"]]
-            place /= mount.get("subPath", "")
-            if not place.exists():
-                place.mkdir(parents=True)
+            path, place = mount["mountPath"].rstrip("/"), source_of(mount, volumes, home)
             if (link := Path(self.rewrite(path))) != Path(path) and not os.path.lexists(link):
                 link.parent.mkdir(parents=True, exist_ok=True)  # This mount is inside another one.
                 link.symlink_to(place)

@@ -45,6 +45,8 @@ async def _run(runner: type[PodRunner], plane: Path, log_folder: Path) -> None:
             if new and new.uid not in runners:
                 runners[new.uid] = runner(client, new.manifest, folder, log_folder)
                 tasks.create_task(runners[new.uid].run())
+            if new:
+                runners[new.uid].update(new.manifest["metadata"])
             if new and "deletionTimestamp" in new.manifest["metadata"]:
                 runners[new.uid].stop(new.manifest["metadata"]["deletionGracePeriodSeconds"])
 

@@ -14,7 +14,7 @@ import structlog
 
 from agent.children import signal_on_parent_death
 from flumi.sandbox.node.containers import MARK, Mounts, expand, kill_all
-from flumi.sandbox.node.values import ACCOUNT_VOLUME, CannotStart, PodValues
+from flumi.sandbox.node.values import ACCOUNT_VOLUME, CannotStart, PodValues, is_refreshed
 from kube.client import Client
 from kube.errors import KubeError, Unavailable
 from kube.objects import PODS, Json, ObjectKey, timestamp
@@ -25,6 +25,10 @@ NODE_NAME = "sandbox"
 
 _RETRY_SECONDS = 1
 _FORCED_GRACE_SECONDS = 2
+# A kubelet rewrites a pod's volumes whenever it syncs the pod. It does so after this period, and
+# when the pod's metadata changes or a container ends.
+_SYNC_SECONDS = 60
+_REFRESH_DELAY_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,14 @@ class PodRunner:
         self._stopping = asyncio.Event()
         self._reporting = asyncio.Lock()
         self._log_starts: dict[str, int] = {}
+        self._volumes: dict[str, Path] = {}
+        self._sync = asyncio.Event()
+
+    def update(self, metadata: Json) -> None:
+        """Take note of the pod's present metadata."""
+        if any(metadata.get(k) != self._values.metadata.get(k) for k in ("annotations", "labels")):
+            self._sync.set()
+        self._values.metadata = metadata
 
     def log_of(self, container: str) -> tuple[Path, int] | None:
         """Return the log file and the offset where this pod's output starts.
@@ -120,22 +132,40 @@ class PodRunner:
             return
 
     async def _run_containers(self) -> bool:
-        for container in self._init:
-            if not await self._run_container(container, "Pending"):
-                return False
         refreshing = asyncio.create_task(self._refresh_volumes())
         try:
+            for container in self._init:
+                if not await self._run_container(container, "Pending"):
+                    return False
             return all(
                 await asyncio.gather(*(self._run_container(c, "Running") for c in self._main))
             )
         finally:
             refreshing.cancel()
 
+    async def _mount_volumes(self) -> None:
+        """Create the volumes that do not exist yet. Containers share them as they are."""
+        for volume in self._pod["spec"].get("volumes", ()):
+            if volume["name"] not in self._volumes:
+                place = await self._values.mount(volume, self._folder / "volumes", self._claims)
+                self._volumes[volume["name"]] = place
+
     async def _refresh_volumes(self) -> None:
+        """Rewrite the volumes late, and one after another, so that they can disagree for a time."""
+        seconds = _SYNC_SECONDS
         while True:
-            await asyncio.sleep(_RETRY_SECONDS)
-            with suppress(CannotStart, KubeError):
-                await self._values.volumes(self._folder / "volumes", self._claims)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._sync.wait()
+            self._sync.clear()
+            seconds = _SYNC_SECONDS
+            for volume in filter(is_refreshed, self._pod["spec"].get("volumes", ())):
+                await asyncio.sleep(_REFRESH_DELAY_SECONDS)
+                try:
+                    if place := self._volumes.get(volume["name"]):
+                        await self._values.refresh(volume, place)
+                except (CannotStart, KubeError):
+                    seconds = _RETRY_SECONDS
 
     async def _run_container(self, container: Json, phase: str) -> bool:
         name, home = container["name"], self._folder / "containers" / container["name"]
@@ -149,6 +179,7 @@ class PodRunner:
         await self._report(phase)
         code = await process.wait()
         kill_all(home)
+        self._sync.set()
         message = (home / "report").read_text(errors="replace")[:4096]
         if code and not message and container["terminationMessagePolicy"] != "File":
             message = log_file.read_text(errors="replace")[-2048:]
@@ -182,13 +213,13 @@ class PodRunner:
     ) -> asyncio.subprocess.Process:
         if container["image"].partition("/")[0].endswith(".invalid"):
             raise CannotStart(f"cannot pull {container['image']}: no such host", "ErrImagePull")
-        volumes = await self._values.volumes(self._folder / "volumes", self._claims)
+        await self._mount_volumes()
         own = await self._values.environment(container)
         if self._stopping.is_set():
             raise CannotStart("the pod is being deleted")
         (home / "tmp").mkdir(parents=True, exist_ok=True)
         (home / "report").touch()
-        command, folder, env = self.invocation(container, home, volumes, own)
+        command, folder, env = self.invocation(container, home, self._volumes, own)
         with log_file.open("ab") as output:
             self._log_starts[container["name"]] = output.tell()
             process = await asyncio.create_subprocess_exec(
@@ -212,7 +243,7 @@ class PodRunner:
         """Return the command, working directory and environment that emulate a container."""
         if not container.get("command"):
             raise CannotStart("the sandbox has no images, so a container needs a command")
-        mounts = Mounts(container, volumes, home / "report")
+        mounts = Mounts(container, volumes, home)
         env = {k: v for k, v in os.environ.items() if k == "PATH" or k.startswith("PULUMI_")}
         env |= {"HOME": str(home), "TMPDIR": str(home / "tmp")}
         for name in filter(lambda name: name.startswith(ACCOUNT_VOLUME), volumes):

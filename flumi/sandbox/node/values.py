@@ -2,10 +2,12 @@
 
 import base64
 import os
+import re
 from pathlib import Path
 
 import yaml
 
+from flumi.sandbox.node.atomic_folder import write_atomically
 from flumi.sandbox.node.containers import expand
 from kube.client import Client
 from kube.errors import NotFound
@@ -19,6 +21,8 @@ _KINDS = {
     "secret": SECRETS,
     "configMap": Resource("", "v1", "configmaps", "ConfigMap"),
 }
+_FILE_SOURCES = {*_KINDS, "downwardAPI"}
+_METADATA_ENTRY = re.compile(r"metadata\.(annotations|labels)\['(.+)'\]")
 
 
 class CannotStart(Exception):
@@ -31,7 +35,8 @@ class PodValues:
     def __init__(self, client: Client, pod: Json, address: str, plane: Path) -> None:
         self._client = client
         self._plane = plane
-        self._pod = pod
+        self.metadata = pod["metadata"]
+        """The pod's metadata as it is now."""
         self._namespace = pod["metadata"]["namespace"]
         self._fields = {
             **{f"metadata.{name}": pod["metadata"][name] for name in ("name", "namespace", "uid")},
@@ -39,26 +44,42 @@ class PodValues:
             "status.podIP": address,
         }
 
-    async def volumes(self, scratch: Path, claims: Path) -> dict[str, Path]:
-        """Create or update the volumes, and return their folders by name.
+    async def mount(self, volume: Json, scratch: Path, claims: Path) -> Path:
+        """Create the volume, and return its folder. A volume of an unsupported kind is empty."""
+        if "hostPath" in volume:
+            return Path(volume["hostPath"]["path"])
+        if claim := volume.get("persistentVolumeClaim"):
+            return Path(claims, self._namespace, claim["claimName"])
+        place = Path(scratch, volume["name"])
+        if volume["name"].startswith(ACCOUNT_VOLUME):
+            write_atomically(place, await self._account_files())
+        elif is_refreshed(volume):
+            await self.refresh(volume, place)
+        return place
 
-        A volume of an unsupported kind is an empty folder.
-        """
-        places = {}
-        for volume in self._pod["spec"].get("volumes", ()):
-            place = scratch / volume["name"]
-            if "hostPath" in volume:
-                place = Path(volume["hostPath"]["path"])
-            elif claim := volume.get("persistentVolumeClaim"):
-                place = claims / self._namespace / claim["claimName"]
-            elif volume["name"].startswith(ACCOUNT_VOLUME) and not place.exists():
-                _write_volume(place, await self._account_files(), None)
-            for kind in _KINDS.keys() & volume.keys():
-                _write_volume(
-                    place, await self._read(kind, volume[kind]), volume[kind].get("items")
-                )
-            places[volume["name"]] = place
-        return places
+    async def refresh(self, volume: Json, place: Path) -> None:
+        """Write the present values of a volume for which `is_refreshed` is true."""
+        files: dict[str, bytes] = {}
+        for source in volume["projected"].get("sources", ()) if "projected" in volume else [volume]:
+            for kind in _FILE_SOURCES & source.keys():
+                files |= await self._files(kind, source[kind])
+        write_atomically(place, files)
+
+    async def _files(self, kind: str, source: Json) -> dict[str, bytes]:
+        items = source.get("items", ())
+        if kind == "downwardAPI":
+            return {item["path"]: (self._field(item) or "").encode() for item in items}
+        data = await self._read(kind, source, binary_data=True)
+        missing = [item["key"] for item in items if item["key"] not in data]
+        if missing and not source.get("optional"):
+            raise CannotStart(f"a volume refers to the missing {kind} key {missing[0]}")
+        return {i["path"]: data[i["key"]] for i in items if i["key"] in data} if items else data
+
+    def _field(self, source: Json) -> str | None:
+        path = source.get("fieldRef", {}).get("fieldPath", "")
+        if entry := _METADATA_ENTRY.fullmatch(path):
+            return str(self.metadata.get(entry[1], {}).get(entry[2], ""))
+        return self._fields.get(path)
 
     async def _account_files(self) -> dict[str, bytes]:
         """Return the service account files that a kubelet projects, and a kubeconfig.
@@ -101,9 +122,11 @@ class PodValues:
                     return None
                 name = f"{_KINDS[kind].kind} {self._namespace}/{reference['name']}"
                 raise CannotStart(f"couldn't find key {reference['key']} in {name}")
-        return self._fields.get(source.get("fieldRef", {}).get("fieldPath"))
+        return self._field(source)
 
-    async def _read(self, kind: str, reference: Json) -> dict[str, bytes]:
+    async def _read(
+        self, kind: str, reference: Json, *, binary_data: bool = False
+    ) -> dict[str, bytes]:
         name = reference.get("name") or reference["secretName"]
         try:
             obj = await self._client.get(_KINDS[kind], ObjectKey(self._namespace, name))
@@ -112,17 +135,12 @@ class PodValues:
                 return {}
             raise CannotStart(f'{kind.lower()} "{name}" not found') from None
         decode = base64.b64decode if kind == "secret" else str.encode
-        return {key: decode(text) for key, text in obj.get("data", {}).items()}
+        data = {key: decode(text) for key, text in obj.get("data", {}).items()}
+        binary = obj.get("binaryData", {}) if binary_data else {}
+        return data | {key: base64.b64decode(text) for key, text in binary.items()}
 
 
-def _write_volume(folder: Path, data: dict[str, bytes], items: list[Json] | None) -> None:
-    if items:
-        data = {item["path"]: data[item["key"]] for item in items if item["key"] in data}
-    folder.mkdir(parents=True, exist_ok=True)
-    for stale in {path for path in folder.iterdir() if path.is_file() and path.name not in data}:
-        stale.unlink()
-    for name, content in data.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        temporary = folder.with_name(f"{folder.name}.new")
-        temporary.write_bytes(content)
-        temporary.replace(folder / name)
+def is_refreshed(volume: Json) -> bool:
+    """Return whether the node rewrites this volume while the pod runs."""
+    has_files = bool(volume.keys() & {*_FILE_SOURCES, "projected"})
+    return has_files and not volume["name"].startswith(ACCOUNT_VOLUME)
