@@ -4,7 +4,7 @@ import hashlib
 import json
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
@@ -13,6 +13,16 @@ _CONNECTION_PARAMETER = re.compile(
     r"region|profile|awssdk|user|password|ssl\w+|disableSSL|disable_https|s3ForcePathStyle"
     r"|use_path_style|access_id|private_key_path|no_tmp_dir|create_dir|metadata"
 )
+# These are the parameters that select storage, each with the variables that can stand in for it.
+_EVERY_SCHEME: dict[str, list[str]] = {"prefix": []}
+_SELECTING: dict[str, dict[str, list[str]]] = {
+    "s3": {"endpoint": ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"]},
+    "azblob": {
+        "storage_account": ["AZURE_STORAGE_ACCOUNT"],
+        "domain": ["AZURE_STORAGE_DOMAIN"],
+    },
+    "postgres": {name: [] for name in ("table", "host", "port", "dbname", "search_path")},
+}
 
 
 def state_folder(backend: str) -> Path | None:
@@ -21,16 +31,43 @@ def state_folder(backend: str) -> Path | None:
     return Path(unquote(place.partition("?")[0])) if scheme == "file" else None
 
 
+def with_links_resolved(backend: str) -> str:
+    folder, (_, mark, query) = state_folder(backend), backend.partition("?")
+    if folder is None or not folder.is_absolute():
+        return backend
+    return f"{folder.resolve().as_uri()}{mark}{query}"
+
+
 def relative_state_folder(backend: str) -> str | None:
     """If the backend is a relative file:// URL, return what follows "file://". Else return None."""
     scheme, _, place = backend.partition("://")
     return place if scheme == "file" and not place.startswith(("/", "~")) else None
 
 
-def location_digest(backend: str) -> str:
-    """Return a digest of the parts of a backend's URL that select the storage.
+def location_digest(backend: str, env: Mapping[str, str] = {}) -> str:
+    """Return a digest of all that selects a backend's storage, in its URL and in the environment.
 
-    Credentials and connection settings, such as the region, do not affect it.
+    No other parameter of the URL affects it. Nothing is looked up, so links must be resolved first.
+    """
+    place, _, query = re.sub(r"(?<=://)[^/?]*@", "", backend).partition("?")
+    scheme, given = place.partition("://")[0], dict(parse_qsl(query))
+    place = posixpath.normpath(unquote(place)) if scheme == "file" else place.rstrip("/")
+    selecting = {
+        name: given.get(name) or next(filter(None, map(env.get, variables)), "")
+        for name, variables in (_EVERY_SCHEME | _SELECTING.get(scheme, {})).items()
+    }
+    if "endpoint" in selecting:
+        host = selecting["endpoint"].rpartition("://")[2].rstrip("/").lower()
+        selecting["endpoint"] = "" if host.endswith(".amazonaws.com") else host
+    return _digest(
+        ["" if place in _PULUMI_CLOUD else place, {k: v for k, v in selecting.items() if v}]
+    )
+
+
+def url_digest(backend: str) -> str:
+    """Return a digest of a backend's URL without its credentials and connection settings.
+
+    Identities of format version 1 have only this digest, so its method must not change.
     """
     place, _, query = re.sub(r"(?<=://)[^/@]*@", "", backend).partition("?")
     place = place.rstrip("/")
@@ -39,7 +76,10 @@ def location_digest(backend: str) -> str:
     selecting = sorted(
         (k, v) for k, v in parse_qsl(query) if not _CONNECTION_PARAMETER.fullmatch(k)
     )
-    location = ("" if place in _PULUMI_CLOUD else place, selecting)
+    return _digest(["" if place in _PULUMI_CLOUD else place, selecting])
+
+
+def _digest(location: list[object]) -> str:
     return hashlib.sha256(json.dumps(location).encode()).hexdigest()[:16]
 
 

@@ -75,7 +75,7 @@ class Project:
         return folder / f"Pulumi.{stack.rpartition('/')[2]}{self.file.suffix}"
 
     def is_empty(self) -> bool:
-        """Return True only if the program is plain YAML and declares no resources."""
+        """Return True only if the program is plain YAML and would deploy nothing."""
         runtime = self.settings["runtime"]
         if self.runtime != "yaml" or (isinstance(runtime, dict) and runtime.get("options")):
             return False
@@ -84,9 +84,10 @@ class Project:
         candidates = (start / name for name in ("Main.json", "Main.yaml", "Pulumi.yaml"))
         file = next(filter(Path.is_file, candidates), self.file)
         program = self.settings if file == self.file else _read_settings(file)
-        return not any(
-            isinstance(v, dict) and v for k, v in program.items() if k.lower() == "resources"
+        sections = (
+            v for k, v in program.items() if k.lower() == "resources" and isinstance(v, dict)
         )
+        return all(_deploys_nothing(each) for section in sections for each in section.values())
 
     def dependency_fingerprint(self) -> str | None:
         """Return a hash of all that `pulumi install` reads, or None if it has nothing to do."""
@@ -124,6 +125,12 @@ def write_empty_project(folder: Path, name: str, runtime: str) -> None:
     if not _PROJECT_NAME.fullmatch(runtime):
         raise InvalidInput(f"{runtime!r} is not the name of a runtime")
     (folder / "Pulumi.yaml").write_text(f'name: "{name}"\nruntime: "{runtime}"\n')
+
+
+def _deploys_nothing(resource: object) -> bool:
+    """A provider only holds settings, and `get` looks up a resource that exists already."""
+    fields = {k.lower(): v for k, v in resource.items()} if isinstance(resource, dict) else {}
+    return "get" in fields or str(fields.get("type")).startswith("pulumi:providers:")
 
 
 def _read_settings(file: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Implements flumi.v1.WorkspaceService. Each public method handles the RPC of the same name."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -17,7 +18,7 @@ from agent.engine.operations import Kind
 from agent.engine.session import Session
 from agent.errors import Interrupted, InvalidInput
 from agent.fetch.artifact import Fetch
-from agent.project.backends import is_transient, location_digest
+from agent.project import backends
 from agent.project.project_file import write_empty_project
 from agent.proto import workspace_pb2 as api
 from agent.service import messages
@@ -47,12 +48,16 @@ class WorkspaceService:
         def load(session: Session) -> api.LoadResult:
             workspace, config = session.workspace, messages.config_items(request.config)
             installed = self._loader.load(session, source, choice, config, request.environments)
+            url = workspace.backend_url()
+            real_url = backends.with_links_resolved(url)
             return api.LoadResult(
                 project_info=messages.project_info(workspace.project),
                 installed=installed,
-                backend_url=workspace.redactor.url(workspace.backend_url()),
-                backend_is_transient=is_transient(workspace.backend_url(), self._transient),
-                backend_digest=location_digest(workspace.backend_url()),
+                backend_url=workspace.redactor.url(url),
+                backend_is_transient=backends.is_transient(url, self._transient),
+                backend_digest=backends.url_digest(url),
+                location_digest=backends.location_digest(real_url, os.environ | workspace.env),
+                state_folder=str(backends.state_folder(real_url) or ""),
                 program_is_empty=workspace.project.is_empty(),
             )
 

@@ -29,6 +29,9 @@ class Reason(StrEnum):
     EPHEMERAL_BACKEND = "EphemeralBackend"
     IDENTITY_CHANGED = "IdentityChanged"
     IDENTITY_CONFLICT = "IdentityConflict"
+    DESTROY_BLOCKED = "DestroyBlocked"
+    BACKEND_UNAVAILABLE = "BackendUnavailable"
+    SETTING_REFUSED = "SettingRefused"
     STACK_NOT_FOUND = "StackNotFound"
     PULUMI_VERSION_TOO_LOW = "PulumiVersionTooLow"
     OUTPUTS_NOT_WRITTEN = "OutputsNotWritten"
@@ -48,6 +51,8 @@ class EventReason(StrEnum):
     CONFIG_INVALID = "StackConfigInvalid"
     PENDING_OPERATIONS = "PendingOperations"
     DESTROY_SKIPPED = "DestroySkipped"
+    DESTROY_WITHOUT_SOURCE = "DestroyWithoutSource"
+    HANDED_OVER = "HandedOver"
 
 
 class Retry(Enum):
@@ -172,9 +177,27 @@ REASONS: dict[Reason, Row] = {
     Reason.IDENTITY_CONFLICT: Row(
         STALLED,
         Retry.EVERY_FIVE_MINUTES,
-        "Another Stack already manages the same Pulumi stack.",
+        "Another Stack manages the same Pulumi stack, or was the last to deploy it.",
         "Change `spec.stack` in one of them. If they are in two organizations, write both as"
-        " `ORG/NAME`.",
+        " `ORG/NAME`. Or [take the stack over](ownership.md#taking-over).",
+    ),
+    Reason.DESTROY_BLOCKED: Row(
+        STALLED,
+        Retry.EVERY_FIVE_MINUTES,
+        "Another Stack wants the Pulumi stack that this Stack would destroy, or has deployed it.",
+        "[Hand it over, or destroy it anyway](ownership.md#when-a-destroy-is-blocked).",
+    ),
+    Reason.BACKEND_UNAVAILABLE: Row(
+        STALLED,
+        Retry.EVERY_FIVE_MINUTES,
+        "Pulumi cannot open the backend, or the backend refuses its credentials.",
+        "Correct the URL or the credentials. `flumi reconcile` tries again at once.",
+    ),
+    Reason.SETTING_REFUSED: Row(
+        STALLED,
+        Retry.WITH_BACKOFF,
+        "Pulumi would ignore a part of the spec for this stack. The message names it.",
+        "Follow the message.",
     ),
     Reason.STACK_NOT_FOUND: Row(
         STALLED,

@@ -31,6 +31,9 @@ class _Attempt(Value):
         about("The value of the pulumi.com/reconciliation-request annotation when the run began."),
     ] = None
     pod_uid: Annotated[str | None, about("The uid of the workspace pod that has the run.")] = None
+    digest: Annotated[
+        str | None, about("The artifact's digest, if the revision alone does not identify it.")
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -104,6 +107,13 @@ class Identity(Value):
     backend_digest: Annotated[
         str | None, about("A hash of the backend's URL without its credentials and access options.")
     ] = None
+    location_digest: Annotated[
+        str | None,
+        about("A hash of all that selects the backend's storage. It outranks backendDigest."),
+    ] = None
+    organization: Annotated[
+        str | None, about("The Pulumi Cloud organization in which the stack was found.")
+    ] = None
     volume: Annotated[
         str | None, about("The PersistentVolumeClaim that holds a file:// backend.")
     ] = None
@@ -111,6 +121,23 @@ class Identity(Value):
         bool | None,
         about("True if this Stack has only previewed the Pulumi stack, and so does not own it."),
     ] = None
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict(Value):
+    """The Pulumi stack that this Stack wants and another Stack owns. A person has to decide."""
+
+    stack: Annotated[str, about("The other Stack, as NAMESPACE/NAME.")]
+    identity: Identity
+
+
+@dataclass(frozen=True, slots=True)
+class DeployedSource(Value):
+    """The artifact of the last update that started. A destroy uses it if it can."""
+
+    url: Annotated[str, about("The URL from which the artifact was downloaded.")]
+    digest: Annotated[str, about("The digest of the artifact.")]
+    revision: Annotated[str, about("The revision of the source that the artifact holds.")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +169,15 @@ class StackStatus(Value):
         tuple[PastRun, ...] | None, about("The last ten attempts, newest first.")
     ] = None
     identity: Identity | None = None
+    conflict: Conflict | None = None
+    deployed_by: Annotated[
+        str | None,
+        about("The Stack's uid at the last successful update. After a restore it is the old uid."),
+    ] = None
+    deployed_source: DeployedSource | None = None
+    destroy_fallback: Annotated[
+        str | None, about("Why the next attempt to destroy uses an empty project.")
+    ] = None
     inherited: Annotated[
         bool | None, about("True if another operator ran this Stack before flumi did.")
     ] = None

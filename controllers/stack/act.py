@@ -139,9 +139,9 @@ class ActionRunner:
     async def _release(self, stack: Stack, action: actions.Release) -> None:
         if pod := self._workspaces.pod_of(stack):
             await self._workspaces.delete(pod)
-        await self._set_finalizers(stack, tuple(f for f in stack.finalizers if f != FINALIZER))
-        if action.event:
+        if action.event:  # This comes first, since the reply to the last patch may be lost.
             self._writer.send_event(stack, action.event)
+        await self._set_finalizers(stack, tuple(f for f in stack.finalizers if f != FINALIZER))
 
     async def _set_finalizers(self, stack: Stack, finalizers: tuple[str, ...]) -> None:
         fields = {"/metadata/finalizers": finalizers}

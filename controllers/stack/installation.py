@@ -47,7 +47,7 @@ class InstallationChecks:
 
     async def check(self, stack: Stack) -> None:
         """Raise UnknownField if the CRD cannot record a run, so that no pod starts in vain."""
-        await self._client.try_status(STACKS, stack.key, {"history": []})
+        await self._client.try_status(STACKS, stack.key, {"history": [], "deployedBy": ""})
         settings, identity = self._settings, await self.identity()
         accounts = (await credentials.own_account(self._client), settings.named_account)
         self._pod_settings = PodSettings(

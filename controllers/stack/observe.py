@@ -1,13 +1,13 @@
 """Gathers an Observation from the caches, and wakes each Stack that a change concerns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from controllers.api.stack import Identity
 from controllers.stack.memory import Memory
 from controllers.stack.record import Stack
 from controllers.stack.rules.action_results import ProjectLoaded, StackSelected
 from controllers.stack.rules.actions import LoadProject, SelectStack
-from controllers.stack.rules.identity import as_claim
+from controllers.stack.rules.identity import as_claim, short_name
 from controllers.stack.rules.observation import Crd, Installation, Neighbours, Observation, Task
 from controllers.stack.sources.source import Resolution
 from controllers.stack.workspace.pod_spec import pod_key
@@ -34,12 +34,26 @@ class Observer:
         self._wake = wake
         self._by_prerequisite = Index[Stack, ObjectKey](lambda stack: stack.prerequisites)
         self._by_claim = Index[Stack, tuple[str, str]](_claimed_names)
+        self._by_stack_name = Index[Stack, str](_stack_names)
+        self._by_former_owner = Index[Stack, ObjectKey](_former_owners)
+        self._orphaning: set[str] = set()
         self._dead_pods: dict[str | None, Pod] = {}
 
     def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
-        self._by_prerequisite.update(key, old, new)
-        self._by_claim.update(key, old, new)
-        for concerned in (key, *self._by_prerequisite[key], *(old.prerequisites if old else ())):
+        for index in (
+            self._by_prerequisite,
+            self._by_claim,
+            self._by_stack_name,
+            self._by_former_owner,
+        ):
+            index.update(key, old, new)
+        # The garbage collector removes this finalizer, and may do so before the next pass.
+        if new and new.deleted_at and "orphan" in new.finalizers:
+            self._orphaning.add(new.uid)
+        if old and not (new and new.uid == old.uid):
+            self._orphaning.discard(old.uid)
+        named = (*(old.prerequisites if old else ()), *(_former_owners(new) if new else ()))
+        for concerned in (key, *self._by_prerequisite[key], *named):
             self._wake(concerned)
 
     def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
@@ -69,13 +83,26 @@ class Observer:
             crd=crd,
             now=now,
             chance=chance,
+            is_orphaning=stack.uid in self._orphaning or bool(pod and not pod.has_owner),
         )
 
     def _neighbours_of(self, stack: Stack, task: Task | None) -> Neighbours:
         stacks = self._stacks
         sources = {k: self._resolve_source(stacks[k]) for k in stack.prerequisites if k in stacks}
+        names = _stack_names(stack) if stack.deleted_at else ()
+        namesakes = {key for name in names for key in self._by_stack_name[name]}
+
+        def others(keys: Iterable[ObjectKey]) -> list[Stack]:
+            return [stacks[key] for key in sorted(keys) if key != stack.key and key in stacks]
+
         return Neighbours(
-            stacks, sources, self._by_prerequisite[stack.key], self._claims_near(task)
+            stacks,
+            sources,
+            self._by_prerequisite[stack.key],
+            self._claims_near(task),
+            takers=others(self._by_former_owner[stack.key]),
+            former_owners=others(_former_owners(stack)),
+            namesakes=others(namesakes),
         )
 
     def _claims_near(self, task: Task | None) -> list[tuple[ObjectKey, Identity]]:
@@ -96,4 +123,13 @@ def _claimed_names(stack: Stack) -> list[tuple[str, str]]:
 
 
 def _names(project: str, stack_name: str) -> tuple[str, str]:
-    return project, stack_name.rpartition("/")[2]
+    return project, short_name(stack_name)
+
+
+def _stack_names(stack: Stack) -> set[str]:
+    claim = as_claim(stack.status.identity)
+    return {short_name(claim.stack if claim else stack.policy.stack_name)}
+
+
+def _former_owners(stack: Stack) -> set[ObjectKey]:
+    return {ObjectKey(*name.split("/", 1)) for name in stack.take_over_from}

@@ -15,6 +15,8 @@ from kube.objects import Json, ObjectKey, Resource, epoch_of
 STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
 FINALIZER = "finalizer.stack.pulumi.com"
 REQUEST = "pulumi.com/reconciliation-request"
+TAKE_OVER_FROM = "pulumi.com/take-over-from"
+DESTROY_ANYWAY = "pulumi.com/destroy-anyway"
 
 T = TypeVar("T")
 
@@ -36,7 +38,11 @@ class SourceRef(NamedTuple):
 class Policy(NamedTuple):
     """The fields of the spec that apply even while the rest of the spec is invalid."""
 
-    destroy_on_delete: bool
+    stack_name: str
+    backend: str
+    source_dir: str
+    preview: bool
+    destroy_on_finalize: bool
     timeout: str
     longest_backoff: int
     outputs_secret: str
@@ -46,7 +52,11 @@ class Policy(NamedTuple):
     def from_spec(cls, spec: Json) -> "Policy":
         secret: Json = _field(spec, "writeOutputsToSecret", {})
         return cls(
-            destroy_on_delete=bool(spec.get("destroyOnFinalize") and not spec.get("preview")),
+            stack_name=_field(spec, "stack", ""),
+            backend=_field(spec, "backend", ""),
+            source_dir=_field(_field(spec, "fluxSource", {}), "dir", ""),
+            preview=bool(spec.get("preview")),
+            destroy_on_finalize=bool(spec.get("destroyOnFinalize")),
             timeout=_field(spec, "timeout", ""),
             longest_backoff=_field(spec, "retryMaxBackoffDurationSeconds", 0),
             outputs_secret=_field(secret, "name", ""),
@@ -60,16 +70,22 @@ class Stack:
     version: int
     uid: str
     generation: int
+    created_at: float
     deleted_at: float | None
     finalizers: tuple[str, ...]
     has_annotations: bool
     request: str
     """The value of the reconciliation-request annotation."""
+    take_over_from: tuple[str, ...]
+    """The Stacks that the annotation names, each as NAMESPACE/NAME."""
+    destroy_anyway: bool
     source: SourceRef | None
     prerequisites: tuple[ObjectKey, ...]
     policy: Policy
     spec_json: bytes
     """This is empty if the spec is nested too deeply to encode."""
+    size: int
+    """The bytes of the spec and the metadata. The API server drops managedFields to make room."""
     status: StackStatus
     status_problem: str
     """Why the stored status could not be read. Only another schema than flumi's allows that."""
@@ -86,22 +102,27 @@ class Stack:
         except ValidationError as error:
             place = ".".join(map(str, error.errors()[0]["loc"]))
             status, status_problem = StackStatus(), f"status.{place} is missing or malformed"
-        deleted = metadata.get("deletionTimestamp")
+        deleted, annotations = metadata.get("deletionTimestamp"), metadata.get("annotations", {})
+        named = annotations.get(TAKE_OVER_FROM, "").replace(",", " ").split()
         return cls(
             key=key,
             version=int(metadata["resourceVersion"]),
             uid=metadata["uid"],
             generation=metadata["generation"],
+            created_at=epoch_of(metadata.get("creationTimestamp")),
             deleted_at=epoch_of(deleted) if deleted else None,
             finalizers=tuple(metadata.get("finalizers", ())),
             has_annotations="annotations" in metadata,
-            request=metadata.get("annotations", {}).get(REQUEST, ""),
+            request=annotations.get(REQUEST, ""),
+            take_over_from=tuple(n if "/" in n else f"{key.namespace}/{n}" for n in named),
+            destroy_anyway=annotations.get(DESTROY_ANYWAY) == "true",
             source=_source_in(spec, key),
             prerequisites=tuple(
                 key._replace(name=p["name"]) for p in spec.get("prerequisites", ())
             ),
             policy=Policy.from_spec(spec),
             spec_json=spec_json,
+            size=len(spec_json) + len(compact_json(metadata | {"managedFields": None})),
             status=status,
             status_problem=status_problem,
         )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import structlog
 
+from controllers.api.reasons import EventReason
 from controllers.api.stack import FAILED, LastUpdate
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.record import STACKS, Stack, status_as_json
@@ -41,6 +42,8 @@ class StatusWriter:
         return written
 
     def send_event(self, stack: Stack, event: Notice) -> None:
+        if event.reason is EventReason.DESTROY_SKIPPED:  # A terminating namespace takes no Events.
+            log.info("destroy skipped", object=str(stack.key), why=event.message)
         about = (STACKS, stack.key, stack.uid, stack.generation)
         self._recorder.record(Event(*about, event.type, event.reason.value, event.message))
 

@@ -713,6 +713,9 @@ spec:
                   podUid:
                     description: The uid of the workspace pod that has the run.
                     type: string
+                  digest:
+                    description: The artifact's digest, if the revision alone does not identify it.
+                    type: string
                   commit:
                     description: The revision of the source that the run uses.
                     type: string
@@ -746,6 +749,9 @@ spec:
                     type: string
                   podUid:
                     description: The uid of the workspace pod that has the run.
+                    type: string
+                  digest:
+                    description: The artifact's digest, if the revision alone does not identify it.
                     type: string
                   state:
                     description: 'How the attempt ended: succeeded or failed.'
@@ -836,6 +842,12 @@ spec:
                   backendDigest:
                     description: A hash of the backend's URL without its credentials and access options.
                     type: string
+                  locationDigest:
+                    description: A hash of all that selects the backend's storage. It outranks backendDigest.
+                    type: string
+                  organization:
+                    description: The Pulumi Cloud organization in which the stack was found.
+                    type: string
                   volume:
                     description: The PersistentVolumeClaim that holds a file:// backend.
                     type: string
@@ -843,6 +855,79 @@ spec:
                     description: True if this Stack has only previewed the Pulumi stack, and so does not
                       own it.
                     type: boolean
+              conflict:
+                description: The Pulumi stack that this Stack wants and another Stack owns. A person has
+                  to decide.
+                required:
+                - stack
+                - identity
+                type: object
+                properties:
+                  stack:
+                    description: The other Stack, as NAMESPACE/NAME.
+                    type: string
+                  identity:
+                    description: The Pulumi stack that this Stack manages. A destroy targets it, even
+                      if the spec changed.
+                    required:
+                    - project
+                    - runtime
+                    - stack
+                    - backend
+                    type: object
+                    properties:
+                      project:
+                        description: The name of the Pulumi project.
+                        type: string
+                      runtime:
+                        description: The runtime of the Pulumi project.
+                        type: string
+                      stack:
+                        description: The name of the Pulumi stack.
+                        type: string
+                      backend:
+                        description: The URL of the state backend. Empty means Pulumi's default.
+                        type: string
+                      backendDigest:
+                        description: A hash of the backend's URL without its credentials and access options.
+                        type: string
+                      locationDigest:
+                        description: A hash of all that selects the backend's storage. It outranks backendDigest.
+                        type: string
+                      organization:
+                        description: The Pulumi Cloud organization in which the stack was found.
+                        type: string
+                      volume:
+                        description: The PersistentVolumeClaim that holds a file:// backend.
+                        type: string
+                      previewOnly:
+                        description: True if this Stack has only previewed the Pulumi stack, and so does
+                          not own it.
+                        type: boolean
+              deployedBy:
+                description: The Stack's uid at the last successful update. After a restore it is the
+                  old uid.
+                type: string
+              deployedSource:
+                description: The artifact of the last update that started. A destroy uses it if it can.
+                required:
+                - url
+                - digest
+                - revision
+                type: object
+                properties:
+                  url:
+                    description: The URL from which the artifact was downloaded.
+                    type: string
+                  digest:
+                    description: The digest of the artifact.
+                    type: string
+                  revision:
+                    description: The revision of the source that the artifact holds.
+                    type: string
+              destroyFallback:
+                description: Why the next attempt to destroy uses an empty project.
+                type: string
               inherited:
                 description: True if another operator ran this Stack before flumi did.
                 type: boolean
@@ -1584,6 +1669,9 @@ spec:
                   podUid:
                     description: The uid of the workspace pod that has the run.
                     type: string
+                  digest:
+                    description: The artifact's digest, if the revision alone does not identify it.
+                    type: string
                   commit:
                     description: The revision of the source that the run uses.
                     type: string
@@ -1617,6 +1705,9 @@ spec:
                     type: string
                   podUid:
                     description: The uid of the workspace pod that has the run.
+                    type: string
+                  digest:
+                    description: The artifact's digest, if the revision alone does not identify it.
                     type: string
                   state:
                     description: 'How the attempt ended: succeeded or failed.'
@@ -1707,6 +1798,12 @@ spec:
                   backendDigest:
                     description: A hash of the backend's URL without its credentials and access options.
                     type: string
+                  locationDigest:
+                    description: A hash of all that selects the backend's storage. It outranks backendDigest.
+                    type: string
+                  organization:
+                    description: The Pulumi Cloud organization in which the stack was found.
+                    type: string
                   volume:
                     description: The PersistentVolumeClaim that holds a file:// backend.
                     type: string
@@ -1714,6 +1811,79 @@ spec:
                     description: True if this Stack has only previewed the Pulumi stack, and so does not
                       own it.
                     type: boolean
+              conflict:
+                description: The Pulumi stack that this Stack wants and another Stack owns. A person has
+                  to decide.
+                required:
+                - stack
+                - identity
+                type: object
+                properties:
+                  stack:
+                    description: The other Stack, as NAMESPACE/NAME.
+                    type: string
+                  identity:
+                    description: The Pulumi stack that this Stack manages. A destroy targets it, even
+                      if the spec changed.
+                    required:
+                    - project
+                    - runtime
+                    - stack
+                    - backend
+                    type: object
+                    properties:
+                      project:
+                        description: The name of the Pulumi project.
+                        type: string
+                      runtime:
+                        description: The runtime of the Pulumi project.
+                        type: string
+                      stack:
+                        description: The name of the Pulumi stack.
+                        type: string
+                      backend:
+                        description: The URL of the state backend. Empty means Pulumi's default.
+                        type: string
+                      backendDigest:
+                        description: A hash of the backend's URL without its credentials and access options.
+                        type: string
+                      locationDigest:
+                        description: A hash of all that selects the backend's storage. It outranks backendDigest.
+                        type: string
+                      organization:
+                        description: The Pulumi Cloud organization in which the stack was found.
+                        type: string
+                      volume:
+                        description: The PersistentVolumeClaim that holds a file:// backend.
+                        type: string
+                      previewOnly:
+                        description: True if this Stack has only previewed the Pulumi stack, and so does
+                          not own it.
+                        type: boolean
+              deployedBy:
+                description: The Stack's uid at the last successful update. After a restore it is the
+                  old uid.
+                type: string
+              deployedSource:
+                description: The artifact of the last update that started. A destroy uses it if it can.
+                required:
+                - url
+                - digest
+                - revision
+                type: object
+                properties:
+                  url:
+                    description: The URL from which the artifact was downloaded.
+                    type: string
+                  digest:
+                    description: The digest of the artifact.
+                    type: string
+                  revision:
+                    description: The revision of the source that the artifact holds.
+                    type: string
+              destroyFallback:
+                description: Why the next attempt to destroy uses an empty project.
+                type: string
               inherited:
                 description: True if another operator ran this Stack before flumi did.
                 type: boolean

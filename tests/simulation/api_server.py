@@ -14,6 +14,12 @@ from kube.objects import ObjectKey
 
 PROGRAM = ObjectKey("ns", "app")
 
+_NEW = StackStatus(observed_generation=-1)
+_KEPT_BY_AN_EDIT = (
+    *("uid", "created_at", "deleted_at", "finalizers", "status"),
+    *("request", "take_over_from", "destroy_anyway"),
+)
+
 
 class Program(NamedTuple):
     """The one source. All Stacks share its project, so equal stack names conflict."""
@@ -43,11 +49,18 @@ class ApiServer:
         self.specs = {}
         """The spec of every Stack, by uid and generation."""
         self.crd_is_deleted = False
+        self.secret_version = 1
+        self.secret_version_at = {}
+        """The Secret's version when each revision, generation and request came to be."""
         self._created = Counter()
 
     def put(self, kind, record, **changes):
         self.version += 1
         record = self.objects[kind][record.key] = replace(record, version=self.version, **changes)
+        if kind == "stacks":
+            self.world.judge.ever_named.update(record.take_over_from)
+            for change in (record.generation, record.request):
+                self.secret_version_at.setdefault((record.uid, change), self.secret_version)
         self.world.notify(kind, record.key, self.version, record)
         return record
 
@@ -62,31 +75,45 @@ class ApiServer:
 
     def publish(self, revision):
         self.version += 1
+        self.secret_version_at[revision] = self.secret_version
         self.programs[PROGRAM] = Program(PROGRAM, self.version, revision)
         self.world.notify("programs", PROGRAM, self.version, self.programs[PROGRAM])
 
     def spec_of(self, stack):
         return self.specs[stack.uid, stack.generation]
 
-    def create_stack(self, name, spec):
+    def create_stack(self, name, spec, status=_NEW, **annotations):
         if key_of(name) not in self.stacks and not self.crd_is_deleted:
             spec = {"stack": name, "programRef": {"name": PROGRAM.name}} | spec
-            status = StackStatus(observed_generation=-1)
-            self._put_spec(name, spec, uid=self.new_uid(name), generation=1, status=status)
+            fields = {"uid": self.new_uid(name), "created_at": self.world.clock.now}
+            self._put_spec(name, spec, generation=1, status=status, **fields, **annotations)
 
     def edit_stack(self, stack, changes):
         if (spec := self.spec_of(stack) | changes) != self.spec_of(stack):
-            kept = ("uid", "deleted_at", "finalizers", "request", "status")
-            fields = {name: getattr(stack, name) for name in kept}
+            fields = {name: getattr(stack, name) for name in _KEPT_BY_AN_EDIT}
             self._put_spec(stack.key.name, spec, generation=stack.generation + 1, **fields)
 
-    def delete_stack(self, stack):
+    def delete_stack(self, stack, orphan=False):
         if not stack.finalizers:
             self._remove_stack(stack)
         elif not stack.deleted_at:
             generation = stack.generation + 1
             self.specs[stack.uid, generation] = self.spec_of(stack)
-            self.put("stacks", stack, deleted_at=self.world.clock.now, generation=generation)
+            self.world.judge.stack_deleted(stack, orphan)
+            changes = {"deleted_at": self.world.clock.now, "generation": generation}
+            if orphan:  # The garbage collector frees the pod, and then removes its finalizer.
+                self.put("stacks", stack, **changes, finalizers=(*stack.finalizers, "orphan"))
+                if pod := self.pods.get(pod_key(stack)):
+                    self.put("pods", pod, has_owner=False)
+            self.put("stacks", stack, **changes)
+
+    def restore_stack(self, stack, with_status):
+        """The object is lost, and comes back from a backup with a new uid."""
+        self.remove("stacks", stack.key)
+        if pod := self.pods.get(pod_key(stack)):
+            self.world.node.delete(pod)
+        status = stack.status if with_status else _NEW
+        self.create_stack(stack.key.name, self.spec_of(stack), status)
 
     def patch_stack(self, seen, **changes):
         """As the manager does it: only if the Stack is still at the version that it saw."""

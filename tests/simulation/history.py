@@ -5,6 +5,11 @@ from typing import NamedTuple
 
 NAMES = ("a", "b", "c")
 
+_USES_OF_THE_SECRET = (
+    {"envSecrets": ["cloud"]},
+    {"secretsRef": {"token": {"type": "Secret", "secret": {"name": "cloud", "key": "token"}}}},
+)
+
 
 class Move(NamedTuple):
     after_steps: int
@@ -50,6 +55,13 @@ _VERBS, _WEIGHTS = zip(
     ("delete", 8),
     ("create", 2),
     ("publish", 6),
+    ("rotate the Secret and publish", 4),
+    ("rename", 4),
+    ("hand over to", 2),
+    ("destroy anyway", 1),
+    ("restore", 3),
+    ("deploy from another cluster over", 2),
+    ("orphan", 1),
     ("delete the source", 1),
     ("delete the CRD", 0.5),
     ("fail the next run", 3),
@@ -74,7 +86,11 @@ def _particulars(random, verb, name, names, number):
             return name, _new_spec(random, name, names)
         case "edit":
             return name, _setting(random, name, names)
-        case "publish":
+        case "rename":
+            return name, random.choice(("with the annotation", "without the annotation"))
+        case "restore":
+            return name, random.choice(("with its status", "without its status"))
+        case "publish" | "rotate the Secret and publish":
             behaviour = random.choices(("works", "fails", "hangs", "empty"), (8, 1, 2, 3))[0]
             return "", f"{number + 2}-{behaviour}"
         case "lag":
@@ -87,7 +103,9 @@ def _particulars(random, verb, name, names, number):
         case "lose a reply":
             to = random.choice(("status write", "call to an agent", "other request"))
             return f"to {to} number", random.randint(1, 3)
-    is_about_a_stack = verb in ("suspend", "delete") or verb.endswith((" of", " in"))
+    is_about_a_stack = verb in ("suspend", "delete", "orphan", "destroy anyway") or verb.endswith(
+        (" of", " in", " to", " over")
+    )
     return name if is_about_a_stack else "", ""
 
 
@@ -95,6 +113,8 @@ def _new_spec(random, name, names):
     spec = {"destroyOnFinalize": random.random() < 0.7}
     if name != "a" and random.random() < 0.3:
         spec["stack"] = "a"
+    if random.random() < 0.4:
+        spec |= random.choice(_USES_OF_THE_SECRET)
     return spec | (_setting(random, name, names) if random.random() < 0.5 else {})
 
 

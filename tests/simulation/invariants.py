@@ -24,10 +24,14 @@ NO_OVERLAP = "no two runs of one Pulumi stack overlap"
 ONE_OWNER = "no two Stacks own one Pulumi stack"
 IDENTITY_FIRST = "no run starts before its identity is stored"
 ASKED_FOR = "nothing is destroyed unless it was asked for"
+NO_TAKEOVER = "no Stack changes what another has deployed, unless a person says so"
+STILL_WANTED = "nothing is destroyed while a live Stack wants it, unless a person says so"
+SKIP_IS_TOLD = "a destroy that does not happen leaves an Event"
+NOT_STALE = "a run has the Secret as it was when the run became due, or newer"
 FINALIZER_LAST = "no finalizer goes before its destroy has succeeded"
 RECORDED_ONCE = "each run's result is recorded once"
 CONDITIONS_AGREE = "the conditions agree with each other"
-PODS_BOUNDED = "at most --max-workspaces pods have not ended"
+PODS_BOUNDED = "at most --max-workspaces pods of Stacks have not ended"
 SETTLES = "every Stack settles at its latest inputs or stalls with a reason"
 NO_HOT_LOOP = "the manager pauses between tries"
 QUIET = "nothing is written once the Stacks have settled"
@@ -39,8 +43,20 @@ class Judge:
         self.runs = {}
         self.recorded = set()
         self.status_writes = 0
+        self.told_of_skip, self.orphaned, self.ever_orphaned = set(), set(), set()
+        self.live_at_deletion = {}
+        self.ever_named = set()
+        """The Stacks that a take-over-from annotation has named."""
 
-    def run_started(self, run, key):
+    def stack_deleted(self, stack, orphan):
+        live = (other for other in self.api.stacks.values() if not other.deleted_at)
+        self.live_at_deletion[stack.uid] = {(o.uid, o.generation) for o in live if o is not stack}
+        if orphan:
+            self.ever_orphaned.add(stack.uid)
+            if self.world.manager:
+                self.orphaned.add(stack.uid)
+
+    def run_started(self, run, key, secret_version):
         self.world.clock.say("Pulumi starts %s of %s on %s", run.name, run.revision, run.target)
         stack = self.api.stacks.get(key)
         current, identity = stack and stack.status.current_update, stack and stack.status.identity
@@ -60,8 +76,43 @@ class Judge:
             is_asked = (
                 stack.deleted_at and _wants_destroy(spec) and not self._was_uninstalled(stack)
             )
-            require(is_asked, ASKED_FOR, "%s started", run.name)
+            require(is_asked and stack.uid not in self.orphaned, ASKED_FOR, "%s started", run.name)
+            self._check_unwanted(run, stack)
+        elif spec.keys() & {"envSecrets", "secretsRef"}:
+            causes = (
+                run.revision,
+                (stack.uid, run.generation),
+                (stack.uid, current.reconcile_request or ""),
+            )
+            due = max(self.api.secret_version_at[cause] for cause in causes)
+            require(secret_version >= due, NOT_STALE, "%s has version %d", run.name, secret_version)
+        if run.kind != "preview":
+            self._check_owner(run, stack)
         self.runs[run.name] = run
+
+    def _check_owner(self, run, stack):
+        state = self.world.node.backend[run.target]
+        last = state.owner
+        if last and state.deployed and not (run.kind == "destroy" and stack.destroy_anyway):
+            is_own = last.stack == str(stack.key) and last.installation == run.owner.installation
+            is_allowed = is_own or last.stack in stack.take_over_from
+            require(is_allowed, NO_TAKEOVER, "%s runs on the work of %s", run.name, last.stack)
+
+    def _check_unwanted(self, run, stack):
+        for other in self._wanting(run.target):
+            was_there = (other.uid, other.generation) in self.live_at_deletion[stack.uid]
+            is_allowed = stack.destroy_anyway or not was_there
+            require(is_allowed, STILL_WANTED, "%s wants what %s destroys", other.uid, run.name)
+
+    def _wanting(self, target):
+        for other in self.api.stacks.values():
+            spec, claim = self.api.spec_of(other), other.status.identity
+            name = claim.stack if claim and not claim.preview_only else spec["stack"]
+            if name == target and not (other.deleted_at or spec.get("preview")):
+                yield other
+
+    def _was_told_to_go(self, stack):
+        return stack.uid in self.ever_orphaned or str(stack.key) in self.ever_named
 
     def lock_removed(self, holder, run):
         require(not holder.is_alive, NO_OVERLAP, "%s took the lock of %s", run.name, holder.name)
@@ -76,14 +127,24 @@ class Judge:
         for run in own:
             require(run.name in self.recorded, RECORDED_ONCE, "%s was never recorded", run.name)
         changing = [run for run in own if run.kind != "preview"]
-        if changing and _wants_destroy(self.api.spec_of(stack)) and not self.api.crd_is_deleted:
-            last = changing[-1]
-            is_destroyed = last.kind == "destroy" and last.report.state is RunState.SUCCEEDED
-            require(is_destroyed, FINALIZER_LAST, "%s went after %s", stack.key.name, last.name)
+        last, spec = changing[-1] if changing else None, self.api.spec_of(stack)
+        if last and last.kind == "destroy" and last.report.state is RunState.SUCCEEDED:
+            return
+        if last and _wants_destroy(spec) and not self.api.crd_is_deleted:
+            require(
+                self._was_told_to_go(stack),
+                FINALIZER_LAST,
+                "%s went after %s",
+                stack.key.name,
+                last.name,
+            )
+        if spec.get("destroyOnFinalize") and stack.deleted_at:
+            require(stack.uid in self.told_of_skip, SKIP_IS_TOLD, "%s went", stack.key.name)
 
     def pod_created(self, pod):
         is_within = (
-            sum(not each.ending for each in self.api.pods.values()) <= self.world.max_workspaces
+            sum(each.has_owner and not each.ending for each in self.api.pods.values())
+            <= self.world.max_workspaces
         )
         require(is_within, PODS_BOUNDED, "%s is one too many", pod.uid)
 
@@ -93,11 +154,13 @@ class Judge:
         status = stack.status
         if status.history is not before.status.history:
             self._check_record(before.status, status)
-        if status.identity is not before.status.identity and not status.identity.preview_only:
+        is_new_claim = status.identity and status.identity != before.status.identity
+        if is_new_claim and not status.identity.preview_only:
             for other in self.api.stacks.values():
                 theirs = other.status.identity
                 if other.uid != stack.uid and theirs and not theirs.preview_only:
                     is_shared = theirs.stack == status.identity.stack
+                    is_shared &= not self.ever_named & {str(other.key), str(stack.key)}
                     require(not is_shared, ONE_OWNER, "both own %s", theirs.stack)
 
     def _check_record(self, before, status):
@@ -149,8 +212,21 @@ class Judge:
             case Reason.STACK_PROCESSING:  # A destroy waits for that of a Stack that needs it.
                 dependents = (s for s in self.api.stacks.values() if stack.key in s.prerequisites)
                 return stack.deleted_at and any(other.deleted_at for other in dependents)
-            case Reason.IDENTITY_CONFLICT if not self._has_had_rival(stack):
+            case Reason.IDENTITY_CONFLICT | Reason.DESTROY_BLOCKED if not self._has_had_rival(
+                stack
+            ):
                 return False
+            case Reason.IDENTITY_CONFLICT if last and last.state == "succeeded":
+                return not stack.deleted_at and str(stack.key) in self.ever_named
+            case Reason.DESTROY_BLOCKED if stack.destroy_anyway:
+                return False
+            case Reason.DESTROY_BLOCKED if "wants the same" in status.conditions[-1].message:
+                target = status.identity.stack
+                return any(
+                    self.api.spec_of(o)["stack"] == target
+                    for o in self.api.stacks.values()
+                    if not o.deleted_at
+                ) or any(self._wanting(target))
             case Reason.PERMISSION_DENIED:  # Every refusal ends.
                 return False
             case Reason.IDENTITY_CHANGED | Reason.EMPTY_PROGRAM:
@@ -167,8 +243,10 @@ class Judge:
         return stack.key in reached
 
     def _has_had_rival(self, stack):
-        name, specs = self.api.spec_of(stack)["stack"], self.api.specs.items()
-        return any(uid != stack.uid and spec["stack"] == name for (uid, _), spec in specs)
+        specs = self.api.specs.items()
+        names = {spec["stack"] for (uid, _), spec in specs if uid == stack.uid}
+        has_twin = any(uid != stack.uid and spec["stack"] in names for (uid, _), spec in specs)
+        return has_twin or bool(names & self.world.node.deployed_from_afar)
 
     def _tried_latest(self, stack):
         last, program = stack.status.last_update, self.api.programs.get(PROGRAM)
@@ -181,7 +259,9 @@ class Judge:
         """Tell whether the backend really has what the Ready Stack says that it deployed."""
         spec, revision = self.api.spec_of(stack), stack.status.last_update.last_attempted_commit
         wanted = None if revision.endswith("empty") else revision
-        return spec.get("preview") or self.world.node.backend[spec["stack"]].deployed == wanted
+        if spec.get("preview") or spec["stack"] in self.world.node.deployed_from_afar:
+            return True  # A Stack learns of another cluster's update only at its next run.
+        return self.world.node.backend[spec["stack"]].deployed == wanted
 
     def _meets(self, prerequisite, spec):
         ready = prerequisite and prerequisite.status.condition(READY)

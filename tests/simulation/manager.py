@@ -56,6 +56,7 @@ class Manager:
 
     def kill(self):
         self._is_dead = True
+        self.world.judge.orphaned.clear()  # A new leader may not learn of an earlier orphaning.
         for processes in (self._watches, self._passes, self._timers, self._background):
             for process in list(processes.values()):
                 process.close()
@@ -172,6 +173,9 @@ class Manager:
     def _in_background(self, stack, action):
         agent = self.world.node.agents[action.agent.pod_uid]
         match action:
+            case actions.CheckValues():
+                yield
+                result = yield from self._check_values(agent, action.request.name)
             case actions.LoadProject():
                 yield action.delay or None
                 result = agent.load(action.request)
@@ -183,8 +187,18 @@ class Manager:
                     agent.interrupt()
                 result = self._agent_reply((yield from agent.wait_for(action.run_name)))
         del self._background[stack.key]
-        self.memory.set_task(stack, Task(action, result))
+        self.memory.set_task(stack, result and Task(action, result))
         self.wake(stack.key)
+
+    def _check_values(self, agent, stamp):
+        try:
+            self.world.send("patch")
+        except KubeError as error:
+            yield 0 if isinstance(error, Forbidden) else 5
+            return Denied("an RBAC rule is missing") if isinstance(error, Forbidden) else None
+        self.world.node.stamp(agent, stamp)
+        yield 0.1
+        return self._agent_reply(agent.check_values())
 
     def _perform(self, stack, action):
         agents = self.world.node.agents
@@ -207,9 +221,11 @@ class Manager:
                 return (yield from self._create_pod(stack, manifest))
             case actions.DeletePod(_, pod):
                 yield from self._delete_pod(pod)
-            case actions.Release():
+            case actions.Release(event):
                 if pod := self.pods.records.get(pod_key(stack)):
                     yield from self._delete_pod(pod)
+                if event:
+                    self.world.judge.told_of_skip.add(stack.uid)
                 self._patch(stack, finalizers=())
             case actions.ReadPod():
                 self._refresh("pods", pod_key(stack))

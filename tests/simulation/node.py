@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from agent.ownership import Owner
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.stack.rules.action_results import (
@@ -12,6 +13,7 @@ from controllers.stack.rules.action_results import (
     RunReport,
     RunState,
     StackSelected,
+    ValuesChecked,
 )
 from controllers.stack.sources.source import Source
 from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
@@ -31,6 +33,8 @@ class PulumiStack:
     deployed: str | None = None
     """The revision whose resources exist, if any do."""
     lock: "Run | None" = None
+    owner: Owner | None = None
+    """The mark in the newest update of the history. A run that is killed leaves none."""
 
 
 @dataclass(eq=False)
@@ -43,6 +47,7 @@ class Run:
     revision: str
     holder: str
     report: RunReport
+    owner: Owner
     is_alive: bool = True
     is_orphan: bool = False
     """Its pod was deleted by force, so no manager can know that the run goes on."""
@@ -51,12 +56,22 @@ class Run:
 
 
 class Agent:
-    def __init__(self, world, pod):
+    def __init__(self, world, pod, has_environment):
         self.world = world
         self.uid = pod.uid
         self.is_reachable = False
         self.revision = self.selected = self.current = None
         self.runs = {}
+        # A kubelet freezes the environment, and here it updates a volume only for a new stamp.
+        self.secret_in_environment = self.secret_in_volume = world.api.secret_version
+        self.secret_in_use = self.inspected = None
+        self.has_environment = has_environment
+
+    def check_values(self):
+        if not self.is_reachable:
+            return Answer.NO_REPLY
+        is_stale = self.has_environment and self.secret_in_environment != self.secret_in_volume
+        return ValuesChecked(("secrets/cloud/token",) if is_stale else ())
 
     def is_busy(self):
         return self.current is not None and self.current.is_alive
@@ -82,7 +97,11 @@ class Agent:
         if name not in backend and not action.create:
             return Failure(Reason.STACK_NOT_FOUND, f"no stack named {name}")
         self.selected, state = name, backend.setdefault(name, PulumiStack())
-        return StackSelected(2 if state.deployed and action.count_resources else 0)
+        self.inspected = name
+        self.secret_in_use = (
+            self.secret_in_environment if self.has_environment else self.secret_in_volume
+        )
+        return StackSelected(1 if state.deployed else 0, state.owner)
 
     def start(self, stack, action):
         if not self.is_reachable:
@@ -93,9 +112,18 @@ class Agent:
         holder = f"{self.uid} (pid 7)"  # Process ids recur in a pod.
         report = RunReport(name, RunState.RUNNING, holder)
         run = Run(
-            name, kind, stack.uid, stack.generation, self.selected, self.revision, holder, report
+            name,
+            kind,
+            stack.uid,
+            stack.generation,
+            self.selected,
+            self.revision,
+            holder,
+            report,
+            action.owner,
         )
-        self.world.judge.run_started(run, stack.key)
+        self.inspected = None
+        self.world.judge.run_started(run, stack.key, self.secret_in_use)
         self.current = self.runs[name] = run
         state = self.world.node.backend[run.target]
         if kind != "preview" and state.lock:
@@ -162,7 +190,7 @@ class Agent:
         )
         state = self.world.node.backend[run.target]
         if state.lock is run and not was_killed:
-            state.lock = None
+            state.lock, state.owner = None, run.owner
         run.is_alive = False
         run.report = RunReport(run.name, how, run.holder, failure, was_killed, project=PROJECT)
         self.world.clock.resume(run.waiting)
@@ -173,6 +201,7 @@ class Node:
         self.world = world
         self.agents = {}
         self.backend = {}
+        self.deployed_from_afar = set()
         self.next_run_fails = self.next_pod_fails = self.next_load_fails = False
 
     def create(self, stack, manifest):
@@ -186,9 +215,11 @@ class Node:
         uid, now = api.new_uid("pod"), self.world.clock.now
         hashes = annotations[FINGERPRINT], annotations[FETCHES], annotations[STAMP]
         pod = api.put("pods", Pod(key, 0, uid, stack.key, now, False, *hashes))
-        self.agents[uid] = Agent(self.world, pod)
+        self.agents[uid] = Agent(self.world, pod, "envSecrets" in api.spec_of(stack))
         self.world.clock.start(self._start(pod))
         self.world.judge.pod_created(pod)
+        if stack.uid not in {each.uid for each in api.stacks.values()}:
+            self.delete(pod)  # The garbage collector does this.
         return pod
 
     def delete(self, pod):
@@ -198,6 +229,18 @@ class Node:
             pod = self.world.api.put("pods", pod, deleting=True)
             self.world.clock.start(self._stop(pod))
         return pod
+
+    def stamp(self, agent, stamp):
+        agent.secret_in_volume = self.world.api.secret_version
+        for pod in [pod for pod in self.world.api.pods.values() if pod.uid == agent.uid]:
+            self.world.api.put("pods", pod, stamp=stamp)
+
+    def deploy_from_another_cluster(self, name, key):
+        """Nothing guards the moment between asking the backend and taking its lock."""
+        state = self.backend.setdefault(name, PulumiStack())
+        if not state.lock and all(agent.inspected != name for agent in self.agents.values()):
+            state.deployed, state.owner = "theirs", Owner(str(key), "far", "elsewhere")
+            self.deployed_from_afar.add(name)
 
     def kill(self, pod):
         """End every process at once, as the kernel does when the pod is out of memory."""

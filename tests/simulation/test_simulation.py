@@ -6,7 +6,16 @@ import textwrap
 
 import pytest
 
-from controllers.stack.rules import attempts, current_run, deletion, identity, preparation, schedule
+from controllers.stack.rules import (
+    attempts,
+    current_run,
+    deletion,
+    ownership,
+    preparation,
+    schedule,
+    successors,
+    workspace,
+)
 from controllers.stack.workspace.slots import Slots
 from tests.simulation import invariants
 from tests.simulation.search import explain, first_finding
@@ -23,22 +32,52 @@ def test_every_invariant_holds(first):
 # Each fault replaces a piece of one rule's source, and must break the invariant named.
 PLANTED_FAULTS = {
     "another Stack's claim is ignored": (
-        identity.check,
-        ("other != seen.stack.key and", "False and"),
+        ownership.conflict_in_cluster,
+        ("key == stack.key or", "True or"),
         invariants.ONE_OWNER,
     ),
+    "the backend's mark is ignored": (
+        ownership.conflict_in_backend,
+        ("other is None or", "True or"),
+        invariants.NO_TAKEOVER,
+    ),
+    "a name means the same in every cluster": (
+        ownership._is_heir_of,
+        ("last.installation == own.installation", "True"),
+        invariants.NO_TAKEOVER,
+    ),
+    "a Stack that has not run yet wants nothing": (
+        successors._wants,
+        ("_guess_from_spec(other, stack, own)", "_Wants.NO"),
+        invariants.STILL_WANTED,
+    ),
+    "a Stack that never ran goes in silence": (
+        deletion.release_or_wait,
+        ("(_destroy_is_asked_for(stack) or _has_deployed(stack))", "_has_deployed(stack)"),
+        invariants.SKIP_IS_TOLD,
+    ),
+    "an orphaning deletion destroys": (
+        deletion._why_not_destroyed,
+        ("seen.is_orphaning", "False"),
+        invariants.ASKED_FOR,
+    ),
+    "every pod counts as fresh": (
+        workspace._is_fresh,
+        (" and pod.stamp == _stamp_for(seen, request)", ""),
+        invariants.NOT_STALE,
+    ),
     "the identity is not stored": (
-        preparation._start,
-        ("or step.identity", ""),
+        preparation._at_start,
+        ("identity=found, ", ""),
         invariants.IDENTITY_FIRST,
     ),
     "destroyOnFinalize is ignored": (
         deletion._destroy_is_asked_for,
-        ("stack.policy.destroy_on_delete or not stack.spec_json", "True"),
+        ("stack.policy.destroy_on_finalize or not stack.spec_json", "True"),
         invariants.ASKED_FOR,
     ),
     "a failed destroy counts as done": (
-        deletion._needs_destroy,
+        deletion._is_destroyed,
         ("last.state == SUCCEEDED and ", ""),
         invariants.FINALIZER_LAST,
     ),

@@ -85,6 +85,24 @@ class World:
                 api.put("stacks", stack, request=stack.request + "!")
             case "delete" if stack:
                 api.delete_stack(stack)
+            case "orphan" if stack:
+                api.delete_stack(stack, orphan=True)
+            case "rotate the Secret and publish":
+                api.secret_version += 1
+                api.publish(move.detail)
+            case "rename" if stack:
+                former = (str(stack.key),) if move.detail == "with the annotation" else ()
+                api.create_stack(f"{move.subject}-new", api.spec_of(stack), take_over_from=former)
+                api.delete_stack(stack)
+            case "hand over to" if stack:
+                others = tuple(str(key) for key in api.stacks if key != stack.key)
+                api.put("stacks", stack, take_over_from=others)
+            case "destroy anyway" if stack:
+                api.put("stacks", stack, destroy_anyway=True)
+            case "restore" if stack and not (stack.deleted_at or stack.status.current_update):
+                api.restore_stack(stack, move.detail == "with its status")
+            case "deploy from another cluster over" if stack:
+                node.deploy_from_another_cluster(api.spec_of(stack)["stack"], stack.key)
             case "delete the source" if api.programs:
                 api.remove("programs", PROGRAM)
             case "delete the CRD":

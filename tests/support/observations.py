@@ -58,13 +58,16 @@ def deployed(seconds_ago=0, **last):
     }
 
 
-def stack(name="s", status=None, *, generation=1, request="", deleted=False, **spec):
+def stack(
+    name="s", status=None, *, generation=1, request="", deleted=False, annotations=None, **spec
+):
     metadata = {"namespace": "ns", "name": name, "uid": name, "resourceVersion": "1"}
     metadata |= {"generation": generation + deleted, "finalizers": [FINALIZER]}
     if deleted:
         metadata["deletionTimestamp"] = timestamp(NOW)
-    if request:
-        metadata["annotations"] = {REQUEST: request}
+    metadata["creationTimestamp"] = timestamp(NOW)
+    if request or annotations:
+        metadata["annotations"] = {REQUEST: request} | (annotations or {})
     spec = {"stack": "dev", "programRef": {"name": "app"}, **spec}
     spec = {field: value for field, value in spec.items() if value is not None}
     return Stack.from_object({"metadata": metadata, "spec": spec, "status": status})
@@ -78,6 +81,9 @@ def observe(subject, *others, **changes):
         dict.fromkeys(stacks, SOURCE),
         [other.key for other in others if subject.key in other.prerequisites],
         [(other.key, other.status.identity) for other in others if other.status.identity],
+        takers=[other for other in others if str(subject.key) in other.take_over_from],
+        former_owners=[other for other in others if str(other.key) in subject.take_over_from],
+        namesakes=others,
     )
     installation = Installation(SETTINGS, idle_seconds=300)
     seen = Observation(
@@ -123,8 +129,8 @@ def loaded(seen, **changes):
     return after(loading(seen), replace(LOADED, **changes))
 
 
-def selected(seen, resource_count=0, **changes):
-    return after(loaded(seen, **changes), StackSelected(resource_count))
+def selected(seen, resource_count=0, owner=None, organization="", **changes):
+    return after(loaded(seen, **changes), StackSelected(resource_count, owner, organization))
 
 
 def started(seen, state, **fields):

@@ -2,12 +2,14 @@
 
 import base64
 import json
+import re
+import shlex
 from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 
-from agent.project.backends import location_digest
+from agent.project.backends import url_digest
 from flumi.sandbox.node.containers import MARK, kill_all
 from tests.support.cluster import condition, unique
 from tests.support.projects import file_resource, waiting_project
@@ -57,11 +59,12 @@ class Stacks:
         path = self.folder / program
         return path.read_text() if path.exists() else None
 
-    def create(self, program=None, name=None, **spec):
+    def create(self, program=None, name=None, annotations=None, **spec):
         name = name or unique("stack")
         spec = {"stack": "dev", "backend": self.backend, "destroyOnFinalize": True} | spec
         spec = ({"programRef": {"name": program}} if program else {}) | spec
-        manifest = {"apiVersion": "pulumi.com/v1", "kind": "Stack", "metadata": {"name": name}}
+        metadata = {"name": name, "annotations": annotations}
+        manifest = {"apiVersion": "pulumi.com/v1", "kind": "Stack", "metadata": metadata}
         self.cluster.call("POST", self.path, manifest | {"spec": spec})
         return name
 
@@ -78,7 +81,7 @@ class Stacks:
         last |= {"lastAttemptedCommit": revision, "lastSuccessfulCommit": revision}
         self.set_status(
             name,
-            identity=identity | {"backendDigest": location_digest(self.backend)},
+            identity=identity | {"backendDigest": url_digest(self.backend)},
             lastUpdate=last | {"lastResyncTime": "2020-01-01T00:00:00Z"},
             history=[],
         )
@@ -115,6 +118,16 @@ class Stacks:
         self.cluster.call(
             "PATCH", f"{self.path}/{name}", {"metadata": {"annotations": annotations}}
         )
+
+    def follow_advice(self, message, words):
+        """Run the kubectl command in the message that has those words."""
+        (command,) = (c for c in re.findall(r"`kubectl (.*?)`", message) if words in c)
+        self.cluster.kubectl(*shlex.split(command))
+
+    def skipped_destroy(self, name):
+        """Return the Event's message, once the Stack is gone."""
+        self.gone(name)
+        return eventually(lambda: self.namespace.events(name, "DestroySkipped"))[0]["message"]
 
     def delete(self, name, **options):
         self.cluster.call("DELETE", f"{self.path}/{name}", options)

@@ -37,10 +37,35 @@ def test_in_a_container_only_a_persistent_volume_keeps_state(backend, transient,
         ("", "https://api.pulumi.com", True),
         ("s3://a?prefix=x", "s3://a?prefix=y", False),
         ("azblob://a?storage_account=x", "azblob://a", False),
+        ("s3://a?accelerate=true&fips=true&unheard_of=1", "s3://a", True),
+        ("s3://a?endpoint=minio:9000", "s3://a?endpoint=http://MinIO:9000/", True),
+        ("s3://a?endpoint=s3.eu-west-1.amazonaws.com", "s3://a", True),
+        ("s3://a?endpoint=minio:9000", "s3://a", False),
+        ("postgres://me:a@b@db/x?sslmode=disable", "postgres://db/x", True),
+        ("postgres://db/x?table=a", "postgres://db/x?table=b", False),
     ],
 )
 def test_backends_are_compared_by_the_storage_that_they_select(one, other, same):
     assert (backends.location_digest(one) == backends.location_digest(other)) == same
+
+
+@pytest.mark.parametrize(
+    ("backend", "variable", "parameter"),
+    [
+        ("azblob://a", "AZURE_STORAGE_ACCOUNT", "storage_account"),
+        ("s3://a", "AWS_ENDPOINT_URL", "endpoint"),
+    ],
+)
+def test_a_variable_that_selects_storage_counts_as_its_parameter_does(backend, variable, parameter):
+    digest = backends.location_digest(backend, {variable: "one"})
+    assert digest == backends.location_digest(f"{backend}?{parameter}=one", {variable: "two"})
+    assert digest != backends.location_digest(backend, {variable: "two"})
+
+
+def test_a_link_leads_to_the_same_backend_as_its_target(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "my state")
+    resolved = backends.with_links_resolved(f"file://{tmp_path}/link?no_tmp_dir=true")
+    assert resolved == f"file://{tmp_path}/my%20state?no_tmp_dir=true"
 
 
 @pytest.mark.parametrize(

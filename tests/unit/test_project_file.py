@@ -9,7 +9,15 @@ from tests.support.projects import project
 
 
 @pytest.mark.parametrize("main", ["sub", "sub/", "sub/Main.yaml"])
-@pytest.mark.parametrize(("resources", "empty"), [("{a: {type: b}}", False), ("{}", True)])
+@pytest.mark.parametrize(
+    ("resources", "empty"),
+    [
+        ("{a: {type: b}}", False),
+        ("{}", True),
+        ("{a: {type: 'pulumi:providers:aws'}, b: {type: c, get: {id: d}}}", True),
+        ("{a: {type: 'pulumi:providers:aws'}, b: {type: c}}", False),
+    ],
+)
 def test_a_program_is_looked_for_where_main_points(main, resources, empty, tmp_path):
     project = f"name: a\nruntime: yaml\nmain: {main}"
     write_files(tmp_path, {"Pulumi.yaml": project, "sub/Main.yaml": f"resources: {resources}"})

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from agent.ownership import Owner
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret, ProjectInfo
 from kube.objects import Json
@@ -52,12 +53,17 @@ class ProjectLoaded:
     backend_digest: str
     backend_is_transient: bool = False
     program_is_empty: bool = False
+    location_digest: str = ""
+    state_folder: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class StackSelected:
-    resource_count: int = 0
-    """The resources in the state, if they were counted. The stack itself is one of them."""
+    resource_count: int | None = None
+    """The resources that a destroy would delete. They are counted only if that can matter."""
+    owner: Owner | None = None
+    """The Stack that last changed the Pulumi stack, if the backend knows of one."""
+    organization: str = ""
 
 
 class RunState(Enum):

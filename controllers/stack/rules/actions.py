@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from agent.ownership import Owner
 from controllers.api.reasons import EventReason
 from controllers.api.stack import Identity, OwnedSecret
 from controllers.stack.record import Stack
@@ -11,11 +12,13 @@ from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.workspace.pods import AgentAddress, Pod
 from kube.objects import Json
 
+Severity = Literal["Normal", "Warning"]
+
 
 class Notice(NamedTuple):
     """A Kubernetes Event about the Stack."""
 
-    type: Literal["Normal", "Warning"]
+    type: Severity
     reason: EventReason
     message: str
 
@@ -27,7 +30,7 @@ class AddFinalizer:
 
 @dataclass(frozen=True, slots=True)
 class Release:
-    """Delete the Stack's pod and remove the finalizer. Then send the Event, if there is one."""
+    """Delete the Stack's pod, send the Event if there is one, and remove the finalizer."""
 
     event: Notice | None = None
 
@@ -90,7 +93,7 @@ class LoadProject:
 
 @dataclass(frozen=True, slots=True)
 class SelectStack:
-    """Select the Pulumi stack and set its configuration."""
+    """Select the Pulumi stack, set its configuration, and ask the backend who owns it."""
 
     agent: AgentAddress
     request: RunRequest
@@ -98,7 +101,7 @@ class SelectStack:
     identity: Identity
     program_is_empty: bool
     create: bool
-    count_resources: bool
+    owner: Owner
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +110,7 @@ class StartRun:
     run_name: str
     request: RunRequest
     dead_lock_holders: str
+    owner: Owner
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from controllers.api.reasons import REASONS, EventReason, Reason
 from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, LastUpdate, PastRun, StackStatus
-from controllers.stack.rules.action_results import Failure, RunReport
+from controllers.stack.rules import destroy_source
+from controllers.stack.rules.action_results import Failure, RunReport, RunState
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, in_progress
-from controllers.stack.rules.inputs import Inputs
+from controllers.stack.rules.inputs import Inputs, RunRequest
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
 from kube.backoff import backoff_with
@@ -33,13 +34,14 @@ def record_end(
     report: RunReport | None = None,
 ) -> Decision:
     """Move the attempt into lastUpdate and the history. The next pass decides what follows."""
-    previous, ended = status.last_update, timestamp(seen.now)
+    previous, ended, kind = status.last_update, timestamp(seen.now), kind_named(attempt.type)
     last = LastUpdate(
         name=attempt.name,
         type=attempt.type,
         generation=attempt.generation,
         reconcile_request=attempt.reconcile_request,
         pod_uid=attempt.pod_uid,
+        digest=attempt.digest,
         state=SUCCEEDED,
         last_attempted_commit=attempt.commit or "",
         last_successful_commit=attempt.commit or "",
@@ -53,8 +55,12 @@ def record_end(
             "Warning", EventReason.UPDATE_FAILURE, f"{attempt.name} failed: {failure.message}"
         )
     else:
-        reason = kind_named(attempt.type).event_on_success
-        event = Notice("Normal", reason, f"{attempt.name} succeeded")
+        event = Notice("Normal", kind.event_on_success, f"{attempt.name} succeeded")
+    if kind.deploys and report and report.state is RunState.SUCCEEDED:
+        status = replace(status, deployed_by=seen.stack.uid)
+    if kind.tears_down:
+        fallback = destroy_source.fallback_after_failed_destroy(status) if failure else None
+        status = replace(status, destroy_fallback=fallback)
     past = PastRun(
         name=attempt.name,
         type=attempt.type,
@@ -71,6 +77,14 @@ def record_end(
         (event,),
         pod_need=PodNeed.UNCHANGED,
     )
+
+
+def fail_before_start(
+    seen: Observation, request: RunRequest, started_at: float, failure: Failure
+) -> Decision:
+    attempt = request.as_update(seen.pod.uid if seen.pod else None, started_at)
+    fallback = destroy_source.fall_back(seen, request, failure)
+    return fallback or record_end(seen, seen.stack.status, attempt, failure)
 
 
 def is_retried(last: LastUpdate) -> bool:

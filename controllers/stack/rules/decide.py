@@ -4,7 +4,16 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.record import FINALIZER
-from controllers.stack.rules import current_run, deletion, preparation, prerequisites, workspace
+from controllers.stack.rules import (
+    current_run,
+    deletion,
+    destroy_source,
+    ownership,
+    preparation,
+    prerequisites,
+    size,
+    workspace,
+)
 from controllers.stack.rules.actions import AddFinalizer
 from controllers.stack.rules.attempts import progress_after_failure
 from controllers.stack.rules.conditions import progress_after_success, with_conditions
@@ -34,6 +43,8 @@ def decide(seen: Observation) -> Decision:
     decision = _next_step(seen)
     if decision.pod_need is PodNeed.NONE and not seen.stack.status.current_update:
         decision = workspace.with_idle_pod(seen, decision)
+    if decision.status:
+        decision = decision._replace(status=size.with_outputs_that_fit(stack, decision.status))
     return with_conditions(seen, decision)
 
 
@@ -51,7 +62,7 @@ def _next_step(seen: Observation) -> Decision:
         return decision
     if stack.status.current_update:
         return current_run.follow(seen, stack.status.current_update)
-    if decision := preparation.follow(seen):
+    if decision := preparation.follow(seen) or ownership.hand_over(seen):
         return decision
     if stack.deleted_at and (decision := deletion.release_or_wait(seen)):
         return decision
@@ -59,24 +70,38 @@ def _next_step(seen: Observation) -> Decision:
     if isinstance(spec, InvalidSpec):
         return stall(Reason.SPEC_INVALID, spec.message)
     if stack.deleted_at:
-        return _destroy(seen, deletion.spec_for_destroy(spec, stack.status))
+        return _destroy(seen, spec)
     if not isinstance(seen.source, Source):
         return _wait_for_source(seen.source)
-    return _run_if_due(seen, PREVIEW if spec.preview else UP, spec, seen.source)
+    inputs = Inputs.of_stack(stack, seen.source)
+    return _run_if_due(seen, PREVIEW if spec.preview else UP, spec, inputs, seen.source)
 
 
 def _destroy(seen: Observation, spec: StackSpec) -> Decision:
-    if not spec.destroy_runs_program and (project := deletion.recorded_project(seen.stack.status)):
-        return _run_if_due(seen, DESTROY, spec, project)
-    if not isinstance(seen.source, Source):
-        return _wait_for_source(deletion.explain_need_of(seen.source))
-    return _run_if_due(seen, DESTROY, spec, seen.source)
+    stack, current = seen.stack, seen.source
+    project = destroy_source.recorded_project(stack.status)
+    source: Source | ProjectInfo
+    if spec.destroy_runs_program or project is None:
+        if not isinstance(current, Source):
+            return _wait_for_source(destroy_source.explain_need_of(current))
+        inputs, source, why_empty = Inputs.of_stack(stack, current), current, ""
+    elif isinstance(current, NotListed):
+        return WAIT_FOR_LIST
+    else:
+        inputs, deployed = Inputs.of_stack(stack, None), destroy_source.deployed_source(seen)
+        source, why_empty = (project, deployed) if isinstance(deployed, str) else (deployed, "")
+    spec = destroy_source.spec_for(spec, stack.status, source)
+    return _run_if_due(seen, DESTROY, spec, inputs, source, why_empty)
 
 
 def _run_if_due(
-    seen: Observation, kind: RunKind, spec: StackSpec, source: Source | ProjectInfo
+    seen: Observation,
+    kind: RunKind,
+    spec: StackSpec,
+    inputs: Inputs,
+    source: Source | ProjectInfo,
+    why_without_source: str = "",
 ) -> Decision:
-    inputs = Inputs.of_stack(seen.stack, source if isinstance(source, Source) else None)
     why = why_due(seen.stack, spec, inputs, seen.now)
     if why is None:
         return _rest(seen, spec)
@@ -86,9 +111,10 @@ def _run_if_due(
     if kind.tears_down:
         obstacle = deletion.wait_for_collector(seen) or prerequisites.wait_for_dependents(seen)
     else:
-        obstacle = prerequisites.wait_until_met(seen, spec)
+        obstacle = prerequisites.wait_until_met(seen, spec) or ownership.wait_for_former_owner(seen)
     name = f"{kind.name}-{int(seen.chance * 16**12):012x}"
-    return obstacle or preparation.advance(seen, RunRequest(kind, inputs, source, spec, name, why))
+    request = RunRequest(kind, inputs, source, spec, name, why, why_without_source)
+    return obstacle or preparation.advance(seen, request)
 
 
 def _rest(seen: Observation, spec: StackSpec) -> Decision:
@@ -97,7 +123,8 @@ def _rest(seen: Observation, spec: StackSpec) -> Decision:
     last = status.last_update
     assert last is not None  # A Stack without one is new, and so a run is due.
     due = next_run_time(spec, last)
-    progress = progress_after_failure(last) or progress_after_success(status, last)
+    handed_over = None if spec.preview else ownership.progress_after_hand_over(status)
+    progress = progress_after_failure(last) or handed_over or progress_after_success(status, last)
     return Decision(progress, recheck=None if due is None else due - seen.now)
 
 

@@ -1,13 +1,13 @@
-"""Which Pulumi stack a Stack manages. That may not change, and no two Stacks may share one."""
+"""Which Pulumi stack a Stack manages, and whether two identities name the same one."""
 
 from dataclasses import replace
 
+from agent.redaction import MASK
 from controllers.api.reasons import Reason
 from controllers.api.stack import Identity
 from controllers.stack.record import Stack
 from controllers.stack.rules.action_results import Failure, ProjectLoaded
 from controllers.stack.rules.inputs import RunRequest
-from controllers.stack.rules.observation import Observation
 
 
 def as_claim(identity: Identity | None) -> Identity | None:
@@ -24,32 +24,28 @@ def with_inheritance(stack: Stack) -> Stack:
     return replace(stack, status=replace(status, inherited=True))
 
 
-def found_in(loaded: ProjectLoaded, request: RunRequest, volume: str | None) -> Identity:
+def found_in(
+    loaded: ProjectLoaded, request: RunRequest, volume: str | None, own: Identity | None
+) -> Identity:
+    """A stack stays in its organization, even if the token's default organization changes."""
+    name = request.spec.stack
     return Identity(
         project=loaded.project.name,
         runtime=loaded.project.runtime,
-        stack=request.spec.stack,
+        stack=name,
         backend=loaded.backend_url,
         backend_digest=loaded.backend_digest,
+        location_digest=loaded.location_digest or None,
+        organization=own.organization if own and "/" not in name else None,
         volume=volume,
         preview_only=None if request.kind.changes_state else True,
     )
 
 
-def check(seen: Observation, found: Identity) -> Failure | None:
-    """Return why the Stack may not run on the Pulumi stack that was found, if it may not."""
-    if own := as_claim(seen.stack.status.identity):
-        return None if _is_same(own, found) else _changed(own, found)
-    if as_claim(found):
-        for other, claim in seen.neighbours.claims:
-            if other != seen.stack.key and _is_same(claim, found):
-                return Failure(
-                    Reason.IDENTITY_CONFLICT,
-                    f"Stack {other} already manages {_describe(found)}, and each would delete the"
-                    " other's resources. Give this Stack another stack name. If the two are in"
-                    " different organizations, write both names as ORG/NAME",
-                )
-    return None
+def full_name(identity: Identity) -> str:
+    if identity.organization and "/" not in identity.stack:
+        return f"{identity.organization}/{identity.stack}"
+    return identity.stack
 
 
 def ephemeral_backend(loaded: ProjectLoaded) -> Failure:
@@ -60,32 +56,43 @@ def ephemeral_backend(loaded: ProjectLoaded) -> Failure:
     )
 
 
-def _changed(own: Identity, found: Identity) -> Failure:
+def change_from(own: Identity | None, found: Identity) -> Failure | None:
+    if own is None or is_same(own, found):
+        return None
+    before, now = describe(own), describe(found)
+    hint = ", where a variable or a link now leads to other storage" if before == now else ""
     return Failure(
         Reason.IDENTITY_CHANGED,
-        f"this Stack manages {_describe(own)}, but would now run {_describe(found)}."
+        f"this Stack manages {before}, but would now run {now}{hint}."
         " Change it back. Or, to leave the old stack as it is, turn destroyOnFinalize off,"
         " delete this Stack and create it again",
     )
 
 
-def _is_same(one: Identity, other: Identity) -> bool:
-    organizations = {_organization(one), _organization(other)} - {None}
-    return _place(one) == _place(other) and len(organizations) <= 1
+def is_same(one: Identity, other: Identity) -> bool:
+    is_same_stack = one.project == other.project and names_match(full_name(one), full_name(other))
+    return is_same_stack and _is_same_backend(one, other)
 
 
-def _place(identity: Identity) -> tuple[str | None, ...]:
-    name = identity.stack.rpartition("/")[2]
-    return identity.backend_digest, identity.volume, identity.project, name
+def names_match(one: str, other: str) -> bool:
+    """If a name has no organization, the backend may choose any."""
+    organizations = {name.partition("/")[0] for name in (one, other) if "/" in name}
+    return short_name(one) == short_name(other) and len(organizations) <= 1
 
 
-def _organization(identity: Identity) -> str | None:
-    """Return None if the name has no organization. The backend may then choose any."""
-    first, slash, _ = identity.stack.partition("/")
-    return first if slash else None
+def short_name(stack_name: str) -> str:
+    return stack_name.rpartition("/")[2]
 
 
-def _describe(identity: Identity) -> str:
+def describe(identity: Identity) -> str:
     backend = identity.backend or "the default backend"
     volume = f" on {identity.volume}" if identity.volume else ""
-    return f"stack {identity.stack} of project {identity.project} in {backend}{volume}"
+    return f"stack {full_name(identity)} of project {identity.project} in {backend}{volume}"
+
+
+def _is_same_backend(one: Identity, other: Identity) -> bool:
+    if one.location_digest and other.location_digest:
+        return (one.location_digest, one.volume) == (other.location_digest, other.volume)
+    # An identity without a location is older. If its URL was masked, it also lacks its volume.
+    volumes = {each.volume for each in (one, other) if each.volume or MASK not in each.backend}
+    return one.backend_digest == other.backend_digest and len(volumes) <= 1

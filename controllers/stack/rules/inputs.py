@@ -1,5 +1,6 @@
 """What a run depends on, and the request that describes one run."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,18 @@ from controllers.stack.rules.kinds import RunKind
 from controllers.stack.sources.source import Source
 from kube.objects import timestamp
 
+_PROGRAM_REVISION = re.compile(r"\d+@sha256:[0-9a-f]{64}")
+
+
+def digest_that_counts(stack: Stack, source: Source) -> str:
+    """Return the artifact's digest, or "" if its revision already identifies its files.
+
+    A GitRepository's `include` changes the files but not the revision. A Program's revision has a
+    hash of the files, while its digest also depends on the zlib that compressed them.
+    """
+    may_be_program = stack.source and stack.source.kind.kind in ("Program", "ExternalArtifact")
+    return "" if may_be_program and _PROGRAM_REVISION.fullmatch(source.revision) else source.digest
+
 
 class Inputs(NamedTuple):
     """All that a run depends on. A run is due when these differ from the last attempt's."""
@@ -17,14 +30,23 @@ class Inputs(NamedTuple):
     generation: int | None
     request: str
     revision: str
+    digest: str
 
     @classmethod
     def of_stack(cls, stack: Stack, source: Source | None) -> "Inputs":
-        return cls(stack.generation, stack.request, source.revision if source else "")
+        if source is None:
+            return cls(stack.generation, stack.request, "", "")
+        digest = digest_that_counts(stack, source)
+        return cls(stack.generation, stack.request, source.revision, digest)
 
     @classmethod
     def of_last(cls, last: LastUpdate) -> "Inputs":
-        return cls(last.generation, last.reconcile_request or "", last.last_attempted_commit or "")
+        request, revision = last.reconcile_request or "", last.last_attempted_commit or ""
+        return cls(last.generation, request, revision, last.digest or "")
+
+    def has_other_files_than(self, before: "Inputs") -> bool:
+        """An attempt that recorded no digest is taken to have had the same files."""
+        return before.digest not in ("", self.digest)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +60,7 @@ class RunRequest:
     spec: StackSpec = field(compare=False, repr=False)
     name: str = field(compare=False)
     why: str = field(compare=False)
+    why_without_source: str = field(default="", compare=False)
 
     def as_update(self, pod_uid: str | None, started_at: float) -> CurrentUpdate:
         return CurrentUpdate(
@@ -46,6 +69,7 @@ class RunRequest:
             generation=self.inputs.generation,
             reconcile_request=self.inputs.request or None,
             commit=self.inputs.revision,
+            digest=self.inputs.digest or None,
             pod_uid=pod_uid,
             start_time=timestamp(started_at),
         )

@@ -59,6 +59,12 @@ class Neighbours(NamedTuple):
     dependents: Collection[ObjectKey] = ()
     claims: Collection[tuple[ObjectKey, Identity]] = ()
     """Stacks that own, or are about to own, a Pulumi stack of the project that was just loaded."""
+    takers: Collection[Stack] = ()
+    """Stacks whose take-over-from annotation names this Stack."""
+    former_owners: Collection[Stack] = ()
+    """Stacks that this Stack's take-over-from annotation names."""
+    namesakes: Collection[Stack] = ()
+    """If this Stack is deleted, the others that use the same name for their Pulumi stack."""
 
 
 class Observation(NamedTuple):
@@ -75,6 +81,8 @@ class Observation(NamedTuple):
     now: float
     chance: float
     """A random number between 0 and 1, for a new run's name or a retry's jitter."""
+    is_orphaning: bool = False
+    """The Stack was deleted with --cascade=orphan."""
 
     def result_of(self, action: Action) -> Result | None:
         task = self.task

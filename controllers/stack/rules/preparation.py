@@ -7,8 +7,10 @@ inputs change between two steps, the work starts again from the pod.
 
 from dataclasses import replace
 
+from agent.ownership import Owner
 from controllers.api.reasons import EventReason, Reason
-from controllers.stack.rules import identity, workspace
+from controllers.api.stack import Conflict, DeployedSource, Identity, StackStatus
+from controllers.stack.rules import identity, ownership, workspace
 from controllers.stack.rules.action_results import (
     AgentBusy,
     Failure,
@@ -26,11 +28,12 @@ from controllers.stack.rules.actions import (
     SelectStack,
     StartRun,
 )
-from controllers.stack.rules.attempts import record_end
+from controllers.stack.rules.attempts import fail_before_start
 from controllers.stack.rules.current_run import running
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, in_progress, stall
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
+from controllers.stack.sources.source import Source
 from controllers.stack.workspace.pod_spec import InvalidSpec, build_pod, claim_under
 from controllers.stack.workspace.pods import Pod
 from kube.objects import Json
@@ -65,7 +68,8 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     manifest = build_pod(seen.stack, request.spec, request.source, settings)
     if isinstance(manifest, InvalidSpec):
         return stall(Reason.SPEC_INVALID, manifest.message)
-    if decision := _after_step(seen, request, manifest):
+    owner = Owner(str(seen.stack.key), seen.stack.uid, settings.installation)
+    if decision := _after_step(seen, request, manifest, owner):
         return decision
     pod = workspace.acquire(seen, request, manifest)
     if not isinstance(pod, Pod):
@@ -90,7 +94,9 @@ def _last_step(seen: Observation) -> tuple[Preparation | None, Result | None]:
     return task.action, task.result
 
 
-def _after_step(seen: Observation, request: RunRequest, manifest: Json) -> Decision | None:
+def _after_step(
+    seen: Observation, request: RunRequest, manifest: Json, owner: Owner
+) -> Decision | None:
     """Go on from the last step, if it was for this request and its pod is still in service."""
     (step, result), pod = _last_step(seen), seen.pod
     if step is None or step.request != request:
@@ -102,7 +108,7 @@ def _after_step(seen: Observation, request: RunRequest, manifest: Json) -> Decis
             load = LoadProject(step.agent, step.request, step.started_at)
             return workspace.replace_if_stale(request, pod, result) or _preparing(load)
         case LoadProject(), ProjectLoaded() as loaded:
-            return _select_stack(seen, step, loaded, manifest)
+            return _select_stack(seen, step, loaded, manifest, owner)
         case SelectStack() as selection, StackSelected() as selected:
             return _start(seen, selection, selected)
         case _, AgentBusy(message):
@@ -112,59 +118,84 @@ def _after_step(seen: Observation, request: RunRequest, manifest: Json) -> Decis
 
 
 def _select_stack(
-    seen: Observation, step: Preparation, loaded: ProjectLoaded, manifest: Json
+    seen: Observation, step: Preparation, loaded: ProjectLoaded, manifest: Json, owner: Owner
 ) -> Decision:
-    """The Pulumi stack is touched only after its identity has passed every check."""
-    request, status = step.request, seen.stack.status
+    """The Pulumi stack is touched only after every check that can be made without it."""
+    request, own = step.request, identity.as_claim(seen.stack.status.identity)
     if loaded.backend_is_transient:
         return _fail(seen, step, identity.ephemeral_backend(loaded))
-    found = identity.found_in(loaded, request, claim_under(manifest, loaded.backend_url))
-    if failure := identity.check(seen, found):
+    found = identity.found_in(loaded, request, claim_under(manifest, loaded.state_folder), own)
+    if failure := identity.change_from(own, found):
         return _fail(seen, step, failure)
-    # If a stack that we deployed has vanished, its resources still exist. Do not create it again.
-    must_exist = request.kind.tears_down or identity.as_claim(status.identity)
-    is_empty = loaded.program_is_empty and request.kind.deploys
+    if _needs_ownership(seen, request) and (conflict := ownership.conflict_in_cluster(seen, found)):
+        return _stop_at(seen, step, conflict)
     action = SelectStack(
         step.agent,
         request,
         step.started_at,
         found,
-        program_is_empty=is_empty,
-        create=not (must_exist or request.spec.use_local_stack_only),
-        count_resources=is_empty and not (request.spec.allow_empty or status.empty),
+        program_is_empty=loaded.program_is_empty and request.kind.deploys,
+        # If our stack has vanished, its resources still exist. Do not create it again.
+        create=not (own or request.kind.tears_down or request.spec.use_local_stack_only),
+        owner=owner,
     )
     return _preparing(action)._replace(claim=identity.as_claim(found))
 
 
 def _start(seen: Observation, step: SelectStack, selected: StackSelected) -> Decision:
     """The run and its identity are written first, so that any later leader can find the run."""
-    request, status = step.request, seen.stack.status
-    # Another Stack may have taken the claim during a pass in which this one could not go on.
-    if failure := identity.check(seen, step.identity):
-        return _fail(seen, step, failure)
-    if selected.resource_count > 1:  # Even an empty stack has its root resource.
+    request = step.request
+    found = replace(step.identity, organization=selected.organization or step.identity.organization)
+    if _needs_ownership(seen, request):
+        # Another Stack may have taken the claim during a pass in which this one could not go on.
+        conflict = ownership.conflict_in_cluster(seen, found)
+        conflict = conflict or ownership.conflict_in_backend(
+            seen.stack, step.owner, found, selected
+        )
+        if conflict:
+            return _stop_at(seen, step, conflict)
+    if step.program_is_empty and selected.resource_count != 0 and not request.spec.allow_empty:
         return _fail(seen, step, _EMPTY_PROGRAM)
     run = request.as_update(step.agent.pod_uid, seen.now)
-    if step.program_is_empty:
-        run = replace(run, empty=True)
-    # Even an update that fails may create resources, so the stack no longer counts as empty.
-    may_create = request.kind.deploys and not step.program_is_empty
-    status = replace(
-        status,
-        identity=identity.as_claim(status.identity) or step.identity,
-        current_update=run,
-        empty=None if may_create else status.empty,
-    )
+    run = replace(run, empty=step.program_is_empty or None)
+    status = replace(_at_start(seen.stack.status, step, found), current_update=run)
+    events = [Notice("Normal", EventReason.UPDATE_DETECTED, f"{request.name}: {request.why}")]
+    if request.why_without_source:
+        message = f"{request.name} uses an empty project, because {request.why_without_source}"
+        events.append(Notice("Warning", EventReason.DESTROY_WITHOUT_SOURCE, message))
     return Decision(
         running(run),
         status,
-        (Notice("Normal", EventReason.UPDATE_DETECTED, f"{request.name}: {request.why}"),),
-        StartRun(step.agent, request.name, request, status.dead_lock_holder or ""),
+        tuple(events),
+        StartRun(step.agent, request.name, request, status.dead_lock_holder or "", step.owner),
         pod_need=PodNeed.IN_USE,
         claim=identity.as_claim(status.identity),
     )
 
 
+def _at_start(status: StackStatus, step: SelectStack, found: Identity) -> StackStatus:
+    kind, source = step.request.kind, step.request.source
+    if not kind.changes_state:
+        return replace(status, identity=identity.as_claim(status.identity) or found)
+    status = replace(status, identity=found, conflict=None)
+    if kind.deploys and isinstance(source, Source):
+        # Even an update that fails may create resources, so the stack no longer counts as empty.
+        empty = status.empty if step.program_is_empty else None
+        return replace(status, deployed_source=DeployedSource(*source), empty=empty)
+    return status
+
+
+def _needs_ownership(seen: Observation, request: RunRequest) -> bool:
+    is_overruled = request.kind.tears_down and seen.stack.destroy_anyway
+    return request.kind.changes_state and not is_overruled
+
+
+def _stop_at(seen: Observation, step: Preparation, conflict: Conflict) -> Decision:
+    stack = replace(seen.stack, status=replace(seen.stack.status, conflict=conflict))
+    tears_down = step.request.kind.tears_down
+    refuse = ownership.refusal_of_destroy if tears_down else ownership.refusal_of_update
+    return _fail(seen._replace(stack=stack), step, refuse(stack, conflict))
+
+
 def _fail(seen: Observation, step: Preparation, failure: Failure) -> Decision:
-    attempt = step.request.as_update(step.agent.pod_uid, step.started_at)
-    return record_end(seen, seen.stack.status, attempt, failure)
+    return fail_before_start(seen, step.request, step.started_at, failure)

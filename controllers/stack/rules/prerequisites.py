@@ -80,7 +80,9 @@ def _is_up_to_date(seen: Observation, other: Stack, last: LastUpdate) -> bool:
     if ready is None or ready.status != "True" or not isinstance(source, Source):
         return False
     succeeded_with = Inputs.of_last(last)._replace(revision=last.last_successful_commit or "")
-    return succeeded_with == Inputs.of_stack(other, source)
+    inputs = Inputs.of_stack(other, source)
+    is_equal_otherwise = succeeded_with._replace(digest=inputs.digest) == inputs
+    return is_equal_otherwise and not inputs.has_other_files_than(succeeded_with)
 
 
 def _oldest_success_allowed(seen: Observation, within: str) -> float:

@@ -5,6 +5,7 @@ from controllers.api.stack_spec import StackSpec
 from controllers.stack.record import Stack
 from controllers.stack.rules.attempts import is_retried
 from controllers.stack.rules.inputs import Inputs
+from controllers.stack.rules.ownership import is_answered
 from kube.objects import epoch_of
 
 _SHORTEST_RESYNC_SECONDS = 60
@@ -22,6 +23,10 @@ def why_due(stack: Stack, spec: StackSpec, inputs: Inputs, now: float) -> str | 
         return "a reconciliation was requested"
     if before.revision != inputs.revision:
         return f"the source is at {inputs.revision}"
+    if inputs.has_other_files_than(before):
+        return f"the files of revision {inputs.revision} have changed"
+    if is_answered(stack):
+        return "an annotation has settled the conflict"
     due = next_run_time(spec, last)
     if due is not None and due <= now:
         return "the last attempt failed" if last.state == FAILED else "a resync is due"

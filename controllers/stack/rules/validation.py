@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from agent.nesting import nesting_depth
 from controllers.api.stack_spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
 from controllers.stack.record import Stack
+from controllers.stack.rules import size
 from controllers.stack.workspace.pod_spec import InvalidSpec
 from fileserver.language import keys_of
 from fileserver.suggestions import child_path, quoted, unknown_key
@@ -27,6 +28,8 @@ _ABOUT_THE_SOURCE = re.compile(r"spec\.(projectRepo|repoDir|branch|commit|shallo
 def parse_spec(stack: Stack) -> StackSpec | InvalidSpec:
     if not stack.spec_json:
         return _invalid(["spec is nested too deeply"])
+    if problem := size.problem_of(stack):
+        return _invalid([problem])
     try:
         spec = StackSpec.model_validate(orjson.loads(stack.spec_json))
     except ValidationError as error:  # The error's own text may quote secret values.

@@ -6,7 +6,7 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
 from controllers.stack.rules.action_results import Answer, Denied, Failure, Result, ValuesChecked
 from controllers.stack.rules.actions import Connect, CreatePod, DeletePod
-from controllers.stack.rules.attempts import record_end
+from controllers.stack.rules.attempts import fail_before_start
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
@@ -165,8 +165,7 @@ def _wait_for_start(seen: Observation, request: RunRequest, pod: Pod) -> Decisio
 
 
 def _fail(seen: Observation, request: RunRequest, message: str) -> Decision:
-    attempt = request.as_update(seen.pod.uid if seen.pod else None, seen.now)
-    return record_end(seen, seen.stack.status, attempt, Failure(Reason.WORKSPACE_FAILED, message))
+    return fail_before_start(seen, request, seen.now, Failure(Reason.WORKSPACE_FAILED, message))
 
 
 def _sooner(recheck: float | None, seconds: float) -> float:

@@ -18,6 +18,7 @@ from controllers.stack.rules.actions import (
     WaitForRun,
 )
 from controllers.stack.run import outputs, requests
+from controllers.stack.run.failures import reason_for
 from controllers.stack.workspace.connections import CALL_ERRORS, Connections
 
 _START_SECONDS = 30
@@ -35,11 +36,10 @@ _STATES = {
     Run.SUCCEEDED: RunState.SUCCEEDED,
     Run.FAILED: RunState.FAILED,
 }
-_REASONS = {"UpdateConflict": Reason.UPDATE_CONFLICT, "Unsupported": Reason.PULUMI_VERSION_TOO_LOW}
 
 
 async def start_run(connections: Connections, action: StartRun) -> RunReport | Failure | Answer:
-    request = requests.start_request(action.request, action.dead_lock_holders)
+    request = requests.start_request(action)
     try:
         agent = await connections.agent_at(action.agent)
         return _report_of(await agent.StartRun(request, timeout=_START_SECONDS))
@@ -71,7 +71,7 @@ async def ask_about_run(
 
 def _report_of(run: Run) -> RunReport:
     result, named = run.result, outputs.by_key(run.result.outputs)
-    reason = _REASONS.get(run.failure.reason, Reason.UPDATE_FAILED)
+    reason = reason_for(run.failure)
     return RunReport(
         name=run.id,
         state=_STATES.get(run.state, RunState.CANCELLED),

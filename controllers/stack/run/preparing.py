@@ -3,10 +3,13 @@
 import asyncio
 
 import grpc
+from google.rpc.status_pb2 import Status
 
+from agent.client import Agent
 from agent.errors import BUSY
-from agent.proto.automation_pb2 import InfoRequest
-from agent.proto.workspace_pb2 import CheckValuesRequest
+from agent.ownership import owner_in
+from agent.proto.automation_pb2 import InfoRequest, PulumiErrorInfo
+from agent.proto.workspace_pb2 import CheckValuesRequest, InspectStackRequest
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.stack.rules.action_results import (
@@ -23,6 +26,7 @@ from controllers.stack.rules.actions import (
     SelectStack,
 )
 from controllers.stack.run import requests
+from controllers.stack.run.failures import reason_for
 from controllers.stack.workspace.connections import CALL_ERRORS, Connections
 
 LOAD_SECONDS = 1800
@@ -54,22 +58,34 @@ async def load_project(
         loaded.backend_digest,
         loaded.backend_is_transient,
         loaded.program_is_empty,
+        loaded.location_digest,
+        loaded.state_folder,
     )
 
 
 async def select_stack(
     connections: Connections, action: SelectStack
 ) -> StackSelected | AgentBusy | Failure:
-    request = requests.select_request(action.request, create=action.create)
     try:
         agent = await connections.agent_at(action.agent)
-        await agent.Load(request, timeout=LOAD_SECONDS)
-        if not action.count_resources:
-            return StackSelected()
-        info = await agent.Info(InfoRequest(), timeout=LOAD_SECONDS)
+        await agent.Load(requests.select_request(action), timeout=LOAD_SECONDS)
+        return await _inspect(agent, action)
     except CALL_ERRORS as error:
         return _load_problem(error)
-    return StackSelected(info.summary.resource_count)
+
+
+async def _inspect(agent: Agent, action: SelectStack) -> StackSelected:
+    request = InspectStackRequest(uid=action.owner.uid)
+    try:
+        found = await agent.InspectStack(request, timeout=LOAD_SECONDS)
+    except grpc.aio.AioRpcError as error:
+        if error.code() is not grpc.StatusCode.UNIMPLEMENTED:
+            raise
+        # An agent of format version 1 knows no owners, and counts the stack itself as a resource.
+        info = await agent.Info(InfoRequest(), timeout=LOAD_SECONDS)
+        return StackSelected(max(0, info.summary.resource_count - 1))
+    count = found.resource_count if found.HasField("resource_count") else None
+    return StackSelected(count, owner_in(found.owner_mark), found.organization)
 
 
 def _load_problem(error: Exception) -> AgentBusy | Failure:
@@ -84,4 +100,11 @@ def _load_problem(error: Exception) -> AgentBusy | Failure:
             f"{message}. Restore or create the stack. Or, if this Stack is being deleted, turn"
             " destroyOnFinalize off",
         )
-    return Failure(Reason.UPDATE_FAILED, message)
+    return Failure(reason_for(_info_in(error)), message)
+
+
+def _info_in(error: grpc.aio.AioRpcError) -> PulumiErrorInfo:
+    info, trailers = PulumiErrorInfo(), dict(iter(error.trailing_metadata() or ()))
+    for detail in Status.FromString(trailers.get("grpc-status-details-bin", b"")).details:
+        detail.Unpack(info)
+    return info

@@ -9,6 +9,8 @@ from google.protobuf.struct_pb2 import Value
 from agent.proto.automation_pb2 import ConfigItem, ConfigValueFrom
 from agent.proto.workspace_pb2 import LoadRequest, StartRunRequest
 from controllers.api.stack_spec import StackSpec
+from controllers.stack.rules.actions import SelectStack, StartRun
+from controllers.stack.rules.identity import full_name
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.sources.source import Source
 from controllers.stack.workspace.references import Reference
@@ -24,12 +26,15 @@ def load_request(request: RunRequest) -> LoadRequest:
     return message
 
 
-def select_request(request: RunRequest, *, create: bool) -> LoadRequest:
+def select_request(action: SelectStack) -> LoadRequest:
+    request = action.request
     message, spec = load_request(request), request.spec
-    message.stack.stack_name = spec.stack
-    message.stack.create = create
+    message.stack.stack_name = full_name(action.identity)
+    message.stack.create = action.create
     message.stack.secrets_provider = spec.secrets_provider or ""
-    message.config.extend(_config_items(spec))
+    # An empty project gets no configuration, since the Secrets may be gone with the source.
+    if isinstance(request.source, Source):
+        message.config.extend(_config_items(spec))
     message.environments.extend(spec.environment or ())
     return message
 
@@ -53,9 +58,11 @@ def _config_items(spec: StackSpec) -> Iterator[ConfigItem]:
             )
 
 
-def start_request(request: RunRequest, dead_lock_holders: str) -> StartRunRequest:
+def start_request(action: StartRun) -> StartRunRequest:
+    request = action.request
     spec, kind, given = request.spec, request.kind, request.spec.run_options
-    options: dict[str, Any] = {"message": given.message or request.why, "parallel": given.parallel}
+    message = f"{given.message or request.why} {action.owner.mark}"
+    options: dict[str, Any] = {"message": message, "parallel": given.parallel}
     if kind.tears_down:
         # A destroy ignores the targets, or the finalizer would go while resources remain.
         options |= {
@@ -74,7 +81,7 @@ def start_request(request: RunRequest, dead_lock_holders: str) -> StartRunReques
     if kind.changes_state:
         options["continue_on_error"] = given.continue_on_error
     operation: dict[str, Any] = {kind.name: options}
-    return StartRunRequest(id=request.name, dead_lock_holder=dead_lock_holders, **operation)
+    return StartRunRequest(id=request.name, dead_lock_holder=action.dead_lock_holders, **operation)
 
 
 def _first_given(override: Any, value: Any) -> Any:

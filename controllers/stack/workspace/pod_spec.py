@@ -61,6 +61,11 @@ class PodSettings:
     identity_secret: ObjectKey
     own_accounts: frozenset[ObjectKey]
 
+    @property
+    def installation(self) -> str:
+        """Each installation of flumi has its own certificate, which all its replicas share."""
+        return _hash(self.certificate.encode())
+
 
 @dataclass(frozen=True)
 class InvalidSpec:
@@ -120,12 +125,12 @@ def with_stamp(manifest: Json, stamp: str) -> Json:
     return manifest | {"metadata": metadata | {"annotations": annotations}}
 
 
-def claim_under(pod: Json, backend: str) -> str | None:
+def claim_under(pod: Json, state_folder: str) -> str | None:
     """Name the PersistentVolumeClaim that holds a file:// backend.
 
     The same path on two different claims is two different backends.
     """
-    folder = backend.removeprefix("file://").partition("?")[0] + "/"
+    folder = f"{state_folder}/"
     mounts = _container(pod["spec"], MAIN)["volumeMounts"]
     holding = [mount for mount in mounts if folder.startswith(mount["mountPath"].rstrip("/") + "/")]
     mount: Json = max(holding, key=lambda mount: len(mount["mountPath"]), default={})

@@ -101,3 +101,9 @@ def test_deleting_the_crd_destroys_nothing(own_cluster, cleanup, tmp_path):
     own_cluster.kubectl("delete", "crd/stacks.pulumi.com", "--timeout=60s")
     assert eventually(lambda: all(ns.events(name, "DestroySkipped") for ns, name in names.items()))
     assert not list(own_cluster.sandbox.logs.glob("pod_*"))
+
+
+def test_an_orphaning_deletion_leaves_the_resources_and_says_so(stacks):
+    name = stacks.as_if_deployed(stacks.program())
+    stacks.delete(name, propagationPolicy="Orphan")
+    assert "--cascade=orphan" in stacks.skipped_destroy(name)

@@ -59,7 +59,7 @@ def test_an_edit_runs_in_the_warm_pod_with_the_templates_message(deployed):
     stacks.edit(deployed.name, config={"unused": 1}, updateTemplate=template)
     stacks.ready(deployed.name)
     history = max(stacks.folder.glob("state/.pulumi/history/*/dev/*.history.json"))
-    assert json.loads(history.read_text())["message"] == "by me"
+    assert json.loads(history.read_text())["message"].startswith("by me [flumi stack=")
     assert pod_uid(deployed) == pod
 
 

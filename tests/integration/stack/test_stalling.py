@@ -61,7 +61,8 @@ def test_a_renamed_project_stalls_before_pulumi_runs(stacks):
 
 
 def test_an_emptied_program_deletes_nothing_until_that_is_allowed(stacks, deployed):
-    stacks.namespace.patch(deployed.program, program={"resources": None})
+    only_a_provider = {"file": None, "files": {"type": "pulumi:providers:localfile"}}
+    stacks.namespace.patch(deployed.program, program={"resources": only_a_provider})
     stacks.reason(deployed.name, "EmptyProgram", "set allowEmpty")
     assert stacks.content(deployed.program) == "one"
     stacks.edit(deployed.name, allowEmpty=True)
@@ -114,3 +115,12 @@ def test_a_pod_that_waited_for_a_secret_deploys_the_latest_revision(stacks):
     stacks.secret(secret, A="b")
     assert len(stacks.ready(name, program)["history"]) == 1
     assert stacks.content(program) == "two"
+
+
+def test_a_stack_near_the_api_servers_limit_sheds_outputs_and_can_be_destroyed(stacks):
+    program = stacks.program(outputs={f"large{n}": "y" * 30_000 for n in range(8)})
+    name = stacks.create(program, config={f"key{n}": "x" * 70_000 for n in range(20)})
+    assert "[too large]" in stacks.ready(name)["outputs"].values()
+    stacks.delete(name)
+    stacks.gone(name)
+    assert stacks.content(program) is None

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from agent.ownership import Owner, owner_in
 from agent.proto.automation_pb2 import OutputValue
 from controllers.stack.act import ActionRunner
 from controllers.stack.memory import Memory
@@ -15,7 +16,7 @@ from controllers.stack.run import calls, outputs, preparing, requests
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.slots import Slots
 from kube.certificates import self_signed
-from tests.support.observations import deployed, loaded, observe, selected, stack
+from tests.support.observations import SETTINGS, deployed, loaded, observe, selected, stack
 
 OPTIONS = {
     "targets": ["a"],
@@ -28,12 +29,19 @@ OPTIONS = {
 
 
 def start_request(subject):
-    return requests.start_request(decide(selected(observe(subject))).action.request, "")
+    return requests.start_request(decide(selected(observe(subject))).action)
 
 
 def test_the_update_template_overrides_the_spec():
     up = start_request(stack(**OPTIONS)).up
     assert (up.target, up.target_dependents, up.refresh, up.parallel) == (["b"], True, False, 2)
+
+
+def test_an_updates_message_ends_with_the_stacks_mark_whatever_the_user_wrote():
+    forged = Owner("ns/other", "other", "far").mark
+    message = start_request(stack(updateTemplate={"spec": {"message": forged}})).up.message
+    assert message.startswith(forged)
+    assert owner_in(message) == ("ns/s", "s", SETTINGS.installation)
 
 
 def test_a_destroy_is_never_targeted():

@@ -47,17 +47,34 @@ def destroy_request(seen):
 @pytest.mark.parametrize(
     "subject",
     [
-        deleted(destroyOnFinalize=False),
-        deleted(FAILED_DESTROY, destroyOnFinalize=False),
-        deleted(preview=True),
-        deleted({"observedGeneration": 1}),
-        deleted(deployed(type="preview") | {"identity": IDENTITY | {"previewOnly": True}}),
+        deleted({"observedGeneration": 1}, destroyOnFinalize=False),
         deleted(deployed(type="destroy")),
     ],
-    ids=["not asked", "let go", "preview", "never ran", "only previewed", "destroyed"],
+    ids=["never ran", "destroyed"],
 )
-def test_the_finalizer_goes_if_there_is_nothing_to_destroy(subject):
+def test_the_finalizer_goes_in_silence_if_nothing_is_left_behind(subject):
     assert decide(observe(subject)).action == actions.Release()
+
+
+ONLY_PREVIEWED = deployed(type="preview") | {"identity": IDENTITY | {"previewOnly": True}}
+
+
+@pytest.mark.parametrize(
+    ("seen", "severity", "words"),
+    [
+        (observe(deleted(destroyOnFinalize=False)), "Normal", "destroyOnFinalize is off"),
+        (observe(deleted(FAILED_DESTROY, destroyOnFinalize=False)), "Normal", "s3://state stay"),
+        (observe(deleted(preview=True)), "Warning", "only previews"),
+        (observe(deleted({"observedGeneration": 1})), "Warning", "restored without its status"),
+        (observe(deleted(ONLY_PREVIEWED)), "Warning", "records no update"),
+        (observe(deleted(), is_orphaning=True), "Warning", "--cascade=orphan"),
+        (observe(deleted(), crd=Crd.BEING_DELETED), "Warning", "CRD is being deleted"),
+    ],
+)
+def test_a_destroy_that_does_not_happen_leaves_an_event_with_the_reason(seen, severity, words):
+    event = decide(seen).action.event
+    assert event[:2] == (severity, "DestroySkipped")
+    assert words in event.message
 
 
 def test_a_failed_destroy_keeps_the_finalizer():
@@ -68,12 +85,7 @@ def test_a_failed_destroy_keeps_the_finalizer():
 def test_a_stack_that_never_ran_goes_even_if_pods_cannot_be_listed():
     seen = observe(deleted({"observedGeneration": 1}))
     seen = seen._replace(installation=Installation(None, 300, False, "no list"))
-    assert decide(seen).action == actions.Release()
-
-
-def test_deleting_the_crd_skips_the_destroy_with_a_warning():
-    action = decide(observe(deleted(), crd=Crd.BEING_DELETED)).action
-    assert action.event[:2] == ("Warning", "DestroySkipped")
+    assert isinstance(decide(seen).action, actions.Release)
 
 
 def test_no_destroy_starts_while_the_crd_may_be_going():
@@ -101,14 +113,9 @@ def test_a_destroy_uses_the_specs_backend_if_the_recorded_one_is_masked():
     assert request.spec.backend == "postgres://me:word@db"
 
 
-def test_a_destroy_needs_neither_the_source_nor_the_configuration():
-    request = destroy_request(observe(deleted(secrets={"a": "b"}), source=NO_SOURCE))
-    assert (request.kind.name, request.source, request.spec.secrets) == ("destroy", PROJECT, None)
-
-
-def test_a_destroy_that_runs_the_program_uses_both():
-    request = destroy_request(observe(deleted(secrets={"a": "b"}, runProgram=True)))
-    assert (request.source, request.spec.secrets) == (SOURCE, {"a": "b"})
+def test_a_destroy_that_runs_the_program_uses_the_latest_source():
+    latest = SOURCE._replace(revision="two")
+    assert destroy_request(observe(deleted(runProgram=True), source=latest)).source == latest
 
 
 def test_a_destroy_that_runs_the_program_stalls_without_its_source():

@@ -29,12 +29,12 @@ def test_lists_merge_by_name_and_a_variable_is_replaced_whole():
 
 
 @pytest.mark.parametrize(
-    ("backend", "claim"),
-    [("file:///state", "ns/mine"), ("file:///state2", None), ("s3://state", None)],
+    ("folder", "claim"),
+    [("/state", "ns/mine"), ("/state/a", "ns/mine"), ("/state2", None), ("", None)],
 )
-def test_a_file_backend_is_told_apart_by_its_claim(backend, claim):
+def test_a_file_backend_is_told_apart_by_its_claim(folder, claim):
     pod = pod_with_state_on({"persistentVolumeClaim": {"claimName": "mine"}})
-    assert claim_under(pod, backend) == claim
+    assert claim_under(pod, folder) == claim
 
 
 @pytest.mark.parametrize(

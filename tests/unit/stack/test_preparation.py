@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+from agent.redaction import MASK
 from controllers.api.reasons import EventReason, Reason
 from controllers.stack.record import status_as_json
 from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import AgentBusy, Denied, Failure
 from controllers.stack.rules.decide import decide, decide_under_outdated_crd
 from controllers.stack.rules.observation import Installation
+from controllers.stack.run import requests
 from tests.support.observations import (
     IDENTITY,
     NOW,
@@ -84,6 +86,7 @@ def test_the_decision_that_starts_a_run_also_stores_it_and_its_identity():
         "generation": 1,
         "reconcileRequest": "now",
         "commit": "one",
+        "digest": "sha256:1",
         "podUid": "pod-1",
         "startTime": "2027-01-15T08:00:00Z",
     }
@@ -185,27 +188,64 @@ def test_only_a_first_run_may_create_the_pulumi_stack(seen, creates):
 
 
 def test_an_empty_program_stalls_if_the_stack_has_resources():
-    decision = decide(selected(edited(), resource_count=2, program_is_empty=True))
+    decision = decide(selected(edited(), resource_count=1, program_is_empty=True))
     assert (shown(decision)[1], decision.action) == ("EmptyProgram", None)
     assert "set allowEmpty" in shown(decision)[2]
 
 
 def test_an_empty_program_runs_on_a_stack_without_resources():
-    decision = decide(selected(observe(stack()), resource_count=1, program_is_empty=True))
+    decision = decide(selected(observe(stack()), resource_count=0, program_is_empty=True))
     assert decision.status.current_update.empty
 
 
 @pytest.mark.parametrize(
-    ("seen", "counts"),
+    ("seen", "stalls"),
     [
-        (edited(), True),
         (edited(allowEmpty=True), False),
         (edited(preview=True), False),
-        (edited(deployed() | {"empty": True}), False),
+        (edited(deployed() | {"empty": True}), True),
     ],
+    ids=["allowed", "a preview", "the status says that the stack is empty"],
 )
-def test_resources_are_counted_only_if_an_empty_program_could_delete_some(seen, counts):
-    assert decide(loaded(seen, program_is_empty=True)).action.count_resources == counts
+def test_only_the_backend_and_allow_empty_let_an_empty_program_run(seen, stalls):
+    decision = decide(selected(seen, resource_count=1, program_is_empty=True))
+    assert (shown(decision)[1] == "EmptyProgram") == stalls
+
+
+def test_a_stack_stays_in_the_organization_in_which_it_was_found():
+    identity = decide(selected(observe(stack()), organization="acme")).status.identity
+    again = decide(loaded(edited(deployed() | {"identity": IDENTITY | {"organization": "acme"}})))
+    assert identity.organization == "acme"
+    assert requests.select_request(again.action).stack.stack_name == "acme/dev"
+
+
+def test_naming_another_organization_changes_the_identity():
+    status = deployed() | {"identity": IDENTITY | {"organization": "acme"}}
+    assert shown(decide(loaded(edited(status, stack="other/dev"))))[1] == "IdentityChanged"
+
+
+@pytest.mark.parametrize(
+    ("recorded", "found", "changes"),
+    [
+        ({"locationDigest": "here"}, {"location_digest": "here", "backend_digest": "b"}, False),
+        ({"locationDigest": "here"}, {"location_digest": "there"}, True),
+        ({}, {"location_digest": "here"}, False),
+    ],
+    ids=["a harmless parameter", "a variable", "an older record"],
+)
+def test_the_location_decides_whether_the_backend_has_changed(recorded, found, changes):
+    seen = loaded(edited(deployed() | {"identity": IDENTITY | recorded}), **found)
+    assert (shown(decide(seen))[1] == "IdentityChanged") == changes
+
+
+@pytest.mark.parametrize("status", [None, deployed() | {"identity": IDENTITY | {"backend": MASK}}])
+def test_a_backend_whose_url_is_masked_still_gets_its_volume(status):
+    main = {"name": "pulumi", "volumeMounts": [{"name": "state", "mountPath": "/state"}]}
+    volume = {"name": "state", "persistentVolumeClaim": {"claimName": "mine"}}
+    template = {"spec": {"podTemplate": {"spec": {"volumes": [volume], "containers": [main]}}}}
+    seen = observe(stack(status=status, generation=2, workspaceTemplate=template))
+    decision = decide(selected(seen, backend_url=MASK, state_folder="/state"))
+    assert decision.status.identity.volume == "ns/mine"
 
 
 def test_a_stack_stops_counting_as_empty_before_an_update_that_may_create_resources():

@@ -85,7 +85,7 @@ def test_a_destroy_waits_for_a_dependent_that_is_being_deleted():
 
 
 def test_a_destroy_waits_a_moment_for_a_dependent_to_be_deleted_too():
-    seen = observe(deleted("base"), stack("top", prerequisites=NEEDS_BASE))
+    seen = observe(deleted("base"), stack("top", stack="top", prerequisites=NEEDS_BASE))
     assert (decide(seen).action, decide(seen).recheck) == (None, 3)
     assert goes_ahead(seen._replace(now=NOW + 3))
 

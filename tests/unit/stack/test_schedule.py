@@ -168,3 +168,28 @@ def test_edits_during_a_run_make_one_more_run_at_the_latest_inputs():
         "two",
     )
     assert (len(seen.stack.status.history), decide(seen).action) == (2, None)
+
+
+PROGRAM_REVISION = f"1@sha256:{'0' * 64}"
+
+
+@pytest.mark.parametrize(
+    ("kind", "revision", "recorded", "runs"),
+    [
+        ("GitRepository", "one", "sha256:0", True),
+        ("OCIRepository", PROGRAM_REVISION, "sha256:0", True),
+        ("GitRepository", "one", None, False),
+        ("Program", PROGRAM_REVISION, None, False),
+        ("ExternalArtifact", PROGRAM_REVISION, None, False),
+    ],
+)
+def test_a_new_digest_starts_a_run_unless_the_revision_covers_the_files(
+    kind, revision, recorded, runs
+):
+    reference = {"sourceRef": {"apiVersion": "example.com/v1", "kind": kind, "name": "app"}}
+    spec, source = {"programRef": None, "fluxSource": reference}, SOURCE._replace(revision=revision)
+    status = deployed(lastAttemptedCommit=revision, digest=recorded)
+    decision = decide(observe(stack(status=status, **spec), source=source))
+    first_run = decide(selected(observe(stack(**spec), source=source))).status.current_update
+    assert isinstance(decision.action, actions.CreatePod) == runs
+    assert (first_run.digest is None) == (kind in ("Program", "ExternalArtifact"))

@@ -57,7 +57,7 @@ def test_an_invalid_spec_stalls_with_a_warning_and_gets_no_pod(spec, words):
 @pytest.mark.parametrize(("spec", "words"), INVALID)
 def test_a_stack_with_an_invalid_spec_that_never_ran_can_be_deleted(spec, words):
     deleted = stack(deleted=True, destroyOnFinalize=True, **spec)
-    assert decide(observe(deleted)).action == actions.Release()
+    assert isinstance(decide(observe(deleted)).action, actions.Release)
 
 
 @pytest.mark.parametrize("config", [{"a": [2**53, -(2**60), True, 0.1]}, nested(30)])

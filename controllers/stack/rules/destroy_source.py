@@ -1,0 +1,89 @@
+"""What a destroy runs on: the source that was deployed, or else an empty project."""
+
+from dataclasses import replace
+
+from agent.redaction import MASK
+from controllers.api.reasons import REASONS, Reason
+from controllers.api.stack import FAILED, ProjectInfo, StackStatus
+from controllers.api.stack_spec import StackSpec
+from controllers.stack.rules.action_results import Failure
+from controllers.stack.rules.decision import Decision, PodNeed, in_progress
+from controllers.stack.rules.identity import as_claim
+from controllers.stack.rules.inputs import RunRequest, digest_that_counts
+from controllers.stack.rules.kinds import kind_named
+from controllers.stack.rules.observation import Observation
+from controllers.stack.sources.source import NotListed, Source, Unresolved
+from kube.conditions import STALLED
+from kube.objects import Json
+
+_MAX_CAUSE_LENGTH = 500
+# After a failure for any other reason, an empty project would fail in the same way.
+_MAY_BE_THE_SOURCES_FAULT = (
+    Reason.UPDATE_FAILED,
+    Reason.WORKSPACE_FAILED,
+    Reason.IDENTITY_CHANGED,
+    Reason.SETTING_REFUSED,
+)
+
+
+def deployed_source(seen: Observation) -> Source | str:
+    """Return the source of the last update, or why the next attempt has to do without it."""
+    status, current, pod = seen.stack.status, seen.source, seen.pod
+    last, known = status.last_update, status.deployed_source
+    revision = known.revision if known else last and last.last_successful_commit
+    source = Source(known.url, known.digest, known.revision) if known else None
+    if isinstance(current, Source):
+        has_changed = known and digest_that_counts(seen.stack, current) not in ("", known.digest)
+        source = current if current.revision == revision and not has_changed else source
+    elif not (pod and pod.address and not pod.deleting and last and last.pod_uid == pod.uid):
+        source = None  # Only the pod of the last run could still have it.
+    if source is None:
+        return "the source that was deployed is no longer available"
+    return status.destroy_fallback or source
+
+
+def recorded_project(status: StackStatus) -> ProjectInfo | None:
+    if claim := as_claim(status.identity):
+        return ProjectInfo(claim.project, claim.runtime)
+    return status.project_info
+
+
+def spec_for(spec: StackSpec, status: StackStatus, source: Source | ProjectInfo) -> StackSpec:
+    """A destroy targets the Pulumi stack that was deployed, even if the spec has changed since."""
+    changes: Json = {"flux_source": None} if isinstance(source, ProjectInfo) else {}
+    if claim := as_claim(status.identity):
+        changes["stack"] = claim.stack
+        # A masked URL cannot be used. The spec's is used instead, and must lead to the same place.
+        if MASK not in claim.backend:
+            changes["backend"] = claim.backend
+    return spec.model_copy(update=changes)
+
+
+def fall_back(seen: Observation, request: RunRequest, failure: Failure) -> Decision | None:
+    """If the deployed source cannot be prepared, the same attempt goes on without it."""
+    status = seen.stack.status
+    is_optional = request.kind.tears_down and not request.spec.destroy_runs_program
+    can_do_without = is_optional and isinstance(request.source, Source) and recorded_project(status)
+    if not can_do_without or failure.reason not in _MAY_BE_THE_SOURCES_FAULT:
+        return None
+    why = f"the source that was deployed cannot be used: {failure.message[:_MAX_CAUSE_LENGTH]}"
+    status = replace(status, destroy_fallback=why)
+    return Decision(in_progress(why), status, recheck=0, pod_need=PodNeed.UNCHANGED)
+
+
+def fallback_after_failed_destroy(status: StackStatus) -> str | None:
+    """The next attempt tries the source again, unless that may be what makes the destroy fail."""
+    updates = (past for past in status.history or () if kind_named(past.type).deploys)
+    newest = next(updates, None)
+    if newest and newest.state == FAILED and not status.destroy_fallback:
+        return "both the last update and the last destroy failed with the source"
+    return None
+
+
+def explain_need_of(source: Unresolved | NotListed) -> Unresolved | NotListed:
+    if isinstance(source, NotListed) or REASONS[source.reason].condition != STALLED:
+        return source
+    return source._replace(
+        message=f"this destroy runs the program and so needs its source, but {source.message}."
+        " Restore the source, or turn off runProgram or destroyOnFinalize"
+    )

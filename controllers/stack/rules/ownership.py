@@ -1,0 +1,150 @@
+"""Who may change a Pulumi stack. When in doubt, a Stack stops and a person decides.
+
+There are two kinds of evidence. The Stacks in this cluster record their claims in their status.
+The backend has the mark of the Stack that last changed it, whichever cluster that is in and however
+it names the backend.
+"""
+
+from dataclasses import replace
+
+from agent.ownership import Owner
+from controllers.api.reasons import EventReason, Reason
+from controllers.api.stack import Conflict, Identity, StackStatus
+from controllers.stack.record import DESTROY_ANYWAY, TAKE_OVER_FROM, Stack
+from controllers.stack.rules.action_results import Failure, StackSelected
+from controllers.stack.rules.actions import Notice
+from controllers.stack.rules.decision import Decision, Progress, wait
+from controllers.stack.rules.identity import as_claim, describe, is_same
+from controllers.stack.rules.observation import Observation
+
+RECHECK_SECONDS = 2
+
+
+def may_take_from(stack: Stack, other: str) -> bool:
+    """The annotation counts only until the Stack's first success, so it may stay in a manifest."""
+    return other in stack.take_over_from and _is_newcomer(stack)
+
+
+def conflict_in_cluster(seen: Observation, found: Identity) -> Conflict | None:
+    stack = seen.stack
+    for key, claim in seen.neighbours.claims:
+        if key == stack.key or not is_same(claim, found) or may_take_from(stack, str(key)):
+            continue
+        other = seen.neighbours.stacks.get(key)
+        is_taking_over = other is not None and may_take_from(other, str(stack.key))
+        if is_taking_over or not as_claim(stack.status.identity):
+            return Conflict(str(key), found)
+    return None
+
+
+def conflict_in_backend(
+    stack: Stack, own: Owner, found: Identity, selected: StackSelected
+) -> Conflict | None:
+    """A stack that has no resources belongs to nobody, since nothing in it can be lost."""
+    last, earlier = selected.owner, stack.status.conflict
+    if last:
+        other = None if _is_heir_of(last, stack, own) else last.stack
+    else:  # Earlier versions of flumi left no mark, so the status has to remember their Stack.
+        other = earlier.stack if earlier and is_same(earlier.identity, found) else None
+    if other is None or selected.resource_count == 0 or may_take_from(stack, other):
+        return None
+    return Conflict(other, found)
+
+
+def refusal_of_update(stack: Stack, conflict: Conflict) -> Failure:
+    command = take_over_command(stack, conflict.stack)
+    if not _is_newcomer(stack):
+        command = f"turn destroyOnFinalize off, delete this Stack, create it again and {command}"
+    return Failure(
+        Reason.IDENTITY_CONFLICT,
+        f"{_owner_of(stack, conflict)} {describe(conflict.identity)}, and each would delete the"
+        " other's resources. Give this Stack another stack name, as ORG/NAME if the two are in"
+        f" different organizations. Or, to take the stack over, {command}",
+    )
+
+
+def refusal_of_destroy(stack: Stack, conflict: Conflict) -> Failure:
+    namespace, name = stack.key
+    return Failure(
+        Reason.DESTROY_BLOCKED,
+        f"{_owner_of(stack, conflict)} {describe(conflict.identity)}, so it is not destroyed. To"
+        f" leave it to that Stack, run `kubectl -n {namespace} patch stack {name} --type=merge -p"
+        f""" '{{"spec":{{"destroyOnFinalize":false}}}}'`. {how_to_destroy_anyway(stack)}""",
+    )
+
+
+def take_over_command(taker: Stack, owner: str) -> str:
+    owners = ",".join(sorted({*taker.take_over_from, owner}))
+    return _annotate(taker, f"{TAKE_OVER_FROM}={owners}")
+
+
+def how_to_destroy_anyway(stack: Stack) -> str:
+    return f"To destroy it anyway, {_annotate(stack, f'{DESTROY_ANYWAY}=true')}"
+
+
+def is_answered(stack: Stack) -> bool:
+    """Tell whether a person has overruled the conflict that stopped the last attempt."""
+    last, conflict = stack.status.last_update, stack.status.conflict
+    if last is None or conflict is None:
+        return False
+    if last.reason == Reason.DESTROY_BLOCKED:
+        return stack.destroy_anyway
+    return last.reason == Reason.IDENTITY_CONFLICT and may_take_from(stack, conflict.stack)
+
+
+def wait_for_former_owner(seen: Observation) -> Decision | None:
+    for other in seen.neighbours.former_owners:
+        if other.status.current_update and may_take_from(seen.stack, str(other.key)):
+            return wait(f"waiting for the run of Stack {other.key} to end", RECHECK_SECONDS)
+    return None
+
+
+def hand_over(seen: Observation) -> Decision | None:
+    """Give up the claim once a Stack that may take it over has recorded it as its own."""
+    stack, own = seen.stack, as_claim(seen.stack.status.identity)
+    for other in seen.neighbours.takers if own else ():
+        theirs = as_claim(other.status.identity)
+        if own and theirs and is_same(own, theirs) and _gives_way(stack, other):
+            status = replace(stack.status, identity=None, conflict=Conflict(str(other.key), own))
+            progress = progress_after_hand_over(status)
+            assert progress is not None
+            event = Notice("Normal", EventReason.HANDED_OVER, progress.message)
+            return Decision(progress, status, (event,))
+    return None
+
+
+def progress_after_hand_over(status: StackStatus) -> Progress | None:
+    if status.conflict is None:
+        return None
+    return Progress(
+        Reason.IDENTITY_CONFLICT,
+        f"Stack {status.conflict.stack} has taken over {describe(status.conflict.identity)}."
+        " Delete this Stack; that destroys nothing",
+    )
+
+
+def _gives_way(stack: Stack, other: Stack) -> bool:
+    return may_take_from(other, str(stack.key)) and not may_take_from(stack, str(other.key))
+
+
+def _is_newcomer(stack: Stack) -> bool:
+    return stack.status.deployed_by != stack.uid
+
+
+def _is_heir_of(last: Owner, stack: Stack, own: Owner) -> bool:
+    """A Stack goes on after itself, and after the Stack of its name that it replaces.
+
+    It replaces that Stack if it is in the same cluster, or was restored with that Stack's status.
+    """
+    replaces = last.installation == own.installation or last.uid == stack.status.deployed_by
+    return last.uid == own.uid or (last.stack == own.stack and replaces)
+
+
+def _owner_of(stack: Stack, conflict: Conflict) -> str:
+    where = " in another cluster" if conflict.stack == str(stack.key) else ""
+    return f"Stack {conflict.stack}{where} manages, or last managed,"
+
+
+def _annotate(stack: Stack, annotation: str) -> str:
+    namespace, name = stack.key
+    return f"run `kubectl -n {namespace} annotate --overwrite stack {name} {annotation}`"

@@ -1,0 +1,109 @@
+"""A destroy has what the update had, or an empty project and an Event."""
+
+import pytest
+
+from controllers.api.reasons import Reason
+from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Failure, RunState
+from controllers.stack.rules.decide import decide
+from controllers.stack.run.requests import select_request
+from controllers.stack.sources.source import Source, unavailable
+from tests.support.observations import (
+    PROJECT,
+    SOURCE,
+    after,
+    deployed,
+    loaded,
+    loading,
+    observe,
+    pod_for,
+    selected,
+    shown,
+    stack,
+    started,
+)
+
+GONE = unavailable("Program app not found")
+NEWER = Source("http://flumi/two.tar.gz", "sha256:2", "two")
+RECORDED = deployed() | {"deployedSource": SOURCE._asdict()}
+FAILURE = Failure(Reason.UPDATE_FAILED, "it broke")
+
+
+def deleting(status=RECORDED, source=SOURCE):
+    spec = {"destroyOnFinalize": True, "secrets": {"a": "b"}, "environment": ["cloud"]}
+    return observe(stack(status=status, deleted=True, **spec), source=source)
+
+
+def fetched_by_a_new_pod(seen):
+    fetch = decide(seen._replace(pod=None, task=None)).action.manifest["spec"]["initContainers"][1]
+    return fetch["args"][0].partition("=")[2]
+
+
+def test_an_update_records_its_source_before_it_starts():
+    assert decide(selected(observe(stack()))).status.deployed_source.url == SOURCE.url
+
+
+def test_a_destroy_has_the_source_the_configuration_and_the_environments():
+    load = select_request(decide(loaded(deleting())).action)
+    assert (load.artifact.url, load.config[0].key, load.environments) == (
+        SOURCE.url,
+        "a",
+        ["cloud"],
+    )
+    assert [event.type for event in decide(selected(deleting())).events] == ["Normal"]
+
+
+@pytest.mark.parametrize(
+    ("status", "source", "fetched"),
+    [
+        (RECORDED, NEWER, SOURCE.url),
+        (RECORDED, SOURCE._replace(digest="sha256:2", url="http://other"), SOURCE.url),
+        (RECORDED, SOURCE._replace(url="http://moved"), "http://moved"),
+        (RECORDED, GONE, PROJECT.name),
+        (deployed(), SOURCE, SOURCE.url),
+        (deployed(), NEWER, PROJECT.name),
+    ],
+)
+def test_a_destroy_never_uses_a_source_that_was_not_deployed(status, source, fetched):
+    assert fetched_by_a_new_pod(deleting(status, source)) == fetched
+
+
+def test_the_warm_pod_still_has_a_source_that_is_gone():
+    seen = loading(deleting())._replace(source=GONE)
+    assert decide(seen).action.request.source == SOURCE
+
+
+def test_a_source_that_cannot_be_loaded_gives_way_within_the_same_attempt():
+    seen = after(after(loading(deleting()), FAILURE))
+    load, decision = select_request(decide(loaded(seen)).action), decide(selected(seen))
+    assert (load.empty_project.name, load.config, load.environments) == ("app", [], ["cloud"])
+    assert decision.events[1][:2] == ("Warning", "DestroyWithoutSource")
+    assert decision.events[1].message.endswith("it broke")
+    assert decision.status.last_update.name == "up-0"
+
+
+def test_a_pod_that_cannot_fetch_the_source_is_replaced_by_one_that_needs_none():
+    pod = pod_for(deleting(), uid="pod-2", address="", ending="container fetch ended")
+    seen = after(deleting()._replace(pod=pod))
+    assert isinstance(decide(seen).action, actions.DeletePod)
+    assert fetched_by_a_new_pod(seen) == PROJECT.name
+
+
+def test_a_missing_pulumi_stack_is_not_blamed_on_the_source():
+    seen = after(loaded(deleting()), Failure(Reason.STACK_NOT_FOUND, "no stack named dev"))
+    assert shown(decide(seen))[1] == "StackNotFound"
+
+
+@pytest.mark.parametrize(
+    ("last_update", "fallback", "next_fetch"),
+    [("succeeded", None, SOURCE.url), ("failed", None, PROJECT.name), ("failed", "x", SOURCE.url)],
+)
+def test_a_failed_destroy_does_without_the_source_only_if_the_update_failed_with_it_too(
+    last_update, fallback, next_fetch
+):
+    status = RECORDED | {
+        "history": [{"type": "up", "state": last_update}],
+        "destroyFallback": fallback,
+    }
+    seen = after(started(deleting(status), RunState.FAILED, failure=FAILURE))
+    assert fetched_by_a_new_pod(seen._replace(now=seen.now + 60)) == next_fetch

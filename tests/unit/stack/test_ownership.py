@@ -1,0 +1,153 @@
+"""No Stack takes over by itself, or destroys what another wants or has deployed."""
+
+from dataclasses import replace
+
+import pytest
+
+from agent.ownership import Owner
+from controllers.stack.record import DESTROY_ANYWAY, TAKE_OVER_FROM
+from controllers.stack.rules import actions
+from controllers.stack.rules.decide import decide
+from tests.support.observations import (
+    IDENTITY,
+    NOW,
+    SETTINGS,
+    after,
+    deployed,
+    loaded,
+    observe,
+    selected,
+    shown,
+    stack,
+)
+
+HERE = SETTINGS.installation
+OLD = Owner("ns/old", "old", HERE)
+FROM_OLD = {TAKE_OVER_FROM: "old"}
+FLUX = {"sourceRef": {"apiVersion": "example.com/v1", "kind": "Repository", "name": "other"}}
+
+
+def old(status=None, **fields):
+    return stack("old", status or deployed(), destroyOnFinalize=True, **fields)
+
+
+def starts(seen):
+    return isinstance(decide(seen).action, actions.StartRun)
+
+
+@pytest.mark.parametrize(
+    ("subject", "last", "goes_on"),
+    [
+        (stack(), None, True),
+        (stack(), Owner("ns/s", "earlier", HERE), True),
+        (stack(status={"deployedBy": "earlier"}), Owner("ns/s", "earlier", "far"), True),
+        (stack(), Owner("ns/s", "twin", "far"), False),
+        (stack(annotations={TAKE_OVER_FROM: "s"}), Owner("ns/s", "twin", "far"), True),
+        (stack(), OLD, False),
+        (stack(annotations=FROM_OLD), OLD, True),
+        (stack(annotations={TAKE_OVER_FROM: "other/old"}), OLD, False),
+        (stack(status=deployed(), generation=2), OLD, False),
+        (stack(status={"deployedBy": "s"}, annotations=FROM_OLD), OLD, False),
+        (stack(preview=True), OLD, True),
+    ],
+    ids=[
+        "another operator's stack",
+        "created again",
+        "restored with its status in another cluster",
+        "its twin in another cluster",
+        "moved from another cluster",
+        "another Stack's",
+        "handed over",
+        "handed over by someone else",
+        "taken over meanwhile",
+        "an annotation that has had its effect",
+        "a preview",
+    ],
+)
+def test_the_backends_mark_decides_whether_a_stack_may_go_on(subject, last, goes_on):
+    seen = selected(observe(subject), 1, last)
+    assert starts(seen) == goes_on
+    assert goes_on or f"Stack {last.stack}" in shown(decide(seen))[2]
+
+
+def test_a_stack_without_resources_belongs_to_nobody():
+    assert starts(selected(observe(stack()), 0, OLD))
+
+
+def stopped_by_old(**fields):
+    """Return the Stack after a conflict with one that left no mark in the backend."""
+    return stack(status=None, **fields), decide(loaded(observe(stack(), old()))).status
+
+
+def test_a_conflict_outlasts_the_other_stack():
+    subject, status = stopped_by_old(request="again")
+    seen = selected(observe(replace(subject, status=replace(status, last_update=None))), 1)
+    assert shown(decide(seen))[1] == "IdentityConflict"
+    assert f"annotate --overwrite stack s {TAKE_OVER_FROM}=ns/old`" in shown(decide(seen))[2]
+
+
+@pytest.mark.parametrize(("annotations", "runs"), [(FROM_OLD, True), (None, False)])
+def test_the_annotation_starts_the_next_attempt_at_once(annotations, runs):
+    subject, status = stopped_by_old(annotations=annotations)
+    action = decide(observe(replace(subject, status=status))).action
+    assert isinstance(action, actions.CreatePod) == runs
+
+
+def test_a_stack_that_takes_over_waits_for_the_owners_run():
+    running = old(deployed() | {"currentUpdate": {"name": "up-1"}})
+    assert "run of Stack ns/old" in shown(decide(observe(stack(annotations=FROM_OLD), running)))[2]
+
+
+def test_a_stack_that_was_taken_over_gives_up_its_claim_and_destroys_nothing():
+    new = stack(status={"identity": IDENTITY}, annotations=FROM_OLD)
+    seen = after(observe(old(), new))
+    assert (seen.stack.status.identity, shown(decide(seen))[1]) == (None, "IdentityConflict")
+    event = decide(observe(replace(seen.stack, deleted_at=NOW))).action.event
+    assert "Stack ns/s owns" in event.message
+
+
+@pytest.mark.parametrize(
+    ("other", "outcome"),
+    [
+        (stack(), "DestroyBlocked"),
+        (stack(suspend=True), "DestroyBlocked"),
+        (stack(stack="org/dev"), "DestroyBlocked"),
+        (stack(status=deployed()), "DestroyBlocked"),
+        (replace(stack(backend="file:///link"), status=stopped_by_old()[1]), "DestroyBlocked"),
+        (stack(programRef=None, fluxSource=FLUX), "StackProcessing"),
+        (stack(backend="s3://other"), "StackProcessing"),
+        (replace(stack(backend="s3://other"), created_at=NOW - 600), None),
+        (replace(stack(backend="s3://other"), created_at=NOW + 60), None),
+        (stack(backend="s3://other", programRef={"name": "other"}), None),
+        (stack(status=deployed() | {"identity": IDENTITY | {"project": "other"}}), None),
+        (stack(stack="prod"), None),
+        (stack(preview=True), None),
+        (stack(deleted=True), None),
+    ],
+)
+def test_a_destroy_waits_while_a_live_stack_may_want_the_same_stack(other, outcome):
+    decision = decide(observe(old(deleted=True, backend="s3://state"), other))
+    assert (None if decision.action else shown(decision)[1]) == outcome
+    assert outcome is None or "Stack ns/s" in shown(decision)[2]
+
+
+def test_a_stack_that_is_handed_over_goes_without_a_destroy():
+    event = decide(observe(old(deleted=True), stack(annotations=FROM_OLD))).action.event
+    assert (event.reason, event.message[-26:]) == ("DestroySkipped", "Stack ns/s takes them over")
+
+
+@pytest.mark.parametrize(
+    ("annotations", "destroys"), [({DESTROY_ANYWAY: "true"}, True), ({}, False)]
+)
+def test_what_another_stack_has_deployed_is_destroyed_only_on_demand(annotations, destroys):
+    seen = selected(
+        observe(old(deleted=True, annotations=annotations)), 1, Owner("a/b", "b", "far")
+    )
+    assert starts(seen) == destroys
+    assert destroys or shown(decide(seen))[1] == "DestroyBlocked"
+
+
+def test_destroy_anyway_overrules_a_live_stack():
+    assert starts(
+        selected(observe(old(deleted=True, annotations={DESTROY_ANYWAY: "true"}), stack()))
+    )
