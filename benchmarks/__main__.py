@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks import agent, beside, chart, downloads, publishing, rendering, stacks
+from benchmarks import agent, beside, chart, downloads, memory, publishing, rendering, stacks
 from benchmarks.peer import Contender
 from flumi.sandbox.sandbox import Sandbox
 from tests.support.cluster import Cluster
@@ -21,6 +21,9 @@ OWN = {
     "publish": publishing.many_programs,
     "edit": publishing.edit_latency,
     "scale": publishing.scale,
+    "large-programs": memory.large_programs,
+    "large-stacks": memory.large_stacks,
+    "large-sources": memory.large_sources,
     "init": agent.init,
     "up": agent.unchanged_up,
     "stack": stacks.warm_edit,
@@ -84,4 +87,5 @@ def main():
     sys.exit(f"\n{missed} targets missed" if missed else 0)
 
 
-main()
+if __name__ == "__main__":
+    main()

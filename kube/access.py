@@ -9,6 +9,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from kube.client import Client
+from kube.errors import Unavailable
 from kube.objects import Json, Resource
 
 TOKEN_REVIEWS = Resource("authentication.k8s.io", "v1", "tokenreviews", "TokenReview")
@@ -20,6 +21,7 @@ _ALLOWED_SECONDS = 60
 _REFUSED_SECONDS = 5
 _MAX_CACHED = 1024
 _REVIEWS_AT_ONCE = 4
+_CHECK_SECONDS = 30
 
 
 class Access(Enum):
@@ -58,8 +60,12 @@ class Gatekeeper:
         key = hashlib.sha256(token.encode()).digest()
         if verdict := self._cached(key):
             return verdict
-        async with self._reviews:
-            verdict = self._cached(key) or await self._review(token.strip())
+        try:
+            # Without a deadline, callers would pile up here while the API server is slow.
+            async with asyncio.timeout(_CHECK_SECONDS), self._reviews:
+                verdict = self._cached(key) or await self._review(token.strip())
+        except TimeoutError:
+            raise Unavailable("the API server did not review the token in time") from None
         seconds = _ALLOWED_SECONDS if verdict.access is Access.ALLOWED else _REFUSED_SECONDS
         self._cache[key] = (time.monotonic() + seconds, verdict)
         if len(self._cache) > _MAX_CACHED:

@@ -16,6 +16,7 @@ from kube import errors
 from kube.codec import decode
 from kube.connection import Connection
 from kube.objects import PODS, Json, ObjectKey, Resource
+from kube.paging import MAX_PAGE_BYTES, PageSizer
 
 REQUESTS = Counter("rest_client_requests", "Requests to the API server.", ["method", "code"])
 
@@ -33,7 +34,8 @@ _JSON_PATCH = "application/json-patch+json"
 _MERGE_PATCH = "application/merge-patch+json"
 _STRICT = {"fieldValidation": "Strict"}
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
-_PAGE_SIZE = 250
+# This is far above what etcd stores. It guards against an extension API server that has no limit.
+_MAX_OBJECT_BYTES = 32 * 2**20
 _WATCH_GRACE_SECONDS = 5
 _EVENTS_BETWEEN_YIELDS = 32
 
@@ -148,7 +150,8 @@ class Client:
     async def log_lines(self, pod: ObjectKey, container: str, follow: bool) -> AsyncIterator[bytes]:
         query = {"container": container, "follow": str(follow).lower()}
         call = _Call("get", PODS, *pod, "log", query, accept="*/*")
-        timeout = aiohttp.ClientTimeout(total=None, connect=self._request_seconds)
+        seconds = self._request_seconds
+        timeout = aiohttp.ClientTimeout(connect=seconds, sock_read=None if follow else seconds)
         async with self._open(call, timeout) as response:
             async for line in _lines(response.content, with_unfinished_line=True):
                 yield line
@@ -156,9 +159,22 @@ class Client:
     async def list_pages(
         self, resource: Resource, namespace: str, labels: str
     ) -> AsyncIterator[Json]:
-        query = {"limit": str(_PAGE_SIZE), "labelSelector": labels}
+        """Yield the pages of one consistent list. Only a page of one object may be large."""
+        query, sizer = {"labelSelector": labels}, PageSizer()
         while True:
-            page = await self._fetch(_Call("list", resource, namespace, query=query))
+            call = _Call("list", resource, namespace, query=query | {"limit": str(sizer.size)})
+            try:
+                page, length = await self._fetch_at_most(
+                    call, MAX_PAGE_BYTES if sizer.size > 1 else _MAX_OBJECT_BYTES
+                )
+            except errors.Unavailable as error:
+                # The API server builds a whole page before it answers, so a large one may time out.
+                timed_out = "continue" in query and isinstance(error.__cause__, TimeoutError)
+                if sizer.size == 1 or not (timed_out or isinstance(error, errors.AnswerTooLarge)):
+                    raise
+                sizer.note_abandoned_page()
+                continue
+            sizer.note_page(len(page["items"] or ()), length)
             yield page
             if not page["metadata"].get("continue"):
                 return
@@ -190,11 +206,17 @@ class Client:
                 yield event["type"], event["object"]
 
     async def _fetch(self, call: _Call) -> Json:
+        answer, _ = await self._fetch_at_most(call, _MAX_OBJECT_BYTES)
+        return answer
+
+    async def _fetch_at_most(self, call: _Call, limit: int) -> tuple[Json, int]:
+        """Return the answer, and its length in bytes."""
         async with self._open(call, aiohttp.ClientTimeout(total=self._request_seconds)) as response:
-            answer = decode(await response.read())
+            body = await _read(response.content, limit)
+            answer = decode(body)
         if not (isinstance(answer, dict) and "kind" in answer):
             raise errors.Unavailable(f"{self._connection.server} is not a Kubernetes API server")
-        return answer
+        return answer, len(body)
 
     @asynccontextmanager
     async def _open(
@@ -209,8 +231,11 @@ class Client:
                 response = await self._send(call, timeout, renewed)
             async with response:
                 if response.status >= 300:
-                    raise _failure(call, response.status, _status_in(await response.read()))
+                    body = await _read(response.content, _MAX_OBJECT_BYTES)
+                    raise _failure(call, response.status, _status_in(body))
                 yield response
+        except errors.AnswerTooLarge as error:
+            raise errors.AnswerTooLarge(f"cannot {call.verb} {call.resource}: {error}") from None
         except (aiohttp.ClientError, OSError, orjson.JSONDecodeError) as error:
             REQUESTS.labels(_METHODS[call.verb], "<error>").inc()
             raise errors.Unavailable(
@@ -253,6 +278,20 @@ async def connect(
         yield Client(connection, request_seconds)
 
 
+async def _read(stream: aiohttp.StreamReader, limit: int) -> bytes:
+    chunks, length = [], 0
+    async for chunk in stream.iter_any():
+        chunks.append(chunk)
+        length += len(chunk)
+        _check_length(length, limit)
+    return b"".join(chunks)
+
+
+def _check_length(length: int, limit: int) -> None:
+    if length > limit:
+        raise errors.AnswerTooLarge(f"the answer is larger than {limit >> 20} MiB")
+
+
 async def _lines(
     stream: aiohttp.StreamReader, *, with_unfinished_line: bool = False
 ) -> AsyncIterator[bytes]:
@@ -266,6 +305,7 @@ async def _lines(
             if count % _EVENTS_BETWEEN_YIELDS == 0:
                 await asyncio.sleep(0)  # Let other tasks run during a long backlog.
         pending.append(rest)
+        _check_length(sum(map(len, pending)), _MAX_OBJECT_BYTES)
     if with_unfinished_line and any(pending):
         yield b"".join(pending)
 

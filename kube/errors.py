@@ -13,6 +13,10 @@ class Unavailable(KubeError):
     """The API server gave no usable answer. A retry may succeed."""
 
 
+class AnswerTooLarge(Unavailable):
+    """The client stopped reading the answer. Asking for less may succeed."""
+
+
 class Forbidden(KubeError):
     """The API server rejected the credentials, or does not allow the request."""
 

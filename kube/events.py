@@ -16,7 +16,7 @@ from prometheus_client import Counter
 from kube.backoff import backoff
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotLeader, Unavailable
-from kube.objects import MAX_NAME_LENGTH, Json, ObjectKey, Resource, timestamp
+from kube.objects import MAX_NAME_LENGTH, Json, ObjectKey, Resource, epoch_of, timestamp
 
 log = structlog.get_logger()
 
@@ -24,10 +24,12 @@ EVENTS = Resource("", "v1", "events", "Event")
 DROPPED = Counter("flumi_events_dropped", "Kubernetes Events that could not be recorded.")
 
 MAX_PENDING = 20_000
+MAX_PENDING_BYTES = 8 * 2**20
 _MAX_MESSAGE_LENGTH = 1024
 _QUIET_SECONDS = 0.25
 _LONGEST_HOLD_SECONDS = 60
 _FLUSH_SECONDS = 2
+_LONGEST_RETRYING_SECONDS = 3600
 
 
 class Event(NamedTuple):
@@ -45,13 +47,17 @@ class Recorder:
         self._client = client
         self._component = component
         self._pending: deque[tuple[Event, str]] = deque()
+        self._message_bytes = 0
         self._arrived = asyncio.Event()
 
     def record(self, event: Event) -> None:
-        if len(self._pending) >= MAX_PENDING:
+        event = event._replace(message=event.message[:_MAX_MESSAGE_LENGTH])
+        size = _size_of(event)
+        if len(self._pending) >= MAX_PENDING or self._message_bytes + size > MAX_PENDING_BYTES:
             self._drop(event, "too many events are waiting to be sent")
         else:
             self._pending.append((event, timestamp()))
+            self._message_bytes += size
             self._arrived.set()
 
     async def run(self) -> NoReturn:
@@ -76,7 +82,11 @@ class Recorder:
     async def _wait_for_burst_to_end(self) -> None:
         """Wait while Events keep arriving. The API server is then busy with more urgent writes."""
         waiting, deadline = 0, time.monotonic() + _LONGEST_HOLD_SECONDS
-        while waiting < len(self._pending) < MAX_PENDING // 2 and time.monotonic() < deadline:
+        while (
+            waiting < len(self._pending) < MAX_PENDING // 2
+            and self._message_bytes < MAX_PENDING_BYTES // 2
+            and time.monotonic() < deadline
+        ):
             waiting = len(self._pending)
             await asyncio.sleep(_QUIET_SECONDS)
 
@@ -87,11 +97,16 @@ class Recorder:
                 await self._client.create(EVENTS, self._manifest(event, when))
             except Conflict:
                 pass  # This process or another has already recorded the Event.
-            except (Unavailable, NotLeader):
+            except NotLeader:
                 raise
             except KubeError as error:
+                # An Event that always fails, as behind a broken webhook, must not block the rest.
+                is_recent = time.time() - epoch_of(when) < _LONGEST_RETRYING_SECONDS
+                if isinstance(error, Unavailable) and is_recent:
+                    raise
                 self._drop(event, str(error))
             self._pending.popleft()
+            self._message_bytes -= _size_of(event)
         self._arrived.clear()
 
     def _drop(self, event: Event, why: str) -> None:
@@ -115,10 +130,15 @@ class Recorder:
             },
             "type": event.type,
             "reason": event.reason,
-            "message": event.message[:_MAX_MESSAGE_LENGTH],
+            "message": event.message,
             "source": {"component": self._component},
             "reportingComponent": self._component,
             "firstTimestamp": when,
             "lastTimestamp": when,
             "count": 1,
         }
+
+
+def _size_of(event: Event) -> int:
+    """Return the most that the message takes. Python uses up to four bytes for a character."""
+    return len(event.message) * (1 if event.message.isascii() else 4)

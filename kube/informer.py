@@ -1,6 +1,6 @@
 """A local copy of all objects of one kind, kept current by list and watch.
 
-An error never empties the copy. What is known stays until a complete list replaces it.
+An error never empties the copy. An object stays until a watch or a whole list shows it gone.
 """
 
 import asyncio
@@ -35,7 +35,13 @@ class Informer(Store[R]):
         labels: str = "",
         watch_seconds: float = 30,
         wait_for_crd: bool = True,
+        atomic_lists: bool = True,
     ) -> None:
+        """With `atomic_lists`, the copy never mixes objects from before and after a list.
+
+        The price is that a changed object is held twice until the list ends. Turn it off if no
+        decision depends on two objects of the kind.
+        """
         super().__init__()
         self.namespace = namespace
         self.synced = asyncio.Event()
@@ -43,6 +49,7 @@ class Informer(Store[R]):
         """Why the last list or watch failed. It is empty while they work."""
         self._labels = labels
         self._wait_for_crd = wait_for_crd
+        self._atomic_lists = atomic_lists
         self._client = client
         self._resource = resource
         self._to_record = to_record
@@ -75,18 +82,23 @@ class Informer(Store[R]):
                 await asyncio.sleep(backoff(failures, 0.2, _LONGEST_RETRY_SECONDS))
 
     async def _list(self) -> None:
-        listed: dict[ObjectKey, R] = {}
+        listed: set[ObjectKey] = set()
+        held_back: list[R] = []
         position = 0
         async for page in self._client.list_pages(self._resource, self.namespace, self._labels):
             position = int(page["metadata"]["resourceVersion"])
             for record in map(self._to_record, page.pop("items") or ()):
+                listed.add(record.key)
                 known = self.records.get(record.key)
-                listed[record.key] = known if known is not None and known == record else record
+                if self._atomic_lists:
+                    held_back.append(known if known is not None and known == record else record)
+                else:
+                    self.put(record.key, record)
         self.position = position
-        for key in self.records.keys() - listed.keys():
+        for key in self.records.keys() - listed:
             self.put(key, None)
-        for key, record in listed.items():
-            self.put(key, record)
+        for record in held_back:
+            self.put(record.key, record)
         if not self.synced.is_set():
             log.info("synced", resource=str(self._resource), objects=len(listed))
             self.synced.set()

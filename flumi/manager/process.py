@@ -116,6 +116,7 @@ class _Manager:
             Program.from_object,
             namespace=settings.namespace,
             watch_seconds=settings.watch_timeout,
+            atomic_lists=False,
         )
         self._leading = LEADER.labels(settings.leader_election_id)
         PROGRAMS_ACTIVE.set_function(lambda: len(self._programs.records))

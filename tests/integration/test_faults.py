@@ -8,6 +8,7 @@ import pytest
 from structlog.testing import capture_logs
 
 import kube.client
+import kube.paging
 from fileserver.programs import PROGRAMS, Program
 from flumi.resources import bundled
 from flumi.sandbox.sandbox import Sandbox
@@ -107,7 +108,7 @@ async def test_a_watch_that_goes_silent_is_replaced(namespace, link, monkeypatch
 
 
 async def test_a_list_of_several_pages_is_read_whole(cluster, namespace, monkeypatch):
-    monkeypatch.setattr(kube.client, "_PAGE_SIZE", 2)
+    monkeypatch.setattr(kube.paging, "_FIRST_SIZE", 2)
     names = {namespace.create(program={}) for _ in range(5)}
     async with connect(str(cluster.plane.kubeconfig)) as client:
         programs = Informer(client, PROGRAMS, Program.from_object, namespace=namespace.name)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-import orjson
-
 from controllers.api.reasons import Reason
 from controllers.stack.record import PROGRAM_KIND, SourceKind, SourceRef, Stack
 from controllers.stack.sources.source import (
@@ -20,6 +18,7 @@ from fileserver.programs import Program
 from kube.backoff import backoff
 from kube.client import Client
 from kube.codec import compact_json
+from kube.conditions import READY, STALLED
 from kube.discovery import find_resource
 from kube.errors import KubeError
 from kube.informer import Informer
@@ -27,7 +26,9 @@ from kube.objects import Json, ObjectKey
 from kube.store import Index
 
 _RECHECK_SECONDS = 5
-_FIELDS_KEPT = ("observedGeneration", "conditions", "artifact")
+_MAX_MESSAGE_LENGTH = 2048
+_MAX_STATUS_BYTES = 32 * 2**10
+_NOT_IN_FLUX_FORM = b"null"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +40,29 @@ class SourceObject:
 
     @classmethod
     def from_object(cls, obj: Json) -> "SourceObject":
-        metadata, fields = obj["metadata"], obj.get("status") or {}
+        metadata = obj["metadata"]
         try:
-            text = compact_json({name: fields[name] for name in _FIELDS_KEPT if name in fields})
-        except (orjson.JSONEncodeError, TypeError):  # A Stack may name any kind, with any status.
-            text = b"{}"
+            text = compact_json(_parts_used(obj.get("status") or {}))
+        except (TypeError, AttributeError):  # A Stack may name any kind, with any status.
+            text = _NOT_IN_FLUX_FORM
+        if len(text) > _MAX_STATUS_BYTES:
+            text = _NOT_IN_FLUX_FORM
         version = int(metadata["resourceVersion"])
         return cls(ObjectKey.of(obj), version, metadata.get("generation", 0), text)
+
+
+def _parts_used(status: Json) -> Json:
+    """Drop what may be large. Every object of the kind is held, even if no Stack uses it."""
+    artifact = status.get("artifact") or {}
+    return {
+        "observedGeneration": status.get("observedGeneration"),
+        "artifact": {name: value for name, value in artifact.items() if name != "metadata"},
+        "conditions": [
+            condition | {"message": str(condition.get("message", ""))[:_MAX_MESSAGE_LENGTH]}
+            for condition in status.get("conditions") or ()
+            if condition.get("type") in (READY, STALLED)
+        ],
+    }
 
 
 class _Watch:

@@ -1,0 +1,220 @@
+"""The client's limits in bytes and in time, against a scripted API server."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+import pytest
+from aiohttp import web
+
+import kube.access
+import kube.client
+import kube.events
+from controllers.stack.sources.source import Source, resolve_status
+from controllers.stack.sources.watches import SourceObject
+from flumi.network.addresses import Address
+from flumi.network.listener import serving
+from kube.access import Gatekeeper
+from kube.client import connect
+from kube.errors import Unavailable
+from kube.events import DROPPED, MAX_PENDING_BYTES, Event, Recorder
+from kube.informer import Informer
+from kube.objects import PODS, ObjectKey
+from kube.paging import MAX_PAGE_BYTES
+
+KEY = ObjectKey("n", "a")
+MB = 10**6
+
+
+class Item(NamedTuple):
+    key: ObjectKey
+    version: int
+
+    @classmethod
+    def of(cls, obj):
+        return cls(ObjectKey.of(obj), int(obj["metadata"]["resourceVersion"]))
+
+
+@pytest.fixture
+def client_of(tmp_path):
+    """Returns a real client of a server that answers with the given handler."""
+
+    @asynccontextmanager
+    async def start(handler, **options):
+        listener = Address("127.0.0.1", 0).listen("a test")
+        server = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        config = {
+            "current-context": "c",
+            "clusters": [{"name": "c", "cluster": {"server": server}}],
+            "users": [{"name": "c", "user": {"token": "t"}}],
+            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
+        }
+        (path := tmp_path / "kubeconfig").write_text(json.dumps(config))
+        async with serving(listener, handler), connect(str(path), **options) as client:
+            yield client
+
+    return start
+
+
+@asynccontextmanager
+async def running(work):
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+async def until(check):
+    async with asyncio.timeout(30):
+        while not check():
+            await asyncio.sleep(0.01)
+
+
+def page_of(request, sizes, version=1):
+    start = int(request.query.get("continue", 0))
+    end = start + int(request.query["limit"])
+    items = [
+        {"metadata": {"name": str(n), "resourceVersion": str(version)}, "data": "x" * sizes[n]}
+        for n in range(start, min(end, len(sizes)))
+    ]
+    metadata = {"resourceVersion": str(version), "continue": str(end) if end < len(sizes) else ""}
+    return web.json_response({"kind": "List", "metadata": metadata, "items": items})
+
+
+async def test_pages_stay_small_when_large_objects_follow_small_ones(client_of):
+    sizes, requests = [10] * 200 + [MB] * 12 + [5 * MB] + [10] * 1000, []
+
+    async def answer(request):
+        requests.append(request)
+        return page_of(request, sizes)
+
+    async with client_of(answer) as client:
+        pages = [page["items"] async for page in client.list_pages(PODS, "", "")]
+    assert [len(item["data"]) for page in pages for item in page] == sizes
+    assert all(len(page) == 1 or len(json.dumps(page)) < MAX_PAGE_BYTES for page in pages)
+    assert len(requests) < 40
+
+
+async def test_a_page_that_times_out_is_asked_for_in_smaller_parts(client_of):
+    ended = asyncio.Event()
+
+    async def answer(request):
+        if int(request.query["limit"]) > 100:
+            await ended.wait()
+        return page_of(request, [10] * 200)
+
+    async with client_of(answer, request_seconds=1) as client:
+        listed = await client.list_all(PODS, "")
+        ended.set()
+    assert len(listed) == 200
+
+
+@pytest.mark.parametrize("verb", ["get", "list", "watch"])
+async def test_an_answer_without_a_limit_is_given_up(client_of, monkeypatch, verb):
+    monkeypatch.setattr(kube.client, "_MAX_OBJECT_BYTES", 2**20)
+
+    async def answer(_):
+        return web.Response(body=b" " * 5 * MB)
+
+    async with client_of(answer) as client:
+        calls = {
+            "get": lambda: client.get(PODS, KEY),
+            "list": lambda: client.list_all(PODS, ""),
+            "watch": lambda: anext(client.watch(PODS, "", "", 1, 30)),
+        }
+        with pytest.raises(Unavailable, match=f"cannot {verb} pods: the answer is larger than 1 M"):
+            await calls[verb]()
+
+
+@pytest.mark.parametrize(("atomic", "versions_midway"), [(True, {1}), (False, {1, 2})])
+async def test_a_new_list_replaces_objects_page_by_page_only_if_allowed(
+    client_of, atomic, versions_midway
+):
+    version, seen = 1, []
+
+    async def answer(request):
+        nonlocal version
+        if "watch" in request.query:
+            version = 2
+            return web.json_response({}, status=410)
+        if version == 2 and "continue" in request.query:
+            seen.append((len(items.records), {item.version for item in items.records.values()}))
+        return page_of(request, [10] * (21 - version), version)
+
+    async with client_of(answer) as client:
+        items = Informer(client, PODS, Item.of, atomic_lists=atomic)
+        async with running(items.run()):
+            await until(lambda: items.position == 2)
+    assert seen[0] == (20, versions_midway)
+    assert [item.version for item in items.records.values()] == [2] * 19
+
+
+def test_little_is_kept_of_a_large_source():
+    def resolved(**status):
+        metadata = {"name": "a", "resourceVersion": "1"}
+        kept = SourceObject.from_object({"metadata": metadata, "status": status}).status_json
+        assert len(kept) < 5000
+        return resolve_status("a", 0, kept)
+
+    large, artifact = "x" * MB, {"url": "u", "digest": "d", "revision": "r"}
+    history = [{"type": f"Other{number}", "message": large} for number in range(3)]
+    source = resolved(artifact=artifact | {"metadata": {"a": large}}, conditions=history)
+    assert source == Source("u", "d", "r")
+    stalled = {"type": "Stalled", "status": "True", "message": large}
+    assert "is stalled: xxx" in resolved(conditions=[stalled]).message
+    for odd in ({"artifact": {"url": large}}, {"artifact": "text"}, {"conditions": 1}):
+        assert "not in the form that Flux's sources use" in resolved(**odd).message
+
+
+def event(message):
+    return Event(PODS, KEY, "uid", 1, "Warning", "Reason", message)
+
+
+def dropped():
+    return next(iter(DROPPED.collect())).samples[0].value
+
+
+def test_waiting_events_are_bounded_in_bytes():
+    recorder, before, fitting = Recorder(None, "test"), dropped(), MAX_PENDING_BYTES // 1024
+    for _ in range(fitting + 3):
+        recorder.record(event("x" * 5000))
+    assert dropped() == before + 3
+
+
+async def test_an_event_that_always_fails_holds_up_the_others_only_for_a_time(
+    client_of, monkeypatch
+):
+    sent = []
+
+    async def answer(request):
+        sent.append((await request.json())["message"])
+        if len(sent) == 2:
+            monkeypatch.setattr(kube.events, "_LONGEST_RETRYING_SECONDS", 0)
+        return web.json_response({"kind": "Event"}, status=500 if sent[-1] == "bad" else 201)
+
+    async with client_of(answer) as client:
+        recorder = Recorder(client, "test")
+        recorder.record(event("bad"))
+        recorder.record(event("good"))
+        async with running(recorder.run()):
+            await until(lambda: "good" in sent)
+    assert sent[:3] == ["bad", "bad", "good"]
+
+
+async def test_token_checks_do_not_queue_for_ever_behind_a_slow_server(client_of, monkeypatch):
+    monkeypatch.setattr(kube.access, "_CHECK_SECONDS", 0.1)
+    ended = asyncio.Event()
+
+    async def answer(_):
+        await ended.wait()
+        return web.Response()
+
+    async with client_of(answer) as client:
+        gate = Gatekeeper(client, {}, "act")
+        checks = (gate.check(f"Bearer {number}") for number in range(20))
+        results = await asyncio.gather(*checks, return_exceptions=True)
+        ended.set()
+    assert {str(error) for error in results} == {"the API server did not review the token in time"}
