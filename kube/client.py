@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import math
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from kube.codec import decode
 from kube.connection import Connection
 from kube.objects import PODS, Json, ObjectKey, Resource
 from kube.paging import MAX_PAGE_BYTES, PageSizer
+from kube.pauses import Pauses, seconds_asked
 
 REQUESTS = Counter("rest_client_requests", "Requests to the API server.", ["method", "code"])
 
@@ -52,6 +54,11 @@ class _Call:
     accept: str = _JSON
     content_type: str = _JSON
 
+    @property
+    def sort(self) -> tuple[str, Resource]:
+        """Calls of one sort share a pause. A list follows a failed watch, so those two are one."""
+        return "list" if self.verb == "watch" else self.verb, self.resource
+
 
 class Client:
     def __init__(self, connection: Connection, request_seconds: float = 30) -> None:
@@ -59,12 +66,20 @@ class Client:
         self._connection = connection
         self._request_seconds = request_seconds
         self._may_write: Callable[[], bool] = lambda: True
+        self._pauses = Pauses()
+        self._sits_out_pauses = True
 
     def fenced(self, may_write: Callable[[], bool]) -> "Client":
         """Return a client on the same connection that writes only while `may_write()` is true."""
         fenced = copy.copy(self)
         fenced._may_write = may_write
         return fenced
+
+    def without_pauses(self) -> "Client":
+        """Return a client that raises Throttled at once, for a caller that chooses its own wait."""
+        client = copy.copy(self)
+        client._sits_out_pauses = False
+        return client
 
     async def get(self, resource: Resource, key: ObjectKey) -> Json:
         return await self._fetch(_Call("get", resource, *key))
@@ -202,7 +217,7 @@ class Client:
             async for line in _lines(response.content):
                 event = decode(line)
                 if event["type"] == "ERROR":
-                    raise _failure(call, event["object"].get("code", 500), event["object"])
+                    raise self._refusal(call, event["object"].get("code", 500), event["object"])
                 yield event["type"], event["object"]
 
     async def _fetch(self, call: _Call) -> Json:
@@ -224,15 +239,7 @@ class Client:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         connection = self._connection
         try:
-            response = await self._send(call, timeout, await connection.authorization())
-            if response.status == 401:
-                response.release()
-                renewed = await connection.authorization(refused=True)
-                response = await self._send(call, timeout, renewed)
-            async with response:
-                if response.status >= 300:
-                    body = await _read(response.content, _MAX_OBJECT_BYTES)
-                    raise _failure(call, response.status, _status_in(body))
+            async with await self._send_when_welcome(call, timeout) as response:
                 yield response
         except errors.AnswerTooLarge as error:
             raise errors.AnswerTooLarge(f"cannot {call.verb} {call.resource}: {error}") from None
@@ -241,6 +248,47 @@ class Client:
             raise errors.Unavailable(
                 f"cannot {call.verb} {call.resource} at {connection.server}: {_describe(error)}"
             ) from error
+
+    async def _send_when_welcome(
+        self, call: _Call, timeout: aiohttp.ClientTimeout
+    ) -> aiohttp.ClientResponse:
+        """Wait as long as Retry-After asks. Ask again while that fits in a request's time limit."""
+        deadline = time.monotonic() + self._request_seconds
+        while True:
+            if self._sits_out_pauses and (pause := self._pauses.seconds_to_wait(call.sort)):
+                await asyncio.sleep(pause)
+            try:
+                return await self._send_and_check(call, timeout)
+            except errors.Throttled as error:
+                if not self._sits_out_pauses or time.monotonic() + error.seconds > deadline:
+                    raise
+
+    async def _send_and_check(
+        self, call: _Call, timeout: aiohttp.ClientTimeout
+    ) -> aiohttp.ClientResponse:
+        response = await self._send(call, timeout, await self._connection.authorization())
+        if response.status == 401:
+            response.release()
+            renewed = await self._connection.authorization(refused=True)
+            response = await self._send(call, timeout, renewed)
+        if response.status < 300:
+            return response
+        async with response:
+            status = _status_in(await _read(response.content, _MAX_OBJECT_BYTES))
+        raise self._refusal(call, response.status, status, response.headers.get("Retry-After", ""))
+
+    def _refusal(
+        self, call: _Call, code: int, status: Json, retry_after: str = ""
+    ) -> errors.KubeError:
+        """Return the error for an answer, and start the pause that the answer asks for."""
+        error = _failure(call, code, status)
+        if code in (429, 503):
+            # An error inside a watch has no headers.
+            in_body = str((status.get("details") or {}).get("retryAfterSeconds"))
+            if seconds := seconds_asked(retry_after or in_body):
+                self._pauses.start(call.sort, seconds)
+                return errors.Throttled(str(error), seconds)
+        return error
 
     async def _send(
         self, call: _Call, timeout: aiohttp.ClientTimeout, authorization: str | None

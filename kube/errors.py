@@ -13,6 +13,14 @@ class Unavailable(KubeError):
     """The API server gave no usable answer. A retry may succeed."""
 
 
+class Throttled(Unavailable):
+    """The API server answered 429 or 503, and said how long to wait."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class AnswerTooLarge(Unavailable):
     """The client stopped reading the answer. Asking for less may succeed."""
 

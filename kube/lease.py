@@ -20,7 +20,7 @@ from typing import NoReturn
 import structlog
 
 from kube.client import Client
-from kube.errors import Conflict, KubeError, NotFound
+from kube.errors import Conflict, KubeError, NotFound, Throttled
 from kube.objects import Json, ObjectKey, Resource
 
 log = structlog.get_logger()
@@ -39,7 +39,7 @@ class LeaseTimes:
 
 class Election:
     def __init__(self, client: Client, key: ObjectKey, times: LeaseTimes) -> None:
-        self._client = client
+        self._client = client.without_pauses()
         self._key = key
         self._times = times
         self._identity = f"{socket.gethostname()}_{uuid.uuid4()}"
@@ -48,6 +48,7 @@ class Election:
         self._seen: Json = {}
         self._seen_at = 0.0
         self._problem = ""
+        self._pause_asked = 0.0
 
     def is_leader(self) -> bool:
         """Whether this replica may write.
@@ -65,7 +66,7 @@ class Election:
         try:
             while True:
                 while not await self._acquire_or_renew(self._times.renew_deadline):
-                    await asyncio.sleep(self._times.retry_period)
+                    await asyncio.sleep(max(self._times.retry_period, self._pause_asked))
                 log.info("became the leader", lease=str(self._key), identity=self._identity)
                 async with asyncio.TaskGroup() as tasks:
                     leading = tasks.create_task(term(), name="leader")
@@ -78,7 +79,11 @@ class Election:
 
     async def _renew_until_lost(self) -> None:
         while self.is_leader():
-            await asyncio.sleep(min(self._times.retry_period, self._seconds_left()))
+            # Retry-After may take only half of the time left. A new election costs the API server
+            # far more than an early renewal.
+            left = self._seconds_left()
+            pause = max(self._times.retry_period, min(self._pause_asked, left / 2))
+            await asyncio.sleep(min(pause, left))
             if self.is_leader():
                 # Wait at most half the deadline, so that there is time to retry after a dead
                 # connection.
@@ -90,7 +95,7 @@ class Election:
         return self._leading_until - time.monotonic()
 
     async def _acquire_or_renew(self, seconds: float) -> bool:
-        started = time.monotonic()
+        started, self._pause_asked = time.monotonic(), 0.0
         try:
             async with asyncio.timeout(seconds):
                 held = await self._claim()
@@ -103,6 +108,7 @@ class Election:
                     "cannot acquire or renew the lease", lease=str(self._key), error=problem
                 )
             self._problem = problem
+            self._pause_asked = error.seconds if isinstance(error, Throttled) else 0.0
             return False
         self._problem = ""
         self._may_hold_lease = held

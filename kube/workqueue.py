@@ -13,7 +13,7 @@ import structlog
 from prometheus_client import Counter, Gauge, Histogram
 
 from kube.backoff import backoff
-from kube.errors import Conflict, KubeError, NotLeader
+from kube.errors import Conflict, KubeError, NotLeader, Throttled
 from kube.objects import ObjectKey
 
 log = structlog.get_logger()
@@ -78,23 +78,24 @@ class WorkQueue:
             if timer := self._timers.pop(key, None):
                 timer.cancel()
             started = time.perf_counter()
-            result = await self._attempt(key)
+            result, shortest_wait = await self._attempt(key)
             self._duration.observe(time.perf_counter() - started)
             self._passes[result].inc()
             self._running.remove(key)
             if result == "success":
                 self._failures.pop(key, None)
             else:
-                self._retry_later(key)
+                self._retry_later(key, shortest_wait)
             if key in self._pending:
                 self._ready.put_nowait(key)
             await asyncio.sleep(0)  # A reconcile that writes nothing never lets other tasks run.
 
-    async def _attempt(self, key: ObjectKey) -> str:
+    async def _attempt(self, key: ObjectKey) -> tuple[str, float]:
+        """Return the result's label, and the seconds that the API server asked to wait."""
         try:
             await self._reconcile(key)
         except (Conflict, NotLeader):
-            return "requeue"
+            return "requeue", 0
         except Exception as error:
             self._errors.inc()
             log.error(
@@ -104,9 +105,10 @@ class WorkQueue:
                 error=str(error),
                 exc_info=not isinstance(error, KubeError),
             )
-            return "error"
-        return "success"
+            return "error", error.seconds if isinstance(error, Throttled) else 0
+        return "success", 0
 
-    def _retry_later(self, key: ObjectKey) -> None:
+    def _retry_later(self, key: ObjectKey, shortest_wait: float) -> None:
         failures = self._failures[key] = self._failures.get(key, 0) + 1
-        self.add_after(key, backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS))
+        wait = backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
+        self.add_after(key, max(wait, shortest_wait))

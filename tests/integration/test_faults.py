@@ -3,6 +3,8 @@
 import asyncio
 import json
 import signal
+import time
+from contextlib import ExitStack, closing
 
 import pytest
 from structlog.testing import capture_logs
@@ -232,3 +234,35 @@ async def test_a_hanging_credential_plugin_holds_up_no_request(
 
         await asyncio.to_thread(let_it_end)
         await client._connection.authorization(refused=True)
+
+
+def test_a_real_429_is_waited_out(cluster, namespace, start_manager, cleanup):
+    """API Priority and Fairness has one seat for the manager's writes, and the test takes it."""
+    account, api = namespace.account(PROGRAM_RULES), "/apis/flowcontrol.apiserver.k8s.io/v1"
+    named = {"name": namespace.name}
+    one_seat = {"nominalConcurrencyShares": 0, "borrowingLimitPercent": 0}
+    level = {"type": "Limited", "limited": one_seat | {"limitResponse": {"type": "Reject"}}}
+    subject = {"name": account, "namespace": namespace.name}
+    writes = {"verbs": ["patch"], "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"]}
+    rule = {"subjects": [{"kind": "ServiceAccount", "serviceAccount": subject}]}
+    schema = {"priorityLevelConfiguration": named, "rules": [rule | {"resourceRules": [writes]}]}
+    for plural, spec in (("prioritylevelconfigurations", level), ("flowschemas", schema)):
+        cluster.call("POST", f"{api}/{plural}", {"metadata": named, "spec": spec})
+        cleanup.callback(cluster.send, "DELETE", f"{api}/{plural}/{namespace.name}")
+    token, unfinished = namespace.token(account), cleanup.enter_context(ExitStack())
+    status = f"{namespace.programs}/a/status"
+
+    def take_the_seat():
+        writer = unfinished.enter_context(closing(cluster.connection()))
+        headers = {"Authorization": f"Bearer {token}", "Content-Length": "2"}
+        headers["Content-Type"] = "application/merge-patch+json"
+        writer.request("PATCH", status, b"{", headers)
+        return cluster.send("PATCH", status, {}, token)[0] == 429
+
+    manager = start_manager(kubeconfig=namespace.kubeconfig_of(account)).ready()
+    eventually(take_the_seat)
+    started, name = time.monotonic(), namespace.create(program={})
+    eventually(lambda: manager.metric("rest_client_requests_total", code="429") >= 2)
+    assert time.monotonic() - started >= 1  # The API server asks for at least a second.
+    unfinished.close()
+    assert request(namespace.artifact(name)["url"]).status == 200

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 import pytest
@@ -13,15 +12,13 @@ import kube.client
 import kube.events
 from controllers.stack.sources.source import Source, resolve_status
 from controllers.stack.sources.watches import SourceObject
-from flumi.network.addresses import Address
-from flumi.network.listener import serving
 from kube.access import Gatekeeper
-from kube.client import connect
 from kube.errors import Unavailable
 from kube.events import DROPPED, MAX_PENDING_BYTES, Event, Recorder
 from kube.informer import Informer
 from kube.objects import PODS, ObjectKey
 from kube.paging import MAX_PAGE_BYTES
+from tests.support.scripted_api import client_of, running, until
 
 KEY = ObjectKey("n", "a")
 MB = 10**6
@@ -36,43 +33,6 @@ class Item(NamedTuple):
         return cls(ObjectKey.of(obj), int(obj["metadata"]["resourceVersion"]))
 
 
-@pytest.fixture
-def client_of(tmp_path):
-    """Returns a real client of a server that answers with the given handler."""
-
-    @asynccontextmanager
-    async def start(handler, **options):
-        listener = Address("127.0.0.1", 0).listen("a test")
-        server = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        config = {
-            "current-context": "c",
-            "clusters": [{"name": "c", "cluster": {"server": server}}],
-            "users": [{"name": "c", "user": {"token": "t"}}],
-            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
-        }
-        (path := tmp_path / "kubeconfig").write_text(json.dumps(config))
-        async with serving(listener, handler), connect(str(path), **options) as client:
-            yield client
-
-    return start
-
-
-@asynccontextmanager
-async def running(work):
-    task = asyncio.create_task(work)
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
-
-
-async def until(check):
-    async with asyncio.timeout(30):
-        while not check():
-            await asyncio.sleep(0.01)
-
-
 def page_of(request, sizes, version=1):
     start = int(request.query.get("continue", 0))
     end = start + int(request.query["limit"])
@@ -84,7 +44,7 @@ def page_of(request, sizes, version=1):
     return web.json_response({"kind": "List", "metadata": metadata, "items": items})
 
 
-async def test_pages_stay_small_when_large_objects_follow_small_ones(client_of):
+async def test_pages_stay_small_when_large_objects_follow_small_ones():
     sizes, requests = [10] * 200 + [MB] * 12 + [5 * MB] + [10] * 1000, []
 
     async def answer(request):
@@ -98,7 +58,7 @@ async def test_pages_stay_small_when_large_objects_follow_small_ones(client_of):
     assert len(requests) < 40
 
 
-async def test_a_page_that_times_out_is_asked_for_in_smaller_parts(client_of):
+async def test_a_page_that_times_out_is_asked_for_in_smaller_parts():
     ended = asyncio.Event()
 
     async def answer(request):
@@ -113,7 +73,7 @@ async def test_a_page_that_times_out_is_asked_for_in_smaller_parts(client_of):
 
 
 @pytest.mark.parametrize("verb", ["get", "list", "watch"])
-async def test_an_answer_without_a_limit_is_given_up(client_of, monkeypatch, verb):
+async def test_an_answer_without_a_limit_is_given_up(monkeypatch, verb):
     monkeypatch.setattr(kube.client, "_MAX_OBJECT_BYTES", 2**20)
 
     async def answer(_):
@@ -130,9 +90,7 @@ async def test_an_answer_without_a_limit_is_given_up(client_of, monkeypatch, ver
 
 
 @pytest.mark.parametrize(("atomic", "versions_midway"), [(True, {1}), (False, {1, 2})])
-async def test_a_new_list_replaces_objects_page_by_page_only_if_allowed(
-    client_of, atomic, versions_midway
-):
+async def test_a_new_list_replaces_objects_page_by_page_only_if_allowed(atomic, versions_midway):
     version, seen = 1, []
 
     async def answer(request):
@@ -184,9 +142,7 @@ def test_waiting_events_are_bounded_in_bytes():
     assert dropped() == before + 3
 
 
-async def test_an_event_that_always_fails_holds_up_the_others_only_for_a_time(
-    client_of, monkeypatch
-):
+async def test_an_event_that_always_fails_holds_up_the_others_only_for_a_time(monkeypatch):
     sent = []
 
     async def answer(request):
@@ -204,7 +160,7 @@ async def test_an_event_that_always_fails_holds_up_the_others_only_for_a_time(
     assert sent[:3] == ["bad", "bad", "good"]
 
 
-async def test_token_checks_do_not_queue_for_ever_behind_a_slow_server(client_of, monkeypatch):
+async def test_token_checks_do_not_queue_for_ever_behind_a_slow_server(monkeypatch):
     monkeypatch.setattr(kube.access, "_CHECK_SECONDS", 0.1)
     ended = asyncio.Event()
 
