@@ -24,6 +24,7 @@ OWN = {
     "large-programs": memory.large_programs,
     "large-stacks": memory.large_stacks,
     "large-sources": memory.large_sources,
+    "slow-readers": memory.slow_readers,
     "init": agent.init,
     "up": agent.unchanged_up,
     "stack": stacks.warm_edit,

@@ -4,6 +4,7 @@ import base64
 import random
 import re
 import signal
+import socket
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -73,6 +74,27 @@ def large_programs(cluster):
         manager.signal(signal.SIGCONT)
         wait_until(manager, lambda: len(manager.logged("published")) >= 2 * COUNT)
         yield figure("all edited during an outage, listed again and published", manager)
+
+
+def slow_readers(cluster, count=100):
+    """Indentation makes the Pulumi.yaml of a deeply nested Program far larger than the Program."""
+    nested = list(range(50_000))
+    for _ in range(90):
+        nested = {"a": nested}
+    namespace = cluster.namespace()
+    with ExitStack() as cleanup:
+        manager = start(cluster, cleanup)
+        name, _ = namespace.publish({"variables": nested}, files={"data": noise(0)})
+        folder = f"programs/{namespace.name}/{name}"
+        for file in ("latest.tar.gz", "Pulumi.yaml"):
+            size = len(manager.get(f"{folder}/{file}").body)
+            for _ in range(count):
+                client = socket.create_connection(("127.0.0.1", manager.port))
+                cleanup.enter_context(client)
+                client.sendall(f"GET /{folder}/{file} HTTP/1.1\r\nHost: flumi\r\n\r\n".encode())
+                assert client.recv(12) == b"HTTP/1.1 200"
+            time.sleep(5)  # The manager fills each connection's buffers.
+            yield figure(f"{count} clients stop reading {file} of {size / 1e6:.0f} MB", manager)
 
 
 def large_stacks(cluster):

@@ -1,6 +1,5 @@
 """Serves the catalog over HTTP: routes, conditional requests, ranges and errors."""
 
-import asyncio
 import re
 from functools import lru_cache
 from urllib.parse import unquote
@@ -8,10 +7,10 @@ from urllib.parse import unquote
 from aiohttp import hdrs, web
 from multidict import CIMultiDict, CIMultiDictProxy
 
-from fileserver import archive
 from fileserver.catalog import ArtifactQuery, Catalog, Missing, RetryLater
 from fileserver.metrics import LockFreeCounter
 from fileserver.paths import PROJECT_FILE
+from fileserver.project_text import ProjectText
 from fileserver.render import RenderedArtifact
 from kube.objects import ObjectKey
 
@@ -57,7 +56,7 @@ class FileServer:
             if not isinstance(found, RenderedArtifact):
                 response = self._refuse(found)
             elif as_text:
-                text = await asyncio.to_thread(archive.first_file, found.tarball)
+                text = ProjectText(found.tarball)
                 response = _send(request, text, _text_headers(found.content_digest))
             else:
                 caching = self._cache_forever if query.digest else None
@@ -105,7 +104,7 @@ def _headers(content_type: str, etag: str, caching: str, more: dict[str, str]) -
     return CIMultiDictProxy(CIMultiDict(headers | more))
 
 
-def _send(request: web.BaseRequest, body: bytes, headers: Headers) -> web.Response:
+def _send(request: web.BaseRequest, body: bytes | ProjectText, headers: Headers) -> web.Response:
     asked = request.headers
     if hdrs.IF_NONE_MATCH in asked:
         held = ",".join(asked.getall(hdrs.IF_NONE_MATCH)).split(",")
@@ -115,12 +114,24 @@ def _send(request: web.BaseRequest, body: bytes, headers: Headers) -> web.Respon
         part = _byte_range(asked[hdrs.RANGE], len(body))
         if part:
             extent = {"Content-Range": f"bytes {part.start}-{part.stop - 1}/{len(body)}"}
-            content = body[part.start : part.stop]
-            return web.Response(status=206, body=content, headers={**headers, **extent})
+            return _send_part(206, body, part, {**headers, **extent})
         if part is not None:
             message = f"the range lies outside the file's {len(body)} bytes"
             return _error(416, message, {"Content-Range": f"bytes */{len(body)}"})
-    return web.Response(body=body, headers=headers)
+    if isinstance(body, bytes):
+        return web.Response(body=body, headers=headers)
+    return _send_part(200, body, range(len(body)), dict(headers))
+
+
+def _send_part(
+    status: int, body: bytes | ProjectText, part: range, headers: dict[str, str]
+) -> web.Response:
+    """Send the part without a copy of it, which a slow client would keep in memory."""
+    content = (
+        memoryview(body)[part.start : part.stop] if isinstance(body, bytes) else body.chunks(part)
+    )
+    length = {"Content-Length": str(len(part))}
+    return web.Response(status=status, body=content, headers=headers | length)
 
 
 def _byte_range(header: str, size: int) -> range | None:
