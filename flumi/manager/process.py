@@ -188,10 +188,12 @@ class _Manager:
     async def _run_controllers(self, client: Client, base_url: str) -> None:
         settings, programs = self._settings, self._programs
         workers, watch = settings.max_concurrent_reconciles, settings.watch_timeout
-        recorder = Recorder(client, "flumi")
+        # Stacks have their own queue, so that a flood of Program Events cannot hold theirs back.
+        recorder, stack_recorder = Recorder(client, "flumi"), Recorder(client, "flumi")
         with self._leading.track_inprogress():
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(recorder.run(), name="events")
+                tasks.create_task(stack_recorder.run(), name="stack-events")
                 controllers: list[Controller] = []
                 if "program" in settings.controllers:
                     controllers += [
@@ -201,7 +203,9 @@ class _Manager:
                     controllers += [ExternalArtifactController(client, programs, recorder, watch)]
                 if "stack" in settings.controllers:
                     workspaces = self._workspace_settings()
-                    controllers += [StackController(client, programs, recorder, workspaces, watch)]
+                    controllers += [
+                        StackController(client, programs, stack_recorder, workspaces, watch)
+                    ]
                 for controller in controllers:
                     tasks.create_task(controller.run(workers), name=type(controller).__name__)
 
