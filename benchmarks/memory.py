@@ -52,10 +52,10 @@ def start(cluster, cleanup, *flags):
 
 
 def large_programs(cluster):
-    """Every tenth Program is made of resources, which take far more memory to parse than text."""
+    """A few Programs are made of resources. They take far more memory to parse than text does."""
     namespace, names = cluster.namespace(), [f"p-{number:03}" for number in range(COUNT)]
     for number, name in enumerate(names):
-        if number % 10:
+        if number % 50:
             namespace.create(name, program={}, files={"data": noise(number)})
         else:
             namespace.create(name, program=program_of(SIZE, number))
@@ -102,12 +102,22 @@ def large_stacks(cluster):
     for number in range(COUNT):
         stacks.create("missing", config={"data": noise(number)})
     with ExitStack() as cleanup:
-        manager = start(cluster, cleanup, WITH_STACKS)
+        manager = start(cluster, cleanup, WITH_STACKS, "--leader-elect")
         writes = {"method": "PATCH", "code": "200"}  # Each Stack gets a finalizer and a status.
         wait_until(
             manager, lambda: manager.metric("rest_client_requests_total", **writes) >= 2 * COUNT
         )
         yield figure(f"{COUNT} Stacks of 1 MB that wait for their source", manager)
+
+        def lists_of_stacks():
+            return sum(e["resource"] == "stacks.pulumi.com" for e in manager.logged("synced"))
+
+        before = lists_of_stacks()
+        manager.signal(signal.SIGSTOP)
+        time.sleep(11)  # This is longer than the renew deadline.
+        manager.signal(signal.SIGCONT)
+        wait_until(manager, lambda: lists_of_stacks() > before)
+        yield figure("after losing the Lease and leading again", manager)
 
 
 def large_sources(cluster):

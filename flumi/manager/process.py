@@ -186,6 +186,9 @@ class _Manager:
         await election.run(lambda: self._run_controllers(client, base_url))
 
     async def _run_controllers(self, client: Client, base_url: str) -> None:
+        # The controllers of an earlier term hold their caches in reference cycles. Python may not
+        # look for those for a long time, and each term would add a copy of every Stack.
+        gc.collect()
         settings, programs = self._settings, self._programs
         workers, watch = settings.max_concurrent_reconciles, settings.watch_timeout
         # Stacks have their own queue, so that a flood of Program Events cannot hold theirs back.
