@@ -45,6 +45,17 @@ def wait_until(manager, check):
     eventually(passes, PATIENCE_SECONDS)
 
 
+def wait_until_published(manager, namespace, names, generation):
+    """The log is cheaper to read than a Program, but it lacks a write whose answer was lost."""
+
+    def are_published():
+        entries = (e for e in manager.logged("published") if e["generation"] == generation)
+        unlogged = set(names) - {entry["object"].partition("/")[2] for entry in entries}
+        return all(namespace.get(n)["status"]["observedGeneration"] == generation for n in unlogged)
+
+    wait_until(manager, are_published)
+
+
 def start(cluster, cleanup, *flags):
     manager = Manager(cluster.sandbox, cleanup, *flags)
     wait_until(manager, lambda: manager.probe("/readyz") == 200)
@@ -62,7 +73,7 @@ def large_programs(cluster):
     with ExitStack() as cleanup:
         manager = start(cluster, cleanup)
         yield figure(f"first list of {COUNT} Programs of 1 MB", manager)
-        wait_until(manager, lambda: len(manager.logged("published")) >= COUNT)
+        wait_until_published(manager, namespace, names, generation=1)
         yield figure("all published", manager)
 
         manager.signal(signal.SIGSTOP)
@@ -72,7 +83,7 @@ def large_programs(cluster):
         for name in names:
             namespace.patch(name, program={"description": "edited"})
         manager.signal(signal.SIGCONT)
-        wait_until(manager, lambda: len(manager.logged("published")) >= 2 * COUNT)
+        wait_until_published(manager, namespace, names, generation=2)
         yield figure("all edited during an outage, listed again and published", manager)
 
 
