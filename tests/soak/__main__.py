@@ -15,6 +15,7 @@ import psutil
 from flumi.sandbox.sandbox import Sandbox
 from tests.soak.audit import audit
 from tests.soak.faults import Faults, Replicas
+from tests.soak.memory import MemorySeries
 from tests.soak.watchers import Watchers
 from tests.soak.workload import Workload
 from tests.support.cluster import Cluster
@@ -23,12 +24,17 @@ from tests.support.isolation import isolate
 from tests.support.stacks import Stacks
 
 # After this share of the time one replica is paused instead of killed, so that a leak could show.
-SPARED_FROM = 0.35
-MEASURED_FROM = 0.55
+SPARED_FROM = 0.15
+MEASURED_FROM = 1 / 3
 # Requests may fail while the API server is away, so a soak could otherwise pass by doing nothing.
 MUST_HAPPEN = (
     *("Programs created", "Programs edited", "Programs deleted", "Stacks created"),
     *("Stacks deleted", "downloads answered 200", "runs of Pulumi seen"),
+    *(
+        "Stacks renamed or created again",
+        "rotated values seen deployed",
+        "runs of the steady Stack",
+    ),
     *("managers killed", "pods killed", "API servers killed"),
 )
 
@@ -40,16 +46,25 @@ def soak(cluster, folder, seed, seconds, tally):
         workload = Workload(stacks, seed, tally)
         faults = Faults(stacks, replicas, random.Random(f"faults {seed}"), tally)
         watchers = cleanup.enter_context(Watchers(stacks, replicas, seed, tally))
-        started, memory = time.monotonic(), []
+        manager, agent = MemorySeries("the spared manager"), MemorySeries("the long-lived agent")
+        started, next_sample = time.monotonic(), 0
         while (share := (time.monotonic() - started) / seconds) < 1:
             workload.step()
             faults.step(sparing=share > SPARED_FROM)
-            if share > MEASURED_FROM:
-                memory.append(psutil.Process(replicas.all[0].process.pid).memory_info().rss / 1e6)
+            if share > MEASURED_FROM and time.monotonic() > next_sample:
+                next_sample = time.monotonic() + 1
+                manager.sample(replicas.all[0].process.pid)
+                agent.sample(workload.steady_agent())
             time.sleep(0.1)  # The pace of the work.
         faults.end()
         print("The faults have ended; waiting for everything to settle", flush=True)
-        return [*audit(workload, replicas, memory), *watchers.problems]
+        return [
+            *audit(workload, replicas),
+            *workload.problems,
+            *watchers.problems,
+            *manager.problems(),
+            *agent.problems(),
+        ]
 
 
 def main():
@@ -72,4 +87,5 @@ def main():
     print("passed")
 
 
-main()
+if __name__ == "__main__":
+    main()

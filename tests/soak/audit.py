@@ -1,20 +1,20 @@
 """What must be true once the faults have ended."""
 
-import json
-import re
-import statistics
 import time
 
+from tests.soak.deployment import is_up_to_date, remove_interrupted_creates, without_values
 from tests.support.cluster import condition
 from tests.support.manager import request
 from tests.support.projects import locks
 
 SETTLING_SECONDS = 150
-GROWTH_ALLOWED_MB = 5
 
 
-def audit(workload, replicas, memory):
+def audit(workload, replicas):
     stacks = workload.stacks
+    yield from _after_settling(workload.unfinished_stories)
+    workload.rename_without_faults()
+    yield from _after_settling(workload.unfinished_stories)
     yield from _after_settling(lambda: _at_rest(workload, replicas))
     for stack in _all(stacks, stacks.path):
         stacks.delete(stack["metadata"]["name"])
@@ -24,18 +24,12 @@ def audit(workload, replicas, memory):
     for log in stacks.cluster.sandbox.logs.glob("pod_*"):
         if "Traceback" in log.read_text():
             yield f"{log.name} has a traceback"
-    third = len(memory) // 3
-    early, late = statistics.median(memory[:third]), statistics.median(memory[-third:])
-    print(f"The spared manager's memory went from {early:.1f} to {late:.1f} MB:")
-    print(*(f"{sample:.1f}" for sample in memory[:: max(1, third // 5)]))  # A step, or a slope?
-    if late - early > GROWTH_ALLOWED_MB:
-        yield f"its memory grew by more than {GROWTH_ALLOWED_MB} MB"
 
 
 def _after_settling(find_problems):
     deadline = time.monotonic() + SETTLING_SECONDS
     while (problems := list(find_problems())) and time.monotonic() < deadline:
-        time.sleep(2)
+        time.sleep(1)
     return problems
 
 
@@ -59,51 +53,20 @@ def _at_rest(workload, replicas):
                     yield f"Program {name} is answered with {answer.status}"
     wanted = {}
     for stack in _all(stacks, stacks.path):
-        name, status = stack["metadata"]["name"], stack["status"]
-        program = programs.get(name, {"status": {}, "program": {"resources": {}}})
-        goal = (
-            program["status"].get("artifact", {}).get("revision"),
-            stack["metadata"]["generation"],
-        )
-        last, ready = status.get("lastUpdate", {}), condition(stack, "Ready") or {}
-        if (last.get("lastSuccessfulCommit"), last.get("generation")) != goal or ready.get(
-            "status"
-        ) != "True":
-            yield f"Stack {name} is not at its latest revision: {ready.get('message')}"
+        name = stack["metadata"]["name"]
+        program = programs.get(stack["spec"]["programRef"]["name"], {"program": {"resources": {}}})
+        if not is_up_to_date(stack, program):
+            yield f"Stack {name} is not at its latest revision: {condition(stack, 'Ready')}"
         wanted |= {
-            r["properties"]["path"]: r["properties"]["content"]
+            r["properties"]["path"]: without_values(r["properties"]["content"])
             for r in program["program"]["resources"].values()
         }
-    _remove_what_pulumi_warned_of(workload)
-    found = {str(file): file.read_text() for file in workload.files.glob("*")}
+    remove_interrupted_creates(stacks, workload.tally)
+    found = {str(file): without_values(file.read_text()) for file in workload.files.glob("*")}
     yield from (
         f"{path} is missing, stale or orphaned" for path, _ in wanted.items() ^ found.items()
     )
     yield from (f"the lock {lock} is left" for lock in locks(stacks.env))
-
-
-def _remove_what_pulumi_warned_of(workload):
-    """A create that is killed may have made its file. Users are told to check those by hand."""
-    stacks = workload.stacks
-    events = _all(stacks, f"{stacks.namespace.core}/events?fieldSelector=reason=PendingOperations")
-    pattern = r"urn:pulumi:([\w-]+)::\S+::(\w), interrupted while creating"
-    for name, key in {found for event in events for found in re.findall(pattern, event["message"])}:
-        file, states = (
-            workload.files / f"{name}-{key}",
-            stacks.folder.glob(f"state/.pulumi/stacks/*/{name}.json"),
-        )
-        resources = [
-            r
-            for state in states
-            for r in json.loads(state.read_text())["checkpoint"]["latest"].get("resources", ())
-        ]
-        if (
-            file.exists()
-            and not locks(stacks.env)
-            and str(file) not in {r.get("id") for r in resources}
-        ):
-            file.unlink()
-            workload.tally["files of interrupted creates removed, as an event asked"] += 1
 
 
 def _leftovers(workload):

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 
-from tests.soak.workload import API_SERVER_AWAY
+from tests.soak.workload import API_SERVER_AWAY, STEADY
 from tests.support.manager import Manager, request
 from tests.support.servers import http_server, reply
 from tests.support.stacks import WITH_STACKS
@@ -90,6 +90,7 @@ class Faults:
         """For choice, one that is in the middle of a run."""
         stacks, roll, pick = self._stacks, self._chance.random(), self._chance.random()
         listed = stacks.cluster.call("GET", stacks.path)["items"]
+        listed = [stack for stack in listed if stack["metadata"]["name"] != STEADY]
         running = [stack for stack in listed if "currentUpdate" in stack["status"]] or listed
         name = running and running[int(pick * len(running))]["metadata"]["name"]
         if not (pod := stacks.pod(name)):

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from tests.soak.deployment import rotations_in
 from tests.soak.workload import API_SERVER_AWAY
 from tests.support.manager import request
 
@@ -24,8 +25,8 @@ class Watchers(ExitStack):
         self._done = threading.Event()
 
     def __enter__(self):
-        threads = self.enter_context(ThreadPoolExecutor(3))
-        for work in (self._collect_urls, self._download, self._count_runs):
+        threads = self.enter_context(ThreadPoolExecutor(4))
+        for work in (self._collect_urls, self._download, self._count_runs, self._check_values):
             self.callback(threads.submit(work).result)
         self.callback(self._done.set)
         return self
@@ -58,6 +59,22 @@ class Watchers(ExitStack):
             self._tally[f"downloads answered {answer.status}"] += 1
             if answer.status not in (404, 503) and answer.digest != artifact["digest"]:
                 self.problems.append(f"{artifact['url']} gave {answer.status} and other bytes")
+
+    def _check_values(self):
+        """A Program that was edited after a rotation is never deployed with an older value."""
+        seen, rotations_seen = set(), {}
+        while not self._done.wait(0.1):
+            for file in self._stacks.folder.glob("files/*-a"):
+                with suppress(FileNotFoundError):
+                    if (text := file.read_text()) in seen:
+                        continue
+                    seen.add(text)
+                    for way, rotated, deployed in rotations_in(text):
+                        if deployed < rotated:
+                            self.problems.append(f"{file.name} got a stale {way} value: {text}")
+                        elif rotations_seen.get((file, way), rotated) < rotated:
+                            self._tally["rotated values seen deployed"] += 1
+                        rotations_seen[file, way] = rotated
 
     def _count_runs(self):
         seen = set()

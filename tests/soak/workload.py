@@ -7,11 +7,15 @@ import random
 import time
 from contextlib import suppress
 
+import psutil
+
 from benchmarks.programs import program_of
-from tests.support.projects import file_resource
+from tests.soak.deployment import WAYS_IN, Deployment
+from tests.soak.stories import Stories, Story
 
 PLAIN_PROGRAMS = 150
 STACKS = 4
+STEADY = "steady"  # This Stack's pod is spared, so that a leak in its agent could show.
 SECONDS_BETWEEN_STACK_CHANGES = 3
 
 API_SERVER_AWAY = (OSError, http.client.HTTPException, AssertionError, json.JSONDecodeError)
@@ -27,13 +31,28 @@ class Workload:
         self._numbers = itertools.count()
         self._live = [None] * STACKS
         self._next_stack_change = 0
+        self.problems = []
+        self._stories = Stories(stacks, self._numbers, tally, self.problems)
+        self._under_way = {}
+        self._agent = None
+        self._steady = Deployment(
+            stacks,
+            STEADY,
+            self._numbers,
+            tally,
+            with_secrets=False,
+            workspaceReclaimPolicy="Retain",
+        )
+        self._steady.create()
 
     def step(self):
         with suppress(*API_SERVER_AWAY):
             self.tally[self._change_a_program()] += 1
             if time.monotonic() > self._next_stack_change:
                 self._next_stack_change = time.monotonic() + SECONDS_BETWEEN_STACK_CHANGES
-                self.tally[self._change_a_stack()] += 1
+                self._change_a_stack()
+                self._advance_stories()
+                self._keep_the_steady_stack_busy()
 
     def _change_a_program(self):
         namespace, chance = self.stacks.namespace, self._program_chance
@@ -50,40 +69,70 @@ class Workload:
         return "Programs edited"
 
     def _change_a_stack(self):
-        stacks, place, roll = self.stacks, self._chance.randrange(STACKS), self._chance.random()
-        if (name := self._live[place]) is None:
+        place, roll = self._chance.randrange(STACKS), self._chance.random()
+        if (deployment := self._live[place]) is None:
             name = f"stack-{next(self._numbers)}"
-            stacks.namespace.create(name, program=self._files_for(name))
-            self._live[place] = stacks.create(
-                name,
-                name,
-                stack=name,
-                retryMaxBackoffDurationSeconds=5,
-                updateTemplate={"spec": {"remove": True}},
+            deployment = self._live[place] = Deployment(
+                self.stacks, name, self._numbers, self.tally
             )
-            return "Stacks created"
-        if roll < 0.15:
+            self._tell(deployment, self._stories.create(deployment), "Stacks created")
+        elif deployment in self._under_way:
+            pass
+        elif roll < 0.1:
             self._live[place] = None
-            stacks.delete(name)
-            stacks.namespace.delete(name)
-            return "Stacks deleted"
-        if roll < 0.25:
-            stacks.request(name)
-        elif roll < 0.4:
-            stacks.edit(name, config={"number": next(self._numbers)})
+            self._tell(deployment, self._stories.delete(deployment), "Stacks deleted")
+        elif roll < 0.25:
+            story = self._chance.choice(self._stories.renames)(deployment)
+            self._tell(deployment, story, "Stacks renamed or created again")
         else:
-            stacks.namespace.patch(name, program=self._files_for(name))
-        return "Stacks or their Programs edited"
+            self._edit(deployment)
 
-    def _files_for(self, name):
-        """One file that stays, and three that come and go."""
-        text = str(next(self._numbers))
-        kept = {"a", *self._chance.sample("bcd", self._chance.randint(0, 3))}
-        resources = {
-            k: file_resource(self.files / f"{name}-{k}", text) if k in kept else None
-            for k in "abcd"
-        }
-        known = (
-            self.stacks.cluster.send("GET", f"{self.stacks.namespace.programs}/{name}")[0] == 200
-        )
-        return {"resources": {key: value for key, value in resources.items() if value or known}}
+    def _edit(self, deployment):
+        roll = self._chance.random()
+        if roll < 0.1:
+            self.stacks.request(deployment.holder)
+        elif roll < 0.25:
+            self.stacks.edit(deployment.holder, config={"number": next(self._numbers)})
+        else:
+            if roll < 0.6:
+                deployment.rotate(self._chance.choice(WAYS_IN))
+                self.tally["Secrets rotated"] += 1
+            deployment.edit_program("".join(self._chance.sample("bcd", self._chance.randint(0, 3))))
+        self.tally["Stacks or their Programs edited"] += 1
+
+    def _keep_the_steady_stack_busy(self):
+        """Its Program changes only between runs, since a failed run would replace its pod."""
+        if self._steady.is_ready():
+            self._steady.edit_program()
+            self.tally["runs of the steady Stack"] += 1
+
+    def _tell(self, deployment, steps, what):
+        self._under_way[deployment] = Story(deployment.name, steps, what)
+
+    def _advance_stories(self):
+        for deployment, story in list(self._under_way.items()):
+            with suppress(*API_SERVER_AWAY):
+                if story.advance():
+                    self.tally[story.what] += 1
+                    del self._under_way[deployment]
+
+    def unfinished_stories(self):
+        self._advance_stories()
+        return [str(story) for story in self._under_way.values()]
+
+    def rename_without_faults(self):
+        """Go through each kind of rename once more. Now no Event may be lost."""
+        self._stories.events_may_be_lost = False
+        for rename in self._stories.renames:
+            name = f"stack-{next(self._numbers)}"
+            deployment = Deployment(self.stacks, name, self._numbers, self.tally)
+            steps = itertools.chain(self._stories.create(deployment), rename(deployment))
+            self._tell(deployment, steps, "renames after the faults")
+
+    def steady_agent(self):
+        """Return the process id of the steady Stack's agent, or None if it has none."""
+        if not (self._agent and self._agent.is_running()):
+            with suppress(StopIteration, TypeError, psutil.Error, *API_SERVER_AWAY):
+                self._agent = None
+                self._agent = self.stacks.agent_process(STEADY)
+        return self._agent and self._agent.pid
