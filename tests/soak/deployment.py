@@ -70,7 +70,7 @@ class Deployment:
         self._put(namespace.programs, namespace.manifest(self.name, program=program))
 
     def has_deployed(self):
-        return "lastSuccessfulCommit" in self._holder_now()["status"].get("lastUpdate", {})
+        return bool(self._holder_now()["status"].get("lastUpdate", {}).get("lastSuccessfulCommit"))
 
     def is_ready(self):
         stack = self._holder_now()
