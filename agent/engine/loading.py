@@ -1,15 +1,17 @@
-"""Loads another artifact into a running agent's workspace, and resets the configuration."""
+"""Loads an artifact into a running agent's workspace, with the same result as in a new agent."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from agent.engine import stacks
+from agent.engine.cleaning import Cleaner
 from agent.engine.session import Session
 from agent.engine.stacks import StackChoice
 from agent.engine.workspace import Workspace
 from agent.errors import NoStackSelected
-from agent.fetch.target import replacing
+from agent.fetch.target import replacing, take_source
 from agent.project.config import ConfigItem
 from agent.project.project_file import Project, StackScope
 from agent.project.stack_file import StackFile
@@ -20,7 +22,7 @@ class Source:
     """The files to load: an artifact, or an empty project."""
 
     identity: str
-    """Two sources with the same identity have the same files."""
+    """Two sources with the same identity have the same files. `agent init` records it too."""
     subfolder: str
     stage: Callable[[Path, Callable[[float], None]], None]
     """Writes the files to a folder. Its second argument sleeps, and raises on cancellation."""
@@ -29,8 +31,12 @@ class Source:
 class Loader:
     """Loads sources, and remembers each stack's encryption settings from one load to the next."""
 
-    def __init__(self) -> None:
-        self._loaded: tuple[str, str] | None = None
+    def __init__(self, transient: Sequence[Path] = ()) -> None:
+        """`transient` lists the folders that are deleted with the pod."""
+        self._transient = transient
+        self._cleaner: Cleaner | None = None
+        self._identity = ""
+        self._subfolder: str | None = None
         self._artifact_stack_files: dict[Path, bytes] = {}
         self._encryption: dict[tuple[StackScope, str], dict[str, str]] = {}
 
@@ -50,50 +56,78 @@ class Loader:
         for stack, path in workspace.stack_files.items():
             if stack[0] == scope and (file := StackFile(path)).has_key:
                 self._encryption[stack] = file.encryption
-        self._replace_files(session, source)
-        # Deselect the stack, so that nothing can run on it until its configuration is complete
-        # again.
-        workspace.stack = None
-        self._reset_stack_files(workspace)
+        cleaner = self._cleaner = self._cleaner or self._take_over(workspace)
+        is_new = (self._identity, self._subfolder) != (source.identity, source.subfolder)
+        if source.identity == self._identity:
+            self._reuse_files(workspace, source.subfolder, cleaner)
+        else:
+            self._replace_files(session, source, cleaner)
         selected = selected if workspace.project.stack_scope == scope else None
-        choice = choice or (StackChoice(selected) if selected else None)
-        if choice is None and (config or environments):
+        # The stack may have been removed, or given another key, while a pod was idle. So a pod
+        # selects it again, and takes the key from its state.
+        if choice and cleaner.disposable:
+            self._encryption.pop((workspace.project.stack_scope, choice.name), None)
+        elif choice and choice.name == selected:
+            choice = None
+        self._reset_stack_files(workspace)
+        if is_new:
+            cleaner.remember_files()
+        if not (choice or selected) and (config or environments):
             raise NoStackSelected(
                 "no stack is selected for this configuration: name one in the request"
             )
-        installed = stacks.install_if_changed(session)
-        if choice:
-            try:
-                if choice.name == selected:
-                    workspace.stack = selected
-                else:
-                    stacks.select(session, choice)
+        installed = _install_if_changed(session, cleaner)
+        try:
+            if choice:
+                stacks.select(session, choice)
+            else:
+                workspace.stack = selected
+            if workspace.stack:
                 stacks.add_environments(session, environments)
                 stacks.set_config(session, config)
-            except BaseException:
-                workspace.stack = None
-                raise
+        except BaseException:
+            workspace.stack = None
+            raise
         return installed
 
-    def _replace_files(self, session: Session, source: Source) -> None:
-        workspace = session.workspace
-        if self._loaded == (source.identity, source.subfolder):
+    def _take_over(self, workspace: Workspace) -> Cleaner:
+        """Count the files of `agent init` as loaded, with the edits that were made to them."""
+        root = workspace.root
+        # Once a stack has been selected, its file may hold the values of earlier calls.
+        if (identity := take_source(root)) and not workspace.stack_files:
+            self._identity = identity
+            self._artifact_stack_files = _stack_files_in(root, root)
+        disposable = any(root.is_relative_to(folder.resolve()) for folder in self._transient)
+        return Cleaner(workspace, disposable=disposable)
+
+    def _reuse_files(self, workspace: Workspace, subfolder: str, cleaner: Cleaner) -> None:
+        if subfolder == self._subfolder:
+            _undo_runs(workspace, cleaner)
             return
-        # Allow overwriting, because Pulumi and package managers create files that a later artifact
-        # may also contain.
+        Project.load(workspace.root, subfolder)  # A wrong folder must change nothing.
+        _undo_runs(workspace, cleaner)
+        if self._subfolder is not None:
+            cleaner.undo_install()
+        workspace.project, self._subfolder = Project.load(workspace.root, subfolder), subfolder
+        workspace.dependency_fingerprint = workspace.project.dependency_fingerprint()
+
+    def _replace_files(self, session: Session, source: Source, cleaner: Cleaner) -> None:
+        workspace = session.workspace
+        # Allow overwriting, because the artifact may bring a file that an init container added.
         with replacing(workspace.root, overwrite=True) as staged:
             source.stage(staged, session.pause)
             session.pause(0)
             project = Project.load(staged, source.subfolder)
             dependencies = project.dependency_fingerprint()
-            artifact_stack_files = {
-                workspace.root / file.relative_to(project.root): file.read_bytes()
-                for file in project.root.rglob("Pulumi.*.*")
-                if file.is_file()
-            }
+            artifact_stack_files = _stack_files_in(project.root, workspace.root)
+            _undo_runs(workspace, cleaner)
+            installed = (path.relative_to(workspace.root) for path in cleaner.installed_paths)
+            overlaps = any(os.path.lexists(staged / path) for path in installed)
+            if overlaps or not dependencies or dependencies != workspace.installed_fingerprint:
+                cleaner.undo_install()
         workspace.project = Project.load(workspace.root, source.subfolder)
         workspace.dependency_fingerprint = dependencies
-        self._loaded = (source.identity, source.subfolder)
+        self._identity, self._subfolder = source.identity, source.subfolder
         self._artifact_stack_files = artifact_stack_files
 
     def _reset_stack_files(self, workspace: Workspace) -> None:
@@ -119,3 +153,25 @@ def _keep_encryption(file: StackFile, before: dict[str, str]) -> None:
     if before and not file.has_key and file.encryption.get("secretsprovider") in (None, provider):
         file.encryption = before
         file.save()
+
+
+def _undo_runs(workspace: Workspace, cleaner: Cleaner) -> None:
+    # Deselect the stack, so that nothing can run on it until its configuration is complete again.
+    workspace.stack = None
+    cleaner.undo_runs()
+
+
+def _install_if_changed(session: Session, cleaner: Cleaner) -> bool:
+    workspace = session.workspace
+    if workspace.dependency_fingerprint in (None, workspace.installed_fingerprint):
+        return False
+    with cleaner.installing():
+        stacks.install(session)
+    cleaner.remember_files()
+    return True
+
+
+def _stack_files_in(folder: Path, root: Path) -> dict[Path, bytes]:
+    """Read the stack files in `folder`. Each key is the path that the file will have in `root`."""
+    files = filter(Path.is_file, folder.rglob("Pulumi.*.*"))
+    return {root / file.relative_to(folder): file.read_bytes() for file in files}

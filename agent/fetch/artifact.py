@@ -20,6 +20,7 @@ class Fetch:
     def __init__(
         self, url: str, digest: str, warn: Callable[[str], None], seconds: float = DEFAULT_SECONDS
     ) -> None:
+        self._source = digest
         self._digest = Digest.parse(digest)
         self._url = ArtifactUrl(url)
         self._limits = Limits.from_environment()
@@ -28,7 +29,7 @@ class Fetch:
 
     def into(self, target: Path) -> None:
         """Replace the files that an earlier fetch wrote in `target` with this artifact's files."""
-        with replacing(target) as staged:
+        with replacing(target, source=self._source) as staged:
             self.stage(staged)
 
     def stage(self, staged: Path, pause: Callable[[float], None] = time.sleep) -> None:

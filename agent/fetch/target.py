@@ -21,10 +21,11 @@ _NOT_CONTENT = {STAGING, "lost+found"}
 
 
 @contextmanager
-def replacing(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
+def replacing(target: Path, *, overwrite: bool = False, source: str = "") -> Iterator[Path]:
     """Yield an empty folder. If the block succeeds, its content replaces the agent's files.
 
-    With `overwrite`, a new file may also replace a file that the agent did not write.
+    With `overwrite`, a new file may also replace a file that the agent did not write. `source`
+    names where the files come from, for `take_source`.
     """
     with _created_unless_failed(target), _locked(target):
         previous = read_record(target)
@@ -34,7 +35,7 @@ def replacing(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
             (staging / "new").mkdir(parents=True)
             yield staging / "new"
             with _signals_blocked(), ExitStack() as undo:
-                _Swap(target, staging, undo, overwrite).run(previous)
+                _Swap(target, staging, undo, overwrite).run(previous, source)
                 undo.pop_all()
         finally:
             shutil.rmtree(staging, ignore_errors=True)
@@ -50,7 +51,7 @@ class _Swap:
         self._overwrite = overwrite
         self._set_aside = 0
 
-    def run(self, previous: list[str]) -> None:
+    def run(self, previous: list[str], source: str) -> None:
         """Swap the files. `previous` lists the paths that the last run wrote.
 
         The steps are ordered so that the target's record always names every file of the agent's
@@ -58,7 +59,7 @@ class _Swap:
         """
         new = self._staging / "new"
         record = self._staging / RECORD
-        record.write_text(json.dumps({"version": 1, "paths": list(_paths_in(str(new), ""))}))
+        _write_record(record, list(_paths_in(str(new), "")))
         self._remove(previous)
         moves = list(self._plan(new, self._target))
         if os.path.lexists(self._target / RECORD):
@@ -67,8 +68,11 @@ class _Swap:
             record.replace(self._target / RECORD)
         else:
             self._move(record, self._target / RECORD)
-        for source, destination in moves:
-            self._move(source, destination)
+        for move in moves:
+            self._move(*move)
+        if source:  # This comes last, so that an incomplete set of files never has a source.
+            _write_record(record, read_record(self._target), source)
+            record.replace(self._target / RECORD)
 
     def _remove(self, paths: list[str]) -> None:
         real_folders = {""}
@@ -76,7 +80,7 @@ class _Swap:
         for name in paths:  # Each folder comes before its content.
             if os.path.dirname(name.rstrip("/")) not in real_folders:
                 continue  # Its folder is gone, or is now a link that leads elsewhere.
-            if _is_folder(self._target / name):
+            if is_real_folder(self._target / name):
                 real_folders.update([name[:-1]] if name.endswith("/") else [])
             elif not name.endswith("/") and os.path.lexists(self._target / name):
                 files.append(name)
@@ -89,7 +93,7 @@ class _Swap:
     def _plan(self, source: Path, destination: Path) -> Iterator[tuple[Path, Path]]:
         for name in sorted(os.listdir(source)):
             new, place = source / name, destination / name
-            if _is_folder(new) and _is_folder(place):
+            if is_real_folder(new) and is_real_folder(place):
                 yield from self._plan(new, place)
                 continue
             if os.path.lexists(place):
@@ -110,7 +114,7 @@ class _Swap:
         self._undo.callback(os.rename, destination, source)
 
 
-def _is_folder(path: Path) -> bool:
+def is_real_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
 
@@ -122,6 +126,27 @@ def _paths_in(folder: str, prefix: str) -> Iterator[str]:
             yield from _paths_in(entry.path, f"{prefix}{entry.name}/")
         else:
             yield prefix + entry.name
+
+
+def _write_record(file: Path, paths: list[str], source: str = "") -> None:
+    record = {"version": 1, "paths": paths}
+    file.write_text(json.dumps(record | {"source": source} if source else record))
+
+
+def take_source(target: Path) -> str:
+    """Return the source that `replacing` recorded, or "", and erase it from the record.
+
+    The caller is about to work in the folder, so a later agent must not take it for untouched.
+    """
+    paths = read_record(target)
+    source = str(json.loads((target / RECORD).read_bytes()).get("source", "")) if paths else ""
+    if source:
+        with _locked(target):
+            (target / STAGING).mkdir(exist_ok=True)
+            _write_record(target / STAGING / RECORD, paths)
+            (target / STAGING / RECORD).replace(target / RECORD)
+            shutil.rmtree(target / STAGING)
+    return source
 
 
 def read_record(target: Path) -> list[str]:

@@ -1,6 +1,5 @@
 """Reads what the agent needs to know about a Pulumi project from the project's files."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -10,19 +9,12 @@ from typing import Any, NamedTuple
 import yaml
 
 from agent.errors import InvalidInput
+from agent.project import dependencies
 
 # fileserver/render.py has the same pattern. Neither package may import the other, so a test checks
 # that the two are equal.
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
-_INCLUDE = re.compile(r"^\s*(?:-r|-c|--requirement|--constraint)[\s=]*([^\s\0]+)", re.MULTILINE)
 PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
-_DEPENDENCY_FILES = (
-    *("requirements*.txt", "pyproject.toml", "poetry.lock", "uv.lock", "Pipfile*", "setup.*"),
-    *("package.json", "package-lock.json", "yarn.lock", "pnpm-*.yaml", "bun.lock*"),
-    *("*/package.json", "packages/*/package.json"),
-    *("go.mod", "go.sum", "*.csproj", "*.fsproj", "*.vbproj", "pom.xml", "*.gradle*"),
-    *(".python-version", ".nvmrc", ".node-version", "sdks/*/*.yaml"),
-)
 
 
 class StackScope(NamedTuple):
@@ -90,33 +82,7 @@ class Project:
         return all(_deploys_nothing(each) for section in sections for each in section.values())
 
     def dependency_fingerprint(self) -> str | None:
-        """Return a hash of all that `pulumi install` reads, or None if it has nothing to do."""
-        root = self.root
-        start = self.folder / str(self.settings.get("main") or "")
-        # Package managers also search parent folders, for example when a repository has one lock
-        # file for many projects.
-        folders = {self.folder, *self.folder.parents, start, start.parent}
-        files = sorted(
-            file
-            for folder in {folder.resolve() for folder in folders}
-            if folder.is_relative_to(root)
-            for pattern in (["sdks/*/*.yaml"] if self.runtime == "yaml" else _DEPENDENCY_FILES)
-            for file in folder.glob(pattern)
-            if file.is_file()
-        )
-        for file in files:  # Included files are appended, so the loop visits them too.
-            if file.suffix == ".txt":
-                named = _INCLUDE.findall(file.read_text(errors="replace"))
-                included = {(file.parent / name).resolve() for name in named} - set(files)
-                files += sorted(f for f in included if f.is_relative_to(root) and f.is_file())
-        if not files and not self.settings.get("packages"):
-            return None
-        parts = [self.settings.get(key) for key in ("runtime", "packages", "plugins", "main")]
-        parts += [str(self.folder.relative_to(root))]
-        parts += [
-            (str(f.relative_to(root)), hashlib.sha256(f.read_bytes()).hexdigest()) for f in files
-        ]
-        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+        return dependencies.fingerprint(self.root, self.folder, self.runtime, self.settings)
 
 
 def write_empty_project(folder: Path, name: str, runtime: str) -> None:

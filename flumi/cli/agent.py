@@ -78,7 +78,7 @@ def init(target_dir: Path, timeout: float, **given: str) -> None:
         from agent.fetch.target import replacing
         from agent.project.project_file import write_empty_project
 
-        with replacing(target_dir) as staged:
+        with replacing(target_dir, source=f"{name} {runtime}") as staged:
             write_empty_project(staged, name, runtime)
     else:
         raise click.UsageError(

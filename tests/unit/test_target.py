@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from agent.errors import TargetInUse
-from agent.fetch.target import RECORD, replacing
+from agent.fetch.target import RECORD, read_record, replacing, take_source
 from tests.support.tarballs import tree
 
 FIRST = {"a": b"1", "src/b": b"2", "src/deep/c": b"3", "becomes-folder": b"4", "gone/d": b"5"}
@@ -113,3 +113,16 @@ def test_a_damaged_record_is_refused(record, tmp_path):
 def test_two_runs_do_not_interleave(tmp_path):
     with replacing(tmp_path), pytest.raises(TargetInUse, match="another flumi"):
         fill(tmp_path, FIRST)
+
+
+def test_the_source_can_be_taken_once(tmp_path):
+    fill(tmp_path, FIRST, source="first")
+    before = snapshot(tmp_path).keys(), read_record(tmp_path)
+    assert [take_source(tmp_path), take_source(tmp_path)] == ["first", ""]
+    assert (snapshot(tmp_path).keys(), read_record(tmp_path)) == before
+
+
+def test_new_files_do_not_inherit_the_last_source(tmp_path):
+    fill(tmp_path, FIRST, source="first")
+    fill(tmp_path, SECOND)
+    assert take_source(tmp_path) == ""

@@ -1,15 +1,28 @@
 """`Load`, which puts another artifact into a running agent's workspace."""
 
 import os
+import shutil
 import sys
 
 import pytest
 import yaml
 from grpc import StatusCode
 
+from agent.engine.stacks import StackChoice
+from agent.project.stack_file import StackFile
 from agent.proto import automation_pb2 as automation
 from agent.proto import workspace_pb2 as api
-from tests.support.agent import KEY_SERVICE, item, outputs_of, refusal, write_program
+from tests.support.agent import (
+    KEY_SERVICE,
+    ServedAgent,
+    item,
+    outputs_of,
+    refusal,
+    write_files,
+    write_program,
+)
+from tests.support.commands import flumi, run
+from tests.support.loading import LoadingAgent
 from tests.support.projects import project
 from tests.support.servers import http_server, reply
 from tests.support.waiting import eventually
@@ -140,7 +153,7 @@ server.start()
 server.wait_for_termination()
 """
     write_program(tmp_path / "bin/pulumi-language-counting", host)
-    files = project(runtime="counting") | {"package.json": "1", "index.js": "1"}
+    files = project(runtime="counting") | {"package.json": "{}", "index.js": "1"}
     agent = start_agent(files, "-v", env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
 
     def installs_after(**changes):
@@ -149,5 +162,33 @@ server.wait_for_termination()
         return installed, len((tmp_path / "installs").read_text())
 
     assert installs_after(**{"index.js": "2"}) == (False, 1)
-    assert installs_after(**{"package.json": "2"}) == (True, 2)
-    assert installs_after(**{"package.json": "2", "index.js": "3"}) == (False, 2)
+    assert installs_after(**{"package.json": "{ }"}) == (True, 2)
+    assert installs_after(**{"package.json": "{ }", "index.js": "3"}) == (False, 2)
+
+
+def test_the_first_load_keeps_edits_to_what_init_fetched(version, tmp_path, pulumi_env, cleanup):
+    artifact, folder = version(1), tmp_path / "workspace"
+    fetch = (f"--flux-url={artifact['url']}", f"--flux-digest={artifact['digest']}")
+    flumi("agent", "init", "-t", folder, *fetch)
+    program = (folder / "infra/Pulumi.yaml").read_text().replace('"version": 1', '"version": 9')
+    edits = {"Pulumi.yaml": program, "Pulumi.dev.yaml": "config:\n  demo:own: edited\n"}
+    write_files(folder / "infra", edits)
+    agent = ServedAgent(folder, pulumi_env, cleanup, "--dir=infra", "--skip-install")
+    gone = cleanup.enter_context(http_server(lambda handler: reply(handler, 404)))
+    dev = {"stack_name": "dev", "create": True, "secrets_provider": KEY_SERVICE}
+    for config in (item("a", "earlier"), item("b", "caller")):
+        load(agent, artifact | {"url": gone}, config, stack=dev)
+    assert outputs_of(agent.run()) == {"a": "unset", "b": "caller", "own": "edited", "version": 9}
+
+
+def test_a_pod_takes_up_a_key_that_was_changed_while_it_was_idle(tmp_path, pulumi_env):
+    agent = LoadingAgent(tmp_path / "share/workspace", project(), env=pulumi_env)
+    dev = StackChoice("dev", create=True, secrets_provider=KEY_SERVICE)
+    agent.load(project(), choice=dev)
+    agent.session.pulumi("up", "--yes", "--skip-preview")
+    elsewhere = shutil.copytree(agent.root, tmp_path / "elsewhere")
+    change = ("stack", "change-secrets-provider", "hashivault://new", "--stack=dev")
+    run("pulumi", *change, env=pulumi_env, cwd=elsewhere)
+    agent.load(project(), choice=dev)
+    ours, theirs = (StackFile(folder / "Pulumi.dev.yaml") for folder in (agent.root, elsewhere))
+    assert ours.encryption == theirs.encryption

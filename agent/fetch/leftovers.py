@@ -1,0 +1,83 @@
+"""Finds and undoes what installs and runs have done to a folder that the agent filled."""
+
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from agent.fetch.target import is_real_folder, read_record
+from agent.fetch.unpack import RECORD, STAGING
+
+_STATE_FOLDER = ".pulumi"
+
+
+def unrecorded(root: Path) -> set[Path]:
+    """Return the files and folders that the agent did not write, without those folders' content."""
+    recorded = {root / name for name in (*read_record(root), RECORD, STAGING)}
+    found, folders = set(), [root]
+    for folder in folders:  # Subfolders are appended, so the loop visits them too.
+        for path in folder.iterdir():
+            if path not in recorded:
+                found.add(path)
+            elif is_real_folder(path) and path.name != STAGING:
+                folders.append(path)
+    return found
+
+
+def remove(paths: Iterable[Path]) -> None:
+    """Remove files and folders, except a folder that holds the state of a file:// backend."""
+    for path in paths:
+        if not is_real_folder(path):
+            path.unlink(missing_ok=True)
+            continue
+        folders = [Path(folder) for folder, _, _ in os.walk(path)]
+        if all(folder.name != _STATE_FOLDER for folder in folders):
+            for folder in folders:
+                if not os.access(folder, os.W_OK):  # Go makes its downloads read-only.
+                    folder.chmod(0o700)
+            shutil.rmtree(path)
+
+
+class _Version(NamedTuple):
+    mode: int
+    size: int
+    modified: int
+
+
+class Originals:
+    """A copy of the files that the agent wrote, to restore those that a run changes."""
+
+    def __init__(self, root: Path) -> None:
+        # The copy is not in /tmp, which may count against the memory limit.
+        self._copy = tempfile.TemporaryFile(dir=root)  # noqa: SIM115
+        self._files: dict[Path, tuple[_Version, int]] = {}
+        for path in (root / name for name in read_record(root)):
+            version = _version_of(path)
+            if version and stat.S_ISREG(version.mode) and os.access(path, os.R_OK):
+                self._files[path] = version, self._copy.tell()
+                self._copy.write(path.read_bytes())
+
+    def restore(self) -> None:
+        for path, (version, offset) in self._files.items():
+            # A folder that has become a link may lead out of the workspace.
+            if _version_of(path) != version and path.parent.resolve() == path.parent:
+                remove([path])
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self._copy.seek(offset)
+                path.write_bytes(self._copy.read(version.size))
+                path.chmod(version.mode)
+                os.utime(path, ns=(version.modified, version.modified))
+
+    def close(self) -> None:
+        self._copy.close()
+
+
+def _version_of(path: Path) -> _Version | None:
+    try:
+        status = path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return _Version(status.st_mode, status.st_size, status.st_mtime_ns)
