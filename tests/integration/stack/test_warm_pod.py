@@ -1,5 +1,6 @@
 """A run on a warm pod gets the values and the files that a fresh pod would get."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -86,6 +87,13 @@ def test_the_pod_stays_if_no_value_has_changed(rotating):
 def test_new_configuration_reaches_the_warm_pod(rotating):
     run = rotating.run_after(word="new-secret", plain="new-plain")
     assert (run.config, run.was_warm) == (["new-secret", "new-plain"], True)
+
+
+def test_a_run_does_not_see_the_files_of_the_last_one(rotating):
+    leftover = Path(rotating.stacks.agent_process(rotating.name).cwd(), "workspace/leftover")
+    leftover.touch()
+    assert rotating.run_after().was_warm
+    assert not leftover.exists()
 
 
 def test_the_pod_watches_the_source_of_every_variable(rotating):
