@@ -33,7 +33,7 @@ def deploy(
     stacks.install_if_changed(session)
     stacks.set_config(session, config)
     event_log = workspace.root.with_name("events")
-    return operations.run(session, kind, operations.Options(), event_log, diff=kind == "preview")
+    return operations.run(session, kind, operations.Options(), event_log)
 
 
 def _refuse_relative_backend(workspace: Workspace) -> None:

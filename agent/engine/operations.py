@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from agent.engine import sdk
 from agent.engine.event_log import payloads
 from agent.engine.session import Session, check_name
+from agent.engine.state_secrets import SECRET_SIGNATURE, SIGNATURE_KEY, StateSecrets
 from agent.errors import InvalidInput, UpdateConflict
 from agent.redaction import MASK
 
@@ -18,9 +19,8 @@ Kind = Literal["preview", "up", "refresh", "destroy"]
 
 _PERMALINK = re.compile(r"^(?:View Live|View in Browser.*?|Permalink): (\S+)", re.MULTILINE)
 _ROOT_TYPE = "pulumi:pulumi:Stack"
-# Pulumi marks secrets, assets and resource references with this key. Its value gives the kind.
-_SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
-_SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
+# An event has one of these in place of a value, or of a part of one, that Pulumi has left out.
+_OMISSIONS = (SIGNATURE_KEY, MASK, "[credential]")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,6 @@ def run(
     options: Options,
     event_log: Path,
     *,
-    diff: bool = True,
     reveal_secrets: bool = False,
 ) -> Result:
     """Run one operation on the selected stack. Pulumi writes its events to `event_log`."""
@@ -76,16 +75,28 @@ def run(
         event_log=event_log,
         message=options.message,
     )
+    state_secrets = StateSecrets(session, event_log)
+    workspace.redactor.before_diagnostic = state_secrets.learn_if_reported
+
+    def show(line: str) -> None:
+        state_secrets.learn_if_reported()
+        session.show(line)
+
     arguments = _arguments(options) | {
         "color": "never",
-        "on_output": session.show,
-        "on_error": session.show,
+        "on_output": show,
+        "on_error": show,
         "on_event": lambda _: None,
-        "diff": diff and kind in ("preview", "up"),
-        "suppress_progress": diff and kind == "up",
+        # A diff and the list of outputs both show old values. One of those may be a secret from
+        # the environment that has been rotated since, which nothing can recognize.
+        "diff": workspace.shows_diff and kind in ("preview", "up"),
+        "suppress_outputs": not workspace.shows_diff,
+        "suppress_progress": True,
         "log_verbosity": workspace.log_level,
         "log_to_std_err": workspace.log_level > 0,
     }
+    if kind == "destroy":  # By the time of a diagnostic, its resource may have left the state.
+        state_secrets.learn()
     started = datetime.now(UTC)
 
     def attempt() -> Any:
@@ -143,18 +154,26 @@ def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[st
         return answer
 
     values = masked = _outputs_in(event_log)
-    if not masked or _SIGNATURE_KEY in (text := json.dumps(masked)) or MASK in text:
+    if not masked or _mentions(masked, *_OMISSIONS):
         values = ask("--show-secrets") if reveal_secrets else ask()
-        if masked.keys() != values.keys():
+        # In events, Pulumi also masks plain text that happens to contain a secret.
+        in_doubt = (
+            _mentions(v, MASK) and not _mentions(v, SECRET_SIGNATURE) for v in masked.values()
+        )
+        if masked.keys() != values.keys() or any(in_doubt):
             masked = ask() if reveal_secrets else values
 
     def is_secret(name: str) -> bool:
         # An output is secret if any part of it is. The SDK's own check misses nested secrets.
-        text = json.dumps(masked[name], ensure_ascii=False)
-        marked = MASK in text or _SECRET_SIGNATURE in text
-        return marked or session.workspace.redactor.has_environment_secret(text)
+        marked = _mentions(masked[name], MASK, SECRET_SIGNATURE)
+        return marked or session.workspace.redactor.holds_secret(name, values[name])
 
     return {name: Output(value, is_secret(name)) for name, value in values.items()}
+
+
+def _mentions(value: Any, *marks: str) -> bool:
+    text = json.dumps(value)
+    return any(mark in text for mark in marks)
 
 
 def _outputs_in(event_log: Path) -> dict[str, Any]:

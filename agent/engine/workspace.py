@@ -6,12 +6,14 @@ from pathlib import Path
 
 from agent.engine.command import installed_version
 from agent.errors import NoStackSelected
+from agent.mounted_values import value_files
 from agent.project.backends import relative_state_folder
 from agent.project.project_file import Project, StackScope
-from agent.redaction import Redactor
+from agent.redaction import NamedValue, Redactor
 
 # Pulumi runs in the project's folder, so relative paths in these variables are made absolute.
 _PATH_VARIABLES = ("PULUMI_HOME", "PULUMI_CONFIG_PASSPHRASE_FILE")
+_DIFF_VARIABLE = "FLUMI_SHOW_DIFF"
 
 
 class Workspace:
@@ -22,6 +24,7 @@ class Workspace:
         *,
         env: Mapping[str, str] = {},
         secret_variables: Iterable[str] = (),
+        secret_folders: Iterable[Path] = (),
         log_level: int = 0,
     ) -> None:
         self.root = root.resolve()
@@ -29,8 +32,10 @@ class Workspace:
         self.version = installed_version()
         self.env = {"PULUMI_SKIP_UPDATE_CHECK": "true", **_absolute_paths(os.environ), **env}
         self.log_level = log_level
+        variables = {**os.environ, **env}
+        self.shows_diff = variables.get(_DIFF_VARIABLE, "").lower() in ("true", "1")
         self.redactor = Redactor()
-        self.redactor.learn_environment({**os.environ, **env}, secret_variables)
+        self.redactor.learn_environment(variables, secret_variables, _values_in(secret_folders))
         self.stack: str | None = None
         self.stack_files: dict[tuple[StackScope, str], Path] = {}
         """The settings file of every stack that has been selected so far."""
@@ -50,6 +55,11 @@ class Workspace:
         if self.stack is None:
             raise NoStackSelected("no stack is selected: call SelectStack first")
         return self.stack
+
+
+def _values_in(folders: Iterable[Path]) -> list[NamedValue]:
+    files = (file for folder in folders for file in value_files(folder))
+    return [NamedValue(file.name, file.read_text(errors="replace")) for file in files]
 
 
 def _absolute_paths(env: Mapping[str, str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 from agent.errors import InvalidInput
 from agent.nesting import children, nesting_depth
 from agent.project.stack_file import double_quoted, without_aliases
+from agent.redaction import NamedValue
 
 Step = str | int
 
@@ -108,9 +109,9 @@ class ResolvedItem:
             raise _invalid_item(self.item, f"skips list elements: the next index is {len(node)}")
 
 
-def secret_texts(item: ConfigItem) -> list[str]:
-    """Return each text in which a secret item may appear in a message. A plain item has none."""
-    return [_as_text(item.value), *map(_as_text, _leaves(item.value))] if item.secret else []
+def secret_texts(item: ConfigItem) -> list[NamedValue]:
+    """Return the text of a secret item, with its key. A plain item has none."""
+    return [NamedValue(item.key, _as_text(item.value))] if item.secret else []
 
 
 def _steps(item: ConfigItem, project: str) -> list[Step]:

@@ -41,14 +41,14 @@ _FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
     "--secret-env",
     multiple=True,
     metavar="NAME",
-    help="Hide this variable's value in logs and errors, even if its name does not look secret."
-    " May be repeated.",
+    help="A variable that comes from a Secret. Its value is hidden in logs and errors, unless it is"
+    " a setting such as AWS_REGION. May be repeated.",
 )
 @click.option(
     "--secret-dir",
     type=click.Path(path_type=Path),
     multiple=True,
-    help="The folder of a mounted Secret. Its values are hidden in logs and errors."
+    help="The folder of a mounted Secret. Its values are treated like those of --secret-env."
     " May be repeated.",
 )
 @click.option(
@@ -141,10 +141,9 @@ def serve(**options: Any) -> None:
         options["subfolder"],
         env=read_env_file(Path(options["env_file"])) if options["env_file"] else {},
         secret_variables=options["secret_env"],
+        secret_folders=options["secret_dir"],
         log_level=options["pulumi_log_level"],
     )
-    files = (file for folder in options["secret_dir"] for file in folder.glob("*"))
-    workspace.redactor.learn(file.read_text(errors="replace") for file in files if file.is_file())
     asyncio.run(server.serve(workspace, settings))
 
 

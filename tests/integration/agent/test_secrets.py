@@ -1,4 +1,4 @@
-"""Secrets of the environment stay hidden, and a stack keeps its secrets provider."""
+"""Secrets stay hidden, plain values stay whole, and a stack keeps its secrets provider."""
 
 import json
 import threading
@@ -14,9 +14,9 @@ from agent.engine.session import Session
 from agent.engine.workspace import Workspace
 from agent.project.config import ConfigItem
 from agent.proto import automation_pb2 as api
-from tests.support.agent import KEY_SERVICE, error_info, refusal, write_files
+from tests.support.agent import KEY_SERVICE, error_info, item, outputs_of, refusal, write_files
 from tests.support.cluster import unique
-from tests.support.projects import project
+from tests.support.projects import file_resource, project
 from tests.support.shared_agent import SECRETS
 
 
@@ -36,6 +36,63 @@ def test_a_secret_of_the_environment_is_kept_out_of_events(agent_with):
     *events, last = agent.Up(api.UpRequest())
     assert secret not in str(events) + last.result.stdout + agent.log
     assert {name: o.secret for name, o in last.result.outputs.items()} == {"a": True, "b": False}
+
+
+def test_the_log_shows_no_value_that_an_update_replaces(agent_with, shared_agent):
+    """A secret from the environment is plain text in the state, and may have been rotated since."""
+
+    def with_value(value):
+        resources = {"file": file_resource(shared_agent.resources / "file", value)}
+        return project(resources=resources, outputs={"a": value})
+
+    before, after = with_value("rotated-away"), with_value("new")
+    agent = agent_with(before)
+    agent.run()
+    deployed = agent.snapshot()
+    for rpc in ("Preview", "Up", "Destroy"):
+        result = agent_with(after, deployed).run(rpc)
+        assert "localfile:index:File file" in result.stdout
+        assert "rotated" not in result.stdout + agent.log
+
+
+@pytest.mark.parametrize("rpc", ["Up", "Refresh", "Destroy"])
+def test_a_secret_that_only_the_state_holds_is_masked(agent_with, shared_agent, rpc):
+    path = shared_agent.resources / unique("in-the-state")
+
+    def with_content(content):
+        file = file_resource(path, content)
+        file["properties"]["path"] = {"fn::secret": str(path)}
+        return project(resources={"file": file})
+
+    agent_with(with_content("one")).run()
+    agent, events = agent_with(with_content("two"), shared_agent.snapshot()), []
+    path.unlink()
+    path.mkdir()
+    stream = getattr(agent, rpc)(getattr(api, f"{rpc}Request")())
+    error = refusal(events.extend, stream)
+    diagnostics = str([message for message in events if "diagnosticEvent" in message.event])
+    for text in (error.details(), agent.log, diagnostics):
+        assert "Is a directory: [secret]" in text
+        assert path.name not in text
+
+
+@pytest.mark.parametrize(("output", "starts"), [("plain", 1), ({"fn::secret": "hidden"}, 2)])
+def test_a_quiet_update_starts_pulumi_again_only_for_a_secret_output(agent_with, output, starts):
+    agent = agent_with(project(outputs={"a": output}))
+    agent.arguments.write_text("")
+    agent.run()
+    assert len(agent.arguments.read_text().splitlines()) == starts
+
+
+def test_an_output_is_secret_only_if_it_holds_a_secret(agent_with):
+    plain = {"console": "https://console.rootless.example.test", "arn": "arn:aws:s3:eu-west-1:root"}
+    outputs = plain | {"login": "${login}", "unmarked": "is open-sesame"}
+    agent = agent_with(project(config={"login": {"type": "string"}}, outputs=outputs))
+    config = {"login": "root", "region": "eu-west-1", "phrase": "open-sesame"}
+    agent.configure(*(item(key, value, secret=True) for key, value in config.items()))
+    result = agent.run()
+    assert outputs_of(result) == outputs | {"login": "root"}
+    assert {name for name, o in result.outputs.items() if o.secret} == {"login", "unmarked"}
 
 
 version_asked_once = cache(installed_version)
@@ -85,3 +142,11 @@ def test_a_stack_keeps_its_passphrase_salt_in_a_new_workspace(new_workspace):
 def test_a_new_stack_uses_the_provider_that_its_stack_file_names(new_workspace):
     session = new_workspace(stack_file=f"secretsprovider: {KEY_SERVICE}\n")
     assert deploy_a_secret(session)["state"]["url"] == KEY_SERVICE
+
+
+def test_values_are_shown_in_a_diff_on_request(new_workspace, pulumi_env):
+    pulumi_env["FLUMI_SHOW_DIFF"] = "true"
+    session = new_workspace()
+    stacks.set_config(session, [ConfigItem("a", "to-be-seen")])
+    events = session.workspace.root / "events"
+    assert "to-be-seen" in operations.run(session, "preview", operations.Options(), events).stdout

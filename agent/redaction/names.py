@@ -1,0 +1,31 @@
+"""Tells from the name of a variable, key or field whether it holds a credential or a setting."""
+
+import re
+
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
+_CREDENTIAL = re.compile(
+    r"TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|CONNECTION_?STRING|WEBHOOK"
+    r"|(?:_|API)KEY(?:_DATA)?$|(?:^|_)(?:PASS|AUTH)$|_PWD$"
+)
+_LOCATION = re.compile(r"_(?:FILE|PATH|DIR|URL|URI|PROVIDER|NAME|ARN)$")
+_SETTING = re.compile(
+    r"(?:^|_)(?:REGION|ZONE|LOCATION|ACCOUNT|PROJECT|SUBSCRIPTION|TENANT|ORG|ORGANIZATION|PROFILE"
+    r"|ENVIRONMENT|STAGE|CLUSTER|NAMESPACE|BUCKET|BACKEND|ENDPOINT|HOST|PORT|DOMAIN|ARN|TYPE"
+    r"|VERSION)(?:_ID|_NAME|_URL)?$"
+)
+
+
+def is_credential(name: str) -> bool:
+    words = _in_capitals(name)
+    return bool(_CREDENTIAL.search(words)) and not _LOCATION.search(words)
+
+
+def is_setting(name: str) -> bool:
+    """Return whether the name is one of those whose values make up ARNs, ids and addresses."""
+    words = _in_capitals(name)
+    return bool(_SETTING.search(words)) and not _CREDENTIAL.search(words)
+
+
+def _in_capitals(name: str) -> str:
+    """Write a name such as aws:accountId as AWS_ACCOUNT_ID."""
+    return _WORD_START.sub("_", name).upper()

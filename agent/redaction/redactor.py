@@ -1,0 +1,160 @@
+"""Remembers the secrets that the agent has met, and masks them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from agent.redaction.index import Index
+from agent.redaction.names import is_credential
+from agent.redaction.parts import NamedValue, Part, is_ordinary, is_plain, parts_of
+from agent.redaction.urls import Reading, Span, credential_spans, credentials_in, url_decodings
+
+MASK = "[secret]"
+REMEMBERED_CHARACTERS = 2**19
+"""The limit on secrets from the state and from earlier configuration. The oldest go first."""
+_MIN_CHARACTERS_COUNTED = 100
+_PULUMI_MIN_LENGTH = 3
+
+# Pulumi itself chooses the values of these keys in an event. A secret may equal one by chance, so
+# they are masked only if they contain a secret from the environment that is not guessable.
+_STRUCTURAL_KEYS = frozenset({"op", "urn", "type", "provider", "parent", "severity", "color"})
+
+
+class _Secrets:
+    """A set of secrets that never changes, so that other threads can search it."""
+
+    def __init__(self, parts: Iterable[Part] = ()) -> None:
+        self.parts = frozenset(parts)
+        self.in_messages = Index(part.text for part in self.parts)
+        self.in_outputs = Index(part.text for part in self.parts if part.hides_outputs)
+
+    def plus(self, parts: Iterable[Part]) -> "_Secrets":
+        return _Secrets(self.parts.union(parts))
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self.before_diagnostic: Callable[[], None] = lambda: None
+        """`json_value` calls this before it masks a diagnostic, so that more can be learned."""
+        self._environment = _Secrets()
+        self._config = _Secrets()
+        self._config_values: set[str] = set()
+        self._remembered = _Secrets()
+        self._remembered_values: dict[str, None] = {}
+        self._remainders = Index(())
+
+    def learn_environment(
+        self, env: Mapping[str, str], also: Iterable[str] = (), files: Iterable[NamedValue] = ()
+    ) -> None:
+        """Learn the secrets in an environment.
+
+        These are the variables with a credential's name, and the credentials of any URL. The
+        variables named in `also` and the `files` come from Secrets, so they count too, unless they
+        are settings.
+        """
+        variables, named = [NamedValue(*entry) for entry in env.items()], set(also)
+        given = [*files, *(v for v in variables if v.name in named or is_credential(v.name))]
+        # A Secret's key may have any name, so a value is also plain if a setting repeats it.
+        settings = {value.value for value in (*variables, *given) if is_plain(value)}
+        secrets = {value for name, value in given if is_credential(name) or value not in settings}
+        secrets.update(*(credentials_in(value) for _, value in (*variables, *given)))
+        self._environment = self._environment.plus(p for s in secrets for p in parts_of(s))
+
+    def learn_config(self, values: Iterable[NamedValue]) -> None:
+        """Learn secret configuration. A setting is masked in messages, but hides no output."""
+        values = list(values)
+        self._config = self._config.plus(
+            Part(part.text, part.hides_outputs and not is_plain(named))
+            for named in values
+            for part in parts_of(named.value)
+        )
+        self._config_values |= {named.value for named in values}
+        self.remember(named.value for named in values)
+
+    def forget_config(self) -> None:
+        """Stop hiding outputs for the configuration's secrets. Messages are still masked."""
+        self._config, self._config_values = _Secrets(), set()
+
+    def remember(self, secrets: Iterable[str]) -> None:
+        """Mask these in messages from now on. They hide no output."""
+        newest_first = [*sorted(set(secrets), key=len), *self._remembered_values]
+        kept: dict[str, None] = {}
+        room = REMEMBERED_CHARACTERS
+        for secret in dict.fromkeys(newest_first):
+            if (size := max(len(secret), _MIN_CHARACTERS_COUNTED)) <= room:
+                kept[secret], room = None, room - size
+        if kept.keys() != self._remembered_values.keys():
+            parts = (part for secret in kept for part in parts_of(secret))
+            self._remembered = _Secrets(Part(part.text, False) for part in parts)
+        self._remembered_values = kept
+        self._remainders = Index(self._partly_masked())
+
+    def _partly_masked(self) -> Iterator[str]:
+        """Pulumi masks secret configuration even inside another secret. Yield what it leaves."""
+        values = sorted(self._config_values, key=len, reverse=True)
+        for part in self._environment.parts | self._config.parts | self._remembered.parts:
+            text = part.text
+            for value in values:
+                text = text.replace(value, MASK) if len(value) >= _PULUMI_MIN_LENGTH else text
+            if text not in (part.text, MASK):
+                yield text
+
+    def text(self, text: str) -> str:
+        """Mask the secrets in a message."""
+        known = (self._environment, self._config, self._remembered)
+        indexes = [self._remainders, *(secrets.in_messages for secrets in known)]
+        return _replaced(text, [*credential_spans(text), *_spans(text, indexes, guessable=True)])
+
+    def url(self, url: str) -> str:
+        """Mask a backend's URL. The result does not depend on which runs came before."""
+        url = _replaced(url, credential_spans(url, is_url=True))
+        return _replaced(url, _spans(url, [self._environment.in_outputs], guessable=False))
+
+    def json_value(self, value: Any, key: str = "") -> Any:
+        """Return a copy of a JSON value, such as an event, with secrets masked in its strings."""
+        if key in ("diagnosticEvent", "policyEvent"):
+            self.before_diagnostic()
+        if isinstance(value, dict):
+            return {key: self.json_value(inner, key) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self.json_value(inner) for inner in value]
+        if not isinstance(value, str):
+            return value
+        if key in _STRUCTURAL_KEYS:
+            return _replaced(value, self._environment.in_outputs.spans(value, guessable=False))
+        return self.text(value)
+
+    def holds_secret(self, name: str, value: Any) -> bool:
+        """Return whether an output holds a secret, in a way that cannot be chance."""
+        if isinstance(value, dict):
+            pairs = value.items()
+            return any(self.holds_secret("", k) or self.holds_secret(k, v) for k, v in pairs)
+        if isinstance(value, list):
+            return any(self.holds_secret(name, inner) for inner in value)
+        text, indexes = str(value), (self._environment.in_outputs, self._config.in_outputs)
+        suspects = credentials_in(text)
+        if is_credential(name) or not is_ordinary(text):
+            suspects.add(text)
+        is_exactly_one = any(suspects & index.guessable for index in indexes)
+        return is_exactly_one or any(_spans(text, indexes, guessable=False))
+
+
+def without_password(url: str) -> str:
+    return _replaced(url, credential_spans(url, is_url=True), "").replace(":@", "@")
+
+
+def _spans(text: str, indexes: Iterable[Index], *, guessable: bool) -> Iterator[Span]:
+    # Encoders differ in what they escape, so decode the text instead of encoding the secrets.
+    readings = [Reading(text), *url_decodings(text)]
+    for index in indexes:
+        for reading in readings:
+            yield from map(reading.original_span, index.spans(reading.text, guessable=guessable))
+
+
+def _replaced(text: str, spans: Iterable[Span], mask: str = MASK) -> str:
+    """Put the mask in place of each span. Spans that overlap get one mask."""
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], mask]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
