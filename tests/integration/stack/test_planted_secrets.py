@@ -1,0 +1,183 @@
+"""Marked secrets go in by every way, every kind of run fails, and no way out shows one.
+
+The provider's errors quote a file's path. So each path holds secrets, in the forms in which a real
+provider might echo them, and a folder in the file's place makes every operation on it fail.
+"""
+
+import json
+from base64 import b64encode
+from types import SimpleNamespace
+from urllib.parse import quote_plus
+
+import pytest
+
+from tests.support.cluster import unique
+from tests.support.in_process import invoke
+from tests.support.manager import request
+from tests.support.projects import file_resource
+from tests.support.waiting import eventually
+
+MARK = "PLANTED"
+ENVIRONMENT = {
+    "UNASSUMING": f"{MARK} env&secrets",
+    "ACCOUNT": json.dumps({"project_id": "shop-prod", "client_secret": f"{MARK}-field"}),
+    "PEM": f"-----BEGIN KEY-----\n{MARK}-line-1\n{MARK}-line-2\n-----END KEY-----\n",
+    "DB_PASSWORD": "pw-42",
+    "AWS_REGION": "eu-west-1",
+}
+KEYS = {name: f"{MARK}-{name}" for name in ("envRefs", "accessToken", "env")}
+ENCODED = b64encode(f"user:{ENVIRONMENT['UNASSUMING']}".encode()).decode()
+ECHOES = [
+    *KEYS.values(),
+    *(f"{MARK}-envFrom", f"{MARK}-field", ENVIRONMENT["PEM"], "pw-42"),
+    *(ENVIRONMENT["UNASSUMING"], quote_plus(ENVIRONMENT["UNASSUMING"]), ENCODED),
+]
+TRACES = (MARK, "pw-42", ENCODED[8:20])
+PLAIN = {
+    "arn": "arn:aws:iam:eu-west-1:123456789012:root",
+    "console": "https://console.rootless.example.test/shop-prod",
+}
+
+
+def from_secret(name, key):
+    return {"type": "Secret", "secret": {"name": name, "key": key}}
+
+
+def ways_out(stacks, name):
+    """Return the text of everything that shows the Stack to someone who may not read Secrets."""
+    namespace = stacks.namespace
+
+    def flumi(*arguments):
+        return invoke(*arguments, "-n", namespace.name, env=stacks.env).output
+
+    pod_logs = stacks.cluster.sandbox.logs.glob(f"pod_*{name}-workspace*")
+    return {
+        "status": json.dumps(stacks.get(name)["status"]),
+        "events": json.dumps(stacks.cluster.call("GET", f"{namespace.core}/events")),
+        "pod": json.dumps(stacks.pod(name)),
+        "pod logs": "".join(log.read_text() for log in pod_logs),
+        "manager log": namespace.manager.log_text(),
+        "metrics": request(f"http://{namespace.manager.metrics_address}/metrics").text,
+        "flumi get": flumi("get", "stack", name, "-owide"),
+        "flumi logs": flumi("logs", name) + flumi("logs", name, "--raw"),
+    }
+
+
+def after_failure(stacks, name, kind):
+    def has_failed(obj):
+        last = obj["status"].get("lastUpdate", {})
+        return (last.get("type"), last.get("state")) == (kind, "failed")
+
+    def has_event():
+        events = stacks.cluster.call("GET", f"{stacks.namespace.core}/events")["items"]
+        return any(event["message"].startswith(f"{run} failed") for event in events)
+
+    run = stacks.when(name, has_failed)["lastUpdate"]["name"]
+    eventually(has_event)
+    return ways_out(stacks, name)
+
+
+def create_stack(stacks, program, secrets):
+    stacks.secret(f"{secrets}-config", word=f"{MARK}-secretsRef")
+    stacks.secret(f"{secrets}-env", **ENVIRONMENT)
+    stacks.secret(f"{secrets}-more", MORE=f"{MARK}-envFrom")
+    stacks.secret(secrets, **KEYS, backend=stacks.backend)
+    template = {
+        "env": [{"name": "B", "valueFrom": {"secretKeyRef": {"name": secrets, "key": "env"}}}],
+        "envFrom": [{"secretRef": {"name": f"{secrets}-more"}, "prefix": "MY_"}],
+    }
+    return stacks.create(
+        program,
+        backend=None,
+        secrets={"inline": f"{MARK}-inline", "login": "root"},
+        secretsRef={"word": from_secret(f"{secrets}-config", "word")},
+        envRefs={
+            "A": from_secret(secrets, "envRefs"),
+            "PULUMI_BACKEND_URL": from_secret(secrets, "backend"),
+        },
+        envSecrets=[f"{secrets}-env"],
+        accessTokenSecret=secrets,
+        workspaceTemplate={"spec": template},
+        updateTemplate={"spec": {"continueOnError": True}},
+    )
+
+
+@pytest.fixture(scope="module")
+def story(shared_stacks):
+    """Deploy, and then fail an update, a preview and a destroy."""
+    stacks, secrets, files = shared_stacks, unique("planted"), shared_stacks.folder / "files"
+    paths = {
+        "file": f"{files}/echo {' , '.join(ECHOES)}",
+        "other": f"{files}/${{word}} ${{inline}}",
+    }
+    program = stacks.namespace.create(
+        program={
+            "config": {key: {"type": "string"} for key in ("word", "inline", "login")},
+            "resources": {name: file_resource(path, "one") for name, path in paths.items()},
+            "outputs": PLAIN | {"leak": "${file.path}", "word": "${word}"},
+        }
+    )
+    name = create_stack(stacks, program, secrets)
+    status = stacks.ready(name)
+    seen = {"success": ways_out(stacks, name)}
+
+    for file in [path for path in files.rglob("*") if path.is_file()]:
+        file.unlink()
+        file.mkdir()
+    edits = {name: {"properties": {"content": "two"}} for name in paths}
+    stacks.namespace.patch(program, program={"resources": edits})
+    seen["up"] = after_failure(stacks, name, "up")
+
+    stacks.edit(name, preview=True, refresh=True)
+    seen["preview"] = after_failure(stacks, name, "preview")
+
+    # Without this pod and this Secret, only the state still knows the secret configuration.
+    stacks.edit(name, preview=None, refresh=None, secrets=None, secretsRef=None, suspend=True)
+    stacks.cluster.call("DELETE", f"{stacks.namespace.core}/secrets/{secrets}-config")
+    stacks.delete(name)
+    stacks.edit(name, suspend=None)
+    seen["destroy"] = after_failure(stacks, name, "destroy")
+    stacks.edit(name, destroyOnFinalize=False)
+    return SimpleNamespace(status=status, seen=seen, backend=stacks.backend)
+
+
+def leaks_in(seen):
+    return [
+        (way, text[max(0, text.find(trace) - 100) :][:200])
+        for way, text in seen.items()
+        for trace in TRACES
+        if trace in text
+    ]
+
+
+@pytest.mark.parametrize("run", ["success", "up", "preview", "destroy"])
+def test_no_way_out_shows_a_secret(story, run):
+    assert leaks_in(story.seen[run]) == []
+
+
+@pytest.mark.parametrize("run", ["up", "preview", "destroy"])
+def test_a_failure_still_says_what_went_wrong(story, run):
+    for way in ("status", "events", "flumi get", "flumi logs"):
+        assert "/files/echo [secret] , [secret] , " in story.seen[run][way], way
+    assert "Is a directory: [secret]" in story.seen[run]["status"]
+
+
+def test_only_the_outputs_that_hold_a_secret_are_hidden(story):
+    assert story.status["outputs"] == PLAIN | {"leak": "[secret]", "word": "[secret]"}
+
+
+def test_a_backend_url_from_a_secret_is_shown(story):
+    assert story.status["identity"]["backend"] == story.backend
+
+
+def test_a_backend_that_cannot_be_opened_is_named_without_its_passwords(shared_stacks):
+    stacks, secret = shared_stacks, unique("backend")
+    # Pulumi refuses these parameters, quotes the URL in its error, and connects to nothing.
+    url = f"{stacks.backend}?via=postgres://me:a@{MARK}-1@db&sslpassword={MARK}-2"
+    stacks.secret(secret, PULUMI_BACKEND_URL=url)
+    name = stacks.create(stacks.program(), backend=None, envSecrets=[secret])
+    stacks.when(name, lambda obj: "invalid query parameter" in json.dumps(obj["status"]))
+    seen = ways_out(stacks, name)
+    assert leaks_in(seen) == []
+    assert f"{stacks.backend}?" in seen["status"]
+    assert "sslpassword=[secret]" in seen["status"]
