@@ -67,7 +67,15 @@ class UpdateConflict(PulumiFailed):
 
 
 class InvalidAccessToken(PulumiFailed):
-    pass
+    """Pulumi Cloud's access token is missing, wrong or revoked."""
+
+
+class BackendUnavailable(PulumiFailed):
+    """Pulumi could not open the backend: it is missing or unreachable, or it denies access."""
+
+
+class SettingRefused(AgentError):
+    """The stack cannot use a setting of the request, and a run without it would be unsafe."""
 
 
 class Unsupported(AgentError):

@@ -8,6 +8,7 @@ from pulumi.automation import CommandResult
 
 from agent import errors
 from agent.engine.event_log import payloads
+from agent.engine.setup_errors import setup_error
 from agent.redaction import Redactor
 from kube.durations import format_age
 
@@ -18,8 +19,15 @@ _NO_LANGUAGE_HOST = re.compile(r"no language plugin 'pulumi-language-([\w.-]+)' 
 _UNKNOWN_FLAG = re.compile(r"unknown flag: --([\w-]+)")
 _LOCK_HOLDER = re.compile(r"created by (.+?) at (\d{4}-\S+)")
 _PENDING = re.compile(r"\* (urn:.+, interrupted while \w+)")
-_VERBOSE_LINE = re.compile(r"^[IWEF]\d{4} \d\d:\d\d", re.MULTILINE)
-_CONFLICTS = ("Conflict: Another update is currently in progress", "stack is currently locked by")
+# Up to 3.231, a record of the verbose log starts like this, and may span lines. Later it is JSON.
+_TEXT_RECORD = re.compile(r"^[IWEF]\d{4} \d\d:\d\d", re.MULTILINE)
+_JSON_RECORD = re.compile(r'\{"time":"[^"]+","level":".*\n?')
+_LOGIN_NOTICE = "Logging in using access token from PULUMI_ACCESS_TOKEN\n"
+_CONFLICT = re.compile(
+    r"Conflict: Another update is currently in progress|stack is currently locked by"
+    # The CLI adds this sentence to any conflict on Pulumi Cloud, however the service words it.
+    r"|\[409\].*\nTo learn more about possible reasons"
+)
 
 
 def diagnose(
@@ -32,14 +40,7 @@ def diagnose(
         )
     # Classify the failure only by the CLI's stderr, because the user's program can print anything
     # to stdout.
-    stderr = result.stderr
-    # Verbose log lines can hold secrets. Keep only the final error, which comes after them.
-    if _VERBOSE_LINE.search(stderr):
-        stderr = "\n".join(
-            line
-            for line in stderr[stderr.rfind("\nerror: ") :].splitlines()
-            if not _VERBOSE_LINE.match(line)
-        ).strip()
+    stderr = _without_verbose_log(result.stderr)
     if flag := _UNKNOWN_FLAG.search(stderr):
         option = flag[1].replace("-", "_")
         return errors.Unsupported(
@@ -50,25 +51,36 @@ def diagnose(
             f"this Pulumi cannot run {host[1]} projects, since it has no pulumi-language-{host[1]}."
             " In a Stack, set workspaceTemplate.spec.image to an image that has the runtime"
         )
-    parts = [*_engine_errors(event_log), stderr.strip().removeprefix("error: ")]
+    own_error = stderr.replace(_LOGIN_NOTICE, "").strip().removeprefix("error: ").strip()
+    parts = [*_engine_errors(event_log), own_error]
     text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
     message = _shorten(redactor.text(text)) or f"pulumi exited with status {result.code}"
-    if any(conflict in stderr for conflict in _CONFLICTS):
+    if _CONFLICT.search(stderr):
         holders = [
             user_at_host.rpartition("@")[2] for user_at_host, _ in _LOCK_HOLDER.findall(stderr)
         ]
         return errors.UpdateConflict(message, _lock_summary(stderr), holders)
-    if "invalid access token" in stderr:
-        return errors.InvalidAccessToken(message)
     if _NO_STACK.search(stderr):
         return errors.StackNotFound(message)
-    return errors.PulumiFailed(message)
+    # Once the engine has started, the backend is known to work, and an error may be a provider's.
+    has_started = event_log is not None and event_log.exists() and event_log.stat().st_size > 0
+    return (None if has_started else setup_error(stderr, message)) or errors.PulumiFailed(message)
 
 
 def pending_operations(event_log: Path) -> list[str]:
     """Return the operations that Pulumi reports as left unfinished by an earlier run."""
     warnings = payloads(event_log, "diagnosticEvent", "interrupted while")
     return [found for warning in warnings for found in _PENDING.findall(warning["message"])]
+
+
+def _without_verbose_log(stderr: str) -> str:
+    """Remove the verbose log, because it can hold secrets."""
+    stderr = _JSON_RECORD.sub("", stderr)
+    if not _TEXT_RECORD.search(stderr):
+        return stderr
+    # Any line may continue a record, so keep only the final error, up to the next record.
+    _, start, final_error = f"\n{stderr}".rpartition("\nerror: ")
+    return _TEXT_RECORD.split(start + final_error)[0].strip() if start else ""
 
 
 def _engine_errors(event_log: Path | None) -> list[str]:

@@ -71,6 +71,9 @@ def _info_of(error: Exception) -> PulumiErrorInfo | None:
     if isinstance(error, errors.InvalidAccessToken):
         message = "Invalid access token used to authenticate with Pulumi Cloud"
         return PulumiErrorInfo(code=401, reason="InvalidAccessToken", message=message)
+    if isinstance(error, errors.BackendUnavailable | errors.SettingRefused):
+        message = str(error)[:500].encode(errors="replace").decode()
+        return PulumiErrorInfo(reason=type(error).__name__, message=message)
     return None
 
 

@@ -4,11 +4,15 @@ import json
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
 from grpc import StatusCode
 
+from agent.errors import PulumiFailed
 from agent.proto import automation_pb2 as api
-from tests.support.agent import error_info, outputs_of, refusal
+from tests.support.agent import KEY_SERVICE, error_info, outputs_of, refusal
 from tests.support.projects import file_resource, locks, project, waiting_project
+
+pytest_plugins = ["tests.support.sessions"]
 
 
 def test_a_providers_refusal_of_an_input_is_reported(agent_with):
@@ -54,3 +58,12 @@ def test_a_stack_still_works_after_a_kill_left_its_attributes_file_empty(agent_w
     selected = agent.SelectStack(api.SelectStackRequest(stack_name="dev"))
     assert selected.summary.resource_count == 1
     assert outputs_of(agent.run(expect_no_changes=True)) == {"a": 1}
+
+
+def test_the_verbose_log_stays_out_of_a_failure(new_session):
+    session = new_session(files=project(outputs={"a": "${absent}"}), log_level=11)
+    with pytest.raises(PulumiFailed, match='"absent" could not be found') as caught:
+        session.select(secrets_provider=KEY_SERVICE).run()
+    logged = [line for line in session.shown if "StepExecutor" in line or "Update(preview" in line]
+    assert logged
+    assert not [line for line in logged if line in str(caught.value)]
