@@ -3,6 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
+from agent.engine.cloud import organization_of
 from agent.engine.session import Session
 from agent.ownership import Owner, owner_in
 
@@ -19,7 +20,8 @@ def inspect(session: Session, asking_uid: str) -> Inspection:
     """Count the resources only if the answer can matter, because the state may be large."""
     owner = _newest_owner(session, 1) or _newest_owner(session, UPDATES_SEARCHED)
     is_routine = owner and owner.uid == asking_uid and not session.workspace.project.is_empty()
-    return Inspection(owner, None if is_routine else _count_resources(session), "")
+    organization = organization_of(session, session.workspace.selected_stack())
+    return Inspection(owner, None if is_routine else _count_resources(session), organization)
 
 
 def _newest_owner(session: Session, updates: int) -> Owner | None:

@@ -1,0 +1,46 @@
+"""What the agent reads from a stack's history and state, on each kind of backend."""
+
+import pytest
+
+from agent.engine import stacks
+from agent.engine.inspection import Inspection, inspect
+from agent.ownership import Owner
+from agent.project.config import ConfigItem
+from tests.support.agent import KEY_SERVICE
+from tests.support.projects import file_resource, project
+
+pytest_plugins = ["tests.support.pulumi_cloud", "tests.support.sessions"]
+
+OLD = Owner("team/old", "uid-1", "here")
+NEW = Owner("team/new", "uid-2", "here")
+LONG_MESSAGE = '--a "quoted" <é> line\n' * 100
+
+
+@pytest.mark.parametrize("backend", ["file", "cloud"])
+def test_the_newest_mark_names_the_owner(backend, cloud, new_session, tmp_path):
+    env, organization = (cloud.env, "someone") if backend == "cloud" else ({}, "")
+    files = project(resources={"f": file_resource(tmp_path / "file", "")})
+    session = new_session(env, files).select(secrets_provider=KEY_SERVICE)
+    assert inspect(session, NEW.uid) == Inspection(None, 0, organization)
+    session.run(message=OLD.mark)
+    session.run("refresh", message=LONG_MESSAGE + NEW.mark)
+    assert inspect(session, NEW.uid) == Inspection(NEW, None, organization)
+    session.run("refresh", message="by hand")
+    session.run("preview", message=OLD.mark)
+    assert inspect(session, OLD.uid) == Inspection(NEW, 1, organization)
+
+
+def test_inspecting_needs_no_passphrase(new_session, tmp_path):
+    files = project(resources={"f": file_resource(tmp_path / "file", {"fn::secret": "hunter2"})})
+    new_session(files=files).select().run(message=OLD.mark)
+    session = new_session({"PULUMI_CONFIG_PASSPHRASE": "another one"}).select()
+    assert inspect(session, NEW.uid) == Inspection(OLD, 1, "")
+
+
+def test_a_login_to_a_file_backend_is_not_taken_for_the_cloud(cloud, new_session, pulumi_env):
+    session = new_session(cloud.env | {"PULUMI_BACKEND_URL": ""})
+    session.pulumi("login", pulumi_env["PULUMI_BACKEND_URL"])
+    session.select(secrets_provider=KEY_SERVICE)
+    stacks.set_config(session, [ConfigItem("a", "given")])
+    assert session.run().outputs["a"].value == "given"
+    assert inspect(session, "").organization == ""
