@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent.engine.cloud import require_stack_file
+from agent.engine.encryption import settle_provider
 from agent.engine.session import Session, check_name
 from agent.errors import InstallFailed, InvalidInput, PulumiFailed, StackNotFound
 from agent.project.config import ConfigItem, ResolvedItem, secret_texts
@@ -44,10 +46,7 @@ def select(session: Session, choice: StackChoice) -> None:
         with session.diagnosing():
             automation.create_stack(name)
     else:
-        _restore_encryption(session, name, secrets_provider)
-        kept = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
-        if secrets_provider not in ("", "default", kept or "passphrase"):
-            session.show(f"The stack {name} already exists, so its secrets provider is not changed")
+        settle_provider(session, name, secrets_provider)
     workspace.stack = name
     workspace.stack_files[workspace.project.stack_scope, name] = workspace.project.stack_file(name)
 
@@ -58,36 +57,6 @@ def check_stack_name(name: str) -> None:
             f"the stack's name {name[:100]!r} must be [[ORG/]PROJECT/]NAME, each of 1 to 100"
             ' letters, digits, "_", "." or "-", and must not start with a dash'
         )
-
-
-def _restore_encryption(session: Session, name: str, secrets_provider: str) -> None:
-    """Copy the encryption settings from the stack's state to a stack file that has no key.
-
-    If the stack file names no secrets provider, Pulumi would switch the stack to the default one.
-    """
-    file = StackFile(session.workspace.project.stack_file(name))
-    if file.has_key:
-        return
-    state = json.loads(session.pulumi("stack", "export", f"--stack={name}"))
-    recorded = (state.get("deployment") or {}).get("secrets_providers") or {}
-    details = recorded.get("state") or {}
-    named = file.encryption.get("secretsprovider")
-    if named and named != details.get("url", recorded.get("type")):
-        return  # The artifact asks for a different provider, so the old key does not apply.
-    if recorded.get("type") == "passphrase":
-        file.encryption = {"encryptionsalt": details["salt"]}
-    elif recorded.get("type") == "cloud":
-        file.encryption = {
-            "secretsprovider": details["url"],
-            "encryptedkey": details["encryptedkey"],
-        }
-    elif not recorded and secrets_provider not in ("", "default"):
-        # Older versions of Pulumi record the provider at the first update, and not when they create
-        # the stack.
-        file.encryption = {"secretsprovider": secrets_provider}
-    else:
-        return
-    file.save()
 
 
 def describe(session: Session) -> dict[str, Any]:
@@ -126,6 +95,7 @@ def add_environments(session: Session, environments: Sequence[str]) -> None:
     for environment in environments:
         check_name("an environment's name", environment)
     if environments:
+        require_stack_file(session, stack, "the given environments")
         with session.diagnosing():
             session.automation().add_environments(stack, *environments)
 
@@ -134,8 +104,9 @@ def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
     """Write the items to the stack file. If any item is invalid, write none of them."""
     if not items:
         return
-    project = session.workspace.project.name
-    file = StackFile(session.workspace.project.stack_file(session.workspace.selected_stack()))
+    project, stack = session.workspace.project.name, session.workspace.selected_stack()
+    require_stack_file(session, stack, "the given configuration values")
+    file = StackFile(session.workspace.project.stack_file(stack))
     resolved_items = [ResolvedItem.of(item, project) for item in items]
     session.workspace.redactor.learn_config(text for item in items for text in secret_texts(item))
     plaintexts = [text for resolved in resolved_items for text in resolved.plaintexts()]
@@ -181,7 +152,7 @@ def _encrypt(session: Session, file: StackFile, texts: list[str]) -> dict[str, s
                 remember(text, result)
     # If the file has no key, as on Pulumi Cloud, a ciphertext is valid for only one stack. Do not
     # keep those.
-    session.workspace.ciphertexts = (file.encryption, known if file.encryption else {})
+    session.workspace.ciphertexts = (file.encryption, known if file.has_key else {})
     return known
 
 

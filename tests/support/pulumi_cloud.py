@@ -17,6 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+import yaml
 
 from tests.support.servers import reply
 
@@ -159,7 +160,8 @@ class PulumiCloud:
                 self._authenticate(handler.headers["Authorization"], parts.get("update"))
                 if "stack" in parts:
                     parts["stack"] = self._stack_named(parts["stack"])
-                request = dict(parse_qsl(url.query)) | (json.loads(body) if body else {})
+                parse = yaml.safe_load if "/yaml/" in url.path else json.loads
+                request = dict(parse_qsl(url.query)) | (parse(body) if body else {})
                 return function(self, request, **parts)
         self.unexpected.append(f"{handler.command} {handler.path}")
         raise Refusal(404, "Not Found")

@@ -25,6 +25,11 @@ class LocalSession(Session):
         self.shown = []
         super().__init__(workspace, threading.Event(), self.shown.append)
 
+    @property
+    def notices(self):
+        """The lines that the agent itself has shown about the stack."""
+        return [line for line in self.shown if line.startswith("The stack ")]
+
     def select(self, name="dev", secrets_provider=""):
         stacks.select(self, stacks.StackChoice(name, True, secrets_provider))
         return self
