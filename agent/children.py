@@ -34,10 +34,20 @@ def process_ids() -> list[int]:
 
 def kill_session(leader: int) -> None:
     """Kill every process that is still in the session that the child `leader` started."""
-    for pid in process_ids():
-        with suppress(OSError):
-            if os.getsid(pid) == leader:
+    killed: set[int] = set()
+    # A process may start another just before it is killed, so look again until none is new.
+    while members := {pid for pid in process_ids() if _session_of(pid) == leader} - killed:
+        for pid in members:
+            with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
+        killed |= members
+
+
+def _session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None
 
 
 def fork_reaper_if_init() -> None:

@@ -5,12 +5,37 @@ and Pulumi have both died, even if no manager was running at the time.
 """
 
 import os
+import socket
 from contextlib import suppress
 from pathlib import Path
+
+from agent.children import process_ids
 
 FILE_VARIABLE = "FLUMI_LOCK_HOLDER_FILE"
 
 _PREFIX = "a lock may be held by "
+
+
+def holder_name(pid: int) -> str:
+    """Return the name that Pulumi's lock gives to a process of this host."""
+    return f"{socket.gethostname()} (pid {pid})"
+
+
+def without_living(dead_holders: str) -> str:
+    """Drop each line that names a running Pulumi, which has got a dead process's id again."""
+    holders = dead_holders.splitlines()
+    living = {
+        name for pid in process_ids() if (name := holder_name(pid)) in holders and _is_pulumi(pid)
+    }
+    return "\n".join(holder for holder in holders if holder not in living)
+
+
+def _is_pulumi(pid: int) -> bool:
+    try:
+        _, name, state, *_ = Path(f"/proc/{pid}/stat").read_bytes().split()
+    except (OSError, ValueError):
+        return False
+    return name == b"(pulumi)" and state != b"Z"  # A zombie has ended, but is not yet reaped.
 
 
 def record_lock_holder(holder: str) -> None:

@@ -8,29 +8,27 @@ import os
 import select
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
 
 from pulumi.automation import CommandResult, PulumiCommand
 from semver import VersionInfo
 
 from agent import lock_report
 from agent.children import kill_session, signal_on_parent_death
+from agent.engine.output import OnLine, Output
 from agent.engine.sdk import KnownVersionCommand
-from agent.errors import AgentError, Interrupted, InvalidInput
-
-OnLine = Callable[[str], Any]
+from agent.engine.stopping import GRACE_VARIABLE, Stopper, grace_seconds
+from agent.errors import AgentError, Interrupted, InvalidInput, Killed
 
 _POLL_SECONDS = 0.05
-_ENGINE_START_SECONDS = 10
 _MAX_ARGUMENT_BYTES = 100_000
+_LOCK_NOT_REMOVED = "there was a problem deleting the lock"
 
 
 class CommandFailed(Exception):
@@ -55,13 +53,14 @@ def installed_version() -> VersionInfo:
 
 
 class Command(KnownVersionCommand):
-    """Runs Pulumi. Setting `stop` interrupts a running Pulumi once, and prevents new starts."""
+    """Runs Pulumi. Setting `stop` stops a running Pulumi, and prevents new starts."""
 
     def __init__(self, version: VersionInfo, stop: threading.Event) -> None:
         super().__init__(os.path.abspath(shutil.which("pulumi") or "pulumi"), version)
         self.lock_holder = ""
         """The Pulumi process of the latest operation, as its lock names it: "host (pid N)"."""
         self._stop = stop
+        self._grace = grace_seconds()
 
     def run(
         self,
@@ -82,7 +81,7 @@ class Command(KnownVersionCommand):
             # Use files and not pipes, so that Pulumi can still write and finish if the agent is
             # killed.
             stdout, stderr = (
-                _Output(files.enter_context(tempfile.TemporaryFile()), on_line)
+                Output(files.enter_context(tempfile.TemporaryFile()), on_line)
                 for on_line in (on_output, on_error)
             )
             source = files.enter_context(open(os.memfd_create("stdin"), "w+b"))
@@ -101,67 +100,52 @@ class Command(KnownVersionCommand):
                 preexec_fn=signal_on_parent_death(signal.SIGINT),
             )
             if event_log := _event_log_in(args):
-                self.lock_holder = f"{socket.gethostname()} (pid {child.pid})"
+                self.lock_holder = lock_report.holder_name(child.pid)
                 lock_report.record_lock_holder(self.lock_holder)
             self._supervise(child, event_log, [stdout, stderr], on_error)
-            if event_log and child.returncode >= 0:
-                lock_report.record_lock_holder("")
-            # A Pulumi that was interrupted or killed may have left its plugins running.
-            if self._stop.is_set() or child.returncode < 0:
-                kill_session(child.pid)
-            result = CommandResult(stdout.finish(), stderr.finish(), child.returncode)
-        if result.code != 0:
+            # An operation's output is only text to show. That of other commands is parsed.
+            text_of = Output.shortened if event_log else Output.whole
+            result = CommandResult(text_of(stdout), text_of(stderr), child.returncode)
+        # Pulumi exits with status 0 even if it could not remove its lock. That counts as a failure,
+        # so that the caller retries, and removes the lock.
+        if result.code != 0 or (event_log and _LOCK_NOT_REMOVED in result.stderr):
             raise CommandFailed(result)
+        if event_log:
+            lock_report.record_lock_holder("")
         return result
 
     def _supervise(
         self,
         child: "subprocess.Popen[bytes]",
         event_log: Path | None,
-        outputs: list["_Output"],
+        outputs: list[Output],
         on_error: OnLine | None,
     ) -> None:
-        """Forward the child's output until it exits, and interrupt it once if `stop` is set."""
-        started, interrupted = time.monotonic(), False
-        while not _wait_briefly(child):
-            for output in outputs:
-                output.forward_new_lines()
-            if self._stop.is_set() and not interrupted:
-                # Pulumi takes its lock before it sets up signal handling, so an early interrupt
-                # would leave the lock behind. Its first event shows that it is ready.
-                starting = event_log is not None and not _has_content(event_log)
-                if not starting or time.monotonic() - started > _ENGINE_START_SECONDS:
-                    child.send_signal(signal.SIGINT)
-                    interrupted = True
-                    if on_error:
-                        on_error("Interrupting Pulumi; it will finish the steps that it has begun")
-
-
-class _Output:
-    """A file that Pulumi writes to. Each complete line is passed to a callback."""
-
-    def __init__(self, file: IO[bytes], on_line: OnLine | None) -> None:
-        self.file = file
-        self._on_line = on_line
-        self._data = bytearray()
-        self._forwarded = 0
-
-    def forward_new_lines(self) -> None:
-        while chunk := os.pread(self.file.fileno(), 2**20, len(self._data)):
-            self._data += chunk
-        self._emit(self._data.rfind(b"\n", self._forwarded) + 1)
-
-    def finish(self) -> str:
-        self.forward_new_lines()
-        self._emit(len(self._data))
-        return self._data.decode(errors="replace")
-
-    def _emit(self, end: int) -> None:
-        if self._on_line and end > self._forwarded:
-            text = self._data[self._forwarded : end].decode(errors="replace")
-            self._forwarded = end
-            for line in text.removesuffix("\n").split("\n"):
-                self._on_line(line)
+        """Forward the child's output until it exits, and stop it if `stop` is set."""
+        stopper = Stopper(child, self._stop, event_log, self._grace)
+        try:
+            while not _wait_briefly(child):
+                for output in outputs:
+                    output.forward_new_lines()
+                if (news := stopper.step()) and on_error:
+                    on_error(news)
+        except Exception:
+            # Callers remove the lock of a run that has ended, so Pulumi must not outlive the run.
+            self._stop.set()
+            while not _wait_briefly(child):
+                stopper.step()
+            raise
+        finally:
+            # A Pulumi that was interrupted or has crashed may have left its plugins running.
+            if child.returncode is not None and (child.returncode or self._stop.is_set()):
+                kill_session(child.pid)
+        for output in outputs:
+            output.forward_the_rest()
+        if stopper.has_killed and child.returncode < 0:
+            raise Killed(
+                f"Pulumi did not stop within {self._grace} s of the interrupt, so it was killed."
+                f" To allow more time, set {GRACE_VARIABLE}"
+            )
 
 
 def _wait_briefly(child: "subprocess.Popen[bytes]") -> bool:
@@ -181,7 +165,3 @@ def _wait_briefly(child: "subprocess.Popen[bytes]") -> bool:
 
 def _event_log_in(args: list[str]) -> Path | None:
     return Path(args[args.index("--event-log") + 1]) if "--event-log" in args else None
-
-
-def _has_content(path: Path) -> bool:
-    return path.exists() and path.stat().st_size > 0

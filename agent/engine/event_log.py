@@ -11,6 +11,18 @@ from typing import Any
 Event = dict[str, Any]
 
 _BATCH_BYTES = 2**18
+# The steps that Pulumi records as pending in its state, and its word for each.
+_ACTIVITIES = {
+    "create": "creating",
+    "create-replacement": "creating",
+    "update": "updating",
+    "delete": "deleting",
+    "delete-replaced": "deleting",
+    "read": "reading",
+    "read-replacement": "reading",
+    "import": "importing",
+    "import-replacement": "importing",
+}
 
 
 def read_batch(log: Path, offset: int) -> tuple[list[Event], int]:
@@ -35,3 +47,19 @@ def payloads(log: Path, kind: str, mentioning: str = "") -> Iterator[Event]:
             for line in file:
                 if line.endswith(b"\n") and all(needle in line for needle in needles):
                     yield from filter(None, [json.loads(line).get(kind)])
+
+
+def unfinished_steps(log: Path) -> list[str]:
+    """Return the steps that a provider began and never ended, worded as Pulumi words them."""
+
+    def steps_in(kind: str) -> Iterator[tuple[str, str]]:
+        for step in (event["metadata"] for event in payloads(log, kind)):
+            if step["op"] in _ACTIVITIES and (step["new"] or step["old"] or {}).get("custom"):
+                yield step["urn"], _ACTIVITIES[step["op"]]
+
+    ended = {*steps_in("resOutputsEvent"), *steps_in("resOpFailedEvent")}
+    return [
+        f"{urn}, interrupted while {activity}"
+        for urn, activity in steps_in("resourcePreEvent")
+        if (urn, activity) not in ended
+    ]

@@ -1,5 +1,6 @@
 """One caller's use of Pulumi in a workspace. Calls block, and one event interrupts them all."""
 
+import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,8 +8,9 @@ from pathlib import Path
 
 from pulumi.automation import LocalWorkspace
 
-from agent.engine.command import Command, CommandFailed, OnLine
+from agent.engine.command import Command, CommandFailed
 from agent.engine.diagnosis import diagnose
+from agent.engine.output import OnLine
 from agent.engine.workspace import Workspace
 from agent.errors import Interrupted, InvalidInput, StackNotFound
 
@@ -50,7 +52,9 @@ class Session:
         try:
             yield
         except CommandFailed as failure:
-            if self.stop.is_set():
+            # Any other signal than the agent's own interrupt gave Pulumi no time to save.
+            code = failure.result.code
+            if self.stop.is_set() and (code >= 0 or code == -signal.SIGINT):
                 raise Interrupted("interrupted; Pulumi was given time to save its state") from None
             workspace = self.workspace
             version = str(workspace.version)

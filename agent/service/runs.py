@@ -3,19 +3,25 @@
 import asyncio
 import itertools
 import re
+from collections import deque
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agent import lock_report
 from agent.engine import operations
-from agent.engine.event_log import Event, read_batch
+from agent.engine.diagnosis import pending_operations
+from agent.engine.event_log import Event, read_batch, unfinished_steps
 from agent.engine.operations import Kind, Options, Result
-from agent.errors import InvalidInput, RunIdTaken, RunNotFound
+from agent.engine.session import Session
+from agent.errors import InvalidInput, RunIdTaken, RunNotFound, UpdateConflict
 from agent.project.project_file import Project
 from agent.redaction import Redactor
 from agent.service.jobs import Job, Jobs
 
 RUNS_KEPT = 8
+_IDS_KEPT = 1000
+_DEAD_HOLDERS_KEPT = 20
 
 _ID = re.compile(r"[A-Za-z0-9_.-]{1,253}")
 _POLL_SECONDS = 0.025
@@ -51,6 +57,13 @@ class Run:
             self.readers -= 1
             self._remove_log_if_unused()
 
+    def pending_operations(self) -> list[str]:
+        """Return what this run or an earlier one left unfinished. The run must have ended."""
+        pending = pending_operations(self.event_log)
+        if self.kind != "preview" and self.job.outcome.exception():
+            pending += unfinished_steps(self.event_log)
+        return [self.redactor.text(operation) for operation in dict.fromkeys(pending)]
+
     def forget(self) -> None:
         """Delete the event log once the run has ended and nobody is reading it."""
         self.forgotten = True
@@ -70,12 +83,15 @@ class Runs:
         self._jobs = jobs
         self._logs = (folder / f"events-{number}" for number in itertools.count())
         self._by_id: dict[str, Run] = {}
-        self._started_ids: set[str] = set()
+        self._started_ids: deque[str] = deque(maxlen=_IDS_KEPT)
+        self._dead_holders: deque[str] = deque(maxlen=_DEAD_HOLDERS_KEPT)
 
     async def start(self, kind: Kind, options: Options) -> Run:
         """Start a run that has no id. Only the caller can follow it."""
         await self._jobs.wait_for_interrupted_job()
-        return self._start(kind, kind, options)
+        # This caller cannot name dead lock holders, so the agent names those that it saw end.
+        dead = "\n".join(self._dead_holders)
+        return self._start(kind, kind, replace(options, dead_lock_holder=dead))
 
     async def start_once(self, run_id: str, kind: Kind, options: Options) -> Run:
         """Start a run with this id, or return the run that was already started with it."""
@@ -85,7 +101,7 @@ class Runs:
             await self._jobs.wait_for_interrupted_job()
         if run_id not in self._started_ids:
             self._by_id[run_id] = self._start(f"{kind} {run_id}", kind, options)
-            self._started_ids.add(run_id)
+            self._started_ids.append(run_id)
             if len(self._by_id) > RUNS_KEPT:
                 self._by_id.pop(next(iter(self._by_id))).forget()
         run = self._by_id.get(run_id)
@@ -104,8 +120,18 @@ class Runs:
         workspace, event_log = self._jobs.workspace, next(self._logs)
         self._jobs.check_idle()
         workspace.selected_stack()
-        job = self._jobs.start(
-            name,
-            lambda session: operations.run(session, kind, options, event_log, reveal_secrets=True),
-        )
+
+        def operate(session: Session) -> Result:
+            dead = lock_report.without_living(options.dead_lock_holder)
+            checked = replace(options, dead_lock_holder=dead)
+            return operations.run(session, kind, checked, event_log, reveal_secrets=True)
+
+        job = self._jobs.start(name, operate)
+        if kind != "preview":  # A preview takes no lock.
+            job.outcome.add_done_callback(lambda _: self._note_dead_holder(job))
         return Run(kind, options, workspace.project, job, event_log, workspace.redactor)
+
+    def _note_dead_holder(self, job: Job[Result]) -> None:
+        error, holder = job.outcome.exception(), job.session.command.lock_holder
+        if holder and error and not isinstance(error, UpdateConflict):
+            self._dead_holders.append(holder)

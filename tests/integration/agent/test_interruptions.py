@@ -1,5 +1,7 @@
 """What the agent does while an update runs, and when its caller cancels it."""
 
+import signal
+
 import psutil
 import pytest
 from grpc import StatusCode
@@ -56,4 +58,17 @@ def test_cancelling_while_pulumi_starts_leaves_no_lock(agent_with):
         eventually(psutil.Process(agent.process.pid).children)
         stream.cancel()
         agent.run()
+    assert not locks(agent.env)
+
+
+def test_the_next_update_removes_the_lock_of_a_pulumi_that_crashed(agent_with, tmp_path):
+    files, gate = waiting_project(tmp_path)
+    agent = agent_with(files)
+    stream = agent.Up(api.UpRequest())
+    with gate.reached():
+        (pulumi,) = psutil.Process(agent.process.pid).children()
+        pulumi.send_signal(signal.SIGABRT)
+        assert refusal(list, stream).code() == StatusCode.UNKNOWN
+    assert locks(agent.env)
+    agent.run()
     assert not locks(agent.env)

@@ -1,15 +1,20 @@
 """The runs of flumi.v1.WorkspaceService, which have an id and outlive their caller."""
 
 import grpc
+import psutil
 import pytest
 from grpc import StatusCode
 
 from agent.client import CHANNEL_OPTIONS, Agent
+from agent.lock_report import holder_in, holder_name
 from agent.proto import workspace_pb2 as api
 from agent.service.runs import RUNS_KEPT
+from flumi.sandbox.processes import Process
 from tests.support.agent import refusal
 from tests.support.cluster import unique
+from tests.support.commands import alive
 from tests.support.projects import locks, project, waiting_project
+from tests.support.waiting import eventually
 
 
 def new_up(**options):
@@ -96,3 +101,54 @@ def test_a_run_can_be_cancelled(agent_with, tmp_path):
     assert cancelling.result().state == api.Run.CANCELLED
     assert not locks(agent.env)
     assert refusal(attach, agent, start.id).code() == StatusCode.CANCELLED
+
+
+def finish(agent, dead_lock_holder):
+    start = api.StartRunRequest(id=unique("run"), up={}, dead_lock_holder=dead_lock_holder)
+    agent.StartRun(start)
+    return agent.WaitRun(api.GetRunRequest(id=start.id))
+
+
+def test_a_pulumi_that_is_killed_during_a_cancel_is_reported_as_killed(agent_with, tmp_path):
+    files, gate = waiting_project(tmp_path)
+    agent, start = agent_with(files), new_up()
+    agent.StartRun(start)
+    with gate.reached():
+        cancelling = agent.CancelRun.future(api.CancelRunRequest(id=start.id))
+        agent.wait_for_interrupt()
+        (pulumi,) = psutil.Process(agent.process.pid).children()
+        pulumi.kill()
+        assert cancelling.result().failure.reason == "Killed"
+
+
+def test_a_lock_stays_if_a_living_pulumi_has_the_id_of_a_dead_one(agent_with, tmp_path, cleanup):
+    files, gate = waiting_project(tmp_path)
+    agent = agent_with(files)
+    command = ["pulumi", "up", "--stack=dev", "--yes", "--skip-preview"]
+    by_hand = Process("pulumi", command, tmp_path / "log", env=agent.env, cwd=agent.workspace)
+    cleanup.callback(by_hand.kill)
+    with gate.reached():
+        refused = finish(agent, holder_name(by_hand.pid))
+    assert refused.failure.reason == "UpdateConflict"
+    assert holder_name(by_hand.pid) in refused.failure.message
+    assert by_hand.wait(60) == 0
+
+
+def test_a_provider_that_hangs_is_killed_after_the_grace_period(start_agent, tmp_path):
+    files, gate = waiting_project(tmp_path)
+    report = tmp_path / "report"
+    env = {"FLUMI_INTERRUPT_GRACE_SECONDS": "1", "FLUMI_LOCK_HOLDER_FILE": str(report)}
+    agent, start = start_agent(files, env=env), new_up()
+    agent.StartRun(start)
+    with gate.reached():
+        processes = psutil.Process(agent.process.pid).children(recursive=True)
+        killed = agent.CancelRun(api.CancelRunRequest(id=start.id), timeout=60)
+        eventually(lambda: not alive(processes))
+    assert "did not stop within 1 s of the interrupt, so it was killed" in killed.failure.message
+    assert holder_in(report.read_text()) == killed.lock_holder
+    assert killed.pending_operations == [
+        "urn:pulumi:dev::demo::localfile:index:File::gate, interrupted while reading"
+    ]
+    following = finish(agent, killed.lock_holder)
+    assert following.state == api.Run.SUCCEEDED
+    assert following.pending_operations == killed.pending_operations  # Pulumi says the same.
