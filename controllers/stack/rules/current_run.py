@@ -16,6 +16,7 @@ from controllers.stack.rules.action_results import (
 )
 from controllers.stack.rules.actions import (
     CancelRun,
+    DeletePod,
     GetRun,
     KeepWaiting,
     Notice,
@@ -73,25 +74,43 @@ def _ask_agent(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
             # A manager recorded the run, and stopped before it could start the run.
             progress = in_progress(f"{run.name} did not start, so it will be started again")
             return Decision(progress, replace(status, current_update=None), pod_need=PodNeed.IN_USE)
-        case Task(GetRun(_, run.name), Answer.NO_REPLY):
-            message = f"{run.name} is in pod {pod.key.name}, which does not answer"
-            return wait(message, 1, PodNeed.IN_USE)
+        case Task(GetRun(_, run.name), Answer.NO_REPLY) | Task(DeletePod(), _):
+            return _wait_for_answer(seen, run, pod)
     return ask_for(seen, GetRun(pod.agent, run.name or ""), PodNeed.IN_USE)
+
+
+def _wait_for_answer(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
+    """Pulumi may still be running, so the run stays current until its pod has ended."""
+    delete = DeletePod(pod.uid, pod)
+    if _has_timed_out(seen, run) and not pod.deleting and seen.result_of(delete) is not Answer.DONE:
+        # The agent cannot be told to interrupt the run, but the kubelet can still stop it.
+        return ask_for(seen, delete, PodNeed.IN_USE)
+    advice = (
+        "It is being deleted. If its node is gone for good, delete the pod with --force"
+        if pod.deleting
+        else "If that lasts, delete the pod"
+    )
+    message = f"{run.name} is in pod {pod.key.name}, which does not answer. {advice}"
+    return wait(message, 1, PodNeed.IN_USE)
 
 
 def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
     under_way = seen.task.action if seen.task and seen.task.result is None else None
     left, name = _seconds_left(seen, run), run.name or ""
-    if left is not None and left <= 0:
+    if _has_timed_out(seen, run):
         return Decision(
-            in_progress(f"{name} has timed out; waiting for Pulumi to finish its current steps"),
+            in_progress(f"{name} has timed out; Pulumi has a grace period to finish its steps"),
             action=KeepWaiting()
             if isinstance(under_way, CancelRun)
             else CancelRun(pod.agent, name),
             pod_need=PodNeed.IN_USE,
         )
     action = KeepWaiting() if under_way else WaitForRun(pod.agent, name)
-    return Decision(running(run), action=action, recheck=left, pod_need=PodNeed.IN_USE)
+    progress = running(run)
+    if seen.stack.deleted_at and left is None and not kind_named(run.type).tears_down:
+        advice = "The deletion waits for it; to interrupt it, set spec.timeout"
+        progress = in_progress(f"{progress.message}. {advice}")
+    return Decision(progress, action=action, recheck=left, pod_need=PodNeed.IN_USE)
 
 
 def _write_outputs(seen: Observation, run: CurrentUpdate, report: RunReport) -> Decision | None:
@@ -105,7 +124,7 @@ def _record_report(
     seen: Observation, run: CurrentUpdate, report: RunReport, written: OutputsWritten | None
 ) -> Decision:
     status, failure = seen.stack.status, _failure_in(seen, run, report)
-    if report.was_killed:
+    if _may_have_left_lock(run, report):
         status = _with_dead_holders(status, report.lock_holder)
     if failure is None:
         status = _with_success(status, run, report)
@@ -120,6 +139,17 @@ def _record_report(
         advice = f"an interrupted run left these unfinished, so check them: {'; '.join(pending)}"
         events = (Notice("Warning", EventReason.PENDING_OPERATIONS, advice), *events)
     return decision._replace(events=events, run_seconds=seen.now - epoch_of(run.start_time))
+
+
+def _may_have_left_lock(run: CurrentUpdate, report: RunReport) -> bool:
+    """The agent reports a run as ended only after it has seen the run's Pulumi exit.
+
+    A Pulumi that crashes, or that cannot reach its backend, exits without removing its lock. Runs
+    that never took a lock are left out, so that they do not push a real holder off the list.
+    """
+    was_locked_out = report.failure is not None and report.failure.reason is Reason.UPDATE_CONFLICT
+    takes_lock = kind_named(run.type).changes_state and not was_locked_out
+    return takes_lock and report.state is not RunState.SUCCEEDED
 
 
 def _with_success(status: StackStatus, run: CurrentUpdate, report: RunReport) -> StackStatus:
@@ -155,21 +185,30 @@ def _with_dead_holders(status: StackStatus, *holders: str) -> StackStatus:
 
 
 def _failure_in(seen: Observation, run: CurrentUpdate, report: RunReport) -> Failure | None:
-    if report.state is not RunState.CANCELLED:
+    if report.state is not RunState.CANCELLED and not report.was_killed:
         return report.failure
-    if (left := _seconds_left(seen, run)) is not None and left <= 0:
-        message = f"the run was interrupted after the timeout of {seen.stack.policy.timeout}"
+    how = report.failure.message if report.failure else "Pulumi stopped and saved its state"
+    if _has_timed_out(seen, run):
+        message = f"the run was interrupted after the timeout of {seen.stack.policy.timeout}; {how}"
         return Failure(Reason.TIMEOUT, message)
-    message = "the pod was deleted during the run; Pulumi stopped and saved its state"
-    return Failure(Reason.POD_LOST, message)
+    if seen.task and isinstance(seen.task.action, CancelRun):
+        message = f"the run was interrupted after a timeout that has since been changed; {how}"
+        return Failure(Reason.TIMEOUT, message)
+    return report.failure or Failure(Reason.POD_LOST, f"the pod was deleted during the run; {how}")
+
+
+def _has_timed_out(seen: Observation, run: CurrentUpdate) -> bool:
+    left = _seconds_left(seen, run)
+    return left is not None and left <= 0
 
 
 def _seconds_left(seen: Observation, run: CurrentUpdate) -> float | None:
-    if not seen.stack.policy.timeout:
-        return None
+    """An invalid timeout counts as none. It is reported when this run has ended."""
     try:
         timeout = seconds(seen.stack.policy.timeout)
-    except ValueError:  # The invalid timeout is reported when this run has ended.
+    except ValueError:
+        return None
+    if timeout < 1:
         return None
     # The start time is rounded down to a whole second, so allow one more.
     return epoch_of(run.start_time) + 1 + timeout - seen.now

@@ -23,6 +23,8 @@ from controllers.stack.workspace.connections import CALL_ERRORS, Connections
 
 _START_SECONDS = 30
 _GET_SECONDS = 5
+# gRPC answers pings even if the agent hangs. So a long wait ends after this time, and starts again.
+_WAIT_SECONDS = 300
 # After any other error from StartRun, the run may have started all the same.
 _REFUSALS = (
     grpc.StatusCode.INVALID_ARGUMENT,
@@ -44,9 +46,16 @@ async def start_run(connections: Connections, action: StartRun) -> RunReport | F
         agent = await connections.agent_at(action.agent)
         return _report_of(await agent.StartRun(request, timeout=_START_SECONDS))
     except CALL_ERRORS as error:
-        if isinstance(error, grpc.aio.AioRpcError) and error.code() in _REFUSALS:
+        if not isinstance(error, grpc.aio.AioRpcError):
+            return Answer.NO_REPLY
+        if error.code() in _REFUSALS:
             return Failure(Reason.UPDATE_FAILED, f"the agent refused the run: {error.details()}")
-        return Answer.NO_REPLY
+        cause = f"{error.code().name}: {error.details()}"
+    # If the run did not start, this attempt has failed, and so the next one waits for the backoff.
+    found = await ask_about_run(connections, GetRun(action.agent, action.run_name))
+    if found is Answer.NO_SUCH_RUN:
+        return Failure(Reason.UPDATE_FAILED, f"the agent did not start the run: {cause}")
+    return found
 
 
 async def ask_about_run(
@@ -59,9 +68,9 @@ async def ask_about_run(
             case GetRun():
                 run = await agent.GetRun(GetRunRequest(id=name), timeout=_GET_SECONDS)
             case WaitForRun():
-                run = await agent.WaitRun(GetRunRequest(id=name))
+                run = await agent.WaitRun(GetRunRequest(id=name), timeout=_WAIT_SECONDS)
             case CancelRun():
-                run = await agent.CancelRun(CancelRunRequest(id=name))
+                run = await agent.CancelRun(CancelRunRequest(id=name), timeout=_WAIT_SECONDS)
     except CALL_ERRORS as error:
         if isinstance(error, grpc.aio.AioRpcError) and error.code() is grpc.StatusCode.NOT_FOUND:
             return Answer.NO_SUCH_RUN

@@ -153,3 +153,17 @@ def test_a_timeout_lets_pulumi_save_its_state(stacks):
     last = stacks.when(name, lambda obj: obj["status"].get("lastUpdate"))["lastUpdate"]
     assert (last["reason"], "after the timeout of 1s" in last["message"]) == ("Timeout", True)
     assert not locks(stacks.env)
+
+
+def test_a_timeout_ends_a_provider_that_hangs(stacks):
+    program, gate = stacks.waiting_program()
+    grace = {"FLUMI_INTERRUPT_GRACE_SECONDS": {"type": "Literal", "literal": {"value": "1"}}}
+    name = stacks.create(program, envRefs=grace)
+    with gate.reached():
+        holder = stacks.in_flight(name)["currentUpdate"]["lockHolder"]
+        stacks.edit(name, timeout="1s", suspend=True)
+        status = stacks.when(name, lambda obj: obj["status"].get("lastUpdate"))
+    last = status["lastUpdate"]
+    assert (last["reason"], "so it was killed" in last["message"]) == ("Timeout", True)
+    assert status["pendingOperations"][0].endswith("::gate, interrupted while reading")
+    assert status["deadLockHolder"] == holder

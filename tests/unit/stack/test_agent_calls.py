@@ -3,20 +3,27 @@
 import asyncio
 from types import SimpleNamespace
 
+import grpc
 import pytest
 
 from agent.ownership import Owner, owner_in
+from agent.client import Agent
+from agent.errors import RunNotFound
+from agent.proto import workspace_pb2
 from agent.proto.automation_pb2 import OutputValue
+from agent.service.dispatch import handlers_of
+from agent.service.workspace import WorkspaceService
 from controllers.stack.act import ActionRunner
 from controllers.stack.memory import Memory
 from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer
+from controllers.stack.rules.action_results import Answer, RunState
 from controllers.stack.rules.decide import decide
 from controllers.stack.run import calls, outputs, preparing, requests
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.slots import Slots
 from kube.certificates import self_signed
 from tests.support.observations import SETTINGS, deployed, loaded, observe, selected, stack
+from tests.support.observations import after, deployed, loaded, observe, selected, stack
 
 OPTIONS = {
     "targets": ["a"],
@@ -57,6 +64,49 @@ def test_outputs_keep_within_the_status_and_none_is_lost():
     assert len(shown) == len(values)
     assert (shown["_"], shown["deep"]) == (2, "[too large]")
     assert list(shown.values()).count("[too large]") == 3
+
+
+class FaultyService(WorkspaceService):
+    """StartRun answers INTERNAL, before or after it has started the run."""
+
+    def __init__(self, starts_the_run):
+        self.starts_the_run = starts_the_run
+
+    async def start_run(self, _):
+        raise RuntimeError
+
+    async def get_run(self, request):
+        if not self.starts_the_run:
+            raise RunNotFound
+        return workspace_pb2.Run(id=request.id, state="RUNNING")
+
+
+async def start_on(service, action):
+    server = grpc.aio.server(handlers=[handlers_of(service)])
+    port = server.add_insecure_port("127.0.0.1:0")
+    await server.start()
+    try:
+        async with grpc.aio.insecure_channel(f"127.0.0.1:{port}") as channel:
+
+            async def agent_at(_):
+                return Agent(channel)
+
+            return await calls.start_run(SimpleNamespace(agent_at=agent_at), action)
+    finally:
+        await server.stop(None)
+
+
+async def test_a_start_that_fails_inside_the_agent_is_retried_with_backoff():
+    seen = selected(observe(stack()))
+    result = await start_on(FaultyService(starts_the_run=False), decide(seen).action)
+    last = decide(after(seen, result)).status.last_update
+    assert "did not start the run: INTERNAL" in last.message
+    assert last.next_attempt_time
+
+
+async def test_a_run_that_started_despite_an_error_is_followed():
+    action = decide(selected(observe(stack()))).action
+    assert (await start_on(FaultyService(starts_the_run=True), action)).state is RunState.RUNNING
 
 
 @pytest.fixture

@@ -73,6 +73,28 @@ def test_a_run_whose_agent_does_not_answer_stays_current():
     assert (bool(decision.status.current_update), decision.recheck) == (True, 1)
 
 
+@pytest.mark.parametrize(
+    ("deleting", "advice"), [(False, "If that lasts, delete the pod"), (True, "with --force")]
+)
+def test_a_run_whose_agent_does_not_answer_says_what_to_do(deleting, advice):
+    seen = after(taken_over(), Answer.NO_REPLY)
+    assert advice in shown(decide(seen._replace(pod=replace(seen.pod, deleting=deleting))))[2]
+
+
+def test_a_timeout_deletes_the_pod_of_an_agent_that_does_not_answer():
+    seen = in_flight(observe(stack(timeout="10s")))._replace(task=None, now=NOW + 11)
+    seen = after(seen, Answer.NO_REPLY)
+    assert decide(seen).action == actions.DeletePod(seen.pod.uid, seen.pod)
+    decision = decide(after(seen, Answer.DONE))
+    assert (decision.action, bool(decision.status.current_update)) == (None, True)
+
+
+def test_a_deletion_that_waits_for_a_run_says_how_to_interrupt_it():
+    seen = in_flight()
+    seen = seen._replace(stack=replace(seen.stack, deleted_at=NOW, generation=2))
+    assert "set spec.timeout" in shown(decide(seen))[2]
+
+
 def test_a_run_whose_start_got_no_reply_is_looked_for():
     seen = after(selected(observe(stack())), Answer.NO_REPLY)
     assert isinstance(decide(seen).action, actions.GetRun)
@@ -170,6 +192,23 @@ def test_a_killed_pulumi_joins_the_last_twenty_dead_holders():
     assert holders.splitlines() == [*map(str, range(1, 20)), HOLDER]
 
 
+@pytest.mark.parametrize(
+    ("state", "failure"),
+    [(RunState.FAILED, Failure(Reason.UPDATE_FAILED, "S3 is down")), (RunState.CANCELLED, None)],
+)
+def test_the_pulumi_of_any_run_that_did_not_succeed_is_a_dead_holder(state, failure):
+    assert decide(started(edited(), state, failure=failure)).status.dead_lock_holder == HOLDER
+
+
+@pytest.mark.parametrize(
+    ("spec", "reason"), [({}, Reason.UPDATE_CONFLICT), ({"preview": True}, Reason.UPDATE_FAILED)]
+)
+def test_a_run_that_took_no_lock_pushes_no_dead_holder_off_the_list(spec, reason):
+    seen = edited(spec, deadLockHolder="earlier (pid 1)")
+    status = decide(started(seen, RunState.FAILED, failure=Failure(reason, "no"))).status
+    assert status.dead_lock_holder == "earlier (pid 1)"
+
+
 def test_the_next_run_is_told_of_the_dead_holders():
     assert decide(selected(edited(deadLockHolder=HOLDER))).action.dead_lock_holders == HOLDER
 
@@ -191,6 +230,31 @@ def test_an_interrupted_run_says_what_interrupted_it(seconds, reason, words):
     report = RunReport(seen.stack.status.current_update.name, RunState.CANCELLED)
     last = decide(after(seen, report)).status.last_update
     assert (last.reason, words in last.message) == (reason, True)
+
+
+def with_timeout(seen, timeout):
+    policy = seen.stack.policy._replace(timeout=timeout)
+    return seen._replace(stack=replace(seen.stack, policy=policy))
+
+
+@pytest.mark.parametrize("timeout", ["0s", "0", "999ms", "-1s", "soon"])
+def test_a_run_goes_on_when_its_timeout_is_edited_to_an_invalid_one(timeout):
+    seen = with_timeout(in_flight(), timeout)._replace(now=NOW + 60)
+    assert decide(seen).action == actions.KeepWaiting()
+
+
+def test_a_run_that_is_killed_after_its_timeout_has_timed_out_and_is_a_dead_holder():
+    seen = after(in_flight(observe(stack(timeout="10s")))._replace(now=NOW + 11))
+    report = RunReport(seen.stack.status.current_update.name, RunState.FAILED, HOLDER, **KILLED)
+    status = decide(after(seen, report)).status
+    assert (status.last_update.reason, status.dead_lock_holder) == ("Timeout", HOLDER)
+    assert status.last_update.message.endswith("timeout of 10s; killed by signal 9")
+
+
+def test_a_timeout_that_is_raised_too_late_is_not_reported_as_a_lost_pod():
+    seen = after(in_flight(observe(stack(timeout="10s")))._replace(now=NOW + 11))
+    report = RunReport(seen.stack.status.current_update.name, RunState.CANCELLED)
+    assert decide(after(with_timeout(seen, "1h"), report)).status.last_update.reason == "Timeout"
 
 
 def test_a_run_of_another_operator_is_recorded_as_lost():
