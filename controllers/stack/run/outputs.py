@@ -1,5 +1,6 @@
 """A stack's outputs: masked for the status, and in full for the outputs Secret."""
 
+import asyncio
 import base64
 import hashlib
 import re
@@ -23,6 +24,8 @@ MAX_OUTPUT_BYTES = 32 * 2**10
 MAX_TOTAL_BYTES = 256 * 2**10
 _MAX_DEPTH = 100
 _MAX_SECRET_BYTES = 2**20
+_TRIES = 3
+_PAUSE_SECONDS = 0.5
 
 
 def by_key(outputs: Mapping[str, OutputValue]) -> dict[str, OutputValue]:
@@ -60,6 +63,20 @@ def _wrapped(value: object) -> object:
 
 
 async def write(client: Client, stack: Stack, action: WriteOutputs) -> OutputsWritten:
+    """A fault that lasts is a failure, because the run cannot be recorded until this returns."""
+    for number in range(_TRIES):
+        await asyncio.sleep(number * _PAUSE_SECONDS)
+        with suppress(Conflict, NotFound, Unavailable):
+            return await _write_once(client, stack, action)
+    # The API server's message may quote the data, so it is not shown.
+    message = (
+        "the update succeeded, but the API server keeps failing to change the outputs Secret."
+        " Check the admission webhooks for Secrets"
+    )
+    return OutputsWritten(action.former, Failure(Reason.OUTPUTS_NOT_WRITTEN, message))
+
+
+async def _write_once(client: Client, stack: Stack, action: WriteOutputs) -> OutputsWritten:
     owned, name = action.former, action.secret_name
     if owned and owned.name != name:
         if failure := await _delete_secret(client, stack, owned):

@@ -8,7 +8,10 @@ from controllers.stack.record import Stack
 from controllers.stack.rules.action_results import RunReport, RunState
 from controllers.stack.rules.actions import WriteOutputs
 from controllers.stack.run import outputs
+from flumi.sandbox.ports import reserve_port
 from kube.client import connect
+from tests.support.stacks import WITH_STACKS
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -61,3 +64,42 @@ async def test_the_former_secret_is_deleted_when_the_name_changes(own_stacks, wr
         first = await write("old", a=b"1")
         assert (await write("new", first.secret, a=b"1")).secret.name == "new"
     assert own_stacks.cluster.send("GET", f"{own_stacks.namespace.core}/secrets/old")[0] == 404
+
+
+async def test_a_webhook_that_is_down_is_a_failure_and_not_an_endless_wait(
+    own_stacks, writer, cleanup
+):
+    cluster, namespace = own_stacks.cluster, own_stacks.namespace
+    path = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["secrets"], "operations": ["*"]}
+    webhook = {
+        "name": "down.flumi.test",
+        "clientConfig": {"url": f"https://127.0.0.1:{reserve_port(cleanup)}"},
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace.name}},
+        "rules": [rule],
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    }
+    async with writer("create") as write:
+        cluster.call("POST", path, {"metadata": {"name": namespace.name}, "webhooks": [webhook]})
+        cleanup.callback(cluster.call, "DELETE", f"{path}/{namespace.name}")
+        probe = (f"{namespace.core}/secrets?dryRun=All", {"metadata": {"name": "probe"}})
+        eventually(lambda: cluster.send("POST", *probe)[0] == 500)
+        written = await write("out", a=b"1")
+    assert "admission webhooks" in written.failure.message
+
+
+def test_only_the_write_is_retried_when_the_secret_cannot_be_written(own_stacks, start_manager):
+    stacks = own_stacks
+    start_manager(WITH_STACKS)
+    stacks.secret("out", word="theirs")
+    name = stacks.create(
+        stacks.program(outputs={"word": {"fn::secret": "hunter1"}}),
+        writeOutputsToSecret={"name": "out"},
+        retryMaxBackoffDurationSeconds=1,
+    )
+    first = stacks.reason(name, "OutputsNotWritten", "is not this Stack's")
+    eventually(lambda: stacks.reason(name, "OutputsNotWritten") != first)  # It has tried again.
+    stacks.cluster.call("DELETE", f"{stacks.namespace.core}/secrets/out")
+    assert [past["state"] for past in stacks.ready(name)["history"]] == ["succeeded"]
+    assert (stacks.secret_data("out"), stacks.pulumi_runs()) == ({"word": "hunter1"}, 1)
