@@ -11,7 +11,6 @@ from typing import Any, cast
 import structlog
 
 from agent import mounted_values
-from agent.engine.diagnosis import pending_operations
 from agent.engine.inspection import inspect
 from agent.engine.loading import Loader, Source
 from agent.engine.operations import Kind
@@ -39,7 +38,7 @@ class WorkspaceService:
         self._transient = transient
         self._jobs = jobs
         self._runs = runs
-        self._loader = Loader()
+        self._loader = Loader(transient)
 
     async def load(self, request: api.LoadRequest) -> api.LoadResult:
         source = _source_in(request)
@@ -143,7 +142,7 @@ async def _state_of(run_id: str, run: Run) -> api.Run:
     holder = run.job.session.command.lock_holder
     state = api.Run(id=run_id, state=api.Run.RUNNING, lock_holder=holder)
     if run.job.outcome.done():
-        state.pending_operations.extend(await asyncio.to_thread(pending_operations, run.event_log))
+        state.pending_operations.extend(await asyncio.to_thread(run.pending_operations))
         if error := run.job.outcome.exception():
             state.state = api.Run.CANCELLED if isinstance(error, Interrupted) else api.Run.FAILED
             state.failure.CopyFrom(failure_of(error))

@@ -217,7 +217,8 @@ REASONS: dict[Reason, Row] = {
         STALLED,
         Retry.WITH_BACKOFF,
         "The update succeeded, but the manager could not write the outputs Secret.",
-        "Grant the RBAC rule that the message names, or choose another name for the Secret.",
+        "Grant the RBAC rule that the message names, or choose another name for the Secret. While"
+        " the pod lasts, only the write is retried, about every minute.",
     ),
     Reason.PREREQUISITE_CYCLE: Row(
         STALLED,

@@ -29,6 +29,7 @@ from controllers.stack.rules.identity import with_inheritance
 from controllers.stack.rules.inputs import Inputs, RunRequest
 from controllers.stack.rules.kinds import DESTROY, PREVIEW, UP, RunKind
 from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.outputs_retry import instead_of_run
 from controllers.stack.rules.schedule import next_run_time, why_due
 from controllers.stack.rules.validation import parse_spec
 from controllers.stack.sources.source import NotListed, Source, Unresolved
@@ -108,6 +109,8 @@ def _run_if_due(
     if spec.suspend:
         message = f"Suspended. {kind.noun} is pending because {why}; run `flumi resume`."
         return Decision(Progress(Reason.SUSPENDED, message))
+    if decision := instead_of_run(seen, spec, inputs):
+        return decision
     if kind.tears_down:
         obstacle = deletion.wait_for_collector(seen) or prerequisites.wait_for_dependents(seen)
     else:

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import grpc
 import pytest
 
-from agent.ownership import Owner, owner_in
 from agent.client import Agent
 from agent.errors import RunNotFound
+from agent.ownership import Owner, owner_in
 from agent.proto import workspace_pb2
 from agent.proto.automation_pb2 import OutputValue
 from agent.service.dispatch import handlers_of
@@ -22,8 +22,7 @@ from controllers.stack.run import calls, outputs, preparing, requests
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.slots import Slots
 from kube.certificates import self_signed
-from tests.support.observations import SETTINGS, deployed, loaded, observe, selected, stack
-from tests.support.observations import after, deployed, loaded, observe, selected, stack
+from tests.support.observations import SETTINGS, after, deployed, loaded, observe, selected, stack
 
 OPTIONS = {
     "targets": ["a"],
