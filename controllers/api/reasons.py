@@ -184,7 +184,7 @@ REASONS: dict[Reason, Row] = {
     Reason.DESTROY_BLOCKED: Row(
         STALLED,
         Retry.EVERY_FIVE_MINUTES,
-        "Another Stack wants the Pulumi stack that this Stack would destroy, or has deployed it.",
+        "Another Stack may need the Pulumi stack that this Stack would destroy.",
         "[Hand it over, or destroy it anyway](ownership.md#when-a-destroy-is-blocked).",
     ),
     Reason.BACKEND_UNAVAILABLE: Row(

@@ -175,6 +175,10 @@ class StackStatus(Value):
         about("The Stack's uid at the last successful update. After a restore it is the old uid."),
     ] = None
     deployed_source: DeployedSource | None = None
+    destroy_blocked_by: Annotated[
+        str | None,
+        about("The Stack that wanted the Pulumi stack after this Stack was deleted."),
+    ] = None
     destroy_fallback: Annotated[
         str | None, about("Why the next attempt to destroy uses an empty project.")
     ] = None

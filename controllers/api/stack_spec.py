@@ -271,7 +271,8 @@ class StackSpec(OpenModel):
     )
     secrets_provider: str | None = optional(
         "Secrets provider to use when flumi creates the Pulumi stack. An existing stack keeps its"
-        " provider. Default: the one in the stack's settings file, or else Pulumi's default."
+        " provider. If that is Pulumi Cloud's own and this field names another, the Stack stalls."
+        " Default: the one in the stack's settings file, or else Pulumi's default."
     )
     environment: list[str] | None = optional(
         "Names of Pulumi ESC environments to import into the stack's configuration."

@@ -121,9 +121,8 @@ class ActionRunner:
                 return await outputs.write(self._client, stack, action)
             case actions.Connect(agent):
                 return await connections.reach(agent)
-            case actions.CheckValues(_, request):
-                await self._workspaces.stamp(stack, request.name)
-                return await preparing.check_values(connections, action)
+            case actions.CheckValues():
+                return await self._check_values(stack, action)
             case actions.LoadProject():
                 return await preparing.load_project(connections, action)
             case actions.SelectStack():
@@ -135,6 +134,14 @@ class ActionRunner:
             case _:
                 assert_never(action)
         return None
+
+    async def _check_values(self, stack: Stack, action: actions.CheckValues) -> Result:
+        try:
+            await self._workspaces.stamp(stack, action.request.name)
+        except KubeError as error:  # RBAC or an admission policy may refuse this every time.
+            log.warning("cannot annotate the pod", object=str(stack.key), error=str(error))
+            return Answer.NO_REPLY
+        return await preparing.check_values(self._connections, action)
 
     async def _release(self, stack: Stack, action: actions.Release) -> None:
         if pod := self._workspaces.pod_of(stack):

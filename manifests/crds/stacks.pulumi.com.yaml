@@ -281,7 +281,8 @@ spec:
                   nullable: true
               secretsProvider:
                 description: 'Secrets provider to use when flumi creates the Pulumi stack. An existing
-                  stack keeps its provider. Default: the one in the stack''s settings file, or else Pulumi''s
+                  stack keeps its provider. If that is Pulumi Cloud''s own and this field names another,
+                  the Stack stalls. Default: the one in the stack''s settings file, or else Pulumi''s
                   default.'
                 type: string
               environment:
@@ -925,6 +926,9 @@ spec:
                   revision:
                     description: The revision of the source that the artifact holds.
                     type: string
+              destroyBlockedBy:
+                description: The Stack that wanted the Pulumi stack after this Stack was deleted.
+                type: string
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string
@@ -1237,7 +1241,8 @@ spec:
                   nullable: true
               secretsProvider:
                 description: 'Secrets provider to use when flumi creates the Pulumi stack. An existing
-                  stack keeps its provider. Default: the one in the stack''s settings file, or else Pulumi''s
+                  stack keeps its provider. If that is Pulumi Cloud''s own and this field names another,
+                  the Stack stalls. Default: the one in the stack''s settings file, or else Pulumi''s
                   default.'
                 type: string
               environment:
@@ -1881,6 +1886,9 @@ spec:
                   revision:
                     description: The revision of the source that the artifact holds.
                     type: string
+              destroyBlockedBy:
+                description: The Stack that wanted the Pulumi stack after this Stack was deleted.
+                type: string
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string

@@ -196,6 +196,7 @@ class Judge:
             return False
         program, last = self.api.programs.get(PROGRAM), status.last_update
         others = [self.api.stacks.get(key) for key in stack.prerequisites]
+        message = status.conditions[-1].message
         match status.conditions[-1].reason:
             case Reason.PROCESSING_COMPLETED:
                 return not stack.deleted_at and self._tried_latest(stack) and self._is_live(stack)
@@ -212,15 +213,21 @@ class Judge:
             case Reason.STACK_PROCESSING:  # A destroy waits for that of a Stack that needs it.
                 dependents = (s for s in self.api.stacks.values() if stack.key in s.prerequisites)
                 return stack.deleted_at and any(other.deleted_at for other in dependents)
+            case Reason.DESTROY_BLOCKED if stack.destroy_anyway or not stack.deleted_at:
+                return False
+            case Reason.DESTROY_BLOCKED if "took the Pulumi stack over" in message:
+                return stack.take_over_from
+            case Reason.DESTROY_BLOCKED if "from a backup" in message:
+                return stack.status.deployed_by not in (None, stack.uid)
             case Reason.IDENTITY_CONFLICT | Reason.DESTROY_BLOCKED if not self._has_had_rival(
                 stack
             ):
                 return False
             case Reason.IDENTITY_CONFLICT if last and last.state == "succeeded":
                 return not stack.deleted_at and str(stack.key) in self.ever_named
-            case Reason.DESTROY_BLOCKED if stack.destroy_anyway:
-                return False
-            case Reason.DESTROY_BLOCKED if "wants the same" in status.conditions[-1].message:
+            case Reason.DESTROY_BLOCKED if "wanted the same" in message:
+                return True
+            case Reason.DESTROY_BLOCKED if "wants the same" in message:
                 target = status.identity.stack
                 return any(
                     self.api.spec_of(o)["stack"] == target

@@ -103,7 +103,7 @@ PLANTED_FAULTS = {
     ),
     "a new revision starts no run": (
         schedule.why_due,
-        ("before.revision != inputs.revision", "False"),
+        ("of_last(last)", "of_last(last)._replace(revision=inputs.revision, digest='')"),
         invariants.SETTLES,
     ),
     "a failed attempt shows as ready": (

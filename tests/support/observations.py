@@ -103,7 +103,13 @@ def observe(subject, *others, **changes):
 
 
 def pod_for(seen, **changes):
-    """Return the running pod that the rules would create for that Observation."""
+    """Return the running pod that the rules would create for that Observation.
+
+    If it is the pod of a deleted Stack's last update, it was created before the deletion.
+    """
+    last = seen.stack.status.last_update
+    if seen.stack.deleted_at and last and last.pod_uid == changes.get("uid", "pod-1"):
+        seen = seen._replace(stack=replace(seen.stack, deleted_at=None), source=SOURCE)
     annotations = decide(seen._replace(pod=None)).action.manifest["metadata"]["annotations"]
     hashes = annotations[FINGERPRINT], annotations[FETCHES], annotations[STAMP]
     pod = Pod(pod_key(seen.stack), 1, "pod-1", seen.stack.key, NOW, False, *hashes)

@@ -91,7 +91,7 @@ def _destroy(seen: Observation, spec: StackSpec) -> Decision:
     else:
         inputs, deployed = Inputs.of_stack(stack, None), destroy_source.deployed_source(seen)
         source, why_empty = (project, deployed) if isinstance(deployed, str) else (deployed, "")
-    spec = destroy_source.spec_for(spec, stack.status, source)
+    spec = destroy_source.spec_for(seen, spec, source)
     return _run_if_due(seen, DESTROY, spec, inputs, source, why_empty)
 
 

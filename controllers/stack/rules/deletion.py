@@ -51,7 +51,7 @@ def _why_not_destroyed(seen: Observation) -> str | None:
         return "destroyOnFinalize is off"
     if stack.policy.preview:
         return "this Stack only previews"
-    if status.conflict and not as_claim(status.identity):
+    if status.conflict and not as_claim(status.identity) and not _has_tried_to_destroy(stack):
         return f"Stack {status.conflict.stack} owns {describe(status.conflict.identity)}"
     if not _has_deployed(stack):
         return (
@@ -70,6 +70,11 @@ def _why_not_destroyed(seen: Observation) -> str | None:
 def _is_destroyed(stack: Stack) -> bool:
     last = stack.status.last_update
     return last is not None and last.state == SUCCEEDED and kind_named(last.type).tears_down
+
+
+def _has_tried_to_destroy(stack: Stack) -> bool:
+    last = stack.status.last_update
+    return last is not None and kind_named(last.type).tears_down
 
 
 def _has_deployed(stack: Stack) -> bool:

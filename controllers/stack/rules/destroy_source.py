@@ -28,14 +28,14 @@ _MAY_BE_THE_SOURCES_FAULT = (
 
 def deployed_source(seen: Observation) -> Source | str:
     """Return the source of the last update, or why the next attempt has to do without it."""
-    status, current, pod = seen.stack.status, seen.source, seen.pod
+    status, current = seen.stack.status, seen.source
     last, known = status.last_update, status.deployed_source
     revision = known.revision if known else last and last.last_successful_commit
     source = Source(known.url, known.digest, known.revision) if known else None
     if isinstance(current, Source):
         has_changed = known and digest_that_counts(seen.stack, current) not in ("", known.digest)
         source = current if current.revision == revision and not has_changed else source
-    elif not (pod and pod.address and not pod.deleting and last and last.pod_uid == pod.uid):
+    elif not seen.has_warm_pod:
         source = None  # Only the pod of the last run could still have it.
     if source is None:
         return "the source that was deployed is no longer available"
@@ -48,13 +48,18 @@ def recorded_project(status: StackStatus) -> ProjectInfo | None:
     return status.project_info
 
 
-def spec_for(spec: StackSpec, status: StackStatus, source: Source | ProjectInfo) -> StackSpec:
-    """A destroy targets the Pulumi stack that was deployed, even if the spec has changed since."""
-    changes: Json = {"flux_source": None} if isinstance(source, ProjectInfo) else {}
-    if claim := as_claim(status.identity):
+def spec_for(seen: Observation, spec: StackSpec, source: Source | ProjectInfo) -> StackSpec:
+    """A destroy targets the Pulumi stack that was deployed, even if the spec has changed since.
+
+    A change to the pod's manifest would cost the warm pod, which may have the last copy of the
+    source and the Secrets. So that pod keeps its `dir`, and its own way to find the backend.
+    """
+    is_warm = seen.has_warm_pod
+    changes: Json = {} if is_warm or isinstance(source, Source) else {"flux_source": None}
+    if claim := as_claim(seen.stack.status.identity):
         changes["stack"] = claim.stack
         # A masked URL cannot be used. The spec's is used instead, and must lead to the same place.
-        if MASK not in claim.backend:
+        if MASK not in claim.backend and (spec.backend or not is_warm):
             changes["backend"] = claim.backend
     return spec.model_copy(update=changes)
 

@@ -84,6 +84,13 @@ class Observation(NamedTuple):
     is_orphaning: bool = False
     """The Stack was deleted with --cascade=orphan."""
 
+    @property
+    def has_warm_pod(self) -> bool:
+        """The pod of the last attempt is still running."""
+        pod, last = self.pod, self.stack.status.last_update
+        is_running = pod and pod.address and not (pod.deleting or pod.ending)
+        return bool(is_running and pod and last and last.pod_uid == pod.uid)
+
     def result_of(self, action: Action) -> Result | None:
         task = self.task
         return task.result if task and task.action == action else None

@@ -9,12 +9,13 @@ from dataclasses import replace
 
 from agent.ownership import Owner
 from controllers.api.reasons import EventReason, Reason
-from controllers.api.stack import Conflict, Identity, StackStatus
+from controllers.api.stack import SUCCEEDED, Conflict, Identity, StackStatus
 from controllers.stack.record import DESTROY_ANYWAY, TAKE_OVER_FROM, Stack
 from controllers.stack.rules.action_results import Failure, StackSelected
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.decision import Decision, Progress, wait
 from controllers.stack.rules.identity import as_claim, describe, is_same
+from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
 
 RECHECK_SECONDS = 2
@@ -45,7 +46,7 @@ def conflict_in_backend(
     if last:
         other = None if _is_heir_of(last, stack, own) else last.stack
     else:  # Earlier versions of flumi left no mark, so the status has to remember their Stack.
-        other = earlier.stack if earlier and is_same(earlier.identity, found) else None
+        other = earlier.stack if earlier and _still_applies(earlier, found) else None
     if other is None or selected.resource_count == 0 or may_take_from(stack, other):
         return None
     return Conflict(other, found)
@@ -64,13 +65,33 @@ def refusal_of_update(stack: Stack, conflict: Conflict) -> Failure:
 
 
 def refusal_of_destroy(stack: Stack, conflict: Conflict) -> Failure:
-    namespace, name = stack.key
-    return Failure(
-        Reason.DESTROY_BLOCKED,
-        f"{_owner_of(stack, conflict)} {describe(conflict.identity)}, so it is not destroyed. To"
-        f" leave it to that Stack, run `kubectl -n {namespace} patch stack {name} --type=merge -p"
-        f""" '{{"spec":{{"destroyOnFinalize":false}}}}'`. {how_to_destroy_anyway(stack)}""",
-    )
+    doubt = f"{_owner_of(stack, conflict)} {describe(conflict.identity)}"
+    return Failure(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
+
+
+def explain_blocked_destroy(stack: Stack, doubt: str, heir: Stack | None = None) -> str:
+    """Offer the hand-over only if the annotation would count on that heir."""
+    if heir and _is_newcomer(heir):
+        keep = f"To hand it over, {take_over_command(heir, str(stack.key))}"
+    else:
+        namespace, name = stack.key
+        keep = (
+            f"To keep its resources, run `kubectl -n {namespace} patch stack {name} --type=merge -p"
+            """ '{"spec":{"destroyOnFinalize":false}}'`"""
+        )
+    return f"{doubt}, so it is not destroyed. {keep}. {how_to_destroy_anyway(stack)}"
+
+
+def doubt_about_newcomer(stack: Stack) -> str | None:
+    """A move that is given up, or a trial restore, must not destroy what the original deployed."""
+    if not _is_newcomer(stack):
+        return None
+    if stack.take_over_from:
+        owners = " or ".join(stack.take_over_from)
+        return f"no update has succeeded since this Stack took the Pulumi stack over from {owners}"
+    if stack.status.deployed_by:
+        return "this Stack was restored from a backup, and has not updated the Pulumi stack since"
+    return None
 
 
 def take_over_command(taker: Stack, owner: str) -> str:
@@ -127,21 +148,31 @@ def _gives_way(stack: Stack, other: Stack) -> bool:
     return may_take_from(other, str(stack.key)) and not may_take_from(stack, str(other.key))
 
 
+def _still_applies(conflict: Conflict, found: Identity) -> bool:
+    """A person may settle a conflict by adding an organization to the stack's name."""
+    return conflict.identity.stack == found.stack and is_same(conflict.identity, found)
+
+
 def _is_newcomer(stack: Stack) -> bool:
-    return stack.status.deployed_by != stack.uid
+    """Tell whether no update has succeeded under this Stack's uid."""
+    if stack.status.deployed_by:
+        return stack.status.deployed_by != stack.uid
+    # Format version 1 recorded no uid.
+    history = stack.status.history or ()
+    return not any(past.state == SUCCEEDED and kind_named(past.type).deploys for past in history)
 
 
 def _is_heir_of(last: Owner, stack: Stack, own: Owner) -> bool:
-    """A Stack goes on after itself, and after the Stack of its name that it replaces.
+    """A Stack goes on after itself, and a newcomer after the Stack of its name that it replaces.
 
-    It replaces that Stack if it is in the same cluster, or was restored with that Stack's status.
+    It replaces that Stack if it is in the same installation, or was restored with its status.
     """
     replaces = last.installation == own.installation or last.uid == stack.status.deployed_by
-    return last.uid == own.uid or (last.stack == own.stack and replaces)
+    return last.uid == own.uid or (last.stack == own.stack and replaces and _is_newcomer(stack))
 
 
 def _owner_of(stack: Stack, conflict: Conflict) -> str:
-    where = " in another cluster" if conflict.stack == str(stack.key) else ""
+    where = " in another cluster or installation" if conflict.stack == str(stack.key) else ""
     return f"Stack {conflict.stack}{where} manages, or last managed,"
 
 

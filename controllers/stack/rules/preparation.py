@@ -126,6 +126,8 @@ def _select_stack(
         return _fail(seen, step, identity.ephemeral_backend(loaded))
     found = identity.found_in(loaded, request, claim_under(manifest, loaded.state_folder), own)
     if failure := identity.change_from(own, found):
+        if request.kind.tears_down and seen.pod and seen.has_warm_pod and not request.spec.backend:
+            return workspace.replace_pod(seen.pod, "a new one is told the recorded backend")
         return _fail(seen, step, failure)
     if _needs_ownership(seen, request) and (conflict := ownership.conflict_in_cluster(seen, found)):
         return _stop_at(seen, step, conflict)

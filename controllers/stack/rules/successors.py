@@ -4,6 +4,7 @@ That is how a rename looks. The new Stack may not have loaded its project yet, s
 all that there is to go by.
 """
 
+from dataclasses import replace
 from enum import Enum, auto
 
 from agent.project.backends import location_digest
@@ -16,7 +17,6 @@ from controllers.stack.rules.identity import as_claim, is_same, names_match
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.prerequisites import DELETED_TOGETHER_SECONDS
 from controllers.stack.rules.workspace import START_SECONDS
-from kube.conditions import STALLED
 
 
 class _Wants(Enum):
@@ -27,9 +27,8 @@ class _Wants(Enum):
 
 def appointed(seen: Observation) -> Stack | None:
     """Return the live Stack that a person has told to take over from this one."""
-    key = str(seen.stack.key)
-    others = (o for o in seen.neighbours.namesakes if ownership.may_take_from(o, key))
-    return next((other for other in others if _wants(other, seen.stack) is not _Wants.NO), None)
+    key, live = str(seen.stack.key), (o for o in seen.neighbours.takers if not o.deleted_at)
+    return next((other for other in live if ownership.may_take_from(other, key)), None)
 
 
 def hold_destroy(seen: Observation) -> Decision | None:
@@ -37,17 +36,32 @@ def hold_destroy(seen: Observation) -> Decision | None:
     wishes = [(other, _wants(other, stack)) for other in seen.neighbours.namesakes]
     for other, wants in wishes:
         if wants is _Wants.YES:
-            message = (
-                f"Stack {other.key} wants the same Pulumi stack, so it is not destroyed. To hand it"
-                f" over, {ownership.take_over_command(other, str(stack.key))}."
-                f" {ownership.how_to_destroy_anyway(stack)}"
-            )
-            return stall(Reason.DESTROY_BLOCKED, message, ownership.RECHECK_SECONDS)
-    for other, wants in wishes:
-        if wants is _Wants.PERHAPS and _is_worth_waiting_for(other, stack, seen.now):
-            message = f"waiting to see whether the new Stack {other.key} wants the same stack"
-            return wait(message, ownership.RECHECK_SECONDS)
+            return _block(stack, other, "wants the same Pulumi stack")
+    unsure = (other for other, wants in wishes if wants is _Wants.PERHAPS)
+    unknown = [other for other in unsure if _came_with_deletion(other, stack)]
+    for other in unknown:
+        if seen.now >= other.created_at + START_SECONDS:
+            return _block(stack, other, "has not run yet, and may want the same Pulumi stack")
+    # The block outlasts its cause, since undoing a rename deletes the new Stack too.
+    if earlier := stack.status.destroy_blocked_by:
+        return _stall(stack, f"Stack {earlier} wanted the same Pulumi stack after this deletion")
+    if doubt := ownership.doubt_about_newcomer(stack):
+        return _stall(stack, doubt)
+    if unknown:
+        message = f"waiting to see whether the new Stack {unknown[0].key} wants the same stack"
+        advice = ownership.how_to_destroy_anyway(stack)
+        return wait(f"{message}. {advice}", ownership.RECHECK_SECONDS)
     return None
+
+
+def _block(stack: Stack, other: Stack, wish: str) -> Decision:
+    status = replace(stack.status, destroy_blocked_by=str(other.key))
+    return _stall(stack, f"Stack {other.key} {wish}", other)._replace(status=status)
+
+
+def _stall(stack: Stack, doubt: str, heir: Stack | None = None) -> Decision:
+    message = ownership.explain_blocked_destroy(stack, doubt, heir)
+    return stall(Reason.DESTROY_BLOCKED, message, ownership.RECHECK_SECONDS)
 
 
 def _wants(other: Stack, stack: Stack) -> _Wants:
@@ -84,8 +98,6 @@ def _source_of(stack: Stack) -> tuple[str | None, str]:
     return stack.source and stack.source.key.name, stack.policy.source_dir
 
 
-def _is_worth_waiting_for(other: Stack, stack: Stack, now: float) -> bool:
-    """Only a new Stack that is making progress is, and only if it came with the deletion."""
-    is_held_up = other.status.last_update or other.status.condition(STALLED)
-    came_later = other.created_at > (stack.deleted_at or now) + DELETED_TOGETHER_SECONDS
-    return not (is_held_up or came_later) and now < other.created_at + START_SECONDS
+def _came_with_deletion(other: Stack, stack: Stack) -> bool:
+    created_before = (stack.deleted_at or 0) - other.created_at
+    return -DELETED_TOGETHER_SECONDS <= created_before < START_SECONDS

@@ -26,6 +26,7 @@ GIVE_WAY_SECONDS = 15
 """How long a pod that its node cannot start may keep its slot while other Stacks wait."""
 
 _DELETE_RETRY_SECONDS = 30
+_DESTROYS_ON_ONE_POD = 3
 _NAMESPACE_TERMINATING = Progress(
     Reason.NAMESPACE_TERMINATING,
     "the namespace is being deleted, so no pod can run in it. To let the deletion finish, destroy"
@@ -74,8 +75,10 @@ def replace_if_stale(request: RunRequest, pod: Pod, check: Result | None) -> Dec
         why = differing and f"{differing[0]} has changed"
     else:
         why = "" if request.kind.tears_down else "its Secrets and ConfigMaps cannot be checked"
-    if not why:
-        return None
+    return replace_pod(pod, why) if why else None
+
+
+def replace_pod(pod: Pod, why: str) -> Decision:
     progress = in_progress(f"replacing pod {pod.key.name}, because {why}")
     return Decision(progress, action=DeletePod(pod.uid, pod, True), pod_need=PodNeed.IN_USE)
 
@@ -125,6 +128,9 @@ def _must_be_replaced(seen: Observation, request: RunRequest, pod: Pod, manifest
         return True
     if Reuse.NEVER in reuse and pod.address and not request.kind.tears_down:
         return not _is_fresh(seen, request, pod)
+    if request.kind.tears_down and seen.has_warm_pod and last:
+        # The source and the Secrets may be gone, so a destroy is slow to give up its pod.
+        return last.type == request.kind.name and (last.failures or 0) >= _DESTROYS_ON_ONE_POD
     if last and pod.uid == last.pod_uid:
         # A retry gets a fresh pod. While pods are scarce, every run has to queue for one.
         return bool(pod.ending) or last.state == FAILED or seen.capacity.is_short

@@ -103,7 +103,8 @@ def test_suspend_holds_back_a_destroy():
 
 
 def test_a_destroy_uses_the_recorded_stack_and_backend():
-    spec = destroy_request(observe(deleted(stack="other", backend="s3://other"))).spec
+    subject = deleted(deployed(podUid="gone"), stack="other", backend="s3://other")
+    spec = destroy_request(observe(subject)).spec
     assert (spec.stack, spec.backend) == ("dev", "s3://state")
 
 

@@ -6,6 +6,7 @@ from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Failure, RunState
 from controllers.stack.rules.decide import decide
+from controllers.stack.rules.observation import Capacity
 from controllers.stack.run.requests import select_request
 from controllers.stack.sources.source import Source, unavailable
 from tests.support.observations import (
@@ -71,6 +72,39 @@ def test_a_destroy_never_uses_a_source_that_was_not_deployed(status, source, fet
 def test_the_warm_pod_still_has_a_source_that_is_gone():
     seen = loading(deleting())._replace(source=GONE)
     assert decide(seen).action.request.source == SOURCE
+
+
+IN_A_FOLDER = {"sourceRef": {"apiVersion": "a.b/v1", "kind": "Repository", "name": "r"}, "dir": "a"}
+
+
+@pytest.mark.parametrize(
+    ("status", "spec", "capacity"),
+    [
+        ({}, {}, Capacity(5)),
+        ({}, {}, Capacity(5, has_turn=False, is_short=True)),
+        (deployed(state="failed"), {}, Capacity(5)),
+        (deployed(state="failed", type="destroy", failures=2), {}, Capacity(5)),
+        ({"destroyFallback": "x"}, {"programRef": None, "fluxSource": IN_A_FOLDER}, Capacity(5)),
+    ],
+    ids=["no spec.backend", "few pods", "a failed update", "a failed destroy", "no source"],
+)
+def test_a_destroy_keeps_the_pod_of_the_last_run(status, spec, capacity):
+    subject = stack(status=RECORDED | status, deleted=True, destroyOnFinalize=True, **spec)
+    pod = pod_for(observe(subject))
+    seen = observe(subject, source=GONE, pod=pod, capacity=capacity)
+    assert decide(seen).action == actions.Connect(pod.agent)
+
+
+def test_a_destroy_that_keeps_failing_gets_a_new_pod():
+    seen = deleting(RECORDED | deployed(state="failed", type="destroy", failures=3))
+    assert isinstance(decide(seen._replace(pod=pod_for(seen))).action, actions.DeletePod)
+
+
+def test_a_warm_pod_that_finds_another_backend_gives_way_to_one_that_is_told_the_right_one():
+    seen = loaded(deleting(), backend_url="", backend_digest="none")
+    assert isinstance(decide(seen).action, actions.DeletePod)
+    main = decide(seen._replace(pod=None, task=None)).action.manifest["spec"]["containers"][0]
+    assert {"name": "PULUMI_BACKEND_URL", "value": "s3://state"} in main["env"]
 
 
 def test_a_source_that_cannot_be_loaded_gives_way_within_the_same_attempt():

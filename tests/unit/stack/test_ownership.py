@@ -49,6 +49,7 @@ def starts(seen):
         (stack(status=deployed(), generation=2), OLD, False),
         (stack(status={"deployedBy": "s"}, annotations=FROM_OLD), OLD, False),
         (stack(preview=True), OLD, True),
+        (stack(status={"deployedBy": "s"}), Owner("ns/s", "copy", HERE), False),
     ],
     ids=[
         "another operator's stack",
@@ -62,6 +63,7 @@ def starts(seen):
         "taken over meanwhile",
         "an annotation that has had its effect",
         "a preview",
+        "replaced by its copy in a cluster with the same identity Secret",
     ],
 )
 def test_the_backends_mark_decides_whether_a_stack_may_go_on(subject, last, goes_on):
@@ -131,8 +133,58 @@ def test_a_destroy_waits_while_a_live_stack_may_want_the_same_stack(other, outco
     assert outcome is None or "Stack ns/s" in shown(decision)[2]
 
 
-def test_a_stack_that_is_handed_over_goes_without_a_destroy():
-    event = decide(observe(old(deleted=True), stack(annotations=FROM_OLD))).action.event
+def test_a_new_stack_that_may_want_the_same_stack_and_never_runs_blocks_the_destroy():
+    other = stack(status={"lastUpdate": {"state": "failed"}}, backend="s3://other")
+    seen = observe(old(deleted=True, backend="s3://state"), other)
+    assert shown(decide(seen))[1] == "StackProcessing"
+    assert shown(decide(seen._replace(now=NOW + 600)))[1] == "DestroyBlocked"
+
+
+def test_a_blocked_destroy_stays_blocked_when_the_rename_is_undone():
+    blocked = after(observe(old(deleted=True), stack())).stack
+    assert shown(decide(observe(blocked)))[1] == "DestroyBlocked"
+    assert starts(selected(observe(replace(blocked, destroy_anyway=True))))
+
+
+def test_a_hand_over_is_offered_only_to_a_stack_that_can_accept_it():
+    message = shown(decide(observe(old(deleted=True), stack(status=deployed()))))[2]
+    assert (TAKE_OVER_FROM in message, '"destroyOnFinalize":false' in message) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        old({"identity": IDENTITY}, deleted=True, annotations={TAKE_OVER_FROM: "other"}),
+        old(deployed() | {"deployedBy": "original"}, deleted=True),
+    ],
+    ids=["a move that is given up", "a trial restore"],
+)
+def test_a_stack_that_has_not_updated_what_it_got_does_not_destroy_it(subject):
+    assert shown(decide(observe(subject)))[1] == "DestroyBlocked"
+
+
+def test_the_annotation_gives_no_rights_to_a_stack_that_an_earlier_flumi_deployed():
+    subject = old(deleted=True, annotations=FROM_OLD)
+    assert not starts(selected(observe(subject), 1, Owner("ns/old", "moved", "far")))
+
+
+def test_naming_the_organization_settles_a_remembered_conflict():
+    subject, status = stopped_by_old(stack="other/dev", generation=2)
+    assert starts(selected(observe(replace(subject, status=replace(status, last_update=None))), 1))
+
+
+def test_an_inherited_stack_whose_destroy_is_blocked_waits_for_a_person():
+    theirs = {"lastUpdate": {"state": "succeeded", "generation": 1}}
+    seen = after(selected(observe(old(theirs, deleted=True)), 1, Owner("a/b", "b", "far")))
+    assert shown(decide(seen))[1] == "DestroyBlocked"
+
+
+@pytest.mark.parametrize(
+    "spec", [{}, {"preview": True}, {"backend": "s3://other", "programRef": {"name": "other"}}]
+)
+def test_a_stack_that_is_handed_over_goes_without_a_destroy(spec):
+    subject = old(deleted=True, backend="s3://state")
+    event = decide(observe(subject, stack(annotations=FROM_OLD, **spec))).action.event
     assert (event.reason, event.message[-26:]) == ("DestroySkipped", "Stack ns/s takes them over")
 
 
