@@ -7,12 +7,15 @@ starts Pulumi once more, so an operation that reports no diagnostic does without
 import json
 import re
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from agent.engine.session import Session
 from agent.errors import AgentError
+from agent.redaction import MASK
 
 # Pulumi marks secrets, assets and resource references with this key. Its value gives the kind.
 SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
@@ -25,42 +28,39 @@ _CREDENTIAL_PROPERTY = re.compile(
 
 
 class StateSecrets:
-    """Reads the state at most once, for one operation. Any thread may call its methods."""
+    """Reads the state for one operation. Any thread may call its methods."""
 
     def __init__(self, session: Session, event_log: Path) -> None:
         self._session = session
         self._stack = session.workspace.selected_stack()
         self._event_log = event_log
         self._offset = 0
-        self._is_done = False
+        self._has_unread_secrets = True
         self._lock = threading.Lock()
 
     def learn(self) -> None:
         with self._lock:
-            if not self._is_done:
-                self._is_done = True
-                self._read_state()
+            self._read_state()
 
     def learn_if_reported(self) -> None:
         """Learn if the operation has a diagnostic. Pulumi logs an event before it displays it."""
         with self._lock:
-            is_needed = not self._is_done and self._has_new_diagnostic()
-        if is_needed:
-            self.learn()
+            is_needed = False
+            for line in self._new_events():
+                self._has_unread_secrets |= _makes_secret(line)
+                is_needed |= self._has_unread_secrets and _is_diagnostic(line)
+            if is_needed:
+                self._read_state()
 
-    def _has_new_diagnostic(self) -> bool:
+    def _new_events(self) -> Iterator[bytes]:
         with suppress(FileNotFoundError), self._event_log.open("rb") as log:
             log.seek(self._offset)
-            for line in log:
-                if not line.endswith(b"\n"):
-                    break
-                is_diagnostic = b'"diagnosticEvent"' in line or b'"policyEvent"' in line
-                if is_diagnostic and b'"severity":"debug"' not in line:
-                    return True
+            for line in takewhile(lambda line: line.endswith(b"\n"), log):
                 self._offset += len(line)
-        return False
+                yield line
 
     def _read_state(self) -> None:
+        self._has_unread_secrets = False
         # Use a session of its own, because an interrupted operation prints diagnostics too.
         workspace, stop = self._session.workspace, threading.Event()
         deadline = threading.Timer(EXPORT_SECONDS, stop.set)
@@ -72,6 +72,17 @@ class StateSecrets:
             self._session.show("The stack's state cannot be read, so its secrets are not masked")
         finally:
             deadline.cancel()
+
+
+def _is_diagnostic(event: bytes) -> bool:
+    is_reported = b'"diagnosticEvent"' in event or b'"policyEvent"' in event
+    return is_reported and b'"severity":"debug"' not in event
+
+
+def _makes_secret(event: bytes) -> bool:
+    """Tell whether a step has ended that may have put a new secret in the state."""
+    is_change = b'"resOutputsEvent"' in event and b'"metadata":{"op":"same"' not in event
+    return is_change and (SECRET_SIGNATURE.encode() in event or MASK.encode() in event)
 
 
 def secrets_in(state: str) -> set[str]:

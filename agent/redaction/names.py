@@ -8,6 +8,7 @@ _CREDENTIAL = re.compile(
     r"|(?:_|API)KEY(?:_DATA)?$|(?:^|_)(?:PASS|AUTH)$|_PWD$"
 )
 _LOCATION = re.compile(r"_(?:FILE|PATH|DIR|URL|URI|PROVIDER|NAME|ARN)$")
+_PLACE = re.compile(r"_(?:REGION|ZONE|HOST|PORT)$")
 _SETTING = re.compile(
     r"(?:^|_)(?:REGION|ZONE|LOCATION|ACCOUNT|PROJECT|SUBSCRIPTION|TENANT|ORG|ORGANIZATION|PROFILE"
     r"|ENVIRONMENT|STAGE|CLUSTER|NAMESPACE|BUCKET|BACKEND|ENDPOINT|HOST|PORT|DOMAIN|ARN|TYPE"
@@ -17,13 +18,18 @@ _SETTING = re.compile(
 
 def is_credential(name: str) -> bool:
     words = _in_capitals(name)
-    return bool(_CREDENTIAL.search(words)) and not _LOCATION.search(words)
+    return _has_credential_word(words) and not _LOCATION.search(words)
 
 
 def is_setting(name: str) -> bool:
     """Return whether the name is one of those whose values make up ARNs, ids and addresses."""
     words = _in_capitals(name)
-    return bool(_SETTING.search(words)) and not _CREDENTIAL.search(words)
+    return bool(_SETTING.search(words)) and not _has_credential_word(words)
+
+
+def _has_credential_word(words: str) -> bool:
+    """The word does not count in a name such as SECRETS_MANAGER_REGION."""
+    return bool(_CREDENTIAL.search(words)) and not _PLACE.search(words)
 
 
 def _in_capitals(name: str) -> str:

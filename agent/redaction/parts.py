@@ -14,6 +14,12 @@ from agent.redaction.urls import credentials_in
 MAX_PARTS = 2000
 _MAX_DEPTH = 32
 _ASSIGNMENT = re.compile(r"""(?:- |export )?["']?([\w. -]{1,64}?)["']?(?: *= *|: +)([^=].*)""")
+# These hold a credential among other text: "user=a password=b", "a:b@tcp(db)/c", "Bearer b", and
+# a URL with a token in place of its user.
+_INLINE_ASSIGNMENT = re.compile(r"""(?<![\w.-])([\w.-]{1,64})=('[^']*'|[^\s;&]+)""")
+_WRAPPED_CREDENTIAL = re.compile(
+    r"^[^:\s]{0,255}:(.+)@(?:tcp|unix)\(|^(?:Bearer|Basic|[Tt]oken) (\S+)$|://([\w.~-]{16,1000})@"
+)
 _PEM_BOUNDARY = re.compile(r"-----(?:BEGIN|END) [\w ]+-----")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{12,}={0,2}")
 _SETTING_VALUE = re.compile(r"[\w.:/@-]{1,200}|\w+://.*")
@@ -54,6 +60,8 @@ def _parts(text: str, hides_outputs: bool, depth: int) -> Iterator[Part]:
         yield from _fields("", structure, depth + 1)
         return
     yield from (Part(credential, True) for credential in credentials_in(text))
+    for credential in _inner_credentials(text):
+        yield from _parts(credential, True, depth + 1)
     if decoded := _decoded(text):
         yield from _parts(decoded, hides_outputs, depth + 1)
     for line in map(str.strip, text.splitlines()):
@@ -66,6 +74,14 @@ def _parts(text: str, hides_outputs: bool, depth: int) -> Iterator[Part]:
                 yield Part(line, False)
         elif line != text and not is_ordinary(line) and not _PEM_BOUNDARY.fullmatch(line):
             yield Part(line, hides_outputs and not line.endswith(":"))
+
+
+def _inner_credentials(text: str) -> Iterator[str]:
+    for name, value in _INLINE_ASSIGNMENT.findall(text):
+        if is_credential(name):
+            yield value.strip("'")
+    for found in _WRAPPED_CREDENTIAL.finditer(text):
+        yield from filter(None, found.groups())
 
 
 def _fields(name: str, value: Any, depth: int) -> Iterator[Part]:

@@ -23,10 +23,10 @@ class _Patterns:
     def __init__(self, end: str) -> None:
         """`end` lists the characters that end a URL, as in a regular expression's class."""
         # The password reaches to the last "@" before the next parameter or URL. But in
-        # http://host:80/@scope, the digits are a port.
+        # http://host:80/@scope, the digits are a port, and "@sha256:" starts an image's digest.
         port = r"(?:(?<=http:)|(?<=https:))//[^/:]{1,255}:\d+[/?#]"
         password = rf"((?:(?![?&]\w+=|://)[^{end}]){{1,1000}})"
-        self.login = re.compile(rf":(?!{port})//[^/:?#\[{end}]{{0,255}}:{password}@")
+        self.login = re.compile(rf":(?!{port})//[^/:?#\[{end}]{{0,255}}:{password}@(?!sha\d+:)")
         self.parameter = re.compile(rf"[?&]([\w.-]{{1,64}})=(?=([^&{end}]{{1,4000}}))")
 
 

@@ -42,7 +42,10 @@ def test_what_counts_as_a_secret_of_the_environment():
     assert redactor.text(text) == hidden
 
 
-@pytest.mark.parametrize("name", ["AWS_REGION", "TF_VAR_region", "awsAccountId", "S3_ENDPOINT_URL"])
+@pytest.mark.parametrize(
+    "name",
+    ["AWS_REGION", "TF_VAR_region", "awsAccountId", "S3_ENDPOINT_URL", "SECRETS_MANAGER_REGION"],
+)
 def test_a_setting_in_a_secret_is_plain(name):
     redactor = knowing(**{name: "eu-west-1"})
     assert redactor.text("in eu-west-1") == "in eu-west-1"
@@ -266,3 +269,28 @@ def test_a_secret_elsewhere_in_a_backends_url_is_masked():
 def test_a_password_can_be_removed_from_a_url():
     assert without_password("postgres://me:in@a-url@db/x") == "postgres://me@db/x"
     assert without_password("postgres://db?password=a&user=me") == "postgres://db?password=&user=me"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "host=db port=5432 user=app password={} dbname=x",
+        "host=db password='{}' dbname=x",
+        "jdbc:sqlserver://db:1433;user=sa;password={};encrypt=true",
+        "app:{}@tcp(db:3306)/x",
+        "Bearer {}",
+        "https://{}@git.example.test/o/r",
+    ],
+)
+def test_a_credential_inside_a_longer_secret_is_masked_by_itself(form):
+    credential = "Zk3-9fQ_long_enough"
+    redactor = knowing(UNASSUMING=form.format(credential))
+    assert redactor.text(f"bad {credential}") == "bad [secret]"
+    assert redactor.holds_secret("a", credential)
+
+
+def test_an_image_with_a_port_and_a_digest_has_no_password():
+    image, redactor = "oci://registry.local:5000/charts/app@sha256:abc", Redactor()
+    redactor.learn_environment({"CHART": image})
+    assert redactor.text(image) == image
+    assert not redactor.holds_secret("a", "registry.local:5000/charts/app:1.2")

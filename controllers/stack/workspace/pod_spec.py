@@ -175,8 +175,9 @@ def _pod_spec(spec: StackSpec, settings: PodSettings) -> tuple[Json, list[Reuse]
     merged: Json = merge(pod, (template and template.spec) or {})
     # A restart would erase the report of how the container ended, which shows that Pulumi is dead.
     merged["restartPolicy"] = "Never"
-    reuse = _mount_values(merged, spec)
+    _container(merged, MAIN)["workingDir"] = _SHARE  # The paths of mounted values start there.
     _complete_commands(merged, spec, settings)
+    reuse = _mount_values(merged, spec)
     confined = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
     for container in merged["initContainers"] + merged["containers"]:
         env_file = [{"name": "PULUMI_ENV", "value": f"{_SHARE}/.env"}]
@@ -212,7 +213,6 @@ def _main_container(spec: StackSpec, settings: PodSettings) -> Json:
     if spec.backend:
         env.append({"name": "PULUMI_BACKEND_URL", "value": _verbatim(spec.backend)})
     ours = {
-        "workingDir": _SHARE,
         "ports": [{"name": "grpc", "containerPort": PORT}],
         "env": env,
         "envFrom": [{"configMapRef": {"name": name}} for name in spec.envs or ()]
@@ -284,7 +284,9 @@ def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> Non
             main["command"][:1] = list(_COPIED_AGENT)
     transient = {v["name"] for v in pod["volumes"] if v.keys() <= _TRANSIENT_VOLUME}
     from_secrets = [e["name"] for e in main["env"] if "secretKeyRef" in e.get("valueFrom", ())]
-    whole_secrets = {r for r in references.in_environment(main) if r.kind == "secret" and not r.key}
+    used_whole = (each for each in references.in_environment(main) if not each.key)
+    as_files = (each.whole for each in references.in_mounts(main, pod["volumes"]))
+    secret_folders = {each.path for each in (*used_whole, *as_files) if each.kind == "secret"}
     main["args"] = [
         f"--dir={_verbatim(spec.flux_source.dir or '') if spec.flux_source else ''}",
         *(f"--workspace={_SHARE}/workspace", f"--env-file={_SHARE}/.env", "--skip-install"),
@@ -292,7 +294,7 @@ def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> Non
         *(f"--tls-identity={_IDENTITY_FILE}", f"--tls-client-certificate={settings.certificate}"),
         f"--pulumi-log-level={spec.workspace.pulumi_log_level or 0}",
         *(f"--secret-env={name}" for name in from_secrets),
-        *(f"--secret-dir={secret.path}" for secret in sorted(whole_secrets)),
+        *(f"--secret-dir={folder}" for folder in sorted(secret_folders)),
         *(
             f"--transient-dir={m['mountPath']}"
             for m in main["volumeMounts"]

@@ -1,23 +1,23 @@
 """Secrets stay hidden, plain values stay whole, and a stack keeps its secrets provider."""
 
 import json
-import threading
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from grpc import StatusCode
 
-from agent.engine import operations, stacks
-from agent.engine.command import installed_version
-from agent.engine.session import Session
-from agent.engine.workspace import Workspace
+from agent.engine import stacks
 from agent.project.config import ConfigItem
 from agent.proto import automation_pb2 as api
-from tests.support.agent import KEY_SERVICE, error_info, item, outputs_of, refusal, write_files
+from tests.support.agent import KEY_SERVICE, error_info, item, outputs_of, refusal
 from tests.support.cluster import unique
-from tests.support.projects import file_resource, project
+from tests.support.projects import Gate, file_resource, project
+from tests.support.sessions import ECHO
 from tests.support.shared_agent import SECRETS
+from tests.support.waiting import eventually
+
+pytest_plugins = ["tests.support.sessions"]
 
 
 def test_a_failure_carries_the_diagnosis_without_secrets_of_the_environment(agent_with):
@@ -76,6 +76,24 @@ def test_a_secret_that_only_the_state_holds_is_masked(agent_with, shared_agent, 
         assert path.name not in text
 
 
+def test_a_secret_that_is_made_after_the_first_diagnostic_is_masked(new_session, tmp_path):
+    gate, path = Gate(tmp_path / "gate"), tmp_path / "made-in-this-run"
+    resources = {
+        "early": file_resource("/dev/null", ""),
+        "gate": {"type": "localfile:index:File", "get": {"id": str(gate.path)}},
+        "maker": file_resource(path, "${gate.content}"),
+        "user": file_resource("${maker.path}", ""),
+    }
+    resources["maker"]["properties"]["path"] = {"fn::secret": str(path)}
+    session = new_session(files=project(resources=resources)).select()
+    with ThreadPoolExecutor() as threads:
+        update = threads.submit(session.run, continue_on_error=True)
+        with gate.reached():
+            eventually(lambda: "File exists: /dev/null" in str(session.shown), seconds=60)
+        text = str(update.exception()) + str(session.shown)
+    assert ("File exists: [secret]" in text, path.name in text) == (True, False)
+
+
 @pytest.mark.parametrize(("output", "starts"), [("plain", 1), ({"fn::secret": "hidden"}, 2)])
 def test_a_quiet_update_starts_pulumi_again_only_for_a_secret_output(agent_with, output, starts):
     agent = agent_with(project(outputs={"a": output}))
@@ -95,58 +113,35 @@ def test_an_output_is_secret_only_if_it_holds_a_secret(agent_with):
     assert {name for name, o in result.outputs.items() if o.secret} == {"login", "unmarked"}
 
 
-version_asked_once = cache(installed_version)
-
-
-@pytest.fixture
-def new_workspace(tmp_path, pulumi_env, monkeypatch):
-    """Selects the stack dev in a new workspace, as a new agent would, but in this process."""
-    monkeypatch.setattr("agent.engine.workspace.installed_version", version_asked_once)
-
-    def select(secrets_provider="", stack_file=None):
-        files = project(config={"a": {"type": "string"}}, outputs={"a": "${a}"})
-        if stack_file:
-            files["Pulumi.dev.yaml"] = stack_file
-        folder = write_files(tmp_path / unique("workspace"), files)
-        session = Session(Workspace(folder, env=pulumi_env), threading.Event())
-        stacks.select(session, stacks.StackChoice("dev", True, secrets_provider))
-        return session
-
-    return select
-
-
 def deploy_a_secret(session):
     """Return the secrets provider that Pulumi then has in the stack's state."""
     stacks.set_config(session, [ConfigItem("a", "hunter2", secret=True)])
-    events = session.workspace.root / "events"
-    result = operations.run(session, "up", operations.Options(), events, reveal_secrets=True)
-    assert result.outputs == {"a": ("hunter2", True)}
+    assert session.run().outputs == {"a": ("hunter2", True)}
     backend = Path(session.workspace.backend_url().removeprefix("file://"))
     state = json.loads((backend / ".pulumi/stacks/demo/dev.json").read_text())
     return state["checkpoint"]["latest"]["secrets_providers"]
 
 
-def test_a_stack_keeps_its_key_service_in_a_new_workspace(new_workspace):
-    new_workspace(KEY_SERVICE)  # This creates the stack, but does not deploy it.
-    first = deploy_a_secret(new_workspace(KEY_SERVICE))
+def test_a_stack_keeps_its_key_service_in_a_new_workspace(new_session):
+    new_session().select(secrets_provider=KEY_SERVICE)  # The stack now exists, with no update.
+    first = deploy_a_secret(new_session().select(secrets_provider=KEY_SERVICE))
     assert (first["type"], first["state"]["url"]) == ("cloud", KEY_SERVICE)
-    assert deploy_a_secret(new_workspace()) == first
+    assert deploy_a_secret(new_session().select()) == first
 
 
-def test_a_stack_keeps_its_passphrase_salt_in_a_new_workspace(new_workspace):
-    first = deploy_a_secret(new_workspace())
+def test_a_stack_keeps_its_passphrase_salt_in_a_new_workspace(new_session):
+    first = deploy_a_secret(new_session().select())
     assert first["type"] == "passphrase"
-    assert deploy_a_secret(new_workspace()) == first
+    assert deploy_a_secret(new_session().select()) == first
 
 
-def test_a_new_stack_uses_the_provider_that_its_stack_file_names(new_workspace):
-    session = new_workspace(stack_file=f"secretsprovider: {KEY_SERVICE}\n")
+def test_a_new_stack_uses_the_provider_that_its_stack_file_names(new_session):
+    files = ECHO | {"Pulumi.dev.yaml": f"secretsprovider: {KEY_SERVICE}\n"}
+    session = new_session(files=files).select()
     assert deploy_a_secret(session)["state"]["url"] == KEY_SERVICE
 
 
-def test_values_are_shown_in_a_diff_on_request(new_workspace, pulumi_env):
-    pulumi_env["FLUMI_SHOW_DIFF"] = "true"
-    session = new_workspace()
+def test_values_are_shown_in_a_diff_on_request(new_session):
+    session = new_session({"FLUMI_SHOW_DIFF": "true"}).select()
     stacks.set_config(session, [ConfigItem("a", "to-be-seen")])
-    events = session.workspace.root / "events"
-    assert "to-be-seen" in operations.run(session, "preview", operations.Options(), events).stdout
+    assert "to-be-seen" in session.run("preview").stdout

@@ -59,3 +59,13 @@ def test_a_stacks_own_fetch_limit_holds_for_its_first_fetch_too():
         "FLUMI_MAX_ENTRIES": "2",
         "PULUMI_ENV": "/share/.env",
     }
+
+
+def test_a_secret_that_the_template_mounts_is_masked():
+    pod = pod_with_state_on({"secret": {"secretName": "gcp"}})
+    assert "--secret-dir=secrets/gcp" in pod["spec"]["containers"][0]["args"]
+
+
+def test_the_template_cannot_move_the_agent_away_from_its_values():
+    pod = pod_with(podTemplate={"spec": {"containers": [{"name": "pulumi", "workingDir": "/a"}]}})
+    assert pod["spec"]["containers"][0]["workingDir"] == "/share"
