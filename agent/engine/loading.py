@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent import volumes
 from agent.engine import stacks
 from agent.engine.cleaning import Cleaner
 from agent.engine.session import Session
 from agent.engine.stacks import StackChoice
 from agent.engine.workspace import Workspace
-from agent.errors import NoStackSelected
+from agent.errors import InvalidInput, NoStackSelected
 from agent.fetch.target import replacing, take_source
 from agent.project.config import ConfigItem
 from agent.project.project_file import Project, StackScope
@@ -53,9 +55,7 @@ class Loader:
         if choice:
             stacks.check_stack_name(choice.name)
         scope, selected = workspace.project.stack_scope, workspace.stack
-        for stack, path in workspace.stack_files.items():
-            if stack[0] == scope and (file := StackFile(path)).has_key:
-                self._encryption[stack] = file.encryption
+        self._remember_keys(workspace)
         cleaner = self._cleaner = self._cleaner or self._take_over(workspace)
         is_new = (self._identity, self._subfolder) != (source.identity, source.subfolder)
         if source.identity == self._identity:
@@ -63,15 +63,15 @@ class Loader:
         else:
             self._replace_files(session, source, cleaner)
         selected = selected if workspace.project.stack_scope == scope else None
-        # The stack may have been removed, or given another key, while a pod was idle. So a pod
-        # selects it again, and takes the key from its state.
-        if choice and cleaner.disposable:
-            self._encryption.pop((workspace.project.stack_scope, choice.name), None)
+        if choice and self._key_is_in_doubt(workspace.project, choice.name, cleaner):
+            self._encryption.clear()  # Selecting the stack takes its key from its state.
         elif choice and choice.name == selected:
             choice = None
-        self._reset_stack_files(workspace)
-        if is_new:
-            cleaner.remember_files()
+        try:
+            self._reset_stack_files(workspace)
+        finally:
+            if is_new:
+                cleaner.remember_files()
         if not (choice or selected) and (config or environments):
             raise NoStackSelected(
                 "no stack is selected for this configuration: name one in the request"
@@ -97,8 +97,25 @@ class Loader:
         if (identity := take_source(root)) and not workspace.stack_files:
             self._identity = identity
             self._artifact_stack_files = _stack_files_in(root, root)
-        disposable = any(root.is_relative_to(folder.resolve()) for folder in self._transient)
-        return Cleaner(workspace, disposable=disposable)
+        scratch = {folder.resolve() for folder in self._transient}
+        volume = volumes.volume_of(root, scratch | volumes.mount_points())
+        return Cleaner(workspace, disposable=volume in scratch)
+
+    def _remember_keys(self, workspace: Workspace) -> None:
+        for stack, path in workspace.stack_files.items():
+            with suppress(InvalidInput):  # The next artifact may repair a malformed file.
+                if stack[0] == workspace.project.stack_scope and (file := StackFile(path)).has_key:
+                    self._encryption[stack] = file.encryption
+
+    def _key_is_in_doubt(self, project: Project, stack: str, cleaner: Cleaner) -> bool:
+        if (
+            cleaner.disposable
+        ):  # The stack may have been removed or re-keyed while the pod was idle.
+            return True
+        # Stacks of one name in two organizations share a settings file, but not a key.
+        others = (name for scope, name in self._encryption if scope == project.stack_scope)
+        file = project.stack_file(stack)
+        return any(name != stack and project.stack_file(name) == file for name in others)
 
     def _reuse_files(self, workspace: Workspace, subfolder: str, cleaner: Cleaner) -> None:
         if subfolder == self._subfolder:
@@ -108,8 +125,11 @@ class Loader:
         _undo_runs(workspace, cleaner)
         if self._subfolder is not None:
             cleaner.undo_install()
+        before = workspace.project
         workspace.project, self._subfolder = Project.load(workspace.root, subfolder), subfolder
-        workspace.dependency_fingerprint = workspace.project.dependency_fingerprint()
+        # After the install at the agent's start, a new lock file must not count as a change.
+        if workspace.project != before or not workspace.installed_fingerprint:
+            workspace.dependency_fingerprint = workspace.project.dependency_fingerprint()
 
     def _replace_files(self, session: Session, source: Source, cleaner: Cleaner) -> None:
         workspace = session.workspace

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from agent import volumes
 from agent.fetch.target import is_real_folder, read_record
 from agent.fetch.unpack import RECORD, STAGING
 
@@ -17,14 +18,19 @@ _STATE_FOLDER = ".pulumi"
 def unrecorded(root: Path) -> set[Path]:
     """Return the files and folders that the agent did not write, without those folders' content."""
     recorded = {root / name for name in (*read_record(root), RECORD, STAGING)}
-    found, folders = set(), [root]
+    found, folders, mounts = set(), [root], volumes.mount_points()
     for folder in folders:  # Subfolders are appended, so the loop visits them too.
         for path in folder.iterdir():
             if path not in recorded:
                 found.add(path)
-            elif is_real_folder(path) and path.name != STAGING:
+            elif is_real_folder(path) and path.name != STAGING and not _is_lasting(path, mounts):
                 folders.append(path)
     return found
+
+
+def _is_lasting(place: Path, mounts: set[Path]) -> bool:
+    """Another volume may outlast the pod, and a backend's state must never be undone."""
+    return place in mounts or place.name == _STATE_FOLDER
 
 
 def remove(paths: Iterable[Path]) -> None:
@@ -54,7 +60,11 @@ class Originals:
         # The copy is not in /tmp, which may count against the memory limit.
         self._copy = tempfile.TemporaryFile(dir=root)  # noqa: SIM115
         self._files: dict[Path, tuple[_Version, int]] = {}
-        for path in (root / name for name in read_record(root)):
+        mounts = volumes.mount_points()
+        for name in map(Path, read_record(root)):
+            path = root / name
+            if any(_is_lasting(root / place, mounts) for place in (name, *name.parents[:-1])):
+                continue
             version = _version_of(path)
             if version and stat.S_ISREG(version.mode) and os.access(path, os.R_OK):
                 self._files[path] = version, self._copy.tell()

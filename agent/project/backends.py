@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
+from agent import volumes
+
 _PULUMI_CLOUD = ("https://api.pulumi.com", "https://app.pulumi.com")
 _CONNECTION_PARAMETER = re.compile(
     r"region|profile|awssdk|user|password|ssl\w+|disableSSL|disable_https|s3ForcePathStyle"
@@ -94,16 +96,9 @@ def is_transient(backend: str, transient: Sequence[Path]) -> bool:
         return False
     if not backend.startswith("file:///"):  # The path is relative, or in the home folder.
         return True
-    folder = folder.resolve()
-    scratch, mounts = {path.resolve() for path in transient}, _mount_points()
-    volume = next(p for p in (folder, *folder.parents) if p in scratch | mounts | {Path("/")})
+    scratch, mounts = {path.resolve() for path in transient}, volumes.mount_points()
+    volume = volumes.volume_of(folder.resolve(), scratch | mounts)
     # If the scratch volumes are real mounts, the agent is in a container. Its root file system and
     # /dev are then deleted with the pod too.
     is_container_storage = volume == Path("/") or volume.is_relative_to("/dev")
     return volume in scratch or (is_container_storage and bool(scratch & mounts))
-
-
-def _mount_points() -> set[Path]:
-    lines = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
-    escaped = (line.split(" ")[4] for line in lines)
-    return {Path(re.sub(r"\\([0-7]{3})", lambda m: chr(int(m[1], 8)), text)) for text in escaped}

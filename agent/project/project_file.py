@@ -14,6 +14,7 @@ from agent.project import dependencies
 # fileserver/render.py has the same pattern. Neither package may import the other, so a test checks
 # that the two are equal.
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
+_NULL = ("", "~", "null", "Null", "NULL")  # Every scalar is read as text, even YAML's null.
 PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
 
 
@@ -61,7 +62,10 @@ class Project:
         return StackScope(self.name, json.dumps(self.settings.get("backend")))
 
     def stack_file(self, stack: str) -> Path:
-        folder = (self.folder / str(self.settings.get("stackConfigDir") or "")).resolve()
+        # If `config` is text, it is the old name of stackConfigDir.
+        given = (self.settings.get(key) for key in ("stackConfigDir", "config"))
+        named = next((text for text in given if isinstance(text, str) and text not in _NULL), "")
+        folder = (self.folder / named).resolve()
         if not folder.is_relative_to(self.root):
             raise InvalidInput("the project's stackConfigDir lies outside the workspace")
         return folder / f"Pulumi.{stack.rpartition('/')[2]}{self.file.suffix}"

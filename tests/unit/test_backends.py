@@ -24,7 +24,7 @@ from tests.support.tarballs import tree
 )
 def test_in_a_container_only_a_persistent_volume_keeps_state(backend, transient, monkeypatch):
     mounts = set(map(Path, ("/", "/share", "/share/claim", "/data", "/dev/shm")))
-    monkeypatch.setattr(backends, "_mount_points", lambda: mounts)
+    monkeypatch.setattr("agent.volumes.mount_points", lambda: mounts)
     assert backends.is_transient(backend, [Path("/share")]) == transient
 
 

@@ -131,3 +131,32 @@ def test_a_lasting_workspace_loses_only_its_bytecode_and_its_install(loaded):
     write_files(warm.root, RUN_OUTPUT)
     warm.load(project())
     assert tree(warm.root).keys() == {"Pulumi.yaml", "bin/out"}
+
+
+@pytest.mark.parametrize("mount", ["", "data"])
+def test_what_a_run_writes_to_another_volume_stays(mount, tmp_path, monkeypatch):
+    files = project() | {"data/seed": "from the artifact"}
+    warm = LoadingAgent(tmp_path / "share/workspace", files)
+    monkeypatch.setattr("agent.volumes.mount_points", lambda: {warm.root / mount})
+    warm.load(files)
+    write_files(warm.root, {"data/ca.key": "made", "data/seed": "changed"})
+    warm.load(files)
+    assert tree(warm.root / "data") == {"ca.key": b"made", "seed": b"changed"}
+
+
+def test_state_beside_an_artifacts_own_state_files_stays(loaded):
+    files = FIRST | {".pulumi/meta.yaml": "old"}
+    warm = loaded(files)
+    write_files(warm.root, {".pulumi/stacks/dev.json": "state", ".pulumi/meta.yaml": "new"})
+    warm.load(files)
+    assert tree(warm.root / ".pulumi") == {"stacks/dev.json": b"state", "meta.yaml": b"new"}
+
+
+def test_a_malformed_stack_file_does_not_outlast_its_artifact(loaded):
+    warm = loaded(FIRST)
+    workspace, file = warm.session.workspace, warm.root / "Pulumi.dev.yaml"
+    workspace.stack_files[workspace.project.stack_scope, "dev"] = file
+    with pytest.raises(InvalidInput, match="malformed"):
+        warm.load(FIRST | {"Pulumi.dev.yaml": "a: b\n  c: ["})
+    warm.load(FIRST | {"Pulumi.dev.yaml": "config: {}"})
+    assert file.read_text() == "config: {}"

@@ -24,6 +24,21 @@ def test_a_program_is_looked_for_where_main_points(main, resources, empty, tmp_p
     assert Project.load(tmp_path).is_empty() == empty
 
 
+@pytest.mark.parametrize(
+    ("setting", "folder"),
+    [
+        ("stackConfigDir: a", "a"),
+        ("config: a", "a"),
+        ("config: {a: b}", ""),
+        ("config:\nstackConfigDir: a", "a"),
+        ("config: null", ""),
+    ],
+)
+def test_the_stack_file_is_where_pulumi_looks_for_it(setting, folder, tmp_path):
+    write_files(tmp_path, {"Pulumi.yaml": f"name: a\nruntime: yaml\n{setting}"})
+    assert Project.load(tmp_path).stack_file("dev") == tmp_path / folder / "Pulumi.dev.yaml"
+
+
 def test_an_included_requirements_file_counts_as_a_dependency(tmp_path):
     write_files(tmp_path, project(runtime="python") | {"requirements.txt": "-r deps/base.txt\n"})
     write_files(tmp_path, {"deps/base.txt": "a==1"})

@@ -51,15 +51,15 @@ class SourceObject:
         return cls(ObjectKey.of(obj), version, metadata.get("generation", 0), text)
 
 
-def _parts_used(status: Json) -> Json:
-    """Drop what may be large. Every object of the kind is held, even if no Stack uses it."""
-    artifact = status.get("artifact") or {}
+def _parts_used(reported: Json) -> Json:
+    """Drop what may be large from a status. Every object of the kind is held, used or not."""
+    artifact = reported.get("artifact") or {}
     return {
-        "observedGeneration": status.get("observedGeneration"),
+        "observedGeneration": reported.get("observedGeneration"),
         "artifact": {name: value for name, value in artifact.items() if name != "metadata"},
         "conditions": [
             condition | {"message": str(condition.get("message", ""))[:_MAX_MESSAGE_LENGTH]}
-            for condition in status.get("conditions") or ()
+            for condition in reported.get("conditions") or ()
             if condition.get("type") in (READY, STALLED)
         ],
     }

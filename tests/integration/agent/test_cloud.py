@@ -144,6 +144,20 @@ def test_a_warm_agent_keeps_to_the_organization_that_it_reported(
     assert list(cloud.stacks) == ["acme/demo/dev"]
 
 
+def test_a_stack_never_gets_the_key_of_its_namesake_in_another_organization(
+    cloud, start_agent, serve_artifact
+):
+    url, digest = serve_artifact(ECHO)
+    agent = start_agent(ECHO, "--skip-install", env=cloud.env)
+    other = cloud.add_stack("other/demo/dev")
+    for name, provider in (("acme/dev", KEY_SERVICE), ("other/dev", "")):
+        stack = {"stack_name": name, "create": True, "secrets_provider": provider}
+        config = [item("a", "hunter2", secret=True)]
+        agent.Load(LoadRequest(artifact={"url": url, "digest": digest}, stack=stack, config=config))
+    agent.run()
+    assert provider_of(other) == "service"
+
+
 def test_a_new_pod_reports_a_new_default_organization(cloud, new_session, tmp_path):
     def organization():
         new_home = {"PULUMI_HOME": str(tmp_path / unique("home"))}
