@@ -108,6 +108,8 @@ class PulumiCloud:
         self.stacks = {}
         self.environments = {}
         """The Pulumi configuration in each ESC environment, by the environment's name."""
+        self.variables = {}
+        """The environment variables of those ESC environments that have any."""
         self.unexpected = []
         self._updates = {}
         self._lock = threading.Lock()
@@ -305,12 +307,13 @@ class PulumiCloud:
     @_route("POST", f"{_ENVIRONMENT}/check")
     def _evaluate_environment(self, request):
         """Pulumi sends an environment that only imports those of the stack."""
-        config = {
-            key: {"value": value}
-            for name in request["imports"]
-            for key, value in self.environments[name].items()
-        }
-        return {"properties": {"pulumiConfig": {"value": config}}}
+
+        def merged(sections):
+            imported = (sections.get(name, {}) for name in request["imports"])
+            return {"value": {key: {"value": v} for one in imported for key, v in one.items()}}
+
+        config, variables = merged(self.environments), merged(self.variables)
+        return {"properties": {"pulumiConfig": config, "environmentVariables": variables}}
 
     @_route("POST", f"{_ENVIRONMENT}/open")
     def _open_environment(self, request):

@@ -30,6 +30,11 @@ def assert_stack_status_consistent(obj):
     assert ready["status"] == "False" or "currentUpdate" not in status
 
 
+def literals(variables):
+    """Return the `envRefs` that set those variables."""
+    return {name: {"type": "Literal", "literal": {"value": v}} for name, v in variables.items()}
+
+
 class Stacks:
     def __init__(self, namespace, folder):
         self.namespace = namespace
@@ -49,6 +54,17 @@ class Stacks:
     def waiting_program(self):
         files, gate = waiting_project(self.folder)
         return self.namespace.create(program=json.loads(files["Pulumi.yaml"])), gate
+
+    def flux_source(self, url, digest):
+        """Create a source of a new kind, and return the `fluxSource` that names it."""
+        group = f"{unique('source')}.example.com"
+        self.cluster.install_crd(group, "Repository", "repositories")
+        path = f"/apis/{group}/v1/namespaces/{self.namespace.name}/repositories"
+        kind = {"apiVersion": f"{group}/v1", "kind": "Repository"}
+        self.cluster.call("POST", path, kind | {"metadata": {"name": "repo"}})
+        artifact = {"url": url, "digest": digest, "revision": "main@sha1:one"}
+        self.cluster.call("PATCH", f"{path}/repo/status", {"status": {"artifact": artifact}})
+        return {"sourceRef": kind | {"name": "repo"}}
 
     def rewrite(self, program, content):
         self.namespace.patch(

@@ -31,9 +31,10 @@ def select_request(action: SelectStack) -> LoadRequest:
     message, spec = load_request(request), request.spec
     message.stack.stack_name = full_name(action.identity)
     message.stack.create = action.create
-    message.stack.secrets_provider = spec.secrets_provider or ""
-    # An empty project gets no configuration, since the Secrets may be gone with the source.
+    # An empty project gets no configuration, since the Secrets may be gone with the source. So it
+    # has nothing to encrypt, and a secrets provider that the backend refuses cannot block it.
     if isinstance(request.source, Source):
+        message.stack.secrets_provider = spec.secrets_provider or ""
         message.config.extend(_config_items(spec))
     message.environments.extend(spec.environment or ())
     return message
