@@ -79,7 +79,7 @@ class Loader:
         installed = _install_if_changed(session, cleaner)
         try:
             if choice:
-                stacks.select(session, choice)
+                stacks.select(session, choice, is_current=choice.name == selected)
             else:
                 workspace.stack = selected
             if workspace.stack:

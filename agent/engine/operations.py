@@ -153,7 +153,10 @@ def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[st
         )
         return answer
 
-    values = masked = _outputs_in(event_log)
+    step = _last_step_of_root(event_log)
+    if step and not any((step.get(side) or {}).get("outputs") for side in ("old", "new")):
+        return {}
+    values = masked = (step and step["new"]["outputs"]) or {}
     if not masked or _mentions(masked, *_OMISSIONS):
         values = ask("--show-secrets") if reveal_secrets else ask()
         # In events, Pulumi also masks plain text that happens to contain a secret.
@@ -176,10 +179,10 @@ def _mentions(value: Any, *marks: str) -> bool:
     return any(mark in text for mark in marks)
 
 
-def _outputs_in(event_log: Path) -> dict[str, Any]:
-    outputs: dict[str, Any] = {}
+def _last_step_of_root(event_log: Path) -> dict[str, Any] | None:
+    last = None
     for event in payloads(event_log, "resOutputsEvent", f'"type":"{_ROOT_TYPE}"'):
         step = event["metadata"]
         if step["type"] == _ROOT_TYPE and step["op"] != "refresh" and step["new"]:
-            outputs = step["new"]["outputs"] or {}
-    return outputs
+            last = step
+    return last

@@ -27,26 +27,30 @@ class StackChoice(NamedTuple):
     secrets_provider: str = ""
 
 
-def select(session: Session, choice: StackChoice) -> None:
-    """Select the stack in the workspace. If it is missing and `choice.create` is set, create it."""
+def select(session: Session, choice: StackChoice, *, is_current: bool = False) -> None:
+    """Select the stack in the workspace. If it is missing and `choice.create` is set, create it.
+
+    `is_current` says that this is the stack which Pulumi selected last.
+    """
     name, create, secrets_provider = choice
     check_stack_name(name)
     workspace, automation = session.workspace, session.automation()
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
-    file_provider = StackFile(workspace.project.stack_file(name)).encryption.get("secretsprovider")
+    file = StackFile(workspace.project.stack_file(name))
     try:
-        with session.diagnosing():
-            automation.select_stack(name)
+        # Without a key in the file, the state is read next, which also shows that the stack exists.
+        if file.has_key or not is_current:
+            with session.diagnosing():
+                automation.select_stack(name)
+        settle_provider(session, name, secrets_provider)
     except StackNotFound:
         if not create:
             raise
         # Without an explicit provider, `stack init` would replace the stack file's provider with a
         # passphrase.
-        automation.secrets_provider = secrets_provider or file_provider
+        automation.secrets_provider = secrets_provider or file.encryption.get("secretsprovider")
         with session.diagnosing():
             automation.create_stack(name)
-    else:
-        settle_provider(session, name, secrets_provider)
     workspace.stack = name
     workspace.stack_files[workspace.project.stack_scope, name] = workspace.project.stack_file(name)
 

@@ -94,9 +94,11 @@ def test_a_secret_that_is_made_after_the_first_diagnostic_is_masked(new_session,
     assert ("File exists: [secret]" in text, path.name in text) == (True, False)
 
 
-@pytest.mark.parametrize(("output", "starts"), [("plain", 1), ({"fn::secret": "hidden"}, 2)])
-def test_a_quiet_update_starts_pulumi_again_only_for_a_secret_output(agent_with, output, starts):
-    agent = agent_with(project(outputs={"a": output}))
+@pytest.mark.parametrize(
+    ("outputs", "starts"), [({}, 1), ({"a": "plain"}, 1), ({"a": {"fn::secret": "hidden"}}, 2)]
+)
+def test_a_quiet_update_starts_pulumi_again_only_for_a_secret_output(agent_with, outputs, starts):
+    agent = agent_with(project(outputs=outputs))
     agent.arguments.write_text("")
     agent.run()
     assert len(agent.arguments.read_text().splitlines()) == starts

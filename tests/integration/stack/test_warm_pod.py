@@ -114,6 +114,15 @@ def test_a_run_gets_the_new_values_of_its_variables(names, rotating):
     assert {name: env[name] for name in names} == values
 
 
+def test_a_warm_pod_notices_that_its_pulumi_stack_has_vanished(stacks):
+    program = stacks.program()
+    stacks.ready(name := stacks.create(program))
+    for state in stacks.folder.glob("state/.pulumi/stacks/*/dev.json*"):
+        state.unlink()
+    stacks.rewrite(program, "two")
+    stacks.reason(name, "StackNotFound")
+
+
 def test_an_init_containers_edit_holds_for_every_revision(stacks):
     edit = ["sed", "-i", "s/draft/final/", "/share/workspace/Pulumi.yaml"]
     editor = {"name": "editor", "image": "any", "command": edit}
