@@ -16,7 +16,7 @@ _MAX_DEPTH = 32
 _ASSIGNMENT = re.compile(r"""(?:- |export )?["']?([\w. -]{1,64}?)["']?(?: *= *|: +)([^=].*)""")
 # These hold a credential among other text: "user=a password=b", "a:b@tcp(db)/c", "Bearer b", and
 # a URL with a token in place of its user.
-_INLINE_ASSIGNMENT = re.compile(r"""(?<![\w.-])([\w.-]{1,64})=('[^']*'|[^\s;&]+)""")
+_INLINE_ASSIGNMENT = re.compile(r"""(?<![\w.-])([\w.-]{1,64})=('[^']*'|"[^"]*"|[^\s;&]+)""")
 _WRAPPED_CREDENTIAL = re.compile(
     r"^[^:\s]{0,255}:(.+)@(?:tcp|unix)\(|^(?:Bearer|Basic|[Tt]oken) (\S+)$|://([\w.~-]{16,1000})@"
 )
@@ -79,7 +79,8 @@ def _parts(text: str, hides_outputs: bool, depth: int) -> Iterator[Part]:
 def _inner_credentials(text: str) -> Iterator[str]:
     for name, value in _INLINE_ASSIGNMENT.findall(text):
         if is_credential(name):
-            yield value.strip("'")
+            # A comma may be part of the credential, or may start the next assignment.
+            yield from {each.strip("'\"") for each in (value, re.split(r",\w+=", value)[0])}
     for found in _WRAPPED_CREDENTIAL.finditer(text):
         yield from filter(None, found.groups())
 

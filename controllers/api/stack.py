@@ -177,7 +177,7 @@ class StackStatus(Value):
     deployed_source: DeployedSource | None = None
     destroy_blocked_by: Annotated[
         str | None,
-        about("The Stack that wanted the Pulumi stack after this Stack was deleted."),
+        about("The Stack that may want the Pulumi stack which this deleted Stack would destroy."),
     ] = None
     destroy_fallback: Annotated[
         str | None, about("Why the next attempt to destroy uses an empty project.")

@@ -927,7 +927,7 @@ spec:
                     description: The revision of the source that the artifact holds.
                     type: string
               destroyBlockedBy:
-                description: The Stack that wanted the Pulumi stack after this Stack was deleted.
+                description: The Stack that may want the Pulumi stack which this deleted Stack would destroy.
                 type: string
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
@@ -1887,7 +1887,7 @@ spec:
                     description: The revision of the source that the artifact holds.
                     type: string
               destroyBlockedBy:
-                description: The Stack that wanted the Pulumi stack after this Stack was deleted.
+                description: The Stack that may want the Pulumi stack which this deleted Stack would destroy.
                 type: string
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.

@@ -225,7 +225,7 @@ class Judge:
                 return False
             case Reason.IDENTITY_CONFLICT if last and last.state == "succeeded":
                 return not stack.deleted_at and str(stack.key) in self.ever_named
-            case Reason.DESTROY_BLOCKED if "wanted the same" in message:
+            case Reason.DESTROY_BLOCKED if "meant to replace" in message:
                 return True
             case Reason.DESTROY_BLOCKED if "wants the same" in message:
                 target = status.identity.stack

@@ -110,6 +110,7 @@ def pod_for(seen, **changes):
     last = seen.stack.status.last_update
     if seen.stack.deleted_at and last and last.pod_uid == changes.get("uid", "pod-1"):
         seen = seen._replace(stack=replace(seen.stack, deleted_at=None), source=SOURCE)
+        changes = {"created_at": NOW - 1} | changes
     annotations = decide(seen._replace(pod=None)).action.manifest["metadata"]["annotations"]
     hashes = annotations[FINGERPRINT], annotations[FETCHES], annotations[STAMP]
     pod = Pod(pod_key(seen.stack), 1, "pod-1", seen.stack.key, NOW, False, *hashes)

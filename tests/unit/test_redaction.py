@@ -277,6 +277,8 @@ def test_a_password_can_be_removed_from_a_url():
         "host=db port=5432 user=app password={} dbname=x",
         "host=db password='{}' dbname=x",
         "jdbc:sqlserver://db:1433;user=sa;password={};encrypt=true",
+        'user=a password="{}" host=db',
+        "cache:6380,password={},ssl=True",
         "app:{}@tcp(db:3306)/x",
         "Bearer {}",
         "https://{}@git.example.test/o/r",

@@ -54,7 +54,7 @@ def spec_for(seen: Observation, spec: StackSpec, source: Source | ProjectInfo) -
     A change to the pod's manifest would cost the warm pod, which may have the last copy of the
     source and the Secrets. So that pod keeps its `dir`, and its own way to find the backend.
     """
-    is_warm = seen.has_warm_pod
+    is_warm = has_pod_of_update(seen)
     changes: Json = {} if is_warm or isinstance(source, Source) else {"flux_source": None}
     if claim := as_claim(seen.stack.status.identity):
         changes["stack"] = claim.stack
@@ -62,6 +62,12 @@ def spec_for(seen: Observation, spec: StackSpec, source: Source | ProjectInfo) -
         if MASK not in claim.backend and (spec.backend or not is_warm):
             changes["backend"] = claim.backend
     return spec.model_copy(update=changes)
+
+
+def has_pod_of_update(seen: Observation) -> bool:
+    """Tell whether the warm pod dates from before the deletion."""
+    pod, deleted_at = seen.pod, seen.stack.deleted_at
+    return bool(seen.has_warm_pod and pod and deleted_at and pod.created_at < deleted_at)
 
 
 def fall_back(seen: Observation, request: RunRequest, failure: Failure) -> Decision | None:

@@ -31,6 +31,7 @@ from controllers.stack.rules.actions import (
 from controllers.stack.rules.attempts import fail_before_start
 from controllers.stack.rules.current_run import running
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, in_progress, stall
+from controllers.stack.rules.destroy_source import has_pod_of_update
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
 from controllers.stack.sources.source import Source
@@ -126,7 +127,7 @@ def _select_stack(
         return _fail(seen, step, identity.ephemeral_backend(loaded))
     found = identity.found_in(loaded, request, claim_under(manifest, loaded.state_folder), own)
     if failure := identity.change_from(own, found):
-        if request.kind.tears_down and seen.pod and seen.has_warm_pod and not request.spec.backend:
+        if seen.pod and has_pod_of_update(seen) and not request.spec.backend:
             return workspace.replace_pod(seen.pod, "a new one is told the recorded backend")
         return _fail(seen, step, failure)
     if _needs_ownership(seen, request) and (conflict := ownership.conflict_in_cluster(seen, found)):

@@ -17,6 +17,7 @@ from controllers.stack.rules.identity import as_claim, is_same, names_match
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.prerequisites import DELETED_TOGETHER_SECONDS
 from controllers.stack.rules.workspace import START_SECONDS
+from kube.objects import ObjectKey
 
 
 class _Wants(Enum):
@@ -27,36 +28,71 @@ class _Wants(Enum):
 
 def appointed(seen: Observation) -> Stack | None:
     """Return the live Stack that a person has told to take over from this one."""
-    key, live = str(seen.stack.key), (o for o in seen.neighbours.takers if not o.deleted_at)
-    return next((other for other in live if ownership.may_take_from(other, key)), None)
+    key, name = str(seen.stack.key), _stack_name_of(seen.stack)
+    live = (other for other in seen.neighbours.takers if not other.deleted_at)
+    heirs = (other for other in live if names_match(other.policy.stack_name, name))
+    return next((other for other in heirs if ownership.may_take_from(other, key)), None)
+
+
+def with_rival_recorded(seen: Observation) -> Stack:
+    """Record in a deleted Stack's status which Stack wants its Pulumi stack, or may want it.
+
+    The record outlasts that Stack, because reverting a rename deletes it. The record goes only when
+    that Stack turns out to manage another Pulumi stack.
+    """
+    stack, earlier = seen.stack, seen.stack.status.destroy_blocked_by
+    if not (stack.deleted_at and stack.policy.destroy_on_finalize):
+        return stack
+    if earlier and not _manages_another(seen, earlier):
+        return stack
+    rival = next((str(other.key) for other, _ in _rivals(seen)), None)
+    if rival == earlier:
+        return stack
+    return replace(stack, status=replace(stack.status, destroy_blocked_by=rival))
 
 
 def hold_destroy(seen: Observation) -> Decision | None:
-    stack = seen.stack
-    wishes = [(other, _wants(other, stack)) for other in seen.neighbours.namesakes]
-    for other, wants in wishes:
+    stack, rivals = seen.stack, _rivals(seen)
+    for other, wants in rivals:
         if wants is _Wants.YES:
-            return _block(stack, other, "wants the same Pulumi stack")
-    unsure = (other for other, wants in wishes if wants is _Wants.PERHAPS)
-    unknown = [other for other in unsure if _came_with_deletion(other, stack)]
-    for other in unknown:
+            return _stall(stack, f"Stack {other.key} wants the same Pulumi stack", other)
         if seen.now >= other.created_at + START_SECONDS:
-            return _block(stack, other, "has not run yet, and may want the same Pulumi stack")
-    # The block outlasts its cause, since undoing a rename deletes the new Stack too.
-    if earlier := stack.status.destroy_blocked_by:
-        return _stall(stack, f"Stack {earlier} wanted the same Pulumi stack after this deletion")
-    if doubt := ownership.doubt_about_newcomer(stack):
-        return _stall(stack, doubt)
-    if unknown:
-        message = f"waiting to see whether the new Stack {unknown[0].key} wants the same stack"
+            doubt = f"Stack {other.key} has not run yet, and may want the same Pulumi stack"
+            return _stall(stack, doubt, other)
+    awaited, recorded = [str(other.key) for other, _ in rivals], stack.status.destroy_blocked_by
+    if recorded and recorded not in awaited:
+        return _stall(stack, f"Stack {recorded} may have been meant to replace this Stack")
+    if own_doubt := ownership.doubt_about_newcomer(stack):
+        return _stall(stack, own_doubt)
+    if awaited:
+        message = f"waiting to see whether the new Stack {awaited[0]} wants the same stack"
         advice = ownership.how_to_destroy_anyway(stack)
         return wait(f"{message}. {advice}", ownership.RECHECK_SECONDS)
     return None
 
 
-def _block(stack: Stack, other: Stack, wish: str) -> Decision:
-    status = replace(stack.status, destroy_blocked_by=str(other.key))
-    return _stall(stack, f"Stack {other.key} {wish}", other)._replace(status=status)
+def _rivals(seen: Observation) -> list[tuple[Stack, _Wants]]:
+    wishes = ((other, _wants(other, seen.stack)) for other in seen.neighbours.namesakes)
+    return [
+        (other, wants)
+        for other, wants in wishes
+        if wants is _Wants.YES or (wants is _Wants.PERHAPS and _came_with(other, seen.stack))
+    ]
+
+
+def _manages_another(seen: Observation, name: str) -> bool:
+    other = seen.neighbours.stacks.get(ObjectKey(*name.partition("/")[::2]))
+    own = as_claim(seen.stack.status.identity)
+    theirs = as_claim(other.status.identity) if other else None
+    if own and theirs:
+        return not is_same(own, theirs)
+    project = seen.stack.status.project_info  # An inherited Stack has no identity.
+    return bool(theirs and project and theirs.project != project.name)
+
+
+def _stack_name_of(stack: Stack) -> str:
+    own = as_claim(stack.status.identity)
+    return own.stack if own else stack.policy.stack_name
 
 
 def _stall(stack: Stack, doubt: str, heir: Stack | None = None) -> Decision:
@@ -78,7 +114,7 @@ def _wants(other: Stack, stack: Stack) -> _Wants:
 
 
 def _guess_from_spec(other: Stack, stack: Stack, own: Identity | None) -> _Wants:
-    if not names_match(other.policy.stack_name, own.stack if own else stack.policy.stack_name):
+    if not names_match(other.policy.stack_name, _stack_name_of(stack)):
         return _Wants.NO
     project = own.project if own else stack.status.project_info and stack.status.project_info.name
     # A Program's project has the Program's name, unless the Program gives it another.
@@ -98,6 +134,7 @@ def _source_of(stack: Stack) -> tuple[str | None, str]:
     return stack.source and stack.source.key.name, stack.policy.source_dir
 
 
-def _came_with_deletion(other: Stack, stack: Stack) -> bool:
+def _came_with(other: Stack, stack: Stack) -> bool:
+    """Tell whether the other Stack was created at about the time when this one was deleted."""
     created_before = (stack.deleted_at or 0) - other.created_at
     return -DELETED_TOGETHER_SECONDS <= created_before < START_SECONDS

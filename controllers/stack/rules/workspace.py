@@ -89,7 +89,8 @@ def with_idle_pod(seen: Observation, decision: Decision) -> Decision:
     if pod is None or pod.deleting:
         return decision
     is_retained, capacity = policy == "Retain", seen.capacity
-    idle_since = max(pod.created_at, epoch_of(last.last_resync_time if last else None))
+    last_use = epoch_of(last.last_resync_time if last else None)
+    idle_since = max(pod.created_at, last_use, seen.stack.deleted_at or 0)
     left = idle_since + seen.installation.idle_seconds - seen.now
     is_done_with = policy == "Delete" and last is not None and last.state == SUCCEEDED
     must_give_way = capacity.is_short and not (is_retained and capacity.unretained_pod_is_idle)

@@ -1,12 +1,14 @@
 """A destroy has what the update had, or an empty project and an Event."""
 
+from dataclasses import replace
+
 import pytest
 
 from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Failure, RunState
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.observation import Capacity
+from controllers.stack.rules.observation import Capacity, Crd
 from controllers.stack.run.requests import select_request
 from controllers.stack.sources.source import Source, unavailable
 from tests.support.observations import (
@@ -93,6 +95,18 @@ def test_a_destroy_keeps_the_pod_of_the_last_run(status, spec, capacity):
     pod = pod_for(observe(subject))
     seen = observe(subject, source=GONE, pod=pod, capacity=capacity)
     assert decide(seen).action == actions.Connect(pod.agent)
+
+
+def test_a_pod_that_was_made_for_the_destroy_serves_its_retry():
+    seen = deleting(RECORDED | deployed(state="failed", type="destroy", failures=1))
+    pod = replace(pod_for(seen, uid="new"), uid="pod-1")
+    assert decide(seen._replace(pod=pod)).action == actions.Connect(pod.agent)
+
+
+def test_a_deletion_restarts_the_pods_idle_time():
+    seen = deleting(RECORDED | deployed(seconds_ago=1000))
+    pod = pod_for(seen, created_at=seen.now - 1000)
+    assert decide(seen._replace(pod=pod, crd=Crd.UNKNOWN)).action is None
 
 
 def test_a_destroy_that_keeps_failing_gets_a_new_pod():

@@ -7,6 +7,7 @@ import pytest
 from agent.ownership import Owner
 from controllers.stack.record import DESTROY_ANYWAY, TAKE_OVER_FROM
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import RunState
 from controllers.stack.rules.decide import decide
 from tests.support.observations import (
     IDENTITY,
@@ -19,6 +20,7 @@ from tests.support.observations import (
     selected,
     shown,
     stack,
+    started,
 )
 
 HERE = SETTINGS.installation
@@ -140,10 +142,28 @@ def test_a_new_stack_that_may_want_the_same_stack_and_never_runs_blocks_the_dest
     assert shown(decide(seen._replace(now=NOW + 600)))[1] == "DestroyBlocked"
 
 
-def test_a_blocked_destroy_stays_blocked_when_the_rename_is_undone():
-    blocked = after(observe(old(deleted=True), stack())).stack
+@pytest.mark.parametrize("spec", [{}, {"programRef": {"name": "renamed"}}])
+def test_a_destroy_stays_blocked_when_the_rename_is_reverted(spec):
+    blocked = after(observe(old(deleted=True), stack(**spec))).stack
     assert shown(decide(observe(blocked)))[1] == "DestroyBlocked"
     assert starts(selected(observe(replace(blocked, destroy_anyway=True))))
+
+
+def test_a_rename_during_an_update_is_recorded():
+    seen = after(started(observe(old(generation=2)), RunState.RUNNING))
+    deleted = replace(seen.stack, deleted_at=NOW, generation=3)
+    status = decide(observe(deleted, stack(), pod=seen.pod, task=seen.task)).status
+    assert (status.current_update.type, status.destroy_blocked_by) == ("up", "ns/s")
+
+
+def test_a_destroy_goes_on_once_the_awaited_stack_manages_another_stack():
+    waiting = after(observe(old(deleted=True), stack(programRef={"name": "other"}))).stack
+    other = stack(status={"identity": IDENTITY | {"project": "other"}})
+    assert starts(selected(observe(waiting, other)))
+
+
+def test_a_copied_annotation_does_not_cancel_the_destroy_of_another_stack():
+    assert starts(selected(observe(old(deleted=True), stack(stack="prod", annotations=FROM_OLD))))
 
 
 def test_a_hand_over_is_offered_only_to_a_stack_that_can_accept_it():
