@@ -30,6 +30,8 @@ class Program:
     fingerprint: bytes
     """A hash of the name and body. Programs with the same fingerprint have the same artifact."""
     status_json: bytes
+    project_name: str
+    """The name of its Pulumi project. It is known even if the Program is invalid."""
 
     @classmethod
     def from_object(cls, obj: Json) -> "Program":
@@ -48,6 +50,7 @@ class Program:
             body_json=body,
             fingerprint=hashlib.sha256(f"{metadata['name']}\n".encode() + body).digest(),
             status_json=compact_json(obj.get("status") or {}),
+            project_name=_name_given_in(obj.get("program")) or metadata["name"],
         )
 
     def status(self) -> Json:
@@ -67,6 +70,11 @@ class Program:
 def body_of(obj: Json) -> Json:
     """Return the object without apiVersion, kind, metadata and status."""
     return {key: obj[key] for key in obj if key not in _ENVELOPE}
+
+
+def _name_given_in(program: object) -> str | None:
+    name = program.get("name") if isinstance(program, dict) else None
+    return name if isinstance(name, str) else None
 
 
 def artifact_path(key: ObjectKey, digest: str) -> str:

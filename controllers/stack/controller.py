@@ -68,7 +68,9 @@ class StackController:
         self._sources = SourceWatches(client, programs, self._tasks, wake, watch_seconds)
         self._installation = InstallationChecks(client, settings, pods)
         self._connections = Connections(self._installation.identity, settings.address_override)
-        self._observer = Observer(stacks, pods, self._sources.resolve, self._memory, wake)
+        self._observer = Observer(
+            stacks, pods, self._sources.resolve, self._sources.project_of, self._memory, wake
+        )
         self._writer = StatusWriter(client, stacks, recorder)
         self._runner = ActionRunner(
             client,

@@ -24,12 +24,14 @@ class Observer:
         stacks: Store[Stack],
         pods: Store[Pod],
         resolve_source: Callable[[Stack], Resolution],
+        project_of: Callable[[Stack], str | None],
         memory: Memory,
         wake: Callable[[ObjectKey], None],
     ) -> None:
         self._stacks = stacks.records
         self._pods = pods.records
         self._resolve_source = resolve_source
+        self._project_of = project_of
         self._memory = memory
         self._wake = wake
         self._by_prerequisite = Index[Stack, ObjectKey](lambda stack: stack.prerequisites)
@@ -103,6 +105,7 @@ class Observer:
             takers=others(self._by_former_owner[stack.key]),
             former_owners=others(_former_owners(stack)),
             namesakes=others(namesakes),
+            projects={key: self._project_of(stacks[key]) for key in namesakes if key in stacks},
         )
 
     def _claims_near(self, task: Task | None) -> list[tuple[ObjectKey, Identity]]:

@@ -40,7 +40,9 @@ class Manager:
         self.stacks, self.pods, self.programs = self.caches.values()
         self.slots = Slots(max_workspaces, self.pods.records.values(), self.wake)
         self.memory = Memory(self.slots)
-        self.observer = Observer(self.stacks, self.pods, self._resolve, self.memory, self.wake)
+        self.observer = Observer(
+            self.stacks, self.pods, self._resolve, lambda _: None, self.memory, self.wake
+        )
         self.installation = Installation(None, IDLE_SECONDS)
         self._unseen = {kind: deque() for kind in self.caches}
         self._watches, self._passes, self._timers, self._background = {}, {}, {}, {}

@@ -1,6 +1,8 @@
 import asyncio
 import random
 
+import pytest
+
 from fileserver.cache import MISSES, ArtifactCache
 from fileserver.programs import Program
 from fileserver.read_through import BURST, READS_PER_SECOND, ReadThrough, TokenBucket
@@ -15,6 +17,15 @@ def program(seed, size=10, uid="1"):
     metadata = {**KEY._asdict(), "uid": uid, "generation": 1, "resourceVersion": "1"}
     text = random.Random(seed).randbytes(size).hex()
     return Program.from_object({"metadata": metadata, "program": {"description": text}})
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [({"name": "site"}, "site"), ({"resorces": {}}, "a"), ({"name": 5}, "a"), ("text", "a")],
+)
+def test_a_program_names_its_project_even_if_it_is_invalid(body, name):
+    metadata = {**KEY._asdict(), "uid": "1", "generation": 1, "resourceVersion": "1"}
+    assert Program.from_object({"metadata": metadata, "program": body}).project_name == name
 
 
 def renders():

@@ -65,6 +65,8 @@ class Neighbours(NamedTuple):
     """Stacks that this Stack's take-over-from annotation names."""
     namesakes: Collection[Stack] = ()
     """If this Stack is deleted, the others that use the same name for their Pulumi stack."""
+    projects: Mapping[ObjectKey, str | None] = {}
+    """The project of each namesake, if its Program shows that before the project is loaded."""
 
 
 class Observation(NamedTuple):

@@ -9,8 +9,7 @@ from enum import Enum, auto
 
 from agent.project.backends import location_digest
 from controllers.api.reasons import Reason
-from controllers.api.stack import Identity
-from controllers.stack.record import PROGRAM_KIND, Stack
+from controllers.stack.record import Stack
 from controllers.stack.rules import ownership
 from controllers.stack.rules.decision import Decision, stall, wait
 from controllers.stack.rules.identity import as_claim, is_same, names_match
@@ -72,7 +71,7 @@ def hold_destroy(seen: Observation) -> Decision | None:
 
 
 def _rivals(seen: Observation) -> list[tuple[Stack, _Wants]]:
-    wishes = ((other, _wants(other, seen.stack)) for other in seen.neighbours.namesakes)
+    wishes = ((other, _wants(other, seen)) for other in seen.neighbours.namesakes)
     return [
         (other, wants)
         for other, wants in wishes
@@ -81,13 +80,22 @@ def _rivals(seen: Observation) -> list[tuple[Stack, _Wants]]:
 
 
 def _manages_another(seen: Observation, name: str) -> bool:
-    other = seen.neighbours.stacks.get(ObjectKey(*name.partition("/")[::2]))
+    key = ObjectKey(*name.partition("/")[::2])
+    other = seen.neighbours.stacks.get(key)
     own = as_claim(seen.stack.status.identity)
     theirs = as_claim(other.status.identity) if other else None
     if own and theirs:
         return not is_same(own, theirs)
-    project = seen.stack.status.project_info  # An inherited Stack has no identity.
-    return bool(theirs and project and theirs.project != project.name)
+    project = _project_of(seen.stack)
+    their_project = theirs.project if theirs else seen.neighbours.projects.get(key)
+    return bool(project and their_project and their_project != project)
+
+
+def _project_of(stack: Stack) -> str | None:
+    if own := as_claim(stack.status.identity):
+        return own.project
+    inherited = stack.status.project_info
+    return inherited.name if inherited else None
 
 
 def _stack_name_of(stack: Stack) -> str:
@@ -100,9 +108,10 @@ def _stall(stack: Stack, doubt: str, heir: Stack | None = None) -> Decision:
     return stall(Reason.DESTROY_BLOCKED, message, ownership.RECHECK_SECONDS)
 
 
-def _wants(other: Stack, stack: Stack) -> _Wants:
+def _wants(other: Stack, seen: Observation) -> _Wants:
     if other.deleted_at or other.policy.preview:
         return _Wants.NO
+    stack = seen.stack
     own, theirs = as_claim(stack.status.identity), as_claim(other.status.identity)
     conflict, last = other.status.conflict, other.status.last_update
     if conflict and last and last.generation == other.generation:
@@ -110,19 +119,16 @@ def _wants(other: Stack, stack: Stack) -> _Wants:
         return _Wants.YES if is_ours else _Wants.NO
     if own and theirs:
         return _Wants.YES if is_same(own, theirs) else _Wants.NO
-    return _guess_from_spec(other, stack, own)
+    return _guess_from_spec(other, seen.neighbours.projects.get(other.key), stack)
 
 
-def _guess_from_spec(other: Stack, stack: Stack, own: Identity | None) -> _Wants:
+def _guess_from_spec(other: Stack, their_project: str | None, stack: Stack) -> _Wants:
     if not names_match(other.policy.stack_name, _stack_name_of(stack)):
         return _Wants.NO
-    project = own.project if own else stack.status.project_info and stack.status.project_info.name
-    # A Program's project has the Program's name, unless the Program gives it another.
-    has_our_name = other.source and (other.source.kind, other.source.key.name) == (
-        PROGRAM_KIND,
-        project,
-    )
-    is_same_project = has_our_name or _source_of(other) == _source_of(stack)
+    project, has_same_source = _project_of(stack), _source_of(other) == _source_of(stack)
+    if project and their_project not in (None, project) and not has_same_source:
+        return _Wants.NO
+    is_same_project = has_same_source or (project is not None and their_project == project)
     backends = {location_digest(s.policy.backend) for s in (other, stack) if s.policy.backend}
     if len(backends) <= 1:
         return _Wants.YES if is_same_project else _Wants.PERHAPS

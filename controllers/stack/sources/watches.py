@@ -115,6 +115,13 @@ class SourceWatches:
             return unavailable(f"{name} not found")
         return resolve_status(name, source.generation, source.status_json)
 
+    def project_of(self, stack: Stack) -> str | None:
+        """Return the name of the Stack's project, if its source is a Program that exists."""
+        if stack.source is None or stack.source.kind != PROGRAM_KIND:
+            return None
+        program = self._programs.records.get(stack.source.key)
+        return program.project_name if program else None
+
     def _objects_of(
         self, kind: SourceKind
     ) -> Mapping[ObjectKey, SourceObject | Program] | Unresolved | NotListed:

@@ -162,6 +162,25 @@ def test_a_destroy_goes_on_once_the_awaited_stack_manages_another_stack():
     assert starts(selected(observe(waiting, other)))
 
 
+def beside(deleted, other, project):
+    """Observe the deleted Stack beside one whose Program names that project."""
+    seen = observe(deleted, other)
+    return seen._replace(neighbours=seen.neighbours._replace(projects={other.key: project}))
+
+
+def test_a_new_stack_whose_program_names_the_same_project_blocks_the_destroy():
+    other = stack(programRef={"name": "renamed"})
+    seen = beside(old(deleted=True), other, IDENTITY["project"])
+    assert shown(decide(seen))[1] == "DestroyBlocked"
+
+
+def test_a_destroy_goes_on_once_the_awaited_stacks_program_names_another_project():
+    other = stack(programRef={"name": "other"})
+    waiting = after(observe(old(deleted=True), other)).stack
+    assert waiting.status.destroy_blocked_by == "ns/s"
+    assert starts(selected(beside(waiting, other, "other")))
+
+
 def test_a_copied_annotation_does_not_cancel_the_destroy_of_another_stack():
     assert starts(selected(observe(old(deleted=True), stack(stack="prod", annotations=FROM_OLD))))
 
