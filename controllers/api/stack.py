@@ -182,6 +182,10 @@ class StackStatus(Value):
     destroy_fallback: Annotated[
         str | None, about("Why the next attempt to destroy uses an empty project.")
     ] = None
+    removal_started: Annotated[
+        bool | None,
+        about("True once a destroy has started that also deletes the stack from its backend."),
+    ] = None
     inherited: Annotated[
         bool | None, about("True if another operator ran this Stack before flumi did.")
     ] = None

@@ -1,6 +1,7 @@
 """Gathers an Observation from the caches, and wakes each Stack that a change concerns."""
 
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from controllers.api.stack import Identity
 from controllers.stack.memory import Memory
@@ -15,7 +16,10 @@ from controllers.stack.workspace.pods import Pod
 from kube.objects import ObjectKey
 from kube.store import Index, Store
 
-_DEAD_PODS_KEPT = 1000
+_RECORDS_KEPT = 1000
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Observer:
@@ -40,6 +44,7 @@ class Observer:
         self._by_former_owner = Index[Stack, ObjectKey](_former_owners)
         self._orphaning: set[str] = set()
         self._dead_pods: dict[str | None, Pod] = {}
+        self._holders_of_departed: dict[ObjectKey, str] = {}
 
     def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
         for index in (
@@ -54,15 +59,15 @@ class Observer:
             self._orphaning.add(new.uid)
         if old and not (new and new.uid == old.uid):
             self._orphaning.discard(old.uid)
+            if old.status.dead_lock_holder:
+                _remember(self._holders_of_departed, key, old.status.dead_lock_holder)
         named = (*(old.prerequisites if old else ()), *(_former_owners(new) if new else ()))
         for concerned in (key, *self._by_prerequisite[key], *named):
             self._wake(concerned)
 
     def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
         if new and new.agent_is_dead:  # The pod may be deleted before the next pass looks at it.
-            self._dead_pods[new.uid] = new
-            if len(self._dead_pods) > _DEAD_PODS_KEPT:
-                del self._dead_pods[next(iter(self._dead_pods))]
+            _remember(self._dead_pods, new.uid, new)
         for pod in filter(None, (old, new)):
             self._wake(pod.stack)
         if old and old.holds_slot and not (new and new.holds_slot):
@@ -106,7 +111,14 @@ class Observer:
             former_owners=others(_former_owners(stack)),
             namesakes=others(namesakes),
             projects={key: self._project_of(stacks[key]) for key in namesakes if key in stacks},
+            dead_lock_holders=self._dead_holders_before(stack),
         )
+
+    def _dead_holders_before(self, stack: Stack) -> list[str]:
+        keys = sorted(_former_owners(stack) - {stack.key})
+        recorded = [self._stacks[k].status.dead_lock_holder for k in keys if k in self._stacks]
+        recorded += map(self._holders_of_departed.get, (*keys, stack.key))
+        return [holder for lines in recorded if lines for holder in lines.splitlines()]
 
     def _claims_near(self, task: Task | None) -> list[tuple[ObjectKey, Identity]]:
         match task:
@@ -118,6 +130,12 @@ class Observer:
                 return []
         stored = ((key, self._stacks[key].status.identity) for key in self._by_claim[names])
         return [(key, claim) for key, claim in stored if claim] + self._memory.unwritten_claims()
+
+
+def _remember(records: dict[K, V], key: K, value: V) -> None:
+    records[key] = value
+    if len(records) > _RECORDS_KEPT:
+        del records[next(iter(records))]
 
 
 def _claimed_names(stack: Stack) -> list[tuple[str, str]]:

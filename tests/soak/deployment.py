@@ -3,6 +3,8 @@
 import json
 import re
 
+import psutil
+
 from tests.support.cluster import condition
 from tests.support.projects import file_resource, locks
 
@@ -78,6 +80,14 @@ class Deployment:
         if "File exists" in str(stack["status"]):
             remove_interrupted_creates(self._stacks, self._tally)
         return is_up_to_date(stack, program)
+
+    def locks(self):
+        return [lock for lock in locks(self._stacks.env) if self.name in lock.parts]
+
+    def is_stopped_by_dead_holder_of(self, lock):
+        stall = condition(self._holder_now(), "Stalled") or {"message": ""}
+        is_named = lock.name in stall["message"] and lock.exists()
+        return is_named and not psutil.pid_exists(json.loads(lock.read_text())["pid"])
 
     def _holder_now(self):
         return self._stacks.get(self.holder)

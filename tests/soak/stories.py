@@ -67,11 +67,20 @@ class Stories:
             return
         with path.open() as file:  # An open file shows its deletion, even if it is made again.
             yield from steps
-            yield f"{deployment.holder} to be Ready", deployment.is_ready
+            left = deployment.locks()
+            yield f"{deployment.holder} to be Ready", partial(self._is_ready, deployment, left)
             if not os.fstat(file.fileno()).st_nlink:
                 self._problems.append(
                     f"{path.name} was destroyed on its way to {deployment.holder}"
                 )
+
+    def _is_ready(self, deployment, locks_of_old_stack):
+        """A new leader does not know that a run of a Stack that is gone has died. A person does."""
+        for lock in locks_of_old_stack:
+            if deployment.is_stopped_by_dead_holder_of(lock):
+                lock.unlink()
+                self._tally["locks of Stacks that are gone removed, as a condition asked"] += 1
+        return deployment.is_ready()
 
     def _rename(self, deployment, *, annotated):
         stacks, old = self._stacks, deployment.holder

@@ -26,6 +26,7 @@ from controllers.stack.rules.actions import (
     WriteOutputs,
 )
 from controllers.stack.rules.attempts import record_end
+from controllers.stack.rules.dead_holders import with_dead_holders
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation, Task
@@ -33,7 +34,6 @@ from controllers.stack.workspace.pods import Pod
 from kube.durations import seconds
 from kube.objects import epoch_of
 
-_DEAD_HOLDERS_KEPT = 20
 _PENDING_OPERATIONS_KEPT = 20
 
 
@@ -125,7 +125,7 @@ def _record_report(
 ) -> Decision:
     status, failure = seen.stack.status, _failure_in(seen, run, report)
     if _may_have_left_lock(run, report):
-        status = _with_dead_holders(status, report.lock_holder)
+        status = with_dead_holders(status, report.lock_holder)
     if failure is None:
         status = _with_success(status, run, report)
     if written:
@@ -167,7 +167,7 @@ def _with_success(status: StackStatus, run: CurrentUpdate, report: RunReport) ->
 def _record_loss(seen: Observation, run: CurrentUpdate, pod: Pod | None) -> Decision:
     status = seen.stack.status
     if seen.dead_pod:
-        status = _with_dead_holders(status, run.lock_holder or "", seen.dead_pod.lock_holder)
+        status = with_dead_holders(status, run.lock_holder or "", seen.dead_pod.lock_holder)
     else:
         # Pulumi may still be running, with the same host name and pid as an earlier process that
         # died. Its lock must stay, so forget the earlier ones.
@@ -175,13 +175,6 @@ def _record_loss(seen: Observation, run: CurrentUpdate, pod: Pod | None) -> Deci
     how = pod.ending if pod else "the pod was deleted"
     failure = Failure(Reason.POD_LOST, f"the workspace pod ended during {run.name}: {how}")
     return record_end(seen, status, run, failure)
-
-
-def _with_dead_holders(status: StackStatus, *holders: str) -> StackStatus:
-    """Keep the earlier holders too, since a run may die before it has removed their locks."""
-    known = [*(status.dead_lock_holder or "").splitlines(), *holders]
-    kept = list(dict.fromkeys(filter(None, known)))[-_DEAD_HOLDERS_KEPT:]
-    return replace(status, dead_lock_holder="\n".join(kept) or None)
 
 
 def _failure_in(seen: Observation, run: CurrentUpdate, report: RunReport) -> Failure | None:

@@ -1,6 +1,6 @@
 """Whether a deleted Stack needs a destroy before its finalizer goes."""
 
-from controllers.api.reasons import EventReason
+from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import SUCCEEDED
 from controllers.stack.record import Stack
 from controllers.stack.rules import successors
@@ -20,6 +20,12 @@ def release_or_wait(seen: Observation) -> Decision | None:
     stack = seen.stack
     if _is_destroyed(stack) or not (_destroy_is_asked_for(stack) or _has_deployed(stack)):
         return _release(seen, Release())
+    if _is_removed(stack):
+        message = (
+            "Nothing is left to destroy. An earlier destroy was to remove the Pulumi stack and did"
+            " not report its success, but the stack is now gone from its backend"
+        )
+        return _release(seen, Release(Notice("Normal", EventReason.DESTROY_SKIPPED, message)))
     if why := _why_not_destroyed(seen):
         claim = as_claim(stack.status.identity)
         stays = f"The resources of {describe(claim)} stay" if claim else "Nothing is destroyed"
@@ -70,6 +76,12 @@ def _why_not_destroyed(seen: Observation) -> str | None:
 def _is_destroyed(stack: Stack) -> bool:
     last = stack.status.last_update
     return last is not None and last.state == SUCCEEDED and kind_named(last.type).tears_down
+
+
+def _is_removed(stack: Stack) -> bool:
+    """Pulumi removes a stack only after it has destroyed all of its resources."""
+    last = stack.status.last_update
+    return bool(stack.status.removal_started and last and last.reason == Reason.STACK_NOT_FOUND)
 
 
 def _has_tried_to_destroy(stack: Stack) -> bool:

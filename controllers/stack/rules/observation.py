@@ -67,6 +67,8 @@ class Neighbours(NamedTuple):
     """If this Stack is deleted, the others that use the same name for their Pulumi stack."""
     projects: Mapping[ObjectKey, str | None] = {}
     """The project of each namesake, if its Program shows that before the project is loaded."""
+    dead_lock_holders: Collection[str] = ()
+    """Those recorded by the former owners, and by an earlier Stack of this Stack's name."""
 
 
 class Observation(NamedTuple):

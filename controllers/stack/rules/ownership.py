@@ -23,7 +23,7 @@ RECHECK_SECONDS = 2
 
 def may_take_from(stack: Stack, other: str) -> bool:
     """The annotation counts only until the Stack's first success, so it may stay in a manifest."""
-    return other in stack.take_over_from and _is_newcomer(stack)
+    return other in stack.take_over_from and is_newcomer(stack)
 
 
 def conflict_in_cluster(seen: Observation, found: Identity) -> Conflict | None:
@@ -54,7 +54,7 @@ def conflict_in_backend(
 
 def refusal_of_update(stack: Stack, conflict: Conflict) -> Failure:
     command = take_over_command(stack, conflict.stack)
-    if not _is_newcomer(stack):
+    if not is_newcomer(stack):
         command = f"turn destroyOnFinalize off, delete this Stack, create it again and {command}"
     return Failure(
         Reason.IDENTITY_CONFLICT,
@@ -71,7 +71,7 @@ def refusal_of_destroy(stack: Stack, conflict: Conflict) -> Failure:
 
 def explain_blocked_destroy(stack: Stack, doubt: str, heir: Stack | None = None) -> str:
     """Offer the hand-over only if the annotation would count on that heir."""
-    if heir and _is_newcomer(heir):
+    if heir and is_newcomer(heir):
         keep = f"To hand it over, {take_over_command(heir, str(stack.key))}"
     else:
         namespace, name = stack.key
@@ -84,7 +84,7 @@ def explain_blocked_destroy(stack: Stack, doubt: str, heir: Stack | None = None)
 
 def doubt_about_newcomer(stack: Stack) -> str | None:
     """A move that is given up, or a trial restore, must not destroy what the original deployed."""
-    if not _is_newcomer(stack):
+    if not is_newcomer(stack):
         return None
     if stack.take_over_from:
         owners = " or ".join(stack.take_over_from)
@@ -153,7 +153,7 @@ def _still_applies(conflict: Conflict, found: Identity) -> bool:
     return conflict.identity.stack == found.stack and is_same(conflict.identity, found)
 
 
-def _is_newcomer(stack: Stack) -> bool:
+def is_newcomer(stack: Stack) -> bool:
     """Tell whether no update has succeeded under this Stack's uid."""
     if stack.status.deployed_by:
         return stack.status.deployed_by != stack.uid
@@ -168,7 +168,7 @@ def _is_heir_of(last: Owner, stack: Stack, own: Owner) -> bool:
     It replaces that Stack if it is in the same installation, or was restored with its status.
     """
     replaces = last.installation == own.installation or last.uid == stack.status.deployed_by
-    return last.uid == own.uid or (last.stack == own.stack and replaces and _is_newcomer(stack))
+    return last.uid == own.uid or (last.stack == own.stack and replaces and is_newcomer(stack))
 
 
 def _owner_of(stack: Stack, conflict: Conflict) -> str:

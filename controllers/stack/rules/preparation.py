@@ -30,6 +30,7 @@ from controllers.stack.rules.actions import (
 )
 from controllers.stack.rules.attempts import fail_before_start
 from controllers.stack.rules.current_run import running
+from controllers.stack.rules.dead_holders import with_inherited_holders
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, in_progress, stall
 from controllers.stack.rules.destroy_source import has_pod_of_update
 from controllers.stack.rules.inputs import RunRequest
@@ -161,7 +162,7 @@ def _start(seen: Observation, step: SelectStack, selected: StackSelected) -> Dec
         return _fail(seen, step, _EMPTY_PROGRAM)
     run = request.as_update(step.agent.pod_uid, seen.now)
     run = replace(run, empty=step.program_is_empty or None)
-    status = replace(_at_start(seen.stack.status, step, found), current_update=run)
+    status = replace(_at_start(with_inherited_holders(seen), step, found), current_update=run)
     events = [Notice("Normal", EventReason.UPDATE_DETECTED, f"{request.name}: {request.why}")]
     if request.why_without_source:
         message = f"{request.name} uses an empty project, because {request.why_without_source}"
@@ -185,6 +186,8 @@ def _at_start(status: StackStatus, step: SelectStack, found: Identity) -> StackS
         # Even an update that fails may create resources, so the stack no longer counts as empty.
         empty = status.empty if step.program_is_empty else None
         return replace(status, deployed_source=DeployedSource(*source), empty=empty)
+    if kind.tears_down and step.request.spec.run_options.remove:
+        return replace(status, removal_started=True)
     return status
 
 

@@ -932,6 +932,9 @@ spec:
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string
+              removalStarted:
+                description: True once a destroy has started that also deletes the stack from its backend.
+                type: boolean
               inherited:
                 description: True if another operator ran this Stack before flumi did.
                 type: boolean
@@ -1892,6 +1895,9 @@ spec:
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string
+              removalStarted:
+                description: True once a destroy has started that also deletes the stack from its backend.
+                type: boolean
               inherited:
                 description: True if another operator ran this Stack before flumi did.
                 type: boolean

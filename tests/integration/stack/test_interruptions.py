@@ -65,6 +65,19 @@ def test_a_killed_pod_is_reported_and_the_next_run_clears_its_lock(stacks):
     assert eventually(lambda: stacks.namespace.events(name, "PendingOperations"))
 
 
+def test_a_stack_that_takes_over_clears_the_lock_of_the_old_stacks_killed_pod(stacks):
+    program, gate = stacks.waiting_program()
+    old = stacks.create(program, destroyOnFinalize=False)
+    with gate.reached():
+        stacks.in_flight(old)
+        stacks.delete(old)
+        stacks.kill_pod(old)
+        stacks.gone(old)
+        assert locks(stacks.env)
+    new = stacks.create(program, "new", annotations={"pulumi.com/take-over-from": old})
+    assert states_in(stacks.ready(new)) == ["succeeded"]
+
+
 def test_a_killed_pulumi_is_recorded_as_dead_even_in_a_run_that_cleared_a_lock(stacks):
     """Clearing a lock starts Pulumi a second time, so the run's holder is the second process."""
     program, gate = stacks.waiting_program()

@@ -213,6 +213,17 @@ def test_the_next_run_is_told_of_the_dead_holders():
     assert decide(selected(edited(deadLockHolder=HOLDER))).action.dead_lock_holders == HOLDER
 
 
+@pytest.mark.parametrize(("status", "told"), [(None, HOLDER), (deployed(), "")])
+def test_only_a_new_stack_inherits_dead_holders(status, told):
+    seen = observe(stack(status=status, generation=2))
+    seen = seen._replace(neighbours=seen.neighbours._replace(dead_lock_holders=[HOLDER]))
+    decision = decide(selected(seen))
+    assert (decision.action.dead_lock_holders, decision.status.dead_lock_holder or "") == (
+        told,
+        told,
+    )
+
+
 def test_a_run_is_interrupted_once_when_its_timeout_has_passed():
     seen = in_flight(observe(stack(timeout="10s")))
     assert decide(seen).recheck == 11

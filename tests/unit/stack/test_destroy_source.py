@@ -142,6 +142,22 @@ def test_a_missing_pulumi_stack_is_not_blamed_on_the_source():
     assert shown(decide(seen))[1] == "StackNotFound"
 
 
+@pytest.mark.parametrize("remove", [True, False])
+def test_a_stack_that_an_interrupted_destroy_has_removed_holds_up_no_deletion(remove):
+    options = {"destroyOnFinalize": True, "updateTemplate": {"spec": {"remove": remove}}}
+    seen = observe(stack(status=RECORDED, deleted=True, **options))
+    seen = after(started(seen, RunState.CANCELLED))._replace(now=seen.now + 60, pod=None)
+    seen = after(loaded(seen), Failure(Reason.STACK_NOT_FOUND, "no stack named dev"))
+    assert isinstance(decide(after(seen)).action, actions.Release) == remove
+
+
+def test_a_stack_that_vanished_before_its_removal_started_holds_up_the_deletion():
+    options = {"destroyOnFinalize": True, "updateTemplate": {"spec": {"remove": True}}}
+    seen = observe(stack(status=RECORDED, deleted=True, **options))
+    seen = after(loaded(seen), Failure(Reason.STACK_NOT_FOUND, "no stack named dev"))
+    assert shown(decide(after(seen)))[1] == "StackNotFound"
+
+
 @pytest.mark.parametrize(
     ("last_update", "fallback", "next_fetch"),
     [("succeeded", None, SOURCE.url), ("failed", None, PROJECT.name), ("failed", "x", SOURCE.url)],
