@@ -101,8 +101,13 @@ class Jobs:
         session = Session(self.workspace, threading.Event(), _log_line)
         job = Job(name, session, asyncio.get_running_loop().run_in_executor(threads, work, session))
         self._running.add(job)
-        job.outcome.add_done_callback(lambda _: self._running.remove(job))
+        job.outcome.add_done_callback(lambda _: self._forget(job))
         return job
+
+    def _forget(self, job: Job[Any]) -> None:
+        self._running.remove(job)
+        # The caller may be gone, and asyncio logs a traceback for an error that nobody has read.
+        job.outcome.exception()
 
 
 def _log_line(line: str) -> None:
