@@ -18,7 +18,7 @@ demo: install
 
 test: lint
 	$(BIN)/flumi tools --build-yaml-host
-	$(PYTEST)
+	$(PYTEST) -m 'not long'
 
 quick: lint
 	$(PYTEST) tests/unit tests/simulation tests/compatibility/test_interface.py
@@ -33,6 +33,7 @@ BUILT := $(abspath $(VENV))/conformance
 QUICKLY := -buildvcs=false -gcflags='all=-dwarf=false -l'
 PULUMI_MODULE := github.com/pulumi/pulumi
 conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi
+	$(PYTEST) -m long
 	$(PYTEST) tests/conformance
 	$(PYTEST) --pulumi=$(BUILT)/pulumi --install=cluster \
 		tests/integration/agent tests/integration/stack tests/integration/test_cluster_commands.py

@@ -48,7 +48,7 @@ PLANTED_FAULTS = {
     ),
     "a Stack that has not run yet wants nothing": (
         successors._wants,
-        ("_guess_from_spec(other, stack, own)", "_Wants.NO"),
+        ("_guess_from_spec(other, seen.neighbours.projects.get(other.key), stack)", "_Wants.NO"),
         invariants.STILL_WANTED,
     ),
     "a Stack that never ran goes in silence": (
@@ -83,7 +83,7 @@ PLANTED_FAULTS = {
     ),
     "a vanished pod counts as dead": (
         current_run._record_loss,
-        ("replace(status, dead_lock_holder=None)", "_with_dead_holders(status, run.lock_holder)"),
+        ("replace(status, dead_lock_holder=None)", "with_dead_holders(status, run.lock_holder)"),
         invariants.NO_OVERLAP,
     ),
     "silence counts as a run that never started": (

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -40,3 +41,13 @@ def alive(processes):
             return False
 
     return [process for process in processes if is_alive(process)]
+
+
+def pulumi_up_of(agent_pid):
+    """The agent may be reading the state with a second Pulumi at the same time."""
+    found = []
+    for child in psutil.Process(agent_pid).children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if "up" in child.cmdline() else []
+    (pulumi,) = found
+    return pulumi

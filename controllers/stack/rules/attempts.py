@@ -59,7 +59,9 @@ def record_end(
     if kind.deploys and report and report.state is RunState.SUCCEEDED:
         status = replace(status, deployed_by=seen.stack.uid)
     if kind.tears_down:
-        fallback = destroy_source.fallback_after_failed_destroy(status) if failure else None
+        fallback = (
+            destroy_source.fallback_after_failed_destroy(status, failure) if failure else None
+        )
         status = replace(status, destroy_fallback=fallback)
     past = PastRun(
         name=attempt.name,

@@ -17,6 +17,8 @@ from kube.conditions import STALLED
 from kube.objects import Json
 
 _MAX_CAUSE_LENGTH = 500
+# Pulumi checks the configuration against the project file even for a destroy, and then says this.
+_CONFIGURATION_REFUSED = "validating stack config"
 # After a failure for any other reason, an empty project would fail in the same way.
 _MAY_BE_THE_SOURCES_FAULT = (
     Reason.UPDATE_FAILED,
@@ -82,11 +84,16 @@ def fall_back(seen: Observation, request: RunRequest, failure: Failure) -> Decis
     return Decision(in_progress(why), status, recheck=0, pod_need=PodNeed.UNCHANGED)
 
 
-def fallback_after_failed_destroy(status: StackStatus) -> str | None:
+def fallback_after_failed_destroy(status: StackStatus, failure: Failure) -> str | None:
     """The next attempt tries the source again, unless that may be what makes the destroy fail."""
+    if status.destroy_fallback:
+        return None
+    if failure.message.startswith(_CONFIGURATION_REFUSED):
+        cause = failure.message[:_MAX_CAUSE_LENGTH]
+        return f"the Stack's configuration does not suit the source that was deployed: {cause}"
     updates = (past for past in status.history or () if kind_named(past.type).deploys)
     newest = next(updates, None)
-    if newest and newest.state == FAILED and not status.destroy_fallback:
+    if newest and newest.state == FAILED:
         return "both the last update and the last destroy failed with the source"
     return None
 

@@ -8,6 +8,7 @@ from grpc import StatusCode
 
 from agent.proto import automation_pb2 as api
 from tests.support.agent import refusal
+from tests.support.commands import pulumi_up_of
 from tests.support.projects import locks, project, waiting_project
 from tests.support.waiting import eventually
 
@@ -66,7 +67,7 @@ def test_the_next_update_removes_the_lock_of_a_pulumi_that_crashed(agent_with, t
     agent = agent_with(files)
     stream = agent.Up(api.UpRequest())
     with gate.reached():
-        (pulumi,) = psutil.Process(agent.process.pid).children()
+        pulumi = pulumi_up_of(agent.process.pid)
         pulumi.send_signal(signal.SIGABRT)
         assert refusal(list, stream).code() == StatusCode.UNKNOWN
     assert locks(agent.env)

@@ -12,7 +12,7 @@ from agent.service.runs import RUNS_KEPT
 from flumi.sandbox.processes import Process
 from tests.support.agent import refusal
 from tests.support.cluster import unique
-from tests.support.commands import alive
+from tests.support.commands import alive, pulumi_up_of
 from tests.support.projects import locks, project, waiting_project
 from tests.support.waiting import eventually
 
@@ -116,7 +116,7 @@ def test_a_pulumi_that_is_killed_during_a_cancel_is_reported_as_killed(agent_wit
     with gate.reached():
         cancelling = agent.CancelRun.future(api.CancelRunRequest(id=start.id))
         agent.wait_for_interrupt()
-        (pulumi,) = psutil.Process(agent.process.pid).children()
+        pulumi = pulumi_up_of(agent.process.pid)
         pulumi.kill()
         assert cancelling.result().failure.reason == "Killed"
 

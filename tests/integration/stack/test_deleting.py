@@ -1,5 +1,7 @@
 """A deleted Stack destroys what it deployed, if that is asked for, and nothing else."""
 
+import pytest
+
 from tests.support import install
 from tests.support.agent import write_files
 from tests.support.cluster import unique
@@ -10,6 +12,7 @@ from tests.support.stacks import WITH_STACKS, Stacks
 from tests.support.waiting import eventually
 
 
+@pytest.mark.long
 def test_a_foreground_deletion_destroys_and_can_remove_the_pulumi_stack(stacks):
     program, namespace = stacks.program(), stacks.namespace
     name = stacks.create(program, updateTemplate={"spec": {"remove": True}})

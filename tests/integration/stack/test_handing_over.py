@@ -1,5 +1,7 @@
 """The steps in docs/ownership.md keep the resources, and no stack changes hands without them."""
 
+import pytest
+
 from tests.support.cluster import unique
 from tests.support.manager import Manager
 from tests.support.projects import file_resource
@@ -24,6 +26,7 @@ def test_a_rename_stops_both_stacks_until_the_advice_is_followed(stacks):
     assert stacks.pulumi_runs() == 2
 
 
+@pytest.mark.long
 def test_a_stack_that_names_the_backend_in_another_way_waits_even_when_the_owner_is_gone(stacks):
     program = stacks.program()
     stacks.ready(owner := stacks.create(program, destroyOnFinalize=False))
@@ -39,6 +42,7 @@ def test_a_stack_that_names_the_backend_in_another_way_waits_even_when_the_owner
     assert changes_of_first_success(stacks, owner) == {"same": 2}
 
 
+@pytest.mark.long
 def test_a_stack_moves_to_another_installation_and_the_old_one_cannot_destroy_it(
     own_stacks, cluster, start_manager, cleanup, tmp_path
 ):

@@ -3,6 +3,9 @@
 import json
 import signal
 
+import pytest
+
+from tests.support.commands import pulumi_up_of
 from tests.support.projects import locks
 from tests.support.stacks import WITH_STACKS
 from tests.support.waiting import eventually
@@ -65,6 +68,7 @@ def test_a_killed_pod_is_reported_and_the_next_run_clears_its_lock(stacks):
     assert eventually(lambda: stacks.namespace.events(name, "PendingOperations"))
 
 
+@pytest.mark.long
 def test_a_stack_that_takes_over_clears_the_lock_of_the_old_stacks_killed_pod(stacks):
     program, gate = stacks.waiting_program()
     old = stacks.create(program, destroyOnFinalize=False)
@@ -78,6 +82,7 @@ def test_a_stack_that_takes_over_clears_the_lock_of_the_old_stacks_killed_pod(st
     assert states_in(stacks.ready(new)) == ["succeeded"]
 
 
+@pytest.mark.long
 def test_a_killed_pulumi_is_recorded_as_dead_even_in_a_run_that_cleared_a_lock(stacks):
     """Clearing a lock starts Pulumi a second time, so the run's holder is the second process."""
     program, gate = stacks.waiting_program()
@@ -86,7 +91,7 @@ def test_a_killed_pulumi_is_recorded_as_dead_even_in_a_run_that_cleared_a_lock(s
     for _ in range(2):
         with gate.reached():
             holders.append(stacks.in_flight(name)["currentUpdate"]["lockHolder"])
-            (pulumi,) = stacks.agent_process(name).children()
+            pulumi = pulumi_up_of(stacks.agent_process(name).pid)
             assert holders[-1].endswith(f"(pid {pulumi.pid})")
             stacks.edit(name, suspend=True)
             pulumi.kill()
@@ -97,6 +102,7 @@ def test_a_killed_pulumi_is_recorded_as_dead_even_in_a_run_that_cleared_a_lock(s
     assert status["deadLockHolder"].splitlines() == holders
 
 
+@pytest.mark.long
 def test_a_lock_is_cleared_though_no_manager_heard_who_holds_it(own_stacks, start_manager):
     stacks, first = own_stacks, start_manager(WITH_STACKS)
     program, gate = stacks.waiting_program()
@@ -117,6 +123,7 @@ def test_a_lock_is_cleared_though_no_manager_heard_who_holds_it(own_stacks, star
     assert not locks(stacks.env)
 
 
+@pytest.mark.long
 def test_anothers_lock_is_never_cleared_even_beside_our_own(stacks):
     program, gate = stacks.waiting_program()
     name = stacks.create(program, retryMaxBackoffDurationSeconds=1)

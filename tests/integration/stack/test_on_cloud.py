@@ -1,10 +1,13 @@
 """A Stack whose backend is the mock of Pulumi Cloud."""
 
+import pytest
+
 from tests.support.stacks import literals
 
 pytest_plugins = ["tests.support.pulumi_cloud"]
 
 
+@pytest.mark.long
 def test_a_stack_keeps_to_its_organization_when_the_default_changes(stacks, cloud):
     program = stacks.program()
     cloud.change_default_organization("acme")

@@ -7,6 +7,7 @@ from tests.support.stacks import WITH_STACKS
 from tests.support.waiting import eventually
 
 
+@pytest.mark.long
 def test_a_prerequisite_runs_first_and_is_destroyed_last(stacks):
     base, first = stacks.program(), unique("first")
     top = stacks.program(

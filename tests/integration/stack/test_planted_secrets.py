@@ -17,6 +17,8 @@ from tests.support.manager import request
 from tests.support.projects import file_resource
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 MARK = "PLANTED"
 ENVIRONMENT = {
     "UNASSUMING": f"{MARK} env&secrets",
@@ -66,7 +68,7 @@ def ways_out(stacks, name):
 def after_failure(stacks, name, kind):
     def has_failed(obj):
         last = obj["status"].get("lastUpdate", {})
-        return (last.get("type"), last.get("state")) == (kind, "failed")
+        return last.get("type") == kind and "Is a directory" in last.get("message", "")
 
     def has_event():
         events = stacks.cluster.call("GET", f"{stacks.namespace.core}/events")["items"]
@@ -131,11 +133,11 @@ def story(shared_stacks):
     stacks.edit(name, preview=True, refresh=True)
     seen["preview"] = after_failure(stacks, name, "preview")
 
-    # Without this pod and this Secret, only the state still knows the secret configuration.
+    # Without this Secret the source is refused, and only the state still knows the configuration.
     stacks.edit(name, preview=None, refresh=None, secrets=None, secretsRef=None, suspend=True)
     stacks.cluster.call("DELETE", f"{stacks.namespace.core}/secrets/{secrets}-config")
     stacks.delete(name)
-    stacks.edit(name, suspend=None)
+    stacks.edit(name, suspend=None, retryMaxBackoffDurationSeconds=1)
     seen["destroy"] = after_failure(stacks, name, "destroy")
     stacks.edit(name, destroyOnFinalize=False)
     return SimpleNamespace(status=status, seen=seen, backend=stacks.backend)

@@ -117,6 +117,7 @@ def test_a_pod_that_waited_for_a_secret_deploys_the_latest_revision(stacks):
     assert stacks.content(program) == "two"
 
 
+@pytest.mark.long
 def test_a_stack_near_the_api_servers_limit_sheds_outputs_and_can_be_destroyed(stacks):
     program = stacks.program(outputs={f"large{n}": "y" * 30_000 for n in range(8)})
     name = stacks.create(program, config={f"key{n}": "x" * 70_000 for n in range(20)})

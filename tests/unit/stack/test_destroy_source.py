@@ -171,3 +171,9 @@ def test_a_failed_destroy_does_without_the_source_only_if_the_update_failed_with
     }
     seen = after(started(deleting(status), RunState.FAILED, failure=FAILURE))
     assert fetched_by_a_new_pod(seen._replace(now=seen.now + 60)) == next_fetch
+
+
+def test_a_destroy_does_without_a_source_that_refuses_the_configuration():
+    refusal = Failure(Reason.UPDATE_FAILED, "validating stack config: Stack 'dev' is missing 'a'")
+    seen = after(started(deleting(), RunState.FAILED, failure=refusal))
+    assert fetched_by_a_new_pod(seen._replace(now=seen.now + 60)) == PROJECT.name
