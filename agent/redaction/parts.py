@@ -77,10 +77,10 @@ def _parts(text: str, hides_outputs: bool, depth: int) -> Iterator[Part]:
 
 
 def _inner_credentials(text: str) -> Iterator[str]:
-    for name, value in _INLINE_ASSIGNMENT.findall(text):
-        if is_credential(name):
-            # A comma may be part of the credential, or may start the next assignment.
-            yield from {each.strip("'\"") for each in (value, re.split(r",\w+=", value)[0])}
+    # A comma may be part of the credential, or may start the next assignment.
+    for reading in {text, re.sub(r",(?=\w{1,64}=)", ";", text)}:
+        found_in_reading = _INLINE_ASSIGNMENT.findall(reading)
+        yield from (value.strip("'\"") for name, value in found_in_reading if is_credential(name))
     for found in _WRAPPED_CREDENTIAL.finditer(text):
         yield from filter(None, found.groups())
 

@@ -176,15 +176,15 @@ class StackStatus(Value):
     ] = None
     deployed_source: DeployedSource | None = None
     destroy_blocked_by: Annotated[
-        str | None,
-        about("The Stack that may want the Pulumi stack which this deleted Stack would destroy."),
+        tuple[str, ...] | None,
+        about("The Stacks that may want the Pulumi stack which this deleted Stack would destroy."),
     ] = None
     destroy_fallback: Annotated[
         str | None, about("Why the next attempt to destroy uses an empty project.")
     ] = None
     removal_started: Annotated[
         bool | None,
-        about("True once a destroy has started that also deletes the stack from its backend."),
+        about("True if a destroy with `remove` has started, and has not reported a failure."),
     ] = None
     inherited: Annotated[
         bool | None, about("True if another operator ran this Stack before flumi did.")

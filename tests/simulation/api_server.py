@@ -46,6 +46,7 @@ class ApiServer:
         self.objects = {"stacks": {}, "pods": {}, "programs": {}}
         self.stacks, self.pods, self.programs = self.objects.values()
         self.version = 0
+        self.stacks_changed_at = 0
         self.specs = {}
         """The spec of every Stack, by uid and generation."""
         self.crd_is_deleted = False
@@ -58,6 +59,7 @@ class ApiServer:
         self.version += 1
         record = self.objects[kind][record.key] = replace(record, version=self.version, **changes)
         if kind == "stacks":
+            self.stacks_changed_at = self.world.clock.now
             self.world.judge.ever_named.update(record.take_over_from)
             for change in (record.generation, record.request):
                 self.secret_version_at.setdefault((record.uid, change), self.secret_version)

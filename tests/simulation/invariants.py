@@ -219,14 +219,14 @@ class Judge:
                 return stack.take_over_from
             case Reason.DESTROY_BLOCKED if "from a backup" in message:
                 return stack.status.deployed_by not in (None, stack.uid)
+            case Reason.DESTROY_BLOCKED if "meant to replace" in message:
+                return self._has_had_rival(stack) or str(stack.key) in self.ever_named
             case Reason.IDENTITY_CONFLICT | Reason.DESTROY_BLOCKED if not self._has_had_rival(
                 stack
             ):
                 return False
             case Reason.IDENTITY_CONFLICT if last and last.state == "succeeded":
                 return not stack.deleted_at and str(stack.key) in self.ever_named
-            case Reason.DESTROY_BLOCKED if "meant to replace" in message:
-                return True
             case Reason.DESTROY_BLOCKED if "wants the same" in message:
                 target = status.identity.stack
                 return any(

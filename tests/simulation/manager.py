@@ -251,7 +251,7 @@ class Manager:
     def _create_pod(self, stack, manifest):
         if not self.slots.has_turn(stack.key):
             raise Conflict
-        with self.slots.creating(stack.key):
+        with self.slots.creating(stack.key, pod_key(stack)):
             yield
             try:
                 self.world.send("pod creation")

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 from controllers.stack import observe
 from controllers.stack.rules import decide, preparation
+from controllers.stack.rules.ownership import RECHECK_SECONDS
 from controllers.stack.workspace.pod_spec import pod_key
 from kube.errors import Forbidden, Unavailable
 from kube.objects import epoch_of
@@ -161,6 +162,15 @@ class World:
             or self.manager.is_behind()
             or any(run.is_alive for run in self.judge.runs.values())
             or any(pod.deleting for pod in self.api.pods.values())
+            or self._awaits_recheck()
+        )
+
+    def _awaits_recheck(self):
+        """A blocked destroy learns of changes to the other Stacks only when it looks again."""
+        is_recent = self.clock.now < self.api.stacks_changed_at + RECHECK_SECONDS + 1
+        stacks = self.api.stacks.values()
+        return is_recent and any(
+            s.status.destroy_blocked_by and not s.destroy_anyway for s in stacks
         )
 
     def _stay_quiet(self):

@@ -279,6 +279,7 @@ def test_a_password_can_be_removed_from_a_url():
         "jdbc:sqlserver://db:1433;user=sa;password={};encrypt=true",
         'user=a password="{}" host=db',
         "cache:6380,password={},ssl=True",
+        "cache:6380,ssl=True,password={}",
         "app:{}@tcp(db:3306)/x",
         "Bearer {}",
         "https://{}@git.example.test/o/r",

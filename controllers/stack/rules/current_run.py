@@ -126,6 +126,8 @@ def _record_report(
     status, failure = seen.stack.status, _failure_in(seen, run, report)
     if _may_have_left_lock(run, report):
         status = with_dead_holders(status, report.lock_holder)
+    if report.state is RunState.FAILED and not report.was_killed:
+        status = replace(status, removal_started=None)
     if failure is None:
         status = _with_success(status, run, report)
     if written:

@@ -42,7 +42,7 @@ _RECHECK_SECONDS = 5
 def decide(seen: Observation) -> Decision:
     if (stack := with_inheritance(seen.stack)) is not seen.stack:
         seen = seen._replace(stack=stack)
-    if (stack := successors.with_rival_recorded(seen)) is not seen.stack:
+    if (stack := successors.with_rivals_recorded(seen)) is not seen.stack:
         seen = seen._replace(stack=stack)
     decision = _next_step(seen)
     if decision.pod_need is PodNeed.NONE and not seen.stack.status.current_update:

@@ -22,10 +22,10 @@ def release_or_wait(seen: Observation) -> Decision | None:
         return _release(seen, Release())
     if _is_removed(stack):
         message = (
-            "Nothing is left to destroy. An earlier destroy was to remove the Pulumi stack and did"
-            " not report its success, but the stack is now gone from its backend"
+            "The Pulumi stack is gone from its backend. An interrupted destroy has probably"
+            " destroyed its resources and removed it, but did not report that"
         )
-        return _release(seen, Release(Notice("Normal", EventReason.DESTROY_SKIPPED, message)))
+        return _release(seen, Release(Notice("Warning", EventReason.DESTROY_SKIPPED, message)))
     if why := _why_not_destroyed(seen):
         claim = as_claim(stack.status.identity)
         stays = f"The resources of {describe(claim)} stay" if claim else "Nothing is destroyed"

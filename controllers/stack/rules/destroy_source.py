@@ -88,7 +88,7 @@ def fallback_after_failed_destroy(status: StackStatus, failure: Failure) -> str 
     """The next attempt tries the source again, unless that may be what makes the destroy fail."""
     if status.destroy_fallback:
         return None
-    if failure.message.startswith(_CONFIGURATION_REFUSED):
+    if _CONFIGURATION_REFUSED in failure.message:
         cause = failure.message[:_MAX_CAUSE_LENGTH]
         return f"the Stack's configuration does not suit the source that was deployed: {cause}"
     updates = (past for past in status.history or () if kind_named(past.type).deploys)

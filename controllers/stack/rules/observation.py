@@ -68,7 +68,7 @@ class Neighbours(NamedTuple):
     projects: Mapping[ObjectKey, str | None] = {}
     """The project of each namesake, if its Program shows that before the project is loaded."""
     dead_lock_holders: Collection[str] = ()
-    """Those recorded by the former owners, and by an earlier Stack of this Stack's name."""
+    """The dead holders that former owners, or an earlier Stack of this name, have recorded."""
 
 
 class Observation(NamedTuple):

@@ -18,6 +18,8 @@ from controllers.stack.rules.prerequisites import DELETED_TOGETHER_SECONDS
 from controllers.stack.rules.workspace import START_SECONDS
 from kube.objects import ObjectKey
 
+_RIVALS_KEPT = 20
+
 
 class _Wants(Enum):
     NO = auto()
@@ -27,27 +29,30 @@ class _Wants(Enum):
 
 def appointed(seen: Observation) -> Stack | None:
     """Return the live Stack that a person has told to take over from this one."""
-    key, name = str(seen.stack.key), _stack_name_of(seen.stack)
-    live = (other for other in seen.neighbours.takers if not other.deleted_at)
-    heirs = (other for other in live if names_match(other.policy.stack_name, name))
-    return next((other for other in heirs if ownership.may_take_from(other, key)), None)
+    name = _stack_name_of(seen.stack)
+    return next((o for o in _takers(seen) if names_match(o.policy.stack_name, name)), None)
 
 
-def with_rival_recorded(seen: Observation) -> Stack:
-    """Record in a deleted Stack's status which Stack wants its Pulumi stack, or may want it.
+def with_rivals_recorded(seen: Observation) -> Stack:
+    """Record in a deleted Stack's status which Stacks want its Pulumi stack, or may want it.
 
-    The record outlasts that Stack, because reverting a rename deletes it. The record goes only when
-    that Stack turns out to manage another Pulumi stack.
+    A record outlasts its Stack, because reverting a rename deletes that Stack. The record goes only
+    when its Stack turns out to manage another Pulumi stack.
     """
-    stack, earlier = seen.stack, seen.stack.status.destroy_blocked_by
+    stack, earlier = seen.stack, seen.stack.status.destroy_blocked_by or ()
     if not (stack.deleted_at and stack.policy.destroy_on_finalize):
         return stack
-    if earlier and not _manages_another(seen, earlier):
+    rivals = _rivals(seen)
+    names = [
+        *(str(other.key) for other in _takers(seen)),
+        *(str(other.key) for other, wants in rivals if wants is _Wants.YES),
+        *(name for name in earlier if not _manages_another(seen, name)),
+        *(str(other.key) for other, _ in rivals),
+    ]
+    recorded = tuple(dict.fromkeys(names))[:_RIVALS_KEPT]
+    if recorded == earlier:
         return stack
-    rival = next((str(other.key) for other, _ in _rivals(seen)), None)
-    if rival == earlier:
-        return stack
-    return replace(stack, status=replace(stack.status, destroy_blocked_by=rival))
+    return replace(stack, status=replace(stack.status, destroy_blocked_by=recorded or None))
 
 
 def hold_destroy(seen: Observation) -> Decision | None:
@@ -58,9 +63,10 @@ def hold_destroy(seen: Observation) -> Decision | None:
         if seen.now >= other.created_at + START_SECONDS:
             doubt = f"Stack {other.key} has not run yet, and may want the same Pulumi stack"
             return _stall(stack, doubt, other)
-    awaited, recorded = [str(other.key) for other, _ in rivals], stack.status.destroy_blocked_by
-    if recorded and recorded not in awaited:
-        return _stall(stack, f"Stack {recorded} may have been meant to replace this Stack")
+    awaited = [str(other.key) for other, _ in rivals]
+    for recorded in stack.status.destroy_blocked_by or ():
+        if recorded not in awaited:
+            return _stall(stack, f"Stack {recorded} may have been meant to replace this Stack")
     if own_doubt := ownership.doubt_about_newcomer(stack):
         return _stall(stack, own_doubt)
     if awaited:
@@ -68,6 +74,11 @@ def hold_destroy(seen: Observation) -> Decision | None:
         advice = ownership.how_to_destroy_anyway(stack)
         return wait(f"{message}. {advice}", ownership.RECHECK_SECONDS)
     return None
+
+
+def _takers(seen: Observation) -> list[Stack]:
+    live = (other for other in seen.neighbours.takers if not other.deleted_at)
+    return [other for other in live if ownership.may_take_from(other, str(seen.stack.key))]
 
 
 def _rivals(seen: Observation) -> list[tuple[Stack, _Wants]]:
@@ -80,14 +91,18 @@ def _rivals(seen: Observation) -> list[tuple[Stack, _Wants]]:
 
 
 def _manages_another(seen: Observation, name: str) -> bool:
-    key = ObjectKey(*name.partition("/")[::2])
-    other = seen.neighbours.stacks.get(key)
-    own = as_claim(seen.stack.status.identity)
-    theirs = as_claim(other.status.identity) if other else None
+    """A Stack that was told to take over, and yet manages another stack, may have a typing slip."""
+    other = seen.neighbours.stacks.get(ObjectKey(*name.partition("/")[::2]))
+    if other is None or str(seen.stack.key) in other.take_over_from:
+        return False
+    own, conflict = as_claim(seen.stack.status.identity), other.status.conflict
+    theirs = other.status.identity or (conflict.identity if conflict else None)
+    if conflict and conflict.stack == str(seen.stack.key):
+        return False
     if own and theirs:
         return not is_same(own, theirs)
     project = _project_of(seen.stack)
-    their_project = theirs.project if theirs else seen.neighbours.projects.get(key)
+    their_project = theirs.project if theirs else seen.neighbours.projects.get(other.key)
     return bool(project and their_project and their_project != project)
 
 

@@ -24,7 +24,7 @@ class Slots:
         self._wake = wake
         self._queue: dict[ObjectKey, None] = {}
         self._idle: dict[ObjectKey, PodNeed] = {}
-        self._creating: set[ObjectKey] = set()
+        self._creating: dict[ObjectKey, ObjectKey] = {}
         self._deleting: set[ObjectKey] = set()
 
     def capacity_for(self, key: ObjectKey) -> Capacity:
@@ -55,14 +55,14 @@ class Slots:
         self.note_need(key, PodNeed.NONE)
 
     @contextmanager
-    def creating(self, key: ObjectKey) -> Iterator[None]:
+    def creating(self, key: ObjectKey, pod: ObjectKey) -> Iterator[None]:
         """Hold a slot for the Stack until its new pod is in the cache."""
         self._queue.pop(key, None)
-        self._creating.add(key)
+        self._creating[key] = pod
         try:
             yield
         finally:
-            self._creating.remove(key)
+            del self._creating[key]
             self.wake_queue()
 
     @contextmanager
@@ -84,8 +84,10 @@ class Slots:
                     self._wake(key)
 
     def _holders(self) -> list[ObjectKey]:
-        holders = [pod.stack for pod in self._pods if pod.holds_slot]
-        return holders + list(self._creating.difference(holders))
+        """A name appears twice while an earlier Stack of that name still has its pod."""
+        holders = {pod.key: pod.stack for pod in self._pods if pod.holds_slot}
+        holders |= {pod: stack for stack, pod in self._creating.items()}
+        return list(holders.values())
 
     def _next_in(self, queue: Collection[ObjectKey]) -> Collection[ObjectKey]:
         holders = self._holders()
@@ -103,4 +105,4 @@ class Slots:
         """Tell whether a Stack would still be waiting after the pods being deleted have gone."""
         staying = {pod.stack for pod in self._pods if pod.holds_slot and not pod.deleting}
         staying -= self._deleting
-        return len(staying | self._creating) + len(self._queue) > self.limit
+        return len(staying.union(self._creating)) + len(self._queue) > self.limit

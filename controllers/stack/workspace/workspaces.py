@@ -35,7 +35,7 @@ class Workspaces:
             raise Conflict("another Stack has taken the free workspace")
         # A Pulumi lock names its holder by host, so each pod gets a host name of its own.
         spec = manifest["spec"] | {"hostname": f"workspace-{secrets.token_hex(8)}"}
-        with self._slots.creating(stack.key):
+        with self._slots.creating(stack.key, pod_key(stack)):
             try:
                 created = await self._client.create(PODS, manifest | {"spec": spec})
             except Unavailable:

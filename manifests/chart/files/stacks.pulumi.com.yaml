@@ -927,13 +927,16 @@ spec:
                     description: The revision of the source that the artifact holds.
                     type: string
               destroyBlockedBy:
-                description: The Stack that may want the Pulumi stack which this deleted Stack would destroy.
-                type: string
+                description: The Stacks that may want the Pulumi stack which this deleted Stack would
+                  destroy.
+                items:
+                  type: string
+                type: array
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string
               removalStarted:
-                description: True once a destroy has started that also deletes the stack from its backend.
+                description: True if a destroy with `remove` has started, and has not reported a failure.
                 type: boolean
               inherited:
                 description: True if another operator ran this Stack before flumi did.
@@ -1890,13 +1893,16 @@ spec:
                     description: The revision of the source that the artifact holds.
                     type: string
               destroyBlockedBy:
-                description: The Stack that may want the Pulumi stack which this deleted Stack would destroy.
-                type: string
+                description: The Stacks that may want the Pulumi stack which this deleted Stack would
+                  destroy.
+                items:
+                  type: string
+                type: array
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string
               removalStarted:
-                description: True once a destroy has started that also deletes the stack from its backend.
+                description: True if a destroy with `remove` has started, and has not reported a failure.
                 type: boolean
               inherited:
                 description: True if another operator ran this Stack before flumi did.

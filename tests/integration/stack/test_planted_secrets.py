@@ -164,6 +164,10 @@ def test_a_failure_still_says_what_went_wrong(story, run):
     assert "Is a directory: [secret]" in story.seen[run]["status"]
 
 
+def test_a_destroy_does_without_the_source_when_pulumi_refuses_the_configuration(story):
+    assert "configuration does not suit the source" in story.seen["destroy"]["events"]
+
+
 def test_only_the_outputs_that_hold_a_secret_are_hidden(story):
     assert story.status["outputs"] == PLAIN | {"leak": "[secret]", "word": "[secret]"}
 

@@ -142,13 +142,22 @@ def test_a_missing_pulumi_stack_is_not_blamed_on_the_source():
     assert shown(decide(seen))[1] == "StackNotFound"
 
 
-@pytest.mark.parametrize("remove", [True, False])
-def test_a_stack_that_an_interrupted_destroy_has_removed_holds_up_no_deletion(remove):
+@pytest.mark.parametrize(
+    ("remove", "end", "is_released"),
+    [
+        (True, RunState.CANCELLED, True),
+        (False, RunState.CANCELLED, False),
+        (True, RunState.FAILED, False),
+    ],
+)
+def test_a_missing_stack_ends_a_deletion_only_after_an_interrupted_removal(
+    remove, end, is_released
+):
     options = {"destroyOnFinalize": True, "updateTemplate": {"spec": {"remove": remove}}}
     seen = observe(stack(status=RECORDED, deleted=True, **options))
-    seen = after(started(seen, RunState.CANCELLED))._replace(now=seen.now + 60, pod=None)
+    seen = after(started(seen, end, failure=FAILURE))._replace(now=seen.now + 60, pod=None)
     seen = after(loaded(seen), Failure(Reason.STACK_NOT_FOUND, "no stack named dev"))
-    assert isinstance(decide(after(seen)).action, actions.Release) == remove
+    assert isinstance(decide(after(seen)).action, actions.Release) == is_released
 
 
 def test_a_stack_that_vanished_before_its_removal_started_holds_up_the_deletion():

@@ -153,7 +153,7 @@ def test_a_rename_during_an_update_is_recorded():
     seen = after(started(observe(old(generation=2)), RunState.RUNNING))
     deleted = replace(seen.stack, deleted_at=NOW, generation=3)
     status = decide(observe(deleted, stack(), pod=seen.pod, task=seen.task)).status
-    assert (status.current_update.type, status.destroy_blocked_by) == ("up", "ns/s")
+    assert (status.current_update.type, status.destroy_blocked_by) == ("up", ("ns/s",))
 
 
 def test_a_destroy_goes_on_once_the_awaited_stack_manages_another_stack():
@@ -177,12 +177,29 @@ def test_a_new_stack_whose_program_names_the_same_project_blocks_the_destroy():
 def test_a_destroy_goes_on_once_the_awaited_stacks_program_names_another_project():
     other = stack(programRef={"name": "other"})
     waiting = after(observe(old(deleted=True), other)).stack
-    assert waiting.status.destroy_blocked_by == "ns/s"
+    assert waiting.status.destroy_blocked_by == ("ns/s",)
     assert starts(selected(beside(waiting, other, "other")))
 
 
-def test_a_copied_annotation_does_not_cancel_the_destroy_of_another_stack():
-    assert starts(selected(observe(old(deleted=True), stack(stack="prod", annotations=FROM_OLD))))
+def test_an_annotated_stack_with_another_stack_name_blocks_the_destroy_even_once_it_has_run():
+    blocked = after(observe(old(deleted=True), stack(stack="dve", annotations=FROM_OLD))).stack
+    status = deployed() | {"identity": IDENTITY | {"stack": "dve"}}
+    other = stack(status=status, stack="dve", annotations=FROM_OLD)
+    assert shown(decide(observe(blocked, other)))[1] == "DestroyBlocked"
+
+
+def test_a_reverted_rename_is_not_forgotten_when_an_unrelated_stack_is_cleared():
+    unrelated = stack("a", programRef={"name": "other"})
+    blocked = after(observe(old(deleted=True), unrelated, stack("new"))).stack
+    unrelated = stack("a", {"identity": IDENTITY | {"project": "other"}})
+    assert "ns/new may have been meant" in shown(decide(observe(blocked, unrelated)))[2]
+
+
+def test_a_destroy_goes_on_once_the_awaited_stack_is_in_conflict_over_another_stack():
+    waiting = after(observe(old(deleted=True), stack(programRef={"name": "other"}))).stack
+    conflict = {"stack": "ns/third", "identity": IDENTITY | {"project": "other"}}
+    status = {"conflict": conflict, "lastUpdate": {"generation": 1, "state": "failed"}}
+    assert starts(selected(observe(waiting, stack(status=status))))
 
 
 def test_a_hand_over_is_offered_only_to_a_stack_that_can_accept_it():

@@ -29,7 +29,13 @@ def test_a_free_slot_goes_to_the_namespace_with_the_fewest_pods():
 
 def test_a_pod_that_is_being_created_holds_its_slot():
     slots = Slots(1, [], lambda key: None)
-    with slots.creating(HOLDER):
+    with slots.creating(HOLDER, HOLDER):
+        assert not slots.capacity_for(WAITER).has_turn
+
+
+def test_the_pod_of_an_earlier_stack_of_the_same_name_holds_a_slot_of_its_own():
+    slots = Slots(2, [pod_of(HOLDER)], lambda key: None)
+    with slots.creating(HOLDER, ObjectKey("ns", "new-pod")):
         assert not slots.capacity_for(WAITER).has_turn
 
 
