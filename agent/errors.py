@@ -3,6 +3,8 @@
 BUSY = "the workspace is busy"
 """The start of every `Busy` message. The manager uses it to tell `Busy` from `InstallFailed`,
 because both have the gRPC code ABORTED."""
+CANNOT_DOWNLOAD = "cannot download"
+"""The start of every `DownloadFailed` message. A lost agent has the same gRPC code, UNAVAILABLE."""
 
 
 class AgentError(Exception):

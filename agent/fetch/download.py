@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import IO
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from agent.errors import AgentError, ArtifactNotFound, DownloadFailed, InvalidInput
+from agent.errors import CANNOT_DOWNLOAD, AgentError, ArtifactNotFound, DownloadFailed, InvalidInput
 from agent.fetch.digests import Digest
 from agent.fetch.limits import Limit
 
@@ -119,7 +119,7 @@ def download(
             wait = failure.after + backoff * random.uniform(0 if failure.after else 0.5, 1)
             if time.monotonic() + wait + _FIRST_WAIT_SECONDS >= deadline:
                 raise DownloadFailed(
-                    f"cannot download {location} within {seconds:g} s: {failure}"
+                    f"{CANNOT_DOWNLOAD} {location} within {seconds:g} s: {failure}"
                 ) from None
             warn(f"attempt {attempt} failed, trying again in {wait:.1f} s: {failure}")
             pause(wait)
@@ -140,7 +140,7 @@ def _chunks(location: ArtifactUrl, limit: Limit, deadline: float) -> Iterator[by
         raise _connection_error(location, error) from None
     with response:
         if response.status != 200:
-            raise DownloadFailed(f"cannot download {location}: HTTP {response.status}, not 200")
+            raise DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: HTTP {response.status}, not 200")
         expected, received = response.length, 0
         limit.check(expected or 0)
         while chunk := _read(location, response):
@@ -170,7 +170,7 @@ def _connection_error(location: ArtifactUrl, error: Exception) -> AgentError | _
     if isinstance(cause, str | ValueError | http.client.InvalidURL) or (
         isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError)
     ):
-        return DownloadFailed(f"cannot download {location}: {problem}")
+        return DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: {problem}")
     return _Retryable(f"the connection to {location.host} failed: {problem}")
 
 
@@ -187,7 +187,7 @@ def _http_error(location: ArtifactUrl, answer: urllib.error.HTTPError) -> AgentE
     if answer.code == 429 or (answer.code >= 500 and answer.code != 501):
         after = _retry_after(answer.headers.get("Retry-After", "").strip())
         return _Retryable(problem + (f" (Retry-After: {after:.0f} s)" if after else ""), after)
-    return DownloadFailed(f"cannot download {location}: {problem}")
+    return DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: {problem}")
 
 
 def _retry_after(header: str) -> float:

@@ -247,7 +247,7 @@ REASONS: dict[Reason, Row] = {
     Reason.POD_LOST: Row(
         None,
         Retry.WITH_BACKOFF,
-        "The workspace pod ended or was deleted during the run.",
+        "The workspace pod ended or was deleted before the run had finished.",
         "Check `status.pendingOperations`.",
         stalls_after=FAILURES_BEFORE_STALL,
     ),

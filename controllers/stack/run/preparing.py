@@ -6,7 +6,7 @@ import grpc
 from google.rpc.status_pb2 import Status
 
 from agent.client import Agent
-from agent.errors import BUSY
+from agent.errors import BUSY, CANNOT_DOWNLOAD
 from agent.ownership import owner_in
 from agent.proto.automation_pb2 import InfoRequest, PulumiErrorInfo
 from agent.proto.workspace_pb2 import CheckValuesRequest, InspectStackRequest
@@ -31,6 +31,7 @@ from controllers.stack.workspace.connections import CALL_ERRORS, Connections
 
 LOAD_SECONDS = 1800
 CHECK_SECONDS = 20
+_AGENT_ENDED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 
 async def check_values(connections: Connections, action: CheckValues) -> ValuesChecked | Answer:
@@ -90,10 +91,13 @@ async def _inspect(agent: Agent, action: SelectStack) -> StackSelected:
 
 def _load_problem(error: Exception) -> AgentBusy | Failure:
     if not isinstance(error, grpc.aio.AioRpcError):
-        return Failure(Reason.UPDATE_FAILED, "the workspace pod was deleted before the run started")
+        return Failure(Reason.POD_LOST, "the workspace pod was deleted before the run started")
     message = error.details() or error.code().name
     if message.startswith(BUSY):
         return AgentBusy(message)
+    if error.code() in _AGENT_ENDED and not message.startswith(CANNOT_DOWNLOAD):
+        lost = "the workspace pod ended, or could not be reached, before the run started"
+        return Failure(Reason.POD_LOST, f"{lost}: {message}")
     if error.code() is grpc.StatusCode.NOT_FOUND and "no stack named" in message:
         return Failure(
             Reason.STACK_NOT_FOUND,

@@ -7,7 +7,7 @@ import grpc
 import pytest
 
 from agent.client import Agent
-from agent.errors import RunNotFound
+from agent.errors import CANNOT_DOWNLOAD, DownloadFailed, Interrupted, RunNotFound, ShuttingDown
 from agent.ownership import Owner, owner_in
 from agent.proto import workspace_pb2
 from agent.proto.automation_pb2 import OutputValue
@@ -22,7 +22,16 @@ from controllers.stack.run import calls, outputs, preparing, requests
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.slots import Slots
 from kube.certificates import self_signed
-from tests.support.observations import SETTINGS, after, deployed, loaded, observe, selected, stack
+from tests.support.observations import (
+    SETTINGS,
+    after,
+    deployed,
+    loaded,
+    loading,
+    observe,
+    selected,
+    stack,
+)
 
 OPTIONS = {
     "targets": ["a"],
@@ -80,7 +89,15 @@ class FaultyService(WorkspaceService):
         return workspace_pb2.Run(id=request.id, state="RUNNING")
 
 
-async def start_on(service, action):
+class FailingLoad(WorkspaceService):
+    def __init__(self, error):
+        self.error = error
+
+    async def load(self, _):
+        raise self.error
+
+
+async def start_on(service, action, call=calls.start_run):
     server = grpc.aio.server(handlers=[handlers_of(service)])
     port = server.add_insecure_port("127.0.0.1:0")
     await server.start()
@@ -90,7 +107,7 @@ async def start_on(service, action):
             async def agent_at(_):
                 return Agent(channel)
 
-            return await calls.start_run(SimpleNamespace(agent_at=agent_at), action)
+            return await call(SimpleNamespace(agent_at=agent_at), action)
     finally:
         await server.stop(None)
 
@@ -106,6 +123,19 @@ async def test_a_start_that_fails_inside_the_agent_is_retried_with_backoff():
 async def test_a_run_that_started_despite_an_error_is_followed():
     action = decide(selected(observe(stack()))).action
     assert (await start_on(FaultyService(starts_the_run=True), action)).state is RunState.RUNNING
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (ShuttingDown("the agent is shutting down"), "PodLost"),
+        (Interrupted("interrupted"), "PodLost"),
+        (DownloadFailed(f"{CANNOT_DOWNLOAD} it"), "UpdateFailed"),
+    ],
+)
+async def test_a_pod_that_ends_during_a_load_is_not_blamed_on_the_source(error, reason):
+    action = decide(loading(observe(stack()))).action
+    assert (await start_on(FailingLoad(error), action, preparing.load_project)).reason == reason
 
 
 @pytest.fixture
