@@ -26,9 +26,11 @@ COPY --from=build /opt/flumi /opt/flumi
 # cannot cache any at run time on a read-only root filesystem.
 RUN ln -s /opt/flumi/bin/flumi /usr/local/bin/flumi \
  && useradd --uid 1000 --user-group --create-home flumi \
+ && chmod 755 /home/flumi \
  && python3 -m compileall -q -x 'site-packages|test|idlelib|lib2to3' \
       "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
-ENV HOME=/home/flumi PULUMI_SKIP_UPDATE_CHECK=true
+# Pulumi reads USER when /etc/passwd lacks the user id, as it does on OpenShift.
+ENV HOME=/home/flumi USER=flumi PULUMI_SKIP_UPDATE_CHECK=true
 USER 1000:1000
 WORKDIR /home/flumi
 ENTRYPOINT ["flumi"]

@@ -1,6 +1,7 @@
 """Creates self-signed certificates. A peer verifies one by trusting that same certificate."""
 
 import ipaddress
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -17,11 +18,12 @@ class Identity(NamedTuple):
     key: bytes
 
 
-def self_signed(name: str) -> Identity:
+def self_signed(name: str, more_addresses: Iterable[str] = ()) -> Identity:
     """Create a certificate for a loopback server or a client, valid for ten years."""
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
-    hosts = [x509.DNSName("localhost"), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]
+    addresses = map(ipaddress.ip_address, ("127.0.0.1", *more_addresses))
+    hosts = [x509.DNSName("localhost"), *map(x509.IPAddress, addresses)]
     purposes = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
     now = datetime.now(UTC)
     certificate = (

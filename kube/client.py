@@ -98,8 +98,10 @@ class Client:
         )
         return await self._fetch(_Call("create", resource, *place, query=_STRICT, body=obj))
 
-    async def delete(self, resource: Resource, key: ObjectKey, uid: str, **options: Any) -> Json:
-        """Delete the object with this UID. A newer object of the same name is not deleted."""
+    async def delete(
+        self, resource: Resource, key: ObjectKey, uid: str | None, **options: Any
+    ) -> Json:
+        """Delete the object. With a UID, a newer object of the same name is not deleted."""
         body = {"preconditions": {"uid": uid}, **options}
         return await self._fetch(_Call("delete", resource, *key, body=body))
 

@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from agent.errors import ArtifactNotFound, DownloadFailed
 from agent.fetch.digests import Digest
 from agent.fetch.download import ArtifactUrl, download
 from agent.fetch.limits import Limits
+from agent.fetch.placeholder import write_placeholder
 from agent.fetch.target import replacing
 from agent.fetch.unpack import unpack
 
@@ -32,7 +34,19 @@ class Fetch:
         with replacing(target, source=self._source) as staged:
             self.stage(staged)
 
-    def stage(self, staged: Path, pause: Callable[[float], None] = time.sleep) -> None:
+    def into_or_placeholder(self, target: Path, subfolder: str) -> None:
+        """Try the download once. The placeholder records no source, so a load replaces it."""
+        try:
+            with replacing(target, source=self._source) as staged:
+                self.stage(staged, retries=False)
+        except (ArtifactNotFound, DownloadFailed) as error:
+            self._warn(f"{error}; leaving the download to the agent")
+            with replacing(target) as staged:
+                write_placeholder(staged, subfolder)
+
+    def stage(
+        self, staged: Path, pause: Callable[[float], None] = time.sleep, *, retries: bool = True
+    ) -> None:
         """Download the artifact, and unpack it into the empty folder `staged`.
 
         `pause` is called to wait before a retry, and with 0 after each chunk. It may raise an
@@ -42,5 +56,7 @@ class Fetch:
         # the memory limit.
         with tempfile.TemporaryFile(dir=staged.parent) as tarball:
             limit = self._limits.download
-            download(self._url, self._digest, tarball, limit, self._seconds, self._warn, pause)
+            download(
+                self._url, self._digest, tarball, limit, self._seconds, self._warn, pause, retries
+            )
             unpack(tarball, staged, self._limits, self._warn)

@@ -102,6 +102,7 @@ def download(
     seconds: float,
     warn: Callable[[str], None],
     pause: Callable[[float], None],
+    retries: bool = True,
 ) -> None:
     """Download into `file` and verify the digest. Give up after about `seconds`."""
     deadline = time.monotonic() + seconds
@@ -115,6 +116,8 @@ def download(
                 file.write(chunk)
                 pause(0)
         except _Retryable as failure:
+            if not retries:
+                raise DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: {failure}") from None
             backoff = min(_LONGEST_WAIT_SECONDS, _FIRST_WAIT_SECONDS * 2 ** min(attempt - 1, 10))
             wait = failure.after + backoff * random.uniform(0 if failure.after else 0.5, 1)
             if time.monotonic() + wait + _FIRST_WAIT_SECONDS >= deadline:

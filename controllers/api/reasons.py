@@ -39,6 +39,7 @@ class Reason(StrEnum):
     NAMESPACE_TERMINATING = "NamespaceTerminating"
     CRD_OUTDATED = "CrdOutdated"
     PERMISSION_DENIED = "PermissionDenied"
+    POD_UNREACHABLE = "PodUnreachable"
     POD_LOST = "PodLost"
     TIMEOUT = "Timeout"
 
@@ -100,7 +101,8 @@ REASONS: dict[Reason, Row] = {
         RECONCILING,
         Retry.WHEN_MENDED,
         "The manager is waiting for the source, a workspace pod or a run. The message says which.",
-        "If it stays at `connecting to pod`, let the manager reach the pod on port 50051. If a"
+        "If the pod `cannot start yet`, the scheduler's or the kubelet's words follow. If it stays"
+        " at `connecting to pod`, let the manager reach the pod on port 50051. If a"
         " run's pod `does not answer` for a long time, delete the pod. If no workspace becomes"
         " free, raise `--max-workspaces`.",
     ),
@@ -138,7 +140,7 @@ REASONS: dict[Reason, Row] = {
     Reason.WORKSPACE_FAILED: Row(
         STALLED,
         Retry.WITH_BACKOFF,
-        "The workspace pod cannot be created or started.",
+        "The workspace pod was refused, failed as it started, or has not started in ten minutes.",
         "Check the image, Secrets, quotas and Pod Security. `kubectl describe pod` shows the"
         " kubelet's events.",
     ),
@@ -244,10 +246,17 @@ REASONS: dict[Reason, Row] = {
         "The manager lacks the RBAC rule that the message names.",
         "[Grant that rule](manager.md#permissions).",
     ),
+    Reason.POD_UNREACHABLE: Row(
+        STALLED,
+        Retry.WHEN_MENDED,
+        "The workspace pod is being deleted, but its node does not report that it has ended.",
+        "Bring the node back. If you are sure that it is off, delete the Node, or delete the pod"
+        " with `--force`. A run's lock then stays, and shows as `UpdateConflict`.",
+    ),
     Reason.POD_LOST: Row(
         None,
         Retry.WITH_BACKOFF,
-        "The workspace pod ended or was deleted before the run had finished.",
+        "The workspace pod ended, was evicted or gave way to another Stack before the run's end.",
         "Check `status.pendingOperations`.",
         stalls_after=FAILURES_BEFORE_STALL,
     ),

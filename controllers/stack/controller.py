@@ -22,6 +22,7 @@ from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.pod_spec import LABELS
 from controllers.stack.workspace.pods import Pod
+from controllers.stack.workspace.protection import RunProtector
 from controllers.stack.workspace.slots import Slots
 from controllers.stack.workspace.workspaces import Workspaces
 from fileserver.programs import Program
@@ -71,6 +72,7 @@ class StackController:
         self._observer = Observer(
             stacks, pods, self._sources.resolve, self._sources.project_of, self._memory, wake
         )
+        self._protector = RunProtector(client, stacks, pods)
         self._writer = StatusWriter(client, stacks, recorder)
         self._runner = ActionRunner(
             client,
@@ -135,11 +137,14 @@ class StackController:
                 self._programs.listening(partial(self._sources.note_change, PROGRAM_KIND)),
                 self._pods.listening(self._observer.note_pod),
                 self._pods.listening(self._connections.note_pod),
+                self._stacks.listening(self._protector.note_stack),
+                self._pods.listening(self._protector.note_pod),
             ):
                 cleanup.enter_context(listening)
             await cleanup.enter_async_context(self._tasks)
             self._tasks.create_task(self._stacks.run(), name="stack-informer")
             await self._stacks.synced.wait()
+            self._tasks.create_task(self._protector.run(), name="run-protector")
             # A pod that does not answer keeps a worker waiting, so there is one more for each pod.
             await self._queue.run(workers + self._slots.limit)
 

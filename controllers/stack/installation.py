@@ -6,6 +6,7 @@ from controllers.stack.record import STACKS, Stack
 from controllers.stack.rules.deletion import DISCOVERY_LAG_SECONDS
 from controllers.stack.rules.observation import Crd, Installation
 from controllers.stack.workspace import credentials
+from controllers.stack.workspace.defaults import WorkspaceDefaults
 from controllers.stack.workspace.pod_spec import PodSettings
 from controllers.stack.workspace.pods import Pod
 from kube.certificates import Identity
@@ -30,6 +31,8 @@ class WorkspaceSettings:
     home_namespace: str
     named_account: ObjectKey | None
     address_override: str | None
+    defaults: WorkspaceDefaults
+    assigned_user_ids: bool
 
 
 class InstallationChecks:
@@ -57,6 +60,8 @@ class InstallationChecks:
             certificate=identity.certificate.decode(),
             identity_secret=self._identity_secret(),
             own_accounts=frozenset(filter(None, accounts)),
+            defaults=settings.defaults,
+            assigned_user_ids=settings.assigned_user_ids,
         )
 
     def require_new_check(self) -> None:

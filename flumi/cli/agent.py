@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agent.errors import AgentError
+from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
 from flumi.cli.options import DURATION, Command, Parsed, agent_wide, agent_wide_options, say, warn
 from flumi.cli.serve import serve
 from flumi.errors import FlumiError
@@ -62,6 +63,13 @@ def _artifact_options(command: Command) -> Command:
     "--project-name", help="Write an empty project with this name, instead of fetching an artifact."
 )
 @click.option("--project-runtime", help="The runtime of the empty project, such as yaml.")
+@click.option(
+    "--placeholder-dir",
+    envvar=PLACEHOLDER_VARIABLE,
+    show_envvar=True,
+    help="Try the download only once. If it fails, write an empty project to this folder within"
+    " the target, so that `agent serve` can start and load the artifact itself.",
+)
 @click.option("--git-url", hidden=True)
 @click.option("--git-revision", hidden=True)
 @agent_wide_options
@@ -73,7 +81,11 @@ def init(target_dir: Path, timeout: float, **given: str) -> None:
     if given["flux_url"] and not (name or runtime):
         from agent.fetch.artifact import Fetch
 
-        Fetch(given["flux_url"], given["flux_digest"] or "", warn, timeout).into(target_dir)
+        fetch = Fetch(given["flux_url"], given["flux_digest"] or "", warn, timeout)
+        if given["placeholder_dir"]:
+            fetch.into_or_placeholder(target_dir, given["placeholder_dir"])
+        else:
+            fetch.into(target_dir)
     elif name and runtime and not (given["flux_url"] or given["flux_digest"]):
         from agent.fetch.target import replacing
         from agent.project.project_file import write_empty_project

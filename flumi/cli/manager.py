@@ -29,8 +29,15 @@ def _controllers(text: str) -> frozenset[str]:
     return names
 
 
+def _workspace_defaults(text: str) -> object:
+    from controllers.stack.workspace.defaults import WorkspaceDefaults
+
+    return WorkspaceDefaults.parse(text)
+
+
+_OFF = ("0", "")
 _ADDRESS = Parsed("address", Address.parse)
-_ADDRESS_OR_OFF = Parsed("address", lambda text: None if text in ("0", "") else Address.parse(text))
+_ADDRESS_OR_OFF = Parsed("address", lambda text: None if text in _OFF else Address.parse(text))
 
 
 def _duration_where_variable_wins(
@@ -108,6 +115,16 @@ def _logging_options(command: Command) -> Command:
     help="The pull policy for --agent-image.",
 )
 @click.option(
+    "--workspace-defaults",
+    type=Parsed("yaml", _workspace_defaults),
+    help="Defaults for every workspace pod, as YAML or JSON with any of the keys resources,"
+    " imagePullSecrets, nodeSelector, tolerations, priorityClassName, labels, annotations and env.",
+)
+@switch(
+    "--assigned-user-ids",
+    help="Leave the user and group ids of workspace pods to the cluster, as OpenShift requires.",
+)
+@click.option(
     "--workspace-idle-timeout",
     type=DURATION,
     default="5m",
@@ -134,6 +151,13 @@ def _logging_options(command: Command) -> Command:
     show_envvar=True,
     help="The address to put in artifact URLs. Default: the file server's listen address, with"
     " localhost for an empty host, and this machine's host name for 0.0.0.0 or [::].",
+)
+@click.option(
+    "--program-fs-debug-addr",
+    type=Parsed("address", lambda text: None if text in _OFF else Address.parse_loopback(text)),
+    default="0",
+    help="A loopback address that serves Programs by name even with --private-artifacts, for"
+    " kubectl port-forward. 0 turns it off.",
 )
 @switch(
     "--private-artifacts",

@@ -1,6 +1,7 @@
-"""The manager's HTTP handlers for health probes and metrics."""
+"""The manager's HTTP handlers for health probes, metrics and debugging."""
 
 import os
+import re
 import ssl
 from collections.abc import Callable
 
@@ -8,6 +9,7 @@ import structlog
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics, generate_latest
 
+from flumi.network.addresses import is_loopback
 from flumi.network.listener import Handler
 from kube.access import Access, Gatekeeper
 from kube.certificates import self_signed
@@ -23,6 +25,17 @@ def probes(why_not_ready: Callable[[], str | None]) -> Handler:
             return _line(404, "not found; use /healthz or /readyz")
         problem = why_not_ready() if request.path == "/readyz" else None
         return _line(503, problem) if problem else _line(200, "ok")
+
+    return handle
+
+
+def for_loopback_names(handler: Handler) -> Handler:
+    """Refuse other host names, so that a web page cannot read a forwarded port by DNS rebinding."""
+
+    async def handle(request: web.BaseRequest) -> web.StreamResponse:
+        if not is_loopback(re.sub(r":[0-9]*$", "", request.host).strip("[]")):
+            return _line(403, "this address answers only to localhost or a loopback address")
+        return await handler(request)
 
     return handle
 

@@ -24,6 +24,7 @@ from controllers.program.external import ExternalArtifactController
 from controllers.program.reconciler import ProgramController
 from controllers.stack.controller import StackController
 from controllers.stack.installation import WorkspaceSettings
+from controllers.stack.workspace.defaults import WorkspaceDefaults
 from fileserver.cache import ArtifactCache
 from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program
@@ -56,6 +57,7 @@ class Settings:
     namespace: str
     program_fs_addr: Address
     program_fs_adv_addr: str | None
+    program_fs_debug_addr: Address | None
     health_probe_bind_address: Address | None
     metrics_bind_address: Address | None
     metrics_secure: bool
@@ -75,6 +77,8 @@ class Settings:
     agent_image_pull_policy: str
     workspace_idle_timeout: float
     max_workspaces: int
+    workspace_defaults: WorkspaceDefaults | None
+    assigned_user_ids: bool
 
 
 def run(settings: Settings) -> None:
@@ -172,6 +176,9 @@ class _Manager:
         bound = settings.program_fs_addr._replace(port=listener.getsockname()[1])
         handler = FileServer(catalog, private=settings.private_artifacts).handle
         await servers.enter_async_context(serving(listener, handler))
+        if address := settings.program_fs_debug_addr:
+            by_name = endpoints.for_loopback_names(FileServer(catalog, private=False).handle)
+            await servers.enter_async_context(serving(_listen(address, "debugging"), by_name))
         return settings.program_fs_adv_addr or bound.default_advertised()
 
     async def _write_when_leader(self, base_url: str) -> None:
@@ -224,6 +231,8 @@ class _Manager:
             home_namespace=self._home_namespace,
             named_account=account if account.is_valid() else None,
             address_override=env.get("WORKSPACE_LOCALHOST"),
+            defaults=settings.workspace_defaults or WorkspaceDefaults(),
+            assigned_user_ids=settings.assigned_user_ids,
         )
 
 

@@ -1,8 +1,10 @@
 """Parses listen addresses and advertised addresses, in the forms that Go programs accept."""
 
+import ipaddress
 import os
 import re
 import socket
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -23,6 +25,14 @@ class Address(NamedTuple):
         if match is None or int(match["port"]) > 65535:
             raise ValueError(f"{text!r} is not HOST:PORT, :PORT or [IPV6]:PORT")
         return cls(match["v6"] or match["host"], int(match["port"]))
+
+    @classmethod
+    def parse_loopback(cls, text: str) -> "Address":
+        address = cls.parse(text)
+        if not is_loopback(address.host):
+            raise ValueError(f"{text!r} is not a loopback address, such as 127.0.0.1:9091")
+        # A hosts file could give the name another address.
+        return address._replace(host="127.0.0.1") if address.host == "localhost" else address
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
@@ -45,6 +55,12 @@ class Address(NamedTuple):
         if host in ("0.0.0.0", "::"):
             host = os.environ.get("HOSTNAME") or socket.gethostname()
         return f"http://{Address(host, self.port)}"
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
 
 
 def base_url(advertised: str) -> str:

@@ -25,7 +25,10 @@ _NAME = "flumi-sandbox"
 
 
 class ControlPlane:
-    def __init__(self, folder: Path, start: Start, cleanup: ExitStack) -> None:
+    def __init__(
+        self, folder: Path, start: Start, cleanup: ExitStack, more_addresses: Sequence[str] = ()
+    ) -> None:
+        """`more_addresses` are further IP addresses by which clients know the API server."""
         self.port, self._etcd_port, self._peer_port = (reserve_port(cleanup) for _ in range(3))
         self.server = f"https://127.0.0.1:{self.port}"
         self.token = secrets.token_hex(24)
@@ -34,7 +37,7 @@ class ControlPlane:
         self._folder = folder
         self._start = start
         self._key = folder / "tls.key"
-        identity = self_signed(_NAME)
+        identity = self_signed(_NAME, more_addresses)
         self.certificate.write_bytes(identity.certificate)
         self._key.write_bytes(identity.key)
         (folder / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")
@@ -75,7 +78,7 @@ class ControlPlane:
         etcd = self._start("etcd", _as_arguments(flags))
         etcd.wait_until(lambda: self._answers(self._etcd_port, "/health"))
 
-    def start_api_server(self) -> Process:
+    def start_api_server(self, *more_flags: str) -> Process:
         flags = {
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
@@ -97,20 +100,21 @@ class ControlPlane:
             "kubelet-certificate-authority": self.certificate,
             "service-cluster-ip-range": "10.96.0.0/16",
         }
-        api_server = self._start("kube-apiserver", _as_arguments(flags))
+        api_server = self._start("kube-apiserver", [*_as_arguments(flags), *more_flags])
         for path in ("/readyz", "/api/v1/namespaces/default"):
             api_server.wait_until(lambda: self._answers(self.port, path))  # noqa: B023
         return api_server
 
-    def start_controller_manager(self) -> Callable[[], None]:
+    def start_controller_manager(self, *more_flags: str) -> Callable[[], None]:
         """Start kube-controller-manager. Return a function that waits until it is working."""
         flags = {
             "kubeconfig": self.kubeconfig,
-            "controllers": "clusterrole-aggregation,garbagecollector,job,namespace,serviceaccount",
+            "controllers": "clusterrole-aggregation,disruption,garbagecollector,job,namespace,"
+            "resourcequota,serviceaccount",
             "secure-port": 0,
             "leader-elect": "false",
         }
-        process = self._start("kube-controller-manager", _as_arguments(flags))
+        process = self._start("kube-controller-manager", [*_as_arguments(flags), *more_flags])
         first_object_it_creates = "/api/v1/namespaces/default/serviceaccounts/default"
         return lambda: process.wait_until(lambda: self._answers(self.port, first_object_it_creates))
 

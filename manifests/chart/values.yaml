@@ -4,9 +4,15 @@ image:
   tag: "" # Default: the chart's appVersion.
   digest: "" # sha256:... If set, it is used instead of the tag.
   pullPolicy: IfNotPresent
-# Pull secrets for the manager and for `flumi check`. Workspace pods use the pull secrets of their
-# own service account.
+# Pull secrets for the manager and for `flumi check`. For workspace pods, see `workspaces`.
 imagePullSecrets: []
+# Leave the user and group ids of all pods to the cluster, as OpenShift requires.
+assignedUserIds: false
+
+# Defaults for every workspace pod. A Stack's own template wins, and a change here starts no run.
+# The keys are resources, imagePullSecrets, nodeSelector, tolerations, priorityClassName, labels,
+# annotations and env.
+workspaces: {}
 
 # Settings for the manager's pods. nodeSelector and tolerations also apply to `flumi check`.
 replicas: 2
@@ -34,6 +40,9 @@ watchNamespace: ""
 stacks: true
 # Serve an artifact only at the URL that contains its digest, and not by the Program's name alone.
 privateArtifacts: true
+# A port on each replica's loopback address that serves Programs by name, for kubectl port-forward.
+# 0 turns it off.
+debugPort: 9091
 # Create a Flux ExternalArtifact for each Program, so that Flux can use Programs as sources.
 externalArtifacts: false
 # The address in artifact URLs. Default: the manager's Service, as NAME.NAMESPACE.svc.
@@ -105,5 +114,9 @@ check:
   # To use a file:// backend instead: the name of a PersistentVolumeClaim. The check's pod and its
   # workspace pod both mount it at /state.
   stateClaim: ""
+  # Requests and limits for the check's own pod. A quota on limits.cpu needs that limit here.
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
   # Time limit for the check, and again for its cleanup.
   timeoutSeconds: 240

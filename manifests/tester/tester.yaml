@@ -119,8 +119,11 @@ spec:
                   valueFrom:
                     secretKeyRef: {name: "pulumi-access-token", key: accessToken, optional: true}
               resources:
-                requests: {cpu: 50m, memory: 128Mi}
-                limits: {memory: 512Mi}
+                limits:
+                  memory: 512Mi
+                requests:
+                  cpu: 50m
+                  memory: 128Mi
               volumeMounts:
                 - {name: scratch, mountPath: /scratch}
           volumes:

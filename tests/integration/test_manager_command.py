@@ -100,3 +100,16 @@ def test_a_port_in_use_is_named(write_kubeconfig):
         flags = (*LOOPBACK, f"--program-fs-addr={address}", f"--kubeconfig={write_kubeconfig()}")
         error = failure("manager", *flags)
     assert error == f"error: cannot listen on {address} for artifacts: Address already in use"
+
+
+def test_the_debug_address_serves_by_name_while_the_public_one_stays_private(
+    namespace, start_manager, cleanup
+):
+    port = reserve_port(cleanup)
+    manager = start_manager("--private-artifacts", f"--program-fs-debug-addr=localhost:{port}")
+    name, artifact = namespace.publish()
+    path = f"programs/{namespace.name}/{name}/latest.tar.gz"
+    assert manager.get(path).status == 404
+    for host in (f"127.0.0.1:{port}", "localhost", "[::1]:9091"):
+        assert request(f"http://127.0.0.1:{port}/{path}", Host=host).digest == artifact["digest"]
+    assert request(f"http://127.0.0.1:{port}/{path}", Host="rebound.example.com").status == 403

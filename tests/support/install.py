@@ -68,6 +68,7 @@ def shipped_manager(namespace, cleanup):
         namespace.cluster.sandbox,
         cleanup,
         "--program-fs-adv-addr=",
+        "--program-fs-debug-addr=127.0.0.1:0",
         base=[expand(word, env) for word in container["args"]],
         kubeconfig=namespace.kubeconfig_of(account),
         env=env,

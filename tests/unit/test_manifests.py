@@ -7,7 +7,9 @@ import pytest
 import yaml
 from lupa.lua51 import LuaRuntime
 
+from controllers.stack.workspace.defaults import WorkspaceDefaults
 from controllers.stack.workspace.pod_spec import LABELS
+from flumi.sandbox.node.containers import expand
 from manifests.generate import generated_files
 from tests.support.commands import ROOT, run
 from tests.support.install import CHART, MANIFESTS, overlay, rendered
@@ -89,8 +91,40 @@ def test_values_reach_the_pod():
     assert ("PodDisruptionBudget", "flumi") not in objects
 
 
+def test_the_debug_address_is_open_but_in_no_service(plain):
+    assert "--program-fs-debug-addr=127.0.0.1:9091" in container_of(plain)["args"]
+    assert "9091" not in json.dumps([plain["Service", "flumi"], container_of(plain)["ports"]])
+    assert "debug" not in str(container_of(rendered({"debugPort": 0}))["args"])
+
+
+def test_workspace_defaults_reach_the_manager_as_they_were_written():
+    defaults = {"env": [{"name": "A", "value": '$(POD_NAMESPACE) "$$"'}], "labels": {"a": "b"}}
+    argument = container_of(rendered({"workspaces": defaults}))["args"][-1]
+    flag, _, value = expand(argument, {"POD_NAMESPACE": "wrong"}).partition("=")
+    assert (flag, json.loads(value)) == ("--workspace-defaults", defaults)
+
+
+def test_the_chart_knows_every_workspace_default():
+    schema = json.loads((CHART / "values.schema.json").read_text())["properties"]["workspaces"]
+    assert list(schema["properties"]) == list(WorkspaceDefaults().model_dump(by_alias=True))
+
+
+def test_assigned_user_ids_leave_every_pod_open():
+    objects = rendered({"assignedUserIds": True, "check": {"schedule": "@daily"}})
+    text = json.dumps(list(objects.values()))
+    assert text.count('"runAsNonRoot": true') == 3
+    assert not [key for key in ("runAsUser", "runAsGroup", "fsGroup") if f'"{key}": 1000' in text]
+    assert "--assigned-user-ids" in container_of(objects)["args"]
+
+
 @pytest.mark.parametrize(
-    "setting", ["replicaCount=3", "image.pullPolicy=Sometimes", "watchNamespace=A,b=c"]
+    "setting",
+    [
+        "workspaces.nodeselector.a=b",
+        "replicaCount=3",
+        "image.pullPolicy=Sometimes",
+        "watchNamespace=A,b=c",
+    ],
 )
 def test_the_schema_refuses_a_mistaken_value(setting):
     done = run("helm", "template", CHART, "--set", setting, check=False)

@@ -89,3 +89,9 @@ def test_a_mistaken_command_is_refused_before_any_request(arguments, words):
 def test_a_bad_setting_of_the_manager_is_named(flag, env, problem):
     loopback = ("--program-fs-addr=127.0.0.1:0", "--health-probe-bind-address=0")
     assert problem in error_of("manager", *loopback, flag, env=env)
+
+
+@pytest.mark.parametrize("text", [":9091", "0.0.0.0:9091", "[::]:9091", "10.0.0.1:9091", "host:1"])
+def test_the_debug_address_must_be_on_loopback(text):
+    with pytest.raises(ValueError, match="is not a loopback address"):
+        Address.parse_loopback(text)

@@ -34,6 +34,13 @@ class Denied:
 
 
 @dataclass(frozen=True, slots=True)
+class NotAdmittedYet:
+    """The API server has refused the pod for a cause that usually passes, such as a full quota."""
+
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
 class AgentBusy:
     message: str
 
@@ -104,6 +111,7 @@ Result = (
     Answer
     | Failure
     | Denied
+    | NotAdmittedYet
     | AgentBusy
     | ValuesChecked
     | ProjectLoaded

@@ -4,12 +4,14 @@ from dataclasses import replace
 from typing import Literal
 
 from controllers.api.reasons import REASONS, EventReason, Reason
-from controllers.api.stack import TOO_LARGE, LastUpdate, StackStatus
+from controllers.api.stack import FAILED, TOO_LARGE, LastUpdate, StackStatus
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
 from controllers.stack.rules.decision import Decision, Progress
+from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
+from controllers.stack.sources.source import Source
 from kube.conditions import READY, RECONCILING, STALLED, Condition
 from kube.objects import timestamp
 
@@ -27,6 +29,7 @@ def with_conditions(seen: Observation, decision: Decision) -> Decision:
     if progress is None:
         return decision
     status = decision.status or stack.status
+    progress = _with_last_error(seen, status.last_update, progress)
     observed = (_conditions_for(seen, progress), stack.generation, stack.request or None)
     if observed != (
         status.conditions,
@@ -54,6 +57,20 @@ def progress_after_success(status: StackStatus, last: LastUpdate) -> Progress:
             f"{len(pending)} pending operations need checking: see status.pendingOperations"
         )
     return Progress(Reason.PROCESSING_COMPLETED, "; ".join(notes))
+
+
+def _with_last_error(seen: Observation, last: LastUpdate | None, progress: Progress) -> Progress:
+    """While a failed attempt is being retried, the conditions still say why it failed."""
+    if progress.reason is not Reason.STACK_PROCESSING or not last or last.state != FAILED:
+        return progress
+    stack, failed = seen.stack, Inputs.of_last(last)
+    # A destroy usually has no revision among its inputs.
+    source = seen.source if isinstance(seen.source, Source) and failed.revision else None
+    is_retry = Inputs.of_stack(stack, source)._replace(digest=failed.digest) == failed
+    if not (is_retry and last.message):
+        return progress
+    message = f"{progress.message}. The last attempt failed: {last.message}"
+    return progress._replace(message=message)
 
 
 def _conditions_for(seen: Observation, progress: Progress) -> tuple[Condition, ...]:

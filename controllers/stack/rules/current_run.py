@@ -30,6 +30,7 @@ from controllers.stack.rules.dead_holders import with_dead_holders
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation, Task
+from controllers.stack.rules.pod_waits import stall_if_unreachable
 from controllers.stack.workspace.pods import Pod
 from kube.durations import seconds
 from kube.objects import epoch_of
@@ -85,13 +86,9 @@ def _wait_for_answer(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decisio
     if _has_timed_out(seen, run) and not pod.deleting and seen.result_of(delete) is not Answer.DONE:
         # The agent cannot be told to interrupt the run, but the kubelet can still stop it.
         return ask_for(seen, delete, PodNeed.IN_USE)
-    advice = (
-        "It is being deleted. If its node is gone for good, delete the pod with --force"
-        if pod.deleting
-        else "If that lasts, delete the pod"
-    )
+    advice = "It is being deleted" if pod.deleting else "If that lasts, delete the pod"
     message = f"{run.name} is in pod {pod.key.name}, which does not answer. {advice}"
-    return wait(message, 1, PodNeed.IN_USE)
+    return stall_if_unreachable(seen, pod, wait(message, 1, PodNeed.IN_USE))
 
 
 def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:

@@ -14,8 +14,8 @@ from controllers.stack.rules import ownership
 from controllers.stack.rules.decision import Decision, stall, wait
 from controllers.stack.rules.identity import as_claim, is_same, names_match
 from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.pod_waits import START_SECONDS
 from controllers.stack.rules.prerequisites import DELETED_TOGETHER_SECONDS
-from controllers.stack.rules.workspace import START_SECONDS
 from kube.objects import ObjectKey
 
 _RIVALS_KEPT = 20

@@ -4,12 +4,26 @@ import hashlib
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
-from controllers.stack.rules.action_results import Answer, Denied, Failure, Result, ValuesChecked
+from controllers.stack.rules.action_results import (
+    Answer,
+    Denied,
+    Failure,
+    NotAdmittedYet,
+    Result,
+    ValuesChecked,
+)
 from controllers.stack.rules.actions import Connect, CreatePod, DeletePod
-from controllers.stack.rules.attempts import fail_before_start
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.pod_waits import (
+    START_SECONDS,
+    fail_start,
+    record_early_end,
+    stall_if_unreachable,
+    wait_for_admission,
+    wait_for_start,
+)
 from controllers.stack.sources.source import Source
 from controllers.stack.workspace.pod_spec import (
     FETCHES,
@@ -20,10 +34,6 @@ from controllers.stack.workspace.pod_spec import (
 )
 from controllers.stack.workspace.pods import Pod
 from kube.objects import Json, epoch_of
-
-START_SECONDS = 600
-GIVE_WAY_SECONDS = 15
-"""How long a pod that its node cannot start may keep its slot while other Stacks wait."""
 
 _DELETE_RETRY_SECONDS = 30
 _DESTROYS_ON_ONE_POD = 3
@@ -41,23 +51,24 @@ def acquire(seen: Observation, request: RunRequest, manifest: Json) -> Pod | Dec
     if pod is None:
         return _create(seen, request, manifest)
     if isinstance(refusal := seen.result_of(DeletePod(pod.uid, pod, True)), Denied):
-        return _fail(seen, request, f"cannot replace pod {pod.key.name}: {refusal.message}")
+        return fail_start(seen, request, f"cannot replace pod {pod.key.name}: {refusal.message}")
     if pod.deleting or _must_be_replaced(seen, request, pod, manifest):
         delete = DeletePod(pod.uid, pod)
         if pod.deleting or seen.result_of(delete) is Answer.DONE:
-            return wait(f"waiting for the old pod {pod.key.name} to end", pod_need=PodNeed.IN_USE)
+            message = f"waiting for the old pod {pod.key.name} to end"
+            return stall_if_unreachable(seen, pod, wait(message, pod_need=PodNeed.IN_USE))
         return ask_for(seen, delete, PodNeed.IN_USE)
     if pod.ending:
-        return _fail(seen, request, f"pod {pod.key.name} could not start: {pod.ending}")
+        return record_early_end(seen, request, pod)
     if pod.address:
         if not pod.certificate:
-            return _fail(seen, request, f"pod {pod.key.name} reported no certificate")
+            return fail_start(seen, request, f"pod {pod.key.name} reported no certificate")
         answer = seen.result_of(Connect(pod.agent))
         if answer is Answer.DONE:
             return pod
         if answer is not Answer.NO_REPLY:
             return ask_for(seen, Connect(pod.agent), PodNeed.IN_USE)
-    return _wait_for_start(seen, request, pod)
+    return wait_for_start(seen, request, pod)
 
 
 def may_have_stale_values(seen: Observation, request: RunRequest, pod: Pod, manifest: Json) -> bool:
@@ -112,8 +123,10 @@ def _create(seen: Observation, request: RunRequest, manifest: Json) -> Decision:
     result = seen.result_of(create)
     if result is Answer.NAMESPACE_TERMINATING:
         return Decision(_NAMESPACE_TERMINATING)
+    if isinstance(result, NotAdmittedYet):
+        return wait_for_admission(result)
     if isinstance(result, Failure):
-        return _fail(seen, request, result.message)
+        return fail_start(seen, request, result.message)
     if not seen.capacity.has_turn:
         message = f"waiting for one of the {seen.capacity.limit} workspaces to be free"
         return wait(message, pod_need=PodNeed.QUEUED)
@@ -150,29 +163,6 @@ def _stamp_for(seen: Observation, request: RunRequest) -> str:
     last = seen.stack.status.last_update
     attempt = repr((tuple(request.inputs), last and last.name))
     return hashlib.sha256(attempt.encode()).hexdigest()[:10]
-
-
-def _wait_for_start(seen: Observation, request: RunRequest, pod: Pod) -> Decision:
-    name, left = f"pod {pod.key.name}", pod.created_at + START_SECONDS - seen.now
-    if left <= 0:
-        symptom = "its agent cannot be reached" if pod.address else "it is not running"
-        message = f"{name} was not ready in {START_SECONDS} s: {pod.obstacle or symptom}"
-        return _fail(seen, request, message)._replace(action=DeletePod(pod.uid, pod))
-    if pod.obstacle:
-        message = f"{name} cannot start: {pod.obstacle}"
-        has_had_time = seen.now >= pod.created_at + GIVE_WAY_SECONDS
-        # A pod that waits for a node stays, because the next Stack's pod would have to wait too.
-        if has_had_time and seen.capacity.is_short and pod.is_scheduled:
-            return _fail(seen, request, message)._replace(action=DeletePod(pod.uid, pod))
-        progress = Progress(Reason.WORKSPACE_FAILED, message)
-        return Decision(progress, recheck=min(left, GIVE_WAY_SECONDS), pod_need=PodNeed.IN_USE)
-    if pod.address:
-        return wait(f"connecting to {name}; a network policy may be in the way", 0, PodNeed.IN_USE)
-    return wait(f"starting {name}", left, PodNeed.IN_USE)
-
-
-def _fail(seen: Observation, request: RunRequest, message: str) -> Decision:
-    return fail_before_start(seen, request, seen.now, Failure(Reason.WORKSPACE_FAILED, message))
 
 
 def _sooner(recheck: float | None, seconds: float) -> float:

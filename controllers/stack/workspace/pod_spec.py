@@ -1,19 +1,22 @@
 """Builds the workspace pod of a Stack. This is pure: it refers to Secrets but reads none."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from agent import lock_report
 from agent.fetch.limits import LIMIT_VARIABLES
+from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
 from agent.mounted_values import FROZEN_VARIABLE
 from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import Metadata, ResourceRef, StackSpec
 from controllers.stack.record import STACKS, Stack
 from controllers.stack.sources.source import Source
-from controllers.stack.workspace import references
+from controllers.stack.workspace import protection_marks, references
+from controllers.stack.workspace.defaults import WorkspaceDefaults
 from controllers.stack.workspace.merging import merge
 from controllers.stack.workspace.references import STAMP, Reference
+from controllers.stack.workspace.resources import overlay
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, owner_reference
 
@@ -36,7 +39,8 @@ _COPIED_AGENT = (
 _REPORT_FILE = "/dev/termination-log"
 # A volume with only these keys is deleted with the pod. One with only a name is an emptyDir.
 _TRANSIENT_VOLUME = {"name", "emptyDir", "ephemeral"}
-_USER = 1000
+_FIXED_IDS = {"runAsUser": 1000, "runAsGroup": 1000, "fsGroup": 1000}
+_REQUESTS = {"requests": {"cpu": "100m", "memory": "128Mi"}}
 
 
 class Reuse(StrEnum):
@@ -60,6 +64,9 @@ class PodSettings:
     certificate: str
     identity_secret: ObjectKey
     own_accounts: frozenset[ObjectKey]
+    defaults: WorkspaceDefaults = field(default_factory=WorkspaceDefaults)
+    assigned_user_ids: bool = False
+    """The cluster gives each pod its user and group ids, as OpenShift does."""
 
     @property
     def installation(self) -> str:
@@ -93,6 +100,7 @@ def build_pod(
     fetch = _fetch_arguments(source)
     template = spec.workspace.pod_template
     given = [
+        Metadata(labels=settings.defaults.labels, annotations=settings.defaults.annotations),
         spec.workspace_template and spec.workspace_template.metadata,
         template and template.metadata,
     ]
@@ -100,6 +108,7 @@ def build_pod(
     # The request is in the hash, so that a request gets a fresh pod and fresh credentials.
     fingerprint = _hash(compact_json([pod, labels, annotations, stack.request]))
     _container(pod, FETCH)["args"] = list(map(_verbatim, fetch))
+    labels, annotations = protection_marks.for_new_pod(labels, annotations)
     return {
         "apiVersion": "v1",
         "kind": "Pod",
@@ -150,8 +159,9 @@ def _fetch_arguments(source: Source | ProjectInfo) -> list[str]:
 def _pod_spec(spec: StackSpec, settings: PodSettings) -> tuple[Json, list[Reuse]]:
     workspace = spec.workspace
     restricted = workspace.security_profile != "baseline"
-    ids = {"runAsNonRoot": True, "runAsUser": _USER, "runAsGroup": _USER, "fsGroup": _USER}
+    ids = {"runAsNonRoot": True} | ({} if settings.assigned_user_ids else _FIXED_IDS)
     pod = {
+        **settings.defaults.pod_fields(),
         "serviceAccountName": workspace.service_account_name
         or spec.service_account_name
         or "default",
@@ -168,16 +178,20 @@ def _pod_spec(spec: StackSpec, settings: PodSettings) -> tuple[Json, list[Reuse]
         ],
         "containers": [_main_container(spec, settings)],
     }
-    # An init container does the first fetch and the agent does the rest. Both get the same limits.
-    limits = [e for e in _container(pod, MAIN)["env"] if e["name"] in LIMIT_VARIABLES]
-    _container(pod, FETCH)["env"] = limits
+    # An init container does the first fetch and the agent does the rest. Both get the same limits,
+    # and the same default variables, which may name a proxy.
+    shared = {*LIMIT_VARIABLES, *(variable.name for variable in settings.defaults.env)}
+    _container(pod, FETCH)["env"] = [e for e in _container(pod, MAIN)["env"] if e["name"] in shared]
     template = workspace.pod_template
     merged: Json = merge(pod, (template and template.spec) or {})
     # A restart would erase the report of how the container ended, which shows that Pulumi is dead.
     merged["restartPolicy"] = "Never"
     _container(merged, MAIN)["workingDir"] = _SHARE  # The paths of mounted values start there.
     _complete_commands(merged, spec, settings)
+    _complete_resources(merged, settings)
     reuse = _mount_values(merged, spec)
+    if Reuse.SAME_ARTIFACT not in reuse:
+        _let_agent_fetch_instead(merged, spec)
     confined = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
     for container in merged["initContainers"] + merged["containers"]:
         env_file = [{"name": "PULUMI_ENV", "value": f"{_SHARE}/.env"}]
@@ -194,7 +208,6 @@ def _built_in(name: str, settings: PodSettings, *arguments: str) -> Json:
         "imagePullPolicy": settings.pull_policy,
         "command": ["flumi", "agent", *arguments],
         "env": [{"name": name, "value": value} for name, value in settings.fetch_limits.items()],
-        "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}},
         "volumeMounts": [{"name": "share", "mountPath": _SHARE}],
         "terminationMessagePolicy": "FallbackToLogsOnError",
     }
@@ -203,6 +216,7 @@ def _built_in(name: str, settings: PodSettings, *arguments: str) -> Json:
 def _main_container(spec: StackSpec, settings: PodSettings) -> Json:
     workspace = spec.workspace
     env: list[Json] = [
+        *settings.defaults.variables(),
         {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
         {"name": lock_report.FILE_VARIABLE, "value": _REPORT_FILE},
     ]
@@ -227,8 +241,6 @@ def _main_container(spec: StackSpec, settings: PodSettings) -> Json:
     container: Json = merge(_built_in(MAIN, settings, "serve"), ours)
     if workspace.image or workspace.image_pull_policy:
         container = merge(container, {"imagePullPolicy": workspace.image_pull_policy})
-    if (workspace.resources or {}).get("limits"):  # The default requests might exceed those limits.
-        del container["resources"]
     return dict(merge(container, {key: value for key, value in theirs.items() if value}))
 
 
@@ -237,6 +249,21 @@ def _variable(name: str, reference: ResourceRef) -> Json:
         source = {"name": reference.secret.name, "key": reference.secret.key}
         return {"name": name, "valueFrom": {"secretKeyRef": source}}
     return {"name": name, "value": _verbatim(reference.literal.value if reference.literal else "")}
+
+
+def _complete_resources(pod: Json, settings: PodSettings) -> None:
+    """A quota checks init containers too. They run alone, so the same amounts cost nothing more."""
+    main, defaults = _container(pod, MAIN), overlay(_REQUESTS, settings.defaults.amounts())
+    main["resources"] = overlay(defaults, main.get("resources", {}))
+    for name in (BOOTSTRAP, FETCH):
+        container = _container(pod, name)
+        container["resources"] = overlay(main["resources"], container.get("resources", {}))
+
+
+def _let_agent_fetch_instead(pod: Json, spec: StackSpec) -> None:
+    """A service mesh may give init containers no network, so a failed download is not the end."""
+    folder = _verbatim((spec.flux_source and spec.flux_source.dir) or ".")
+    _container(pod, FETCH)["env"].append({"name": PLACEHOLDER_VARIABLE, "value": folder})
 
 
 def _mount_values(pod: Json, spec: StackSpec) -> list[Reuse]:
@@ -305,9 +332,9 @@ def _complete_commands(pod: Json, spec: StackSpec, settings: PodSettings) -> Non
 
 
 def _privilege_problem(pod: Json, namespace: str, settings: PodSettings) -> str | None:
-    for field in ("serviceAccountName", "serviceAccount"):
-        if ObjectKey(namespace, pod.get(field, "")) in settings.own_accounts:
-            return f"{pod[field]} is the manager's own service account, so a Stack may not use it"
+    for key in ("serviceAccountName", "serviceAccount"):
+        if ObjectKey(namespace, pod.get(key, "")) in settings.own_accounts:
+            return f"{pod[key]} is the manager's own service account, so a Stack may not use it"
     if not pod["serviceAccountName"]:
         return "the pod template's serviceAccountName is empty"
     secret = settings.identity_secret

@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 from agent import lock_report
 from controllers.stack.workspace.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
+from controllers.stack.workspace.protection_marks import PROTECTION
 from controllers.stack.workspace.references import STAMP
 from kube.objects import Json, ObjectKey, epoch_of
 from kube.schema import Model, optional
 
 _ENDED = ("Failed", "Succeeded")
+_LOST_CONTAINER = "ContainerStatusUnknown"
+# A kubelet gives these reasons when it evicts a pod, or has no room for a pod that was sent to it.
+_DISRUPTIONS = ("Evicted", "NodeShutdown", "OutOfcpu", "OutOfmemory", "OutOfpods", "Preempting")
 _JUST_STARTING = ("ContainerCreating", "PodInitializing")
 # A last line that ends like this is an ordinary log entry, or bootstrap's certificate.
 _ROUTINE_ENDS = ("}", "CERTIFICATE-----")
@@ -48,6 +52,17 @@ class Pod:
     """The node has reported the end of the agent's container, and so of every process in it."""
     lock_holder: str = ""
     """The Pulumi process that died with the container, if there was one."""
+    started_at: float = 0
+    """When the agent's container started."""
+    was_disrupted: bool = False
+    """The cluster has ended the pod, as in an eviction, through no fault of the Stack's."""
+    node: str = ""
+    node_is_silent: bool = False
+    """The control plane has marked the pod as not ready, because its node no longer reports."""
+    grace_ends_at: float | None = None
+    """When a pod that is being deleted should be gone."""
+    protection: str = ""
+    """The label that tells whether a run is protected from eviction. The pod may lack it."""
 
     @classmethod
     def from_object(cls, obj: Json) -> "Pod":
@@ -57,7 +72,12 @@ class Pod:
         containers = (*status.init_container_statuses, *status.container_statuses)
         states = {container.name: container.state for container in containers}
         main, bootstrap = states.get(MAIN, _State()), states.get(BOOTSTRAP, _State())
-        death = main.terminated
+        # A kubelet that has lost track of a container says so at once. It ends the pod's phase only
+        # when it knows that none of the pod's containers runs.
+        is_lost = main.terminated is not None and main.terminated.reason == _LOST_CONTAINER
+        may_run = main.running is not None or (is_lost and status.phase not in _ENDED)
+        death = None if may_run else main.terminated
+        holds = {condition.type: condition.status for condition in status.conditions}
         return cls(
             key=key,
             version=int(metadata["resourceVersion"]),
@@ -69,19 +89,25 @@ class Pod:
             fetches=annotations.get(FETCHES, ""),
             stamp=annotations.get(STAMP, ""),
             has_owner=bool(metadata.get("ownerReferences")),
-            address=status.pod_ip or "" if main.running is not None else "",
+            address=status.pod_ip or "" if may_run else "",
             certificate=bootstrap.terminated.message if bootstrap.terminated else "",
             obstacle=_obstacle(status, states),
             is_scheduled=_refusal_to_schedule(status) is None,
             ending=_ending(status, states) if death or status.phase in _ENDED else "",
-            agent_is_dead=death is not None and death.reason != "ContainerStatusUnknown",
+            agent_is_dead=death is not None,
             lock_holder=lock_report.holder_in(death.message) if death else "",
+            started_at=epoch_of((main.running or {}).get("startedAt")),
+            was_disrupted=holds.get("DisruptionTarget") == "True" or status.reason in _DISRUPTIONS,
+            node=obj.get("spec", {}).get("nodeName", ""),
+            node_is_silent=_is_marked_not_ready(status),
+            grace_ends_at=epoch_of(metadata.get("deletionTimestamp")) or None,
+            protection=(metadata.get("labels") or {}).get(PROTECTION, ""),
         )
 
     @property
     def holds_slot(self) -> bool:
-        """An ended pod uses nothing, and no Stack would ever delete a pod without an owner."""
-        return self.has_owner and not self.ending
+        """An ended pod uses nothing. One without an owner, or on a lost node, might never go."""
+        return self.has_owner and not self.ending and not (self.deleting and self.node_is_silent)
 
     @property
     def agent(self) -> AgentAddress:
@@ -124,6 +150,12 @@ class _PodStatus(_Cause):
 def _refusal_to_schedule(status: _PodStatus) -> _Condition | None:
     refusals = (c for c in status.conditions if (c.type, c.status) == ("PodScheduled", "False"))
     return next(refusals, None)
+
+
+def _is_marked_not_ready(status: _PodStatus) -> bool:
+    """A kubelet gives a reason when it sets Ready to false. The node controller gives none."""
+    holds = {(c.type, c.status, c.reason) for c in status.conditions}
+    return {("Ready", "False", ""), ("ContainersReady", "True", "")} <= holds
 
 
 def _obstacle(status: _PodStatus, states: dict[str, _State]) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from controllers.api.reasons import Reason
 from controllers.stack.record import Stack
-from controllers.stack.rules.action_results import Answer, Failure
+from controllers.stack.rules.action_results import Answer, Failure, NotAdmittedYet
 from controllers.stack.workspace.pod_spec import pod_key
 from controllers.stack.workspace.pods import Pod
 from controllers.stack.workspace.references import STAMP
@@ -16,6 +16,13 @@ from kube.informer import Informer
 from kube.objects import PODS, Json
 
 _STAMP_POINTER = f"/metadata/annotations/{STAMP.replace('/', '~1')}"
+
+# The last two are heard in a new namespace, until Kubernetes' own controllers have set it up.
+_PASSING_REFUSALS = (
+    "exceeded quota",
+    "status unknown for quota",
+    'serviceaccount "default" not found',
+)
 
 
 class Workspaces:
@@ -30,7 +37,7 @@ class Workspaces:
     async def refresh_pod_of(self, stack: Stack) -> None:
         await self._pods.refresh(pod_key(stack))
 
-    async def create(self, stack: Stack, manifest: Json) -> Answer | Failure:
+    async def create(self, stack: Stack, manifest: Json) -> Answer | Failure | NotAdmittedYet:
         if not self._slots.has_turn(stack.key):
             raise Conflict("another Stack has taken the free workspace")
         # A Pulumi lock names its holder by host, so each pod gets a host name of its own.
@@ -47,6 +54,8 @@ class Workspaces:
             except KubeError as error:
                 if "is being terminated" in str(error):
                     return Answer.NAMESPACE_TERMINATING
+                if any(words in str(error) for words in _PASSING_REFUSALS):
+                    return NotAdmittedYet(str(error))
                 return Failure(Reason.WORKSPACE_FAILED, f"cannot create the pod: {error}")
             self._pods.observe(Pod.from_object(created))
         return Answer.DONE

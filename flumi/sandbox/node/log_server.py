@@ -11,11 +11,9 @@ from pathlib import Path
 from aiohttp import web
 
 from flumi.network.listener import serving
-from flumi.sandbox.node.pod import NODE_NAME, PodRunner
+from flumi.sandbox.node.pod import NODE_NAME, NODES, PodRunner
 from kube.client import Client
-from kube.objects import Resource
 
-_NODES = Resource("", "v1", "nodes", "Node")
 _POLL_SECONDS = 0.1
 
 
@@ -32,7 +30,7 @@ async def serving_logs(
         "daemonEndpoints": {"kubeletEndpoint": {"Port": listener.getsockname()[1]}},
     }
     async with serving(listener, partial(_handle, runners), tls):
-        await client.create(_NODES, {"metadata": {"name": NODE_NAME}, "status": status})
+        await client.create(NODES, {"metadata": {"name": NODE_NAME}, "status": status})
         yield
 
 

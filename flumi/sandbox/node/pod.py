@@ -17,12 +17,19 @@ from flumi.sandbox.node.containers import MARK, Mounts, expand, kill_all
 from flumi.sandbox.node.values import ACCOUNT_VOLUME, CannotStart, PodValues, is_refreshed
 from kube.client import Client
 from kube.errors import KubeError, Unavailable
-from kube.objects import PODS, Json, ObjectKey, timestamp
+from kube.objects import PODS, Json, ObjectKey, Resource, timestamp
 
 log = structlog.get_logger()
 
+NODES = Resource("", "v1", "nodes", "Node")
 NODE_NAME = "sandbox"
 
+_UNSCHEDULABLE = {
+    "type": "PodScheduled",
+    "status": "False",
+    "reason": "Unschedulable",
+    "message": "the sandbox's node lacks a label in the pod's nodeSelector",
+}
 _RETRY_SECONDS = 1
 _FORCED_GRACE_SECONDS = 2
 # A kubelet rewrites a pod's volumes whenever it syncs the pod. It does so after this period, and
@@ -99,6 +106,7 @@ class PodRunner:
 
     async def run(self) -> None:
         try:
+            await self._wait_until_it_fits()
             await self._bind()
             phase = "Succeeded" if await self._run_containers() else "Failed"
             await self._report(phase)
@@ -110,6 +118,17 @@ class PodRunner:
         await self._send_until_answered(
             lambda: self._client.delete(PODS, self.key, self._uid, gracePeriodSeconds=0)
         )
+
+    async def _wait_until_it_fits(self) -> None:
+        """Do what the scheduler does with a nodeSelector that the node's labels do not match."""
+        selector = self._pod["spec"].get("nodeSelector", {})
+        while selector and not self._stopping.is_set():
+            with suppress(KubeError):
+                node = await self._client.get(NODES, ObjectKey("", NODE_NAME))
+                if selector.items() <= node["metadata"].get("labels", {}).items():
+                    return
+                await self._set_status({"conditions": [_UNSCHEDULABLE]})
+            await asyncio.sleep(_RETRY_SECONDS)
 
     async def _bind(self) -> None:
         """Bind the pod to this node. The API server gives an unbound pod no grace period."""
@@ -263,18 +282,20 @@ class PodRunner:
 
         async with self._reporting:
             ready = all(status["ready"] for status in statuses(self._main))
+            holding = {"PodScheduled": True, "ContainersReady": ready, "Ready": ready}
             fields = {
                 "phase": phase,
                 "podIP": self._address,
                 "podIPs": [{"ip": self._address}],
-                "conditions": [{"type": "Ready", "status": str(ready)}],
+                "conditions": [{"type": kind, "status": str(it)} for kind, it in holding.items()],
                 "initContainerStatuses": statuses(self._init),
                 "containerStatuses": statuses(self._main),
             }
-            operations: list[Json] = [{"op": "test", "path": "/metadata/uid", "value": self._uid}]
-            operations += [
-                {"op": "add", "path": f"/status/{k}", "value": v} for k, v in fields.items()
-            ]
-            await self._send_until_answered(
-                lambda: self._client.json_patch(PODS, self.key, operations, "status")
-            )
+            await self._set_status(fields)
+
+    async def _set_status(self, fields: Json) -> None:
+        operations: list[Json] = [{"op": "test", "path": "/metadata/uid", "value": self._uid}]
+        operations += [{"op": "add", "path": f"/status/{k}", "value": v} for k, v in fields.items()]
+        await self._send_until_answered(
+            lambda: self._client.json_patch(PODS, self.key, operations, "status")
+        )

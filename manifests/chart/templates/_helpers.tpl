@@ -45,9 +45,11 @@ metadata:
 enableServiceLinks: false
 securityContext:
   runAsNonRoot: true
+  {{- if not .Values.assignedUserIds }}
   runAsUser: 1000
   runAsGroup: 1000
   fsGroup: 1000
+  {{- end }}
   seccompProfile:
     type: RuntimeDefault
 {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" }}

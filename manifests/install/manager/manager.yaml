@@ -106,6 +106,9 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [create, delete]
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [buckets, externalartifacts, gitrepositories, ocirepositories]
     verbs: [list, watch]
@@ -286,6 +289,7 @@ spec:
             - --metrics-bind-address=:8383
             - "--program-fs-adv-addr=flumi.$(POD_NAMESPACE).svc"
             - --private-artifacts
+            - --program-fs-debug-addr=127.0.0.1:9091
           env:
             - name: AGENT_IMAGE
               value: "flumi:0.1.0"

@@ -7,6 +7,7 @@ import sys
 import pytest
 import yaml
 
+from agent.fetch.target import take_source
 from tests.support.commands import FLUMI, failure, flumi, run
 from tests.support.servers import http_server, reply
 from tests.support.tarballs import digest_of, tarball, tree
@@ -76,3 +77,24 @@ def test_it_imports_no_kubernetes_grpc_or_pulumi_code(init, serve_artifact):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in trace.splitlines()}
     assert "tarfile" in imported
     assert not imported & {"kubernetes_asyncio", "grpc", "google", "pulumi", "aiohttp", "yaml"}
+
+
+@pytest.mark.parametrize("status", [404, 503])
+def test_with_a_placeholder_one_failed_download_is_left_to_the_agent(init, target, status):
+    statuses = [status]
+    with http_server(lambda handler: reply(handler, statuses.pop(), b"")) as url:
+        done = flumi(*init(url), "--placeholder-dir=infra/app")
+    assert f"HTTP {status}" in done.stderr
+    assert list(tree(target)) == ["infra/app/Pulumi.yaml"]
+    assert take_source(target) == ""
+
+
+def test_a_placeholder_stays_inside_the_target(init, target):
+    with http_server(lambda handler: reply(handler, 404, b"")) as url:
+        assert "lies outside" in failure(*init(url), "--placeholder-dir=../../..")
+    assert list(target.parent.iterdir()) == []
+
+
+def test_a_placeholder_does_not_hide_a_wrong_digest(init, serve_artifact):
+    url, _ = serve_artifact(CONTENT + b"more")
+    assert "digest" in failure(*init(url), "--placeholder-dir=.")

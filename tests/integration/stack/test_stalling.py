@@ -1,4 +1,4 @@
-"""What could lose infrastructure or state stalls the Stack, and so does a pod that cannot start."""
+"""What could lose infrastructure or state stalls the Stack, and so does a pod that is refused."""
 
 from types import SimpleNamespace
 
@@ -87,12 +87,11 @@ def test_state_that_would_go_with_the_pod_stalls(stacks, spec):
 @pytest.mark.parametrize(
     ("spec", "words"),
     [
-        ({"workspaceTemplate": {"spec": {"image": "nowhere.invalid/a"}}}, "ErrImagePull"),
         ({"workspaceTemplate": {"spec": {"securityProfile": "baseline"}}}, "violates PodSecurity"),
         ({"serviceAccountName": "absent"}, 'serviceaccount "absent" not found'),
     ],
 )
-def test_a_pod_that_cannot_start_says_why_and_its_stack_can_be_deleted(stacks, spec, words):
+def test_a_pod_that_is_refused_says_why_and_its_stack_can_be_deleted(stacks, spec, words):
     name = stacks.create(stacks.namespace.create(program={}), **spec)
     stacks.reason(name, "WorkspaceFailed", words)
     stacks.delete(name)
@@ -108,7 +107,7 @@ def test_a_missing_secret_for_the_configuration_is_named(stacks):
 def test_a_pod_that_waited_for_a_secret_deploys_the_latest_revision(stacks):
     secret, program = unique("late"), stacks.program()
     name = stacks.create(program, envSecrets=[secret])
-    stacks.reason(name, "WorkspaceFailed", f'secret "{secret}" not found')
+    stacks.reason(name, "StackProcessing", f'secret "{secret}" not found')
     stale = stacks.pod(name)["metadata"]["uid"]
     stacks.rewrite(program, "two")
     eventually(lambda: (pod := stacks.pod(name)) and pod["metadata"]["uid"] != stale)

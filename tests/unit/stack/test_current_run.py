@@ -74,11 +74,33 @@ def test_a_run_whose_agent_does_not_answer_stays_current():
 
 
 @pytest.mark.parametrize(
-    ("deleting", "advice"), [(False, "If that lasts, delete the pod"), (True, "with --force")]
+    ("deleting", "advice"), [(False, "If that lasts, delete the pod"), (True, "being deleted")]
 )
 def test_a_run_whose_agent_does_not_answer_says_what_to_do(deleting, advice):
     seen = after(taken_over(), Answer.NO_REPLY)
     assert advice in shown(decide(seen._replace(pod=replace(seen.pod, deleting=deleting))))[2]
+
+
+def test_a_run_on_a_lost_node_stalls_but_stays_current():
+    seen = after(taken_over(), Answer.NO_REPLY)
+    pod = replace(seen.pod, deleting=True, grace_ends_at=NOW + 600, node_is_silent=True)
+    decision = decide(seen._replace(pod=pod))
+    assert shown(decision)[:2] == ("Stalled", "PodUnreachable")
+    assert (bool(decision.status.current_update), decision.recheck) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("spec", "is_kept"),
+    [({}, True), ({"generation": 2}, False), ({"request": "now"}, False)],
+    ids=["retry", "edit", "request"],
+)
+def test_the_conditions_keep_the_last_error_during_a_retry(spec, is_kept):
+    last = {"state": "failed", "message": "no such bucket", "podUid": "pod-0"}
+    failed = deployed(nextAttemptTime="2020-01-01T00:00:00Z", **last)
+    status = in_flight(observe(stack(status=failed, **spec))).stack.status
+    messages = {condition.message for condition in status.conditions}
+    tail = ". The last attempt failed: no such bucket" if is_kept else ""
+    assert messages == {f"running {status.current_update.name} of revision one{tail}"}
 
 
 def test_a_timeout_deletes_the_pod_of_an_agent_that_does_not_answer():

@@ -57,6 +57,7 @@ def test_a_stacks_own_fetch_limit_holds_for_its_first_fetch_too():
     fetch = pod_with(replace(SETTINGS, fetch_limits=limits), env=own)["spec"]["initContainers"][1]
     assert {e["name"]: e["value"] for e in fetch["env"]} == limits | {
         "FLUMI_MAX_ENTRIES": "2",
+        "FLUMI_PLACEHOLDER_DIR": ".",
         "PULUMI_ENV": "/share/.env",
     }
 
@@ -69,3 +70,25 @@ def test_a_secret_that_the_template_mounts_is_masked():
 def test_the_template_cannot_move_the_agent_away_from_its_values():
     pod = pod_with(podTemplate={"spec": {"containers": [{"name": "pulumi", "workingDir": "/a"}]}})
     assert pod["spec"]["containers"][0]["workingDir"] == "/share"
+
+
+def test_the_download_must_succeed_if_an_init_container_needs_the_project():
+    own = {"name": "edit", "volumeMounts": [{"name": "share", "mountPath": "/share"}]}
+    fetch = pod_with(podTemplate={"spec": {"initContainers": [own]}})["spec"]["initContainers"][1]
+    assert [variable["name"] for variable in fetch["env"]] == ["PULUMI_ENV"]
+
+
+def test_assigned_ids_leave_the_user_open_but_not_root():
+    context = pod_with(replace(SETTINGS, assigned_user_ids=True))["spec"]["securityContext"]
+    assert context == {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+
+
+@pytest.mark.parametrize(
+    "key", ["cluster-autoscaler.kubernetes.io/safe-to-evict", "karpenter.sh/do-not-disrupt"]
+)
+def test_a_users_own_word_to_an_autoscaler_is_left_alone(key):
+    metadata = pod_with(podTemplate={"metadata": {"annotations": {key: "false"}}})["metadata"]
+    assert metadata["annotations"][key] == "false"
+    assert pod_with()["metadata"]["labels"].keys() - metadata["labels"] == {
+        "pulumi.com/protected-run"
+    }

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, Denied, Failure
+from controllers.stack.rules.action_results import Answer, Denied
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.decision import PodNeed
 from controllers.stack.rules.observation import Capacity
@@ -30,54 +29,6 @@ def test_a_stack_queues_while_all_workspaces_are_taken():
     decision = decide(FIRST._replace(capacity=SHORT))
     assert shown(decision)[2] == "waiting for one of the 1 workspaces to be free"
     assert (decision.action, decision.pod_need) == (None, PodNeed.QUEUED)
-
-
-def test_a_pod_that_is_refused_stalls_the_stack():
-    decision = decide(after(FIRST, Failure(Reason.WORKSPACE_FAILED, "over quota")))
-    assert shown(decision)[:2] == ("Stalled", "WorkspaceFailed")
-    assert decision.status.last_update.message == "over quota"
-
-
-def test_a_pod_that_cannot_start_stalls_but_is_given_time():
-    decision = decide(FIRST._replace(pod=replace(STARTING, obstacle="ErrImagePull")))
-    assert shown(decision)[1:] == (
-        "WorkspaceFailed",
-        f"pod {POD.key.name} cannot start: ErrImagePull",
-    )
-    assert (decision.status.last_update, decision.recheck) == (None, 15)
-
-
-@pytest.mark.parametrize(
-    ("age", "is_scheduled", "gives_way"), [(15, True, True), (14, True, False), (15, False, False)]
-)
-def test_a_pod_that_its_node_cannot_start_gives_way_to_waiting_stacks(age, is_scheduled, gives_way):
-    pod = replace(STARTING, obstacle="it cannot", is_scheduled=is_scheduled)
-    decision = decide(FIRST._replace(pod=pod, capacity=SHORT, now=NOW + age))
-    assert isinstance(decision.action, actions.DeletePod) == gives_way
-    assert bool(decision.status.last_update) == gives_way
-
-
-def test_a_pod_that_is_not_ready_in_ten_minutes_fails_the_attempt_and_is_deleted():
-    decision = decide(FIRST._replace(pod=STARTING, now=NOW + 600))
-    assert "was not ready in 600 s" in decision.status.last_update.message
-    assert isinstance(decision.action, actions.DeletePod)
-
-
-@pytest.mark.parametrize(
-    ("pod", "words"),
-    [
-        (replace(STARTING, ending="status 1"), "status 1"),
-        (replace(POD, certificate=""), "certificate"),
-    ],
-)
-def test_a_new_pod_that_is_of_no_use_fails_the_attempt(pod, words):
-    last = decide(FIRST._replace(pod=pod)).status.last_update
-    assert (last.reason, last.pod_uid, words in last.message) == ("WorkspaceFailed", pod.uid, True)
-
-
-def test_an_agent_that_cannot_be_reached_is_tried_again():
-    decision = decide(after(FIRST._replace(pod=POD), Answer.NO_REPLY))
-    assert (shown(decision)[2].startswith("connecting to pod"), decision.recheck) == (True, 0)
 
 
 @pytest.mark.parametrize(

@@ -109,9 +109,15 @@ containers:
       - secretRef: {name: {{ . | quote }}}
       {{- end }}
     {{- end }}
+    {{- /* With --reuse-values, a release from before this value existed does not have it. */}}
+    {{- with $check.resources }}
+    resources:
+      {{- toYaml . | nindent 6 }}
+    {{- else }}
     resources:
       requests: {cpu: 50m, memory: 128Mi}
       limits: {memory: 512Mi}
+    {{- end }}
     volumeMounts:
       - {name: scratch, mountPath: /scratch}
       {{- if $check.stateClaim }}

@@ -60,6 +60,15 @@ spec:
             {{- if .Values.privateArtifacts }}
             - --private-artifacts
             {{- end }}
+            {{- with .Values.debugPort }}
+            - --program-fs-debug-addr=127.0.0.1:{{ int . }}
+            {{- end }}
+            {{- with .Values.workspaces }}
+            - {{ printf "--workspace-defaults=%s" (toJson .) | replace "$" "$$" | quote }}
+            {{- end }}
+            {{- if .Values.assignedUserIds }}
+            - --assigned-user-ids
+            {{- end }}
             {{- if .Values.externalArtifacts }}
             - --publish-external-artifacts
             {{- end }}

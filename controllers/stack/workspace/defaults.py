@@ -1,0 +1,89 @@
+"""What a platform team sets once for every workspace pod. A Stack's own template wins over it."""
+
+from typing import Annotated, Literal, Self
+
+import yaml
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
+
+from controllers.stack.workspace.resources import QUANTITY, amount
+from kube.objects import Json
+from kube.schema import Model
+
+_POD_FIELDS = {"image_pull_secrets", "node_selector", "tolerations", "priority_class_name"}
+
+
+def _checked_quantity(value: object) -> str:
+    if not QUANTITY.fullmatch(str(value)):
+        raise ValueError("it must be a quantity, such as 500m or 1Gi")
+    return str(value)
+
+
+_Amounts = dict[
+    Literal["cpu", "memory", "ephemeral-storage"],
+    Annotated[object, AfterValidator(_checked_quantity)],
+]
+
+
+class _Closed(Model):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Resources(_Closed):
+    requests: _Amounts = Field(default={})
+    limits: _Amounts = Field(default={})
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        for name, limit in self.limits.items():
+            if amount(self.requests.get(name)) > amount(limit):
+                raise ValueError(f"the request for {name} is above its limit")
+        return self
+
+
+class _Named(_Closed):
+    name: str
+
+
+class _Variable(_Named):
+    value: str | None = None
+    value_from: dict[str, Json] | None = None
+
+
+class _Toleration(_Closed):
+    key: str | None = None
+    operator: str | None = None
+    value: str | None = None
+    effect: str | None = None
+    toleration_seconds: int | None = None
+
+
+class WorkspaceDefaults(_Closed):
+    resources: _Resources = _Resources.model_construct()
+    image_pull_secrets: list[_Named] = Field(default=[])
+    node_selector: dict[str, str] = Field(default={})
+    tolerations: list[_Toleration] = Field(default=[])
+    priority_class_name: str = ""
+    labels: dict[str, str] = Field(default={})
+    annotations: dict[str, str] = Field(default={})
+    env: list[_Variable] = Field(default=[])
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """An error names the place but not the value, which may be a proxy's password."""
+        try:
+            return cls.model_validate(yaml.safe_load(text) or {})
+        except (yaml.YAMLError, RecursionError):
+            raise ValueError("it is not valid YAML or JSON") from None
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"])) or "the top level"
+            raise ValueError(f"{place}: {first['msg'].removeprefix('Value error, ')}") from None
+
+    def pod_fields(self) -> Json:
+        return self.model_dump(include=_POD_FIELDS, by_alias=True, exclude_defaults=True)
+
+    def amounts(self) -> Json:
+        return self.resources.model_dump(exclude_defaults=True)
+
+    def variables(self) -> list[Json]:
+        return [variable.model_dump(by_alias=True, exclude_none=True) for variable in self.env]
