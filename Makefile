@@ -11,7 +11,7 @@ install_with = { ! $(PIP) config list | grep -q index \
 # Without cached bytecode the manager takes twice as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick simulate conformance interop soak fuzz image-check lint install bench generate lock clean
+.PHONY: demo test quick simulate conformance interop soak fuzz image-check cluster-check lint install bench generate lock clean
 
 demo: install
 	@$(BIN)/flumi demo
@@ -64,6 +64,10 @@ fuzz: $(VENV)/.dev
 # Needs root, buildah and debootstrap.
 image-check: $(VENV)/.dev
 	$(BIN)/pytest tests/image
+
+# make cluster-check [CASE=drain]. It needs what image-check needs, and QEMU, socat and Go.
+cluster-check: $(VENV)/.dev
+	$(BIN)/pytest tests/kubelet --verbose --timeout=2400 $(if $(CASE),-k '$(CASE)')
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import ROOT, run
+from tests.support.commands import ROOT
+from tests.support.releases import unpack_first_release
 from tests.support.stacks import WITH_STACKS
 from tests.support.waiting import eventually
-
-OLD_COMMIT = "ed4070c8211ac3b85b5ee350b56c9bae1671768e"
 
 # A new --agent-image replaces an idle pod by design, so both managers name the same one.
 FLAGS = (WITH_STACKS, "--agent-image=flumi:old", "--leader-elect")
@@ -43,12 +42,9 @@ class OldRelease:
             folder / "logs",
             folder / "bin/flumi",
         )
-        for place in (self.source, self.logs, self.flumi.parent):
+        for place in (self.logs, self.flumi.parent):
             place.mkdir()
-        archive = folder / "source.tar"
-        done = run("git", "-C", ROOT, "archive", f"--output={archive}", OLD_COMMIT, check=False)
-        assert done.returncode == 0, f"this test needs the full git history: {done.stderr}"
-        run("tar", "-xf", archive, "-C", self.source)
+        unpack_first_release(self.source)
         places = {"source": self.source, "logs": self.logs, "checkout": ROOT.resolve()}
         values = {name: str(place) for name, place in places.items()}
         self.flumi.write_text(LAUNCHER.format(python=sys.executable, **values))

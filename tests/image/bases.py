@@ -37,6 +37,11 @@ class Buildah:
     def build(self, tag, *arguments):
         self("build", "--isolation=chroot", "--pull-never", f"--tag={tag}", *arguments)
 
+    def build_flumi(self, tag, source):
+        """Build the Dockerfile in that folder, on the stand-ins for its base images."""
+        names = ("python", "pulumi")
+        self.build(tag, *(f"--build-arg={n.upper()}_IMAGE=localhost/{n}" for n in names), source)
+
 
 def make_bases(buildah, context, tools):
     for name in ("debian.tar", "debs"):

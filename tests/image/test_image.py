@@ -40,8 +40,7 @@ def images(tools, tmp_path_factory):
     storage, context = map(tmp_path_factory.mktemp, ("storage", "context"))
     buildah, found = Buildah(storage), {}
     make_bases(buildah, context, tools)
-    bases = [f"--build-arg={name.upper()}_IMAGE=localhost/{name}" for name in ("python", "pulumi")]
-    buildah.build(IMAGE, *bases, ROOT)
+    buildah.build_flumi(IMAGE, ROOT)
     for name in (IMAGE, "pulumi", "bare"):
         config = json.loads(buildah("inspect", "--type=image", name))["OCIv1"]["config"]
         found[name] = config | {"root": buildah("mount", buildah("from", "--pull-never", name))}
@@ -62,6 +61,7 @@ def system(tools, images):
         pod["metadata"]["name"] = "manager"
         pod["spec"]["containers"][0]["args"] += [
             *("--program-fs-addr=127.0.0.1:0", "--program-fs-adv-addr="),
+            "--program-fs-debug-addr=0",
             *(
                 "--metrics-bind-address=127.0.0.1:0",
                 f"--health-probe-bind-address=127.0.0.1:{probes}",

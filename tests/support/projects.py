@@ -54,9 +54,9 @@ class Gate:
             os.close(writer)
 
 
-def waiting_project(folder):
+def waiting_project(folder, make_gate=Gate):
     """Return a project and its gate. It creates `first`, waits there, then creates `second`."""
-    gate = Gate(folder / "gate")
+    gate = make_gate(folder / "gate")
     # The id depends on the first resource, so the gate is read only after that resource exists.
     reading = {"type": "localfile:index:File", "get": {"id": f"{folder}/${{first.content}}"}}
     resources = {

@@ -36,6 +36,8 @@ def literals(variables):
 
 
 class Stacks:
+    wait_seconds = 90
+
     def __init__(self, namespace, folder):
         self.namespace = namespace
         self.cluster = namespace.cluster
@@ -172,7 +174,7 @@ class Stacks:
 
     def _until(self, name, check):
         try:
-            return eventually(check, seconds=90)
+            return eventually(check, seconds=self.wait_seconds)
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.get(name)['status']}") from None
 
@@ -197,8 +199,7 @@ class Stacks:
 
     def pod(self, name):
         pods = self.cluster.call("GET", f"{self.namespace.core}/pods")["items"]
-        named = (p for p in pods if p["metadata"]["annotations"]["pulumi.com/stack-name"] == name)
-        return next(named, None)
+        return next((pod for pod in pods if _stack_of(pod) == name), None)
 
     def agent_process(self, name):
         uid = self.pod(name)["metadata"]["uid"]
@@ -229,9 +230,13 @@ def stacks_in(namespace, folder):
         cluster.send("PATCH", f"{stacks.path}/{name}", {"spec": {"destroyOnFinalize": False}})
         cluster.send("DELETE", f"{stacks.path}/{name}")
     for pod in cluster.call("GET", f"{namespace.core}/pods")["items"]:
-        metadata = pod["metadata"]
-        if metadata.get("annotations", {}).get("pulumi.com/stack-name") not in earlier:
-            cluster.send("DELETE", f"{namespace.core}/pods/{metadata['name']}?gracePeriodSeconds=0")
+        if _stack_of(pod) not in earlier:
+            name = pod["metadata"]["name"]
+            cluster.send("DELETE", f"{namespace.core}/pods/{name}?gracePeriodSeconds=0")
+
+
+def _stack_of(pod):
+    return pod["metadata"].get("annotations", {}).get("pulumi.com/stack-name")
 
 
 def _mark_of(process):

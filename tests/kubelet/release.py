@@ -1,0 +1,45 @@
+"""The Helm release of flumi in the guest's cluster."""
+
+import json
+
+from tests.kubelet.cluster import PATIENCE
+from tests.kubelet.images import CURRENT, REPOSITORY
+from tests.kubelet.stacks import claim_folder
+from tests.support.cluster import Namespace
+from tests.support.install import CHART, RESTRICTED, helm
+from tests.support.waiting import eventually
+
+
+class Release:
+    def __init__(self, cluster):
+        self.namespace, self._installed = Namespace(cluster, "flumi-system"), None
+        metadata = {"name": self.namespace.name, "labels": RESTRICTED}
+        cluster.call("POST", "/api/v1/namespaces", {"metadata": metadata})
+        claim_folder(self.namespace)
+
+    def helm(self, *arguments, **options):
+        scope = ("--namespace", self.namespace.name, f"--timeout={PATIENCE}s")
+        return helm(self.namespace.cluster, *arguments, *scope, timeout=PATIENCE + 30, **options)
+
+    def install(self, chart=CHART, tag=CURRENT, **values):
+        """Install or upgrade, unless that is what runs. Return when no older replica is left."""
+        values["image"] = {"repository": REPOSITORY, "tag": tag}
+        values["check"] = {"stateClaim": "state", "timeoutSeconds": PATIENCE, "schedule": "@yearly"}
+        if self._installed != (chart, values):
+            command = ("upgrade", "--install", "flumi", chart, "--wait", "--values=-")
+            assert "Warning" not in self.helm(*command, input=json.dumps(values)).stderr
+            eventually(lambda: len(self.managers()) == 2, PATIENCE)
+            self._installed = (chart, values)
+
+    def uninstall(self):
+        self._installed = None
+        self.helm("uninstall", "flumi", "--wait", "--ignore-not-found")
+        eventually(lambda: not self.managers(), PATIENCE)
+
+    def managers(self):
+        path = f"{self.namespace.core}/pods?labelSelector=app.kubernetes.io/component=manager"
+        return self.namespace.cluster.call("GET", path)["items"]
+
+    def manager_logs(self):
+        pods = ("--selector=app.kubernetes.io/component=manager", "--tail=-1")
+        return self.namespace.kubectl("logs", *pods).stdout
