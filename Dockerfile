@@ -29,7 +29,7 @@ RUN ln -s /opt/flumi/bin/flumi /usr/local/bin/flumi \
  && chmod 755 /home/flumi \
  && python3 -m compileall -q -x 'site-packages|test|idlelib|lib2to3' \
       "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
-# Pulumi reads USER when /etc/passwd lacks the user id, as it does on OpenShift.
+# Pulumi reads USER when it runs under a user id that /etc/passwd lacks.
 ENV HOME=/home/flumi USER=flumi PULUMI_SKIP_UPDATE_CHECK=true
 USER 1000:1000
 WORKDIR /home/flumi

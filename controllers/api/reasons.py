@@ -9,6 +9,8 @@ from typing import NamedTuple
 from kube.conditions import READY, RECONCILING, STALLED
 
 FAILURES_BEFORE_STALL = 4
+GIVE_WAYS_BEFORE_STALL = 8
+"""With the usual backoff, this many take about as long as a pod may take to start."""
 
 
 class Reason(StrEnum):
@@ -41,6 +43,7 @@ class Reason(StrEnum):
     PERMISSION_DENIED = "PermissionDenied"
     POD_UNREACHABLE = "PodUnreachable"
     POD_LOST = "PodLost"
+    GAVE_WAY = "GaveWay"
     TIMEOUT = "Timeout"
 
 
@@ -256,9 +259,16 @@ REASONS: dict[Reason, Row] = {
     Reason.POD_LOST: Row(
         None,
         Retry.WITH_BACKOFF,
-        "The workspace pod ended, was evicted or gave way to another Stack before the run's end.",
+        "The workspace pod ended, or was evicted or deleted, before the run had finished.",
         "Check `status.pendingOperations`.",
         stalls_after=FAILURES_BEFORE_STALL,
+    ),
+    Reason.GAVE_WAY: Row(
+        None,
+        Retry.WITH_BACKOFF,
+        "The workspace pod could not start, and other Stacks were waiting for a workspace.",
+        "If it happens again, do the same as for `WorkspaceFailed`.",
+        stalls_after=GIVE_WAYS_BEFORE_STALL,
     ),
     Reason.TIMEOUT: Row(
         None,

@@ -106,7 +106,7 @@ _FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
 def serve(**options: Any) -> None:
     """Serve the Automation API over gRPC."""
     from agent.children import fork_reaper_if_init
-    from agent.home import variables_for_unknown_user
+    from agent.home import missing_user_variables
 
     options["auth_mode"] = options["auth_mode"] or _default_auth_mode(options)
     fork_reaper_if_init()
@@ -114,7 +114,7 @@ def serve(**options: Any) -> None:
     # another program, so it does not need that.
     os.environ.setdefault(_FORK_SUPPORT, "0")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    os.environ.update(variables_for_unknown_user())
+    os.environ.update(missing_user_variables())
 
     import asyncio
 

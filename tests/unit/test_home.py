@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.home import variables_for_unknown_user
+from agent.home import missing_user_variables
 
 
 @pytest.fixture
@@ -23,18 +23,19 @@ def home(tmp_path, monkeypatch):
 
 def test_a_known_user_is_left_alone(home, monkeypatch):
     monkeypatch.setattr(os, "getuid", lambda: 0)
-    assert variables_for_unknown_user() == {}
+    assert missing_user_variables() == {}
 
 
 def test_an_unknown_user_keeps_a_writable_home(home):
-    assert variables_for_unknown_user() == {"USER": "flumi", "HOME": str(home)}
+    assert missing_user_variables() == {"USER": "flumi", "HOME": str(home)}
 
 
-@pytest.mark.parametrize("locked", ["", ".pulumi"])
-def test_a_home_that_pulumi_cannot_write_is_replaced_but_its_credentials_stay(
-    home, monkeypatch, locked
-):
+@pytest.mark.parametrize("uid", [0, 1_000_680_000], ids=["listed, as by CRI-O", "not listed"])
+@pytest.mark.parametrize(("locked", "linked"), [("", [".aws", ".pulumi"]), (".pulumi", [".aws"])])
+def test_a_home_that_cannot_be_written_is_replaced(home, monkeypatch, uid, locked, linked):
+    monkeypatch.setattr(os, "getuid", lambda: uid)
     monkeypatch.setattr(os, "access", lambda path, _: path != home / locked)
-    new = Path(variables_for_unknown_user()["HOME"])
-    assert new != home
-    assert [entry.resolve() for entry in new.iterdir()] == [home / ".aws"]
+    variables = missing_user_variables()
+    new = Path(variables["HOME"])
+    assert (new != home, variables["PULUMI_HOME"]) == (True, f"{new}/.pulumi")
+    assert sorted(entry.readlink() for entry in new.iterdir()) == [home / name for name in linked]

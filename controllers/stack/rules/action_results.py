@@ -38,6 +38,8 @@ class NotAdmittedYet:
     """The API server has refused the pod for a cause that usually passes, such as a full quota."""
 
     message: str
+    seconds: float = 0
+    """How long this manager has heard such refusals for the Stack."""
 
 
 @dataclass(frozen=True, slots=True)

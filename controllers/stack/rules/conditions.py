@@ -69,7 +69,7 @@ def _with_last_error(seen: Observation, last: LastUpdate | None, progress: Progr
     is_retry = Inputs.of_stack(stack, source)._replace(digest=failed.digest) == failed
     if not (is_retry and last.message):
         return progress
-    message = f"{progress.message}. The last attempt failed: {last.message}"
+    message = f"{progress.message}. The last error was: {last.message}"
     return progress._replace(message=message)
 
 

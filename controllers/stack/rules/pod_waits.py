@@ -4,11 +4,11 @@ Flux and Argo CD take Stalled as a failure at once. So a Stack that waits for so
 comes by itself, such as a new node, is only Reconciling.
 """
 
-from controllers.api.reasons import Reason
+from controllers.api.reasons import GIVE_WAYS_BEFORE_STALL, Reason
 from controllers.stack.rules.action_results import Failure, NotAdmittedYet
 from controllers.stack.rules.actions import DeletePod
 from controllers.stack.rules.attempts import fail_before_start
-from controllers.stack.rules.decision import Decision, PodNeed, Progress, wait
+from controllers.stack.rules.decision import Decision, PodNeed, Progress, stall, wait
 from controllers.stack.rules.inputs import Inputs, RunRequest
 from controllers.stack.rules.observation import Observation
 from controllers.stack.workspace.pod_spec import PORT
@@ -25,12 +25,21 @@ _HOPELESS_OBSTACLE = ": InvalidImageName:"
 
 
 def wait_for_admission(refusal: NotAdmittedYet) -> Decision:
-    message = f"waiting until the namespace admits the pod: {refusal.message}"
-    return wait(message, _ADMISSION_RETRY_SECONDS)
+    if refusal.seconds < START_SECONDS:
+        message = f"waiting until the namespace admits the pod: {refusal.message}"
+        return wait(message, _ADMISSION_RETRY_SECONDS)
+    message = (
+        f"the namespace has not admitted the pod in {START_SECONDS} s: {refusal.message}."
+        " The idle pods of other Stacks count against a quota too"
+    )
+    return stall(Reason.WORKSPACE_FAILED, message, _ADMISSION_RETRY_SECONDS)
 
 
 def wait_for_start(seen: Observation, request: RunRequest, pod: Pod) -> Decision:
     name, left = f"pod {pod.key.name}", pod.created_at + START_SECONDS - seen.now
+    if pod.node_is_silent:
+        message = f"{name} is on node {pod.node}, which does not answer"
+        return wait(f"{message}. If that lasts, delete the pod", pod_need=PodNeed.IN_USE)
     if left <= 0:
         symptom = "its agent cannot be reached" if pod.address else "it is not running"
         message = f"{name} was not ready in {START_SECONDS} s: {pod.obstacle or symptom}"
@@ -72,22 +81,26 @@ def stall_if_unreachable(seen: Observation, pod: Pod, waiting: Decision) -> Deci
 
 
 def _wait_at_obstacle(seen: Observation, request: RunRequest, pod: Pod, left: float) -> Decision:
-    name, last = f"pod {pod.key.name}", seen.stack.status.last_update
-    # Otherwise a pod that never starts would show as stalled only in the pause between attempts.
-    has_failed_before = (
-        last is not None
-        and last.reason == Reason.WORKSPACE_FAILED
-        and Inputs.of_last(last) == request.inputs
-    )
-    is_stalled = has_failed_before or _HOPELESS_OBSTACLE in pod.obstacle
+    name = f"pod {pod.key.name}"
+    is_stalled = _has_had_its_time(seen, request) or _HOPELESS_OBSTACLE in pod.obstacle
     has_had_time = seen.now >= pod.created_at + GIVE_WAY_SECONDS
     # A pod that waits for a node stays, because the next Stack's pod would have to wait too.
     if has_had_time and seen.capacity.is_short and pod.is_scheduled:
         message = f"{name} gave way to a waiting Stack, because it cannot start: {pod.obstacle}"
-        reason = Reason.WORKSPACE_FAILED if is_stalled else Reason.POD_LOST
+        reason = Reason.WORKSPACE_FAILED if is_stalled else Reason.GAVE_WAY
         return fail_start(seen, request, message, reason)._replace(action=DeletePod(pod.uid, pod))
     recheck = min(left, GIVE_WAY_SECONDS)
     if is_stalled:
         progress = Progress(Reason.WORKSPACE_FAILED, f"{name} cannot start: {pod.obstacle}")
         return Decision(progress, recheck=recheck, pod_need=PodNeed.IN_USE)
     return wait(f"{name} cannot start yet: {pod.obstacle}", recheck, PodNeed.IN_USE)
+
+
+def _has_had_its_time(seen: Observation, request: RunRequest) -> bool:
+    """Without this, a pod that never starts would show as stalled only between two attempts."""
+    last = seen.stack.status.last_update
+    if last is None or Inputs.of_last(last) != request.inputs:
+        return False
+    if last.reason == Reason.GAVE_WAY:
+        return (last.failures or 0) + 1 >= GIVE_WAYS_BEFORE_STALL
+    return last.reason == Reason.WORKSPACE_FAILED

@@ -68,6 +68,9 @@ def acquire(seen: Observation, request: RunRequest, manifest: Json) -> Pod | Dec
             return pod
         if answer is not Answer.NO_REPLY:
             return ask_for(seen, Connect(pod.agent), PodNeed.IN_USE)
+        is_old = seen.now >= pod.created_at + START_SECONDS
+        if is_old and seen.has_warm_pod and not pod.node_is_silent:
+            return replace_pod(pod, "its agent no longer answers")
     return wait_for_start(seen, request, pod)
 
 

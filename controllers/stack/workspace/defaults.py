@@ -85,5 +85,11 @@ class WorkspaceDefaults(_Closed):
     def amounts(self) -> Json:
         return self.resources.model_dump(exclude_defaults=True)
 
-    def variables(self) -> list[Json]:
-        return [variable.model_dump(by_alias=True, exclude_none=True) for variable in self.env]
+    def add_variables(self, main: Json, fetch: Json) -> None:
+        """Give `fetch` the values that `main` ends up with, since one may name a proxy."""
+        given = [variable.model_dump(by_alias=True, exclude_none=True) for variable in self.env]
+        for container in (main, fetch):
+            # The Stack's variables keep their order, because $(NAME) refers only to an earlier one.
+            own = {variable["name"]: variable for variable in container["env"]}
+            container["env"] = [v for v in given if v["name"] not in own] + container["env"]
+            given = [own.get(variable["name"], variable) for variable in given]

@@ -12,11 +12,10 @@ from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import Metadata, ResourceRef, StackSpec
 from controllers.stack.record import STACKS, Stack
 from controllers.stack.sources.source import Source
-from controllers.stack.workspace import protection_marks, references
+from controllers.stack.workspace import protection_marks, references, resources
 from controllers.stack.workspace.defaults import WorkspaceDefaults
 from controllers.stack.workspace.merging import merge
 from controllers.stack.workspace.references import STAMP, Reference
-from controllers.stack.workspace.resources import overlay
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, owner_reference
 
@@ -40,7 +39,6 @@ _REPORT_FILE = "/dev/termination-log"
 # A volume with only these keys is deleted with the pod. One with only a name is an emptyDir.
 _TRANSIENT_VOLUME = {"name", "emptyDir", "ephemeral"}
 _FIXED_IDS = {"runAsUser": 1000, "runAsGroup": 1000, "fsGroup": 1000}
-_REQUESTS = {"requests": {"cpu": "100m", "memory": "128Mi"}}
 
 
 class Reuse(StrEnum):
@@ -178,17 +176,18 @@ def _pod_spec(spec: StackSpec, settings: PodSettings) -> tuple[Json, list[Reuse]
         ],
         "containers": [_main_container(spec, settings)],
     }
-    # An init container does the first fetch and the agent does the rest. Both get the same limits,
-    # and the same default variables, which may name a proxy.
-    shared = {*LIMIT_VARIABLES, *(variable.name for variable in settings.defaults.env)}
-    _container(pod, FETCH)["env"] = [e for e in _container(pod, MAIN)["env"] if e["name"] in shared]
+    # An init container does the first fetch and the agent does the rest. Both get the same limits.
+    limits = [e for e in _container(pod, MAIN)["env"] if e["name"] in LIMIT_VARIABLES]
+    _container(pod, FETCH)["env"] = limits
     template = workspace.pod_template
     merged: Json = merge(pod, (template and template.spec) or {})
     # A restart would erase the report of how the container ended, which shows that Pulumi is dead.
     merged["restartPolicy"] = "Never"
-    _container(merged, MAIN)["workingDir"] = _SHARE  # The paths of mounted values start there.
+    main, bootstrap, fetch = (_container(merged, name) for name in (MAIN, BOOTSTRAP, FETCH))
+    main["workingDir"] = _SHARE  # The paths of mounted values start there.
+    settings.defaults.add_variables(main, fetch)
+    resources.complete(main, (bootstrap, fetch), settings.defaults.amounts())
     _complete_commands(merged, spec, settings)
-    _complete_resources(merged, settings)
     reuse = _mount_values(merged, spec)
     if Reuse.SAME_ARTIFACT not in reuse:
         _let_agent_fetch_instead(merged, spec)
@@ -216,7 +215,6 @@ def _built_in(name: str, settings: PodSettings, *arguments: str) -> Json:
 def _main_container(spec: StackSpec, settings: PodSettings) -> Json:
     workspace = spec.workspace
     env: list[Json] = [
-        *settings.defaults.variables(),
         {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
         {"name": lock_report.FILE_VARIABLE, "value": _REPORT_FILE},
     ]
@@ -249,15 +247,6 @@ def _variable(name: str, reference: ResourceRef) -> Json:
         source = {"name": reference.secret.name, "key": reference.secret.key}
         return {"name": name, "valueFrom": {"secretKeyRef": source}}
     return {"name": name, "value": _verbatim(reference.literal.value if reference.literal else "")}
-
-
-def _complete_resources(pod: Json, settings: PodSettings) -> None:
-    """A quota checks init containers too. They run alone, so the same amounts cost nothing more."""
-    main, defaults = _container(pod, MAIN), overlay(_REQUESTS, settings.defaults.amounts())
-    main["resources"] = overlay(defaults, main.get("resources", {}))
-    for name in (BOOTSTRAP, FETCH):
-        container = _container(pod, name)
-        container["resources"] = overlay(main["resources"], container.get("resources", {}))
 
 
 def _let_agent_fetch_instead(pod: Json, spec: StackSpec) -> None:

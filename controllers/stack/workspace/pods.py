@@ -76,7 +76,9 @@ class Pod:
         # when it knows that none of the pod's containers runs.
         is_lost = main.terminated is not None and main.terminated.reason == _LOST_CONTAINER
         may_run = main.running is not None or (is_lost and status.phase not in _ENDED)
-        death = None if may_run else main.terminated
+        # The control plane ends the phase too, when the pod's Node is deleted. That proves nothing.
+        is_abandoned = is_lost and any(c.reason == "DeletionByPodGC" for c in status.conditions)
+        death = None if may_run or is_abandoned else main.terminated
         holds = {condition.type: condition.status for condition in status.conditions}
         return cls(
             key=key,
@@ -107,7 +109,9 @@ class Pod:
     @property
     def holds_slot(self) -> bool:
         """An ended pod uses nothing. One without an owner, or on a lost node, might never go."""
-        return self.has_owner and not self.ending and not (self.deleting and self.node_is_silent)
+        # A pod that had not started when its node was lost shows only that it is being evicted.
+        is_stranded = self.node_is_silent or (self.was_disrupted and not self.address)
+        return self.has_owner and not self.ending and not (self.deleting and is_stranded)
 
     @property
     def agent(self) -> AgentAddress:

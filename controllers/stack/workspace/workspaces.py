@@ -1,6 +1,7 @@
 """Creates and deletes workspace pods through the API server."""
 
 import secrets
+import time
 from contextlib import suppress
 
 from controllers.api.reasons import Reason
@@ -17,6 +18,7 @@ from kube.objects import PODS, Json
 
 _STAMP_POINTER = f"/metadata/annotations/{STAMP.replace('/', '~1')}"
 
+_REFUSAL_KEPT_SECONDS = 120
 # The last two are heard in a new namespace, until Kubernetes' own controllers have set it up.
 _PASSING_REFUSALS = (
     "exceeded quota",
@@ -30,6 +32,8 @@ class Workspaces:
         self._client = client
         self._pods = pods
         self._slots = slots
+        self._refusals: dict[str, tuple[float, float]] = {}
+        """When each Stack's pod was first and last refused for a passing cause, by its uid."""
 
     def pod_of(self, stack: Stack) -> Pod | None:
         return self._pods.records.get(pod_key(stack))
@@ -55,10 +59,18 @@ class Workspaces:
                 if "is being terminated" in str(error):
                     return Answer.NAMESPACE_TERMINATING
                 if any(words in str(error) for words in _PASSING_REFUSALS):
-                    return NotAdmittedYet(str(error))
+                    return NotAdmittedYet(str(error), self._seconds_refused(stack))
                 return Failure(Reason.WORKSPACE_FAILED, f"cannot create the pod: {error}")
             self._pods.observe(Pod.from_object(created))
+        self._refusals.pop(stack.uid, None)
         return Answer.DONE
+
+    def _seconds_refused(self, stack: Stack) -> float:
+        now, every = time.monotonic(), self._refusals.items()
+        self._refusals = {uid: at for uid, at in every if now < at[1] + _REFUSAL_KEPT_SECONDS}
+        first, _ = self._refusals.get(stack.uid, (now, now))
+        self._refusals[stack.uid] = (first, now)
+        return now - first
 
     async def stamp(self, stack: Stack, stamp: str) -> None:
         """A change to a pod's annotations makes its kubelet write its volumes again at once."""

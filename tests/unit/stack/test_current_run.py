@@ -99,7 +99,7 @@ def test_the_conditions_keep_the_last_error_during_a_retry(spec, is_kept):
     failed = deployed(nextAttemptTime="2020-01-01T00:00:00Z", **last)
     status = in_flight(observe(stack(status=failed, **spec))).stack.status
     messages = {condition.message for condition in status.conditions}
-    tail = ". The last attempt failed: no such bucket" if is_kept else ""
+    tail = ". The last error was: no such bucket" if is_kept else ""
     assert messages == {f"running {status.current_update.name} of revision one{tail}"}
 
 

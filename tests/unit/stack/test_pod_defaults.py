@@ -130,6 +130,11 @@ def test_a_stacks_own_settings_win():
     assert proxies_in(pod) == {"fetch": "http://mine", "pulumi": "http://mine"}
 
 
+def test_a_variable_that_overrides_a_default_can_still_use_an_earlier_one():
+    own = [{"name": "HOST", "value": "mine"}, {"name": "HTTPS_PROXY", "value": "http://$(HOST)"}]
+    assert of_each_container(pod_of(WITH_DEFAULTS, env=own), "env")["pulumi"][-2:] == own
+
+
 def test_new_defaults_start_no_run_but_the_next_run_gets_a_new_pod():
     pod = pod_for(observe(stack()))
     seen = observe(stack(status=deployed()), pod=pod, installation=Installation(WITH_DEFAULTS, 300))

@@ -74,3 +74,16 @@ def test_a_pod_that_is_being_deleted_on_a_silent_node_frees_its_slot(ready, is_s
 )
 def test_an_end_that_the_cluster_caused_is_told_apart(status, was_disrupted):
     assert pod_with(phase="Failed", **status).was_disrupted == was_disrupted
+
+
+def test_a_lost_container_on_a_deleted_node_is_not_known_to_be_dead():
+    collected = {"type": "DisruptionTarget", "status": "True", "reason": "DeletionByPodGC"}
+    states = [{"name": MAIN, "state": LOST}]
+    pod = pod_with(phase="Failed", conditions=[collected], containerStatuses=states)
+    assert (bool(pod.ending), pod.agent_is_dead) == (True, False)
+
+
+def test_a_pod_that_is_evicted_from_a_lost_node_before_it_starts_frees_its_slot():
+    conditions = [{"type": "DisruptionTarget", "status": "True"}]
+    pod = replace(pod_with(phase="Pending", conditions=conditions), has_owner=True)
+    assert (pod.holds_slot, replace(pod, deleting=True).holds_slot) == (True, False)

@@ -10,7 +10,7 @@ from controllers.stack.rules.action_results import Answer, Failure, NotAdmittedY
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.decision import PodNeed
 from controllers.stack.rules.observation import Capacity
-from tests.support.observations import NOW, after, observe, pod_for, shown, stack
+from tests.support.observations import NOW, after, deployed, observe, pod_for, shown, stack
 
 FIRST = observe(stack())
 POD = pod_for(FIRST)
@@ -57,18 +57,39 @@ def test_an_image_name_that_can_never_be_pulled_stalls_at_once():
     assert shown(decide(FIRST._replace(pod=pod)))[:2] == ("Stalled", "WorkspaceFailed")
 
 
-@pytest.mark.parametrize(
-    "seen",
-    [
-        FIRST._replace(pod=replace(STARTING, ending="Evicted: low on memory", was_disrupted=True)),
-        FIRST._replace(pod=UNPULLED, capacity=SHORT, now=NOW + 15),
-    ],
-    ids=["evicted", "gives way"],
-)
-def test_a_pod_that_is_taken_away_before_it_starts_is_retried_without_a_stall(seen):
-    decision = decide(seen)
+def test_a_pod_that_is_evicted_before_it_starts_is_retried_without_a_stall():
+    pod = replace(STARTING, ending="Evicted: low on memory", was_disrupted=True)
+    decision = decide(FIRST._replace(pod=pod))
     assert shown(decision)[:2] == ("Reconciling", "RetryingAfterFailure")
     assert decision.status.last_update.reason == "PodLost"
+
+
+def test_a_stack_that_keeps_giving_way_stalls_at_the_eighth_time():
+    seen, reasons = FIRST._replace(capacity=SHORT), []
+    for attempt in range(9):
+        pod = replace(UNPULLED, uid=f"pod-{attempt}", created_at=NOW + attempt * 10**4)
+        seen = after(seen._replace(pod=pod, now=pod.created_at + 15), Answer.DONE)
+        reasons.append(seen.stack.status.conditions[-1].reason)
+    assert reasons == ["RetryingAfterFailure"] * 7 + ["WorkspaceFailed"] * 2
+
+
+def test_a_quota_that_stays_full_stalls_the_stack_but_is_still_tried():
+    refused = after(FIRST, NotAdmittedYet("exceeded quota: team", seconds=600))
+    assert (shown(decide(refused))[:2], decide(refused).recheck) == (
+        ("Stalled", "WorkspaceFailed"),
+        10,
+    )
+    assert isinstance(decide(after(refused)).action, actions.CreatePod)
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_a_warm_pod_that_does_not_answer_is_no_failure_of_the_stack(is_silent):
+    pod = replace(POD, node="n1", node_is_silent=is_silent)
+    seen = observe(stack(status=deployed(), generation=2), pod=pod, now=NOW + 700)
+    decision = decide(after(seen, Answer.NO_REPLY))
+    assert (shown(decision)[0], decision.status.last_update.state) == ("Reconciling", "succeeded")
+    assert isinstance(decision.action, actions.DeletePod) != is_silent
+    assert ("node n1, which does not answer" in shown(decision)[2]) == is_silent
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,8 @@ def test_a_settled_stack_needs_no_write_no_action_and_no_timer():
 def test_each_change_of_the_inputs_makes_a_run_due_at_once(subject, source, why):
     seen = observe(subject, source=source)
     seen = seen._replace(stack=replace(subject, status=without_pod(subject.status)))
-    assert shown(decide(loading(seen)))[2] == f"preparing to run, because {why}"
+    message = shown(decide(loading(seen)))[2].removesuffix(". The last error was: it broke")
+    assert message == f"preparing to run, because {why}"
 
 
 def without_pod(status):

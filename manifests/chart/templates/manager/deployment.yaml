@@ -60,7 +60,8 @@ spec:
             {{- if .Values.privateArtifacts }}
             - --private-artifacts
             {{- end }}
-            {{- with .Values.debugPort }}
+            {{- /* With --reuse-values, a release from before this value existed lacks it. */}}
+            {{- with ternary .Values.debugPort 9091 (hasKey .Values "debugPort") }}
             - --program-fs-debug-addr=127.0.0.1:{{ int . }}
             {{- end }}
             {{- with .Values.workspaces }}
