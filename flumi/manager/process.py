@@ -4,15 +4,12 @@ Every replica watches Programs and serves their artifacts. Only the leader runs 
 """
 
 import asyncio
-import ctypes
 import gc
 import importlib.metadata
 import os
-import resource
 import signal
 import socket
-import sys
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
 import structlog
@@ -29,7 +26,7 @@ from fileserver.cache import ArtifactCache
 from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program
 from fileserver.server import FileServer
-from flumi.manager import endpoints
+from flumi.manager import endpoints, tuning
 from flumi.network.addresses import Address
 from flumi.network.listener import serving
 from kube.client import Client, connect
@@ -44,8 +41,6 @@ PROGRAMS_ACTIVE = Gauge("programs_active", "Programs in this replica's cache.")
 LEADER = Gauge(
     "leader_election_master_status", "1 while this replica is the leader, else 0.", ["name"]
 )
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 Controller = ProgramController | ExternalArtifactController | StackController
 
@@ -82,24 +77,8 @@ class Settings:
 
 
 def run(settings: Settings) -> None:
-    _tune_process()
+    tuning.tune_process()
     uvloop.run(_main(settings))
-
-
-def _tune_process() -> None:
-    # Otherwise the garbage collector would scan every imported module, and its pauses would delay
-    # downloads.
-    gc.freeze()
-    # While a thread renders a large Program, the event loop waits this long for the GIL.
-    sys.setswitchinterval(0.0005)
-    # By default glibc raises these thresholds as it runs, and then never frees the buffers of a
-    # large list response.
-    with suppress(AttributeError):
-        for parameter, size in ((_M_MMAP_THRESHOLD, 2**20), (_M_TRIM_THRESHOLD, 2**22)):
-            ctypes.CDLL(None).mallopt(parameter, size)
-    with suppress(ValueError, OSError):
-        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
 
 async def _main(settings: Settings) -> None:
@@ -134,7 +113,9 @@ class _Manager:
             async with asyncio.TaskGroup() as tasks:
                 watching = tasks.create_task(self._programs.run(), name="program-informer")
                 writing = tasks.create_task(self._write_when_leader(base_url), name="controllers")
+                trimming = tasks.create_task(tuning.keep_returning_free_memory(), name="trimming")
                 await self._stopping.wait()
+                trimming.cancel()
                 log.info("stopping")
                 # Stop the controllers first, so that another replica can become the leader while
                 # this one finishes serving downloads.
