@@ -18,6 +18,7 @@ _DEBIAN_PACKAGES = (
     "kmod,conntrack,procps"
 )
 _SLOW = {"timeout": 1800}
+_ROOT_PATH = {"PATH": "/usr/sbin:/usr/bin"}
 # This is all of the boot that the disk holds. The rest is on the second disk, made for each run.
 _INIT = "#!/bin/sh\nmount -o ro /dev/vdb /config && exec sh /config/boot.sh\n"
 # Unpacking an image is slow under emulation, so the guest's containerd does it before the boot.
@@ -69,7 +70,7 @@ def _make_disk(debian, programs, archives, folder):
     (root / "init").chmod(0o755)
     (root / "etc/resolv.conf").write_text("")
     isolated = ("unshare", "--mount", "--net", "--pid", "--kill-child")
-    run(*isolated, "chroot", root, "/bin/sh", "-c", _IMPORT, env={"PATH": "/usr/bin"}, **_SLOW)
+    run(*isolated, "chroot", root, "/bin/sh", "-c", _IMPORT, env=_ROOT_PATH, **_SLOW)
     shutil.rmtree(root / "archives")
     for name in ("vmlinuz", "initrd.img"):
         shutil.copy(next((root / "boot").glob(f"{name}-*")), folder / name)

@@ -8,6 +8,8 @@ import base64
 import json
 import shutil
 import socket
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from flumi.sandbox.ports import reserve_port
@@ -20,7 +22,9 @@ NODE = "localhost"
 NODE_ADDRESS = "10.0.2.15"
 API_ADDRESS, API_PORT = "10.0.2.100", 6443
 
+_QEMU = ("qemu-system-x86_64", "-nodefaults", "-no-reboot", "-display", "none")
 _COMMAND_SECONDS = 300
+_KVM_TRIAL_SECONDS = 10
 _CONTAINERD = f"""version = 2
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "{PAUSE}"
@@ -76,19 +80,7 @@ class Guest:
             folder / "root",
         )
         command = [
-            *("qemu-system-x86_64", "-nodefaults", "-no-reboot", "-display", "none"),
-            *(
-                "-accel",
-                "kvm",
-                "-accel",
-                "tcg,thread=multi",
-                "-cpu",
-                "max",
-                "-smp",
-                "2",
-                "-m",
-                "6G",
-            ),
+            *(*_QEMU, *_fastest_processor(disk), "-smp", "2", "-m", "6G"),
             *("-kernel", disk / "vmlinuz", "-initrd", disk / "initrd.img"),
             *("-append", "root=/dev/vda rw init=/init console=ttyS0 net.ifnames=0 panic=-1 quiet"),
             *("-drive", f"file={folder}/root,format=qcow2,if=virtio,cache=unsafe"),
@@ -111,6 +103,17 @@ class Guest:
         text = base64.b64decode(output).decode(errors="replace")
         assert status == b"0" or not check, f"{script}: {text or self.process.log_tail()}"
         return text
+
+
+def _fastest_processor(disk):
+    """Some virtual machines offer a KVM that cannot run a kernel, so try one that has no disk."""
+    kvm = ("-accel", "kvm", "-cpu", "host")
+    trial = (*_QEMU, *kvm, "-m", "512M", "-kernel", disk / "vmlinuz", "-append", "panic=-1")
+    with suppress(subprocess.TimeoutExpired):
+        if run(*trial, check=False, timeout=_KVM_TRIAL_SECONDS).returncode == 0:
+            return kvm
+    print("KVM does not work here, so the guest is emulated", flush=True)
+    return ("-accel", "tcg,thread=multi", "-cpu", "Westmere")
 
 
 def _config_disk(folder, plane, kubelet_port):
