@@ -24,6 +24,7 @@ _VARIABLES = {
 }
 _MOUNT = {"name": "state", "mountPath": "/state"}
 _TEMPLATE = {
+    "imagePullPolicy": "IfNotPresent",
     "env": [{"name": name, "value": value} for name, value in _VARIABLES.items()],
     "podTemplate": {
         "spec": {

@@ -31,6 +31,7 @@ def test_an_own_image_without_python_deploys(stacks):
 
 def test_an_own_init_container_edits_the_project(stacks):
     edit = {"name": "edit", "image": DEBIAN, "volumeMounts": [{"name": "share", "mountPath": "/s"}]}
+    edit["imagePullPolicy"] = "Never"
     edit["command"] = ["sed", "-i", "s/unedited/edited/", "/s/workspace/Pulumi.yaml"]
     program = stacks.program("unedited")
     stacks.ready(stacks.create(program, pod={"initContainers": [edit]}))

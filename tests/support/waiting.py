@@ -6,5 +6,5 @@ def eventually(check, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, f"{check.__qualname__} is {result!r} after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(max(0.05, seconds / 2000))  # Frequent checks would slow down a slow step.
     return result
