@@ -6,6 +6,7 @@ from flumi.sandbox.control_plane import ControlPlane
 from flumi.sandbox.sandbox import Sandbox
 from flumi.sandbox.tools import ensure_programs
 from tests.kubelet.disk import KUBERNETES, guest_disk
+from tests.kubelet.evidence import evidence
 from tests.kubelet.guest import API_ADDRESS, API_PORT, NODE, Guest
 from tests.support.cluster import Cluster, condition
 from tests.support.waiting import eventually
@@ -37,9 +38,14 @@ class NodeSandbox(Sandbox):
         cluster.call(
             "POST", "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices", _API_ENDPOINTS
         )
-        self.guest = Guest(disk, plane, self.logs, self._cleanup)
-        eventually(lambda: node_is_ready(cluster), PATIENCE)
-        self._enforce_network_policies()
+        try:
+            self.guest = Guest(disk, plane, self.logs, self._cleanup)
+            eventually(lambda: node_is_ready(cluster), PATIENCE)
+            self._enforce_network_policies()
+        except Exception as error:
+            for title, text in evidence(cluster):
+                error.add_note(f"{title}:\n{text}")
+            raise
 
     def _start_scheduler(self):
         folder = ensure_programs([f"kubernetes-server=={KUBERNETES}"], ["kube-scheduler"], print)

@@ -4,13 +4,23 @@ import shutil
 import pytest
 
 from tests.kubelet.cluster import PATIENCE, NodeSandbox
+from tests.kubelet.evidence import evidence
 from tests.kubelet.release import Release
 from tests.kubelet.stacks import GuestStacks
 from tests.support.cluster import Cluster
 from tests.support.install import RESTRICTED
 from tests.support.waiting import eventually
 
-_PROGRAMS = ("buildah", "debootstrap", "go", "mke2fs", "qemu-img", "qemu-system-x86_64", "socat")
+_PROGRAMS = (
+    "buildah",
+    "curl",
+    "debootstrap",
+    "go",
+    "mke2fs",
+    "qemu-img",
+    "qemu-system-x86_64",
+    "socat",
+)
 _CLUSTER = pytest.StashKey()
 
 
@@ -34,7 +44,7 @@ def release(cluster):
 def installed(release):
     release.install()
     yield release
-    assert "Traceback" not in release.manager_logs()
+    release.assert_no_new_traceback()
 
 
 @pytest.fixture
@@ -45,6 +55,7 @@ def bare_stacks(cluster):
     for stack in cluster.call("GET", stacks.path)["items"]:
         path = f"{stacks.path}/{stack['metadata']['name']}"
         cluster.send("PATCH", path, {"spec": {"destroyOnFinalize": False}})
+        cluster.send("DELETE", path)
     cluster.call("DELETE", stacks.namespace.core)
     eventually(lambda: not cluster.call("GET", f"{stacks.namespace.core}/pods")["items"], PATIENCE)
 
@@ -58,23 +69,5 @@ def stacks(installed, bare_stacks):
 def pytest_runtest_makereport(item):
     report = yield
     if report.failed and (cluster := item.config.stash.get(_CLUSTER, None)):
-        report.sections += _evidence(cluster)
+        report.sections += evidence(cluster)
     return report
-
-
-def _evidence(cluster):
-    def kubectl(*arguments):
-        done = cluster.kubectl("--request-timeout=20s", *arguments, check=False)
-        return done.stdout + done.stderr
-
-    yield "Pods and Stacks", kubectl("get", "nodes,pods,pdb,stacks", "-A", "--output=wide")
-    events = kubectl("get", "events", "-A", "--sort-by=.metadata.creationTimestamp")
-    yield "Events", "\n".join(events.splitlines()[-50:])
-    for pod in cluster.call("GET", "/api/v1/pods")["items"]:
-        name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
-        which = (name, "--namespace", namespace, "--all-containers", "--ignore-errors")
-        yield f"Log of {namespace}/{name}", kubectl("logs", *which, "--tail=25")
-    yield (
-        "Logs of the node",
-        cluster.sandbox.guest.run("tail -n 15 /var/log/[ck]*.log", check=False),
-    )

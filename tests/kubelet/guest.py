@@ -23,6 +23,9 @@ NODE_ADDRESS = "10.0.2.15"
 API_ADDRESS, API_PORT = "10.0.2.100", 6443
 
 _QEMU = ("qemu-system-x86_64", "-nodefaults", "-no-reboot", "-display", "none")
+_KERNEL_OPTIONS = "root=/dev/vda rw init=/init console=ttyS0 net.ifnames=0 panic=-1 quiet"
+# These features are very slow under emulation, and the guest runs nothing but the tests.
+_FASTER_KERNEL = "mitigations=off init_on_alloc=0 transparent_hugepage=never"
 _COMMAND_SECONDS = 300
 _KVM_TRIAL_SECONDS = 10
 _CONTAINERD = f"""version = 2
@@ -82,7 +85,7 @@ class Guest:
         command = [
             *(*_QEMU, *_fastest_processor(disk), "-smp", "2", "-m", "6G"),
             *("-kernel", disk / "vmlinuz", "-initrd", disk / "initrd.img"),
-            *("-append", "root=/dev/vda rw init=/init console=ttyS0 net.ifnames=0 panic=-1 quiet"),
+            *("-append", f"{_KERNEL_OPTIONS} {_FASTER_KERNEL}"),
             *("-drive", f"file={folder}/root,format=qcow2,if=virtio,cache=unsafe"),
             *("-drive", f"file={_config_disk(folder, plane, port)},format=raw,if=virtio"),
             *("-netdev", network, "-device", "virtio-net-pci,netdev=net,romfile="),

@@ -1,6 +1,7 @@
 """The Helm release of flumi in the guest's cluster."""
 
 import json
+from datetime import UTC, datetime
 
 from tests.kubelet.cluster import PATIENCE
 from tests.kubelet.images import CURRENT, REPOSITORY
@@ -13,6 +14,7 @@ from tests.support.waiting import eventually
 class Release:
     def __init__(self, cluster):
         self.namespace, self._installed = Namespace(cluster, "flumi-system"), None
+        self._logs_read = datetime.now(UTC)
         metadata = {"name": self.namespace.name, "labels": RESTRICTED}
         cluster.call("POST", "/api/v1/namespaces", {"metadata": metadata})
         claim_folder(self.namespace)
@@ -26,12 +28,15 @@ class Release:
         values["image"] = {"repository": REPOSITORY, "tag": tag}
         values["check"] = {"stateClaim": "state", "timeoutSeconds": PATIENCE, "schedule": "@yearly"}
         if self._installed != (chart, values):
+            self.assert_no_new_traceback()
+            self._installed = None
             command = ("upgrade", "--install", "flumi", chart, "--wait", "--values=-")
             assert "Warning" not in self.helm(*command, input=json.dumps(values)).stderr
             eventually(lambda: len(self.managers()) == 2, PATIENCE)
             self._installed = (chart, values)
 
     def uninstall(self):
+        self.assert_no_new_traceback()
         self._installed = None
         self.helm("uninstall", "flumi", "--wait", "--ignore-not-found")
         eventually(lambda: not self.managers(), PATIENCE)
@@ -40,6 +45,7 @@ class Release:
         path = f"{self.namespace.core}/pods?labelSelector=app.kubernetes.io/component=manager"
         return self.namespace.cluster.call("GET", path)["items"]
 
-    def manager_logs(self):
+    def assert_no_new_traceback(self):
+        since, self._logs_read = f"--since-time={self._logs_read.isoformat()}", datetime.now(UTC)
         pods = ("--selector=app.kubernetes.io/component=manager", "--tail=-1")
-        return self.namespace.kubectl("logs", *pods).stdout
+        assert "Traceback" not in self.namespace.kubectl("logs", *pods, since).stdout

@@ -56,6 +56,7 @@ class GuestStacks(Stacks):
 
     def __init__(self, namespace):
         self.namespace, self.cluster = namespace, namespace.cluster
+        namespace.wait_seconds = PATIENCE
         self.path = namespace.programs.replace("programs", "stacks")
         self.folder, self.backend = PurePosixPath("/state"), "file:///state"
         self.guest, self._guest_folder = self.cluster.sandbox.guest, claim_folder(namespace)
@@ -96,8 +97,8 @@ class _Gate:
     @contextmanager
     def reached(self):
         writer = self._run(f"(exec 3> {self._name}; touch reached; exec sleep infinity) & echo $!")
-        eventually(lambda: "reached" in self._run("ls").split(), PATIENCE)
         try:
+            eventually(lambda: "reached" in self._run("ls").split(), PATIENCE)
             yield
         finally:
             self._run(f"rm {self._name}; touch {self._name}; kill {writer}")

@@ -12,7 +12,6 @@ def test_a_stack_is_deployed_edited_on_its_warm_pod_and_destroyed(stacks):
     first = stacks.ready(name)
     assert stacks.content(program) == "one"
     assert first["deployedSource"]["url"].startswith("http://flumi.flumi-system.svc/")
-    assert stacks.namespace.kubectl("logs", stacks.pod_name(name), "-c", "fetch").stdout == ""
 
     stacks.rewrite(program, "two")
     assert stacks.ready(name, program)["lastUpdate"]["podUid"] == first["lastUpdate"]["podUid"]

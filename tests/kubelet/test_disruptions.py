@@ -1,5 +1,6 @@
 """A pod is evicted, killed for memory, drained or lost with its node, each during a run."""
 
+import re
 from contextlib import contextmanager
 
 from tests.kubelet.cluster import PATIENCE, node_is_ready
@@ -29,14 +30,16 @@ def assert_recovers(stacks, name):
     assert (stacks.content("second"), stacks.locks()) == ("after ", [])
 
 
-def in_pod(stacks, name, *command):
-    return stacks.namespace.kubectl("exec", stacks.pod_name(name), "--", *command, check=False)
+def start_in_pod(stacks, name, command):
+    """The command ends the pod, so nobody can wait for it."""
+    shell = ("sh", "-c", f"{command} > /dev/null 2>&1 &")
+    stacks.namespace.kubectl("exec", stacks.pod_name(name), "--", *shell)
 
 
 def test_a_stack_recovers_after_its_pod_is_evicted_for_disk_use(stacks):
     limits = {"resources": {"limits": {"ephemeral-storage": "100Mi"}}}
     with during_a_run(stacks, workspace=limits) as name:
-        in_pod(stacks, name, "fallocate", "--length=200M", "/share/large")
+        start_in_pod(stacks, name, "fallocate --length=200M /share/large")
         assert failure_of(stacks, name).startswith("PodLost: ")
     assert stacks.namespace.kubectl("get", "events", "--field-selector=reason=Evicted").stdout
     assert_recovers(stacks, name)
@@ -44,8 +47,9 @@ def test_a_stack_recovers_after_its_pod_is_evicted_for_disk_use(stacks):
 
 def test_a_stack_recovers_after_its_pod_is_killed_for_memory(stacks):
     with during_a_run(stacks, workspace={"resources": {"limits": {"memory": "600Mi"}}}) as name:
-        in_pod(stacks, name, "python3", "-c", "b'x' * 2**30")
-        assert "OOMKilled" in failure_of(stacks, name)
+        start_in_pod(stacks, name, "python3 -c 'bytearray(2**30)'")
+        assert re.match("PodLost: .*status 137", failure_of(stacks, name))
+    assert "Memory cgroup out of memory" in stacks.guest.run("dmesg | grep 'out of memory'")
     assert_recovers(stacks, name)
 
 

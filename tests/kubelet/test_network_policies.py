@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.kubelet.guest import API_ADDRESS, API_PORT
 from tests.kubelet.images import DEBIAN
 from tests.support.install import rendered
 from tests.support.waiting import eventually
@@ -47,9 +48,16 @@ def test_the_copied_policy_lets_only_the_manager_reach_a_workspace(stacks, stran
     eventually(lambda: not stranger(address, 50051), 120)
     stacks.request(name)  # The manager has to connect anew, to a new pod.
     assert [run["state"] for run in stacks.ready(name)["history"]] == ["succeeded"] * 2
+    assert not stranger(stacks.pod(name)["status"]["podIP"], 50051)
+    assert stranger("flumi.flumi-system.svc", 8383)
 
 
 def test_the_guest_has_no_way_to_other_services_of_the_host(cluster):
-    """QEMU would otherwise map this address to the host's loopback, where the API server is."""
-    attempt = f"timeout 5 bash -c 'exec 3<> /dev/tcp/10.0.2.2/{cluster.plane.port} && echo open'"
-    assert "open\n" not in cluster.sandbox.guest.run(attempt, check=False)
+    """QEMU would otherwise map 10.0.2.2 to the host's loopback, where the API server is."""
+
+    def can_connect(host, port):
+        attempt = f"timeout 5 bash -c 'exec 3<> /dev/tcp/{host}/{port} && echo open'"
+        return cluster.sandbox.guest.run(attempt, check=False) == "open\n"
+
+    assert can_connect(API_ADDRESS, API_PORT)
+    assert not can_connect("10.0.2.2", cluster.plane.port)

@@ -48,7 +48,7 @@ def test_the_charts_defaults_pass_a_quota_and_changing_them_starts_no_run(releas
     assert shown.stdout == "$5\n"
     before = stacks.get(name)["status"]
     release.install()
-    stacks.namespace.publish()  # The new leader is at work.
+    stacks.reason(stacks.create("any", suspend=True), "Suspended")  # The new leader is at work.
     assert stacks.get(name)["status"] == before
 
 

@@ -118,6 +118,8 @@ class Cluster:
 
 
 class Namespace:
+    wait_seconds = 30
+
     def __init__(self, cluster, name):
         self.cluster = cluster
         self.name = name
@@ -164,7 +166,7 @@ class Namespace:
             obj = self.get(name)
             return obj["status"]["observedGeneration"] == obj["metadata"]["generation"] and obj
 
-        obj = eventually(observed)
+        obj = eventually(observed, self.wait_seconds)
         assert_status_consistent(obj)
         return obj
 
