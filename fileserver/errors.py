@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fileserver.suggestions import dotted
+
 INVALID_PROGRAM = "InvalidProgram"
 INVALID_PROJECT_NAME = "InvalidProjectName"
 INVALID_PATH = "InvalidPath"
@@ -10,14 +12,19 @@ INVALID_PATH = "InvalidPath"
 _DIAGNOSTICS_SHOWN = 5
 
 KeyPath = tuple[str, ...]
-"""The keys that lead from the top of a Program to one of its parts."""
+"""The keys that lead from the top of an object to one of its parts."""
 
 
 class Diagnostic(NamedTuple):
-    """An error or a warning about one part of a Program."""
+    """An error or a warning about one part of a Program or a Stack."""
 
     keys: KeyPath
     text: str
+
+    @classmethod
+    def about(cls, keys: KeyPath, predicate: str) -> "Diagnostic":
+        """Make a sentence whose subject is that part, such as "spec.stack is missing"."""
+        return cls(keys, f"{dotted(keys)} {predicate}")
 
 
 class InvalidProgram(Exception):

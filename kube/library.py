@@ -40,6 +40,11 @@ def _api_client(*arguments: Any, **options: Any) -> Any:
     return sys.modules["kubernetes_asyncio.client"].ApiClient(*arguments, **options)
 
 
+def model_named(name: str) -> Any:
+    """Return one of the generated models, such as V1PodSpec. The first call imports them all."""
+    return getattr(importlib.import_module("kubernetes_asyncio.client.models"), name)
+
+
 if "kubernetes_asyncio" not in sys.modules:
     _load_configuration_only()
 
@@ -47,4 +52,4 @@ from kubernetes_asyncio.client.configuration import Configuration  # noqa: E402
 from kubernetes_asyncio.client.rest import RESTClientObject  # noqa: E402
 from kubernetes_asyncio.config import incluster_config, kube_config  # noqa: E402
 
-__all__ = ["Configuration", "RESTClientObject", "incluster_config", "kube_config"]
+__all__ = ["Configuration", "RESTClientObject", "incluster_config", "kube_config", "model_named"]

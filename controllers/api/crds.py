@@ -7,7 +7,7 @@ import yaml
 
 from controllers.api.program import Program
 from controllers.api.stack import Stack
-from controllers.stack.record import STACKS
+from controllers.stack.record import OLDER_VERSIONS, STACKS
 from fileserver.programs import PROGRAMS
 from kube.objects import Json
 from kube.schema import custom_resource_definition
@@ -53,7 +53,7 @@ def crd_files() -> dict[str, str]:
     define = partial(custom_resource_definition, categories=["pulumi"])
     crds = [
         define(PROGRAMS, Program, columns=_PROGRAM_COLUMNS),
-        define(STACKS, Stack, columns=_STACK_COLUMNS, also_served=["v1alpha1"]),
+        define(STACKS, Stack, columns=_STACK_COLUMNS, also_served=OLDER_VERSIONS),
     ]
     for crd in crds:
         crd["metadata"]["annotations"] = _INSTALL_MARKERS

@@ -16,9 +16,13 @@ def unsupported(alternative: str) -> Any:
     return optional(f"Not supported: {alternative}.")
 
 
+def ignored() -> Any:
+    """A field that only describes one of pulumi-kubernetes-operator's own objects."""
+    return optional("Has no effect, because flumi has no Workspace, Update or Service for a Stack.")
+
+
 _USE_FLUX = "use fluxSource with a Flux GitRepository"
 _USE_A_SOURCE = "use programRef or fluxSource"
-_NO_SUCH_OBJECTS = "flumi has no Workspace or Update objects, so remove this field"
 
 
 class Named(OpenModel):
@@ -160,7 +164,7 @@ class WorkspaceSpec(OpenModel):
         ge=0,
         le=11,
     )
-    service_template: Any = unsupported("a workspace pod has no Service, so remove this field")
+    service_template: Any = ignored()
     git: Any = unsupported(_USE_FLUX)
     flux: Any = unsupported(_USE_A_SOURCE)
     local: Any = unsupported(_USE_A_SOURCE)
@@ -168,11 +172,30 @@ class WorkspaceSpec(OpenModel):
     stacks: Any = unsupported("use spec.stack, spec.config and spec.secretsRef")
 
 
+class WorkspaceMetadata(Metadata):
+    """Labels and annotations to add to the workspace pod. The other fields have no effect."""
+
+    name: Any = ignored()
+    generate_name: Any = ignored()
+    namespace: Any = ignored()
+    uid: Any = ignored()
+    resource_version: Any = ignored()
+    generation: Any = ignored()
+    creation_timestamp: Any = ignored()
+    deletion_timestamp: Any = ignored()
+    deletion_grace_period_seconds: Any = ignored()
+    finalizers: Any = ignored()
+    owner_references: Any = ignored()
+
+
 class WorkspaceTemplate(OpenModel):
     """Customizes the workspace pod, in which Pulumi runs for this Stack."""
 
-    metadata: Metadata | None = None
+    metadata: WorkspaceMetadata | None = None
     spec: WorkspaceSpec | None = None
+    api_version: Any = ignored()
+    kind: Any = ignored()
+    status: Any = ignored()
 
 
 class RunOptions(OpenModel):
@@ -214,15 +237,18 @@ class RunOptions(OpenModel):
     )
     type: Any = unsupported("use spec.preview, spec.refresh or spec.destroyOnFinalize")
     stack_name: Any = unsupported("use spec.stack")
-    workspace_name: Any = unsupported(_NO_SUCH_OBJECTS)
-    ttl_after_completed: Any = unsupported(_NO_SUCH_OBJECTS)
+    workspace_name: Any = unsupported("a Stack runs only in its own workspace pod")
+    ttl_after_completed: Any = ignored()
 
 
 class UpdateTemplate(OpenModel):
     """Options for each Pulumi update, preview or destroy of this Stack."""
 
-    metadata: Any = unsupported(_NO_SUCH_OBJECTS)
     spec: RunOptions | None = None
+    api_version: Any = ignored()
+    kind: Any = ignored()
+    metadata: Any = ignored()
+    status: Any = ignored()
 
 
 class StackSpec(OpenModel):

@@ -13,6 +13,8 @@ from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, Resource, epoch_of
 
 STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
+OLDER_VERSIONS = ("v1alpha1",)
+"""The API server also serves Stacks in these versions, with the same schema."""
 FINALIZER = "finalizer.stack.pulumi.com"
 REQUEST = "pulumi.com/reconciliation-request"
 TAKE_OVER_FROM = "pulumi.com/take-over-from"

@@ -12,7 +12,7 @@ from flumi.cli.agent import agent
 from flumi.cli.check import check
 from flumi.cli.cluster import get, logs, reconcile, resume, suspend
 from flumi.cli.manager import manager
-from flumi.cli.manifests import render, wrap
+from flumi.cli.manifests import lint, render, wrap
 from flumi.cli.options import NAMESPACE, cluster_options
 from flumi.cli.sandbox import demo, sandbox, tools
 from flumi.errors import FlumiError
@@ -21,7 +21,7 @@ from kube.errors import KubeError
 
 @click.group(
     commands=[
-        *(get, reconcile, suspend, resume, logs, check, render, wrap),
+        *(get, reconcile, suspend, resume, logs, check, lint, render, wrap),
         *(agent, manager, demo, sandbox, tools),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},

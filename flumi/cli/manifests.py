@@ -1,6 +1,7 @@
-"""`flumi render` and `flumi wrap`, which need no cluster."""
+"""`flumi lint`, `flumi render` and `flumi wrap`, which need no cluster."""
 
 import gc
+import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,8 +14,11 @@ from flumi.errors import FlumiError
 from kube.labels import Selector
 
 if TYPE_CHECKING:
-    from flumi.manifests.manifests import FileDiagnostic
+    from flumi.manifests.diagnostics import FileDiagnostic
 
+_paths_argument = click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
+)
 _exclude_option = click.option(
     "--exclude",
     metavar="PATTERN",
@@ -25,9 +29,38 @@ _exclude_option = click.option(
 
 
 @click.command()
-@click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
+@_paths_argument
+@_exclude_option
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="The format of the errors and warnings.",
 )
+def lint(paths: tuple[str, ...], exclude: tuple[str, ...], output: str) -> None:
+    """Check Program and Stack manifests without a cluster.
+
+    A PATH is a file, a folder, or - for standard input. Objects of other kinds are skipped.
+    """
+    from flumi.manifests.file_search import manifest_files
+    from flumi.manifests.linting import Linter
+
+    linter = Linter()
+    found = linter.lint(manifest_files(paths, exclude, None))
+    if output == "json":
+        click.echo(json.dumps([diagnostic._asdict() for diagnostic in found], indent=2))
+    else:
+        for diagnostic in found:
+            click.echo(str(diagnostic))
+    checked = " and ".join(_counted(linter.checked[kind], kind) for kind in ("Program", "Stack"))
+    if errors := sum(diagnostic.severity == "error" for diagnostic in found):
+        raise FlumiError(f"checked {checked}, and found {_counted(errors, 'error')}")
+    say(f"checked {checked}, and found no errors")
+
+
+@click.command()
+@_paths_argument
 @selector_option
 @_exclude_option
 @click.option(
@@ -111,4 +144,8 @@ def _report(notes: Iterable["FileDiagnostic"]) -> None:
         say(str(note))
         errors += note.severity == "error"
     if errors:
-        raise FlumiError(f"{errors} problem{'s' * (errors > 1)}; nothing was written")
+        raise FlumiError(f"{_counted(errors, 'problem')}; nothing was written")
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

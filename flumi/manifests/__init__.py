@@ -1,1 +1,1 @@
-"""Converts Program manifests to Pulumi projects and back, without a cluster."""
+"""Checks manifests, and converts Programs to Pulumi projects and back, without a cluster."""

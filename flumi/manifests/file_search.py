@@ -1,4 +1,4 @@
-"""Finds the files that `flumi render` reads."""
+"""Finds the files that `flumi lint` and `flumi render` read."""
 
 import os
 from collections.abc import Iterator, Sequence

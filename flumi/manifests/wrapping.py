@@ -13,9 +13,9 @@ from fileserver.suggestions import quoted
 from fileserver.yaml_writer import dump_manifest
 from flumi.errors import FlumiError
 from flumi.manifests.admission import MAX_OBJECT_BYTES, admit
+from flumi.manifests.diagnostics import FileDiagnostic, repeated_keys
 from flumi.manifests.documents import LocatedDict, UnreadableFile, read_documents
 from flumi.manifests.ignoring import IgnoreRules
-from flumi.manifests.manifests import FileDiagnostic, repeated_keys
 from flumi.manifests.scalars import PULUMI
 from kube.codec import compact_json, decode
 from kube.objects import Json, ObjectKey

@@ -54,6 +54,9 @@ extraEnv: []
 crds:
   # Install the CRDs, and upgrade them with the release. Uninstalling the release keeps them.
   install: true
+  # What the API server does when a Program or a Stack is applied with an unknown key: Warn, Deny
+  # or Ignore. This needs `install`, and Kubernetes 1.30 or later.
+  unknownKeys: Warn
 
 rbac:
   # Add permissions on Programs and Stacks to the default view, edit and admin roles.

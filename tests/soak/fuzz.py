@@ -17,6 +17,7 @@ with atheris.instrument_imports(include=["agent", "fileserver", "flumi", "kube"]
     from agent.fetch.unpack import RECORD, STAGING, unpack
     from fileserver import server
     from fileserver.programs import PROGRAMS
+    from flumi.manifests.linting import Linter
     from flumi.manifests.manifests import Manifests
     from kube.labels import Selector
 
@@ -76,12 +77,13 @@ def routes(data):
 
 
 def manifests(data):
-    """Whatever a file holds, `flumi render` has a note for it and no traceback."""
+    """Whatever a file holds, `flumi render` and `flumi lint` give notes and no traceback."""
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(data)
         found = Manifests(Selector.parse(""), None)
         found.read([file.name])
-    assert all(str(note).isprintable() and note.line > 0 for note in found.notes)
+        notes = found.notes + Linter().lint([file.name])
+    assert all(str(note).isprintable() and note.line > 0 for note in notes)
 
 
 ENTRIES = [entry("a/b", b"text"), entry("é" * 60, b"1"), entry("d", type=tarfile.DIRTYPE)]

@@ -38,7 +38,7 @@ def container_of(objects):
 
 
 def test_what_is_generated_is_current():
-    for path, text in generated_files().items():
+    for path, text in generated_files():
         assert path.read_text() == text, "run `make generate`"
 
 
@@ -149,6 +149,26 @@ def test_an_install_for_one_namespace_has_no_cluster_wide_objects():
     values = {"watchNamespace": "team", "crds": {"install": False}, "rbac": {"aggregate": False}}
     namespaces = {obj["metadata"].get("namespace") for obj in rendered(values).values()}
     assert namespaces == {"team", "flumi-system"}
+
+
+@pytest.mark.parametrize(
+    ("values", "version", "actions"),
+    [
+        ({}, "1.30.1-eks", [["Warn"]] * 2),
+        ({"crds": {"unknownKeys": None}}, "1.34.0", [["Warn"]] * 2),
+        ({"crds": {"unknownKeys": "Ignore"}}, "1.34.0", []),
+        ({}, "1.29.0", []),
+    ],
+)
+def test_unknown_keys_are_warned_of_where_kubernetes_can(values, version, actions):
+    specs = (obj.get("spec", {}) for obj in rendered(values, f"--kube-version={version}").values())
+    assert [spec["validationActions"] for spec in specs if "policyName" in spec] == actions
+
+
+@pytest.mark.parametrize("flag", ["--kube-version=1.29.0", "--set=crds.install=false"])
+def test_the_chart_fails_if_it_cannot_deny_unknown_keys_as_asked(flag):
+    done = run("helm", "template", CHART, "--set=crds.unknownKeys=Deny", flag, check=False)
+    assert "needs crds.install and Kubernetes 1.30" in done.stderr
 
 
 def admits(policy, namespace, namespace_labels, pod_labels, port):

@@ -109,7 +109,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
 def test_a_problem_has_its_line_and_cause(read, text, line, words):
     (note,) = read(text).notes
     assert (note.line, note.severity) == (line, "error")
-    assert words in note.text
+    assert words in note.message
 
 
 def test_a_syntax_error_does_not_quote_the_line():

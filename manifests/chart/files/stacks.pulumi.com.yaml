@@ -403,7 +403,8 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   metadata:
-                    description: Labels and annotations to add to the workspace pod.
+                    description: Labels and annotations to add to the workspace pod. The other fields
+                      have no effect.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
@@ -419,6 +420,61 @@ spec:
                         additionalProperties:
                           type: string
                           nullable: true
+                      name:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      generateName:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      namespace:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      uid:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      resourceVersion:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      generation:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      creationTimestamp:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      deletionTimestamp:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      deletionGracePeriodSeconds:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      finalizers:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      ownerReferences:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
                   spec:
                     description: Settings for the workspace pod, in which Pulumi runs.
                     type: object
@@ -505,7 +561,8 @@ spec:
                         minimum: 0
                         type: integer
                       serviceTemplate:
-                        description: 'Not supported: a workspace pod has no Service, so remove this field.'
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       git:
@@ -528,16 +585,26 @@ spec:
                         description: 'Not supported: use spec.stack, spec.config and spec.secretsRef.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
+                  apiVersion:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  kind:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  status:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
               updateTemplate:
                 description: Options for each Pulumi update, preview or destroy of this Stack.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
-                  metadata:
-                    description: 'Not supported: flumi has no Workspace or Update objects, so remove this
-                      field.'
-                    x-kubernetes-preserve-unknown-fields: true
-                    nullable: true
                   spec:
                     description: Options for each Pulumi run. They match the `pulumi` flags of the same
                       names.
@@ -597,15 +664,34 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       workspaceName:
-                        description: 'Not supported: flumi has no Workspace or Update objects, so remove
-                          this field.'
+                        description: 'Not supported: a Stack runs only in its own workspace pod.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       ttlAfterCompleted:
-                        description: 'Not supported: flumi has no Workspace or Update objects, so remove
-                          this field.'
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
+                  apiVersion:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  kind:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  metadata:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  status:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
               projectRepo:
                 description: 'Not supported: use fluxSource with a Flux GitRepository.'
                 x-kubernetes-preserve-unknown-fields: true
@@ -1369,7 +1455,8 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   metadata:
-                    description: Labels and annotations to add to the workspace pod.
+                    description: Labels and annotations to add to the workspace pod. The other fields
+                      have no effect.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
@@ -1385,6 +1472,61 @@ spec:
                         additionalProperties:
                           type: string
                           nullable: true
+                      name:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      generateName:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      namespace:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      uid:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      resourceVersion:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      generation:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      creationTimestamp:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      deletionTimestamp:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      deletionGracePeriodSeconds:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      finalizers:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      ownerReferences:
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
                   spec:
                     description: Settings for the workspace pod, in which Pulumi runs.
                     type: object
@@ -1471,7 +1613,8 @@ spec:
                         minimum: 0
                         type: integer
                       serviceTemplate:
-                        description: 'Not supported: a workspace pod has no Service, so remove this field.'
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       git:
@@ -1494,16 +1637,26 @@ spec:
                         description: 'Not supported: use spec.stack, spec.config and spec.secretsRef.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
+                  apiVersion:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  kind:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  status:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
               updateTemplate:
                 description: Options for each Pulumi update, preview or destroy of this Stack.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
-                  metadata:
-                    description: 'Not supported: flumi has no Workspace or Update objects, so remove this
-                      field.'
-                    x-kubernetes-preserve-unknown-fields: true
-                    nullable: true
                   spec:
                     description: Options for each Pulumi run. They match the `pulumi` flags of the same
                       names.
@@ -1563,15 +1716,34 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       workspaceName:
-                        description: 'Not supported: flumi has no Workspace or Update objects, so remove
-                          this field.'
+                        description: 'Not supported: a Stack runs only in its own workspace pod.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       ttlAfterCompleted:
-                        description: 'Not supported: flumi has no Workspace or Update objects, so remove
-                          this field.'
+                        description: Has no effect, because flumi has no Workspace, Update or Service
+                          for a Stack.
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
+                  apiVersion:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  kind:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  metadata:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  status:
+                    description: Has no effect, because flumi has no Workspace, Update or Service for
+                      a Stack.
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
               projectRepo:
                 description: 'Not supported: use fluxSource with a Flux GitRepository.'
                 x-kubernetes-preserve-unknown-fields: true

@@ -63,3 +63,17 @@ def test_a_stack_with_an_invalid_spec_that_never_ran_can_be_deleted(spec, words)
 @pytest.mark.parametrize("config", [{"a": [2**53, -(2**60), True, 0.1]}, nested(30)])
 def test_configuration_at_the_limits_is_accepted(config):
     assert isinstance(decide(observe(stack(config=config))).action, actions.CreatePod)
+
+
+def test_fields_that_describe_the_other_operators_objects_change_nothing():
+    envelope = {"apiVersion": "auto.pulumi.com/v1alpha1", "status": {"observedGeneration": 1}}
+    metadata = {"name": "a", "namespace": "other", "finalizers": ["a/b"], "creationTimestamp": None}
+    workspace = {"kind": "Workspace", "spec": {"serviceTemplate": {"metadata": {"labels": {}}}}}
+    update = {"kind": "Update", "spec": {"ttlAfterCompleted": "2h"}}
+    generated = stack(
+        workspaceTemplate=envelope | workspace | {"metadata": metadata},
+        updateTemplate=envelope | update | {"metadata": metadata},
+    )
+    action = decide(observe(generated)).action
+    assert isinstance(action, actions.CreatePod)
+    assert action == decide(observe(stack())).action

@@ -1,0 +1,82 @@
+"""Checks the Programs and Stacks in files, for `flumi lint`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from controllers.stack.record import OLDER_VERSIONS, STACKS
+from fileserver.checks import KeyReport
+from fileserver.errors import Diagnostic, InvalidProgram
+from fileserver.programs import PROGRAMS, body_of
+from fileserver.suggestions import dotted
+from flumi.manifests import envelope
+from flumi.manifests.admission import admit
+from flumi.manifests.diagnostics import FileDiagnostic
+from flumi.manifests.documents import LocatedDict
+from flumi.manifests.objects import visit_objects
+from flumi.manifests.stack_check import check_stack
+from kube.objects import Json, ObjectKey, Resource
+
+
+class _Kind(NamedTuple):
+    resource: Resource
+    also_served: Sequence[str]
+    has_typical_fields: Callable[[Json], bool]
+    check: Callable[[ObjectKey, Json], KeyReport]
+
+
+class Linter:
+    def __init__(self) -> None:
+        self.checked = Counter[str]()
+        """The number of objects of each kind."""
+        self._found = set[FileDiagnostic]()
+
+    def lint(self, files: Iterable[str]) -> list[FileDiagnostic]:
+        self._found.update(visit_objects(files, self._check_object))
+        return sorted(self._found)
+
+    def _check_object(self, file: str, obj: LocatedDict) -> bool:
+        for kind in _KINDS:
+            if envelope.is_meant_as(kind.resource, obj, kind.has_typical_fields(obj)):
+                self.checked[kind.resource.kind] += 1
+                name, report = _check(kind, obj)
+                self._found.update(
+                    FileDiagnostic(file, obj.line_of(keys), severity, text, name, dotted(keys))
+                    for severity, found in (
+                        ("error", report.problems),
+                        ("warning", report.warnings),
+                    )
+                    for keys, text in found
+                )
+                return True
+        return False
+
+
+def _check(kind: _Kind, obj: Json) -> tuple[str, KeyReport]:
+    """Return the object as KIND/NAME, if it has a valid name, and what is wrong with it."""
+    problems = [*envelope.kind_problems(kind.resource, obj, kind.also_served)]
+    if problems := problems or [*envelope.metadata_problems(obj)]:
+        return "", KeyReport(problems)
+    if isinstance(key := envelope.key_of(obj["metadata"]), Diagnostic):
+        return "", KeyReport([key])
+    return f"{kind.resource.kind}/{key.name}", kind.check(key, obj)
+
+
+def _check_program(key: ObjectKey, obj: Json) -> KeyReport:
+    try:
+        return KeyReport(warnings=admit(key.name, body_of(obj))[1])
+    except InvalidProgram as invalid:
+        return KeyReport(list(invalid.problems))
+
+
+def _names_a_source(obj: Json) -> bool:
+    spec = obj.get("spec")
+    return isinstance(spec, dict) and bool(
+        spec.keys() & {"programRef", "fluxSource", "projectRepo"}
+    )
+
+
+_KINDS = (
+    _Kind(PROGRAMS, (), lambda obj: "program" in obj, _check_program),
+    _Kind(STACKS, OLDER_VERSIONS, _names_a_source, check_stack),
+)

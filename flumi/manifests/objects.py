@@ -1,0 +1,49 @@
+"""Finds the Kubernetes objects in manifest files."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from flumi.manifests.diagnostics import FileDiagnostic, repeated_keys
+from flumi.manifests.documents import MAX_FILE_BYTES, LocatedDict, UnreadableFile, read_documents
+from flumi.manifests.scalars import KUBECTL
+
+
+def visit_objects(
+    files: Iterable[str], take: Callable[[str, LocatedDict], bool]
+) -> list[FileDiagnostic]:
+    """Offer each object to `take`, with its file's name. Return the problems in the files' YAML.
+
+    A repeated key is a problem only in a document from which an object was taken.
+    """
+    problems = []
+    for file in files:
+        name = "<stdin>" if file == "-" else file
+        with sys.stdin.buffer if file == "-" else open(file, "rb") as source:
+            content = source.read(MAX_FILE_BYTES + 1)
+        try:
+            for document in read_documents(content, KUBECTL):
+                taken = [take(name, obj) for obj in _objects_in(document)]
+                if any(taken):
+                    problems += repeated_keys(name, document)
+        except UnreadableFile as error:
+            problems.append(FileDiagnostic(name, error.line, "error", str(error)))
+    return problems
+
+
+def _objects_in(document: Any) -> Iterator[LocatedDict]:
+    if not isinstance(document, LocatedDict):
+        return
+    kind, items = str(document.get("kind")), document.get("items")
+    if not (kind.endswith("List") and isinstance(items, list)):
+        yield document
+        return
+    for item in items:
+        if isinstance(item, LocatedDict) and not item.keys() & {"apiVersion", "kind"}:
+            inherited = {
+                "apiVersion": document.get("apiVersion"),
+                "kind": kind.removesuffix("List"),
+            }
+            item.update(inherited)
+            item.lines.update(dict.fromkeys(inherited, item.line))
+        yield from _objects_in(item)

@@ -1,0 +1,79 @@
+"""Validates and prunes an object by its CRD's schema, as the API server does."""
+
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+
+from fileserver.errors import Diagnostic, KeyPath
+from fileserver.suggestions import dotted, unknown_key
+from kube.objects import Json
+from kube.schema import root_schema
+
+_TYPES = {
+    "object": (dict, "a map"),
+    "array": (list, "a list"),
+    "string": (str, "text: put it in quotes"),
+    "boolean": (bool, "true or false"),
+    "integer": (int, "a whole number"),
+}
+_INT64 = 2**63
+
+_schema_of = cache(root_schema)
+
+
+class SchemaCheck:
+    """The result of checking `body`. The keys that the API server drops are removed from it."""
+
+    def __init__(self, body: Json, model: type[BaseModel]) -> None:
+        self.problems: list[Diagnostic] = []
+        self.warnings: list[Diagnostic] = []
+        self._unknown: list[tuple[KeyPath, str, Json]] = []
+        self._visit(body, _schema_of(model), ())
+
+    def unknown_keys(self) -> list[Diagnostic]:
+        return [
+            Diagnostic(
+                (*keys, key), unknown_key(key, dotted(keys) if keys else "the object", known)
+            )
+            for keys, key, known in self._unknown
+        ]
+
+    def _visit(self, value: Any, schema: Json, keys: KeyPath) -> None:
+        if "type" not in schema or (value is None and schema.get("nullable")):
+            return
+        if problem := _problem_of(value, schema):
+            self.problems.append(Diagnostic.about(keys, problem))
+        elif isinstance(value, list):
+            for index, item in enumerate(value):
+                self._visit(item, schema["items"], (*keys, str(index)))
+        elif isinstance(value, dict):
+            self._visit_fields(value, schema, keys)
+
+    def _visit_fields(self, fields: Json, schema: Json, keys: KeyPath) -> None:
+        known, any_other = schema.get("properties", {}), schema.get("additionalProperties")
+        for key, value in list(fields.items()):
+            if not (inner := known.get(key, any_other)):
+                self._unknown.append((keys, key, known))
+            elif value is None and not inner.get("nullable"):
+                del fields[key]
+                self.warnings.append(Diagnostic.about((*keys, key), "has no value, and is dropped"))
+            else:
+                self._visit(value, inner, (*keys, key))
+        for key in schema.get("required", ()):
+            if key not in fields:
+                self.problems.append(Diagnostic.about((*keys, key), "is missing"))
+
+
+def _problem_of(value: Any, schema: Json) -> str | None:
+    kind, description = _TYPES[schema["type"]]
+    if type(value) is not kind:
+        return f"must be {description}"
+    if "enum" in schema and value not in schema["enum"]:
+        return f"must be {' or '.join(schema['enum'])}"
+    if isinstance(value, str) and len(value) < schema.get("minLength", 0):
+        return "is empty"
+    if kind is int:
+        lowest, highest = schema.get("minimum", -_INT64), schema.get("maximum", _INT64 - 1)
+        return None if lowest <= value <= highest else f"must be from {lowest} to {highest}"
+    return None

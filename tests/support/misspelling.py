@@ -1,0 +1,73 @@
+"""A valid Stack and Program that use every kind of object in their CRDs, and misspelt copies."""
+
+from copy import deepcopy
+
+from controllers.api.program import Program
+from controllers.api.stack import Stack
+from kube.schema import root_schema
+
+_NAMED = {"name": "a"}
+_LABELS = {"labels": {"a": "b"}}
+_VALUES = {
+    "A": {"type": "Secret", "secret": {"name": "a", "key": "b"}},
+    "B": {"type": "Literal", "literal": {"value": "hunter2"}},
+}
+_SPEC = {
+    "stack": "dev",
+    "programRef": _NAMED,
+    "envRefs": _VALUES,
+    "secretsRef": _VALUES,
+    "config": {"any": {"key": None}},
+    "configRef": {"a": {"name": "a", "key": "b"}},
+    "prerequisites": [_NAMED | {"requirement": {"succeededWithinDuration": "1h"}}],
+    "writeOutputsToSecret": _NAMED,
+    "workspaceTemplate": {"metadata": _LABELS, "spec": {"podTemplate": {"metadata": _LABELS}}},
+    "updateTemplate": {"spec": {"parallel": 1}},
+}
+_FLUX = {"sourceRef": {"apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "Bucket", "name": "a"}}
+_DEFINITIONS = {
+    "pulumi": {"requiredVersion": ">=3"},
+    "resources": {
+        "a": {"type": "a:b:C", "options": {"customTimeouts": {"create": "1m"}}},
+        "b": {"type": "a:b:C", "get": {"id": "b"}, "properties": {"any": "key"}},
+    },
+}
+_DECLARATIONS = {"a": {"type": "string"}}
+_PROJECT = _DEFINITIONS | {"configuration": _DECLARATIONS}
+_PROJECT |= {"components": {"a": _DEFINITIONS | {"inputs": _DECLARATIONS}}}
+
+
+def manifest(kind, **body):
+    return {"apiVersion": "pulumi.com/v1", "kind": kind, "metadata": {"name": "a"}, **body}
+
+
+VALID = (
+    manifest("Stack", spec=_SPEC),
+    manifest("Stack", spec={"stack": "dev", "fluxSource": _FLUX}),
+    manifest("Program", program=_PROJECT, files={"any": "text"}),
+)
+
+
+def with_an_unknown_key():
+    """Yield the path of each object that has fixed keys, and a manifest with `bogus` there."""
+    for valid in VALID:
+        schema = root_schema({"Stack": Stack, "Program": Program}[valid["kind"]])
+        for keys in _objects_in(valid, schema, ()):
+            yield keys, _with_key(valid, keys)
+
+
+def _with_key(node, keys):
+    copy = deepcopy(node)
+    if keys:
+        copy[keys[0]] = _with_key(node[keys[0]], keys[1:])
+    return copy if keys else copy | {"bogus": "hunter2"}
+
+
+def _objects_in(value, schema, keys):
+    if "properties" in schema:
+        yield keys
+    if isinstance(value, dict | list):
+        any_other = schema.get("items") or schema.get("additionalProperties", {})
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            child = schema.get("properties", {}).get(key, any_other)
+            yield from _objects_in(inner, child, (*keys, key))

@@ -1,0 +1,196 @@
+"""`flumi lint`, and the JSON Schemas for editors."""
+
+import codecs
+import json
+
+import jsonschema
+import pytest
+import yaml
+
+from controllers.stack.rules.decide import decide
+from tests.support.commands import ROOT
+from tests.support.in_process import error_of, invoke
+from tests.support.misspelling import VALID, manifest, with_an_unknown_key
+from tests.support.observations import observe, shown, stack
+from tests.unit.stack.test_validation import INVALID, nested, pod_template, secret_ref
+
+MISSPELT = """\
+apiVersion: pulumi.com/v1
+kind: Stack
+metadata: {name: web}
+spec:
+  stack: dev  # A comment.
+  programRef: {name: web}
+  destroyOnFinalise: true
+"""
+ADVICE = 'unknown key "destroyOnFinalise" in spec: did you mean "destroyOnFinalize"?'
+
+
+def lint(*documents, status=1):
+    text = "\n---\n".join(each if isinstance(each, str) else json.dumps(each) for each in documents)
+    return json.loads(invoke("lint", "-", "-o", "json", input=text, status=status).stdout)
+
+
+def messages(*documents, **options):
+    return [found["message"] for found in lint(*documents, **options)]
+
+
+def a_stack(**spec):
+    return manifest("Stack", spec={"stack": "dev", "programRef": {"name": "a"}} | spec)
+
+
+def test_a_misspelt_key_is_named_with_its_file_line_and_likely_spelling(tmp_path):
+    (tmp_path / "web.yaml").write_text(MISSPELT)
+    result = invoke("lint", tmp_path, status=1)
+    assert result.stdout == f"{tmp_path}/web.yaml:7: error: Stack/web: {ADVICE}\n"
+    assert result.stderr == "error: checked 0 Programs and 1 Stack, and found 1 error\n"
+
+
+def test_json_gives_each_part_its_own_key():
+    place = {"file": "<stdin>", "line": 7, "object": "Stack/web", "field": "spec.destroyOnFinalise"}
+    assert lint(MISSPELT) == [place | {"severity": "error", "message": ADVICE}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        MISSPELT.replace("\n", "\r\n").encode(),
+        codecs.BOM_UTF8 + MISSPELT.encode(),
+        MISSPELT.encode("utf-16"),
+        f"{MISSPELT}---\n# Nothing.\n---\nkind: Secret\nkind: Secret\n".encode(),
+        MISSPELT.replace("/v1", "/v1alpha1").encode(),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
+    assert invoke("lint", "-", input=content, status=1).stdout.endswith(
+        f":7: error: Stack/web: {ADVICE}\n"
+    )
+
+
+def test_the_examples_pass():
+    result = invoke("lint", ROOT / "examples")
+    assert (result.stdout, result.stderr.endswith("5 Stacks, and found no errors\n")) == ("", True)
+
+
+def test_objects_that_use_every_part_of_the_crds_pass():
+    assert lint(*VALID, status=0) == []
+
+
+def test_a_list_from_a_cluster_passes_with_its_status():
+    stored = a_stack() | {"status": {"observedGeneration": "any"}}
+    stored["metadata"] = {"name": "a", "uid": "1", "managedFields": [], "annotations": {"a": None}}
+    assert lint({"apiVersion": "v1", "kind": "List", "items": [stored, stored]}, status=0) == []
+
+
+def test_other_kinds_are_skipped_even_if_they_are_called_stack():
+    other = {"apiVersion": "cloudformation.example.com/v1", "kind": "Stack", "spec": {"a": "b"}}
+    workspace = {"apiVersion": "auto.pulumi.com/v1alpha1", "kind": "Workspace"}
+    assert lint(other, workspace, "- a", "text", status=0) == []
+
+
+@pytest.mark.parametrize(("keys", "obj"), list(with_an_unknown_key()))
+def test_an_unknown_key_is_reported_once_wherever_it_is(keys, obj):
+    # A Program passes most unknown keys on to Pulumi, with a warning.
+    is_error = obj["kind"] == "Stack" or len(keys) < 2
+    (found,) = lint(obj, status=int(is_error))
+    assert found["field"] == ".".join([*map(str, keys), "bogus"])
+    assert "hunter2" not in str(found)
+
+
+@pytest.mark.parametrize("spec", [spec for spec, words in INVALID if "manager's" not in words][:-1])
+def test_what_stalls_a_stack_is_an_error_in_the_managers_words(spec):
+    subject = stack(**spec)
+    obj = manifest("Stack", spec=json.loads(subject.spec_json))
+    obj["metadata"]["namespace"] = subject.key.namespace
+    assert sorted(messages(obj)) == sorted(shown(decide(observe(subject)))[2].split("; "))
+
+
+@pytest.mark.parametrize(
+    ("obj", "message"),
+    [
+        (a_stack(stack=1), "spec.stack must be text: put it in quotes"),
+        (a_stack(stack=""), "spec.stack is empty"),
+        (a_stack(refresh="true"), "spec.refresh must be true or false"),
+        (
+            a_stack(resyncFrequencySeconds="60"),
+            "spec.resyncFrequencySeconds must be a whole number",
+        ),
+        (
+            a_stack(workspaceReclaimPolicy="x"),
+            "spec.workspaceReclaimPolicy must be Retain or Delete",
+        ),
+        (
+            a_stack(updateTemplate={"spec": {"parallel": -1}}),
+            "parallel must be from 0 to 2147483647",
+        ),
+        (a_stack(prerequisites=["a"]), "spec.prerequisites.0 must be a map"),
+        (a_stack(envRefs={"A": None}), "spec.envRefs.A is missing or malformed"),
+        (a_stack(config=nested(300)), "this is nested more than 200 levels deep"),
+        (a_stack() | {"kind": "stack"}, "a Stack has apiVersion pulumi.com/v1 and kind Stack"),
+        (a_stack() | {"apiVersion": "v1"}, "a Stack has apiVersion pulumi.com/v1 and kind Stack"),
+        (a_stack() | {"metadata": {"name": "A"}}, 'lower-case letters, digits, "-" and "."'),
+        (a_stack() | {"metadata": {"name": "a", "lables": {}}}, 'did you mean "labels"?'),
+        (manifest("Stack"), "spec is missing"),
+        (manifest("Program", program={"resorces": {}}), 'did you mean "resources"?'),
+        (MISSPELT.replace("destroyOnFinalise: true", "stack: prod"), "so remove one"),
+    ],
+)
+def test_a_mistake_is_one_error(obj, message):
+    (found,) = messages(obj)
+    assert found.endswith(message)
+
+
+def test_a_misspelt_required_key_gets_its_likely_spelling():
+    found = messages(MISSPELT.replace("stack: dev", "stak: dev"))
+    assert found[:2] == [
+        "spec.stack is missing",
+        'unknown key "stak" in spec: did you mean "stack"?',
+    ]
+
+
+def test_a_misspelt_key_of_the_pod_is_an_error():
+    container = {
+        "name": "pulumi",
+        "volumeMounts": [{"name": "a", "mountPath": "/a", "readonly": 1}],
+    }
+    obj = a_stack(**pod_template(spec={"containers": [container], "nodeSelector": {"any": "key"}}))
+    obj["spec"]["workspaceTemplate"]["spec"]["resources"] = {"limit": {"cpu": "1"}}
+    meant = sorted(message.rpartition("did you mean ")[2] for message in messages(obj))
+    assert meant == ['"limits"?', '"readOnly"?']
+
+
+def test_a_key_of_the_pod_that_a_newer_kubernetes_may_know_is_a_warning():
+    (found,) = lint(a_stack(**pod_template(spec={"quantumClass": "a"})), status=0)
+    assert (found["severity"], found["field"].rpartition(".")[2]) == ("warning", "quantumClass")
+
+
+def test_a_secrets_namespace_passes_while_the_stack_has_none():
+    assert lint(a_stack(**secret_ref(namespace="team")), status=0) == []
+
+
+def test_a_hostile_key_stays_on_one_line():
+    output = invoke("lint", "-", input=json.dumps(a_stack(**{"a\n\x1b[2J": 1})), status=1).stdout
+    assert output.removesuffix("\n").isprintable()
+
+
+def test_a_path_that_does_not_exist_is_an_error():
+    assert error_of("lint", "nowhere") == "error: nowhere does not exist"
+
+
+def schema_errors(obj):
+    schema = json.loads((ROOT / f"manifests/schemas/{obj['kind'].lower()}.json").read_text())
+    jsonschema.Draft7Validator.check_schema(schema)
+    return list(jsonschema.Draft7Validator(schema).iter_errors(obj))
+
+
+def test_the_editors_schemas_accept_the_examples():
+    texts = (example.read_text() for example in (ROOT / "examples").iterdir())
+    objects = [*(obj for text in texts for obj in yaml.safe_load_all(text)), *VALID]
+    ours = [obj for obj in objects if obj["apiVersion"] == "pulumi.com/v1"]
+    assert [schema_errors(obj) for obj in ours] == [[]] * 12
+
+
+def test_the_editors_schemas_mark_an_unknown_key_wherever_it_is():
+    for keys, obj in with_an_unknown_key():
+        (error,) = schema_errors(obj)
+        assert (tuple(error.path), "'bogus' was unexpected" in error.message) == (keys, True)
