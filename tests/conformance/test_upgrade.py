@@ -11,7 +11,6 @@ from tests.support.releases import unpack_first_release
 from tests.support.stacks import WITH_STACKS
 from tests.support.waiting import eventually
 
-# A new --agent-image replaces an idle pod by design, so both managers name the same one.
 FLAGS = (WITH_STACKS, "--agent-image=flumi:old", "--leader-elect")
 
 # The old release runs on this environment's dependencies, with today's checkout off its path.
@@ -116,20 +115,19 @@ def passes_over_stacks(manager):
     return manager.metric("controller_runtime_reconcile_total", controller="stack-controller")
 
 
-def test_the_new_manager_runs_an_edit_in_the_old_agents_pod(
+def test_the_new_manager_runs_an_edit_with_the_old_agent(
     old, old_manager, own_stacks, start_manager
 ):
+    """Today's pod spec differs, so the edit gets a new pod. Its image is still the old one."""
     stacks = own_stacks
     program = stacks.program("one")
     name = create_with_old_agent(old, stacks, program)
     stacks.ready(name)
-    pod, agent = stacks.pod(name)["metadata"]["uid"], stacks.agent_process(name)
     upgrade(old_manager, start_manager)
 
     stacks.rewrite(program, "two")
     status = stacks.ready(name, program)
     assert stacks.content(program) == "two"
     assert [past["state"] for past in status["history"]] == ["succeeded", "succeeded"]
-    assert status["lastUpdate"]["podUid"] == stacks.pod(name)["metadata"]["uid"] == pod
-    assert stacks.agent_process(name) == agent
-    old.assert_ran(agent.pid, "agent/service/runs.py")
+    assert status["lastUpdate"]["podUid"] == stacks.pod(name)["metadata"]["uid"]
+    old.assert_ran(stacks.agent_process(name).pid, "agent/service/runs.py")
