@@ -24,9 +24,9 @@ def near_miss(key: str, known: Iterable[str]) -> str | None:
     return min(matches)[1] if matches else None
 
 
-def unknown_key(key: str, place: str, known: Iterable[str]) -> str:
+def unknown_key(key: str, place: str, known: Iterable[str], advice: str = "remove it") -> str:
     meant = near_miss(key, known)
-    fix = f"did you mean {quoted(meant)}?" if meant else "remove it"
+    fix = f"did you mean {quoted(meant)}?" if meant else advice
     return f"unknown key {quoted(key)} in {place}: {fix}"
 
 

@@ -48,6 +48,7 @@ class LocatedDict(dict[str, Any]):
         for key in keys:
             if isinstance(node, list) and key.isdigit() and int(key) < len(node):
                 node = node[int(key)]
+                line = node.line if isinstance(node, LocatedDict) else line
             elif isinstance(node, LocatedDict) and key in node:
                 line, node = node.lines[key], node[key]
             else:

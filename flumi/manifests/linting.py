@@ -32,11 +32,11 @@ class Linter:
         self._found = set[FileDiagnostic]()
 
     def lint(self, files: Iterable[str]) -> list[FileDiagnostic]:
-        self._found.update(visit_objects(files, self._check_object))
+        self._found.update(visit_objects(files, self._check_object, others="warning"))
         return sorted(self._found)
 
     def _check_object(self, file: str, obj: LocatedDict) -> bool:
-        for kind in _KINDS:
+        for kind in [each for each in _KINDS if each.resource.kind == obj.get("kind")] or _KINDS:
             if envelope.is_meant_as(kind.resource, obj, kind.has_typical_fields(obj)):
                 self.checked[kind.resource.kind] += 1
                 name, report = _check(kind, obj)

@@ -10,11 +10,12 @@ from flumi.manifests.scalars import KUBECTL
 
 
 def visit_objects(
-    files: Iterable[str], take: Callable[[str, LocatedDict], bool]
+    files: Iterable[str], take: Callable[[str, LocatedDict], bool], others: str = "error"
 ) -> list[FileDiagnostic]:
     """Offer each object to `take`, with its file's name. Return the problems in the files' YAML.
 
-    A repeated key is a problem only in a document from which an object was taken.
+    A repeated key is a problem only in a document from which an object was taken. `others` is the
+    severity for an unreadable file that does not mention our API group, such as a tsconfig.json.
     """
     problems = []
     for file in files:
@@ -27,7 +28,9 @@ def visit_objects(
                 if any(taken):
                     problems += repeated_keys(name, document)
         except UnreadableFile as error:
-            problems.append(FileDiagnostic(name, error.line, "error", str(error)))
+            is_ours = b"pulumi.com/" in content.replace(b"\0", b"")  # UTF-16 has zero bytes.
+            severity = "error" if is_ours or len(content) > MAX_FILE_BYTES else others
+            problems.append(FileDiagnostic(name, error.line, severity, str(error)))
     return problems
 
 

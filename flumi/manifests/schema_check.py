@@ -10,13 +10,14 @@ from fileserver.suggestions import dotted, unknown_key
 from kube.objects import Json
 from kube.schema import root_schema
 
-_TYPES = {
-    "object": (dict, "a map"),
-    "array": (list, "a list"),
-    "string": (str, "text: put it in quotes"),
-    "boolean": (bool, "true or false"),
-    "integer": (int, "a whole number"),
+TYPE_ADVICE: dict[type, str] = {
+    dict: "must be a map",
+    list: "must be a list",
+    str: "must be text: put it in quotes",
+    bool: "must be true or false",
+    int: "must be a whole number",
 }
+_TYPES = {"object": dict, "array": list, "string": str, "boolean": bool, "integer": int}
 _INT64 = 2**63
 
 _schema_of = cache(root_schema)
@@ -66,9 +67,9 @@ class SchemaCheck:
 
 
 def _problem_of(value: Any, schema: Json) -> str | None:
-    kind, description = _TYPES[schema["type"]]
+    kind = _TYPES[schema["type"]]
     if type(value) is not kind:
-        return f"must be {description}"
+        return TYPE_ADVICE[kind]
     if "enum" in schema and value not in schema["enum"]:
         return f"must be {' or '.join(schema['enum'])}"
     if isinstance(value, str) and len(value) < schema.get("minLength", 0):

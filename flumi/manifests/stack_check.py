@@ -7,16 +7,17 @@ import orjson
 from controllers.api import stack as api
 from controllers.stack.record import Stack
 from controllers.stack.rules.validation import check_spec
+from controllers.stack.sources.source import kind_problem
 from controllers.stack.workspace.pod_spec import InvalidSpec, PodSettings, build_pod
 from fileserver.checks import KeyReport
 from fileserver.errors import Diagnostic
 from fileserver.programs import body_of
-from fileserver.suggestions import dotted, near_miss, unknown_key
+from fileserver.suggestions import dotted, unknown_key
 from flumi.manifests.envelope import text_entries
-from flumi.manifests.schema_check import SchemaCheck
+from flumi.manifests.schema_check import TYPE_ADVICE, SchemaCheck
 from kube.codec import compact_json, decode
 from kube.objects import Json, ObjectKey
-from kube.pod_fields import UnknownField, unknown_fields
+from kube.pod_fields import WrongType, refused_fields
 
 _WORKSPACE = ("spec", "workspaceTemplate", "spec")
 _ANY_PROJECT = api.ProjectInfo("any", "yaml")
@@ -33,31 +34,47 @@ def check_stack(key: ObjectKey, obj: Json) -> KeyReport:
     report = KeyReport([*schema.unknown_keys(), *schema.problems], schema.warnings)
     if schema.problems:  # The manager's rules apply only to what the API server has accepted.
         return report
-    stack = _as_stored(key, obj, body)
-    spec = check_spec(stack)
-    if isinstance(spec, list):
-        # A tool such as kustomize may set the namespace later.
-        later = () if obj["metadata"].get("namespace") else ("secret", "namespace")
-        report.problems += (problem for problem in spec if problem.keys[-2:] != later)
-    elif isinstance(pod := build_pod(stack, spec, _ANY_PROJECT, _ANY_MANAGER), InvalidSpec):
-        report.problems.append(Diagnostic(_WORKSPACE[:2], pod.message))
-    for keys, known in _unknown_pod_fields(body["spec"]):
-        # Any other key may come from a Kubernetes that is newer than flumi.
-        found = report.problems if near_miss(keys[-1], known) else report.warnings
-        found.append(Diagnostic(keys, unknown_key(keys[-1], dotted(keys[:-1]), known)))
+    in_pod = list(_pod_problems(body["spec"]))
+    # The manager would only call the template malformed, and `in_pod` has the exact places.
+    in_spec = _spec_problems(_as_stored(key, obj, body), check_template=not in_pod)
+    report.problems += (*in_pod, *in_spec)
     return report
 
 
+def _spec_problems(stack: Stack, check_template: bool) -> Iterator[Diagnostic]:
+    if stack.source and (problem := kind_problem(stack.source.kind)):
+        yield Diagnostic(("spec", "fluxSource", "sourceRef", "apiVersion"), problem)
+    if isinstance(spec := check_spec(stack), list):
+        yield from spec
+    elif check_template:
+        pod = build_pod(stack, spec, _ANY_PROJECT, _ANY_MANAGER)
+        if isinstance(pod, InvalidSpec):
+            yield Diagnostic(_WORKSPACE[:2], pod.message)
+
+
 def _as_stored(key: ObjectKey, obj: Json, body: Json) -> Stack:
+    if not obj["metadata"].get("namespace"):
+        # A tool such as kustomize may set it later, so any Secret's namespace may be the right one.
+        for field in ("envRefs", "secretsRef"):
+            for reference in filter(None, body["spec"].get(field, {}).values()):
+                reference.get("secret", {}).pop("namespace", None)
     metadata = {field: text_entries(obj, field) for field in ("labels", "annotations")}
     assigned = {"uid": "", "resourceVersion": "1", "generation": 1}
     return Stack.from_object(body | {"metadata": metadata | key._asdict() | assigned})
 
 
-def _unknown_pod_fields(spec: Json) -> Iterator[UnknownField]:
+def _pod_problems(spec: Json) -> Iterator[Diagnostic]:
     """The API server would refuse the workspace pod for these."""
     workspace = spec.get("workspaceTemplate", {}).get("spec", {})
     container = {key: workspace[key] for key in workspace.keys() & {"env", "envFrom", "resources"}}
-    yield from unknown_fields(container, "V1Container", _WORKSPACE)
     pod = workspace.get("podTemplate", {}).get("spec")
-    yield from unknown_fields(pod, "V1PodSpec", (*_WORKSPACE, "podTemplate", "spec"))
+    for found in (
+        *refused_fields(container, "V1Container", _WORKSPACE),
+        *refused_fields(pod, "V1PodSpec", (*_WORKSPACE, "podTemplate", "spec")),
+    ):
+        if isinstance(found, WrongType):
+            yield Diagnostic.about(found.keys, TYPE_ADVICE[found.wanted])
+        else:
+            key, place = found.keys[-1], dotted(found.keys[:-1])
+            advice = "check its indentation, or remove it"
+            yield Diagnostic(found.keys, unknown_key(key, place, found.known, advice))

@@ -24,6 +24,11 @@ spec:
   destroyOnFinalise: true
 """
 ADVICE = 'unknown key "destroyOnFinalise" in spec: did you mean "destroyOnFinalize"?'
+NO_VERSION = {
+    "sourceRef": {"apiVersion": "source.toolkit.fluxcd.io", "kind": "Bucket", "name": "a"}
+}
+# The manager's own names are unknown offline, and lint has more exact words for the others.
+SAID_OTHERWISE = ("manager's own", "malformed", "too deeply", "exactly one")
 
 
 def lint(*documents, status=1):
@@ -37,6 +42,10 @@ def messages(*documents, **options):
 
 def a_stack(**spec):
     return manifest("Stack", spec={"stack": "dev", "programRef": {"name": "a"}} | spec)
+
+
+def in_workspace(**spec):
+    return a_stack(workspaceTemplate={"spec": spec})
 
 
 def test_a_misspelt_key_is_named_with_its_file_line_and_likely_spelling(tmp_path):
@@ -97,7 +106,9 @@ def test_an_unknown_key_is_reported_once_wherever_it_is(keys, obj):
     assert "hunter2" not in str(found)
 
 
-@pytest.mark.parametrize("spec", [spec for spec, words in INVALID if "manager's" not in words][:-1])
+@pytest.mark.parametrize(
+    "spec", [spec for spec, words in INVALID if not any(w in words for w in SAID_OTHERWISE)]
+)
 def test_what_stalls_a_stack_is_an_error_in_the_managers_words(spec):
     subject = stack(**spec)
     obj = manifest("Stack", spec=json.loads(subject.spec_json))
@@ -130,6 +141,11 @@ def test_what_stalls_a_stack_is_an_error_in_the_managers_words(spec):
         (a_stack() | {"apiVersion": "v1"}, "a Stack has apiVersion pulumi.com/v1 and kind Stack"),
         (a_stack() | {"metadata": {"name": "A"}}, 'lower-case letters, digits, "-" and "."'),
         (a_stack() | {"metadata": {"name": "a", "lables": {}}}, 'did you mean "labels"?'),
+        (in_workspace(env=[{"name": "A", "value": 80}]), "value must be text: put it in quotes"),
+        (in_workspace(resources={"limits": "1Gi"}), "resources.limits must be a map"),
+        (in_workspace(resources={"cpu": 1}), "check its indentation, or remove it"),
+        (manifest("Stack", spec={"stack": "a", "fluxSource": NO_VERSION}), "must be GROUP/VERSION"),
+        (a_stack() | {"program": {}}, 'unknown key "program" in the object: remove it'),
         (manifest("Stack"), "spec is missing"),
         (manifest("Program", program={"resorces": {}}), 'did you mean "resources"?'),
         (MISSPELT.replace("destroyOnFinalise: true", "stack: prod"), "so remove one"),
@@ -159,13 +175,28 @@ def test_a_misspelt_key_of_the_pod_is_an_error():
     assert meant == ['"limits"?', '"readOnly"?']
 
 
-def test_a_key_of_the_pod_that_a_newer_kubernetes_may_know_is_a_warning():
-    (found,) = lint(a_stack(**pod_template(spec={"quantumClass": "a"})), status=0)
-    assert (found["severity"], found["field"].rpartition(".")[2]) == ("warning", "quantumClass")
+def test_a_pod_may_have_numbers_for_amounts_and_ports():
+    container = {"name": "pulumi", "resources": {"limits": {"cpu": 1}, "claims": [{"name": "a"}]}}
+    container |= {"livenessProbe": {"tcpSocket": {"port": 1}}, "args": None}
+    pod = {"containers": [container], "volumes": [{"name": "a", "emptyDir": {"sizeLimit": 1}}]}
+    assert lint(a_stack(**pod_template(spec=pod)), status=0) == []
 
 
 def test_a_secrets_namespace_passes_while_the_stack_has_none():
-    assert lint(a_stack(**secret_ref(namespace="team")), status=0) == []
+    obj = a_stack(**secret_ref(namespace="team"), config={"id": 2**53 + 1})
+    assert [found["field"] for found in lint(obj)] == ["spec.config.id"]
+
+
+def test_an_error_in_a_list_has_the_line_of_its_item():
+    text = MISSPELT.replace("destroyOnFinalise: true", "prerequisites:\n  - name: a\n  - {}")
+    assert [found["line"] for found in lint(text)] == [9]
+
+
+def test_an_unreadable_file_is_an_error_only_if_it_may_hold_our_kinds(tmp_path):
+    (tmp_path / "tsconfig.json").write_text('{\n  // Note: this.\n  "a": 1\n}')
+    assert ": warning: invalid YAML" in invoke("lint", tmp_path).stdout
+    (tmp_path / "web.yaml").write_bytes(f"{MISSPELT}[".encode("utf-16"))
+    assert ": error: invalid YAML" in invoke("lint", tmp_path, status=1).stdout
 
 
 def test_a_hostile_key_stays_on_one_line():

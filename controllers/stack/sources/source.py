@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from pydantic import ConfigDict, ValidationError
 
 from controllers.api.reasons import Reason
+from controllers.stack.record import SourceKind
 from kube.conditions import READY, STALLED
+from kube.objects import ObjectKey
 from kube.schema import Model
 
 
@@ -84,3 +86,10 @@ def resolve_status(name: str, generation: int, status_json: bytes) -> Source | U
     if not (artifact.url and digest):
         return unavailable(f"{name} has no artifact with a digest{complaint}")
     return Source(artifact.url, digest, artifact.revision or digest)
+
+
+def kind_problem(kind: SourceKind) -> str | None:
+    """This also rules out the core group, so that no Stack can make the manager list Secrets."""
+    if ObjectKey(kind.version, kind.group).is_valid():
+        return None
+    return "spec.fluxSource.sourceRef.apiVersion must be GROUP/VERSION"

@@ -11,6 +11,7 @@ from controllers.stack.sources.source import (
     NotListed,
     Resolution,
     Unresolved,
+    kind_problem,
     resolve_status,
     unavailable,
 )
@@ -127,10 +128,8 @@ class SourceWatches:
     ) -> Mapping[ObjectKey, SourceObject | Program] | Unresolved | NotListed:
         if kind == PROGRAM_KIND:
             return self._programs.records
-        # This also rules out the core group, so that no Stack can make the manager list Secrets.
-        if not ObjectKey(kind.version, kind.group).is_valid():
-            message = "spec.fluxSource.sourceRef.apiVersion must be GROUP/VERSION"
-            return Unresolved(Reason.SPEC_INVALID, message)
+        if problem := kind_problem(kind):
+            return Unresolved(Reason.SPEC_INVALID, problem)
         watch = self._watches.setdefault(kind, _Watch())
         watch.task = watch.task or self._tasks.create_task(
             self._follow(kind, watch), name=f"{kind.kind}-informer"

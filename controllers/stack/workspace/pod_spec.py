@@ -91,8 +91,11 @@ def build_pod(
     try:
         pod, reuse = _pod_spec(spec, settings)
         problem = _privilege_problem(pod, stack.key.namespace, settings)
-    except (AttributeError, LookupError, TypeError):
-        problem = "spec.workspaceTemplate is malformed: is a list entry's name missing?"
+    except (AttributeError, LookupError, TypeError, ValueError):
+        problem = (
+            "spec.workspaceTemplate is malformed: a value is empty or has the wrong type, or a list"
+            " entry has no name"
+        )
     if problem:
         return InvalidSpec(problem)
     fetch = _fetch_arguments(source)

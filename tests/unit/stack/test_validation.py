@@ -1,6 +1,8 @@
 """Which specs stall a Stack."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from controllers.api.reasons import EventReason
 from controllers.stack.rules import actions
@@ -37,6 +39,7 @@ INVALID = [
     ({"fluxSource": SECRET_SOURCE}, "exactly one"),
     (pod_template(metadata={"namespace": "a"}), '"namespace"'),
     (pod_template(spec={"containers": [{}]}), "malformed"),
+    ({"workspaceTemplate": {"spec": {"resources": {"limits": "1Gi"}}}}, "malformed"),
     ({"serviceAccountName": "flumi"}, "manager's own service account"),
     (pod_template(spec={"serviceAccount": "flumi"}), "manager's own service account"),
     ({"config": {"a": [{"id": 2**53 + 1}]}}, "spec.config.a.0.id has more digits"),
@@ -58,6 +61,28 @@ def test_an_invalid_spec_stalls_with_a_warning_and_gets_no_pod(spec, words):
 def test_a_stack_with_an_invalid_spec_that_never_ran_can_be_deleted(spec, words):
     deleted = stack(deleted=True, destroyOnFinalize=True, **spec)
     assert isinstance(decide(observe(deleted)).action, actions.Release)
+
+
+POD_KEYS = st.sampled_from(
+    [
+        *("name", "containers", "initContainers", "volumes", "env", "envFrom", "valueFrom"),
+        *("secretKeyRef", "resources", "limits", "requests", "memory", "volumeMounts", "mountPath"),
+        *("secret", "projected", "sources", "items", "command", "args"),
+    ]
+)
+JUNK = st.recursive(
+    st.sampled_from([None, 1, True, "", "pulumi", "1Gi"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(POD_KEYS, inner, max_size=2),
+    max_leaves=6,
+)
+
+
+@given(st.dictionaries(POD_KEYS, JUNK, max_size=2), st.sampled_from(["pulumi", "fetch", None]))
+def test_any_junk_in_a_pod_template_gives_a_pod_or_a_stall(junk, container):
+    containers = {"pulumi": "containers", "fetch": "initContainers"}.get(container)
+    pod = {containers: [junk | {"name": container}]} if container else junk
+    decision = decide(observe(stack(**pod_template(spec=pod))))
+    assert isinstance(decision.action, actions.CreatePod) or shown(decision)[1] == "SpecInvalid"
 
 
 @pytest.mark.parametrize("config", [{"a": [2**53, -(2**60), True, 0.1]}, nested(30)])
