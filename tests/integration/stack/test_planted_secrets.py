@@ -164,8 +164,14 @@ def test_a_failure_still_says_what_went_wrong(story, run):
     assert "Is a directory: [secret]" in story.seen[run]["status"]
 
 
-def test_a_destroy_does_without_the_source_when_pulumi_refuses_the_configuration(story):
-    assert "configuration does not suit the source" in story.seen["destroy"]["events"]
+def test_a_destroy_does_without_the_source_when_pulumi_refuses_the_configuration(
+    story, pytestconfig
+):
+    # Unlike 3.125, Pulumi 3.277 checks the configuration only for a destroy that runs the program.
+    is_refused = not pytestconfig.getoption("pulumi")
+    assert (
+        "configuration does not suit the source" in story.seen["destroy"]["events"]
+    ) == is_refused
 
 
 def test_only_the_outputs_that_hold_a_secret_are_hidden(story):
