@@ -81,6 +81,9 @@ class Workspaces:
         if pod.deleting:
             return
         with self._slots.deleting(pod.stack), suppress(NotFound, Conflict):
-            going = Pod.from_object(await self._client.delete(PODS, pod.key, pod.uid))
+            answer = await self._client.delete(PODS, pod.key, pod.uid)
+            if "resourceVersion" not in answer["metadata"]:
+                return  # Someone else removed the pod while the API server was deleting it.
+            going = Pod.from_object(answer)
             if going.deleting and pod.key in self._pods.records:
                 self._pods.observe(going)
