@@ -21,7 +21,7 @@ async def test_the_answer_is_remembered_only_if_it_has_a_version(answer, version
     """It has none if someone else removes the pod at the same moment."""
 
     async def handler(request):
-        return web.json_response({"metadata": answer})
+        return web.json_response({"kind": "Pod", "metadata": answer})
 
     pod, observed = Pod.from_object({"metadata": METADATA | {"resourceVersion": "1"}}), []
     pods = SimpleNamespace(records={pod.key: pod}, observe=observed.append)
