@@ -70,7 +70,7 @@ class Pod:
         annotations = metadata.get("annotations") or {}
         status = _PodStatus.model_validate(obj.get("status") or {})
         containers = (*status.init_container_statuses, *status.container_statuses)
-        states = {container.name: container.state for container in containers}
+        states = {container.name: container.true_state for container in containers}
         main, bootstrap = states.get(MAIN, _State()), states.get(BOOTSTRAP, _State())
         # A kubelet that has lost track of a container says so at once. It ends the pod's phase only
         # when it knows that none of the pod's containers runs.
@@ -136,6 +136,14 @@ class _State(Model):
 class _Container(Model):
     name: str
     state: _State = _State.model_construct()
+    last_state: _State = _State.model_construct()
+
+    @property
+    def true_state(self) -> _State:
+        """A kubelet calls a container waiting once it has removed it, as in an eviction."""
+        end = self.last_state.terminated
+        is_removed = self.state.waiting and end and end.reason == _LOST_CONTAINER
+        return self.last_state if is_removed else self.state
 
 
 class _Condition(_Cause):

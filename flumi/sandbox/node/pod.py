@@ -13,6 +13,7 @@ from pathlib import Path
 import structlog
 
 from agent.children import signal_on_parent_death
+from flumi.sandbox.node import eviction
 from flumi.sandbox.node.containers import MARK, Mounts, expand, kill_all
 from flumi.sandbox.node.values import ACCOUNT_VOLUME, CannotStart, PodValues, is_refreshed
 from kube.client import Client
@@ -70,6 +71,7 @@ class PodRunner:
         self._log_starts: dict[str, int] = {}
         self._volumes: dict[str, Path] = {}
         self._sync = asyncio.Event()
+        self._is_evicted = False
 
     def update(self, metadata: Json) -> None:
         """Take note of the pod's present metadata."""
@@ -109,7 +111,7 @@ class PodRunner:
             await self._wait_until_it_fits()
             await self._bind()
             phase = "Succeeded" if await self._run_containers() else "Failed"
-            await self._report(phase)
+            await (self._report_eviction() if self._is_evicted else self._report(phase))
             await self._stopping.wait()
         except Exception:
             log.exception("cannot run a pod", pod=str(self.key))
@@ -152,6 +154,7 @@ class PodRunner:
 
     async def _run_containers(self) -> bool:
         refreshing = asyncio.create_task(self._refresh_volumes())
+        evicting = asyncio.create_task(self._evict_when_over_limit())
         try:
             for container in self._init:
                 if not await self._run_container(container, "Pending"):
@@ -161,6 +164,20 @@ class PodRunner:
             )
         finally:
             refreshing.cancel()
+            evicting.cancel()
+
+    async def _evict_when_over_limit(self) -> None:
+        await eviction.wait_until_over_limit(self._main, self._folder / "volumes")
+        self._is_evicted = True
+        kill_all(self._folder)
+
+    async def _report_eviction(self) -> None:
+        for states in eviction.REPORTS:
+            statuses = [_status_of(container, **states) for container in self._main]
+            await self._set_status(
+                {"phase": "Failed", "containerStatuses": statuses} | eviction.EVICTED
+            )
+            await asyncio.sleep(eviction.CHECK_SECONDS)
 
     async def _mount_volumes(self) -> None:
         """Create the volumes that do not exist yet. Containers share them as they are."""
@@ -210,9 +227,9 @@ class PodRunner:
                 "finishedAt": timestamp(),
             }
         }
-        if phase == "Running":
+        if phase == "Running" and not self._is_evicted:
             await self._report(phase)
-        return code == 0
+        return code == 0 and not self._is_evicted
 
     async def _try_to_start(
         self, container: Json, home: Path, log_file: Path
@@ -274,11 +291,7 @@ class PodRunner:
 
     async def _report(self, phase: str) -> None:
         def statuses(containers: list[Json]) -> list[Json]:
-            return [
-                {"name": c["name"], "image": c["image"], "imageID": "", "restartCount": 0}
-                | {"state": self._states[c["name"]], "ready": "running" in self._states[c["name"]]}
-                for c in containers
-            ]
+            return [_status_of(c, state=self._states[c["name"]]) for c in containers]
 
         async with self._reporting:
             ready = all(status["ready"] for status in statuses(self._main))
@@ -299,3 +312,8 @@ class PodRunner:
         await self._send_until_answered(
             lambda: self._client.json_patch(PODS, self.key, operations, "status")
         )
+
+
+def _status_of(container: Json, **states: Json) -> Json:
+    fixed = {"name": container["name"], "image": container["image"], "imageID": ""}
+    return fixed | states | {"restartCount": 0, "ready": "running" in states["state"]}

@@ -2,6 +2,7 @@
 
 import json
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -150,6 +151,17 @@ def test_the_lock_of_a_force_deleted_pod_is_left_alone(stacks):
         stacks.cluster.call("DELETE", f"{stacks.namespace.core}/pods/{pod}?gracePeriodSeconds=0")
         stacks.reason(name, "UpdateConflict", holder)
     assert len(locks(stacks.env)) == 1
+
+
+def test_pulumi_is_known_to_be_dead_when_its_kubelet_evicts_the_pod(stacks):
+    program, gate = stacks.waiting_program()
+    limited = {"spec": {"resources": {"limits": {"ephemeral-storage": "1Mi"}}}}
+    name = stacks.create(program, workspaceTemplate=limited)
+    with gate.reached():
+        holder = stacks.in_flight(name)["currentUpdate"]["lockHolder"]
+        Path(stacks.agent_process(name).cwd(), "large").write_bytes(bytes(2**21))
+        assert "Evicted" in stacks.reason(name, "RetryingAfterFailure")
+    assert stacks.get(name)["status"]["deadLockHolder"] == holder
 
 
 def test_an_eviction_lets_pulumi_save_its_state(stacks):

@@ -49,6 +49,12 @@ def test_an_agent_is_dead_only_when_its_kubelet_is_sure(phase, state, has_ended,
     assert pod.address == ("" if is_dead else "10.0.0.1")
 
 
+@pytest.mark.parametrize(("phase", "is_dead"), [("Failed", True), ("Running", False)])
+def test_a_kubelet_first_reports_an_evicted_container_as_waiting(phase, is_dead):
+    state = {"name": MAIN, "state": {"waiting": {"reason": "PodInitializing"}}, "lastState": LOST}
+    assert pod_with(phase=phase, containerStatuses=[state]).agent_is_dead == is_dead
+
+
 @pytest.mark.parametrize(
     ("ready", "is_silent"),
     [
