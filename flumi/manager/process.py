@@ -26,7 +26,7 @@ from fileserver.cache import ArtifactCache
 from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program
 from fileserver.server import FileServer
-from flumi.manager import endpoints, tuning
+from flumi.manager import endpoints, loop_errors, tuning
 from flumi.network.addresses import Address
 from flumi.network.listener import serving
 from kube.client import Client, connect
@@ -82,6 +82,7 @@ def run(settings: Settings) -> None:
 
 
 async def _main(settings: Settings) -> None:
+    asyncio.get_running_loop().set_exception_handler(loop_errors.report)
     async with connect(settings.kubeconfig, settings.context, settings.kube_api_timeout) as client:
         await _Manager(settings, client).run()
 
