@@ -48,7 +48,8 @@ def test_the_charts_defaults_pass_a_quota_and_changing_them_starts_no_run(releas
     assert shown.stdout == "$5\n"
     before = stacks.get(name)["status"]
     release.install()
-    stacks.reason(stacks.create("any", suspend=True), "Suspended")  # The new leader is at work.
+    other = stacks.create(stacks.program(), suspend=True)
+    stacks.reason(other, "Suspended")  # The new leader is at work.
     assert stacks.get(name)["status"] == before
 
 
