@@ -124,5 +124,6 @@ def test_the_stack_deploys_once_the_crds_are_flumis(seen):
 
 def test_helm_uninstall_deletes_no_stack_crd_or_resource(seen):
     assert "deletionTimestamp" not in seen.uninstalled.stack["metadata"]
-    assert "deletionTimestamp" not in json.dumps(seen.uninstalled.crds)
+    crds = seen.uninstalled.crds["items"]
+    assert [crd["metadata"].get("deletionTimestamp") for crd in crds] == [None, None]
     assert seen.uninstalled.file == "one"
