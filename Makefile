@@ -32,7 +32,7 @@ GO := CGO_ENABLED=0 GOTOOLCHAIN=go1.27.3 GOWORK=off go
 BUILT := $(abspath $(VENV))/conformance
 QUICKLY := -buildvcs=false -gcflags='all=-dwarf=false -l'
 PULUMI_MODULE := github.com/pulumi/pulumi
-conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi
+conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi $(BUILT)/nodejs/pulumi-language-nodejs
 	$(PYTEST) -m long
 	$(PYTEST) tests/conformance
 	$(PYTEST) --pulumi=$(BUILT)/pulumi --install=cluster \
@@ -40,6 +40,9 @@ conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi
 
 $(BUILT)/drivers: $(wildcard tests/conformance/drivers/*)
 	$(GO) -C tests/conformance/drivers build $(QUICKLY) -ldflags='-s -w' -o $@ .
+
+$(BUILT)/nodejs/pulumi-language-nodejs: $(wildcard tests/conformance/typescript/go.*)
+	$(GO) -C $(<D) build $(QUICKLY) -ldflags='-s -w' -o $@ $(PULUMI_MODULE)/sdk/v3/nodejs/cmd/$(@F)
 
 $(BUILT)/pulumi: $(wildcard tests/conformance/pulumi/*)
 	version=$$($(GO) -C $(<D) list -m -f '{{.Version}}' $(PULUMI_MODULE)/pkg/v3) && \
@@ -49,7 +52,11 @@ $(BUILT)/pulumi: $(wildcard tests/conformance/pulumi/*)
 
 # make interop SOURCE_CONTROLLER=BINARY FLUX_CRDS=DIR [PEER_CRDS=DIR]
 interop: $(VENV)/.dev
-	$(BIN)/pytest --source-controller='$(SOURCE_CONTROLLER)' --flux-crds='$(FLUX_CRDS)' tests/interop \
+	$(BIN)/pytest --source-controller='$(SOURCE_CONTROLLER)' --flux-crds='$(FLUX_CRDS)' \
+		$(if $(SOURCE_CONTROLLER)$(NOTIFICATION_CONTROLLER),,$(error give SOURCE_CONTROLLER, NOTIFICATION_CONTROLLER or both)) \
+		$(if $(SOURCE_CONTROLLER),tests/interop/test_source_controller.py) \
+		--notification-controller='$(NOTIFICATION_CONTROLLER)' --notification-crds='$(NOTIFICATION_CRDS)' \
+		$(if $(NOTIFICATION_CONTROLLER),tests/interop/test_notification_controller.py) \
 		$(if $(PEER_CRDS),--peer-crds='$(PEER_CRDS)' tests/integration/test_switch.py)
 
 soak: $(VENV)/.dev
@@ -104,7 +111,7 @@ $(VENV)/.runtime: requirements/runtime.txt pyproject.toml | $(BIN)/uv
 	@$(call install_with,-r requirements/runtime.txt)
 	@$(call install_with,--no-build-isolation --editable .)
 	@# Compiles just what is used, in a fraction of the time that pip takes over everything.
-	@$(BIN)/python -c 'import agent.engine.deploy, flumi.cli, flumi.manager.process, flumi.sandbox.demo'
+	@$(BIN)/python -c 'import agent.engine.deploy, agent.engine.sdk, flumi.cli, flumi.manager.process, flumi.manager.stacks, flumi.sandbox.demo'
 	@touch $@
 
 $(VENV)/.dev: requirements/dev.txt $(VENV)/.runtime

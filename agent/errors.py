@@ -7,6 +7,18 @@ CANNOT_DOWNLOAD = "cannot download"
 """The start of every `DownloadFailed` message. A lost agent has the same gRPC code, UNAVAILABLE."""
 
 
+CANNOT_READ_REPOSITORY = "cannot read the repository"
+"""The start of the message if a git host fails. The gRPC code may be UNAVAILABLE here too."""
+
+UNKNOWN_FIELD = "this agent does not know field"
+"""The start of the message if a request is newer than the agent."""
+
+
+def printable(text: str) -> str:
+    """Make a server's words safe to show on one line."""
+    return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
+
+
 class AgentError(Exception):
     pass
 
@@ -25,6 +37,22 @@ class ArtifactNotFound(AgentError):
 
 class DownloadFailed(AgentError):
     pass
+
+
+class GitError(AgentError):
+    pass
+
+
+class GitRefused(GitError):
+    """The repository cannot be read until a person changes something, such as a password."""
+
+
+class GitUnreachable(GitError):
+    """The git host has failed in a way that is usually temporary."""
+
+
+class GitBrokeOff(GitUnreachable):
+    """The git host was reached, but ended the exchange."""
 
 
 class TooLarge(AgentError):
@@ -80,6 +108,10 @@ class SettingRefused(AgentError):
     """The stack cannot use a setting of the request, and a run without it would be unsafe."""
 
 
+class PlanChanged(AgentError):
+    """A new preview differs from the plan that the run was to carry out."""
+
+
 class Unsupported(AgentError):
     """The installed version of Pulumi does not have the requested option."""
 
@@ -89,6 +121,14 @@ class NoStackSelected(AgentError):
 
 
 class InstallFailed(PulumiFailed):
+    pass
+
+
+class RuntimeMissing(PulumiFailed):
+    """Pulumi has failed because a program that the project needs is not installed."""
+
+
+class InstallWithoutRuntime(InstallFailed, RuntimeMissing):
     pass
 
 

@@ -45,6 +45,10 @@ def changes_since_snapshot() -> Changes:
     return Changes(sorted(changed), sorted(before.keys() - now.keys()))
 
 
+def config_map_digests() -> dict[str, str]:
+    return _digests(map(str, Path("configMaps").glob("*")))
+
+
 def have_stamp(stamp: str) -> bool:
     """Return whether every volume that has a stamp shows this one, and is completely written."""
     folders = (folder for kind in ("secrets", "configMaps") for folder in Path(kind).glob("*"))

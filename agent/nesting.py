@@ -1,4 +1,6 @@
-"""Measures how deeply a JSON value is nested. The agent and the Stack controller both limit it."""
+"""Walks nested JSON values. The agent and the Stack controller both limit their depth."""
+
+from collections.abc import Iterator
 
 
 def nesting_depth(value: object) -> int:
@@ -18,3 +20,10 @@ def children(value: object) -> list[object] | None:
     if isinstance(value, dict):
         return list(value.values())
     return value if isinstance(value, list) else None
+
+
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for child in children(value) or ():
+        yield from texts_in(child)

@@ -7,15 +7,28 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks import agent, beside, chart, downloads, memory, publishing, rendering, stacks
+from benchmarks import (
+    agent,
+    beside,
+    chart,
+    downloads,
+    many_stacks,
+    memory,
+    node,
+    publishing,
+    rendering,
+    stacks,
+)
 from benchmarks.peer import Contender
 from flumi.sandbox.sandbox import Sandbox
+from tests.kubelet.cluster import NodeSandbox
 from tests.support.cluster import Cluster
 from tests.support.commands import run
 from tests.support.isolation import isolate
 
 OWN = {
     "download": downloads.small_artifact,
+    "nginx": downloads.against_nginx,
     "render": rendering.large_program,
     "manifests": rendering.many_manifests,
     "publish": publishing.many_programs,
@@ -26,14 +39,23 @@ OWN = {
     "large-sources": memory.large_sources,
     "slow-readers": memory.slow_readers,
     "init": agent.init,
+    "copy": agent.copy_size,
     "up": agent.unchanged_up,
+    "new-stack": stacks.new_stack,
     "stack": stacks.warm_edit,
-    "settled": stacks.settled,
+    "cache": stacks.download_cache,
+    "paths": stacks.one_folder_of_many,
+    "at-once": many_stacks.applied_at_once,
+    "settled": many_stacks.settled,
+    "polls": many_stacks.polls,
 }
+ON_A_KUBELET = {"pod-start": node.pod_start}
+"""These need what `make cluster-check` needs, so they run only when they are named."""
 BESIDE_A_MANAGER = {
     "peer-download": beside.downloads,
     "peer-publish": beside.publishing,
     "peer-failover": beside.failover,
+    "peer-idle": beside.idle_memory,
     "peer-memory": beside.memory,
 }
 
@@ -62,7 +84,7 @@ def parse_arguments():
         with_peer |= {name: partial(work, peer=peer) for name, work in BESIDE_A_MANAGER.items()}
     if options.peer_agent:
         with_peer["peer-init"] = partial(beside.init, peer_agent=options.peer_agent)
-    known = OWN | with_peer
+    known = OWN | ON_A_KUBELET | with_peer
     if unknown := set(options.names) - set(known):
         parser.error(f"unknown: {', '.join(unknown)}; choose from {', '.join(known)}")
     return {name: known[name] for name in options.names or with_peer or OWN}, options
@@ -72,7 +94,8 @@ def measure(benchmarks, tools):
     print(run(tools / "etcd", "--version").stdout.splitlines()[0])
     for name, benchmark in benchmarks.items():
         print(f"\n{name}", flush=True)
-        with Sandbox(tools, manager=False) as sandbox:
+        kind = NodeSandbox if name in ON_A_KUBELET else Sandbox
+        with kind(tools, manager=False) as sandbox:
             for figure in benchmark(Cluster(sandbox)):
                 print(f"  {figure}", flush=True)
                 yield figure

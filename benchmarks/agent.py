@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.figures import Figure, alternately, seconds_of
+from flumi.bootstrap.runtime_copy import copy_runtime
 from tests.support.agent import ServedAgent, write_files
 from tests.support.commands import FLUMI, run
 from tests.support.projects import file_resource, project
@@ -82,6 +83,22 @@ def init(_):
         seconds, baseline = alternately(15, lambda: ours()[0], lambda: shell()[0])
     measured = f"{seconds:.2f} s (the shell takes {baseline:.2f} s)"
     yield Figure("a small artifact", measured, "at most 0.3 s", seconds <= 0.3)
+
+
+def copy_size(cluster):
+    """Symbol tables are left out of the count, as the Python in flumi's image has none."""
+    for with_ssh in (False, True):
+        copy_runtime(copy := cluster.sandbox.folder / "copy", with_ssh=with_ssh)
+        size, stripped = 0, cluster.sandbox.folder / "stripped"
+        for file in filter(Path.is_file, copy.rglob("*")):
+            is_of_python = ".so" in file.suffixes and "packages" not in file.parts
+            if is_of_python:
+                run("strip", "--strip-all", "-o", stripped, file)
+            size += (stripped if is_of_python else file).stat().st_size
+        work = "The agent's copy for a user's image" + ", with git over SSH" * with_ssh
+        yield Figure(
+            work, f"{size / 1e6:.0f} MB", *(() if with_ssh else ("at most 70 MB", size <= 70e6))
+        )
 
 
 def unchanged_up(cluster):

@@ -1,22 +1,17 @@
 """flumi beside pulumi-kubernetes-operator: one API server, one core, the same Programs."""
 
-import http.client
-import shutil
 import statistics
-import sys
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
 from functools import partial
 
 from benchmarks.agent import fetching, source_tree
-from benchmarks.downloads import ON_SERVER_CORE, rate_of
-from benchmarks.figures import Figure, alternately
+from benchmarks.downloads import ON_SERVER_CORE, rate_of, serves, start_nginx
+from benchmarks.figures import Figure, alternately, ratio
 from benchmarks.peer import Contender
 from benchmarks.programs import program_of
 from benchmarks.publishing import cpu_seconds_of, create_programs, memory_of
-from flumi.sandbox.ports import reserve_port
-from flumi.sandbox.processes import Process
 from tests.support.commands import FLUMI
 from tests.support.manager import request
 from tests.support.projects import project
@@ -24,37 +19,6 @@ from tests.support.tarballs import tarball
 from tests.support.waiting import eventually
 
 FLUMI_ITSELF = Contender()
-_NGINX = """
-daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}
-http {{
-    access_log off; sendfile on; tcp_nopush on; keepalive_requests 1000000000;
-    open_file_cache max=10; {scratch}
-    server {{ listen 127.0.0.1:{port}; root {folder}; }}
-}}
-"""
-
-
-def _answer(url):
-    with suppress(OSError, http.client.HTTPException):
-        return request(url)
-
-
-def _serves(url):
-    return (answer := _answer(url)) and answer.status == 200
-
-
-def _nginx(cluster, cleanup):
-    """Its folder, and that folder's URL."""
-    if not shutil.which("nginx"):
-        sys.exit("this benchmark needs nginx on PATH")
-    (folder := cluster.sandbox.folder / "nginx").mkdir()
-    kinds, port = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"), reserve_port(cleanup)
-    scratch = " ".join(f"{kind}_temp_path {folder};" for kind in kinds)
-    (folder / "conf").write_text(_NGINX.format(folder=folder, port=port, scratch=scratch))
-    nginx = Process("nginx", [*ON_SERVER_CORE, "nginx", "-c", folder / "conf"], folder / "log")
-    cleanup.callback(nginx.kill)
-    nginx.wait_until(lambda: _serves(f"http://127.0.0.1:{port}/conf"))
-    return folder, f"http://127.0.0.1:{port}"
 
 
 def _both_kinds(cluster, peer):
@@ -70,7 +34,7 @@ def downloads(cluster, peer):
         ours, theirs = (
             c.start(cluster, cleanup, wrapper=ON_SERVER_CORE) for c in (FLUMI_ITSELF, peer)
         )
-        folder, nginx = _nginx(cluster, cleanup)
+        folder, nginx = start_nginx(cluster, cleanup)
 
         def rate(*arguments, **options):
             measured, spent = rate_of(*arguments, **options), None
@@ -83,7 +47,7 @@ def downloads(cluster, peer):
             name = namespace.create(program=program_of(size))
             path = f"programs/{namespace.name}/{name}"
             for manager in (ours, theirs):
-                eventually(partial(_serves, f"{manager.url}/{path}/1"))
+                eventually(partial(serves, f"{manager.url}/{path}/1"))
             served = request(f"{ours.url}/{path}/1")
             (folder / name).write_bytes(served.body)
             own = f"{ours.url}/{path}/{served.digest.removeprefix('sha256:')}.tar.gz"
@@ -114,12 +78,12 @@ def _examined(manager):
     return manager.metric(passes, controller="program-controller", result="success")
 
 
-def _run_until(progress, count, contender, cluster, rest=0):
+def _run_until(progress, count, contender, cluster, rest=0, flags=()):
     """Seconds from the start of the process until it is that far; then its memory and writes."""
     with ExitStack() as cleanup:
         started = time.monotonic()
         manager = contender.start(
-            cluster, cleanup, "--program-fs-adv-addr=here", wrapper=ON_SERVER_CORE
+            cluster, cleanup, "--program-fs-adv-addr=here", *flags, wrapper=ON_SERVER_CORE
         )
         while True:
             manager.process.check_running()
@@ -180,18 +144,18 @@ def failover(cluster, peer):
             for c, f in flags.items()
         }
         leaders = [eventually(partial(_leader_of, pair)) for pair in pairs.values()]
-        eventually(lambda: all(_serves(f"{leader.url}/{path}") for leader in leaders))
+        eventually(lambda: all(serves(f"{leader.url}/{path}") for leader in leaders))
         for leader in leaders:
             leader.process.kill()
         standbys = [
             replica for pair in pairs.values() for replica in pair if replica not in leaders
         ]
         failed, tried, started = Counter(), 0, time.monotonic()
-        while tried % 20 or not all(s.is_leader() and _serves(f"{s.url}/{path}") for s in standbys):
+        while tried % 20 or not all(s.is_leader() and serves(f"{s.url}/{path}") for s in standbys):
             assert time.monotonic() - started < 300
             tried += 1
             for name, pair in pairs.items():
-                failed[name] += not any(_serves(f"{replica.url}/{path}") for replica in pair)
+                failed[name] += not any(serves(f"{replica.url}/{path}") for replica in pair)
             time.sleep(max(0, started + tried / 20 - time.monotonic()))
     yield Figure(
         "Downloads that neither replica serves, leader killed",
@@ -202,17 +166,31 @@ def failover(cluster, peer):
     )
 
 
-def memory(cluster, peer):
+def idle_memory(cluster, peer):
     _both_kinds(cluster, peer)
-    namespace, held = cluster.namespace(), {}
-    # Go collects garbage at least every two minutes.
-    for count, rest in ((1, 10), (10_000, 150)):
-        for contender in (peer, FLUMI_ITSELF):
-            _fresh(contender, cluster, namespace, count)
-            held[contender.name] = _run_until(_written, count, contender, cluster, rest)[1]
-        bars = {name: held[name] for name in ("flumi", "upstream")}
-        work = "Megabytes of memory, " + ("idle" if count == 1 else f"{count:,} Programs")
-        yield Figure(work, "{flumi:.0f} against {upstream:.0f}".format(**bars), bars=bars)
+    namespace, held = cluster.namespace(), []
+    for contender, flags in (
+        (peer, ()),
+        (FLUMI_ITSELF, ()),
+        (FLUMI_ITSELF, ("--controllers=program",)),
+    ):
+        _fresh(contender, cluster, namespace, 1)
+        held.append(_run_until(_written, 1, contender, cluster, 12, flags)[1])
+    theirs, both, alone = held
+    figure = ratio("Megabytes of memory, idle", both, theirs, at_most=1.1, unit="MB")
+    yield figure._replace(bars={"flumi": both, "upstream": theirs})
+    yield ratio("The same with --controllers program", alone, theirs, at_most=1.1, unit="MB")
+
+
+def memory(cluster, peer, count=10_000):
+    _both_kinds(cluster, peer)
+    namespace, bars = cluster.namespace(), {}
+    for contender in (FLUMI_ITSELF, peer):
+        _fresh(contender, cluster, namespace, count)
+        # Go collects garbage at least every two minutes.
+        bars[contender.name] = _run_until(_written, count, contender, cluster, rest=150)[1]
+    work = f"Megabytes of memory, {count:,} Programs"
+    yield ratio(work, *bars.values(), unit="MB")._replace(bars=bars)
 
 
 def init(_, peer_agent):
@@ -222,7 +200,5 @@ def init(_, peer_agent):
             ours, theirs = alternately(
                 9, *(lambda agent=agent: fetch(agent)[0] for agent in agents)
             )
-        bars = {"flumi": ours, "upstream": theirs}
-        yield Figure(
-            f"Seconds for agent init, {label}", f"{ours:.2f} against {theirs:.2f}", bars=bars
-        )
+        figure = ratio(f"Seconds for agent init, {label}", ours, theirs, at_most=2)
+        yield figure._replace(bars={"flumi": ours, "upstream": theirs})

@@ -1,17 +1,18 @@
+import http.client
 import os
 import re
 import shutil
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from benchmarks.figures import Figure, alternately
+from benchmarks.figures import Figure, alternately, ratio
 from benchmarks.programs import program_of
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from tests.support.commands import run
-from tests.support.manager import Manager
+from tests.support.manager import Manager, request
 from tests.support.waiting import eventually
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -67,3 +68,49 @@ def small_artifact(cluster):
         f"{ours:,.0f} / {low_level:,.0f} = {ours / low_level:.2f}",
     )
     yield Figure("API calls meanwhile", f"{calls:.0f}", "none", calls == 0)
+
+
+_NGINX = """
+daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}
+http {{
+    access_log off; sendfile on; tcp_nopush on; keepalive_requests 1000000000;
+    open_file_cache max=10; {scratch}
+    server {{ listen 127.0.0.1:{port}; root {folder}; }}
+}}
+"""
+
+
+def _answer(url):
+    with suppress(OSError, http.client.HTTPException):
+        return request(url)
+
+
+def serves(url):
+    return (answer := _answer(url)) and answer.status == 200
+
+
+def start_nginx(cluster, cleanup):
+    """Its folder, and that folder's URL."""
+    if not shutil.which("nginx"):
+        sys.exit("this benchmark needs nginx on PATH")
+    (folder := cluster.sandbox.folder / "nginx").mkdir()
+    kinds, port = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"), reserve_port(cleanup)
+    scratch = " ".join(f"{kind}_temp_path {folder};" for kind in kinds)
+    (folder / "conf").write_text(_NGINX.format(folder=folder, port=port, scratch=scratch))
+    nginx = Process("nginx", [*ON_SERVER_CORE, "nginx", "-c", folder / "conf"], folder / "log")
+    cleanup.callback(nginx.kill)
+    nginx.wait_until(lambda: serves(f"http://127.0.0.1:{port}/conf"))
+    return folder, f"http://127.0.0.1:{port}"
+
+
+def against_nginx(cluster):
+    with ExitStack() as cleanup:
+        Manager(cluster.sandbox, cleanup, wrapper=ON_SERVER_CORE)
+        (folder, nginx), namespace = start_nginx(cluster, cleanup), cluster.namespace()
+        for size, label, target in ((2000, "2 KB", 0.45), (500_000, "500 KB", 0.5)):
+            name, artifact = namespace.publish(program_of(size))
+            (folder / name).write_bytes(request(artifact["url"]).body)
+            urls = artifact["url"], f"{nginx}/{name}"
+            rates = alternately(5, *(partial(rate_of, url) for url in urls))
+            work = f"Downloads of a {label} Program ({artifact['size']:,} bytes), against nginx"
+            yield ratio(work, *rates, at_least=target, unit="a second")

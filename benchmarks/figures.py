@@ -15,6 +15,17 @@ class Figure(NamedTuple):
         return f"{self.work}: {self.measured}{verdict}"
 
 
+def ratio(work, ours, baseline, *, at_most=None, at_least=None, unit="s"):
+    """A figure whose target, if it has one, is a bound on ours / baseline."""
+    first, second = (f"{n:,.0f}" if n >= 100 else f"{n:.3g}" for n in (ours, baseline))
+    figure = Figure(work, f"{first} / {second} {unit} = {ours / baseline:.2f}")
+    if at_most:
+        return figure._replace(target=f"at most {at_most}", met=ours / baseline <= at_most)
+    if at_least:
+        return figure._replace(target=f"at least {at_least}", met=ours / baseline >= at_least)
+    return figure
+
+
 def p99(samples):
     return statistics.quantiles(samples, n=100)[-1]
 

@@ -3,13 +3,14 @@ import json
 import statistics
 import time
 from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 
 import aiohttp
 import psutil
 import uvloop
 
-from benchmarks.figures import Figure, p99
+from benchmarks.figures import Figure, alternately, p99, ratio
 from benchmarks.programs import program_of
 from tests.support.manager import Manager
 
@@ -145,13 +146,8 @@ def edit_latency(cluster, edits=1000):
         name, _ = ours.publish(program_of(2000))
         plain.create(name, program=program_of(2000))
         published, raw = uvloop.run(time_edits(ours, plain, name, edits))
-    ratio = p99(published) / p99(raw)
-    yield Figure(
-        "p99 from an edit's acceptance to its status on a watch, against one status write",
-        f"{p99(published):.1f} ms / {p99(raw):.1f} ms = {ratio:.2f}",
-        "at most 3",
-        ratio <= 3,
-    )
+    work = "p99 from an edit's acceptance to its status on a watch, against one status write"
+    yield ratio(work, p99(published), p99(raw), at_most=3, unit="ms")
     yield Figure(
         "medians", f"{statistics.median(published):.1f} ms / {statistics.median(raw):.1f} ms"
     )
@@ -178,28 +174,43 @@ async def time_edits(ours, plain, name, edits):
     return published, raw
 
 
+def list_all(namespace):
+    """The seconds that a plain client takes to read every Program, in pages as the manager does."""
+    started, token = time.perf_counter(), ""
+    while token is not None:
+        page = namespace.cluster.call("GET", f"{namespace.programs}?limit=250&continue={token}")
+        token = page["metadata"].get("continue") or None
+    return time.perf_counter() - started
+
+
 def scale(cluster):
+    """Most of the time is the API server's and etcd's, so a plain client does the same work."""
     with ExitStack() as cleanup:
         manager = start(cluster.namespace(), cleanup)
         idle = Cost(0, memory_of(manager), cpu_seconds_of(manager))
-    costs = {}
+    costs = []
     for count in (1000, 10_000):
         namespace = cluster.namespace()
         create_programs(namespace, range(count))
         cost = publish(namespace, count)
-        settling = statistics.median(restart(namespace, count)[0] for _ in range(3))
+        restarting = partial(lambda *place: restart(*place)[0], namespace, count)
+        settling, listing = alternately(3, restarting, partial(list_all, namespace))
+        status = namespace.get("p-0")["status"]
+        plain = listing + write_all(
+            cluster, (status_write(namespace, f"p-{n}", status) for n in range(count))
+        )
         memory, cpu = cost.memory - idle.memory, cost.cpu_seconds - idle.cpu_seconds
-        costs[count] = (memory, cpu, cost.seconds, settling)
+        costs.append((memory, cpu, cost.seconds, plain, settling, listing))
         yield Figure(
             f"{count:,} Programs of 2 KB",
             f"{memory:.0f} MB above {idle.memory:.0f} MB idle; published in {cost.seconds:.1f} s"
-            f" ({cpu:.1f} s of the manager's CPU); restarted in {settling:.1f} s",
+            f" ({cpu:.1f} s of the manager's CPU; plain client {plain:.1f} s); restarted in"
+            f" {settling:.1f} s (plain client {listing:.1f} s)",
             *(("at most 100 MB", memory <= 100) if count == 10_000 else ()),
         )
-    growth = [large / small for small, large in zip(*costs.values(), strict=True)]
-    yield Figure(
-        "growth for ten times as many (memory, CPU, publishing, restart)",
-        ", ".join(f"{factor:.1f}" for factor in growth),
-        "linear, taken as at most 12",
-        max(growth) <= 12,
-    )
+    memory, cpu, *times = (large / small for small, large in zip(*costs, strict=True))
+    yield Figure("Growth of the memory", f"{memory:.1f}", "at most 12", memory <= 12)
+    yield Figure("Growth of the manager's CPU time", f"{cpu:.1f}", "at most 11", cpu <= 11)
+    for work, (ours, plain) in {"publish": times[:2], "restart": times[2:]}.items():
+        growth = f"Growth of the time to {work}, against the plain client's"
+        yield ratio(growth, ours, plain, at_most=1.2, unit="times")

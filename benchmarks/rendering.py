@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import yaml
 
 from benchmarks.downloads import wrk
-from benchmarks.figures import Figure, alternately, seconds_of
+from benchmarks.figures import Figure, alternately, ratio, seconds_of
 from benchmarks.programs import program_of
 from fileserver.programs import Program
 from fileserver.yaml_writer import dump_manifest
@@ -66,10 +66,6 @@ def many_manifests(cluster):
             lambda: run("kubectl", "label", "--local", "-f", folder, "a=b", "-o=yaml")
         ),
     )
-    yield Figure(
-        "500 Programs printed and written, against kubectl reading and printing them",
-        f"{printed:.2f} s and {written:.2f} s / {kubectl:.2f} s"
-        f" = {printed / kubectl:.2f} and {written / kubectl:.2f}",
-        "under 2 s",
-        max(printed, written) < 2,
-    )
+    for how, seconds in (("printed", printed), ("written to --output-dir", written)):
+        work = f"500 Programs {how}, against kubectl reading and printing them"
+        yield ratio(work, seconds, kubectl, at_most=1.5)

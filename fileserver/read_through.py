@@ -78,6 +78,8 @@ class ReadThrough:
                 await asyncio.sleep(started + _SPACING_SECONDS - time.monotonic())
         finally:
             del self._readers[key]
+            if unread := self._next_read.pop(key, None):
+                unread.set_result(False)
 
     async def _read(self, key: ObjectKey) -> bool:
         try:

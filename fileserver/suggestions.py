@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-from rapidfuzz.distance import OSA, LCSseq
-
 _LONGEST_SHOWN = 80
 _SIMPLE_KEY = re.compile(r"[A-Za-z0-9_-]{1,80}")
 
 
 def near_miss(key: str, known: Iterable[str]) -> str | None:
     """Return the known key that `key` misspells or abbreviates, if there is one."""
+    from rapidfuzz.distance import OSA  # It takes 3 MB, and only a mistake needs it.
+
     typed = key.lower().replace("_", "").replace("-", "").strip()
     matches = []
     for candidate in known:
@@ -31,6 +31,8 @@ def unknown_key(key: str, place: str, known: Iterable[str], advice: str = "remov
 
 
 def _abbreviates(typed: str, meant: str) -> bool:
+    from rapidfuzz.distance import LCSseq
+
     starts_alike = len(typed) >= 4 and typed[:2] == meant[:2]
     return starts_alike and LCSseq.similarity(typed, meant) == len(typed)
 

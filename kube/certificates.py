@@ -5,11 +5,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
-
 
 class Identity(NamedTuple):
     """A certificate and its private key, both in PEM format."""
@@ -18,12 +13,20 @@ class Identity(NamedTuple):
     key: bytes
 
 
-def self_signed(name: str, more_addresses: Iterable[str] = ()) -> Identity:
+def self_signed(
+    name: str, more_addresses: Iterable[str] = (), more_names: Iterable[str] = ()
+) -> Identity:
     """Create a certificate for a loopback server or a client, valid for ten years."""
+    # The library takes 8 MB, and a manager needs it at most once.
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+    from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
     addresses = map(ipaddress.ip_address, ("127.0.0.1", *more_addresses))
-    hosts = [x509.DNSName("localhost"), *map(x509.IPAddress, addresses)]
+    hosts = [*map(x509.DNSName, ("localhost", *more_names)), *map(x509.IPAddress, addresses)]
     purposes = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
     now = datetime.now(UTC)
     certificate = (

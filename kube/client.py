@@ -14,6 +14,7 @@ import orjson
 from prometheus_client import Counter
 
 from kube import errors
+from kube.answers import MAX_OBJECT_BYTES, describe, failure, lines_of, read_at_most, status_in
 from kube.codec import decode
 from kube.connection import Connection
 from kube.objects import PODS, Json, ObjectKey, Resource
@@ -35,11 +36,10 @@ _JSON = "application/json"
 _JSON_PATCH = "application/json-patch+json"
 _MERGE_PATCH = "application/merge-patch+json"
 _STRICT = {"fieldValidation": "Strict"}
-_METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
-# This is far above what etcd stores. It guards against an extension API server that has no limit.
-_MAX_OBJECT_BYTES = 32 * 2**20
+_PARTIAL = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
+_METADATA_ONLY, _METADATA_LIST = f"{_PARTIAL},{_JSON}", f"{_PARTIAL}List,{_JSON}"
 _WATCH_GRACE_SECONDS = 5
-_EVENTS_BETWEEN_YIELDS = 32
+_HEARTBEAT_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ class _Call:
     content_type: str = _JSON
 
     @property
-    def sort(self) -> tuple[str, Resource]:
-        """Calls of one sort share a pause. A list follows a failed watch, so those two are one."""
+    def pause_key(self) -> tuple[str, Resource]:
+        """Calls with one key share a pause. A watch has the key of the list that follows it."""
         return "list" if self.verb == "watch" else self.verb, self.resource
 
 
@@ -68,6 +68,7 @@ class Client:
         self._may_write: Callable[[], bool] = lambda: True
         self._pauses = Pauses()
         self._sits_out_pauses = True
+        self._list_type = self._watch_type = _JSON
 
     def fenced(self, may_write: Callable[[], bool]) -> "Client":
         """Return a client on the same connection that writes only while `may_write()` is true."""
@@ -79,6 +80,12 @@ class Client:
         """Return a client that raises Throttled at once, for a caller that chooses its own wait."""
         client = copy.copy(self)
         client._sits_out_pauses = False
+        return client
+
+    def for_metadata(self) -> "Client":
+        """Return a client whose lists and watches accept nothing but the objects' metadata."""
+        client = copy.copy(self)
+        client._list_type, client._watch_type = f"{_PARTIAL}List", _PARTIAL
         return client
 
     async def get(self, resource: Resource, key: ObjectKey) -> Json:
@@ -164,13 +171,51 @@ class Client:
         pages = self.list_pages(resource, namespace, labels)
         return [item async for page in pages for item in page["items"] or ()]
 
+    async def list_metadata(
+        self, resource: Resource, namespace: str, labels: str, since: str
+    ) -> list[Json]:
+        """This reads one page, so the labels must select few objects.
+
+        The API server answers from its cache, once that has reached the resourceVersion `since`.
+        A list without a version could make it read every object of the kind from etcd.
+        """
+        query = {"labelSelector": labels, "resourceVersion": since}
+        page = await self._fetch(
+            _Call("list", resource, namespace, query=query, accept=_METADATA_LIST)
+        )
+        return [item["metadata"] for item in page["items"] or ()]
+
+    @asynccontextmanager
+    async def websocket(
+        self, path: str, query: list[tuple[str, str]], protocol: str
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        connection, authorization = self._connection, await self._connection.authorization()
+        try:
+            async with connection.session.ws_connect(
+                connection.server + path,
+                params=query,
+                protocols=[protocol],
+                headers={"Authorization": authorization} if authorization else {},
+                proxy=connection.proxy,
+                server_hostname=connection.server_name,
+                heartbeat=_HEARTBEAT_SECONDS,
+            ) as socket:
+                yield socket
+        except aiohttp.WSServerHandshakeError as error:
+            kind = errors.Forbidden if error.status in (401, 403) else errors.KubeError
+            raise kind(f"the API server answers {path} with HTTP {error.status}") from None
+        except aiohttp.ClientError as error:
+            raise errors.Unavailable(
+                f"the connection for {path} failed: {describe(error)}"
+            ) from None
+
     async def log_lines(self, pod: ObjectKey, container: str, follow: bool) -> AsyncIterator[bytes]:
         query = {"container": container, "follow": str(follow).lower()}
         call = _Call("get", PODS, *pod, "log", query, accept="*/*")
         seconds = self._request_seconds
         timeout = aiohttp.ClientTimeout(connect=seconds, sock_read=None if follow else seconds)
         async with self._open(call, timeout) as response:
-            async for line in _lines(response.content, with_unfinished_line=True):
+            async for line in lines_of(response.content, with_unfinished_line=True):
                 yield line
 
     async def list_pages(
@@ -179,10 +224,11 @@ class Client:
         """Yield the pages of one consistent list. Only a page of one object may be large."""
         query, sizer = {"labelSelector": labels}, PageSizer()
         while True:
-            call = _Call("list", resource, namespace, query=query | {"limit": str(sizer.size)})
+            one_page = query | {"limit": str(sizer.size)}
+            call = _Call("list", resource, namespace, query=one_page, accept=self._list_type)
             try:
                 page, length = await self._fetch_at_most(
-                    call, MAX_PAGE_BYTES if sizer.size > 1 else _MAX_OBJECT_BYTES
+                    call, MAX_PAGE_BYTES if sizer.size > 1 else MAX_OBJECT_BYTES
                 )
             except errors.Unavailable as error:
                 # The API server builds a whole page before it answers, so a large one may time out.
@@ -212,24 +258,24 @@ class Client:
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(math.ceil(seconds)),
         }
-        call = _Call("watch", resource, namespace, query=query)
+        call = _Call("watch", resource, namespace, query=query, accept=self._watch_type)
         silence_limit = seconds + _WATCH_GRACE_SECONDS
         timeout = aiohttp.ClientTimeout(total=None, connect=silence_limit, sock_read=silence_limit)
         async with self._open(call, timeout) as response:
-            async for line in _lines(response.content):
+            async for line in lines_of(response.content):
                 event = decode(line)
                 if event["type"] == "ERROR":
                     raise self._refusal(call, event["object"].get("code", 500), event["object"])
                 yield event["type"], event["object"]
 
     async def _fetch(self, call: _Call) -> Json:
-        answer, _ = await self._fetch_at_most(call, _MAX_OBJECT_BYTES)
+        answer, _ = await self._fetch_at_most(call, MAX_OBJECT_BYTES)
         return answer
 
     async def _fetch_at_most(self, call: _Call, limit: int) -> tuple[Json, int]:
         """Return the answer, and its length in bytes."""
         async with self._open(call, aiohttp.ClientTimeout(total=self._request_seconds)) as response:
-            body = await _read(response.content, limit)
+            body = await read_at_most(response.content, limit)
             answer = decode(body)
         if not (isinstance(answer, dict) and "kind" in answer):
             raise errors.Unavailable(f"{self._connection.server} is not a Kubernetes API server")
@@ -241,23 +287,23 @@ class Client:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         connection = self._connection
         try:
-            async with await self._send_when_welcome(call, timeout) as response:
+            async with await self._send_after_pause(call, timeout) as response:
                 yield response
         except errors.AnswerTooLarge as error:
             raise errors.AnswerTooLarge(f"cannot {call.verb} {call.resource}: {error}") from None
         except (aiohttp.ClientError, OSError, orjson.JSONDecodeError) as error:
             REQUESTS.labels(_METHODS[call.verb], "<error>").inc()
             raise errors.Unavailable(
-                f"cannot {call.verb} {call.resource} at {connection.server}: {_describe(error)}"
+                f"cannot {call.verb} {call.resource} at {connection.server}: {describe(error)}"
             ) from error
 
-    async def _send_when_welcome(
+    async def _send_after_pause(
         self, call: _Call, timeout: aiohttp.ClientTimeout
     ) -> aiohttp.ClientResponse:
         """Wait as long as Retry-After asks. Ask again while that fits in a request's time limit."""
         deadline = time.monotonic() + self._request_seconds
         while True:
-            if self._sits_out_pauses and (pause := self._pauses.seconds_to_wait(call.sort)):
+            if self._sits_out_pauses and (pause := self._pauses.seconds_to_wait(call.pause_key)):
                 await asyncio.sleep(pause)
             try:
                 return await self._send_and_check(call, timeout)
@@ -276,19 +322,19 @@ class Client:
         if response.status < 300:
             return response
         async with response:
-            status = _status_in(await _read(response.content, _MAX_OBJECT_BYTES))
+            status = status_in(await read_at_most(response.content, MAX_OBJECT_BYTES))
         raise self._refusal(call, response.status, status, response.headers.get("Retry-After", ""))
 
     def _refusal(
         self, call: _Call, code: int, status: Json, retry_after: str = ""
     ) -> errors.KubeError:
         """Return the error for an answer, and start the pause that the answer asks for."""
-        error = _failure(call, code, status)
+        error = failure(call.verb, call.resource, call.subresource, code, status)
         if code in (429, 503):
             # An error inside a watch has no headers.
             in_body = str((status.get("details") or {}).get("retryAfterSeconds"))
             if seconds := seconds_asked(retry_after or in_body):
-                self._pauses.start(call.sort, seconds)
+                self._pauses.start(call.pause_key, seconds)
                 return errors.Throttled(str(error), seconds)
         return error
 
@@ -326,78 +372,3 @@ async def connect(
     connection = await Connection.open(kubeconfig, context)
     async with connection.session:
         yield Client(connection, request_seconds)
-
-
-async def _read(stream: aiohttp.StreamReader, limit: int) -> bytes:
-    chunks, length = [], 0
-    async for chunk in stream.iter_any():
-        chunks.append(chunk)
-        length += len(chunk)
-        _check_length(length, limit)
-    return b"".join(chunks)
-
-
-def _check_length(length: int, limit: int) -> None:
-    if length > limit:
-        raise errors.AnswerTooLarge(f"the answer is larger than {limit >> 20} MiB")
-
-
-async def _lines(
-    stream: aiohttp.StreamReader, *, with_unfinished_line: bool = False
-) -> AsyncIterator[bytes]:
-    # readline() cannot be used, because one event can be larger than its buffer.
-    pending: list[bytes] = []
-    async for chunk in stream.iter_any():
-        *complete, rest = chunk.split(b"\n")
-        for count, end in enumerate(complete, 1):
-            yield b"".join([*pending, end])
-            pending.clear()
-            if count % _EVENTS_BETWEEN_YIELDS == 0:
-                await asyncio.sleep(0)  # Let other tasks run during a long backlog.
-        pending.append(rest)
-        _check_length(sum(map(len, pending)), _MAX_OBJECT_BYTES)
-    if with_unfinished_line and any(pending):
-        yield b"".join(pending)
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, TimeoutError):
-        return "no answer in time"
-    if isinstance(error, aiohttp.ClientResponseError):
-        return error.message  # str(error) includes the URL, and a proxy's URL may hold a password.
-    return str(error) or type(error).__name__
-
-
-def _status_in(body: bytes) -> Json:
-    try:
-        status = orjson.loads(body)
-    except orjson.JSONDecodeError:
-        status = None
-    return status if isinstance(status, dict) else {"message": body[:200].decode(errors="replace")}
-
-
-def _failure(call: _Call, code: int, status: Json) -> errors.KubeError:
-    message = " ".join(str(status.get("message") or f"HTTP {code}").split())[:1000]
-    resource = call.resource
-    if code == 404 and (status.get("details") or {}).get("name"):
-        return errors.NotFound(message)
-    if code == 404:
-        return errors.KindNotServed(f"the API server does not serve {resource}; install its CRD")
-    if code == 403 and f"cannot {call.verb} resource" in message:
-        name = "/".join(filter(None, (resource.plural, call.subresource)))
-        rule = f'apiGroups: ["{resource.group}"], resources: ["{name}"], verbs: ["{call.verb}"]'
-        return errors.Forbidden(f"{message}; the missing RBAC rule is {{{rule}}}")
-    if "strict decoding error: unknown field" in str(status.get("message")):
-        return errors.UnknownField(
-            str(status["message"]).rpartition("strict decoding error: ")[2][:1000]
-        )
-    if code == 401:
-        return errors.Forbidden("the API server refuses these credentials (401 Unauthorized)")
-    if "request is too large" in message or code == 413:
-        return errors.KubeError(
-            f"{message}: the object would be too large after this write; make it smaller"
-        )
-    if code == 429 or code >= 500:
-        return errors.Unavailable(f"cannot {call.verb} {resource}: {message}")
-    kinds = {403: errors.Forbidden, 409: errors.Conflict, 410: errors.Expired}
-    return kinds.get(code, errors.KubeError)(message)

@@ -2,13 +2,10 @@
 
 import asyncio
 import atexit
-import ipaddress
 import os
 import time
-import urllib.request
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import structlog
 import yaml
@@ -16,6 +13,7 @@ import yaml
 from kube.errors import BadConfiguration
 from kube.library import Configuration, RESTClientObject, incluster_config, kube_config
 from kube.objects import Json
+from kube.proxies import proxy_for
 
 log = structlog.get_logger()
 
@@ -168,20 +166,3 @@ def _remove_temporary_files() -> None:
     # After SIGKILL they would stay forever.
     kube_config._cleanup_temp_files()
     atexit.unregister(kube_config._cleanup_temp_files)
-
-
-def proxy_for(url: str) -> str | None:
-    """Return the proxy that kubectl would use for this URL.
-
-    Loopback addresses are never proxied, and NO_PROXY may list networks in CIDR form.
-    """
-    parts = urlsplit(url)
-    proxies = urllib.request.getproxies()
-    if parts.hostname == "localhost" or urllib.request.proxy_bypass(parts.netloc):
-        return None
-    for network in ("127.0.0.0/8", "::1", *proxies.get("no", "").split(",")):
-        with suppress(ValueError):
-            address = ipaddress.ip_address(parts.hostname or "")
-            if address in ipaddress.ip_network(network.strip(), strict=False):
-                return None
-    return proxies.get(parts.scheme)

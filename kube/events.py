@@ -7,6 +7,7 @@ import asyncio
 import hashlib
 import time
 from collections import deque
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple, NoReturn
 
@@ -40,10 +41,20 @@ class Event(NamedTuple):
     type: Literal["Normal", "Warning"]
     reason: str
     message: str
+    alert: Mapping[str, str] | None = None
+    """If people should be told of the Event, this is the metadata to send with it."""
+
+    @property
+    def involved_object(self) -> Json:
+        kind = {"apiVersion": self.resource.api_version, "kind": self.resource.kind}
+        return {**kind, **self.key._asdict(), "uid": self.uid}
 
 
 class Recorder:
-    def __init__(self, client: Client, component: str) -> None:
+    def __init__(
+        self, client: Client, component: str, alert: Callable[[Event], None] | None = None
+    ) -> None:
+        self._alert = alert
         self._client = client
         self._component = component
         self._pending: deque[tuple[Event, str]] = deque()
@@ -52,7 +63,9 @@ class Recorder:
 
     def record(self, event: Event) -> None:
         event = event._replace(message=event.message[:_MAX_MESSAGE_LENGTH])
-        size = _size_of(event)
+        if self._alert and event.alert is not None:
+            self._alert(event)
+        event, size = event._replace(alert=None), _size_of(event)
         if len(self._pending) >= MAX_PENDING or self._message_bytes + size > MAX_PENDING_BYTES:
             self._drop(event, "too many events are waiting to be sent")
         else:
@@ -121,13 +134,7 @@ class Recorder:
             "apiVersion": EVENTS.api_version,
             "kind": EVENTS.kind,
             "metadata": {"namespace": event.key.namespace, "name": f"{stem}.{suffix}"},
-            "involvedObject": {
-                "apiVersion": event.resource.api_version,
-                "kind": event.resource.kind,
-                "namespace": event.key.namespace,
-                "name": event.key.name,
-                "uid": event.uid,
-            },
+            "involvedObject": event.involved_object,
             "type": event.type,
             "reason": event.reason,
             "message": event.message,

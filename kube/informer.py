@@ -36,6 +36,7 @@ class Informer(Store[R]):
         watch_seconds: float = 30,
         wait_for_crd: bool = True,
         atomic_lists: bool = True,
+        metadata_only: bool = False,
     ) -> None:
         """With `atomic_lists`, the copy never mixes objects from before and after a list.
 
@@ -50,7 +51,7 @@ class Informer(Store[R]):
         self._labels = labels
         self._wait_for_crd = wait_for_crd
         self._atomic_lists = atomic_lists
-        self._client = client
+        self._client = client.for_metadata() if metadata_only else client
         self._resource = resource
         self._to_record = to_record
         self._watch_seconds = watch_seconds

@@ -26,12 +26,12 @@ class Pauses:
     def __init__(self) -> None:
         self._ends: dict[Hashable, float] = {}
 
-    def start(self, sort: Hashable, seconds: float) -> None:
+    def start(self, key: Hashable, seconds: float) -> None:
         now = time.monotonic()
         self._ends = {other: end for other, end in self._ends.items() if end > now}
-        self._ends[sort] = max(self._ends.get(sort, 0), now + seconds)
+        self._ends[key] = max(self._ends.get(key, 0), now + seconds)
 
-    def seconds_to_wait(self, sort: Hashable) -> float:
+    def seconds_to_wait(self, key: Hashable) -> float:
         """Add up to a quarter at random, so that the waiting requests do not all return at once."""
-        left = max(0, self._ends.get(sort, 0) - time.monotonic())
+        left = max(0, self._ends.get(key, 0) - time.monotonic())
         return left and left * (1 + random.random() / 4)

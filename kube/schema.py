@@ -78,7 +78,7 @@ def custom_resource_definition(
                     "name": version,
                     "served": True,
                     "storage": version == resource.version,
-                    "subresources": {"status": {}},
+                    "subresources": {"status": {}} if "status" in model.model_fields else {},
                     "additionalPrinterColumns": columns,
                     "schema": {"openAPIV3Schema": root_schema(model)},
                 }

@@ -43,7 +43,9 @@ def pytest_addoption(parser):
     parser.addoption("--peer-crds", help="pulumi-kubernetes-operator's CRDs, to switch from.")
     parser.addoption("--pulumi", help="Another Pulumi CLI than the sandbox's.")
     parser.addoption("--source-controller", help="Flux's binary, for tests/interop.")
-    parser.addoption("--flux-crds", help="The folder with its CRDs.")
+    parser.addoption("--notification-controller", help="Flux's other binary, for tests/interop.")
+    parser.addoption("--notification-crds", help="The folder with that binary's CRDs.")
+    parser.addoption("--flux-crds", help="The folder with source-controller's CRDs.")
 
 
 @pytest.fixture(scope="session", autouse=True)

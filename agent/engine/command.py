@@ -14,21 +14,25 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
-from pathlib import Path
+from typing import NamedTuple
 
-from pulumi.automation import CommandResult, PulumiCommand
 from semver import VersionInfo
 
 from agent import lock_report
 from agent.children import kill_session, signal_on_parent_death
 from agent.engine.output import OnLine, Output
-from agent.engine.sdk import KnownVersionCommand
-from agent.engine.stopping import GRACE_VARIABLE, Stopper, grace_seconds
-from agent.errors import AgentError, Interrupted, InvalidInput, Killed
+from agent.engine.stopping import GRACE_VARIABLE, Stopper, event_log_in, grace_seconds
+from agent.errors import Interrupted, InvalidInput, Killed
 
 _POLL_SECONDS = 0.05
 _MAX_ARGUMENT_BYTES = 100_000
 _LOCK_NOT_REMOVED = "there was a problem deleting the lock"
+
+
+class CommandResult(NamedTuple):
+    stdout: str
+    stderr: str
+    code: int
 
 
 class CommandFailed(Exception):
@@ -42,21 +46,12 @@ class CommandFailed(Exception):
         self.result = result
 
 
-def installed_version() -> VersionInfo:
-    if shutil.which("pulumi") is None:
-        raise AgentError("pulumi is not on PATH: install it, or add the folder of `flumi tools`")
-    try:
-        version = PulumiCommand().version
-    except Exception as error:
-        raise AgentError(f"cannot use the pulumi on PATH: {error}") from error
-    return version or VersionInfo(3)
-
-
-class Command(KnownVersionCommand):
+class Command:
     """Runs Pulumi. Setting `stop` stops a running Pulumi, and prevents new starts."""
 
     def __init__(self, version: VersionInfo, stop: threading.Event) -> None:
-        super().__init__(os.path.abspath(shutil.which("pulumi") or "pulumi"), version)
+        self.command = os.path.abspath(shutil.which("pulumi") or "pulumi")
+        self.version = version
         self.lock_holder = ""
         """The Pulumi process of the latest operation, as its lock names it: "host (pid N)"."""
         self._stop = stop
@@ -99,10 +94,10 @@ class Command(KnownVersionCommand):
                 start_new_session=True,
                 preexec_fn=signal_on_parent_death(signal.SIGINT),
             )
-            if event_log := _event_log_in(args):
+            if event_log := event_log_in(args):
                 self.lock_holder = lock_report.holder_name(child.pid)
                 lock_report.record_lock_holder(self.lock_holder)
-            self._supervise(child, event_log, [stdout, stderr], on_error)
+            self._supervise(child, args, [stdout, stderr], on_error)
             # An operation's output is only text to show. That of other commands is parsed.
             text_of = Output.shortened if event_log else Output.whole
             result = CommandResult(text_of(stdout), text_of(stderr), child.returncode)
@@ -117,12 +112,12 @@ class Command(KnownVersionCommand):
     def _supervise(
         self,
         child: "subprocess.Popen[bytes]",
-        event_log: Path | None,
+        args: list[str],
         outputs: list[Output],
         on_error: OnLine | None,
     ) -> None:
         """Forward the child's output until it exits, and stop it if `stop` is set."""
-        stopper = Stopper(child, self._stop, event_log, self._grace)
+        stopper = Stopper(child, args, self._stop, self._grace)
         try:
             while not _wait_briefly(child):
                 for output in outputs:
@@ -143,7 +138,7 @@ class Command(KnownVersionCommand):
             output.forward_the_rest()
         if stopper.has_killed and child.returncode < 0:
             raise Killed(
-                f"Pulumi did not stop within {self._grace} s of the interrupt, so it was killed."
+                f"Pulumi did not stop within its grace period of {self._grace} s, so it was killed."
                 f" To allow more time, set {GRACE_VARIABLE}"
             )
 
@@ -161,7 +156,3 @@ def _wait_briefly(child: "subprocess.Popen[bytes]") -> bool:
             poller.poll(_POLL_SECONDS * 1000)
             os.close(descriptor)
     return child.poll() is not None
-
-
-def _event_log_in(args: list[str]) -> Path | None:
-    return Path(args[args.index("--event-log") + 1]) if "--event-log" in args else None

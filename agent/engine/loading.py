@@ -3,31 +3,36 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from agent import volumes
 from agent.engine import stacks
 from agent.engine.cleaning import Cleaner
+from agent.engine.inspection import Glance, select_with_glance
 from agent.engine.session import Session
 from agent.engine.stacks import StackChoice
 from agent.engine.workspace import Workspace
 from agent.errors import InvalidInput, NoStackSelected
 from agent.fetch.target import replacing, take_source
 from agent.project.config import ConfigItem
+from agent.project.path_filter import HashedPaths, hash_paths
 from agent.project.project_file import Project, StackScope
 from agent.project.stack_file import StackFile
 
 
 @dataclass(frozen=True)
 class Source:
-    """The files to load: an artifact, or an empty project."""
+    """The files to load: an artifact, a commit or an empty project."""
 
     identity: str
     """Two sources with the same identity have the same files. `agent init` records it too."""
     subfolder: str
-    stage: Callable[[Path, Callable[[float], None]], None]
+    stage: Callable[[Path, Callable[[float], None]], None] = field(compare=False)
     """Writes the files to a folder. Its second argument sleeps, and raises on cancellation."""
+    paths: tuple[str, ...] | None = None
+    """The patterns of a path filter, if the caller wants the hash of those files."""
 
 
 class Loader:
@@ -41,6 +46,16 @@ class Loader:
         self._subfolder: str | None = None
         self._artifact_stack_files: dict[Path, bytes] = {}
         self._encryption: dict[tuple[StackScope, str], dict[str, str]] = {}
+        self._hashed: tuple[Source, HashedPaths] | None = None
+        self._glance: Glance | None = None
+
+    def take_glance(self) -> Glance | None:
+        glance, self._glance = self._glance, None
+        return glance
+
+    def hashed_paths(self, source: Source) -> HashedPaths:
+        """Files are hashed only as they arrive, because installs and runs change them later."""
+        return self._hashed[1] if self._hashed and self._hashed[0] == source else HashedPaths()
 
     def load(
         self,
@@ -49,14 +64,16 @@ class Loader:
         choice: StackChoice | None,
         config: Sequence[ConfigItem],
         environments: Sequence[str],
+        *,
+        install: bool = True,
     ) -> bool:
         """Load the source and configure the stack. Return whether dependencies were installed."""
-        workspace = session.workspace
+        workspace, self._glance = session.workspace, None
         if choice:
             stacks.check_stack_name(choice.name)
         scope, selected = workspace.project.stack_scope, workspace.stack
         self._remember_keys(workspace)
-        cleaner = self._cleaner = self._cleaner or self._take_over(workspace)
+        cleaner = self._cleaner = self._cleaner or self._take_over(workspace, source)
         is_new = (self._identity, self._subfolder) != (source.identity, source.subfolder)
         if source.identity == self._identity:
             self._reuse_files(workspace, source.subfolder, cleaner)
@@ -76,10 +93,11 @@ class Loader:
             raise NoStackSelected(
                 "no stack is selected for this configuration: name one in the request"
             )
-        installed = _install_if_changed(session, cleaner)
+        installed = install and _install_if_changed(session, cleaner)
         try:
             if choice:
-                stacks.select(session, choice, is_current=choice.name == selected)
+                select = partial(stacks.select, session, choice, is_current=choice.name == selected)
+                self._glance = select_with_glance(session, choice.name, select)
             else:
                 workspace.stack = selected
             if workspace.stack:
@@ -90,27 +108,37 @@ class Loader:
             raise
         return installed
 
-    def _take_over(self, workspace: Workspace) -> Cleaner:
+    def _take_over(self, workspace: Workspace, source: Source) -> Cleaner:
         """Count the files of `agent init` as loaded, with the edits that were made to them."""
         root = workspace.root
         # Once a stack has been selected, its file may hold the values of earlier calls.
         if (identity := take_source(root)) and not workspace.stack_files:
             self._identity = identity
             self._artifact_stack_files = _stack_files_in(root, root)
+            if identity == source.identity:
+                self._hash(root, source)
         scratch = {folder.resolve() for folder in self._transient}
         volume = volumes.volume_of(root, scratch | volumes.mount_points())
         return Cleaner(workspace, disposable=volume in scratch)
 
+    def _hash(self, root: Path, source: Source) -> None:
+        self._hashed = None
+        if source.paths is not None:
+            with suppress(OSError, InvalidInput):  # With no hash, the caller runs Pulumi.
+                self._hashed = (
+                    source,
+                    hash_paths(Project.load(root, source.subfolder), source.paths),
+                )
+
     def _remember_keys(self, workspace: Workspace) -> None:
-        for stack, path in workspace.stack_files.items():
+        for (scope, stack), path in workspace.stack_files.items():
             with suppress(InvalidInput):  # The next artifact may repair a malformed file.
-                if stack[0] == workspace.project.stack_scope and (file := StackFile(path)).has_key:
-                    self._encryption[stack] = file.encryption
+                if scope == workspace.project.stack_scope and (file := StackFile(path)).has_key:
+                    self._encryption[scope, stack] = file.encryption
 
     def _key_is_in_doubt(self, project: Project, stack: str, cleaner: Cleaner) -> bool:
-        if (
-            cleaner.disposable
-        ):  # The stack may have been removed or re-keyed while the pod was idle.
+        # The stack may have been removed or given a new key while the pod was idle.
+        if cleaner.disposable:
             return True
         # Stacks of one name in two organizations share a settings file, but not a key.
         others = (name for scope, name in self._encryption if scope == project.stack_scope)
@@ -138,6 +166,7 @@ class Loader:
             source.stage(staged, session.pause)
             session.pause(0)
             project = Project.load(staged, source.subfolder)
+            self._hash(staged, source)
             dependencies = project.dependency_fingerprint()
             artifact_stack_files = _stack_files_in(project.root, workspace.root)
             _undo_runs(workspace, cleaner)
@@ -153,6 +182,7 @@ class Loader:
     def _reset_stack_files(self, workspace: Workspace) -> None:
         """Restore the stack files to what the artifact has, but keep their encryption settings."""
         workspace.redactor.forget_config()
+        workspace.config_given.clear()
         for path in workspace.stack_files.values():
             path.unlink(missing_ok=True)
             if path in self._artifact_stack_files:
@@ -161,6 +191,24 @@ class Loader:
             if scope == workspace.project.stack_scope:
                 path = workspace.stack_files[scope, stack] = workspace.project.stack_file(stack)
                 _keep_encryption(StackFile(path), self._encryption.get((scope, stack), {}))
+
+
+def load_in_place(
+    session: Session,
+    choice: StackChoice | None,
+    config: Sequence[ConfigItem],
+    environments: Sequence[str],
+    *,
+    install: bool = True,
+) -> bool:
+    """Prepare a project that the agent did not write, and so cannot reset."""
+    installed = install and stacks.install_if_changed(session)
+    if choice:
+        stacks.select(session, choice)
+    if config or environments:
+        stacks.add_environments(session, environments)
+        stacks.set_config(session, config)
+    return installed
 
 
 def _keep_encryption(file: StackFile, before: dict[str, str]) -> None:
@@ -182,8 +230,7 @@ def _undo_runs(workspace: Workspace, cleaner: Cleaner) -> None:
 
 
 def _install_if_changed(session: Session, cleaner: Cleaner) -> bool:
-    workspace = session.workspace
-    if workspace.dependency_fingerprint in (None, workspace.installed_fingerprint):
+    if not session.workspace.needs_install:
         return False
     with cleaner.installing():
         stacks.install(session)

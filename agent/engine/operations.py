@@ -1,4 +1,4 @@
-"""Runs a preview, up, refresh or destroy. Both `agent deploy` and `agent serve` use it."""
+"""Runs an up, a refresh or a destroy, or a preview of one. Both `deploy` and `serve` use it."""
 
 import json
 import re
@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from agent.engine import sdk
 from agent.engine.event_log import payloads
 from agent.engine.session import Session, check_name
 from agent.engine.state_secrets import SECRET_SIGNATURE, SIGNATURE_KEY, StateSecrets
 from agent.errors import InvalidInput, UpdateConflict
+from agent.project.file_backend import remove_empty_attributes
 from agent.redaction import MASK
 
-Kind = Literal["preview", "up", "refresh", "destroy"]
+Kind = Literal["preview", "up", "refresh", "destroy", "preview_refresh", "preview_destroy"]
 
 _PERMALINK = re.compile(r"^(?:View Live|View in Browser.*?|Permalink): (\S+)", re.MULTILINE)
 _ROOT_TYPE = "pulumi:pulumi:Stack"
@@ -38,7 +38,11 @@ class Options:
     continue_on_error: bool = False
     remove: bool = False
     run_program: bool = False
+    plan: str = ""
+    """The file that a preview saves its plan to, or whose plan an update is held to."""
     dead_lock_holder: str = ""
+    plan_salt: str = ""
+    plan_id: str = ""
 
 
 class Output(NamedTuple):
@@ -55,6 +59,7 @@ class Result:
     permalink: str | None
     changes: dict[str, int]
     outputs: dict[str, Output] = field(repr=False)
+    plan_id: str = ""
 
 
 def run(
@@ -66,6 +71,8 @@ def run(
     reveal_secrets: bool = False,
 ) -> Result:
     """Run one operation on the selected stack. Pulumi writes its events to `event_log`."""
+    from agent.engine import sdk
+
     workspace = session.workspace
     stack = sdk.existing_stack(
         workspace.selected_stack(),
@@ -75,6 +82,7 @@ def run(
         event_log=event_log,
         message=options.message,
     )
+    remove_empty_attributes(workspace.backend_url(), workspace.project.name, stack.name)
     state_secrets = StateSecrets(session, event_log)
     workspace.redactor.before_diagnostic = state_secrets.learn_if_reported
 
@@ -135,7 +143,7 @@ def _arguments(options: Options) -> dict[str, Any]:
     for option in ("replace", "target", "policy_packs"):
         for value in getattr(options, option):
             check_name(f"an entry of {option}", value)
-    handled_here = ("message", "dead_lock_holder")
+    handled_here = ("message", "dead_lock_holder", "plan_salt", "plan_id")
     return {name: v for name, v in vars(options).items() if v and name not in handled_here}
 
 

@@ -2,6 +2,8 @@
 
 Check this file against the SDK's source whenever the version in pyproject.toml changes. The rest of
 the agent uses only the SDK's public interface.
+
+Importing the SDK takes longer than starting Pulumi, so import this module only where it is used.
 """
 
 from collections.abc import Mapping
@@ -10,16 +12,17 @@ from typing import Any, cast
 
 from pulumi.automation import EngineEvent, LocalWorkspace, PulumiCommand, Stack, SummaryEvent
 from pulumi.automation._stack import StackInitMode
-from semver import VersionInfo
+
+from agent.engine.command import Command
 
 
-class KnownVersionCommand(PulumiCommand):
-    """A `PulumiCommand` that is told its version, and so does not run `pulumi version`."""
+def local_workspace(folder: Path, env: Mapping[str, str], command: Command) -> LocalWorkspace:
+    return LocalWorkspace(work_dir=str(folder), env_vars=env, pulumi_command=_for_sdk(command))
 
-    def __init__(self, path: str, version: VersionInfo) -> None:
-        # These are the two attributes that the base class's __init__ would set.
-        self.command = path
-        self.version = version
+
+def _for_sdk(command: Command) -> PulumiCommand:
+    """The SDK uses only a command's `run` and `version`, and the three fields of its result."""
+    return cast("PulumiCommand", command)
 
 
 def existing_stack(
@@ -27,7 +30,7 @@ def existing_stack(
     *,
     folder: Path,
     env: Mapping[str, str],
-    command: PulumiCommand,
+    command: Command,
     event_log: Path,
     message: str,
 ) -> Stack:
@@ -37,7 +40,7 @@ def existing_stack(
     afterwards. This one does not, so the stack must exist, and its results have no outputs and no
     summary. Pulumi writes its engine events to `event_log`, and the SDK does not read them.
     """
-    workspace = _Workspace(work_dir=str(folder), env_vars=env, pulumi_command=command)
+    workspace = _Workspace(work_dir=str(folder), env_vars=env, pulumi_command=_for_sdk(command))
     workspace.event_log = event_log
     workspace.message = message
     return _Stack(name, workspace, StackInitMode.SELECT)

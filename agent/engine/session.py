@@ -5,14 +5,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from pulumi.automation import LocalWorkspace
+from typing import TYPE_CHECKING
 
 from agent.engine.command import Command, CommandFailed
-from agent.engine.diagnosis import diagnose
+from agent.engine.diagnosis import blame_toolchain, diagnose
 from agent.engine.output import OnLine
+from agent.engine.run_log import RunLog
 from agent.engine.workspace import Workspace
 from agent.errors import Interrupted, InvalidInput, StackNotFound
+
+if TYPE_CHECKING:
+    from pulumi.automation import LocalWorkspace
 
 
 class Session:
@@ -23,12 +26,12 @@ class Session:
         self.stop = stop
         self.command = Command(workspace.version, stop)
         self._on_line = on_line
+        self.log = RunLog()
 
-    def automation(self) -> LocalWorkspace:
-        folder = str(self.workspace.project.folder)
-        return LocalWorkspace(
-            work_dir=folder, env_vars=self.workspace.env, pulumi_command=self.command
-        )
+    def automation(self) -> "LocalWorkspace":
+        from agent.engine import sdk
+
+        return sdk.local_workspace(self.workspace.project.folder, self.workspace.env, self.command)
 
     def pulumi(self, *args: str, stdin: bytes = b"") -> str:
         """Run Pulumi directly, for commands that the Automation API lacks or runs unsafely."""
@@ -44,7 +47,8 @@ class Session:
     def show(self, line: str) -> None:
         """Report a line of progress, with secrets masked."""
         if self._on_line:
-            self._on_line(self.workspace.redactor.text(line))
+            self._on_line(masked := self.workspace.redactor.text(line))
+            self.log.add(masked)
 
     @contextmanager
     def diagnosing(self, event_log: Path | None = None) -> Iterator[None]:
@@ -62,7 +66,7 @@ class Session:
             # Someone else removed the stack after it was selected.
             if event_log and isinstance(error, StackNotFound):
                 workspace.stack = None
-            raise error from None
+            raise blame_toolchain(error, workspace) from None
 
 
 def check_name(what: str, name: str) -> None:

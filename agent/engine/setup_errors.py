@@ -37,7 +37,7 @@ _NOT_PULUMI_CLOUD = re.compile(
     r"^Logging in using access token.*\nerror: (?:\[404\]|unmarshalling response)", re.MULTILINE
 )
 # A backend that is overloaded or drops a connection may work at the next try.
-_PASSING_FAULT = re.compile(
+_TEMPORARY_FAULT = re.compile(
     r"(?:status ?code: |\[|Error |RESPONSE )(?:5\d\d|429)\b|rate-limit|connection reset|: EOF",
     re.IGNORECASE,
 )
@@ -56,7 +56,7 @@ def setup_error(stderr: str, message: str) -> errors.AgentError | None:
             f"Pulumi Cloud refused the access token. Pulumi says: {message}"
         )
     is_bad_backend = _BAD_BACKEND.search(stderr) or _NOT_PULUMI_CLOUD.search(stderr)
-    if is_bad_backend and not _PASSING_FAULT.search(stderr):
+    if is_bad_backend and not _TEMPORARY_FAULT.search(stderr):
         return errors.BackendUnavailable(
             f"Pulumi cannot use the backend. Check its URL and credentials. Pulumi says: {message}"
         )

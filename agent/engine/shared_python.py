@@ -25,10 +25,8 @@ class Package(NamedTuple):
 
 def packages(workspace: Workspace) -> set[Package] | None:
     """Return None if the project does not use the shared Python, or if that does not run."""
-    runtime = workspace.project.settings["runtime"]
-    options = runtime.get("options") if isinstance(runtime, dict) else None
-    has_own = isinstance(options, dict) and options.get("virtualenv")
-    if workspace.project.runtime != "python" or has_own:
+    project = workspace.project
+    if project.runtime != "python" or project.runtime_options.get("virtualenv"):
         return None
     try:
         lines = _python(workspace, "-c", _LIST).splitlines()

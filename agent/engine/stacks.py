@@ -1,17 +1,26 @@
 """Prepares a stack for an update: selection, encryption settings, configuration, dependencies."""
 
+import hashlib
 import json
 import re
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent.engine.cloud import require_stack_file
 from agent.engine.encryption import settle_provider
 from agent.engine.session import Session, check_name
-from agent.errors import InstallFailed, InvalidInput, PulumiFailed, StackNotFound
+from agent.errors import (
+    InstallFailed,
+    InstallWithoutRuntime,
+    InvalidInput,
+    PulumiFailed,
+    RuntimeMissing,
+    StackNotFound,
+)
 from agent.project.config import ConfigItem, ResolvedItem, secret_texts
 from agent.project.file_backend import remove_empty_attributes
 from agent.project.stack_file import StackFile
@@ -27,32 +36,34 @@ class StackChoice(NamedTuple):
     secrets_provider: str = ""
 
 
-def select(session: Session, choice: StackChoice, *, is_current: bool = False) -> None:
+def select(session: Session, choice: StackChoice, *, is_current: bool = False) -> bool:
     """Select the stack in the workspace. If it is missing and `choice.create` is set, create it.
 
-    `is_current` says that this is the stack which Pulumi selected last.
+    `is_current` says that this is the stack which Pulumi selected last. Return whether it is new.
     """
     name, create, secrets_provider = choice
     check_stack_name(name)
-    workspace, automation = session.workspace, session.automation()
+    workspace, is_new = session.workspace, False
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
     file = StackFile(workspace.project.stack_file(name))
     try:
         # Without a key in the file, the state is read next, which also shows that the stack exists.
         if file.has_key or not is_current:
-            with session.diagnosing():
-                automation.select_stack(name)
+            session.pulumi("stack", "select", "--stack", name)
         settle_provider(session, name, secrets_provider)
     except StackNotFound:
         if not create:
             raise
         # Without an explicit provider, `stack init` would replace the stack file's provider with a
         # passphrase.
-        automation.secrets_provider = secrets_provider or file.encryption.get("secretsprovider")
-        with session.diagnosing():
-            automation.create_stack(name)
+        provider = secrets_provider or file.encryption.get("secretsprovider")
+        session.pulumi(
+            "stack", "init", name, *(("--secrets-provider", provider) if provider else ())
+        )
+        is_new = True
     workspace.stack = name
     workspace.stack_files[workspace.project.stack_scope, name] = workspace.project.stack_file(name)
+    return is_new
 
 
 def check_stack_name(name: str) -> None:
@@ -77,18 +88,21 @@ def describe(session: Session) -> dict[str, Any]:
 def install(session: Session) -> None:
     workspace = session.workspace
     workspace.installed_fingerprint = None
+    caching: AbstractContextManager[None] = nullcontext()
+    if workspace.cache:
+        caching = workspace.cache.around_install(workspace.project.wanted_packages(), session.show)
     try:
-        with session.diagnosing():
+        with caching, session.diagnosing():
             session.automation().install(on_output=session.show)
     except PulumiFailed as error:
-        raise InstallFailed(f"install failed: {error}") from None
+        kind = InstallWithoutRuntime if isinstance(error, RuntimeMissing) else InstallFailed
+        raise kind(f"install failed: {error}") from None
     workspace.installed_fingerprint = workspace.dependency_fingerprint
 
 
 def install_if_changed(session: Session) -> bool:
     """Install dependencies if they changed since the last install. Return whether it ran."""
-    workspace = session.workspace
-    changed = workspace.dependency_fingerprint not in (None, workspace.installed_fingerprint)
+    changed = session.workspace.needs_install
     if changed:
         install(session)
     return changed
@@ -102,6 +116,7 @@ def add_environments(session: Session, environments: Sequence[str]) -> None:
         require_stack_file(session, stack, "the given environments")
         with session.diagnosing():
             session.automation().add_environments(stack, *environments)
+        _note_given(session, list(environments))
 
 
 def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
@@ -119,6 +134,13 @@ def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
     for resolved in resolved_items:
         resolved.apply(config, ciphertexts)
     file.save()
+    for item in items:
+        _note_given(session, vars(item))
+
+
+def _note_given(session: Session, setting: object) -> None:
+    text = json.dumps(setting, sort_keys=True)
+    session.workspace.config_given.add(hashlib.sha256(text.encode()).hexdigest())
 
 
 def _encrypt(session: Session, file: StackFile, texts: list[str]) -> dict[str, str]:

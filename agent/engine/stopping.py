@@ -7,13 +7,15 @@ import threading
 import time
 from pathlib import Path
 
+from agent.engine.event_log import payloads
 from agent.errors import InvalidInput
 
 GRACE_VARIABLE = "FLUMI_INTERRUPT_GRACE_SECONDS"
 # This is less than a workspace pod's termination grace period, so that the agent can still report.
 DEFAULT_GRACE_SECONDS = 540
 
-_ENGINE_START_SECONDS = 10
+_START_SECONDS = 10
+"""The longest that an interrupt is put off for an engine that has not started."""
 
 
 def grace_seconds() -> int:
@@ -25,42 +27,51 @@ def grace_seconds() -> int:
     return int(text)
 
 
+def event_log_in(args: list[str]) -> Path | None:
+    return Path(args[args.index("--event-log") + 1]) if "--event-log" in args else None
+
+
 class Stopper:
+    """Pulumi handles an interrupt only while its engine runs.
+
+    At any other time an interrupt ends it at once, even if it holds the lock or is writing state.
+    """
+
     def __init__(
-        self,
-        child: "subprocess.Popen[bytes]",
-        stop: threading.Event,
-        event_log: Path | None,
-        grace: int,
+        self, child: "subprocess.Popen[bytes]", args: list[str], stop: threading.Event, grace: int
     ) -> None:
         self.has_killed = False
         self._child = child
         self._stop = stop
-        self._event_log = event_log
+        self._event_log = event_log_in(args)
+        self._locks_without_engine = args[:2] in (["stack", "init"], ["stack", "rm"])
         self._grace = grace
-        self._started_at = time.monotonic()
-        self._interrupted_at: float | None = None
+        self._stop_seen_at: float | None = None
+        self._grace_began_at: float | None = None
 
     def step(self) -> str:
         """Send the signal that is due, if one is. Return a line that reports it, or ""."""
         if not self._stop.is_set() or self.has_killed:
             return ""
-        if self._interrupted_at is None:
-            if self._is_starting():
+        if self._stop_seen_at is None:
+            self._stop_seen_at = time.monotonic()
+        if self._grace_began_at is None:
+            if time.monotonic() - self._stop_seen_at <= _START_SECONDS and self._awaits_engine():
                 return ""
+            self._grace_began_at = time.monotonic()
+            if self._locks_without_engine:
+                return f"Pulumi may hold the stack's lock; it has {self._grace} s to finish"
+            if self._event_log and any(payloads(self._event_log, "summaryEvent")):
+                return f"Pulumi has ended its steps; it has {self._grace} s to save its state"
             self._child.send_signal(signal.SIGINT)
-            self._interrupted_at = time.monotonic()
             return f"Interrupting Pulumi; it has {self._grace} s to finish the steps that it began"
-        if time.monotonic() - self._interrupted_at < self._grace:
+        if time.monotonic() - self._grace_began_at < self._grace:
             return ""
         self._child.kill()
         self.has_killed = True
         return f"Killing Pulumi, which has not stopped in {self._grace} s"
 
-    def _is_starting(self) -> bool:
-        # Pulumi takes its lock before it sets up signal handling, so an early interrupt would leave
-        # the lock behind. Its first event shows that it is ready.
+    def _awaits_engine(self) -> bool:
+        """The first event shows that the engine runs."""
         log = self._event_log
-        if log is None or time.monotonic() - self._started_at > _ENGINE_START_SECONDS:
-            return False
-        return not (log.exists() and log.stat().st_size > 0)
+        return log is not None and not (log.exists() and log.stat().st_size > 0)

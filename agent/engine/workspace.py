@@ -4,7 +4,11 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from agent.engine.command import installed_version
+from semver import VersionInfo
+
+from agent.cache import FOLDER_VARIABLE
+from agent.cache.downloads import DownloadCache
+from agent.engine.version import installed_version
 from agent.errors import NoStackSelected
 from agent.mounted_values import value_files
 from agent.project.backends import relative_state_folder
@@ -26,14 +30,16 @@ class Workspace:
         secret_variables: Iterable[str] = (),
         secret_folders: Iterable[Path] = (),
         log_level: int = 0,
+        version: VersionInfo | None = None,
     ) -> None:
         self.root = root.resolve()
         self.project = Project.load(self.root, subfolder)
-        self.version = installed_version()
+        self.version = version or installed_version()
         self.env = {"PULUMI_SKIP_UPDATE_CHECK": "true", **_absolute_paths(os.environ), **env}
         self.log_level = log_level
         variables = {**os.environ, **env}
         self.shows_diff = variables.get(_DIFF_VARIABLE, "").lower() in ("true", "1")
+        self.cache = DownloadCache(variables | self.env) if variables.get(FOLDER_VARIABLE) else None
         self.redactor = Redactor()
         self.redactor.learn_environment(variables, secret_variables, _values_in(secret_folders))
         self.stack: str | None = None
@@ -43,8 +49,15 @@ class Workspace:
         """Taken before any install, so that lock files added by an install are not a change."""
         self.installed_fingerprint: str | None = None
         """The dependency fingerprint at the last successful install."""
+        self.config_given: set[str] = set()
+        """A hash of each configuration item and environment that callers have set."""
         self.ciphertexts: tuple[dict[str, str], dict[str, str]] = ({}, {})
         """The encryption settings last used, and the ciphertext of each secret under them."""
+
+    @property
+    def needs_install(self) -> bool:
+        """Whether the project has dependencies, and they differ from those last installed."""
+        return self.dependency_fingerprint not in (None, self.installed_fingerprint)
 
     def backend_url(self) -> str:
         backend = self.project.settings.get("backend")

@@ -16,7 +16,14 @@ from contextlib import suppress
 from typing import IO
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from agent.errors import CANNOT_DOWNLOAD, AgentError, ArtifactNotFound, DownloadFailed, InvalidInput
+from agent.errors import (
+    CANNOT_DOWNLOAD,
+    AgentError,
+    ArtifactNotFound,
+    DownloadFailed,
+    InvalidInput,
+    printable,
+)
 from agent.fetch.digests import Digest
 from agent.fetch.limits import Limit
 
@@ -169,7 +176,7 @@ def _connection_error(location: ArtifactUrl, error: Exception) -> AgentError | _
     cause = error.reason if isinstance(error, urllib.error.URLError) else error
     if isinstance(cause, TimeoutError):
         return _Retryable(f"no answer from {location.host}; does a network policy block it?")
-    problem = _printable(getattr(cause, "strerror", None) or str(cause))
+    problem = printable(getattr(cause, "strerror", None) or str(cause))
     if isinstance(cause, str | ValueError | http.client.InvalidURL) or (
         isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError)
     ):
@@ -183,7 +190,7 @@ def _http_error(location: ArtifactUrl, answer: urllib.error.HTTPError) -> AgentE
         problem += ": the redirect loops, or leads to a URL that is not HTTP"
     elif answer.headers.get("Content-Type", "").startswith("text/plain"):
         with suppress(OSError, http.client.HTTPException):
-            words = _printable(answer.read(500).decode(errors="replace"))
+            words = printable(answer.read(500).decode(errors="replace"))
             problem += f": {words}" if words else ""
     if answer.code == 404:
         return ArtifactNotFound(f"artifact not found at {location} ({problem})")
@@ -199,7 +206,3 @@ def _retry_after(header: str) -> float:
     with suppress(ValueError, OverflowError):
         return max(0, email.utils.parsedate_to_datetime(header).timestamp() - time.time())
     return 0
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))

@@ -60,6 +60,7 @@ class Originals:
         # The copy is not in /tmp, which may count against the memory limit.
         self._copy = tempfile.TemporaryFile(dir=root)  # noqa: SIM115
         self._files: dict[Path, tuple[_Version, int]] = {}
+        self._links: dict[Path, Path] = {}
         mounts = volumes.mount_points()
         for name in map(Path, read_record(root)):
             path = root / name
@@ -68,21 +69,33 @@ class Originals:
             version = _version_of(path)
             if version and stat.S_ISREG(version.mode) and os.access(path, os.R_OK):
                 self._files[path] = version, self._copy.tell()
-                self._copy.write(path.read_bytes())
+                with path.open("rb") as file:
+                    shutil.copyfileobj(file, self._copy)
+            elif version and stat.S_ISLNK(version.mode):
+                self._links[path] = path.readlink()
 
     def restore(self) -> None:
         for path, (version, offset) in self._files.items():
-            # A folder that has become a link may lead out of the workspace.
-            if _version_of(path) != version and path.parent.resolve() == path.parent:
-                remove([path])
-                path.parent.mkdir(parents=True, exist_ok=True)
+            if _version_of(path) != version and _make_room_for(path):
                 self._copy.seek(offset)
                 path.write_bytes(self._copy.read(version.size))
                 path.chmod(version.mode)
                 os.utime(path, ns=(version.modified, version.modified))
+        for path, target in self._links.items():
+            if not (path.is_symlink() and path.readlink() == target) and _make_room_for(path):
+                path.symlink_to(target)
 
     def close(self) -> None:
         self._copy.close()
+
+
+def _make_room_for(path: Path) -> bool:
+    """Return False if a folder above it has become a link, which may lead out of the workspace."""
+    if path.parent.resolve() != path.parent:
+        return False
+    remove([path])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return True
 
 
 def _version_of(path: Path) -> _Version | None:

@@ -1,4 +1,4 @@
-"""Limits on the size of an artifact, and the environment variables that set them."""
+"""Limits on the size of an artifact or a checkout, and the environment variables that set them."""
 
 import os
 from collections.abc import Mapping
@@ -19,12 +19,18 @@ class Limit(NamedTuple):
     """A negative value means that there is no limit."""
     unit: str
     setting: str
+    """The variable that sets the limit, if there is one."""
+    subject: str = "the artifact"
+
+    def allows(self, amount: int) -> bool:
+        return self.value < 0 or amount <= self.value
 
     def check(self, amount: int) -> None:
-        if 0 <= self.value < amount:
+        if not self.allows(amount):
+            advice = f"; raise {self.setting} (-1 for no limit)" if self.setting else ""
             raise TooLarge(
-                f"the artifact is too large: it exceeds the limit of {self.value} {self.unit};"
-                f" raise {self.setting} (-1 for no limit)"
+                f"{self.subject} is too large: it exceeds the limit of {self.value} {self.unit}"
+                + advice
             )
 
 
@@ -52,3 +58,6 @@ class Limits(NamedTuple):
             unpacked=unpacked,
             entries=limit(_ENTRIES, 100_000, "files and folders"),
         )
+
+    def for_subject(self, subject: str) -> "Limits":
+        return Limits(*(limit._replace(subject=subject) for limit in self))

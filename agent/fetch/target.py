@@ -41,6 +41,20 @@ def replacing(target: Path, *, overwrite: bool = False, source: str = "") -> Ite
             shutil.rmtree(staging, ignore_errors=True)
 
 
+@contextmanager
+def creating(target: Path) -> Iterator[Path]:
+    """This is a quicker `replacing` for a target that does not exist. It takes one rename."""
+    staged = target.with_name(f"{STAGING}-{os.getpid()}")
+    staged.mkdir(0o750, parents=True)
+    try:
+        yield staged
+        _write_record(staged / RECORD, list(_paths_in(str(staged), "")))
+        staged.rename(target)
+    except BaseException:
+        shutil.rmtree(staged, ignore_errors=True)
+        raise
+
+
 class _Swap:
     """Moves the old files out and the new files in, and registers how to undo each move."""
 
@@ -121,7 +135,7 @@ def is_real_folder(path: Path) -> bool:
 def _paths_in(folder: str, prefix: str) -> Iterator[str]:
     """Yield the relative path of everything in the folder. A folder's path ends in a slash."""
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.is_dir():
+        if entry.is_dir(follow_symlinks=False):
             yield f"{prefix}{entry.name}/"
             yield from _paths_in(entry.path, f"{prefix}{entry.name}/")
         else:

@@ -33,7 +33,7 @@ def unpack(tarball: IO[bytes], folder: Path, limits: Limits, warn: Callable[[str
         raise CorruptArchive(f"corrupt archive: {error}") from None
 
 
-def path_segments(name: str) -> list[str]:
+def path_segments(name: str, whole: str = "archive") -> list[str]:
     """Split an entry's name into its parts, or raise `UnsafeEntry` if the name is unsafe.
 
     The list is empty for the archive's root folder.
@@ -51,7 +51,7 @@ def path_segments(name: str) -> list[str]:
         problem = "has over 255 bytes in one part of its name"
     else:
         return segments
-    raise UnsafeEntry(f"refusing the archive: entry {name[:200]!r} {problem}")
+    raise UnsafeEntry(f"refusing the {whole}: entry {name[:200]!r} {problem}")
 
 
 class _Stream:

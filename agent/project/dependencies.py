@@ -8,9 +8,10 @@ import hashlib
 import json
 import re
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from agent.nesting import texts_in
 
 _LISTS = (
     *("requirements*.txt", "pyproject.toml", "poetry.*", "uv.*", "Pipfile*", "setup.*"),
@@ -36,10 +37,12 @@ _INSTALL_SCRIPT = re.compile(
 _NPM_SECTION = re.compile(r".*[dD]ependencies|overrides|resolutions|pnpm")
 
 
-def fingerprint(root: Path, folder: Path, runtime: str, settings: dict[str, Any]) -> str | None:
+def fingerprint(
+    root: Path, folder: Path, runtime: str, settings: dict[str, Any], *, of_lists_only: bool = False
+) -> str | None:
     """Return a text that is equal for two revisions only if they can share an install.
 
-    Return None if there is nothing to install.
+    Return None if there is nothing to install. With `of_lists_only`, local code does not count.
     """
     start = folder / str(settings.get("main") or "")
     # Package managers also search parent folders, for example when a repository has one lock file
@@ -56,7 +59,7 @@ def fingerprint(root: Path, folder: Path, runtime: str, settings: dict[str, Any]
             _names_local_code(file, is_requirements=file in requirements) for file in files
         )
     # For `packages`, the install generates SDKs and edits the project's files to link them.
-    if is_local or settings.get("packages"):
+    if (is_local or settings.get("packages")) and not of_lists_only:
         return uuid.uuid4().hex
     if not files:
         return None
@@ -95,7 +98,7 @@ def _package_is_local(file: Path) -> bool:
         return (
             "workspaces" in package
             or any(map(_INSTALL_SCRIPT.fullmatch, package.get("scripts") or ()))
-            or any(map(_has_local_path, _texts_in(sections)))
+            or any(map(_has_local_path, texts_in(sections)))
         )
     except (ValueError, AttributeError, TypeError, RecursionError):
         return True
@@ -103,11 +106,3 @@ def _package_is_local(file: Path) -> bool:
 
 def _has_local_path(text: str) -> bool:
     return bool(_LOCAL_PATH.search(_COMMENT_OR_REMOTE.sub("", text)))
-
-
-def _texts_in(node: Any) -> Iterator[str]:
-    if isinstance(node, dict):
-        for inner in node.values():
-            yield from _texts_in(inner)
-    elif isinstance(node, str):
-        yield node

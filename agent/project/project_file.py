@@ -58,6 +58,17 @@ class Project:
         return self.file.parent
 
     @property
+    def main(self) -> Path:
+        """The file or folder where the program starts."""
+        return self.folder / str(self.settings.get("main") or "")
+
+    @property
+    def runtime_options(self) -> dict[str, Any]:
+        runtime = self.settings["runtime"]
+        options = runtime.get("options") if isinstance(runtime, dict) else None
+        return options if isinstance(options, dict) else {}
+
+    @property
     def stack_scope(self) -> StackScope:
         return StackScope(self.name, json.dumps(self.settings.get("backend")))
 
@@ -75,8 +86,7 @@ class Project:
         runtime = self.settings["runtime"]
         if self.runtime != "yaml" or (isinstance(runtime, dict) and runtime.get("options")):
             return False
-        start = self.folder / str(self.settings.get("main") or "")
-        start = start.parent if start.is_file() else start
+        start = self.main.parent if self.main.is_file() else self.main
         candidates = (start / name for name in ("Main.json", "Main.yaml", "Pulumi.yaml"))
         file = next(filter(Path.is_file, candidates), self.file)
         program = self.settings if file == self.file else _read_settings(file)
@@ -87,6 +97,12 @@ class Project:
 
     def dependency_fingerprint(self) -> str | None:
         return dependencies.fingerprint(self.root, self.folder, self.runtime, self.settings)
+
+    def wanted_packages(self) -> str:
+        """Return a text that changes with the project's name and its lists of dependencies."""
+        place = self.root, self.folder, self.runtime, self.settings
+        lists = dependencies.fingerprint(*place, of_lists_only=True)
+        return json.dumps([self.name, self.settings.get("packages"), lists])
 
 
 def write_empty_project(folder: Path, name: str, runtime: str) -> None:

@@ -19,22 +19,57 @@ class Artifact(_message.Message):
     dir: str
     def __init__(self, url: _Optional[str] = ..., digest: _Optional[str] = ..., dir: _Optional[str] = ...) -> None: ...
 
+class GitCommit(_message.Message):
+    __slots__ = ("url", "commit", "dir", "shallow", "access")
+    class AccessEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    URL_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_FIELD_NUMBER: _ClassVar[int]
+    DIR_FIELD_NUMBER: _ClassVar[int]
+    SHALLOW_FIELD_NUMBER: _ClassVar[int]
+    ACCESS_FIELD_NUMBER: _ClassVar[int]
+    url: str
+    commit: str
+    dir: str
+    shallow: bool
+    access: _containers.ScalarMap[str, str]
+    def __init__(self, url: _Optional[str] = ..., commit: _Optional[str] = ..., dir: _Optional[str] = ..., shallow: _Optional[bool] = ..., access: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class PathFilter(_message.Message):
+    __slots__ = ("patterns",)
+    PATTERNS_FIELD_NUMBER: _ClassVar[int]
+    patterns: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, patterns: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class LoadRequest(_message.Message):
-    __slots__ = ("artifact", "empty_project", "stack", "config", "environments")
+    __slots__ = ("artifact", "empty_project", "git", "in_place", "stack", "config", "environments", "skip_install", "paths")
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]
     EMPTY_PROJECT_FIELD_NUMBER: _ClassVar[int]
+    GIT_FIELD_NUMBER: _ClassVar[int]
+    IN_PLACE_FIELD_NUMBER: _ClassVar[int]
     STACK_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     ENVIRONMENTS_FIELD_NUMBER: _ClassVar[int]
+    SKIP_INSTALL_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
     artifact: Artifact
     empty_project: _automation_pb2.ProjectInfo
+    git: GitCommit
+    in_place: bool
     stack: _automation_pb2.SelectStackRequest
     config: _containers.RepeatedCompositeFieldContainer[_automation_pb2.ConfigItem]
     environments: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ...) -> None: ...
+    skip_install: bool
+    paths: PathFilter
+    def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., git: _Optional[_Union[GitCommit, _Mapping]] = ..., in_place: _Optional[bool] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ..., skip_install: _Optional[bool] = ..., paths: _Optional[_Union[PathFilter, _Mapping]] = ...) -> None: ...
 
 class LoadResult(_message.Message):
-    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder")
+    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder", "toolchain", "missing_programs", "paths_digest", "unmatched_paths")
     PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
     INSTALLED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +78,10 @@ class LoadResult(_message.Message):
     BACKEND_DIGEST_FIELD_NUMBER: _ClassVar[int]
     LOCATION_DIGEST_FIELD_NUMBER: _ClassVar[int]
     STATE_FOLDER_FIELD_NUMBER: _ClassVar[int]
+    TOOLCHAIN_FIELD_NUMBER: _ClassVar[int]
+    MISSING_PROGRAMS_FIELD_NUMBER: _ClassVar[int]
+    PATHS_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    UNMATCHED_PATHS_FIELD_NUMBER: _ClassVar[int]
     project_info: _automation_pb2.ProjectInfo
     installed: bool
     backend_url: str
@@ -51,7 +90,11 @@ class LoadResult(_message.Message):
     backend_digest: str
     location_digest: str
     state_folder: str
-    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ...) -> None: ...
+    toolchain: str
+    missing_programs: _containers.RepeatedScalarFieldContainer[str]
+    paths_digest: str
+    unmatched_paths: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ..., toolchain: _Optional[str] = ..., missing_programs: _Optional[_Iterable[str]] = ..., paths_digest: _Optional[str] = ..., unmatched_paths: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CheckValuesRequest(_message.Message):
     __slots__ = ("stamp",)
@@ -84,23 +127,66 @@ class InspectStackResult(_message.Message):
     def __init__(self, owner_mark: _Optional[str] = ..., resource_count: _Optional[int] = ..., organization: _Optional[str] = ...) -> None: ...
 
 class StartRunRequest(_message.Message):
-    __slots__ = ("id", "preview", "refresh", "up", "destroy", "dead_lock_holder")
+    __slots__ = ("id", "preview", "refresh", "up", "destroy", "preview_refresh", "preview_destroy", "dead_lock_holder", "plan_salt", "plan_id")
     ID_FIELD_NUMBER: _ClassVar[int]
     PREVIEW_FIELD_NUMBER: _ClassVar[int]
     REFRESH_FIELD_NUMBER: _ClassVar[int]
     UP_FIELD_NUMBER: _ClassVar[int]
     DESTROY_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_REFRESH_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_DESTROY_FIELD_NUMBER: _ClassVar[int]
     DEAD_LOCK_HOLDER_FIELD_NUMBER: _ClassVar[int]
+    PLAN_SALT_FIELD_NUMBER: _ClassVar[int]
+    PLAN_ID_FIELD_NUMBER: _ClassVar[int]
     id: str
     preview: _automation_pb2.PreviewRequest
     refresh: _automation_pb2.RefreshRequest
     up: _automation_pb2.UpRequest
     destroy: _automation_pb2.DestroyRequest
+    preview_refresh: _automation_pb2.RefreshRequest
+    preview_destroy: _automation_pb2.DestroyRequest
     dead_lock_holder: str
-    def __init__(self, id: _Optional[str] = ..., preview: _Optional[_Union[_automation_pb2.PreviewRequest, _Mapping]] = ..., refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., up: _Optional[_Union[_automation_pb2.UpRequest, _Mapping]] = ..., destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., dead_lock_holder: _Optional[str] = ...) -> None: ...
+    plan_salt: str
+    plan_id: str
+    def __init__(self, id: _Optional[str] = ..., preview: _Optional[_Union[_automation_pb2.PreviewRequest, _Mapping]] = ..., refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., up: _Optional[_Union[_automation_pb2.UpRequest, _Mapping]] = ..., destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., preview_refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., preview_destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., dead_lock_holder: _Optional[str] = ..., plan_salt: _Optional[str] = ..., plan_id: _Optional[str] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("op", "urn", "properties", "more_properties")
+    OP_FIELD_NUMBER: _ClassVar[int]
+    URN_FIELD_NUMBER: _ClassVar[int]
+    PROPERTIES_FIELD_NUMBER: _ClassVar[int]
+    MORE_PROPERTIES_FIELD_NUMBER: _ClassVar[int]
+    op: str
+    urn: str
+    properties: _containers.RepeatedScalarFieldContainer[str]
+    more_properties: int
+    def __init__(self, op: _Optional[str] = ..., urn: _Optional[str] = ..., properties: _Optional[_Iterable[str]] = ..., more_properties: _Optional[int] = ...) -> None: ...
+
+class RunReport(_message.Message):
+    __slots__ = ("steps", "step_counts", "destructive_steps", "log", "resources", "resource_count")
+    class StepCountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    STEP_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    DESTRUCTIVE_STEPS_FIELD_NUMBER: _ClassVar[int]
+    LOG_FIELD_NUMBER: _ClassVar[int]
+    RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    RESOURCE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    steps: _containers.RepeatedCompositeFieldContainer[Step]
+    step_counts: _containers.ScalarMap[str, int]
+    destructive_steps: int
+    log: bytes
+    resources: bytes
+    resource_count: int
+    def __init__(self, steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., step_counts: _Optional[_Mapping[str, int]] = ..., destructive_steps: _Optional[int] = ..., log: _Optional[bytes] = ..., resources: _Optional[bytes] = ..., resource_count: _Optional[int] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "state", "lock_holder", "result", "failure", "pending_operations")
+    __slots__ = ("id", "state", "lock_holder", "result", "failure", "pending_operations", "report")
     class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         STATE_UNSPECIFIED: _ClassVar[Run.State]
@@ -119,13 +205,15 @@ class Run(_message.Message):
     RESULT_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     PENDING_OPERATIONS_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
     id: str
     state: Run.State
     lock_holder: str
     result: RunResult
     failure: _automation_pb2.PulumiErrorInfo
     pending_operations: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[Run.State, str]] = ..., lock_holder: _Optional[str] = ..., result: _Optional[_Union[RunResult, _Mapping]] = ..., failure: _Optional[_Union[_automation_pb2.PulumiErrorInfo, _Mapping]] = ..., pending_operations: _Optional[_Iterable[str]] = ...) -> None: ...
+    report: RunReport
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[Run.State, str]] = ..., lock_holder: _Optional[str] = ..., result: _Optional[_Union[RunResult, _Mapping]] = ..., failure: _Optional[_Union[_automation_pb2.PulumiErrorInfo, _Mapping]] = ..., pending_operations: _Optional[_Iterable[str]] = ..., report: _Optional[_Union[RunReport, _Mapping]] = ...) -> None: ...
 
 class GetRunRequest(_message.Message):
     __slots__ = ("id",)
@@ -148,7 +236,7 @@ class AttachRunRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., skip_events: _Optional[int] = ...) -> None: ...
 
 class RunResult(_message.Message):
-    __slots__ = ("stdout", "stderr", "summary", "permalink", "outputs", "project_info", "changes")
+    __slots__ = ("stdout", "stderr", "summary", "permalink", "outputs", "project_info", "changes", "plan_id")
     class OutputsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -170,6 +258,7 @@ class RunResult(_message.Message):
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
+    PLAN_ID_FIELD_NUMBER: _ClassVar[int]
     stdout: str
     stderr: str
     summary: _automation_pb2.UpdateSummary
@@ -177,7 +266,8 @@ class RunResult(_message.Message):
     outputs: _containers.MessageMap[str, _automation_pb2.OutputValue]
     project_info: _automation_pb2.ProjectInfo
     changes: _containers.ScalarMap[str, int]
-    def __init__(self, stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., summary: _Optional[_Union[_automation_pb2.UpdateSummary, _Mapping]] = ..., permalink: _Optional[str] = ..., outputs: _Optional[_Mapping[str, _automation_pb2.OutputValue]] = ..., project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., changes: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    plan_id: str
+    def __init__(self, stdout: _Optional[str] = ..., stderr: _Optional[str] = ..., summary: _Optional[_Union[_automation_pb2.UpdateSummary, _Mapping]] = ..., permalink: _Optional[str] = ..., outputs: _Optional[_Mapping[str, _automation_pb2.OutputValue]] = ..., project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., changes: _Optional[_Mapping[str, int]] = ..., plan_id: _Optional[str] = ...) -> None: ...
 
 class RunUpdate(_message.Message):
     __slots__ = ("event", "result")

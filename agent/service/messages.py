@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from google.protobuf import struct_pb2
 from google.protobuf.message import Message
@@ -15,7 +15,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from agent.engine.operations import Options, Output, Result
 from agent.engine.stacks import StackChoice
-from agent.errors import InvalidInput
+from agent.errors import UNKNOWN_FIELD, InvalidInput
 from agent.project.config import ConfigItem
 from agent.project.project_file import Project
 from agent.proto import automation_pb2 as api
@@ -32,11 +32,13 @@ def refuse_unknown_fields(message: Message) -> None:
     unknown: Any = UnknownFieldSet(message)
     if len(unknown):
         name = message.DESCRIPTOR.name
-        raise InvalidInput(f"this agent does not know field {unknown[0].field_number} of {name}")
+        raise InvalidInput(f"{UNKNOWN_FIELD} {unknown[0].field_number} of {name}")
     for field, value in message.ListFields():
         if field.message_type and field.message_type.file.package != "google.protobuf":
-            for inner in [value] if isinstance(value, Message) else value:
-                refuse_unknown_fields(inner)
+            members = value.values() if field.message_type.GetOptions().map_entry else value
+            for inner in [value] if isinstance(value, Message) else members:
+                if isinstance(inner, Message):
+                    refuse_unknown_fields(inner)
 
 
 def options_in(request: Message) -> Options:
@@ -115,11 +117,8 @@ def _read_file(path: Path) -> bytes:
 
 
 def _parse_json(text: str) -> Any:
-    def refuse(_: str) -> NoReturn:
-        raise InvalidInput("a number is not finite")
-
     try:
-        value = json.loads(text.removeprefix("\ufeff"), parse_float=_finite, parse_constant=refuse)
+        value = json.loads(text.removeprefix("\ufeff"), parse_float=_finite, parse_constant=_finite)
         # This fails if a string has an unpaired surrogate.
         json.dumps(value, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:

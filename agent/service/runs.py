@@ -1,4 +1,4 @@
-"""Keeps track of runs and their events. A run is one preview, up, refresh or destroy."""
+"""Keeps track of runs and their events. A run is an up, a refresh, a destroy or a preview."""
 
 import asyncio
 import itertools
@@ -12,12 +12,17 @@ from agent import lock_report
 from agent.engine import operations
 from agent.engine.diagnosis import pending_operations
 from agent.engine.event_log import Event, read_batch, unfinished_steps
+from agent.engine.inspection import deployment_of
 from agent.engine.operations import Kind, Options, Result
+from agent.engine.plans import Planner
 from agent.engine.session import Session
-from agent.errors import InvalidInput, RunIdTaken, RunNotFound, UpdateConflict
+from agent.engine.steps import Resource, resources_in, resources_of
+from agent.errors import AgentError, InvalidInput, RunIdTaken, RunNotFound, UpdateConflict
 from agent.project.project_file import Project
+from agent.proto.workspace_pb2 import RunReport
 from agent.redaction import Redactor
 from agent.service.jobs import Job, Jobs
+from agent.service.reports import report_of
 
 RUNS_KEPT = 8
 _IDS_KEPT = 1000
@@ -25,6 +30,14 @@ _DEAD_HOLDERS_KEPT = 20
 
 _ID = re.compile(r"[A-Za-z0-9_.-]{1,253}")
 _POLL_SECONDS = 0.025
+_PREVIEWED: dict[Kind, Kind] = {"preview": "up", "preview_destroy": "destroy"}
+
+
+@dataclass
+class _Aftermath:
+    resources: list[Resource] | None = None
+    """What the stack holds after a run that may have changed it, if that is known."""
+    report: RunReport | None = None
 
 
 @dataclass
@@ -35,6 +48,7 @@ class Run:
     job: Job[Result]
     event_log: Path
     redactor: Redactor
+    aftermath: _Aftermath
     readers: int = 0
     forgotten: bool = False
 
@@ -60,9 +74,16 @@ class Run:
     def pending_operations(self) -> list[str]:
         """Return what this run or an earlier one left unfinished. The run must have ended."""
         pending = pending_operations(self.event_log)
-        if self.kind != "preview" and self.job.outcome.exception():
+        if _changes_state(self.kind) and self.job.outcome.exception():
             pending += unfinished_steps(self.event_log)
         return [self.redactor.text(operation) for operation in dict.fromkeys(pending)]
+
+    def report(self) -> RunReport:
+        """The run must have ended."""
+        after, log = self.aftermath, self.job.session.log
+        if after.report is None:
+            after.report = report_of(self.kind, self.event_log, log, after.resources, self.redactor)
+        return after.report
 
     def forget(self) -> None:
         """Delete the event log once the run has ended and nobody is reading it."""
@@ -82,6 +103,7 @@ class Runs:
     def __init__(self, jobs: Jobs, folder: Path) -> None:
         self._jobs = jobs
         self._logs = (folder / f"events-{number}" for number in itertools.count())
+        self._planner = Planner(folder)
         self._by_id: dict[str, Run] = {}
         self._started_ids: deque[str] = deque(maxlen=_IDS_KEPT)
         self._dead_holders: deque[str] = deque(maxlen=_DEAD_HOLDERS_KEPT)
@@ -100,7 +122,7 @@ class Runs:
         if run_id not in self._started_ids:
             await self._jobs.wait_for_interrupted_job()
         if run_id not in self._started_ids:
-            self._by_id[run_id] = self._start(f"{kind} {run_id}", kind, options)
+            self._by_id[run_id] = self._start(f"{kind} {run_id}", kind, options, reports=True)
             self._started_ids.append(run_id)
             if len(self._by_id) > RUNS_KEPT:
                 self._by_id.pop(next(iter(self._by_id))).forget()
@@ -116,22 +138,59 @@ class Runs:
             raise RunNotFound(f"there is no run {run_id[:253]!r} among the last {RUNS_KEPT} runs")
         return self._by_id[run_id]
 
-    def _start(self, name: str, kind: Kind, options: Options) -> Run:
+    def _start(self, name: str, kind: Kind, options: Options, *, reports: bool = False) -> Run:
         workspace, event_log = self._jobs.workspace, next(self._logs)
         self._jobs.check_idle()
         workspace.selected_stack()
 
+        aftermath = _Aftermath()
+
         def operate(session: Session) -> Result:
-            dead = lock_report.without_living(options.dead_lock_holder)
-            checked = replace(options, dead_lock_holder=dead)
-            return operations.run(session, kind, checked, event_log, reveal_secrets=True)
+            result = None
+            try:
+                result = self._operate(session, kind, options, event_log)
+            finally:
+                if reports and _changes_state(kind):
+                    aftermath.resources = _resources_after(
+                        session, kind, options, event_log, result
+                    )
+            return result
 
         job = self._jobs.start(name, operate)
-        if kind != "preview":  # A preview takes no lock.
+        if kind != "preview":  # Only the preview of an update takes no lock.
             job.outcome.add_done_callback(lambda _: self._note_dead_holder(job))
-        return Run(kind, options, workspace.project, job, event_log, workspace.redactor)
+        return Run(kind, options, workspace.project, job, event_log, workspace.redactor, aftermath)
+
+    def _operate(self, session: Session, kind: Kind, options: Options, event_log: Path) -> Result:
+        def run(chosen: Options) -> Result:
+            return operations.run(session, kind, chosen, event_log, reveal_secrets=True)
+
+        dead = lock_report.without_living(options.dead_lock_holder)
+        options = replace(options, dead_lock_holder=dead)
+        if options.plan_id:
+            return self._planner.carry_out(session, kind, options, run)
+        if options.plan_salt:
+            return self._planner.make(session, _PREVIEWED[kind], options, event_log)
+        return run(options)
 
     def _note_dead_holder(self, job: Job[Result]) -> None:
         error, holder = job.outcome.exception(), job.session.command.lock_holder
         if holder and error and not isinstance(error, UpdateConflict):
             self._dead_holders.append(holder)
+
+
+def _changes_state(kind: Kind) -> bool:
+    return not kind.startswith("preview")
+
+
+def _resources_after(
+    session: Session, kind: Kind, options: Options, event_log: Path, result: Result | None
+) -> list[Resource] | None:
+    """Start Pulumi once more only if the events do not tell. After an interrupt it cannot start."""
+    if result and not options.target and kind != "refresh":
+        return resources_in(event_log)
+    try:
+        has_begun = event_log.exists()
+        return resources_of(deployment_of(session).get("resources") or []) if has_begun else None
+    except (AgentError, OSError, ValueError):
+        return None

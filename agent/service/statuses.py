@@ -26,6 +26,8 @@ _CODES: dict[type[Exception], StatusCode] = {
     errors.Interrupted: StatusCode.CANCELLED,
     errors.ShuttingDown: StatusCode.UNAVAILABLE,
     errors.DownloadFailed: StatusCode.UNAVAILABLE,
+    errors.GitUnreachable: StatusCode.UNAVAILABLE,
+    errors.GitRefused: StatusCode.FAILED_PRECONDITION,
     errors.TooLarge: StatusCode.RESOURCE_EXHAUSTED,
     errors.DigestMismatch: StatusCode.DATA_LOSS,
     errors.CorruptArchive: StatusCode.DATA_LOSS,
@@ -71,9 +73,10 @@ def _info_of(error: Exception) -> PulumiErrorInfo | None:
     if isinstance(error, errors.InvalidAccessToken):
         message = "Invalid access token used to authenticate with Pulumi Cloud"
         return PulumiErrorInfo(code=401, reason="InvalidAccessToken", message=message)
-    if isinstance(error, errors.BackendUnavailable | errors.SettingRefused):
-        message = str(error)[:500].encode(errors="replace").decode()
-        return PulumiErrorInfo(reason=type(error).__name__, message=message)
+    for kind in (errors.BackendUnavailable, errors.SettingRefused, errors.RuntimeMissing):
+        if isinstance(error, kind):
+            message = str(error)[:500].encode(errors="replace").decode()
+            return PulumiErrorInfo(reason=kind.__name__, message=message)
     return None
 
 

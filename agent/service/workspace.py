@@ -5,6 +5,7 @@ import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,13 +13,17 @@ import structlog
 
 from agent import mounted_values
 from agent.engine.inspection import inspect
-from agent.engine.loading import Loader, Source
+from agent.engine.loading import Loader, Source, load_in_place
 from agent.engine.operations import Kind
 from agent.engine.session import Session
 from agent.errors import Interrupted, InvalidInput
 from agent.fetch.artifact import Fetch
+from agent.git.access import SHARED_TRUST, Access
+from agent.git.refs import is_commit
 from agent.project import backends
+from agent.project.path_filter import HashedPaths
 from agent.project.project_file import write_empty_project
+from agent.project.toolchains import missing_programs, toolchain_of
 from agent.proto import workspace_pb2 as api
 from agent.service import messages
 from agent.service.jobs import Jobs
@@ -41,12 +46,19 @@ class WorkspaceService:
         self._loader = Loader(transient)
 
     async def load(self, request: api.LoadRequest) -> api.LoadResult:
-        source = _source_in(request)
+        source = _source_in(request, self._jobs.workspace.root)
+        if source and request.HasField("paths"):
+            source = replace(source, paths=tuple(request.paths.patterns))
         choice = messages.stack_choice(request.stack) if request.HasField("stack") else None
 
         def load(session: Session) -> api.LoadResult:
             workspace, config = session.workspace, messages.config_items(request.config)
-            installed = self._loader.load(session, source, choice, config, request.environments)
+            settings, install = (choice, config, request.environments), not request.skip_install
+            if source:
+                installed = self._loader.load(session, source, *settings, install=install)
+            else:
+                installed = load_in_place(session, *settings, install=install)
+            hashed = self._loader.hashed_paths(source) if source else HashedPaths()
             url = workspace.backend_url()
             real_url = backends.with_links_resolved(url)
             return api.LoadResult(
@@ -58,6 +70,10 @@ class WorkspaceService:
                 location_digest=backends.location_digest(real_url, os.environ | workspace.env),
                 state_folder=str(backends.state_folder(real_url) or ""),
                 program_is_empty=workspace.project.is_empty(),
+                toolchain=toolchain_of(workspace.project),
+                missing_programs=missing_programs(workspace.project, os.environ | workspace.env),
+                paths_digest=hashed.digest,
+                unmatched_paths=hashed.unmatched,
             )
 
         return await self._jobs.change("load", load)
@@ -68,7 +84,8 @@ class WorkspaceService:
         return api.CheckValuesResult(**mounted_values.changes_since_snapshot()._asdict())
 
     async def inspect_stack(self, request: api.InspectStackRequest) -> api.InspectStackResult:
-        found = await self._jobs.read("inspect", lambda session: inspect(session, request.uid))
+        glance = self._loader.take_glance()
+        found = await self._jobs.read("inspect", lambda s: inspect(s, request.uid, glance))
         return api.InspectStackResult(
             owner_mark=found.owner.mark if found.owner else "",
             resource_count=found.resource_count,
@@ -77,10 +94,19 @@ class WorkspaceService:
 
     async def start_run(self, request: api.StartRunRequest) -> api.Run:
         kind = request.WhichOneof("operation")
+        self._loader.take_glance()  # Discard the glance, since the run changes the history.
         if kind is None:
-            raise InvalidInput("the request must set one of preview, refresh, up and destroy")
+            raise InvalidInput("the request must set an operation, such as up or preview")
+        plannable = ("up", "destroy") if request.plan_id else ("preview", "preview_destroy")
+        if (request.plan_salt or request.plan_id) and not (request.plan_salt and kind in plannable):
+            raise InvalidInput("a plan needs plan_salt, and plan_id only for an up or a destroy")
         options = messages.options_in(getattr(request, kind))
-        options = replace(options, dead_lock_holder=request.dead_lock_holder)
+        options = replace(
+            options,
+            dead_lock_holder=request.dead_lock_holder,
+            plan_salt=request.plan_salt,
+            plan_id=request.plan_id,
+        )
         run = await self._runs.start_once(request.id, cast("Kind", kind), options)
         while not (_holder_is_final(run) or run.job.outcome.done()):
             await run.job.wait(_SPAWN_POLL_SECONDS)
@@ -108,34 +134,50 @@ class WorkspaceService:
         yield api.RunUpdate(result=_result_of(run))
 
 
-def _source_in(request: api.LoadRequest) -> Source:
+def _source_in(request: api.LoadRequest, root: Path) -> Source | None:
+    """Return None for a project that stays in place."""
+
+    def warn(text: str) -> None:
+        log.warning("fetch", line=text)
+
     match request.WhichOneof("source"):
+        case "in_place":
+            return None
         case "artifact":
             artifact = request.artifact
-            fetch = Fetch(
-                artifact.url, artifact.digest, lambda text: log.warning("fetch", line=text)
-            )
-            return Source(artifact.digest, artifact.dir, fetch.stage)
+            fetch = Fetch(artifact.url, artifact.digest, warn)
+            return Source(fetch.identity, artifact.dir, partial(fetch.stage, target=root))
+        case "git":
+            from agent.git.checkout import Checkout
+
+            git, trust = request.git, {name: os.environ.get(name, "") for name in SHARED_TRUST}
+            if not is_commit(git.commit):
+                raise InvalidInput("git.commit must be a commit's full hash")
+            access = Access.from_variables({**git.access, **trust})
+            checkout = Checkout(git.url, git.commit, access, warn, shallow=git.shallow)
+            return Source(checkout.identity, git.dir, partial(checkout.stage, target=root))
         case "empty_project":
             name, runtime = request.empty_project.name, request.empty_project.runtime
             return Source(
                 f"{name} {runtime}", "", lambda to, _: write_empty_project(to, name, runtime)
             )
-    raise InvalidInput("the request must set either artifact or empty_project")
+    raise InvalidInput("the request must set one of artifact, git, in_place and empty_project")
 
 
 def _holder_is_final(run: Run) -> bool:
     """Return whether the Pulumi process that will hold the run's lock has started."""
     # If Pulumi finds a dead process's lock, the agent removes the lock and starts Pulumi again. The
     # event log appears only once Pulumi holds the lock.
-    may_start_again = run.options.dead_lock_holder and not run.event_log.exists()
+    # The same goes for the preview that checks a plan.
+    starts_twice = run.options.dead_lock_holder or run.options.plan_id
+    may_start_again = starts_twice and not run.event_log.exists()
     return bool(run.job.session.command.lock_holder) and not may_start_again
 
 
 def _result_of(run: Run, **overrides: Any) -> api.RunResult:
     result = run.job.outcome.result()
     fields = messages.result_fields(result, run.options, run.project) | overrides
-    return api.RunResult(**fields, changes=result.changes)
+    return api.RunResult(**fields, changes=result.changes, plan_id=result.plan_id)
 
 
 async def _state_of(run_id: str, run: Run) -> api.Run:
@@ -143,6 +185,7 @@ async def _state_of(run_id: str, run: Run) -> api.Run:
     state = api.Run(id=run_id, state=api.Run.RUNNING, lock_holder=holder)
     if run.job.outcome.done():
         state.pending_operations.extend(await asyncio.to_thread(run.pending_operations))
+        state.report.CopyFrom(await asyncio.to_thread(run.report))
         if error := run.job.outcome.exception():
             state.state = api.Run.CANCELLED if isinstance(error, Interrupted) else api.Run.FAILED
             state.failure.CopyFrom(failure_of(error))

@@ -7,6 +7,7 @@ import yaml
 
 from controllers.api.program import Program
 from controllers.api.stack import Stack
+from controllers.api.stack_run import STACK_RUNS, StackRun
 from controllers.stack.record import OLDER_VERSIONS, STACKS
 from fileserver.programs import PROGRAMS
 from kube.objects import Json
@@ -48,12 +49,23 @@ _STACK_COLUMNS = [
 ]
 
 
+_RUN_COLUMNS = [
+    _column("Stack", ".record.stack"),
+    _column("State", ".record.state"),
+    _column("Age", ".record.endTime", "date"),
+    _column("Commit", ".record.commit", priority=10),
+    _column("Cause", ".record.cause"),
+]
+
+
 def crd_files() -> dict[str, str]:
     """Return the YAML text of each CRD, by file name."""
     define = partial(custom_resource_definition, categories=["pulumi"])
     crds = [
         define(PROGRAMS, Program, columns=_PROGRAM_COLUMNS),
         define(STACKS, Stack, columns=_STACK_COLUMNS, also_served=OLDER_VERSIONS),
+        # Records are in no category, so that `kubectl get pulumi` stays short.
+        define(STACK_RUNS, StackRun, columns=_RUN_COLUMNS, categories=[]),
     ]
     for crd in crds:
         crd["metadata"]["annotations"] = _INSTALL_MARKERS

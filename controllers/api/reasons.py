@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from kube.conditions import READY, RECONCILING, STALLED
 
+LAST_ERROR = "The last error was:"
+"""A message has these words only during a retry with the same inputs."""
 FAILURES_BEFORE_STALL = 4
 GIVE_WAYS_BEFORE_STALL = 8
 """With the usual backoff, this many take about as long as a pod may take to start."""
@@ -18,10 +20,12 @@ class Reason(StrEnum):
     NOT_READY_IN_PROGRESS = "NotReadyInProgress"
     NOT_READY_STALLED = "NotReadyStalled"
     SUSPENDED = "Suspended"
+    AWAITING_APPROVAL = "AwaitingApproval"
     STACK_PROCESSING = "StackProcessing"
     RETRYING_AFTER_FAILURE = "RetryingAfterFailure"
     PREVIEW_FAILED = "PreviewFailed"
     PREREQUISITE_NOT_SATISFIED = "PrerequisiteNotSatisfied"
+    SOURCE_UNREACHABLE = "SourceUnreachable"
     SPEC_INVALID = "SpecInvalid"
     SOURCE_UNAVAILABLE = "SourceUnavailable"
     WORKSPACE_FAILED = "WorkspaceFailed"
@@ -36,8 +40,11 @@ class Reason(StrEnum):
     SETTING_REFUSED = "SettingRefused"
     STACK_NOT_FOUND = "StackNotFound"
     PULUMI_VERSION_TOO_LOW = "PulumiVersionTooLow"
+    RUNTIME_MISSING = "RuntimeMissing"
     OUTPUTS_NOT_WRITTEN = "OutputsNotWritten"
+    CANCELLED = "Cancelled"
     PREREQUISITE_CYCLE = "PrerequisiteCycle"
+    OUTPUT_UNAVAILABLE = "OutputUnavailable"
     NAMESPACE_TERMINATING = "NamespaceTerminating"
     CRD_OUTDATED = "CrdOutdated"
     PERMISSION_DENIED = "PermissionDenied"
@@ -53,10 +60,15 @@ class EventReason(StrEnum):
     DESTROYED = "StackDestroyed"
     UPDATE_FAILURE = "StackUpdateFailure"
     CONFIG_INVALID = "StackConfigInvalid"
+    SPEC_WARNING = "SpecWarning"
     PENDING_OPERATIONS = "PendingOperations"
     DESTROY_SKIPPED = "DestroySkipped"
     DESTROY_WITHOUT_SOURCE = "DestroyWithoutSource"
     HANDED_OVER = "HandedOver"
+    AWAITING_APPROVAL = "AwaitingApproval"
+    REVISION_SKIPPED = "RevisionSkipped"
+    DRIFT_DETECTED = "DriftDetected"
+    DRIFT_CHECK_FAILED = "DriftCheckFailed"
 
 
 class Retry(Enum):
@@ -100,6 +112,12 @@ REASONS: dict[Reason, Row] = {
         "`spec.suspend` holds back a run that is due, which may be a destroy.",
         "Run `flumi resume`.",
     ),
+    Reason.AWAITING_APPROVAL: Row(
+        READY,
+        Retry.NOT_NEEDED,
+        "`spec.approval` holds back an update or a destroy until its plan is approved.",
+        "Read it with `flumi plan`, and [approve it](approval.md).",
+    ),
     Reason.STACK_PROCESSING: Row(
         RECONCILING,
         Retry.WHEN_MENDED,
@@ -112,7 +130,8 @@ REASONS: dict[Reason, Row] = {
     Reason.RETRYING_AFTER_FAILURE: Row(
         RECONCILING,
         Retry.WITH_BACKOFF,
-        "An update or a destroy failed. The message has the error and the next attempt's time.",
+        "An update, a destroy or a plan failed. The message has the error and the next attempt's"
+        " time.",
         "Fix the cause. An edit or `flumi reconcile` starts a run at once. If a download times"
         " out, check the [NetworkPolicies](install.md#reaching-fluxs-sources).",
     ),
@@ -128,6 +147,13 @@ REASONS: dict[Reason, Row] = {
         "A prerequisite is missing or not ready, or its last success is too old.",
         "Look at the Stack that the message names.",
     ),
+    Reason.SOURCE_UNREACHABLE: Row(
+        RECONCILING,
+        Retry.EVERY_FIVE_MINUTES,
+        "The git host does not answer, or answers with a server error. No run starts meanwhile.",
+        "Wait, or check the manager's [proxy](sources.md#a-private-ca-and-a-proxy) and egress"
+        " policies. After ten minutes the reason becomes `SourceUnavailable`.",
+    ),
     Reason.SPEC_INVALID: Row(
         STALLED,
         Retry.WHEN_MENDED,
@@ -137,8 +163,9 @@ REASONS: dict[Reason, Row] = {
     Reason.SOURCE_UNAVAILABLE: Row(
         STALLED,
         Retry.WHEN_MENDED,
-        "The source is missing, stalled or unreadable, or its CRD is not installed.",
-        "Fix the source.",
+        "The source is missing, stalled or unreadable, or its CRD is not installed. For git, the"
+        " branch is missing, the credentials are refused, or the host is not trusted.",
+        "Fix the source, as the message says. `flumi reconcile` polls a git host again at once.",
     ),
     Reason.WORKSPACE_FAILED: Row(
         STALLED,
@@ -158,7 +185,7 @@ REASONS: dict[Reason, Row] = {
         STALLED,
         Retry.EVERY_MINUTE,
         "Another process holds the Pulumi stack's lock. The message names it.",
-        "Wait for it. If you are sure that it is dead, run `pulumi cancel`.",
+        "Wait for it. If you are sure that it is dead, run `flumi unlock`.",
     ),
     Reason.EMPTY_PROGRAM: Row(
         STALLED,
@@ -218,6 +245,12 @@ REASONS: dict[Reason, Row] = {
         "The Pulumi in the pod's image lacks an option that the Stack uses, such as `runProgram`.",
         "Use an image with a newer Pulumi.",
     ),
+    Reason.RUNTIME_MISSING: Row(
+        STALLED,
+        Retry.WITH_BACKOFF,
+        "The pod's image lacks a program that the project needs, such as `node` or `uv`.",
+        "Use [an image that has it](stack.md#runtimes-and-images).",
+    ),
     Reason.OUTPUTS_NOT_WRITTEN: Row(
         STALLED,
         Retry.WITH_BACKOFF,
@@ -225,11 +258,25 @@ REASONS: dict[Reason, Row] = {
         "Grant the RBAC rule that the message names, or choose another name for the Secret. While"
         " the pod lasts, only the write is retried, about every minute.",
     ),
+    Reason.CANCELLED: Row(
+        STALLED,
+        Retry.WHEN_ASKED,
+        "Someone interrupted the run with `flumi cancel`.",
+        "Fix what made that necessary. An edit or `flumi reconcile` starts the next run.",
+    ),
     Reason.PREREQUISITE_CYCLE: Row(
         STALLED,
         Retry.WHEN_MENDED,
-        "The Stack depends on itself through its prerequisites. The message shows the cycle.",
-        "Remove one of those prerequisites.",
+        "The Stack depends on itself through `prerequisites` or `configFrom`. The message shows"
+        " the cycle.",
+        "Remove one of those entries.",
+    ),
+    Reason.OUTPUT_UNAVAILABLE: Row(
+        STALLED,
+        Retry.WHEN_MENDED,
+        "An output that `configFrom` names is missing, is too large, or is secret and not in a"
+        " Secret.",
+        "Change [the other Stack](inputs.md#outputs-of-other-stacks) as the message says.",
     ),
     Reason.NAMESPACE_TERMINATING: Row(
         STALLED,

@@ -5,18 +5,22 @@ from typing import Annotated
 
 from pydantic import Field
 
+from controllers.api.plans import Drift, OutputsDigest, Plan, Watched
 from controllers.api.stack_spec import StackSpec
 from kube.conditions import Condition, Conditions
 from kube.objects import Json
 from kube.schema import Int64, Model, Timestamp, Value, about
 
 SUCCEEDED, FAILED = "succeeded", "failed"
+POD_FORMAT = 2
 TOO_LARGE = "[too large]"
 
 _RunName = Annotated[str | None, about("The name of the run: its type and a random suffix.")]
-_RunType = Annotated[str | None, about("The type of the run: up, preview or destroy.")]
+_RunType = Annotated[
+    str | None, about("The type of the run: up, preview, destroy, plan, plan-destroy or drift.")
+]
 _RunState = Annotated[str | None, about("How the attempt ended: succeeded or failed.")]
-_Revision = Annotated[str | None, about("The revision of the source that the run uses.")]
+_Revision = Annotated[str | None, about("The revision of the source for this run.")]
 _StartTime = Annotated[Timestamp | None, about("When the attempt started.")]
 _EndTime = Annotated[Timestamp | None, about("When the attempt ended.")]
 
@@ -34,6 +38,11 @@ class _Attempt(Value):
     digest: Annotated[
         str | None, about("The artifact's digest, if the revision alone does not identify it.")
     ] = None
+    outputs_digest: OutputsDigest = None
+    watched: Watched = None
+    paths_digest: Annotated[
+        str | None, about("A hash of the source's files that spec.paths selects.")
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,6 +55,33 @@ class CurrentUpdate(_Attempt):
         str | None, about("The host and process id that this run's lock names as its holder.")
     ] = None
     empty: Annotated[bool | None, about("True if the run's program has no resources.")] = None
+    cause: Annotated[str | None, about("Why the run started.")] = None
+    plan: Annotated[str | None, about("The id of the plan that the run is held to.")] = None
+    approval: Annotated[str | None, about("The id of the approval that the run uses.")] = None
+    refresh: Annotated[bool | None, about("True if the run refreshes the state first.")] = None
+    drift_request: Annotated[
+        str | None, about("The value of pulumi.com/drift-request when a drift check began.")
+    ] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LastCheck(Value):
+    """The last plan, drift check, hold or comparison of paths, if one followed lastUpdate."""
+
+    name: _RunName = None
+    state: _RunState = None
+    pod_uid: Annotated[str | None, about("The uid of the workspace pod that it used.")] = None
+    end_time: _EndTime = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hold(Value):
+    """The answer to the annotation pulumi.com/hold, with which `flumi pulumi` holds runs off."""
+
+    id: Annotated[str, about("The id in the annotation.")]
+    pod_uid: Annotated[str | None, about("The uid of the pod that is ready for commands.")] = None
+    stack: Annotated[str | None, about("The name of the Pulumi stack to use there.")] = None
+    error: Annotated[str | None, about("Why the pod could not be prepared.")] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,6 +94,12 @@ class LastUpdate(_Attempt):
     last_attempted_commit: _Revision = None
     last_successful_commit: Annotated[
         str | None, about("The revision of the last run that succeeded, even if it was a preview.")
+    ] = None
+    seen_commit: Annotated[
+        str | None, about("A later revision that needed no run, as it changes none of spec.paths.")
+    ] = None
+    seen_digest: Annotated[
+        str | None, about("That revision's digest, if the revision alone does not identify it.")
     ] = None
     permalink: Annotated[
         str | None, about("The URL of the run's web page, if the backend has one.")
@@ -128,16 +170,19 @@ class Conflict(Value):
     """The Pulumi stack that this Stack wants and another Stack owns. A person has to decide."""
 
     stack: Annotated[str, about("The other Stack, as NAMESPACE/NAME.")]
-    identity: Identity
+    identity: Annotated[Identity, about("The Pulumi stack that both Stacks want.")]
 
 
 @dataclass(frozen=True, slots=True)
 class DeployedSource(Value):
-    """The artifact of the last update that started. A destroy uses it if it can."""
+    """The source of the last update that started. A destroy uses it if it can."""
 
-    url: Annotated[str, about("The URL from which the artifact was downloaded.")]
+    url: Annotated[str, about("The URL of the artifact or the git repository.")]
     digest: Annotated[str, about("The digest of the artifact.")]
-    revision: Annotated[str, about("The revision of the source that the artifact holds.")]
+    revision: Annotated[str, about("The artifact's revision, or the git commit.")]
+    kind: Annotated[
+        str | None, about("git, or local for a project in the pod. It is absent for an artifact.")
+    ] = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +191,10 @@ class OwnedSecret(Value):
 
     name: Annotated[str, about("The name of the Secret, in the Stack's namespace.")]
     uid: Annotated[str, about("The uid of the Secret.")]
+    digests: Annotated[
+        dict[str, str] | None,
+        about("A keyed hash of each secret output, which shows other Stacks when it changes."),
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -161,10 +210,20 @@ class StackStatus(Value):
     ] = None
     conditions: Annotated[
         Conditions | None,
-        about("The Ready condition. While it is false, Reconciling or Stalled may give the cause."),
+        about(
+            "The Ready condition. While it is false, Reconciling or Stalled may give the cause."
+            " Drifted appears after a drift check."
+        ),
     ] = None
     current_update: CurrentUpdate | None = None
     last_update: LastUpdate | None = None
+    last_check: LastCheck | None = None
+    plan: Plan | None = None
+    approvals_used: Annotated[
+        Int64 | None, about("How many approved runs have started. Each changes all later plan ids.")
+    ] = None
+    drift: Drift | None = None
+    hold: Hold | None = None
     history: Annotated[
         tuple[PastRun, ...] | None, about("The last ten attempts, newest first.")
     ] = None
@@ -190,6 +249,17 @@ class StackStatus(Value):
         bool | None, about("True if another operator ran this Stack before flumi did.")
     ] = None
     project_info: ProjectInfo | None = None
+    pod_format: Annotated[
+        int | None,
+        about(
+            "2, unless the Stack was deployed under format version 1. Its pod then keeps that"
+            " version's paths and order of variables."
+        ),
+    ] = None
+    toolchain: Annotated[
+        str | None,
+        about("The project's toolchain, such as nodejs or uv, if it selects the pod's image."),
+    ] = None
     outputs: Annotated[
         Json | None,
         about("The Pulumi stack's outputs. A hidden value reads [secret] or [too large]."),
@@ -207,6 +277,20 @@ class StackStatus(Value):
         about("Resource operations that an interrupted run began and did not record as finished."),
     ] = None
 
+    @property
+    def last_pod_use(self) -> LastCheck | None:
+        """The attempt, of any kind, that ended last."""
+        if self.last_check or not (last := self.last_update):
+            return self.last_check
+        ended = last.last_resync_time
+        return LastCheck(name=last.name, state=last.state, pod_uid=last.pod_uid, end_time=ended)
+
+    @property
+    def keeps_pod_of_format_1(self) -> bool:
+        """Such a Stack may depend on paths, and on an order of variables, that have changed."""
+        has_succeeded = any(past.state == SUCCEEDED for past in self.history or ())
+        return self.pod_format is None and bool(self.deployed_by or has_succeeded)
+
     def condition(self, condition_type: str) -> Condition | None:
         for condition in self.conditions or ():
             if condition.type == condition_type:
@@ -215,7 +299,7 @@ class StackStatus(Value):
 
 
 class Stack(Model):
-    """A Pulumi stack that flumi keeps deployed from a Program or a Flux source."""
+    """A Pulumi stack that flumi keeps deployed from git, a Flux source or a Program."""
 
     spec: StackSpec
     status: StackStatus | None = Field(

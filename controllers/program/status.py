@@ -62,7 +62,7 @@ def events_for(program: Program, result: RenderResult, status: Json) -> Iterator
     previous = program.status()
     if isinstance(result, RenderFailure):
         if previous.get("conditions") != status["conditions"]:
-            yield event("Warning", result.reason, result.message)
+            yield event("Warning", result.reason, result.message)._replace(alert={})
     elif (previous.get("artifact") or {}).get("revision") != status["artifact"]["revision"]:
         yield event("Normal", "NewArtifact", f"published generation {program.generation}")
         if result.warning:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from typing import assert_never
 
 import structlog
@@ -14,9 +15,11 @@ from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Answer, Denied, Result
 from controllers.stack.rules.actions import Action, KeepWaiting, SlowAction
 from controllers.stack.rules.observation import Task
-from controllers.stack.run import calls, outputs, preparing
+from controllers.stack.run import outputs
+from controllers.stack.sources.git_hosts import GitHosts
 from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.connections import Connections
+from controllers.stack.workspace.project_source import repository_for_manager
 from controllers.stack.workspace.workspaces import Workspaces
 from kube.client import Client
 from kube.errors import Forbidden, KubeError
@@ -37,6 +40,7 @@ class ActionRunner:
         stacks: Store[Stack],
         workspaces: Workspaces,
         connections: Connections,
+        git_hosts: GitHosts,
         installation: InstallationChecks,
         writer: StatusWriter,
         memory: Memory,
@@ -46,6 +50,7 @@ class ActionRunner:
         self._stacks = stacks
         self._workspaces = workspaces
         self._connections = connections
+        self._git_hosts = git_hosts
         self._installation = installation
         self._writer = writer
         self._memory = memory
@@ -101,7 +106,6 @@ class ActionRunner:
             return Denied(str(error))
 
     async def _perform(self, stack: Stack, action: Action) -> Result | None:
-        connections = self._connections
         match action:
             case actions.AddFinalizer():
                 await self._set_finalizers(stack, (*stack.finalizers, FINALIZER))
@@ -109,6 +113,8 @@ class ActionRunner:
                 await self._release(stack, action)
             case actions.CheckInstallation():
                 await self._installation.check(stack)
+                # The first run is coming. In a thread, this import does not hold up downloads.
+                await asyncio.to_thread(import_module, "controllers.stack.run.calls")
             case actions.RequestPrerequisiteRun(prerequisite, request):
                 await self._set_request(prerequisite, request)
             case actions.CreatePod(manifest):
@@ -118,13 +124,27 @@ class ActionRunner:
             case actions.ReadPod():
                 await self._workspaces.refresh_pod_of(stack)
             case actions.WriteOutputs():
-                return await outputs.write(self._client, stack, action)
+                hash_key = await self._installation.key_for(b"outputs")
+                return await outputs.write(self._client, stack, action, hash_key)
+            case _:
+                return await self._call_agent(stack, action)
+        return None
+
+    async def _call_agent(self, stack: Stack, action: actions.AgentCall) -> Result:
+        from controllers.stack.run import calls, preparing  # These import gRPC, which is large.
+
+        connections = self._connections
+        match action:
             case actions.Connect(agent):
                 return await connections.reach(agent)
             case actions.CheckValues():
-                return await self._check_values(stack, action)
-            case actions.LoadProject():
-                return await preparing.load_project(connections, action)
+                if not await self._stamp(stack, action.request.name):
+                    return Answer.NO_REPLY
+                return await preparing.check_values(connections, action)
+            case actions.LoadProject(_, request):
+                repository = repository_for_manager(request.origin, request.source)
+                access = await self._git_hosts.access_for_agent(repository) if repository else {}
+                return await preparing.load_project(connections, action, access)
             case actions.SelectStack():
                 return await preparing.select_stack(connections, action)
             case actions.StartRun():
@@ -133,15 +153,14 @@ class ActionRunner:
                 return await calls.ask_about_run(connections, action)
             case _:
                 assert_never(action)
-        return None
 
-    async def _check_values(self, stack: Stack, action: actions.CheckValues) -> Result:
+    async def _stamp(self, stack: Stack, stamp: str) -> bool:
         try:
-            await self._workspaces.stamp(stack, action.request.name)
+            await self._workspaces.stamp(stack, stamp)
         except KubeError as error:  # RBAC or an admission policy may refuse this every time.
             log.warning("cannot annotate the pod", object=str(stack.key), error=str(error))
-            return Answer.NO_REPLY
-        return await preparing.check_values(self._connections, action)
+            return False
+        return True
 
     async def _release(self, stack: Stack, action: actions.Release) -> None:
         if pod := self._workspaces.pod_of(stack):

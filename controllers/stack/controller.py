@@ -9,16 +9,22 @@ from functools import partial
 from prometheus_client import REGISTRY
 
 from controllers.stack.act import ActionRunner
+from controllers.stack.config_watches import ConfigWatches
 from controllers.stack.installation import InstallationChecks, WorkspaceSettings
 from controllers.stack.memory import Memory
 from controllers.stack.metrics import StackGauges
 from controllers.stack.observe import Observer
-from controllers.stack.record import PROGRAM_KIND, STACKS, Stack
+from controllers.stack.origin import PROGRAM_KIND
+from controllers.stack.record import STACKS, Stack
 from controllers.stack.rules.decide import decide, decide_under_outdated_crd
 from controllers.stack.rules.deletion import needs_crd_check
 from controllers.stack.rules.observation import Crd, Observation
+from controllers.stack.sources.git_hosts import GitHosts
+from controllers.stack.sources.polls import Polls
+from controllers.stack.sources.resolver import resolve
 from controllers.stack.sources.watches import SourceWatches
 from controllers.stack.status_writer import StatusWriter
+from controllers.stack.uses import configs_in
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.pod_spec import LABELS
 from controllers.stack.workspace.pods import Pod
@@ -66,12 +72,23 @@ class StackController:
         )
         self._slots = Slots(settings.limit, pods.records.values(), wake)
         self._memory = Memory(self._slots)
-        self._sources = SourceWatches(client, programs, self._tasks, wake, watch_seconds)
+        self._sources = SourceWatches(
+            client, programs, self._tasks, wake, watch_seconds, settings.allows_shared_sources
+        )
         self._installation = InstallationChecks(client, settings, pods)
         self._connections = Connections(self._installation.identity, settings.address_override)
-        self._observer = Observer(
-            stacks, pods, self._sources.resolve, self._sources.project_of, self._memory, wake
+        hosts = GitHosts(
+            client, settings.git_trust, settings.explain_git_role, settings.identity_secret
         )
+        self._polls = Polls(hosts, stacks.records, self._tasks, wake)
+        resolve_source = partial(resolve, self._sources.resolve, self._polls.resolve)
+        self._observer = Observer(
+            stacks, pods, resolve_source, self._sources.project_of, self._memory, wake
+        )
+        in_every_pod = configs_in([variable.value_from for variable in settings.defaults.env])
+        self._configs = ConfigWatches(stacks.records, tuple(in_every_pod), wake)
+        if settings.watches_configs:
+            self._configs.add_informers(client, scope, watch_seconds)
         self._protector = RunProtector(client, stacks, pods)
         self._writer = StatusWriter(client, stacks, recorder)
         self._runner = ActionRunner(
@@ -79,6 +96,7 @@ class StackController:
             stacks,
             Workspaces(client, pods, self._slots),
             self._connections,
+            hosts,
             self._installation,
             self._writer,
             self._memory,
@@ -120,11 +138,11 @@ class StackController:
             return None
         if stack.status_problem:  # Writing over it could lose the record of what was deployed.
             raise KubeError(f"cannot read this Stack: {stack.status_problem}")
-        installation = self._installation.observe()
+        installation = self._installation.observe()._replace(configs=self._configs.observe())
         return self._observer.observe(stack, installation, crd, time.time(), _RANDOM.random())
 
     async def run(self, workers: int) -> None:
-        gauges = StackGauges(self._stacks.records.values())
+        gauges = StackGauges(self._stacks.records.values(), self._slots)
         async with AsyncExitStack() as cleanup:
             REGISTRY.register(gauges)
             cleanup.callback(REGISTRY.unregister, gauges)
@@ -132,6 +150,8 @@ class StackController:
             cleanup.callback(self._runner.close)
             for listening in (
                 self._stacks.listening(self._sources.note_stack),
+                self._stacks.listening(self._polls.note_stack),
+                self._stacks.listening(self._configs.note_stack),
                 self._stacks.listening(self._observer.note_stack),
                 self._stacks.listening(self._watch_pods),
                 self._programs.listening(partial(self._sources.note_change, PROGRAM_KIND)),
@@ -143,6 +163,7 @@ class StackController:
                 cleanup.enter_context(listening)
             await cleanup.enter_async_context(self._tasks)
             self._tasks.create_task(self._stacks.run(), name="stack-informer")
+            self._configs.start(self._tasks)
             await self._stacks.synced.wait()
             self._tasks.create_task(self._protector.run(), name="run-protector")
             # A pod that does not answer keeps a worker waiting, so there is one more for each pod.

@@ -1,5 +1,6 @@
 """Checks on how flumi is installed: whether its CRD fits and stays, and who the manager is."""
 
+import hashlib
 from dataclasses import dataclass
 
 from controllers.stack.record import STACKS, Stack
@@ -33,6 +34,25 @@ class WorkspaceSettings:
     address_override: str | None
     defaults: WorkspaceDefaults
     assigned_user_ids: bool
+    allows_shared_sources: bool
+    watches_configs: bool
+    git_trust: dict[str, str]
+    git_role: str
+    """The role that lets the manager read the Secrets of private repositories, as KIND/NAME."""
+
+    @property
+    def identity_secret(self) -> ObjectKey:
+        return ObjectKey(self.home_namespace, credentials.IDENTITY_SECRET)
+
+    def explain_git_role(self, secret: ObjectKey) -> str:
+        kind, _, role = self.git_role.partition("/")
+        account = self.named_account or ObjectKey(self.home_namespace, "flumi")
+        return (
+            f"the manager may not read the Secret {secret.name}, which it needs to poll the"
+            f" repository. To allow that in this namespace, run `kubectl create rolebinding {role}"
+            f" --namespace {secret.namespace} --{kind.lower()} {role} --serviceaccount"
+            f" {account.namespace}:{account.name}`"
+        )
 
 
 class InstallationChecks:
@@ -50,7 +70,7 @@ class InstallationChecks:
 
     async def check(self, stack: Stack) -> None:
         """Raise UnknownField if the CRD cannot record a run, so that no pod starts in vain."""
-        await self._client.try_status(STACKS, stack.key, {"history": [], "deployedBy": ""})
+        await self._client.try_status(STACKS, stack.key, {"history": [], "approvalsUsed": 0})
         settings, identity = self._settings, await self.identity()
         accounts = (await credentials.own_account(self._client), settings.named_account)
         self._pod_settings = PodSettings(
@@ -58,7 +78,9 @@ class InstallationChecks:
             pull_policy=settings.pull_policy,
             fetch_limits=settings.fetch_limits,
             certificate=identity.certificate.decode(),
-            identity_secret=self._identity_secret(),
+            identity_secret=settings.identity_secret,
+            git_trust=settings.git_trust,
+            plan_key=await self.key_for(b"plans"),
             own_accounts=frozenset(filter(None, accounts)),
             defaults=settings.defaults,
             assigned_user_ids=settings.assigned_user_ids,
@@ -70,9 +92,13 @@ class InstallationChecks:
     async def identity(self) -> Identity:
         """Return the key and certificate with which the manager calls agents."""
         if self._identity is None:
-            secret = self._identity_secret()
+            secret = self._settings.identity_secret
             self._identity = await credentials.shared_identity(self._client, secret)
         return self._identity
+
+    async def key_for(self, purpose: bytes) -> bytes:
+        """Return a secret key that all replicas share."""
+        return hashlib.sha256(purpose + (await self.identity()).key).digest()
 
     async def crd_state(self, deleted_at: float, now: float) -> Crd:
         """Find out whether a Stack was deleted because its CRD is being deleted."""
@@ -87,6 +113,3 @@ class InstallationChecks:
             entry = await describe(self._client, STACKS.group, STACKS.version, STACKS.kind)
             is_going = not entry or "create" not in entry["verbs"]
         return Crd.BEING_DELETED if is_going else Crd.STAYING
-
-    def _identity_secret(self) -> ObjectKey:
-        return ObjectKey(self._settings.home_namespace, credentials.IDENTITY_SECRET)

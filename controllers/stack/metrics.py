@@ -1,14 +1,19 @@
 """The Stack controller's metrics."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import product
 
 from prometheus_client import Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from controllers.api.stack import FAILED
+from controllers.api.reasons import Reason
+from controllers.api.stack import FAILED, SUCCEEDED
 from controllers.stack.record import Stack
-from kube.conditions import RECONCILING, STALLED
+from controllers.stack.rules.kinds import KINDS
+from controllers.stack.workspace.slots import Slots
+from kube.conditions import READY, RECONCILING, STALLED
 
 RUN_SECONDS = Histogram(
     "flumi_stack_run_duration_seconds",
@@ -16,12 +21,23 @@ RUN_SECONDS = Histogram(
     ["type", "state"],
     buckets=(1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600),
 )
+_STATE_BY_REASON: dict[str, str] = {
+    Reason.PROCESSING_COMPLETED: READY,
+    Reason.NOT_READY_IN_PROGRESS: RECONCILING,
+    Reason.NOT_READY_STALLED: STALLED,
+    Reason.SUSPENDED: Reason.SUSPENDED,
+    Reason.AWAITING_APPROVAL: Reason.AWAITING_APPROVAL,
+}
 
 
 class StackGauges(Collector):
     """The gauges are computed at each scrape, so a deleted Stack leaves no series behind."""
 
-    def __init__(self, stacks: Collection[Stack]) -> None:
+    def __init__(self, stacks: Collection[Stack], slots: Slots) -> None:
+        # A series must start at 0, or rate() misses its first run.
+        for kind, state in product(KINDS, (SUCCEEDED, FAILED)):
+            RUN_SECONDS.labels(kind.name, state)
+        self._slots = slots
         self._stacks = stacks
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
@@ -32,11 +48,43 @@ class StackGauges(Collector):
         busy = GaugeMetricFamily(
             "stacks_reconciling", "1 while the Stack has the condition Reconciling.", labels=labels
         )
+        drifted = GaugeMetricFamily(
+            "flumi_stack_drifted_resources",
+            "How many resources the last check found drifted.",
+            labels=labels,
+        )
+        waiting = GaugeMetricFamily(
+            "flumi_stack_awaiting_approval", "1 while a plan waits for approval.", labels=labels
+        )
         for stack in self._stacks:
             status, last = stack.status, stack.status.last_update
             has_failed = last is not None and last.state == FAILED
             failing.add_metric(stack.key, has_failed or bool(status.condition(STALLED)))
             busy.add_metric(stack.key, bool(status.condition(RECONCILING)))
+            if status.drift and status.drift.time:
+                drifted.add_metric(stack.key, sum((status.drift.counts or {}).values()))
+            if stack.policy.approval != "Never":
+                ready = status.condition(READY)
+                waiting.add_metric(
+                    stack.key, bool(ready and ready.reason == Reason.AWAITING_APPROVAL)
+                )
         yield GaugeMetricFamily("stacks_active", "The number of Stacks.", len(self._stacks))
-        yield failing
-        yield busy
+        yield from (failing, busy, drifted, waiting)
+        yield _by_state("flumi_stacks", "The number of Stacks in each state.", self._states())
+        pods = "Workspace pods that hold a slot, Stacks that wait for one, and the limit."
+        yield _by_state("flumi_workspaces", pods, self._slots.usage())
+
+    def _states(self) -> dict[str, int]:
+        return dict.fromkeys(_STATE_BY_REASON.values(), 0) | Counter(map(_state_of, self._stacks))
+
+
+def _by_state(name: str, meaning: str, counts: dict[str, int]) -> GaugeMetricFamily:
+    gauge = GaugeMetricFamily(name, meaning, labels=["state"])
+    for state, count in counts.items():
+        gauge.add_metric([state], count)
+    return gauge
+
+
+def _state_of(stack: Stack) -> str:
+    ready = stack.status.condition(READY)
+    return _STATE_BY_REASON.get(ready.reason if ready else "", RECONCILING)

@@ -10,6 +10,7 @@ from controllers.stack.rules.action_results import ProjectLoaded, StackSelected
 from controllers.stack.rules.actions import LoadProject, SelectStack
 from controllers.stack.rules.identity import as_claim, short_name
 from controllers.stack.rules.observation import Crd, Installation, Neighbours, Observation, Task
+from controllers.stack.rules.prerequisites import with_their_producers
 from controllers.stack.sources.source import Resolution
 from controllers.stack.workspace.pod_spec import pod_key
 from controllers.stack.workspace.pods import Pod
@@ -39,6 +40,7 @@ class Observer:
         self._memory = memory
         self._wake = wake
         self._by_prerequisite = Index[Stack, ObjectKey](lambda stack: stack.prerequisites)
+        self._by_producer = Index[Stack, ObjectKey](lambda stack: stack.producers)
         self._by_claim = Index[Stack, tuple[str, str]](_claimed_names)
         self._by_stack_name = Index[Stack, str](_stack_names)
         self._by_former_owner = Index[Stack, ObjectKey](_former_owners)
@@ -49,6 +51,7 @@ class Observer:
     def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
         for index in (
             self._by_prerequisite,
+            self._by_producer,
             self._by_claim,
             self._by_stack_name,
             self._by_former_owner,
@@ -62,8 +65,17 @@ class Observer:
             if old.status.dead_lock_holder:
                 _remember(self._holders_of_departed, key, old.status.dead_lock_holder)
         named = (*(old.prerequisites if old else ()), *(_former_owners(new) if new else ()))
-        for concerned in (key, *self._by_prerequisite[key], *named):
+        for concerned in (key, *self._waiting_for(key), *named):
             self._wake(concerned)
+
+    def _waiting_for(self, key: ObjectKey) -> list[ObjectKey]:
+        """Return the dependents of the Stack, and those of every Stack that its outputs reach."""
+        reached, known = [key], {key}
+        for producer in reached:
+            readers = [reader for reader in self._by_producer[producer] if reader not in known]
+            known.update(readers)
+            reached += readers
+        return [dependent for each in reached for dependent in self._by_prerequisite[each]]
 
     def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
         if new and new.agent_is_dead:  # The pod may be deleted before the next pass looks at it.
@@ -95,7 +107,8 @@ class Observer:
 
     def _neighbours_of(self, stack: Stack, task: Task | None) -> Neighbours:
         stacks = self._stacks
-        sources = {k: self._resolve_source(stacks[k]) for k in stack.prerequisites if k in stacks}
+        before = with_their_producers(stacks, stack.prerequisites)
+        sources = {key: self._resolve_source(stacks[key]) for key in before}
         names = _stack_names(stack) if stack.deleted_at else ()
         namesakes = {key for name in names for key in self._by_stack_name[name]}
 

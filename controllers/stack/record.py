@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
 from controllers.api.stack import StackStatus
-from fileserver.programs import PROGRAMS
+from controllers.stack.origin import Origin, SourceRef, origin_in, value_at
+from controllers.stack.uses import Config, OutputUse, configs_used, outputs_used, stacks_needed
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, Resource, epoch_of
 
@@ -19,22 +20,35 @@ FINALIZER = "finalizer.stack.pulumi.com"
 REQUEST = "pulumi.com/reconciliation-request"
 TAKE_OVER_FROM = "pulumi.com/take-over-from"
 DESTROY_ANYWAY = "pulumi.com/destroy-anyway"
+APPROVED_PLAN = "pulumi.com/approved-plan"
+DRIFT_REQUEST = "pulumi.com/drift-request"
+CANCEL_RUN = "pulumi.com/cancel-run"
+DEAD_LOCK = "pulumi.com/dead-lock"
+HOLD = "pulumi.com/hold"
 
-T = TypeVar("T")
-
-
-class SourceKind(NamedTuple):
-    group: str
-    version: str
-    kind: str
-
-
-PROGRAM_KIND = SourceKind(PROGRAMS.group, PROGRAMS.version, PROGRAMS.kind)
+_MAX_ORDER_LENGTH = 400
 
 
-class SourceRef(NamedTuple):
-    kind: SourceKind
-    key: ObjectKey
+class Orders(NamedTuple):
+    """What people have asked for with annotations, other than a run."""
+
+    approved_plan: str = ""
+    drift_request: str = ""
+    cancel_run: str = ""
+    dead_lock: str = ""
+    """Locks whose holders are dead, each as "HOST (pid N) at TIME", with "; " between them."""
+    hold_id: str = ""
+    hold_until: float = 0
+
+    @classmethod
+    def from_annotations(cls, annotations: Json) -> "Orders":
+        names = (APPROVED_PLAN, DRIFT_REQUEST, CANCEL_RUN, DEAD_LOCK, HOLD)
+        *given, hold = (annotations.get(name, "").strip()[:_MAX_ORDER_LENGTH] for name in names)
+        hold_id, _, until = hold.partition(" until ")
+        try:
+            return cls(*given)._replace(hold_id=hold_id, hold_until=epoch_of(until))
+        except (ValueError, OverflowError):
+            return cls(*given)
 
 
 class Policy(NamedTuple):
@@ -42,27 +56,35 @@ class Policy(NamedTuple):
 
     stack_name: str
     backend: str
-    source_dir: str
     preview: bool
     destroy_on_finalize: bool
     timeout: str
     longest_backoff: int
     outputs_secret: str
     reclaim: str
+    suspend: bool
+    approval: str
+    detects_drift: bool
+    destroy_runs_program: bool
 
     @classmethod
     def from_spec(cls, spec: Json) -> "Policy":
-        secret: Json = _field(spec, "writeOutputsToSecret", {})
+        runs_program = value_at(spec, False, "runProgram")
         return cls(
-            stack_name=_field(spec, "stack", ""),
-            backend=_field(spec, "backend", ""),
-            source_dir=_field(_field(spec, "fluxSource", {}), "dir", ""),
+            stack_name=value_at(spec, "", "stack"),
+            backend=value_at(spec, "", "backend"),
             preview=bool(spec.get("preview")),
             destroy_on_finalize=bool(spec.get("destroyOnFinalize")),
-            timeout=_field(spec, "timeout", ""),
-            longest_backoff=_field(spec, "retryMaxBackoffDurationSeconds", 0),
-            outputs_secret=_field(secret, "name", ""),
-            reclaim=_field(spec, "workspaceReclaimPolicy", ""),
+            timeout=value_at(spec, "", "timeout"),
+            longest_backoff=value_at(spec, 0, "retryMaxBackoffDurationSeconds"),
+            outputs_secret=value_at(spec, "", "writeOutputsToSecret", "name"),
+            reclaim=value_at(spec, "", "workspaceReclaimPolicy"),
+            approval=value_at(spec, "Never", "approval"),
+            detects_drift="driftDetection" in spec,
+            suspend=value_at(spec, False, "suspend"),
+            destroy_runs_program=value_at(
+                spec, runs_program, "updateTemplate", "spec", "runProgram"
+            ),
         )
 
 
@@ -81,8 +103,12 @@ class Stack:
     take_over_from: tuple[str, ...]
     """The Stacks that the annotation names, each as NAMESPACE/NAME."""
     destroy_anyway: bool
-    source: SourceRef | None
+    orders: Orders
+    origin: Origin
     prerequisites: tuple[ObjectKey, ...]
+    """These include the Stacks whose outputs it uses."""
+    outputs_used: tuple[OutputUse, ...]
+    configs_used: tuple[Config, ...]
     policy: Policy
     spec_json: bytes
     """This is empty if the spec is nested too deeply to encode."""
@@ -118,16 +144,27 @@ class Stack:
             request=annotations.get(REQUEST, ""),
             take_over_from=tuple(n if "/" in n else f"{key.namespace}/{n}" for n in named),
             destroy_anyway=annotations.get(DESTROY_ANYWAY) == "true",
-            source=_source_in(spec, key),
-            prerequisites=tuple(
-                key._replace(name=p["name"]) for p in spec.get("prerequisites", ())
-            ),
+            orders=Orders.from_annotations(annotations),
+            origin=origin_in(spec, key),
+            prerequisites=tuple(key._replace(name=name) for name in stacks_needed(spec)),
+            outputs_used=outputs_used(spec),
+            configs_used=configs_used(spec),
             policy=Policy.from_spec(spec),
             spec_json=spec_json,
             size=len(spec_json) + len(compact_json(metadata | {"managedFields": None})),
             status=status,
             status_problem=status_problem,
         )
+
+    @property
+    def source(self) -> SourceRef | None:
+        """The object whose artifact the Stack deploys, if it has one."""
+        return self.origin.place if isinstance(self.origin.place, SourceRef) else None
+
+    @property
+    def producers(self) -> list[ObjectKey]:
+        """The Stacks whose outputs this one uses."""
+        return [self.key._replace(name=use.stack) for use in self.outputs_used]
 
     @property
     def is_released(self) -> bool:
@@ -144,19 +181,3 @@ def status_as_json(status: StackStatus) -> Json:
 def _status_codec() -> TypeAdapter[StackStatus]:
     """Build the codec on first use, so that a manager without Stacks does not pay for it."""
     return TypeAdapter(StackStatus)
-
-
-def _field(mapping: Json, name: str, default: T) -> T:
-    """Another CRD may allow a value of the wrong type. Validation reports it, so it is skipped."""
-    value = mapping.get(name)
-    return value if isinstance(value, type(default)) else default
-
-
-def _source_in(spec: Json, key: ObjectKey) -> SourceRef | None:
-    if reference := spec.get("fluxSource", {}).get("sourceRef"):
-        group, _, version = reference["apiVersion"].rpartition("/")
-        kind = SourceKind(group, version, reference["kind"])
-        return SourceRef(kind, key._replace(name=reference["name"]))
-    if reference := spec.get("programRef"):
-        return SourceRef(PROGRAM_KIND, key._replace(name=reference["name"]))
-    return None

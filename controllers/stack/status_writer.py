@@ -5,11 +5,14 @@ from dataclasses import replace
 import structlog
 
 from controllers.api.reasons import EventReason
-from controllers.api.stack import FAILED, LastUpdate
+from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.stack.alerts import alert_for
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.record import STACKS, Stack, status_as_json
 from controllers.stack.rules.actions import Notice
-from controllers.stack.rules.decision import Decision
+from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
+from controllers.stack.rules.decision import Decision, Ending
+from controllers.stack.run.records import Records
 from kube.client import Client
 from kube.events import Event, Recorder
 from kube.store import Store
@@ -22,12 +25,15 @@ class StatusWriter:
         self._client = client
         self._stacks = stacks
         self._recorder = recorder
+        self._records = Records(client)
 
     async def write(self, stack: Stack, decision: Decision) -> Stack:
         """Return the Stack as it is now. Raise Conflict if it changed after it was observed."""
         status = decision.status
         if status is None or status == stack.status:
             return stack
+        # The record comes first, so that it exists once the status names it.
+        record_version = decision.ended and await self._records.create(stack, decision.ended)
         # The write is strict, because another CRD would silently drop the record of a run.
         fields = {"/status": status_as_json(status)}
         version = await self._client.patch(
@@ -37,22 +43,27 @@ class StatusWriter:
         self._stacks.observe(written)
         for event in decision.events:
             self.send_event(written, event)
-        if status.last_update and status.last_update != stack.status.last_update:
-            _report_end(written, status.last_update, decision.run_seconds)
+        if decision.ended:
+            _report_end(written, decision.ended, decision.run_seconds)
+        if record_version:
+            await self._records.prune(written, record_version)
         return written
 
     def send_event(self, stack: Stack, event: Notice) -> None:
         if event.reason is EventReason.DESTROY_SKIPPED:  # A terminating namespace takes no Events.
             log.info("destroy skipped", object=str(stack.key), why=event.message)
         about = (STACKS, stack.key, stack.uid, stack.generation)
-        self._recorder.record(Event(*about, event.type, event.reason.value, event.message))
+        alert = alert_for(stack.status, event)
+        self._recorder.record(Event(*about, event.type, event.reason.value, event.message, alert))
 
 
-def _report_end(stack: Stack, last: LastUpdate, run_seconds: float | None) -> None:
-    about = {"object": str(stack.key), "run": last.name}
-    if last.state == FAILED:
-        log.warning("attempt failed", **about, reason=last.reason, error=last.message)
+def _report_end(stack: Stack, ending: Ending, run_seconds: float | None) -> None:
+    run, failure = ending.attempt, ending.failure
+    about = {"object": str(stack.key), "run": run.name}
+    if failure:
+        error = failure.message[:MAX_MESSAGE_LENGTH]
+        log.warning("attempt failed", **about, reason=failure.reason.value, error=error)
     else:
         log.info("run succeeded", **about)
     if run_seconds is not None:
-        RUN_SECONDS.labels(last.type, last.state).observe(run_seconds)
+        RUN_SECONDS.labels(run.type, FAILED if failure else SUCCEEDED).observe(run_seconds)

@@ -15,67 +15,109 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from importlib.metadata import Distribution, PackageNotFoundError, distribution
 from pathlib import Path
 
 from flumi.errors import FlumiError
 
-_OUR_PACKAGES = ("agent", "controllers", "fileserver", "flumi", "kube")
-_UNUSED_PACKAGES = ("debugpy", "mypy", "mypyc", "rattler")
+_OUR_PACKAGES = ("agent", "flumi", "kube")
+_NEEDED = (
+    *("blake3", "certifi", "click", "dulwich", "googleapis-common-protos"),
+    *("grpcio-health-checking", "grpcio-reflection", "pathspec", "pulumi"),
+    *("python-dotenv", "ruamel.yaml", "structlog"),
+)
+_NEEDED_FOR_SSH = ("asyncssh", "bcrypt")
+_ONLY_FOR_PROGRAMS = ("debugpy", "pip")
+"""Pulumi's SDK requires these, but the Automation API does not import them."""
+_UNUSED_IN_STDLIB = re.compile(
+    r"__pycache__|site-packages|dist-packages|config-.*|tests?|idlelib|ensurepip|lib2to3|distutils"
+    r"|pydoc_data|venv|turtle.*|_?(test|tkinter|curses|sqlite3|dbm|gdbm|codecs_|ctypes_test).*|readline.*"
+    r"|nis\..*|xml|xmlrpc|pyexpat.*|_elementtree.*|_pydecimal.py|_?xx.*|audioop.*|ossaudiodev.*"
+)
+_UNUSED_ENDINGS = (".pyc", ".pyi", ".c", ".cpp", ".h", ".pyx", ".proto", "RECORD")
 _LOADER = re.compile(r"/\S*/ld-(?:linux\S*|[\d.]+\.so)$", re.MULTILINE)
 _LINKED = re.compile(r"^\s*([^\s/]+) => (/.+) \(0x", re.MULTILINE)
 
 
-def copy_runtime(folder: Path) -> None:
+def copy_runtime(folder: Path, *, with_ssh: bool) -> None:
     """Copy the runtime into `folder`. The copy ignores variables such as PYTHONPATH."""
-    copy = partial(shutil.copytree, copy_function=_link_or_copy, ignore_dangling_symlinks=True)
     shutil.rmtree(folder, ignore_errors=True)
-    unused = shutil.ignore_patterns("site-packages", "test", "idlelib", "ensurepip", "config-*")
-    copy(sysconfig.get_path("stdlib"), folder / "stdlib", ignore=unused)
-    unused = shutil.ignore_patterns(*_UNUSED_PACKAGES)
-    copy(sysconfig.get_path("purelib"), folder / "packages", ignore=unused)
+    stdlib = Path(sysconfig.get_path("stdlib"))
+    files = {f"stdlib/{f.relative_to(stdlib)}": f for f in _files_in(stdlib, _UNUSED_IN_STDLIB)}
+    for package in _with_requirements([*_NEEDED, *(_NEEDED_FOR_SSH if with_ssh else ())]):
+        own = (name for name in package.files or () if ".." not in name.parts)
+        files |= {f"packages/{name}": Path(str(package.locate_file(name))) for name in own}
     for name in _OUR_PACKAGES:  # An editable install keeps these outside site-packages.
         spec = importlib.util.find_spec(name)
-        if spec and spec.origin and not (folder / "packages" / name / "__init__.py").exists():
-            copy(Path(spec.origin).parent, folder / "packages" / name, dirs_exist_ok=True)
-    for part in ("bin", "lib"):
-        (folder / part).mkdir()
-    for name, library in _system_libraries().items():
-        _link_or_copy(library, str(folder / "lib" / name))
-    _link_or_copy(sys.executable, str(folder / "bin" / "python"))
-    (folder / "bin" / "python._pth").write_text("../stdlib\n../stdlib/lib-dynload\n../packages\n")
+        assert spec is not None
+        assert spec.origin is not None
+        top = Path(spec.origin).parent
+        files |= {f"packages/{f.relative_to(top.parent)}": f for f in _files_in(top, None)}
+    about = (name for name in distribution("flumi").files or () if name.name == "METADATA")
+    files |= {f"packages/{name}": Path(name.locate()) for name in about}
+    libraries = _system_libraries([file for file in files.values() if file.suffix == ".so"])
+    files |= {f"lib/{name}": library for name, library in libraries.items()}
+    files["bin/python"] = Path(sys.executable)
+    for parent in {os.path.dirname(name) for name in files if not name.endswith(_UNUSED_ENDINGS)}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for name, file in files.items():
+        if compiled := _bytecode_of(file):
+            _link_or_copy(compiled, f"{folder}/{name}c")
+        elif not name.endswith(_UNUSED_ENDINGS) and file.exists():
+            _link_or_copy(str(file), f"{folder}/{name}")
+    (folder / "bin/python._pth").write_text("../stdlib\n../stdlib/lib-dynload\n../packages\n")
 
 
-def _system_libraries() -> dict[str, str]:
-    """Return the path of each system library that Python or its modules need, by name.
+def _files_in(top: Path, unused: re.Pattern[str] | None) -> Iterator[Path]:
+    for parent, folders, names in os.walk(top):
+        folders[:] = (name for name in folders if not (unused and unused.fullmatch(name)))
+        yield from (Path(parent, n) for n in names if not (unused and unused.fullmatch(n)))
+
+
+def _with_requirements(names: list[str]) -> Iterable[Distribution]:
+    found: dict[str, Distribution] = {}
+    for name in names:  # Requirements are appended, so the loop visits them too.
+        if (key := re.sub(r"[-_.]+", "-", name.lower())) in (*found, *_ONLY_FOR_PROGRAMS):
+            continue
+        with suppress(PackageNotFoundError):  # It is required only on another platform.
+            found[key] = distribution(name)
+            required = (
+                line for line in found[key].requires or () if "extra" not in line.partition(";")[2]
+            )
+            names += (re.split(r"[^\w.-]", line)[0] for line in required)
+    return found.values()
+
+
+def _bytecode_of(file: Path) -> str | None:
+    """Python can import a module from its bytecode alone, which halves the copy."""
+    with suppress(OSError):
+        cached = importlib.util.cache_from_source(str(file)) if file.suffix == ".py" else ""
+        if os.stat(cached).st_mtime >= file.stat().st_mtime:
+            return cached
+    return None
+
+
+def _system_libraries(modules: Collection[Path]) -> dict[str, Path]:
+    """Return the path of each system library that Python or those modules need, by name.
 
     Libraries that a package ships itself are left out, because they are copied with the package.
     """
-    loaded = _LOADER.search(Path("/proc/self/maps").read_text())
-    if loaded is None:
+    loader = _LOADER.search(Path("/proc/self/maps").read_text())
+    if loader is None:
         raise FlumiError("the agent can be copied only from an image with glibc")
-    loader, packages = loaded[0], sysconfig.get_path("purelib")
-    modules = [
-        *Path(sysconfig.get_path("stdlib"), "lib-dynload").glob("*.so"),
-        *(module for module in Path(packages).rglob("*.so") if not _is_unused(module)),
-    ]
-    libraries = {"ld.so": loader}
-    for file in [Path(sys.executable).resolve(), *modules]:
-        # This makes the loader list libraries, as ldd does.
-        tracing = {"LD_TRACE_LOADED_OBJECTS": "1"}
-        trace = subprocess.run([loader, file], env=tracing, capture_output=True, text=True)
-        for name, path in _LINKED.findall(trace.stdout):
-            if not path.startswith(packages):
-                libraries.setdefault(name, path)
-    return libraries
-
-
-def _is_unused(module: Path) -> bool:
-    return not set(module.parts).isdisjoint(_UNUSED_PACKAGES)
+    # This makes the loader list libraries, as ldd does, and for all the modules in one start.
+    tracing = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": ":".join(map(str, modules))}
+    command = (loader[0], Path(sys.executable).resolve())
+    listed = subprocess.run(command, env=tracing, capture_output=True, text=True).stdout
+    packages = sysconfig.get_path("purelib")
+    linked = {name: Path(p) for name, p in _LINKED.findall(listed) if not p.startswith(packages)}
+    return linked | {"ld.so": Path(loader[0])}
 
 
 def _link_or_copy(source: str, destination: str) -> None:
     try:
-        os.link(os.path.realpath(source), destination)
+        os.link(os.path.realpath(source) if os.path.islink(source) else source, destination)
     except OSError:
-        shutil.copy2(source, destination)
+        shutil.copy(source, destination)

@@ -3,27 +3,47 @@
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from types import FrameType
 
 import click
 
 from agent.errors import AgentError
-from flumi.cli.agent import agent
-from flumi.cli.check import check
-from flumi.cli.cluster import get, logs, reconcile, resume, suspend
-from flumi.cli.manager import manager
-from flumi.cli.manifests import lint, render, wrap
 from flumi.cli.options import NAMESPACE, cluster_options
-from flumi.cli.sandbox import demo, sandbox, tools
 from flumi.errors import FlumiError
 from kube.errors import KubeError
 
+_COMMANDS_IN = {
+    "cluster": ("get", "graph", "reconcile", "suspend", "resume"),
+    "changes": ("plan", "approve", "drift", "wait"),
+    "history": ("runs", "logs", "tree"),
+    "recovery": ("cancel", "unlock", "pulumi"),
+    "check": ("check",),
+    "manifests": ("lint", "render", "wrap"),
+    "agent": ("agent",),
+    "manager": ("manager",),
+    "sandbox": ("demo", "sandbox", "tools"),
+}
+_MODULE_OF = {name: module for module, names in _COMMANDS_IN.items() for name in names}
+
+
+class _LazyGroup(click.Group):
+    """Imports only the subcommand that runs, because each new pod starts flumi three times."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*_MODULE_OF, *self.commands})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if module := _MODULE_OF.get(cmd_name):
+            command: click.Command = getattr(import_module(f"flumi.cli.{module}"), cmd_name)
+            return command
+        if cmd_name not in self.commands:  # click suggests names only from this dictionary.
+            self.commands.update({n: c for n in _MODULE_OF if (c := self.get_command(ctx, n))})
+        return self.commands.get(cmd_name)
+
 
 @click.group(
-    commands=[
-        *(get, reconcile, suspend, resume, logs, check, lint, render, wrap),
-        *(agent, manager, demo, sandbox, tools),
-    ],
+    cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     no_args_is_help=False,
     invoke_without_command=True,
@@ -39,7 +59,9 @@ def flumi(**global_options: str | None) -> None:
         return
     # As with kubectl, these options may come before or after the subcommand.
     given = {option: value for option, value in global_options.items() if value}
-    for option in sorted(given.keys() - {param.name for param in flumi.commands[name].params}):
+    command = flumi.get_command(context, name)
+    assert command is not None
+    for option in sorted(given.keys() - {param.name for param in command.params}):
         raise click.UsageError(f"flumi {name} does not take --{option}")
     context.default_map = {name: given}
 
@@ -59,6 +81,8 @@ def completion(shell: str) -> None:
 
 
 def main() -> None:
+    # structlog imports rich if that is installed, which costs 0.1 s and 5 MB. flumi never uses it.
+    sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, _exit_on_signal)
     run_command()

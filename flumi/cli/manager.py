@@ -118,11 +118,26 @@ def _logging_options(command: Command) -> Command:
     "--workspace-defaults",
     type=Parsed("yaml", _workspace_defaults),
     help="Defaults for every workspace pod, as YAML or JSON with any of the keys resources,"
-    " imagePullSecrets, nodeSelector, tolerations, priorityClassName, labels, annotations and env.",
+    " imagePullSecrets, nodeSelector, tolerations, priorityClassName, labels, annotations, env and"
+    " images.",
 )
 @switch(
     "--assigned-user-ids",
     help="Leave the user and group ids of workspace pods to the cluster, as OpenShift requires.",
+)
+@switch(
+    "--allow-cross-namespace-sources",
+    help="Let a Stack's fluxSource name a source in another namespace.",
+)
+@switch(
+    "--watch-configs",
+    help="Start a run when a Secret or ConfigMap that a Stack uses changes, if it has the label"
+    " reconcile.fluxcd.io/watch=Enabled.",
+)
+@click.option(
+    "--events-addr",
+    type=Parsed("url", lambda text: base_url(text) + "/" if text else None),
+    help="The URL of Flux's notification-controller, which then gets the Events worth an alert.",
 )
 @click.option(
     "--workspace-idle-timeout",
@@ -134,7 +149,7 @@ def _logging_options(command: Command) -> Command:
     "--max-workspaces",
     type=click.IntRange(1, 1000),
     default=20,
-    help="The most workspace pods that may exist at once.",
+    help="The most workspace pods that may start or run at once.",
 )
 @click.option(
     "--program-fs-addr",
@@ -263,7 +278,8 @@ def manager(**options: Any) -> None:
     _set_up_logging(options)
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # gRPC's own log lines are not JSON.
 
-    from flumi.manager.process import Settings, run
+    from flumi.manager.process import run
+    from flumi.manager.settings import Settings
     from kube.lease import LeaseTimes
 
     run(Settings(**options, lease_times=LeaseTimes(duration, deadline, period)))

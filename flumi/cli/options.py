@@ -87,6 +87,29 @@ def namespace_options(command: Command) -> Command:
     return namespace(cluster_options(command))
 
 
+def artifact_options(command: Command) -> Command:
+    for option in (
+        click.option(
+            "--timeout",
+            type=DURATION,
+            default="60s",
+            help="How long the download may take, including retries.",
+        ),
+        click.option(
+            "--flux-digest",
+            metavar="DIGEST",
+            help="The artifact's digest, from the source's status.artifact.digest.",
+        ),
+        click.option(
+            "--flux-url",
+            metavar="URL",
+            help="The artifact's URL, from the source's status.artifact.url.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
 def agent_wide_options(command: Command) -> Command:
     """Add the options that may come before or after a subcommand of `flumi agent`."""
 

@@ -51,7 +51,7 @@ def sandbox(folder: Path | None, no_manager: bool) -> None:
 
 @click.command()
 def demo() -> None:
-    """Publish, deploy, edit and destroy a Program in a sandbox."""
+    """Publish, deploy and edit a Program in a sandbox, and approve its destroy."""
     from flumi.sandbox.demo import run_demo
     from flumi.sandbox.tools import ensure_tools
 

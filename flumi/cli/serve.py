@@ -1,6 +1,6 @@
 """`flumi agent serve`, which takes the flags of pulumi-kubernetes-operator's agent."""
 
-import logging
+import gc
 import os
 from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
@@ -116,7 +116,16 @@ def serve(**options: Any) -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.update(missing_user_variables())
 
+    # Pulumi is asked for its version during the imports, which the garbage collector would slow.
+    gc.disable()
+    from concurrent.futures import ThreadPoolExecutor
+
+    from agent.engine.version import installed_version
+
+    version = ThreadPoolExecutor(1).submit(installed_version)
+
     import asyncio
+    import logging
 
     from agent.engine.stacks import StackChoice
     from agent.engine.workspace import Workspace
@@ -125,6 +134,8 @@ def serve(**options: Any) -> None:
     from flumi import logs
     from flumi.network.addresses import Address
 
+    gc.freeze()
+    gc.enable()
     logs.configure(logging.DEBUG if agent_wide("verbose") else logging.INFO)
     if options["pulumi_log_level"] >= _LEVEL_THAT_LOGS_SECRETS:
         logging.warning("at this --pulumi-log-level, Pulumi logs secret values")
@@ -145,6 +156,7 @@ def serve(**options: Any) -> None:
         secret_variables=options["secret_env"],
         secret_folders=options["secret_dir"],
         log_level=options["pulumi_log_level"],
+        version=version.result(),
     )
     asyncio.run(server.serve(workspace, settings))
 

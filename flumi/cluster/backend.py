@@ -52,7 +52,8 @@ class Backend:
                 stderr=pipe,
             )
             try:
-                answer, stderr = await asyncio.wait_for(pulumi.communicate(), _TIMEOUT_SECONDS)
+                async with asyncio.timeout(_TIMEOUT_SECONDS):
+                    answer, stderr = await pulumi.communicate()
             except TimeoutError:
                 answer, stderr = b"", f"no answer in {_TIMEOUT_SECONDS} s".encode()
             finally:

@@ -14,7 +14,7 @@ from controllers.stack.record import STACKS
 from controllers.stack.workspace.merging import merge
 from fileserver.programs import PROGRAMS
 from flumi.cluster.backend import Backend
-from flumi.cluster.requests import POLL_SECONDS, Say, read_again, wait_for_outcome
+from flumi.cluster.outcome import POLL_SECONDS, Say, read_again, wait_for_outcome
 from flumi.cluster.selection import display_name, resource_of
 from flumi.cluster.state import one_line, state_of
 from flumi.errors import FlumiError
@@ -46,7 +46,8 @@ class Check:
         _cancel_on_first_signal(steps)
         problems = []
         try:
-            await asyncio.wait_for(steps, seconds)
+            async with asyncio.timeout(seconds):
+                await steps
         except TimeoutError:
             problems.append(f"after {seconds:g} s the check is still {self._step}")
         except asyncio.CancelledError:
@@ -55,7 +56,8 @@ class Check:
             problems.append(str(error))
         finally:
             try:
-                await asyncio.wait_for(self._clean_up(backend if problems else None), seconds)
+                async with asyncio.timeout(seconds):
+                    await self._clean_up(backend if problems else None)
             except (TimeoutError, FlumiError, KubeError) as error:
                 problems.append(
                     f"{self._key} may be left behind: {str(error) or f'still {self._step}'}"

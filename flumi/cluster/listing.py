@@ -1,18 +1,22 @@
-"""Formats the output of `flumi get`."""
+"""Formats the output of `flumi get` and `flumi runs`."""
 
 import json
 import time
 
 import click
 
+from controllers.stack.origin import FixedArtifact, GitRef, InPod, Origin, SourceRef, origin_in
+from controllers.stack.rules.drift import DRIFTED
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
 from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
+from kube import conditions
 from kube.durations import format_age
-from kube.objects import Json, epoch_of
+from kube.objects import Json, ObjectKey, epoch_of
 
 _COLOURS = {"Ready": "green", "Stalled": "red", "Retrying": "red"}
+_COLOURS |= {"succeeded": "green", "failed": "red"}
 _MESSAGE_WIDTH = 100
 
 
@@ -34,7 +38,30 @@ def serialized(objects: list[Json], style: str, *, single: bool) -> str:
 
 def table(objects: list[Json], *, namespaces: bool, wide: bool) -> str:
     """Format objects of one kind as a table. click removes the colours where they are unwanted."""
-    rows = [_row(obj, namespaces=namespaces, wide=wide) for obj in objects]
+    return _aligned([_row(obj, namespaces=namespaces, wide=wide) for obj in objects])
+
+
+def table_of_runs(records: list[Json]) -> str:
+    return _aligned([_run_row(record) for record in records])
+
+
+def _run_row(record: Json) -> dict[str, str]:
+    started, ended = (epoch_of(record.get(name)) for name in ("startTime", "endTime"))
+    counts = sorted(record.get("counts", {}).items())
+    row = {
+        "NAME": record["name"],
+        "STATE": record["state"],
+        "AGE": _age(record.get("endTime")),
+        "TOOK": started and format_age(ended - started),
+        "REVISION": record.get("commit"),
+        "CHANGES": ", ".join(f"{number} {op}" for op, number in counts),
+        "APPROVAL": record.get("approval"),
+        "CAUSE": record.get("cause"),
+    }
+    return {name: one_line(str(value or "-")) for name, value in row.items()}
+
+
+def _aligned(rows: list[dict[str, str]]) -> str:
     widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
     lines = ["   ".join(name.ljust(width) for name, width in widths.items())]
     for row in rows:
@@ -54,9 +81,8 @@ def _row(obj: Json, *, namespaces: bool, wide: bool) -> dict[str, str]:
         more = {"SIZE": artifact.get("size"), "URL": artifact.get("url")}
     else:
         spec, last = obj["spec"], status.get("lastUpdate") or {}
-        source = spec.get("fluxSource", {}).get("sourceRef") or spec.get("programRef")
         row |= {
-            "SOURCE": source and f"{source.get('kind', 'Program')}/{source['name']}",
+            "SOURCE": source_name(origin_in(spec, ObjectKey.of(obj)), metadata["namespace"]),
             "REVISION": last.get("lastSuccessfulCommit"),
             "LAST RUN": _age(last.get("lastResyncTime")),
         }
@@ -64,11 +90,29 @@ def _row(obj: Json, *, namespaces: bool, wide: bool) -> dict[str, str]:
     row = {name: one_line(str(value or "-")) for name, value in row.items()}
     row["NAME"] = metadata["name"]
     message = one_line(f"{state.reason}: " * (state.name == "Stalled") + state.message)
+    if (
+        state.name == "Ready"
+        and (drift := conditions.find(status, DRIFTED)).get("status") == "True"
+    ):
+        message = one_line(drift["message"])
     if wide:
         row |= {name: printable(str(value or "-")) for name, value in more.items()}
     elif len(message) > _MESSAGE_WIDTH:
         message = message[: _MESSAGE_WIDTH - 3] + "..."
     return row | {"MESSAGE": message}
+
+
+def source_name(origin: Origin, namespace: str) -> str | None:
+    match origin.place:
+        case SourceRef(kind, key):
+            return f"{kind.kind}/{key.name if key.namespace == namespace else key}"
+        case GitRef(repository):
+            return f"{repository.url.host}/{repository.url.path.strip('/').removesuffix('.git')}"
+        case FixedArtifact():
+            return "artifact"
+        case InPod():
+            return "local"
+    return None
 
 
 def _age(moment: str | None) -> str | None:

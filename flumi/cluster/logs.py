@@ -7,8 +7,9 @@ from contextlib import suppress
 import orjson
 
 from controllers.stack.record import Stack
-from controllers.stack.workspace.pod_spec import MAIN, pod_key
-from flumi.cluster.requests import POLL_SECONDS, Say, read_again
+from controllers.stack.workspace.parts import MAIN
+from controllers.stack.workspace.pod_spec import pod_key
+from flumi.cluster.outcome import POLL_SECONDS, Say, read_again
 from flumi.cluster.selection import display_name
 from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
@@ -44,9 +45,9 @@ class LogReader:
     async def show(self, stack: Json) -> None:
         if (pod := await self._pod_of(stack)) is None:
             raise FlumiError(
-                f"{display_name(stack)} has no workspace pod now, and logs are deleted with the"
-                f" pod. Its status says: {one_line(state_of(stack).message)}"
-                " (-f waits for the next pod)"
+                f"{display_name(stack)} has no workspace pod now. Its status says:"
+                f" {one_line(state_of(stack).message)} (-f waits for the next pod, and --run shows"
+                " a run that `flumi runs` lists)"
             )
         if not await self._show_pod(pod, follow=False):
             self._say(f"Pulumi has not started: {one_line(state_of(stack).message)}")

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from kube import conditions
 from kube.objects import Json
 
+AWAITING_APPROVAL = "AwaitingApproval"
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LONG_HASH = re.compile(r"(?<=[0-9a-f]{12})[0-9a-f]{28,}")
 
@@ -33,6 +35,8 @@ def state_of(obj: Json) -> State:
         name = "Stalled"
     elif obj.get("spec", {}).get("suspend") and "currentUpdate" not in status:
         name = "Suspended"
+    elif cause["reason"] == AWAITING_APPROVAL:
+        name = AWAITING_APPROVAL
     elif "deletionTimestamp" in metadata:
         name = "Deleting"
     elif cause["reason"] in ("RetryingAfterFailure", "PreviewFailed"):
@@ -49,4 +53,10 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     """Make the text one printable line, and shorten long hashes to 12 digits."""
-    return _LONG_HASH.sub("", printable(" ".join(text.split())))
+    lines = (" ".join(line.split()) for line in text.splitlines() if line.strip())
+    return _LONG_HASH.sub("", literal(re.sub(r"([.:;]);", r"\1", "; ".join(lines))))
+
+
+def literal(name: str) -> str:
+    """Show every character of a name, even a line break or one that reorders the text."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in name)

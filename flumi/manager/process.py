@@ -5,34 +5,32 @@ Every replica watches Programs and serves their artifacts. Only the leader runs 
 
 import asyncio
 import gc
-import importlib.metadata
 import os
 import signal
 import socket
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from importlib import import_module
+from typing import Protocol
 
 import structlog
 import uvloop
 from prometheus_client import Gauge
 
-from agent.fetch.limits import LIMIT_VARIABLES
 from controllers.program.external import ExternalArtifactController
 from controllers.program.reconciler import ProgramController
-from controllers.stack.controller import StackController
-from controllers.stack.installation import WorkspaceSettings
-from controllers.stack.workspace.defaults import WorkspaceDefaults
 from fileserver.cache import ArtifactCache
 from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program
 from fileserver.server import FileServer
 from flumi.manager import endpoints, loop_errors, tuning
+from flumi.manager.settings import Settings
 from flumi.network.addresses import Address
 from flumi.network.listener import serving
 from kube.client import Client, connect
 from kube.events import Recorder
+from kube.flux_alerts import FluxAlerts
 from kube.informer import Informer
-from kube.lease import Election, LeaseTimes
+from kube.lease import Election
 from kube.objects import ObjectKey
 
 log = structlog.get_logger()
@@ -42,41 +40,15 @@ LEADER = Gauge(
     "leader_election_master_status", "1 while this replica is the leader, else 0.", ["name"]
 )
 
-Controller = ProgramController | ExternalArtifactController | StackController
 
-
-@dataclass(frozen=True)
-class Settings:
-    kubeconfig: str | None
-    context: str | None
-    namespace: str
-    program_fs_addr: Address
-    program_fs_adv_addr: str | None
-    program_fs_debug_addr: Address | None
-    health_probe_bind_address: Address | None
-    metrics_bind_address: Address | None
-    metrics_secure: bool
-    private_artifacts: bool
-    publish_external_artifacts: bool
-    artifact_cache_bytes: int
-    max_concurrent_reconciles: int
-    kube_api_timeout: float
-    watch_timeout: float
-    shutdown_delay: float
-    leader_elect: bool
-    leader_election_id: str
-    leader_election_namespace: str | None
-    lease_times: LeaseTimes
-    controllers: frozenset[str]
-    agent_image: str | None
-    agent_image_pull_policy: str
-    workspace_idle_timeout: float
-    max_workspaces: int
-    workspace_defaults: WorkspaceDefaults | None
-    assigned_user_ids: bool
+class Controller(Protocol):
+    async def run(self, workers: int) -> None: ...
 
 
 def run(settings: Settings) -> None:
+    # Importing the Stack controller only on becoming the leader would delay downloads.
+    if "stack" in settings.controllers:
+        import_module("flumi.manager.stacks")
     tuning.tune_process()
     uvloop.run(_main(settings))
 
@@ -180,12 +152,17 @@ class _Manager:
         gc.collect()
         settings, programs = self._settings, self._programs
         workers, watch = settings.max_concurrent_reconciles, settings.watch_timeout
+        alerts = FluxAlerts(settings.events_addr, "flumi") if settings.events_addr else None
         # Stacks have their own queue, so that a flood of Program Events cannot hold theirs back.
-        recorder, stack_recorder = Recorder(client, "flumi"), Recorder(client, "flumi")
+        recorder, stack_recorder = (
+            Recorder(client, "flumi", alerts.post if alerts else None) for _ in range(2)
+        )
         with self._leading.track_inprogress():
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(recorder.run(), name="events")
                 tasks.create_task(stack_recorder.run(), name="stack-events")
+                if alerts:
+                    tasks.create_task(alerts.run(), name="flux-alerts")
                 controllers: list[Controller] = []
                 if "program" in settings.controllers:
                     controllers += [
@@ -194,28 +171,14 @@ class _Manager:
                 if settings.publish_external_artifacts:
                     controllers += [ExternalArtifactController(client, programs, recorder, watch)]
                 if "stack" in settings.controllers:
-                    workspaces = self._workspace_settings()
+                    from flumi.manager.stacks import stack_controller
+
+                    home = self._home_namespace
                     controllers += [
-                        StackController(client, programs, stack_recorder, workspaces, watch)
+                        stack_controller(client, programs, stack_recorder, settings, home)
                     ]
                 for controller in controllers:
                     tasks.create_task(controller.run(workers), name=type(controller).__name__)
-
-    def _workspace_settings(self) -> WorkspaceSettings:
-        settings, env = self._settings, os.environ
-        account = ObjectKey(env.get("POD_NAMESPACE", ""), env.get("POD_SA_NAME", ""))
-        return WorkspaceSettings(
-            image=settings.agent_image or f"flumi:{importlib.metadata.version('flumi')}",
-            pull_policy=settings.agent_image_pull_policy,
-            fetch_limits={name: env[name] for name in LIMIT_VARIABLES if name in env},
-            idle_seconds=settings.workspace_idle_timeout,
-            limit=settings.max_workspaces,
-            home_namespace=self._home_namespace,
-            named_account=account if account.is_valid() else None,
-            address_override=env.get("WORKSPACE_LOCALHOST"),
-            defaults=settings.workspace_defaults or WorkspaceDefaults(),
-            assigned_user_ids=settings.assigned_user_ids,
-        )
 
 
 def _listen(address: Address, purpose: str) -> socket.socket:

@@ -21,8 +21,13 @@ def is_meant_as(resource: Resource, obj: Json, has_typical_fields: bool) -> bool
     return bool(our_kind and our_group) or bool((our_kind or our_group) and has_typical_fields)
 
 
-def kind_problems(
-    resource: Resource, obj: Json, also_served: Sequence[str] = ()
+def problems_of(resource: Resource, obj: Json, also_served: Sequence[str] = ()) -> list[Diagnostic]:
+    """Check the apiVersion and the kind. If they are right, check the metadata."""
+    return list(_kind_problems(resource, obj, also_served)) or list(_metadata_problems(obj))
+
+
+def _kind_problems(
+    resource: Resource, obj: Json, also_served: Sequence[str]
 ) -> Iterator[Diagnostic]:
     served = [f"{resource.group}/{version}" for version in (resource.version, *also_served)]
     if obj.get("apiVersion") not in served or obj.get("kind") != resource.kind:
@@ -30,7 +35,7 @@ def kind_problems(
         yield Diagnostic(("apiVersion" if obj.get("kind") == resource.kind else "kind",), problem)
 
 
-def metadata_problems(obj: Json) -> Iterator[Diagnostic]:
+def _metadata_problems(obj: Json) -> Iterator[Diagnostic]:
     """Check all of the metadata except the name and the namespace."""
     if not isinstance(metadata := obj.get("metadata"), dict):
         yield Diagnostic.about(("metadata",), "is missing")

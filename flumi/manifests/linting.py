@@ -54,8 +54,7 @@ class Linter:
 
 def _check(kind: _Kind, obj: Json) -> tuple[str, KeyReport]:
     """Return the object as KIND/NAME, if it has a valid name, and what is wrong with it."""
-    problems = [*envelope.kind_problems(kind.resource, obj, kind.also_served)]
-    if problems := problems or [*envelope.metadata_problems(obj)]:
+    if problems := envelope.problems_of(kind.resource, obj, kind.also_served):
         return "", KeyReport(problems)
     if isinstance(key := envelope.key_of(obj["metadata"]), Diagnostic):
         return "", KeyReport([key])

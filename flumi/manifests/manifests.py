@@ -39,10 +39,7 @@ class Manifests:
         if not envelope.is_meant_as(PROGRAMS, obj, "program" in obj):
             return False
         try:
-            problems = [*envelope.kind_problems(PROGRAMS, obj)] or [
-                *envelope.metadata_problems(obj)
-            ]
-            if problems:
+            if problems := envelope.problems_of(PROGRAMS, obj):
                 raise InvalidProgram(problems)
             if not self._selector.matches(envelope.text_entries(obj, "labels")):
                 return False

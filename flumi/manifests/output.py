@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from agent.fetch.target import read_record, replacing
+from agent.fetch.target import creating, read_record, replacing
 from fileserver import archive
 from fileserver.render import RenderedArtifact
 from kube.objects import ObjectKey
@@ -25,7 +25,7 @@ def write_project(folder: Path, key: ObjectKey, artifact: RenderedArtifact) -> N
         ours = (name for name in read_record(target) if not name.endswith("/"))
         if {name: (target / name).read_bytes() for name in ours} == files:
             return
-    with replacing(target) as staged:
+    with (replacing if os.path.lexists(target) else creating)(target) as staged:
         for name, content in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             (staged / name).write_bytes(content)

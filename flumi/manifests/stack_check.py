@@ -5,9 +5,12 @@ from collections.abc import Iterator
 import orjson
 
 from controllers.api import stack as api
+from controllers.api.stack_spec import StackSpec
+from controllers.stack.origin import InPod
 from controllers.stack.record import Stack
+from controllers.stack.rules.spec_warnings import warnings_for
 from controllers.stack.rules.validation import check_spec
-from controllers.stack.sources.source import kind_problem
+from controllers.stack.sources.source import IN_POD, Source, kind_problem
 from controllers.stack.workspace.pod_spec import InvalidSpec, PodSettings, build_pod
 from fileserver.checks import KeyReport
 from fileserver.errors import Diagnostic
@@ -20,7 +23,7 @@ from kube.objects import Json, ObjectKey
 from kube.pod_fields import WrongType, refused_fields
 
 _WORKSPACE = ("spec", "workspaceTemplate", "spec")
-_ANY_PROJECT = api.ProjectInfo("any", "yaml")
+_ANY_SOURCE = Source("", "", "")
 _ANY_MANAGER = PodSettings("flumi", "IfNotPresent", {}, "", ObjectKey("", ""), frozenset())
 
 
@@ -35,19 +38,29 @@ def check_stack(key: ObjectKey, obj: Json) -> KeyReport:
     if schema.problems:  # The manager's rules apply only to what the API server has accepted.
         return report
     in_pod = list(_pod_problems(body["spec"]))
+    stack = _as_stored(key, obj, body)
+    spec = check_spec(stack)  # This finds some unknown keys again. The linter drops the repeats.
     # The manager would only call the template malformed, and `in_pod` has the exact places.
-    in_spec = _spec_problems(_as_stored(key, obj, body), check_template=not in_pod)
-    report.problems += (*in_pod, *in_spec)
+    report.problems += (*in_pod, *_spec_problems(stack, spec, check_template=not in_pod))
+    if isinstance(spec, StackSpec):
+        report.warnings += warnings_for(spec, stack.origin)
     return report
 
 
-def _spec_problems(stack: Stack, check_template: bool) -> Iterator[Diagnostic]:
+def _spec_problems(
+    stack: Stack, spec: StackSpec | list[Diagnostic], check_template: bool
+) -> Iterator[Diagnostic]:
     if stack.source and (problem := kind_problem(stack.source.kind)):
         yield Diagnostic(("spec", "fluxSource", "sourceRef", "apiVersion"), problem)
-    if isinstance(spec := check_spec(stack), list):
+    if isinstance(spec, list):
         yield from spec
     elif check_template:
-        pod = build_pod(stack, spec, _ANY_PROJECT, _ANY_MANAGER)
+        pod = build_pod(
+            stack,
+            spec,
+            IN_POD if isinstance(stack.origin.place, InPod) else _ANY_SOURCE,
+            _ANY_MANAGER,
+        )
         if isinstance(pod, InvalidSpec):
             yield Diagnostic(_WORKSPACE[:2], pod.message)
 
@@ -55,12 +68,18 @@ def _spec_problems(stack: Stack, check_template: bool) -> Iterator[Diagnostic]:
 def _as_stored(key: ObjectKey, obj: Json, body: Json) -> Stack:
     if not obj["metadata"].get("namespace"):
         # A tool such as kustomize may set it later, so any Secret's namespace may be the right one.
-        for field in ("envRefs", "secretsRef"):
-            for reference in filter(None, body["spec"].get(field, {}).values()):
-                reference.get("secret", {}).pop("namespace", None)
+        for field in ("envRefs", "secretsRef", "gitAuth"):
+            _drop_namespaces(body["spec"].get(field))
     metadata = {field: text_entries(obj, field) for field in ("labels", "annotations")}
     assigned = {"uid": "", "resourceVersion": "1", "generation": 1}
     return Stack.from_object(body | {"metadata": metadata | key._asdict() | assigned})
+
+
+def _drop_namespaces(references: object) -> None:
+    for key, inner in references.items() if isinstance(references, dict) else ():
+        if key == "secret" and isinstance(inner, dict):
+            inner.pop("namespace", None)
+        _drop_namespaces(inner)
 
 
 def _pod_problems(spec: Json) -> Iterator[Diagnostic]:

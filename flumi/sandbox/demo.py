@@ -75,8 +75,16 @@ class _Demo:
         _heading("The agent also runs by hand. A preview finds nothing left to do")
         self._run_shell(f"{_DEPLOY} {_CONFIG} --preview")
 
-        _heading("Delete the Stack: its resources are destroyed")
-        self._run_shell("kubectl delete stack/hello program/hello --timeout=2m")
+        _heading("Ask for approval of destructive changes, and delete the Stack: it waits")
+        patch = shlex.quote(json.dumps({"spec": {"approval": "Destructive"}}))
+        self._run_shell(f"kubectl patch stack hello --type=merge -p {patch}")
+        self._run_shell("kubectl delete stack hello --wait=false")
+        self._run_shell("flumi wait hello --timeout=2m", status=2)
+        plan = self._run_shell("flumi plan hello")
+        _expect("greeting.txt" in self._run_shell("ls site"), "the destroy did not wait")
+
+        _heading("Approve that plan: the resources are destroyed")
+        self._run_shell(plan.rpartition("To approve it: ")[2].strip())
         _expect(self._run_shell("ls -A site") == "", "destroy left files behind")
         click.echo("The folder is empty.")
 
@@ -95,7 +103,7 @@ class _Demo:
             self._run_shell(f"kubectl wait --for={awaited} stack/hello --timeout=2m")
         _expect(self._run_shell("cat site/greeting.txt") == expected, "the file has other content")
 
-    def _run_shell(self, line: str) -> str:
+    def _run_shell(self, line: str, status: int = 0) -> str:
         _prompt(line)
         with subprocess.Popen(
             ["/bin/sh", "-c", f"exec {line}"],
@@ -114,7 +122,7 @@ class _Demo:
                 # This matters after an interrupt. Leaving the `with` block waits for the exit.
                 command.terminate()
         click.echo(output, nl=False)
-        _expect(command.returncode == 0, f"`{line}` exited with status {command.returncode}")
+        _expect(command.returncode == status, f"`{line}` exited with status {command.returncode}")
         return output
 
 

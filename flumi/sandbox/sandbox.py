@@ -23,7 +23,8 @@ PASSPHRASE = "sandbox-passphrase"
 # proxy.
 _USER_SETTINGS = re.compile(
     r"PULUMI_.*|KUBE.*|ETCD_.*|PROGRAM_FS_.*|LEADER_ELECTION_.*|POD_.*|WORKSPACE_.*"
-    r"|SOURCE_CONTROLLER_LOCALHOST|FLUX_.*|(?i:(?:https?|all)_proxy)"
+    r"|SOURCE_CONTROLLER_LOCALHOST|FLUX_.*|(?:FLUMI_)?GIT_.*|SSH_KNOWN_HOSTS"
+    r"|(?i:(?:https?|all)_proxy)"
 )
 
 
@@ -97,6 +98,7 @@ class Sandbox:
         command = [
             *FLUMI,
             "manager",
+            "--watch-configs",
             f"--kubeconfig={self.control_plane.kubeconfig}",
             f"--program-fs-addr=127.0.0.1:{files}",
             f"--health-probe-bind-address=127.0.0.1:{probes}",

@@ -74,6 +74,16 @@ def ensure_programs(packages: Sequence[str], names: Sequence[str], report: Repor
     return folder
 
 
+def ensure_prefix(packages: Sequence[str], report: Report) -> Path:
+    """Install further packages with their libraries, and return their conda prefix."""
+    root = cache_root()
+    prefix = root / f"prefix-{_fingerprint(packages)}"
+    if not (prefix / "complete").exists():
+        with _exclusive_scratch(root, report) as scratch, _Installer(scratch, report) as installer:
+            installer.install_prefix(packages, prefix)
+    return prefix
+
+
 class _Installer(ExitStack):
     def __init__(self, scratch: Path, report: Report) -> None:
         super().__init__()
@@ -84,10 +94,8 @@ class _Installer(ExitStack):
         # The build takes longest, so it runs during the downloads.
         build = None if host.exists() else self._start_host_build()
         self.install_programs(PACKAGES, PROGRAMS, programs)
-        if curl and not (curl / "complete").exists():
-            # curl has its prefix compiled in, so it is installed at its final path.
-            shutil.rmtree(curl, ignore_errors=True)
-            (self._download(["curl"], curl) / "complete").touch()
+        if curl:
+            self.install_prefix(["curl"], curl)
         if build:
             self._finish(build)
             _publish([self._scratch / "gobin" / YAML_HOST], host.parent, self._scratch)
@@ -96,6 +104,12 @@ class _Installer(ExitStack):
         if not folder.exists():
             prefix = self._download(packages, self._scratch / "programs")
             _publish([prefix / "bin" / name for name in names], folder, self._scratch)
+
+    def install_prefix(self, packages: Sequence[str], prefix: Path) -> None:
+        """These packages have their prefix compiled in, so they are installed at the final path."""
+        if not (prefix / "complete").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            (self._download(packages, prefix) / "complete").touch()
 
     def _download(self, specs: Iterable[str], prefix: Path) -> Path:
         if importlib.util.find_spec("rattler") is None:

@@ -18,6 +18,8 @@ data:
       return health("Degraded", holding.Stalled)
     elseif obj.spec and obj.spec.suspend and not status.currentUpdate then
       return health("Suspended", ready)
+    elseif ready.reason == "AwaitingApproval" then
+      return health("Suspended", ready)
     elseif holding.Ready then
       return health("Healthy", ready)
     end

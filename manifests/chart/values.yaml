@@ -11,8 +11,16 @@ assignedUserIds: false
 
 # Defaults for every workspace pod. A Stack's own template wins, and a change here starts no run.
 # The keys are resources, imagePullSecrets, nodeSelector, tolerations, priorityClassName, labels,
-# annotations and env.
+# annotations, env and images. `images` maps a toolchain, such as nodejs, or `default` to an image.
 workspaces: {}
+
+# What the manager and workspace pods trust, besides the keys known_hosts and ca.crt in a Stack's
+# own git Secret.
+git:
+  # The public keys of SSH hosts, in the format of a known_hosts file.
+  knownHosts: ""
+  # The certificates of private CAs, in PEM format.
+  caBundle: ""
 
 # Settings for the manager's pods. nodeSelector and tolerations also apply to `flumi check`.
 replicas: 2
@@ -38,6 +46,10 @@ watchNamespace: ""
 # Run the Stack controller. If false, only the Program controller runs, and the manager gets no
 # permissions on Stacks, pods or Secrets.
 stacks: true
+# Start a run when a Secret or ConfigMap that a Stack uses changes, if it has the label
+# reconcile.fluxcd.io/watch=Enabled. The manager asks only for metadata, but the role that this adds
+# would let it read every Secret in the namespaces that it handles.
+watchConfigs: false
 # Serve an artifact only at the URL that contains its digest, and not by the Program's name alone.
 privateArtifacts: true
 # A port on each replica's loopback address that serves Programs by name, for kubectl port-forward.
@@ -64,6 +76,9 @@ rbac:
   # Allow writeOutputsToSecret in every namespace that the manager handles. If false, bind the role
   # flumi-output-secrets to the manager in each namespace that needs it.
   outputSecrets: false
+  # Let the manager read Secrets in every namespace that it handles, to poll private repositories.
+  # If false, bind the role flumi-git-secrets to the manager in each namespace that needs it.
+  gitSecrets: false
   # More RBAC rules for the manager. If a fluxSource names a kind that is not one of Flux's own,
   # grant list and watch on that kind here.
   extraRules: []
@@ -84,6 +99,11 @@ flux:
   # their namespace has the label pulumi.com/flux-access=true. Leave this off if Flux has no
   # NetworkPolicies: it would then block all other namespaces.
   allowWorkspaces: false
+  # Send results, waiting plans and drift to notification-controller in Flux's namespace.
+  sendAlerts: false
+  # Let a Stack's fluxSource name a source in another namespace. Anyone who may create a Stack can
+  # then read every source and Program in the cluster.
+  crossNamespaceSources: false
 
 # A ServiceMonitor, and a PrometheusRule with alerts. Both need the Prometheus Operator's CRDs.
 serviceMonitor:
@@ -92,6 +112,11 @@ serviceMonitor:
   labels: {}
 alerts:
   enabled: false
+  labels: {}
+# A ConfigMap with a Grafana dashboard.
+dashboard:
+  enabled: false
+  # The labels by which Grafana's sidecar finds it. Default: grafana_dashboard: "1".
   labels: {}
 
 # `flumi check` tests the installation by deploying and removing a stack. It can run as a Helm test

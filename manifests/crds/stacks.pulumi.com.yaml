@@ -57,7 +57,7 @@ spec:
       priority: 10
     schema:
       openAPIV3Schema:
-        description: A Pulumi stack that flumi keeps deployed from a Program or a Flux source.
+        description: A Pulumi stack that flumi keeps deployed from git, a Flux source or a Program.
         required:
         - spec
         type: object
@@ -85,7 +85,7 @@ spec:
                   backend.'
                 type: string
               programRef:
-                description: The Program to deploy. Set exactly one of programRef and fluxSource.
+                description: The Program to deploy, if the Stack has neither projectRepo nor fluxSource.
                 required:
                 - name
                 type: object
@@ -95,8 +95,7 @@ spec:
                     description: Name of the referenced object, in the Stack's namespace.
                     type: string
               fluxSource:
-                description: A Flux source whose artifact is deployed. Set exactly one of fluxSource and
-                  programRef.
+                description: A Flux source whose artifact is deployed. It takes precedence over programRef.
                 required:
                 - sourceRef
                 type: object
@@ -112,7 +111,11 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       name:
-                        description: Name of the source, in the Stack's namespace.
+                        description: Name of the source.
+                        type: string
+                      namespace:
+                        description: 'Namespace of the source. A namespace other than the Stack''s needs
+                          the manager''s flag --allow-cross-namespace-sources. Default: the Stack''s.'
                         type: string
                       apiVersion:
                         description: API group and version of the source, such as source.toolkit.fluxcd.io/v1.
@@ -125,6 +128,449 @@ spec:
                     description: 'Folder in the source''s artifact that contains Pulumi.yaml. Default:
                       the top folder.'
                     type: string
+              projectRepo:
+                description: URL of a git repository to deploy, over HTTPS or SSH. It takes precedence
+                  over fluxSource and programRef. Also set one of branch and commit.
+                type: string
+              branch:
+                description: Branch or tag of projectRepo to follow, as a short name or in full, such
+                  as refs/heads/main. It is polled every resyncFrequencySeconds.
+                type: string
+              commit:
+                description: Full hash of the commit of projectRepo to deploy.
+                type: string
+              repoDir:
+                description: 'Folder in projectRepo that contains Pulumi.yaml. Default: the top folder.'
+                type: string
+              shallow:
+                description: 'Fetch the commit without its history. Default: false.'
+                type: boolean
+              gitAuth:
+                description: The credentials for projectRepo. The first that is set of sshAuth, accessToken,
+                  githubApp and basicAuth is used.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  sshAuth:
+                    description: An SSH key. Its Secret may also hold the host's public keys, in the key
+                      known_hosts.
+                    required:
+                    - sshPrivateKey
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      sshPrivateKey:
+                        description: The private key, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      password:
+                        description: 'The key''s passphrase, from a Secret. Default: none.'
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                  accessToken:
+                    description: A token for an HTTPS URL, from a Secret.
+                    required:
+                    - type
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        description: 'Where the value comes from: Secret or Literal.'
+                        type: string
+                      secret:
+                        description: The Secret key that holds the value. Set this when type is Secret.
+                        required:
+                        - name
+                        - key
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          name:
+                            description: Name of the Secret, in the Stack's namespace.
+                            type: string
+                          key:
+                            description: Key in the Secret that holds the value.
+                            type: string
+                          namespace:
+                            description: Namespace of the Secret. It must be the Stack's own namespace,
+                              which is the default.
+                            type: string
+                      literal:
+                        description: The value, written in the Stack itself. Set this when type is Literal.
+                        required:
+                        - value
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          value:
+                            description: The value, as plain text. Anyone who can read the Stack can read
+                              it.
+                            type: string
+                      env:
+                        description: 'Not supported: use a Secret or a Literal.'
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      filesystem:
+                        description: 'Not supported: use a Secret or a Literal.'
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                  githubApp:
+                    description: A GitHub App, whose key is traded for a token of one of its installations.
+                    required:
+                    - appID
+                    - installationID
+                    - privateKey
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      appID:
+                        description: The app's ID, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      installationID:
+                        description: The ID of the app's installation, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      privateKey:
+                        description: The app's private key, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                  basicAuth:
+                    description: A user name and a password for an HTTPS URL.
+                    required:
+                    - userName
+                    - password
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      userName:
+                        description: The user name, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      password:
+                        description: The password, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+              gitAuthSecret:
+                description: Name of a Secret with the credentials for projectRepo, in the keys sshPrivateKey,
+                  accessToken, or username and password. It takes precedence over gitAuth.
+                type: string
+              paths:
+                description: 'Files that the project depends on besides its own folder, as patterns like
+                  those in a .gitignore at the top of the source. A revision that changes none of them
+                  does not run Pulumi. An empty list means the project''s folder alone. Default: every
+                  revision runs.'
+                items:
+                  type: string
+                type: array
               envRefs:
                 description: Environment variables for Pulumi. Each key is a variable's name, and its
                   value comes from a Secret or a literal.
@@ -219,6 +665,10 @@ spec:
                       description: 'Parse the ConfigMap''s value as JSON, to get a structured value. Default:
                         false.'
                       type: boolean
+                    path:
+                      description: 'Read the configuration key as a path into a structured value, such
+                        as database.password or hosts[0]. Default: false.'
+                      type: boolean
                   nullable: true
               secrets:
                 description: Secret Pulumi configuration, as plain text that anyone who can read the Stack
@@ -232,7 +682,8 @@ spec:
                   key, it overrides config, configRef and secrets.
                 type: object
                 additionalProperties:
-                  description: A value that comes from a Secret, or is written in the Stack as a literal.
+                  description: A secret configuration value that comes from a Secret, or is written as
+                    a literal.
                   required:
                   - type
                   type: object
@@ -278,6 +729,30 @@ spec:
                       description: 'Not supported: use a Secret or a Literal.'
                       x-kubernetes-preserve-unknown-fields: true
                       nullable: true
+                    path:
+                      description: 'Read the configuration key as a path into a structured value, such
+                        as database.password or hosts[0]. Default: false.'
+                      type: boolean
+                  nullable: true
+              configFrom:
+                description: Pulumi configuration from the outputs of other Stacks, which become prerequisites.
+                  A change to one of these outputs starts a run. A secret output needs writeOutputsToSecret
+                  on its Stack. For the same key, this overrides all other configuration.
+                type: object
+                additionalProperties:
+                  description: The output of another Stack that holds a configuration value.
+                  required:
+                  - stack
+                  - output
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    stack:
+                      description: Name of the other Stack, in this Stack's namespace.
+                      type: string
+                    output:
+                      description: Name of the output, as the other Stack's status shows it.
+                      type: string
                   nullable: true
               secretsProvider:
                 description: 'Secrets provider to use when flumi creates the Pulumi stack. An existing
@@ -311,6 +786,29 @@ spec:
                 description: 'Run previews instead of updates. A preview-only Stack never destroys resources,
                   even with destroyOnFinalize. Default: false.'
                 type: boolean
+              approval:
+                description: 'Which updates and destroys wait until a person approves their plan. Destructive
+                  means those that delete or replace a resource, and Always those that change any. Default:
+                  Never.'
+                enum:
+                - Never
+                - Destructive
+                - Always
+                type: string
+              driftDetection:
+                description: Checks at an interval whether the real resources differ from Pulumi's state.
+                required:
+                - interval
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  interval:
+                    description: Time between checks, such as 1h. The minimum is 1m.
+                    type: string
+                  correct:
+                    description: 'Run an update with a refresh when a check finds drift. spec.approval
+                      applies to it. Default: false.'
+                    type: boolean
               prerequisites:
                 description: Other Stacks, in the same namespace, that must be ready before this Stack
                   runs.
@@ -342,8 +840,8 @@ spec:
                   have not changed. Default: false.'
                 type: boolean
               resyncFrequencySeconds:
-                description: 'Seconds between periodic runs, if continueResyncOnCommitMatch is true. A
-                  value below 60 is treated as 60. Default: 60.'
+                description: 'Seconds between polls of a git branch, and between periodic runs if continueResyncOnCommitMatch
+                  is true. A value below 60 is treated as 60. Default: 60.'
                 format: int64
                 type: integer
               retryMaxBackoffDurationSeconds:
@@ -397,6 +895,22 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              downloadCache:
+                description: 'Keeps the packages and plugins that an install downloads, for later pods.
+                  Default: off.'
+                required:
+                - claimName
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  claimName:
+                    description: Name of a PersistentVolumeClaim, in the Stack's namespace, to keep them
+                      on.
+                    type: string
+                  maxSize:
+                    description: 'Most space to use on that volume, such as 10Gi. The least recently used
+                      downloads are removed first. Default: 5Gi.'
+                    type: string
               workspaceTemplate:
                 description: Customizes the workspace pod, in which Pulumi runs for this Stack.
                 type: object
@@ -492,7 +1006,8 @@ spec:
                         type: string
                       image:
                         description: 'Image of the pulumi container. It must contain Pulumi and the project''s
-                          runtime. Default: flumi''s own image, which has the YAML and Python runtimes.'
+                          runtime. Default: flumi''s own image for YAML and for Python with pip, and Pulumi''s
+                          image for any other project.'
                         type: string
                       imagePullPolicy:
                         description: 'Pull policy of the pulumi container''s image. Default: Kubernetes''
@@ -518,8 +1033,8 @@ spec:
                         type: array
                       resources:
                         description: 'Resource requests and limits of the pulumi container. Default: requests
-                          of 100m CPU and 128Mi memory. These default requests are dropped if you set
-                          limits.'
+                          of 100m CPU and 128Mi memory, or the manager''s defaults. A resource whose limit
+                          you set gets no default.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -566,23 +1081,281 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       git:
-                        description: 'Not supported: use fluxSource with a Flux GitRepository.'
+                        description: A git repository to deploy. Each field overrides its counterpart
+                          in the Stack's spec.
+                        type: object
                         x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        properties:
+                          url:
+                            description: 'URL of the repository. Default: spec.projectRepo.'
+                            type: string
+                          ref:
+                            description: 'A commit, a branch or a tag. Default: spec.commit or spec.branch.'
+                            type: string
+                          dir:
+                            description: 'Folder that contains Pulumi.yaml. Default: spec.repoDir.'
+                            type: string
+                          shallow:
+                            description: 'Fetch the commit without its history. Default: spec.shallow.'
+                            type: boolean
+                          auth:
+                            description: The credentials for the repository. Each overrides the same one
+                              in the Stack's gitAuth.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              sshPrivateKey:
+                                description: The private key for an SSH URL.
+                                required:
+                                - name
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name:
+                                    description: Name of the Secret, in the Stack's namespace.
+                                    type: string
+                                  key:
+                                    description: Key in the Secret that holds the value.
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Secret. It must be the Stack's own namespace,
+                                      which is the default.
+                                    type: string
+                                  optional:
+                                    description: 'Go on without the credential if the Secret lacks it.
+                                      Default: false.'
+                                    type: boolean
+                              username:
+                                description: The user name for an HTTPS URL.
+                                required:
+                                - name
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name:
+                                    description: Name of the Secret, in the Stack's namespace.
+                                    type: string
+                                  key:
+                                    description: Key in the Secret that holds the value.
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Secret. It must be the Stack's own namespace,
+                                      which is the default.
+                                    type: string
+                                  optional:
+                                    description: 'Go on without the credential if the Secret lacks it.
+                                      Default: false.'
+                                    type: boolean
+                              password:
+                                description: The password, or the SSH key's passphrase.
+                                required:
+                                - name
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name:
+                                    description: Name of the Secret, in the Stack's namespace.
+                                    type: string
+                                  key:
+                                    description: Key in the Secret that holds the value.
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Secret. It must be the Stack's own namespace,
+                                      which is the default.
+                                    type: string
+                                  optional:
+                                    description: 'Go on without the credential if the Secret lacks it.
+                                      Default: false.'
+                                    type: boolean
+                              token:
+                                description: A token for an HTTPS URL.
+                                required:
+                                - name
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name:
+                                    description: Name of the Secret, in the Stack's namespace.
+                                    type: string
+                                  key:
+                                    description: Key in the Secret that holds the value.
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Secret. It must be the Stack's own namespace,
+                                      which is the default.
+                                    type: string
+                                  optional:
+                                    description: 'Go on without the credential if the Secret lacks it.
+                                      Default: false.'
+                                    type: boolean
+                              githubApp:
+                                description: A GitHub App, whose key is traded for a token of one of its
+                                  installations.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  appID:
+                                    description: The app's ID.
+                                    required:
+                                    - name
+                                    - key
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      name:
+                                        description: Name of the Secret, in the Stack's namespace.
+                                        type: string
+                                      key:
+                                        description: Key in the Secret that holds the value.
+                                        type: string
+                                      namespace:
+                                        description: Namespace of the Secret. It must be the Stack's own
+                                          namespace, which is the default.
+                                        type: string
+                                      optional:
+                                        description: 'Go on without the credential if the Secret lacks
+                                          it. Default: false.'
+                                        type: boolean
+                                  installationID:
+                                    description: The ID of the app's installation.
+                                    required:
+                                    - name
+                                    - key
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      name:
+                                        description: Name of the Secret, in the Stack's namespace.
+                                        type: string
+                                      key:
+                                        description: Key in the Secret that holds the value.
+                                        type: string
+                                      namespace:
+                                        description: Namespace of the Secret. It must be the Stack's own
+                                          namespace, which is the default.
+                                        type: string
+                                      optional:
+                                        description: 'Go on without the credential if the Secret lacks
+                                          it. Default: false.'
+                                        type: boolean
+                                  privateKey:
+                                    description: The app's private key.
+                                    required:
+                                    - name
+                                    - key
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      name:
+                                        description: Name of the Secret, in the Stack's namespace.
+                                        type: string
+                                      key:
+                                        description: Key in the Secret that holds the value.
+                                        type: string
+                                      namespace:
+                                        description: Namespace of the Secret. It must be the Stack's own
+                                          namespace, which is the default.
+                                        type: string
+                                      optional:
+                                        description: 'Go on without the credential if the Secret lacks
+                                          it. Default: false.'
+                                        type: boolean
                       flux:
-                        description: 'Not supported: use programRef or fluxSource.'
+                        description: One fixed artifact to deploy, or another folder of the Stack's fluxSource
+                          or programRef.
+                        type: object
                         x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        properties:
+                          url:
+                            description: 'URL of the artifact. Default: that of the Stack''s source.'
+                            type: string
+                          digest:
+                            description: Digest of the artifact. It is required with url.
+                            type: string
+                          dir:
+                            description: 'Folder that contains Pulumi.yaml. Default: spec.fluxSource.dir.'
+                            type: string
                       local:
-                        description: 'Not supported: use programRef or fluxSource.'
+                        description: A project that is already in the pod, for a Stack that has no other
+                          source.
+                        type: object
                         x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
-                      projectInfo:
-                        description: 'Not supported: use programRef or fluxSource.'
-                        x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        properties:
+                          dir:
+                            description: Folder in the image, or on a volume, that contains Pulumi.yaml.
+                            type: string
                       stacks:
-                        description: 'Not supported: use spec.stack, spec.config and spec.secretsRef.'
+                        description: Settings for Pulumi stacks. Only an entry that has the name in spec.stack
+                          has an effect.
+                        items:
+                          description: Settings for one Pulumi stack. The Stack's own spec is applied
+                            after them.
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name:
+                              description: Name of the Pulumi stack.
+                              type: string
+                            create:
+                              description: 'Let this entry choose the secrets provider. Default: false.'
+                              type: boolean
+                            secretsProvider:
+                              description: 'Secrets provider for a new Pulumi stack, if create is true.
+                                Default: spec.secretsProvider.'
+                              type: string
+                            environment:
+                              description: Names of Pulumi ESC environments to import.
+                              items:
+                                type: string
+                              type: array
+                            config:
+                              description: Configuration values, in the order to set them.
+                              items:
+                                description: One Pulumi configuration value.
+                                required:
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  key:
+                                    description: The configuration key.
+                                    type: string
+                                  path:
+                                    description: 'Read the key as a path into a structured value. Default:
+                                      false.'
+                                    type: boolean
+                                  value:
+                                    description: The value, of any type. Set this or valueFrom.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  valueFrom:
+                                    description: Where the workspace pod has a configuration value.
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      env:
+                                        description: Name of the environment variable that holds the value.
+                                        type: string
+                                      path:
+                                        description: Path of the file that holds the value.
+                                        type: string
+                                      json:
+                                        description: 'Parse the value as JSON. Default: false.'
+                                        type: boolean
+                                  secret:
+                                    description: 'Store the value as a secret. Default: false.'
+                                    type: boolean
+                              type: array
+                        type: array
+                      projectInfo:
+                        description: 'Not supported: an empty project would delete every resource. Remove
+                          it.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                   apiVersion:
@@ -656,17 +1429,15 @@ spec:
                         description: 'Run the Pulumi program during a destroy. Default: the Stack''s spec.runProgram.'
                         type: boolean
                       type:
-                        description: 'Not supported: use spec.preview, spec.refresh or spec.destroyOnFinalize.'
-                        x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        description: If set, it must be up, or preview if the Stack's spec.preview is
+                          true.
+                        type: string
                       stackName:
-                        description: 'Not supported: use spec.stack.'
-                        x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        description: If set, it must equal the Stack's spec.stack.
+                        type: string
                       workspaceName:
-                        description: 'Not supported: a Stack runs only in its own workspace pod.'
-                        x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        description: If set, it must equal the Stack's name.
+                        type: string
                       ttlAfterCompleted:
                         description: Has no effect, because flumi has no Workspace, Update or Service
                           for a Stack.
@@ -692,38 +1463,9 @@ spec:
                       a Stack.
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
-              projectRepo:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              repoDir:
-                description: 'Not supported: use fluxSource.dir.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              branch:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              commit:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              shallow:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              gitAuth:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              gitAuthSecret:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
               expectNoRefreshChanges:
-                description: 'Not supported: use updateTemplate.spec.expectNoChanges.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
+                description: Has no effect. To fail a run that has changes, use updateTemplate.spec.expectNoChanges.
+                type: boolean
           status:
             description: What the manager has deployed, and what it is doing now.
             type: object
@@ -740,7 +1482,7 @@ spec:
                 type: string
               conditions:
                 description: The Ready condition. While it is false, Reconciling or Stalled may give the
-                  cause.
+                  cause. Drifted appears after a drift check.
                 items:
                   description: One aspect of the object's state.
                   required:
@@ -787,7 +1529,7 @@ spec:
                     description: 'The name of the run: its type and a random suffix.'
                     type: string
                   type:
-                    description: 'The type of the run: up, preview or destroy.'
+                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
                     type: string
                   generation:
                     description: The Stack's generation that the run uses.
@@ -803,8 +1545,19 @@ spec:
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
                     type: string
+                  outputsDigest:
+                    description: A hash of the outputs of other Stacks that configFrom passes to the run.
+                    type: string
+                  watched:
+                    description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                    items:
+                      type: string
+                    type: array
+                  pathsDigest:
+                    description: A hash of the source's files that spec.paths selects.
+                    type: string
                   commit:
-                    description: The revision of the source that the run uses.
+                    description: The revision of the source for this run.
                     type: string
                   startTime:
                     description: When the attempt started.
@@ -816,6 +1569,21 @@ spec:
                   empty:
                     description: True if the run's program has no resources.
                     type: boolean
+                  cause:
+                    description: Why the run started.
+                    type: string
+                  plan:
+                    description: The id of the plan that the run is held to.
+                    type: string
+                  approval:
+                    description: The id of the approval that the run uses.
+                    type: string
+                  refresh:
+                    description: True if the run refreshes the state first.
+                    type: boolean
+                  driftRequest:
+                    description: The value of pulumi.com/drift-request when a drift check began.
+                    type: string
               lastUpdate:
                 description: The last attempt that ended. It may have failed before Pulumi started.
                 type: object
@@ -824,7 +1592,7 @@ spec:
                     description: 'The name of the run: its type and a random suffix.'
                     type: string
                   type:
-                    description: 'The type of the run: up, preview or destroy.'
+                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
                     type: string
                   generation:
                     description: The Stack's generation that the run uses.
@@ -840,6 +1608,17 @@ spec:
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
                     type: string
+                  outputsDigest:
+                    description: A hash of the outputs of other Stacks that configFrom passes to the run.
+                    type: string
+                  watched:
+                    description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                    items:
+                      type: string
+                    type: array
+                  pathsDigest:
+                    description: A hash of the source's files that spec.paths selects.
+                    type: string
                   state:
                     description: 'How the attempt ended: succeeded or failed.'
                     type: string
@@ -850,10 +1629,16 @@ spec:
                     description: Why the attempt failed, as text.
                     type: string
                   lastAttemptedCommit:
-                    description: The revision of the source that the run uses.
+                    description: The revision of the source for this run.
                     type: string
                   lastSuccessfulCommit:
                     description: The revision of the last run that succeeded, even if it was a preview.
+                    type: string
+                  seenCommit:
+                    description: A later revision that needed no run, as it changes none of spec.paths.
+                    type: string
+                  seenDigest:
+                    description: That revision's digest, if the revision alone does not identify it.
                     type: string
                   permalink:
                     description: The URL of the run's web page, if the backend has one.
@@ -870,6 +1655,187 @@ spec:
                     description: When the manager retries. It is absent if no retry is planned.
                     format: date-time
                     type: string
+              lastCheck:
+                description: The last plan, drift check, hold or comparison of paths, if one followed
+                  lastUpdate.
+                type: object
+                properties:
+                  name:
+                    description: 'The name of the run: its type and a random suffix.'
+                    type: string
+                  state:
+                    description: 'How the attempt ended: succeeded or failed.'
+                    type: string
+                  podUid:
+                    description: The uid of the workspace pod that it used.
+                    type: string
+                  endTime:
+                    description: When the attempt ended.
+                    format: date-time
+                    type: string
+              plan:
+                description: What the run that is due would change. It is removed when that run starts.
+                required:
+                - id
+                - run
+                - type
+                type: object
+                properties:
+                  id:
+                    description: The value of pulumi.com/approved-plan that approves this plan.
+                    type: string
+                  run:
+                    description: The name of the StackRun that made the plan.
+                    type: string
+                  type:
+                    description: 'The run that is planned: up or destroy.'
+                    type: string
+                  generation:
+                    description: The Stack's generation that was planned.
+                    format: int64
+                    type: integer
+                  reconcileRequest:
+                    description: The value of the pulumi.com/reconciliation-request annotation.
+                    type: string
+                  commit:
+                    description: The revision of the source that was planned.
+                    type: string
+                  digest:
+                    description: The artifact's digest, if the revision alone does not identify it.
+                    type: string
+                  outputsDigest:
+                    description: A hash of the outputs of other Stacks that configFrom passes to the run.
+                    type: string
+                  watched:
+                    description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                    items:
+                      type: string
+                    type: array
+                  time:
+                    description: When the plan was made.
+                    format: date-time
+                    type: string
+                  counts:
+                    description: The number of changes for each operation, including those that are not
+                      listed.
+                    type: object
+                    additionalProperties:
+                      type: integer
+                      nullable: true
+                  steps:
+                    description: The first of the changes, with the destructive ones first.
+                    items:
+                      description: A change to one resource. It names properties, but never shows their
+                        values.
+                      required:
+                      - op
+                      - urn
+                      type: object
+                      properties:
+                        op:
+                          description: 'The operation: create, update, replace, delete or import.'
+                          type: string
+                        urn:
+                          description: The URN of the resource.
+                          type: string
+                        properties:
+                          description: The names of up to 20 properties that change.
+                          items:
+                            type: string
+                          type: array
+                        moreProperties:
+                          description: How many more properties change.
+                          type: integer
+                    type: array
+                  omittedSteps:
+                    description: How many changes are not listed.
+                    type: integer
+                  needsApproval:
+                    description: True if spec.approval holds it back.
+                    type: boolean
+                  confirmed:
+                    description: True if the plan was made again after its approval, with the same id.
+                    type: boolean
+              approvalsUsed:
+                description: How many approved runs have started. Each changes all later plan ids.
+                format: int64
+                type: integer
+              drift:
+                description: How the real resources differ from the state, as of the last check that succeeded.
+                type: object
+                properties:
+                  run:
+                    description: The name of the StackRun of that check.
+                    type: string
+                  time:
+                    description: When that check ended.
+                    format: date-time
+                    type: string
+                  counts:
+                    description: The number of changes for each operation, including those that are not
+                      listed.
+                    type: object
+                    additionalProperties:
+                      type: integer
+                      nullable: true
+                  resources:
+                    description: The first of the drifted resources. The op is update, or delete if it
+                      is gone.
+                    items:
+                      description: A change to one resource. It names properties, but never shows their
+                        values.
+                      required:
+                      - op
+                      - urn
+                      type: object
+                      properties:
+                        op:
+                          description: 'The operation: create, update, replace, delete or import.'
+                          type: string
+                        urn:
+                          description: The URN of the resource.
+                          type: string
+                        properties:
+                          description: The names of up to 20 properties that change.
+                          items:
+                            type: string
+                          type: array
+                        moreProperties:
+                          description: How many more properties change.
+                          type: integer
+                    type: array
+                  omittedResources:
+                    description: How many drifted resources are not listed.
+                    type: integer
+                  lastAttemptTime:
+                    description: When the last check ended, even if it failed.
+                    format: date-time
+                    type: string
+                  request:
+                    description: The value of pulumi.com/drift-request when the last check began.
+                    type: string
+                  error:
+                    description: Why the last check failed, if it did.
+                    type: string
+              hold:
+                description: The answer to the annotation pulumi.com/hold, with which `flumi pulumi` holds
+                  runs off.
+                required:
+                - id
+                type: object
+                properties:
+                  id:
+                    description: The id in the annotation.
+                    type: string
+                  podUid:
+                    description: The uid of the pod that is ready for commands.
+                    type: string
+                  stack:
+                    description: The name of the Pulumi stack to use there.
+                    type: string
+                  error:
+                    description: Why the pod could not be prepared.
+                    type: string
               history:
                 description: The last ten attempts, newest first.
                 items:
@@ -880,13 +1846,13 @@ spec:
                       description: 'The name of the run: its type and a random suffix.'
                       type: string
                     type:
-                      description: 'The type of the run: up, preview or destroy.'
+                      description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
                       type: string
                     state:
                       description: 'How the attempt ended: succeeded or failed.'
                       type: string
                     commit:
-                      description: The revision of the source that the run uses.
+                      description: The revision of the source for this run.
                       type: string
                     startTime:
                       description: When the attempt started.
@@ -954,8 +1920,7 @@ spec:
                     description: The other Stack, as NAMESPACE/NAME.
                     type: string
                   identity:
-                    description: The Pulumi stack that this Stack manages. A destroy targets it, even
-                      if the spec changed.
+                    description: The Pulumi stack that both Stacks want.
                     required:
                     - project
                     - runtime
@@ -996,7 +1961,7 @@ spec:
                   old uid.
                 type: string
               deployedSource:
-                description: The artifact of the last update that started. A destroy uses it if it can.
+                description: The source of the last update that started. A destroy uses it if it can.
                 required:
                 - url
                 - digest
@@ -1004,13 +1969,16 @@ spec:
                 type: object
                 properties:
                   url:
-                    description: The URL from which the artifact was downloaded.
+                    description: The URL of the artifact or the git repository.
                     type: string
                   digest:
                     description: The digest of the artifact.
                     type: string
                   revision:
-                    description: The revision of the source that the artifact holds.
+                    description: The artifact's revision, or the git commit.
+                    type: string
+                  kind:
+                    description: git, or local for a project in the pod. It is absent for an artifact.
                     type: string
               destroyBlockedBy:
                 description: The Stacks that may want the Pulumi stack which this deleted Stack would
@@ -1040,6 +2008,13 @@ spec:
                   runtime:
                     description: The runtime of the project, such as yaml or python.
                     type: string
+              podFormat:
+                description: 2, unless the Stack was deployed under format version 1. Its pod then keeps
+                  that version's paths and order of variables.
+                type: integer
+              toolchain:
+                description: The project's toolchain, such as nodejs or uv, if it selects the pod's image.
+                type: string
               outputs:
                 description: The Pulumi stack's outputs. A hidden value reads [secret] or [too large].
                 type: object
@@ -1059,6 +2034,13 @@ spec:
                   uid:
                     description: The uid of the Secret.
                     type: string
+                  digests:
+                    description: A keyed hash of each secret output, which shows other Stacks when it
+                      changes.
+                    type: object
+                    additionalProperties:
+                      type: string
+                      nullable: true
               empty:
                 description: True if the last successful update had a program with no resources.
                 type: boolean
@@ -1109,7 +2091,7 @@ spec:
       priority: 10
     schema:
       openAPIV3Schema:
-        description: A Pulumi stack that flumi keeps deployed from a Program or a Flux source.
+        description: A Pulumi stack that flumi keeps deployed from git, a Flux source or a Program.
         required:
         - spec
         type: object
@@ -1137,7 +2119,7 @@ spec:
                   backend.'
                 type: string
               programRef:
-                description: The Program to deploy. Set exactly one of programRef and fluxSource.
+                description: The Program to deploy, if the Stack has neither projectRepo nor fluxSource.
                 required:
                 - name
                 type: object
@@ -1147,8 +2129,7 @@ spec:
                     description: Name of the referenced object, in the Stack's namespace.
                     type: string
               fluxSource:
-                description: A Flux source whose artifact is deployed. Set exactly one of fluxSource and
-                  programRef.
+                description: A Flux source whose artifact is deployed. It takes precedence over programRef.
                 required:
                 - sourceRef
                 type: object
@@ -1164,7 +2145,11 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       name:
-                        description: Name of the source, in the Stack's namespace.
+                        description: Name of the source.
+                        type: string
+                      namespace:
+                        description: 'Namespace of the source. A namespace other than the Stack''s needs
+                          the manager''s flag --allow-cross-namespace-sources. Default: the Stack''s.'
                         type: string
                       apiVersion:
                         description: API group and version of the source, such as source.toolkit.fluxcd.io/v1.
@@ -1177,6 +2162,449 @@ spec:
                     description: 'Folder in the source''s artifact that contains Pulumi.yaml. Default:
                       the top folder.'
                     type: string
+              projectRepo:
+                description: URL of a git repository to deploy, over HTTPS or SSH. It takes precedence
+                  over fluxSource and programRef. Also set one of branch and commit.
+                type: string
+              branch:
+                description: Branch or tag of projectRepo to follow, as a short name or in full, such
+                  as refs/heads/main. It is polled every resyncFrequencySeconds.
+                type: string
+              commit:
+                description: Full hash of the commit of projectRepo to deploy.
+                type: string
+              repoDir:
+                description: 'Folder in projectRepo that contains Pulumi.yaml. Default: the top folder.'
+                type: string
+              shallow:
+                description: 'Fetch the commit without its history. Default: false.'
+                type: boolean
+              gitAuth:
+                description: The credentials for projectRepo. The first that is set of sshAuth, accessToken,
+                  githubApp and basicAuth is used.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  sshAuth:
+                    description: An SSH key. Its Secret may also hold the host's public keys, in the key
+                      known_hosts.
+                    required:
+                    - sshPrivateKey
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      sshPrivateKey:
+                        description: The private key, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      password:
+                        description: 'The key''s passphrase, from a Secret. Default: none.'
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                  accessToken:
+                    description: A token for an HTTPS URL, from a Secret.
+                    required:
+                    - type
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        description: 'Where the value comes from: Secret or Literal.'
+                        type: string
+                      secret:
+                        description: The Secret key that holds the value. Set this when type is Secret.
+                        required:
+                        - name
+                        - key
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          name:
+                            description: Name of the Secret, in the Stack's namespace.
+                            type: string
+                          key:
+                            description: Key in the Secret that holds the value.
+                            type: string
+                          namespace:
+                            description: Namespace of the Secret. It must be the Stack's own namespace,
+                              which is the default.
+                            type: string
+                      literal:
+                        description: The value, written in the Stack itself. Set this when type is Literal.
+                        required:
+                        - value
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          value:
+                            description: The value, as plain text. Anyone who can read the Stack can read
+                              it.
+                            type: string
+                      env:
+                        description: 'Not supported: use a Secret or a Literal.'
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      filesystem:
+                        description: 'Not supported: use a Secret or a Literal.'
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                  githubApp:
+                    description: A GitHub App, whose key is traded for a token of one of its installations.
+                    required:
+                    - appID
+                    - installationID
+                    - privateKey
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      appID:
+                        description: The app's ID, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      installationID:
+                        description: The ID of the app's installation, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      privateKey:
+                        description: The app's private key, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                  basicAuth:
+                    description: A user name and a password for an HTTPS URL.
+                    required:
+                    - userName
+                    - password
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      userName:
+                        description: The user name, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                      password:
+                        description: The password, from a Secret.
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            description: 'Where the value comes from: Secret or Literal.'
+                            type: string
+                          secret:
+                            description: The Secret key that holds the value. Set this when type is Secret.
+                            required:
+                            - name
+                            - key
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: Name of the Secret, in the Stack's namespace.
+                                type: string
+                              key:
+                                description: Key in the Secret that holds the value.
+                                type: string
+                              namespace:
+                                description: Namespace of the Secret. It must be the Stack's own namespace,
+                                  which is the default.
+                                type: string
+                          literal:
+                            description: The value, written in the Stack itself. Set this when type is
+                              Literal.
+                            required:
+                            - value
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              value:
+                                description: The value, as plain text. Anyone who can read the Stack can
+                                  read it.
+                                type: string
+                          env:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          filesystem:
+                            description: 'Not supported: use a Secret or a Literal.'
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+              gitAuthSecret:
+                description: Name of a Secret with the credentials for projectRepo, in the keys sshPrivateKey,
+                  accessToken, or username and password. It takes precedence over gitAuth.
+                type: string
+              paths:
+                description: 'Files that the project depends on besides its own folder, as patterns like
+                  those in a .gitignore at the top of the source. A revision that changes none of them
+                  does not run Pulumi. An empty list means the project''s folder alone. Default: every
+                  revision runs.'
+                items:
+                  type: string
+                type: array
               envRefs:
                 description: Environment variables for Pulumi. Each key is a variable's name, and its
                   value comes from a Secret or a literal.
@@ -1271,6 +2699,10 @@ spec:
                       description: 'Parse the ConfigMap''s value as JSON, to get a structured value. Default:
                         false.'
                       type: boolean
+                    path:
+                      description: 'Read the configuration key as a path into a structured value, such
+                        as database.password or hosts[0]. Default: false.'
+                      type: boolean
                   nullable: true
               secrets:
                 description: Secret Pulumi configuration, as plain text that anyone who can read the Stack
@@ -1284,7 +2716,8 @@ spec:
                   key, it overrides config, configRef and secrets.
                 type: object
                 additionalProperties:
-                  description: A value that comes from a Secret, or is written in the Stack as a literal.
+                  description: A secret configuration value that comes from a Secret, or is written as
+                    a literal.
                   required:
                   - type
                   type: object
@@ -1330,6 +2763,30 @@ spec:
                       description: 'Not supported: use a Secret or a Literal.'
                       x-kubernetes-preserve-unknown-fields: true
                       nullable: true
+                    path:
+                      description: 'Read the configuration key as a path into a structured value, such
+                        as database.password or hosts[0]. Default: false.'
+                      type: boolean
+                  nullable: true
+              configFrom:
+                description: Pulumi configuration from the outputs of other Stacks, which become prerequisites.
+                  A change to one of these outputs starts a run. A secret output needs writeOutputsToSecret
+                  on its Stack. For the same key, this overrides all other configuration.
+                type: object
+                additionalProperties:
+                  description: The output of another Stack that holds a configuration value.
+                  required:
+                  - stack
+                  - output
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    stack:
+                      description: Name of the other Stack, in this Stack's namespace.
+                      type: string
+                    output:
+                      description: Name of the output, as the other Stack's status shows it.
+                      type: string
                   nullable: true
               secretsProvider:
                 description: 'Secrets provider to use when flumi creates the Pulumi stack. An existing
@@ -1363,6 +2820,29 @@ spec:
                 description: 'Run previews instead of updates. A preview-only Stack never destroys resources,
                   even with destroyOnFinalize. Default: false.'
                 type: boolean
+              approval:
+                description: 'Which updates and destroys wait until a person approves their plan. Destructive
+                  means those that delete or replace a resource, and Always those that change any. Default:
+                  Never.'
+                enum:
+                - Never
+                - Destructive
+                - Always
+                type: string
+              driftDetection:
+                description: Checks at an interval whether the real resources differ from Pulumi's state.
+                required:
+                - interval
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  interval:
+                    description: Time between checks, such as 1h. The minimum is 1m.
+                    type: string
+                  correct:
+                    description: 'Run an update with a refresh when a check finds drift. spec.approval
+                      applies to it. Default: false.'
+                    type: boolean
               prerequisites:
                 description: Other Stacks, in the same namespace, that must be ready before this Stack
                   runs.
@@ -1394,8 +2874,8 @@ spec:
                   have not changed. Default: false.'
                 type: boolean
               resyncFrequencySeconds:
-                description: 'Seconds between periodic runs, if continueResyncOnCommitMatch is true. A
-                  value below 60 is treated as 60. Default: 60.'
+                description: 'Seconds between polls of a git branch, and between periodic runs if continueResyncOnCommitMatch
+                  is true. A value below 60 is treated as 60. Default: 60.'
                 format: int64
                 type: integer
               retryMaxBackoffDurationSeconds:
@@ -1449,6 +2929,22 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              downloadCache:
+                description: 'Keeps the packages and plugins that an install downloads, for later pods.
+                  Default: off.'
+                required:
+                - claimName
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  claimName:
+                    description: Name of a PersistentVolumeClaim, in the Stack's namespace, to keep them
+                      on.
+                    type: string
+                  maxSize:
+                    description: 'Most space to use on that volume, such as 10Gi. The least recently used
+                      downloads are removed first. Default: 5Gi.'
+                    type: string
               workspaceTemplate:
                 description: Customizes the workspace pod, in which Pulumi runs for this Stack.
                 type: object
@@ -1544,7 +3040,8 @@ spec:
                         type: string
                       image:
                         description: 'Image of the pulumi container. It must contain Pulumi and the project''s
-                          runtime. Default: flumi''s own image, which has the YAML and Python runtimes.'
+                          runtime. Default: flumi''s own image for YAML and for Python with pip, and Pulumi''s
+                          image for any other project.'
                         type: string
                       imagePullPolicy:
                         description: 'Pull policy of the pulumi container''s image. Default: Kubernetes''
@@ -1570,8 +3067,8 @@ spec:
                         type: array
                       resources:
                         description: 'Resource requests and limits of the pulumi container. Default: requests
-                          of 100m CPU and 128Mi memory. These default requests are dropped if you set
-                          limits.'
+                          of 100m CPU and 128Mi memory, or the manager''s defaults. A resource whose limit
+                          you set gets no default.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -1618,23 +3115,281 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       git:
-                        description: 'Not supported: use fluxSource with a Flux GitRepository.'
+                        description: A git repository to deploy. Each field overrides its counterpart
+                          in the Stack's spec.
+                        type: object
                         x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        properties:
+                          url:
+                            description: 'URL of the repository. Default: spec.projectRepo.'
+                            type: string
+                          ref:
+                            description: 'A commit, a branch or a tag. Default: spec.commit or spec.branch.'
+                            type: string
+                          dir:
+                            description: 'Folder that contains Pulumi.yaml. Default: spec.repoDir.'
+                            type: string
+                          shallow:
+                            description: 'Fetch the commit without its history. Default: spec.shallow.'
+                            type: boolean
+                          auth:
+                            description: The credentials for the repository. Each overrides the same one
+                              in the Stack's gitAuth.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              sshPrivateKey:
+                                description: The private key for an SSH URL.
+                                required:
+                                - name
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name:
+                                    description: Name of the Secret, in the Stack's namespace.
+                                    type: string
+                                  key:
+                                    description: Key in the Secret that holds the value.
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Secret. It must be the Stack's own namespace,
+                                      which is the default.
+                                    type: string
+                                  optional:
+                                    description: 'Go on without the credential if the Secret lacks it.
+                                      Default: false.'
+                                    type: boolean
+                              username:
+                                description: The user name for an HTTPS URL.
+                                required:
+                                - name
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name:
+                                    description: Name of the Secret, in the Stack's namespace.
+                                    type: string
+                                  key:
+                                    description: Key in the Secret that holds the value.
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Secret. It must be the Stack's own namespace,
+                                      which is the default.
+                                    type: string
+                                  optional:
+                                    description: 'Go on without the credential if the Secret lacks it.
+                                      Default: false.'
+                                    type: boolean
+                              password:
+                                description: The password, or the SSH key's passphrase.
+                                required:
+                                - name
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name:
+                                    description: Name of the Secret, in the Stack's namespace.
+                                    type: string
+                                  key:
+                                    description: Key in the Secret that holds the value.
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Secret. It must be the Stack's own namespace,
+                                      which is the default.
+                                    type: string
+                                  optional:
+                                    description: 'Go on without the credential if the Secret lacks it.
+                                      Default: false.'
+                                    type: boolean
+                              token:
+                                description: A token for an HTTPS URL.
+                                required:
+                                - name
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name:
+                                    description: Name of the Secret, in the Stack's namespace.
+                                    type: string
+                                  key:
+                                    description: Key in the Secret that holds the value.
+                                    type: string
+                                  namespace:
+                                    description: Namespace of the Secret. It must be the Stack's own namespace,
+                                      which is the default.
+                                    type: string
+                                  optional:
+                                    description: 'Go on without the credential if the Secret lacks it.
+                                      Default: false.'
+                                    type: boolean
+                              githubApp:
+                                description: A GitHub App, whose key is traded for a token of one of its
+                                  installations.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  appID:
+                                    description: The app's ID.
+                                    required:
+                                    - name
+                                    - key
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      name:
+                                        description: Name of the Secret, in the Stack's namespace.
+                                        type: string
+                                      key:
+                                        description: Key in the Secret that holds the value.
+                                        type: string
+                                      namespace:
+                                        description: Namespace of the Secret. It must be the Stack's own
+                                          namespace, which is the default.
+                                        type: string
+                                      optional:
+                                        description: 'Go on without the credential if the Secret lacks
+                                          it. Default: false.'
+                                        type: boolean
+                                  installationID:
+                                    description: The ID of the app's installation.
+                                    required:
+                                    - name
+                                    - key
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      name:
+                                        description: Name of the Secret, in the Stack's namespace.
+                                        type: string
+                                      key:
+                                        description: Key in the Secret that holds the value.
+                                        type: string
+                                      namespace:
+                                        description: Namespace of the Secret. It must be the Stack's own
+                                          namespace, which is the default.
+                                        type: string
+                                      optional:
+                                        description: 'Go on without the credential if the Secret lacks
+                                          it. Default: false.'
+                                        type: boolean
+                                  privateKey:
+                                    description: The app's private key.
+                                    required:
+                                    - name
+                                    - key
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      name:
+                                        description: Name of the Secret, in the Stack's namespace.
+                                        type: string
+                                      key:
+                                        description: Key in the Secret that holds the value.
+                                        type: string
+                                      namespace:
+                                        description: Namespace of the Secret. It must be the Stack's own
+                                          namespace, which is the default.
+                                        type: string
+                                      optional:
+                                        description: 'Go on without the credential if the Secret lacks
+                                          it. Default: false.'
+                                        type: boolean
                       flux:
-                        description: 'Not supported: use programRef or fluxSource.'
+                        description: One fixed artifact to deploy, or another folder of the Stack's fluxSource
+                          or programRef.
+                        type: object
                         x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        properties:
+                          url:
+                            description: 'URL of the artifact. Default: that of the Stack''s source.'
+                            type: string
+                          digest:
+                            description: Digest of the artifact. It is required with url.
+                            type: string
+                          dir:
+                            description: 'Folder that contains Pulumi.yaml. Default: spec.fluxSource.dir.'
+                            type: string
                       local:
-                        description: 'Not supported: use programRef or fluxSource.'
+                        description: A project that is already in the pod, for a Stack that has no other
+                          source.
+                        type: object
                         x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
-                      projectInfo:
-                        description: 'Not supported: use programRef or fluxSource.'
-                        x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        properties:
+                          dir:
+                            description: Folder in the image, or on a volume, that contains Pulumi.yaml.
+                            type: string
                       stacks:
-                        description: 'Not supported: use spec.stack, spec.config and spec.secretsRef.'
+                        description: Settings for Pulumi stacks. Only an entry that has the name in spec.stack
+                          has an effect.
+                        items:
+                          description: Settings for one Pulumi stack. The Stack's own spec is applied
+                            after them.
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name:
+                              description: Name of the Pulumi stack.
+                              type: string
+                            create:
+                              description: 'Let this entry choose the secrets provider. Default: false.'
+                              type: boolean
+                            secretsProvider:
+                              description: 'Secrets provider for a new Pulumi stack, if create is true.
+                                Default: spec.secretsProvider.'
+                              type: string
+                            environment:
+                              description: Names of Pulumi ESC environments to import.
+                              items:
+                                type: string
+                              type: array
+                            config:
+                              description: Configuration values, in the order to set them.
+                              items:
+                                description: One Pulumi configuration value.
+                                required:
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  key:
+                                    description: The configuration key.
+                                    type: string
+                                  path:
+                                    description: 'Read the key as a path into a structured value. Default:
+                                      false.'
+                                    type: boolean
+                                  value:
+                                    description: The value, of any type. Set this or valueFrom.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  valueFrom:
+                                    description: Where the workspace pod has a configuration value.
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      env:
+                                        description: Name of the environment variable that holds the value.
+                                        type: string
+                                      path:
+                                        description: Path of the file that holds the value.
+                                        type: string
+                                      json:
+                                        description: 'Parse the value as JSON. Default: false.'
+                                        type: boolean
+                                  secret:
+                                    description: 'Store the value as a secret. Default: false.'
+                                    type: boolean
+                              type: array
+                        type: array
+                      projectInfo:
+                        description: 'Not supported: an empty project would delete every resource. Remove
+                          it.'
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                   apiVersion:
@@ -1708,17 +3463,15 @@ spec:
                         description: 'Run the Pulumi program during a destroy. Default: the Stack''s spec.runProgram.'
                         type: boolean
                       type:
-                        description: 'Not supported: use spec.preview, spec.refresh or spec.destroyOnFinalize.'
-                        x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        description: If set, it must be up, or preview if the Stack's spec.preview is
+                          true.
+                        type: string
                       stackName:
-                        description: 'Not supported: use spec.stack.'
-                        x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        description: If set, it must equal the Stack's spec.stack.
+                        type: string
                       workspaceName:
-                        description: 'Not supported: a Stack runs only in its own workspace pod.'
-                        x-kubernetes-preserve-unknown-fields: true
-                        nullable: true
+                        description: If set, it must equal the Stack's name.
+                        type: string
                       ttlAfterCompleted:
                         description: Has no effect, because flumi has no Workspace, Update or Service
                           for a Stack.
@@ -1744,38 +3497,9 @@ spec:
                       a Stack.
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
-              projectRepo:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              repoDir:
-                description: 'Not supported: use fluxSource.dir.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              branch:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              commit:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              shallow:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              gitAuth:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
-              gitAuthSecret:
-                description: 'Not supported: use fluxSource with a Flux GitRepository.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
               expectNoRefreshChanges:
-                description: 'Not supported: use updateTemplate.spec.expectNoChanges.'
-                x-kubernetes-preserve-unknown-fields: true
-                nullable: true
+                description: Has no effect. To fail a run that has changes, use updateTemplate.spec.expectNoChanges.
+                type: boolean
           status:
             description: What the manager has deployed, and what it is doing now.
             type: object
@@ -1792,7 +3516,7 @@ spec:
                 type: string
               conditions:
                 description: The Ready condition. While it is false, Reconciling or Stalled may give the
-                  cause.
+                  cause. Drifted appears after a drift check.
                 items:
                   description: One aspect of the object's state.
                   required:
@@ -1839,7 +3563,7 @@ spec:
                     description: 'The name of the run: its type and a random suffix.'
                     type: string
                   type:
-                    description: 'The type of the run: up, preview or destroy.'
+                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
                     type: string
                   generation:
                     description: The Stack's generation that the run uses.
@@ -1855,8 +3579,19 @@ spec:
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
                     type: string
+                  outputsDigest:
+                    description: A hash of the outputs of other Stacks that configFrom passes to the run.
+                    type: string
+                  watched:
+                    description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                    items:
+                      type: string
+                    type: array
+                  pathsDigest:
+                    description: A hash of the source's files that spec.paths selects.
+                    type: string
                   commit:
-                    description: The revision of the source that the run uses.
+                    description: The revision of the source for this run.
                     type: string
                   startTime:
                     description: When the attempt started.
@@ -1868,6 +3603,21 @@ spec:
                   empty:
                     description: True if the run's program has no resources.
                     type: boolean
+                  cause:
+                    description: Why the run started.
+                    type: string
+                  plan:
+                    description: The id of the plan that the run is held to.
+                    type: string
+                  approval:
+                    description: The id of the approval that the run uses.
+                    type: string
+                  refresh:
+                    description: True if the run refreshes the state first.
+                    type: boolean
+                  driftRequest:
+                    description: The value of pulumi.com/drift-request when a drift check began.
+                    type: string
               lastUpdate:
                 description: The last attempt that ended. It may have failed before Pulumi started.
                 type: object
@@ -1876,7 +3626,7 @@ spec:
                     description: 'The name of the run: its type and a random suffix.'
                     type: string
                   type:
-                    description: 'The type of the run: up, preview or destroy.'
+                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
                     type: string
                   generation:
                     description: The Stack's generation that the run uses.
@@ -1892,6 +3642,17 @@ spec:
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
                     type: string
+                  outputsDigest:
+                    description: A hash of the outputs of other Stacks that configFrom passes to the run.
+                    type: string
+                  watched:
+                    description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                    items:
+                      type: string
+                    type: array
+                  pathsDigest:
+                    description: A hash of the source's files that spec.paths selects.
+                    type: string
                   state:
                     description: 'How the attempt ended: succeeded or failed.'
                     type: string
@@ -1902,10 +3663,16 @@ spec:
                     description: Why the attempt failed, as text.
                     type: string
                   lastAttemptedCommit:
-                    description: The revision of the source that the run uses.
+                    description: The revision of the source for this run.
                     type: string
                   lastSuccessfulCommit:
                     description: The revision of the last run that succeeded, even if it was a preview.
+                    type: string
+                  seenCommit:
+                    description: A later revision that needed no run, as it changes none of spec.paths.
+                    type: string
+                  seenDigest:
+                    description: That revision's digest, if the revision alone does not identify it.
                     type: string
                   permalink:
                     description: The URL of the run's web page, if the backend has one.
@@ -1922,6 +3689,187 @@ spec:
                     description: When the manager retries. It is absent if no retry is planned.
                     format: date-time
                     type: string
+              lastCheck:
+                description: The last plan, drift check, hold or comparison of paths, if one followed
+                  lastUpdate.
+                type: object
+                properties:
+                  name:
+                    description: 'The name of the run: its type and a random suffix.'
+                    type: string
+                  state:
+                    description: 'How the attempt ended: succeeded or failed.'
+                    type: string
+                  podUid:
+                    description: The uid of the workspace pod that it used.
+                    type: string
+                  endTime:
+                    description: When the attempt ended.
+                    format: date-time
+                    type: string
+              plan:
+                description: What the run that is due would change. It is removed when that run starts.
+                required:
+                - id
+                - run
+                - type
+                type: object
+                properties:
+                  id:
+                    description: The value of pulumi.com/approved-plan that approves this plan.
+                    type: string
+                  run:
+                    description: The name of the StackRun that made the plan.
+                    type: string
+                  type:
+                    description: 'The run that is planned: up or destroy.'
+                    type: string
+                  generation:
+                    description: The Stack's generation that was planned.
+                    format: int64
+                    type: integer
+                  reconcileRequest:
+                    description: The value of the pulumi.com/reconciliation-request annotation.
+                    type: string
+                  commit:
+                    description: The revision of the source that was planned.
+                    type: string
+                  digest:
+                    description: The artifact's digest, if the revision alone does not identify it.
+                    type: string
+                  outputsDigest:
+                    description: A hash of the outputs of other Stacks that configFrom passes to the run.
+                    type: string
+                  watched:
+                    description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                    items:
+                      type: string
+                    type: array
+                  time:
+                    description: When the plan was made.
+                    format: date-time
+                    type: string
+                  counts:
+                    description: The number of changes for each operation, including those that are not
+                      listed.
+                    type: object
+                    additionalProperties:
+                      type: integer
+                      nullable: true
+                  steps:
+                    description: The first of the changes, with the destructive ones first.
+                    items:
+                      description: A change to one resource. It names properties, but never shows their
+                        values.
+                      required:
+                      - op
+                      - urn
+                      type: object
+                      properties:
+                        op:
+                          description: 'The operation: create, update, replace, delete or import.'
+                          type: string
+                        urn:
+                          description: The URN of the resource.
+                          type: string
+                        properties:
+                          description: The names of up to 20 properties that change.
+                          items:
+                            type: string
+                          type: array
+                        moreProperties:
+                          description: How many more properties change.
+                          type: integer
+                    type: array
+                  omittedSteps:
+                    description: How many changes are not listed.
+                    type: integer
+                  needsApproval:
+                    description: True if spec.approval holds it back.
+                    type: boolean
+                  confirmed:
+                    description: True if the plan was made again after its approval, with the same id.
+                    type: boolean
+              approvalsUsed:
+                description: How many approved runs have started. Each changes all later plan ids.
+                format: int64
+                type: integer
+              drift:
+                description: How the real resources differ from the state, as of the last check that succeeded.
+                type: object
+                properties:
+                  run:
+                    description: The name of the StackRun of that check.
+                    type: string
+                  time:
+                    description: When that check ended.
+                    format: date-time
+                    type: string
+                  counts:
+                    description: The number of changes for each operation, including those that are not
+                      listed.
+                    type: object
+                    additionalProperties:
+                      type: integer
+                      nullable: true
+                  resources:
+                    description: The first of the drifted resources. The op is update, or delete if it
+                      is gone.
+                    items:
+                      description: A change to one resource. It names properties, but never shows their
+                        values.
+                      required:
+                      - op
+                      - urn
+                      type: object
+                      properties:
+                        op:
+                          description: 'The operation: create, update, replace, delete or import.'
+                          type: string
+                        urn:
+                          description: The URN of the resource.
+                          type: string
+                        properties:
+                          description: The names of up to 20 properties that change.
+                          items:
+                            type: string
+                          type: array
+                        moreProperties:
+                          description: How many more properties change.
+                          type: integer
+                    type: array
+                  omittedResources:
+                    description: How many drifted resources are not listed.
+                    type: integer
+                  lastAttemptTime:
+                    description: When the last check ended, even if it failed.
+                    format: date-time
+                    type: string
+                  request:
+                    description: The value of pulumi.com/drift-request when the last check began.
+                    type: string
+                  error:
+                    description: Why the last check failed, if it did.
+                    type: string
+              hold:
+                description: The answer to the annotation pulumi.com/hold, with which `flumi pulumi` holds
+                  runs off.
+                required:
+                - id
+                type: object
+                properties:
+                  id:
+                    description: The id in the annotation.
+                    type: string
+                  podUid:
+                    description: The uid of the pod that is ready for commands.
+                    type: string
+                  stack:
+                    description: The name of the Pulumi stack to use there.
+                    type: string
+                  error:
+                    description: Why the pod could not be prepared.
+                    type: string
               history:
                 description: The last ten attempts, newest first.
                 items:
@@ -1932,13 +3880,13 @@ spec:
                       description: 'The name of the run: its type and a random suffix.'
                       type: string
                     type:
-                      description: 'The type of the run: up, preview or destroy.'
+                      description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
                       type: string
                     state:
                       description: 'How the attempt ended: succeeded or failed.'
                       type: string
                     commit:
-                      description: The revision of the source that the run uses.
+                      description: The revision of the source for this run.
                       type: string
                     startTime:
                       description: When the attempt started.
@@ -2006,8 +3954,7 @@ spec:
                     description: The other Stack, as NAMESPACE/NAME.
                     type: string
                   identity:
-                    description: The Pulumi stack that this Stack manages. A destroy targets it, even
-                      if the spec changed.
+                    description: The Pulumi stack that both Stacks want.
                     required:
                     - project
                     - runtime
@@ -2048,7 +3995,7 @@ spec:
                   old uid.
                 type: string
               deployedSource:
-                description: The artifact of the last update that started. A destroy uses it if it can.
+                description: The source of the last update that started. A destroy uses it if it can.
                 required:
                 - url
                 - digest
@@ -2056,13 +4003,16 @@ spec:
                 type: object
                 properties:
                   url:
-                    description: The URL from which the artifact was downloaded.
+                    description: The URL of the artifact or the git repository.
                     type: string
                   digest:
                     description: The digest of the artifact.
                     type: string
                   revision:
-                    description: The revision of the source that the artifact holds.
+                    description: The artifact's revision, or the git commit.
+                    type: string
+                  kind:
+                    description: git, or local for a project in the pod. It is absent for an artifact.
                     type: string
               destroyBlockedBy:
                 description: The Stacks that may want the Pulumi stack which this deleted Stack would
@@ -2092,6 +4042,13 @@ spec:
                   runtime:
                     description: The runtime of the project, such as yaml or python.
                     type: string
+              podFormat:
+                description: 2, unless the Stack was deployed under format version 1. Its pod then keeps
+                  that version's paths and order of variables.
+                type: integer
+              toolchain:
+                description: The project's toolchain, such as nodejs or uv, if it selects the pod's image.
+                type: string
               outputs:
                 description: The Pulumi stack's outputs. A hidden value reads [secret] or [too large].
                 type: object
@@ -2111,6 +4068,13 @@ spec:
                   uid:
                     description: The uid of the Secret.
                     type: string
+                  digests:
+                    description: A keyed hash of each secret output, which shows other Stacks when it
+                      changes.
+                    type: object
+                    additionalProperties:
+                      type: string
+                      nullable: true
               empty:
                 description: True if the last successful update had a program with no resources.
                 type: boolean

@@ -6,6 +6,7 @@ The functions read what a user meets, so that they go on working when modules mo
 import ast
 import importlib
 import json
+import re
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -17,6 +18,13 @@ from prometheus_client.parser import text_string_to_metric_families
 from controllers.api.reasons import EventReason, Reason
 from tests.support.commands import ROOT
 from tests.support.manager import request
+
+# Format 1 stalled a Stack for any value in these fields, so giving them a type broke nothing.
+_ONCE_REFUSED = re.compile(
+    r"stacks\S+ \.spec\.(projectRepo|repoDir|branch|commit|shallow|gitAuth|gitAuthSecret"
+    r"|expectNoRefreshChanges|updateTemplate\.spec\.(type|stackName|workspaceName)"
+    r"|workspaceTemplate\.spec\.(git|flux|local|stacks)): "
+)
 
 
 def commands():
@@ -46,8 +54,8 @@ def _command_lines(path, command):
             if "_" in namesake.strip("_") and namesake in (getattr(param, "help", None) or ""):
                 variables = [*variables, namesake]
             yield from (f"{path} {name} ${variable}" for variable in variables)
-    for name, subcommand in getattr(command, "commands", {}).items():
-        yield from _command_lines(f"{path} {name}", subcommand)
+    for name in command.list_commands(None) if isinstance(command, click.Group) else ():
+        yield from _command_lines(f"{path} {name}", command.get_command(None, name))
 
 
 def rpcs():
@@ -82,7 +90,8 @@ def crd_fields():
         for version in filter(lambda version: version["served"], spec["versions"]):
             name = f"{spec['names']['plural']}.{spec['group']}/{version['name']} "
             lines.update(_schema_lines(name, version["schema"]["openAPIV3Schema"]))
-    return lines
+    typed = filter(None, map(_ONCE_REFUSED.match, lines))
+    return lines | {f"{field[0]}any" for field in typed}
 
 
 def chart_values():

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.parametrize("snapshot", SNAPSHOTS, ids=str)
 
 @pytest.fixture
 def manager_command():
-    return interface.root_command().commands["manager"]
+    return interface.root_command().get_command(None, "manager")
 
 
 @pytest.mark.parametrize("collector", interface.WITHOUT_PROCESSES)

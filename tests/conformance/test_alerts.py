@@ -1,14 +1,10 @@
 """The chart's alert rules, in a real Prometheus."""
 
-import json
 import time
-import urllib.request
 
-from flumi.sandbox.ports import reserve_port
-from flumi.sandbox.processes import Process
-from flumi.sandbox.tools import ensure_programs
 from tests.support.commands import ROOT
 from tests.support.install import rendered
+from tests.support.prometheus import Prometheus
 from tests.support.servers import http_server, reply
 from tests.support.waiting import eventually
 
@@ -25,6 +21,7 @@ def samples(bad=()):
         ),
         'stacks_failing{namespace="team",name="a"}': int("FlumiStackFailing" in bad),
         'stacks_reconciling{namespace="team",name="a"}': int("FlumiStackStuck" in bad),
+        'flumi_stack_drifted_resources{namespace="team",name="a"}': int("FlumiStackDrifted" in bad),
     }
 
 
@@ -41,32 +38,16 @@ def test_each_alert_starts_when_its_metric_turns_bad(cleanup, tmp_path):
         objects[kind, "flumi"]["spec"] for kind in ("PrometheusRule", "ServiceMonitor")
     )
     assert monitor["selector"]["matchLabels"] == objects["Service", "flumi"]["metadata"]["labels"]
-    target = {"targets": [cleanup.enter_context(http_server(export)).removeprefix("http://")]}
-    job = {
-        "job_name": "flumi",
-        "static_configs": [target | {"labels": {"namespace": "flumi-system"}}],
-    }
-    config = {
-        "global": {"scrape_interval": "200ms", "evaluation_interval": "200ms"},
-        "rule_files": ["rules.json"],
-        "scrape_configs": [job | {"honor_labels": monitor["endpoints"][0]["honorLabels"]}],
-    }
-    (tmp_path / "rules.json").write_text(json.dumps(rules))
-    (tmp_path / "prometheus.yml").write_text(json.dumps(config))
-    address = f"127.0.0.1:{reserve_port(cleanup)}"
-    program = ensure_programs(["prometheus==2.34.0"], ["prometheus"], print) / "prometheus"
-    command = [program, f"--web.listen-address={address}"]
-    prometheus = Process("prometheus", command, tmp_path / "log", cwd=tmp_path)
-    cleanup.callback(prometheus.kill)
+    target = cleanup.enter_context(http_server(export)).removeprefix("http://")
+    prometheus = Prometheus(
+        tmp_path, cleanup, target, rules, monitor["endpoints"][0]["honorLabels"]
+    )
 
     def alerts():
-        prometheus.check_running()
-        try:
-            with urllib.request.urlopen(f"http://{address}/api/v1/alerts") as answer:
-                found = json.load(answer)["data"]["alerts"]
-        except OSError:
-            return None
-        return {alert["labels"]["alertname"]: alert["annotations"]["summary"] for alert in found}
+        found = prometheus.ask("alerts")
+        return found and {
+            a["labels"]["alertname"]: a["annotations"]["summary"] for a in found["alerts"]
+        }
 
     eventually(lambda: "FlumiHasNoLeader" in (alerts() or ()))  # Nothing is scraped yet.
     eventually(lambda: alerts() == {})

@@ -8,10 +8,10 @@ import pytest
 
 from flumi.sandbox.tools import ensure_programs
 from tests.support.commands import run
+from tests.support.downloads import PYTHON_HOST, wheel_metadata
 from tests.support.loading import LoadingAgent
 from tests.support.projects import project
 
-HOST = ("pulumi-language-python", "pulumi-language-python-exec")
 # Like setuptools, this build backend packs whatever an earlier build left in the folder build.
 BACKEND = """
 import pathlib, shutil, zipfile
@@ -30,24 +30,16 @@ print(lib.VALUE, *filter(importlib.util.find_spec, ["removed_file", "removed_pac
 """
 
 
-def metadata(name):
-    return {
-        f"{name}-1.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
-        f"{name}-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
-        f"{name}-1.dist-info/RECORD": "",
-    }
-
-
 @pytest.fixture
 def env(pulumi_env, tmp_path):
     """The shared Python is a new one. Pulumi always asks pip for setuptools and wheel."""
     (tmp_path / "wheels").mkdir()
     for name in ("setuptools", "wheel", "removed_package"):
         with zipfile.ZipFile(tmp_path / f"wheels/{name}-1-py3-none-any.whl", "w") as wheel:
-            for path, text in (metadata(name) | {f"{name}.py": ""}).items():
+            for path, text in (wheel_metadata(name) | {f"{name}.py": ""}).items():
                 wheel.writestr(path, text)
     run(sys.executable, "-m", "venv", tmp_path / "shared")
-    hosts = ensure_programs(["pulumi-sdk-python==3.125.0"], HOST, print)
+    hosts = ensure_programs(["pulumi-sdk-python==3.125.0"], PYTHON_HOST, print)
     return pulumi_env | {
         "PATH": f"{tmp_path}/shared/bin:{hosts}:{os.environ['PATH']}",
         "PIP_CONFIG_FILE": os.devnull,
@@ -61,7 +53,7 @@ def env(pulumi_env, tmp_path):
 def test_changed_and_removed_dependencies_take_effect(options, env, tmp_path):
     files = project(runtime={"name": "python", "options": options})
     files |= {"lib/backend.py": BACKEND, "lib/pyproject.toml": BUILD_SYSTEM}
-    files |= {f"lib/src/{path}": text for path, text in metadata("lib").items()}
+    files |= {f"lib/src/{path}": text for path, text in wheel_metadata("lib").items()}
     files |= {"requirements.txt": "./lib\nremoved_package", "lib/src/lib.py": "VALUE = 1"}
     first = files | {"lib/src/removed_file.py": ""}
     agent = LoadingAgent(tmp_path / "share/workspace", first, env=env)

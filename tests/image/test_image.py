@@ -120,7 +120,7 @@ def test_it_runs_yaml_and_python_and_names_the_way_to_other_runtimes(stacks):
     name = deploy(stacks, namespace.create(program={"outputs": {"from": "yaml"}}))
     assert stacks.ready(name)["outputs"] == {"from": "yaml"}
     shown = flumi("logs", name, "-n", namespace.name, env=stacks.env).stdout
-    assert 'from: "yaml"' in shown
+    assert "+ 1 created" in shown
 
     source = "import os, pulumi\npulumi.export('uid', os.getuid())\n"
     files = {"__main__.py": source, "requirements.txt": "pulumi\n"}
@@ -128,8 +128,8 @@ def test_it_runs_yaml_and_python_and_names_the_way_to_other_runtimes(stacks):
         name = deploy(stacks, namespace.create(program={"runtime": runtime}, files=files))
         assert stacks.ready(name)["outputs"] == {"uid": 1000}
 
-    name = deploy(stacks, namespace.create(program={"runtime": "nodejs"}))
-    stacks.reason(name, "RetryingAfterFailure", "set workspaceTemplate.spec.image")
+    name = deploy(stacks, namespace.create(program={"runtime": "nodejs"}), IMAGE)
+    stacks.reason(name, "RuntimeMissing", "set workspaceTemplate.spec.image")
 
 
 def test_the_agent_deploys_from_an_image_without_python(stacks, images, tmp_path):

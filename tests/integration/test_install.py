@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.sandbox import Sandbox
 from tests.support import install
 from tests.support.cluster import Cluster
@@ -39,8 +40,9 @@ def apply_examples(stacks, cleanup):
     for line in (EXAMPLES / "secrets.yaml").read_text().splitlines():
         if line.startswith("#   kubectl "):
             namespace.kubectl(*line.replace("...", "hunter2-hunter2").split()[2:])
-    text = "\n---\n".join(example.read_text() for example in EXAMPLES.iterdir())
+    text = "\n---\n".join(example.read_text() for example in EXAMPLES.glob("*.yaml"))
     text = text.replace("/tmp/flumi-hello", str(stacks.folder))
+    text = text.replace("git.example.com", f"127.0.0.1:{reserve_port(cleanup)}")
     namespace.kubectl("apply", "--validate=strict", "-f", "-", input=text)
     content = tarball({"infra/Pulumi.yaml": project(outputs={"a": 1})["Pulumi.yaml"]})
     server = cleanup.enter_context(http_server(lambda handler: reply(handler, 200, content)))
@@ -100,7 +102,7 @@ class TestThePlainInstall:
 
     def test_get_lists_the_stacks_of_all_namespaces(self, plain):
         rows = invoke("get", "stacks", "-A", "-l", "!pulumi.com/check", env=plain.stacks.env).stdout
-        assert rows.count(f"\n{plain.stacks.namespace.name} ") == 5
+        assert rows.count(f"\n{plain.stacks.namespace.name} ") == 6
 
     def test_artifacts_are_private(self, plain):
         path = f"programs/{plain.stacks.namespace.name}/hello/latest.tar.gz"

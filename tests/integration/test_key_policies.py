@@ -57,7 +57,7 @@ def test_kubectl_warns_and_applies(cluster):
 
 def test_valid_objects_are_admitted(denying):
     no_value = manifest("Program", program={"resources": {"a": None}})
-    assert [refusal(denying, obj) for obj in (*VALID, no_value)] == [None] * 4
+    assert [refusal(denying, obj) for obj in (*VALID, no_value)] == [None] * (len(VALID) + 1)
 
 
 def test_an_unknown_key_is_named_wherever_it_is(denying):

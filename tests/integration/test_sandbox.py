@@ -124,6 +124,7 @@ def test_the_sandbox_ends_when_a_component_dies(tmp_path):
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
+@pytest.mark.long
 def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     home, scratch = tmp_path / "venv", tmp_path / "tmp"
@@ -140,8 +141,7 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     theirs = {"PULUMI_BACKEND_URL": f"file://{tmp_path}/theirs", "TMPDIR": str(scratch)}
     story = run(home / "bin/flumi", "demo", cwd=tmp_path, env=os.environ | theirs).stdout
     steps = ["$ kubectl apply", "$ curl", "Hello, world!", '"2@sha256:', "Good morning, world!"]
-    positions = [
-        story.index(step) for step in [*steps, "3 unchanged", "folder is empty", "are gone"]
-    ]
+    steps += ["3 unchanged", "3 to delete", "$ flumi approve", "folder is empty", "are gone"]
+    positions = [story.index(step) for step in steps]
     assert positions == sorted(positions)
     assert list(scratch.iterdir()) == []

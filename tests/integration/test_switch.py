@@ -33,6 +33,8 @@ def former_crds():
     status |= {"conditions": {"type": "array", "items": anything}}
     status |= {"observedGeneration": {"type": "integer"}}
     for path in (MANIFESTS / "crds").glob("*.yaml"):
+        if "stackruns" in path.name:
+            continue
         crd = yaml.load(path.read_text(), yaml.CSafeLoader)
         del crd["metadata"]["annotations"]
         for version in crd["spec"]["versions"]:
@@ -47,6 +49,7 @@ def install_former_crds(cluster, folder):
     if folder:
         files = Path(folder).glob("pulumi.com_*.yaml")
         crds = [yaml.load(file.read_text(), yaml.CSafeLoader) for file in files]
+    cluster.kubectl("delete", "crd/stackruns.pulumi.com")
     cluster.kubectl("replace", "-f", "-", input="".join(map(json.dumps, crds)))
 
 
@@ -125,5 +128,5 @@ def test_the_stack_deploys_once_the_crds_are_flumis(seen):
 def test_helm_uninstall_deletes_no_stack_crd_or_resource(seen):
     assert "deletionTimestamp" not in seen.uninstalled.stack["metadata"]
     crds = seen.uninstalled.crds["items"]
-    assert [crd["metadata"].get("deletionTimestamp") for crd in crds] == [None, None]
+    assert [crd["metadata"].get("deletionTimestamp") for crd in crds] == [None] * 3
     assert seen.uninstalled.file == "one"

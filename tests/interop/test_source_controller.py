@@ -1,10 +1,7 @@
 """flumi beside Flux's own source-controller, which is given as a binary with its CRDs."""
 
-import os
-import subprocess
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -12,12 +9,11 @@ from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from flumi.sandbox.sandbox import Sandbox
 from tests.support import install
-from tests.support.agent import write_files
 from tests.support.cluster import Cluster, condition
-from tests.support.commands import ROOT, run
+from tests.support.commands import ROOT
+from tests.support.git import GitHost
 from tests.support.manager import request
 from tests.support.projects import file_resource, project
-from tests.support.servers import http_server, reply
 from tests.support.stacks import Stacks
 from tests.support.waiting import eventually
 
@@ -49,46 +45,18 @@ def namespace(tools, pytestconfig):
         assert not manager.logged("RBAC") + manager.logged("Traceback")
 
 
-def git_server(folder):
-    """git's own smart protocol, as a CGI program."""
-
-    def answer(handler):
-        url, length = urlsplit(handler.path), int(handler.headers.get("Content-Length", 0))
-        env = {"PATH": os.environ["PATH"], "GIT_PROJECT_ROOT": folder, "GIT_HTTP_EXPORT_ALL": "1"}
-        env |= {"REQUEST_METHOD": handler.command, "PATH_INFO": url.path, "QUERY_STRING": url.query}
-        env |= {"CONTENT_TYPE": handler.headers.get("Content-Type", "")}
-        output = subprocess.check_output(
-            ["git", "http-backend"], input=handler.rfile.read(length), env=env
-        )
-        head, _, body = output.partition(b"\r\n\r\n")
-        headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
-        reply(handler, int(headers.pop("Status", "200")[:3]), body, **headers)
-
-    return http_server(answer)
-
-
 def test_commits_are_deployed_one_after_another(namespace, cleanup, tmp_path):
-    stacks, repository = Stacks(namespace, tmp_path), tmp_path / "git/platform/infrastructure.git"
-
-    def git(*arguments):
-        env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "EMAIL": "test@example.com"}
-        return run(
-            "git", "-C", repository, "-c", "user.name=test", *arguments, env=env
-        ).stdout.strip()
+    stacks, host = Stacks(namespace, tmp_path), GitHost(tmp_path / "git", cleanup)
+    repository = host.repository("platform/infrastructure.git")
 
     def commit(text):
         resources = {"file": file_resource(tmp_path / "made", {"fn::readFile": "./text"})}
-        write_files(repository / "infra", project(resources=resources) | {"text": text})
-        git("add", ".")
-        git("commit", "--message", text)
-        return f"main@sha1:{git('rev-parse', 'HEAD')}"
+        files = project(resources=resources) | {"text": text}
+        return f"main@sha1:{repository.commit({f'infra/{k}': v for k, v in files.items()})}"
 
-    repository.mkdir(parents=True)
-    git("init", "--initial-branch=main")
     revision = commit("first")
-    server = cleanup.enter_context(git_server(tmp_path / "git"))
     example = (ROOT / "examples/git-repository.yaml").read_text()
-    example = example.replace("https://git.example.com", server).replace(
+    example = example.replace("https://git.example.com", host.url).replace(
         "interval: 1m", "interval: 2s"
     )
     namespace.kubectl("apply", "--validate=strict", "-f", "-", input=example)

@@ -1,6 +1,7 @@
 """A whole cluster: the sandbox's control plane with a scheduler, and the guest as its one node."""
 
 import shutil
+from urllib.parse import urlsplit
 
 from flumi.sandbox.control_plane import ControlPlane
 from flumi.sandbox.sandbox import Sandbox
@@ -9,6 +10,8 @@ from tests.kubelet.disk import KUBERNETES, guest_disk
 from tests.kubelet.evidence import evidence
 from tests.kubelet.guest import API_ADDRESS, API_PORT, NODE, Guest
 from tests.support.cluster import Cluster, condition
+from tests.support.git import GitHost
+from tests.support.sshd import SshHost
 from tests.support.waiting import eventually
 
 PATIENCE = 600
@@ -38,8 +41,11 @@ class NodeSandbox(Sandbox):
         cluster.call(
             "POST", "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices", _API_ENDPOINTS
         )
+        self.git = GitHost(self.folder / "git", self._cleanup)
+        self.sshd = SshHost(self.folder / "ssh", self._cleanup)
+        git_ports = (urlsplit(self.git.url).port, self.sshd.port)
         try:
-            self.guest = Guest(disk, plane, self.logs, self._cleanup)
+            self.guest = Guest(disk, plane, git_ports, self.logs, self._cleanup)
             eventually(lambda: node_is_ready(cluster), PATIENCE)
             self._enforce_network_policies()
         except Exception as error:

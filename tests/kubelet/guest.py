@@ -1,7 +1,7 @@
 """A QEMU machine with containerd, a kubelet, kube-proxy and CoreDNS.
 
-Its network is restricted. The one way out leads to the API server on the host's loopback, and the
-one way in leads from there to the kubelet.
+Its network is restricted. The ways out lead to the API server and the git servers on the host's
+loopback, and the one way in leads from there to the kubelet.
 """
 
 import base64
@@ -21,6 +21,7 @@ NODE = "localhost"
 """The API server reaches the kubelet by this name, and so through the forwarded port."""
 NODE_ADDRESS = "10.0.2.15"
 API_ADDRESS, API_PORT = "10.0.2.100", 6443
+GIT_ADDRESS = "10.0.2.101"
 
 _QEMU = ("qemu-system-x86_64", "-nodefaults", "-no-reboot", "-display", "none")
 _KERNEL_OPTIONS = "root=/dev/vda rw init=/init console=ttyS0 net.ifnames=0 panic=-1 quiet"
@@ -60,12 +61,13 @@ _KUBELET = {
 
 
 class Guest:
-    def __init__(self, disk, plane, logs, cleanup):
+    def __init__(self, disk, plane, git_ports, logs, cleanup):
         folder, port = plane.certificate.parent, reserve_port(cleanup)
-        network = (
-            f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:{port},"
-            f"guestfwd=tcp:{API_ADDRESS}:{API_PORT}-cmd:socat - TCP:127.0.0.1:{plane.port}"
-        )
+        ways_out = {f"{GIT_ADDRESS}:{each}": each for each in git_ports}
+        ways_out[f"{API_ADDRESS}:{API_PORT}"] = plane.port
+        network = f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:{port}"
+        for inner, outer in ways_out.items():
+            network += f",guestfwd=tcp:{inner}-cmd:socat - TCP:127.0.0.1:{outer}"
         listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
         listener.bind(str(folder / "shell"))
         listener.listen()

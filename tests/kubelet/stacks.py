@@ -59,6 +59,7 @@ class GuestStacks(Stacks):
         namespace.wait_seconds = PATIENCE
         self.path = namespace.programs.replace("programs", "stacks")
         self.folder, self.backend = PurePosixPath("/state"), "file:///state"
+        self.env = self.cluster.sandbox.environment
         self.guest, self._guest_folder = self.cluster.sandbox.guest, claim_folder(namespace)
         launcher = "bin/pulumi-resource-localfile"
         self.in_folder(

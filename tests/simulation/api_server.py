@@ -1,23 +1,25 @@
 """A model of the API server: versioned objects, finalizers and watches."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from controllers.api.stack import StackStatus
+from controllers.stack.config_watches import Version
 from controllers.stack.record import FINALIZER, Stack
 from controllers.stack.workspace.pod_spec import pod_key
 from kube.errors import Conflict, NotFound
 from kube.objects import ObjectKey
 
-PROGRAM = ObjectKey("ns", "app")
+PROGRAM, SECRET = ObjectKey("ns", "app"), ObjectKey("ns", "cloud")
 
 _NEW = StackStatus(observed_generation=-1)
 _KEPT_BY_AN_EDIT = (
     *("uid", "created_at", "deleted_at", "finalizers", "status"),
-    *("request", "take_over_from", "destroy_anyway"),
+    *("request", "take_over_from", "destroy_anyway", "orders"),
 )
 
 
@@ -28,6 +30,11 @@ class Program(NamedTuple):
     version: int
     revision: str
     """This ends in what the program does: works, fails, hangs or empty."""
+
+
+def files_of(revision):
+    """Revisions such as 2-works and 2-+3-works differ only in files that no Stack depends on."""
+    return re.sub(r"\+\d+-", "", revision)
 
 
 def key_of(name):
@@ -43,16 +50,18 @@ def _stack_from(name, spec_json):
 class ApiServer:
     def __init__(self, world):
         self.world = world
-        self.objects = {"stacks": {}, "pods": {}, "programs": {}}
-        self.stacks, self.pods, self.programs = self.objects.values()
+        self.objects = {"stacks": {}, "pods": {}, "programs": {}, "secrets": {}}
+        self.stacks, self.pods, self.programs, self.labelled_secrets = self.objects.values()
         self.version = 0
         self.stacks_changed_at = 0
         self.specs = {}
         """The spec of every Stack, by uid and generation."""
         self.crd_is_deleted = False
-        self.secret_version = 1
+        self.secret_version, self.secret_written_at = 1, 0
         self.secret_version_at = {}
         """The Secret's version when each revision, generation and request came to be."""
+        self.outputs_secrets = {}
+        """The content of each Stack's outputs Secret, by the Stack's name."""
         self._created = Counter()
 
     def put(self, kind, record, **changes):
@@ -80,6 +89,23 @@ class ApiServer:
         self.secret_version_at[revision] = self.secret_version
         self.programs[PROGRAM] = Program(PROGRAM, self.version, revision)
         self.world.notify("programs", PROGRAM, self.version, self.programs[PROGRAM])
+
+    def publish_other_files(self, number):
+        if program := self.programs.get(PROGRAM):
+            self.publish(files_of(program.revision).replace("-", f"-+{number}-"))
+
+    def write_secret(self, has_label):
+        if has_label:
+            self.version += 1
+            self.secret_written_at = self.version
+            self.labelled_secrets[SECRET] = Version(SECRET, self.version)
+            self.world.notify("secrets", SECRET, self.version, self.labelled_secrets[SECRET])
+        elif self.labelled_secrets:
+            self.remove("secrets", SECRET)
+
+    def rotate_secret(self):
+        self.secret_version += 1
+        self.write_secret(bool(self.labelled_secrets))
 
     def spec_of(self, stack):
         return self.specs[stack.uid, stack.generation]

@@ -30,22 +30,33 @@ class History(NamedTuple):
     seed: int
     max_workspaces: int
     moves: tuple[Move, ...]
+    watches_configs: bool = False
 
 
 def history_from(seed):
-    random = Random(seed)
-    names = NAMES[: random.choices((1, 2, 3), (12, 7, 1))[0]]
+    random, is_connected = Random(seed), seed % 4 == 3
+    names = NAMES[: random.choices((1, 2, 3), (2, 5, 2) if is_connected else (12, 7, 1))[0]]
     moves = [("publish", "", "1-works")]
     moves += [("create", name, _new_spec(random, name, names)) for name in names]
+    is_watched = seed % 3 == 2
+    if is_watched:
+        moves[1:] = [(verb, name, spec | _oversight(random)) for verb, name, spec in moves[1:]]
+        moves += [("approve the next plan of", name, "") for name in names * random.randint(0, 3)]
+    if is_connected:
+        moves = [
+            (verb, n, _connected(random, n, d) if verb == "create" else d) for verb, n, d in moves
+        ]
     first = len(moves)
     # A history favours a few verbs, so that rare faults come together more often.
     verbs = random.choices(_VERBS, _WEIGHTS, k=4)
+    verbs += ["publish", *random.choices(_VERBS_OF_OVERSIGHT, k=2)] if is_watched else []
+    verbs += ["publish", *random.choices(_VERBS_OF_CONNECTION, k=4)] if is_connected else []
     for number in range(random.randint(2, 7)):
         verb, name = random.choice(verbs), random.choice(names)
         moves.append((verb, *_particulars(random, verb, name, names, number)))
     pauses = [0] * first + [int(random.random() ** 2 * 45 * len(names)) for _ in moves[first:]]
     moves = (Move(p, random.getrandbits(30), *move) for p, move in zip(pauses, moves, strict=True))
-    return History(seed, random.choice((1, 2, 3, 3)), tuple(moves))
+    return History(seed, random.choice((1, 2, 3, 3)), tuple(moves), is_connected)
 
 
 _VERBS, _WEIGHTS = zip(
@@ -80,6 +91,42 @@ _VERBS, _WEIGHTS = zip(
 )
 
 
+_VERBS_OF_OVERSIGHT = (
+    *("approve the next plan of", "tamper with and check") * 2,
+    *("cancel the run of", "hold the workspace of"),
+)
+
+
+_VERBS_OF_CONNECTION = (
+    *("rotate the Secret", "publish a change to other files") * 3,
+    *("request a run of", "label or unlabel the Secret", "restart with or without shared sources"),
+)
+_SHARED = {"apiVersion": "pulumi.com/v1", "kind": "Program", "name": "app", "namespace": "shared"}
+
+
+def _connected(random, name, spec):
+    """Each Stack takes outputs from the one before it, and so all of them may have a change."""
+    spec = spec | {"stack": name}
+    if random.random() < 0.8:
+        spec["writeOutputsToSecret"] = {"name": "outputs"}
+    if name != "a":
+        outputs = random.choices((["id"], ["token"], ["id", "token"], ["absent"]), (4, 4, 2, 1))[0]
+        before = NAMES[NAMES.index(name) - 1]
+        spec["configFrom"] = {each: {"stack": before, "output": each} for each in outputs}
+    if random.random() < 0.5:
+        spec["paths"] = ["!docs"]
+    if random.random() < 0.15:
+        spec["fluxSource"] = {"sourceRef": _SHARED}
+    return spec
+
+
+def _oversight(random):
+    spec = {"approval": random.choice(("Never", "Destructive", "Destructive", "Always"))}
+    if random.random() < 0.5:  # People ask for the checks, so that a history can end.
+        spec["driftDetection"] = {"interval": "9000h", "correct": random.random() < 0.6}
+    return spec
+
+
 def _particulars(random, verb, name, names, number):
     match verb:
         case "create":
@@ -93,6 +140,8 @@ def _particulars(random, verb, name, names, number):
         case "publish" | "rotate the Secret and publish":
             behaviour = random.choices(("works", "fails", "hangs", "empty"), (8, 1, 2, 3))[0]
             return "", f"{number + 2}-{behaviour}"
+        case "publish a change to other files":
+            return "", number + 2
         case "lag":
             return random.choice(("stacks", "stacks", "pods", "programs")), random.choice((1, 4, 9))
         case "time out every":
@@ -104,7 +153,7 @@ def _particulars(random, verb, name, names, number):
             to = random.choice(("status write", "call to an agent", "other request"))
             return f"to {to} number", random.randint(1, 3)
     is_about_a_stack = verb in ("suspend", "delete", "orphan", "destroy anyway") or verb.endswith(
-        (" of", " in", " to", " over")
+        (" of", " in", " to", " over", " check")
     )
     return name if is_about_a_stack else "", ""
 

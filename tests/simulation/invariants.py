@@ -7,18 +7,8 @@ from controllers.api.reasons import REASONS, Reason
 from controllers.stack.rules.action_results import RunState
 from kube.conditions import READY, RECONCILING, STALLED
 from tests.simulation.api_server import PROGRAM
-
-
-class Violation(Exception):
-    def __init__(self, invariant, details):
-        super().__init__(f"{invariant}: {details}")
-        self.invariant = invariant
-
-
-def require(holds, invariant, details, *values):
-    if not holds:
-        raise Violation(invariant, details % values)
-
+from tests.simulation.input_checks import InputChecks, uses_secret
+from tests.simulation.violation import Violation, require
 
 NO_OVERLAP = "no two runs of one Pulumi stack overlap"
 ONE_OWNER = "no two Stacks own one Pulumi stack"
@@ -27,6 +17,7 @@ ASKED_FOR = "nothing is destroyed unless it was asked for"
 NO_TAKEOVER = "no Stack changes what another has deployed, unless a person says so"
 STILL_WANTED = "nothing is destroyed while a live Stack wants it, unless a person says so"
 SKIP_IS_TOLD = "a destroy that does not happen leaves an Event"
+HAS_RUNTIME = "a project is installed and run only in an image that has its runtime"
 NOT_STALE = "a run has the Secret as it was when the run became due, or newer"
 FINALIZER_LAST = "no finalizer goes before its destroy has succeeded"
 RECORDED_ONCE = "each run's result is recorded once"
@@ -34,14 +25,23 @@ CONDITIONS_AGREE = "the conditions agree with each other"
 PODS_BOUNDED = "at most --max-workspaces pods of Stacks have not ended"
 SETTLES = "every Stack settles at its latest inputs or stalls with a reason"
 NO_HOT_LOOP = "the manager pauses between tries"
+APPROVED = "no gated step runs unless exactly its plan was approved, and only once"
+READ_ONLY = "no plan or drift check changes the state"
+HELD_OFF = "no run starts while a person has the workspace"
 QUIET = "nothing is written once the Stacks have settled"
+
+
+DESTRUCTIVE = ("replace", "delete")
+_GATED = {"Destructive": DESTRUCTIVE, "Always": (*DESTRUCTIVE, "create", "update")}
 
 
 class Judge:
     def __init__(self, world):
         self.world, self.api = world, world.api
         self.runs = {}
+        self.inputs = InputChecks(world, self.runs)
         self.recorded = set()
+        self.approved = set()
         self.status_writes = 0
         self.told_of_skip, self.orphaned, self.ever_orphaned = set(), set(), set()
         self.live_at_deletion = {}
@@ -56,18 +56,20 @@ class Judge:
             if self.world.manager:
                 self.orphaned.add(stack.uid)
 
-    def run_started(self, run, key, secret_version):
+    def run_started(self, run, key):
         self.world.clock.say("Pulumi starts %s of %s on %s", run.name, run.revision, run.target)
         stack = self.api.stacks.get(key)
         current, identity = stack and stack.status.current_update, stack and stack.status.identity
         is_stored = current and current.name == run.name and identity
         require(is_stored, IDENTITY_FIRST, "%s started", run.name)
         require(identity.stack == run.target, IDENTITY_FIRST, "%s has another stack", run.name)
-        is_owner = run.kind == "preview" or not identity.preview_only
+        require(not run.writes or current.type == run.kind, READ_ONLY, "%s writes", run.name)
+        require(not stack.status.hold, HELD_OFF, "%s started", run.name)
+        is_owner = not run.writes or not identity.preview_only
         require(is_owner, IDENTITY_FIRST, "%s has only a preview's identity", run.name)
         for other in self.runs.values():
             if other.is_alive and not other.is_orphan:  # Only its lock can hold off for an orphan.
-                both_write = other.target == run.target and "preview" not in (run.kind, other.kind)
+                both_write = other.target == run.target and run.writes and other.writes
                 overlap = both_write or other.stack_uid == run.stack_uid
                 require(not overlap, NO_OVERLAP, "%s started during %s", run.name, other.name)
         spec = self.api.specs[run.stack_uid, run.generation]
@@ -78,17 +80,24 @@ class Judge:
             )
             require(is_asked and stack.uid not in self.orphaned, ASKED_FOR, "%s started", run.name)
             self._check_unwanted(run, stack)
-        elif spec.keys() & {"envSecrets", "secretsRef"}:
+        elif uses_secret(spec) and run.kind != "preview_destroy":
             causes = (
                 run.revision,
                 (stack.uid, run.generation),
                 (stack.uid, current.reconcile_request or ""),
             )
             due = max(self.api.secret_version_at[cause] for cause in causes)
-            require(secret_version >= due, NOT_STALE, "%s has version %d", run.name, secret_version)
-        if run.kind != "preview":
+            require(run.secret_version >= due, NOT_STALE, "%s has an older one", run.name)
+        if run.writes:
             self._check_owner(run, stack)
+        self.inputs.run_started(run, stack, spec)
         self.runs[run.name] = run
+
+    def change_begun(self, run):
+        rule = self.api.specs[run.stack_uid, run.generation].get("approval")
+        if run.step in _GATED.get(rule, ()):
+            require(run.change in self.approved, APPROVED, "%s does %s", run.name, run.change)
+            self.approved.remove(run.change)
 
     def _check_owner(self, run, stack):
         state = self.world.node.backend[run.target]
@@ -126,7 +135,7 @@ class Judge:
         own = [run for run in self.runs.values() if run.stack_uid == stack.uid]
         for run in own:
             require(run.name in self.recorded, RECORDED_ONCE, "%s was never recorded", run.name)
-        changing = [run for run in own if run.kind != "preview"]
+        changing = [run for run in own if run.writes]
         last, spec = changing[-1] if changing else None, self.api.spec_of(stack)
         if last and last.kind == "destroy" and last.report.state is RunState.SUCCEEDED:
             return
@@ -151,9 +160,13 @@ class Judge:
     def status_written(self, before, stack):
         self.status_writes += 1
         _check_conditions(stack)
+        self.inputs.status_written(stack)
         status = stack.status
         if status.history is not before.status.history:
             self._check_record(before.status, status)
+        if status.last_check:
+            self.recorded.add(status.last_check.name)
+        self.world.people.notice(stack)
         is_new_claim = status.identity and status.identity != before.status.identity
         if is_new_claim and not status.identity.preview_only:
             for other in self.api.stacks.values():
@@ -185,7 +198,7 @@ class Judge:
             return Violation(RECORDED_ONCE, f"{min(unrecorded)} is never recorded")
         for stack in self.api.stacks.values():
             if not self._is_settled(stack):
-                message = stack.status.conditions and stack.status.conditions[-1].message
+                message = stack.status.conditions and _cause_in(stack.status).message
                 return Violation(SETTLES, f"{stack.key.name} stays at {message!r}")
         return None
 
@@ -196,20 +209,35 @@ class Judge:
             return False
         program, last = self.api.programs.get(PROGRAM), status.last_update
         others = [self.api.stacks.get(key) for key in stack.prerequisites]
-        message = status.conditions[-1].message
-        match status.conditions[-1].reason:
+        message = _cause_in(status).message
+        match _cause_in(status).reason:
             case Reason.PROCESSING_COMPLETED:
-                return not stack.deleted_at and self._tried_latest(stack) and self._is_live(stack)
+                is_current = not stack.deleted_at and self._tried_latest(stack)
+                is_current = is_current and self.inputs.has_latest(stack)
+                return is_current and self._is_live(stack) and self._has_seen_to_drift(stack)
+            case Reason.AWAITING_APPROVAL:
+                plan, run = status.plan, self.runs[status.plan.run]
+                is_latest = stack.deleted_at or (program and plan.commit == program.revision)
+                is_open = (
+                    stack.orders.approved_plan != plan.id and run.generation == stack.generation
+                )
+                return is_latest and is_open and run.step in _GATED[spec["approval"]]
             case Reason.SUSPENDED:
                 return spec.get("suspend")
             case Reason.SPEC_INVALID:
-                return spec.get("misspelt")
+                return spec.get("misspelt") or self._is_refused_its_source(spec)
+            case Reason.OUTPUT_UNAVAILABLE:
+                return self.inputs.lacks_an_output(stack)
             case Reason.SOURCE_UNAVAILABLE:
                 return program is None
             case Reason.PREREQUISITE_CYCLE:
                 return self._is_in_cycle(stack)
             case Reason.PREREQUISITE_NOT_SATISFIED:
-                return not all(self._meets(other, spec) for other in others)
+                before = [p for other in others if other for p in other.producers]
+                indirect = [self.api.stacks[key] for key in before if key in self.api.stacks]
+                return not all(self._meets(other, spec) for other in (*others, *indirect))
+            case Reason.CANCELLED:
+                return last.name in self.world.people.cancelled and self._tried_latest(stack)
             case Reason.STACK_PROCESSING:  # A destroy waits for that of a Stack that needs it.
                 dependents = (s for s in self.api.stacks.values() if stack.key in s.prerequisites)
                 return stack.deleted_at and any(other.deleted_at for other in dependents)
@@ -239,7 +267,16 @@ class Judge:
             case Reason.IDENTITY_CHANGED | Reason.EMPTY_PROGRAM:
                 return self._tried_latest(stack)
         will_retry = last and last.next_attempt_time and self.world.manager.has_timer_for(stack.key)
-        return status.conditions[-1].type == STALLED and will_retry and self._tried_latest(stack)
+        return _cause_in(status).type == STALLED and will_retry and self._tried_latest(stack)
+
+    def _is_refused_its_source(self, spec):
+        return "fluxSource" in spec and not self.world.shares_sources
+
+    def _has_seen_to_drift(self, stack):
+        spec, drift = self.api.spec_of(stack), stack.status.drift
+        is_answered = stack.orders.drift_request in ("", drift and drift.request)
+        must_correct = drift and drift.counts and spec.get("driftDetection", {}).get("correct")
+        return spec.get("preview") or (is_answered and not must_correct)
 
     def _is_in_cycle(self, stack):
         reached, stacks = set(stack.prerequisites), self.api.stacks
@@ -259,8 +296,9 @@ class Judge:
         last, program = stack.status.last_update, self.api.programs.get(PROGRAM)
         if (last.generation, last.reconcile_request or "") != (stack.generation, stack.request):
             return False
-        needs_no_source = last.type == "destroy" and not last.last_attempted_commit
-        return needs_no_source or (program and program.revision == last.last_attempted_commit)
+        needs_no_source = last.type.endswith("destroy") and not last.last_attempted_commit
+        reached = last.seen_commit or last.last_attempted_commit
+        return needs_no_source or (program and program.revision == reached)
 
     def _is_live(self, stack):
         """Tell whether the backend really has what the Ready Stack says that it deployed."""
@@ -284,16 +322,25 @@ def _wants_destroy(spec):
 _CAUSES = {"NotReadyInProgress": [RECONCILING], "NotReadyStalled": [STALLED]}
 
 
+def _without_drift(status):
+    return [condition for condition in status.conditions if condition.type != "Drifted"]
+
+
+def _cause_in(status):
+    return _without_drift(status)[-1]
+
+
 def _check_conditions(stack):
     status = stack.status
-    ready, *causes = status.conditions
+    ready, *causes = _without_drift(status)
+    is_changing = status.current_update and status.current_update.type != "drift"
     is_ready = ready.status == "True"
     agree = (
         ready.type == READY
         and is_ready == (ready.reason == "ProcessingCompleted")
         and [cause.type for cause in causes] == _CAUSES.get(ready.reason, [])
         and ready.observed_generation == status.observed_generation == stack.generation
-        and not (is_ready and (status.current_update or status.last_update.state != "succeeded"))
+        and not (is_ready and (is_changing or status.last_update.state != "succeeded"))
     )
     for cause in causes:
         agree &= (cause.status, cause.message) == ("True", ready.message)

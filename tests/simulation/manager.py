@@ -5,17 +5,19 @@ The loop, the work queue and the actions are modelled, with a pause wherever the
 
 from collections import deque
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret
+from controllers.stack.config_watches import ConfigWatches
 from controllers.stack.memory import Memory
 from controllers.stack.observe import Observer
 from controllers.stack.record import FINALIZER
 from controllers.stack.rules import actions, decide
 from controllers.stack.rules.action_results import Answer, Denied, Failure, OutputsWritten
 from controllers.stack.rules.observation import Crd, Installation, Task
-from controllers.stack.sources.source import Source, unavailable
+from controllers.stack.run.outputs import secret_digests
+from controllers.stack.sources.source import Sharing, Source, unavailable
 from controllers.stack.workspace.pod_spec import PodSettings, pod_key
 from controllers.stack.workspace.slots import Slots
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, Unavailable
@@ -37,13 +39,15 @@ class Manager:
     def __init__(self, world, max_workspaces):
         self.world, self.api, self.clock = world, world.api, world.clock
         self.caches = {kind: Store() for kind in self.api.objects}
-        self.stacks, self.pods, self.programs = self.caches.values()
+        self.stacks, self.pods, self.programs, secrets = self.caches.values()
         self.slots = Slots(max_workspaces, self.pods.records.values(), self.wake)
         self.memory = Memory(self.slots)
         self.observer = Observer(
             self.stacks, self.pods, self._resolve, lambda _: None, self.memory, self.wake
         )
-        self.installation = Installation(None, IDLE_SECONDS)
+        configs = ConfigWatches(self.stacks.records, (), self.wake)
+        self.installation = Installation(None, IDLE_SECONDS, configs=configs.observe())
+        self._sharing = Sharing(world.shares_sources, watches_all=True)
         self._unseen = {kind: deque() for kind in self.caches}
         self._watches, self._passes, self._timers, self._background = {}, {}, {}, {}
         self._wanted, self._failures = set(), {}
@@ -55,6 +59,8 @@ class Manager:
         self._listeners.enter_context(self.stacks.listening(self.observer.note_stack))
         self._listeners.enter_context(self.pods.listening(self.observer.note_pod))
         self._listeners.enter_context(self.programs.listening(self.wake_all))
+        self._listeners.enter_context(self.stacks.listening(configs.note_stack))
+        self._listeners.enter_context(secrets.listening(partial(configs.note_change, "Secret")))
 
     def kill(self):
         self._is_dead = True
@@ -70,7 +76,7 @@ class Manager:
             self._watches[kind] = self.clock.start(self._watch(kind))
 
     def is_behind(self):
-        return bool(self._watches or self._failures)
+        return bool(self._watches or self._passes or self._failures or self._background)
 
     def has_timer_for(self, key):
         return key in self._timers
@@ -93,7 +99,9 @@ class Manager:
                 yield
         del self._watches[kind]
 
-    def _resolve(self, _):
+    def _resolve(self, stack):
+        if refusal := self._sharing.refusal(stack.key, stack.source.key):
+            return refusal
         program = self.programs.records.get(PROGRAM)
         return _source_at(program.revision) if program else unavailable("Program app not found")
 
@@ -235,9 +243,11 @@ class Manager:
                 self.world.send("patch")
                 self.api.patch_stack(prerequisite, request=request)
                 self._reply("other request")
-            case actions.WriteOutputs(_, _, name):
+            case actions.WriteOutputs(report, _, name):
+                self.api.outputs_secrets[stack.key.name] = report.json_outputs if name else {}
                 self._reply("other request")
-                return OutputsWritten(OwnedSecret(name, "uid") if name else None)
+                digests = secret_digests(stack, report, b"key") or None
+                return OutputsWritten(OwnedSecret(name, "uid", digests) if name else None)
             case _:
                 raise NotImplementedError(f"the simulation has no model of {action}")
         return None

@@ -1,30 +1,41 @@
 """A model of the node, of the agents in its pods, and of Pulumi with its backend."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agent.ownership import Owner
+from agent.redaction import MASK
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.stack.rules.action_results import (
     AgentBusy,
     Answer,
     Failure,
+    PathsHashed,
     ProjectLoaded,
+    RunDetails,
     RunReport,
     RunState,
     StackSelected,
     ValuesChecked,
 )
+from controllers.stack.run.requests import select_request, start_request
 from controllers.stack.sources.source import Source
+from controllers.stack.workspace.images import PULUMI_IMAGE
 from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
 from controllers.stack.workspace.pods import Pod
 from controllers.stack.workspace.references import STAMP
 from kube.errors import Conflict
 from kube.objects import ObjectKey
+from tests.simulation.api_server import files_of
+from tests.simulation.invariants import DESTRUCTIVE, HAS_RUNTIME
+from tests.simulation.violation import require
 
 PROJECT = ProjectInfo("app", "yaml")
 HANG_SECONDS = 60
 
+_IN_TYPESCRIPT = ("4-", "7-")
+"""Revisions that start like this need another image than flumi's own."""
+_REPLACING = ("2-", "3-", "5-", "8-")
 _CONNECTION_LOST = Failure(Reason.UPDATE_FAILED, "the connection was lost")
 
 
@@ -35,6 +46,21 @@ class PulumiStack:
     lock: "Run | None" = None
     owner: Owner | None = None
     """The mark in the newest update of the history. A run that is killed leaves none."""
+    has_drifted: bool = False
+
+    def step_for(self, operation, revision, refreshes):
+        """Return what the operation would do to the one resource, or None."""
+        if operation == "preview_refresh":
+            return "update" if self.deployed and self.has_drifted else None
+        if operation.endswith("destroy") or revision.endswith("empty"):
+            return "delete" if self.deployed else None
+        if self.deployed == revision:
+            return "update" if refreshes and self.has_drifted else None
+        return (
+            ("replace" if revision.startswith(_REPLACING) else "update")
+            if self.deployed
+            else "create"
+        )
 
 
 @dataclass(eq=False)
@@ -48,15 +74,39 @@ class Run:
     holder: str
     report: RunReport
     owner: Owner
+    step: str | None
+    state_before: str | None
+    refreshes: bool
+    secret_version: int
+    given: dict
+    """The value of each output that it got from another Stack, and whether that was secret."""
+    plan_id: str = ""
     is_alive: bool = True
     is_orphan: bool = False
     """Its pod was deleted by force, so no manager can know that the run goes on."""
     process: object = None
     waiting: list = field(default_factory=list)
 
+    @property
+    def writes(self):
+        return not self.kind.startswith("preview")
+
+    @property
+    def outputs(self):
+        """They depend on the inputs, so a change passes along a chain. `token` is secret."""
+        number, given = int(self.revision.partition("-")[0]), sorted(self.given.values())
+        token = f"token {self.secret_version} {self.generation} {given}"
+        return {"id": f"id {number // 2} {given}", "token": token, "unused": self.name}
+
+    @property
+    def change(self):
+        """What a person agrees to. A destroy is the same change whatever source it has."""
+        revision = None if self.kind.endswith("destroy") else self.revision
+        return self.stack_uid, self.generation, revision, self.state_before, self.step
+
 
 class Agent:
-    def __init__(self, world, pod, has_environment):
+    def __init__(self, world, pod, has_environment, image):
         self.world = world
         self.uid = pod.uid
         self.is_reachable = False
@@ -64,8 +114,10 @@ class Agent:
         self.runs = {}
         # A kubelet freezes the environment, and here it updates a volume only for a new stamp.
         self.secret_in_environment = self.secret_in_volume = world.api.secret_version
-        self.secret_in_use = self.inspected = None
+        self.outputs_in_volume = dict(world.api.outputs_secrets)
+        self.secret_in_use = self.inspected = self.given = None
         self.has_environment = has_environment
+        self.has_node = image.startswith(PULUMI_IMAGE)
 
     def check_values(self):
         if not self.is_reachable:
@@ -86,13 +138,19 @@ class Agent:
             self.world.node.next_load_fails = False
             return Failure(Reason.UPDATE_FAILED, "the download failed")
         self.revision = request.source.revision if isinstance(request.source, Source) else "empty"
-        return ProjectLoaded(
+        loaded = ProjectLoaded(
             PROJECT, "s3://state", "digest", False, self.revision.endswith("empty")
         )
+        if request.spec.paths is not None:
+            loaded = replace(loaded, paths=PathsHashed(files_of(self.revision)))
+        if self.revision.startswith(_IN_TYPESCRIPT):
+            return replace(loaded, toolchain="nodejs", lacks_programs=not self.has_node)
+        return replace(loaded, toolchain="yaml")
 
     def select(self, action):
         if not isinstance(loaded := self.load(action.request), ProjectLoaded):
             return loaded
+        require(not loaded.lacks_programs, HAS_RUNTIME, "%s installs %s", self.uid, self.revision)
         name, backend = action.request.spec.stack, self.world.node.backend
         if name not in backend and not action.create:
             return Failure(Reason.STACK_NOT_FOUND, f"no stack named {name}")
@@ -101,14 +159,26 @@ class Agent:
         self.secret_in_use = (
             self.secret_in_environment if self.has_environment else self.secret_in_volume
         )
+        self.given = dict(self._outputs_in(action)) if action.request.spec.config_from else {}
         return StackSelected(1 if state.deployed else 0, state.owner)
+
+    def _outputs_in(self, action):
+        for item in select_request(action).config:
+            if (use := action.request.spec.config_from.get(item.key)) and item.value_from.path:
+                mounted = self.outputs_in_volume.get(use.stack, {})
+                yield item.key, (mounted.get(use.output, b"").decode(), item.secret)
+            elif use:
+                yield item.key, (item.value.string_value, item.secret)
 
     def start(self, stack, action):
         if not self.is_reachable:
             return Answer.NO_REPLY
         if self.is_busy() or not self.selected:
             return Failure(Reason.UPDATE_FAILED, "the agent refused the run")
-        name, kind = action.run_name, action.request.kind.name
+        request, state = start_request(action), self.world.node.backend[self.selected]
+        name, kind = request.id, request.WhichOneof("operation")
+        refreshes = getattr(getattr(request, kind), "refresh", False)
+        step = state.step_for(kind, self.revision, refreshes)
         holder = f"{self.uid} (pid 7)"  # Process ids recur in a pod.
         report = RunReport(name, RunState.RUNNING, holder)
         run = Run(
@@ -121,16 +191,27 @@ class Agent:
             holder,
             report,
             action.owner,
+            step,
+            state.deployed,
+            refreshes,
+            self.secret_in_use,
+            self.given,
         )
+        if request.plan_salt:
+            run.plan_id = f"{request.plan_salt[:8]}/{state.deployed}/{step}"
         self.inspected = None
-        self.world.judge.run_started(run, stack.key, self.secret_in_use)
+        self.world.judge.run_started(run, stack.key)
         self.current = self.runs[name] = run
-        state = self.world.node.backend[run.target]
+        if request.plan_id not in ("", run.plan_id):
+            self._end(run, RunState.FAILED, Failure(Reason.UPDATE_FAILED, "the plan has changed"))
+            return run.report
         if kind != "preview" and state.lock:
             if state.lock.holder not in action.dead_lock_holders.splitlines():
                 self._end(run, RunState.FAILED, Failure(Reason.UPDATE_CONFLICT, "it is locked"))
                 return run.report
             self.world.judge.lock_removed(state.lock, run)
+        if run.writes:
+            self.world.judge.change_begun(run)
         if kind != "preview":
             state.lock = run
         run.process = self.world.clock.start(self._pulumi(run, state))
@@ -177,7 +258,8 @@ class Agent:
         if will_fail:
             self._end(run, RunState.FAILED, Failure(Reason.UPDATE_FAILED, "the provider refused"))
             return
-        if run.kind != "preview":
+        if run.writes:
+            state.has_drifted &= not run.refreshes
             is_gone = run.kind == "destroy" or run.revision.endswith("empty")
             if is_gone and state.deployed:
                 self.world.judge.resources_deleted(run)
@@ -190,9 +272,18 @@ class Agent:
         )
         state = self.world.node.backend[run.target]
         if state.lock is run and not was_killed:
-            state.lock, state.owner = None, run.owner
+            state.lock, state.owner = None, run.owner if run.writes else state.owner
         run.is_alive = False
-        run.report = RunReport(run.name, how, run.holder, failure, was_killed, project=PROJECT)
+        counts, destructive = {run.step: 1} if run.step else {}, run.step in DESTRUCTIVE
+        run.report = replace(
+            RunReport(run.name, how, run.holder, failure, was_killed, project=PROJECT),
+            plan_id=run.plan_id,
+            details=RunDetails(counts=counts, destructive_steps=destructive),
+        )
+        if run.kind == "up" and how is RunState.SUCCEEDED:
+            encoded = {name: value.encode() for name, value in run.outputs.items()}
+            shown = run.outputs | {"token": MASK}
+            run.report = replace(run.report, status_outputs=shown, json_outputs=encoded)
         self.world.clock.resume(run.waiting)
 
 
@@ -215,7 +306,8 @@ class Node:
         uid, now = api.new_uid("pod"), self.world.clock.now
         hashes = annotations[FINGERPRINT], annotations[FETCHES], annotations[STAMP]
         pod = api.put("pods", Pod(key, 0, uid, stack.key, now, False, *hashes))
-        self.agents[uid] = Agent(self.world, pod, "envSecrets" in api.spec_of(stack))
+        image = manifest["spec"]["containers"][0]["image"]
+        self.agents[uid] = Agent(self.world, pod, "envSecrets" in api.spec_of(stack), image)
         self.world.clock.start(self._start(pod))
         self.world.judge.pod_created(pod)
         if stack.uid not in {each.uid for each in api.stacks.values()}:
@@ -232,6 +324,7 @@ class Node:
 
     def stamp(self, agent, stamp):
         agent.secret_in_volume = self.world.api.secret_version
+        agent.outputs_in_volume = dict(self.world.api.outputs_secrets)
         for pod in [pod for pod in self.world.api.pods.values() if pod.uid == agent.uid]:
             self.world.api.put("pods", pod, stamp=stamp)
 

@@ -4,7 +4,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tests.simulation.history import history_from, shrunk
-from tests.simulation.invariants import Violation
+from tests.simulation.violation import Violation
 from tests.simulation.world import World, remembering_pure_results
 
 

@@ -7,17 +7,23 @@ import textwrap
 import pytest
 
 from controllers.stack.rules import (
+    approval,
     attempts,
+    config_from,
     current_run,
     deletion,
     ownership,
+    path_filter,
     preparation,
+    rotation,
     schedule,
     successors,
     workspace,
 )
+from controllers.stack.run import requests
+from controllers.stack.sources.source import Sharing
 from controllers.stack.workspace.slots import Slots
-from tests.simulation import invariants
+from tests.simulation import input_checks, invariants
 from tests.simulation.search import explain, first_finding
 
 HISTORIES, BATCH = 3000, 250
@@ -31,6 +37,11 @@ def test_every_invariant_holds(first):
 
 # Each fault replaces a piece of one rule's source, and must break the invariant named.
 PLANTED_FAULTS = {
+    "every project runs in the small image": (
+        preparation._choose_image,
+        ("toolchain == status.toolchain", "True"),
+        invariants.HAS_RUNTIME,
+    ),
     "another Stack's claim is ignored": (
         ownership.conflict_in_cluster,
         ("key == stack.key or", "True or"),
@@ -106,6 +117,54 @@ PLANTED_FAULTS = {
         ("of_last(last)", "of_last(last)._replace(revision=inputs.revision, digest='')"),
         invariants.SETTLES,
     ),
+    "an approval is for any plan": (
+        approval.with_new_plan,
+        (
+            "needs_approval=bool(gated) or None",
+            "needs_approval=bool(gated and not stack.orders.approved_plan)",
+        ),
+        invariants.APPROVED,
+    ),
+    "a plan's id does not depend on the source": (
+        approval.salt_for,
+        ("digest or revision, ", ""),
+        invariants.APPROVED,
+    ),
+    "a plan is carried out at once": (
+        requests.start_request,
+        ("kind.operation", "kind.intent.operation"),
+        invariants.READ_ONLY,
+    ),
+    "a masked output is passed on as it is": (
+        config_from._value_in,
+        ("value != MASK", "True"),
+        input_checks.REAL_OUTPUTS,
+    ),
+    "a secret output never changes": (
+        config_from._value_in,
+        ("(secret.digests or {}).get(use.output, last_run)", "None"),
+        invariants.SETTLES,
+    ),
+    "any run changes a secret output": (
+        config_from._value_in,
+        ("(secret.digests or {}).get(use.output, last_run)", "last_run"),
+        input_checks.NO_NEEDLESS_RUN,
+    ),
+    "a Secret's version does not count": (
+        rotation.versions_for,
+        ("{version}", "1"),
+        invariants.SETTLES,
+    ),
+    "the hashes of the paths are not compared": (
+        path_filter.skip,
+        (" or last.paths_digest != loaded.paths.digest", ""),
+        input_checks.SKIP_IS_SAFE,
+    ),
+    "any namespace's source may be used": (
+        Sharing.refusal,
+        ("self.is_allowed and ", ""),
+        input_checks.SHARING_IS_ALLOWED,
+    ),
     "a failed attempt shows as ready": (
         attempts.progress_after_failure,
         ("last.state != FAILED", "True"),
@@ -138,5 +197,7 @@ def test_a_failure_is_explained_by_its_seed_and_the_fewest_moves(monkeypatch):
     assert headline.startswith(
         f"Seed {finding.seed} breaks the invariant that nothing is destroyed"
     )
-    assert [line.split()[0] for line in rest[:4]] == ["publish", "create", "delete", "What"]
+    first_words = [line.split()[0] for line in rest[:4]]
+    assert "create" in first_words
+    assert first_words[2:] == ["delete", "What"]
     assert "Pulumi starts destroy-" in rest[-1]

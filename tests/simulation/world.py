@@ -10,14 +10,17 @@ from controllers.stack.workspace.pod_spec import pod_key
 from kube.errors import Forbidden, Unavailable
 from kube.objects import epoch_of
 from tests.simulation.api_server import PROGRAM, ApiServer, key_of
-from tests.simulation.invariants import NO_HOT_LOOP, QUIET, SETTLES, Judge, Violation, require
+from tests.simulation.invariants import NO_HOT_LOOP, QUIET, SETTLES, Judge
 from tests.simulation.manager import IDLE_SECONDS, Manager
 from tests.simulation.node import Node
+from tests.simulation.people import People
 from tests.simulation.scheduler import Scheduler
+from tests.simulation.violation import Violation, require
 
 _STEPS_TO_SETTLE = 5000
 _STEPS_WITHOUT_PAUSE = 400
 _TAKEOVER_SECONDS = 1
+_HOLD_SECONDS = 12
 
 
 class World:
@@ -26,11 +29,13 @@ class World:
         self.max_workspaces = history.max_workspaces
         self.clock = Scheduler(trace)
         self.api, self.node = ApiServer(self), Node(self)
-        self.judge = Judge(self)
+        self.judge, self.people = Judge(self), People(self)
         self.lag_until = dict.fromkeys(self.api.objects, 0)
         self._refusals = {}
         self.deleted_with_crd = set()
         self._replies_until_loss = {}
+        self.shares_sources, self.manager = True, None
+        self.api.write_secret(has_label=history.watches_configs)
         self.manager = Manager(self, self.max_workspaces)
 
     def play(self):
@@ -89,8 +94,14 @@ class World:
             case "orphan" if stack:
                 api.delete_stack(stack, orphan=True)
             case "rotate the Secret and publish":
-                api.secret_version += 1
+                api.rotate_secret()
                 api.publish(move.detail)
+            case "rotate the Secret":
+                api.rotate_secret()
+            case "label or unlabel the Secret":
+                api.write_secret(has_label=not api.labelled_secrets)
+            case "publish a change to other files":
+                api.publish_other_files(move.detail)
             case "rename" if stack:
                 former = (str(stack.key),) if move.detail == "with the annotation" else ()
                 api.create_stack(f"{move.subject}-new", api.spec_of(stack), take_over_from=former)
@@ -104,6 +115,17 @@ class World:
                 api.restore_stack(stack, move.detail == "with its status")
             case "deploy from another cluster over" if stack:
                 node.deploy_from_another_cluster(api.spec_of(stack)["stack"], stack.key)
+            case "approve the next plan of" if stack:
+                self.people.approve_next_plan(stack)
+            case "tamper with and check" if stack:
+                if state := node.backend.get(api.spec_of(stack)["stack"]):
+                    state.has_drifted = True
+                self.people.order(stack, drift_request=stack.orders.drift_request + "!")
+            case "cancel the run of" if stack and stack.status.current_update:
+                self.people.cancel(stack)
+            case "hold the workspace of" if stack:
+                hold_id, until = api.new_uid("hold"), self.clock.now + _HOLD_SECONDS
+                self.people.order(stack, hold_id=hold_id, hold_until=until)
             case "delete the source" if api.programs:
                 api.remove("programs", PROGRAM)
             case "delete the CRD":
@@ -125,7 +147,8 @@ class World:
             case "lose a reply":
                 to = move.subject.removeprefix("to ").removesuffix(" number")
                 self._replies_until_loss[to] = move.detail
-            case "kill the manager" if self.manager:
+            case "kill the manager" | "restart with or without shared sources" if self.manager:
+                self.shares_sources ^= move.verb != "kill the manager"
                 self.manager.kill()
                 self.manager = None
                 self.clock.start(self._take_over())
@@ -161,8 +184,15 @@ class World:
             not self.manager
             or self.manager.is_behind()
             or any(run.is_alive for run in self.judge.runs.values())
-            or any(pod.deleting for pod in self.api.pods.values())
+            or any(
+                pod.deleting or not (pod.address or pod.ending) for pod in self.api.pods.values()
+            )
             or self._awaits_recheck()
+            or self.people.reading
+            or any(
+                self.clock.now < s.orders.hold_until or s.status.hold
+                for s in self.api.stacks.values()
+            )
         )
 
     def _awaits_recheck(self):
@@ -209,7 +239,8 @@ def remembering_pure_results():
         return stack.spec_json, stack.deleted_at is None
 
     def pod_spec_key(stack, spec, source, _):
-        return stack.uid, stack.request, stack.spec_json, spec.stack, spec.backend, source
+        of_stack = stack.uid, stack.request, stack.spec_json, stack.origin, stack.status.toolchain
+        return *of_stack, spec.stack, spec.backend, source, tuple(spec.secrets_ref or ())
 
     with (
         patch.object(observe, "pod_key", remembering(pod_key, lambda stack: stack.uid)),

@@ -105,7 +105,7 @@ TARGETS = {
     manifests: [
         *(
             file.read_bytes()
-            for file in [*ROOT.glob("examples/*"), ROOT / "tests/golden/program.yaml"]
+            for file in [*ROOT.glob("examples/*.yaml"), ROOT / "tests/golden/program.yaml"]
         ),
         b'{"kind": "ProgramList", "apiVersion": "pulumi.com/v1", "items":'
         b' [{"metadata": {"name": "a"}, "program": {"config": {"\\u00e9": 1e3}}}]}',

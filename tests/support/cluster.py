@@ -91,7 +91,8 @@ class Cluster:
         query = f"timeoutSeconds={seconds}&resourceVersion={listed['metadata']['resourceVersion']}"
         with closing(self.connection()) as connection:
             token = {"Authorization": f"Bearer {self.plane.token}"}
-            connection.request("GET", f"{path}?watch=1&{query}", headers=token)
+            target = f"{path}{'&' if '?' in path else '?'}watch=1&{query}"
+            connection.request("GET", target, headers=token)
             yield chain(listed["items"], map(object_of, map(json.loads, connection.getresponse())))
 
     def kubectl(self, *arguments, **options):

@@ -1,6 +1,7 @@
 """Installs flumi as it is shipped. No Deployment controller runs, so a test starts the replicas."""
 
 import json
+from contextlib import ExitStack, contextmanager
 
 import yaml
 
@@ -41,7 +42,7 @@ def in_one_namespace(cluster, **values):
     values |= {
         "watchNamespace": namespace.name,
         "crds": {"install": False},
-        "rbac": {"aggregate": False},
+        "rbac": {"aggregate": False} | values.get("rbac", {}),
         "check": {"stateClaim": "state"},
     }
     command = ("install", "flumi", CHART, "--namespace", namespace.name, "--values=-")
@@ -73,6 +74,15 @@ def shipped_manager(namespace, cleanup):
         kubeconfig=namespace.kubeconfig_of(account),
         env=env,
     ).ready()
+
+
+@contextmanager
+def managed_namespace(cluster, **values):
+    """A namespace with the chart installed with those values, and its manager running."""
+    with ExitStack() as cleanup:
+        namespace = in_one_namespace(cluster, **values)
+        namespace.manager = shipped_manager(namespace, cleanup)
+        yield namespace
 
 
 def overlay(folder, *bases, **fields):

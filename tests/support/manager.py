@@ -54,9 +54,11 @@ class Manager:
         wrapper=(),
         program=(FLUMI, "manager"),
         base=("--controllers=program",),
+        port=None,
     ):
         """The addresses in `base` are replaced by loopback ones."""
         self.port, probes, metrics = (reserve_port(cleanup) for _ in range(3))
+        self.port = port or self.port
         self.url = f"http://127.0.0.1:{self.port}"
         self.probes = f"http://127.0.0.1:{probes}"
         self.metrics_address = f"127.0.0.1:{metrics}"

@@ -21,10 +21,31 @@ _SPEC = {
     "configRef": {"a": {"name": "a", "key": "b"}},
     "prerequisites": [_NAMED | {"requirement": {"succeededWithinDuration": "1h"}}],
     "writeOutputsToSecret": _NAMED,
+    "driftDetection": {"interval": "1h"},
     "workspaceTemplate": {"metadata": _LABELS, "spec": {"podTemplate": {"metadata": _LABELS}}},
     "updateTemplate": {"spec": {"parallel": 1}},
 }
 _FLUX = {"sourceRef": {"apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "Bucket", "name": "a"}}
+_KEY, _SECRET = _VALUES["A"]["secret"], _VALUES["A"]
+_APP = ("appID", "installationID", "privateKey")
+_GIT = {
+    "stack": "dev",
+    "projectRepo": "https://example.com/a",
+    "branch": "main",
+    "gitAuth": {
+        "sshAuth": dict.fromkeys(("sshPrivateKey", "password"), _SECRET),
+        "accessToken": _SECRET,
+        "githubApp": dict.fromkeys(_APP, _SECRET),
+        "basicAuth": dict.fromkeys(("userName", "password"), _SECRET),
+    },
+}
+_GIT_AUTH = dict.fromkeys(("sshPrivateKey", "username", "password", "token"), _KEY)
+_STACKS = [{"name": "dev", "config": [{"key": "a", "valueFrom": {"env": "A"}}]}]
+_TEMPLATES = (
+    {"git": {"auth": _GIT_AUTH | {"githubApp": dict.fromkeys(_APP, _KEY)}}, "stacks": _STACKS},
+    {"flux": {"url": "http://example.com/a", "digest": "sha256:1"}},
+    {"local": {"dir": "/app"}},
+)
 _DEFINITIONS = {
     "pulumi": {"requiredVersion": ">=3"},
     "resources": {
@@ -44,6 +65,9 @@ def manifest(kind, **body):
 VALID = (
     manifest("Stack", spec=_SPEC),
     manifest("Stack", spec={"stack": "dev", "fluxSource": _FLUX}),
+    manifest("Stack", spec=_GIT | {"workspaceTemplate": {"spec": _TEMPLATES[0]}}),
+    manifest("Stack", spec={"stack": "dev", "workspaceTemplate": {"spec": _TEMPLATES[1]}}),
+    manifest("Stack", spec={"stack": "dev", "workspaceTemplate": {"spec": _TEMPLATES[2]}}),
     manifest("Program", program=_PROJECT, files={"any": "text"}),
 )
 

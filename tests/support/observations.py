@@ -1,11 +1,20 @@
 """Builds Observations for the Stack controller's rules, and plays their decisions back."""
 
+from collections import Counter
 from dataclasses import replace
 
+from controllers.api.plans import Step
 from controllers.api.stack import ProjectInfo
 from controllers.stack.record import FINALIZER, REQUEST, Stack
 from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, ProjectLoaded, RunReport, StackSelected
+from controllers.stack.rules.action_results import (
+    Answer,
+    ProjectLoaded,
+    RunDetails,
+    RunReport,
+    RunState,
+    StackSelected,
+)
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.observation import (
     Capacity,
@@ -149,5 +158,20 @@ def started(seen, state, **fields):
 
 def shown(decision):
     """Return the type, reason and message of the condition that gives the cause."""
-    condition = decision.status.conditions[-1]
+    *_, condition = (each for each in decision.status.conditions if each.type != "Drifted")
     return condition.type, condition.reason, condition.message
+
+
+def ordered(seen, **orders):
+    """Return the Observation after someone has set those annotations."""
+    return seen._replace(stack=replace(seen.stack, orders=seen.stack.orders._replace(**orders)))
+
+
+def details_of(*ops):
+    steps = tuple(Step(op=op, urn=f"urn:pulumi:dev::app::a:b:C::r{n}") for n, op in enumerate(ops))
+    return RunDetails(steps, Counter(ops), sum(op in ("delete", "replace") for op in ops))
+
+
+def succeeded(seen, *ops, **fields):
+    """Return the Observation once the run that is due has succeeded with those steps."""
+    return after(started(seen, RunState.SUCCEEDED, details=details_of(*ops), **fields))

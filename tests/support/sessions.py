@@ -7,8 +7,8 @@ from functools import cache
 import pytest
 
 from agent.engine import operations, stacks
-from agent.engine.command import installed_version
 from agent.engine.session import Session
+from agent.engine.version import installed_version
 from agent.engine.workspace import Workspace
 from tests.support.agent import write_files
 from tests.support.cluster import unique

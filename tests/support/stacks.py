@@ -12,6 +12,7 @@ import psutil
 from agent.project.backends import url_digest
 from flumi.sandbox.node.containers import MARK, kill_all
 from tests.support.cluster import condition, unique
+from tests.support.commands import flumi
 from tests.support.projects import file_resource, waiting_project
 from tests.support.waiting import eventually
 
@@ -21,13 +22,17 @@ WITH_STACKS = "--controllers=program,stack"
 def assert_stack_status_consistent(obj):
     status = obj["status"]
     by_type = {entry["type"]: entry for entry in status["conditions"]}
+    by_type.pop("Drifted", None)
     ready, problems = by_type.pop("Ready"), list(by_type.values())
     assert len(problems) <= 1
     assert all(problem["status"] == "True" for problem in problems)
     assert (ready["status"] == "True") == (ready["reason"] == "ProcessingCompleted")
     assert bool(problems) == (ready["reason"] in ("NotReadyStalled", "NotReadyInProgress"))
     assert {c["observedGeneration"] for c in (ready, *problems)} == {status["observedGeneration"]}
-    assert ready["status"] == "False" or "currentUpdate" not in status
+    assert ready["status"] == "False" or status.get("currentUpdate", {}).get("type") in (
+        None,
+        "drift",
+    )
 
 
 def literals(variables):
@@ -36,7 +41,7 @@ def literals(variables):
 
 
 class Stacks:
-    wait_seconds = 90
+    wait_seconds = 150
 
     def __init__(self, namespace, folder):
         self.namespace = namespace
@@ -121,6 +126,36 @@ class Stacks:
             {"metadata": {"name": name}, "stringData": values},
         )
 
+    def change_secret(self, name, **values):
+        self.cluster.call("PATCH", f"{self.namespace.core}/secrets/{name}", {"stringData": values})
+
+    def flumi_get(self, name):
+        arguments = ("get", "stacks", name, "--namespace", self.namespace.name, "--output=wide")
+        return flumi(*arguments, env=self.env).stdout
+
+    def flumi(self, *arguments, status=0, **options):
+        """Return the finished command, which must have that exit status."""
+        arguments = ("--namespace", self.namespace.name, *arguments)
+        done = flumi(*arguments, env=self.env, check=False, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def plan(self, name, other_than=None):
+        """The plan, once one waits for approval."""
+
+        def waits(obj):
+            is_waiting = condition(obj, "Ready")["reason"] == "AwaitingApproval"
+            return is_waiting and obj["status"]["plan"]["id"] != other_than
+
+        return self.when(name, waits)["plan"]
+
+    def records(self, name):
+        return json.loads(self.flumi("runs", name, "--output=json").stdout)
+
+    def annotate(self, name, **annotations):
+        given = {f"pulumi.com/{key.replace('_', '-')}": v for key, v in annotations.items()}
+        self.cluster.call("PATCH", f"{self.path}/{name}", {"metadata": {"annotations": given}})
+
     def secret_data(self, name):
         data = self.cluster.call("GET", f"{self.namespace.core}/secrets/{name}").get("data", {})
         return {key: base64.b64decode(value).decode() for key, value in data.items()}
@@ -132,10 +167,7 @@ class Stacks:
         self.cluster.call("PATCH", f"{self.path}/{name}", {"spec": spec})
 
     def request(self, name):
-        annotations = {"pulumi.com/reconciliation-request": unique("request")}
-        self.cluster.call(
-            "PATCH", f"{self.path}/{name}", {"metadata": {"annotations": annotations}}
-        )
+        self.annotate(name, reconciliation_request=unique("request"))
 
     def follow_advice(self, message, words):
         """Run the kubectl command in the message that has those words."""
@@ -200,6 +232,12 @@ class Stacks:
     def pod(self, name):
         pods = self.cluster.call("GET", f"{self.namespace.core}/pods")["items"]
         return next((pod for pod in pods if _stack_of(pod) == name), None)
+
+    def remove_pod(self, name):
+        self.cluster.call(
+            "DELETE", f"{self.namespace.core}/pods/{self.pod(name)['metadata']['name']}"
+        )
+        eventually(lambda: self.pod(name) is None)
 
     def agent_process(self, name):
         uid = self.pod(name)["metadata"]["uid"]

@@ -1,6 +1,7 @@
 """How the agent supervises a process. A shell script stands in for Pulumi."""
 
 import shutil
+import signal
 import subprocess
 import threading
 
@@ -37,7 +38,10 @@ def run_script(tmp_path, monkeypatch, stop):
         arguments = ["--event-log", str(tmp_path / "events")] if is_operation else []
         return command.run(arguments, str(tmp_path), {}, on_line)
 
-    return run
+    # A background job ignores SIGINT, and a shell that inherits that cannot trap the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield run
+    signal.signal(signal.SIGINT, before)
 
 
 def test_every_line_of_an_operation_is_forwarded_but_only_its_ends_are_kept(run_script):
@@ -54,7 +58,7 @@ def test_the_output_of_another_command_is_whole(run_script):
 
 
 def test_a_process_that_ignores_the_interrupt_is_killed(run_script, stop):
-    with pytest.raises(Killed, match="within 1 s"):
+    with pytest.raises(Killed, match="within its grace period of 1 s"):
         run_script("trap '' INT; echo ready; exec sleep 600", lambda _: stop.set())
 
 

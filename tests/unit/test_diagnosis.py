@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 from grpc import StatusCode
-from pulumi.automation import CommandResult
 
+from agent.engine.command import CommandResult
 from agent.engine.diagnosis import diagnose
 from agent.errors import (
     BackendUnavailable,

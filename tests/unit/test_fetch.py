@@ -45,7 +45,7 @@ def fetch(target):
     def into_target(url, digest=DIGEST):
         waits = []
         with replacing(target) as staged:
-            Fetch(url, digest, print).stage(staged, waits.append)
+            Fetch(url, digest, print).stage(staged, waits.append, target=staged)
         return sum(waits)
 
     return into_target

@@ -5,8 +5,8 @@ import pytest
 
 from kube.backoff import backoff
 from kube.codec import DEPTH_KEPT, decode
-from kube.connection import proxy_for
 from kube.objects import ObjectKey
+from kube.proxies import proxy_for
 from kube.workqueue import WorkQueue
 
 A, B = ObjectKey("n", "a"), ObjectKey("n", "b")

@@ -8,6 +8,7 @@ import pytest
 from aiohttp import web
 
 import kube.access
+import kube.answers
 import kube.client
 import kube.events
 from controllers.stack.sources.source import Source, resolve_status
@@ -74,7 +75,8 @@ async def test_a_page_that_times_out_is_asked_for_in_smaller_parts():
 
 @pytest.mark.parametrize("verb", ["get", "list", "watch"])
 async def test_an_answer_without_a_limit_is_given_up(monkeypatch, verb):
-    monkeypatch.setattr(kube.client, "_MAX_OBJECT_BYTES", 2**20)
+    for module in (kube.answers, kube.client):
+        monkeypatch.setattr(module, "MAX_OBJECT_BYTES", 2**20)
 
     async def answer(_):
         return web.Response(body=b" " * 5 * MB)

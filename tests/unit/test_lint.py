@@ -78,7 +78,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
 
 def test_the_examples_pass():
     result = invoke("lint", ROOT / "examples")
-    assert (result.stdout, result.stderr.endswith("5 Stacks, and found no errors\n")) == ("", True)
+    assert (result.stdout, result.stderr.endswith("9 Stacks, and found no errors\n")) == ("", True)
 
 
 def test_objects_that_use_every_part_of_the_crds_pass():
@@ -215,10 +215,10 @@ def schema_errors(obj):
 
 
 def test_the_editors_schemas_accept_the_examples():
-    texts = (example.read_text() for example in (ROOT / "examples").iterdir())
+    texts = (example.read_text() for example in (ROOT / "examples").glob("*.yaml"))
     objects = [*(obj for text in texts for obj in yaml.safe_load_all(text)), *VALID]
     ours = [obj for obj in objects if obj["apiVersion"] == "pulumi.com/v1"]
-    assert [schema_errors(obj) for obj in ours] == [[]] * 12
+    assert [schema_errors(obj) for obj in ours] == [[]] * 16
 
 
 def test_the_editors_schemas_mark_an_unknown_key_wherever_it_is():

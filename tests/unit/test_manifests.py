@@ -207,7 +207,7 @@ def test_the_policy_for_flux_admits_workspace_pods_of_namespaces_that_opt_in():
 
 def test_every_tool_is_told_to_keep_the_crds(default_chart):
     crds = [obj for (kind, _), obj in default_chart.items() if kind == "CustomResourceDefinition"]
-    assert len(crds) == 2
+    assert len(crds) == 3
     for crd in crds:
         assert crd["metadata"]["annotations"] == {
             "helm.sh/resource-policy": "keep",
@@ -243,13 +243,13 @@ def test_the_argo_cd_application_names_this_chart_and_gives_it_valid_values():
         (2, {}, {"Ready": "False", "Reconciling": "True"}, "Progressing"),
         (2, {}, {"Ready": "False", "Stalled": "True"}, "Degraded"),
         (2, {"suspend": True}, {"Ready": "False"}, "Suspended"),
+        (2, {"approval": "Always"}, {"Ready": "False"}, "Suspended"),
     ],
 )
 def test_argo_cds_health_checks(observed, spec, conditions, expected):
     scripts = yaml.safe_load((MANIFESTS / "argocd/health.yaml").read_text())["data"]
-    listed = [
-        {"type": kind, "status": holds, "message": "why"} for kind, holds in conditions.items()
-    ]
+    why = {"message": "why", "reason": "AwaitingApproval" if "approval" in spec else "Other"}
+    listed = [{"type": kind, "status": holds, **why} for kind, holds in conditions.items()]
     status = {"observedGeneration": observed} | ({"conditions": listed} if listed else {})
     obj = {"metadata": {"generation": 2}, "status": status} | ({"spec": spec} if spec else {})
     for kind in ("Program", "Stack"):

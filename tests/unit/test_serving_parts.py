@@ -105,3 +105,22 @@ async def test_callers_share_a_read_but_never_one_that_began_before_them():
     await asyncio.sleep(0)
     release.set()
     assert (set(await early), set(await late), len(reads)) == ({True}, {False}, 2)
+
+
+async def test_a_read_that_crashes_leaves_no_request_waiting():
+    began, release = asyncio.Event(), asyncio.Event()
+
+    async def refresh(_):
+        began.set()
+        await release.wait()
+        raise ValueError
+
+    reader, budget = ReadThrough(refresh), TokenBucket()
+    early = asyncio.create_task(reader.confirm(KEY, budget))
+    await began.wait()
+    late, reading = asyncio.create_task(reader.confirm(KEY, budget)), reader._readers[KEY]
+    await asyncio.sleep(0)
+    release.set()
+    async with asyncio.timeout(5):
+        assert (await early, await late) == (False, False)
+    assert isinstance(reading.exception(), ValueError)

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from agent.ownership import Owner
+from controllers.api.plans import Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret, ProjectInfo
 from kube.objects import Json
@@ -55,6 +57,14 @@ class ValuesChecked:
     removed: tuple[str, ...] = ()
 
 
+class PathsHashed(NamedTuple):
+    """The files that spec.paths selects. The digest is empty if they are in doubt."""
+
+    digest: str = ""
+    unmatched: tuple[str, ...] = ()
+    """The patterns that match no file."""
+
+
 @dataclass(frozen=True, slots=True)
 class ProjectLoaded:
     project: ProjectInfo
@@ -64,6 +74,10 @@ class ProjectLoaded:
     program_is_empty: bool = False
     location_digest: str = ""
     state_folder: str = field(default="", repr=False)
+    toolchain: str = ""
+    lacks_programs: bool = False
+    """The pod's image does not have all that the toolchain needs."""
+    paths: PathsHashed = field(default=PathsHashed())
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +94,17 @@ class RunState(Enum):
     SUCCEEDED = auto()
     FAILED = auto()
     CANCELLED = auto()
+
+
+class RunDetails(NamedTuple):
+    """The steps, the log and the resources of a run that has ended, as far as they fit."""
+
+    steps: tuple[Step, ...] = ()
+    counts: Mapping[str, int] = {}
+    destructive_steps: int = 0
+    log: bytes = b""
+    resources: bytes = b""
+    resource_count: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +125,8 @@ class RunReport:
     """The outputs as the status may show them, with secret values masked."""
     json_outputs: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     """The real outputs as JSON, secret ones included. Only the outputs Secret may get these."""
+    plan_id: str = ""
+    details: RunDetails = field(default=RunDetails(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from agent.ownership import Owner
 from controllers.api.reasons import EventReason
 from controllers.api.stack import Identity, OwnedSecret
 from controllers.stack.record import Stack
-from controllers.stack.rules.action_results import RunReport
+from controllers.stack.rules.action_results import PathsHashed, RunReport
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.workspace.pods import AgentAddress, Pod
 from kube.objects import Json
@@ -57,7 +57,8 @@ class CreatePod:
 class DeletePod:
     uid: str
     pod: Pod = field(compare=False, repr=False)
-    has_stale_values: bool = False
+    is_replacement: bool = False
+    """The pod has proved unfit for this attempt. If RBAC denies its deletion, the attempt fails."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,7 @@ class CheckValues:
 
 @dataclass(frozen=True, slots=True)
 class LoadProject:
-    """Fetch the source and install its dependencies. This does not touch the Pulumi stack."""
+    """Fetch the source and read its project file. This does not touch the Pulumi stack."""
 
     agent: AgentAddress
     request: RunRequest
@@ -93,7 +94,7 @@ class LoadProject:
 
 @dataclass(frozen=True, slots=True)
 class SelectStack:
-    """Select the Pulumi stack, set its configuration, and ask the backend who owns it."""
+    """Install the dependencies, select and configure the Pulumi stack, and ask who owns it."""
 
     agent: AgentAddress
     request: RunRequest
@@ -102,6 +103,7 @@ class SelectStack:
     program_is_empty: bool
     create: bool
     owner: Owner
+    paths: PathsHashed = field(default=PathsHashed())
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +113,7 @@ class StartRun:
     request: RunRequest
     dead_lock_holders: str
     owner: Owner
+    plan_salt: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, slots=True)

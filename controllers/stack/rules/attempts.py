@@ -7,13 +7,22 @@ status names it as the current update.
 from dataclasses import replace
 
 from controllers.api.reasons import REASONS, EventReason, Reason
-from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, LastUpdate, PastRun, StackStatus
-from controllers.stack.rules import destroy_source
+from controllers.api.stack import (
+    FAILED,
+    SUCCEEDED,
+    CurrentUpdate,
+    Hold,
+    LastCheck,
+    LastUpdate,
+    PastRun,
+    StackStatus,
+)
+from controllers.stack.rules import approval, destroy_source, drift
 from controllers.stack.rules.action_results import Failure, RunReport, RunState
 from controllers.stack.rules.actions import Notice
-from controllers.stack.rules.decision import Decision, PodNeed, Progress, in_progress
+from controllers.stack.rules.decision import Decision, Ending, PodNeed, Progress, in_progress
 from controllers.stack.rules.inputs import Inputs, RunRequest
-from controllers.stack.rules.kinds import kind_named
+from controllers.stack.rules.kinds import DRIFT, HOLD, kind_named
 from controllers.stack.rules.observation import Observation
 from kube.backoff import backoff_with
 from kube.objects import timestamp
@@ -35,6 +44,9 @@ def record_end(
 ) -> Decision:
     """Move the attempt into lastUpdate and the history. The next pass decides what follows."""
     previous, ended, kind = status.last_update, timestamp(seen.now), kind_named(attempt.type)
+    ending = Ending(attempt, ended, failure, report)
+    if kind is DRIFT or (kind.is_check and not failure):
+        return _record_check(seen, status, ending)
     last = LastUpdate(
         name=attempt.name,
         type=attempt.type,
@@ -42,6 +54,9 @@ def record_end(
         reconcile_request=attempt.reconcile_request,
         pod_uid=attempt.pod_uid,
         digest=attempt.digest,
+        outputs_digest=attempt.outputs_digest,
+        watched=attempt.watched,
+        paths_digest=attempt.paths_digest,
         state=SUCCEEDED,
         last_attempted_commit=attempt.commit or "",
         last_successful_commit=attempt.commit or "",
@@ -55,9 +70,11 @@ def record_end(
             "Warning", EventReason.UPDATE_FAILURE, f"{attempt.name} failed: {failure.message}"
         )
     else:
+        assert kind.event_on_success
         event = Notice("Normal", kind.event_on_success, f"{attempt.name} succeeded")
     if kind.deploys and report and report.state is RunState.SUCCEEDED:
-        status = replace(status, deployed_by=seen.stack.uid)
+        remaining = drift.after_update(seen.stack, status.drift, attempt, ended)
+        status = replace(status, deployed_by=seen.stack.uid, drift=remaining)
     if kind.tears_down:
         fallback = (
             destroy_source.fallback_after_failed_destroy(status, failure) if failure else None
@@ -75,16 +92,34 @@ def record_end(
     history = (past, *(status.history or ()))[:HISTORY_LENGTH]
     return Decision(
         progress_after_failure(last) or in_progress("recording the result"),
-        replace(status, current_update=None, last_update=last, history=history),
+        replace(status, current_update=None, last_update=last, last_check=None, history=history),
         (event,),
         pod_need=PodNeed.UNCHANGED,
+        ended=ending,
     )
+
+
+def _record_check(seen: Observation, status: StackStatus, ending: Ending) -> Decision:
+    run, ended, failure, report = ending
+    if kind_named(run.type).plans and report:
+        status, events = approval.with_new_plan(seen.stack, status, run, report, ended)
+    else:
+        status, events = drift.with_check(status, run, failure, report, ended)
+    state = FAILED if failure else SUCCEEDED
+    check = LastCheck(name=run.name, state=state, pod_uid=run.pod_uid, end_time=ended)
+    status = replace(status, current_update=None, last_check=check)
+    progress = in_progress("recording the result")
+    return Decision(progress, status, events, pod_need=PodNeed.UNCHANGED, ended=ending)
 
 
 def fail_before_start(
     seen: Observation, request: RunRequest, started_at: float, failure: Failure
 ) -> Decision:
     attempt = request.as_update(seen.pod.uid if seen.pod else None, started_at)
+    if request.kind is HOLD:
+        hold = Hold(id=request.order, error=failure.message[:MAX_MESSAGE_LENGTH])
+        status = replace(seen.stack.status, hold=hold)
+        return Decision(in_progress("the pod cannot be held"), status, pod_need=PodNeed.UNCHANGED)
     fallback = destroy_source.fall_back(seen, request, failure)
     return fallback or record_end(seen, seen.stack.status, attempt, failure)
 
@@ -97,6 +132,8 @@ def progress_after_failure(last: LastUpdate) -> Progress | None:
     if last.state != FAILED:
         return None
     reason, message = _reason_of(last), last.message or ""
+    if reason is Reason.UPDATE_CONFLICT:
+        message += "\nIf the lock's holder is dead, run `flumi unlock`"
     if last.next_attempt_time:
         message += f" (failure {last.failures}; next attempt at {last.next_attempt_time})"
     row = REASONS[reason]

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Literal
 
-from controllers.api.reasons import REASONS, EventReason, Reason
+from controllers.api.reasons import LAST_ERROR, REASONS, EventReason, Reason
 from controllers.api.stack import FAILED, TOO_LARGE, LastUpdate, StackStatus
+from controllers.stack.rules import drift, rotation
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
+from controllers.stack.rules.current_inputs import inputs_of
 from controllers.stack.rules.decision import Decision, Progress
 from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
@@ -17,6 +19,8 @@ from kube.objects import timestamp
 
 # A failure's message may have the time of the next attempt after it.
 _MAX_CONDITION_LENGTH = MAX_MESSAGE_LENGTH + 100
+_Holds = Literal["True", "False", "Unknown"]
+_HOLDS: dict[bool | None, _Holds] = {True: "True", False: "False", None: "Unknown"}
 _NOT_READY = {RECONCILING: Reason.NOT_READY_IN_PROGRESS, STALLED: Reason.NOT_READY_STALLED}
 
 
@@ -30,7 +34,8 @@ def with_conditions(seen: Observation, decision: Decision) -> Decision:
         return decision
     status = decision.status or stack.status
     progress = _with_last_error(seen, status.last_update, progress)
-    observed = (_conditions_for(seen, progress), stack.generation, stack.request or None)
+    conditions = (*_conditions_for(seen, progress), *_drift_condition(seen, status))
+    observed = (conditions, stack.generation, stack.request or None)
     if observed != (
         status.conditions,
         status.observed_generation,
@@ -48,8 +53,15 @@ def with_conditions(seen: Observation, decision: Decision) -> Decision:
     return decision._replace(status=status)
 
 
-def progress_after_success(status: StackStatus, last: LastUpdate) -> Progress:
-    notes = [f"{kind_named(last.type).past_tense} revision {last.last_successful_commit}"]
+def progress_after_success(seen: Observation, last: LastUpdate) -> Progress:
+    status, configs = seen.stack.status, seen.installation.configs
+    revision = last.last_successful_commit
+    what = f"revision {revision}" if revision else "the project in the pod"
+    notes = [f"{kind_named(last.type).past_tense} {what}"]
+    if last.seen_commit:
+        notes.append(f"revision {last.seen_commit} changes none of its paths")
+    if configs.list_problem and rotation.used_by(seen.stack, configs):
+        notes.append(f"its Secrets and ConfigMaps are not watched: {configs.list_problem}")
     if large := [key for key, value in (status.outputs or {}).items() if value == TOO_LARGE]:
         notes.append(f"outputs too large for the status: {', '.join(sorted(large)[:5])}")
     if pending := status.pending_operations:
@@ -64,12 +76,13 @@ def _with_last_error(seen: Observation, last: LastUpdate | None, progress: Progr
     if progress.reason is not Reason.STACK_PROCESSING or not last or last.state != FAILED:
         return progress
     stack, failed = seen.stack, Inputs.of_last(last)
-    # A destroy usually has no revision among its inputs.
-    source = seen.source if isinstance(seen.source, Source) and failed.revision else None
-    is_retry = Inputs.of_stack(stack, source)._replace(digest=failed.digest) == failed
+    # A destroy usually has no source among its inputs.
+    has_source = failed.revision or not stack.deleted_at
+    source = seen.source if isinstance(seen.source, Source) and has_source else None
+    is_retry = inputs_of(seen, stack, source)._replace(digest=failed.digest) == failed
     if not (is_retry and last.message):
         return progress
-    message = f"{progress.message}. The last error was: {last.message}"
+    message = f"{progress.message}. {LAST_ERROR} {last.message}"
     return progress._replace(message=message)
 
 
@@ -85,9 +98,14 @@ def _conditions_for(seen: Observation, progress: Progress) -> tuple[Condition, .
     )
 
 
-def _condition(
-    seen: Observation, kind: str, holds: Literal["True", "False"], reason: str, message: str
-) -> Condition:
+def _drift_condition(seen: Observation, status: StackStatus) -> list[Condition]:
+    if (found := drift.condition_of(status.drift)) is None:
+        return []
+    has_drifted, reason, message = found
+    return [_condition(seen, drift.DRIFTED, _HOLDS[has_drifted], reason, message)]
+
+
+def _condition(seen: Observation, kind: str, holds: _Holds, reason: str, message: str) -> Condition:
     """A condition keeps its transition time for as long as its status stays the same."""
     before = seen.stack.status.condition(kind)
     since = (

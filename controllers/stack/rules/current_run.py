@@ -38,7 +38,7 @@ from kube.objects import epoch_of
 _PENDING_OPERATIONS_KEPT = 20
 
 
-def follow(seen: Observation, run: CurrentUpdate) -> Decision:
+def follow(seen: Observation, run: CurrentUpdate, *, must_stop: bool = False) -> Decision:
     # A final report comes first, since an agent that is shutting down cannot be asked again.
     match seen.task:
         case Task(_, RunReport(run.name, state) as report) if state is not RunState.RUNNING:
@@ -53,7 +53,7 @@ def follow(seen: Observation, run: CurrentUpdate) -> Decision:
         return ask_for(seen, ReadPod(run.name), PodNeed.IN_USE)
     if pod is None or pod.ending:
         return _record_loss(seen, run, pod)
-    return _ask_agent(seen, run, pod)
+    return _ask_agent(seen, run, pod, must_stop or _is_cancelled(seen, run))
 
 
 def running(run: CurrentUpdate) -> Progress:
@@ -61,14 +61,14 @@ def running(run: CurrentUpdate) -> Progress:
     return in_progress(f"running {run.name}{revision}")
 
 
-def _ask_agent(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
+def _ask_agent(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop: bool) -> Decision:
     status = seen.stack.status
     match seen.task:
         case Task(WaitForRun(_, run.name) | CancelRun(_, run.name), None):
-            return _wait_for_end(seen, run, pod)
+            return _wait_for_end(seen, run, pod, must_stop)
         case Task(_, RunReport(run.name) as report):
-            run = replace(run, lock_holder=report.lock_holder)
-            return _wait_for_end(seen, run, pod)._replace(
+            run = replace(run, lock_holder=report.lock_holder or None)
+            return _wait_for_end(seen, run, pod, must_stop)._replace(
                 status=replace(status, current_update=run)
             )
         case Task(GetRun(_, run.name), Answer.NO_SUCH_RUN):
@@ -76,14 +76,15 @@ def _ask_agent(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
             progress = in_progress(f"{run.name} did not start, so it will be started again")
             return Decision(progress, replace(status, current_update=None), pod_need=PodNeed.IN_USE)
         case Task(GetRun(_, run.name), Answer.NO_REPLY) | Task(DeletePod(), _):
-            return _wait_for_answer(seen, run, pod)
+            return _wait_for_answer(seen, run, pod, must_stop)
     return ask_for(seen, GetRun(pod.agent, run.name or ""), PodNeed.IN_USE)
 
 
-def _wait_for_answer(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
+def _wait_for_answer(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop: bool) -> Decision:
     """Pulumi may still be running, so the run stays current until its pod has ended."""
     delete = DeletePod(pod.uid, pod)
-    if _has_timed_out(seen, run) and not pod.deleting and seen.result_of(delete) is not Answer.DONE:
+    must_stop = must_stop or _has_timed_out(seen, run)
+    if must_stop and not pod.deleting and seen.result_of(delete) is not Answer.DONE:
         # The agent cannot be told to interrupt the run, but the kubelet can still stop it.
         return ask_for(seen, delete, PodNeed.IN_USE)
     advice = "It is being deleted" if pod.deleting else "If that lasts, delete the pod"
@@ -91,12 +92,13 @@ def _wait_for_answer(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decisio
     return stall_if_unreachable(seen, pod, wait(message, 1, PodNeed.IN_USE))
 
 
-def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
+def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop: bool) -> Decision:
     under_way = seen.task.action if seen.task and seen.task.result is None else None
     left, name = _seconds_left(seen, run), run.name or ""
-    if _has_timed_out(seen, run):
+    if must_stop or _has_timed_out(seen, run):
+        why = "is being interrupted" if must_stop else "has timed out"
         return Decision(
-            in_progress(f"{name} has timed out; Pulumi has a grace period to finish its steps"),
+            in_progress(f"{name} {why}; Pulumi has a grace period to finish its steps"),
             action=KeepWaiting()
             if isinstance(under_way, CancelRun)
             else CancelRun(pod.agent, name),
@@ -105,7 +107,7 @@ def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod) -> Decision:
     action = KeepWaiting() if under_way else WaitForRun(pod.agent, name)
     progress = running(run)
     if seen.stack.deleted_at and left is None and not kind_named(run.type).tears_down:
-        advice = "The deletion waits for it; to interrupt it, set spec.timeout"
+        advice = "The deletion waits for it; to interrupt it, run `flumi cancel`"
         progress = in_progress(f"{progress.message}. {advice}")
     return Decision(progress, action=action, recheck=left, pod_need=PodNeed.IN_USE)
 
@@ -130,7 +132,7 @@ def _record_report(
     if written:
         status, failure = replace(status, outputs_secret=written.secret), written.failure
     pending = report.pending_operations
-    if pending or (failure is None and status.pending_operations):
+    if pending or not (failure or kind_named(run.type).is_check):
         status = replace(status, pending_operations=pending[:_PENDING_OPERATIONS_KEPT] or None)
     decision = record_end(seen, status, run, failure, report)
     events = decision.events
@@ -147,11 +149,13 @@ def _may_have_left_lock(run: CurrentUpdate, report: RunReport) -> bool:
     that never took a lock are left out, so that they do not push a real holder off the list.
     """
     was_locked_out = report.failure is not None and report.failure.reason is Reason.UPDATE_CONFLICT
-    takes_lock = kind_named(run.type).changes_state and not was_locked_out
+    takes_lock = kind_named(run.type).takes_lock and not was_locked_out
     return takes_lock and report.state is not RunState.SUCCEEDED
 
 
 def _with_success(status: StackStatus, run: CurrentUpdate, report: RunReport) -> StackStatus:
+    if kind_named(run.type).is_check:
+        return status
     if not kind_named(run.type).changes_state:
         return replace(status, project_info=report.project)
     return replace(
@@ -172,21 +176,36 @@ def _record_loss(seen: Observation, run: CurrentUpdate, pod: Pod | None) -> Deci
         # died. Its lock must stay, so forget the earlier ones.
         status = replace(status, dead_lock_holder=None)
     how = pod.ending if pod else "the pod was deleted"
-    failure = Failure(Reason.POD_LOST, f"the workspace pod ended during {run.name}: {how}")
+    reason = Reason.CANCELLED if _is_cancelled(seen, run) else Reason.POD_LOST
+    failure = Failure(reason, f"the workspace pod ended during {run.name}: {how}")
     return record_end(seen, status, run, failure)
 
 
 def _failure_in(seen: Observation, run: CurrentUpdate, report: RunReport) -> Failure | None:
+    if report.state is RunState.SUCCEEDED and kind_named(run.type).plans and not report.plan_id:
+        return Failure(Reason.UPDATE_FAILED, "the agent gave the plan no id")
     if report.state is not RunState.CANCELLED and not report.was_killed:
         return report.failure
     how = report.failure.message if report.failure else "Pulumi stopped and saved its state"
+    if _is_cancelled(seen, run):
+        return Failure(Reason.CANCELLED, f"the run was cancelled; {how}")
     if _has_timed_out(seen, run):
         message = f"the run was interrupted after the timeout of {seen.stack.policy.timeout}; {how}"
         return Failure(Reason.TIMEOUT, message)
     if seen.task and isinstance(seen.task.action, CancelRun):
-        message = f"the run was interrupted after a timeout that has since been changed; {how}"
+        message = (
+            f"the run was interrupted for a timeout or a request that has been withdrawn; {how}"
+        )
         return Failure(Reason.TIMEOUT, message)
     return report.failure or Failure(Reason.POD_LOST, f"the pod was deleted during the run; {how}")
+
+
+def is_cancelled_or_late(seen: Observation, run: CurrentUpdate) -> bool:
+    return _is_cancelled(seen, run) or _has_timed_out(seen, run)
+
+
+def _is_cancelled(seen: Observation, run: CurrentUpdate) -> bool:
+    return seen.stack.orders.cancel_run == run.name
 
 
 def _has_timed_out(seen: Observation, run: CurrentUpdate) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from controllers.api.stack import StackStatus
+from controllers.stack.record import Stack
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.ownership import is_newcomer
 
@@ -20,3 +21,11 @@ def with_inherited_holders(seen: Observation) -> StackStatus:
     """A Stack that replaces another one may meet the lock of that Stack's last run."""
     inherited = seen.neighbours.dead_lock_holders if is_newcomer(seen.stack) else ()
     return with_dead_holders(seen.stack.status, *inherited)
+
+
+def holders_to_clear(stack: Stack, status: StackStatus) -> str:
+    """A person's word counts only for the very lock that stopped the last attempt to take it."""
+    message = (status.last_update and status.last_update.message) or ""
+    locks = (lock for lock in stack.orders.dead_lock.split("; ") if f"@{lock}" in message)
+    named = (lock.rpartition(" at ")[0] for lock in locks)
+    return "\n".join(filter(None, (status.dead_lock_holder, *named)))

@@ -5,9 +5,14 @@ from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.record import FINALIZER
 from controllers.stack.rules import (
+    approval,
+    config_from,
     current_run,
     deletion,
     destroy_source,
+    drift,
+    drift_checks,
+    holding,
     ownership,
     preparation,
     prerequisites,
@@ -15,9 +20,10 @@ from controllers.stack.rules import (
     successors,
     workspace,
 )
-from controllers.stack.rules.actions import AddFinalizer
+from controllers.stack.rules.actions import AddFinalizer, Release
 from controllers.stack.rules.attempts import progress_after_failure
 from controllers.stack.rules.conditions import progress_after_success, with_conditions
+from controllers.stack.rules.current_inputs import inputs_of
 from controllers.stack.rules.decision import (
     WAIT_FOR_LIST,
     Decision,
@@ -28,7 +34,7 @@ from controllers.stack.rules.decision import (
 )
 from controllers.stack.rules.identity import with_inheritance
 from controllers.stack.rules.inputs import Inputs, RunRequest
-from controllers.stack.rules.kinds import DESTROY, PREVIEW, UP, RunKind
+from controllers.stack.rules.kinds import DESTROY, DRIFT, PREVIEW, UP, RunKind
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.outputs_retry import instead_of_run
 from controllers.stack.rules.schedule import next_run_time, why_due
@@ -44,7 +50,7 @@ def decide(seen: Observation) -> Decision:
         seen = seen._replace(stack=stack)
     if (stack := successors.with_rivals_recorded(seen)) is not seen.stack:
         seen = seen._replace(stack=stack)
-    decision = _next_step(seen)
+    decision = approval.without_outdated_plan(seen, _next_step(seen))
     if decision.pod_need is PodNeed.NONE and not seen.stack.status.current_update:
         decision = workspace.with_idle_pod(seen, decision)
     if decision.status:
@@ -64,21 +70,46 @@ def _next_step(seen: Observation) -> Decision:
         return ask_for(seen, AddFinalizer())
     if decision := _wait_for_pod_list(seen):
         return decision
+    if drift_checks.is_running(seen):
+        return _follow_drift_check(seen)
     if stack.status.current_update:
         return current_run.follow(seen, stack.status.current_update)
-    if decision := preparation.follow(seen) or ownership.hand_over(seen):
+    if not drift_checks.is_being_prepared(seen) and (decision := preparation.follow(seen)):
+        return decision
+    if decision := ownership.hand_over(seen) or holding.hold(seen):
         return decision
     if stack.deleted_at and (decision := deletion.release_or_wait(seen)):
-        return decision
+        has_outputs = isinstance(decision.action, Release) and stack.status.outputs
+        return (prerequisites.wait_for_readers(seen) if has_outputs else None) or decision
     spec = parse_spec(stack)
     if isinstance(spec, InvalidSpec):
         return stall(Reason.SPEC_INVALID, spec.message)
+    configs = seen.installation.configs
+    if not (configs.are_listed or configs.list_problem):
+        return WAIT_FOR_LIST
+    spec = config_from.with_outputs(seen, spec)
     if stack.deleted_at:
         return _destroy(seen, spec)
     if not isinstance(seen.source, Source):
         return _wait_for_source(seen.source)
-    inputs = Inputs.of_stack(stack, seen.source)
+    inputs = inputs_of(seen, stack, seen.source)
     return _run_if_due(seen, PREVIEW if spec.preview else UP, spec, inputs, seen.source)
+
+
+def _follow_drift_check(seen: Observation) -> Decision:
+    """The Stack stays ready for as long as it would be without the check."""
+    stack, spec, source = seen.stack, parse_spec(seen.stack), seen.source
+    if isinstance(source, NotListed):
+        return _wait_for_source(source)
+    is_at_rest = (
+        isinstance(spec, StackSpec)
+        and isinstance(source, Source)
+        and not (stack.deleted_at or holding.is_wanted(seen))
+        and not why_due(stack, spec, inputs_of(seen, stack, source), seen.now)
+    )
+    last = stack.status.last_update
+    ready = progress_after_success(seen, last) if last and is_at_rest else None
+    return drift_checks.follow(seen, ready)
 
 
 def _destroy(seen: Observation, spec: StackSpec) -> Decision:
@@ -88,13 +119,14 @@ def _destroy(seen: Observation, spec: StackSpec) -> Decision:
     if spec.destroy_runs_program or project is None:
         if not isinstance(current, Source):
             return _wait_for_source(destroy_source.explain_need_of(current))
-        inputs, source, why_empty = Inputs.of_stack(stack, current), current, ""
+        inputs, source, why_empty = inputs_of(seen, stack, current), current, ""
     elif isinstance(current, NotListed):
-        return WAIT_FOR_LIST
+        return _wait_for_source(current)
     else:
-        inputs, deployed = Inputs.of_stack(stack, None), destroy_source.deployed_source(seen)
+        inputs = inputs_of(seen, stack, None)
+        deployed = config_from.problem_of(seen) or destroy_source.deployed_source(seen)
         source, why_empty = (project, deployed) if isinstance(deployed, str) else (deployed, "")
-    spec = destroy_source.spec_for(seen, spec, source)
+    spec = destroy_source.spec_for(seen, spec)
     return _run_if_due(seen, DESTROY, spec, inputs, source, why_empty)
 
 
@@ -108,7 +140,7 @@ def _run_if_due(
 ) -> Decision:
     why = why_due(seen.stack, spec, inputs, seen.now)
     if why is None:
-        return _rest(seen, spec)
+        return _rest(seen, spec, inputs, source)
     if spec.suspend:
         message = f"Suspended. {kind.noun} is pending because {why}; run `flumi resume`."
         return Decision(Progress(Reason.SUSPENDED, message))
@@ -118,25 +150,44 @@ def _run_if_due(
         obstacle = deletion.wait_for_collector(seen) or prerequisites.wait_for_dependents(seen)
     else:
         obstacle = prerequisites.wait_until_met(seen, spec) or ownership.wait_for_former_owner(seen)
-    name = f"{kind.name}-{int(seen.chance * 16**12):012x}"
-    request = RunRequest(kind, inputs, source, spec, name, why, why_without_source)
-    return obstacle or preparation.advance(seen, request)
+    if not obstacle and isinstance(source, Source) and (problem := config_from.problem_of(seen)):
+        advice = ". Restore it, or turn off runProgram or destroyOnFinalize" * kind.tears_down
+        return stall(Reason.OUTPUT_UNAVAILABLE, problem + advice)
+    origin = seen.stack.origin if isinstance(source, Source) else destroy_source.origin_for(seen)
+    request = RunRequest(
+        *(kind, inputs, source, spec, _run_name(seen, kind), why, why_without_source, origin),
+        corrects_drift=drift.needs_correction(seen.stack, spec),
+    )
+    gated = obstacle or approval.gate(seen.stack, request)
+    return gated if isinstance(gated, Decision) else preparation.advance(seen, gated)
 
 
-def _rest(seen: Observation, spec: StackSpec) -> Decision:
-    """No run is due, so the Stack reports how its last attempt ended."""
-    status = seen.stack.status
+def _rest(
+    seen: Observation, spec: StackSpec, inputs: Inputs, source: Source | ProjectInfo
+) -> Decision:
+    """No run is due, so the Stack reports how its last attempt ended. It may check for drift."""
+    stack, status = seen.stack, seen.stack.status
     last = status.last_update
     assert last is not None  # A Stack without one is new, and so a run is due.
-    due = next_run_time(spec, last)
     handed_over = None if spec.preview else ownership.progress_after_hand_over(status)
-    progress = progress_after_failure(last) or handed_over or progress_after_success(status, last)
-    return Decision(progress, recheck=None if due is None else due - seen.now)
+    progress = progress_after_failure(last) or handed_over or progress_after_success(seen, last)
+    check_at = None if handed_over else drift.next_check_time(stack, spec)
+    if check_at is not None and check_at <= seen.now:
+        why, name = "a drift check is due", _run_name(seen, DRIFT)
+        order, origin = stack.orders.drift_request, stack.origin
+        check = RunRequest(DRIFT, inputs, source, spec, name, why, origin=origin, order=order)
+        return drift_checks.prepare(seen, check, progress)
+    times = [time for time in (next_run_time(spec, last), check_at) if time is not None]
+    return Decision(progress, recheck=min(times) - seen.now if times else None)
+
+
+def _run_name(seen: Observation, kind: RunKind) -> str:
+    return f"{kind.name}-{int(seen.chance * 16**12):012x}"
 
 
 def _wait_for_source(source: Unresolved | NotListed) -> Decision:
     if isinstance(source, NotListed):
-        return WAIT_FOR_LIST
+        return WAIT_FOR_LIST._replace(recheck=source.recheck)
     return Decision(Progress(source.reason, source.message), recheck=source.recheck)
 
 

@@ -4,8 +4,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import Identity, StackStatus
-from controllers.stack.rules.action_results import Denied
+from controllers.api.stack import CurrentUpdate, Identity, StackStatus
+from controllers.stack.rules.action_results import Denied, Failure, RunReport
 from controllers.stack.rules.actions import Action, KeepWaiting, Notice
 from controllers.stack.rules.observation import Observation
 
@@ -25,9 +25,18 @@ class PodNeed(Enum):
     NONE = auto()
     UNCHANGED = auto()
     QUEUED = auto()
+    QUEUED_LAST = auto()
+    """A drift check gets a pod only if no real run is waiting for one."""
     IN_USE = auto()
     IDLE = auto()
     IDLE_RETAINED = auto()
+
+
+class Ending(NamedTuple):
+    attempt: CurrentUpdate
+    time: str
+    failure: Failure | None
+    report: RunReport | None
 
 
 class Decision(NamedTuple):
@@ -46,6 +55,8 @@ class Decision(NamedTuple):
     """A Pulumi stack that no other Stack may take, although the status does not name it yet."""
     run_seconds: float | None = None
     """How long the run took, if this decision records the end of one."""
+    ended: Ending | None = None
+    """The attempt whose end this decision records. It gets a StackRun."""
 
 
 WAIT_FOR_LIST = Decision(recheck=0.2, pod_need=PodNeed.UNCHANGED)

@@ -8,7 +8,7 @@ from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.actions import Notice, Release, Severity
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, wait
 from controllers.stack.rules.identity import as_claim, describe, with_inheritance
-from controllers.stack.rules.kinds import kind_named
+from controllers.stack.rules.kinds import DESTROY, kind_named
 from controllers.stack.rules.observation import Crd, Observation
 
 DISCOVERY_LAG_SECONDS = 3
@@ -75,7 +75,7 @@ def _why_not_destroyed(seen: Observation) -> str | None:
 
 def _is_destroyed(stack: Stack) -> bool:
     last = stack.status.last_update
-    return last is not None and last.state == SUCCEEDED and kind_named(last.type).tears_down
+    return last is not None and last.state == SUCCEEDED and kind_named(last.type) is DESTROY
 
 
 def _is_removed(stack: Stack) -> bool:

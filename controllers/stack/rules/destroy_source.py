@@ -6,13 +6,14 @@ from agent.redaction import MASK
 from controllers.api.reasons import REASONS, Reason
 from controllers.api.stack import FAILED, ProjectInfo, StackStatus
 from controllers.api.stack_spec import StackSpec
+from controllers.stack.origin import InPod, Origin
 from controllers.stack.rules.action_results import Failure
 from controllers.stack.rules.decision import Decision, PodNeed, in_progress
 from controllers.stack.rules.identity import as_claim
 from controllers.stack.rules.inputs import RunRequest, digest_that_counts
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
-from controllers.stack.sources.source import NotListed, Source, Unresolved
+from controllers.stack.sources.source import IN_POD, NotListed, Source, Unresolved
 from kube.conditions import STALLED
 from kube.objects import Json
 
@@ -25,6 +26,7 @@ _MAY_BE_THE_SOURCES_FAULT = (
     Reason.WORKSPACE_FAILED,
     Reason.IDENTITY_CHANGED,
     Reason.SETTING_REFUSED,
+    Reason.RUNTIME_MISSING,
 )
 
 
@@ -33,13 +35,14 @@ def deployed_source(seen: Observation) -> Source | str:
     status, current = seen.stack.status, seen.source
     last, known = status.last_update, status.deployed_source
     revision = known.revision if known else last and last.last_successful_commit
-    source = Source(known.url, known.digest, known.revision) if known else None
+    source = Source(known.url, known.digest, known.revision, known.kind) if known else None
     if isinstance(current, Source):
         has_changed = known and digest_that_counts(seen.stack, current) not in ("", known.digest)
         source = current if current.revision == revision and not has_changed else source
     elif not seen.has_warm_pod:
         source = None  # Only the pod of the last run could still have it.
-    if source is None:
+    # A project in the pod is there only as long as the Stack's template says so.
+    if source is None or (source == IN_POD) != (current == IN_POD):
         return "the source that was deployed is no longer available"
     return status.destroy_fallback or source
 
@@ -50,20 +53,31 @@ def recorded_project(status: StackStatus) -> ProjectInfo | None:
     return status.project_info
 
 
-def spec_for(seen: Observation, spec: StackSpec, source: Source | ProjectInfo) -> StackSpec:
+def spec_for(seen: Observation, spec: StackSpec) -> StackSpec:
     """A destroy targets the Pulumi stack that was deployed, even if the spec has changed since.
 
     A change to the pod's manifest would cost the warm pod, which may have the last copy of the
-    source and the Secrets. So that pod keeps its `dir`, and its own way to find the backend.
+    source and the Secrets. So that pod keeps its own way to find the backend.
     """
     is_warm = has_pod_of_update(seen)
-    changes: Json = {} if is_warm or isinstance(source, Source) else {"flux_source": None}
+    changes: Json = {}
     if claim := as_claim(seen.stack.status.identity):
         changes["stack"] = claim.stack
         # A masked URL cannot be used. The spec's is used instead, and must lead to the same place.
-        if MASK not in claim.backend and (spec.backend or not is_warm):
+        if MASK not in claim.backend and (names_backend(spec) or not is_warm):
             changes["backend"] = claim.backend
     return spec.model_copy(update=changes)
+
+
+def names_backend(spec: StackSpec) -> bool:
+    """A URL with $(NAME) in it is known only in the pod."""
+    return bool(spec.backend) and "$(" not in str(spec.backend)
+
+
+def origin_for(seen: Observation) -> Origin:
+    """An empty project needs no `dir`. But the warm pod's manifest has one, and must not change."""
+    origin = seen.stack.origin
+    return origin if has_pod_of_update(seen) or isinstance(origin.place, InPod) else Origin()
 
 
 def has_pod_of_update(seen: Observation) -> bool:

@@ -4,13 +4,16 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from controllers.api.plans import Plan
 from controllers.api.stack import CurrentUpdate, LastUpdate, ProjectInfo
 from controllers.api.stack_spec import StackSpec
+from controllers.stack.origin import Origin
 from controllers.stack.record import Stack
 from controllers.stack.rules.kinds import RunKind
 from controllers.stack.sources.source import Source
 from kube.objects import timestamp
 
+_MAX_CAUSE_LENGTH = 500
 _PROGRAM_REVISION = re.compile(r"\d+@sha256:[0-9a-f]{64}")
 
 
@@ -31,18 +34,29 @@ class Inputs(NamedTuple):
     request: str
     revision: str
     digest: str
-
-    @classmethod
-    def of_stack(cls, stack: Stack, source: Source | None) -> "Inputs":
-        if source is None:
-            return cls(stack.generation, stack.request, "", "")
-        digest = digest_that_counts(stack, source)
-        return cls(stack.generation, stack.request, source.revision, digest)
+    outputs: str = ""
+    """A hash of the outputs that the Stack takes from other Stacks."""
+    watched: tuple[str, ...] = ()
+    """The versions of its watched Secrets and ConfigMaps."""
 
     @classmethod
     def of_last(cls, last: LastUpdate) -> "Inputs":
-        request, revision = last.reconcile_request or "", last.last_attempted_commit or ""
-        return cls(last.generation, request, revision, last.digest or "")
+        if last.seen_commit:
+            return cls._recorded(last, last.seen_commit, last.seen_digest)
+        return cls._recorded(last, last.last_attempted_commit, last.digest)
+
+    @classmethod
+    def of_plan(cls, plan: Plan) -> "Inputs":
+        return cls._recorded(plan, plan.commit, plan.digest)
+
+    @classmethod
+    def _recorded(
+        cls, run: LastUpdate | Plan, revision: str | None, digest: str | None
+    ) -> "Inputs":
+        others = run.outputs_digest or "", run.watched or ()
+        return cls(
+            run.generation, run.reconcile_request or "", revision or "", digest or "", *others
+        )
 
     def has_other_files_than(self, before: "Inputs") -> bool:
         """An attempt that recorded no digest is taken to have had the same files."""
@@ -56,11 +70,22 @@ class RunRequest:
     kind: RunKind
     inputs: Inputs
     source: Source | ProjectInfo
-    """The artifact to run, or the empty project that a destroy uses in its place."""
+    """The version of the project to run, or the empty project that a destroy uses in its place."""
     spec: StackSpec = field(compare=False, repr=False)
     name: str = field(compare=False)
     why: str = field(compare=False)
     why_without_source: str = field(default="", compare=False)
+    origin: Origin = field(default=Origin(), compare=False, repr=False)
+    plan: Plan | None = None
+    """The plan that the run is held to."""
+    corrects_drift: bool = False
+    order: str = ""
+    """The drift request that a check answers, or the id of a hold."""
+
+    @property
+    def refreshes(self) -> bool:
+        given = self.spec.run_options.refresh
+        return self.corrects_drift or bool(self.spec.refresh if given is None else given)
 
     def as_update(self, pod_uid: str | None, started_at: float) -> CurrentUpdate:
         return CurrentUpdate(
@@ -70,6 +95,13 @@ class RunRequest:
             reconcile_request=self.inputs.request or None,
             commit=self.inputs.revision,
             digest=self.inputs.digest or None,
+            outputs_digest=self.inputs.outputs or None,
+            watched=self.inputs.watched or None,
             pod_uid=pod_uid,
             start_time=timestamp(started_at),
+            cause=self.why[:_MAX_CAUSE_LENGTH],
+            plan=self.plan.id if self.plan else None,
+            approval=self.plan.id if self.plan and self.plan.needs_approval else None,
+            refresh=(self.kind.deploys and self.refreshes) or None,
+            drift_request=self.order or None,
         )

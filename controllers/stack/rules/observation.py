@@ -9,6 +9,7 @@ from controllers.stack.record import Stack
 from controllers.stack.rules.action_results import Result
 from controllers.stack.rules.actions import Action
 from controllers.stack.sources.source import Resolution
+from controllers.stack.uses import Config
 from controllers.stack.workspace.pod_spec import PodSettings
 from controllers.stack.workspace.pods import Pod
 from kube.objects import ObjectKey
@@ -30,14 +31,26 @@ class Crd(Enum):
     BEING_DELETED = auto()
 
 
+class Configs(NamedTuple):
+    """The Secrets and ConfigMaps that --watch-configs follows."""
+
+    versions: Mapping[tuple[str, Config], int] = {}
+    """The resourceVersion of each watched object, by its namespace, kind and name."""
+    in_every_pod: tuple[Config, ...] = ()
+    """The objects that the manager's defaults for workspace pods name."""
+    are_listed: bool = True
+    list_problem: str = ""
+
+
 class Installation(NamedTuple):
-    """The manager's settings and the state of its pod informer, which all Stacks share."""
+    """The manager's settings and the state of its informers, which all Stacks share."""
 
     pod_settings: PodSettings | None
     """This is None until the action CheckInstallation has succeeded."""
     idle_seconds: float
     pods_are_listed: bool = True
     pod_list_problem: str = ""
+    configs: Configs = Configs()
 
 
 class Capacity(NamedTuple):
@@ -50,12 +63,15 @@ class Capacity(NamedTuple):
     """More Stacks are waiting than can get a pod."""
     unretained_pod_is_idle: bool = False
     """Some idle pod may be deleted before a retained one."""
+    runs_are_waiting: bool = False
+    """More Stacks are waiting than can get a pod, even without those that only check for drift."""
 
 
 class Neighbours(NamedTuple):
     stacks: Mapping[ObjectKey, Stack]
     """Every Stack, for looking up by key."""
     prerequisite_sources: Mapping[ObjectKey, Resolution]
+    """These include the sources of the Stacks whose outputs reach a prerequisite."""
     dependents: Collection[ObjectKey] = ()
     claims: Collection[tuple[ObjectKey, Identity]] = ()
     """Stacks that own, or are about to own, a Pulumi stack of the project that was just loaded."""
@@ -91,7 +107,7 @@ class Observation(NamedTuple):
     @property
     def has_warm_pod(self) -> bool:
         """The pod of the last attempt is still running."""
-        pod, last = self.pod, self.stack.status.last_update
+        pod, last = self.pod, self.stack.status.last_pod_use
         is_running = pod and pod.address and not (pod.deleting or pod.ending)
         return bool(is_running and pod and last and last.pod_uid == pod.uid)
 

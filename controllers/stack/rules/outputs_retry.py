@@ -7,7 +7,7 @@ retry is a new update.
 
 from dataclasses import replace
 
-from controllers.api.reasons import Reason
+from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import SUCCEEDED, LastUpdate, PastRun
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.rules.action_results import Failure, OutputsWritten, RunReport, RunState
@@ -15,7 +15,6 @@ from controllers.stack.rules.actions import GetRun, Notice, WriteOutputs
 from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH, progress_after_failure
 from controllers.stack.rules.decision import Decision, PodNeed, in_progress
 from controllers.stack.rules.inputs import Inputs
-from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation, Task
 from controllers.stack.rules.schedule import next_run_time
 from kube.objects import epoch_of, timestamp
@@ -50,8 +49,7 @@ def _record_write(
         last = _as_failed_again(seen, last, run, written.failure)
     else:
         last, history = _as_succeeded(last, run), (replace(run, state=SUCCEEDED), *history[1:])
-        reason = kind_named(last.type).event_on_success
-        events.append(Notice("Normal", reason, f"{last.name} succeeded"))
+        events.append(Notice("Normal", EventReason.CREATED, f"{last.name} succeeded"))
     return Decision(
         progress_after_failure(last) or in_progress("recording the result"),
         replace(

@@ -11,7 +11,7 @@ from controllers.stack.rules.attempts import fail_before_start
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, stall, wait
 from controllers.stack.rules.inputs import Inputs, RunRequest
 from controllers.stack.rules.observation import Observation
-from controllers.stack.workspace.pod_spec import PORT
+from controllers.stack.workspace.parts import PORT
 from controllers.stack.workspace.pods import Pod
 
 START_SECONDS = 600

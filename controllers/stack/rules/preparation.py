@@ -5,12 +5,13 @@ identity, selects the Pulumi stack, records the run and starts it. Each step is 
 inputs change between two steps, the work starts again from the pod.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from agent.ownership import Owner
 from controllers.api.reasons import EventReason, Reason
-from controllers.api.stack import Conflict, DeployedSource, Identity, StackStatus
-from controllers.stack.rules import identity, ownership, workspace
+from controllers.api.stack import POD_FORMAT, Conflict, DeployedSource, Hold, Identity, StackStatus
+from controllers.stack.rules import approval, identity, ownership, path_filter, workspace
 from controllers.stack.rules.action_results import (
     AgentBusy,
     Failure,
@@ -29,16 +30,28 @@ from controllers.stack.rules.actions import (
     StartRun,
 )
 from controllers.stack.rules.attempts import fail_before_start
+from controllers.stack.rules.config_from import problem_of
 from controllers.stack.rules.current_run import running
-from controllers.stack.rules.dead_holders import with_inherited_holders
+from controllers.stack.rules.dead_holders import holders_to_clear, with_inherited_holders
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, in_progress, stall
-from controllers.stack.rules.destroy_source import has_pod_of_update
+from controllers.stack.rules.destroy_source import has_pod_of_update, names_backend
 from controllers.stack.rules.inputs import RunRequest
+from controllers.stack.rules.kinds import DRIFT, HOLD
 from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.spec_warnings import warning_events
 from controllers.stack.sources.source import Source
-from controllers.stack.workspace.pod_spec import InvalidSpec, build_pod, claim_under
+from controllers.stack.workspace import images
+from controllers.stack.workspace.pod_spec import (
+    FINGERPRINT,
+    InvalidSpec,
+    build_pod,
+    claim_under,
+    with_annotation,
+)
 from controllers.stack.workspace.pods import Pod
 from kube.objects import Json
+
+HELD = in_progress("runs are held off while `flumi pulumi` uses the workspace")
 
 _BUSY_RETRY_SECONDS = 1
 _EMPTY_PROGRAM = Failure(
@@ -67,9 +80,14 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     settings = seen.installation.pod_settings
     if settings is None:
         return ask_for(seen, CheckInstallation())
-    manifest = build_pod(seen.stack, request.spec, request.source, settings)
+    stack = replace(seen.stack, origin=request.origin)
+    manifest = build_pod(stack, request.spec, request.source, settings)
     if isinstance(manifest, InvalidSpec):
         return stall(Reason.SPEC_INVALID, manifest.message)
+    if request.kind.tears_down and seen.pod and has_pod_of_update(seen) and problem_of(seen):
+        # Losing an output changes the manifest, but this pod may have the last credentials. So it
+        # is kept, whatever has changed, until the destroy has failed on it three times.
+        manifest = with_annotation(manifest, FINGERPRINT, seen.pod.fingerprint)
     owner = Owner(str(seen.stack.key), seen.stack.uid, settings.installation)
     if decision := _after_step(seen, request, manifest, owner):
         return decision
@@ -87,11 +105,11 @@ def _preparing(step: Preparation) -> Decision:
 
 
 def _last_step(seen: Observation) -> tuple[Preparation | None, Result | None]:
-    task, last = seen.task, seen.stack.status.last_update
+    task, last = seen.task, seen.stack.status.last_pod_use
     if task is None or not isinstance(task.action, Preparation):
         return None, None
     # The step's attempt has ended, but the reply to the write that recorded the end was lost.
-    if last and last.name == task.action.request.name:
+    if seen.stack.status.hold or (last and last.name == task.action.request.name):
         return None, None
     return task.action, task.result
 
@@ -105,18 +123,39 @@ def _after_step(
         return None
     if pod is None or pod.agent != step.agent or pod.deleting or pod.ending:
         return None
+    if pod.fingerprint != manifest["metadata"]["annotations"][FINGERPRINT]:
+        return None  # The step has led to another image.
     match step, result:
         case CheckValues(), _:
             load = LoadProject(step.agent, step.request, step.started_at)
-            return workspace.replace_if_stale(request, pod, result) or _preparing(load)
+            return workspace.replace_if_stale(seen, pod, result) or _preparing(load)
         case LoadProject(), ProjectLoaded() as loaded:
-            return _select_stack(seen, step, loaded, manifest, owner)
+            return (
+                path_filter.skip(seen, request, loaded)
+                or _choose_image(seen, request, loaded)
+                or _select_stack(seen, step, loaded, manifest, owner)
+            )
         case SelectStack() as selection, StackSelected() as selected:
             return _start(seen, selection, selected)
         case _, AgentBusy(message):
             again = LoadProject(step.agent, step.request, step.started_at, _BUSY_RETRY_SECONDS)
             return Decision(in_progress(message), action=again, pod_need=PodNeed.IN_USE)
     return None
+
+
+def _choose_image(seen: Observation, request: RunRequest, loaded: ProjectLoaded) -> Decision | None:
+    """Record a new toolchain. The next pass replaces the pod if that changes its image."""
+    status, settings = seen.stack.status, seen.installation.pod_settings
+    if not (settings and loaded.toolchain and isinstance(request.source, Source)):
+        return None
+    toolchain = images.toolchain_to_record(
+        loaded.toolchain, loaded.lacks_programs, status.toolchain, settings.defaults.images
+    )
+    if toolchain == status.toolchain:
+        return None
+    progress = in_progress(f"choosing the image for a {loaded.toolchain} project")
+    status = replace(status, toolchain=toolchain)
+    return Decision(progress, status, recheck=0, pod_need=PodNeed.IN_USE)
 
 
 def _select_stack(
@@ -128,20 +167,22 @@ def _select_stack(
         return _fail(seen, step, identity.ephemeral_backend(loaded))
     found = identity.found_in(loaded, request, claim_under(manifest, loaded.state_folder), own)
     if failure := identity.change_from(own, found):
-        if seen.pod and has_pod_of_update(seen) and not request.spec.backend:
+        if seen.pod and has_pod_of_update(seen) and not names_backend(request.spec):
             return workspace.replace_pod(seen.pod, "a new one is told the recorded backend")
         return _fail(seen, step, failure)
     if _needs_ownership(seen, request) and (conflict := ownership.conflict_in_cluster(seen, found)):
         return _stop_at(seen, step, conflict)
+    never_creates = request.kind.tears_down or request.kind is HOLD
     action = SelectStack(
         step.agent,
         request,
         step.started_at,
         found,
-        program_is_empty=loaded.program_is_empty and request.kind.deploys,
+        program_is_empty=loaded.program_is_empty and request.kind.intent.deploys,
         # If our stack has vanished, its resources still exist. Do not create it again.
-        create=not (own or request.kind.tears_down or request.spec.use_local_stack_only),
+        create=not (own or never_creates or request.spec.use_local_stack_only),
         owner=owner,
+        paths=loaded.paths,
     )
     return _preparing(action)._replace(claim=identity.as_claim(found))
 
@@ -160,25 +201,48 @@ def _start(seen: Observation, step: SelectStack, selected: StackSelected) -> Dec
             return _stop_at(seen, step, conflict)
     if step.program_is_empty and selected.resource_count != 0 and not request.spec.allow_empty:
         return _fail(seen, step, _EMPTY_PROGRAM)
+    if request.kind is HOLD:
+        hold = Hold(id=request.order, pod_uid=step.agent.pod_uid, stack=identity.full_name(found))
+        return Decision(HELD, replace(seen.stack.status, hold=hold), pod_need=PodNeed.IN_USE)
     run = request.as_update(step.agent.pod_uid, seen.now)
-    run = replace(run, empty=step.program_is_empty or None)
+    run = replace(run, empty=step.program_is_empty or None, paths_digest=step.paths.digest or None)
     status = replace(_at_start(with_inherited_holders(seen), step, found), current_update=run)
-    events = [Notice("Normal", EventReason.UPDATE_DETECTED, f"{request.name}: {request.why}")]
-    if request.why_without_source:
-        message = f"{request.name} uses an empty project, because {request.why_without_source}"
-        events.append(Notice("Warning", EventReason.DESTROY_WITHOUT_SOURCE, message))
+    settings = seen.installation.pod_settings
+    assert settings  # No pod is made without them.
+    salt = approval.salt_for(seen.stack, request, settings.plan_key)
     return Decision(
         running(run),
-        status,
-        tuple(events),
-        StartRun(step.agent, request.name, request, status.dead_lock_holder or "", step.owner),
+        approval.with_plan_used(status, request),
+        tuple(_events_at_start(seen, step)),
+        StartRun(
+            step.agent,
+            request.name,
+            request,
+            holders_to_clear(seen.stack, status),
+            step.owner,
+            salt,
+        ),
         pod_need=PodNeed.IN_USE,
         claim=identity.as_claim(status.identity),
     )
 
 
+def _events_at_start(seen: Observation, step: SelectStack) -> Iterator[Notice]:
+    request = step.request
+    if request.kind is DRIFT:
+        return
+    yield Notice("Normal", EventReason.UPDATE_DETECTED, f"{request.name}: {request.why}")
+    yield from warning_events(seen.stack, request)
+    yield from path_filter.warnings_about(step.paths)
+    if request.why_without_source:
+        message = f"{request.name} uses an empty project, because {request.why_without_source}"
+        yield Notice("Warning", EventReason.DESTROY_WITHOUT_SOURCE, message)
+
+
 def _at_start(status: StackStatus, step: SelectStack, found: Identity) -> StackStatus:
     kind, source = step.request.kind, step.request.source
+    if not status.keeps_pod_of_format_1:
+        status = replace(status, pod_format=POD_FORMAT)
     if not kind.changes_state:
         return replace(status, identity=identity.as_claim(status.identity) or found)
     status = replace(status, identity=found, conflict=None)
@@ -193,7 +257,7 @@ def _at_start(status: StackStatus, step: SelectStack, found: Identity) -> StackS
 
 def _needs_ownership(seen: Observation, request: RunRequest) -> bool:
     is_overruled = request.kind.tears_down and seen.stack.destroy_anyway
-    return request.kind.changes_state and not is_overruled
+    return request.kind.intent.changes_state and not is_overruled
 
 
 def _stop_at(seen: Observation, step: Preparation, conflict: Conflict) -> Decision:

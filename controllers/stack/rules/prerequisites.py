@@ -1,13 +1,13 @@
 """The order among Stacks: a prerequisite runs first, and is destroyed last."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import LastUpdate
-from controllers.api.stack_spec import Prerequisite, StackSpec
+from controllers.api.stack_spec import Requirement, StackSpec
 from controllers.stack.record import FINALIZER, Stack
 from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.actions import RequestPrerequisiteRun
+from controllers.stack.rules.current_inputs import inputs_of
 from controllers.stack.rules.decision import WAIT_FOR_LIST, Decision, Progress, ask_for, stall, wait
 from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
@@ -24,21 +24,55 @@ _CYCLE_RECHECK_SECONDS = 30
 
 
 def wait_until_met(seen: Observation, spec: StackSpec) -> Decision | None:
-    if not spec.prerequisites:
+    stack, stacks = seen.stack, seen.neighbours.stacks
+    if not stack.prerequisites:
         return None
-    if cycle := _path(seen.neighbours.stacks, seen.stack.key, seen.stack.key):
+    if cycle := _path(stacks, stack.key, stack.key):
         message = f"the prerequisites form a cycle: {' -> '.join(key.name for key in cycle)}"
         return stall(Reason.PREREQUISITE_CYCLE, message, _CYCLE_RECHECK_SECONDS)
-    for prerequisite in spec.prerequisites:
-        if decision := _wait_for(seen, spec, prerequisite):
+    wanted = [(each.name, each.requirement) for each in spec.prerequisites or ()]
+    for name, requirement in (*wanted, *((key.name, None) for key in stack.producers)):
+        if decision := _wait_for(seen, spec, name, requirement):
             return decision
+    # A change may still be on its way to a prerequisite. Waiting for it saves a second run.
+    for key in with_their_producers(stacks, stack.prerequisites)[len(stack.prerequisites) :]:
+        if isinstance(source := seen.neighbours.prerequisite_sources[key], NotListed):
+            return WAIT_FOR_LIST._replace(recheck=source.recheck)
+        if not _is_up_to_date(seen, stacks[key]):
+            message = f"{key.name} is not ready, and a prerequisite depends on its outputs"
+            return Decision(Progress(Reason.PREREQUISITE_NOT_SATISFIED, message))
     return None
+
+
+def with_their_producers(
+    stacks: Mapping[ObjectKey, Stack], keys: Iterable[ObjectKey]
+) -> list[ObjectKey]:
+    """Return those of the Stacks that exist, and then all whose outputs reach one of them."""
+    found = [key for key in keys if key in stacks]
+    known = set(found)
+    for key in found:
+        for producer in stacks[key].producers:
+            if producer in stacks and producer not in known:
+                known.add(producer)
+                found.append(producer)
+    return found
 
 
 def wait_for_dependents(seen: Observation) -> Decision | None:
     """Hold back a destroy while a Stack that depends on this one is being deleted too."""
+    return _wait_for_deletion_of(seen, seen.neighbours.dependents)
+
+
+def wait_for_readers(seen: Observation) -> Decision | None:
+    """A Stack that is not destroyed stays until the destroys that need its outputs are done."""
+    stacks = seen.neighbours.stacks
+    readers = (key for key in seen.neighbours.dependents if seen.stack.key in stacks[key].producers)
+    return _wait_for_deletion_of(seen, [k for k in readers if stacks[k].policy.destroy_on_finalize])
+
+
+def _wait_for_deletion_of(seen: Observation, dependents: Iterable[ObjectKey]) -> Decision | None:
     stack, stacks = seen.stack, seen.neighbours.stacks
-    for key in sorted(seen.neighbours.dependents):
+    for key in sorted(dependents):
         if _path(stacks, stack.key, key):  # In a cycle, each would wait for the other.
             continue
         if stacks[key].deleted_at and FINALIZER in stacks[key].finalizers:
@@ -48,19 +82,20 @@ def wait_for_dependents(seen: Observation) -> Decision | None:
     return None
 
 
-def _wait_for(seen: Observation, spec: StackSpec, prerequisite: Prerequisite) -> Decision | None:
-    name = prerequisite.name
+def _wait_for(
+    seen: Observation, spec: StackSpec, name: str, requirement: Requirement | None
+) -> Decision | None:
     other = seen.neighbours.stacks.get(ObjectKey(seen.stack.key.namespace, name))
     if other is None or other.deleted_at:
         return _unmet(name, "is being deleted" if other else "does not exist")
-    if isinstance(seen.neighbours.prerequisite_sources[other.key], NotListed):
-        return WAIT_FOR_LIST
+    if isinstance(source := seen.neighbours.prerequisite_sources[other.key], NotListed):
+        return WAIT_FOR_LIST._replace(recheck=source.recheck)
     last = other.status.last_update
-    if last is None or not _is_up_to_date(seen, other, last):
+    if last is None or not _is_up_to_date(seen, other):
         return _unmet(name, "is not ready")
     if not kind_named(last.type).deploys and not spec.preview:
         return _unmet(name, "is only previewed")
-    within = prerequisite.requirement and prerequisite.requirement.succeeded_within_duration
+    within = requirement and requirement.succeeded_within_duration
     if not within or epoch_of(last.last_resync_time) >= _oldest_success_allowed(seen, within):
         return None
     ask = RequestPrerequisiteRun(other, f"after-{last.name}")
@@ -74,13 +109,15 @@ def _unmet(name: str, problem: str) -> Decision:
     return Decision(Progress(Reason.PREREQUISITE_NOT_SATISFIED, message))
 
 
-def _is_up_to_date(seen: Observation, other: Stack, last: LastUpdate) -> bool:
+def _is_up_to_date(seen: Observation, other: Stack) -> bool:
     """Ready alone is not enough, since it stays true for a moment after an input has changed."""
     ready, source = other.status.condition(READY), seen.neighbours.prerequisite_sources[other.key]
-    if ready is None or ready.status != "True" or not isinstance(source, Source):
+    last = other.status.last_update
+    if not (last and ready and ready.status == "True" and isinstance(source, Source)):
         return False
-    succeeded_with = Inputs.of_last(last)._replace(revision=last.last_successful_commit or "")
-    inputs = Inputs.of_stack(other, source)
+    revision = last.seen_commit or last.last_successful_commit or ""
+    succeeded_with = Inputs.of_last(last)._replace(revision=revision)
+    inputs = inputs_of(seen, other, source)
     is_equal_otherwise = succeeded_with._replace(digest=inputs.digest) == inputs
     return is_equal_otherwise and not inputs.has_other_files_than(succeeded_with)
 

@@ -2,13 +2,14 @@
 
 from controllers.api.stack import FAILED, LastUpdate
 from controllers.api.stack_spec import StackSpec
+from controllers.stack.origin import SHORTEST_PERIOD_SECONDS
 from controllers.stack.record import Stack
 from controllers.stack.rules.attempts import is_retried
+from controllers.stack.rules.drift import needs_correction
 from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.ownership import is_answered
+from controllers.stack.rules.rotation import why_changed
 from kube.objects import epoch_of
-
-_SHORTEST_RESYNC_SECONDS = 60
 
 
 def why_due(stack: Stack, spec: StackSpec, inputs: Inputs, now: float) -> str | None:
@@ -25,8 +26,14 @@ def why_due(stack: Stack, spec: StackSpec, inputs: Inputs, now: float) -> str | 
         return f"the source is at {inputs.revision}"
     if inputs.has_other_files_than(before):
         return f"the files of revision {inputs.revision} have changed"
+    if before.outputs != inputs.outputs:
+        return "an output that it takes from another Stack has changed"
+    if rotated := why_changed(before.watched, inputs.watched):
+        return rotated
     if is_answered(stack):
         return "an annotation has settled the conflict"
+    if last.state != FAILED and needs_correction(stack, spec):
+        return "resources have drifted"
     due = next_run_time(spec, last)
     if due is not None and due <= now:
         return "the last attempt failed" if last.state == FAILED else "a resync is due"
@@ -38,6 +45,6 @@ def next_run_time(spec: StackSpec, last: LastUpdate) -> float | None:
     if last.state == FAILED:
         return epoch_of(last.next_attempt_time) if is_retried(last) else None
     if spec.continue_resync_on_commit_match:
-        period = max(_SHORTEST_RESYNC_SECONDS, spec.resync_frequency_seconds or 0)
+        period = max(SHORTEST_PERIOD_SECONDS, spec.resync_frequency_seconds or 0)
         return epoch_of(last.last_resync_time) + period
     return None

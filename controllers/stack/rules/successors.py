@@ -9,6 +9,7 @@ from enum import Enum, auto
 
 from agent.project.backends import location_digest
 from controllers.api.reasons import Reason
+from controllers.stack.origin import GitRef, InPod, SourceRef
 from controllers.stack.record import Stack
 from controllers.stack.rules import ownership
 from controllers.stack.rules.decision import Decision, stall, wait
@@ -150,9 +151,15 @@ def _guess_from_spec(other: Stack, their_project: str | None, stack: Stack) -> _
     return _Wants.PERHAPS if is_same_project else _Wants.NO
 
 
-def _source_of(stack: Stack) -> tuple[str | None, str]:
+def _source_of(stack: Stack) -> tuple[object, str]:
     """The namespace is left out, because a Stack that moves takes its source along."""
-    return stack.source and stack.source.key.name, stack.policy.source_dir
+    place, folder = stack.origin
+    if isinstance(place, GitRef):
+        url = place.repository.url
+        return (url.host, url.path.strip("/").removesuffix(".git")), folder
+    if isinstance(place, InPod):  # The same folder in two pods may hold anything.
+        return stack.uid, folder
+    return (place.key.name if isinstance(place, SourceRef) else place), folder
 
 
 def _came_with(other: Stack, stack: Stack) -> bool:

@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import orjson
 from pydantic import ValidationError
 
 from agent.nesting import nesting_depth
-from controllers.api.stack_spec import ConfigMapKey, Named, ResourceRef, SecretKey, StackSpec
+from controllers.api.references import ConfigMapKey, Named, ResourceRef, SecretKey, StackOutput
+from controllers.api.stack_spec import DownloadCache, StackSpec
+from controllers.stack.origin import TEMPLATE
 from controllers.stack.record import Stack
 from controllers.stack.rules import size
+from controllers.stack.rules.drift import SHORTEST_INTERVAL_SECONDS
+from controllers.stack.rules.source_checks import source_problems
 from controllers.stack.workspace.pod_spec import InvalidSpec
+from controllers.stack.workspace.resources import QUANTITY, amount
 from fileserver.errors import Diagnostic, KeyPath
 from fileserver.language import keys_of
 from fileserver.suggestions import dotted, unknown_key
@@ -21,10 +27,10 @@ from kube.schema import Model
 
 _UNSUPPORTED = "Not supported: "
 _DATA_KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
-_MAX_CONFIG_DEPTH = 30  # Protobuf reads at most 100 nested messages, and a level takes three.
+MAX_CONFIG_DEPTH = 30  # Protobuf reads at most 100 nested messages, and a level takes three.
 _PROBLEMS_SHOWN = 5
-# A destroy needs no source, so a Stack that another operator deployed from git can be deleted.
-_ABOUT_THE_SOURCE = re.compile(r"spec\.(projectRepo|repoDir|branch|commit|shallow|gitAuth)")
+# A destroy can do without its source, so a mistake in these fields does not block a deletion.
+_ABOUT_THE_SOURCE = re.compile(r"spec\.(gitAuth|workspaceTemplate\.spec\.git)\b")
 
 _SPEC = ("spec",)
 
@@ -48,13 +54,18 @@ def check_spec(stack: Stack) -> StackSpec | list[Diagnostic]:
         places = ((*_SPEC, *map(str, problem["loc"])) for problem in error.errors())
         return [Diagnostic.about(place, "is missing or malformed") for place in places]
     problems = [*_in_fields(_SPEC, spec, stack.key.namespace), *_in_durations(spec)]
-    if nesting_depth(spec.config) > _MAX_CONFIG_DEPTH:
-        too_deep = f"is nested more than {_MAX_CONFIG_DEPTH} levels deep"
+    problems += (*_in_run_options(spec, stack.key.name), *_in_template_stacks(spec))
+    problems += _in_drift_interval(spec)
+    if nesting_depth(spec.config) > MAX_CONFIG_DEPTH:
+        too_deep = f"is nested more than {MAX_CONFIG_DEPTH} levels deep"
         problems.append(Diagnostic.about((*_SPEC, "config"), too_deep))
     if stack.deleted_at and not spec.destroy_runs_program:
-        problems = [problem for problem in problems if not _ABOUT_THE_SOURCE.match(problem.text)]
+        problems = [
+            problem for problem in problems if not _ABOUT_THE_SOURCE.match(dotted(problem.keys))
+        ]
     elif not problems:
-        problems = [*_in_source(spec), *_in_numbers((*_SPEC, "config"), spec.config)]
+        problems += source_problems(spec, stack.origin)
+        problems += _in_numbers((*_SPEC, "config"), spec.config)
     return problems or spec
 
 
@@ -88,6 +99,23 @@ def _in_reference(keys: KeyPath, node: Model, namespace: str) -> Iterator[Diagno
         yield Diagnostic.about(
             (*keys, "key"), "is not a valid key: use letters, digits, -, _ and ."
         )
+    if isinstance(node, DownloadCache):
+        if not ObjectKey(namespace, node.claim_name).is_valid():
+            yield Diagnostic.about(
+                (*keys, "claimName"), "is not the name of a claim in this namespace"
+            )
+        if node.max_size and not (
+            QUANTITY.fullmatch(node.max_size) and 1 <= amount(node.max_size) < 2**63
+        ):
+            yield Diagnostic.about((*keys, "maxSize"), "is not a size such as 500Mi or 10Gi")
+    if isinstance(node, StackOutput):
+        if not ObjectKey(namespace, node.stack).is_valid():
+            yield Diagnostic.about((*keys, "stack"), "is not the name of a Stack in this namespace")
+        if not _DATA_KEY.fullmatch(node.output):
+            advice = "write it as status.outputs does, with _ for each other character"
+            yield Diagnostic.about(
+                (*keys, "output"), f"may have letters, digits, - _ and .: {advice}"
+            )
     if isinstance(node, SecretKey) and node.namespace not in (None, "", namespace):
         advice = f"copy the Secret into {namespace}"
         yield Diagnostic.about((*keys, "namespace"), f"must be the Stack's own: {advice}")
@@ -112,9 +140,42 @@ def _in_durations(spec: StackSpec) -> Iterator[Diagnostic]:
             yield Diagnostic.about(place, "is not a duration such as 90s or 1h30m")
 
 
-def _in_source(spec: StackSpec) -> Iterator[Diagnostic]:
-    if bool(spec.program_ref) == bool(spec.flux_source):
-        yield Diagnostic.about(_SPEC, "must have exactly one of programRef and fluxSource")
+def _in_drift_interval(spec: StackSpec) -> Iterator[Diagnostic]:
+    with suppress(ValueError):
+        if (
+            not spec.drift_detection
+            or seconds(spec.drift_detection.interval) >= SHORTEST_INTERVAL_SECONDS
+        ):
+            return
+    keys = (*_SPEC, "driftDetection", "interval")
+    yield Diagnostic.about(keys, "must be a duration of at least 1m, such as 1h")
+
+
+def _in_run_options(spec: StackSpec, name: str) -> Iterator[Diagnostic]:
+    """These fields are accepted where they only repeat what the Stack does anyway."""
+    given, kind = spec.run_options, "preview" if spec.preview else "up"
+    for field, value, usual, advice in (
+        ("type", given.type, kind, "use spec.preview, spec.refresh or spec.destroyOnFinalize"),
+        ("stackName", given.stack_name, spec.stack, "use spec.stack"),
+        ("workspaceName", given.workspace_name, name, "a Stack runs only in its own workspace pod"),
+    ):
+        if value and value != usual:
+            keys = (*_SPEC, "updateTemplate", "spec", field)
+            yield Diagnostic.about(keys, f"is not supported with this value: {advice}")
+
+
+def _in_template_stacks(spec: StackSpec) -> Iterator[Diagnostic]:
+    for index, each in enumerate(spec.workspace.stacks or ()):
+        for position, entry in enumerate(each.config or ()):
+            keys = (*_SPEC, *TEMPLATE, "stacks", str(index), "config", str(position))
+            found = entry.value_from
+            places = [found.env, found.path] if found else []
+            if sum(value is not None for value in (entry.value, *places)) != 1:
+                yield Diagnostic.about(keys, "needs one of value, valueFrom.env and valueFrom.path")
+            elif nesting_depth(entry.value) > MAX_CONFIG_DEPTH:
+                yield Diagnostic.about(keys, f"is nested more than {MAX_CONFIG_DEPTH} levels deep")
+            else:
+                yield from _in_numbers((*keys, "value"), entry.value)
 
 
 def _in_numbers(keys: KeyPath, value: Any) -> Iterator[Diagnostic]:

@@ -15,6 +15,7 @@ from controllers.stack.rules.action_results import (
 from controllers.stack.rules.actions import Connect, CreatePod, DeletePod
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
 from controllers.stack.rules.inputs import RunRequest
+from controllers.stack.rules.kinds import DRIFT, kind_named
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.pod_waits import (
     START_SECONDS,
@@ -25,14 +26,10 @@ from controllers.stack.rules.pod_waits import (
     wait_for_start,
 )
 from controllers.stack.sources.source import Source
-from controllers.stack.workspace.pod_spec import (
-    FETCHES,
-    FINGERPRINT,
-    Reuse,
-    limits_on_reuse,
-    with_stamp,
-)
+from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT, with_annotation
 from controllers.stack.workspace.pods import Pod
+from controllers.stack.workspace.references import STAMP
+from controllers.stack.workspace.reuse import Reuse, limits_on_reuse
 from kube.objects import Json, epoch_of
 
 _DELETE_RETRY_SECONDS = 30
@@ -50,7 +47,8 @@ def acquire(seen: Observation, request: RunRequest, manifest: Json) -> Pod | Dec
     pod = seen.pod
     if pod is None:
         return _create(seen, request, manifest)
-    if isinstance(refusal := seen.result_of(DeletePod(pod.uid, pod, True)), Denied):
+    replacement = DeletePod(pod.uid, pod, is_replacement=True)
+    if isinstance(refusal := seen.result_of(replacement), Denied):
         return fail_start(seen, request, f"cannot replace pod {pod.key.name}: {refusal.message}")
     if pod.deleting or _must_be_replaced(seen, request, pod, manifest):
         delete = DeletePod(pod.uid, pod)
@@ -78,32 +76,33 @@ def may_have_stale_values(seen: Observation, request: RunRequest, pod: Pod, mani
     return Reuse.AFTER_CHECK in limits_on_reuse(manifest) and not _is_fresh(seen, request, pod)
 
 
-def replace_if_stale(request: RunRequest, pod: Pod, check: Result | None) -> Decision | None:
+def replace_if_stale(seen: Observation, pod: Pod, check: Result | None) -> Decision | None:
     """A pod whose values cannot be checked counts as stale.
 
-    A destroy keeps its pod unless a value is known to have changed. Secrets are often deleted
+    A deleted Stack keeps its pod unless a value is known to have changed. Secrets are often deleted
     with their Stack, and no new pod could start without them.
     """
     if isinstance(check, ValuesChecked):
-        differing = check.changed + (() if request.kind.tears_down else check.removed)
+        differing = check.changed + (() if seen.stack.deleted_at else check.removed)
         why = differing and f"{differing[0]} has changed"
     else:
-        why = "" if request.kind.tears_down else "its Secrets and ConfigMaps cannot be checked"
+        why = "" if seen.stack.deleted_at else "its Secrets and ConfigMaps cannot be checked"
     return replace_pod(pod, why) if why else None
 
 
 def replace_pod(pod: Pod, why: str) -> Decision:
     progress = in_progress(f"replacing pod {pod.key.name}, because {why}")
-    return Decision(progress, action=DeletePod(pod.uid, pod, True), pod_need=PodNeed.IN_USE)
+    delete = DeletePod(pod.uid, pod, is_replacement=True)
+    return Decision(progress, action=delete, pod_need=PodNeed.IN_USE)
 
 
 def with_idle_pod(seen: Observation, decision: Decision) -> Decision:
     """Add what happens to the pod of a Stack that does not need it now."""
-    pod, policy, last = seen.pod, seen.stack.policy.reclaim, seen.stack.status.last_update
+    pod, policy, last = seen.pod, seen.stack.policy.reclaim, seen.stack.status.last_pod_use
     if pod is None or pod.deleting:
         return decision
     is_retained, capacity = policy == "Retain", seen.capacity
-    last_use = epoch_of(last.last_resync_time if last else None)
+    last_use = epoch_of(last.end_time if last else None)
     idle_since = max(pod.created_at, last_use, seen.stack.deleted_at or 0)
     left = idle_since + seen.installation.idle_seconds - seen.now
     is_done_with = policy == "Delete" and last is not None and last.state == SUCCEEDED
@@ -122,7 +121,7 @@ def with_idle_pod(seen: Observation, decision: Decision) -> Decision:
 
 
 def _create(seen: Observation, request: RunRequest, manifest: Json) -> Decision:
-    create = CreatePod(with_stamp(manifest, _stamp_for(seen, request)))
+    create = CreatePod(with_annotation(manifest, STAMP, _stamp_for(seen, request)))
     result = seen.result_of(create)
     if result is Answer.NAMESPACE_TERMINATING:
         return Decision(_NAMESPACE_TERMINATING)
@@ -130,27 +129,32 @@ def _create(seen: Observation, request: RunRequest, manifest: Json) -> Decision:
         return wait_for_admission(result)
     if isinstance(result, Failure):
         return fail_start(seen, request, result.message)
+    need = PodNeed.QUEUED_LAST if request.kind is DRIFT else PodNeed.QUEUED
     if not seen.capacity.has_turn:
         message = f"waiting for one of the {seen.capacity.limit} workspaces to be free"
-        return wait(message, pod_need=PodNeed.QUEUED)
-    return Decision(action=create, pod_need=PodNeed.QUEUED)
+        return wait(message, pod_need=need)
+    return Decision(action=create, pod_need=need)
 
 
 def _must_be_replaced(seen: Observation, request: RunRequest, pod: Pod, manifest: Json) -> bool:
-    wanted, last = manifest["metadata"]["annotations"], seen.stack.status.last_update
+    wanted, last = manifest["metadata"]["annotations"], seen.stack.status.last_pod_use
     reuse, has_other_source = limits_on_reuse(manifest), pod.fetches != wanted[FETCHES]
     if pod.fingerprint != wanted[FINGERPRINT]:
         return True
     if Reuse.SAME_ARTIFACT in reuse and has_other_source and isinstance(request.source, Source):
         return True
-    if Reuse.NEVER in reuse and pod.address and not request.kind.tears_down:
+    if request.plan and last and last.pod_uid == pod.uid and last.name == request.plan.run:
+        return bool(pod.ending)  # The plan has just been made here.
+    if Reuse.NEVER in reuse and pod.address and not seen.stack.deleted_at:
         return not _is_fresh(seen, request, pod)
-    if request.kind.tears_down and seen.has_warm_pod and last:
+    if seen.stack.deleted_at and seen.has_warm_pod and last:
         # The source and the Secrets may be gone, so a destroy is slow to give up its pod.
-        return last.type == request.kind.name and (last.failures or 0) >= _DESTROYS_ON_ONE_POD
+        tried = seen.stack.status.last_update
+        is_worn = tried and tried.pod_uid == pod.uid and kind_named(tried.type).tears_down
+        return bool(tried and is_worn and (tried.failures or 0) >= _DESTROYS_ON_ONE_POD)
     if last and pod.uid == last.pod_uid:
         # A retry gets a fresh pod. While pods are scarce, every run has to queue for one.
-        return bool(pod.ending) or last.state == FAILED or seen.capacity.is_short
+        return bool(pod.ending) or last.state == FAILED or seen.capacity.runs_are_waiting
     # The pod has not started yet, and the artifact that it would fetch may no longer be served.
     return not pod.address and has_other_source
 
@@ -163,7 +167,7 @@ def _is_fresh(seen: Observation, request: RunRequest, pod: Pod) -> bool:
 
 def _stamp_for(seen: Observation, request: RunRequest) -> str:
     """A run's name is chosen anew in each pass until the run starts, so it cannot serve here."""
-    last = seen.stack.status.last_update
+    last = seen.stack.status.last_pod_use
     attempt = repr((tuple(request.inputs), last and last.name))
     return hashlib.sha256(attempt.encode()).hexdigest()[:10]
 

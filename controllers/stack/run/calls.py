@@ -2,12 +2,15 @@
 
 import grpc
 
+from agent.proto import workspace_pb2
 from agent.proto.workspace_pb2 import CancelRunRequest, GetRunRequest, Run
+from controllers.api.plans import Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.stack.rules.action_results import (
     Answer,
     Failure,
+    RunDetails,
     RunReport,
     RunState,
 )
@@ -18,8 +21,8 @@ from controllers.stack.rules.actions import (
     WaitForRun,
 )
 from controllers.stack.run import outputs, requests
-from controllers.stack.run.failures import reason_for
-from controllers.stack.workspace.connections import CALL_ERRORS, Connections
+from controllers.stack.run.failures import CALL_ERRORS, reason_for
+from controllers.stack.workspace.connections import Connections
 
 _START_SECONDS = 30
 _GET_SECONDS = 5
@@ -93,4 +96,26 @@ def _report_of(run: Run) -> RunReport:
         project=ProjectInfo(result.project_info.name, result.project_info.runtime),
         status_outputs=outputs.for_status(named) or None,
         json_outputs={key: output.value for key, output in named.items()},
+        plan_id=result.plan_id,
+        details=_details_in(run.report),
+    )
+
+
+def _details_in(report: workspace_pb2.RunReport) -> RunDetails:
+    steps = (
+        Step(
+            op=step.op,
+            urn=step.urn,
+            properties=tuple(step.properties) or None,
+            more_properties=step.more_properties or None,
+        )
+        for step in report.steps
+    )
+    return RunDetails(
+        tuple(steps),
+        dict(report.step_counts),
+        report.destructive_steps,
+        report.log,
+        report.resources,
+        report.resource_count,
     )

@@ -3,32 +3,39 @@
 import asyncio
 import base64
 import hashlib
+import hmac
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import orjson
 
-from agent.proto.automation_pb2 import OutputValue
 from agent.redaction import MASK
 from controllers.api.reasons import Reason
 from controllers.api.stack import TOO_LARGE, OwnedSecret
 from controllers.stack.record import STACKS, Stack
-from controllers.stack.rules.action_results import Failure, OutputsWritten
+from controllers.stack.rules.action_results import Failure, OutputsWritten, RunReport
 from controllers.stack.rules.actions import WriteOutputs
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, NotLeader, Unavailable
 from kube.objects import SECRETS, Json, owner_reference
 
+if TYPE_CHECKING:
+    from agent.proto.automation_pb2 import OutputValue
+
 MAX_OUTPUT_BYTES = 32 * 2**10
 MAX_TOTAL_BYTES = 256 * 2**10
+MAX_DIGEST_BYTES = 8 * 2**10
+_DIGEST_DIGITS = 16
 _MAX_DEPTH = 100
 _MAX_SECRET_BYTES = 2**20
 _TRIES = 3
 _PAUSE_SECONDS = 0.5
 
 
-def by_key(outputs: Mapping[str, OutputValue]) -> dict[str, OutputValue]:
+def by_key(outputs: Mapping[str, "OutputValue"]) -> dict[str, "OutputValue"]:
     """Rename the outputs to valid keys of a Secret. An output with a valid name keeps it."""
     keys = {
         name: re.sub(r"[^-._a-zA-Z0-9]|^\.(?=\.|$)", "_", name)[:240] or "_" for name in outputs
@@ -42,7 +49,7 @@ def by_key(outputs: Mapping[str, OutputValue]) -> dict[str, OutputValue]:
     return named
 
 
-def for_status(outputs: dict[str, OutputValue]) -> Json:
+def for_status(outputs: dict[str, "OutputValue"]) -> Json:
     shown: Json = {}
     room = MAX_TOTAL_BYTES
     for key, output in sorted(outputs.items(), key=lambda entry: len(entry[1].value)):
@@ -62,12 +69,25 @@ def _wrapped(value: object) -> object:
     return value
 
 
-async def write(client: Client, stack: Stack, action: WriteOutputs) -> OutputsWritten:
+def secret_digests(stack: Stack, report: RunReport, hash_key: bytes) -> dict[str, str]:
+    """Without the manager's key, nobody can test a guess at an output against its hash."""
+    digests, room = {}, MAX_DIGEST_BYTES
+    for name, shown in sorted((report.status_outputs or {}).items()):
+        if shown == MASK and (room := room - len(name) - _DIGEST_DIGITS) >= 0:
+            text = f"{stack.key} {name} ".encode() + report.json_outputs[name]
+            digests[name] = hmac.new(hash_key, text, hashlib.sha256).hexdigest()[:_DIGEST_DIGITS]
+    return digests
+
+
+async def write(
+    client: Client, stack: Stack, action: WriteOutputs, hash_key: bytes
+) -> OutputsWritten:
     """A fault that lasts is a failure, because the run cannot be recorded until this returns."""
+    digests = secret_digests(stack, action.report, hash_key)
     for number in range(_TRIES):
         await asyncio.sleep(number * _PAUSE_SECONDS)
         with suppress(Conflict, NotFound, Unavailable):
-            return await _write_once(client, stack, action)
+            return await _write_once(client, stack, action, digests)
     # The API server's message may quote the data, so it is not shown.
     message = (
         "the update succeeded, but the API server keeps failing to change the outputs Secret."
@@ -76,7 +96,9 @@ async def write(client: Client, stack: Stack, action: WriteOutputs) -> OutputsWr
     return OutputsWritten(action.former, Failure(Reason.OUTPUTS_NOT_WRITTEN, message))
 
 
-async def _write_once(client: Client, stack: Stack, action: WriteOutputs) -> OutputsWritten:
+async def _write_once(
+    client: Client, stack: Stack, action: WriteOutputs, digests: dict[str, str]
+) -> OutputsWritten:
     owned, name = action.former, action.secret_name
     if owned and owned.name != name:
         if failure := await _delete_secret(client, stack, owned):
@@ -86,7 +108,7 @@ async def _write_once(client: Client, stack: Stack, action: WriteOutputs) -> Out
         return OutputsWritten(owned)
     written = await _write_secret(client, stack, name, action.report.json_outputs)
     if isinstance(written, OwnedSecret):
-        return OutputsWritten(written)
+        return OutputsWritten(replace(written, digests=digests or None))
     message = f"the update succeeded, but the Secret {name} cannot be written: {written}"
     return OutputsWritten(owned, Failure(Reason.OUTPUTS_NOT_WRITTEN, message))
 
@@ -107,8 +129,8 @@ async def _write_secret(
             metadata = (await client.create(SECRETS, secret))["metadata"]
         except Conflict:
             is_ours = {"op": "test", "path": "/metadata/ownerReferences/0/uid", "value": stack.uid}
-            replace = {"op": "add", "path": "/data", "value": data}
-            metadata = await client.json_patch(SECRETS, key, [is_ours, replace])
+            new_data = {"op": "add", "path": "/data", "value": data}
+            metadata = await client.json_patch(SECRETS, key, [is_ours, new_data])
     except (Conflict, NotFound, NotLeader, Unavailable):
         raise
     except Forbidden as error:

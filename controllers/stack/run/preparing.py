@@ -1,21 +1,28 @@
 """Calls the agent to prepare a run, and translates its answers into results for the rules."""
 
 import asyncio
+from collections.abc import Mapping
 
 import grpc
 from google.rpc.status_pb2 import Status
 
 from agent.client import Agent
-from agent.errors import BUSY, CANNOT_DOWNLOAD
+from agent.errors import BUSY, CANNOT_DOWNLOAD, CANNOT_READ_REPOSITORY, UNKNOWN_FIELD
 from agent.ownership import owner_in
 from agent.proto.automation_pb2 import InfoRequest, PulumiErrorInfo
-from agent.proto.workspace_pb2 import CheckValuesRequest, InspectStackRequest
+from agent.proto.workspace_pb2 import (
+    CheckValuesRequest,
+    InspectStackRequest,
+    LoadRequest,
+    LoadResult,
+)
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.stack.rules.action_results import (
     AgentBusy,
     Answer,
     Failure,
+    PathsHashed,
     ProjectLoaded,
     StackSelected,
     ValuesChecked,
@@ -26,8 +33,8 @@ from controllers.stack.rules.actions import (
     SelectStack,
 )
 from controllers.stack.run import requests
-from controllers.stack.run.failures import reason_for
-from controllers.stack.workspace.connections import CALL_ERRORS, Connections
+from controllers.stack.run.failures import CALL_ERRORS, reason_for
+from controllers.stack.workspace.connections import Connections
 
 LOAD_SECONDS = 1800
 CHECK_SECONDS = 20
@@ -45,12 +52,13 @@ async def check_values(connections: Connections, action: CheckValues) -> ValuesC
 
 
 async def load_project(
-    connections: Connections, action: LoadProject
+    connections: Connections, action: LoadProject, git_access: Mapping[str, str] = {}
 ) -> ProjectLoaded | AgentBusy | Failure:
     await asyncio.sleep(action.delay)
     try:
         agent = await connections.agent_at(action.agent)
-        loaded = await agent.Load(requests.load_request(action.request), timeout=LOAD_SECONDS)
+        request = requests.load_request(action.request, git_access)
+        loaded = await _load_without_install(agent, request, action.request.spec.paths)
     except CALL_ERRORS as error:
         return _load_problem(error)
     return ProjectLoaded(
@@ -61,7 +69,25 @@ async def load_project(
         loaded.program_is_empty,
         loaded.location_digest,
         loaded.state_folder,
+        loaded.toolchain,
+        bool(loaded.missing_programs),
+        PathsHashed(loaded.paths_digest, tuple(loaded.unmatched_paths)),
     )
+
+
+async def _load_without_install(
+    agent: Agent, request: LoadRequest, paths: list[str] | None
+) -> LoadResult:
+    """The install waits for the next step, because the project may need another image."""
+    deferring = LoadRequest(skip_install=True, paths=None if paths is None else {"patterns": paths})
+    deferring.MergeFrom(request)
+    try:
+        loaded: LoadResult = await agent.Load(deferring, timeout=LOAD_SECONDS)
+    except grpc.aio.AioRpcError as error:
+        if not (error.details() or "").startswith(UNKNOWN_FIELD):
+            raise
+        loaded = await agent.Load(request, timeout=LOAD_SECONDS)  # This is format version 1.
+    return loaded
 
 
 async def select_stack(
@@ -95,7 +121,8 @@ def _load_problem(error: Exception) -> AgentBusy | Failure:
     message = error.details() or error.code().name
     if message.startswith(BUSY):
         return AgentBusy(message)
-    if error.code() in _AGENT_ENDED and not message.startswith(CANNOT_DOWNLOAD):
+    is_about_source = message.startswith((CANNOT_DOWNLOAD, CANNOT_READ_REPOSITORY))
+    if error.code() in _AGENT_ENDED and not is_about_source:
         lost = "the workspace pod ended, or could not be reached, before the run started"
         return Failure(Reason.POD_LOST, f"{lost}: {message}")
     if error.code() is grpc.StatusCode.NOT_FOUND and "no stack named" in message:

@@ -1,29 +1,35 @@
 """Builds the messages that the manager sends to the agent. This is pure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from google.protobuf.json_format import ParseDict
 from google.protobuf.struct_pb2 import Value
 
 from agent.proto.automation_pb2 import ConfigItem, ConfigValueFrom
-from agent.proto.workspace_pb2 import LoadRequest, StartRunRequest
+from agent.proto.workspace_pb2 import Artifact, GitCommit, LoadRequest, StartRunRequest
 from controllers.api.stack_spec import StackSpec
+from controllers.stack.origin import GitRef
 from controllers.stack.rules.actions import SelectStack, StartRun
 from controllers.stack.rules.identity import full_name
 from controllers.stack.rules.inputs import RunRequest
-from controllers.stack.sources.source import Source
+from controllers.stack.rules.kinds import DRIFT
+from controllers.stack.sources.source import GIT, LOCAL, Source
 from controllers.stack.workspace.references import Reference
 
 
-def load_request(request: RunRequest) -> LoadRequest:
-    message, source, flux_source = LoadRequest(), request.source, request.spec.flux_source
-    if isinstance(source, Source):
-        message.artifact.url, message.artifact.digest = source.url, source.digest
-        message.artifact.dir = (flux_source and flux_source.dir) or ""
-    else:
-        message.empty_project.name, message.empty_project.runtime = source.name, source.runtime
-    return message
+def load_request(request: RunRequest, git_access: Mapping[str, str] = {}) -> LoadRequest:
+    source, (place, folder) = request.source, request.origin
+    if not isinstance(source, Source):
+        return LoadRequest(empty_project={"name": source.name, "runtime": source.runtime})
+    if source.kind == LOCAL:
+        return LoadRequest(in_place=True)
+    if source.kind == GIT:
+        shallow = isinstance(place, GitRef) and place.shallow
+        commit = GitCommit(url=source.url, commit=source.revision, dir=folder, shallow=shallow)
+        commit.access.update(git_access)
+        return LoadRequest(git=commit)
+    return LoadRequest(artifact=Artifact(url=source.url, digest=source.digest, dir=folder))
 
 
 def select_request(action: SelectStack) -> LoadRequest:
@@ -34,29 +40,46 @@ def select_request(action: SelectStack) -> LoadRequest:
     # An empty project gets no configuration, since the Secrets may be gone with the source. So it
     # has nothing to encrypt, and a secrets provider that the backend refuses cannot block it.
     if isinstance(request.source, Source):
-        message.stack.secrets_provider = spec.secrets_provider or ""
-        message.config.extend(_config_items(spec))
+        chosen = (entry.secrets_provider for entry in spec.template_stacks if entry.create)
+        message.stack.secrets_provider = next(chosen, None) or spec.secrets_provider or ""
+        message.config.extend((*_template_items(spec), *_config_items(spec)))
+    message.environments.extend(n for each in spec.template_stacks for n in each.environment or ())
     message.environments.extend(spec.environment or ())
     return message
 
 
-def _config_items(spec: StackSpec) -> Iterator[ConfigItem]:
-    """Secrets come last, so that a secret wins over a plain value of the same key."""
-    for key, value in sorted((spec.config or {}).items()):
-        yield ConfigItem(key=key, value=ParseDict(value, Value()))
+def _template_items(spec: StackSpec) -> Iterator[ConfigItem]:
+    for entry in (entry for each in spec.template_stacks for entry in each.config or ()):
+        item = ConfigItem(key=entry.key, path=entry.path, secret=entry.secret)
+        if found := entry.value_from:
+            item.value_from.CopyFrom(
+                ConfigValueFrom(env=found.env, path=found.path, json=found.is_json)
+            )
+        else:
+            ParseDict(entry.value, item.value)
+        yield item
+
+
+def _config_items(spec: StackSpec) -> list[ConfigItem]:
+    """A secret wins over a plain value of the same key, and a path goes into the whole value."""
+    items = [
+        ConfigItem(key=key, value=ParseDict(value, Value()))
+        for key, value in sorted((spec.config or {}).items())
+    ]
     for key, entry in sorted((spec.config_ref or {}).items()):
         path = Reference("configMap", entry.name, entry.key).path
-        yield ConfigItem(key=key, value_from=ConfigValueFrom(path=path, json=entry.is_json))
+        found = ConfigValueFrom(path=path, json=entry.is_json)
+        items.append(ConfigItem(key=key, value_from=found, path=entry.path))
     for key, text in sorted((spec.secrets or {}).items()):
-        yield ConfigItem(key=key, value=Value(string_value=text), secret=True)
+        items.append(ConfigItem(key=key, value=Value(string_value=text), secret=True))
     for key, reference in sorted((spec.secrets_ref or {}).items()):
-        if reference.secret:
-            path = Reference("secret", reference.secret.name, reference.secret.key).path
-            yield ConfigItem(key=key, value_from=ConfigValueFrom(path=path), secret=True)
+        items.append(item := ConfigItem(key=key, secret=True, path=reference.path))
+        if secret := reference.secret:
+            item.value_from.path = Reference("secret", secret.name, secret.key).path
         elif reference.literal:
-            yield ConfigItem(
-                key=key, value=Value(string_value=reference.literal.value), secret=True
-            )
+            item.value.string_value = reference.literal.value
+    # An output comes last, since another entry may name its key in full, as PROJECT:KEY.
+    return sorted(items, key=lambda item: (item.path, item.key in (spec.config_from or ())))
 
 
 def start_request(action: StartRun) -> StartRunRequest:
@@ -64,25 +87,30 @@ def start_request(action: StartRun) -> StartRunRequest:
     spec, kind, given = request.spec, request.kind, request.spec.run_options
     message = f"{given.message or request.why} {action.owner.mark}"
     options: dict[str, Any] = {"message": message, "parallel": given.parallel}
+    targets = {"target": _first_given(given.target, spec.targets)}
     if kind.tears_down:
         # A destroy ignores the targets, or the finalizer would go while resources remain.
-        options |= {
-            "refresh": given.refresh,
-            "remove": given.remove,
-            "run_program": spec.destroy_runs_program,
-        }
+        options |= {"refresh": given.refresh, "run_program": spec.destroy_runs_program}
+        options |= {"remove": given.remove} if kind.changes_state else {}
+    elif kind is DRIFT:
+        options |= targets
     else:
-        options |= {
-            "refresh": _first_given(given.refresh, spec.refresh),
-            "target": _first_given(given.target, spec.targets),
+        options |= targets | {
+            "refresh": request.refreshes or None,
             "target_dependents": _first_given(given.target_dependents, spec.target_dependents),
             "replace": given.replace,
             "expect_no_changes": given.expect_no_changes,
         }
     if kind.changes_state:
         options["continue_on_error"] = given.continue_on_error
-    operation: dict[str, Any] = {kind.name: options}
-    return StartRunRequest(id=request.name, dead_lock_holder=action.dead_lock_holders, **operation)
+    operation: dict[str, Any] = {kind.operation: options}
+    return StartRunRequest(
+        id=request.name,
+        dead_lock_holder=action.dead_lock_holders,
+        plan_salt=action.plan_salt,
+        plan_id=request.plan.id if request.plan else "",
+        **operation,
+    )
 
 
 def _first_given(override: Any, value: Any) -> Any:

@@ -1,1 +1,1 @@
-"""Finds the artifact that a Stack deploys."""
+"""Finds the version of its project that a Stack deploys."""

@@ -6,18 +6,25 @@ from typing import Any, NamedTuple
 from pydantic import ConfigDict, ValidationError
 
 from controllers.api.reasons import Reason
-from controllers.stack.record import SourceKind
+from controllers.stack.origin import SourceKind
 from kube.conditions import READY, STALLED
 from kube.objects import ObjectKey
 from kube.schema import Model
 
+GIT, LOCAL = "git", "local"
+
 
 class Source(NamedTuple):
-    """An artifact that can be deployed. Every kind of source resolves to this."""
+    """One version of a project. Every kind of source resolves to this."""
 
     url: str
     digest: str
     revision: str
+    kind: str | None = None
+    """This is GIT for a commit, LOCAL for a project in the pod, and None for an artifact."""
+
+
+IN_POD = Source("", "", "", LOCAL)
 
 
 class Unresolved(NamedTuple):
@@ -30,10 +37,27 @@ class Unresolved(NamedTuple):
 
 @dataclass(frozen=True)
 class NotListed:
-    """The manager is still listing the objects of the source's kind."""
+    """The manager is still listing the objects of the source's kind, or a repository's refs."""
+
+    recheck: float = 0.2
 
 
 Resolution = Source | Unresolved | NotListed
+
+
+class Sharing(NamedTuple):
+    """Whether a Stack may use a source in another namespace."""
+
+    is_allowed: bool
+    watches_all: bool
+
+    def refusal(self, stack: ObjectKey, source: ObjectKey) -> Unresolved | None:
+        if source.namespace == stack.namespace or (self.is_allowed and self.watches_all):
+            return None
+        why = "but the manager watches only this one"
+        if not self.is_allowed:
+            why = "and the manager runs without --allow-cross-namespace-sources"
+        return Unresolved(Reason.SPEC_INVALID, f"the source is in another namespace, {why}")
 
 
 # A Stack may name an object of any kind, so these models require as little as they can.

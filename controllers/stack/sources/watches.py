@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from controllers.api.reasons import Reason
-from controllers.stack.record import PROGRAM_KIND, SourceKind, SourceRef, Stack
+from controllers.stack.origin import PROGRAM_KIND, SourceKind, SourceRef
+from controllers.stack.record import Stack
 from controllers.stack.sources.source import (
     NotListed,
     Resolution,
+    Sharing,
     Unresolved,
     kind_problem,
     resolve_status,
@@ -81,7 +83,9 @@ class SourceWatches:
         tasks: asyncio.TaskGroup,
         wake: Callable[[ObjectKey], None],
         watch_seconds: float,
+        allows_sharing: bool,
     ) -> None:
+        self._sharing = Sharing(allows_sharing, watches_all=not programs.namespace)
         self._client = client
         self._programs = programs
         self._tasks = tasks
@@ -103,15 +107,15 @@ class SourceWatches:
         for key in self._by_source[SourceRef(kind, source)]:
             self._wake(key)
 
-    def resolve(self, stack: Stack) -> Resolution:
-        """Say what the Stack's source offers now. The first use of a kind starts its watch."""
-        if stack.source is None:
-            return unavailable("the Stack names neither programRef nor fluxSource")
-        kind, key = stack.source
+    def resolve(self, stack: Stack, reference: SourceRef) -> Resolution:
+        """Say what the object offers now. The first use of a kind starts its watch."""
+        kind, key = reference
+        if refusal := self._sharing.refusal(stack.key, key):
+            return refusal
         objects = self._objects_of(kind)
         if isinstance(objects, Unresolved | NotListed):
             return objects
-        name = f"{kind.kind} {key.name}"
+        name = f"{kind.kind} {key.name if key.namespace == stack.key.namespace else key}"
         if (source := objects.get(key)) is None:
             return unavailable(f"{name} not found")
         return resolve_status(name, source.generation, source.status_json)
@@ -120,7 +124,8 @@ class SourceWatches:
         """Return the name of the Stack's project, if its source is a Program that exists."""
         if stack.source is None or stack.source.kind != PROGRAM_KIND:
             return None
-        program = self._programs.records.get(stack.source.key)
+        key = stack.source.key
+        program = None if self._sharing.refusal(stack.key, key) else self._programs.records.get(key)
         return program.project_name if program else None
 
     def _objects_of(

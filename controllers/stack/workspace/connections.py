@@ -1,26 +1,32 @@
-"""The gRPC connections to the agents in workspace pods."""
+"""The gRPC connections to the agents in workspace pods.
+
+gRPC takes 10 MB, so it is imported for the first connection. A manager at rest makes none.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-import grpc
-
-from agent.client import CHANNEL_OPTIONS, Agent
 from controllers.stack.rules.action_results import Answer
-from controllers.stack.workspace.pod_spec import PORT
+from controllers.stack.workspace.parts import PORT
 from controllers.stack.workspace.pods import AgentAddress, Pod
 from kube.certificates import Identity
 from kube.objects import ObjectKey
 
+if TYPE_CHECKING:
+    from grpc.aio import Channel
+
+    from agent.client import Agent
+
 _CONNECT_SECONDS = 3
 _CLOSING_SECONDS = 600
 _CHANNEL_OPTIONS = [
-    *CHANNEL_OPTIONS,
     # The manager trusts only the pod's own certificate, so the name in it does not matter.
     ("grpc.ssl_target_name_override", "localhost"),
+    # A new pod's agent is about to listen, and its Stack is waiting.
     ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.max_reconnect_backoff_ms", 100),
     ("grpc.keepalive_time_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
@@ -30,17 +36,13 @@ class NoConnection(Exception):
     """The manager cannot open a connection to that agent."""
 
 
-# gRPC raises UsageError for a call on a closed channel, and a channel closes when its pod goes.
-CALL_ERRORS = (grpc.aio.AioRpcError, grpc.aio.UsageError, NoConnection)
-
-
 class Connections:
     def __init__(
         self, identity: Callable[[], Awaitable[Identity]], address_override: str | None
     ) -> None:
         self._identity = identity
         self._address_override = address_override
-        self._channels: dict[str, grpc.aio.Channel | None] = {}
+        self._channels: dict[str, Channel | None] = {}
         """Each known pod has an entry, by its uid. The channel is opened on first use."""
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -53,10 +55,14 @@ class Connections:
             self._closing.add(closing)
             closing.add_done_callback(self._closing.remove)
 
-    async def agent_at(self, address: AgentAddress) -> Agent:
+    async def agent_at(self, address: AgentAddress) -> "Agent":
+        from agent.client import Agent
+
         return Agent(await self._channel_to(address))
 
     async def reach(self, address: AgentAddress) -> Answer:
+        import grpc
+
         # gRPC raises UsageError if the channel is closed during the wait.
         with suppress(NoConnection, TimeoutError, grpc.aio.UsageError):
             channel = await self._channel_to(address)
@@ -69,7 +75,11 @@ class Connections:
         for channel in filter(None, list(self._channels.values())):
             await channel.close()
 
-    async def _channel_to(self, address: AgentAddress) -> grpc.aio.Channel:
+    async def _channel_to(self, address: AgentAddress) -> "Channel":
+        import grpc
+
+        from agent.client import CHANNEL_OPTIONS
+
         identity = await self._identity()
         if address.pod_uid not in self._channels:
             raise NoConnection("the workspace pod was deleted")
@@ -81,6 +91,6 @@ class Connections:
         tls = grpc.ssl_channel_credentials(trusted, identity.key, identity.certificate)
         host = f"[{address.host}]" if ":" in address.host else address.host
         target = self._address_override or f"{host}:{PORT}"
-        channel = grpc.aio.secure_channel(target, tls, _CHANNEL_OPTIONS)
+        channel = grpc.aio.secure_channel(target, tls, [*CHANNEL_OPTIONS, *_CHANNEL_OPTIONS])
         self._channels[address.pod_uid] = channel
         return channel

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 import yaml
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
 
+from controllers.stack.workspace.images import TOOLCHAINS
 from controllers.stack.workspace.resources import QUANTITY, amount
 from kube.objects import Json
 from kube.schema import Model
@@ -16,6 +17,12 @@ def _checked_quantity(value: object) -> str:
     if not QUANTITY.fullmatch(str(value)):
         raise ValueError("it must be a quantity, such as 500m or 1Gi")
     return str(value)
+
+
+def _checked_toolchain(name: str) -> str:
+    if name not in TOOLCHAINS and name != "default":
+        raise ValueError(f"it must be default, or one of {', '.join(TOOLCHAINS)}")
+    return name
 
 
 _Amounts = dict[
@@ -59,6 +66,7 @@ class _Toleration(_Closed):
 
 class WorkspaceDefaults(_Closed):
     resources: _Resources = _Resources.model_construct()
+    images: dict[Annotated[str, AfterValidator(_checked_toolchain)], str] = Field(default={})
     image_pull_secrets: list[_Named] = Field(default=[])
     node_selector: dict[str, str] = Field(default={})
     tolerations: list[_Toleration] = Field(default=[])
@@ -85,10 +93,10 @@ class WorkspaceDefaults(_Closed):
     def amounts(self) -> Json:
         return self.resources.model_dump(exclude_defaults=True)
 
-    def add_variables(self, main: Json, fetch: Json) -> None:
+    def add_variables(self, main: Json, fetch: Json | None) -> None:
         """Give `fetch` the values that `main` ends up with, since one may name a proxy."""
         given = [variable.model_dump(by_alias=True, exclude_none=True) for variable in self.env]
-        for container in (main, fetch):
+        for container in filter(None, (main, fetch)):
             # The Stack's variables keep their order, because $(NAME) refers only to an earlier one.
             own = {variable["name"]: variable for variable in container["env"]}
             container["env"] = [v for v in given if v["name"] not in own] + container["env"]

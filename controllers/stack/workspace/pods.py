@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from agent import lock_report
-from controllers.stack.workspace.pod_spec import BOOTSTRAP, FETCHES, FINGERPRINT, MAIN, STACK_NAME
+from controllers.stack.workspace.parts import BOOTSTRAP, MAIN
+from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT, STACK_NAME
 from controllers.stack.workspace.protection_marks import PROTECTION
 from controllers.stack.workspace.references import STAMP
 from kube.objects import Json, ObjectKey, epoch_of

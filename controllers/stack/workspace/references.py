@@ -34,10 +34,13 @@ class Reference(NamedTuple):
 
 def in_configuration(spec: StackSpec) -> set[Reference]:
     """The agent reads these again for every run."""
-    secrets = (value.secret for value in (spec.secrets_ref or {}).values())
-    return {Reference("secret", secret.name) for secret in secrets if secret} | {
-        Reference("configMap", value.name) for value in (spec.config_ref or {}).values()
-    }
+    found = {Reference("configMap", value.name) for value in (spec.config_ref or {}).values()}
+    for key, value in (spec.secrets_ref or {}).items():
+        if secret := value.secret:
+            # The pod gets one output of another Stack, and not that Stack's whole outputs Secret.
+            only = secret.key if key in (spec.config_from or ()) else ""
+            found.add(Reference("secret", secret.name, only))
+    return found
 
 
 def in_environment(container: Json) -> Iterator[Reference]:

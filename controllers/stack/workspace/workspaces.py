@@ -7,7 +7,7 @@ from contextlib import suppress
 from controllers.api.reasons import Reason
 from controllers.stack.record import Stack
 from controllers.stack.rules.action_results import Answer, Failure, NotAdmittedYet
-from controllers.stack.workspace.pod_spec import pod_key
+from controllers.stack.workspace.pod_spec import HOST_NAME_PREFIX, pod_key
 from controllers.stack.workspace.pods import Pod
 from controllers.stack.workspace.references import STAMP
 from controllers.stack.workspace.slots import Slots
@@ -45,7 +45,7 @@ class Workspaces:
         if not self._slots.has_turn(stack.key):
             raise Conflict("another Stack has taken the free workspace")
         # A Pulumi lock names its holder by host, so each pod gets a host name of its own.
-        spec = manifest["spec"] | {"hostname": f"workspace-{secrets.token_hex(8)}"}
+        spec = manifest["spec"] | {"hostname": HOST_NAME_PREFIX + secrets.token_hex(8)}
         with self._slots.creating(stack.key, pod_key(stack)):
             try:
                 created = await self._client.create(PODS, manifest | {"spec": spec})

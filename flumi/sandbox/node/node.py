@@ -8,7 +8,7 @@ from pathlib import Path
 
 from flumi import logs
 from flumi.sandbox.node.containers import kill_all
-from flumi.sandbox.node.log_server import serving_logs
+from flumi.sandbox.node.kubelet_api import serving_kubelet_api
 from flumi.sandbox.node.pod import PodRecord, PodRunner
 from kube.client import connect
 from kube.informer import Informer
@@ -35,7 +35,7 @@ async def _run(runner: type[PodRunner], plane: Path, log_folder: Path) -> None:
     runners: dict[str, PodRunner] = {}
     async with (
         connect(str(plane / "kubeconfig")) as client,
-        serving_logs(client, plane, runners.values()),
+        serving_kubelet_api(client, plane, runners.values()),
         asyncio.TaskGroup() as tasks,
     ):
 

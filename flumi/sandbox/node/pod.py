@@ -1,11 +1,10 @@
-"""Runs one Pod's init containers and main containers, and reports status as a kubelet does."""
+"""Runs one Pod's init containers and main containers, as a kubelet does."""
 
 import asyncio
 import os
-import random
 import shutil
 import signal
-from collections.abc import Awaitable, Callable
+from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,22 +14,14 @@ import structlog
 from agent.children import signal_on_parent_death
 from flumi.sandbox.node import eviction
 from flumi.sandbox.node.containers import MARK, Mounts, expand, kill_all
+from flumi.sandbox.node.pod_object import PodObject
 from flumi.sandbox.node.values import ACCOUNT_VOLUME, CannotStart, PodValues, is_refreshed
 from kube.client import Client
-from kube.errors import KubeError, Unavailable
-from kube.objects import PODS, Json, ObjectKey, Resource, timestamp
+from kube.errors import KubeError
+from kube.objects import Json, ObjectKey, timestamp
 
 log = structlog.get_logger()
 
-NODES = Resource("", "v1", "nodes", "Node")
-NODE_NAME = "sandbox"
-
-_UNSCHEDULABLE = {
-    "type": "PodScheduled",
-    "status": "False",
-    "reason": "Unschedulable",
-    "message": "the sandbox's node lacks a label in the pod's nodeSelector",
-}
 _RETRY_SECONDS = 1
 _FORCED_GRACE_SECONDS = 2
 # A kubelet rewrites a pod's volumes whenever it syncs the pod. It does so after this period, and
@@ -54,21 +45,17 @@ class PodRecord:
 
 class PodRunner:
     def __init__(self, client: Client, pod: Json, folder: Path, logs: Path) -> None:
-        self._client = client
+        self._object = PodObject(client, pod)
         self._pod = pod
-        self.key, self._uid = ObjectKey.of(pod), pod["metadata"]["uid"]
-        self._claims, self._folder, self._logs = folder / "claims", folder / self._uid, logs
-        # The address is random, because several sandboxes may share the loopback network.
-        self._address = "127." + ".".join(str(random.randint(1, 254)) for _ in range(3))
-        self._values = PodValues(client, pod, self._address, folder.parent)
+        self.key, uid = ObjectKey.of(pod), pod["metadata"]["uid"]
+        self._claims, self._folder, self._logs = folder / "claims", folder / uid, logs
+        self._values = PodValues(client, pod, self._object.address, folder.parent)
         self._init = pod["spec"].get("initContainers", [])
         self._main = pod["spec"]["containers"]
-        waiting = {"waiting": {"reason": "PodInitializing"}}
-        self._states: dict[str, Json] = {c["name"]: waiting for c in self._init + self._main}
         self._processes: list[asyncio.subprocess.Process] = []
         self._stopping = asyncio.Event()
-        self._reporting = asyncio.Lock()
         self._log_starts: dict[str, int] = {}
+        self._started: dict[str, tuple[Json, Path, dict[str, str]]] = {}
         self._volumes: dict[str, Path] = {}
         self._sync = asyncio.Event()
         self._is_evicted = False
@@ -88,7 +75,7 @@ class PodRunner:
         return None if start is None else (self._log_file(container), start)
 
     def has_ended(self, container: str) -> bool:
-        return "terminated" in self._states[container]
+        return "terminated" in self._object.states[container]
 
     def _log_file(self, container: str) -> Path:
         return self._logs / f"pod_{self.key.namespace}_{self.key.name}_{container}.log"
@@ -108,49 +95,17 @@ class PodRunner:
 
     async def run(self) -> None:
         try:
-            await self._wait_until_it_fits()
-            await self._bind()
+            await self._object.schedule(self._stopping)
             phase = "Succeeded" if await self._run_containers() else "Failed"
-            await (self._report_eviction() if self._is_evicted else self._report(phase))
+            await (
+                self._object.report_eviction() if self._is_evicted else self._object.report(phase)
+            )
             await self._stopping.wait()
         except Exception:
             log.exception("cannot run a pod", pod=str(self.key))
         kill_all(self._folder)
         shutil.rmtree(self._folder, ignore_errors=True)
-        await self._send_until_answered(
-            lambda: self._client.delete(PODS, self.key, self._uid, gracePeriodSeconds=0)
-        )
-
-    async def _wait_until_it_fits(self) -> None:
-        """Do what the scheduler does with a nodeSelector that the node's labels do not match."""
-        selector = self._pod["spec"].get("nodeSelector", {})
-        while selector and not self._stopping.is_set():
-            with suppress(KubeError):
-                node = await self._client.get(NODES, ObjectKey("", NODE_NAME))
-                if selector.items() <= node["metadata"].get("labels", {}).items():
-                    return
-                await self._set_status({"conditions": [_UNSCHEDULABLE]})
-            await asyncio.sleep(_RETRY_SECONDS)
-
-    async def _bind(self) -> None:
-        """Bind the pod to this node. The API server gives an unbound pod no grace period."""
-        binding = {"metadata": self.key._asdict(), "target": {"name": NODE_NAME}}
-        await self._send_until_answered(lambda: self._client.create(PODS, binding, "binding"))
-
-    async def _send_until_answered(self, request: Callable[[], Awaitable[object]]) -> None:
-        """Repeat the request until the API server answers.
-
-        A refusal usually means that the pod is gone, so it is only logged.
-        """
-        while True:
-            try:
-                await request()
-            except Unavailable:
-                await asyncio.sleep(_RETRY_SECONDS)
-                continue
-            except KubeError as error:
-                log.info("a request about a pod was refused", pod=str(self.key), error=str(error))
-            return
+        await self._object.delete()
 
     async def _run_containers(self) -> bool:
         refreshing = asyncio.create_task(self._refresh_volumes())
@@ -170,14 +125,6 @@ class PodRunner:
         await eviction.wait_until_over_limit(self._main, self._folder / "volumes")
         self._is_evicted = True
         kill_all(self._folder)
-
-    async def _report_eviction(self) -> None:
-        for states in eviction.REPORTS:
-            statuses = [_status_of(container, **states) for container in self._main]
-            await self._set_status(
-                {"phase": "Failed", "containerStatuses": statuses} | eviction.EVICTED
-            )
-            await asyncio.sleep(eviction.CHECK_SECONDS)
 
     async def _mount_volumes(self) -> None:
         """Create the volumes that do not exist yet. Containers share them as they are."""
@@ -208,18 +155,19 @@ class PodRunner:
         log_file = self._log_file(name)
         while not (process := await self._try_to_start(container, home, log_file)):
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._stopping.wait(), _RETRY_SECONDS)
+                async with asyncio.timeout(_RETRY_SECONDS):
+                    await self._stopping.wait()
             if self._stopping.is_set():
                 return False
-        self._states[name] = {"running": {"startedAt": timestamp()}}
-        await self._report(phase)
+        self._object.states[name] = {"running": {"startedAt": timestamp()}}
+        await self._object.report(phase)
         code = await process.wait()
         kill_all(home)
         self._sync.set()
         message = (home / "report").read_text(errors="replace")[:4096]
         if code and not message and container["terminationMessagePolicy"] != "File":
             message = log_file.read_text(errors="replace")[-2048:]
-        self._states[name] = {
+        self._object.states[name] = {
             "terminated": {
                 "exitCode": code if code >= 0 else 128 - code,
                 "reason": "Error" if code else "Completed",
@@ -228,7 +176,7 @@ class PodRunner:
             }
         }
         if phase == "Running" and not self._is_evicted:
-            await self._report(phase)
+            await self._object.report(phase)
         return code == 0 and not self._is_evicted
 
     async def _try_to_start(
@@ -239,9 +187,9 @@ class PodRunner:
         except (CannotStart, KubeError, OSError) as error:
             reason = error.reason if isinstance(error, CannotStart) else "CreateContainerError"
             state = {"waiting": {"reason": reason, "message": str(error)}}
-            if not self._stopping.is_set() and state != self._states[container["name"]]:
-                self._states[container["name"]] = state
-                await self._report("Pending")
+            if not self._stopping.is_set() and state != self._object.states[container["name"]]:
+                self._object.states[container["name"]] = state
+                await self._object.report("Pending")
             return None
 
     async def _start(
@@ -255,23 +203,35 @@ class PodRunner:
             raise CannotStart("the pod is being deleted")
         (home / "tmp").mkdir(parents=True, exist_ok=True)
         (home / "report").touch()
-        command, folder, env = self.invocation(container, home, self._volumes, own)
+        self._started[container["name"]] = container, home, own
         with log_file.open("ab") as output:
             self._log_starts[container["name"]] = output.tell()
-            process = await asyncio.create_subprocess_exec(
-                *command,
-                cwd=folder,
-                env=env | {MARK: f"{home}/"},
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-                preexec_fn=signal_on_parent_death(signal.SIGKILL),
-            )
+            process = await self._spawn(container, home, own, DEVNULL, output.fileno())
         self._processes.append(process)
         if self._stopping.is_set():
             process.terminate()
         return process
+
+    async def execute(self, name: str, command: list[str]) -> asyncio.subprocess.Process:
+        """Start another process in a container that has started."""
+        container, home, own = self._started[name]
+        words = {"command": [word.replace("$", "$$") for word in command], "args": []}
+        return await self._spawn(container | words, home, own, PIPE, PIPE)
+
+    async def _spawn(
+        self, container: Json, home: Path, own: dict[str, str], stdin: int, output: int
+    ) -> asyncio.subprocess.Process:
+        command, folder, env = self.invocation(container, home, self._volumes, own)
+        return await asyncio.create_subprocess_exec(
+            *command,
+            cwd=folder,
+            env=env | {MARK: f"{home}/"},
+            stdin=stdin,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            preexec_fn=signal_on_parent_death(signal.SIGKILL),
+        )
 
     def invocation(
         self, container: Json, home: Path, volumes: dict[str, Path], own: dict[str, str]
@@ -288,32 +248,3 @@ class PodRunner:
         words = container["command"] + container.get("args", [])
         command = [mounts.rewrite(expand(word, own)) for word in words]
         return command, Path(mounts.rewrite(container.get("workingDir", "")) or home), env
-
-    async def _report(self, phase: str) -> None:
-        def statuses(containers: list[Json]) -> list[Json]:
-            return [_status_of(c, state=self._states[c["name"]]) for c in containers]
-
-        async with self._reporting:
-            ready = all(status["ready"] for status in statuses(self._main))
-            holding = {"PodScheduled": True, "ContainersReady": ready, "Ready": ready}
-            fields = {
-                "phase": phase,
-                "podIP": self._address,
-                "podIPs": [{"ip": self._address}],
-                "conditions": [{"type": kind, "status": str(it)} for kind, it in holding.items()],
-                "initContainerStatuses": statuses(self._init),
-                "containerStatuses": statuses(self._main),
-            }
-            await self._set_status(fields)
-
-    async def _set_status(self, fields: Json) -> None:
-        operations: list[Json] = [{"op": "test", "path": "/metadata/uid", "value": self._uid}]
-        operations += [{"op": "add", "path": f"/status/{k}", "value": v} for k, v in fields.items()]
-        await self._send_until_answered(
-            lambda: self._client.json_patch(PODS, self.key, operations, "status")
-        )
-
-
-def _status_of(container: Json, **states: Json) -> Json:
-    fixed = {"name": container["name"], "image": container["image"], "imageID": ""}
-    return fixed | states | {"restartCount": 0, "ready": "running" in states["state"]}

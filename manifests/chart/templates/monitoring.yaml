@@ -63,5 +63,11 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: {{ "Stack {{ $labels.namespace }}/{{ $labels.name }} has been reconciling for two hours." }}
+        - alert: FlumiStackDrifted
+          expr: max by (namespace, name) (flumi_stack_drifted_resources{ {{- $stacks -}} }) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "Resources of Stack {{ $labels.namespace }}/{{ $labels.name }} have drifted." }}
         {{- end }}
 {{- end }}

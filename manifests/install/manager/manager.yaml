@@ -103,6 +103,9 @@ rules:
   - apiGroups: [pulumi.com]
     resources: [stacks/status]
     verbs: [patch]
+  - apiGroups: [pulumi.com]
+    resources: [stackruns]
+    verbs: [list, create, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
@@ -130,6 +133,19 @@ rules:
     resources: [secrets]
     verbs: [create, patch, delete]
 ---
+# Bind this role to the manager in each namespace where a Stack follows a private git branch.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "flumi-git-secrets"
+  labels:
+    app.kubernetes.io/name: flumi
+    app.kubernetes.io/instance: "flumi"
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -140,7 +156,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [pulumi.com]
-    resources: [programs, stacks]
+    resources: [programs, stacks, stackruns]
     verbs: [get, list, watch]
 ---
 # This role cannot write status, because a Stack's status decides which Pulumi stack is destroyed
@@ -301,6 +317,8 @@ spec:
             - name: POD_SA_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.serviceAccountName}
+            - name: FLUMI_GIT_SECRETS_ROLE
+              value: ClusterRole/flumi-git-secrets
           ports:
             - {name: artifacts, containerPort: 9090}
             - {name: metrics, containerPort: 8383}

@@ -57,6 +57,7 @@ def test_a_stack_still_works_after_a_kill_left_its_attributes_file_empty(agent_w
 
     selected = agent.SelectStack(api.SelectStackRequest(stack_name="dev"))
     assert selected.summary.resource_count == 1
+    attributes.write_bytes(b"")
     assert outputs_of(agent.run(expect_no_changes=True)) == {"a": 1}
 
 

@@ -64,7 +64,9 @@ def test_an_empty_project_can_be_written_instead(target):
     [
         ((), "give either"),
         (("--project-name=a",), "give either"),
-        (("--git-url=a", "--git-revision=b"), "fetch a Flux GitRepository"),
+        (("--git-url=a", "--git-revision=b"), "is a local path"),
+        (("--git-url=a", "--flux-url=b"), "give either"),
+        (("--git-revision=b",), "give either"),
         (("--flux-url=unused",), "digest is missing"),
     ],
 )

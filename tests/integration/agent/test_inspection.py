@@ -1,9 +1,11 @@
 """What the agent reads from a stack's history and state, on each kind of backend."""
 
+import math
+
 import pytest
 
 from agent.engine import stacks
-from agent.engine.inspection import Inspection, inspect
+from agent.engine.inspection import Inspection, inspect, select_with_glance
 from agent.ownership import Owner
 from agent.project.config import ConfigItem
 from tests.support.agent import KEY_SERVICE
@@ -44,3 +46,12 @@ def test_a_login_to_a_file_backend_is_not_taken_for_the_cloud(cloud, new_session
     stacks.set_config(session, [ConfigItem("a", "given")])
     assert session.run().outputs["a"].value == "given"
     assert inspect(session, "").organization == ""
+
+
+def test_a_glance_at_the_owner_counts_only_while_it_is_fresh(new_session, tmp_path):
+    session = new_session(files=project(resources={"f": file_resource(tmp_path / "file", "")}))
+    session.select(secrets_provider=KEY_SERVICE).run(message=OLD.mark)
+    glance = select_with_glance(session, session.workspace.stack, lambda: False)
+    session.run("refresh", message=NEW.mark)
+    assert inspect(session, OLD.uid, glance._replace(taken_at=math.inf)).owner == OLD
+    assert inspect(session, OLD.uid, glance._replace(taken_at=-math.inf)).owner == NEW

@@ -144,7 +144,7 @@ def test_a_provider_that_hangs_is_killed_after_the_grace_period(start_agent, tmp
         processes = psutil.Process(agent.process.pid).children(recursive=True)
         killed = agent.CancelRun(api.CancelRunRequest(id=start.id), timeout=60)
         eventually(lambda: not alive(processes))
-    assert "did not stop within 1 s of the interrupt, so it was killed" in killed.failure.message
+    assert "within its grace period of 1 s, so it was killed" in killed.failure.message
     assert holder_in(report.read_text()) == killed.lock_holder
     assert killed.pending_operations == [
         "urn:pulumi:dev::demo::localfile:index:File::gate, interrupted while reading"

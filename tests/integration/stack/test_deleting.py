@@ -2,6 +2,7 @@
 
 import pytest
 
+from flumi.sandbox.ports import reserve_port
 from tests.support import install
 from tests.support.agent import write_files
 from tests.support.cluster import unique
@@ -69,13 +70,14 @@ def test_a_destroy_does_not_create_a_pulumi_stack_that_has_vanished(stacks):
     assert not list(stacks.folder.glob("state/.pulumi/stacks/*/*"))
 
 
-def test_a_stack_that_another_operator_deployed_from_git_is_destroyed(stacks):
+@pytest.mark.long
+def test_a_stack_that_another_operator_deployed_from_git_is_destroyed(stacks, cleanup):
     files = project(resources={"file": file_resource(stacks.folder / "made", "one")})
     pulumi = {"env": stacks.env, "cwd": write_files(stacks.folder / "project", files)}
     run("pulumi", "stack", "init", "dev", **pulumi)
     run("pulumi", "up", "--yes", "--skip-preview", **pulumi)
-    name = stacks.create(projectRepo="https://example.com/a", branch="main")
-    stacks.reason(name, "SpecInvalid")
+    name = stacks.create(projectRepo=f"https://127.0.0.1:{reserve_port(cleanup)}/a", branch="main")
+    stacks.reason(name, "NotReadyInProgress", "cannot read the repository")
     last = {"state": "succeeded", "lastAttemptedCommit": "1"}
     stacks.set_status(name, lastUpdate=last, projectInfo={"name": "demo", "runtime": "yaml"})
     assert stacks.content("made") == "one"

@@ -28,7 +28,7 @@ def writer(own_stacks):
 
             async def write(name, former=None, **values):
                 report = RunReport("up-1", RunState.SUCCEEDED, json_outputs=values)
-                return await outputs.write(client, stack, WriteOutputs(report, former, name))
+                return await outputs.write(client, stack, WriteOutputs(report, former, name), b"")
 
             yield write
 
@@ -89,6 +89,7 @@ async def test_a_webhook_that_is_down_is_a_failure_and_not_an_endless_wait(
     assert "admission webhooks" in written.failure.message
 
 
+@pytest.mark.long
 def test_only_the_write_is_retried_when_the_secret_cannot_be_written(own_stacks, start_manager):
     stacks = own_stacks
     start_manager(WITH_STACKS)

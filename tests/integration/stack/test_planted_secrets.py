@@ -4,8 +4,9 @@ The provider's errors quote a file's path. So each path holds secrets, in the fo
 provider might echo them, and a folder in the file's place makes every operation on it fail.
 """
 
+import gzip
 import json
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from types import SimpleNamespace
 from urllib.parse import quote_plus
 
@@ -53,7 +54,11 @@ def ways_out(stacks, name):
         return invoke(*arguments, "-n", namespace.name, env=stacks.env).output
 
     pod_logs = stacks.cluster.sandbox.logs.glob(f"pod_*{name}-workspace*")
+    records = stacks.cluster.call("GET", f"{stacks.path[:-1]}runs")["items"]
+    packed = (run["record"].get(field, "") for run in records for field in ("log", "resources"))
     return {
+        "records": json.dumps(records),
+        "packed in records": "".join(gzip.decompress(b64decode(each)).decode() for each in packed),
         "status": json.dumps(stacks.get(name)["status"]),
         "events": json.dumps(stacks.cluster.call("GET", f"{namespace.core}/events")),
         "pod": json.dumps(stacks.pod(name)),
@@ -106,7 +111,7 @@ def create_stack(stacks, program, secrets):
 
 @pytest.fixture(scope="module")
 def story(shared_stacks):
-    """Deploy, and then fail an update, a preview and a destroy."""
+    """Deploy and find drift. Then fail a check, an update, a preview, a plan and a destroy."""
     stacks, secrets, files = shared_stacks, unique("planted"), shared_stacks.folder / "files"
     paths = {
         "file": f"{files}/echo {' , '.join(ECHOES)}",
@@ -123,9 +128,18 @@ def story(shared_stacks):
     status = stacks.ready(name)
     seen = {"success": ways_out(stacks, name)}
 
-    for file in [path for path in files.rglob("*") if path.is_file()]:
+    deployed = [path for path in files.rglob("*") if path.is_file()]
+    for file in deployed:
+        file.write_text(ENVIRONMENT["UNASSUMING"])
+    shown = stacks.flumi("drift", name, status=2).stdout
+    seen["drift"] = ways_out(stacks, name) | {"flumi drift": shown}
+
+    for file in deployed:
         file.unlink()
         file.mkdir()
+    shown = stacks.flumi("drift", name, status=1).stderr
+    seen["failed check"] = ways_out(stacks, name) | {"flumi drift": shown}
+
     edits = {name: {"properties": {"content": "two"}} for name in paths}
     stacks.namespace.patch(program, program={"resources": edits})
     seen["up"] = after_failure(stacks, name, "up")
@@ -133,8 +147,14 @@ def story(shared_stacks):
     stacks.edit(name, preview=True, refresh=True)
     seen["preview"] = after_failure(stacks, name, "preview")
 
+    stacks.edit(name, preview=None, approval="Always")
+    seen["failed plan"] = after_failure(stacks, name, "plan")
+    stacks.edit(name, refresh=None)
+    stacks.plan(name)
+    seen["plan"] = ways_out(stacks, name) | {"flumi plan": stacks.flumi("plan", name).stdout}
+
     # Without this Secret the source is refused, and only the state still knows the configuration.
-    stacks.edit(name, preview=None, refresh=None, secrets=None, secretsRef=None, suspend=True)
+    stacks.edit(name, approval=None, secrets=None, secretsRef=None, suspend=True)
     stacks.cluster.call("DELETE", f"{stacks.namespace.core}/secrets/{secrets}-config")
     stacks.delete(name)
     stacks.edit(name, suspend=None, retryMaxBackoffDurationSeconds=1)
@@ -152,14 +172,16 @@ def leaks_in(seen):
     ]
 
 
-@pytest.mark.parametrize("run", ["success", "up", "preview", "destroy"])
+@pytest.mark.parametrize(
+    "run", ["success", "drift", "failed check", "up", "preview", "failed plan", "plan", "destroy"]
+)
 def test_no_way_out_shows_a_secret(story, run):
     assert leaks_in(story.seen[run]) == []
 
 
 @pytest.mark.parametrize("run", ["up", "preview", "destroy"])
 def test_a_failure_still_says_what_went_wrong(story, run):
-    for way in ("status", "events", "flumi get", "flumi logs"):
+    for way in ("status", "events", "flumi get", "flumi logs", "records", "packed in records"):
         assert "/files/echo [secret] , [secret] , " in story.seen[run][way], way
     assert "Is a directory: [secret]" in story.seen[run]["status"]
 

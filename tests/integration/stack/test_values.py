@@ -1,5 +1,6 @@
 """Values reach Pulumi, outputs come back, and secrets stay secret."""
 
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -36,7 +37,7 @@ def deployed(shared_stacks):
         secretsRef={"word": secret_ref(inputs, "word"), "literal": literal("hunter5")},
         envRefs={
             "PULUMI_CONFIG_PASSPHRASE": secret_ref(inputs, "phrase"),
-            "TEXT": literal("$(POD_IP)"),
+            "TEXT": literal("$(FROM_MAP) $(NONE) $$"),
         },
         envs=[inputs],
         envSecrets=[f"{inputs}-env"],
@@ -66,9 +67,9 @@ def test_the_outputs_secret_has_the_real_values(deployed):
     assert len(data["huge"]) == 40_000
 
 
-def test_variables_reach_the_agent_as_they_were_written(deployed):
+def test_variables_reach_the_agent_with_only_references_expanded(deployed):
     env = deployed.stacks.agent_process(deployed.name).environ()
-    assert (env["FROM_MAP"], env["TEXT"]) == ("map", "$(POD_IP)")
+    assert (env["FROM_MAP"], env["TEXT"]) == ("map", "map $(NONE) $$")
     assert env["PULUMI_CONFIG_PASSPHRASE"] == "hunter2-passphrase"
 
 
@@ -79,3 +80,12 @@ def test_no_secret_is_in_the_status_the_pod_an_event_or_a_log(deployed):
     assert len(logs) == 3
     everything = [deployed.status, stacks.pod(deployed.name), events, logs]
     assert "hunter" not in str([everything, namespace.manager.logged("")])
+
+
+def test_a_secret_path_goes_into_a_structured_value(stacks):
+    text = {"fn::toJSON": "${database}"}
+    program = stacks.program(text, config={"database": {"value": {}}})
+    secret = {"type": "Literal", "literal": {"value": "hunter2"}, "path": True}
+    spec = {"config": {"database": {"host": "db"}}, "secretsRef": {"database.password": secret}}
+    stacks.ready(stacks.create(program, **spec))
+    assert json.loads(stacks.content(program)) == {"host": "db", "password": "hunter2"}

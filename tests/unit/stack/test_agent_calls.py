@@ -180,7 +180,8 @@ async def test_a_slow_call_that_grpc_cancels_is_not_waited_for_any_longer():
     seen, woken = loaded(observe(stack())), asyncio.Queue()
     memory = Memory(Slots(1, [], woken.put_nowait))
     connections = SimpleNamespace(agent_at=agent_at)
-    actor = ActionRunner(None, None, None, connections, None, None, memory, woken.put_nowait)
+    actor = ActionRunner(None, None, None, connections, None, None, None, memory, woken.put_nowait)
     await actor.act(seen.stack, decide(seen).action)
-    assert await asyncio.wait_for(woken.get(), 10) == seen.stack.key
+    async with asyncio.timeout(10):
+        assert await woken.get() == seen.stack.key
     assert memory.task_of(seen.stack) is None

@@ -114,7 +114,7 @@ def test_a_timeout_deletes_the_pod_of_an_agent_that_does_not_answer():
 def test_a_deletion_that_waits_for_a_run_says_how_to_interrupt_it():
     seen = in_flight()
     seen = seen._replace(stack=replace(seen.stack, deleted_at=NOW, generation=2))
-    assert "set spec.timeout" in shown(decide(seen))[2]
+    assert "run `flumi cancel`" in shown(decide(seen))[2]
 
 
 def test_a_run_whose_start_got_no_reply_is_looked_for():

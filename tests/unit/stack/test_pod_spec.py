@@ -3,11 +3,15 @@
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from controllers.stack.rules.validation import parse_spec
 from controllers.stack.workspace.merging import merge
 from controllers.stack.workspace.pod_spec import build_pod, claim_under
+from flumi.sandbox.node.containers import expand
 from tests.support.observations import SETTINGS, SOURCE, stack
+from tests.support.stacks import literals
 
 
 def pod_with(settings=SETTINGS, **workspace):
@@ -57,6 +61,8 @@ def test_a_stacks_own_fetch_limit_holds_for_its_first_fetch_too():
     fetch = pod_with(replace(SETTINGS, fetch_limits=limits), env=own)["spec"]["initContainers"][1]
     assert {e["name"]: e["value"] for e in fetch["env"]} == limits | {
         "FLUMI_MAX_ENTRIES": "2",
+        "FLUMI_LINK": "/share/source",
+        "FLUMI_LINK_DIR": ".",
         "FLUMI_PLACEHOLDER_DIR": ".",
         "PULUMI_ENV": "/share/.env",
     }
@@ -75,7 +81,7 @@ def test_the_template_cannot_move_the_agent_away_from_its_values():
 def test_the_download_must_succeed_if_an_init_container_needs_the_project():
     own = {"name": "edit", "volumeMounts": [{"name": "share", "mountPath": "/share"}]}
     fetch = pod_with(podTemplate={"spec": {"initContainers": [own]}})["spec"]["initContainers"][1]
-    assert [variable["name"] for variable in fetch["env"]] == ["PULUMI_ENV"]
+    assert "FLUMI_PLACEHOLDER_DIR" not in [variable["name"] for variable in fetch["env"]]
 
 
 def test_assigned_ids_leave_the_user_open_but_not_root():
@@ -92,3 +98,32 @@ def test_a_users_own_word_to_an_autoscaler_is_left_alone(key):
     assert pod_with()["metadata"]["labels"].keys() - metadata["labels"] == {
         "pulumi.com/protected-run"
     }
+
+
+def test_a_users_root_container_keeps_its_capabilities_and_any_other_is_confined():
+    root = {"name": "install", "securityContext": {"runAsUser": 0, "runAsNonRoot": False}}
+    pod = pod_with(podTemplate={"spec": {"initContainers": [root, {"name": "plain"}]}})["spec"]
+    contexts = {c["name"]: c["securityContext"] for c in pod["initContainers"] + pod["containers"]}
+    assert contexts.pop("install") == root["securityContext"]
+    assert [context["capabilities"] for context in contexts.values()] == [{"drop": ["ALL"]}] * 4
+
+
+def as_the_kubelet_expands(variables):
+    subject = stack(envRefs=literals(variables))
+    env = {}
+    for entry in build_pod(subject, parse_spec(subject), SOURCE, SETTINGS)["spec"]["containers"][0][
+        "env"
+    ]:
+        field = entry.get("valueFrom", {}).get("fieldRef", {}).get("fieldPath")
+        env[entry["name"]] = field or expand(entry["value"], env)
+    return env
+
+
+def test_a_literal_may_name_any_defined_variable():
+    env = as_the_kubelet_expands({"A": "$(POD_NAMESPACE)/$(POD_SA_NAME)/$(Z)", "Z": "last"})
+    assert env["A"] == "metadata.namespace/spec.serviceAccountName/last"
+
+
+@given(st.text("$()a ", max_size=12))
+def test_all_other_text_in_a_literal_stays_as_it_is(text):
+    assert as_the_kubelet_expands({"A": f"{text} $$(B)", "B": "b"})["A"] == f"{text} $$(B)"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from controllers.stack.workspace.pod_spec import BOOTSTRAP, MAIN
+from controllers.stack.workspace.parts import BOOTSTRAP, MAIN
 from controllers.stack.workspace.pods import Pod
 
 LOST = {"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}}

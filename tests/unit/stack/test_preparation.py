@@ -89,6 +89,7 @@ def test_the_decision_that_starts_a_run_also_stores_it_and_its_identity():
         "digest": "sha256:1",
         "podUid": "pod-1",
         "startTime": "2027-01-15T08:00:00Z",
+        "cause": "the Stack is new",
     }
     assert decision.events == (
         ("Normal", EventReason.UPDATE_DETECTED, f"{name}: the Stack is new"),

@@ -137,6 +137,8 @@ def test_a_success_clears_the_count_of_failures():
 def test_a_failure_stalls_at_once_or_from_the_fourth_time(status, condition, reason):
     last = status["lastUpdate"]
     message = f"it broke (failure {last['failures']}; next attempt at {last['nextAttemptTime']})"
+    if reason == "UpdateConflict":
+        message = message.replace(" (", "\nIf the lock's holder is dead, run `flumi unlock` (")
     assert shown(decide(observe(stack(status=status)))) == (condition, reason, message)
 
 

@@ -64,3 +64,17 @@ def test_a_pod_that_has_ended_or_has_no_owner_holds_no_slot(fields):
     slots.note_need(WAITER, PodNeed.QUEUED)
     capacity = slots.capacity_for(WAITER)
     assert (capacity.has_turn, capacity.is_short) == (True, False)
+
+
+def test_a_drift_check_gets_a_slot_only_after_every_run():
+    pods, checker = [pod_of(HOLDER)], ObjectKey("quiet", "checker")
+    slots = Slots(1, pods, lambda key: None)
+    slots.note_need(checker, PodNeed.QUEUED_LAST)
+    assert (slots.capacity_for(HOLDER).is_short, slots.capacity_for(HOLDER).runs_are_waiting) == (
+        True,
+        False,
+    )
+    slots.note_need(WAITER, PodNeed.QUEUED)
+    assert slots.capacity_for(HOLDER).runs_are_waiting
+    pods.pop()
+    assert list(filter(slots.has_turn, (checker, WAITER))) == [WAITER]

@@ -7,17 +7,23 @@ from hypothesis import strategies as st
 from controllers.api.reasons import EventReason
 from controllers.stack.rules import actions
 from controllers.stack.rules.decide import decide
-from tests.support.observations import observe, shown, stack
+from controllers.stack.sources.source import Source
+from tests.support.observations import SOURCE, observe, shown, stack
 
-SECRET_SOURCE = {"sourceRef": {"apiVersion": "v1", "kind": "Secret", "name": "a"}}
+GIT = {"projectRepo": "https://example.com/a", "branch": "main"}
+LITERAL = {"type": "Literal", "literal": {"value": "hunter2"}}
 
 
 def secret_ref(**secret):
     return {"secretsRef": {"a": {"type": "Secret", "secret": {"name": "b", "key": "c"} | secret}}}
 
 
+def workspace(**fields):
+    return {"workspaceTemplate": {"spec": fields}}
+
+
 def pod_template(**template):
-    return {"workspaceTemplate": {"spec": {"podTemplate": template}}}
+    return workspace(podTemplate=template)
 
 
 def nested(levels):
@@ -25,7 +31,21 @@ def nested(levels):
 
 
 INVALID = [
-    ({"projectRepo": "https://example.com/a"}, "spec.projectRepo is not supported: use fluxSource"),
+    ({"programRef": None}, "spec needs a source"),
+    ({"branch": "main"}, "spec.branch needs projectRepo"),
+    ({"projectRepo": "https://example.com/a"}, "needs exactly one of branch and commit"),
+    (GIT | {"commit": "a" * 40}, "needs exactly one of branch and commit"),
+    (GIT | {"projectRepo": "file:///etc"}, "spec.projectRepo uses file://"),
+    (GIT | {"branch": "a\nb"}, "spec.branch is not the name of"),
+    (GIT | {"repoDir": "a/../.."}, "lies outside the source"),
+    (GIT | {"gitAuth": {}}, "needs one of sshAuth"),
+    (GIT | {"gitAuth": {"accessToken": LITERAL}}, "gitAuth.accessToken must come from a Secret"),
+    (GIT | {"gitAuthSecret": "A B"}, "spec.gitAuthSecret is not a valid name"),
+    (GIT | {"gitAuthSecret": "flumi-manager-identity"}, "is the manager's own"),
+    (workspace(flux={"url": "http://a/b"}), "needs a digest"),
+    (workspace(flux={"digest": "sha256:1"}), "needs a digest and a url"),
+    (workspace(projectInfo={"name": "a"}), "projectInfo is not supported"),
+    (workspace(stacks=[{"name": "dev", "config": [{"key": "a"}]}]), "needs one of value"),
     ({"destroyOnFinalise": True}, 'did you mean "destroyOnFinalize"'),
     (
         {"updateTemplate": {"spec": {"type": "destroy"}}},
@@ -36,7 +56,6 @@ INVALID = [
     (secret_ref(key="../c"), "not a valid key"),
     ({"envSecrets": ["flumi-manager-identity"]}, "is the manager's own"),
     ({"timeout": "soon"}, "spec.timeout is not a duration"),
-    ({"fluxSource": SECRET_SOURCE}, "exactly one"),
     (pod_template(metadata={"namespace": "a"}), '"namespace"'),
     (pod_template(spec={"containers": [{}]}), "malformed"),
     ({"workspaceTemplate": {"spec": {"resources": {"limits": "1Gi"}}}}, "malformed"),
@@ -50,7 +69,8 @@ INVALID = [
 
 @pytest.mark.parametrize(("spec", "words"), INVALID)
 def test_an_invalid_spec_stalls_with_a_warning_and_gets_no_pod(spec, words):
-    decision = decide(observe(stack(**spec)))
+    source = Source(GIT["projectRepo"], "", "a" * 40, "git") if "projectRepo" in spec else SOURCE
+    decision = decide(observe(stack(**spec), source=source))
     condition, reason, message = shown(decision)
     assert (condition, reason, decision.action) == ("Stalled", "SpecInvalid", None)
     assert words in message
@@ -94,7 +114,8 @@ def test_fields_that_describe_the_other_operators_objects_change_nothing():
     envelope = {"apiVersion": "auto.pulumi.com/v1alpha1", "status": {"observedGeneration": 1}}
     metadata = {"name": "a", "namespace": "other", "finalizers": ["a/b"], "creationTimestamp": None}
     workspace = {"kind": "Workspace", "spec": {"serviceTemplate": {"metadata": {"labels": {}}}}}
-    update = {"kind": "Update", "spec": {"ttlAfterCompleted": "2h"}}
+    update = {"kind": "Update", "spec": {"ttlAfterCompleted": "2h", "type": "up"}}
+    update["spec"] |= {"stackName": "dev", "workspaceName": "s"}
     generated = stack(
         workspaceTemplate=envelope | workspace | {"metadata": metadata},
         updateTemplate=envelope | update | {"metadata": metadata},

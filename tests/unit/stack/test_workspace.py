@@ -16,7 +16,7 @@ FIRST = observe(stack())
 POD = pod_for(FIRST)
 STARTING = replace(POD, address="")
 NEXT = SOURCE._replace(url="http://flumi/two.tar.gz", digest="sha256:2", revision="two")
-SHORT = Capacity(1, has_turn=False, is_short=True)
+SHORT = Capacity(1, has_turn=False, is_short=True, runs_are_waiting=True)
 FAILED = deployed(state="failed", failures=1, nextAttemptTime=timestamp(NOW + 1000))
 
 

@@ -19,7 +19,7 @@ variables:
 - name: found
   expression: |-
     (!('spec' in dyn(object)) ? '' :
-      dyn(object)['spec'].map(key, !(key in ['stack', 'backend', 'programRef', 'fluxSource', 'envRefs', 'envs', 'envSecrets', 'accessTokenSecret', 'config', 'configRef', 'secrets', 'secretsRef', 'secretsProvider', 'environment', 'useLocalStackOnly', 'targets', 'targetDependents', 'refresh', 'preview', 'prerequisites', 'continueResyncOnCommitMatch', 'resyncFrequencySeconds', 'retryMaxBackoffDurationSeconds', 'retryOnUpdateConflict', 'destroyOnFinalize', 'runProgram', 'suspend', 'timeout', 'allowEmpty', 'writeOutputsToSecret', 'serviceAccountName', 'workspaceReclaimPolicy', 'workspaceTemplate', 'updateTemplate', 'projectRepo', 'repoDir', 'branch', 'commit', 'shallow', 'gitAuth', 'gitAuthSecret', 'expectNoRefreshChanges']),
+      dyn(object)['spec'].map(key, !(key in ['stack', 'backend', 'programRef', 'fluxSource', 'projectRepo', 'branch', 'commit', 'repoDir', 'shallow', 'gitAuth', 'gitAuthSecret', 'paths', 'envRefs', 'envs', 'envSecrets', 'accessTokenSecret', 'config', 'configRef', 'secrets', 'secretsRef', 'configFrom', 'secretsProvider', 'environment', 'useLocalStackOnly', 'targets', 'targetDependents', 'refresh', 'preview', 'approval', 'driftDetection', 'prerequisites', 'continueResyncOnCommitMatch', 'resyncFrequencySeconds', 'retryMaxBackoffDurationSeconds', 'retryOnUpdateConflict', 'destroyOnFinalize', 'runProgram', 'suspend', 'timeout', 'allowEmpty', 'writeOutputsToSecret', 'serviceAccountName', 'workspaceReclaimPolicy', 'downloadCache', 'workspaceTemplate', 'updateTemplate', 'expectNoRefreshChanges']),
         '; unknown key ' + strings.quote(key) + ' in spec').join()
       + (!('programRef' in dyn(object)['spec']) ? '' :
         dyn(object)['spec']['programRef'].map(key, !(key in ['name']),
@@ -28,8 +28,92 @@ variables:
         dyn(object)['spec']['fluxSource'].map(key, !(key in ['sourceRef', 'dir']),
           '; unknown key ' + strings.quote(key) + ' in spec.fluxSource').join()
         + (!('sourceRef' in dyn(object)['spec']['fluxSource']) ? '' :
-          dyn(object)['spec']['fluxSource']['sourceRef'].map(key, !(key in ['name', 'apiVersion', 'kind']),
+          dyn(object)['spec']['fluxSource']['sourceRef'].map(key, !(key in ['name', 'namespace', 'apiVersion', 'kind']),
             '; unknown key ' + strings.quote(key) + ' in spec.fluxSource.sourceRef').join()))
+      + (!('gitAuth' in dyn(object)['spec']) ? '' :
+        dyn(object)['spec']['gitAuth'].map(key, !(key in ['sshAuth', 'accessToken', 'githubApp', 'basicAuth']),
+          '; unknown key ' + strings.quote(key) + ' in spec.gitAuth').join()
+        + (!('sshAuth' in dyn(object)['spec']['gitAuth']) ? '' :
+          dyn(object)['spec']['gitAuth']['sshAuth'].map(key, !(key in ['sshPrivateKey', 'password']),
+            '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.sshAuth').join()
+          + (!('sshPrivateKey' in dyn(object)['spec']['gitAuth']['sshAuth']) ? '' :
+            dyn(object)['spec']['gitAuth']['sshAuth']['sshPrivateKey'].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.sshAuth.sshPrivateKey').join()
+            + (!('secret' in dyn(object)['spec']['gitAuth']['sshAuth']['sshPrivateKey']) ? '' :
+              dyn(object)['spec']['gitAuth']['sshAuth']['sshPrivateKey']['secret'].map(key, !(key in ['name', 'key', 'namespace']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.sshAuth.sshPrivateKey.secret').join())
+            + (!('literal' in dyn(object)['spec']['gitAuth']['sshAuth']['sshPrivateKey']) ? '' :
+              dyn(object)['spec']['gitAuth']['sshAuth']['sshPrivateKey']['literal'].map(key, !(key in ['value']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.sshAuth.sshPrivateKey.literal').join()))
+          + (!('password' in dyn(object)['spec']['gitAuth']['sshAuth']) ? '' :
+            dyn(object)['spec']['gitAuth']['sshAuth']['password'].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.sshAuth.password').join()
+            + (!('secret' in dyn(object)['spec']['gitAuth']['sshAuth']['password']) ? '' :
+              dyn(object)['spec']['gitAuth']['sshAuth']['password']['secret'].map(key, !(key in ['name', 'key', 'namespace']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.sshAuth.password.secret').join())
+            + (!('literal' in dyn(object)['spec']['gitAuth']['sshAuth']['password']) ? '' :
+              dyn(object)['spec']['gitAuth']['sshAuth']['password']['literal'].map(key, !(key in ['value']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.sshAuth.password.literal').join())))
+        + (!('accessToken' in dyn(object)['spec']['gitAuth']) ? '' :
+          dyn(object)['spec']['gitAuth']['accessToken'].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+            '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.accessToken').join()
+          + (!('secret' in dyn(object)['spec']['gitAuth']['accessToken']) ? '' :
+            dyn(object)['spec']['gitAuth']['accessToken']['secret'].map(key, !(key in ['name', 'key', 'namespace']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.accessToken.secret').join())
+          + (!('literal' in dyn(object)['spec']['gitAuth']['accessToken']) ? '' :
+            dyn(object)['spec']['gitAuth']['accessToken']['literal'].map(key, !(key in ['value']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.accessToken.literal').join()))
+        + (!('githubApp' in dyn(object)['spec']['gitAuth']) ? '' :
+          dyn(object)['spec']['gitAuth']['githubApp'].map(key, !(key in ['appID', 'installationID', 'privateKey']),
+            '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp').join()
+          + (!('appID' in dyn(object)['spec']['gitAuth']['githubApp']) ? '' :
+            dyn(object)['spec']['gitAuth']['githubApp']['appID'].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.appID').join()
+            + (!('secret' in dyn(object)['spec']['gitAuth']['githubApp']['appID']) ? '' :
+              dyn(object)['spec']['gitAuth']['githubApp']['appID']['secret'].map(key, !(key in ['name', 'key', 'namespace']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.appID.secret').join())
+            + (!('literal' in dyn(object)['spec']['gitAuth']['githubApp']['appID']) ? '' :
+              dyn(object)['spec']['gitAuth']['githubApp']['appID']['literal'].map(key, !(key in ['value']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.appID.literal').join()))
+          + (!('installationID' in dyn(object)['spec']['gitAuth']['githubApp']) ? '' :
+            dyn(object)['spec']['gitAuth']['githubApp']['installationID'].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.installationID').join()
+            + (!('secret' in dyn(object)['spec']['gitAuth']['githubApp']['installationID']) ? '' :
+              dyn(object)['spec']['gitAuth']['githubApp']['installationID']['secret'].map(key, !(key in ['name', 'key', 'namespace']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.installationID.secret').join())
+            + (!('literal' in dyn(object)['spec']['gitAuth']['githubApp']['installationID']) ? '' :
+              dyn(object)['spec']['gitAuth']['githubApp']['installationID']['literal'].map(key, !(key in ['value']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.installationID.literal').join()))
+          + (!('privateKey' in dyn(object)['spec']['gitAuth']['githubApp']) ? '' :
+            dyn(object)['spec']['gitAuth']['githubApp']['privateKey'].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.privateKey').join()
+            + (!('secret' in dyn(object)['spec']['gitAuth']['githubApp']['privateKey']) ? '' :
+              dyn(object)['spec']['gitAuth']['githubApp']['privateKey']['secret'].map(key, !(key in ['name', 'key', 'namespace']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.privateKey.secret').join())
+            + (!('literal' in dyn(object)['spec']['gitAuth']['githubApp']['privateKey']) ? '' :
+              dyn(object)['spec']['gitAuth']['githubApp']['privateKey']['literal'].map(key, !(key in ['value']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.githubApp.privateKey.literal').join())))
+        + (!('basicAuth' in dyn(object)['spec']['gitAuth']) ? '' :
+          dyn(object)['spec']['gitAuth']['basicAuth'].map(key, !(key in ['userName', 'password']),
+            '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.basicAuth').join()
+          + (!('userName' in dyn(object)['spec']['gitAuth']['basicAuth']) ? '' :
+            dyn(object)['spec']['gitAuth']['basicAuth']['userName'].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.basicAuth.userName').join()
+            + (!('secret' in dyn(object)['spec']['gitAuth']['basicAuth']['userName']) ? '' :
+              dyn(object)['spec']['gitAuth']['basicAuth']['userName']['secret'].map(key, !(key in ['name', 'key', 'namespace']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.basicAuth.userName.secret').join())
+            + (!('literal' in dyn(object)['spec']['gitAuth']['basicAuth']['userName']) ? '' :
+              dyn(object)['spec']['gitAuth']['basicAuth']['userName']['literal'].map(key, !(key in ['value']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.basicAuth.userName.literal').join()))
+          + (!('password' in dyn(object)['spec']['gitAuth']['basicAuth']) ? '' :
+            dyn(object)['spec']['gitAuth']['basicAuth']['password'].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+              '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.basicAuth.password').join()
+            + (!('secret' in dyn(object)['spec']['gitAuth']['basicAuth']['password']) ? '' :
+              dyn(object)['spec']['gitAuth']['basicAuth']['password']['secret'].map(key, !(key in ['name', 'key', 'namespace']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.basicAuth.password.secret').join())
+            + (!('literal' in dyn(object)['spec']['gitAuth']['basicAuth']['password']) ? '' :
+              dyn(object)['spec']['gitAuth']['basicAuth']['password']['literal'].map(key, !(key in ['value']),
+                '; unknown key ' + strings.quote(key) + ' in spec.gitAuth.basicAuth.password.literal').join()))))
       + (!('envRefs' in dyn(object)['spec']) ? '' :
         size(dyn(object)['spec']['envRefs']) > 1000 ? '' : dyn(object)['spec']['envRefs'].map(k0, dyn(object)['spec']['envRefs'][k0] != null,
           dyn(object)['spec']['envRefs'][k0].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
@@ -42,11 +126,11 @@ variables:
               '; unknown key ' + strings.quote(key) + ' in spec.envRefs[' + strings.quote(k0) + '].literal').join())).join())
       + (!('configRef' in dyn(object)['spec']) ? '' :
         size(dyn(object)['spec']['configRef']) > 1000 ? '' : dyn(object)['spec']['configRef'].map(k0, dyn(object)['spec']['configRef'][k0] != null,
-          dyn(object)['spec']['configRef'][k0].map(key, !(key in ['name', 'key', 'json']),
+          dyn(object)['spec']['configRef'][k0].map(key, !(key in ['name', 'key', 'json', 'path']),
             '; unknown key ' + strings.quote(key) + ' in spec.configRef[' + strings.quote(k0) + ']').join()).join())
       + (!('secretsRef' in dyn(object)['spec']) ? '' :
         size(dyn(object)['spec']['secretsRef']) > 1000 ? '' : dyn(object)['spec']['secretsRef'].map(k0, dyn(object)['spec']['secretsRef'][k0] != null,
-          dyn(object)['spec']['secretsRef'][k0].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem']),
+          dyn(object)['spec']['secretsRef'][k0].map(key, !(key in ['type', 'secret', 'literal', 'env', 'filesystem', 'path']),
             '; unknown key ' + strings.quote(key) + ' in spec.secretsRef[' + strings.quote(k0) + ']').join()
           + (!('secret' in dyn(object)['spec']['secretsRef'][k0]) ? '' :
             dyn(object)['spec']['secretsRef'][k0]['secret'].map(key, !(key in ['name', 'key', 'namespace']),
@@ -54,6 +138,13 @@ variables:
           + (!('literal' in dyn(object)['spec']['secretsRef'][k0]) ? '' :
             dyn(object)['spec']['secretsRef'][k0]['literal'].map(key, !(key in ['value']),
               '; unknown key ' + strings.quote(key) + ' in spec.secretsRef[' + strings.quote(k0) + '].literal').join())).join())
+      + (!('configFrom' in dyn(object)['spec']) ? '' :
+        size(dyn(object)['spec']['configFrom']) > 1000 ? '' : dyn(object)['spec']['configFrom'].map(k0, dyn(object)['spec']['configFrom'][k0] != null,
+          dyn(object)['spec']['configFrom'][k0].map(key, !(key in ['stack', 'output']),
+            '; unknown key ' + strings.quote(key) + ' in spec.configFrom[' + strings.quote(k0) + ']').join()).join())
+      + (!('driftDetection' in dyn(object)['spec']) ? '' :
+        dyn(object)['spec']['driftDetection'].map(key, !(key in ['interval', 'correct']),
+          '; unknown key ' + strings.quote(key) + ' in spec.driftDetection').join())
       + (!('prerequisites' in dyn(object)['spec']) ? '' :
         size(dyn(object)['spec']['prerequisites']) > 1000 ? '' : dyn(object)['spec']['prerequisites'].map(k0,
           k0.map(key, !(key in ['name', 'requirement']),
@@ -64,6 +155,9 @@ variables:
       + (!('writeOutputsToSecret' in dyn(object)['spec']) ? '' :
         dyn(object)['spec']['writeOutputsToSecret'].map(key, !(key in ['name']),
           '; unknown key ' + strings.quote(key) + ' in spec.writeOutputsToSecret').join())
+      + (!('downloadCache' in dyn(object)['spec']) ? '' :
+        dyn(object)['spec']['downloadCache'].map(key, !(key in ['claimName', 'maxSize']),
+          '; unknown key ' + strings.quote(key) + ' in spec.downloadCache').join())
       + (!('workspaceTemplate' in dyn(object)['spec']) ? '' :
         dyn(object)['spec']['workspaceTemplate'].map(key, !(key in ['metadata', 'spec', 'apiVersion', 'kind', 'status']),
           '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate').join()
@@ -71,14 +165,61 @@ variables:
           dyn(object)['spec']['workspaceTemplate']['metadata'].map(key, !(key in ['labels', 'annotations', 'name', 'generateName', 'namespace', 'uid', 'resourceVersion', 'generation', 'creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds', 'finalizers', 'ownerReferences']),
             '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.metadata').join())
         + (!('spec' in dyn(object)['spec']['workspaceTemplate']) ? '' :
-          dyn(object)['spec']['workspaceTemplate']['spec'].map(key, !(key in ['serviceAccountName', 'securityProfile', 'image', 'imagePullPolicy', 'env', 'envFrom', 'resources', 'podTemplate', 'pulumiLogLevel', 'serviceTemplate', 'git', 'flux', 'local', 'projectInfo', 'stacks']),
+          dyn(object)['spec']['workspaceTemplate']['spec'].map(key, !(key in ['serviceAccountName', 'securityProfile', 'image', 'imagePullPolicy', 'env', 'envFrom', 'resources', 'podTemplate', 'pulumiLogLevel', 'serviceTemplate', 'git', 'flux', 'local', 'stacks', 'projectInfo']),
             '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec').join()
           + (!('podTemplate' in dyn(object)['spec']['workspaceTemplate']['spec']) ? '' :
             dyn(object)['spec']['workspaceTemplate']['spec']['podTemplate'].map(key, !(key in ['metadata', 'spec']),
               '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.podTemplate').join()
             + (!('metadata' in dyn(object)['spec']['workspaceTemplate']['spec']['podTemplate']) ? '' :
               dyn(object)['spec']['workspaceTemplate']['spec']['podTemplate']['metadata'].map(key, !(key in ['labels', 'annotations']),
-                '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.podTemplate.metadata').join()))))
+                '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.podTemplate.metadata').join()))
+          + (!('git' in dyn(object)['spec']['workspaceTemplate']['spec']) ? '' :
+            dyn(object)['spec']['workspaceTemplate']['spec']['git'].map(key, !(key in ['url', 'ref', 'dir', 'shallow', 'auth']),
+              '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git').join()
+            + (!('auth' in dyn(object)['spec']['workspaceTemplate']['spec']['git']) ? '' :
+              dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth'].map(key, !(key in ['sshPrivateKey', 'username', 'password', 'token', 'githubApp']),
+                '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth').join()
+              + (!('sshPrivateKey' in dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']) ? '' :
+                dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['sshPrivateKey'].map(key, !(key in ['name', 'key', 'namespace', 'optional']),
+                  '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth.sshPrivateKey').join())
+              + (!('username' in dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']) ? '' :
+                dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['username'].map(key, !(key in ['name', 'key', 'namespace', 'optional']),
+                  '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth.username').join())
+              + (!('password' in dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']) ? '' :
+                dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['password'].map(key, !(key in ['name', 'key', 'namespace', 'optional']),
+                  '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth.password').join())
+              + (!('token' in dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']) ? '' :
+                dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['token'].map(key, !(key in ['name', 'key', 'namespace', 'optional']),
+                  '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth.token').join())
+              + (!('githubApp' in dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']) ? '' :
+                dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['githubApp'].map(key, !(key in ['appID', 'installationID', 'privateKey']),
+                  '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth.githubApp').join()
+                + (!('appID' in dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['githubApp']) ? '' :
+                  dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['githubApp']['appID'].map(key, !(key in ['name', 'key', 'namespace', 'optional']),
+                    '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth.githubApp.appID').join())
+                + (!('installationID' in dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['githubApp']) ? '' :
+                  dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['githubApp']['installationID'].map(key, !(key in ['name', 'key', 'namespace', 'optional']),
+                    '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth.githubApp.installationID').join())
+                + (!('privateKey' in dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['githubApp']) ? '' :
+                  dyn(object)['spec']['workspaceTemplate']['spec']['git']['auth']['githubApp']['privateKey'].map(key, !(key in ['name', 'key', 'namespace', 'optional']),
+                    '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.git.auth.githubApp.privateKey').join()))))
+          + (!('flux' in dyn(object)['spec']['workspaceTemplate']['spec']) ? '' :
+            dyn(object)['spec']['workspaceTemplate']['spec']['flux'].map(key, !(key in ['url', 'digest', 'dir']),
+              '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.flux').join())
+          + (!('local' in dyn(object)['spec']['workspaceTemplate']['spec']) ? '' :
+            dyn(object)['spec']['workspaceTemplate']['spec']['local'].map(key, !(key in ['dir']),
+              '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.local').join())
+          + (!('stacks' in dyn(object)['spec']['workspaceTemplate']['spec']) ? '' :
+            size(dyn(object)['spec']['workspaceTemplate']['spec']['stacks']) > 1000 ? '' : dyn(object)['spec']['workspaceTemplate']['spec']['stacks'].map(k0,
+              k0.map(key, !(key in ['name', 'create', 'secretsProvider', 'environment', 'config']),
+                '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.stacks[*]').join()
+              + (!('config' in k0) ? '' :
+                size(k0['config']) > 1000 ? '' : k0['config'].map(k1,
+                  k1.map(key, !(key in ['key', 'path', 'value', 'valueFrom', 'secret']),
+                    '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.stacks[*].config[*]').join()
+                  + (!('valueFrom' in k1) ? '' :
+                    k1['valueFrom'].map(key, !(key in ['env', 'path', 'json']),
+                      '; unknown key ' + strings.quote(key) + ' in spec.workspaceTemplate.spec.stacks[*].config[*].valueFrom').join())).join())).join())))
       + (!('updateTemplate' in dyn(object)['spec']) ? '' :
         dyn(object)['spec']['updateTemplate'].map(key, !(key in ['spec', 'apiVersion', 'kind', 'metadata', 'status']),
           '; unknown key ' + strings.quote(key) + ' in spec.updateTemplate').join()

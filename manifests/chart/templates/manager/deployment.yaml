@@ -70,8 +70,17 @@ spec:
             {{- if .Values.assignedUserIds }}
             - --assigned-user-ids
             {{- end }}
+            {{- if .Values.watchConfigs }}
+            - --watch-configs
+            {{- end }}
             {{- if .Values.externalArtifacts }}
             - --publish-external-artifacts
+            {{- end }}
+            {{- if .Values.flux.sendAlerts }}
+            - --events-addr=http://notification-controller.{{ .Values.flux.namespace }}.svc/
+            {{- end }}
+            {{- if .Values.flux.crossNamespaceSources }}
+            - --allow-cross-namespace-sources
             {{- end }}
             {{- range .Values.extraArgs }}
             - {{ . | quote }}
@@ -87,6 +96,18 @@ spec:
             - name: POD_SA_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.serviceAccountName}
+            {{- if .Values.stacks }}
+            - name: FLUMI_GIT_SECRETS_ROLE
+              value: {{ ternary "ClusterRole" "Role" (empty .Values.watchNamespace) }}/{{ include "flumi.wideName" . }}-git-secrets
+            {{- end }}
+            {{- with (.Values.git).knownHosts }}
+            - name: FLUMI_GIT_KNOWN_HOSTS
+              value: {{ quote . }}
+            {{- end }}
+            {{- with (.Values.git).caBundle }}
+            - name: FLUMI_GIT_CA_BUNDLE
+              value: {{ quote . }}
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

@@ -26,6 +26,9 @@ rules:
   - apiGroups: [pulumi.com]
     resources: [stacks/status]
     verbs: [patch]
+  - apiGroups: [pulumi.com]
+    resources: [stackruns]
+    verbs: [list, create, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
@@ -35,6 +38,11 @@ rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [buckets, externalartifacts, gitrepositories, ocirepositories]
     verbs: [list, watch]
+  {{- if .Values.watchConfigs }}
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [list, watch]
+  {{- end }}
   {{- if not $scope }}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -88,6 +96,19 @@ rules:
 ---
 {{ include "flumi.binding" (list . (printf "%s-output-secrets" $wide) $scope) }}
 {{- end }}
+---
+# Bind this role to the manager in each namespace where a Stack follows a private git branch.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ include "flumi.metadata" (list . (printf "%s-git-secrets" $wide) $scope) }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+{{- if .Values.rbac.gitSecrets }}
+---
+{{ include "flumi.binding" (list . (printf "%s-git-secrets" $wide) $scope) }}
+{{- end }}
 {{- end }}
 {{- if .Values.rbac.aggregate }}
 ---
@@ -97,7 +118,7 @@ kind: ClusterRole
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [pulumi.com]
-    resources: [programs, stacks]
+    resources: [programs, stacks, stackruns]
     verbs: [get, list, watch]
 ---
 # This role cannot write status, because a Stack's status decides which Pulumi stack is destroyed

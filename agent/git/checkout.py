@@ -1,0 +1,206 @@
+"""Checks out one commit. It downloads only what the folder's last checkout does not have.
+
+The checkout has a real .git folder, because Pulumi and many programs read it.
+"""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from dulwich.config import ConfigFile, StackedConfig
+from dulwich.index import Index
+from dulwich.object_store import ObjectStoreGraphWalker, peel_sha
+from dulwich.objects import Commit, ObjectID
+from dulwich.refs import HEADREF, Ref, check_ref_format, write_packed_refs
+from dulwich.repo import Repo
+
+from agent.errors import AgentError, CorruptArchive, GitBrokeOff, GitRefused, InvalidInput, TooLarge
+from agent.fetch.limits import Limits
+from agent.fetch.staging import Download
+from agent.fetch.unpack import RECORD
+from agent.git import refs
+from agent.git.access import Access
+from agent.git.packs import check_object_sizes
+from agent.git.remote import Remote
+from agent.git.transfer import Transfer
+from agent.git.urls import parse_url
+from agent.git.work_tree import WorkTree
+
+DEFAULT_SECONDS = 300
+_MAX_PACKS = 50
+_ORIGIN = (b"remote", b"origin")
+
+
+class Checkout(Download):
+    """The constructor checks its arguments, and asks the host for a revision that is a name."""
+
+    def __init__(
+        self,
+        url: str,
+        revision: str,
+        access: Access,
+        warn: Callable[[str], None],
+        *,
+        shallow: bool = False,
+        seconds: float = DEFAULT_SECONDS,
+    ) -> None:
+        if isinstance(parsed := parse_url(url), str):
+            raise InvalidInput(f"the repository's URL {parsed}")
+        self._limits = Limits.from_environment().for_subject("the repository")
+        self._remote = Remote(parsed, access)
+        self._commit = ObjectID(_commit_for(revision, self._remote).encode())
+        self._shallow = shallow
+        self._seconds = seconds
+        super().__init__(f"{parsed} {self._commit.decode()} shallow={shallow}", warn)
+
+    def stage(
+        self,
+        staged: Path,
+        pause: Callable[[float], None] = time.sleep,
+        *,
+        target: Path,
+        retries: bool = True,
+    ) -> None:
+        if (target / ".git").is_dir():
+            with suppress(CorruptArchive, OSError), self._naming_damage():
+                return self._check_out(staged, pause, earlier=target)
+            self._warn("the earlier checkout cannot be used, so the download starts from nothing")
+            shutil.rmtree(staged)
+            staged.mkdir()
+        with self._naming_damage():
+            return self._check_out(staged, pause, earlier=None)
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        """dulwich has no single class for the errors that damaged data causes."""
+        try:
+            yield
+        except (AgentError, OSError):
+            raise
+        except Exception as error:
+            raise CorruptArchive(f"{self._remote.url} sent damaged or incomplete data") from error
+
+    def _check_out(
+        self, staged: Path, pause: Callable[[float], None], earlier: Path | None
+    ) -> None:
+        with Repo.init(staged, config=StackedConfig([])) as repo:
+            config = repo.get_config()
+            config.set(_ORIGIN, b"url", str(self._remote.url).encode())
+            config.write_to_path()
+            (staged / ".git/info/exclude").write_text(f"/{RECORD}\n")
+            base = self._adopt_objects(repo, earlier) if earlier else None
+            if not (self._shallow and self._commit in repo.object_store):  # Tags may have changed.
+                self._download(repo, base, pause)
+            commit = peel_sha(repo.object_store, self._commit)[1]
+            if not isinstance(commit, Commit):
+                raise GitRefused(f"{self._commit.decode()} is a file or a folder, not a commit")
+            tree = WorkTree(repo.object_store, staged, self._limits, self._warn, pause)
+            tree.write(commit.tree)
+            index = Index(repo.index_path(), read=False)
+            index.update(dict(tree.index))
+            index.write()
+            (staged / ".git/HEAD").write_bytes(commit.id + b"\n")
+
+    def _adopt_objects(self, repo: Repo, earlier: Path) -> ObjectID | None:
+        """Link the earlier checkout's packs into this one, and return its commit."""
+        packs = list((earlier / ".git/objects/pack").glob("pack-*.pack"))
+        url = ConfigFile.from_path(earlier / ".git/config").get(_ORIGIN, b"url")
+        # Each fetch adds a pack, so a pod that lives long has to start again at some point.
+        has_room = self._limits.download.allows(sum(pack.stat().st_size for pack in packs))
+        if url.decode() != str(self._remote.url) or len(packs) >= _MAX_PACKS or not has_room:
+            return None
+        with Repo(earlier) as old:
+            if old.get_shallow() and not self._shallow:
+                return None
+            for file in (*packs, *(pack.with_suffix(".idx") for pack in packs)):
+                os.link(file, Path(repo.object_store.pack_dir, file.name))
+            repo.update_shallow(old.get_shallow(), None)
+            return repo.object_store[old.refs[HEADREF]].id
+
+    def _download(self, repo: Repo, base: ObjectID | None, pause: Callable[[float], None]) -> None:
+        transfer = Transfer(self._limits.download, self._seconds, pause)
+        try:
+            # A host with git's older protocol may send only the tips of its refs.
+            if not self._fetch(repo, base, transfer, everything=False):
+                repo.update_shallow(None, repo.get_shallow())
+                self._fetch(repo, None, transfer, everything=True)
+        except TooLarge as error:
+            raise error if self._shallow else TooLarge(f"{error}, or fetch shallow") from None
+        if self._commit not in repo.object_store:
+            raise GitRefused(f"{self._remote.url} has no commit {self._commit.decode()}")
+
+    def _fetch(
+        self, repo: Repo, base: ObjectID | None, transfer: Transfer, *, everything: bool
+    ) -> bool:
+        """Return False if the host may have the commit, but will not send it on its own."""
+        store, listed, versions = repo.object_store, dict[Ref, ObjectID](), []
+        is_shallow = self._shallow and not everything
+
+        def wanted(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
+            listed.update(refs)
+            versions.append(client.protocol_version)
+            if everything:
+                return sorted(set(listed.values()))
+            tags = () if is_shallow else _tags_in(listed).values()
+            return [each for each in dict.fromkeys((self._commit, *tags)) if each not in store]
+
+        walker = ObjectStoreGraphWalker([base] if base else [], lambda _: [], repo.get_shallow())
+        # Keep the download next to the new files, because /tmp may be read-only.
+        with tempfile.TemporaryFile(dir=Path(repo.path).parent) as pack:
+            try:
+                with self._remote.client(transfer) as client:
+                    result = client.fetch_pack(
+                        self._remote.url.path.encode(),
+                        wanted,
+                        walker,
+                        partial(_write, pack),
+                        depth=1 if is_shallow else None,
+                        ref_prefix=[b"refs/"] if everything else [b"HEAD", b"refs/tags/"],
+                    )
+            except GitBrokeOff:
+                is_older_protocol = versions and versions != [2]
+                if everything or not (is_older_protocol or transfer.commit_is_unknown):
+                    raise
+                return not is_older_protocol
+            if pack.tell():
+                check_object_sizes(pack, self._limits.unpacked, transfer.pause)
+                store.add_thin_pack(pack.read, None)
+        repo.update_shallow(result.new_shallow, result.new_unshallow)
+        _keep_tags(repo, {} if self._shallow else listed)
+        return versions == [2] or self._commit in store
+
+
+def _write(pack: IO[bytes], data: bytes) -> int:
+    try:
+        return pack.write(data)
+    except OSError as error:  # As an OSError, this would be taken for the host's fault.
+        raise AgentError(f"cannot store the repository: {error.strerror}") from None
+
+
+def _commit_for(revision: str, remote: Remote) -> str:
+    if refs.is_commit(revision):
+        return revision.lower()
+    if not refs.is_ref_name(revision):
+        raise InvalidInput(f"{revision[:100]!r} is not the name of a commit, a branch or a tag")
+    commit = remote.resolve([revision])[revision]
+    if commit is None:
+        raise GitRefused(refs.explain_missing(revision, remote.url))
+    return commit
+
+
+def _tags_in(listed: Mapping[Ref, ObjectID]) -> dict[Ref, ObjectID]:
+    tags = (name for name in listed if name.startswith(b"refs/tags/") and check_ref_format(name))
+    return {name: listed[name] for name in tags}
+
+
+def _keep_tags(repo: Repo, listed: Mapping[Ref, ObjectID]) -> None:
+    tags = {name: tag for name, tag in _tags_in(listed).items() if tag in repo.object_store}
+    if tags:  # dulwich cannot read an empty file.
+        with Path(repo.controldir(), "packed-refs").open("wb") as file:
+            write_packed_refs(file, tags)

@@ -1,0 +1,57 @@
+"""Trades a GitHub App's private key for a token of one of its installations."""
+
+import json
+import time
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+import jwt
+
+from agent.errors import GitRefused
+from agent.git import web
+from agent.git.access import Access
+from agent.git.transfer import SILENCE_SECONDS
+from agent.git.urls import RepositoryUrl
+
+_REUSE_SECONDS = 1800  # A token is valid for an hour.
+_CLOCK_DRIFT_SECONDS = 60
+_JWT_SECONDS = 540  # GitHub refuses a JWT that ends more than ten minutes from now.
+_MAX_ANSWER_BYTES = 2**20
+_CAUSES = {401: "check the app's ID and private key", 404: "check the installation's ID"}
+
+
+def installation_token(url: RepositoryUrl, access: Access) -> str:
+    if url.scheme == "ssh":
+        raise GitRefused("a GitHub App needs the repository's HTTPS URL")
+    return _token(api_url(url), access, int(time.time() // _REUSE_SECONDS))
+
+
+def api_url(url: RepositoryUrl) -> str:
+    """The API belongs to the repository's host, so no other host ever gets a token."""
+    if url.host == "github.com" or url.host.endswith(".ghe.com"):
+        return f"https://api.{url.host}"
+    return f"{url.scheme}://{urlsplit(str(url)).netloc}/api/v3"
+
+
+@lru_cache(maxsize=1000)
+def _token(api: str, access: Access, _period: int) -> str:
+    installation = access.app_installation.strip()
+    if not (installation.isascii() and installation.isdigit()):
+        raise GitRefused("the GitHub App's installation ID is not a number")
+    url = f"{api}/app/installations/{installation}/access_tokens"
+    headers = {"Accept": "application/vnd.github+json", "Authorization": f"Bearer {_jwt(access)}"}
+    with web.request(url, headers, b"", access.ca_bundle, SILENCE_SECONDS) as response:
+        web.raise_if_temporary(response)
+        if response.status != 201:
+            advice = _CAUSES.get(response.status, "check that the app is installed")
+            raise GitRefused(f"GitHub gives the app no token (HTTP {response.status}): {advice}")
+        return str(json.loads(response.read(_MAX_ANSWER_BYTES))["token"])
+
+
+def _jwt(access: Access) -> str:
+    now = int(time.time())
+    claims = {"iss": access.app_id.strip(), "iat": now - _CLOCK_DRIFT_SECONDS}
+    try:
+        return jwt.encode(claims | {"exp": now + _JWT_SECONDS}, access.app_key, "RS256")
+    except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
+        raise GitRefused("the GitHub App's private key is not an RSA key in PEM format") from None

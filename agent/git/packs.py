@@ -1,0 +1,54 @@
+"""Checks a downloaded pack before dulwich reads it, since dulwich holds each object in memory."""
+
+import io
+import zlib
+from collections.abc import Callable
+from typing import IO
+
+from agent.fetch.limits import Limit
+
+_OFFSET_DELTA, _REF_DELTA = 6, 7
+_HASH_BYTES = 20
+_INPUT_BYTES = 2**12  # zlib can make at most about a thousand times as much of this.
+_LONGEST_NUMBER = 10
+
+
+def check_object_sizes(pack: IO[bytes], limit: Limit, pause: Callable[[float], None]) -> None:
+    pack.seek(8)
+    for _ in range(int.from_bytes(pack.read(4))):
+        pause(0)
+        first, *more = _number_in(pack)
+        kind = first >> 4 & 7
+        limit.check(first & 15 | _value_of(bytes(more)) << 4)
+        if kind == _OFFSET_DELTA:
+            _number_in(pack)
+        elif kind == _REF_DELTA:
+            pack.read(_HASH_BYTES)
+        start = _skip_content(pack)
+        if kind in (_OFFSET_DELTA, _REF_DELTA):  # A delta starts with two sizes: before and after.
+            _number_in(start)
+            limit.check(_value_of(_number_in(start)))
+    pack.seek(0)
+
+
+def _number_in(stream: IO[bytes]) -> bytes:
+    """Every byte of a number but the last has its top bit set."""
+    number = stream.read(1)
+    while number[-1] & 0x80 and len(number) < _LONGEST_NUMBER:
+        number += bytes([stream.read(1)[0]])
+    return number
+
+
+def _value_of(number: bytes) -> int:
+    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(number))
+
+
+def _skip_content(pack: IO[bytes]) -> IO[bytes]:
+    """Return the first bytes of the object's content."""
+    content, start = zlib.decompressobj(), b""
+    while not content.eof:
+        if not (compressed := pack.read(_INPUT_BYTES)):
+            raise EOFError
+        start = (start + content.decompress(compressed))[: 2 * _LONGEST_NUMBER]
+    pack.seek(-len(content.unused_data), io.SEEK_CUR)
+    return io.BytesIO(start)

@@ -1,0 +1,38 @@
+"""The names of commits, branches and tags. This is pure."""
+
+import re
+from collections.abc import Mapping
+
+MAX_REF_LENGTH = 255
+
+_COMMIT = re.compile(r"[0-9a-fA-F]{40}")
+_ABBREVIATED_COMMIT = re.compile(r"[0-9a-f]{7,39}")
+_NOT_IN_A_REF = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|^/|/$")
+_PREFIXES = ("", "refs/heads/", "refs/tags/", "refs/", "refs/remotes/")
+_PEELED = "^{}"
+
+
+def is_commit(ref: str) -> bool:
+    return bool(_COMMIT.fullmatch(ref))
+
+
+def is_ref_name(ref: str) -> bool:
+    return 0 < len(ref) <= MAX_REF_LENGTH and ref.isprintable() and not _NOT_IN_A_REF.search(ref)
+
+
+def full_names(ref: str) -> list[str]:
+    """Return what a short name may stand for. A branch comes before a tag of the same name."""
+    return [prefix + ref for prefix in _PREFIXES]
+
+
+def commit_of(ref: str, listed: Mapping[str, str]) -> str | None:
+    """An annotated tag is listed twice: as itself, and as the commit that it points to."""
+    names = (name + suffix for name in full_names(ref) for suffix in (_PEELED, ""))
+    return next((listed[name] for name in names if is_commit(listed.get(name, ""))), None)
+
+
+def explain_missing(ref: str, repository: object) -> str:
+    message = f'{repository} has no branch or tag "{ref}"'
+    if _ABBREVIATED_COMMIT.fullmatch(ref):
+        return f"{message}. If it is a commit, write all 40 digits"
+    return message

@@ -1,0 +1,76 @@
+"""Sends HTTP requests to a git host, with the proxy and the certificates that apply to it."""
+
+import http.client
+import ssl
+import urllib.request
+from functools import lru_cache
+from urllib.parse import urljoin, urlsplit
+
+import certifi
+
+from agent.errors import GitRefused, GitUnreachable
+from agent.git.urls import DEFAULT_PORTS
+from kube.proxies import proxy_for
+
+_MAX_REDIRECTS = 5
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+def request(
+    url: str, headers: dict[str, str], body: bytes | None, ca_bundle: str, seconds: float
+) -> http.client.HTTPResponse:
+    """Follow redirects. The Authorization header goes only to the server of the first URL."""
+    for _ in range(_MAX_REDIRECTS + 1):
+        response = _send(url, headers, body, ca_bundle, seconds)
+        if response.status not in _REDIRECTS:
+            return response
+        response.close()
+        target = urljoin(url, response.headers.get("Location", ""))
+        if urlsplit(target).scheme not in ("https", urlsplit(url).scheme):
+            raise GitRefused("the host redirects to a URL that is not HTTPS")
+        if not is_same_server(url, target):
+            headers = {name: value for name, value in headers.items() if name != "Authorization"}
+        url = target
+    raise GitRefused(f"the host redirects more than {_MAX_REDIRECTS} times")
+
+
+def is_same_server(url: str, target: str) -> bool:
+    """A step from HTTP to HTTPS stays on the server, if both use their usual ports."""
+    first, second = urlsplit(url), urlsplit(target)
+    step = [(part.scheme, part.port or DEFAULT_PORTS[part.scheme]) for part in (first, second)]
+    is_upgrade = step == [("http", 80), ("https", 443)]
+    return first.hostname == second.hostname and (step[0] == step[1] or is_upgrade)
+
+
+def raise_if_temporary(response: http.client.HTTPResponse) -> None:
+    if response.status in (408, 429) or response.status >= 500:
+        raise GitUnreachable(f"the host answers with HTTP {response.status}")
+
+
+def _send(
+    url: str, headers: dict[str, str], body: bytes | None, ca_bundle: str, seconds: float
+) -> http.client.HTTPResponse:
+    scheme, proxy = urlsplit(url).scheme, proxy_for(url)
+    opener = urllib.request.OpenerDirector()
+    opener.add_handler(urllib.request.ProxyHandler({scheme: proxy} if proxy else {}))
+    opener.add_handler(urllib.request.HTTPHandler())
+    opener.add_handler(urllib.request.HTTPSHandler(context=_tls_context(ca_bundle)))
+    opener.add_handler(urllib.request.UnknownHandler())
+    # Some hosts speak git's protocol only to a client whose name starts with git/.
+    message = urllib.request.Request(url, body, {"User-Agent": "git/flumi", **headers})
+    response: http.client.HTTPResponse = opener.open(message, timeout=seconds)
+    return response
+
+
+@lru_cache(maxsize=8)
+def _tls_context(ca_bundle: str) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.load_default_certs()
+    context.load_verify_locations(certifi.where())  # A user's own image may have no certificates.
+    if ca_bundle:
+        try:
+            context.load_verify_locations(cadata=ca_bundle.encode("ascii", "ignore").decode())
+        except (ssl.SSLError, ValueError):
+            raise GitRefused("the CA bundle is not a list of certificates in PEM format") from None
+    return context

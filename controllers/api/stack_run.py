@@ -1,0 +1,54 @@
+"""The StackRun object, which records one run of a Stack and outlasts its pod."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from controllers.api.plans import Counts, OmittedSteps, Steps
+from kube.objects import Resource
+from kube.schema import Int64, Model, Timestamp, Value, about
+
+STACK_RUNS = Resource("pulumi.com", "v1", "stackruns", "StackRun")
+STACK_UID, RUN_TYPE, RUN_STATE, LISTS_RESOURCES = (
+    f"pulumi.com/{name}" for name in ("stack-uid", "run-type", "run-state", "lists-resources")
+)
+
+_Compressed = Annotated[str, Field(json_schema_extra={"format": "byte"})]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunRecord(Value):
+    """What the run was, and how it ended. Secrets are masked in every field."""
+
+    stack: Annotated[str, about("The name of the Stack.")]
+    type: Annotated[str, about("up, preview, destroy, plan, plan-destroy or drift.")]
+    cause: Annotated[str | None, about("Why the run started.")] = None
+    generation: Annotated[Int64 | None, about("The Stack's generation that the run used.")] = None
+    commit: Annotated[str | None, about("The revision of the source that the run used.")] = None
+    start_time: Annotated[Timestamp | None, about("When the run started.")] = None
+    end_time: Annotated[Timestamp | None, about("When the run ended.")] = None
+    state: Annotated[str, about("How the run ended: succeeded or failed.")]
+    reason: Annotated[str | None, about("Why the run failed, as one word.")] = None
+    message: Annotated[str | None, about("Why the run failed, as text.")] = None
+    plan: Annotated[str | None, about("The id of the plan that the run made or followed.")] = None
+    approval: Annotated[str | None, about("The id of the approval that the run used.")] = None
+    counts: Counts = None
+    steps: Steps = None
+    omitted_steps: OmittedSteps = None
+    log: Annotated[
+        _Compressed | None, about("Pulumi's output, compressed with gzip. See `flumi logs --run`.")
+    ] = None
+    resources: Annotated[
+        _Compressed | None,
+        about("The stack's resources after the run, compressed with gzip. See `flumi tree`."),
+    ] = None
+    resource_count: Annotated[
+        int | None, about("How many resources the stack had, including those not listed.")
+    ] = None
+
+
+class StackRun(Model):
+    """The record of one run of a Stack. The manager creates it, and never changes it."""
+
+    record: RunRecord

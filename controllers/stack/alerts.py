@@ -1,0 +1,38 @@
+"""Says which of a Stack's Events go to Flux's alerts, and with which revision. This is pure."""
+
+import re
+
+from controllers.api.reasons import EventReason
+from controllers.api.stack import StackStatus
+from controllers.stack.rules.actions import Notice
+from controllers.stack.rules.kinds import kind_named
+
+_MAX_REVISION_LENGTH = 500
+_GIT_HASH = re.compile(r"(?:^|sha1:)([0-9a-f]{40})$")
+
+
+def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
+    """Return the alert's metadata, or None if the Event is not worth an alert.
+
+    Flux sets a commit's status from `commit` or `revision`, so only an update's result has those.
+    """
+    last, plan = status.last_update, status.plan
+    match event.reason:
+        case EventReason.CREATED | EventReason.UPDATE_FAILURE if last:
+            if not kind_named(last.type).intent.deploys:
+                return _named(attemptedRevision=last.last_attempted_commit)
+            commit = _GIT_HASH.search(last.last_attempted_commit or "")
+            return _named(revision=last.last_attempted_commit, commit=commit[1] if commit else None)
+        case EventReason.AWAITING_APPROVAL if plan:
+            return _named(plannedRevision=plan.commit)
+        case (
+            EventReason.DRIFT_DETECTED | EventReason.DRIFT_CHECK_FAILED | EventReason.DESTROYED
+        ) if last:
+            return _named(deployedRevision=last.last_successful_commit)
+        case EventReason.CONFIG_INVALID | EventReason.DESTROY_SKIPPED if event.type == "Warning":
+            return {}
+    return None
+
+
+def _named(**revisions: str | None) -> dict[str, str]:
+    return {key: value[:_MAX_REVISION_LENGTH] for key, value in revisions.items() if value}

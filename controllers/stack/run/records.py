@@ -1,0 +1,141 @@
+"""Creates a StackRun for each attempt that ends, and deletes the old ones.
+
+Nothing watches these objects, so the manager holds none in memory. No run fails for want of one.
+"""
+
+import base64
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+
+import structlog
+from pydantic import TypeAdapter
+
+from controllers.api import stack_run
+from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.api.stack_run import STACK_RUNS, RunRecord
+from controllers.stack.record import STACKS, Stack
+from controllers.stack.rules.action_results import RunDetails
+from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
+from controllers.stack.rules.decision import Ending
+from controllers.stack.rules.kinds import DRIFT, kind_named
+from controllers.stack.workspace.pod_spec import stack_name_label
+from kube.client import Client
+from kube.codec import compact_json
+from kube.errors import Conflict, KubeError, NotFound, NotLeader
+from kube.objects import Json, ObjectKey, owner_reference
+
+log = structlog.get_logger()
+
+MAX_RECORD_BYTES = 384 * 2**10
+_KEPT = {"runs": 10, "plans": 3, "checks": 3}
+_WARNING_SECONDS = 600
+
+
+class Records:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._quiet_until = 0.0
+
+    async def create(self, stack: Stack, ending: Ending) -> str | None:
+        """Return the record's resourceVersion, or None if there is no record."""
+        with self._tolerating(stack):
+            with suppress(Conflict):
+                created = await self._client.create(STACK_RUNS, manifest_of(stack, ending))
+                return str(created["metadata"]["resourceVersion"])
+            return "0"  # An earlier pass has created the record. "0" means any version.
+        return None
+
+    async def prune(self, stack: Stack, version: str) -> None:
+        with self._tolerating(stack):
+            labels = f"{stack_run.STACK_UID}={stack.uid}"
+            listed = await self._client.list_metadata(
+                STACK_RUNS, stack.key.namespace, labels, version
+            )
+            for metadata in outdated(listed):
+                with suppress(NotFound):
+                    key = ObjectKey.of({"metadata": metadata})
+                    await self._client.delete(STACK_RUNS, key, metadata["uid"])
+
+    @contextmanager
+    def _tolerating(self, stack: Stack) -> Iterator[None]:
+        try:
+            yield
+        except NotLeader:
+            raise
+        except KubeError as error:
+            if time.monotonic() >= self._quiet_until:
+                self._quiet_until = time.monotonic() + _WARNING_SECONDS
+                log.warning("cannot keep run records", object=str(stack.key), error=str(error))
+
+
+def outdated(records: list[Json]) -> Iterator[Json]:
+    """Checks do not push out updates, and nothing pushes out the last failure or resource list."""
+    seen = Counter[str]()
+    for metadata in sorted(records, key=lambda each: int(each["resourceVersion"]), reverse=True):
+        labels = metadata["labels"]
+        kind = kind_named(labels.get(stack_run.RUN_TYPE))
+        group = "checks" if kind is DRIFT else "plans" if kind.plans else "runs"
+        marks = ["resources"] if stack_run.LISTS_RESOURCES in labels else []
+        if labels.get(stack_run.RUN_STATE) == FAILED:
+            marks.append("failed check" if kind is DRIFT else "failure")
+        seen.update([group, *marks])
+        if seen[group] > _KEPT[group] and all(seen[mark] > 1 for mark in marks):
+            yield metadata
+
+
+def manifest_of(stack: Stack, ending: Ending) -> Json:
+    record = _record_of(stack, ending)
+    body = _codec().dump_python(record, by_alias=True, exclude_none=True)
+    if len(compact_json(body)) > MAX_RECORD_BYTES:  # The agent's own limits are lower.
+        omitted = {"omittedSteps": sum((record.counts or {}).values())}
+        body = {k: v for k, v in body.items() if k not in ("steps", "log", "resources")} | omitted
+    labels = stack_name_label(stack) | {
+        stack_run.STACK_UID: stack.uid,
+        stack_run.RUN_TYPE: record.type,
+        stack_run.RUN_STATE: record.state,
+        **({stack_run.LISTS_RESOURCES: "true"} if "resources" in body else {}),
+    }
+    return {
+        "apiVersion": STACK_RUNS.api_version,
+        "kind": STACK_RUNS.kind,
+        "metadata": {
+            "namespace": stack.key.namespace,
+            "name": ending.attempt.name,
+            "labels": labels,
+            "ownerReferences": [owner_reference(STACKS, stack.key.name, stack.uid)],
+        },
+        "record": body,
+    }
+
+
+def _record_of(stack: Stack, ending: Ending) -> RunRecord:
+    run, ended, failure, report = ending
+    details = report.details if report else RunDetails()
+    return RunRecord(
+        stack=stack.key.name,
+        type=kind_named(run.type).name,
+        cause=run.cause,
+        generation=run.generation,
+        commit=run.commit or None,
+        start_time=run.start_time,
+        end_time=ended,
+        state=FAILED if failure else SUCCEEDED,
+        reason=failure.reason.value if failure else None,
+        message=failure.message[:MAX_MESSAGE_LENGTH] if failure else None,
+        plan=run.plan or (report.plan_id if report else None) or None,
+        approval=run.approval,
+        counts=dict(details.counts) or None,
+        steps=details.steps or None,
+        omitted_steps=sum(details.counts.values()) - len(details.steps) or None,
+        log=base64.b64encode(details.log).decode() or None,
+        resources=base64.b64encode(details.resources).decode() or None,
+        resource_count=details.resource_count if details.resources else None,
+    )
+
+
+@cache
+def _codec() -> TypeAdapter[RunRecord]:
+    return TypeAdapter(RunRecord)

@@ -1,0 +1,28 @@
+"""Passes the question of what a Stack deploys to the part that knows its kind of source."""
+
+from collections.abc import Callable
+from typing import assert_never
+
+from controllers.stack.origin import FixedArtifact, GitRef, InPod, SourceRef
+from controllers.stack.record import Stack
+from controllers.stack.sources.source import IN_POD, Resolution, Source, unavailable
+
+
+def resolve(
+    from_object: Callable[[Stack, SourceRef], Resolution],
+    from_git: Callable[[Stack, GitRef], Resolution],
+    stack: Stack,
+) -> Resolution:
+    match place := stack.origin.place:
+        case SourceRef():
+            return from_object(stack, place)
+        case GitRef():
+            return from_git(stack, place)
+        case FixedArtifact(url, digest):
+            return Source(url, digest, digest)
+        case InPod():
+            return IN_POD
+        case None:
+            return unavailable("the Stack names no valid source")
+        case _:
+            assert_never(place)

@@ -1,0 +1,30 @@
+"""Chooses the image in which a project runs, for a Stack that names none. This is pure.
+
+A project's toolchain is known only once a pod has fetched it. So the first pod has flumi's small
+image, and the status records a toolchain that needs another one.
+"""
+
+from collections.abc import Mapping
+
+PULUMI_IMAGE = "pulumi/pulumi:3.277.0"
+"""It has every runtime. Pulumi's images for single languages run only as root."""
+
+TOOLCHAINS = ("yaml", "python", "uv", "poetry", "nodejs", "bun", "go", "dotnet", "java")
+
+_IN_FLUMIS_IMAGE = ("yaml", "python")
+_MAX_NAME_LENGTH = 100
+
+
+def toolchain_to_record(
+    toolchain: str, lacks_programs: bool, recorded: str | None, images: Mapping[str, str]
+) -> str | None:
+    """Return None if flumi's own image will do. A custom build of it may have more runtimes."""
+    needs_another = toolchain not in _IN_FLUMIS_IMAGE and (lacks_programs or recorded)
+    return toolchain[:_MAX_NAME_LENGTH] if toolchain in images or needs_another else None
+
+
+def image_for(toolchain: str | None, images: Mapping[str, str], *, restricted: bool) -> str | None:
+    if toolchain is None or (toolchain in _IN_FLUMIS_IMAGE and toolchain not in images):
+        return None
+    pulumis = f"{PULUMI_IMAGE}-nonroot" if restricted else PULUMI_IMAGE
+    return images.get(toolchain) or images.get("default") or pulumis

@@ -1,0 +1,48 @@
+"""Sets up the Stack controller. A manager that handles only Programs never imports this."""
+
+import importlib.metadata
+import os
+
+from agent.fetch.limits import LIMIT_VARIABLES
+from agent.git.access import SHARED_TRUST
+from controllers.stack.controller import StackController
+from controllers.stack.installation import WorkspaceSettings
+from controllers.stack.workspace.defaults import WorkspaceDefaults
+from fileserver.programs import Program
+from flumi.manager.settings import Settings
+from kube.client import Client
+from kube.events import Recorder
+from kube.informer import Informer
+from kube.objects import ObjectKey
+
+
+def stack_controller(
+    client: Client,
+    programs: Informer[Program],
+    recorder: Recorder,
+    settings: Settings,
+    home_namespace: str,
+) -> StackController:
+    workspaces = _workspace_settings(settings, home_namespace)
+    return StackController(client, programs, recorder, workspaces, settings.watch_timeout)
+
+
+def _workspace_settings(settings: Settings, home_namespace: str) -> WorkspaceSettings:
+    env = os.environ
+    account = ObjectKey(env.get("POD_NAMESPACE", ""), env.get("POD_SA_NAME", ""))
+    return WorkspaceSettings(
+        image=settings.agent_image or f"flumi:{importlib.metadata.version('flumi')}",
+        pull_policy=settings.agent_image_pull_policy,
+        fetch_limits={name: env[name] for name in LIMIT_VARIABLES if name in env},
+        idle_seconds=settings.workspace_idle_timeout,
+        limit=settings.max_workspaces,
+        home_namespace=home_namespace,
+        named_account=account if account.is_valid() else None,
+        address_override=env.get("WORKSPACE_LOCALHOST"),
+        defaults=settings.workspace_defaults or WorkspaceDefaults(),
+        assigned_user_ids=settings.assigned_user_ids,
+        allows_shared_sources=settings.allow_cross_namespace_sources,
+        watches_configs=settings.watch_configs,
+        git_trust={name: env[name] for name in SHARED_TRUST if env.get(name)},
+        git_role=env.get("FLUMI_GIT_SECRETS_ROLE") or "ClusterRole/flumi-git-secrets",
+    )

@@ -1,0 +1,38 @@
+"""A model of people who approve plans, ask for drift checks, cancel runs and hold workspaces."""
+
+from collections import Counter
+
+
+class People:
+    def __init__(self, world):
+        self.world, self.api = world, world.api
+        self._approvals_left = Counter()
+        self.reading, self.cancelled = set(), set()
+
+    def order(self, stack, **orders):
+        self.api.put("stacks", stack, orders=stack.orders._replace(**orders))
+
+    def cancel(self, stack):
+        self.cancelled.add(run := stack.status.current_update.name)
+        self.order(stack, cancel_run=run)
+
+    def approve_next_plan(self, stack):
+        self._approvals_left[stack.key] += 1
+        self.notice(stack)
+
+    def notice(self, stack):
+        plan = stack.status.plan
+        is_waiting = plan and plan.needs_approval and stack.orders.approved_plan != plan.id
+        if is_waiting and self._approvals_left[stack.key] and stack.key not in self.reading:
+            self._approvals_left[stack.key] -= 1
+            self.reading.add(stack.key)
+            self.world.clock.start(self._approve(stack.key, plan))
+
+    def _approve(self, key, plan):
+        """Reading takes time, so the plan may be outdated when it is approved."""
+        yield 1
+        self.reading.remove(key)
+        if stack := self.api.stacks.get(key):
+            self.world.clock.say("someone approves %s", plan.id)
+            self.world.judge.approved.add(self.world.judge.runs[plan.run].change)
+            self.order(stack, approved_plan=plan.id)

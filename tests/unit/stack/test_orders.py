@@ -1,0 +1,65 @@
+"""What the manager does about the annotations of `flumi pulumi` and `flumi unlock`."""
+
+import pytest
+
+from controllers.api.reasons import Reason
+from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Answer, Failure
+from controllers.stack.rules.dead_holders import holders_to_clear
+from controllers.stack.rules.decide import decide
+from controllers.stack.sources.source import unavailable
+from tests.support.observations import (
+    NOW,
+    SOURCE,
+    after,
+    deployed,
+    loading,
+    observe,
+    ordered,
+    pod_for,
+    selected,
+    shown,
+    stack,
+)
+
+HOLD = {"hold_id": "h1", "hold_until": NOW + 120}
+LOCK = "ci (pid 7) at 2027-01-01T00:00:00Z"
+
+
+def test_a_failed_hold_ends_even_if_the_reply_to_its_status_write_was_lost():
+    failure = Failure(Reason.UPDATE_FAILED, "no such stack")
+    failing = after(loading(ordered(observe(stack()), **HOLD)), failure)
+    written = after(failing)._replace(task=failing.task)
+    assert (written.stack.status.hold.error, decide(written).recheck) == ("no such stack", 120)
+
+
+def test_a_hold_that_is_not_renewed_ends_and_the_run_that_was_due_follows():
+    held = after(selected(ordered(observe(stack()), **HOLD)))
+    assert (held.stack.status.hold.pod_uid, held.stack.status.current_update) == ("pod-1", None)
+    assert (decide(held).action, decide(held).recheck) == (None, 120)
+    released = after(held._replace(now=NOW + 120))
+    assert released.stack.status.hold is None
+    assert "because the Stack is new" in shown(decide(loading(released)))[2]
+
+
+def test_a_hold_on_a_deleted_stack_keeps_the_pod_and_the_source_that_its_destroy_needs():
+    known = {"url": SOURCE.url, "digest": SOURCE.digest, "revision": "one"}
+    status = deployed(type="destroy", state="failed", failures=1) | {"deployedSource": known}
+    seen = observe(stack(status=status, deleted=True, destroyOnFinalize=True))
+    seen = ordered(seen._replace(pod=pod_for(seen), source=unavailable("it is gone")), **HOLD)
+    assert isinstance(decide(seen).action, actions.Connect)
+    assert decide(after(seen, Answer.DONE)).action.request.source.url == SOURCE.url
+
+
+@pytest.mark.parametrize(
+    ("met", "cleared"), [(LOCK, "ci (pid 7)"), (LOCK.replace("01T", "02T"), "")]
+)
+def test_a_persons_word_holds_only_for_the_lock_that_they_saw(met, cleared):
+    status = deployed(state="failed", message=f"created by me@{met}")
+    subject = stack(status=status, annotations={"pulumi.com/dead-lock": LOCK})
+    assert holders_to_clear(subject, subject.status) == cleared
+
+
+@pytest.mark.parametrize("value", ["", "h1", "h1 until soon", "h1 until 99999-01-01T00:00:00Z"])
+def test_a_malformed_hold_holds_nothing(value):
+    assert stack(annotations={"pulumi.com/hold": value}).orders.hold_until == 0

@@ -1,0 +1,192 @@
+"""When a repository is polled, and what a poll means for a Stack."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from controllers.api.reasons import Reason
+from controllers.stack.sources import polls
+from controllers.stack.sources.branches import (
+    Cause,
+    Edition,
+    Polled,
+    PollFailure,
+    polled_ref,
+    resolve_polled,
+    resolve_without_poll,
+)
+from controllers.stack.sources.source import GIT, NotListed, Source
+from kube.store import Store
+from tests.support.observations import NOW, deployed, stack
+
+URL, ONE, TWO = "https://example.com/a", "1" * 40, "2" * 40
+OUTAGE, REFUSAL = PollFailure(Cause.OUTAGE, "no answer"), PollFailure(Cause.REFUSAL, "refused")
+
+
+def following(name="s", status=None, **spec):
+    return stack(name, status, **{"programRef": None, "projectRepo": URL, "branch": "main"} | spec)
+
+
+def editions(*stacks):
+    return {each.key: Edition.of(each) for each in stacks}
+
+
+def resolved(subject, polled, now=NOW):
+    return resolve_polled(subject, subject.origin.place, polled, now)
+
+
+def after(subject, *failures):
+    polled = Polled(editions(subject), {"main": ONE})
+    for failure in failures:
+        polled = polled.after_failure(editions(subject), failure, NOW)
+    return polled
+
+
+def test_an_edit_waits_for_a_poll_that_began_after_it():
+    waiting = resolved(following(generation=2), after(following()))
+    assert waiting[:2] == (Reason.STACK_PROCESSING, f'asking {URL} for the commit of "main"')
+
+
+def test_a_new_leader_changes_no_condition_before_its_first_poll_or_for_one_lost_poll():
+    subject = following(status=deployed())
+    for polled in (Polled(), Polled().after_failure(editions(subject), OUTAGE, NOW)):
+        assert isinstance(resolved(subject, polled), NotListed)
+
+
+def test_an_outage_shows_from_the_second_lost_poll_and_stalls_after_ten_minutes():
+    subject = following()
+    assert resolved(subject, after(subject, OUTAGE)) == Source(URL, "", ONE, GIT)
+    lasting = after(subject, OUTAGE, OUTAGE)
+    assert resolved(subject, lasting) == (Reason.SOURCE_UNREACHABLE, "no answer", 600)
+    assert resolved(subject, lasting, NOW + 600).reason is Reason.SOURCE_UNAVAILABLE
+
+
+def test_an_edit_during_an_outage_does_not_run_the_last_known_commit():
+    edited = following(generation=2)
+    polled = after(following()).after_failure(editions(edited), OUTAGE, NOW)
+    assert resolved(edited, polled).reason is Reason.STACK_PROCESSING
+
+
+def test_a_refusal_stalls_at_once():
+    assert resolved(following(), after(following(), REFUSAL))[:2] == (
+        "SourceUnavailable",
+        "refused",
+    )
+
+
+@pytest.mark.parametrize(
+    ("failures", "period", "waits"),
+    [
+        ((), 60, (54, 66)),
+        ((OUTAGE,), 60, (5, 3.75)),
+        ((REFUSAL,), 3600, (60, 45)),
+        ((OUTAGE,) * 20, 3600, (300, 225)),
+    ],
+)
+def test_the_wait_has_jitter_and_is_shorter_after_a_failure(failures, period, waits):
+    polled = after(following(), *failures)
+    assert [polled.wait(period, chance) for chance in (0, 1)] == pytest.approx(waits)
+
+
+@pytest.mark.parametrize(
+    ("spec", "is_polled"),
+    [
+        ({}, True),
+        ({"suspend": True}, False),
+        ({"branch": None, "commit": ONE}, False),
+        ({"deleted": True, "destroyOnFinalize": True}, False),
+        ({"deleted": True, "runProgram": True}, False),
+        ({"deleted": True, "destroyOnFinalize": True, "runProgram": True}, True),
+    ],
+)
+def test_only_a_stack_that_may_run_the_newest_commit_polls(spec, is_polled):
+    assert bool(polled_ref(following(status=deployed(), **spec))) == is_polled
+
+
+def test_a_deleted_stack_stays_at_the_repository_and_commit_that_it_deployed():
+    source = {"url": f"{URL}-before-the-edit", "digest": "", "revision": TWO, "kind": GIT}
+    subject = following(status=deployed() | {"deployedSource": source}, deleted=True)
+    assert resolve_without_poll(subject, subject.origin.place) == Source(**source)
+
+
+class Hosts:
+    """Answers each poll only when the test does."""
+
+    def __init__(self):
+        self.questions = asyncio.Queue()
+
+    async def resolve(self, repository, refs):
+        answer = asyncio.Future()
+        self.questions.put_nowait((repository, refs, answer))
+        return await answer
+
+
+@pytest.fixture
+async def polling(monkeypatch):
+    monkeypatch.setattr(polls, "_SHORTEST_GAP_SECONDS", 0)
+    hosts, hosts.stacks, hosts.woken = (made := Hosts()), Store(), asyncio.Queue()
+    made.polls = polls.Polls(hosts, hosts.stacks.records, asyncio, hosts.woken.put_nowait)
+
+    def apply(*stacks):
+        for each in stacks:
+            hosts.stacks.put(each.key, each)
+        return [made.polls.resolve(each, each.origin.place) for each in stacks]
+
+    made.apply = apply
+    with hosts.stacks.listening(made.polls.note_stack):
+        yield made
+        for key in list(hosts.stacks.records):
+            hosts.stacks.put(key, None)
+
+
+async def test_stacks_share_one_poll_whatever_their_branches(polling):
+    stacks = following("a"), following("b"), following("c", branch="next")
+    polling.apply(*stacks)
+    _, refs, answer = await polling.questions.get()
+    answer.set_result({"main": ONE, "next": TWO})
+    await polling.woken.get()
+    assert [source.revision for source in polling.apply(*stacks)] == [ONE, ONE, TWO]
+    assert (refs, polling.questions.qsize()) == ({"main", "next"}, 0)
+
+
+async def test_a_request_polls_at_once_and_a_status_write_does_not(polling):
+    polling.apply(following())
+    (await polling.questions.get())[2].set_result({"main": ONE})
+    await polling.woken.get()
+    polling.apply(replace(following(), version=2))
+    assert not any(poll.is_wanted_now.is_set() for poll in polling.polls._polls.values())
+    polling.apply(following(request="now"))
+    (await polling.questions.get())[2].set_result({"main": TWO})
+    await polling.woken.get()
+    assert polling.apply(following(request="now"))[0].revision == TWO
+
+
+async def test_suspending_the_last_stack_ends_the_poll(polling):
+    polling.apply(following())
+    _, _, answer = await polling.questions.get()
+    polling.apply(following(suspend=True, generation=2))
+    assert answer.cancelled()
+
+
+@pytest.mark.parametrize("turns_of_the_loop", range(6))
+async def test_a_deletion_right_after_a_request_ends_the_poll(polling, turns_of_the_loop):
+    polling.apply(following())
+    (poll,) = polling.polls._polls.values()
+    (await polling.questions.get())[2].set_result({"main": ONE})
+    await polling.woken.get()
+    polling.apply(following(request="now"))
+    for _ in range(turns_of_the_loop):
+        await asyncio.sleep(0)
+    polling.stacks.put(following().key, None)
+    await asyncio.wait([poll.task], timeout=1)
+    assert poll.task.cancelled()
+
+
+async def test_an_unexpected_error_fails_one_poll_and_is_not_quoted(polling):
+    polling.apply(following())
+    for request in ("again", "again"):
+        (await polling.questions.get())[2].set_exception(ValueError("hunter2"))
+        await polling.woken.get()
+        (source,) = polling.apply(following(request=request))
+    assert source.message == f"cannot poll {URL}: ValueError"

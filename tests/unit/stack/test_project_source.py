@@ -1,0 +1,166 @@
+"""How each kind of source gets into the pod."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from controllers.api.stack import ProjectInfo
+from controllers.stack.rules import actions
+from controllers.stack.rules.decide import decide
+from controllers.stack.rules.validation import parse_spec
+from controllers.stack.sources.source import GIT, IN_POD, Source
+from controllers.stack.workspace.pod_spec import FINGERPRINT, build_pod
+from controllers.stack.workspace.project_source import repository_for_manager
+from controllers.stack.workspace.reuse import limits_on_reuse
+from tests.support.observations import SETTINGS, SOURCE, deployed, observe, selected, stack
+from tests.support.observations import pod_for as pod_for_run
+
+URL = "https://example.com/a"
+COMMIT = Source(URL, "", "1" * 40, GIT)
+BRANCH = {"programRef": None, "projectRepo": URL, "branch": "main"}
+PRIVATE = BRANCH | {"gitAuthSecret": "git"}
+EDIT = {"name": "edit", "volumeMounts": [{"name": "share", "mountPath": "/share"}]}
+
+
+def template(**fields):
+    return {"workspaceTemplate": {"spec": fields}}
+
+
+def pod_for(source, settings=SETTINGS, **spec):
+    subject = stack(**spec)
+    return build_pod(subject, parse_spec(subject), source, settings)
+
+
+def containers(pod):
+    return {c["name"]: c for c in pod["spec"]["initContainers"] + pod["spec"]["containers"]}
+
+
+def in_folder(folder, **workspace):
+    return template(flux={"dir": folder}, **workspace)
+
+
+def mounting(path):
+    return {
+        "spec": {
+            "containers": [
+                {"name": "pulumi", "volumeMounts": [EDIT["volumeMounts"][0] | {"mountPath": path}]}
+            ]
+        }
+    }
+
+
+@pytest.mark.parametrize(
+    ("spec", "root", "link"),
+    [
+        (BRANCH, "/share/source", ["/share/workspace", "."]),
+        (BRANCH | {"repoDir": "/a/b/"}, "/share/source", ["/share/workspace", "a/b"]),
+        (in_folder("a"), "/share/source", ["/share/workspace", "a"]),
+        (
+            in_folder("a") | {"config": {"x": "/share/workspace/ab"}},
+            "/share/source",
+            ["/share/workspace", "a"],
+        ),
+        ({"config": {"x": "/share/source/a"}}, "/share/source", ["/share/workspace", "."]),
+        # Format version 1 had the top of the artifact in /share/workspace.
+        ({}, "/share/workspace", ["/share/source", "."]),
+        (
+            in_folder("a/b") | {"config": {"x": "/share/workspace/a/c"}},
+            "/share/workspace",
+            ["/share/source", "."],
+        ),
+        (
+            in_folder("a", podTemplate=mounting("/share/workspace")),
+            "/share/workspace",
+            ["/share/source", "."],
+        ),
+    ],
+)
+def test_both_paths_exist_and_an_older_stack_keeps_its_layout(spec, root, link):
+    found = containers(pod_for(SOURCE, **spec))
+    env = {variable["name"]: variable["value"] for variable in found["fetch"]["env"]}
+    assert [found["fetch"]["command"][-1], env["FLUMI_LINK"], env["FLUMI_LINK_DIR"]] == [
+        root,
+        *link,
+    ]
+    assert f"--workspace={root}" in found["pulumi"]["args"]
+
+
+def test_only_the_fetch_container_gets_the_git_secret():
+    pod = pod_for(COMMIT, **PRIVATE)
+    having = [
+        name for name, container in containers(pod).items() if '"git"' in json.dumps(container)
+    ]
+    assert (having, limits_on_reuse(pod)) == (["fetch"], [""])
+
+
+def test_a_new_commit_or_credential_keeps_the_pod():
+    pods = pod_for(COMMIT, **BRANCH), pod_for(COMMIT._replace(revision="2" * 40), **PRIVATE)
+    assert len({pod["metadata"]["annotations"][FINGERPRINT] for pod in pods}) == 1
+
+
+def test_the_secret_of_a_fixed_commit_is_read_only_by_the_pod():
+    spec = PRIVATE | {"branch": None, "commit": COMMIT.revision}
+    assert repository_for_manager(stack(**spec).origin, COMMIT) is None
+    assert limits_on_reuse(pod_for(COMMIT, **spec)) == ["same-artifact"]
+
+
+def test_a_former_repository_gets_no_credentials():
+    former = COMMIT._replace(url="https://former.example.com/a")
+    assert repository_for_manager(stack(**PRIVATE).origin, former) is None
+    assert "secretKeyRef" not in json.dumps(pod_for(former, **PRIVATE))
+
+
+def test_a_login_in_the_url_cannot_serve_an_init_container():
+    spec = BRANCH | {"projectRepo": "https://me:hunter2@example.com/a"}
+    refusal = pod_for(COMMIT, **spec, **template(podTemplate={"spec": {"initContainers": [EDIT]}}))
+    assert "Move it to a Secret" in refusal.message
+
+
+def test_the_installations_trust_reaches_only_git_pods():
+    settings = replace(SETTINGS, git_trust={"FLUMI_GIT_KNOWN_HOSTS": "a host"})
+    found = containers(pod_for(COMMIT, settings, **BRANCH))
+    assert [name for name, c in found.items() if "a host" in json.dumps(c)] == ["fetch", "pulumi"]
+    assert "a host" not in json.dumps(pod_for(SOURCE, settings))
+
+
+def test_an_init_container_named_fetch_may_supply_the_project_and_survives_an_empty_one():
+    own = EDIT | {"name": "fetch", "image": "git", "command": ["clone"]}
+    spec = template(podTemplate={"spec": {"initContainers": [own]}}) | {"programRef": None}
+    pod, empty = pod_for(IN_POD, **spec), pod_for(ProjectInfo("a", "yaml"), **spec)
+    assert "args" not in containers(pod)["fetch"]
+    assert "never" in limits_on_reuse(pod)
+    assert containers(empty)["fetch"] == containers(pod)["fetch"]
+    assert "--workspace=/share/empty-project" in containers(empty)["pulumi"]["args"]
+
+
+def test_a_destroy_fetches_the_commit_that_was_deployed_though_the_spec_has_moved_on():
+    status = deployed() | {"deployedSource": COMMIT._asdict()}
+    subject = stack("s", status, deleted=True, destroyOnFinalize=True, **BRANCH)
+    action = decide(observe(subject, source=COMMIT._replace(revision="2" * 40))).action
+    assert isinstance(action, actions.CreatePod)
+    assert f"--git-revision={COMMIT.revision}" in containers(action.manifest)["fetch"]["args"]
+
+
+@pytest.mark.parametrize(
+    ("pod_format", "root", "winner"),
+    [(None, "/share/workspace", "template"), (2, "/share/source", "spec")],
+)
+def test_a_stack_that_format_1_deployed_keeps_its_paths_and_its_variables(pod_format, root, winner):
+    spec = in_folder("infra", envFrom=[{"secretRef": {"name": "template"}}])
+    status = deployed() | {"podFormat": pod_format}
+    main = containers(pod_for(SOURCE, status=status, envSecrets=["spec"], **spec))["pulumi"]
+    assert f"--workspace={root}" in main["args"]
+    assert main["envFrom"][-1] == {"secretRef": {"name": winner}}
+
+
+@pytest.mark.parametrize(("status", "pod_format"), [(None, 2), (deployed(), None)])
+def test_the_pod_format_is_recorded_at_a_stacks_first_run(status, pod_format):
+    seen = selected(observe(stack("s", status, generation=2)))
+    assert decide(seen).status.pod_format == pod_format
+
+
+def test_a_destroy_keeps_the_warm_pod_whose_backend_names_a_variable():
+    subject = stack("s", deployed(), deleted=True, destroyOnFinalize=True, backend="s3://$(BUCKET)")
+    seen = observe(subject)
+    assert isinstance(decide(seen._replace(pod=pod_for_run(seen))).action, actions.Connect)
