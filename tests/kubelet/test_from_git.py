@@ -1,5 +1,7 @@
 """Stacks from git, on a real kubelet. The git servers are on the host's loopback."""
 
+import pytest
+
 from tests.kubelet.guest import GIT_ADDRESS
 from tests.kubelet.images import DEBIAN, PULUMI_ONLY
 from tests.support.install import RESTRICTED
@@ -20,24 +22,22 @@ def repository_copying(stacks, path):
     return repository
 
 
-def test_a_private_branch_is_deployed_over_ssh_then_over_http_and_destroyed(stacks):
+@pytest.mark.parametrize("scheme", ["ssh", "http"])
+def test_a_private_branch_is_deployed_followed_on_its_warm_pod_and_destroyed(stacks, scheme):
     host, sshd = stacks.cluster.sandbox.git, stacks.cluster.sandbox.sshd
     repository, host.login = repository_copying(stacks, "/share/source/text"), "git:token"
     commit, known_hosts = repository.commit({"text": "one"}), from_guest(sshd.known_hosts)
     key = sshd.new_user_key()
     stacks.secret("git", sshPrivateKey=key, known_hosts=known_hosts, accessToken="token")
-    spec = {
-        "projectRepo": from_guest(sshd.url_of(repository)),
-        "branch": "main",
-        "repoDir": "infra",
-    }
+    url = sshd.url_of(repository) if scheme == "ssh" else repository.url
+    spec = {"projectRepo": from_guest(url), "branch": "main", "repoDir": "infra"}
     name = stacks.create(None, {"image": PULUMI_ONLY}, **spec, gitAuthSecret="git")
     stacks.follow_advice(stacks.reason(name, "SourceUnavailable", "may not"), "create rolebinding")
     first = stacks.ready(name)["lastUpdate"]
     assert (first["lastSuccessfulCommit"], stacks.content("made")) == (commit, "one")
 
-    repository.commit({"text": "two"})
-    stacks.edit(name, projectRepo=from_guest(repository.url))
+    commit = repository.commit({"text": "two"})
+    stacks.reason(name, "ProcessingCompleted", f"deployed revision {commit}")
     assert stacks.ready(name)["lastUpdate"]["podUid"] == first["podUid"]
     assert stacks.content("made") == "two"
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from agent.git import WITHOUT_SSH_VARIABLE
 from controllers.api.stack import ProjectInfo
 from controllers.stack.rules import actions
 from controllers.stack.rules.decide import decide
@@ -164,3 +165,13 @@ def test_a_destroy_keeps_the_warm_pod_whose_backend_names_a_variable():
     subject = stack("s", deployed(), deleted=True, destroyOnFinalize=True, backend="s3://$(BUCKET)")
     seen = observe(subject)
     assert isinstance(decide(seen._replace(pod=pod_for_run(seen))).action, actions.Connect)
+
+
+@pytest.mark.parametrize(
+    ("url", "has_ssh"),
+    [(URL, False), ("ssh://git@example.com/a", True), ("git@example.com:a", True)],
+)
+def test_the_agents_copy_has_ssh_only_for_a_repository_that_needs_it(url, has_ssh):
+    spec = BRANCH | {"projectRepo": url} | template(image="example.com/own")
+    bootstrap = containers(pod_for(COMMIT._replace(url=url), **spec))["bootstrap"]
+    assert (WITHOUT_SSH_VARIABLE not in {each["name"] for each in bootstrap["env"]}) == has_ssh
