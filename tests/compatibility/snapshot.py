@@ -10,21 +10,27 @@ from pathlib import Path
 import yaml
 
 HERE = Path(__file__).parent
+REPOSITORY = "infra.git"
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
-def placeholders(stacks, manager):
+def placeholders(stacks, manager, git_host):
     """The values that differ between machines. One that contains another comes first."""
-    # This repeats the agent's formula on purpose. Stored identities depend on it staying the same.
-    location = [posixpath.normpath(stacks.backend), []]
-    digest = hashlib.sha256(json.dumps(location).encode()).hexdigest()[:16]
+    # This repeats the agent's formulas on purpose, because stored identities depend on them.
+    backend = posixpath.normpath(stacks.backend)
     return {
-        "<backend-digest>": digest,
+        "<backend-digest>": _digest_of([backend, []]),
+        "<location-digest>": _digest_of([backend, {}]),
         "<folder>": str(stacks.folder),
         "<file-server>": manager.url,
+        "<git-host>": git_host.url,
         "<namespace>": stacks.namespace.name,
     }
+
+
+def _digest_of(value):
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
 def replaced(value, replacements):
@@ -49,18 +55,20 @@ class Snapshot:
         """The items that this version had and that the collector no longer finds."""
         return sorted(set(self.read("interface")[collector.__name__]) - collector(*arguments))
 
-    def restore(self, stacks, manager):
+    def restore(self, stacks, manager, git_host):
         """Writes the files and creates the objects. Returns the objects by kind and name."""
-        values = placeholders(stacks, manager)
-        for name, text in replaced(self.read("files"), values).items():
-            (stacks.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (stacks.folder / name).write_text(text)
-
+        if (self.folder / "repository.yaml").exists():
+            git_host.repository(REPOSITORY).git("fast-import", input=self.read("repository"))
+        values = placeholders(stacks, manager, git_host)
         objects = replaced(self.read("objects"), values)
         objects = replaced(objects, self._times_an_hour_ago(objects))
         uids = {}
         for obj in objects:
             uids[obj["metadata"]["uid"]] = _create(stacks, replaced(obj, uids))
+        # The backend's history names its owners by their uids too.
+        for name, text in replaced(self.read("files"), values | uids).items():
+            (stacks.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (stacks.folder / name).write_text(text)
         objects = replaced(objects, uids)
         for obj in objects:
             if "status" in obj:
@@ -82,6 +90,7 @@ SNAPSHOTS = [Snapshot(folder) for folder in sorted(HERE.glob("format-*"))]
 def collection(stacks, kind):
     namespace = stacks.namespace
     paths = {"Program": namespace.programs, "Stack": stacks.path}
+    paths["StackRun"] = namespace.programs.replace("programs", "stackruns")
     return paths.get(kind) or f"{namespace.core}/{kind.lower()}s"
 
 

@@ -9,13 +9,15 @@ from dataclasses import dataclass
 import pytest
 
 from tests.compatibility import interface
-from tests.compatibility.snapshot import SNAPSHOTS, Snapshot
+from tests.compatibility.snapshot import SNAPSHOTS, Snapshot, collection
 from tests.support.cluster import condition
+from tests.support.git import GitHost
 from tests.support.manager import Manager, request
 from tests.support.projects import locks
 from tests.support.stacks import WITH_STACKS, Stacks, stacks_in
 
 AT_REST = ["settled", "stalled", "suspended", "invalid"]
+AT_REST_SINCE_FORMAT_2 = ["waiting", "drifted", "git", "reader"]
 # The others go on. Each is followed until it has recorded this many more attempts.
 ATTEMPTS_TO_COME = {"failed": 1, "deleting": 1, "mid-run": 2}
 
@@ -28,6 +30,13 @@ class Restored:
     objects: dict
     writes: dict
     """By name, each version of a Stack since the manager started."""
+
+    def stored_of_kind(self, kind):
+        return {name: obj for (each, name), obj in self.objects.items() if each == kind}
+
+    @property
+    def at_rest(self):
+        return self.stored_of_kind("Stack").keys() - ATTEMPTS_TO_COME.keys()
 
     def stored(self, name):
         return self.objects["Stack", name]["status"]
@@ -50,7 +59,8 @@ def restored(request, cluster, tmp_path_factory):
         manager = Manager(cluster.sandbox, cleanup, f"--namespace={namespace.name}", WITH_STACKS)
         # The Programs hold the manager's address, but it must not see them half restored.
         manager.signal(signal.SIGSTOP)
-        objects = request.param.restore(stacks, manager)
+        git_host = GitHost(tmp_path_factory.mktemp("git"), cleanup)
+        objects = request.param.restore(stacks, manager, git_host)
         result = Restored(request.param, stacks, manager, objects, defaultdict(list))
         with cluster.watch(stacks.path) as changes:
             manager.signal(signal.SIGCONT)
@@ -86,8 +96,8 @@ def assert_object_kept(stored, present):
 
 
 def test_programs_keep_every_field_with_their_digests_and_revisions(restored):
-    programs = {name: obj for (kind, name), obj in restored.objects.items() if kind == "Program"}
-    assert programs.keys() == {*AT_REST, *ATTEMPTS_TO_COME}
+    programs = restored.stored_of_kind("Program")
+    assert programs.keys() >= {*AT_REST, *ATTEMPTS_TO_COME}
     for name, stored in programs.items():
         assert_object_kept(stored, restored.stacks.namespace.get(name))
 
@@ -97,20 +107,45 @@ def test_a_stored_artifact_url_still_serves_its_digest(restored):
     assert request(artifact["url"]).digest == artifact["digest"]
 
 
-@pytest.mark.parametrize("name", AT_REST)
-def test_a_stack_at_rest_keeps_every_field(restored, name):
-    for present in (*restored.writes[name], restored.stacks.get(name)):
-        assert_object_kept(restored.objects["Stack", name], present)
+def test_a_stack_at_rest_keeps_every_field(restored):
+    newer = [] if str(restored.snapshot) == "format-1" else AT_REST_SINCE_FORMAT_2
+    assert restored.at_rest == {*AT_REST, *newer}
+    for name in restored.at_rest:
+        for present in (*restored.writes[name], restored.stacks.get(name)):
+            assert_object_kept(restored.objects["Stack", name], present)
 
 
-@pytest.mark.parametrize("name", AT_REST)
-def test_a_stack_at_rest_starts_no_run_and_gets_no_pod(restored, name):
+def test_a_stack_at_rest_starts_no_run_and_gets_no_pod(restored):
     """The manager has had time for this: it has finished runs for the other Stacks."""
-    assert restored.stacks.pod(name) is None
-    assert not [obj for obj in restored.writes[name] if "currentUpdate" in obj["status"]]
-    assert restored.stacks.get(name)["status"].get("history") == restored.stored(name).get(
-        "history"
-    )
+    for name in restored.at_rest:
+        assert restored.stacks.pod(name) is None, name
+        assert not [obj for obj in restored.writes[name] if "currentUpdate" in obj["status"]], name
+        history = restored.stacks.get(name)["status"].get("history")
+        assert history == restored.stored(name).get("history"), name
+
+
+since_format_2 = pytest.mark.parametrize("restored", SNAPSHOTS[1:], ids=str, indirect=True)
+
+
+@since_format_2
+def test_the_records_of_runs_keep_every_field(restored):
+    path = collection(restored.stacks, "StackRun")
+    records = restored.stored_of_kind("StackRun").values()
+    kept = [each for each in records if each["record"]["stack"] in restored.at_rest]
+    assert {each["record"]["type"] for each in kept} == {"up", "plan", "drift"}
+    for stored in kept:
+        present = restored.stacks.cluster.call("GET", f"{path}/{stored['metadata']['name']}")
+        assert_object_kept(stored, present)
+
+
+@since_format_2
+def test_the_commands_show_a_stored_plan_and_a_stored_run(restored):
+    plan = restored.stacks.flumi("plan", "waiting").stdout
+    assert restored.stored("waiting")["plan"]["id"] in plan
+    assert "content" in plan
+    run = restored.stored("git")["lastUpdate"]["name"]
+    assert "2 created" in restored.stacks.flumi("logs", "git", f"--run={run}").stdout
+    assert "localfile:index:File" in restored.stacks.flumi("tree", "git").stdout
 
 
 def test_the_secret_with_a_stacks_outputs_keeps_every_field(restored):

@@ -1,0 +1,2048 @@
+# Written by tests/compatibility/capture.py. Do not edit.
+commands:
+- flumi
+- flumi --context
+- flumi --kubeconfig
+- flumi --namespace
+- flumi --version
+- flumi -n
+- flumi agent
+- flumi agent --context
+- flumi agent --kubeconfig
+- flumi agent --verbose
+- flumi agent -v
+- flumi agent bootstrap
+- flumi agent bootstrap --copy-to
+- flumi agent bootstrap --report
+- flumi agent bootstrap --tls-identity
+- flumi agent bootstrap --without-ssh
+- flumi agent bootstrap --without-ssh $FLUMI_COPY_WITHOUT_SSH
+- flumi agent deploy
+- flumi agent deploy --config
+- flumi agent deploy --context
+- flumi agent deploy --destroy
+- flumi agent deploy --dir
+- flumi agent deploy --flux-digest
+- flumi agent deploy --flux-url
+- flumi agent deploy --json
+- flumi agent deploy --kubeconfig
+- flumi agent deploy --preview
+- flumi agent deploy --program
+- flumi agent deploy --stack
+- flumi agent deploy --timeout
+- flumi agent deploy --verbose
+- flumi agent deploy -c
+- flumi agent deploy -s
+- flumi agent deploy -v
+- flumi agent init
+- flumi agent init --context
+- flumi agent init --flux-digest
+- flumi agent init --flux-url
+- flumi agent init --git-revision
+- flumi agent init --git-url
+- flumi agent init --kubeconfig
+- flumi agent init --link
+- flumi agent init --link $FLUMI_LINK
+- flumi agent init --link-dir
+- flumi agent init --link-dir $FLUMI_LINK_DIR
+- flumi agent init --placeholder-dir
+- flumi agent init --placeholder-dir $FLUMI_PLACEHOLDER_DIR
+- flumi agent init --project-name
+- flumi agent init --project-runtime
+- flumi agent init --target-dir
+- flumi agent init --timeout
+- flumi agent init --verbose
+- flumi agent init -t
+- flumi agent init -v
+- flumi agent pulumi
+- flumi agent pulumi --dir
+- flumi agent pulumi --env-file
+- flumi agent pulumi --input-bytes
+- flumi agent pulumi --stack
+- flumi agent pulumi --workspace
+- flumi agent pulumi argument 1
+- flumi agent serve
+- flumi agent serve --auth-mode
+- flumi agent serve --auth-mode = kube
+- flumi agent serve --auth-mode = none
+- flumi agent serve --auth-mode = tls
+- flumi agent serve --context
+- flumi agent serve --dir
+- flumi agent serve --env-file
+- flumi agent serve --host
+- flumi agent serve --kube-audience
+- flumi agent serve --kube-workspace-name
+- flumi agent serve --kube-workspace-name $WORKSPACE_NAME
+- flumi agent serve --kube-workspace-namespace
+- flumi agent serve --kube-workspace-namespace $WORKSPACE_NAMESPACE
+- flumi agent serve --kubeconfig
+- flumi agent serve --port
+- flumi agent serve --pulumi-log-level
+- flumi agent serve --secret-dir
+- flumi agent serve --secret-env
+- flumi agent serve --secrets-provider
+- flumi agent serve --skip-install
+- flumi agent serve --stack
+- flumi agent serve --tls-client-certificate
+- flumi agent serve --tls-identity
+- flumi agent serve --transient-dir
+- flumi agent serve --verbose
+- flumi agent serve --workspace
+- flumi agent serve -s
+- flumi agent serve -v
+- flumi agent serve -w
+- flumi agent version
+- flumi approve
+- flumi approve --context
+- flumi approve --kubeconfig
+- flumi approve --namespace
+- flumi approve --no-wait
+- flumi approve --timeout
+- flumi approve --wait
+- flumi approve -n
+- flumi approve argument 1
+- flumi approve argument 2
+- flumi cancel
+- flumi cancel --context
+- flumi cancel --kubeconfig
+- flumi cancel --namespace
+- flumi cancel --no-wait
+- flumi cancel --timeout
+- flumi cancel --wait
+- flumi cancel -n
+- flumi cancel argument 1
+- flumi check
+- flumi check --access-token-secret
+- flumi check --backend
+- flumi check --backend $PULUMI_BACKEND_URL
+- flumi check --context
+- flumi check --env-secret
+- flumi check --kubeconfig
+- flumi check --namespace
+- flumi check --organization
+- flumi check --program
+- flumi check --program-only
+- flumi check --service-account
+- flumi check --stack-spec
+- flumi check --timeout
+- flumi check -n
+- flumi completion
+- flumi completion argument 1
+- flumi completion argument 1 = bash
+- flumi completion argument 1 = fish
+- flumi completion argument 1 = zsh
+- flumi demo
+- flumi drift
+- flumi drift --context
+- flumi drift --kubeconfig
+- flumi drift --namespace
+- flumi drift --output
+- flumi drift --output = json
+- flumi drift --output = markdown
+- flumi drift --output = text
+- flumi drift --timeout
+- flumi drift -n
+- flumi drift -o
+- flumi drift -o = json
+- flumi drift -o = markdown
+- flumi drift -o = text
+- flumi drift argument 1
+- flumi get
+- flumi get --all-namespaces
+- flumi get --context
+- flumi get --kubeconfig
+- flumi get --namespace
+- flumi get --output
+- flumi get --output = json
+- flumi get --output = name
+- flumi get --output = wide
+- flumi get --output = yaml
+- flumi get --selector
+- flumi get -A
+- flumi get -l
+- flumi get -n
+- flumi get -o
+- flumi get -o = json
+- flumi get -o = name
+- flumi get -o = wide
+- flumi get -o = yaml
+- flumi get argument 1
+- flumi graph
+- flumi graph --all-namespaces
+- flumi graph --context
+- flumi graph --kubeconfig
+- flumi graph --namespace
+- flumi graph --output
+- flumi graph --output = dot
+- flumi graph --output = mermaid
+- flumi graph --output = tree
+- flumi graph --selector
+- flumi graph -A
+- flumi graph -l
+- flumi graph -n
+- flumi graph -o
+- flumi graph -o = dot
+- flumi graph -o = mermaid
+- flumi graph -o = tree
+- flumi graph argument 1
+- flumi lint
+- flumi lint --exclude
+- flumi lint --output
+- flumi lint --output = json
+- flumi lint --output = text
+- flumi lint -o
+- flumi lint -o = json
+- flumi lint -o = text
+- flumi lint argument 1
+- flumi logs
+- flumi logs --context
+- flumi logs --follow
+- flumi logs --kubeconfig
+- flumi logs --namespace
+- flumi logs --raw
+- flumi logs --run
+- flumi logs -f
+- flumi logs -n
+- flumi logs argument 1
+- flumi manager
+- flumi manager --agent-image
+- flumi manager --agent-image $AGENT_IMAGE
+- flumi manager --agent-image-pull-policy
+- flumi manager --agent-image-pull-policy $AGENT_IMAGE_PULL_POLICY
+- flumi manager --agent-image-pull-policy = Always
+- flumi manager --agent-image-pull-policy = IfNotPresent
+- flumi manager --agent-image-pull-policy = Never
+- flumi manager --allow-cross-namespace-sources
+- flumi manager --artifact-cache-bytes
+- flumi manager --assigned-user-ids
+- flumi manager --context
+- flumi manager --controllers
+- flumi manager --enable-http2
+- flumi manager --events-addr
+- flumi manager --health-probe-bind-address
+- flumi manager --kube-api-timeout
+- flumi manager --kube-api-timeout $KUBE_API_TIMEOUT
+- flumi manager --kubeconfig
+- flumi manager --leader-elect
+- flumi manager --leader-election-id
+- flumi manager --leader-election-lease-duration
+- flumi manager --leader-election-lease-duration $LEADER_ELECTION_LEASE_DURATION
+- flumi manager --leader-election-namespace
+- flumi manager --leader-election-namespace $POD_NAMESPACE
+- flumi manager --leader-election-renew-deadline
+- flumi manager --leader-election-renew-deadline $LEADER_ELECTION_RENEW_DEADLINE
+- flumi manager --leader-election-retry-period
+- flumi manager --leader-election-retry-period $LEADER_ELECTION_RETRY_PERIOD
+- flumi manager --log-format
+- flumi manager --log-format = console
+- flumi manager --log-format = json
+- flumi manager --log-level
+- flumi manager --max-concurrent-reconciles
+- flumi manager --max-concurrent-reconciles $MAX_CONCURRENT_RECONCILES
+- flumi manager --max-workspaces
+- flumi manager --metrics-bind-address
+- flumi manager --metrics-secure
+- flumi manager --namespace
+- flumi manager --private-artifacts
+- flumi manager --program-fs-addr
+- flumi manager --program-fs-addr $PROGRAM_FS_ADDR
+- flumi manager --program-fs-adv-addr
+- flumi manager --program-fs-adv-addr $PROGRAM_FS_ADV_ADDR
+- flumi manager --program-fs-debug-addr
+- flumi manager --publish-external-artifacts
+- flumi manager --shutdown-delay
+- flumi manager --watch-configs
+- flumi manager --watch-timeout
+- flumi manager --workspace-defaults
+- flumi manager --workspace-idle-timeout
+- flumi manager --zap-devel
+- flumi manager --zap-encoder
+- flumi manager --zap-encoder = console
+- flumi manager --zap-encoder = json
+- flumi manager --zap-log-level
+- flumi manager --zap-stacktrace-level
+- flumi manager --zap-time-encoding
+- flumi manager --zap-time-encoding = epoch
+- flumi manager --zap-time-encoding = iso8601
+- flumi manager --zap-time-encoding = millis
+- flumi manager --zap-time-encoding = nano
+- flumi manager --zap-time-encoding = rfc3339
+- flumi manager --zap-time-encoding = rfc3339nano
+- flumi manager -n
+- flumi plan
+- flumi plan --context
+- flumi plan --kubeconfig
+- flumi plan --namespace
+- flumi plan --output
+- flumi plan --output = json
+- flumi plan --output = markdown
+- flumi plan --output = text
+- flumi plan --run
+- flumi plan -n
+- flumi plan -o
+- flumi plan -o = json
+- flumi plan -o = markdown
+- flumi plan -o = text
+- flumi plan argument 1
+- flumi pulumi
+- flumi pulumi --context
+- flumi pulumi --kubeconfig
+- flumi pulumi --namespace
+- flumi pulumi --stdin
+- flumi pulumi --timeout
+- flumi pulumi -i
+- flumi pulumi -n
+- flumi pulumi argument 1
+- flumi pulumi argument 2
+- flumi reconcile
+- flumi reconcile --all
+- flumi reconcile --all-namespaces
+- flumi reconcile --context
+- flumi reconcile --kubeconfig
+- flumi reconcile --namespace
+- flumi reconcile --no-wait
+- flumi reconcile --selector
+- flumi reconcile --timeout
+- flumi reconcile --wait
+- flumi reconcile -A
+- flumi reconcile -l
+- flumi reconcile -n
+- flumi reconcile argument 1
+- flumi render
+- flumi render --exclude
+- flumi render --namespace
+- flumi render --output-dir
+- flumi render --selector
+- flumi render --tarball
+- flumi render -l
+- flumi render -n
+- flumi render argument 1
+- flumi resume
+- flumi resume --all
+- flumi resume --all-namespaces
+- flumi resume --context
+- flumi resume --kubeconfig
+- flumi resume --namespace
+- flumi resume --no-wait
+- flumi resume --selector
+- flumi resume --timeout
+- flumi resume --wait
+- flumi resume -A
+- flumi resume -l
+- flumi resume -n
+- flumi resume argument 1
+- flumi runs
+- flumi runs --context
+- flumi runs --kubeconfig
+- flumi runs --namespace
+- flumi runs --output
+- flumi runs --output = json
+- flumi runs -n
+- flumi runs -o
+- flumi runs -o = json
+- flumi runs argument 1
+- flumi sandbox
+- flumi sandbox --dir
+- flumi sandbox --no-manager
+- flumi suspend
+- flumi suspend --all
+- flumi suspend --all-namespaces
+- flumi suspend --context
+- flumi suspend --kubeconfig
+- flumi suspend --namespace
+- flumi suspend --selector
+- flumi suspend -A
+- flumi suspend -l
+- flumi suspend -n
+- flumi suspend argument 1
+- flumi tools
+- flumi tools --build-yaml-host
+- flumi tree
+- flumi tree --context
+- flumi tree --kubeconfig
+- flumi tree --namespace
+- flumi tree --output
+- flumi tree --output = json
+- flumi tree -n
+- flumi tree -o
+- flumi tree -o = json
+- flumi tree argument 1
+- flumi unlock
+- flumi unlock --context
+- flumi unlock --kubeconfig
+- flumi unlock --namespace
+- flumi unlock --no-wait
+- flumi unlock --timeout
+- flumi unlock --wait
+- flumi unlock --yes
+- flumi unlock -n
+- flumi unlock -y
+- flumi unlock argument 1
+- flumi wait
+- flumi wait --context
+- flumi wait --kubeconfig
+- flumi wait --namespace
+- flumi wait --revision
+- flumi wait --timeout
+- flumi wait -n
+- flumi wait argument 1
+- flumi wrap
+- flumi wrap --exclude
+- flumi wrap --name
+- flumi wrap --namespace
+- flumi wrap -n
+- flumi wrap argument 1
+rpcs:
+- 'agent.AddEnvironmentsRequest.environment = 1: repeated TYPE_STRING'
+- agent.AutomationService.AddEnvironments(agent.AddEnvironmentsRequest) returns agent.AddEnvironmentsResult
+- agent.AutomationService.Destroy(agent.DestroyRequest) returns stream agent.DestroyStream
+- agent.AutomationService.Info(agent.InfoRequest) returns agent.InfoResult
+- agent.AutomationService.Install(agent.InstallRequest) returns agent.InstallResult
+- agent.AutomationService.Preview(agent.PreviewRequest) returns stream agent.PreviewStream
+- agent.AutomationService.PulumiVersion(agent.PulumiVersionRequest) returns agent.PulumiVersionResult
+- agent.AutomationService.Refresh(agent.RefreshRequest) returns stream agent.RefreshStream
+- agent.AutomationService.SelectStack(agent.SelectStackRequest) returns agent.SelectStackResult
+- agent.AutomationService.SetAllConfig(agent.SetAllConfigRequest) returns agent.SetAllConfigResult
+- agent.AutomationService.Up(agent.UpRequest) returns stream agent.UpStream
+- agent.AutomationService.WhoAmI(agent.WhoAmIRequest) returns agent.WhoAmIResult
+- 'agent.ConfigItem.key = 1: TYPE_STRING'
+- 'agent.ConfigItem.path = 2: TYPE_BOOL'
+- 'agent.ConfigItem.secret = 5: TYPE_BOOL'
+- 'agent.ConfigItem.value = 3: google.protobuf.Value'
+- 'agent.ConfigItem.value_from = 4: agent.ConfigValueFrom'
+- 'agent.ConfigValueFrom.env = 1: TYPE_STRING'
+- 'agent.ConfigValueFrom.json = 3: TYPE_BOOL'
+- 'agent.ConfigValueFrom.path = 2: TYPE_STRING'
+- 'agent.DestroyRequest.continue_on_error = 6: TYPE_BOOL'
+- 'agent.DestroyRequest.message = 2: TYPE_STRING'
+- 'agent.DestroyRequest.parallel = 1: TYPE_INT32'
+- 'agent.DestroyRequest.refresh = 5: TYPE_BOOL'
+- 'agent.DestroyRequest.remove = 7: TYPE_BOOL'
+- 'agent.DestroyRequest.run_program = 8: TYPE_BOOL'
+- 'agent.DestroyRequest.target = 3: repeated TYPE_STRING'
+- 'agent.DestroyRequest.target_dependents = 4: TYPE_BOOL'
+- 'agent.DestroyResult.permalink = 4: TYPE_STRING'
+- 'agent.DestroyResult.project_info = 5: agent.ProjectInfo'
+- 'agent.DestroyResult.stderr = 2: TYPE_STRING'
+- 'agent.DestroyResult.stdout = 1: TYPE_STRING'
+- 'agent.DestroyResult.summary = 3: agent.UpdateSummary'
+- 'agent.DestroyStream.event = 1: google.protobuf.Struct'
+- 'agent.DestroyStream.result = 2: agent.DestroyResult'
+- 'agent.InfoResult.summary = 1: agent.StackSummary'
+- 'agent.OutputValue.secret = 2: TYPE_BOOL'
+- 'agent.OutputValue.value = 1: TYPE_BYTES'
+- 'agent.PolicyPack.name = 1: TYPE_STRING'
+- 'agent.PreviewRequest.expect_no_changes = 3: TYPE_BOOL'
+- 'agent.PreviewRequest.message = 2: TYPE_STRING'
+- 'agent.PreviewRequest.parallel = 1: TYPE_INT32'
+- 'agent.PreviewRequest.policy_pack = 7: repeated agent.PolicyPack'
+- 'agent.PreviewRequest.refresh = 8: TYPE_BOOL'
+- 'agent.PreviewRequest.replace = 4: repeated TYPE_STRING'
+- 'agent.PreviewRequest.target = 5: repeated TYPE_STRING'
+- 'agent.PreviewRequest.target_dependents = 6: TYPE_BOOL'
+- 'agent.PreviewResult.permalink = 4: TYPE_STRING'
+- 'agent.PreviewResult.project_info = 5: agent.ProjectInfo'
+- 'agent.PreviewResult.stderr = 2: TYPE_STRING'
+- 'agent.PreviewResult.stdout = 1: TYPE_STRING'
+- 'agent.PreviewResult.summary = 3: agent.UpdateSummary'
+- 'agent.PreviewStream.event = 1: google.protobuf.Struct'
+- 'agent.PreviewStream.result = 2: agent.PreviewResult'
+- 'agent.ProjectInfo.name = 1: TYPE_STRING'
+- 'agent.ProjectInfo.runtime = 2: TYPE_STRING'
+- 'agent.PulumiErrorInfo.code = 1: TYPE_INT32'
+- 'agent.PulumiErrorInfo.message = 3: TYPE_STRING'
+- 'agent.PulumiErrorInfo.reason = 2: TYPE_STRING'
+- 'agent.PulumiVersionResult.version = 1: TYPE_STRING'
+- 'agent.RefreshRequest.expect_no_changes = 3: TYPE_BOOL'
+- 'agent.RefreshRequest.message = 2: TYPE_STRING'
+- 'agent.RefreshRequest.parallel = 1: TYPE_INT32'
+- 'agent.RefreshRequest.run_program = 5: TYPE_BOOL'
+- 'agent.RefreshRequest.target = 4: repeated TYPE_STRING'
+- 'agent.RefreshResult.permalink = 4: TYPE_STRING'
+- 'agent.RefreshResult.project_info = 5: agent.ProjectInfo'
+- 'agent.RefreshResult.stderr = 2: TYPE_STRING'
+- 'agent.RefreshResult.stdout = 1: TYPE_STRING'
+- 'agent.RefreshResult.summary = 3: agent.UpdateSummary'
+- 'agent.RefreshStream.event = 1: google.protobuf.Struct'
+- 'agent.RefreshStream.result = 2: agent.RefreshResult'
+- 'agent.SelectStackRequest.create = 2: TYPE_BOOL'
+- 'agent.SelectStackRequest.secrets_provider = 3: TYPE_STRING'
+- 'agent.SelectStackRequest.stack_name = 1: TYPE_STRING'
+- 'agent.SelectStackResult.summary = 1: agent.StackSummary'
+- 'agent.SetAllConfigRequest.config = 1: repeated agent.ConfigItem'
+- 'agent.StackSummary.last_update = 2: google.protobuf.Timestamp'
+- 'agent.StackSummary.name = 1: TYPE_STRING'
+- 'agent.StackSummary.resource_count = 4: TYPE_INT32'
+- 'agent.StackSummary.update_in_progress = 3: TYPE_BOOL'
+- 'agent.StackSummary.url = 5: TYPE_STRING'
+- 'agent.UpRequest.continue_on_error = 10: TYPE_BOOL'
+- 'agent.UpRequest.expect_no_changes = 3: TYPE_BOOL'
+- 'agent.UpRequest.message = 2: TYPE_STRING'
+- 'agent.UpRequest.parallel = 1: TYPE_INT32'
+- 'agent.UpRequest.policy_pack = 8: repeated agent.PolicyPack'
+- 'agent.UpRequest.refresh = 9: TYPE_BOOL'
+- 'agent.UpRequest.replace = 4: repeated TYPE_STRING'
+- 'agent.UpRequest.target = 5: repeated TYPE_STRING'
+- 'agent.UpRequest.target_dependents = 6: TYPE_BOOL'
+- 'agent.UpResult.OutputsEntry.key = 1: TYPE_STRING'
+- 'agent.UpResult.OutputsEntry.value = 2: agent.OutputValue'
+- 'agent.UpResult.outputs = 5: repeated agent.UpResult.OutputsEntry'
+- 'agent.UpResult.permalink = 4: TYPE_STRING'
+- 'agent.UpResult.project_info = 6: agent.ProjectInfo'
+- 'agent.UpResult.stderr = 2: TYPE_STRING'
+- 'agent.UpResult.stdout = 1: TYPE_STRING'
+- 'agent.UpResult.summary = 3: agent.UpdateSummary'
+- 'agent.UpStream.event = 1: google.protobuf.Struct'
+- 'agent.UpStream.result = 2: agent.UpResult'
+- 'agent.UpdateSummary.end_time = 2: google.protobuf.Timestamp'
+- 'agent.UpdateSummary.message = 4: TYPE_STRING'
+- 'agent.UpdateSummary.result = 3: TYPE_STRING'
+- 'agent.UpdateSummary.start_time = 1: google.protobuf.Timestamp'
+- 'agent.WhoAmIResult.organizations = 2: repeated TYPE_STRING'
+- 'agent.WhoAmIResult.url = 3: TYPE_STRING'
+- 'agent.WhoAmIResult.user = 1: TYPE_STRING'
+- 'flumi.v1.Artifact.digest = 2: TYPE_STRING'
+- 'flumi.v1.Artifact.dir = 3: TYPE_STRING'
+- 'flumi.v1.Artifact.url = 1: TYPE_STRING'
+- 'flumi.v1.AttachRunRequest.id = 1: TYPE_STRING'
+- 'flumi.v1.AttachRunRequest.skip_events = 2: TYPE_UINT64'
+- 'flumi.v1.CancelRunRequest.id = 1: TYPE_STRING'
+- 'flumi.v1.CheckValuesRequest.stamp = 1: TYPE_STRING'
+- 'flumi.v1.CheckValuesResult.changed = 1: repeated TYPE_STRING'
+- 'flumi.v1.CheckValuesResult.removed = 2: repeated TYPE_STRING'
+- 'flumi.v1.GetRunRequest.id = 1: TYPE_STRING'
+- 'flumi.v1.GitCommit.AccessEntry.key = 1: TYPE_STRING'
+- 'flumi.v1.GitCommit.AccessEntry.value = 2: TYPE_STRING'
+- 'flumi.v1.GitCommit.access = 5: repeated flumi.v1.GitCommit.AccessEntry'
+- 'flumi.v1.GitCommit.commit = 2: TYPE_STRING'
+- 'flumi.v1.GitCommit.dir = 3: TYPE_STRING'
+- 'flumi.v1.GitCommit.shallow = 4: TYPE_BOOL'
+- 'flumi.v1.GitCommit.url = 1: TYPE_STRING'
+- 'flumi.v1.InspectStackRequest.uid = 1: TYPE_STRING'
+- 'flumi.v1.InspectStackResult.organization = 3: TYPE_STRING'
+- 'flumi.v1.InspectStackResult.owner_mark = 1: TYPE_STRING'
+- 'flumi.v1.InspectStackResult.resource_count = 2: TYPE_INT32'
+- 'flumi.v1.LoadRequest.artifact = 1: flumi.v1.Artifact'
+- 'flumi.v1.LoadRequest.config = 4: repeated agent.ConfigItem'
+- 'flumi.v1.LoadRequest.empty_project = 2: agent.ProjectInfo'
+- 'flumi.v1.LoadRequest.environments = 5: repeated TYPE_STRING'
+- 'flumi.v1.LoadRequest.git = 6: flumi.v1.GitCommit'
+- 'flumi.v1.LoadRequest.in_place = 7: TYPE_BOOL'
+- 'flumi.v1.LoadRequest.paths = 9: flumi.v1.PathFilter'
+- 'flumi.v1.LoadRequest.skip_install = 8: TYPE_BOOL'
+- 'flumi.v1.LoadRequest.stack = 3: agent.SelectStackRequest'
+- 'flumi.v1.LoadResult.backend_digest = 6: TYPE_STRING'
+- 'flumi.v1.LoadResult.backend_is_transient = 4: TYPE_BOOL'
+- 'flumi.v1.LoadResult.backend_url = 3: TYPE_STRING'
+- 'flumi.v1.LoadResult.installed = 2: TYPE_BOOL'
+- 'flumi.v1.LoadResult.location_digest = 7: TYPE_STRING'
+- 'flumi.v1.LoadResult.missing_programs = 10: repeated TYPE_STRING'
+- 'flumi.v1.LoadResult.paths_digest = 11: TYPE_STRING'
+- 'flumi.v1.LoadResult.program_is_empty = 5: TYPE_BOOL'
+- 'flumi.v1.LoadResult.project_info = 1: agent.ProjectInfo'
+- 'flumi.v1.LoadResult.state_folder = 8: TYPE_STRING'
+- 'flumi.v1.LoadResult.toolchain = 9: TYPE_STRING'
+- 'flumi.v1.LoadResult.unmatched_paths = 12: repeated TYPE_STRING'
+- 'flumi.v1.PathFilter.patterns = 1: repeated TYPE_STRING'
+- flumi.v1.Run.State.CANCELLED = 4
+- flumi.v1.Run.State.FAILED = 3
+- flumi.v1.Run.State.RUNNING = 1
+- flumi.v1.Run.State.STATE_UNSPECIFIED = 0
+- flumi.v1.Run.State.SUCCEEDED = 2
+- 'flumi.v1.Run.failure = 5: agent.PulumiErrorInfo'
+- 'flumi.v1.Run.id = 1: TYPE_STRING'
+- 'flumi.v1.Run.lock_holder = 3: TYPE_STRING'
+- 'flumi.v1.Run.pending_operations = 6: repeated TYPE_STRING'
+- 'flumi.v1.Run.report = 7: flumi.v1.RunReport'
+- 'flumi.v1.Run.result = 4: flumi.v1.RunResult'
+- 'flumi.v1.Run.state = 2: flumi.v1.Run.State'
+- 'flumi.v1.RunReport.StepCountsEntry.key = 1: TYPE_STRING'
+- 'flumi.v1.RunReport.StepCountsEntry.value = 2: TYPE_INT32'
+- 'flumi.v1.RunReport.destructive_steps = 3: TYPE_INT32'
+- 'flumi.v1.RunReport.log = 4: TYPE_BYTES'
+- 'flumi.v1.RunReport.resource_count = 6: TYPE_INT32'
+- 'flumi.v1.RunReport.resources = 5: TYPE_BYTES'
+- 'flumi.v1.RunReport.step_counts = 2: repeated flumi.v1.RunReport.StepCountsEntry'
+- 'flumi.v1.RunReport.steps = 1: repeated flumi.v1.Step'
+- 'flumi.v1.RunResult.ChangesEntry.key = 1: TYPE_STRING'
+- 'flumi.v1.RunResult.ChangesEntry.value = 2: TYPE_INT32'
+- 'flumi.v1.RunResult.OutputsEntry.key = 1: TYPE_STRING'
+- 'flumi.v1.RunResult.OutputsEntry.value = 2: agent.OutputValue'
+- 'flumi.v1.RunResult.changes = 7: repeated flumi.v1.RunResult.ChangesEntry'
+- 'flumi.v1.RunResult.outputs = 5: repeated flumi.v1.RunResult.OutputsEntry'
+- 'flumi.v1.RunResult.permalink = 4: TYPE_STRING'
+- 'flumi.v1.RunResult.plan_id = 8: TYPE_STRING'
+- 'flumi.v1.RunResult.project_info = 6: agent.ProjectInfo'
+- 'flumi.v1.RunResult.stderr = 2: TYPE_STRING'
+- 'flumi.v1.RunResult.stdout = 1: TYPE_STRING'
+- 'flumi.v1.RunResult.summary = 3: agent.UpdateSummary'
+- 'flumi.v1.RunUpdate.event = 1: google.protobuf.Struct'
+- 'flumi.v1.RunUpdate.result = 2: flumi.v1.RunResult'
+- 'flumi.v1.StartRunRequest.dead_lock_holder = 6: TYPE_STRING'
+- 'flumi.v1.StartRunRequest.destroy = 5: agent.DestroyRequest'
+- 'flumi.v1.StartRunRequest.id = 1: TYPE_STRING'
+- 'flumi.v1.StartRunRequest.plan_id = 10: TYPE_STRING'
+- 'flumi.v1.StartRunRequest.plan_salt = 9: TYPE_STRING'
+- 'flumi.v1.StartRunRequest.preview = 2: agent.PreviewRequest'
+- 'flumi.v1.StartRunRequest.preview_destroy = 8: agent.DestroyRequest'
+- 'flumi.v1.StartRunRequest.preview_refresh = 7: agent.RefreshRequest'
+- 'flumi.v1.StartRunRequest.refresh = 3: agent.RefreshRequest'
+- 'flumi.v1.StartRunRequest.up = 4: agent.UpRequest'
+- 'flumi.v1.Step.more_properties = 4: TYPE_INT32'
+- 'flumi.v1.Step.op = 1: TYPE_STRING'
+- 'flumi.v1.Step.properties = 3: repeated TYPE_STRING'
+- 'flumi.v1.Step.urn = 2: TYPE_STRING'
+- flumi.v1.WorkspaceService.AttachRun(flumi.v1.AttachRunRequest) returns stream flumi.v1.RunUpdate
+- flumi.v1.WorkspaceService.CancelRun(flumi.v1.CancelRunRequest) returns flumi.v1.Run
+- flumi.v1.WorkspaceService.CheckValues(flumi.v1.CheckValuesRequest) returns flumi.v1.CheckValuesResult
+- flumi.v1.WorkspaceService.GetRun(flumi.v1.GetRunRequest) returns flumi.v1.Run
+- flumi.v1.WorkspaceService.InspectStack(flumi.v1.InspectStackRequest) returns flumi.v1.InspectStackResult
+- flumi.v1.WorkspaceService.Load(flumi.v1.LoadRequest) returns flumi.v1.LoadResult
+- flumi.v1.WorkspaceService.StartRun(flumi.v1.StartRunRequest) returns flumi.v1.Run
+- flumi.v1.WorkspaceService.WaitRun(flumi.v1.GetRunRequest) returns flumi.v1.Run
+crd_fields:
+- 'programs.pulumi.com/v1 .apiVersion: string'
+- 'programs.pulumi.com/v1 .files.*: string'
+- 'programs.pulumi.com/v1 .files: object'
+- 'programs.pulumi.com/v1 .kind: string'
+- 'programs.pulumi.com/v1 .metadata: object'
+- 'programs.pulumi.com/v1 .program.author: string'
+- 'programs.pulumi.com/v1 .program.backend: any'
+- 'programs.pulumi.com/v1 .program.components.*.description: string'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.default: any'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.description: string'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.items: any'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.name: string'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.secret: boolean'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.type: string'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*.value: any'
+- 'programs.pulumi.com/v1 .program.components.*.inputs.*: object'
+- 'programs.pulumi.com/v1 .program.components.*.inputs: object'
+- 'programs.pulumi.com/v1 .program.components.*.name: string'
+- 'programs.pulumi.com/v1 .program.components.*.outputs.*: any'
+- 'programs.pulumi.com/v1 .program.components.*.outputs: object'
+- 'programs.pulumi.com/v1 .program.components.*.pulumi.requiredVersion: any'
+- 'programs.pulumi.com/v1 .program.components.*.pulumi: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.defaultProvider: boolean'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.get.id: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.get.state.*: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.get.state: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.get: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.name: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.additionalSecretOutputs: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.additionalSecretOutputs[]: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.aliases: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.aliases[]: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts.create: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts.delete: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts.read: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts.update: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.customTimeouts: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.deleteBeforeReplace: boolean'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.deletedWith: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.dependsOn: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.envVarMappings: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.hideDiffs: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.hideDiffs[]: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.ignoreChanges: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.ignoreChanges[]: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.import: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.parent: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.pluginDownloadURL: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.protect: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.provider: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.providers: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.replaceOnChanges: array'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.replaceOnChanges[]: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.replaceWith: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.replacementTrigger: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.retainOnDelete: boolean'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options.version: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.options: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.properties: any'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*.type: string'
+- 'programs.pulumi.com/v1 .program.components.*.resources.*: object'
+- 'programs.pulumi.com/v1 .program.components.*.resources: object'
+- 'programs.pulumi.com/v1 .program.components.*.variables.*: any'
+- 'programs.pulumi.com/v1 .program.components.*.variables: object'
+- 'programs.pulumi.com/v1 .program.components.*: object'
+- 'programs.pulumi.com/v1 .program.components: object'
+- 'programs.pulumi.com/v1 .program.config.*: any'
+- 'programs.pulumi.com/v1 .program.config: object'
+- 'programs.pulumi.com/v1 .program.configuration.*.default: any'
+- 'programs.pulumi.com/v1 .program.configuration.*.description: string'
+- 'programs.pulumi.com/v1 .program.configuration.*.items: any'
+- 'programs.pulumi.com/v1 .program.configuration.*.name: string'
+- 'programs.pulumi.com/v1 .program.configuration.*.secret: boolean'
+- 'programs.pulumi.com/v1 .program.configuration.*.type: string'
+- 'programs.pulumi.com/v1 .program.configuration.*.value: any'
+- 'programs.pulumi.com/v1 .program.configuration.*: object'
+- 'programs.pulumi.com/v1 .program.configuration: object'
+- 'programs.pulumi.com/v1 .program.description: string'
+- 'programs.pulumi.com/v1 .program.license: string'
+- 'programs.pulumi.com/v1 .program.main: string'
+- 'programs.pulumi.com/v1 .program.name: string'
+- 'programs.pulumi.com/v1 .program.namespace: string'
+- 'programs.pulumi.com/v1 .program.options: any'
+- 'programs.pulumi.com/v1 .program.outputs.*: any'
+- 'programs.pulumi.com/v1 .program.outputs: object'
+- 'programs.pulumi.com/v1 .program.packages.*: any'
+- 'programs.pulumi.com/v1 .program.packages: object'
+- 'programs.pulumi.com/v1 .program.plugins: any'
+- 'programs.pulumi.com/v1 .program.pulumi.requiredVersion: any'
+- 'programs.pulumi.com/v1 .program.pulumi: object'
+- 'programs.pulumi.com/v1 .program.requiredPulumiVersion: string'
+- 'programs.pulumi.com/v1 .program.resources.*.defaultProvider: boolean'
+- 'programs.pulumi.com/v1 .program.resources.*.get.id: any'
+- 'programs.pulumi.com/v1 .program.resources.*.get.state.*: any'
+- 'programs.pulumi.com/v1 .program.resources.*.get.state: object'
+- 'programs.pulumi.com/v1 .program.resources.*.get: object'
+- 'programs.pulumi.com/v1 .program.resources.*.name: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.additionalSecretOutputs: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.additionalSecretOutputs[]: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.aliases: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.aliases[]: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts.create: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts.delete: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts.read: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts.update: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.customTimeouts: object'
+- 'programs.pulumi.com/v1 .program.resources.*.options.deleteBeforeReplace: boolean'
+- 'programs.pulumi.com/v1 .program.resources.*.options.deletedWith: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.dependsOn: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.envVarMappings: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.hideDiffs: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.hideDiffs[]: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.ignoreChanges: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.ignoreChanges[]: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.import: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.parent: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.pluginDownloadURL: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.protect: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.provider: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.providers: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.replaceOnChanges: array'
+- 'programs.pulumi.com/v1 .program.resources.*.options.replaceOnChanges[]: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options.replaceWith: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.replacementTrigger: any'
+- 'programs.pulumi.com/v1 .program.resources.*.options.retainOnDelete: boolean'
+- 'programs.pulumi.com/v1 .program.resources.*.options.version: string'
+- 'programs.pulumi.com/v1 .program.resources.*.options: object'
+- 'programs.pulumi.com/v1 .program.resources.*.properties: any'
+- 'programs.pulumi.com/v1 .program.resources.*.type: string'
+- 'programs.pulumi.com/v1 .program.resources.*: object'
+- 'programs.pulumi.com/v1 .program.resources: object'
+- 'programs.pulumi.com/v1 .program.runtime: any'
+- 'programs.pulumi.com/v1 .program.stackConfigDir: string'
+- 'programs.pulumi.com/v1 .program.template: any'
+- 'programs.pulumi.com/v1 .program.variables.*: any'
+- 'programs.pulumi.com/v1 .program.variables: object'
+- 'programs.pulumi.com/v1 .program.version: string'
+- 'programs.pulumi.com/v1 .program.website: string'
+- 'programs.pulumi.com/v1 .program: object'
+- 'programs.pulumi.com/v1 .status.artifact.digest: string'
+- 'programs.pulumi.com/v1 .status.artifact.lastUpdateTime: string'
+- 'programs.pulumi.com/v1 .status.artifact.metadata.*: string'
+- 'programs.pulumi.com/v1 .status.artifact.metadata: object'
+- 'programs.pulumi.com/v1 .status.artifact.path: string'
+- 'programs.pulumi.com/v1 .status.artifact.revision: string'
+- 'programs.pulumi.com/v1 .status.artifact.size: integer'
+- 'programs.pulumi.com/v1 .status.artifact.url: string'
+- 'programs.pulumi.com/v1 .status.artifact: object'
+- 'programs.pulumi.com/v1 .status.conditions: array'
+- 'programs.pulumi.com/v1 .status.conditions[].lastTransitionTime: string'
+- 'programs.pulumi.com/v1 .status.conditions[].message: string'
+- 'programs.pulumi.com/v1 .status.conditions[].observedGeneration: integer'
+- 'programs.pulumi.com/v1 .status.conditions[].reason: string'
+- programs.pulumi.com/v1 .status.conditions[].status = False
+- programs.pulumi.com/v1 .status.conditions[].status = True
+- programs.pulumi.com/v1 .status.conditions[].status = Unknown
+- 'programs.pulumi.com/v1 .status.conditions[].status: string'
+- 'programs.pulumi.com/v1 .status.conditions[].type: string'
+- 'programs.pulumi.com/v1 .status.conditions[]: object'
+- 'programs.pulumi.com/v1 .status.lastHandledReconcileAt: string'
+- 'programs.pulumi.com/v1 .status.observedGeneration: integer'
+- 'programs.pulumi.com/v1 .status: object'
+- 'stackruns.pulumi.com/v1 .apiVersion: string'
+- 'stackruns.pulumi.com/v1 .kind: string'
+- 'stackruns.pulumi.com/v1 .metadata: object'
+- 'stackruns.pulumi.com/v1 .record.approval: string'
+- 'stackruns.pulumi.com/v1 .record.cause: string'
+- 'stackruns.pulumi.com/v1 .record.commit: string'
+- 'stackruns.pulumi.com/v1 .record.counts.*: integer'
+- 'stackruns.pulumi.com/v1 .record.counts: object'
+- 'stackruns.pulumi.com/v1 .record.endTime: string'
+- 'stackruns.pulumi.com/v1 .record.generation: integer'
+- 'stackruns.pulumi.com/v1 .record.log: string'
+- 'stackruns.pulumi.com/v1 .record.message: string'
+- 'stackruns.pulumi.com/v1 .record.omittedSteps: integer'
+- 'stackruns.pulumi.com/v1 .record.plan: string'
+- 'stackruns.pulumi.com/v1 .record.reason: string'
+- 'stackruns.pulumi.com/v1 .record.resourceCount: integer'
+- 'stackruns.pulumi.com/v1 .record.resources: string'
+- 'stackruns.pulumi.com/v1 .record.stack: string'
+- 'stackruns.pulumi.com/v1 .record.startTime: string'
+- 'stackruns.pulumi.com/v1 .record.state: string'
+- 'stackruns.pulumi.com/v1 .record.steps: array'
+- 'stackruns.pulumi.com/v1 .record.steps[].moreProperties: integer'
+- 'stackruns.pulumi.com/v1 .record.steps[].op: string'
+- 'stackruns.pulumi.com/v1 .record.steps[].properties: array'
+- 'stackruns.pulumi.com/v1 .record.steps[].properties[]: string'
+- 'stackruns.pulumi.com/v1 .record.steps[].urn: string'
+- 'stackruns.pulumi.com/v1 .record.steps[]: object'
+- 'stackruns.pulumi.com/v1 .record.type: string'
+- 'stackruns.pulumi.com/v1 .record: object'
+- 'stacks.pulumi.com/v1 .apiVersion: string'
+- 'stacks.pulumi.com/v1 .kind: string'
+- 'stacks.pulumi.com/v1 .metadata: object'
+- 'stacks.pulumi.com/v1 .spec.accessTokenSecret: string'
+- 'stacks.pulumi.com/v1 .spec.allowEmpty: boolean'
+- stacks.pulumi.com/v1 .spec.approval = Always
+- stacks.pulumi.com/v1 .spec.approval = Destructive
+- stacks.pulumi.com/v1 .spec.approval = Never
+- 'stacks.pulumi.com/v1 .spec.approval: string'
+- 'stacks.pulumi.com/v1 .spec.backend: string'
+- 'stacks.pulumi.com/v1 .spec.branch: any'
+- 'stacks.pulumi.com/v1 .spec.branch: string'
+- 'stacks.pulumi.com/v1 .spec.commit: any'
+- 'stacks.pulumi.com/v1 .spec.commit: string'
+- 'stacks.pulumi.com/v1 .spec.config.*: any'
+- 'stacks.pulumi.com/v1 .spec.config: object'
+- 'stacks.pulumi.com/v1 .spec.configFrom.*.output: string'
+- 'stacks.pulumi.com/v1 .spec.configFrom.*.stack: string'
+- 'stacks.pulumi.com/v1 .spec.configFrom.*: object'
+- 'stacks.pulumi.com/v1 .spec.configFrom: object'
+- 'stacks.pulumi.com/v1 .spec.configRef.*.json: boolean'
+- 'stacks.pulumi.com/v1 .spec.configRef.*.key: string'
+- 'stacks.pulumi.com/v1 .spec.configRef.*.name: string'
+- 'stacks.pulumi.com/v1 .spec.configRef.*.path: boolean'
+- 'stacks.pulumi.com/v1 .spec.configRef.*: object'
+- 'stacks.pulumi.com/v1 .spec.configRef: object'
+- 'stacks.pulumi.com/v1 .spec.continueResyncOnCommitMatch: boolean'
+- 'stacks.pulumi.com/v1 .spec.destroyOnFinalize: boolean'
+- 'stacks.pulumi.com/v1 .spec.downloadCache.claimName: string'
+- 'stacks.pulumi.com/v1 .spec.downloadCache.maxSize: string'
+- 'stacks.pulumi.com/v1 .spec.downloadCache: object'
+- 'stacks.pulumi.com/v1 .spec.driftDetection.correct: boolean'
+- 'stacks.pulumi.com/v1 .spec.driftDetection.interval: string'
+- 'stacks.pulumi.com/v1 .spec.driftDetection: object'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.env: any'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.literal: object'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.secret: object'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*.type: string'
+- 'stacks.pulumi.com/v1 .spec.envRefs.*: object'
+- 'stacks.pulumi.com/v1 .spec.envRefs: object'
+- 'stacks.pulumi.com/v1 .spec.envSecrets: array'
+- 'stacks.pulumi.com/v1 .spec.envSecrets[]: string'
+- 'stacks.pulumi.com/v1 .spec.environment: array'
+- 'stacks.pulumi.com/v1 .spec.environment[]: string'
+- 'stacks.pulumi.com/v1 .spec.envs: array'
+- 'stacks.pulumi.com/v1 .spec.envs[]: string'
+- 'stacks.pulumi.com/v1 .spec.expectNoRefreshChanges: any'
+- 'stacks.pulumi.com/v1 .spec.expectNoRefreshChanges: boolean'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.dir: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef.apiVersion: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef.kind: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef.name: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.fluxSource.sourceRef: object'
+- 'stacks.pulumi.com/v1 .spec.fluxSource: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.env: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.literal: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.secret: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken.type: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.accessToken: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.env: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.literal: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.secret: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password.type: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.password: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.env: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.literal: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.secret: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName.type: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth.userName: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.basicAuth: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.env: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.literal: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.secret: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID.type: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.appID: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.env: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.literal: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.secret: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID.type: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.installationID: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.env: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.literal: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.secret: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey.type: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp.privateKey: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.githubApp: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.env: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.literal: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.secret: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password.type: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.password: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.env: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.literal: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.secret: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey.type: string'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth.sshPrivateKey: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth.sshAuth: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuth: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuth: object'
+- 'stacks.pulumi.com/v1 .spec.gitAuthSecret: any'
+- 'stacks.pulumi.com/v1 .spec.gitAuthSecret: string'
+- 'stacks.pulumi.com/v1 .spec.paths: array'
+- 'stacks.pulumi.com/v1 .spec.paths[]: string'
+- 'stacks.pulumi.com/v1 .spec.prerequisites: array'
+- 'stacks.pulumi.com/v1 .spec.prerequisites[].name: string'
+- 'stacks.pulumi.com/v1 .spec.prerequisites[].requirement.succeededWithinDuration: string'
+- 'stacks.pulumi.com/v1 .spec.prerequisites[].requirement: object'
+- 'stacks.pulumi.com/v1 .spec.prerequisites[]: object'
+- 'stacks.pulumi.com/v1 .spec.preview: boolean'
+- 'stacks.pulumi.com/v1 .spec.programRef.name: string'
+- 'stacks.pulumi.com/v1 .spec.programRef: object'
+- 'stacks.pulumi.com/v1 .spec.projectRepo: any'
+- 'stacks.pulumi.com/v1 .spec.projectRepo: string'
+- 'stacks.pulumi.com/v1 .spec.refresh: boolean'
+- 'stacks.pulumi.com/v1 .spec.repoDir: any'
+- 'stacks.pulumi.com/v1 .spec.repoDir: string'
+- 'stacks.pulumi.com/v1 .spec.resyncFrequencySeconds: integer'
+- 'stacks.pulumi.com/v1 .spec.retryMaxBackoffDurationSeconds: integer'
+- 'stacks.pulumi.com/v1 .spec.retryOnUpdateConflict: boolean'
+- 'stacks.pulumi.com/v1 .spec.runProgram: boolean'
+- 'stacks.pulumi.com/v1 .spec.secrets.*: string'
+- 'stacks.pulumi.com/v1 .spec.secrets: object'
+- 'stacks.pulumi.com/v1 .spec.secretsProvider: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.env: any'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.filesystem: any'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.literal.value: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.literal: object'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.path: boolean'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.secret.key: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.secret.name: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.secret.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.secret: object'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*.type: string'
+- 'stacks.pulumi.com/v1 .spec.secretsRef.*: object'
+- 'stacks.pulumi.com/v1 .spec.secretsRef: object'
+- 'stacks.pulumi.com/v1 .spec.serviceAccountName: string'
+- 'stacks.pulumi.com/v1 .spec.shallow: any'
+- 'stacks.pulumi.com/v1 .spec.shallow: boolean'
+- 'stacks.pulumi.com/v1 .spec.stack: string'
+- 'stacks.pulumi.com/v1 .spec.suspend: boolean'
+- 'stacks.pulumi.com/v1 .spec.targetDependents: boolean'
+- 'stacks.pulumi.com/v1 .spec.targets: array'
+- 'stacks.pulumi.com/v1 .spec.targets[]: string'
+- 'stacks.pulumi.com/v1 .spec.timeout: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.apiVersion: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.kind: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.metadata: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.continueOnError: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.expectNoChanges: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.message: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.parallel: integer'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.refresh: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.remove: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.replace: array'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.replace[]: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.runProgram: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.stackName: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.stackName: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.target: array'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.targetDependents: boolean'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.target[]: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.ttlAfterCompleted: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.type: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.type: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.workspaceName: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec.workspaceName: string'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.spec: object'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate.status: any'
+- 'stacks.pulumi.com/v1 .spec.updateTemplate: object'
+- 'stacks.pulumi.com/v1 .spec.useLocalStackOnly: boolean'
+- stacks.pulumi.com/v1 .spec.workspaceReclaimPolicy = Delete
+- stacks.pulumi.com/v1 .spec.workspaceReclaimPolicy = Retain
+- 'stacks.pulumi.com/v1 .spec.workspaceReclaimPolicy: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.apiVersion: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.kind: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.annotations.*: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.annotations: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.creationTimestamp: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.deletionGracePeriodSeconds: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.deletionTimestamp: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.finalizers: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.generateName: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.generation: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.labels.*: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.labels: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.name: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.namespace: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.ownerReferences: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.resourceVersion: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata.uid: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.metadata: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.env: array'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.envFrom: array'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.envFrom[].*: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.envFrom[]: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.env[].*: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.env[]: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.flux.digest: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.flux.dir: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.flux.url: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.flux: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.flux: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID.key: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID.name: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID.optional: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID.key: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID.name: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID.optional: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey.key: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey.name: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey.optional: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.githubApp: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.password.key: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.password.name: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.password.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.password.optional: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.password: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey.key: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey.name: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey.optional: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.token.key: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.token.name: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.token.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.token.optional: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.token: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.username.key: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.username.name: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.username.namespace: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.username.optional: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth.username: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.auth: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.dir: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.ref: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.shallow: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git.url: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.git: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.image: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.imagePullPolicy: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.local.dir: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.local: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.local: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata.annotations.*: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata.annotations: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata.labels.*: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata.labels: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.metadata: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.spec.*: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate.spec: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.podTemplate: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.projectInfo: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.pulumiLogLevel: integer'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.resources.*: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.resources: object'
+- stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.securityProfile = baseline
+- stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.securityProfile = restricted
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.securityProfile: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.serviceAccountName: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.serviceTemplate: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks: array'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config: array'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[].key: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[].path: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[].secret: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[].value: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[].valueFrom.env: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[].valueFrom.json: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[].valueFrom.path: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[].valueFrom: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].config[]: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].create: boolean'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].environment: array'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].environment[]: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].name: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[].secretsProvider: string'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec.stacks[]: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.spec: object'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate.status: any'
+- 'stacks.pulumi.com/v1 .spec.workspaceTemplate: object'
+- 'stacks.pulumi.com/v1 .spec.writeOutputsToSecret.name: string'
+- 'stacks.pulumi.com/v1 .spec.writeOutputsToSecret: object'
+- 'stacks.pulumi.com/v1 .spec: object'
+- 'stacks.pulumi.com/v1 .status.approvalsUsed: integer'
+- 'stacks.pulumi.com/v1 .status.conditions: array'
+- 'stacks.pulumi.com/v1 .status.conditions[].lastTransitionTime: string'
+- 'stacks.pulumi.com/v1 .status.conditions[].message: string'
+- 'stacks.pulumi.com/v1 .status.conditions[].observedGeneration: integer'
+- 'stacks.pulumi.com/v1 .status.conditions[].reason: string'
+- stacks.pulumi.com/v1 .status.conditions[].status = False
+- stacks.pulumi.com/v1 .status.conditions[].status = True
+- stacks.pulumi.com/v1 .status.conditions[].status = Unknown
+- 'stacks.pulumi.com/v1 .status.conditions[].status: string'
+- 'stacks.pulumi.com/v1 .status.conditions[].type: string'
+- 'stacks.pulumi.com/v1 .status.conditions[]: object'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.backend: string'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.backendDigest: string'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.locationDigest: string'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.organization: string'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.previewOnly: boolean'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.project: string'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.runtime: string'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.stack: string'
+- 'stacks.pulumi.com/v1 .status.conflict.identity.volume: string'
+- 'stacks.pulumi.com/v1 .status.conflict.identity: object'
+- 'stacks.pulumi.com/v1 .status.conflict.stack: string'
+- 'stacks.pulumi.com/v1 .status.conflict: object'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.approval: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.cause: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.commit: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.digest: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.driftRequest: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.empty: boolean'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.generation: integer'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.lockHolder: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.name: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.outputsDigest: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.pathsDigest: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.plan: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.podUid: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.reconcileRequest: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.refresh: boolean'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.startTime: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.type: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.watched: array'
+- 'stacks.pulumi.com/v1 .status.currentUpdate.watched[]: string'
+- 'stacks.pulumi.com/v1 .status.currentUpdate: object'
+- 'stacks.pulumi.com/v1 .status.deadLockHolder: string'
+- 'stacks.pulumi.com/v1 .status.deployedBy: string'
+- 'stacks.pulumi.com/v1 .status.deployedSource.digest: string'
+- 'stacks.pulumi.com/v1 .status.deployedSource.kind: string'
+- 'stacks.pulumi.com/v1 .status.deployedSource.revision: string'
+- 'stacks.pulumi.com/v1 .status.deployedSource.url: string'
+- 'stacks.pulumi.com/v1 .status.deployedSource: object'
+- 'stacks.pulumi.com/v1 .status.destroyBlockedBy: array'
+- 'stacks.pulumi.com/v1 .status.destroyBlockedBy[]: string'
+- 'stacks.pulumi.com/v1 .status.destroyFallback: string'
+- 'stacks.pulumi.com/v1 .status.drift.counts.*: integer'
+- 'stacks.pulumi.com/v1 .status.drift.counts: object'
+- 'stacks.pulumi.com/v1 .status.drift.error: string'
+- 'stacks.pulumi.com/v1 .status.drift.lastAttemptTime: string'
+- 'stacks.pulumi.com/v1 .status.drift.omittedResources: integer'
+- 'stacks.pulumi.com/v1 .status.drift.request: string'
+- 'stacks.pulumi.com/v1 .status.drift.resources: array'
+- 'stacks.pulumi.com/v1 .status.drift.resources[].moreProperties: integer'
+- 'stacks.pulumi.com/v1 .status.drift.resources[].op: string'
+- 'stacks.pulumi.com/v1 .status.drift.resources[].properties: array'
+- 'stacks.pulumi.com/v1 .status.drift.resources[].properties[]: string'
+- 'stacks.pulumi.com/v1 .status.drift.resources[].urn: string'
+- 'stacks.pulumi.com/v1 .status.drift.resources[]: object'
+- 'stacks.pulumi.com/v1 .status.drift.run: string'
+- 'stacks.pulumi.com/v1 .status.drift.time: string'
+- 'stacks.pulumi.com/v1 .status.drift: object'
+- 'stacks.pulumi.com/v1 .status.empty: boolean'
+- 'stacks.pulumi.com/v1 .status.history: array'
+- 'stacks.pulumi.com/v1 .status.history[].changes.*: integer'
+- 'stacks.pulumi.com/v1 .status.history[].changes: object'
+- 'stacks.pulumi.com/v1 .status.history[].commit: string'
+- 'stacks.pulumi.com/v1 .status.history[].endTime: string'
+- 'stacks.pulumi.com/v1 .status.history[].name: string'
+- 'stacks.pulumi.com/v1 .status.history[].startTime: string'
+- 'stacks.pulumi.com/v1 .status.history[].state: string'
+- 'stacks.pulumi.com/v1 .status.history[].type: string'
+- 'stacks.pulumi.com/v1 .status.history[]: object'
+- 'stacks.pulumi.com/v1 .status.hold.error: string'
+- 'stacks.pulumi.com/v1 .status.hold.id: string'
+- 'stacks.pulumi.com/v1 .status.hold.podUid: string'
+- 'stacks.pulumi.com/v1 .status.hold.stack: string'
+- 'stacks.pulumi.com/v1 .status.hold: object'
+- 'stacks.pulumi.com/v1 .status.identity.backend: string'
+- 'stacks.pulumi.com/v1 .status.identity.backendDigest: string'
+- 'stacks.pulumi.com/v1 .status.identity.locationDigest: string'
+- 'stacks.pulumi.com/v1 .status.identity.organization: string'
+- 'stacks.pulumi.com/v1 .status.identity.previewOnly: boolean'
+- 'stacks.pulumi.com/v1 .status.identity.project: string'
+- 'stacks.pulumi.com/v1 .status.identity.runtime: string'
+- 'stacks.pulumi.com/v1 .status.identity.stack: string'
+- 'stacks.pulumi.com/v1 .status.identity.volume: string'
+- 'stacks.pulumi.com/v1 .status.identity: object'
+- 'stacks.pulumi.com/v1 .status.inherited: boolean'
+- 'stacks.pulumi.com/v1 .status.lastCheck.endTime: string'
+- 'stacks.pulumi.com/v1 .status.lastCheck.name: string'
+- 'stacks.pulumi.com/v1 .status.lastCheck.podUid: string'
+- 'stacks.pulumi.com/v1 .status.lastCheck.state: string'
+- 'stacks.pulumi.com/v1 .status.lastCheck: object'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.digest: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.failures: integer'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.generation: integer'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.lastAttemptedCommit: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.lastResyncTime: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.lastSuccessfulCommit: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.message: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.name: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.nextAttemptTime: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.outputsDigest: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.pathsDigest: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.permalink: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.podUid: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.reason: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.reconcileRequest: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.seenCommit: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.seenDigest: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.state: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.type: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.watched: array'
+- 'stacks.pulumi.com/v1 .status.lastUpdate.watched[]: string'
+- 'stacks.pulumi.com/v1 .status.lastUpdate: object'
+- 'stacks.pulumi.com/v1 .status.observedGeneration: integer'
+- 'stacks.pulumi.com/v1 .status.observedReconcileRequest: string'
+- 'stacks.pulumi.com/v1 .status.outputs.*: any'
+- 'stacks.pulumi.com/v1 .status.outputs: object'
+- 'stacks.pulumi.com/v1 .status.outputsSecret.digests.*: string'
+- 'stacks.pulumi.com/v1 .status.outputsSecret.digests: object'
+- 'stacks.pulumi.com/v1 .status.outputsSecret.name: string'
+- 'stacks.pulumi.com/v1 .status.outputsSecret.uid: string'
+- 'stacks.pulumi.com/v1 .status.outputsSecret: object'
+- 'stacks.pulumi.com/v1 .status.pendingOperations: array'
+- 'stacks.pulumi.com/v1 .status.pendingOperations[]: string'
+- 'stacks.pulumi.com/v1 .status.plan.commit: string'
+- 'stacks.pulumi.com/v1 .status.plan.confirmed: boolean'
+- 'stacks.pulumi.com/v1 .status.plan.counts.*: integer'
+- 'stacks.pulumi.com/v1 .status.plan.counts: object'
+- 'stacks.pulumi.com/v1 .status.plan.digest: string'
+- 'stacks.pulumi.com/v1 .status.plan.generation: integer'
+- 'stacks.pulumi.com/v1 .status.plan.id: string'
+- 'stacks.pulumi.com/v1 .status.plan.needsApproval: boolean'
+- 'stacks.pulumi.com/v1 .status.plan.omittedSteps: integer'
+- 'stacks.pulumi.com/v1 .status.plan.outputsDigest: string'
+- 'stacks.pulumi.com/v1 .status.plan.reconcileRequest: string'
+- 'stacks.pulumi.com/v1 .status.plan.run: string'
+- 'stacks.pulumi.com/v1 .status.plan.steps: array'
+- 'stacks.pulumi.com/v1 .status.plan.steps[].moreProperties: integer'
+- 'stacks.pulumi.com/v1 .status.plan.steps[].op: string'
+- 'stacks.pulumi.com/v1 .status.plan.steps[].properties: array'
+- 'stacks.pulumi.com/v1 .status.plan.steps[].properties[]: string'
+- 'stacks.pulumi.com/v1 .status.plan.steps[].urn: string'
+- 'stacks.pulumi.com/v1 .status.plan.steps[]: object'
+- 'stacks.pulumi.com/v1 .status.plan.time: string'
+- 'stacks.pulumi.com/v1 .status.plan.type: string'
+- 'stacks.pulumi.com/v1 .status.plan.watched: array'
+- 'stacks.pulumi.com/v1 .status.plan.watched[]: string'
+- 'stacks.pulumi.com/v1 .status.plan: object'
+- 'stacks.pulumi.com/v1 .status.podFormat: integer'
+- 'stacks.pulumi.com/v1 .status.projectInfo.name: string'
+- 'stacks.pulumi.com/v1 .status.projectInfo.runtime: string'
+- 'stacks.pulumi.com/v1 .status.projectInfo: object'
+- 'stacks.pulumi.com/v1 .status.removalStarted: boolean'
+- 'stacks.pulumi.com/v1 .status.toolchain: string'
+- 'stacks.pulumi.com/v1 .status: object'
+- 'stacks.pulumi.com/v1alpha1 .apiVersion: string'
+- 'stacks.pulumi.com/v1alpha1 .kind: string'
+- 'stacks.pulumi.com/v1alpha1 .metadata: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.accessTokenSecret: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.allowEmpty: boolean'
+- stacks.pulumi.com/v1alpha1 .spec.approval = Always
+- stacks.pulumi.com/v1alpha1 .spec.approval = Destructive
+- stacks.pulumi.com/v1alpha1 .spec.approval = Never
+- 'stacks.pulumi.com/v1alpha1 .spec.approval: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.backend: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.branch: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.branch: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.commit: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.commit: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.config.*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.config: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.configFrom.*.output: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.configFrom.*.stack: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.configFrom.*: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.configFrom: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*.json: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*.path: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef.*: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.configRef: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.continueResyncOnCommitMatch: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.destroyOnFinalize: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.downloadCache.claimName: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.downloadCache.maxSize: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.downloadCache: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.driftDetection.correct: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.driftDetection.interval: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.driftDetection: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs.*: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envRefs: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.envSecrets: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.envSecrets[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.environment: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.environment[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.envs: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.envs[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.expectNoRefreshChanges: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.expectNoRefreshChanges: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.dir: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef.apiVersion: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef.kind: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource.sourceRef: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.fluxSource: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.accessToken: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.password: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth.userName: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.basicAuth: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.appID: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.installationID: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp.privateKey: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.githubApp: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.password: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth.sshPrivateKey: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth.sshAuth: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuth: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuthSecret: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.gitAuthSecret: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.paths: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.paths[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites[].name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites[].requirement.succeededWithinDuration: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites[].requirement: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.prerequisites[]: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.preview: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.programRef.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.programRef: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.projectRepo: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.projectRepo: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.refresh: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.repoDir: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.repoDir: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.resyncFrequencySeconds: integer'
+- 'stacks.pulumi.com/v1alpha1 .spec.retryMaxBackoffDurationSeconds: integer'
+- 'stacks.pulumi.com/v1alpha1 .spec.retryOnUpdateConflict: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.runProgram: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.secrets.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secrets: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsProvider: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.env: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.filesystem: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.literal.value: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.literal: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.path: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.secret.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.secret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.secret.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.secret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef.*: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.secretsRef: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.serviceAccountName: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.shallow: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.shallow: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.stack: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.suspend: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.targetDependents: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.targets: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.targets[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.timeout: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.apiVersion: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.kind: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.metadata: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.continueOnError: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.expectNoChanges: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.message: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.parallel: integer'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.refresh: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.remove: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.replace: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.replace[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.runProgram: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.stackName: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.stackName: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.target: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.targetDependents: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.target[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.ttlAfterCompleted: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.type: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.type: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.workspaceName: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec.workspaceName: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.spec: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate.status: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.updateTemplate: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.useLocalStackOnly: boolean'
+- stacks.pulumi.com/v1alpha1 .spec.workspaceReclaimPolicy = Delete
+- stacks.pulumi.com/v1alpha1 .spec.workspaceReclaimPolicy = Retain
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceReclaimPolicy: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.apiVersion: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.kind: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.annotations.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.annotations: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.creationTimestamp: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.deletionGracePeriodSeconds: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.deletionTimestamp: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.finalizers: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.generateName: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.generation: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.labels.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.labels: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.name: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.namespace: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.ownerReferences: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.resourceVersion: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata.uid: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.metadata: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.env: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.envFrom: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.envFrom[].*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.envFrom[]: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.env[].*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.env[]: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.flux.digest: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.flux.dir: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.flux.url: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.flux: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.flux: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID.optional: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.appID: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID.optional: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.installationID: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey.optional: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp.privateKey: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.githubApp: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.password.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.password.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.password.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.password.optional: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.password: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey.optional: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.sshPrivateKey: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.token.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.token.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.token.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.token.optional: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.token: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.username.key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.username.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.username.namespace: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.username.optional: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth.username: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.auth: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.dir: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.ref: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.shallow: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git.url: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.git: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.image: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.imagePullPolicy: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.local.dir: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.local: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.local: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata.annotations.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata.annotations: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata.labels.*: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata.labels: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.metadata: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.spec.*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate.spec: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.podTemplate: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.projectInfo: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.pulumiLogLevel: integer'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.resources.*: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.resources: object'
+- stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.securityProfile = baseline
+- stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.securityProfile = restricted
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.securityProfile: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.serviceAccountName: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.serviceTemplate: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[].key: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[].path: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[].secret: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[].value: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[].valueFrom.env: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[].valueFrom.json: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[].valueFrom.path: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[].valueFrom: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].config[]: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].create: boolean'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].environment: array'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].environment[]: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[].secretsProvider: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec.stacks[]: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.spec: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate.status: any'
+- 'stacks.pulumi.com/v1alpha1 .spec.workspaceTemplate: object'
+- 'stacks.pulumi.com/v1alpha1 .spec.writeOutputsToSecret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .spec.writeOutputsToSecret: object'
+- 'stacks.pulumi.com/v1alpha1 .spec: object'
+- 'stacks.pulumi.com/v1alpha1 .status.approvalsUsed: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions: array'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].lastTransitionTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].message: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].observedGeneration: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].reason: string'
+- stacks.pulumi.com/v1alpha1 .status.conditions[].status = False
+- stacks.pulumi.com/v1alpha1 .status.conditions[].status = True
+- stacks.pulumi.com/v1alpha1 .status.conditions[].status = Unknown
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].status: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[].type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conditions[]: object'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.backend: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.backendDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.locationDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.organization: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.previewOnly: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.project: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.runtime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.stack: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity.volume: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.identity: object'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict.stack: string'
+- 'stacks.pulumi.com/v1alpha1 .status.conflict: object'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.approval: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.cause: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.commit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.digest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.driftRequest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.empty: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.generation: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.lockHolder: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.outputsDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.pathsDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.plan: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.podUid: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.reconcileRequest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.refresh: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.startTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.watched: array'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate.watched[]: string'
+- 'stacks.pulumi.com/v1alpha1 .status.currentUpdate: object'
+- 'stacks.pulumi.com/v1alpha1 .status.deadLockHolder: string'
+- 'stacks.pulumi.com/v1alpha1 .status.deployedBy: string'
+- 'stacks.pulumi.com/v1alpha1 .status.deployedSource.digest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.deployedSource.kind: string'
+- 'stacks.pulumi.com/v1alpha1 .status.deployedSource.revision: string'
+- 'stacks.pulumi.com/v1alpha1 .status.deployedSource.url: string'
+- 'stacks.pulumi.com/v1alpha1 .status.deployedSource: object'
+- 'stacks.pulumi.com/v1alpha1 .status.destroyBlockedBy: array'
+- 'stacks.pulumi.com/v1alpha1 .status.destroyBlockedBy[]: string'
+- 'stacks.pulumi.com/v1alpha1 .status.destroyFallback: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.counts.*: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.counts: object'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.error: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.lastAttemptTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.omittedResources: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.request: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.resources: array'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.resources[].moreProperties: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.resources[].op: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.resources[].properties: array'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.resources[].properties[]: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.resources[].urn: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.resources[]: object'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.run: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift.time: string'
+- 'stacks.pulumi.com/v1alpha1 .status.drift: object'
+- 'stacks.pulumi.com/v1alpha1 .status.empty: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.history: array'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].changes.*: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].changes: object'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].commit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].endTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].startTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].state: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[].type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.history[]: object'
+- 'stacks.pulumi.com/v1alpha1 .status.hold.error: string'
+- 'stacks.pulumi.com/v1alpha1 .status.hold.id: string'
+- 'stacks.pulumi.com/v1alpha1 .status.hold.podUid: string'
+- 'stacks.pulumi.com/v1alpha1 .status.hold.stack: string'
+- 'stacks.pulumi.com/v1alpha1 .status.hold: object'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.backend: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.backendDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.locationDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.organization: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.previewOnly: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.project: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.runtime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.stack: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity.volume: string'
+- 'stacks.pulumi.com/v1alpha1 .status.identity: object'
+- 'stacks.pulumi.com/v1alpha1 .status.inherited: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.lastCheck.endTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastCheck.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastCheck.podUid: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastCheck.state: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastCheck: object'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.digest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.failures: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.generation: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.lastAttemptedCommit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.lastResyncTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.lastSuccessfulCommit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.message: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.nextAttemptTime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.outputsDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.pathsDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.permalink: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.podUid: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.reason: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.reconcileRequest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.seenCommit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.seenDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.state: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.watched: array'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate.watched[]: string'
+- 'stacks.pulumi.com/v1alpha1 .status.lastUpdate: object'
+- 'stacks.pulumi.com/v1alpha1 .status.observedGeneration: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.observedReconcileRequest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.outputs.*: any'
+- 'stacks.pulumi.com/v1alpha1 .status.outputs: object'
+- 'stacks.pulumi.com/v1alpha1 .status.outputsSecret.digests.*: string'
+- 'stacks.pulumi.com/v1alpha1 .status.outputsSecret.digests: object'
+- 'stacks.pulumi.com/v1alpha1 .status.outputsSecret.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.outputsSecret.uid: string'
+- 'stacks.pulumi.com/v1alpha1 .status.outputsSecret: object'
+- 'stacks.pulumi.com/v1alpha1 .status.pendingOperations: array'
+- 'stacks.pulumi.com/v1alpha1 .status.pendingOperations[]: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.commit: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.confirmed: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.counts.*: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.counts: object'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.digest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.generation: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.id: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.needsApproval: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.omittedSteps: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.outputsDigest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.reconcileRequest: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.run: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.steps: array'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.steps[].moreProperties: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.steps[].op: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.steps[].properties: array'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.steps[].properties[]: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.steps[].urn: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.steps[]: object'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.time: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.type: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.watched: array'
+- 'stacks.pulumi.com/v1alpha1 .status.plan.watched[]: string'
+- 'stacks.pulumi.com/v1alpha1 .status.plan: object'
+- 'stacks.pulumi.com/v1alpha1 .status.podFormat: integer'
+- 'stacks.pulumi.com/v1alpha1 .status.projectInfo.name: string'
+- 'stacks.pulumi.com/v1alpha1 .status.projectInfo.runtime: string'
+- 'stacks.pulumi.com/v1alpha1 .status.projectInfo: object'
+- 'stacks.pulumi.com/v1alpha1 .status.removalStarted: boolean'
+- 'stacks.pulumi.com/v1alpha1 .status.toolchain: string'
+- 'stacks.pulumi.com/v1alpha1 .status: object'
+chart_values:
+- '.advertisedAddress: string'
+- '.affinity: object'
+- '.alerts.enabled: boolean'
+- '.alerts.labels.*: string'
+- '.alerts.labels: object'
+- '.alerts: object'
+- '.assignedUserIds: boolean'
+- '.check.accessTokenSecret: string'
+- '.check.backend: string'
+- '.check.envSecrets: array'
+- '.check.envSecrets[]: string'
+- '.check.helmTest: boolean'
+- '.check.organization: string'
+- '.check.resources: object'
+- '.check.schedule: string'
+- '.check.serviceAccountAnnotations.*: string'
+- '.check.serviceAccountAnnotations: object'
+- '.check.stackSpec: object'
+- '.check.stateClaim: string'
+- '.check.timeoutSeconds: integer'
+- '.check: object'
+- '.crds.install: boolean'
+- .crds.unknownKeys = Deny
+- .crds.unknownKeys = Ignore
+- .crds.unknownKeys = Warn
+- '.crds.unknownKeys: any'
+- '.crds: object'
+- '.dashboard.enabled: boolean'
+- '.dashboard.labels.*: string'
+- '.dashboard.labels: object'
+- '.dashboard: object'
+- '.debugPort: integer'
+- '.disruptionBudget: boolean'
+- '.enabled: boolean'
+- '.externalArtifacts: boolean'
+- '.extraArgs: array'
+- '.extraArgs[]: string'
+- '.extraEnv: array'
+- '.extraEnv[]: object'
+- '.flux.allowWorkspaces: boolean'
+- '.flux.crossNamespaceSources: boolean'
+- '.flux.namespace: string'
+- '.flux.sendAlerts: boolean'
+- '.flux: object'
+- '.fullnameOverride: string'
+- '.git.caBundle: string'
+- '.git.knownHosts: string'
+- '.git: object'
+- '.global: object'
+- '.image.digest: string'
+- .image.pullPolicy = Always
+- .image.pullPolicy = IfNotPresent
+- .image.pullPolicy = Never
+- '.image.pullPolicy: any'
+- '.image.repository: string'
+- '.image.tag: string'
+- '.image: object'
+- '.imagePullSecrets: array'
+- '.imagePullSecrets[].name: string'
+- '.imagePullSecrets[]: object'
+- '.networkPolicy.artifactsFrom: array'
+- '.networkPolicy.artifactsFrom[]: object'
+- '.networkPolicy.enabled: boolean'
+- '.networkPolicy.metricsFrom: array'
+- '.networkPolicy.metricsFrom[]: object'
+- '.networkPolicy: object'
+- '.nodeSelector.*: string'
+- '.nodeSelector: object'
+- '.podAnnotations.*: string'
+- '.podAnnotations: object'
+- '.podLabels.*: string'
+- '.podLabels: object'
+- '.priorityClassName: string'
+- '.privateArtifacts: boolean'
+- '.rbac.aggregate: boolean'
+- '.rbac.extraRules: array'
+- '.rbac.extraRules[]: object'
+- '.rbac.gitSecrets: boolean'
+- '.rbac.outputSecrets: boolean'
+- '.rbac: object'
+- '.replicas: integer'
+- '.resources: object'
+- '.serviceMonitor.enabled: boolean'
+- '.serviceMonitor.interval: string'
+- '.serviceMonitor.labels.*: string'
+- '.serviceMonitor.labels: object'
+- '.serviceMonitor: object'
+- '.stacks: boolean'
+- '.tolerations: array'
+- '.tolerations[]: object'
+- '.topologySpreadConstraints: array'
+- '.topologySpreadConstraints[]: object'
+- '.watchConfigs: boolean'
+- '.watchNamespace: string'
+- '.workspaces.annotations: any'
+- '.workspaces.env: array'
+- '.workspaces.env[].name: string'
+- '.workspaces.env[].value: string'
+- '.workspaces.env[].valueFrom: object'
+- '.workspaces.env[]: object'
+- '.workspaces.imagePullSecrets: any'
+- '.workspaces.images.*: string'
+- '.workspaces.images: object'
+- '.workspaces.labels: any'
+- '.workspaces.nodeSelector: any'
+- '.workspaces.priorityClassName: string'
+- '.workspaces.resources.*: object'
+- '.workspaces.resources: object'
+- '.workspaces.tolerations: any'
+- '.workspaces: object'
+stack_reasons:
+- AwaitingApproval
+- BackendUnavailable
+- Cancelled
+- CrdOutdated
+- DestroyBlocked
+- EmptyProgram
+- EphemeralBackend
+- GaveWay
+- IdentityChanged
+- IdentityConflict
+- NamespaceTerminating
+- NotReadyInProgress
+- NotReadyStalled
+- OutputUnavailable
+- OutputsNotWritten
+- PermissionDenied
+- PodLost
+- PodUnreachable
+- PrerequisiteCycle
+- PrerequisiteNotSatisfied
+- PreviewFailed
+- ProcessingCompleted
+- PulumiVersionTooLow
+- RetryingAfterFailure
+- RuntimeMissing
+- SettingRefused
+- SourceUnavailable
+- SourceUnreachable
+- SpecInvalid
+- StackNotFound
+- StackProcessing
+- Suspended
+- Timeout
+- UpdateConflict
+- UpdateFailed
+- WorkspaceFailed
+stack_event_reasons:
+- AwaitingApproval
+- DestroySkipped
+- DestroyWithoutSource
+- DriftCheckFailed
+- DriftDetected
+- HandedOver
+- PendingOperations
+- RevisionSkipped
+- SpecWarning
+- StackConfigInvalid
+- StackCreated
+- StackDestroyed
+- StackUpdateDetected
+- StackUpdateFailure
+program_reasons:
+- FetchFailed
+- InvalidPath
+- InvalidProgram
+- InvalidProjectName
+- Succeeded
+program_event_reasons:
+- ExternalArtifactConflict
+- InvalidPath
+- InvalidProgram
+- InvalidProjectName
+- NewArtifact
+- StatusWriteFailed
+- UnknownField
+routes:
+- GET /healthz
+- GET /metrics
+- GET /programs/{namespace}/{name}/Pulumi.yaml
+- GET /programs/{namespace}/{name}/latest.tar.gz
+- GET /programs/{namespace}/{name}/{digest}.tar.gz
+- GET /programs/{namespace}/{name}/{generation}
+- GET /programs/{namespace}/{name}/{generation}.tar.gz
+- GET /readyz
+- HEAD /healthz
+- HEAD /metrics
+- HEAD /programs/{namespace}/{name}/Pulumi.yaml
+- HEAD /programs/{namespace}/{name}/latest.tar.gz
+- HEAD /programs/{namespace}/{name}/{digest}.tar.gz
+- HEAD /programs/{namespace}/{name}/{generation}
+- HEAD /programs/{namespace}/{name}/{generation}.tar.gz
+- HEAD /readyz
+metrics:
+- 'controller_runtime_reconcile: counter'
+- 'controller_runtime_reconcile_errors: counter'
+- controller_runtime_reconcile_errors_total{controller}
+- 'controller_runtime_reconcile_time_seconds: histogram'
+- controller_runtime_reconcile_time_seconds_bucket{controller}
+- controller_runtime_reconcile_time_seconds_bucket{le}
+- controller_runtime_reconcile_time_seconds_count{controller}
+- controller_runtime_reconcile_time_seconds_sum{controller}
+- controller_runtime_reconcile_total{controller}
+- controller_runtime_reconcile_total{result}
+- 'flumi_alerts_dropped: counter'
+- 'flumi_artifact_cache_bytes: gauge'
+- 'flumi_artifact_cache_hits: counter'
+- 'flumi_artifact_cache_misses: counter'
+- 'flumi_events_dropped: counter'
+- 'flumi_fileserver_read_throughs: counter'
+- flumi_fileserver_read_throughs_total{result}
+- 'flumi_fileserver_requests: counter'
+- flumi_fileserver_requests_total{code}
+- 'flumi_stack_awaiting_approval: gauge'
+- flumi_stack_awaiting_approval{namespace}
+- flumi_stack_awaiting_approval{name}
+- 'flumi_stack_drifted_resources: gauge'
+- flumi_stack_drifted_resources{namespace}
+- flumi_stack_drifted_resources{name}
+- 'flumi_stack_run_duration_seconds: histogram'
+- flumi_stack_run_duration_seconds_bucket{le}
+- flumi_stack_run_duration_seconds_bucket{state}
+- flumi_stack_run_duration_seconds_bucket{type}
+- flumi_stack_run_duration_seconds_count{state}
+- flumi_stack_run_duration_seconds_count{type}
+- flumi_stack_run_duration_seconds_sum{state}
+- flumi_stack_run_duration_seconds_sum{type}
+- 'flumi_stacks: gauge'
+- flumi_stacks{state}
+- 'flumi_workspaces: gauge'
+- flumi_workspaces{state}
+- 'leader_election_master_status: gauge'
+- leader_election_master_status{name}
+- 'programs_active: gauge'
+- 'rest_client_requests: counter'
+- rest_client_requests_total{code}
+- rest_client_requests_total{method}
+- 'stacks_active: gauge'
+- 'stacks_failing: gauge'
+- stacks_failing{namespace}
+- stacks_failing{name}
+- 'stacks_reconciling: gauge'
+- stacks_reconciling{namespace}
+- stacks_reconciling{name}
+- 'workqueue_depth: gauge'
+- workqueue_depth{controller}
+- workqueue_depth{name}
