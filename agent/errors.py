@@ -127,6 +127,10 @@ class InstallFailed(PulumiFailed):
 class RuntimeMissing(PulumiFailed):
     """Pulumi has failed because a program that the project needs is not installed."""
 
+    def __init__(self, message: str, toolchain: str = "") -> None:
+        super().__init__(message)
+        self.toolchain = toolchain
+
 
 class InstallWithoutRuntime(InstallFailed, RuntimeMissing):
     pass

@@ -1,6 +1,5 @@
 """Turns a failed Pulumi command into an error that carries Pulumi's own explanation."""
 
-import os
 import re
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,16 +8,12 @@ from agent import errors
 from agent.engine.command import CommandResult
 from agent.engine.event_log import payloads
 from agent.engine.setup_errors import setup_error
-from agent.engine.workspace import Workspace
-from agent.project.toolchains import missing_programs, toolchain_of
 from agent.redaction import Redactor
 from kube.durations import format_age
 
 MAX_LENGTH = 4000
 
 _NO_STACK = re.compile(r"no stack named .* found")
-_NO_LANGUAGE_HOST = re.compile(r"no language plugin 'pulumi-language-([\w.-]+)' found")
-_NOT_FOUND = re.compile(r"not found|(?:not|unable to|failed to) (?:find|locate)", re.IGNORECASE)
 _UNKNOWN_FLAG = re.compile(r"unknown flag: --([\w-]+)")
 _LOCK_HOLDER = re.compile(r"created by (.+?) at (\d{4}-\S+)")
 _PENDING = re.compile(r"\* (urn:.+, interrupted while \w+)")
@@ -49,8 +44,6 @@ def diagnose(
         return errors.Unsupported(
             f"the option {option} needs the flag --{flag[1]}, which Pulumi {version} does not have"
         )
-    if host := _NO_LANGUAGE_HOST.search(stderr):
-        return runtime_missing(host[1], f"pulumi-language-{host[1]}")
     own_error = stderr.replace(_LOGIN_NOTICE, "").strip().removeprefix("error: ").strip()
     parts = [*_engine_errors(event_log), own_error]
     text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
@@ -65,24 +58,6 @@ def diagnose(
     # Once the engine has started, the backend is known to work, and an error may be a provider's.
     has_started = event_log is not None and event_log.exists() and event_log.stat().st_size > 0
     return (None if has_started else setup_error(stderr, message)) or errors.PulumiFailed(message)
-
-
-def runtime_missing(toolchain: str, program: str) -> errors.RuntimeMissing:
-    return errors.RuntimeMissing(
-        f"this Pulumi cannot run {toolchain} projects, since it has no {program}. In a Stack, set"
-        " workspaceTemplate.spec.image to an image that has it, or remove that field to let flumi"
-        f" choose. The chart's workspaces.images.{toolchain} sets the image for all Stacks"
-    )
-
-
-def blame_toolchain(error: errors.AgentError, workspace: Workspace) -> errors.AgentError:
-    """Each language host has its own words for a missing program, so look for the program."""
-    if type(error) is errors.PulumiFailed and _NOT_FOUND.search(str(error)):
-        project = workspace.project
-        if missing := missing_programs(project, os.environ | workspace.env):
-            named = runtime_missing(toolchain_of(project), missing[-1])
-            return errors.RuntimeMissing(f"{named}. Pulumi says: {error}")
-    return error
 
 
 def pending_operations(event_log: Path) -> list[str]:

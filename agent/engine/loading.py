@@ -17,6 +17,7 @@ from agent.engine.workspace import Workspace
 from agent.errors import InvalidInput, NoStackSelected
 from agent.fetch.target import replacing, take_source
 from agent.project.config import ConfigItem
+from agent.project.omissions import Omission
 from agent.project.path_filter import HashedPaths, hash_paths
 from agent.project.project_file import Project, StackScope
 from agent.project.stack_file import StackFile
@@ -56,6 +57,10 @@ class Loader:
     def hashed_paths(self, source: Source) -> HashedPaths:
         """Files are hashed only as they arrive, because installs and runs change them later."""
         return self._hashed[1] if self._hashed and self._hashed[0] == source else HashedPaths()
+
+    def omissions(self, source: Source, unread: Sequence[str]) -> list[Omission]:
+        """Return what the loaded source lacks, other than the files that `unread` matches."""
+        return []
 
     def load(
         self,

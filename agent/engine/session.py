@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.engine.command import Command, CommandFailed
-from agent.engine.diagnosis import blame_toolchain, diagnose
+from agent.engine.diagnosis import diagnose
+from agent.engine.missing_runtimes import blame_toolchain
 from agent.engine.output import OnLine
 from agent.engine.run_log import RunLog
 from agent.engine.workspace import Workspace

@@ -133,7 +133,7 @@ class PolicyPack(_message.Message):
     def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class PreviewRequest(_message.Message):
-    __slots__ = ("parallel", "message", "expect_no_changes", "replace", "target", "target_dependents", "policy_pack", "refresh")
+    __slots__ = ("parallel", "message", "expect_no_changes", "replace", "target", "target_dependents", "policy_pack", "refresh", "run_program")
     PARALLEL_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     EXPECT_NO_CHANGES_FIELD_NUMBER: _ClassVar[int]
@@ -142,6 +142,7 @@ class PreviewRequest(_message.Message):
     TARGET_DEPENDENTS_FIELD_NUMBER: _ClassVar[int]
     POLICY_PACK_FIELD_NUMBER: _ClassVar[int]
     REFRESH_FIELD_NUMBER: _ClassVar[int]
+    RUN_PROGRAM_FIELD_NUMBER: _ClassVar[int]
     parallel: int
     message: str
     expect_no_changes: bool
@@ -150,7 +151,8 @@ class PreviewRequest(_message.Message):
     target_dependents: bool
     policy_pack: _containers.RepeatedCompositeFieldContainer[PolicyPack]
     refresh: bool
-    def __init__(self, parallel: _Optional[int] = ..., message: _Optional[str] = ..., expect_no_changes: _Optional[bool] = ..., replace: _Optional[_Iterable[str]] = ..., target: _Optional[_Iterable[str]] = ..., target_dependents: _Optional[bool] = ..., policy_pack: _Optional[_Iterable[_Union[PolicyPack, _Mapping]]] = ..., refresh: _Optional[bool] = ...) -> None: ...
+    run_program: bool
+    def __init__(self, parallel: _Optional[int] = ..., message: _Optional[str] = ..., expect_no_changes: _Optional[bool] = ..., replace: _Optional[_Iterable[str]] = ..., target: _Optional[_Iterable[str]] = ..., target_dependents: _Optional[bool] = ..., policy_pack: _Optional[_Iterable[_Union[PolicyPack, _Mapping]]] = ..., refresh: _Optional[bool] = ..., run_program: _Optional[bool] = ...) -> None: ...
 
 class RefreshRequest(_message.Message):
     __slots__ = ("parallel", "message", "expect_no_changes", "target", "run_program")
@@ -167,7 +169,7 @@ class RefreshRequest(_message.Message):
     def __init__(self, parallel: _Optional[int] = ..., message: _Optional[str] = ..., expect_no_changes: _Optional[bool] = ..., target: _Optional[_Iterable[str]] = ..., run_program: _Optional[bool] = ...) -> None: ...
 
 class UpRequest(_message.Message):
-    __slots__ = ("parallel", "message", "expect_no_changes", "replace", "target", "target_dependents", "policy_pack", "refresh", "continue_on_error")
+    __slots__ = ("parallel", "message", "expect_no_changes", "replace", "target", "target_dependents", "policy_pack", "refresh", "continue_on_error", "run_program")
     PARALLEL_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     EXPECT_NO_CHANGES_FIELD_NUMBER: _ClassVar[int]
@@ -177,6 +179,7 @@ class UpRequest(_message.Message):
     POLICY_PACK_FIELD_NUMBER: _ClassVar[int]
     REFRESH_FIELD_NUMBER: _ClassVar[int]
     CONTINUE_ON_ERROR_FIELD_NUMBER: _ClassVar[int]
+    RUN_PROGRAM_FIELD_NUMBER: _ClassVar[int]
     parallel: int
     message: str
     expect_no_changes: bool
@@ -186,7 +189,8 @@ class UpRequest(_message.Message):
     policy_pack: _containers.RepeatedCompositeFieldContainer[PolicyPack]
     refresh: bool
     continue_on_error: bool
-    def __init__(self, parallel: _Optional[int] = ..., message: _Optional[str] = ..., expect_no_changes: _Optional[bool] = ..., replace: _Optional[_Iterable[str]] = ..., target: _Optional[_Iterable[str]] = ..., target_dependents: _Optional[bool] = ..., policy_pack: _Optional[_Iterable[_Union[PolicyPack, _Mapping]]] = ..., refresh: _Optional[bool] = ..., continue_on_error: _Optional[bool] = ...) -> None: ...
+    run_program: bool
+    def __init__(self, parallel: _Optional[int] = ..., message: _Optional[str] = ..., expect_no_changes: _Optional[bool] = ..., replace: _Optional[_Iterable[str]] = ..., target: _Optional[_Iterable[str]] = ..., target_dependents: _Optional[bool] = ..., policy_pack: _Optional[_Iterable[_Union[PolicyPack, _Mapping]]] = ..., refresh: _Optional[bool] = ..., continue_on_error: _Optional[bool] = ..., run_program: _Optional[bool] = ...) -> None: ...
 
 class DestroyRequest(_message.Message):
     __slots__ = ("parallel", "message", "target", "target_dependents", "refresh", "continue_on_error", "remove", "run_program")
@@ -334,11 +338,13 @@ class DestroyStream(_message.Message):
     def __init__(self, event: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., result: _Optional[_Union[DestroyResult, _Mapping]] = ...) -> None: ...
 
 class PulumiErrorInfo(_message.Message):
-    __slots__ = ("code", "reason", "message")
+    __slots__ = ("code", "reason", "message", "toolchain")
     CODE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    TOOLCHAIN_FIELD_NUMBER: _ClassVar[int]
     code: int
     reason: str
     message: str
-    def __init__(self, code: _Optional[int] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+    toolchain: str
+    def __init__(self, code: _Optional[int] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ..., toolchain: _Optional[str] = ...) -> None: ...

@@ -47,7 +47,7 @@ class PathFilter(_message.Message):
     def __init__(self, patterns: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LoadRequest(_message.Message):
-    __slots__ = ("artifact", "empty_project", "git", "in_place", "stack", "config", "environments", "skip_install", "paths")
+    __slots__ = ("artifact", "empty_project", "git", "in_place", "stack", "config", "environments", "skip_install", "paths", "unread_paths")
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]
     EMPTY_PROJECT_FIELD_NUMBER: _ClassVar[int]
     GIT_FIELD_NUMBER: _ClassVar[int]
@@ -57,6 +57,7 @@ class LoadRequest(_message.Message):
     ENVIRONMENTS_FIELD_NUMBER: _ClassVar[int]
     SKIP_INSTALL_FIELD_NUMBER: _ClassVar[int]
     PATHS_FIELD_NUMBER: _ClassVar[int]
+    UNREAD_PATHS_FIELD_NUMBER: _ClassVar[int]
     artifact: Artifact
     empty_project: _automation_pb2.ProjectInfo
     git: GitCommit
@@ -66,10 +67,21 @@ class LoadRequest(_message.Message):
     environments: _containers.RepeatedScalarFieldContainer[str]
     skip_install: bool
     paths: PathFilter
-    def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., git: _Optional[_Union[GitCommit, _Mapping]] = ..., in_place: _Optional[bool] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ..., skip_install: _Optional[bool] = ..., paths: _Optional[_Union[PathFilter, _Mapping]] = ...) -> None: ...
+    unread_paths: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., git: _Optional[_Union[GitCommit, _Mapping]] = ..., in_place: _Optional[bool] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ..., skip_install: _Optional[bool] = ..., paths: _Optional[_Union[PathFilter, _Mapping]] = ..., unread_paths: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Omission(_message.Message):
+    __slots__ = ("path", "cause", "is_needed")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    IS_NEEDED_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    cause: str
+    is_needed: bool
+    def __init__(self, path: _Optional[str] = ..., cause: _Optional[str] = ..., is_needed: _Optional[bool] = ...) -> None: ...
 
 class LoadResult(_message.Message):
-    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder", "toolchain", "missing_programs", "paths_digest", "unmatched_paths")
+    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder", "toolchain", "missing_programs", "paths_digest", "unmatched_paths", "omissions")
     PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
     INSTALLED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
@@ -82,6 +94,7 @@ class LoadResult(_message.Message):
     MISSING_PROGRAMS_FIELD_NUMBER: _ClassVar[int]
     PATHS_DIGEST_FIELD_NUMBER: _ClassVar[int]
     UNMATCHED_PATHS_FIELD_NUMBER: _ClassVar[int]
+    OMISSIONS_FIELD_NUMBER: _ClassVar[int]
     project_info: _automation_pb2.ProjectInfo
     installed: bool
     backend_url: str
@@ -94,7 +107,8 @@ class LoadResult(_message.Message):
     missing_programs: _containers.RepeatedScalarFieldContainer[str]
     paths_digest: str
     unmatched_paths: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ..., toolchain: _Optional[str] = ..., missing_programs: _Optional[_Iterable[str]] = ..., paths_digest: _Optional[str] = ..., unmatched_paths: _Optional[_Iterable[str]] = ...) -> None: ...
+    omissions: _containers.RepeatedCompositeFieldContainer[Omission]
+    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ..., toolchain: _Optional[str] = ..., missing_programs: _Optional[_Iterable[str]] = ..., paths_digest: _Optional[str] = ..., unmatched_paths: _Optional[_Iterable[str]] = ..., omissions: _Optional[_Iterable[_Union[Omission, _Mapping]]] = ...) -> None: ...
 
 class CheckValuesRequest(_message.Message):
     __slots__ = ("stamp",)
@@ -151,16 +165,18 @@ class StartRunRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., preview: _Optional[_Union[_automation_pb2.PreviewRequest, _Mapping]] = ..., refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., up: _Optional[_Union[_automation_pb2.UpRequest, _Mapping]] = ..., destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., preview_refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., preview_destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., dead_lock_holder: _Optional[str] = ..., plan_salt: _Optional[str] = ..., plan_id: _Optional[str] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("op", "urn", "properties", "more_properties")
+    __slots__ = ("op", "urn", "properties", "more_properties", "failed")
     OP_FIELD_NUMBER: _ClassVar[int]
     URN_FIELD_NUMBER: _ClassVar[int]
     PROPERTIES_FIELD_NUMBER: _ClassVar[int]
     MORE_PROPERTIES_FIELD_NUMBER: _ClassVar[int]
+    FAILED_FIELD_NUMBER: _ClassVar[int]
     op: str
     urn: str
     properties: _containers.RepeatedScalarFieldContainer[str]
     more_properties: int
-    def __init__(self, op: _Optional[str] = ..., urn: _Optional[str] = ..., properties: _Optional[_Iterable[str]] = ..., more_properties: _Optional[int] = ...) -> None: ...
+    failed: bool
+    def __init__(self, op: _Optional[str] = ..., urn: _Optional[str] = ..., properties: _Optional[_Iterable[str]] = ..., more_properties: _Optional[int] = ..., failed: _Optional[bool] = ...) -> None: ...
 
 class RunReport(_message.Message):
     __slots__ = ("steps", "step_counts", "destructive_steps", "log", "resources", "resource_count")

@@ -76,7 +76,8 @@ def _info_of(error: Exception) -> PulumiErrorInfo | None:
     for kind in (errors.BackendUnavailable, errors.SettingRefused, errors.RuntimeMissing):
         if isinstance(error, kind):
             message = str(error)[:500].encode(errors="replace").decode()
-            return PulumiErrorInfo(reason=kind.__name__, message=message)
+            toolchain = error.toolchain if isinstance(error, errors.RuntimeMissing) else ""
+            return PulumiErrorInfo(reason=kind.__name__, message=message, toolchain=toolchain)
     return None
 
 

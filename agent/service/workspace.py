@@ -59,6 +59,7 @@ class WorkspaceService:
             else:
                 installed = load_in_place(session, *settings, install=install)
             hashed = self._loader.hashed_paths(source) if source else HashedPaths()
+            omitted = self._loader.omissions(source, request.unread_paths) if source else []
             url = workspace.backend_url()
             real_url = backends.with_links_resolved(url)
             return api.LoadResult(
@@ -74,6 +75,7 @@ class WorkspaceService:
                 missing_programs=missing_programs(workspace.project, os.environ | workspace.env),
                 paths_digest=hashed.digest,
                 unmatched_paths=hashed.unmatched,
+                omissions=[each._asdict() for each in omitted],
             )
 
         return await self._jobs.change("load", load)

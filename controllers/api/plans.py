@@ -16,6 +16,9 @@ class Step(Value):
         tuple[str, ...] | None, about("The names of up to 20 properties that change.")
     ] = None
     more_properties: Annotated[int | None, about("How many more properties change.")] = None
+    failed: Annotated[
+        bool | None, about("True if the step began and failed. The counts leave it out.")
+    ] = None
 
 
 Steps = Annotated[

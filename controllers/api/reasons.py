@@ -28,6 +28,7 @@ class Reason(StrEnum):
     SOURCE_UNREACHABLE = "SourceUnreachable"
     SPEC_INVALID = "SpecInvalid"
     SOURCE_UNAVAILABLE = "SourceUnavailable"
+    SOURCE_INCOMPLETE = "SourceIncomplete"
     WORKSPACE_FAILED = "WorkspaceFailed"
     UPDATE_FAILED = "UpdateFailed"
     UPDATE_CONFLICT = "UpdateConflict"
@@ -67,6 +68,7 @@ class EventReason(StrEnum):
     HANDED_OVER = "HandedOver"
     AWAITING_APPROVAL = "AwaitingApproval"
     REVISION_SKIPPED = "RevisionSkipped"
+    FILES_OMITTED = "FilesOmitted"
     DRIFT_DETECTED = "DriftDetected"
     DRIFT_CHECK_FAILED = "DriftCheckFailed"
 
@@ -166,6 +168,13 @@ REASONS: dict[Reason, Row] = {
         "The source is missing, stalled or unreadable, or its CRD is not installed. For git, the"
         " branch is missing, the credentials are refused, or the host is not trusted.",
         "Fix the source, as the message says. `flumi reconcile` polls a git host again at once.",
+    ),
+    Reason.SOURCE_INCOMPLETE: Row(
+        STALLED,
+        Retry.WHEN_ASKED,
+        "The project has a file that flumi cannot deliver, such as a submodule. Pulumi would delete"
+        " the resources that come from it.",
+        "Commit the file itself. If the program does not read it, list it in `unreadPaths`.",
     ),
     Reason.WORKSPACE_FAILED: Row(
         STALLED,

@@ -208,6 +208,10 @@ class StackStatus(Value):
         str | None,
         about("The last value of the pulumi.com/reconciliation-request annotation that was seen."),
     ] = None
+    last_handled_reconcile_at: Annotated[
+        str | None,
+        about("The last value of reconcile.fluxcd.io/requestedAt for which git has been polled."),
+    ] = None
     conditions: Annotated[
         Conditions | None,
         about(
@@ -234,6 +238,10 @@ class StackStatus(Value):
         about("The Stack's uid at the last successful update. After a restore it is the old uid."),
     ] = None
     deployed_source: DeployedSource | None = None
+    followed_ref: Annotated[
+        str | None,
+        about("The git branch or tag that spec.branch first meant, such as refs/heads/main."),
+    ] = None
     destroy_blocked_by: Annotated[
         tuple[str, ...] | None,
         about("The Stacks that may want the Pulumi stack which this deleted Stack would destroy."),
@@ -259,6 +267,10 @@ class StackStatus(Value):
     toolchain: Annotated[
         str | None,
         about("The project's toolchain, such as nodejs or uv, if it selects the pod's image."),
+    ] = None
+    discovered_toolchain: Annotated[
+        str | None,
+        about("A toolchain that Pulumi asked for in a run, as for a policy pack of Pulumi Cloud."),
     ] = None
     outputs: Annotated[
         Json | None,

@@ -100,6 +100,10 @@ class StackSpec(OpenModel):
         " Pulumi. An empty list means the project's folder alone. Default: every revision runs."
     )
 
+    unread_paths: list[str] | None = optional(
+        "Files that the program does not read, as patterns like those in paths. The Stack does not"
+        " stall if flumi cannot deliver one of them, such as a submodule. Default: none."
+    )
     env_refs: dict[str, ResourceRef] | None = optional(
         "Environment variables for Pulumi. Each key is a variable's name, and its value comes"
         " from a Secret or a literal."
@@ -188,8 +192,9 @@ class StackSpec(OpenModel):
         "Destroy the Pulumi stack's resources when this Stack is deleted. Default: false."
     )
     run_program: bool | None = optional(
-        "Run the Pulumi program during the destroy that destroyOnFinalize starts. The destroy"
-        " then needs the source and the configuration. Default: false."
+        "Run the Pulumi program before each refresh, drift check and destroy, so that providers"
+        " get their current settings. A destroy then needs the source and the configuration."
+        " Default: false."
     )
     suspend: bool | None = optional(
         "Start no new run, not even a destroy. A run that is in progress continues. Default: false."
@@ -239,6 +244,6 @@ class StackSpec(OpenModel):
         return (self.update_template and self.update_template.spec) or RunOptions()
 
     @property
-    def destroy_runs_program(self) -> bool:
+    def always_runs_program(self) -> bool:
         override = self.run_options.run_program
         return bool(self.run_program if override is None else override)

@@ -41,7 +41,8 @@ class RunOptions(OpenModel):
         "After a destroy, also delete the Pulumi stack from the backend. Default: false."
     )
     run_program: bool | None = optional(
-        "Run the Pulumi program during a destroy. Default: the Stack's spec.runProgram."
+        "Run the Pulumi program before each refresh, drift check and destroy. Default: the Stack's"
+        " spec.runProgram."
     )
     type: str | None = optional(
         "If set, it must be up, or preview if the Stack's spec.preview is true."

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from controllers.api.stack import StackStatus
 from controllers.stack.origin import Origin, SourceRef, origin_in, value_at
 from controllers.stack.uses import Config, OutputUse, configs_used, outputs_used, stacks_needed
+from fileserver.programs import REQUESTED_AT
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, Resource, epoch_of
 
@@ -37,12 +38,14 @@ class Orders(NamedTuple):
     cancel_run: str = ""
     dead_lock: str = ""
     """Locks whose holders are dead, each as "HOST (pid N) at TIME", with "; " between them."""
+    poll_request: str = ""
+    """A new value asks for a poll of the git repository, and not for a run."""
     hold_id: str = ""
     hold_until: float = 0
 
     @classmethod
     def from_annotations(cls, annotations: Json) -> "Orders":
-        names = (APPROVED_PLAN, DRIFT_REQUEST, CANCEL_RUN, DEAD_LOCK, HOLD)
+        names = (APPROVED_PLAN, DRIFT_REQUEST, CANCEL_RUN, DEAD_LOCK, REQUESTED_AT, HOLD)
         *given, hold = (annotations.get(name, "").strip()[:_MAX_ORDER_LENGTH] for name in names)
         hold_id, _, until = hold.partition(" until ")
         try:
@@ -65,7 +68,7 @@ class Policy(NamedTuple):
     suspend: bool
     approval: str
     detects_drift: bool
-    destroy_runs_program: bool
+    always_runs_program: bool
 
     @classmethod
     def from_spec(cls, spec: Json) -> "Policy":
@@ -82,7 +85,7 @@ class Policy(NamedTuple):
             approval=value_at(spec, "Never", "approval"),
             detects_drift="driftDetection" in spec,
             suspend=value_at(spec, False, "suspend"),
-            destroy_runs_program=value_at(
+            always_runs_program=value_at(
                 spec, runs_program, "updateTemplate", "spec", "runProgram"
             ),
         )

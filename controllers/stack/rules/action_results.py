@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from agent.ownership import Owner
+from agent.project.omissions import Omission
 from controllers.api.plans import Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret, ProjectInfo
@@ -26,6 +27,8 @@ class Failure:
 
     reason: Reason
     message: str
+    toolchain: str = ""
+    """The toolchain that the pod's image lacks, if that is the cause."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +81,7 @@ class ProjectLoaded:
     lacks_programs: bool = False
     """The pod's image does not have all that the toolchain needs."""
     paths: PathsHashed = field(default=PathsHashed())
+    omissions: tuple[Omission, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

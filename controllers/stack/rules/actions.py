@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from agent.ownership import Owner
+from agent.project.omissions import Omission
 from controllers.api.reasons import EventReason
 from controllers.api.stack import Identity, OwnedSecret
 from controllers.stack.record import Stack
@@ -104,6 +105,7 @@ class SelectStack:
     create: bool
     owner: Owner
     paths: PathsHashed = field(default=PathsHashed())
+    omissions: tuple[Omission, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

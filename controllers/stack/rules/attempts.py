@@ -17,7 +17,7 @@ from controllers.api.stack import (
     PastRun,
     StackStatus,
 )
-from controllers.stack.rules import approval, destroy_source, drift
+from controllers.stack.rules import approval, destroy_source, drift, image_choice
 from controllers.stack.rules.action_results import Failure, RunReport, RunState
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.decision import Decision, Ending, PodNeed, Progress, in_progress
@@ -45,6 +45,8 @@ def record_end(
     """Move the attempt into lastUpdate and the history. The next pass decides what follows."""
     previous, ended, kind = status.last_update, timestamp(seen.now), kind_named(attempt.type)
     ending = Ending(attempt, ended, failure, report)
+    if failure:
+        status = image_choice.after_failure(status, failure)
     if kind is DRIFT or (kind.is_check and not failure):
         return _record_check(seen, status, ending)
     last = LastUpdate(

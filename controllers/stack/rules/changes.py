@@ -1,6 +1,6 @@
 """Puts a run's steps into words, and into the limited room of a status."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from controllers.api.plans import Step
 from controllers.stack.rules.action_results import RunDetails
@@ -20,7 +20,12 @@ def steps_for_status(details: RunDetails) -> tuple[tuple[Step, ...] | None, int 
         if room < 0:
             break
         kept.append(step)
-    return tuple(kept) or None, sum(details.counts.values()) - len(kept) or None
+    return tuple(kept) or None, omitted_from(kept, details.counts) or None
+
+
+def omitted_from(listed: Sequence[Step], counts: Mapping[str, int]) -> int:
+    """Return how many of the counted steps are not listed. A failed step is never counted."""
+    return sum(counts.values()) - sum(not step.failed for step in listed)
 
 
 def summary_of(counts: Mapping[str, int] | None) -> str:

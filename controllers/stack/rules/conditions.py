@@ -5,7 +5,7 @@ from typing import Literal
 
 from controllers.api.reasons import LAST_ERROR, REASONS, EventReason, Reason
 from controllers.api.stack import FAILED, TOO_LARGE, LastUpdate, StackStatus
-from controllers.stack.rules import drift, rotation
+from controllers.stack.rules import drift, polling, rotation
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
 from controllers.stack.rules.current_inputs import inputs_of
@@ -32,7 +32,7 @@ def with_conditions(seen: Observation, decision: Decision) -> Decision:
     progress, stack = decision.progress, seen.stack
     if progress is None:
         return decision
-    status = decision.status or stack.status
+    status = polling.with_poll_recorded(seen, decision.status or stack.status)
     progress = _with_last_error(seen, status.last_update, progress)
     conditions = (*_conditions_for(seen, progress), *_drift_condition(seen, status))
     observed = (conditions, stack.generation, stack.request or None)

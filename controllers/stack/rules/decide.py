@@ -116,7 +116,7 @@ def _destroy(seen: Observation, spec: StackSpec) -> Decision:
     stack, current = seen.stack, seen.source
     project = destroy_source.recorded_project(stack.status)
     source: Source | ProjectInfo
-    if spec.destroy_runs_program or project is None:
+    if spec.always_runs_program or project is None:
         if not isinstance(current, Source):
             return _wait_for_source(destroy_source.explain_need_of(current))
         inputs, source, why_empty = inputs_of(seen, stack, current), current, ""

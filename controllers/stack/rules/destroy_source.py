@@ -89,7 +89,7 @@ def has_pod_of_update(seen: Observation) -> bool:
 def fall_back(seen: Observation, request: RunRequest, failure: Failure) -> Decision | None:
     """If the deployed source cannot be prepared, the same attempt goes on without it."""
     status = seen.stack.status
-    is_optional = request.kind.tears_down and not request.spec.destroy_runs_program
+    is_optional = request.kind.tears_down and not request.spec.always_runs_program
     can_do_without = is_optional and isinstance(request.source, Source) and recorded_project(status)
     if not can_do_without or failure.reason not in _MAY_BE_THE_SOURCES_FAULT:
         return None

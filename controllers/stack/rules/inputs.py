@@ -9,7 +9,7 @@ from controllers.api.stack import CurrentUpdate, LastUpdate, ProjectInfo
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.origin import Origin
 from controllers.stack.record import Stack
-from controllers.stack.rules.kinds import RunKind
+from controllers.stack.rules.kinds import PREVIEW, UP, RunKind
 from controllers.stack.sources.source import Source
 from kube.objects import timestamp
 
@@ -86,6 +86,11 @@ class RunRequest:
     def refreshes(self) -> bool:
         given = self.spec.run_options.refresh
         return self.corrects_drift or bool(self.spec.refresh if given is None else given)
+
+    @property
+    def runs_program(self) -> bool:
+        """An update and a preview always do. A destroy and a drift check do only if asked."""
+        return self.kind.intent in (UP, PREVIEW) or self.spec.always_runs_program
 
     def as_update(self, pod_uid: str | None, started_at: float) -> CurrentUpdate:
         return CurrentUpdate(

@@ -6,7 +6,7 @@ The agent hashes the files when it loads the project. With no hash on either sid
 from dataclasses import replace
 
 from controllers.api.reasons import EventReason
-from controllers.api.stack import SUCCEEDED, DeployedSource, LastCheck
+from controllers.api.stack import SUCCEEDED, LastCheck
 from controllers.stack.rules.action_results import PathsHashed, ProjectLoaded
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.decision import Decision, PodNeed, in_progress
@@ -36,7 +36,7 @@ def skip(seen: Observation, request: RunRequest, loaded: ProjectLoaded) -> Decis
     if why_due(replace(seen.stack, status=status), request.spec, inputs, seen.now):
         return None
     if request.kind.intent.deploys:  # Flux soon stops serving the artifact that was deployed.
-        status = replace(status, deployed_source=DeployedSource(*source))
+        status = replace(status, deployed_source=source.as_deployed())
     message = f"revision {inputs.revision} changes none of the Stack's paths"
     event = Notice("Normal", EventReason.REVISION_SKIPPED, message)
     return Decision(in_progress(message), status, (event,), pod_need=PodNeed.UNCHANGED)

@@ -10,8 +10,16 @@ from dataclasses import replace
 
 from agent.ownership import Owner
 from controllers.api.reasons import EventReason, Reason
-from controllers.api.stack import POD_FORMAT, Conflict, DeployedSource, Hold, Identity, StackStatus
-from controllers.stack.rules import approval, identity, ownership, path_filter, workspace
+from controllers.api.stack import POD_FORMAT, Conflict, Hold, Identity, StackStatus
+from controllers.stack.rules import (
+    approval,
+    identity,
+    image_choice,
+    omissions,
+    ownership,
+    path_filter,
+    workspace,
+)
 from controllers.stack.rules.action_results import (
     AgentBusy,
     Failure,
@@ -40,7 +48,6 @@ from controllers.stack.rules.kinds import DRIFT, HOLD
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.spec_warnings import warning_events
 from controllers.stack.sources.source import Source
-from controllers.stack.workspace import images
 from controllers.stack.workspace.pod_spec import (
     FINGERPRINT,
     InvalidSpec,
@@ -131,8 +138,9 @@ def _after_step(
             return workspace.replace_if_stale(seen, pod, result) or _preparing(load)
         case LoadProject(), ProjectLoaded() as loaded:
             return (
-                path_filter.skip(seen, request, loaded)
-                or _choose_image(seen, request, loaded)
+                _stop_if_incomplete(seen, step, loaded)
+                or path_filter.skip(seen, request, loaded)
+                or image_choice.after_load(seen, request, loaded)
                 or _select_stack(seen, step, loaded, manifest, owner)
             )
         case SelectStack() as selection, StackSelected() as selected:
@@ -143,19 +151,11 @@ def _after_step(
     return None
 
 
-def _choose_image(seen: Observation, request: RunRequest, loaded: ProjectLoaded) -> Decision | None:
-    """Record a new toolchain. The next pass replaces the pod if that changes its image."""
-    status, settings = seen.stack.status, seen.installation.pod_settings
-    if not (settings and loaded.toolchain and isinstance(request.source, Source)):
-        return None
-    toolchain = images.toolchain_to_record(
-        loaded.toolchain, loaded.lacks_programs, status.toolchain, settings.defaults.images
-    )
-    if toolchain == status.toolchain:
-        return None
-    progress = in_progress(f"choosing the image for a {loaded.toolchain} project")
-    status = replace(status, toolchain=toolchain)
-    return Decision(progress, status, recheck=0, pod_need=PodNeed.IN_USE)
+def _stop_if_incomplete(
+    seen: Observation, step: Preparation, loaded: ProjectLoaded
+) -> Decision | None:
+    refusal = omissions.refusal_for(loaded.omissions) if step.request.runs_program else None
+    return _fail(seen, step, refusal) if refusal else None
 
 
 def _select_stack(
@@ -183,6 +183,7 @@ def _select_stack(
         create=not (own or never_creates or request.spec.use_local_stack_only),
         owner=owner,
         paths=loaded.paths,
+        omissions=loaded.omissions,
     )
     return _preparing(action)._replace(claim=identity.as_claim(found))
 
@@ -234,6 +235,7 @@ def _events_at_start(seen: Observation, step: SelectStack) -> Iterator[Notice]:
     yield Notice("Normal", EventReason.UPDATE_DETECTED, f"{request.name}: {request.why}")
     yield from warning_events(seen.stack, request)
     yield from path_filter.warnings_about(step.paths)
+    yield from omissions.warnings_about(step.omissions)
     if request.why_without_source:
         message = f"{request.name} uses an empty project, because {request.why_without_source}"
         yield Notice("Warning", EventReason.DESTROY_WITHOUT_SOURCE, message)
@@ -249,7 +251,7 @@ def _at_start(status: StackStatus, step: SelectStack, found: Identity) -> StackS
     if kind.deploys and isinstance(source, Source):
         # Even an update that fails may create resources, so the stack no longer counts as empty.
         empty = status.empty if step.program_is_empty else None
-        return replace(status, deployed_source=DeployedSource(*source), empty=empty)
+        return replace(status, deployed_source=source.as_deployed(), empty=empty)
     if kind.tears_down and step.request.spec.run_options.remove:
         return replace(status, removal_started=True)
     return status

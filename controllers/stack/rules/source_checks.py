@@ -41,14 +41,15 @@ def source_problems(spec: StackSpec, origin: Origin) -> Iterator[Diagnostic]:
         yield Diagnostic.about(keys, "is not a valid namespace name")
     if origin.dir.partition("/")[0] == ".." or not origin.dir.isprintable():
         yield Diagnostic(_SPEC, f"the folder {origin.dir[:100]!r} lies outside the source")
-    yield from _in_paths(spec.paths or [])
+    yield from _in_patterns("paths", spec.paths or [])
+    yield from _in_patterns("unreadPaths", spec.unread_paths or [])
 
 
-def _in_paths(patterns: list[str]) -> Iterator[Diagnostic]:
+def _in_patterns(field: str, patterns: list[str]) -> Iterator[Diagnostic]:
     if len(patterns) > MAX_PATTERNS:
-        yield Diagnostic.about((*_SPEC, "paths"), f"has more than {MAX_PATTERNS} patterns")
+        yield Diagnostic.about((*_SPEC, field), f"has more than {MAX_PATTERNS} patterns")
     for index, pattern in enumerate(patterns[:MAX_PATTERNS]):
-        keys, text = (*_SPEC, "paths", str(index)), pattern.removeprefix("!")
+        keys, text = (*_SPEC, field, str(index)), pattern.removeprefix("!")
         if not (text.strip() and text.isprintable() and len(text) <= MAX_PATTERN_LENGTH):
             yield Diagnostic.about(
                 keys, f"must be one line of 1 to {MAX_PATTERN_LENGTH} characters"

@@ -59,7 +59,7 @@ def check_spec(stack: Stack) -> StackSpec | list[Diagnostic]:
     if nesting_depth(spec.config) > MAX_CONFIG_DEPTH:
         too_deep = f"is nested more than {MAX_CONFIG_DEPTH} levels deep"
         problems.append(Diagnostic.about((*_SPEC, "config"), too_deep))
-    if stack.deleted_at and not spec.destroy_runs_program:
+    if stack.deleted_at and not spec.always_runs_program:
         problems = [
             problem for problem in problems if not _ABOUT_THE_SOURCE.match(dotted(problem.keys))
         ]

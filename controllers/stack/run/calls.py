@@ -21,7 +21,7 @@ from controllers.stack.rules.actions import (
     WaitForRun,
 )
 from controllers.stack.run import outputs, requests
-from controllers.stack.run.failures import CALL_ERRORS, reason_for
+from controllers.stack.run.failures import CALL_ERRORS, failure_from
 from controllers.stack.workspace.connections import Connections
 
 _START_SECONDS = 30
@@ -83,12 +83,11 @@ async def ask_about_run(
 
 def _report_of(run: Run) -> RunReport:
     result, named = run.result, outputs.by_key(run.result.outputs)
-    reason = reason_for(run.failure)
     return RunReport(
         name=run.id,
         state=_STATES.get(run.state, RunState.CANCELLED),
         lock_holder=run.lock_holder,
-        failure=Failure(reason, run.failure.message) if run.state == Run.FAILED else None,
+        failure=failure_from(run.failure, run.failure.message) if run.state == Run.FAILED else None,
         was_killed=run.failure.reason == "Killed",
         pending_operations=tuple(run.pending_operations),
         changes=dict(result.changes) or None,
@@ -108,6 +107,7 @@ def _details_in(report: workspace_pb2.RunReport) -> RunDetails:
             urn=step.urn,
             properties=tuple(step.properties) or None,
             more_properties=step.more_properties or None,
+            failed=step.failed or None,
         )
         for step in report.steps
     )

@@ -4,6 +4,7 @@ import grpc
 
 from agent.proto.automation_pb2 import PulumiErrorInfo
 from controllers.api.reasons import Reason
+from controllers.stack.rules.action_results import Failure
 from controllers.stack.workspace.connections import NoConnection
 
 # gRPC raises UsageError for a call on a closed channel, and a channel closes when its pod goes.
@@ -19,5 +20,5 @@ _REASONS = {
 }
 
 
-def reason_for(failure: PulumiErrorInfo) -> Reason:
-    return _REASONS.get(failure.reason, Reason.UPDATE_FAILED)
+def failure_from(info: PulumiErrorInfo, message: str) -> Failure:
+    return Failure(_REASONS.get(info.reason, Reason.UPDATE_FAILED), message, info.toolchain)

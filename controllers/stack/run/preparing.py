@@ -9,6 +9,7 @@ from google.rpc.status_pb2 import Status
 from agent.client import Agent
 from agent.errors import BUSY, CANNOT_DOWNLOAD, CANNOT_READ_REPOSITORY, UNKNOWN_FIELD
 from agent.ownership import owner_in
+from agent.project.omissions import Omission
 from agent.proto.automation_pb2 import InfoRequest, PulumiErrorInfo
 from agent.proto.workspace_pb2 import (
     CheckValuesRequest,
@@ -18,6 +19,7 @@ from agent.proto.workspace_pb2 import (
 )
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
+from controllers.api.stack_spec import StackSpec
 from controllers.stack.rules.action_results import (
     AgentBusy,
     Answer,
@@ -33,7 +35,7 @@ from controllers.stack.rules.actions import (
     SelectStack,
 )
 from controllers.stack.run import requests
-from controllers.stack.run.failures import CALL_ERRORS, reason_for
+from controllers.stack.run.failures import CALL_ERRORS, failure_from
 from controllers.stack.workspace.connections import Connections
 
 LOAD_SECONDS = 1800
@@ -58,7 +60,7 @@ async def load_project(
     try:
         agent = await connections.agent_at(action.agent)
         request = requests.load_request(action.request, git_access)
-        loaded = await _load_without_install(agent, request, action.request.spec.paths)
+        loaded = await _load_without_install(agent, request, action.request.spec)
     except CALL_ERRORS as error:
         return _load_problem(error)
     return ProjectLoaded(
@@ -72,14 +74,14 @@ async def load_project(
         loaded.toolchain,
         bool(loaded.missing_programs),
         PathsHashed(loaded.paths_digest, tuple(loaded.unmatched_paths)),
+        tuple(Omission(each.path, each.cause, each.is_needed) for each in loaded.omissions),
     )
 
 
-async def _load_without_install(
-    agent: Agent, request: LoadRequest, paths: list[str] | None
-) -> LoadResult:
+async def _load_without_install(agent: Agent, request: LoadRequest, spec: StackSpec) -> LoadResult:
     """The install waits for the next step, because the project may need another image."""
-    deferring = LoadRequest(skip_install=True, paths=None if paths is None else {"patterns": paths})
+    paths = None if spec.paths is None else {"patterns": spec.paths}
+    deferring = LoadRequest(skip_install=True, paths=paths, unread_paths=spec.unread_paths)
     deferring.MergeFrom(request)
     try:
         loaded: LoadResult = await agent.Load(deferring, timeout=LOAD_SECONDS)
@@ -131,7 +133,7 @@ def _load_problem(error: Exception) -> AgentBusy | Failure:
             f"{message}. Restore or create the stack. Or, if this Stack is being deleted, turn"
             " destroyOnFinalize off",
         )
-    return Failure(reason_for(_info_in(error)), message)
+    return failure_from(_info_in(error), message)
 
 
 def _info_in(error: grpc.aio.AioRpcError) -> PulumiErrorInfo:

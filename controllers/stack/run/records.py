@@ -19,6 +19,7 @@ from controllers.api.stack_run import STACK_RUNS, RunRecord
 from controllers.stack.record import STACKS, Stack
 from controllers.stack.rules.action_results import RunDetails
 from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
+from controllers.stack.rules.changes import omitted_from
 from controllers.stack.rules.decision import Ending
 from controllers.stack.rules.kinds import DRIFT, kind_named
 from controllers.stack.workspace.pod_spec import stack_name_label
@@ -129,7 +130,7 @@ def _record_of(stack: Stack, ending: Ending) -> RunRecord:
         approval=run.approval,
         counts=dict(details.counts) or None,
         steps=details.steps or None,
-        omitted_steps=sum(details.counts.values()) - len(details.steps) or None,
+        omitted_steps=omitted_from(details.steps, details.counts) or None,
         log=base64.b64encode(details.log).decode() or None,
         resources=base64.b64encode(details.resources).decode() or None,
         resource_count=details.resource_count if details.resources else None,

@@ -90,13 +90,14 @@ def start_request(action: StartRun) -> StartRunRequest:
     targets = {"target": _first_given(given.target, spec.targets)}
     if kind.tears_down:
         # A destroy ignores the targets, or the finalizer would go while resources remain.
-        options |= {"refresh": given.refresh, "run_program": spec.destroy_runs_program}
+        options |= {"refresh": given.refresh, "run_program": spec.always_runs_program}
         options |= {"remove": given.remove} if kind.changes_state else {}
     elif kind is DRIFT:
-        options |= targets
+        options |= targets | {"run_program": spec.always_runs_program or None}
     else:
         options |= targets | {
             "refresh": request.refreshes or None,
+            "run_program": (request.refreshes and spec.always_runs_program) or None,
             "target_dependents": _first_given(given.target_dependents, spec.target_dependents),
             "replace": given.replace,
             "expect_no_changes": given.expect_no_changes,

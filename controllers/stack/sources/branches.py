@@ -91,7 +91,7 @@ def polled_ref(stack: Stack) -> GitRef | None:
     if not isinstance(git, GitRef) or git.is_pinned or not is_ref_name(git.ref) or policy.suspend:
         return None
     knows_project = (status.identity and not status.identity.preview_only) or status.project_info
-    needs_program = policy.destroy_runs_program or not knows_project
+    needs_program = policy.always_runs_program or not knows_project
     if stack.deleted_at and (
         stack.is_released or not (policy.destroy_on_finalize and needs_program)
     ):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pydantic import ConfigDict, ValidationError
 
 from controllers.api.reasons import Reason
+from controllers.api.stack import DeployedSource
 from controllers.stack.origin import SourceKind
 from kube.conditions import READY, STALLED
 from kube.objects import ObjectKey
@@ -22,6 +23,11 @@ class Source(NamedTuple):
     revision: str
     kind: str | None = None
     """This is GIT for a commit, LOCAL for a project in the pod, and None for an artifact."""
+    ref: str | None = None
+    """The full name of the branch or tag at which a poll has found the commit."""
+
+    def as_deployed(self) -> DeployedSource:
+        return DeployedSource(self.url, self.digest, self.revision, self.kind)
 
 
 IN_POD = Source("", "", "", LOCAL)

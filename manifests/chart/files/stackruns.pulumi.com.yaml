@@ -128,6 +128,9 @@ spec:
                     moreProperties:
                       description: How many more properties change.
                       type: integer
+                    failed:
+                      description: True if the step began and failed. The counts leave it out.
+                      type: boolean
                 type: array
               omittedSteps:
                 description: How many changes are not listed.

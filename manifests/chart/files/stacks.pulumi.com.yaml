@@ -571,6 +571,13 @@ spec:
                 items:
                   type: string
                 type: array
+              unreadPaths:
+                description: 'Files that the program does not read, as patterns like those in paths. The
+                  Stack does not stall if flumi cannot deliver one of them, such as a submodule. Default:
+                  none.'
+                items:
+                  type: string
+                type: array
               envRefs:
                 description: Environment variables for Pulumi. Each key is a variable's name, and its
                   value comes from a Secret or a literal.
@@ -857,8 +864,9 @@ spec:
                   false.'
                 type: boolean
               runProgram:
-                description: 'Run the Pulumi program during the destroy that destroyOnFinalize starts.
-                  The destroy then needs the source and the configuration. Default: false.'
+                description: 'Run the Pulumi program before each refresh, drift check and destroy, so
+                  that providers get their current settings. A destroy then needs the source and the configuration.
+                  Default: false.'
                 type: boolean
               suspend:
                 description: 'Start no new run, not even a destroy. A run that is in progress continues.
@@ -1426,7 +1434,8 @@ spec:
                           Default: false.'
                         type: boolean
                       runProgram:
-                        description: 'Run the Pulumi program during a destroy. Default: the Stack''s spec.runProgram.'
+                        description: 'Run the Pulumi program before each refresh, drift check and destroy.
+                          Default: the Stack''s spec.runProgram.'
                         type: boolean
                       type:
                         description: If set, it must be up, or preview if the Stack's spec.preview is
@@ -1479,6 +1488,10 @@ spec:
               observedReconcileRequest:
                 description: The last value of the pulumi.com/reconciliation-request annotation that was
                   seen.
+                type: string
+              lastHandledReconcileAt:
+                description: The last value of reconcile.fluxcd.io/requestedAt for which git has been
+                  polled.
                 type: string
               conditions:
                 description: The Ready condition. While it is false, Reconciling or Stalled may give the
@@ -1746,6 +1759,9 @@ spec:
                         moreProperties:
                           description: How many more properties change.
                           type: integer
+                        failed:
+                          description: True if the step began and failed. The counts leave it out.
+                          type: boolean
                     type: array
                   omittedSteps:
                     description: How many changes are not listed.
@@ -1803,6 +1819,9 @@ spec:
                         moreProperties:
                           description: How many more properties change.
                           type: integer
+                        failed:
+                          description: True if the step began and failed. The counts leave it out.
+                          type: boolean
                     type: array
                   omittedResources:
                     description: How many drifted resources are not listed.
@@ -1980,6 +1999,9 @@ spec:
                   kind:
                     description: git, or local for a project in the pod. It is absent for an artifact.
                     type: string
+              followedRef:
+                description: The git branch or tag that spec.branch first meant, such as refs/heads/main.
+                type: string
               destroyBlockedBy:
                 description: The Stacks that may want the Pulumi stack which this deleted Stack would
                   destroy.
@@ -2014,6 +2036,10 @@ spec:
                 type: integer
               toolchain:
                 description: The project's toolchain, such as nodejs or uv, if it selects the pod's image.
+                type: string
+              discoveredToolchain:
+                description: A toolchain that Pulumi asked for in a run, as for a policy pack of Pulumi
+                  Cloud.
                 type: string
               outputs:
                 description: The Pulumi stack's outputs. A hidden value reads [secret] or [too large].
@@ -2605,6 +2631,13 @@ spec:
                 items:
                   type: string
                 type: array
+              unreadPaths:
+                description: 'Files that the program does not read, as patterns like those in paths. The
+                  Stack does not stall if flumi cannot deliver one of them, such as a submodule. Default:
+                  none.'
+                items:
+                  type: string
+                type: array
               envRefs:
                 description: Environment variables for Pulumi. Each key is a variable's name, and its
                   value comes from a Secret or a literal.
@@ -2891,8 +2924,9 @@ spec:
                   false.'
                 type: boolean
               runProgram:
-                description: 'Run the Pulumi program during the destroy that destroyOnFinalize starts.
-                  The destroy then needs the source and the configuration. Default: false.'
+                description: 'Run the Pulumi program before each refresh, drift check and destroy, so
+                  that providers get their current settings. A destroy then needs the source and the configuration.
+                  Default: false.'
                 type: boolean
               suspend:
                 description: 'Start no new run, not even a destroy. A run that is in progress continues.
@@ -3460,7 +3494,8 @@ spec:
                           Default: false.'
                         type: boolean
                       runProgram:
-                        description: 'Run the Pulumi program during a destroy. Default: the Stack''s spec.runProgram.'
+                        description: 'Run the Pulumi program before each refresh, drift check and destroy.
+                          Default: the Stack''s spec.runProgram.'
                         type: boolean
                       type:
                         description: If set, it must be up, or preview if the Stack's spec.preview is
@@ -3513,6 +3548,10 @@ spec:
               observedReconcileRequest:
                 description: The last value of the pulumi.com/reconciliation-request annotation that was
                   seen.
+                type: string
+              lastHandledReconcileAt:
+                description: The last value of reconcile.fluxcd.io/requestedAt for which git has been
+                  polled.
                 type: string
               conditions:
                 description: The Ready condition. While it is false, Reconciling or Stalled may give the
@@ -3780,6 +3819,9 @@ spec:
                         moreProperties:
                           description: How many more properties change.
                           type: integer
+                        failed:
+                          description: True if the step began and failed. The counts leave it out.
+                          type: boolean
                     type: array
                   omittedSteps:
                     description: How many changes are not listed.
@@ -3837,6 +3879,9 @@ spec:
                         moreProperties:
                           description: How many more properties change.
                           type: integer
+                        failed:
+                          description: True if the step began and failed. The counts leave it out.
+                          type: boolean
                     type: array
                   omittedResources:
                     description: How many drifted resources are not listed.
@@ -4014,6 +4059,9 @@ spec:
                   kind:
                     description: git, or local for a project in the pod. It is absent for an artifact.
                     type: string
+              followedRef:
+                description: The git branch or tag that spec.branch first meant, such as refs/heads/main.
+                type: string
               destroyBlockedBy:
                 description: The Stacks that may want the Pulumi stack which this deleted Stack would
                   destroy.
@@ -4048,6 +4096,10 @@ spec:
                 type: integer
               toolchain:
                 description: The project's toolchain, such as nodejs or uv, if it selects the pod's image.
+                type: string
+              discoveredToolchain:
+                description: A toolchain that Pulumi asked for in a run, as for a policy pack of Pulumi
+                  Cloud.
                 type: string
               outputs:
                 description: The Pulumi stack's outputs. A hidden value reads [secret] or [too large].

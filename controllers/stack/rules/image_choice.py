@@ -1,0 +1,33 @@
+"""Records the toolchain that a project needs. The next pass replaces a pod of another image."""
+
+from dataclasses import replace
+
+from controllers.api.stack import StackStatus
+from controllers.stack.rules.action_results import Failure, ProjectLoaded
+from controllers.stack.rules.decision import Decision, PodNeed, in_progress
+from controllers.stack.rules.inputs import RunRequest
+from controllers.stack.rules.observation import Observation
+from controllers.stack.sources.source import Source
+from controllers.stack.workspace import images
+
+
+def after_load(seen: Observation, request: RunRequest, loaded: ProjectLoaded) -> Decision | None:
+    """Return None if the recorded toolchain is still the right one."""
+    status, settings = seen.stack.status, seen.installation.pod_settings
+    if not (settings and loaded.toolchain and isinstance(request.source, Source)):
+        return None
+    toolchain = images.toolchain_to_record(
+        loaded.toolchain, loaded.lacks_programs, status.toolchain, settings.defaults.images
+    )
+    if toolchain == status.toolchain:
+        return None
+    progress = in_progress(f"choosing the image for a {loaded.toolchain} project")
+    status = replace(status, toolchain=toolchain)
+    return Decision(progress, status, recheck=0, pod_need=PodNeed.IN_USE)
+
+
+def after_failure(status: StackStatus, failure: Failure) -> StackStatus:
+    """Pulumi may ask for a runtime that the project's files do not show."""
+    if not failure.toolchain:
+        return status
+    return replace(status, discovered_toolchain=failure.toolchain[:100])
