@@ -188,10 +188,11 @@ def _commit_for(revision: str, remote: Remote) -> str:
         return revision.lower()
     if not refs.is_ref_name(revision):
         raise InvalidInput(f"{revision[:100]!r} is not the name of a commit, a branch or a tag")
-    commit = remote.resolve([revision])[revision]
-    if commit is None:
+    commits = remote.resolve([revision])
+    name = refs.first_match(revision, commits)
+    if name is None:
         raise GitRefused(refs.explain_missing(revision, remote.url))
-    return commit
+    return commits[name]
 
 
 def _tags_in(listed: Mapping[Ref, ObjectID]) -> dict[Ref, ObjectID]:

@@ -1,15 +1,16 @@
 """The names of commits, branches and tags. This is pure."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 MAX_REF_LENGTH = 255
+PEELED = "^{}"
+"""A host adds this to a tag's name when it lists the commit that the tag points to."""
 
 _COMMIT = re.compile(r"[0-9a-fA-F]{40}")
 _ABBREVIATED_COMMIT = re.compile(r"[0-9a-f]{7,39}")
 _NOT_IN_A_REF = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|^/|/$")
 _PREFIXES = ("", "refs/heads/", "refs/tags/", "refs/", "refs/remotes/")
-_PEELED = "^{}"
 
 
 def is_commit(ref: str) -> bool:
@@ -25,10 +26,16 @@ def full_names(ref: str) -> list[str]:
     return [prefix + ref for prefix in _PREFIXES]
 
 
-def commit_of(ref: str, listed: Mapping[str, str]) -> str | None:
+def commits_in(listed: Mapping[str, str]) -> dict[str, str]:
     """An annotated tag is listed twice: as itself, and as the commit that it points to."""
-    names = (name + suffix for name in full_names(ref) for suffix in (_PEELED, ""))
-    return next((listed[name] for name in names if is_commit(listed.get(name, ""))), None)
+    names = (name for name in listed if not name.endswith(PEELED))
+    commits = {name: listed.get(name + PEELED, listed[name]) for name in names}
+    return {name: commit for name, commit in commits.items() if is_commit(commit)}
+
+
+def first_match(ref: str, existing: Collection[str]) -> str | None:
+    """Return the full name that `ref` stands for, or None if the repository has no such ref."""
+    return next((name for name in full_names(ref) if name in existing), None)
 
 
 def explain_missing(ref: str, repository: object) -> str:

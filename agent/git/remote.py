@@ -55,9 +55,10 @@ class Remote:
         with self._explaining(access), connect(self.url, access, transfer) as client:
             yield client
 
-    def resolve(self, names: Collection[str]) -> dict[str, str | None]:
-        """Return the commit of each branch or tag, or None if the repository lacks it."""
-        prefixes = [full.encode() for name in names for full in refs.full_names(name)]
+    def resolve(self, names: Collection[str]) -> dict[str, str]:
+        """Return the commit of each ref that one of the names may stand for, by its full name."""
+        wanted = {full for name in names for full in refs.full_names(name)}
+        prefixes = sorted(full.encode() for full in wanted)
         with self.client(Transfer(_LIST_LIMIT, LIST_SECONDS)) as client:
             found = client.get_refs(self.url.path.encode(), ref_prefix=prefixes)
             if found.object_format not in (None, "sha1"):
@@ -67,7 +68,7 @@ class Remote:
                 for name, commit in found.refs.items()
                 if commit
             }
-        return {name: refs.commit_of(name, listed) for name in names}
+        return {name: commit for name, commit in refs.commits_in(listed).items() if name in wanted}
 
     @contextmanager
     def _explaining(self, access: Access) -> Iterator[None]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
 
-from agent.git.refs import explain_missing, is_commit, is_ref_name
+from agent.git.refs import explain_missing, first_match, full_names, is_commit, is_ref_name
 from controllers.api.reasons import Reason
 from controllers.stack.origin import GitRef
 from controllers.stack.record import Stack
@@ -18,6 +18,7 @@ from controllers.stack.sources.source import (
     unavailable,
 )
 from kube.backoff import backoff_with
+from kube.conditions import STALLED
 from kube.objects import ObjectKey
 
 OUTAGE_SECONDS = 600
@@ -34,10 +35,11 @@ class Edition(NamedTuple):
     uid: str
     generation: int
     request: str
+    poll_request: str
 
     @classmethod
     def of(cls, stack: Stack) -> "Edition":
-        return cls(stack.uid, stack.generation, stack.request)
+        return cls(stack.uid, stack.generation, stack.request, stack.orders.poll_request)
 
 
 class Cause(Enum):
@@ -59,8 +61,8 @@ class Polled:
 
     editions: Mapping[ObjectKey, Edition] = field(default_factory=dict)
     """The Stacks as they were when the last poll began."""
-    commits: Mapping[str, str | None] = field(default_factory=dict)
-    """The result of the last poll that succeeded."""
+    commits: Mapping[str, str] = field(default_factory=dict)
+    """The commit of each ref, by its full name, from the last poll that succeeded."""
     failure: PollFailure | None = None
     failures: int = 0
     failing_since: float = 0
@@ -86,47 +88,116 @@ class Polled:
 
 
 def polled_ref(stack: Stack) -> GitRef | None:
-    """Return the branch or tag to poll for the Stack, if it may run the newest commit."""
-    git, policy, status = stack.origin.place, stack.policy, stack.status
-    if not isinstance(git, GitRef) or git.is_pinned or not is_ref_name(git.ref) or policy.suspend:
+    """Return the branch or tag to poll for the Stack, if it may need the newest commit."""
+    git = stack.origin.place
+    if not isinstance(git, GitRef) or git.is_pinned or not is_ref_name(git.ref):
         return None
+    hold_lacks_commit = stack.orders.hold_id and not _deployed_commit(stack, git)
+    return git if _may_run(stack) or hold_lacks_commit else None
+
+
+def needs_poll(stack: Stack, now: float) -> bool:
+    """A hold ends at its time, even if its annotation stays."""
+    return polled_ref(stack) is not None and (_may_run(stack) or _is_held(stack, now))
+
+
+def _may_run(stack: Stack) -> bool:
+    """Return whether the Stack may run the newest commit without a person's help."""
+    policy = stack.policy
+    status = stack.status
+    if policy.suspend or stack.is_released:
+        return False
+    if not stack.deleted_at:
+        return True
     knows_project = (status.identity and not status.identity.preview_only) or status.project_info
-    needs_program = policy.always_runs_program or not knows_project
-    if stack.deleted_at and (
-        stack.is_released or not (policy.destroy_on_finalize and needs_program)
-    ):
-        return None
-    return git
+    return policy.destroy_on_finalize and (policy.always_runs_program or not knows_project)
 
 
-def resolve_without_poll(stack: Stack, git: GitRef) -> Source | Unresolved:
-    """A Stack that is suspended or deleted stays at the commit that it last used."""
-    url, status = str(git.repository.url), stack.status
+def _is_held(stack: Stack, now: float) -> bool:
+    return now < stack.orders.hold_until
+
+
+def resolve_without_poll(stack: Stack, git: GitRef, now: float) -> Source | Unresolved:
+    """A suspended Stack stays at the last commit that it saw.
+
+    A destroy and a hold get the commit that was deployed.
+    """
+    url = str(git.repository.url)
     if git.is_pinned:
         return Source(url, "", git.ref.lower(), GIT)
-    deployed, last = status.deployed_source, status.last_update
-    if deployed and deployed.kind == GIT:
-        return Source(deployed.url, "", deployed.revision, GIT)
-    commit = (last and (last.seen_commit or last.last_successful_commit)) or ""
-    if is_commit(commit) or stack.policy.suspend:
+    is_idle = stack.policy.suspend and not (stack.deleted_at or _is_held(stack, now))
+    if is_idle and (commit := _last_seen_commit(stack)):
         return Source(url, "", commit, GIT)
+    if deployed := _deployed_commit(stack, git):
+        return deployed
+    if stack.policy.suspend:
+        message = f'no commit of "{git.ref}" has been looked up yet; run `flumi resume`'
+        return Unresolved(Reason.SUSPENDED, message)
     return unavailable(f"the status records no commit of {url}")
 
 
+def _last_seen_commit(stack: Stack) -> str | None:
+    run = stack.status.current_update
+    plan = stack.status.plan
+    last = stack.status.last_update
+    newest_first = (
+        run and run.commit,
+        plan and plan.commit,
+        last and (last.seen_commit or last.last_attempted_commit),
+    )
+    return next((commit for commit in newest_first if commit and is_commit(commit)), None)
+
+
+def _deployed_commit(stack: Stack, git: GitRef) -> Source | None:
+    deployed = stack.status.deployed_source
+    if deployed and deployed.kind == GIT:
+        return Source(deployed.url, "", deployed.revision, GIT)
+    last = stack.status.last_update
+    commit = (last and (last.seen_commit or last.last_successful_commit)) or ""
+    return Source(str(git.repository.url), "", commit, GIT) if is_commit(commit) else None
+
+
 def resolve_polled(stack: Stack, git: GitRef, polled: Polled, now: float) -> Resolution:
-    url, edition, status = git.repository.url, Edition.of(stack), stack.status
+    failure = polled.failure
     # A single lost poll is not reported. A Stack that has no earlier result waits for the next one.
-    lost_one = polled.failures == 1 and polled.failure and polled.failure.cause is Cause.OUTAGE
-    if (polled.unaffected if lost_one else polled.editions).get(stack.key) != edition:
-        observed = (status.observed_generation, status.observed_reconcile_request or "")
-        if observed == (stack.generation, stack.request):  # A new leader changes no condition.
-            return NotListed(_POLL_RECHECK_SECONDS)
-        return Unresolved(Reason.STACK_PROCESSING, f'asking {url} for the commit of "{git.ref}"')
-    if polled.failure and not lost_one:
-        left = polled.failing_since + OUTAGE_SECONDS - now
-        if polled.failure.cause is Cause.OUTAGE and left > 0:
-            return Unresolved(Reason.SOURCE_UNREACHABLE, polled.failure.message, left)
-        return unavailable(polled.failure.message)
-    if commit := polled.commits.get(git.ref):
-        return Source(str(url), "", commit, GIT)
-    return unavailable(explain_missing(git.ref, url))
+    lost_one = polled.failures == 1 and failure and failure.cause is Cause.OUTAGE
+    if (polled.unaffected if lost_one else polled.editions).get(stack.key) != Edition.of(stack):
+        return _wait_for_poll(stack, git, now)
+    if failure and not lost_one:
+        return _after_failure(stack, failure, polled.failing_since + OUTAGE_SECONDS - now)
+    return _commit_for(stack, git, polled.commits)
+
+
+def _wait_for_poll(stack: Stack, git: GitRef, now: float) -> Unresolved | NotListed:
+    """Only an edit or a request to run shows in the conditions. A hold just waits."""
+    status = stack.status
+    observed = (status.observed_generation, status.observed_reconcile_request or "")
+    if observed == (stack.generation, stack.request) or _is_held(stack, now):
+        return NotListed(_POLL_RECHECK_SECONDS)
+    message = f'asking {git.repository.url} for the commit of "{git.ref}"'
+    return Unresolved(Reason.STACK_PROCESSING, message)
+
+
+def _after_failure(stack: Stack, failure: PollFailure, seconds_to_stall: float) -> Unresolved:
+    # A new leader does not know when the outage began, but the status shows that it has lasted.
+    stalled = stack.status.condition(STALLED)
+    has_stalled = stalled is not None and stalled.message == failure.message
+    if failure.cause is Cause.OUTAGE and seconds_to_stall > 0 and not has_stalled:
+        return Unresolved(Reason.SOURCE_UNREACHABLE, failure.message, seconds_to_stall)
+    return unavailable(failure.message)
+
+
+def _commit_for(stack: Stack, git: GitRef, commits: Mapping[str, str]) -> Source | Unresolved:
+    """A name keeps the kind of ref that it first meant, since another may hold any other commit."""
+    url = git.repository.url
+    found = first_match(git.ref, commits)
+    recorded = stack.status.followed_ref
+    followed = recorded if recorded in full_names(git.ref) else found
+    if followed and followed in commits:
+        return Source(str(url), "", commits[followed], GIT, followed)
+    if found is None:
+        return unavailable(explain_missing(git.ref, url))
+    return unavailable(
+        f"{url} no longer has {followed}, which this Stack follows. Restore it. Or, to deploy"
+        f' {found} instead, write "{found}" in place of "{git.ref}" in the spec'
+    )

@@ -47,7 +47,7 @@ class GitHosts:
 
     async def resolve(
         self, repository: Repository, refs: Collection[str]
-    ) -> dict[str, str | None] | PollFailure:
+    ) -> dict[str, str] | PollFailure:
         variables = await self._read_secrets(repository)
         if isinstance(variables, PollFailure):
             return variables

@@ -58,18 +58,22 @@ class Polls:
 
     def resolve(self, stack: Stack, git: GitRef) -> Resolution:
         """Say which commit the Stack should run. The first use of a repository starts its poll."""
-        if polled_ref(stack) is None:
-            return branches.resolve_without_poll(stack, git)
+        now = time.time()
+        if not branches.needs_poll(stack, now):
+            return branches.resolve_without_poll(stack, git, now)
         poll = self._polls.setdefault(git.repository, _Poll())
         poll.task = poll.task or self._tasks.create_task(
             self._follow(git.repository, poll), name=f"poll of {git.repository.url}"
         )
-        return branches.resolve_polled(stack, git, poll.polled, time.time())
+        return branches.resolve_polled(stack, git, poll.polled, now)
 
     async def _follow(self, repository: Repository, poll: _Poll) -> None:
         while True:
             poll.is_wanted_now.clear()
             stacks = [self._stacks[key] for key in self._followers[repository]]
+            if not any(branches.needs_poll(stack, time.time()) for stack in stacks):
+                del self._polls[repository]
+                return
             refs = list(filter(None, map(polled_ref, stacks)))
             editions = {stack.key: Edition.of(stack) for stack in stacks}
             before, result = poll.polled, await self._ask(repository, {git.ref for git in refs})
@@ -88,9 +92,7 @@ class Polls:
                 async with asyncio.timeout(wait - _SHORTEST_GAP_SECONDS):
                     await poll.is_wanted_now.wait()
 
-    async def _ask(
-        self, repository: Repository, refs: set[str]
-    ) -> dict[str, str | None] | PollFailure:
+    async def _ask(self, repository: Repository, refs: set[str]) -> dict[str, str] | PollFailure:
         try:
             return await self._hosts.resolve(repository, refs)
         except Exception as error:  # noqa: BLE001 - one odd repository must not stop the manager

@@ -194,6 +194,21 @@ def test_a_deleted_branch_stalls_its_stack(stacks, repository):
     stacks.reason(name, "SourceUnavailable", 'has no branch or tag "next"')
 
 
+def test_a_deleted_branch_does_not_turn_into_a_tag_of_its_name(stacks, repository):
+    repository.git("tag", "v1")
+    repository.commit({"text": "two"})
+    repository.git("branch", "v1")
+    name = stacks.create(**repository.spec | {"branch": "v1"}, **NEVER_RUNS)
+    stacks.reason(name, "PrerequisiteNotSatisfied")
+    repository.git("branch", "--delete", "v1")
+    stacks.namespace.kubectl("annotate", "stack", name, "reconcile.fluxcd.io/requestedAt=now")
+    stacks.reason(name, "SourceUnavailable", 'write "refs/tags/v1" in place of "v1"')
+    assert stacks.get(name)["status"]["lastHandledReconcileAt"] == "now"
+    stacks.edit(name, branch="refs/tags/v1")
+    stacks.reason(name, "PrerequisiteNotSatisfied")
+    assert stacks.get(name)["status"]["followedRef"] == "refs/tags/v1"
+
+
 def test_a_host_that_hangs_delays_no_other(stacks, repository, cleanup):
     hanging = GitHost(repository.folder.parent, cleanup)
     hanging.is_answering.clear()

@@ -2,10 +2,12 @@
 
 import asyncio
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from controllers.api.reasons import Reason
+from controllers.stack.record import HOLD
 from controllers.stack.sources import polls
 from controllers.stack.sources.branches import (
     Cause,
@@ -17,10 +19,14 @@ from controllers.stack.sources.branches import (
     resolve_without_poll,
 )
 from controllers.stack.sources.source import GIT, NotListed, Source
+from fileserver.programs import REQUESTED_AT
+from kube.objects import timestamp
 from kube.store import Store
 from tests.support.observations import NOW, deployed, stack
 
 URL, ONE, TWO = "https://example.com/a", "1" * 40, "2" * 40
+MAIN, TAG = "refs/heads/main", "refs/tags/main"
+HELD = {HOLD: f"1 until {timestamp(NOW + 60)}"}
 OUTAGE, REFUSAL = PollFailure(Cause.OUTAGE, "no answer"), PollFailure(Cause.REFUSAL, "refused")
 
 
@@ -36,8 +42,12 @@ def resolved(subject, polled, now=NOW):
     return resolve_polled(subject, subject.origin.place, polled, now)
 
 
+def without_poll(subject):
+    return resolve_without_poll(subject, subject.origin.place, NOW)
+
+
 def after(subject, *failures):
-    polled = Polled(editions(subject), {"main": ONE})
+    polled = Polled(editions(subject), {MAIN: ONE})
     for failure in failures:
         polled = polled.after_failure(editions(subject), failure, NOW)
     return polled
@@ -56,7 +66,7 @@ def test_a_new_leader_changes_no_condition_before_its_first_poll_or_for_one_lost
 
 def test_an_outage_shows_from_the_second_lost_poll_and_stalls_after_ten_minutes():
     subject = following()
-    assert resolved(subject, after(subject, OUTAGE)) == Source(URL, "", ONE, GIT)
+    assert resolved(subject, after(subject, OUTAGE)) == Source(URL, "", ONE, GIT, MAIN)
     lasting = after(subject, OUTAGE, OUTAGE)
     assert resolved(subject, lasting) == (Reason.SOURCE_UNREACHABLE, "no answer", 600)
     assert resolved(subject, lasting, NOW + 600).reason is Reason.SOURCE_UNAVAILABLE
@@ -107,7 +117,59 @@ def test_only_a_stack_that_may_run_the_newest_commit_polls(spec, is_polled):
 def test_a_deleted_stack_stays_at_the_repository_and_commit_that_it_deployed():
     source = {"url": f"{URL}-before-the-edit", "digest": "", "revision": TWO, "kind": GIT}
     subject = following(status=deployed() | {"deployedSource": source}, deleted=True)
-    assert resolve_without_poll(subject, subject.origin.place) == Source(**source)
+    assert without_poll(subject) == Source(**source)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "name", "ref"),
+    [
+        (None, "main", MAIN),
+        (TAG, "main", TAG),
+        (MAIN, TAG, TAG),
+        ("refs/tags/other", "main", MAIN),
+    ],
+    ids=["a branch is first", "a new branch", "a full name", "another name"],
+)
+def test_a_name_keeps_the_kind_of_ref_that_it_first_meant(recorded, name, ref):
+    commits = {MAIN: ONE, TAG: TWO}
+    subject = following(status={"followedRef": recorded}, branch=name)
+    source = resolved(subject, Polled(editions(subject), commits))
+    assert (source.ref, source.revision) == (ref, commits[ref])
+
+
+def test_a_request_to_poll_changes_no_condition_until_a_later_poll_has_ended():
+    before = following(status=deployed())
+    asking = following(status=deployed(), annotations={REQUESTED_AT: "now"})
+    assert isinstance(resolved(asking, after(before)), NotListed)
+    assert resolved(asking, after(asking)).revision == ONE
+
+
+def test_a_new_leader_keeps_the_stall_of_a_long_outage():
+    stalled = {"type": "Stalled", "reason": "SourceUnavailable", "message": OUTAGE.message}
+    status = deployed()
+    status["conditions"][0] |= stalled
+    subject = following(status=status)
+    assert resolved(subject, after(subject, OUTAGE, OUTAGE)).reason is Reason.SOURCE_UNAVAILABLE
+
+
+def failed_at_a_second_commit():
+    status = deployed(state="failed", lastSuccessfulCommit=ONE, lastAttemptedCommit=TWO)
+    return status | {"deployedSource": {"url": URL, "digest": "", "revision": ONE, "kind": GIT}}
+
+
+def test_a_suspended_stack_stays_at_the_last_commit_that_it_saw():
+    subject = following(status=failed_at_a_second_commit(), suspend=True)
+    assert without_poll(subject).revision == TWO
+
+
+def test_a_suspended_stack_that_saw_no_commit_has_no_source():
+    assert without_poll(following(suspend=True)).reason is Reason.SUSPENDED
+
+
+def test_a_hold_on_a_suspended_stack_gets_the_deployed_commit_without_a_poll():
+    subject = following(status=failed_at_a_second_commit(), suspend=True, annotations=HELD)
+    assert polled_ref(subject) is None
+    assert without_poll(subject).revision == ONE
 
 
 class Hosts:
@@ -144,7 +206,7 @@ async def test_stacks_share_one_poll_whatever_their_branches(polling):
     stacks = following("a"), following("b"), following("c", branch="next")
     polling.apply(*stacks)
     _, refs, answer = await polling.questions.get()
-    answer.set_result({"main": ONE, "next": TWO})
+    answer.set_result({MAIN: ONE, "refs/heads/next": TWO})
     await polling.woken.get()
     assert [source.revision for source in polling.apply(*stacks)] == [ONE, ONE, TWO]
     assert (refs, polling.questions.qsize()) == ({"main", "next"}, 0)
@@ -152,14 +214,45 @@ async def test_stacks_share_one_poll_whatever_their_branches(polling):
 
 async def test_a_request_polls_at_once_and_a_status_write_does_not(polling):
     polling.apply(following())
-    (await polling.questions.get())[2].set_result({"main": ONE})
+    (await polling.questions.get())[2].set_result({MAIN: ONE})
     await polling.woken.get()
     polling.apply(replace(following(), version=2))
     assert not any(poll.is_wanted_now.is_set() for poll in polling.polls._polls.values())
     polling.apply(following(request="now"))
-    (await polling.questions.get())[2].set_result({"main": TWO})
+    (await polling.questions.get())[2].set_result({MAIN: TWO})
     await polling.woken.get()
     assert polling.apply(following(request="now"))[0].revision == TWO
+
+
+async def test_a_request_to_poll_polls_at_once(polling):
+    polling.apply(following(status=deployed()))
+    _, _, answer = await polling.questions.get()
+    asking = following(status=deployed(), annotations={REQUESTED_AT: "now"})
+    polling.apply(asking)
+    answer.set_result({MAIN: ONE})
+    await polling.woken.get()
+    assert isinstance(polling.apply(asking)[0], NotListed)  # That poll began before the request.
+    (await polling.questions.get())[2].set_result({MAIN: TWO})
+    await polling.woken.get()
+    assert polling.apply(asking)[0].revision == TWO
+
+
+async def test_a_suspended_stack_that_never_ran_polls_for_as_long_as_it_is_held(
+    polling, monkeypatch
+):
+    monkeypatch.setattr(polls, "time", SimpleNamespace(time=lambda: NOW))
+    held = following(suspend=True, annotations=HELD)
+    assert isinstance(polling.apply(held)[0], NotListed)
+    (await polling.questions.get())[2].set_result({MAIN: ONE})
+    await polling.woken.get()
+    assert polling.apply(held)[0].revision == ONE
+
+    polls.time.time = lambda: NOW + 60
+    (poll,) = polling.polls._polls.values()
+    poll.is_wanted_now.set()
+    await poll.task
+    assert polling.questions.empty()
+    assert polling.apply(held)[0].reason is Reason.SUSPENDED
 
 
 async def test_suspending_the_last_stack_ends_the_poll(polling):
@@ -173,7 +266,7 @@ async def test_suspending_the_last_stack_ends_the_poll(polling):
 async def test_a_deletion_right_after_a_request_ends_the_poll(polling, turns_of_the_loop):
     polling.apply(following())
     (poll,) = polling.polls._polls.values()
-    (await polling.questions.get())[2].set_result({"main": ONE})
+    (await polling.questions.get())[2].set_result({MAIN: ONE})
     await polling.woken.get()
     polling.apply(following(request="now"))
     for _ in range(turns_of_the_loop):
