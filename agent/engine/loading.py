@@ -17,6 +17,7 @@ from agent.engine.workspace import Workspace
 from agent.errors import InvalidInput, NoStackSelected
 from agent.fetch.target import replacing, take_source
 from agent.project.config import ConfigItem
+from agent.project.needs import judged
 from agent.project.omissions import Omission
 from agent.project.path_filter import HashedPaths, hash_paths
 from agent.project.project_file import Project, StackScope
@@ -30,8 +31,13 @@ class Source:
     identity: str
     """Two sources with the same identity have the same files. `agent init` records it too."""
     subfolder: str
-    stage: Callable[[Path, Callable[[float], None]], None] = field(compare=False)
-    """Writes the files to a folder. Its second argument sleeps, and raises on cancellation."""
+    stage: Callable[[Path, Callable[[float], None]], Sequence[Omission] | None] = field(
+        compare=False
+    )
+    """Writes the files to a folder, and returns what they lack of the source.
+
+    Its second argument sleeps, and raises on cancellation.
+    """
     paths: tuple[str, ...] | None = None
     """The patterns of a path filter, if the caller wants the hash of those files."""
 
@@ -44,6 +50,8 @@ class Loader:
         self._transient = transient
         self._cleaner: Cleaner | None = None
         self._identity = ""
+        self._omitted: Sequence[Omission] = ()
+        self._project: Project | None = None
         self._subfolder: str | None = None
         self._artifact_stack_files: dict[Path, bytes] = {}
         self._encryption: dict[tuple[StackScope, str], dict[str, str]] = {}
@@ -60,7 +68,8 @@ class Loader:
 
     def omissions(self, source: Source, unread: Sequence[str]) -> list[Omission]:
         """Return what the loaded source lacks, other than the files that `unread` matches."""
-        return []
+        assert self._project  # It is set by each load.
+        return judged(self._project, self._omitted, source.paths or (), unread)
 
     def load(
         self,
@@ -84,6 +93,7 @@ class Loader:
             self._reuse_files(workspace, source.subfolder, cleaner)
         else:
             self._replace_files(session, source, cleaner)
+        self._project = workspace.project
         selected = selected if workspace.project.stack_scope == scope else None
         if choice and self._key_is_in_doubt(workspace.project, choice.name, cleaner):
             self._encryption.clear()  # Selecting the stack takes its key from its state.
@@ -116,9 +126,11 @@ class Loader:
     def _take_over(self, workspace: Workspace, source: Source) -> Cleaner:
         """Count the files of `agent init` as loaded, with the edits that were made to them."""
         root = workspace.root
+        identity, omitted = take_source(root)
         # Once a stack has been selected, its file may hold the values of earlier calls.
-        if (identity := take_source(root)) and not workspace.stack_files:
+        if identity and not workspace.stack_files:
             self._identity = identity
+            self._omitted = omitted
             self._artifact_stack_files = _stack_files_in(root, root)
             if identity == source.identity:
                 self._hash(root, source)
@@ -168,7 +180,7 @@ class Loader:
         workspace = session.workspace
         # Allow overwriting, because the artifact may bring a file that an init container added.
         with replacing(workspace.root, overwrite=True) as staged:
-            source.stage(staged, session.pause)
+            omitted = source.stage(staged, session.pause)
             session.pause(0)
             project = Project.load(staged, source.subfolder)
             self._hash(staged, source)
@@ -179,9 +191,11 @@ class Loader:
             overlaps = any(os.path.lexists(staged / path) for path in installed)
             if overlaps or not dependencies or dependencies != workspace.installed_fingerprint:
                 cleaner.undo_install()
+        self._identity = ""  # If the next step fails, the files must not pass for the old ones.
         workspace.project = Project.load(workspace.root, source.subfolder)
         workspace.dependency_fingerprint = dependencies
         self._identity, self._subfolder = source.identity, source.subfolder
+        self._omitted = omitted or ()
         self._artifact_stack_files = artifact_stack_files
 
     def _reset_stack_files(self, workspace: Workspace) -> None:

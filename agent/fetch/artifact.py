@@ -8,8 +8,10 @@ from pathlib import Path
 from agent.fetch.digests import Digest
 from agent.fetch.download import ArtifactUrl, download
 from agent.fetch.limits import Limits
+from agent.fetch.source_links import make_links
 from agent.fetch.staging import Download
 from agent.fetch.unpack import unpack
+from agent.project.omissions import Omission
 
 DEFAULT_SECONDS = 60
 
@@ -33,7 +35,8 @@ class Fetch(Download):
         *,
         target: Path,
         retries: bool = True,
-    ) -> None:
+    ) -> list[Omission]:
+        omitted: list[Omission] = []
         # Keep the download next to the new files, because /tmp may be read-only or count against
         # the memory limit.
         with tempfile.TemporaryFile(dir=staged.parent) as tarball:
@@ -41,4 +44,5 @@ class Fetch(Download):
             download(
                 self._url, self._digest, tarball, limit, self._seconds, self._warn, pause, retries
             )
-            unpack(tarball, staged, self._limits, self._warn)
+            links = unpack(tarball, staged, self._limits, omitted.append)
+        return omitted + make_links(staged, links, pause)

@@ -8,6 +8,7 @@ from pathlib import Path
 from agent.errors import ArtifactNotFound, DownloadFailed, GitError
 from agent.fetch.placeholder import write_placeholder
 from agent.fetch.target import replacing
+from agent.project.omissions import Omission, listing
 
 
 class Download(ABC):
@@ -24,17 +25,21 @@ class Download(ABC):
         *,
         target: Path,
         retries: bool = True,
-    ) -> None:
+    ) -> list[Omission]:
         """Write the files into the empty folder `staged`. They will replace those in `target`.
 
-        `pause` is called to wait before a retry, and with 0 after each chunk. It may raise an
-        exception to cancel the download.
+        Return what the folder lacks of the source. `pause` is called to wait before a retry, and
+        with 0 after each chunk. It may raise an exception to cancel the download.
         """
 
-    def into(self, target: Path, *, retries: bool = True) -> None:
+    def into(self, target: Path, *, retries: bool = True) -> list[Omission]:
         """Replace the files that an earlier download wrote in `target` with this one's."""
-        with replacing(target, source=self.identity) as staged:
-            self.stage(staged, target=target, retries=retries)
+        omitted: list[Omission] = []
+        with replacing(target, source=self.identity, omitted=omitted) as staged:
+            omitted += self.stage(staged, target=target, retries=retries)
+        if omitted:
+            self._warn(f"these files are left out: {listing(omitted)}")
+        return omitted
 
     def into_or_placeholder(self, target: Path, subfolder: str) -> None:
         """Try the download once. The placeholder records no source, so a load replaces it."""

@@ -10,22 +10,26 @@ import json
 import os
 import shutil
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from agent.errors import TargetInUse, UnsafeEntry
 from agent.fetch.unpack import RECORD, STAGING, path_segments
+from agent.project.omissions import Omission
 
 _NOT_CONTENT = {STAGING, "lost+found"}
 
 
 @contextmanager
-def replacing(target: Path, *, overwrite: bool = False, source: str = "") -> Iterator[Path]:
+def replacing(
+    target: Path, *, overwrite: bool = False, source: str = "", omitted: Sequence[Omission] = ()
+) -> Iterator[Path]:
     """Yield an empty folder. If the block succeeds, its content replaces the agent's files.
 
     With `overwrite`, a new file may also replace a file that the agent did not write. `source`
-    names where the files come from, for `take_source`.
+    names where the files come from, and `omitted` is what they lack of it. The block may still add
+    to that list. Both are recorded for `take_source`.
     """
     with _created_unless_failed(target), _locked(target):
         previous = read_record(target)
@@ -35,7 +39,7 @@ def replacing(target: Path, *, overwrite: bool = False, source: str = "") -> Ite
             (staging / "new").mkdir(parents=True)
             yield staging / "new"
             with _signals_blocked(), ExitStack() as undo:
-                _Swap(target, staging, undo, overwrite).run(previous, source)
+                _Swap(target, staging, undo, overwrite).run(previous, source, omitted)
                 undo.pop_all()
         finally:
             shutil.rmtree(staging, ignore_errors=True)
@@ -65,7 +69,7 @@ class _Swap:
         self._overwrite = overwrite
         self._set_aside = 0
 
-    def run(self, previous: list[str], source: str) -> None:
+    def run(self, previous: list[str], source: str, omitted: Sequence[Omission]) -> None:
         """Swap the files. `previous` lists the paths that the last run wrote.
 
         The steps are ordered so that the target's record always names every file of the agent's
@@ -85,7 +89,7 @@ class _Swap:
         for move in moves:
             self._move(*move)
         if source:  # This comes last, so that an incomplete set of files never has a source.
-            _write_record(record, read_record(self._target), source)
+            _write_record(record, read_record(self._target), source=source, omitted=omitted)
             record.replace(self._target / RECORD)
 
     def _remove(self, paths: list[str]) -> None:
@@ -142,25 +146,26 @@ def _paths_in(folder: str, prefix: str) -> Iterator[str]:
             yield prefix + entry.name
 
 
-def _write_record(file: Path, paths: list[str], source: str = "") -> None:
-    record = {"version": 1, "paths": paths}
-    file.write_text(json.dumps(record | {"source": source} if source else record))
+def _write_record(file: Path, paths: list[str], **origin: object) -> None:
+    file.write_text(json.dumps({"version": 1, "paths": paths, **origin}))
 
 
-def take_source(target: Path) -> str:
-    """Return the source that `replacing` recorded, or "", and erase it from the record.
+def take_source(target: Path) -> tuple[str, list[Omission]]:
+    """Return the source that `replacing` recorded, or "", and its omissions. Then erase both.
 
     The caller is about to work in the folder, so a later agent must not take it for untouched.
     """
     paths = read_record(target)
-    source = str(json.loads((target / RECORD).read_bytes()).get("source", "")) if paths else ""
+    record = json.loads((target / RECORD).read_bytes()) if paths else {}
+    # An older flumi recorded no omissions, so its files may lack anything.
+    source = str(record.get("source", "")) if "omitted" in record else ""
     if source:
         with _locked(target):
             (target / STAGING).mkdir(exist_ok=True)
             _write_record(target / STAGING / RECORD, paths)
             (target / STAGING / RECORD).replace(target / RECORD)
             shutil.rmtree(target / STAGING)
-    return source
+    return source, [Omission(*each) for each in record.get("omitted", ())]
 
 
 def read_record(target: Path) -> list[str]:

@@ -1,10 +1,13 @@
 """Unpacks a gzip tarball into an empty folder, as a stream.
 
-It creates only regular files and folders, so no entry can escape the folder through a link.
+It creates only regular files and folders, so no entry can escape the folder through a link. The
+caller may make the symbolic links afterwards.
 """
 
 import gzip
 import os
+import posixpath
+import shutil
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -12,7 +15,9 @@ from pathlib import Path
 from typing import IO, cast
 
 from agent.errors import CorruptArchive, UnsafeEntry
+from agent.fetch.lfs import LFS_CAUSE, is_lfs_pointer
 from agent.fetch.limits import Limits
+from agent.project.omissions import Omission
 
 RECORD, STAGING = ".flumi-files.json", ".flumi-staging"
 MAX_NAME_BYTES = 1024
@@ -25,10 +30,13 @@ _MAX_GLOBAL_HEADERS = 64
 _MAX_TRAILER_BYTES = 2**24
 
 
-def unpack(tarball: IO[bytes], folder: Path, limits: Limits, warn: Callable[[str], None]) -> None:
+def unpack(
+    tarball: IO[bytes], folder: Path, limits: Limits, omit: Callable[[Omission], None]
+) -> dict[str, str]:
+    """Return the target of each symbolic link. Call `omit` for whatever else the folder lacks."""
     try:
         with gzip.GzipFile(fileobj=tarball, mode="rb") as content:
-            _Unpacker(_Stream(content), folder, limits, warn).run()
+            return _Unpacker(_Stream(content), folder, limits, omit).run()
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RecursionError) as error:
         raise CorruptArchive(f"corrupt archive: {error}") from None
 
@@ -52,6 +60,11 @@ def path_segments(name: str, whole: str = "archive") -> list[str]:
     else:
         return segments
     raise UnsafeEntry(f"refusing the {whole}: entry {name[:200]!r} {problem}")
+
+
+def omissions_for_reserved(name: str, *, is_file: bool) -> list[Omission]:
+    """A source may have the record of a folder that flumi filled. No program needs that."""
+    return [] if name == RECORD and is_file else [Omission(name, "has a name that flumi reserves")]
 
 
 class _Stream:
@@ -84,17 +97,20 @@ class _Stream:
 
 class _Unpacker:
     def __init__(
-        self, stream: _Stream, folder: Path, limits: Limits, warn: Callable[[str], None]
+        self, stream: _Stream, folder: Path, limits: Limits, omit: Callable[[Omission], None]
     ) -> None:
         self._stream = stream
         self._root = str(folder)
         self._limits = limits
-        self._warn = warn
+        self._omit = omit
+        self._links: dict[str, str] = {}
+        self._pointers: set[str] = set()
         self._folders = {""}
+        self._files: set[str] = set()
         self._entries = 0
         self._bytes = 0
 
-    def run(self) -> None:
+    def run(self) -> dict[str, str]:
         for entry in self._read_entries():
             segments = path_segments(entry.name)
             try:
@@ -103,6 +119,9 @@ class _Unpacker:
                 raise CorruptArchive(
                     f"corrupt archive: {entry.name!r} uses one path as both a file and a folder"
                 ) from None
+        for name in sorted(self._pointers):
+            self._omit(Omission(name, LFS_CAUSE))
+        return self._links
 
     def _read_entries(self) -> Iterator[tarfile.TarInfo]:
         stream = self._stream
@@ -129,23 +148,64 @@ class _Unpacker:
 
     def _extract(self, entry: tarfile.TarInfo, segments: list[str]) -> None:
         self._count_entry()
-        reserved = bool(segments) and segments[0] in (RECORD, STAGING)
-        if entry.issym() or entry.islnk():
-            self._warn(f"skipped the link {entry.name!r}")
-        elif entry.isdir():
-            if not reserved:
-                self._make_folders(segments[:-1])
-                self._make_folder("/".join(segments))
-        elif not entry.isreg() or entry.issparse():
+        name = "/".join(segments)
+        is_link = entry.issym() or entry.islnk()
+        if not (entry.isreg() or entry.isdir() or is_link) or entry.issparse():
             raise UnsafeEntry(
                 f"refusing the archive: entry {entry.name!r} is a device, FIFO or sparse file"
             )
-        elif reserved:
-            self._warn(f"skipped {entry.name!r}: {segments[0]} is a name that flumi reserves")
-            self._copy(entry, lambda _: None)
+        if segments and segments[0] in (RECORD, STAGING):
+            self._pass_over(entry, name)
+            return
+        self._make_folders(segments[:-1])
+        if entry.isdir():
+            self._make_folder(name)
+        elif entry.islnk():
+            self._copy_earlier(entry, name)
+        elif entry.issym():
+            self._forget(name)
+            self._links[name] = entry.linkname
         else:
-            self._make_folders(segments[:-1])
-            self._write(entry, "/".join([self._root, *segments]))
+            self._forget(name)
+            self._write(entry, name)
+
+    def _pass_over(self, entry: tarfile.TarInfo, name: str) -> None:
+        if entry.isreg():
+            self._copy(entry, lambda _: None)
+        if not entry.isdir():
+            for omission in omissions_for_reserved(name, is_file=entry.isreg()):
+                self._omit(omission)
+
+    def _forget(self, name: str) -> None:
+        """If two entries have the same name, the last one wins, as with tar."""
+        if name in self._folders:
+            raise IsADirectoryError
+        if name in self._files:
+            os.unlink(f"{self._root}/{name}")
+        self._files.discard(name)
+        self._pointers.discard(name)
+        self._links.pop(name, None)
+
+    def _copy_earlier(self, entry: tarfile.TarInfo, name: str) -> None:
+        """A hard link gives an earlier entry a second name."""
+        earlier = posixpath.normpath(entry.linkname)
+        if earlier == name and (name in self._files or name in self._links):
+            return  # tar writes this for a file that it is given twice.
+        self._forget(name)
+        if earlier in self._links:
+            self._links[name] = self._links[earlier]
+        elif earlier in self._files:
+            self._count_bytes(os.path.getsize(f"{self._root}/{earlier}"))
+            shutil.copy(f"{self._root}/{earlier}", f"{self._root}/{name}")
+            self._files.add(name)
+            if earlier in self._pointers:
+                self._pointers.add(name)
+        else:
+            self._omit(Omission(name, "is a hard link to a file that the archive lacks"))
+
+    def _count_bytes(self, size: int) -> None:
+        self._bytes += size
+        self._limits.unpacked.check(self._bytes)
 
     def _count_entry(self) -> None:
         self._entries += 1
@@ -162,23 +222,28 @@ class _Unpacker:
             os.mkdir(f"{self._root}/{name}", 0o755)
             self._folders.add(name)
 
-    def _write(self, entry: tarfile.TarInfo, path: str) -> None:
+    def _write(self, entry: tarfile.TarInfo, name: str) -> None:
+        def write(chunk: bytes) -> None:
+            if len(chunk) == entry.size and is_lfs_pointer(chunk):
+                self._pointers.add(name)
+            _write_all(descriptor, chunk)
+
         mode = 0o755 if entry.mode & 0o111 else 0o644
+        path = f"{self._root}/{name}"
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         try:
             descriptor = os.open(path, flags, mode)
-        # If two entries have the same name, the last one wins, as with tar.
-        except FileExistsError:
+        except FileExistsError:  # Some file systems take "A" and "a" for the same name.
             os.unlink(path)
             descriptor = os.open(path, flags, mode)
+        self._files.add(name)
         try:
-            self._copy(entry, lambda chunk: _write_all(descriptor, chunk))
+            self._copy(entry, write)
         finally:
             os.close(descriptor)
 
     def _copy(self, entry: tarfile.TarInfo, write: Callable[[bytes], None]) -> None:
-        self._bytes += entry.size
-        self._limits.unpacked.check(self._bytes)
+        self._count_bytes(entry.size)
         remaining = entry.size
         while remaining:
             chunk = self._stream.read_content(min(remaining, _CHUNK_BYTES))

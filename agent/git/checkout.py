@@ -31,6 +31,7 @@ from agent.git.remote import Remote
 from agent.git.transfer import Transfer
 from agent.git.urls import parse_url
 from agent.git.work_tree import WorkTree
+from agent.project.omissions import Omission
 
 DEFAULT_SECONDS = 300
 _MAX_PACKS = 50
@@ -66,7 +67,7 @@ class Checkout(Download):
         *,
         target: Path,
         retries: bool = True,
-    ) -> None:
+    ) -> list[Omission]:
         if (target / ".git").is_dir():
             with suppress(CorruptArchive, OSError), self._naming_damage():
                 return self._check_out(staged, pause, earlier=target)
@@ -88,7 +89,7 @@ class Checkout(Download):
 
     def _check_out(
         self, staged: Path, pause: Callable[[float], None], earlier: Path | None
-    ) -> None:
+    ) -> list[Omission]:
         with Repo.init(staged, config=StackedConfig([])) as repo:
             config = repo.get_config()
             config.set(_ORIGIN, b"url", str(self._remote.url).encode())
@@ -100,12 +101,13 @@ class Checkout(Download):
             commit = peel_sha(repo.object_store, self._commit)[1]
             if not isinstance(commit, Commit):
                 raise GitRefused(f"{self._commit.decode()} is a file or a folder, not a commit")
-            tree = WorkTree(repo.object_store, staged, self._limits, self._warn, pause)
-            tree.write(commit.tree)
+            tree = WorkTree(repo.object_store, staged, self._limits, pause)
+            omitted = tree.write(commit.tree)
             index = Index(repo.index_path(), read=False)
-            index.update(dict(tree.index))
+            index.update(dict(tree.index_entries()))
             index.write()
             (staged / ".git/HEAD").write_bytes(commit.id + b"\n")
+        return omitted
 
     def _adopt_objects(self, repo: Repo, earlier: Path) -> ObjectID | None:
         """Link the earlier checkout's packs into this one, and return its commit."""

@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from agent.fetch.unpack import RECORD, STAGING
-from agent.nesting import texts_in
+from agent.project.own_files import own_places
+from agent.project.patterns import leads_into, matching
 from agent.project.project_file import Project
 
 _NOT_OF_THE_SOURCE = (".git", RECORD, STAGING)
@@ -24,12 +24,12 @@ def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
     """The project's own folders are selected first. Then each pattern adds or removes files."""
     root = project.root
     entries = dict(_entries_in(root, ""))
-    selected = {name for place in _own_places(project) for name in _within(place, root, entries)}
+    selected = {name for place in own_places(project) for name in _within(place, root, entries)}
     links, unmatched = {name for name, is_link in entries.items() if is_link}, []
     for pattern in patterns:
         if pattern.startswith("!"):
-            selected -= _matching(pattern[1:], entries)
-        elif found := _matching(pattern, entries):
+            selected -= matching([pattern[1:]], entries)
+        elif found := matching([pattern], entries):
             selected |= found | _links_on_the_way(pattern, root, links)
         else:
             unmatched.append(pattern)
@@ -49,20 +49,9 @@ def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
     return HashedPaths(digest.hexdigest()[:32])
 
 
-def _own_places(project: Project) -> list[Path]:
-    """Pulumi.yaml may put the program, stacks' settings, packages and plugins in other folders."""
-    folder_of_program = project.main.parent if project.main.is_file() else project.main
-    named = texts_in([project.settings.get("packages"), project.settings.get("plugins")])
-    local = (project.folder / text for text in named if text.startswith("."))
-    return [project.folder, folder_of_program, project.stack_file("any").parent, *local]
-
-
 def _links_on_the_way(pattern: str, root: Path, links: Collection[str]) -> set[str]:
     """A wildcard in a path may stand for a link to a folder, whose files have other names."""
-    if "/" not in pattern.rstrip("/"):
-        return set()
-    fixed = re.split(r"[*?[\\]", pattern.lstrip("/"))[0]
-    return {link for link in links if link.startswith(fixed) and (root / link).is_dir()}
+    return {link for link in links if leads_into(pattern, link) and (root / link).is_dir()}
 
 
 def _entries_in(folder: Path | str, prefix: str) -> Iterator[tuple[str, bool]]:
@@ -80,15 +69,6 @@ def _entries_in(folder: Path | str, prefix: str) -> Iterator[tuple[str, bool]]:
 def _within(place: Path, root: Path, names: Collection[str]) -> list[str]:
     top = os.path.relpath(os.path.realpath(place), root)
     return [name for name in names if top in (".", name) or name.startswith(f"{top}/")]
-
-
-def _matching(pattern: str, names: Collection[str]) -> set[str]:
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return set(map(str, GitIgnoreSpec.from_lines([pattern]).match_files(names)))
-    except (ValueError, re.error):
-        return set()
 
 
 def _hash_of(path: Path) -> bytes:

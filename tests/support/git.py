@@ -14,6 +14,7 @@ from tests.support.commands import run
 from tests.support.servers import http_server, reply
 
 GIT_ENV = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "EMAIL": "a@example.com"}
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12\n"
 
 
 def git(folder, *arguments, **options):
@@ -29,6 +30,14 @@ class Repository:
 
     def git(self, *arguments, **options):
         return git(self.folder, *arguments, **options)
+
+    def link(self, name, target):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).symlink_to(target)
+
+    def submodule(self, name):
+        (self.folder / name).mkdir(parents=True)
+        self.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},{name}")
 
     def commit(self, files, *flags):
         """Write those files, commit all changes, and return the hash."""

@@ -20,9 +20,14 @@ def tar(*entries, tar_format=tarfile.PAX_FORMAT):
     return stream.getvalue()
 
 
-def tarball(files):
+def link(name, target, kind=tarfile.SYMTYPE):
+    return entry(name, type=kind, linkname=target)
+
+
+def tarball(files, *more_entries):
     contents = {n: c.encode() if isinstance(c, str) else c for n, c in files.items()}
-    return gzip.compress(tar(*(entry(name, content) for name, content in contents.items())))
+    entries = [entry(name, content) for name, content in contents.items()]
+    return gzip.compress(tar(*entries, *more_entries))
 
 
 def digest_of(content):

@@ -76,6 +76,11 @@ def test_the_settings_cannot_be_left_out(root, files):
         {"main": "../../lib/a.py"},
         {"stackConfigDir": "../../lib"},
         {"packages": {"c": "../../lib"}},
+        {"packages": {"c": "../../lib@0.1.0"}},
+        {"packages": {"c": {"source": "../../lib@v1", "parameters": []}}},
+        {"runtime": {"name": "go", "options": {"binary": "../../lib/a.md"}}},
+        {"variables": {"a": {"fn::readFile": "${pulumi.cwd}/../../lib/a.md"}}},
+        {"variables": {"a": {"fn::readFile": "../../lib/${name}.md"}}},
         {"plugins": {"providers": [{"name": "p", "path": "../../lib"}]}},
     ],
 )
@@ -83,6 +88,16 @@ def test_a_folder_that_the_project_file_names_counts(root, settings):
     write_files(root / "infra/app", project(**settings))
     before = digest(root)
     write_files(root, {"lib/a.md": "changed"})
+    assert digest(root) != before
+
+
+def test_a_package_of_a_local_package_counts(root):
+    write_files(root / "infra/app", project(packages={"c": "../../lib@0.1.0"}))
+    write_files(root, {"lib/PulumiPlugin.yaml": "packages: {d: ../docs@1.0.0, c: ../lib}"})
+    before = digest(root)
+    write_files(root, {"infra/app2/main": "changed"})
+    assert digest(root) == before
+    write_files(root, {"docs/index": "changed"})
     assert digest(root) != before
 
 

@@ -118,11 +118,11 @@ def test_two_runs_do_not_interleave(tmp_path):
 def test_the_source_can_be_taken_once(tmp_path):
     fill(tmp_path, FIRST, source="first")
     before = snapshot(tmp_path).keys(), read_record(tmp_path)
-    assert [take_source(tmp_path), take_source(tmp_path)] == ["first", ""]
+    assert [take_source(tmp_path), take_source(tmp_path)] == [("first", []), ("", [])]
     assert (snapshot(tmp_path).keys(), read_record(tmp_path)) == before
 
 
 def test_new_files_do_not_inherit_the_last_source(tmp_path):
     fill(tmp_path, FIRST, source="first")
     fill(tmp_path, SECOND)
-    assert take_source(tmp_path) == ""
+    assert take_source(tmp_path) == ("", [])

@@ -1,5 +1,6 @@
 import gzip
 import io
+import os
 import tarfile
 import tempfile
 from pathlib import Path
@@ -10,18 +11,22 @@ from hypothesis import strategies as st
 
 from agent.errors import AgentError, CorruptArchive, InvalidInput, TooLarge, UnsafeEntry
 from agent.fetch.limits import Limits
+from agent.fetch.source_links import make_links
 from agent.fetch.unpack import MAX_NAME_BYTES, MAX_NAME_DEPTH, unpack
 from fileserver.paths import MAX_PATH_BYTES, MAX_SEGMENTS
-from tests.support.tarballs import entry, tar, tree
+from tests.support.git import LFS_POINTER
+from tests.support.tarballs import entry, link, tar, tree
 
 THREE_FILES = tar(entry("a", b"1" * 600), entry("b/c", b"2"), entry("d", b"3"))
 
 
 def unpacked(content, folder, *, compress=True, **env):
-    warnings = []
+    """Return the cause of each omission, by its path."""
+    omitted = []
     content = gzip.compress(content) if compress else content
-    unpack(io.BytesIO(content), folder, Limits.from_environment(env), warnings.append)
-    return warnings
+    links = unpack(io.BytesIO(content), folder, Limits.from_environment(env), omitted.append)
+    omitted += make_links(folder, links, lambda _: None)
+    return {each.path: each.cause for each in omitted}
 
 
 segments = st.text(
@@ -54,7 +59,7 @@ kinds = [tarfile.REGTYPE, tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE, tar
 
 @settings(max_examples=300)
 @given(st.lists(st.tuples(awkward_names, st.sampled_from(kinds), awkward_names), max_size=4))
-def test_nothing_but_plain_files_inside_the_folder_is_ever_made(entries):
+def test_nothing_is_made_outside_the_folder_or_leads_there(entries):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name, "1/2/3/4/target")
         folder.mkdir(parents=True)
@@ -65,8 +70,10 @@ def test_nothing_but_plain_files_inside_the_folder_is_ever_made(entries):
             assert entries
         for path in Path(name).rglob("*"):
             assert path.is_relative_to(folder) or folder.is_relative_to(path)
-            assert not path.is_symlink()
-            assert path.is_file() or path.is_dir()
+            if path.is_symlink():
+                assert path.resolve().is_relative_to(folder.resolve())
+            else:
+                assert path.is_file() or path.is_dir()
 
 
 @settings(max_examples=300)
@@ -123,21 +130,52 @@ def test_an_unsafe_entry_is_refused_by_name(name, kind, problem, tmp_path):
     assert tree(tmp_path) == {}
 
 
-def test_links_and_reserved_names_are_skipped_with_a_warning(tmp_path):
-    warnings = unpacked(
-        tar(
-            entry(".", type=tarfile.DIRTYPE),
-            entry("soft", type=tarfile.SYMTYPE, linkname=".."),
-            entry("./soft/x", b"1"),
-            entry("hard", type=tarfile.LNKTYPE, linkname="soft/x"),
-            entry(".flumi-staging/y", b"2"),
-            entry("empty", type=tarfile.DIRTYPE),
-        ),
-        tmp_path,
+def test_links_that_stay_inside_are_made(tmp_path):
+    content = tar(
+        link("a/soft", "../b/../b/x"),
+        entry("./b/x", b"1", mode=0o755),
+        link("hard", "./b/x", tarfile.LNKTYPE),
+        link("b/x", "b/x", tarfile.LNKTYPE),
     )
-    assert tree(tmp_path) == {"soft/x": b"1"}
+    assert unpacked(content, tmp_path) == {}
+    assert tree(tmp_path) == {"a/soft": b"1", "b/x": b"1", "hard": b"1"}
+    assert os.access(tmp_path / "hard", os.X_OK)
+
+
+def test_the_last_entry_of_a_name_wins(tmp_path):
+    pointer = entry("a", LFS_POINTER.encode())
+    content = tar(pointer, link("a", "b"), link("b", "/"), entry("b", b"1"))
+    assert unpacked(content, tmp_path) == {}
+    assert tree(tmp_path) == {"a": b"1", "b": b"1"}
+
+
+def test_what_the_folder_lacks_is_named(tmp_path):
+    content = tar(
+        entry(".", type=tarfile.DIRTYPE),
+        link("out", ".."),
+        link("both", "empty"),
+        entry("./both/x", b"1"),
+        link("hard", "../x", tarfile.LNKTYPE),
+        entry("logo.png", LFS_POINTER.encode()),
+        entry(".flumi-staging/y", b"2"),
+        entry(".flumi-files.json", b"{}"),
+        entry("empty", type=tarfile.DIRTYPE),
+    )
+    assert unpacked(content, tmp_path) == {
+        "out": "is a link that leads out of the source",
+        "both": "is both a link and a folder",
+        "hard": "is a hard link to a file that the archive lacks",
+        "logo.png": "is a Git LFS pointer",
+        ".flumi-staging/y": "has a name that flumi reserves",
+    }
+    assert tree(tmp_path).keys() == {"both/x", "logo.png"}
     assert (tmp_path / "empty").is_dir()
-    assert [warning.split("'")[1] for warning in warnings] == ["soft", "hard", ".flumi-staging/y"]
+
+
+def test_a_hard_link_counts_as_a_copy(tmp_path):
+    content = tar(entry("a", bytes(600)), link("b", "a", tarfile.LNKTYPE))
+    with pytest.raises(TooLarge):
+        unpacked(content, tmp_path, FLUX_MAX_UNTAR_SIZE_BYTES="1000")
 
 
 @pytest.mark.parametrize(

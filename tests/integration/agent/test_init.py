@@ -88,7 +88,7 @@ def test_with_a_placeholder_one_failed_download_is_left_to_the_agent(init, targe
         done = flumi(*init(url), "--placeholder-dir=infra/app")
     assert f"HTTP {status}" in done.stderr
     assert list(tree(target)) == ["infra/app/Pulumi.yaml"]
-    assert take_source(target) == ""
+    assert take_source(target) == ("", [])
 
 
 def test_a_placeholder_stays_inside_the_target(init, target):

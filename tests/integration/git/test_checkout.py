@@ -6,8 +6,9 @@ import random
 import pytest
 
 from agent.errors import GitRefused, GitUnreachable, TooLarge, UnsafeEntry
+from agent.fetch.target import take_source
 from tests.support.commands import flumi
-from tests.support.git import git
+from tests.support.git import LFS_POINTER, git
 from tests.support.servers import reply
 
 LARGE = {"large": random.Random(1).randbytes(200_000).hex()}
@@ -184,12 +185,6 @@ def test_a_dropped_connection_does_not_turn_into_a_fetch_of_everything(host, rep
     assert len(host.requests) == 3
 
 
-def test_a_name_with_a_backslash_is_skipped(repository, check_out, warnings):
-    repository.commit({"a\\b": ""})
-    assert check_out(repository.url) == "one"
-    assert "has a backslash" in warnings[0]
-
-
 def test_a_small_commit_with_countless_files_meets_the_limit(repository, check_out, monkeypatch):
     entry = ("100644", repository.git("rev-parse", "HEAD:text"))
     for _ in range(9):
@@ -207,30 +202,44 @@ def test_no_path_leaves_the_checkout_or_enters_its_git_folder(repository, check_
     assert not target.exists()
 
 
-def test_only_links_that_stay_inside_are_made(repository, check_out, target, warnings):
-    inside = {"a/up": "../text", "a/top": "..", "dangling": "node_modules/x"}
-    others = {"absolute": "/etc", "a/out": "../../x", "a/via": "top/..", "loop": "loop"}
-    (repository.folder / "a").mkdir()
+def test_every_link_that_stays_inside_is_made_and_no_other(repository, check_out, target):
+    inside = {
+        "a/up": "../text",
+        "a/top": "..",
+        "a/down-and-up": "../parts/../text",
+        "a/through-a-link": "top/parts/../text",
+        "dangling": "node_modules/x",
+    }
+    others = {
+        "absolute": str(target),
+        "a/out": "../../x",
+        "a/out-and-in": "../../target/text",
+        "a/above-a-link": "top/..",
+        "a/through-one-that-leaves": "out/..",
+        "loop": "loop",
+    }
     for name, place in (inside | others).items():
-        (repository.folder / name).symlink_to(place)
-    repository.commit({})
+        repository.link(name, place)
+    repository.commit({"parts/file": ""})
     check_out(repository.url)
     assert {name for name in inside | others if (target / name).is_symlink()} == set(inside)
-    assert len(warnings) == len(others)
+    assert (target / "a/down-and-up").read_text() == "one"
+    assert {each.path for each in take_source(target)[1]} == set(others)
     assert check_out(repository.url, repository.first) == "one"
     assert not (target / "a").exists()
 
 
-def test_a_submodule_stays_empty_and_an_lfs_pointer_stays_text(
-    repository, check_out, target, warnings
-):
-    pointer = "version https://git-lfs.github.com/spec/v1\n"
-    repository.commit({"text": pointer, ".gitattributes": "other filter=lfs\n"})
-    repository.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
-    repository.git("commit", "--message=submodule")
-    assert check_out(repository.url) == pointer
-    assert list((target / "vendor").iterdir()) == []
-    assert warnings == ["the submodule 'vendor' is not fetched, so its folder is empty"]
+def test_what_a_checkout_lacks_is_named(repository, check_out, warnings):
+    repository.submodule("vendor")
+    reserved = {".flumi-staging/a": "", ".flumi-files.json": ""}
+    repository.commit({"a\\b": "", "logo.png": LFS_POINTER} | reserved)
+    check_out(repository.url)
+    assert warnings[0].partition(": ")[2].split("; ") == [
+        "'.flumi-staging' has a name that flumi reserves",
+        r"'a\\b' has a backslash in its name",
+        "'logo.png' is a Git LFS pointer",
+        "'vendor' is a submodule",
+    ]
 
 
 def test_the_init_command_takes_the_other_operators_flags(host, repository, target):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import install
 from tests.support.cluster import unique
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, run
 from tests.support.git import GitHost
 from tests.support.github_app import APP_ID, INSTALLATION_ID, TOKEN, GitHubApp
 from tests.support.projects import file_resource, project
@@ -141,6 +141,29 @@ def test_a_github_app_is_polled_and_a_push_is_deployed_unasked(allowed, host, re
     )
     assert app.tokens_given == 2  # The manager and the pod's init container got one each.
     assert TOKEN not in all_that_shows(allowed, name)
+
+
+@pytest.mark.long
+def test_a_project_with_a_submodule_stalls_until_the_advice_is_followed(stacks, repository):
+    repository.submodule("infra/app/vendor")
+    repository.submodule("docs/theme")
+    commit = repository.commit({})
+    name = stacks.create(**repository.spec)
+    message = stacks.reason(name, "SourceIncomplete", "'infra/app/vendor' is a submodule")
+    assert 'add ["/infra/app/vendor"] to spec.unreadPaths' in message
+    assert stacks.content("made") is None
+    stacks.edit(name, unreadPaths=["/infra/app/vendor"])
+    deployed_at(stacks, name, commit)
+    eventually(lambda: "docs/theme" in str(stacks.namespace.events(name, "FilesOmitted")))
+
+
+@pytest.mark.long
+def test_pulumi_runs_by_hand_for_a_suspended_stack_that_never_ran(stacks, repository):
+    run("pulumi", "stack", "init", "dev", env=stacks.env, cwd=repository.folder / "infra/app")
+    name = stacks.create(**repository.spec, suspend=True)
+    stacks.reason(name, "Suspended")
+    assert '"deployment"' in stacks.flumi("pulumi", name, "--", "stack", "export").stdout
+    stacks.reason(name, "Suspended")
 
 
 def test_without_the_role_the_condition_has_the_command_that_grants_it(
