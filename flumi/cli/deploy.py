@@ -48,6 +48,18 @@ def _key_and_value(text: str) -> tuple[str, str]:
     multiple=True,
     help="Set a configuration key to a text value. May be repeated.",
 )
+@click.option(
+    "--allow-empty",
+    is_flag=True,
+    help="Deploy a YAML program that has no resources, even if that deletes all of the stack's.",
+)
+@click.option(
+    "--unread-path",
+    "unread",
+    metavar="PATTERN",
+    multiple=True,
+    help="Files that the program does not read, so that it may run without them. May be repeated.",
+)
 @click.option("--preview", is_flag=True, help="Only show what would change.")
 @click.option("--destroy", is_flag=True, help="Delete the stack's resources.")
 @click.option(
@@ -90,8 +102,10 @@ def _deploy(
     stack: str,
     subfolder: str,
     config: tuple[tuple[str, str], ...],
+    allow_empty: bool,
+    unread: tuple[str, ...],
 ) -> "Result":
-    from agent.engine.deploy import deploy, fetched
+    from agent.engine.deploy import deploy, fetched, refuse_missing_files
     from agent.engine.session import Session
     from agent.fetch.artifact import Fetch
     from agent.project.config import ConfigItem
@@ -106,9 +120,12 @@ def _deploy(
         )
         flux_url, flux_digest = artifact["url"], artifact.get("digest")
         say(f"Program {program} is at revision {artifact['revision']}")
-    with fetched(Fetch(flux_url or "", flux_digest or "", warn, timeout), subfolder) as workspace:
-        session = Session(workspace, _stop_on_signal(), say)
-        return deploy(session, stack, kind, [ConfigItem(*pair) for pair in config])
+    with fetched(Fetch(flux_url or "", flux_digest or "", warn, timeout), subfolder) as source:
+        if kind != "destroy":
+            refuse_missing_files(source, unread)
+        session = Session(source.workspace, _stop_on_signal(), say)
+        items = [ConfigItem(*pair) for pair in config]
+        return deploy(session, stack, kind, items, allow_empty=allow_empty)
 
 
 def _stop_on_signal() -> threading.Event:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 from contextlib import ExitStack
@@ -15,7 +16,7 @@ from tests.support.agent import KEY_SERVICE
 from tests.support.commands import FLUMI, alive, failure, flumi, run
 from tests.support.projects import file_resource, locks, project, waiting_project
 from tests.support.servers import http_server, reply
-from tests.support.tarballs import digest_of, tarball
+from tests.support.tarballs import digest_of, link, tarball
 from tests.support.waiting import eventually
 from tests.support.yaml_traps import TRAPS
 
@@ -26,8 +27,8 @@ CONFIG = {"a": "x=y z", "b": "--help", "c": "08", "d": "line\nbreak", "empty": "
 def arguments():
     """Serves files as an artifact, and returns the arguments that deploy it."""
 
-    def for_files(files, *more):
-        content = tarball({"Pulumi.dev.yaml": f"secretsprovider: {KEY_SERVICE}\n"} | files)
+    def for_files(files, *more, links=()):
+        content = tarball({"Pulumi.dev.yaml": f"secretsprovider: {KEY_SERVICE}\n"} | files, *links)
         url = servers.enter_context(http_server(lambda handler: reply(handler, 200, content)))
         artifact = ("--flux-url", url, "--flux-digest", digest_of(content))
         return ["agent", "deploy", *artifact, "--stack=dev", *more]
@@ -149,6 +150,27 @@ def test_a_mistake_in_the_flags_creates_no_stack(arguments, pulumi_env, flags, p
     assert problem in failure(*arguments(project(), *flags), env=pulumi_env)
     state = Path(pulumi_env["PULUMI_BACKEND_URL"].removeprefix("file://"))
     assert not list(state.glob(".pulumi/stacks/*/*"))
+
+
+def test_an_empty_program_deletes_resources_only_if_that_is_allowed(
+    arguments, pulumi_env, tmp_path
+):
+    made = tmp_path / "made"
+    flumi(*arguments(project(resources={"a": file_resource(made, "text")})), env=pulumi_env)
+    assert "add --allow-empty" in failure(*arguments(project()), env=pulumi_env)
+    assert made.exists()
+    flumi(*arguments(project(), "--allow-empty"), env=pulumi_env)
+    assert not made.exists()
+
+
+def test_a_program_runs_without_one_of_its_files_only_if_it_does_not_read_it(arguments, pulumi_env):
+    files = project(outputs={"a": {"fn::readFile": "./kept"}}) | {"parts/text": "one"}
+    links = [link("kept", "parts/../parts/text"), link("a b", "../outside")]
+    command = arguments(files, links=links)
+    refused = flumi(*command, env=pulumi_env, check=False).stderr.splitlines()[-1]
+    assert "'a b' is a link that leads out of the source" in refused
+    flags = shlex.split(refused.partition("does not read them, add ")[2])
+    assert flumi(*command, *flags, env=pulumi_env).stdout == 'a: "one"\n'
 
 
 def test_a_missing_pulumi_is_named(arguments, pulumi_env, tmp_path):
