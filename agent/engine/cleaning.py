@@ -13,7 +13,8 @@ class Cleaner:
     """It never removes a file that was there before it was created, such as an init container's.
 
     A workspace is `disposable` if it is deleted with its pod. Any other may hold a person's work,
-    so only bytecode and the files of the agent's own installs are removed from it.
+    so only bytecode and the files of the agent's own installs are removed from it. A file of the
+    source that a run has removed comes back in both, since Pulumi would delete its resources.
     """
 
     def __init__(self, workspace: Workspace, *, disposable: bool) -> None:
@@ -30,14 +31,13 @@ class Cleaner:
         if self._originals:
             self._originals.close()
             self._originals = None
-        if self.disposable:
-            self._originals = Originals(self._workspace.root)
+        self._originals = Originals(self._workspace.root)
 
     def undo_runs(self) -> None:
         added = unrecorded(self._workspace.root) - self._kept
         remove(path for path in added if self.disposable or path.name == "__pycache__")
         if self._originals:
-            self._originals.restore()
+            self._originals.restore(only_removed=not self.disposable)
 
     @contextmanager
     def installing(self) -> Iterator[None]:

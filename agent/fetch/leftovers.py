@@ -9,10 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent import volumes
-from agent.fetch.target import is_real_folder, read_record
+from agent.fetch.target import STATE_FOLDER, holds_state, is_real_folder, read_record
 from agent.fetch.unpack import RECORD, STAGING
-
-_STATE_FOLDER = ".pulumi"
 
 
 def unrecorded(root: Path) -> set[Path]:
@@ -30,7 +28,7 @@ def unrecorded(root: Path) -> set[Path]:
 
 def _is_lasting(place: Path, mounts: set[Path]) -> bool:
     """Another volume may outlast the pod, and a backend's state must never be undone."""
-    return place in mounts or place.name == _STATE_FOLDER
+    return place in mounts or place.name == STATE_FOLDER
 
 
 def remove(paths: Iterable[Path]) -> None:
@@ -38,12 +36,10 @@ def remove(paths: Iterable[Path]) -> None:
     for path in paths:
         if not is_real_folder(path):
             path.unlink(missing_ok=True)
-            continue
-        folders = [Path(folder) for folder, _, _ in os.walk(path)]
-        if all(folder.name != _STATE_FOLDER for folder in folders):
-            for folder in folders:
+        elif not holds_state(path):
+            for folder, _, _ in os.walk(path):
                 if not os.access(folder, os.W_OK):  # Go makes its downloads read-only.
-                    folder.chmod(0o700)
+                    os.chmod(folder, 0o700)
             shutil.rmtree(path)
 
 
@@ -61,6 +57,7 @@ class Originals:
         self._copy = tempfile.TemporaryFile(dir=root)  # noqa: SIM115
         self._files: dict[Path, tuple[_Version, int]] = {}
         self._links: dict[Path, Path] = {}
+        self._folders: list[Path] = []
         mounts = volumes.mount_points()
         for name in map(Path, read_record(root)):
             path = root / name
@@ -73,16 +70,24 @@ class Originals:
                     shutil.copyfileobj(file, self._copy)
             elif version and stat.S_ISLNK(version.mode):
                 self._links[path] = path.readlink()
+            elif version and stat.S_ISDIR(version.mode):
+                self._folders.append(path)
 
-    def restore(self) -> None:
+    def restore(self, *, only_removed: bool) -> None:
+        def make_room_for(path: Path) -> bool:
+            return not (only_removed and os.path.lexists(path)) and _make_room_for(path)
+
+        for path in self._folders:  # Each folder comes before its content.
+            if not is_real_folder(path) and make_room_for(path):
+                path.mkdir(0o755)
         for path, (version, offset) in self._files.items():
-            if _version_of(path) != version and _make_room_for(path):
+            if _version_of(path) != version and make_room_for(path):
                 self._copy.seek(offset)
                 path.write_bytes(self._copy.read(version.size))
                 path.chmod(version.mode)
                 os.utime(path, ns=(version.modified, version.modified))
         for path, target in self._links.items():
-            if not (path.is_symlink() and path.readlink() == target) and _make_room_for(path):
+            if not (path.is_symlink() and path.readlink() == target) and make_room_for(path):
                 path.symlink_to(target)
 
     def close(self) -> None:

@@ -18,6 +18,8 @@ from agent.errors import TargetInUse, UnsafeEntry
 from agent.fetch.unpack import RECORD, STAGING, path_segments
 from agent.project.omissions import Omission
 
+STATE_FOLDER = ".pulumi"
+
 _NOT_CONTENT = {STAGING, "lost+found"}
 
 
@@ -120,6 +122,11 @@ class _Swap:
                         f"the artifact would replace {str(place)!r}, which flumi did not write:"
                         " move it away"
                     )
+                if holds_state(place):
+                    raise TargetInUse(
+                        f"the source has a file in the place of {str(place)!r}, which holds the"
+                        " state of a file:// backend: rename that file"
+                    )
                 self._put_aside(place)
             yield new, place
 
@@ -134,6 +141,12 @@ class _Swap:
 
 def is_real_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
+
+
+def holds_state(path: Path) -> bool:
+    """Return whether this is a folder with the state of a file:// backend anywhere in it."""
+    names = (os.path.basename(folder) for folder, _, _ in os.walk(path))
+    return is_real_folder(path) and STATE_FOLDER in names
 
 
 def _paths_in(folder: str, prefix: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from agent.errors import InstallFailed, InvalidInput
+from agent.errors import InstallFailed, InvalidInput, TargetInUse
 from tests.support.agent import write_files, write_program
 from tests.support.loading import LoadingAgent
 from tests.support.projects import project
@@ -84,6 +84,16 @@ def test_a_link_that_a_run_made_is_not_followed(loaded, tmp_path):
     (warm.root / "link").symlink_to(outside)
     warm.load(FIRST)
     assert tree(outside) == {"main": b"theirs"}
+    assert everything_in(warm.root) == everything_in(loaded(FIRST, "fresh").root)
+
+
+def test_a_lasting_workspace_gets_back_what_a_run_removed_and_keeps_its_edits(loaded):
+    warm = loaded(FIRST, transient=False)
+    shutil.rmtree(warm.root / "src")
+    (warm.root / "install.sh").write_text("edited")
+    warm.load(FIRST)
+    files = tree(warm.root)
+    assert (files.get("src/main"), files["install.sh"]) == (b"1", b"edited")
 
 
 def test_what_a_failed_install_left_is_removed_before_the_next_attempt(loaded, tmp_path):
@@ -124,6 +134,14 @@ def test_a_backends_state_is_never_removed(loaded):
     write_files(warm.root, state)
     warm.load(project())
     assert tree(warm.root).keys() == {"Pulumi.yaml", *state}
+
+
+def test_a_file_of_a_new_artifact_does_not_replace_a_folder_with_state(loaded):
+    warm = loaded(FIRST, transient=False)
+    write_files(warm.root, {"state/.pulumi/dev.json": "state"})
+    with pytest.raises(TargetInUse, match="holds the state"):
+        warm.load(FIRST | {"state": ""})
+    assert (warm.root / "state/.pulumi/dev.json").exists()
 
 
 def test_a_lasting_workspace_loses_only_its_bytecode_and_its_install(loaded):
