@@ -13,6 +13,7 @@ import yaml
 
 from fileserver.suggestions import quoted
 from flumi.manifests.scalars import Dialect, as_stored
+from flumi.manifests.spaces import cause_of_error, odd_space_in
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_DEPTH = 200
@@ -33,13 +34,15 @@ class UnreadableFile(Exception):
 class LocatedDict(dict[str, Any]):
     """A map that knows the line where it starts and the line of each of its keys."""
 
-    __slots__ = ("line", "lines", "repeated")
+    __slots__ = ("line", "lines", "odd_spaces", "repeated")
 
     def __init__(self, line: int) -> None:
         self.line = line
         self.lines: dict[str, int] = {}
         self.repeated: list[tuple[int, str]] = []
         """On a document's top map: the line and name of each duplicate key in the document."""
+        self.odd_spaces: list[tuple[int, str]] = []
+        """On a document's top map: the line and description of each odd space in unquoted text."""
 
     def line_of(self, keys: Sequence[str]) -> int:
         """Return the line of the deepest key on this path that exists."""
@@ -68,7 +71,9 @@ def read_documents(content: bytes, dialect: Dialect) -> Iterator[Any]:
         # Do not use str(error). It quotes the line, which may belong to a Secret.
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))
-        raise UnreadableFile(mark.line + 1 if mark else 1, f"invalid YAML: {cause}") from None
+        line = mark.line + 1 if mark else 1
+        line, cause = cause_of_error(text, line) or (line, cause)
+        raise UnreadableFile(line, f"invalid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise UnreadableFile(line, f"invalid YAML: {error.reason}") from None
@@ -123,6 +128,7 @@ class _Reader:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = self._aliased = 0
         self._repeated: list[tuple[int, str]] = []
+        self._odd_spaces: list[tuple[int, str]] = []
 
     def documents(self) -> Iterator[Any]:
         while (event := self._next()) is not None:
@@ -136,9 +142,11 @@ class _Reader:
 
     def _document(self, start: Any) -> Any:
         self._anchors, self._repeated, self._aliased = {}, [], 0
+        self._odd_spaces = []
         document = self._value(start, 0)
         if isinstance(document, LocatedDict):
             document.repeated = self._repeated
+            document.odd_spaces = self._odd_spaces
         return document
 
     def _value(self, event: Any, depth: int) -> Any:
@@ -204,6 +212,8 @@ class _Reader:
         raise _error_at(event, "kubectl would not keep this key as it is written: put it in quotes")
 
     def _scalar(self, event: Any) -> Any:
+        if not event.style and (advice := odd_space_in(event.value)):
+            self._odd_spaces.append((event.start_mark.line + 1, advice))
         if event.tag is None:
             return event.value if event.style else self._dialect.resolve(event.value)
         tag = event.tag.removeprefix(_TAG)

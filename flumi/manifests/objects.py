@@ -14,8 +14,9 @@ def visit_objects(
 ) -> list[FileDiagnostic]:
     """Offer each object to `take`, with its file's name. Return the problems in the files' YAML.
 
-    A repeated key is a problem only in a document from which an object was taken. `others` is the
-    severity for an unreadable file that does not mention our API group, such as a tsconfig.json.
+    A repeated key or an odd space is a problem only in a document from which an object was taken.
+    `others` is the severity for an unreadable file that does not mention our API group, such as a
+    tsconfig.json.
     """
     problems = []
     for file in files:
@@ -27,6 +28,10 @@ def visit_objects(
                 taken = [take(name, obj) for obj in _objects_in(document)]
                 if any(taken):
                     problems += repeated_keys(name, document)
+                    problems += (
+                        FileDiagnostic(name, line, "error", f"{advice}, or put the text in quotes")
+                        for line, advice in document.odd_spaces
+                    )
         except UnreadableFile as error:
             is_ours = b"pulumi.com/" in content.replace(b"\0", b"")  # UTF-16 has zero bytes.
             severity = "error" if is_ours or len(content) > MAX_FILE_BYTES else others

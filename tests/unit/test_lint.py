@@ -199,6 +199,36 @@ def test_an_unreadable_file_is_an_error_only_if_it_may_hold_our_kinds(tmp_path):
     assert ": error: invalid YAML" in invoke("lint", tmp_path, status=1).stdout
 
 
+@pytest.mark.parametrize(
+    ("written", "mistyped", "line", "words"),
+    [
+        ("  stack", "\tstack", 5, "indented with a tab"),
+        ("  programRef", " \tprogramRef", 6, "indented with a tab"),
+        ("kind: ", "kind:\xa0", 2, "no-break space"),
+        ("spec:", "spec:\xa0", 4, "no-break space"),
+        ("  stack", "\xa0\xa0stack", 5, "no-break space"),
+        ("stack: ", "stack:\u3000", 5, "ideographic space"),
+        ("stack: ", "stack: \xa0", 5, "no-break space"),
+        ("programRef: {name: ", "programRef:\n    {name:\xa0", 7, "no-break space"),
+        ("true", "true\xa0", 7, "no-break space"),
+    ],
+)
+def test_a_character_that_looks_like_a_space_is_named(written, mistyped, line, words):
+    found = lint(MISSPELT.replace("Finalise", "Finalize").replace(written, mistyped))
+    assert [each["line"] for each in found if words in each["message"]] == [line]
+
+
+def test_odd_spaces_inside_text_and_in_other_kinds_are_no_mistake():
+    config = 'config: {a: 10\xa0km, b: "\xa0"}'
+    other = "kind: ConfigMap\ndata: {a: b\xa0}"
+    assert lint(MISSPELT.replace("destroyOnFinalise: true", config), other, status=0) == []
+
+
+def test_an_odd_space_in_a_block_of_text_is_not_blamed_for_a_later_error():
+    (message,) = messages(f"{MISSPELT}  a: |\n    b:\xa0c\n  ]")
+    assert "no-break" not in message
+
+
 def test_a_hostile_key_stays_on_one_line():
     output = invoke("lint", "-", input=json.dumps(a_stack(**{"a\n\x1b[2J": 1})), status=1).stdout
     assert output.removesuffix("\n").isprintable()
