@@ -5,8 +5,9 @@ import os
 import re
 import shlex
 import shutil
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NoReturn, Self
@@ -26,6 +27,14 @@ _USER_SETTINGS = re.compile(
     r"|SOURCE_CONTROLLER_LOCALHOST|FLUX_.*|(?:FLUMI_)?GIT_.*|SSH_KNOWN_HOSTS"
     r"|(?i:(?:https?|all)_proxy)"
 )
+
+# A pod's pip must not install into the user's Python. So each container gets a virtual environment
+# in its home folder, when it first runs Python.
+_PYTHON_OF_CONTAINER = f"""#!/bin/sh
+own="$HOME/.python"
+[ -e "$own/bin/pip" ] || {shlex.quote(sys.executable)} -m venv "$own" >&2 || exit
+exec "$own/bin/python" "$@"
+"""
 
 
 class Sandbox:
@@ -91,7 +100,10 @@ class Sandbox:
 
     def _start_node(self) -> None:
         command = [*PYTHON_MODULE, self.node_module, str(self._folder.private), str(self.logs)]
-        self.processes["node"] = self._spawn("node", command, stops_gracefully=True)
+        python = self._folder.private / "python"
+        _write_script(python, _PYTHON_OF_CONTAINER)
+        env = {"PULUMI_PYTHON_CMD": str(python)}
+        self.processes["node"] = self._spawn("node", command, env, stops_gracefully=True)
 
     def _start_manager(self) -> int:
         files, probes, metrics = (reserve_port(self._cleanup) for _ in range(3))
@@ -117,13 +129,19 @@ class Sandbox:
         self.processes[program] = self._spawn(program, [str(self.tools / program), *arguments])
         return self.processes[program]
 
-    def _spawn(self, name: str, command: Sequence[str], stops_gracefully: bool = False) -> Process:
+    def _spawn(
+        self,
+        name: str,
+        command: Sequence[str],
+        env: Mapping[str, str] = {},
+        stops_gracefully: bool = False,
+    ) -> Process:
         log, in_use_pipe = self.logs / f"{name}.log", self._folder.in_use_pipe
         process = Process(
             name,
             command,
             log,
-            env=self.environment,
+            env={**self.environment, **env},
             pass_fds=[in_use_pipe],
             stops_gracefully=stops_gracefully,
         )
@@ -154,6 +172,10 @@ def set_up_pulumi(folder: Path) -> dict[str, str]:
 
 
 def _write_launcher(path: Path, command: Sequence[str]) -> None:
+    _write_script(path, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+
+
+def _write_script(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    path.write_text(text)
     path.chmod(0o755)

@@ -23,9 +23,14 @@ PACKAGES = (
     "kubernetes-server==1.34.3",
     "kubernetes-client==1.34.3",
     "pulumi-core==3.125.0",
+    "pulumi-sdk-python==3.125.0",
 )
-# These programs are statically linked, so they work outside their conda prefix.
-PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "pulumi")
+# These programs are scripts or statically linked, so they work outside their conda prefix.
+PROGRAMS = (
+    *("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "pulumi"),
+    *("pulumi-language-python", "pulumi-language-python-exec"),
+    *("pulumi-resource-pulumi-python", "pulumi-analyzer-policy-python"),
+)
 GO_PACKAGE = "go-nocgo==1.26.3"
 YAML_HOST = "pulumi-language-yaml"
 YAML_HOST_VERSION = "v1.25.0"
@@ -102,7 +107,7 @@ class _Installer(ExitStack):
 
     def install_programs(self, packages: Sequence[str], names: Sequence[str], folder: Path) -> None:
         if not folder.exists():
-            prefix = self._download(packages, self._scratch / "programs")
+            prefix = self._download(packages, self._scratch / "programs", "named")
             _publish([prefix / "bin" / name for name in names], folder, self._scratch)
 
     def install_prefix(self, packages: Sequence[str], prefix: Path) -> None:
@@ -111,13 +116,13 @@ class _Installer(ExitStack):
             shutil.rmtree(prefix, ignore_errors=True)
             (self._download(packages, prefix) / "complete").touch()
 
-    def _download(self, specs: Iterable[str], prefix: Path) -> Path:
+    def _download(self, specs: Iterable[str], prefix: Path, which: str = "all") -> Path:
         if importlib.util.find_spec("rattler") is None:
             raise FlumiError("this needs the sandbox extra: install flumi again as flumi[sandbox]")
         names = ", ".join(spec.replace("==", " ") for spec in specs)
         self._report(f"Installing {names} from conda-forge")
         module = (*PYTHON_MODULE, "flumi.sandbox.conda")
-        command = [*module, str(prefix), str(self._scratch / "conda"), *specs]
+        command = [*module, str(prefix), str(self._scratch / "conda"), which, *specs]
         self._finish(self._start("the download from conda-forge", command, {}))
         return prefix
 

@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from flumi.sandbox.tools import ensure_programs
 from tests.support.agent import write_files
 from tests.support.projects import project
 from tests.support.stacks import WITH_STACKS, literals
@@ -14,10 +13,6 @@ from tests.support.waiting import eventually
 
 pytest_plugins = ["tests.support.pulumi_cloud"]
 
-PYTHON_HOST = (
-    *("pulumi-language-python", "pulumi-language-python-exec"),
-    "pulumi-resource-pulumi-python",
-)
 # Pulumi stores only a reference to an imported class, so deleting the resource needs this module.
 SIBLING = """
 import os, pathlib
@@ -66,10 +61,8 @@ def deploy_and_delete(own_stacks, start_manager, serve_artifact):
 @pytest.fixture
 def python_project(tmp_path):
     """Return the files and the variables of a project with a dynamic provider."""
-    hosts = ensure_programs(["pulumi-sdk-python==3.125.0"], PYTHON_HOST, print)
     files = project(runtime="python") | {"__main__.py": MAIN, "sibling.py": SIBLING}
     return files, {
-        "PATH": f"{os.path.dirname(sys.executable)}:{hosts}:{os.environ['PATH']}",
         "PULUMI_PYTHON_CMD": sys.executable,
         "PIP_NO_INDEX": "1",  # The language host runs pip, which would look for a newer pip.
         "FILE": str(tmp_path / "made"),

@@ -6,9 +6,8 @@ import zipfile
 
 import pytest
 
-from flumi.sandbox.tools import ensure_programs
 from tests.support.commands import run
-from tests.support.downloads import PYTHON_HOST, wheel_metadata
+from tests.support.downloads import wheel_metadata
 from tests.support.loading import LoadingAgent
 from tests.support.projects import project
 
@@ -39,9 +38,8 @@ def env(pulumi_env, tmp_path):
             for path, text in (wheel_metadata(name) | {f"{name}.py": ""}).items():
                 wheel.writestr(path, text)
     run(sys.executable, "-m", "venv", tmp_path / "shared")
-    hosts = ensure_programs(["pulumi-sdk-python==3.125.0"], PYTHON_HOST, print)
     return pulumi_env | {
-        "PATH": f"{tmp_path}/shared/bin:{hosts}:{os.environ['PATH']}",
+        "PATH": f"{tmp_path}/shared/bin:{os.environ['PATH']}",
         "PIP_CONFIG_FILE": os.devnull,
         "PIP_NO_INDEX": "1",
         "PIP_NO_CACHE_DIR": "1",
