@@ -32,7 +32,9 @@ GO := CGO_ENABLED=0 GOTOOLCHAIN=go1.27.3 GOWORK=off go
 BUILT := $(abspath $(VENV))/conformance
 QUICKLY := -buildvcs=false -gcflags='all=-dwarf=false -l'
 PULUMI_MODULE := github.com/pulumi/pulumi
-conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi $(BUILT)/nodejs/pulumi-language-nodejs
+KUBERNETES_MODULE := github.com/pulumi/pulumi-kubernetes/provider/v4
+conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi $(BUILT)/nodejs/pulumi-language-nodejs \
+		$(BUILT)/kubernetes/pulumi-resource-kubernetes
 	$(PYTEST) -m long
 	$(PYTEST) tests/conformance
 	$(PYTEST) --pulumi=$(BUILT)/pulumi --install=cluster \
@@ -43,6 +45,11 @@ $(BUILT)/drivers: $(wildcard tests/conformance/drivers/*)
 
 $(BUILT)/nodejs/pulumi-language-nodejs: $(wildcard tests/conformance/typescript/go.*)
 	$(GO) -C $(<D) build $(QUICKLY) -ldflags='-s -w' -o $@ $(PULUMI_MODULE)/sdk/v3/nodejs/cmd/$(@F)
+
+$(BUILT)/kubernetes/pulumi-resource-kubernetes: $(wildcard tests/conformance/kubernetes/*)
+	$(GO) -C $(<D) build $(QUICKLY) -ldflags='-s -w' -o $@ .
+	module=$$($(GO) -C $(<D) list -m -f '{{.Dir}}' $(KUBERNETES_MODULE)) && \
+	install -m 644 "$$module/cmd/$(@F)/schema.json" $(@D)
 
 $(BUILT)/pulumi: $(wildcard tests/conformance/pulumi/*)
 	version=$$($(GO) -C $(<D) list -m -f '{{.Version}}' $(PULUMI_MODULE)/pkg/v3) && \

@@ -1,6 +1,5 @@
 """A destroy on a new pod has the code and the settings file that the update had."""
 
-import os
 import shlex
 import sys
 
