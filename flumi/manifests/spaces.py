@@ -36,7 +36,7 @@ def _last_line_read(text: str) -> int:
     with suppress(yaml.YAMLError):
         for event in yaml.parse(text, yaml.CBaseLoader):
             mark = event.end_mark if getattr(event, "style", None) else event.start_mark
-            line = mark.line + 1
+            line = mark.line + 1 if mark else line
     return line
 
 
