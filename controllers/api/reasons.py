@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from kube.conditions import READY, RECONCILING, STALLED
 
-LAST_ERROR = "The last error was:"
-"""A message has these words only during a retry with the same inputs."""
 FAILURES_BEFORE_STALL = 4
 GIVE_WAYS_BEFORE_STALL = 8
 """With the usual backoff, this many take about as long as a pod may take to start."""
@@ -111,7 +109,7 @@ REASONS: dict[Reason, Row] = {
     Reason.SUSPENDED: Row(
         READY,
         Retry.NOT_NEEDED,
-        "`spec.suspend` holds back a run that is due, which may be a destroy.",
+        "`spec.suspend` holds back a run that is due, a plan or a retry. The run may be a destroy.",
         "Run `flumi resume`.",
     ),
     Reason.AWAITING_APPROVAL: Row(

@@ -197,6 +197,14 @@ class OwnedSecret(Value):
     ] = None
 
 
+@dataclass(frozen=True, slots=True)
+class SpecVersion(Value):
+    """The last edit of the spec, other than of suspend. Runs and plans record this generation."""
+
+    generation: Annotated[Int64, about("The Stack's generation after that edit.")]
+    digest: Annotated[str, about("A hash of the spec without suspend.")]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StackStatus(Value):
     """What the manager has deployed, and what it is doing now."""
@@ -219,8 +227,13 @@ class StackStatus(Value):
             " Drifted appears after a drift check."
         ),
     ] = None
+    spec_version: SpecVersion | None = None
     current_update: CurrentUpdate | None = None
     last_update: LastUpdate | None = None
+    failure_is_current: Annotated[
+        bool | None,
+        about("True if the last attempt failed, and the Stack's inputs have not changed since."),
+    ] = None
     last_check: LastCheck | None = None
     plan: Plan | None = None
     approvals_used: Annotated[

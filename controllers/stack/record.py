@@ -1,5 +1,6 @@
 """A Stack as the manager holds it in memory."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
-from controllers.api.stack import StackStatus
+from controllers.api.stack import SpecVersion, StackStatus
 from controllers.stack.origin import Origin, SourceRef, origin_in, value_at
 from controllers.stack.uses import Config, OutputUse, configs_used, outputs_used, stacks_needed
 from fileserver.programs import REQUESTED_AT
@@ -115,6 +116,8 @@ class Stack:
     policy: Policy
     spec_json: bytes
     """This is empty if the spec is nested too deeply to encode."""
+    spec_digest: str
+    """A hash of the spec without `suspend`."""
     size: int
     """The bytes of the spec and the metadata. The API server drops managedFields to make room."""
     status: StackStatus
@@ -126,8 +129,9 @@ class Stack:
         metadata, spec, key = obj["metadata"], obj.get("spec") or {}, ObjectKey.of(obj)
         try:
             spec_json = compact_json(spec)
+            without_suspend = compact_json(spec | {"suspend": None})
         except orjson.JSONEncodeError:
-            spec_json = b""
+            spec_json = without_suspend = b""
         try:
             status, status_problem = _status_codec().validate_python(obj.get("status") or {}), ""
         except ValidationError as error:
@@ -154,10 +158,22 @@ class Stack:
             configs_used=configs_used(spec),
             policy=Policy.from_spec(spec),
             spec_json=spec_json,
+            spec_digest=hashlib.sha256(without_suspend).hexdigest(),
             size=len(spec_json) + len(compact_json(metadata | {"managedFields": None})),
             status=status,
             status_problem=status_problem,
         )
+
+    @property
+    def spec_version(self) -> SpecVersion:
+        """Suspending and resuming raise the generation, but are no edit. A deletion is one."""
+        # The uid tells a restored Stack, whose generations start again, from the original.
+        text = f"{self.uid} {self.deleted_at is None} {self.spec_digest}"
+        digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+        recorded = self.status.spec_version
+        if recorded and recorded.digest == digest:
+            return recorded
+        return SpecVersion(self.generation, digest)
 
     @property
     def source(self) -> SourceRef | None:

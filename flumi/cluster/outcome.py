@@ -5,7 +5,6 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
-from controllers.api.reasons import LAST_ERROR, Reason
 from controllers.stack.record import APPROVED_PLAN, REQUEST, STACKS
 from fileserver.programs import REQUESTED_AT
 from flumi.cluster.selection import display_name, resource_of
@@ -111,12 +110,13 @@ async def read_again(client: Client, obj: Json) -> Json | None:
     return latest if latest["metadata"]["uid"] == obj["metadata"]["uid"] else None
 
 
-def outcome_line(obj: Json, outcome: Json | None) -> str:
+def outcome_line(obj: Json, outcome: Json | None, *, only_new_changes: bool = False) -> str:
     if outcome is None:
         return f"{display_name(obj)}: deleted"
     last: Json = next(iter(outcome["status"].get("history", ())), {})
     was_skipped = "seenCommit" in status_part(outcome, "lastUpdate")
-    counts: Json = {} if was_skipped else last.get("changes", {})
+    is_old = only_new_changes and last.get("name") == status_part(obj, "lastUpdate").get("name")
+    counts: Json = {} if was_skipped or is_old else last.get("changes", {})
     changes = ", ".join(f"{n} {what}" for what, n in sorted(counts.items()))
     message = one_line(state_of(outcome).message)
     return f"{display_name(obj)}: {message}" + f" ({changes})" * bool(changes)
@@ -156,19 +156,20 @@ def _has_succeeded(obj: Json, *, is_behind: bool) -> bool:
     """Whether the latest request has succeeded. Raise if it has failed, or cannot go on."""
     if not _is_observed(obj) or _is_approved(obj):
         return False
-    state, last = state_of(obj), status_part(obj, "lastUpdate")
-    is_blocked = state.name in ("Stalled", "Suspended")
-    if is_blocked and not (is_behind and state.reason == last.get("reason")):
-        why = f"{state.reason}: {printable(state.message)}"
-        raise FlumiError(f"{display_name(obj)} is {state.name.lower()}: {why}")
+    state, name = state_of(obj), display_name(obj)
+    if state.name == "Suspended":
+        raise FlumiError(f"{name} is suspended: {printable(state.message)}")
+    failure_is_current = obj["status"].get("failureIsCurrent")
+    if is_behind and failure_is_current:  # The revision that is awaited may mend that failure.
+        return False
+    if state.name == "Stalled":
+        raise FlumiError(f"{name} is stalled: {state.reason}: {printable(state.message)}")
     if is_behind:
         return False
     if state.name == AWAITING_APPROVAL:
-        raise AwaitingApproval(f"{display_name(obj)}: {printable(state.message)}")
-    goal = (obj["metadata"]["generation"], _request_in(obj))
-    attempted = (last.get("generation"), last.get("reconcileRequest", "")) == goal
+        raise AwaitingApproval(f"{name}: {printable(state.message)}")
     is_replanned = status_part(obj, "plan") or "plan" in status_part(obj, "currentUpdate")
-    has_new_inputs = state.reason == Reason.STACK_PROCESSING and LAST_ERROR not in state.message
-    if attempted and last.get("state") == "failed" and not (is_replanned or has_new_inputs):
-        raise FlumiError(f"{display_name(obj)} failed: {printable(last.get('message', ''))}")
+    if failure_is_current and not is_replanned:
+        message = status_part(obj, "lastUpdate").get("message", "")
+        raise FlumiError(f"{name} failed: {printable(message)}")
     return state.name == "Ready"

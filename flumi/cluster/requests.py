@@ -62,7 +62,8 @@ async def change_each(
                 changed = await change(client, obj)
             if changed and wait_seconds is not None:
                 async with within(wait_seconds, obj):
-                    report(outcome_line(obj, await wait_for_outcome(client, changed, say)))
+                    outcome = await wait_for_outcome(client, changed, say)
+                    report(outcome_line(obj, outcome, only_new_changes=True))
         except (FlumiError, KubeError) as error:
             return str(error)
         return None

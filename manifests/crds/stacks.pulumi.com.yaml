@@ -1534,6 +1534,21 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              specVersion:
+                description: The last edit of the spec, other than of suspend. Runs and plans record this
+                  generation.
+                required:
+                - generation
+                - digest
+                type: object
+                properties:
+                  generation:
+                    description: The Stack's generation after that edit.
+                    format: int64
+                    type: integer
+                  digest:
+                    description: A hash of the spec without suspend.
+                    type: string
               currentUpdate:
                 description: The run in progress. The manager writes this before it starts the run.
                 type: object
@@ -1668,6 +1683,10 @@ spec:
                     description: When the manager retries. It is absent if no retry is planned.
                     format: date-time
                     type: string
+              failureIsCurrent:
+                description: True if the last attempt failed, and the Stack's inputs have not changed
+                  since.
+                type: boolean
               lastCheck:
                 description: The last plan, drift check, hold or comparison of paths, if one followed
                   lastUpdate.
@@ -3594,6 +3613,21 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              specVersion:
+                description: The last edit of the spec, other than of suspend. Runs and plans record this
+                  generation.
+                required:
+                - generation
+                - digest
+                type: object
+                properties:
+                  generation:
+                    description: The Stack's generation after that edit.
+                    format: int64
+                    type: integer
+                  digest:
+                    description: A hash of the spec without suspend.
+                    type: string
               currentUpdate:
                 description: The run in progress. The manager writes this before it starts the run.
                 type: object
@@ -3728,6 +3762,10 @@ spec:
                     description: When the manager retries. It is absent if no retry is planned.
                     format: date-time
                     type: string
+              failureIsCurrent:
+                description: True if the last attempt failed, and the Stack's inputs have not changed
+                  since.
+                type: boolean
               lastCheck:
                 description: The last plan, drift check, hold or comparison of paths, if one followed
                   lastUpdate.

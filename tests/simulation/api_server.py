@@ -63,6 +63,7 @@ class ApiServer:
         self.outputs_secrets = {}
         """The content of each Stack's outputs Secret, by the Stack's name."""
         self._created = Counter()
+        self._deleted_since = {}
 
     def put(self, kind, record, **changes):
         self.version += 1
@@ -110,6 +111,12 @@ class ApiServer:
     def spec_of(self, stack):
         return self.specs[stack.uid, stack.generation]
 
+    def wish_at(self, uid, generation):
+        """What the Stack asked for at that generation. Being suspended is no part of it."""
+        spec = self.specs.get((uid, generation), {}) | {"suspend": None}
+        is_deleted = generation >= self._deleted_since.get(uid, generation + 1)
+        return uid, is_deleted, json.dumps({k: v for k, v in sorted(spec.items()) if v is not None})
+
     def create_stack(self, name, spec, status=_NEW, **annotations):
         if key_of(name) not in self.stacks and not self.crd_is_deleted:
             spec = {"stack": name, "programRef": {"name": PROGRAM.name}} | spec
@@ -125,7 +132,7 @@ class ApiServer:
         if not stack.finalizers:
             self._remove_stack(stack)
         elif not stack.deleted_at:
-            generation = stack.generation + 1
+            generation = self._deleted_since[stack.uid] = stack.generation + 1
             self.specs[stack.uid, generation] = self.spec_of(stack)
             self.world.judge.stack_deleted(stack, orphan)
             changes = {"deleted_at": self.world.clock.now, "generation": generation}

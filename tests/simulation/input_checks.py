@@ -36,8 +36,9 @@ class InputChecks:
         last = stack.status.last_update
         earlier = last and last.state == "succeeded" and self.runs.get(last.name)
         if earlier and current.type == "up" and not run.refreshes and not stack.status.conflict:
+            since = range(last.generation, run.generation + 1)
             is_same = (
-                (earlier.stack_uid, earlier.generation) == (run.stack_uid, run.generation)
+                {self.api.wish_at(run.stack_uid, each) for each in since} == {earlier.wish}
                 and last.reconcile_request == current.reconcile_request
                 and self._files_for(spec, earlier) == self._files_for(spec, run)
                 and earlier.given == run.given

@@ -218,9 +218,8 @@ class Judge:
             case Reason.AWAITING_APPROVAL:
                 plan, run = status.plan, self.runs[status.plan.run]
                 is_latest = stack.deleted_at or (program and plan.commit == program.revision)
-                is_open = (
-                    stack.orders.approved_plan != plan.id and run.generation == stack.generation
-                )
+                wish = self.api.wish_at(stack.uid, stack.generation)
+                is_open = stack.orders.approved_plan != plan.id and run.wish == wish
                 return is_latest and is_open and run.step in _GATED[spec["approval"]]
             case Reason.SUSPENDED:
                 return spec.get("suspend")
@@ -276,7 +275,8 @@ class Judge:
         spec, drift = self.api.spec_of(stack), stack.status.drift
         is_answered = stack.orders.drift_request in ("", drift and drift.request)
         must_correct = drift and drift.counts and spec.get("driftDetection", {}).get("correct")
-        return spec.get("preview") or (is_answered and not must_correct)
+        is_due = not is_answered and not spec.get("suspend")
+        return spec.get("preview") or not (is_due or must_correct)
 
     def _is_in_cycle(self, stack):
         reached, stacks = set(stack.prerequisites), self.api.stacks
@@ -294,7 +294,8 @@ class Judge:
 
     def _tried_latest(self, stack):
         last, program = stack.status.last_update, self.api.programs.get(PROGRAM)
-        if (last.generation, last.reconcile_request or "") != (stack.generation, stack.request):
+        tried, wanted = (self.api.wish_at(stack.uid, x.generation) for x in (last, stack))
+        if (tried, last.reconcile_request or "") != (wanted, stack.request):
             return False
         needs_no_source = last.type.endswith("destroy") and not last.last_attempted_commit
         reached = last.seen_commit or last.last_attempted_commit

@@ -69,6 +69,7 @@ class Run:
     kind: str
     stack_uid: str
     generation: int
+    wish: tuple
     target: str
     revision: str
     holder: str
@@ -102,7 +103,7 @@ class Run:
     def change(self):
         """What a person agrees to. A destroy is the same change whatever source it has."""
         revision = None if self.kind.endswith("destroy") else self.revision
-        return self.stack_uid, self.generation, revision, self.state_before, self.step
+        return self.wish, revision, self.state_before, self.step
 
 
 class Agent:
@@ -186,6 +187,7 @@ class Agent:
             kind,
             stack.uid,
             stack.generation,
+            self.world.api.wish_at(stack.uid, stack.generation),
             self.selected,
             self.revision,
             holder,

@@ -10,8 +10,10 @@ from controllers.stack.rules import (
     approval,
     attempts,
     config_from,
+    current_inputs,
     current_run,
     deletion,
+    image_choice,
     ownership,
     path_filter,
     preparation,
@@ -38,7 +40,7 @@ def test_every_invariant_holds(first):
 # Each fault replaces a piece of one rule's source, and must break the invariant named.
 PLANTED_FAULTS = {
     "every project runs in the small image": (
-        preparation._choose_image,
+        image_choice.after_load,
         ("toolchain == status.toolchain", "True"),
         invariants.HAS_RUNTIME,
     ),
@@ -164,6 +166,11 @@ PLANTED_FAULTS = {
         Sharing.refusal,
         ("self.is_allowed and ", ""),
         input_checks.SHARING_IS_ALLOWED,
+    ),
+    "resuming counts as an edit": (
+        current_inputs.inputs_of,
+        ("stack.spec_version.generation", "stack.generation"),
+        input_checks.NO_NEEDLESS_RUN,
     ),
     "a failed attempt shows as ready": (
         attempts.progress_after_failure,

@@ -1,5 +1,6 @@
 """Builds Observations for the Stack controller's rules, and plays their decisions back."""
 
+import json
 from collections import Counter
 from dataclasses import replace
 
@@ -82,6 +83,16 @@ def stack(
     return Stack.from_object({"metadata": metadata, "spec": spec, "status": status})
 
 
+def edited(seen, *, deleted=False, **changes):
+    """Return the Observation after that change to the spec. None removes a field."""
+    old = seen.stack
+    new = stack(old.key.name, **{"programRef": None} | json.loads(old.spec_json) | changes)
+    kept = {"status": old.status, "orders": old.orders, "request": old.request}
+    deleted_at = seen.now if deleted else old.deleted_at
+    new = replace(new, generation=old.generation + 1, deleted_at=deleted_at, **kept)
+    return seen._replace(stack=new)
+
+
 def observe(subject, *others, **changes):
     """Observe a Stack that has no pod, beside those other Stacks."""
     stacks = {each.key: each for each in (subject, *others)}
@@ -134,6 +145,14 @@ def after(seen, result=None):
     if isinstance(decision.action, actions.KeepWaiting):
         return seen._replace(stack=written, task=seen.task._replace(result=result))
     return seen._replace(stack=written, task=decision.action and Task(decision.action, result))
+
+
+def cold(seen):
+    """Return the Observation without the pods of earlier attempts, so that the next one is new."""
+    status = seen.stack.status
+    last, check = (x and replace(x, pod_uid=None) for x in (status.last_update, status.last_check))
+    status = replace(status, last_update=last, last_check=check)
+    return seen._replace(stack=replace(seen.stack, status=status), pod=None, task=None)
 
 
 def loading(seen):

@@ -1,52 +1,131 @@
-"""Which status ends a command's wait."""
+"""Which status ends a command's wait. Every status here comes from the controller's own rules."""
 
 import asyncio
-from types import SimpleNamespace
+from dataclasses import replace
 
 import pytest
 
-from flumi.cluster.outcome import wait_for_outcome
+from controllers.api.reasons import FAILURES_BEFORE_STALL, Reason
+from controllers.stack.rules.action_results import Answer, Failure, RunState
+from controllers.stack.rules.observation import Configs
+from controllers.stack.uses import Config
+from flumi.cluster.outcome import AwaitingApproval, wait_for_outcome
 from flumi.cluster.revisions import lag_behind_revision
 from flumi.errors import FlumiError
-from tests.support.observations import deployed
+from tests.support.observations import (
+    SOURCE,
+    after,
+    cold,
+    deployed,
+    edited,
+    loading,
+    observe,
+    ordered,
+    selected,
+    stack,
+    started,
+    succeeded,
+)
+from tests.support.stored import Replay, as_object
+
+FIX = SOURCE._replace(revision="main@sha1:abc123")
 
 
-def stack_with(status):
-    metadata = {"namespace": "ns", "name": "s", "uid": "s", "generation": 1}
-    return {"kind": "Stack", "metadata": metadata, "spec": {}, "status": status}
+def failed(seen, reason=Reason.UPDATE_FAILED, times=1):
+    for _ in range(times):
+        seen = cold(seen)._replace(now=seen.now + 60)
+        seen = after(started(seen, RunState.FAILED, failure=Failure(reason, "it broke")))
+    return cold(seen)
 
 
-def failed(**more):
-    status = deployed(state="failed", message="it broke")
-    status["conditions"][0] |= {"status": "False", "reason": "NotReadyInProgress"}
-    return stack_with(status | more)
+def ready(seen):
+    return after(succeeded(cold(seen)))
 
 
-def outcome(first, then, lag=None):
-    async def get(*_):
-        return then
-
-    return asyncio.run(wait_for_outcome(SimpleNamespace(get=get), first, print, lag))
+def outcome(*history, lag=None):
+    """Return which of the Observations ends the wait."""
+    objects = [as_object(seen.stack) for seen in history]
+    return objects.index(asyncio.run(wait_for_outcome(Replay(objects[1:]), objects[0], print, lag)))
 
 
 def test_a_failure_of_the_latest_inputs_ends_the_wait():
     with pytest.raises(FlumiError, match="failed: it broke"):
-        outcome(failed(), stack_with(deployed()))
+        outcome(failed(observe(stack())))
 
 
-@pytest.mark.parametrize("newer", [{"plan": {"id": "p1"}}, {"currentUpdate": {"plan": "p1"}}])
-def test_a_failure_is_not_the_outcome_of_the_plan_that_follows_it(newer):
-    assert outcome(failed(**newer), ready := stack_with(deployed())) is ready
+def test_a_failure_ends_the_wait_during_its_retry_too():
+    seen = failed(observe(stack()))
+    retrying = after(selected(seen._replace(now=seen.now + 60)))
+    assert retrying.stack.status.current_update
+    with pytest.raises(FlumiError, match="failed: it broke"):
+        outcome(retrying)
 
 
-@pytest.mark.parametrize("earlier", [failed(), stack_with(deployed())])
-def test_the_result_for_another_revision_does_not_count(earlier):
-    wanted = stack_with(deployed(lastAttemptedCommit="main@sha1:abc123"))
-    assert outcome(earlier, wanted, lag_behind_revision("abc")) is wanted
+@pytest.mark.parametrize("reason", [Reason.UPDATE_FAILED, Reason.TIMEOUT, Reason.POD_LOST])
+def test_a_stall_at_another_revision_does_not_end_the_wait_for_its_fix(reason):
+    stalled = failed(observe(stack()), reason, FAILURES_BEFORE_STALL)
+    assert stalled.stack.status.condition("Stalled").reason == "UpdateFailed"
+    fixed = ready(stalled._replace(source=FIX))
+    assert outcome(stalled, fixed, lag=lag_behind_revision("abc")) == 1
+
+
+def test_a_success_at_another_revision_does_not_count():
+    before = ready(observe(stack()))
+    assert outcome(before, ready(before._replace(source=FIX)), lag=lag_behind_revision("abc")) == 1
+
+
+def test_a_stall_that_no_revision_can_mend_ends_the_wait_for_one():
+    invalid = after(edited(failed(observe(stack())), misspelt=True))
+    with pytest.raises(FlumiError, match="stalled: SpecInvalid"):
+        outcome(invalid, lag=lag_behind_revision("abc"))
+
+
+def test_a_run_that_fails_after_a_new_revision_has_come_is_not_the_outcome():
+    stalled = failed(observe(stack()), times=FAILURES_BEFORE_STALL)
+    failure = Failure(Reason.UPDATE_FAILED, "it broke")
+    ending = started(stalled._replace(now=stalled.now + 60), RunState.FAILED, failure=failure)
+    overtaken = after(ending._replace(source=FIX))
+    assert outcome(overtaken, ready(overtaken)) == 1
+
+
+def test_a_failure_is_not_the_outcome_of_a_new_revision_that_waits_for_a_prerequisite():
+    first = stack("first", deployed() | {"identity": None})
+    seen = failed(observe(stack(prerequisites=[{"name": "first"}]), first))._replace(source=FIX)
+    waiting = after(observe(seen.stack, stack("first"), source=FIX))
+    assert waiting.stack.status.condition("Reconciling").reason == "PrerequisiteNotSatisfied"
+    assert outcome(waiting, ready(seen)) == 1
 
 
 def test_a_failure_is_not_the_outcome_of_a_run_with_a_rotated_secret():
-    running = failed()
-    cause = {"type": "Reconciling", "status": "True", "reason": "StackProcessing"}
-    running["status"]["conditions"].append(cause | {"message": "running up-1"})
-    assert outcome(running, ready := stack_with(deployed())) is ready
+    def at_version(seen, version):
+        configs = Configs({("ns", Config("Secret", "cloud")): version})
+        return seen._replace(installation=seen.installation._replace(configs=configs))
+
+    seen = at_version(failed(at_version(observe(stack(envSecrets=["cloud"])), 1)), 2)
+    assert outcome(after(loading(seen), Answer.DONE), ready(seen)) == 1
+
+
+def test_a_failure_is_not_the_outcome_of_the_plan_that_follows_it():
+    seen = failed(observe(stack(approval="Always")))
+    waiting = after(succeeded(seen._replace(now=seen.now + 60), "create", plan_id="p1"))
+    with pytest.raises(AwaitingApproval, match="plan p1"):
+        outcome(waiting)
+
+    confirmed = succeeded(ordered(cold(waiting), approved_plan="p1"), plan_id="p1")
+    running = after(selected(cold(confirmed)))
+    assert outcome(confirmed, running, ready(confirmed)) == 2
+
+
+def test_a_suspension_is_named_once():
+    with pytest.raises(FlumiError) as error:
+        outcome(after(observe(stack(suspend=True))))
+    assert str(error.value) == (
+        "Stack ns/s is suspended: no run starts until `flumi resume`. An update is due, because"
+        " the Stack is new"
+    )
+
+
+def test_a_request_that_no_manager_has_seen_has_no_outcome_yet():
+    before = ready(observe(stack()))
+    asked = before._replace(stack=replace(before.stack, request="now"))
+    assert outcome(asked, ready(asked)) == 1

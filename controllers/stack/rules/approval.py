@@ -44,7 +44,7 @@ def without_outdated_plan(seen: Observation, decision: Decision) -> Decision:
     if status.plan is None or decision.progress is None:
         return decision
     is_over = decision.progress.reason is Reason.PROCESSING_COMPLETED or not status.last_check
-    if is_over or status.plan.generation != seen.stack.generation:
+    if is_over or status.plan.generation != seen.stack.spec_version.generation:
         return decision._replace(status=replace(status, plan=None))
     return decision
 

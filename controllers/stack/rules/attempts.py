@@ -20,6 +20,7 @@ from controllers.api.stack import (
 from controllers.stack.rules import approval, destroy_source, drift, image_choice
 from controllers.stack.rules.action_results import Failure, RunReport, RunState
 from controllers.stack.rules.actions import Notice
+from controllers.stack.rules.current_inputs import has_current_inputs
 from controllers.stack.rules.decision import Decision, Ending, PodNeed, Progress, in_progress
 from controllers.stack.rules.inputs import Inputs, RunRequest
 from controllers.stack.rules.kinds import DRIFT, HOLD, kind_named
@@ -92,8 +93,10 @@ def record_end(
         changes=report.changes if report else None,
     )
     history = (past, *(status.history or ()))[:HISTORY_LENGTH]
+    # If the inputs have changed meanwhile, the failure does not say how the Stack stands.
+    progress = progress_after_failure(last) if has_current_inputs(seen, last) else None
     return Decision(
-        progress_after_failure(last) or in_progress("recording the result"),
+        progress or in_progress("recording the result"),
         replace(status, current_update=None, last_update=last, last_check=None, history=history),
         (event,),
         pod_need=PodNeed.UNCHANGED,

@@ -3,17 +3,15 @@
 from dataclasses import replace
 from typing import Literal
 
-from controllers.api.reasons import LAST_ERROR, REASONS, EventReason, Reason
+from controllers.api.reasons import REASONS, EventReason, Reason
 from controllers.api.stack import FAILED, TOO_LARGE, LastUpdate, StackStatus
 from controllers.stack.rules import drift, polling, rotation
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
-from controllers.stack.rules.current_inputs import inputs_of
+from controllers.stack.rules.current_inputs import has_current_inputs
 from controllers.stack.rules.decision import Decision, Progress
-from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
-from controllers.stack.sources.source import Source
 from kube.conditions import READY, RECONCILING, STALLED, Condition
 from kube.objects import timestamp
 
@@ -24,6 +22,18 @@ _HOLDS: dict[bool | None, _Holds] = {True: "True", False: "False", None: "Unknow
 _NOT_READY = {RECONCILING: Reason.NOT_READY_IN_PROGRESS, STALLED: Reason.NOT_READY_STALLED}
 
 
+def with_inputs_noted(seen: Observation, decision: Decision) -> Decision:
+    """Add to the status which spec and poll it describes, and whether the last failure counts."""
+    if decision.progress is None:
+        return decision
+    status = polling.with_poll_recorded(seen, decision.status or seen.stack.status)
+    last, version = status.last_update, seen.stack.spec_version
+    has_failed = True if last and last.state == FAILED and has_current_inputs(seen, last) else None
+    if (status.spec_version, status.failure_is_current) != (version, has_failed):
+        status = replace(status, spec_version=version, failure_is_current=has_failed)
+    return decision._replace(status=status)
+
+
 def with_conditions(seen: Observation, decision: Decision) -> Decision:
     """Add the conditions, observedGeneration and observedReconcileRequest to the status.
 
@@ -32,8 +42,8 @@ def with_conditions(seen: Observation, decision: Decision) -> Decision:
     progress, stack = decision.progress, seen.stack
     if progress is None:
         return decision
-    status = polling.with_poll_recorded(seen, decision.status or stack.status)
-    progress = _with_last_error(seen, status.last_update, progress)
+    status = decision.status or stack.status
+    progress = _with_last_error(status, progress)
     conditions = (*_conditions_for(seen, progress), *_drift_condition(seen, status))
     observed = (conditions, stack.generation, stack.request or None)
     if observed != (
@@ -71,19 +81,13 @@ def progress_after_success(seen: Observation, last: LastUpdate) -> Progress:
     return Progress(Reason.PROCESSING_COMPLETED, "; ".join(notes))
 
 
-def _with_last_error(seen: Observation, last: LastUpdate | None, progress: Progress) -> Progress:
+def _with_last_error(status: StackStatus, progress: Progress) -> Progress:
     """While a failed attempt is being retried, the conditions still say why it failed."""
-    if progress.reason is not Reason.STACK_PROCESSING or not last or last.state != FAILED:
+    last = status.last_update
+    is_retrying = status.failure_is_current and progress.reason is Reason.STACK_PROCESSING
+    if not (is_retrying and last and last.message):
         return progress
-    stack, failed = seen.stack, Inputs.of_last(last)
-    # A destroy usually has no source among its inputs.
-    has_source = failed.revision or not stack.deleted_at
-    source = seen.source if isinstance(seen.source, Source) and has_source else None
-    is_retry = inputs_of(seen, stack, source)._replace(digest=failed.digest) == failed
-    if not (is_retry and last.message):
-        return progress
-    message = f"{progress.message}. {LAST_ERROR} {last.message}"
-    return progress._replace(message=message)
+    return progress._replace(message=f"{progress.message}. The last error was: {last.message}")
 
 
 def _conditions_for(seen: Observation, progress: Progress) -> tuple[Condition, ...]:

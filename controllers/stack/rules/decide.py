@@ -18,11 +18,16 @@ from controllers.stack.rules import (
     prerequisites,
     size,
     successors,
+    suspension,
     workspace,
 )
 from controllers.stack.rules.actions import AddFinalizer, Release
 from controllers.stack.rules.attempts import progress_after_failure
-from controllers.stack.rules.conditions import progress_after_success, with_conditions
+from controllers.stack.rules.conditions import (
+    progress_after_success,
+    with_conditions,
+    with_inputs_noted,
+)
 from controllers.stack.rules.current_inputs import inputs_of
 from controllers.stack.rules.decision import (
     WAIT_FOR_LIST,
@@ -55,7 +60,7 @@ def decide(seen: Observation) -> Decision:
         decision = workspace.with_idle_pod(seen, decision)
     if decision.status:
         decision = decision._replace(status=size.with_outputs_that_fit(stack, decision.status))
-    return with_conditions(seen, decision)
+    return with_conditions(seen, with_inputs_noted(seen, decision))
 
 
 def decide_under_outdated_crd(seen: Observation, refusal: str) -> Decision:
@@ -139,11 +144,10 @@ def _run_if_due(
     why_without_source: str = "",
 ) -> Decision:
     why = why_due(seen.stack, spec, inputs, seen.now)
+    if decision := suspension.hold_back(seen.stack, kind, why):
+        return decision
     if why is None:
         return _rest(seen, spec, inputs, source)
-    if spec.suspend:
-        message = f"Suspended. {kind.noun} is pending because {why}; run `flumi resume`."
-        return Decision(Progress(Reason.SUSPENDED, message))
     if decision := instead_of_run(seen, spec, inputs):
         return decision
     if kind.tears_down:

@@ -71,11 +71,13 @@ _EMPTY_PROGRAM = Failure(
 def follow(seen: Observation) -> Decision | None:
     """Wait for a step to end, or record its failure.
 
-    Only an edit or a deletion of the Stack cancels a step. A new revision does not, because a slow
-    install would never finish if revisions came faster than it takes.
+    Only an edit, a suspension or a deletion of the Stack cancels a step. A new revision does not,
+    because a slow install would never finish if revisions came faster than it takes.
     """
     step, result = _last_step(seen)
-    if step is None or step.request.inputs.generation != seen.stack.generation:
+    if step is None or step.request.inputs.generation != seen.stack.spec_version.generation:
+        return None
+    if seen.stack.policy.suspend and step.request.kind.operation:
         return None
     if result is None:
         claim = identity.as_claim(step.identity) if isinstance(step, SelectStack) else None

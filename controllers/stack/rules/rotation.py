@@ -33,7 +33,7 @@ def versions_for(stack: Stack, configs: Configs) -> tuple[str, ...]:
         recorded[_OTHERS] = f"{_OTHERS}@{digest}"
     versions = tuple(filter(None, (*entries[:MAX_NAMED], recorded.get(_OTHERS))))
     # An object that the manager's defaults no longer name drops out, but that needs no run.
-    is_unedited = last is not None and last.generation == stack.generation
+    is_unedited = last is not None and last.generation == stack.spec_version.generation
     return before if is_unedited and not why_changed(before, versions) else versions
 
 

@@ -19,7 +19,7 @@ _EVENTS_PER_RUN = 5
 def warning_events(stack: Stack, request: RunRequest) -> list[Notice]:
     """Warn at the runs of a generation only until one of them has succeeded."""
     last = stack.status.last_update
-    is_old = last and last.generation == stack.generation and not last.failures
+    is_old = last and last.generation == stack.spec_version.generation and not last.failures
     found = [] if is_old or request.kind.tears_down else warnings_for(request.spec, stack.origin)
     return [Notice("Warning", EventReason.SPEC_WARNING, w.text) for w in found[:_EVENTS_PER_RUN]]
 

@@ -130,7 +130,7 @@ def _wants(other: Stack, seen: Observation) -> _Wants:
     stack = seen.stack
     own, theirs = as_claim(stack.status.identity), as_claim(other.status.identity)
     conflict, last = other.status.conflict, other.status.last_update
-    if conflict and last and last.generation == other.generation:
+    if conflict and last and last.generation == other.spec_version.generation:
         is_ours = conflict.stack == str(stack.key) or (own and is_same(own, conflict.identity))
         return _Wants.YES if is_ours else _Wants.NO
     if own and theirs:

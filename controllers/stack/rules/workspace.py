@@ -168,7 +168,7 @@ def _is_fresh(seen: Observation, request: RunRequest, pod: Pod) -> bool:
 def _stamp_for(seen: Observation, request: RunRequest) -> str:
     """A run's name is chosen anew in each pass until the run starts, so it cannot serve here."""
     last = seen.stack.status.last_pod_use
-    attempt = repr((tuple(request.inputs), last and last.name))
+    attempt = repr((tuple(request.inputs), seen.stack.generation, last and last.name))
     return hashlib.sha256(attempt.encode()).hexdigest()[:10]
 
 

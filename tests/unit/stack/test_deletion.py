@@ -99,7 +99,7 @@ def test_a_destroy_waits_for_a_foreground_deletion():
 
 
 def test_suspend_holds_back_a_destroy():
-    assert "A destroy is pending" in shown(decide(observe(deleted(suspend=True))))[2]
+    assert "A destroy is due" in shown(decide(observe(deleted(suspend=True))))[2]
 
 
 def test_a_destroy_uses_the_recorded_stack_and_backend():

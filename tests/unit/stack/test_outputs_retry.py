@@ -78,7 +78,7 @@ def test_a_pod_that_does_not_give_the_outputs_is_replaced(answer):
     assert isinstance(decide(after(when_due(stalled()), answer)).action, actions.DeletePod)
 
 
-@pytest.mark.parametrize("change", [{"generation": 2}, {"request": "now"}])
+@pytest.mark.parametrize("change", [{"generation": 2, "spec_digest": "new"}, {"request": "now"}])
 def test_an_edit_or_a_request_starts_a_new_run_at_once(change):
     seen = stalled()
     decision = decide(seen._replace(stack=replace(seen.stack, **change)))

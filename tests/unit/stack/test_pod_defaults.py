@@ -13,7 +13,7 @@ from controllers.stack.rules.validation import parse_spec
 from controllers.stack.workspace.defaults import WorkspaceDefaults
 from controllers.stack.workspace.pod_spec import build_pod
 from controllers.stack.workspace.resources import amount, overlay
-from tests.support.observations import SETTINGS, SOURCE, deployed, observe, pod_for, stack
+from tests.support.observations import SETTINGS, SOURCE, after, deployed, observe, pod_for, stack
 
 DEFAULTS = {
     "resources": {"requests": {"cpu": "1"}, "limits": {"cpu": 2, "memory": "1Gi"}},
@@ -138,6 +138,7 @@ def test_a_variable_that_overrides_a_default_can_still_use_an_earlier_one():
 def test_new_defaults_start_no_run_but_the_next_run_gets_a_new_pod():
     pod = pod_for(observe(stack()))
     seen = observe(stack(status=deployed()), pod=pod, installation=Installation(WITH_DEFAULTS, 300))
+    seen = after(seen)
     assert (decide(seen).action, decide(seen).status) == (None, seen.stack.status)
     due = seen._replace(source=SOURCE._replace(revision="two"))
     assert type(decide(due).action).__name__ == "DeletePod"

@@ -98,7 +98,7 @@ def test_the_decision_that_starts_a_run_also_stores_it_and_its_identity():
 
 def test_an_edit_cancels_a_slow_install():
     installing = after(loading(observe(stack())))
-    seen = installing._replace(stack=replace(installing.stack, generation=2))
+    seen = installing._replace(stack=replace(installing.stack, generation=2, spec_digest="new"))
     assert isinstance(decide(seen).action, actions.Connect)
 
 

@@ -15,6 +15,7 @@ from tests.support.observations import (
     SOURCE,
     after,
     deployed,
+    edited,
     loading,
     observe,
     selected,
@@ -46,7 +47,7 @@ def waits_in(statuses):
 
 
 def test_a_settled_stack_needs_no_write_no_action_and_no_timer():
-    settled = stack(status=deployed())
+    settled = after(observe(stack(status=deployed()))).stack
     decision = decide(observe(settled))
     assert (decision.status, decision.action, decision.recheck) == (settled.status, None, None)
 
@@ -155,18 +156,19 @@ def test_a_resync_comes_at_most_every_minute():
 
 def test_a_suspended_stack_says_what_is_pending_and_gets_no_pod():
     decision = decide(observe(stack(status=deployed(), generation=2, suspend=True)))
-    message = "Suspended. An update is pending because the Stack was edited; run `flumi resume`."
+    message = "no run starts until `flumi resume`. An update is due, because the Stack was edited"
     assert (shown(decision), decision.action) == (("Ready", "Suspended", message), None)
 
 
 def test_edits_during_a_run_make_one_more_run_at_the_latest_inputs():
     seen = started(observe(stack()), RunState.SUCCEEDED)
-    seen = after(seen._replace(stack=replace(seen.stack, generation=5, request="now"), source=NEXT))
+    seen = edited(edited(seen, refresh=True), timeout="1h")
+    seen = after(seen._replace(stack=replace(seen.stack, request="now"), source=NEXT))
     assert isinstance(decide(seen).action, actions.DeletePod)
     seen = after(started(seen._replace(pod=None), RunState.SUCCEEDED)._replace(pod=None))
     last = seen.stack.status.last_update
     assert (last.generation, last.reconcile_request, last.last_successful_commit) == (
-        5,
+        3,
         "now",
         "two",
     )

@@ -1,0 +1,43 @@
+"""Gives the command line the Stacks that the controller's rules have produced."""
+
+import json
+
+from controllers.stack import record
+from fileserver.programs import REQUESTED_AT
+
+
+def as_object(stack):
+    """Return the Stack as the API server would."""
+    annotations = {
+        record.REQUEST: stack.request,
+        record.APPROVED_PLAN: stack.orders.approved_plan,
+        record.DRIFT_REQUEST: stack.orders.drift_request,
+        REQUESTED_AT: stack.orders.poll_request,
+    }
+    metadata = stack.key._asdict() | {"uid": stack.uid, "generation": stack.generation}
+    metadata |= {"resourceVersion": "1", "annotations": {k: v for k, v in annotations.items() if v}}
+    spec, status = json.loads(stack.spec_json), record.status_as_json(stack.status)
+    stored = {"kind": "Stack", "metadata": metadata, "spec": spec, "status": status}
+    return json.loads(json.dumps(stored))
+
+
+class Replay:
+    """A client whose reads return those objects, one after another."""
+
+    def __init__(self, objects, records=()):
+        self._objects = list(objects)
+        self._records = {record["metadata"]["name"]: record for record in records}
+        self.patches = []
+
+    async def get(self, resource, key):
+        if resource.kind == "StackRun":
+            return self._records[key.name]
+        assert self._objects, "the command is still waiting"
+        return self._objects.pop(0)
+
+    async def list_all(self, *_):
+        return list(self._records.values())
+
+    async def merge_patch(self, resource, key, changes):
+        self.patches.append(changes["metadata"]["annotations"])
+        return await self.get(resource, key)
