@@ -223,7 +223,8 @@ REASONS: dict[Reason, Row] = {
     Reason.DESTROY_BLOCKED: Row(
         STALLED,
         Retry.EVERY_FIVE_MINUTES,
-        "Another Stack may need the Pulumi stack that this Stack would destroy.",
+        "Another Stack may need the Pulumi stack that this Stack would destroy, or it is not clear"
+        " that all of it is meant to go.",
         "[Hand it over, or destroy it anyway](ownership.md#when-a-destroy-is-blocked).",
     ),
     Reason.BACKEND_UNAVAILABLE: Row(

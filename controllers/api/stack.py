@@ -81,6 +81,9 @@ class Hold(Value):
     id: Annotated[str, about("The id in the annotation.")]
     pod_uid: Annotated[str | None, about("The uid of the pod that is ready for commands.")] = None
     stack: Annotated[str | None, about("The name of the Pulumi stack to use there.")] = None
+    state_only: Annotated[
+        str | None, about("Why no command may run the program. Commands on the state still may.")
+    ] = None
     error: Annotated[str | None, about("Why the pod could not be prepared.")] = None
 
 

@@ -21,7 +21,8 @@ class RunOptions(OpenModel):
         "URNs of resources to replace in an update or preview. Default: none."
     )
     target: list[str] | None = optional(
-        "URNs of the only resources to update or preview. Default: the Stack's spec.targets."
+        "URNs of the only resources to update or preview. With this field, a destroy stalls until a"
+        " person decides. Default: the Stack's spec.targets."
     )
     target_dependents: bool | None = optional(
         "Also update or preview the resources that depend on the targets. Default: the Stack's"

@@ -17,8 +17,9 @@ from controllers.stack.observe import Observer
 from controllers.stack.origin import PROGRAM_KIND
 from controllers.stack.record import STACKS, Stack
 from controllers.stack.rules.decide import decide, decide_under_outdated_crd
-from controllers.stack.rules.deletion import needs_crd_check
+from controllers.stack.rules.deletion import may_be_destroyed
 from controllers.stack.rules.observation import Crd, Observation
+from controllers.stack.run.records import Records
 from controllers.stack.sources.git_hosts import GitHosts
 from controllers.stack.sources.polls import Polls
 from controllers.stack.sources.resolver import resolve
@@ -90,7 +91,8 @@ class StackController:
         if settings.watches_configs:
             self._configs.add_informers(client, scope, watch_seconds)
         self._protector = RunProtector(client, stacks, pods)
-        self._writer = StatusWriter(client, stacks, recorder)
+        self._records = Records(client)
+        self._writer = StatusWriter(client, stacks, recorder, self._records)
         self._runner = ActionRunner(
             client,
             stacks,
@@ -131,15 +133,18 @@ class StackController:
     async def _observe(self, key: ObjectKey) -> Observation | None:
         """Return None if the Stack is gone, or is no longer this controller's concern."""
         crd, before = Crd.UNKNOWN, self._stacks.records.get(key)
-        if before and before.deleted_at and needs_crd_check(before):
+        records_have_owner = []
+        if before and before.deleted_at and may_be_destroyed(before):
             crd = await self._installation.crd_state(before.deleted_at, time.time())
+            records_have_owner = await self._records.have_owner(before)
         stack = self._stacks.records.get(key)
         if stack is None or stack.is_released:
             return None
         if stack.status_problem:  # Writing over it could lose the record of what was deployed.
             raise KubeError(f"cannot read this Stack: {stack.status_problem}")
         installation = self._installation.observe()._replace(configs=self._configs.observe())
-        return self._observer.observe(stack, installation, crd, time.time(), _RANDOM.random())
+        now, chance = time.time(), _RANDOM.random()
+        return self._observer.observe(stack, installation, crd, records_have_owner, now, chance)
 
     async def run(self, workers: int) -> None:
         gauges = StackGauges(self._stacks.records.values(), self._slots)

@@ -1,6 +1,6 @@
 """Gathers an Observation from the caches, and wakes each Stack that a change concerns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from controllers.api.stack import Identity
@@ -9,7 +9,14 @@ from controllers.stack.record import Stack
 from controllers.stack.rules.action_results import ProjectLoaded, StackSelected
 from controllers.stack.rules.actions import LoadProject, SelectStack
 from controllers.stack.rules.identity import as_claim, short_name
-from controllers.stack.rules.observation import Crd, Installation, Neighbours, Observation, Task
+from controllers.stack.rules.observation import (
+    Cascade,
+    Crd,
+    Installation,
+    Neighbours,
+    Observation,
+    Task,
+)
 from controllers.stack.rules.prerequisites import with_their_producers
 from controllers.stack.sources.source import Resolution
 from controllers.stack.workspace.pod_spec import pod_key
@@ -44,7 +51,7 @@ class Observer:
         self._by_claim = Index[Stack, tuple[str, str]](_claimed_names)
         self._by_stack_name = Index[Stack, str](_stack_names)
         self._by_former_owner = Index[Stack, ObjectKey](_former_owners)
-        self._orphaning: set[str] = set()
+        self._cascades: dict[str, Cascade] = {}
         self._dead_pods: dict[str | None, Pod] = {}
         self._holders_of_departed: dict[ObjectKey, str] = {}
 
@@ -59,9 +66,11 @@ class Observer:
             index.update(key, old, new)
         # The garbage collector removes this finalizer, and may do so before the next pass.
         if new and new.deleted_at and "orphan" in new.finalizers:
-            self._orphaning.add(new.uid)
+            self._cascades[new.uid] = Cascade.ORPHAN
+        elif new and new.deleted_at and old and old.uid == new.uid and not old.deleted_at:
+            self._cascades[new.uid] = Cascade.DELETE
         if old and not (new and new.uid == old.uid):
-            self._orphaning.discard(old.uid)
+            self._cascades.pop(old.uid, None)
             if old.status.dead_lock_holder:
                 _remember(self._holders_of_departed, key, old.status.dead_lock_holder)
         named = (*(old.prerequisites if old else ()), *(_former_owners(new) if new else ()))
@@ -86,7 +95,13 @@ class Observer:
             self._memory.slots.wake_queue()
 
     def observe(
-        self, stack: Stack, installation: Installation, crd: Crd, now: float, chance: float
+        self,
+        stack: Stack,
+        installation: Installation,
+        crd: Crd,
+        records_have_owner: Sequence[bool],
+        now: float,
+        chance: float,
     ) -> Observation:
         task, run = self._memory.task_of(stack), stack.status.current_update
         pod = self._pods.get(pod_key(stack))
@@ -102,8 +117,17 @@ class Observer:
             crd=crd,
             now=now,
             chance=chance,
-            is_orphaning=stack.uid in self._orphaning or bool(pod and not pod.has_owner),
+            cascade=self._cascade_of(
+                stack, [*records_have_owner, *([pod.has_owner] if pod else [])]
+            ),
         )
+
+    def _cascade_of(self, stack: Stack, dependents_have_owner: Sequence[bool]) -> Cascade:
+        """An orphaning deletion takes the owner from the Stack's pod and records, for good."""
+        if not all(dependents_have_owner):
+            return Cascade.ORPHAN
+        shown = Cascade.DELETE if dependents_have_owner else Cascade.UNKNOWN
+        return self._cascades.get(stack.uid, shown)
 
     def _neighbours_of(self, stack: Stack, task: Task | None) -> Neighbours:
         stacks = self._stacks

@@ -5,7 +5,6 @@ from dataclasses import replace
 import structlog
 
 from controllers.api.reasons import EventReason
-from controllers.api.stack import FAILED, SUCCEEDED
 from controllers.stack.alerts import alert_for
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.record import STACKS, Stack, status_as_json
@@ -21,11 +20,13 @@ log = structlog.get_logger()
 
 
 class StatusWriter:
-    def __init__(self, client: Client, stacks: Store[Stack], recorder: Recorder) -> None:
+    def __init__(
+        self, client: Client, stacks: Store[Stack], recorder: Recorder, records: Records
+    ) -> None:
         self._client = client
         self._stacks = stacks
         self._recorder = recorder
-        self._records = Records(client)
+        self._records = records
 
     async def write(self, stack: Stack, decision: Decision) -> Stack:
         """Return the Stack as it is now. Raise Conflict if it changed after it was observed."""
@@ -66,4 +67,4 @@ def _report_end(stack: Stack, ending: Ending, run_seconds: float | None) -> None
     else:
         log.info("run succeeded", **about)
     if run_seconds is not None:
-        RUN_SECONDS.labels(run.type, FAILED if failure else SUCCEEDED).observe(run_seconds)
+        RUN_SECONDS.labels(run.type, ending.state).observe(run_seconds)

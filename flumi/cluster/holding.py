@@ -25,6 +25,7 @@ from kube.objects import PODS, Json, ObjectKey, timestamp
 HOLD_SECONDS = 120
 _RENEWAL_SECONDS = 20
 _WORKSPACE_FLAGS = ("--workspace=", "--dir=", "--env-file=")
+_STATE_COMMANDS = ("about", "cancel", "destroy", "refresh", "stack", "state", "version", "whoami")
 
 
 @dataclass
@@ -47,6 +48,11 @@ async def run_pulumi(
         async with within(timeout, stack, ""):
             with hint_if_slow(say, "a run may be in progress, or your clock may be wrong"):
                 hold = await _wait_for_pod(client, stack, held.id, say)
+        if "stateOnly" in hold and may_run_program(arguments):
+            raise FlumiError(
+                f"this command may run the program, but {printable(hold['stateOnly'])}. These"
+                f" commands still work, as the first argument: {', '.join(_STATE_COMMANDS)}"
+            )
         key = pod_key(Stack.from_object(stack))
         pod = await client.get(PODS, key)
         if pod["metadata"]["uid"] != hold["podUid"]:
@@ -63,6 +69,12 @@ async def run_pulumi(
             raise FlumiError(f"you need get and create on pods/exec: {error}") from None
         held.may_be_in_use = False
         return status
+
+
+def may_run_program(arguments: Sequence[str]) -> bool:
+    """Any command that is not known to be harmless counts, since Pulumi gains commands."""
+    asks_for_it = any(word.startswith("--run-program") for word in arguments)
+    return asks_for_it or arguments[0] not in _STATE_COMMANDS
 
 
 async def _then_an_interrupt(stdin: bytes, say: Say) -> AsyncIterator[bytes]:

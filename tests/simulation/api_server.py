@@ -117,6 +117,12 @@ class ApiServer:
         is_deleted = generation >= self._deleted_since.get(uid, generation + 1)
         return uid, is_deleted, json.dumps({k: v for k, v in sorted(spec.items()) if v is not None})
 
+    def records_of(self, stack):
+        """Tell for each StackRun whether it has an owner. Some installations can keep none."""
+        has_run = any(run.stack_uid == stack.uid for run in self.world.judge.runs.values())
+        has_record = has_run and not stack.status.current_update and self.world.history.seed % 5
+        return [stack.uid not in self.world.judge.orphaned] if has_record else []
+
     def create_stack(self, name, spec, status=_NEW, **annotations):
         if key_of(name) not in self.stacks and not self.crd_is_deleted:
             spec = {"stack": name, "programRef": {"name": PROGRAM.name}} | spec

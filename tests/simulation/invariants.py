@@ -43,7 +43,7 @@ class Judge:
         self.recorded = set()
         self.approved = set()
         self.status_writes = 0
-        self.told_of_skip, self.orphaned, self.ever_orphaned = set(), set(), set()
+        self.told_of_skip, self.orphaned = set(), set()
         self.live_at_deletion = {}
         self.ever_named = set()
         """The Stacks that a take-over-from annotation has named."""
@@ -52,9 +52,7 @@ class Judge:
         live = (other for other in self.api.stacks.values() if not other.deleted_at)
         self.live_at_deletion[stack.uid] = {(o.uid, o.generation) for o in live if o is not stack}
         if orphan:
-            self.ever_orphaned.add(stack.uid)
-            if self.world.manager:
-                self.orphaned.add(stack.uid)
+            self.orphaned.add(stack.uid)
 
     def run_started(self, run, key):
         self.world.clock.say("Pulumi starts %s of %s on %s", run.name, run.revision, run.target)
@@ -78,7 +76,8 @@ class Judge:
             is_asked = (
                 stack.deleted_at and _wants_destroy(spec) and not self._was_uninstalled(stack)
             )
-            require(is_asked and stack.uid not in self.orphaned, ASKED_FOR, "%s started", run.name)
+            is_orphaned = stack.uid in self.orphaned and not stack.destroy_anyway
+            require(is_asked and not is_orphaned, ASKED_FOR, "%s started", run.name)
             self._check_unwanted(run, stack)
         elif uses_secret(spec) and run.kind != "preview_destroy":
             causes = (
@@ -121,7 +120,7 @@ class Judge:
                 yield other
 
     def _was_told_to_go(self, stack):
-        return stack.uid in self.ever_orphaned or str(stack.key) in self.ever_named
+        return stack.uid in self.orphaned or str(stack.key) in self.ever_named
 
     def lock_removed(self, holder, run):
         require(not holder.is_alive, NO_OVERLAP, "%s took the lock of %s", run.name, holder.name)
@@ -244,6 +243,8 @@ class Judge:
                 return False
             case Reason.DESTROY_BLOCKED if "took the Pulumi stack over" in message:
                 return stack.take_over_from
+            case Reason.DESTROY_BLOCKED if "--cascade=orphan" in message:
+                return not self.api.records_of(stack)
             case Reason.DESTROY_BLOCKED if "from a backup" in message:
                 return stack.status.deployed_by not in (None, stack.uid)
             case Reason.DESTROY_BLOCKED if "meant to replace" in message:

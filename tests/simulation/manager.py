@@ -64,7 +64,6 @@ class Manager:
 
     def kill(self):
         self._is_dead = True
-        self.world.judge.orphaned.clear()  # A new leader may not learn of an earlier orphaning.
         for processes in (self._watches, self._passes, self._timers, self._background):
             for process in list(processes.values()):
                 process.close()
@@ -141,7 +140,9 @@ class Manager:
             return
         crd = Crd.BEING_DELETED if self.api.crd_is_deleted else Crd.STAYING
         chance = clock.random.random()
-        seen = self.observer.observe(stack, self.installation, crd, clock.now, chance)
+        seen = self.observer.observe(
+            stack, self.installation, crd, self.api.records_of(stack), clock.now, chance
+        )
         decision = decide.decide(seen)
         self.memory.reserve(stack, decision)
         status = decision.status

@@ -71,7 +71,7 @@ PLANTED_FAULTS = {
     ),
     "an orphaning deletion destroys": (
         deletion._why_not_destroyed,
-        ("seen.is_orphaning", "False"),
+        ("seen.cascade is Cascade.ORPHAN", "False"),
         invariants.ASKED_FOR,
     ),
     "every pod counts as fresh": (

@@ -100,7 +100,7 @@ class Stacks:
         name = self.create(program, name, suspend=True, **spec)
         self.reason(name, "Suspended")
         identity = {"project": program, "runtime": "yaml", "stack": "dev", "backend": self.backend}
-        last = {"name": "up-0", "type": "up", "state": "succeeded", "generation": 2}
+        last = {"name": "up-0", "type": "up", "state": "succeeded", "generation": 1}
         last |= {"lastAttemptedCommit": revision, "lastSuccessfulCommit": revision}
         self.set_status(
             name,
@@ -232,6 +232,12 @@ class Stacks:
     def pod(self, name):
         pods = self.cluster.call("GET", f"{self.namespace.core}/pods")["items"]
         return next((pod for pod in pods if _stack_of(pod) == name), None)
+
+    def may_evict(self, name):
+        metadata = {"name": self.pod(name)["metadata"]["name"]}
+        path = f"{self.namespace.core}/pods/{metadata['name']}/eviction?dryRun=All"
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
+        return {201: True, 429: False}[self.cluster.send("POST", path, eviction)[0]]
 
     def remove_pod(self, name):
         self.cluster.call(

@@ -4,6 +4,7 @@ An attempt may fail before Pulumi starts, as when its pod cannot be created. It 
 status names it as the current update.
 """
 
+import hashlib
 from dataclasses import replace
 
 from controllers.api.reasons import REASONS, EventReason, Reason
@@ -86,7 +87,7 @@ def record_end(
     past = PastRun(
         name=attempt.name,
         type=attempt.type,
-        state=last.state,
+        state=ending.state,
         commit=attempt.commit,
         start_time=attempt.start_time,
         end_time=ended,
@@ -110,8 +111,7 @@ def _record_check(seen: Observation, status: StackStatus, ending: Ending) -> Dec
         status, events = approval.with_new_plan(seen.stack, status, run, report, ended)
     else:
         status, events = drift.with_check(status, run, failure, report, ended)
-    state = FAILED if failure else SUCCEEDED
-    check = LastCheck(name=run.name, state=state, pod_uid=run.pod_uid, end_time=ended)
+    check = LastCheck(name=run.name, state=ending.state, pod_uid=run.pod_uid, end_time=ended)
     status = replace(status, current_update=None, last_check=check)
     progress = in_progress("recording the result")
     return Decision(progress, status, events, pod_need=PodNeed.UNCHANGED, ended=ending)
@@ -127,6 +127,19 @@ def fail_before_start(
         return Decision(in_progress("the pod cannot be held"), status, pod_need=PodNeed.UNCHANGED)
     fallback = destroy_source.fall_back(seen, request, failure)
     return fallback or record_end(seen, seen.stack.status, attempt, failure)
+
+
+def with_lasting_name(seen: Observation, request: RunRequest) -> RunRequest:
+    """Name an attempt that fails before any step, in the same way in every pass.
+
+    Its record is created before the status is written. If that write is refused, the next pass
+    must find the record, and not create another.
+    """
+    status = seen.stack.status
+    earlier = [each.name for each in (status.last_update, status.last_check) if each]
+    attempt = repr((seen.stack.uid, tuple(request.inputs), earlier))
+    suffix = hashlib.sha256(attempt.encode()).hexdigest()[:12]
+    return replace(request, name=f"{request.kind.name}-{suffix}")
 
 
 def is_retried(last: LastUpdate) -> bool:

@@ -23,10 +23,11 @@ _NOT_READY = {RECONCILING: Reason.NOT_READY_IN_PROGRESS, STALLED: Reason.NOT_REA
 
 
 def with_inputs_noted(seen: Observation, decision: Decision) -> Decision:
-    """Add to the status which spec and poll it describes, and whether the last failure counts."""
+    """Note which spec and poll the status describes, and which of its results still count."""
     if decision.progress is None:
         return decision
     status = polling.with_poll_recorded(seen, decision.status or seen.stack.status)
+    status = drift.without_abandoned_drift(seen.stack, status)
     last, version = status.last_update, seen.stack.spec_version
     has_failed = True if last and last.state == FAILED and has_current_inputs(seen, last) else None
     if (status.spec_version, status.failure_is_current) != (version, has_failed):

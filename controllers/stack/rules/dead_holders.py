@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from controllers.api.stack import StackStatus
+from controllers.api.plans import Drift
+from controllers.api.stack import LastUpdate, StackStatus
 from controllers.stack.record import Stack
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.ownership import is_newcomer
@@ -24,8 +25,13 @@ def with_inherited_holders(seen: Observation) -> StackStatus:
 
 
 def holders_to_clear(stack: Stack, status: StackStatus) -> str:
-    """A person's word counts only for the very lock that stopped the last attempt to take it."""
-    message = (status.last_update and status.last_update.message) or ""
+    """Return the holders whose locks may be removed.
+
+    These are the recorded ones, and those in pulumi.com/dead-lock that stopped the last attempt or
+    the last drift check.
+    """
+    last, drift = status.last_update or LastUpdate(), status.drift or Drift()
+    message = f"{last.message} {drift.error}"
     locks = (lock for lock in stack.orders.dead_lock.split("; ") if f"@{lock}" in message)
     named = (lock.rpartition(" at ")[0] for lock in locks)
     return "\n".join(filter(None, (status.dead_lock_holder, *named)))

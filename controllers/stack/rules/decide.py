@@ -119,6 +119,8 @@ def _follow_drift_check(seen: Observation) -> Decision:
 
 def _destroy(seen: Observation, spec: StackSpec) -> Decision:
     stack, current = seen.stack, seen.source
+    if decision := deletion.stop_at_targets(stack, spec):
+        return decision
     project = destroy_source.recorded_project(stack.status)
     source: Source | ProjectInfo
     if spec.always_runs_program or project is None:
@@ -177,7 +179,8 @@ def _rest(
     progress = progress_after_failure(last) or handed_over or progress_after_success(seen, last)
     check_at = None if handed_over else drift.next_check_time(stack, spec)
     if check_at is not None and check_at <= seen.now:
-        why, name = "a drift check is due", _run_name(seen, DRIFT)
+        why = "a drift check was requested" if drift.is_requested(stack) else "a drift check is due"
+        name = _run_name(seen, DRIFT)
         order, origin = stack.orders.drift_request, stack.origin
         check = RunRequest(DRIFT, inputs, source, spec, name, why, origin=origin, order=order)
         return drift_checks.prepare(seen, check, progress)

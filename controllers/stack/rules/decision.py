@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import CurrentUpdate, Identity, StackStatus
+from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, Identity, StackStatus
 from controllers.stack.rules.action_results import Denied, Failure, RunReport
 from controllers.stack.rules.actions import Action, KeepWaiting, Notice
 from controllers.stack.rules.observation import Observation
@@ -37,6 +37,16 @@ class Ending(NamedTuple):
     time: str
     failure: Failure | None
     report: RunReport | None
+
+    @property
+    def failure_of_run(self) -> Failure | None:
+        """An update has succeeded even if its outputs cannot be written. Only that is retried."""
+        is_later = self.failure and self.failure.reason is Reason.OUTPUTS_NOT_WRITTEN
+        return None if is_later else self.failure
+
+    @property
+    def state(self) -> str:
+        return FAILED if self.failure_of_run else SUCCEEDED
 
 
 class Decision(NamedTuple):

@@ -2,14 +2,17 @@
 
 from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import SUCCEEDED
+from controllers.api.stack_spec import StackSpec
 from controllers.stack.record import Stack
 from controllers.stack.rules import successors
 from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.actions import Notice, Release, Severity
-from controllers.stack.rules.decision import Decision, PodNeed, ask_for, wait
+from controllers.stack.rules.decision import Decision, PodNeed, ask_for, stall, wait
 from controllers.stack.rules.identity import as_claim, describe, with_inheritance
 from controllers.stack.rules.kinds import DESTROY, kind_named
-from controllers.stack.rules.observation import Crd, Observation
+from controllers.stack.rules.observation import Cascade, Crd, Observation
+from controllers.stack.rules.ownership import explain_blocked_destroy
+from kube.conditions import STALLED
 
 DISCOVERY_LAG_SECONDS = 3
 """How long the API server's discovery may take to show that a CRD is being deleted."""
@@ -32,16 +35,27 @@ def release_or_wait(seen: Observation) -> Decision | None:
         message = f"{stays}, because {why}"
         severity: Severity = "Warning" if _destroy_is_asked_for(stack) else "Normal"
         return _release(seen, Release(Notice(severity, EventReason.DESTROY_SKIPPED, message)))
+    if _may_be_orphaning(seen) and not stack.destroy_anyway:
+        doubt = "no manager saw the deletion, and nothing shows whether it had --cascade=orphan"
+        return stall(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
     if seen.crd is Crd.UNKNOWN:
         left = (stack.deleted_at or 0) + DISCOVERY_LAG_SECONDS - seen.now
         return wait("checking that the Stack CRD is not being deleted", left)
     return None if stack.destroy_anyway else successors.hold_destroy(seen)
 
 
-def needs_crd_check(stack: Stack) -> bool:
-    """Tell whether `release_or_wait` may need to know if the CRD is being deleted."""
+def may_be_destroyed(stack: Stack) -> bool:
+    """Tell whether `release_or_wait` needs to know about the CRD and the Stack's records."""
     may_destroy = _destroy_is_asked_for(stack) and _has_deployed(with_inheritance(stack))
     return may_destroy and not stack.status.current_update and not _is_destroyed(stack)
+
+
+def stop_at_targets(stack: Stack, spec: StackSpec) -> Decision | None:
+    """pulumi-kubernetes-operator destroys only these targets, and their Stack then goes."""
+    if not spec.run_options.target or stack.destroy_anyway:
+        return None
+    doubt = "updateTemplate.spec.target limits this Stack to a part of its Pulumi stack"
+    return stall(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
 
 
 def wait_for_collector(seen: Observation) -> Decision | None:
@@ -64,13 +78,22 @@ def _why_not_destroyed(seen: Observation) -> str | None:
             "this Stack's status records no update. If it was restored without its status, its"
             " resources still exist: create it again, and delete it once it has run"
         )
-    if seen.is_orphaning:
+    if seen.cascade is Cascade.ORPHAN:
         return "the Stack was deleted with --cascade=orphan"
     if seen.crd is Crd.BEING_DELETED:  # Uninstalling flumi must not destroy anything.
         return "the Stack CRD is being deleted"
     if not stack.destroy_anyway and (successor := successors.appointed(seen)):
         return f"Stack {successor.key} takes them over"
     return None
+
+
+def _may_be_orphaning(seen: Observation) -> bool:
+    """An earlier manager that has seen the deletion, and has not stopped, had no such doubt."""
+    stack = seen.stack
+    stalled = stack.status.condition(STALLED)
+    has_stopped = stalled is not None and stalled.reason == Reason.DESTROY_BLOCKED
+    has_gone_on = stack.status.observed_generation == stack.generation and not has_stopped
+    return seen.cascade is Cascade.UNKNOWN and not has_gone_on
 
 
 def _is_destroyed(stack: Stack) -> bool:

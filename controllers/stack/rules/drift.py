@@ -29,7 +29,7 @@ def next_check_time(stack: Stack, spec: StackSpec) -> float | None:
     is_deployed = last and last.state == SUCCEEDED and kind_named(last.type).deploys
     if not (last and is_deployed and as_claim(status.identity)) or stack.deleted_at or spec.suspend:
         return None
-    if stack.orders.drift_request not in ("", drift.request):
+    if is_requested(stack):
         return 0
     if spec.drift_detection is None:
         return None
@@ -37,6 +37,11 @@ def next_check_time(stack: Stack, spec: StackSpec) -> float | None:
     interval, since = seconds(spec.drift_detection.interval), epoch_of(drift.last_attempt_time)
     after = max(since, epoch_of(last.last_resync_time)) + 1
     return after + (zlib.crc32(stack.uid.encode()) - after) % interval
+
+
+def is_requested(stack: Stack) -> bool:
+    drift = stack.status.drift
+    return stack.orders.drift_request not in ("", drift and drift.request)
 
 
 def needs_correction(stack: Stack, spec: StackSpec) -> bool:
@@ -72,12 +77,22 @@ def with_check(
 
 
 def after_update(stack: Stack, drift: Drift | None, run: CurrentUpdate, ended: str) -> Drift | None:
-    """An update that has refreshed the state leaves no drift. Any other may leave it as it was."""
-    if drift is None or not (stack.policy.detects_drift or stack.orders.drift_request):
+    """Only an update that has refreshed the state clears drift. Any other may have left it."""
+    if drift is None:
+        return None
+    if drift.counts and not run.refresh:
+        return drift
+    if not (stack.policy.detects_drift or stack.orders.drift_request):
         return None
     if run.refresh:
         return Drift(run=run.name, time=ended, request=drift.request)
     return drift if stack.policy.detects_drift else Drift(request=drift.request)
+
+
+def without_abandoned_drift(stack: Stack, status: StackStatus) -> StackStatus:
+    """A Stack that only previews, or has handed its resources over, is never checked again."""
+    is_abandoned = stack.policy.preview or not as_claim(status.identity)
+    return replace(status, drift=None) if status.drift and is_abandoned else status
 
 
 def condition_of(drift: Drift | None) -> tuple[bool | None, str, str] | None:

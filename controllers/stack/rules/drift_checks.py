@@ -5,14 +5,14 @@ from dataclasses import replace
 from controllers.api.reasons import REASONS
 from controllers.api.stack import SUCCEEDED, LastCheck
 from controllers.stack.rules import current_run, preparation
-from controllers.stack.rules.action_results import Failure, RunReport, RunState
+from controllers.stack.rules.action_results import RunReport, RunState
 from controllers.stack.rules.actions import CancelRun, Preparation
-from controllers.stack.rules.attempts import fail_before_start
 from controllers.stack.rules.dead_holders import with_dead_holders
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, in_progress
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.kinds import DRIFT, kind_named
 from controllers.stack.rules.observation import Observation, Task
+from controllers.stack.rules.pod_waits import fail_start
 from kube.conditions import STALLED
 from kube.objects import timestamp
 
@@ -35,7 +35,7 @@ def prepare(seen: Observation, request: RunRequest, ready: Progress) -> Decision
         return Decision(ready, recheck=_LOOK_AROUND_SECONDS)
     decision = preparation.follow(seen) or preparation.advance(seen, request)
     if decision.progress and REASONS[decision.progress.reason].condition == STALLED:
-        failed = fail_before_start(seen, request, seen.now, Failure(*decision.progress))
+        failed = fail_start(seen, request, decision.progress.message, decision.progress.reason)
         decision = decision if decision.ended else failed
     return _staying_ready(decision, ready)
 
@@ -54,9 +54,8 @@ def follow(seen: Observation, ready: Progress | None) -> Decision:
             ended = timestamp(seen.now)
             check = LastCheck(name=run.name, state=SUCCEEDED, pod_uid=run.pod_uid, end_time=ended)
             status = replace(status, current_update=None, last_check=check)
-            decision = Decision(
-                in_progress(f"{run.name} gave way"), status, pod_need=PodNeed.UNCHANGED
-            )
+            progress = in_progress(f"{run.name} was stopped, so that other work can start")
+            decision = Decision(progress, status, pod_need=PodNeed.UNCHANGED)
         case _:
             decision = current_run.follow(seen, run, must_stop=must_stop)
     return _staying_ready(decision, ready) if ready else decision

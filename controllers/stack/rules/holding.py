@@ -59,6 +59,9 @@ def _prepare(seen: Observation) -> Decision:
         destroy_source.spec_for(seen, spec) if stack.deleted_at else spec,
         f"hold-{stack.orders.hold_id}",
         "`flumi pulumi` asks for the workspace",
+        why_without_source=""
+        if isinstance(seen.source, Source) or current
+        else seen.source.message,
         origin=stack.origin if current else destroy_source.origin_for(seen),
         order=stack.orders.hold_id,
     )

@@ -90,7 +90,8 @@ class RunRequest:
     @property
     def runs_program(self) -> bool:
         """An update and a preview always do. A destroy and a drift check do only if asked."""
-        return self.kind.intent in (UP, PREVIEW) or self.spec.always_runs_program
+        is_asked = self.spec.always_runs_program and bool(self.kind.operation)
+        return self.kind.intent in (UP, PREVIEW) or is_asked
 
     def as_update(self, pod_uid: str | None, started_at: float) -> CurrentUpdate:
         return CurrentUpdate(

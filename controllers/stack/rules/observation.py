@@ -31,6 +31,15 @@ class Crd(Enum):
     BEING_DELETED = auto()
 
 
+class Cascade(Enum):
+    """Whether a deleted Stack was deleted with --cascade=orphan, of which it keeps no trace."""
+
+    UNKNOWN = auto()
+    """This manager did not see the deletion, and the Stack has no pod or record that shows it."""
+    DELETE = auto()
+    ORPHAN = auto()
+
+
 class Configs(NamedTuple):
     """The Secrets and ConfigMaps that --watch-configs follows."""
 
@@ -101,8 +110,7 @@ class Observation(NamedTuple):
     now: float
     chance: float
     """A random number between 0 and 1, for a new run's name or a retry's jitter."""
-    is_orphaning: bool = False
-    """The Stack was deleted with --cascade=orphan."""
+    cascade: Cascade = Cascade.DELETE
 
     @property
     def has_warm_pod(self) -> bool:

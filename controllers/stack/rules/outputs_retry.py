@@ -35,26 +35,24 @@ def instead_of_run(seen: Observation, spec: StackSpec, inputs: Inputs) -> Decisi
             write = WriteOutputs(report, status.outputs_secret, seen.stack.policy.outputs_secret)
             return Decision(action=write, pod_need=PodNeed.UNCHANGED)
         case Task(WriteOutputs(RunReport(last.name)), OutputsWritten() as written):
-            return _record_write(seen, last, history, written)
+            return _record_write(seen, last, history[0], written)
         case None if pod and pod.uid == last.pod_uid and not (pod.deleting or pod.ending):
             return Decision(action=GetRun(pod.agent, last.name or ""), pod_need=PodNeed.UNCHANGED)
     return None
 
 
 def _record_write(
-    seen: Observation, last: LastUpdate, history: tuple[PastRun, ...], written: OutputsWritten
+    seen: Observation, last: LastUpdate, run: PastRun, written: OutputsWritten
 ) -> Decision:
-    run, events = history[0], []
+    events = []
     if written.failure:
         last = _as_failed_again(seen, last, run, written.failure)
     else:
-        last, history = _as_succeeded(last, run), (replace(run, state=SUCCEEDED), *history[1:])
+        last = _as_succeeded(last, run)
         events.append(Notice("Normal", EventReason.CREATED, f"{last.name} succeeded"))
     return Decision(
         progress_after_failure(last) or in_progress("recording the result"),
-        replace(
-            seen.stack.status, last_update=last, history=history, outputs_secret=written.secret
-        ),
+        replace(seen.stack.status, last_update=last, outputs_secret=written.secret),
         tuple(events),
         pod_need=PodNeed.UNCHANGED,
     )

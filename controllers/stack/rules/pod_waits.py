@@ -7,7 +7,7 @@ comes by itself, such as a new node, is only Reconciling.
 from controllers.api.reasons import GIVE_WAYS_BEFORE_STALL, Reason
 from controllers.stack.rules.action_results import Failure, NotAdmittedYet
 from controllers.stack.rules.actions import DeletePod
-from controllers.stack.rules.attempts import fail_before_start
+from controllers.stack.rules.attempts import fail_before_start, with_lasting_name
 from controllers.stack.rules.decision import Decision, PodNeed, Progress, stall, wait
 from controllers.stack.rules.inputs import Inputs, RunRequest
 from controllers.stack.rules.observation import Observation
@@ -61,7 +61,9 @@ def record_early_end(seen: Observation, request: RunRequest, pod: Pod) -> Decisi
 def fail_start(
     seen: Observation, request: RunRequest, message: str, reason: Reason = Reason.WORKSPACE_FAILED
 ) -> Decision:
-    return fail_before_start(seen, request, seen.now, Failure(reason, message))
+    return fail_before_start(
+        seen, with_lasting_name(seen, request), seen.now, Failure(reason, message)
+    )
 
 
 def stall_if_unreachable(seen: Observation, pod: Pod, waiting: Decision) -> Decision:

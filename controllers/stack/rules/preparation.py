@@ -37,7 +37,7 @@ from controllers.stack.rules.actions import (
     SelectStack,
     StartRun,
 )
-from controllers.stack.rules.attempts import fail_before_start
+from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH, fail_before_start
 from controllers.stack.rules.config_from import problem_of
 from controllers.stack.rules.current_run import running
 from controllers.stack.rules.dead_holders import holders_to_clear, with_inherited_holders
@@ -170,7 +170,9 @@ def _select_stack(
     found = identity.found_in(loaded, request, claim_under(manifest, loaded.state_folder), own)
     if failure := identity.change_from(own, found):
         if seen.pod and has_pod_of_update(seen) and not names_backend(request.spec):
-            return workspace.replace_pod(seen.pod, "a new one is told the recorded backend")
+            return workspace.replace_pod(
+                seen.pod, "it finds another backend than the one deployed to"
+            )
         return _fail(seen, step, failure)
     if _needs_ownership(seen, request) and (conflict := ownership.conflict_in_cluster(seen, found)):
         return _stop_at(seen, step, conflict)
@@ -180,7 +182,7 @@ def _select_stack(
         request,
         step.started_at,
         found,
-        program_is_empty=loaded.program_is_empty and request.kind.intent.deploys,
+        program_is_empty=loaded.program_is_empty,
         # If our stack has vanished, its resources still exist. Do not create it again.
         create=not (own or never_creates or request.spec.use_local_stack_only),
         owner=owner,
@@ -202,13 +204,15 @@ def _start(seen: Observation, step: SelectStack, selected: StackSelected) -> Dec
         )
         if conflict:
             return _stop_at(seen, step, conflict)
-    if step.program_is_empty and selected.resource_count != 0 and not request.spec.allow_empty:
-        return _fail(seen, step, _EMPTY_PROGRAM)
+    would_empty = step.program_is_empty and selected.resource_count != 0
+    emptying = _EMPTY_PROGRAM if would_empty and not request.spec.allow_empty else None
     if request.kind is HOLD:
-        hold = Hold(id=request.order, pod_uid=step.agent.pod_uid, stack=identity.full_name(found))
-        return Decision(HELD, replace(seen.stack.status, hold=hold), pod_need=PodNeed.IN_USE)
+        return _hold(seen, step, found, emptying or omissions.refusal_for(step.omissions))
+    if emptying and request.kind.intent.deploys:
+        return _fail(seen, step, emptying)
     run = request.as_update(step.agent.pod_uid, seen.now)
-    run = replace(run, empty=step.program_is_empty or None, paths_digest=step.paths.digest or None)
+    is_empty = step.program_is_empty and request.kind.intent.deploys
+    run = replace(run, empty=is_empty or None, paths_digest=step.paths.digest or None)
     status = replace(_at_start(with_inherited_holders(seen), step, found), current_update=run)
     settings = seen.installation.pod_settings
     assert settings  # No pod is made without them.
@@ -228,6 +232,26 @@ def _start(seen: Observation, step: SelectStack, selected: StackSelected) -> Dec
         pod_need=PodNeed.IN_USE,
         claim=identity.as_claim(status.identity),
     )
+
+
+def _hold(
+    seen: Observation, step: SelectStack, found: Identity, refusal: Failure | None
+) -> Decision:
+    """A person may run the program only where the manager itself would."""
+    status, why = seen.stack.status, step.request.why_without_source
+    if why:
+        why = f"the workspace has an empty project, because {why}"
+    elif refusal:
+        why = refusal.message
+    elif status.conflict:
+        why = f"Stack {status.conflict.stack} manages this Pulumi stack"
+    hold = Hold(
+        id=step.request.order,
+        pod_uid=step.agent.pod_uid,
+        stack=identity.full_name(found),
+        state_only=why[:MAX_MESSAGE_LENGTH] or None,
+    )
+    return Decision(HELD, replace(status, hold=hold), pod_need=PodNeed.IN_USE)
 
 
 def _events_at_start(seen: Observation, step: SelectStack) -> Iterator[Notice]:

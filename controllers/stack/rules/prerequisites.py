@@ -13,7 +13,7 @@ from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
 from controllers.stack.sources.source import NotListed, Source
-from kube.conditions import READY
+from kube.conditions import READY, RECONCILING, STALLED
 from kube.durations import seconds
 from kube.objects import ObjectKey, epoch_of
 
@@ -40,6 +40,7 @@ def wait_until_met(seen: Observation, spec: StackSpec) -> Decision | None:
             return WAIT_FOR_LIST._replace(recheck=source.recheck)
         if not _is_up_to_date(seen, stacks[key]):
             message = f"{key.name} is not ready, and a prerequisite depends on its outputs"
+            message += _root_cause(stacks, stacks[key])
             return Decision(Progress(Reason.PREREQUISITE_NOT_SATISFIED, message))
     return None
 
@@ -92,7 +93,7 @@ def _wait_for(
         return WAIT_FOR_LIST._replace(recheck=source.recheck)
     last = other.status.last_update
     if last is None or not _is_up_to_date(seen, other):
-        return _unmet(name, "is not ready")
+        return _unmet(name, f"is not ready{_root_cause(seen.neighbours.stacks, other)}")
     if not kind_named(last.type).deploys and not spec.preview:
         return _unmet(name, "is only previewed")
     within = requirement and requirement.succeeded_within_duration
@@ -107,6 +108,32 @@ def _wait_for(
 def _unmet(name: str, problem: str) -> Decision:
     message = f"the prerequisite {name} {problem}"
     return Decision(Progress(Reason.PREREQUISITE_NOT_SATISFIED, message))
+
+
+def _root_cause(stacks: Mapping[ObjectKey, Stack], first: Stack) -> str:
+    """Follow the Stacks that wait for others, and name the first one that needs a person."""
+    chain, visited = [first], {first.key}
+    for stack in chain:
+        status, name = stack.status, stack.key.name
+        cause = (
+            status.condition(STALLED) or status.condition(RECONCILING) or status.condition(READY)
+        )
+        if cause is None:
+            continue
+        if cause.type == STALLED:
+            return f", because {name} is stalled with {cause.reason}"
+        if cause.reason == Reason.AWAITING_APPROVAL and status.plan:
+            return f", because plan {status.plan.id} of {name} waits for approval"
+        if cause.reason == Reason.SUSPENDED:
+            return f", because {name} is suspended"
+        if status.failure_is_current:
+            return f", because the last attempt of {name} failed"
+        if cause.reason == Reason.PREREQUISITE_NOT_SATISFIED:
+            if absent := [key.name for key in stack.prerequisites if key not in stacks]:
+                return f", because {name} waits for {absent[0]}, which does not exist"
+            chain += [stacks[key] for key in stack.prerequisites if key not in visited]
+            visited.update(stack.prerequisites)
+    return ""
 
 
 def _is_up_to_date(seen: Observation, other: Stack) -> bool:

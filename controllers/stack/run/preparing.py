@@ -35,7 +35,7 @@ from controllers.stack.rules.actions import (
     SelectStack,
 )
 from controllers.stack.run import requests
-from controllers.stack.run.failures import CALL_ERRORS, failure_from
+from controllers.stack.run.failures import CALL_ERRORS, failure_from, with_missing_value_named
 from controllers.stack.workspace.connections import Connections
 
 LOAD_SECONDS = 1800
@@ -100,7 +100,10 @@ async def select_stack(
         await agent.Load(requests.select_request(action), timeout=LOAD_SECONDS)
         return await _inspect(agent, action)
     except CALL_ERRORS as error:
-        return _load_problem(error)
+        problem = _load_problem(error)
+        if isinstance(problem, Failure):
+            return with_missing_value_named(problem, action.request.spec)
+        return problem
 
 
 async def _inspect(agent: Agent, action: SelectStack) -> StackSelected:

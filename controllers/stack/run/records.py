@@ -14,7 +14,7 @@ import structlog
 from pydantic import TypeAdapter
 
 from controllers.api import stack_run
-from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.api.stack import FAILED
 from controllers.api.stack_run import STACK_RUNS, RunRecord
 from controllers.stack.record import STACKS, Stack
 from controllers.stack.rules.action_results import RunDetails
@@ -25,7 +25,7 @@ from controllers.stack.rules.kinds import DRIFT, kind_named
 from controllers.stack.workspace.pod_spec import stack_name_label
 from kube.client import Client
 from kube.codec import compact_json
-from kube.errors import Conflict, KubeError, NotFound, NotLeader
+from kube.errors import Conflict, Forbidden, KindNotServed, KubeError, NotFound, NotLeader
 from kube.objects import Json, ObjectKey, owner_reference
 
 log = structlog.get_logger()
@@ -59,6 +59,16 @@ class Records:
                 with suppress(NotFound):
                     key = ObjectKey.of({"metadata": metadata})
                     await self._client.delete(STACK_RUNS, key, metadata["uid"])
+
+    async def have_owner(self, stack: Stack) -> list[bool]:
+        """Tell for each of the Stack's records whether it still has an owner."""
+        labels = f"{stack_run.STACK_UID}={stack.uid}"
+        try:
+            # A cache may not have seen yet that the owners are gone, so this names no version.
+            listed = await self._client.list_metadata(STACK_RUNS, stack.key.namespace, labels, "")
+        except (Forbidden, KindNotServed):
+            return []
+        return [bool(metadata.get("ownerReferences")) for metadata in listed]
 
     @contextmanager
     def _tolerating(self, stack: Stack) -> Iterator[None]:
@@ -113,7 +123,8 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
 
 
 def _record_of(stack: Stack, ending: Ending) -> RunRecord:
-    run, ended, failure, report = ending
+    run, ended, _, report = ending
+    failure = ending.failure_of_run
     details = report.details if report else RunDetails()
     return RunRecord(
         stack=stack.key.name,
@@ -123,7 +134,7 @@ def _record_of(stack: Stack, ending: Ending) -> RunRecord:
         commit=run.commit or None,
         start_time=run.start_time,
         end_time=ended,
-        state=FAILED if failure else SUCCEEDED,
+        state=ending.state,
         reason=failure.reason.value if failure else None,
         message=failure.message[:MAX_MESSAGE_LENGTH] if failure else None,
         plan=run.plan or (report.plan_id if report else None) or None,

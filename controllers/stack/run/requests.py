@@ -89,7 +89,7 @@ def start_request(action: StartRun) -> StartRunRequest:
     options: dict[str, Any] = {"message": message, "parallel": given.parallel}
     targets = {"target": _first_given(given.target, spec.targets)}
     if kind.tears_down:
-        # A destroy ignores the targets, or the finalizer would go while resources remain.
+        # A destroy has no targets, or the finalizer would go while resources remain.
         options |= {"refresh": given.refresh, "run_program": spec.always_runs_program}
         options |= {"remove": given.remove} if kind.changes_state else {}
     elif kind is DRIFT:

@@ -1,4 +1,4 @@
-"""Asks drains and autoscalers to wait while a pod runs an update or a destroy.
+"""Asks drains and autoscalers to wait while a pod runs an update, a destroy or `flumi pulumi`.
 
 This works beside the Stack's own passes, so a run never waits for it or fails because of it.
 """
@@ -38,7 +38,7 @@ class RunProtector:
 
     def note_stack(self, _: ObjectKey, old: Stack | None, new: Stack | None) -> None:
         for stack in filter(None, (old, new)):
-            if stack.status.current_update:
+            if stack.status.current_update or stack.status.hold:
                 self._queue.add(pod_key(stack))
 
     def note_pod(self, key: ObjectKey, _: Pod | None, new: Pod | None) -> None:
@@ -50,7 +50,7 @@ class RunProtector:
         if pod is None or not pod.protection or pod.deleting:
             return
         stack = self._stacks.records.get(pod.stack)
-        wanted = pod.uid if _is_changing_state(stack, pod) else UNPROTECTED
+        wanted = pod.uid if stack and _may_change_state(stack, pod) else UNPROTECTED
         if wanted == pod.protection:
             return
         # In this order, a pod with the label always has its budget. A budget that a crash leaves
@@ -90,9 +90,11 @@ def _refusal_logged(pod: Pod, message: str) -> Iterator[None]:
         log.warning(message, object=str(pod.stack), error=str(error))
 
 
-def _is_changing_state(stack: Stack | None, pod: Pod) -> bool:
-    run = stack.status.current_update if stack else None
-    return run is not None and run.pod_uid == pod.uid and kind_named(run.type).changes_state
+def _may_change_state(stack: Stack, pod: Pod) -> bool:
+    run, hold = stack.status.current_update, stack.status.hold
+    if run:
+        return run.pod_uid == pod.uid and kind_named(run.type).changes_state
+    return hold is not None and hold.pod_uid == pod.uid
 
 
 def _budget_for(pod: Pod) -> Json:

@@ -1408,8 +1408,8 @@ spec:
                           type: string
                         type: array
                       target:
-                        description: 'URNs of the only resources to update or preview. Default: the Stack''s
-                          spec.targets.'
+                        description: 'URNs of the only resources to update or preview. With this field,
+                          a destroy stalls until a person decides. Default: the Stack''s spec.targets.'
                         items:
                           type: string
                         type: array
@@ -1870,6 +1870,9 @@ spec:
                     type: string
                   stack:
                     description: The name of the Pulumi stack to use there.
+                    type: string
+                  stateOnly:
+                    description: Why no command may run the program. Commands on the state still may.
                     type: string
                   error:
                     description: Why the pod could not be prepared.
@@ -3487,8 +3490,8 @@ spec:
                           type: string
                         type: array
                       target:
-                        description: 'URNs of the only resources to update or preview. Default: the Stack''s
-                          spec.targets.'
+                        description: 'URNs of the only resources to update or preview. With this field,
+                          a destroy stalls until a person decides. Default: the Stack''s spec.targets.'
                         items:
                           type: string
                         type: array
@@ -3949,6 +3952,9 @@ spec:
                     type: string
                   stack:
                     description: The name of the Pulumi stack to use there.
+                    type: string
+                  stateOnly:
+                    description: Why no command may run the program. Commands on the state still may.
                     type: string
                   error:
                     description: Why the pod could not be prepared.

@@ -112,3 +112,19 @@ def test_an_orphaning_deletion_leaves_the_resources_and_says_so(stacks):
     name = stacks.as_if_deployed(stacks.program())
     stacks.delete(name, propagationPolicy="Orphan")
     assert "--cascade=orphan" in stacks.skipped_destroy(name)
+
+
+@pytest.mark.long
+def test_an_orphaning_deletion_is_noticed_though_no_manager_saw_it(own_stacks, start_manager):
+    stacks, first = own_stacks, start_manager(WITH_STACKS)
+    program = stacks.program()
+    name = stacks.create(program, workspaceReclaimPolicy="Delete")
+    stacks.ready(name)
+    eventually(lambda: not stacks.pod(name))
+    first.stop()
+    stacks.delete(name, propagationPolicy="Orphan")
+    eventually(lambda: "orphan" not in stacks.get(name)["metadata"]["finalizers"])
+
+    start_manager(WITH_STACKS)
+    assert "--cascade=orphan" in stacks.skipped_destroy(name)
+    assert stacks.content(program) == "one"

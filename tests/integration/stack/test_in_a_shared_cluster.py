@@ -13,13 +13,6 @@ SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
 
 
-def may_evict(stacks, name):
-    metadata = {"name": stacks.pod(name)["metadata"]["name"]}
-    path = f"{stacks.namespace.core}/pods/{metadata['name']}/eviction?dryRun=All"
-    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
-    return {201: True, 429: False}[stacks.cluster.send("POST", path, eviction)[0]]
-
-
 def word_to_autoscalers(stacks, name):
     annotations = stacks.pod(name)["metadata"]["annotations"]
     return annotations[SAFE_TO_EVICT], annotations.get(DO_NOT_DISRUPT)
@@ -75,11 +68,11 @@ def test_a_running_update_is_protected_from_eviction_and_an_idle_pod_is_not(stac
     name = stacks.create(program)
     with gate.reached():
         eventually(lambda: word_to_autoscalers(stacks, name) == ("false", "true"))
-        eventually(lambda: not may_evict(stacks, name))
+        eventually(lambda: not stacks.may_evict(name))
     stacks.ready(name)
     eventually(lambda: word_to_autoscalers(stacks, name) == ("true", None))
     eventually(lambda: name not in stacks.namespace.kubectl("get", "pdb").stdout)
-    eventually(lambda: may_evict(stacks, name))
+    eventually(lambda: stacks.may_evict(name))
 
 
 def test_the_agent_downloads_what_an_init_container_without_a_network_could_not(stacks, cleanup):

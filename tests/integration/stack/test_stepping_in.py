@@ -75,6 +75,7 @@ def test_pulumi_runs_by_hand_in_the_workspace_while_runs_are_held_off(stacks):
         stacks.reason(name, "StackProcessing", "runs are held off")
         assert "another `flumi pulumi`" in stacks.flumi("pulumi", name, "about", status=1).stderr
         assert stacks.pulumi_runs() == 1
+        eventually(lambda: not stacks.may_evict(name))
     assert not importing()
     assert "hold" not in stacks.ready(name)
     assert stacks.pulumi_runs() == 2
@@ -98,3 +99,16 @@ def test_a_lock_is_removed_only_when_its_holder_is_dead_and_a_person_says_so(sta
     assert lock.exists()
     stacks.flumi("unlock", name, input="y\n")
     assert (lock.exists(), stacks.content(program)) == (False, "two")
+
+
+def test_a_stack_whose_program_is_invalid_allows_only_commands_on_its_state(stacks):
+    program = stacks.program()
+    name = stacks.create(program)
+    stacks.ready(name)
+    stacks.namespace.patch(program, program={"resorces": {}})
+    stacks.reason(name, "SourceUnavailable")
+
+    refusal = stacks.flumi("pulumi", name, "--", "up", "--yes", status=1).stderr
+    assert "the workspace has an empty project, because Program" in refusal
+    assert program in stacks.flumi("pulumi", name, "--", "stack", "export").stdout
+    assert stacks.content(program) == "one"

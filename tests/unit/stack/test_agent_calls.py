@@ -7,11 +7,20 @@ import grpc
 import pytest
 
 from agent.client import Agent
-from agent.errors import CANNOT_DOWNLOAD, DownloadFailed, Interrupted, RunNotFound, ShuttingDown
+from agent.errors import (
+    CANNOT_DOWNLOAD,
+    DownloadFailed,
+    Interrupted,
+    InvalidInput,
+    RunNotFound,
+    ShuttingDown,
+)
 from agent.ownership import Owner, owner_in
 from agent.proto import workspace_pb2
 from agent.proto.automation_pb2 import OutputValue
+from agent.redaction import MASK
 from agent.service.dispatch import handlers_of
+from agent.service.messages import config_items
 from agent.service.workspace import WorkspaceService
 from controllers.stack.act import ActionRunner
 from controllers.stack.memory import Memory
@@ -61,7 +70,14 @@ def test_an_updates_message_ends_with_the_stacks_mark_whatever_the_user_wrote():
 
 def test_a_destroy_is_never_targeted():
     spec = OPTIONS | {"destroyOnFinalize": True, "runProgram": True}
-    destroy = start_request(stack(status=deployed(), deleted=True, **spec)).destroy
+    destroy = start_request(
+        stack(
+            status=deployed(),
+            annotations={"pulumi.com/destroy-anyway": "true"},
+            deleted=True,
+            **spec,
+        )
+    ).destroy
     assert (destroy.target, destroy.run_program, destroy.continue_on_error) == ([], True, True)
 
 
@@ -185,3 +201,37 @@ async def test_a_slow_call_that_grpc_cancels_is_not_waited_for_any_longer():
     async with asyncio.timeout(10):
         assert await woken.get() == seen.stack.key
     assert memory.task_of(seen.stack) is None
+
+
+@pytest.mark.parametrize(
+    ("spec", "file", "words"),
+    [
+        (
+            {"configFrom": {"url": {"stack": "db", "output": "dsn"}}},
+            "secrets/db-outputs/dsn",
+            "configFrom.url needs the key dsn of the Secret db-outputs, which is missing. Stack db"
+            " writes it, so run `flumi reconcile db`",
+        ),
+        (
+            {"secretsRef": {"a": {"type": "Secret", "secret": {"name": "cloud", "key": "k"}}}},
+            "secrets/cloud/k",
+            "secretsRef.a needs the key k of the Secret cloud, which is missing. Create it",
+        ),
+        (
+            {"configRef": {"a": {"name": "settings", "key": "k"}}},
+            "configMaps/settings/k",
+            "configRef.a needs the key k of the ConfigMap settings, which is missing. Create it",
+        ),
+    ],
+)
+async def test_a_missing_value_is_named_by_its_object_and_not_by_its_file(spec, file, words):
+    secret = {"outputs": {"dsn": MASK}, "outputsSecret": {"name": "db-outputs", "uid": "1"}}
+    producer = stack("db", deployed() | secret | {"identity": None})
+    action = decide(loaded(observe(stack(**spec), producer))).action
+    items = requests.select_request(action).config
+    assert [item.value_from.path for item in items] == [file]
+    with pytest.raises(InvalidInput) as refusal:
+        config_items(items)
+    assert (
+        await start_on(FailingLoad(refusal.value), action, preparing.select_stack)
+    ).message == words

@@ -8,7 +8,7 @@ from agent.redaction import MASK
 from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.observation import Crd, Installation
+from controllers.stack.rules.observation import Cascade, Crd, Installation
 from controllers.stack.sources.source import unavailable
 from kube.objects import timestamp
 from tests.support.observations import (
@@ -67,7 +67,7 @@ ONLY_PREVIEWED = deployed(type="preview") | {"identity": IDENTITY | {"previewOnl
         (observe(deleted(preview=True)), "Warning", "only previews"),
         (observe(deleted({"observedGeneration": 1})), "Warning", "restored without its status"),
         (observe(deleted(ONLY_PREVIEWED)), "Warning", "records no update"),
-        (observe(deleted(), is_orphaning=True), "Warning", "--cascade=orphan"),
+        (observe(deleted(), cascade=Cascade.ORPHAN), "Warning", "--cascade=orphan"),
         (observe(deleted(), crd=Crd.BEING_DELETED), "Warning", "CRD is being deleted"),
     ],
 )
@@ -146,3 +146,27 @@ def test_a_terminating_namespace_says_how_to_let_it_go():
     decision = decide(after(observe(deleted()), Answer.NAMESPACE_TERMINATING))
     assert shown(decision)[:2] == ("Stalled", "NamespaceTerminating")
     assert "set destroyOnFinalize to false" in shown(decision)[2]
+
+
+def test_a_stack_whose_runs_are_limited_to_targets_does_not_destroy_everything():
+    limited = {"updateTemplate": {"spec": {"target": ["urn:pulumi:dev::app::a:b:C::one"]}}}
+    decision = decide(observe(deleted(**limited)))
+    assert (shown(decision)[:2], decision.action) == (("Stalled", "DestroyBlocked"), None)
+    assert "updateTemplate.spec.target limits this Stack" in shown(decision)[2]
+
+    overruled = deleted(annotations={"pulumi.com/destroy-anyway": "true"}, **limited)
+    assert destroy_request(observe(overruled)).kind.name == "destroy"
+
+
+def test_a_deletion_that_may_have_been_an_orphaning_one_waits_for_a_person():
+    blocked = after(after(observe(deleted(), cascade=Cascade.UNKNOWN)))
+    assert shown(decide(blocked))[:2] == ("Stalled", "DestroyBlocked")
+    assert "--cascade=orphan" in shown(decide(blocked))[2]
+
+    overruled = blocked._replace(stack=replace(blocked.stack, destroy_anyway=True))
+    assert isinstance(decide(overruled).action, actions.CreatePod)
+
+
+def test_a_new_leader_goes_on_with_a_deletion_that_the_last_one_saw():
+    seen = observe(deleted(FAILED_DESTROY | {"observedGeneration": 2}), cascade=Cascade.UNKNOWN)
+    assert shown(decide(seen))[1] == "RetryingAfterFailure"

@@ -14,8 +14,11 @@ from controllers.stack.run.requests import start_request
 from tests.support.observations import (
     NOW,
     after,
+    cold,
     deployed,
+    edited,
     observe,
+    ordered,
     selected,
     shown,
     stack,
@@ -84,3 +87,52 @@ def test_the_lock_of_a_killed_check_is_removed_by_the_next_run():
     killed = Failure(Reason.UPDATE_FAILED, "killed")
     ended = after(started(due(), RunState.FAILED, failure=killed, was_killed=True))
     assert ended.stack.status.dead_lock_holder == "host (pid 7)"
+
+
+def drifted():
+    """Return a Stack without driftDetection, in which a check by hand has found drift."""
+    asked = ordered(observe(stack(status=deployed())), drift_request="now")
+    return cold(after(succeeded(asked, "update")))
+
+
+def has_drifted(seen):
+    condition = decide(seen).status.condition("Drifted")
+    return condition and condition.status
+
+
+def test_drift_is_reported_until_an_update_has_refreshed_the_state():
+    updated = cold(succeeded(edited(drifted(), timeout="1h")))
+    assert has_drifted(updated) == "True"
+    assert has_drifted(succeeded(edited(updated, refresh=True))) == "False"
+
+
+def test_drift_is_reported_until_a_check_finds_none():
+    assert has_drifted(succeeded(ordered(drifted(), drift_request="again"))) == "False"
+
+
+def test_a_stack_that_only_previews_now_reports_no_drift():
+    assert has_drifted(succeeded(edited(drifted(), preview=True))) is None
+
+
+@pytest.mark.parametrize(
+    ("request_", "cause"), [("", "a drift check is due"), ("now", "a drift check was requested")]
+)
+def test_a_check_records_whether_it_was_asked_for(request_, cause):
+    decision = decide(selected(ordered(due(), drift_request=request_)))
+    assert decision.status.current_update.cause == cause
+
+
+def test_a_person_can_have_the_lock_removed_that_stopped_a_check():
+    lock = "ci (pid 9) at 2027-01-01T00:00:00Z"
+    conflict = Failure(Reason.UPDATE_CONFLICT, f"created by me@{lock}")
+    stopped = cold(after(started(due(), RunState.FAILED, failure=conflict)))
+    again = ordered(stopped, drift_request="again", dead_lock=lock)
+    assert decide(selected(again)).action.dead_lock_holders == "ci (pid 9)"
+
+
+@pytest.mark.parametrize("runs_program", [True, False])
+def test_run_program_covers_checks_and_refreshes(runs_program):
+    check = start_request(decide(selected(due(runProgram=runs_program))).action)
+    subject = stack(refresh=True, runProgram=runs_program)
+    update = start_request(decide(selected(observe(subject))).action)
+    assert (check.preview_refresh.run_program, update.up.run_program) == (runs_program,) * 2

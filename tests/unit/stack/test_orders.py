@@ -2,12 +2,14 @@
 
 import pytest
 
+from agent.project.omissions import Omission
 from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Answer, Failure
 from controllers.stack.rules.dead_holders import holders_to_clear
 from controllers.stack.rules.decide import decide
 from controllers.stack.sources.source import unavailable
+from flumi.cluster.holding import may_run_program
 from tests.support.observations import (
     NOW,
     SOURCE,
@@ -63,3 +65,44 @@ def test_a_persons_word_holds_only_for_the_lock_that_they_saw(met, cleared):
 @pytest.mark.parametrize("value", ["", "h1", "h1 until soon", "h1 until 99999-01-01T00:00:00Z"])
 def test_a_malformed_hold_holds_nothing(value):
     assert stack(annotations={"pulumi.com/hold": value}).orders.hold_until == 0
+
+
+def hold_of(seen, **changes):
+    return after(selected(ordered(seen, **HOLD), resource_count=1, **changes)).stack.status.hold
+
+
+def test_a_hold_with_the_users_whole_project_allows_every_command():
+    assert hold_of(observe(stack(status=deployed(podUid=None)))).state_only is None
+
+
+@pytest.mark.parametrize(
+    ("source", "loaded", "words"),
+    [
+        (
+            unavailable("Program app is stalled"),
+            {},
+            "empty project, because Program app is stalled",
+        ),
+        (SOURCE, {"program_is_empty": True}, "the program has no resources"),
+        (SOURCE, {"omissions": (Omission("lib", "is a submodule", True),)}, "'lib' is a submodule"),
+    ],
+)
+def test_a_hold_with_less_than_the_users_project_is_only_for_the_state(source, loaded, words):
+    seen = observe(stack(status=deployed(podUid=None)), source=source)
+    assert words in hold_of(seen, **loaded).state_only
+
+
+@pytest.mark.parametrize(
+    ("command", "may_run"),
+    [
+        ("stack export", False),
+        ("refresh --yes --clear-pending-creates", False),
+        ("up --yes", True),
+        ("update --yes", True),
+        ("watch", True),
+        ("--stack stack up", True),
+        ("refresh --run-program=true", True),
+    ],
+)
+def test_only_the_known_state_commands_count_as_harmless(command, may_run):
+    assert may_run_program(command.split()) == may_run

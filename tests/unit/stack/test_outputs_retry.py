@@ -17,6 +17,7 @@ from controllers.stack.rules.action_results import (
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.decision import PodNeed
 from controllers.stack.rules.observation import Capacity
+from controllers.stack.run.records import manifest_of
 from kube.objects import epoch_of
 from tests.support.observations import NOW, SOURCE, after, observe, shown, stack, started
 
@@ -99,3 +100,13 @@ def test_a_deletion_is_not_held_back():
     seen = stalled()
     decision = decide(seen._replace(stack=replace(seen.stack, generation=2, deleted_at=NOW)))
     assert isinstance(decision.action, actions.Release)
+
+
+def test_the_record_and_the_history_agree_before_and_after_the_write():
+    subject = stack(writeOutputsToSecret={"name": "out"})
+    ending = after(started(observe(subject), RunState.SUCCEEDED), REFUSED)
+    record = manifest_of(subject, decide(ending).ended)["record"]
+    states = [
+        seen.stack.status.history[0].state for seen in (stalled(), retried(stalled(), WRITTEN))
+    ]
+    assert [record["state"], *states] == ["succeeded"] * 3

@@ -151,3 +151,13 @@ def test_an_old_pod_whose_node_does_not_end_it_stalls_with_the_command(changes, 
 def test_the_stack_looks_again_when_its_old_pod_is_overdue():
     pod = replace(POD, deleting=True, grace_ends_at=NOW + 600)
     assert decide(FIRST._replace(pod=pod)).recheck == 660
+
+
+def test_an_attempt_keeps_its_name_until_its_failure_is_written():
+    """Each name gets a record, so a name for each refused write would fill the namespace."""
+    broken = FIRST._replace(pod=replace(POD, ending="container fetch ended with status 1"))
+    names = {decide(broken._replace(chance=chance)).ended.attempt.name for chance in (0.1, 0.7)}
+    assert len(names) == 1
+
+    again = after(broken)._replace(now=NOW + 60, pod=replace(broken.pod, uid="pod-2"))
+    assert decide(again).ended.attempt.name not in names

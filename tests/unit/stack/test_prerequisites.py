@@ -2,11 +2,22 @@
 
 import pytest
 
+from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer
+from controllers.stack.rules.action_results import Answer, Failure, RunState
 from controllers.stack.rules.decide import decide
 from controllers.stack.sources.source import NotListed
-from tests.support.observations import NOW, SOURCE, after, deployed, observe, shown, stack
+from tests.support.observations import (
+    NOW,
+    SOURCE,
+    after,
+    deployed,
+    observe,
+    shown,
+    stack,
+    started,
+    succeeded,
+)
 
 NEEDS_BASE = [{"name": "base"}]
 NEEDS_FRESH_BASE = [{"name": "base", "requirement": {"succeededWithinDuration": "1m"}}]
@@ -104,3 +115,33 @@ def test_a_stack_looks_again_while_its_prerequisites_source_is_being_listed():
     seen = observe(stack(prerequisites=NEEDS_BASE), base)
     seen.neighbours.prerequisite_sources[base.key] = NotListed()
     assert (decide(seen).status, decide(seen).recheck) == (None, 0.2)
+
+
+def two_below(root):
+    """Return what the Stack says that needs `cdn`, which needs that Stack."""
+    needs_root = stack("cdn", prerequisites=[{"name": root.key.name}])
+    cdn = after(observe(needs_root, root)).stack
+    return shown(decide(observe(stack(prerequisites=[{"name": "cdn"}]), cdn, root)))[2]
+
+
+@pytest.mark.parametrize(
+    ("root", "cause"),
+    [
+        (
+            succeeded(observe(stack("net", approval="Always")), "create", plan_id="p1"),
+            "plan p1 of net waits for approval",
+        ),
+        (observe(stack("net", suspend=True)), "net is suspended"),
+        (observe(stack("net", misspelt=True)), "net is stalled with SpecInvalid"),
+        (
+            started(observe(stack("net")), RunState.FAILED, failure=Failure(Reason.TIMEOUT, "")),
+            "the last attempt of net failed",
+        ),
+        (
+            observe(stack("net", prerequisites=NEEDS_BASE)),
+            "net waits for base, which does not exist",
+        ),
+    ],
+)
+def test_the_message_names_the_stack_further_up_that_needs_a_person(root, cause):
+    assert two_below(after(root).stack) == f"the prerequisite cdn is not ready, because {cause}"
