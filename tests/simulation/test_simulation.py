@@ -19,6 +19,7 @@ from controllers.stack.rules import (
     preparation,
     rotation,
     schedule,
+    starting,
     successors,
     workspace,
 )
@@ -80,7 +81,7 @@ PLANTED_FAULTS = {
         invariants.NOT_STALE,
     ),
     "the identity is not stored": (
-        preparation._at_start,
+        starting._at_start,
         ("identity=found, ", ""),
         invariants.IDENTITY_FIRST,
     ),

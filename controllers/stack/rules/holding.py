@@ -6,7 +6,7 @@ The command renews its annotation while it runs. If it dies, the hold ends by it
 from dataclasses import replace
 
 from controllers.api.stack import FAILED, SUCCEEDED, Hold, LastCheck
-from controllers.stack.rules import config_from, destroy_source, preparation
+from controllers.stack.rules import config_from, destroy_source, preparation, starting
 from controllers.stack.rules.current_inputs import inputs_of
 from controllers.stack.rules.decision import Decision, PodNeed, in_progress
 from controllers.stack.rules.inputs import RunRequest
@@ -29,7 +29,7 @@ def hold(seen: Observation) -> Decision | None:
         return _release(seen, held)
     if not is_wanted(seen):
         return None
-    decision = Decision(preparation.HELD, pod_need=PodNeed.IN_USE) if held else _prepare(seen)
+    decision = Decision(starting.HELD, pod_need=PodNeed.IN_USE) if held else _prepare(seen)
     left = orders.hold_until - seen.now
     return decision._replace(
         recheck=left if decision.recheck is None else min(left, decision.recheck)
@@ -70,7 +70,7 @@ def _prepare(seen: Observation) -> Decision:
 
 def _refuse(seen: Observation, why: str) -> Decision:
     status = replace(seen.stack.status, hold=Hold(id=seen.stack.orders.hold_id, error=why))
-    return Decision(preparation.HELD, status)
+    return Decision(starting.HELD, status)
 
 
 def _release(seen: Observation, held: Hold) -> Decision:
