@@ -1,7 +1,6 @@
 """Downloads one file, with retries. It uses only the standard library, so that it starts fast."""
 
 import base64
-import email.utils
 import http.client
 import ipaddress
 import itertools
@@ -26,9 +25,10 @@ from agent.errors import (
 )
 from agent.fetch.digests import Digest
 from agent.fetch.limits import Limit
+from agent.fetch.watched_http import Check, WatchedHandler, retry_after
 
 _CHUNK_BYTES = 2**18
-_SOCKET_TIMEOUT_SECONDS = 15
+_SILENCE_SECONDS = 15
 _FIRST_WAIT_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 5
 _URL_PUNCTUATION = "%/:=&?~+!$,;'@()*[]"
@@ -61,7 +61,7 @@ class ArtifactUrl:
     def __str__(self) -> str:
         return f"{self._parts.scheme}://{self.host}{quote(self._parts.path, _URL_PUNCTUATION)}"
 
-    def open(self, seconds: float) -> http.client.HTTPResponse:
+    def open(self, seconds: float, check: Check) -> http.client.HTTPResponse:
         query = f"?{quote(self._parts.query, _URL_PUNCTUATION)}" if self._parts.query else ""
         request = urllib.request.Request(f"{self}{query}", headers={"User-Agent": "flumi"})
         if self._login:
@@ -71,8 +71,7 @@ class ArtifactUrl:
         opener = urllib.request.OpenerDirector()
         for handler in (
             urllib.request.ProxyHandler({} if self._is_loopback() else None),
-            urllib.request.HTTPHandler(),
-            _HttpsHandler(),
+            WatchedHandler(check, ssl.create_default_context),
             urllib.request.UnknownHandler(),
             urllib.request.HTTPRedirectHandler(),
             urllib.request.HTTPDefaultErrorHandler(),
@@ -86,15 +85,6 @@ class ArtifactUrl:
         with suppress(ValueError):
             return ipaddress.ip_address(self._parts.hostname or "").is_loopback
         return self._parts.hostname == "localhost"
-
-
-class _HttpsHandler(urllib.request.BaseHandler):
-    """Loads the system's certificates only when a URL needs them."""
-
-    def https_open(self, request: urllib.request.Request) -> http.client.HTTPResponse:
-        handler = urllib.request.HTTPSHandler()
-        handler.add_parent(self.parent)
-        return handler.https_open(handler.https_request(request))
 
 
 def _host_of(parts: SplitResult) -> str:
@@ -118,7 +108,7 @@ def download(
         file.truncate()
         computed = digest.new_hash()
         try:
-            for chunk in _chunks(location, limit, deadline):
+            for chunk in _chunks(location, limit, deadline, pause):
                 computed.update(chunk)
                 file.write(chunk)
                 pause(0)
@@ -139,10 +129,20 @@ def download(
             return
 
 
-def _chunks(location: ArtifactUrl, limit: Limit, deadline: float) -> Iterator[bytes]:
-    socket_timeout = max(0.1, min(_SOCKET_TIMEOUT_SECONDS, deadline - time.monotonic()))
+def _chunks(
+    location: ArtifactUrl, limit: Limit, deadline: float, pause: Callable[[float], None]
+) -> Iterator[bytes]:
+    def check(silence: float) -> None:
+        pause(0)
+        if time.monotonic() > deadline:
+            raise _Retryable(f"{location.host} had not finished its answer at the deadline")
+        if silence > _SILENCE_SECONDS:
+            raise _Retryable(f"{location.host} has sent nothing for {_SILENCE_SECONDS} s")
+
     try:
-        response = location.open(socket_timeout)
+        response = location.open(
+            max(0.1, min(_SILENCE_SECONDS, deadline - time.monotonic())), check
+        )
     except urllib.error.HTTPError as answer:
         with answer:
             raise _http_error(location, answer) from None
@@ -157,8 +157,6 @@ def _chunks(location: ArtifactUrl, limit: Limit, deadline: float) -> Iterator[by
             received += len(chunk)
             limit.check(received)
             yield chunk
-            if time.monotonic() > deadline and received != expected:
-                raise _Retryable(f"{location.host} had sent only {received} bytes at the deadline")
         if expected is not None and received < expected:
             raise _Retryable(f"the body was cut short at {received} of {expected} bytes")
 
@@ -189,20 +187,12 @@ def _http_error(location: ArtifactUrl, answer: urllib.error.HTTPError) -> AgentE
     if 300 <= answer.code < 400:
         problem += ": the redirect loops, or leads to a URL that is not HTTP"
     elif answer.headers.get("Content-Type", "").startswith("text/plain"):
-        with suppress(OSError, http.client.HTTPException):
+        with suppress(OSError, http.client.HTTPException, _Retryable):
             words = printable(answer.read(500).decode(errors="replace"))
             problem += f": {words}" if words else ""
     if answer.code == 404:
         return ArtifactNotFound(f"artifact not found at {location} ({problem})")
     if answer.code == 429 or (answer.code >= 500 and answer.code != 501):
-        after = _retry_after(answer.headers.get("Retry-After", "").strip())
+        after = retry_after(answer.headers)
         return _Retryable(problem + (f" (Retry-After: {after:.0f} s)" if after else ""), after)
     return DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: {problem}")
-
-
-def _retry_after(header: str) -> float:
-    if header.isascii() and header.isdigit():
-        return float(header)
-    with suppress(ValueError, OverflowError):
-        return max(0, email.utils.parsedate_to_datetime(header).timestamp() - time.time())
-    return 0

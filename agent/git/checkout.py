@@ -15,8 +15,8 @@ from typing import IO
 
 from dulwich.config import ConfigFile, StackedConfig
 from dulwich.index import Index
-from dulwich.object_store import ObjectStoreGraphWalker, peel_sha
-from dulwich.objects import Commit, ObjectID
+from dulwich.object_store import ObjectStoreGraphWalker
+from dulwich.objects import ObjectID
 from dulwich.refs import HEADREF, Ref, check_ref_format, write_packed_refs
 from dulwich.repo import Repo
 
@@ -26,15 +26,18 @@ from agent.fetch.staging import Download
 from agent.fetch.unpack import RECORD
 from agent.git import refs
 from agent.git.access import Access
+from agent.git.objects import add_pack, commit_and_tree
 from agent.git.packs import check_object_sizes
 from agent.git.remote import Remote
-from agent.git.transfer import Transfer
+from agent.git.transfer import GitBusy, Transfer
 from agent.git.urls import parse_url
 from agent.git.work_tree import WorkTree
 from agent.project.omissions import Omission
 
 DEFAULT_SECONDS = 300
 _MAX_PACKS = 50
+_PEELED = refs.PEELED.encode()
+_NO_SUCH_COMMIT = "not our ref"
 _ORIGIN = (b"remote", b"origin")
 
 
@@ -68,14 +71,25 @@ class Checkout(Download):
         target: Path,
         retries: bool = True,
     ) -> list[Omission]:
+        transfer = Transfer(self._limits.download, self._seconds, pause)
+        while True:
+            try:
+                return self._stage_once(staged, target, transfer)
+            except GitBusy as busy:
+                if not retries or busy.seconds >= transfer.seconds_left:
+                    raise
+                self._warn(f"{busy}; trying again in {busy.seconds:.0f} s, as the host asks")
+                _empty(staged)
+                pause(busy.seconds)
+
+    def _stage_once(self, staged: Path, target: Path, transfer: Transfer) -> list[Omission]:
         if (target / ".git").is_dir():
             with suppress(CorruptArchive, OSError), self._naming_damage():
-                return self._check_out(staged, pause, earlier=target)
+                return self._check_out(staged, transfer, earlier=target)
             self._warn("the earlier checkout cannot be used, so the download starts from nothing")
-            shutil.rmtree(staged)
-            staged.mkdir()
+            _empty(staged)
         with self._naming_damage():
-            return self._check_out(staged, pause, earlier=None)
+            return self._check_out(staged, transfer, earlier=None)
 
     @contextmanager
     def _naming_damage(self) -> Iterator[None]:
@@ -87,9 +101,7 @@ class Checkout(Download):
         except Exception as error:
             raise CorruptArchive(f"{self._remote.url} sent damaged or incomplete data") from error
 
-    def _check_out(
-        self, staged: Path, pause: Callable[[float], None], earlier: Path | None
-    ) -> list[Omission]:
+    def _check_out(self, staged: Path, transfer: Transfer, earlier: Path | None) -> list[Omission]:
         with Repo.init(staged, config=StackedConfig([])) as repo:
             config = repo.get_config()
             config.set(_ORIGIN, b"url", str(self._remote.url).encode())
@@ -97,16 +109,14 @@ class Checkout(Download):
             (staged / ".git/info/exclude").write_text(f"/{RECORD}\n")
             base = self._adopt_objects(repo, earlier) if earlier else None
             if not (self._shallow and self._commit in repo.object_store):  # Tags may have changed.
-                self._download(repo, base, pause)
-            commit = peel_sha(repo.object_store, self._commit)[1]
-            if not isinstance(commit, Commit):
-                raise GitRefused(f"{self._commit.decode()} is a file or a folder, not a commit")
-            tree = WorkTree(repo.object_store, staged, self._limits, pause)
-            omitted = tree.write(commit.tree)
+                self._download(repo, base, transfer)
+            commit, tree_id = commit_and_tree(repo.object_store, self._commit)
+            tree = WorkTree(repo.object_store, staged, self._limits, transfer.pause)
+            omitted = tree.write(tree_id)
             index = Index(repo.index_path(), read=False)
             index.update(dict(tree.index_entries()))
             index.write()
-            (staged / ".git/HEAD").write_bytes(commit.id + b"\n")
+            (staged / ".git/HEAD").write_bytes(commit + b"\n")
         return omitted
 
     def _adopt_objects(self, repo: Repo, earlier: Path) -> ObjectID | None:
@@ -123,10 +133,9 @@ class Checkout(Download):
             for file in (*packs, *(pack.with_suffix(".idx") for pack in packs)):
                 os.link(file, Path(repo.object_store.pack_dir, file.name))
             repo.update_shallow(old.get_shallow(), None)
-            return repo.object_store[old.refs[HEADREF]].id
+            return commit_and_tree(repo.object_store, old.refs[HEADREF])[0]
 
-    def _download(self, repo: Repo, base: ObjectID | None, pause: Callable[[float], None]) -> None:
-        transfer = Transfer(self._limits.download, self._seconds, pause)
+    def _download(self, repo: Repo, base: ObjectID | None, transfer: Transfer) -> None:
         try:
             # A host with git's older protocol may send only the tips of its refs.
             if not self._fetch(repo, base, transfer, everything=False):
@@ -141,6 +150,7 @@ class Checkout(Download):
         self, repo: Repo, base: ObjectID | None, transfer: Transfer, *, everything: bool
     ) -> bool:
         """Return False if the host may have the commit, but will not send it on its own."""
+        transfer.start_exchange()
         store, listed, versions = repo.object_store, dict[Ref, ObjectID](), []
         is_shallow = self._shallow and not everything
 
@@ -148,9 +158,10 @@ class Checkout(Download):
             listed.update(refs)
             versions.append(client.protocol_version)
             if everything:
-                return sorted(set(listed.values()))
+                return sorted({listed[name] for name in listed if not name.endswith(_PEELED)})
             tags = () if is_shallow else _tags_in(listed).values()
-            return [each for each in dict.fromkeys((self._commit, *tags)) if each not in store]
+            wants = dict.fromkeys((_tip_for(self._commit, listed), *tags))
+            return [each for each in wants if each not in store]
 
         walker = ObjectStoreGraphWalker([base] if base else [], lambda _: [], repo.get_shallow())
         # Keep the download next to the new files, because /tmp may be read-only.
@@ -167,15 +178,20 @@ class Checkout(Download):
                     )
             except GitBrokeOff:
                 is_older_protocol = versions and versions != [2]
-                if everything or not (is_older_protocol or transfer.commit_is_unknown):
+                if everything or not (is_older_protocol or _NO_SUCH_COMMIT in transfer.complaint):
                     raise
                 return not is_older_protocol
             if pack.tell():
                 check_object_sizes(pack, self._limits.unpacked, transfer.pause)
-                store.add_thin_pack(pack.read, None)
+                add_pack(store, pack)
         repo.update_shallow(result.new_shallow, result.new_unshallow)
         _keep_tags(repo, {} if self._shallow else listed)
         return versions == [2] or self._commit in store
+
+
+def _empty(folder: Path) -> None:
+    shutil.rmtree(folder)
+    folder.mkdir()
 
 
 def _write(pack: IO[bytes], data: bytes) -> int:
@@ -195,6 +211,12 @@ def _commit_for(revision: str, remote: Remote) -> str:
     if name is None:
         raise GitRefused(refs.explain_missing(revision, remote.url))
     return commits[name]
+
+
+def _tip_for(commit: ObjectID, listed: Mapping[Ref, ObjectID]) -> ObjectID:
+    """A host that sends only tips sends an annotated tag's commit if it is asked for the tag."""
+    tags = (tag for name, tag in listed.items() if listed.get(Ref(name + _PEELED)) == commit)
+    return next(tags, commit)
 
 
 def _tags_in(listed: Mapping[Ref, ObjectID]) -> dict[Ref, ObjectID]:

@@ -10,7 +10,7 @@ import jwt
 from agent.errors import GitRefused
 from agent.git import web
 from agent.git.access import Access
-from agent.git.transfer import SILENCE_SECONDS
+from agent.git.transfer import Transfer
 from agent.git.urls import RepositoryUrl
 
 _REUSE_SECONDS = 1800  # A token is valid for an hour.
@@ -20,10 +20,14 @@ _MAX_ANSWER_BYTES = 2**20
 _CAUSES = {401: "check the app's ID and private key", 404: "check the installation's ID"}
 
 
-def installation_token(url: RepositoryUrl, access: Access) -> str:
+def installation_token(url: RepositoryUrl, access: Access, transfer: Transfer) -> str:
     if url.scheme == "ssh":
         raise GitRefused("a GitHub App needs the repository's HTTPS URL")
-    return _token(api_url(url), access, int(time.time() // _REUSE_SECONDS))
+    api = api_url(url)
+    tokens = _tokens_of(api, access, int(time.time() // _REUSE_SECONDS))
+    if not tokens:
+        tokens.append(_new_token(api, access, transfer))
+    return tokens[0]
 
 
 def api_url(url: RepositoryUrl) -> str:
@@ -34,13 +38,18 @@ def api_url(url: RepositoryUrl) -> str:
 
 
 @lru_cache(maxsize=1000)
-def _token(api: str, access: Access, _period: int) -> str:
+def _tokens_of(_api: str, _access: Access, _period: int) -> list[str]:
+    """Return the list that keeps the app's token for one period."""
+    return []
+
+
+def _new_token(api: str, access: Access, transfer: Transfer) -> str:
     installation = access.app_installation.strip()
     if not (installation.isascii() and installation.isdigit()):
         raise GitRefused("the GitHub App's installation ID is not a number")
     url = f"{api}/app/installations/{installation}/access_tokens"
     headers = {"Accept": "application/vnd.github+json", "Authorization": f"Bearer {_jwt(access)}"}
-    with web.request(url, headers, b"", access.ca_bundle, SILENCE_SECONDS) as response:
+    with web.request(url, headers, b"", access.ca_bundle, transfer) as response:
         web.raise_if_temporary(response)
         if response.status != 201:
             advice = _CAUSES.get(response.status, "check that the app is installed")

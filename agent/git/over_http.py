@@ -2,21 +2,21 @@
 
 import http.client
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
 from dulwich.client import AbstractHttpGitClient, GitClient
 
-from agent.errors import GitRefused
+from agent.errors import GitRefused, GitUnreachable
 from agent.git import web
 from agent.git.access import Access
 from agent.git.transfer import Transfer
 from agent.git.urls import RepositoryUrl
 
 _DENIED = (401, 403, 203)  # Azure DevOps sends its login page with 203.
-_MAX_EXPLANATION_BYTES = 1000
+_MAX_EXPLANATION_BYTES = 4096
 
 
 @contextmanager
@@ -47,7 +47,7 @@ class _Client(AbstractHttpGitClient):
         if access.basic_login and web.is_same_server(self._base_url, url):
             headers["Authorization"] = f"Basic {access.basic_login}"
         body = data if isinstance(data, bytes | None) else b"".join(data)
-        response = web.request(url, headers, body, access.ca_bundle, transfer.step_timeout)
+        response = web.request(url, headers, body, access.ca_bundle, transfer)
         self._responses.enter_context(response)
         self._check(response)
         described = SimpleNamespace(
@@ -65,26 +65,35 @@ class _Client(AbstractHttpGitClient):
         return bytes(data)
 
     def _check(self, response: http.client.HTTPResponse) -> None:
-        web.raise_if_temporary(response)
-        status = response.status
-        if status in _DENIED:
-            is_text = response.headers.get("Content-Type", "").startswith("text/plain")
-            lines = (
-                response.read1(_MAX_EXPLANATION_BYTES).decode(errors="replace") if is_text else ""
-            )
-            # Only whole lines are shown, because a part of a token would not be masked.
-            words = self._access.masked(lines.rpartition("\n")[0])
-            cause = f"{self._why_denied(response.url)} (HTTP {status})"
-            raise GitRefused(f"{cause}: {words}" if words else cause)
-        if status == 404:
-            raise GitRefused("the host has no such repository, or does not show it (HTTP 404)")
-        if status != 200:
-            raise GitRefused(f"the host answers with HTTP {status}")
+        if response.status != 200:
+            words = self._words_of(response)
+            web.raise_if_temporary(response, words)
+            raise GitRefused(web.with_words(self._why_refused(response), words))
         if not response.headers.get("Content-Type", "").startswith("application/x-git-"):
             raise GitRefused(
                 "the answer is not in git's smart protocol. It may be a web page that asks for a"
                 " login"
             )
+
+    def _words_of(self, response: http.client.HTTPResponse) -> str:
+        """Return the host's own explanation. Like git, this shows plain text and no web page."""
+        if not response.headers.get("Content-Type", "").startswith("text/plain"):
+            return ""
+        text = b""
+        is_whole = False
+        with suppress(OSError, http.client.HTTPException, GitUnreachable):
+            text = response.read(_MAX_EXPLANATION_BYTES)
+            is_whole = len(text) < _MAX_EXPLANATION_BYTES and not response.length
+        if not is_whole:  # The last line may end in a part of a token, which would not be masked.
+            text = text.rpartition(b"\n")[0]
+        return self._access.masked(text.decode(errors="replace"))
+
+    def _why_refused(self, response: http.client.HTTPResponse) -> str:
+        if response.status in _DENIED:
+            return f"{self._why_denied(response.url)} (HTTP {response.status})"
+        if response.status == 404:
+            return "the host has no such repository, or does not show it (HTTP 404)"
+        return f"the host answers with HTTP {response.status}"
 
     def _why_denied(self, final_url: str) -> str:
         if self._access.ssh_key and not self._access.basic_login:

@@ -4,6 +4,7 @@ import asyncio
 import io
 import logging
 import os
+import socket
 from collections.abc import Awaitable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ import asyncssh
 from dulwich.client import GitClient, SSHGitClient, SSHVendor
 
 from agent.errors import GitRefused, GitUnreachable
+from agent.fetch.watched_http import CHECK_SECONDS
 from agent.git.access import Access
 from agent.git.transfer import Transfer
 from agent.git.urls import RepositoryUrl
@@ -63,22 +65,32 @@ class _Connection(SSHVendor):
         self.transfer = transfer
         self._runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
         self._ssh: asyncssh.SSHClientConnection | None = None
+        self._socket: socket.socket | None = None
 
     def wait_for(self, step: Awaitable[T]) -> T:
-        async def in_time() -> T:
-            async with asyncio.timeout(self.transfer.step_timeout):
-                return await step
-
-        return self._runner.get_loop().run_until_complete(in_time())
+        loop = self._runner.get_loop()
+        task = asyncio.ensure_future(step, loop=loop)
+        try:
+            while True:
+                loop.run_until_complete(asyncio.wait([task], timeout=CHECK_SECONDS))
+                if task.done():
+                    return task.result()
+                self.transfer.check()
+        finally:
+            task.cancel()
 
     def log_in(self) -> None:
         os.environ.setdefault("USER", "flumi")  # asyncssh fails if the local user has no name.
         url, witness, known = self._url, _HostKeyWitness(), _known_hosts(self._access)
+        key = _private_key(self._access)
+        self._socket = socket.create_connection((url.host, url.port), self.transfer.connect_timeout)
         connecting = asyncssh.connect(
             url.host,
             url.port,
             username=url.username or "git",
-            client_keys=[_private_key(self._access)],
+            sock=self._socket,
+            login_timeout=0,
+            client_keys=[key],
             known_hosts=known,
             client_factory=lambda: witness,
             preferred_auth="publickey",
@@ -104,6 +116,8 @@ class _Connection(SSHVendor):
         if self._ssh:
             self._ssh.abort()
         self._runner.close()
+        if self._socket:
+            self._socket.close()
 
 
 class _Command:

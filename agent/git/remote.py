@@ -34,14 +34,15 @@ class Remote:
         self.url = url
         self._access = access.or_login_in(url)
 
-    def short_lived_access(self) -> Access:
+    def short_lived_access(self, transfer: Transfer | None = None) -> Access:
         """Return the credentials, with a GitHub App's key replaced by a token."""
         if not self._access.app_key:
             return self._access
         from agent.git.github_app import installation_token
 
-        with self._explaining(self._access):
-            return self._access.with_app_token(installation_token(self.url, self._access))
+        transfer = transfer or Transfer(_LIST_LIMIT, LIST_SECONDS)
+        with self._explaining(self._access, transfer):
+            return self._access.with_app_token(installation_token(self.url, self._access, transfer))
 
     @contextmanager
     def client(self, transfer: Transfer) -> Iterator[GitClient]:
@@ -51,8 +52,8 @@ class Remote:
         else:
             from agent.git.over_http import http_client as connect
 
-        access = self.short_lived_access()
-        with self._explaining(access), connect(self.url, access, transfer) as client:
+        access = self.short_lived_access(transfer)
+        with self._explaining(access, transfer), connect(self.url, access, transfer) as client:
             yield client
 
     def resolve(self, names: Collection[str]) -> dict[str, str]:
@@ -71,7 +72,7 @@ class Remote:
         return {name: commit for name, commit in refs.commits_in(listed).items() if name in wanted}
 
     @contextmanager
-    def _explaining(self, access: Access) -> Iterator[None]:
+    def _explaining(self, access: Access, transfer: Transfer) -> Iterator[None]:
         try:
             yield
         except Exception as error:
@@ -79,8 +80,11 @@ class Remote:
             if explained is None:
                 raise
             words = str(error) if explained is error else access.masked(str(explained))
+            if isinstance(explained, GitBrokeOff) and transfer.complaint:
+                words = f"the host says: {access.masked(transfer.complaint)}"
             cause = printable(words)[:_MAX_CAUSE_LENGTH]
-            raise type(explained)(f"{CANNOT_READ_REPOSITORY} {self.url}: {cause}") from None
+            explained.args = (f"{CANNOT_READ_REPOSITORY} {self.url}: {cause}",)
+            raise explained from None
 
 
 def _translated(error: BaseException) -> GitError | None:
@@ -92,7 +96,7 @@ def _translated(error: BaseException) -> GitError | None:
             return _translated(cause)
         case GitProtocolError(__cause__=OSError() as cause):
             return _translated(cause)
-        case TimeoutError():
+        case TimeoutError():  # Only connecting has a timeout. The deadline ends every later wait.
             return GitUnreachable("the host does not answer; does a network policy block it?")
         case ssl.SSLCertVerificationError():
             return GitRefused(

@@ -1,4 +1,4 @@
-"""The limits on one exchange with a git host."""
+"""The limits on one poll or fetch."""
 
 import time
 from collections.abc import Callable
@@ -6,32 +6,53 @@ from collections.abc import Callable
 from agent.errors import GitUnreachable
 from agent.fetch.limits import Limit
 
-SILENCE_SECONDS = 15
+CONNECT_SECONDS = 15
+
+
+class GitBusy(GitUnreachable):
+    """The host has asked for a pause with Retry-After."""
+
+    seconds: float = 0
 
 
 class Transfer:
+    """A host may be silent for as long as the deadline allows, since a busy one often is."""
+
     def __init__(
         self, limit: Limit, seconds: float, pause: Callable[[float], None] = lambda _: None
     ) -> None:
-        """`pause` is called with 0 after each read. It may raise an exception to cancel."""
+        """`pause` is called with 0 at each check. It may raise an exception to cancel."""
         self._limit = limit
         self._seconds = seconds
         self._deadline = time.monotonic() + seconds
         self.pause = pause
         self._received = 0
-        self.commit_is_unknown = False
-        """The host has said so in an error packet, which dulwich passes over."""
+        self.complaint = ""
+        """The text of the host's last error packet, which dulwich may pass over."""
 
     @property
-    def step_timeout(self) -> float:
-        """How long the next step may wait for the host."""
-        return max(0.1, min(SILENCE_SECONDS, self._deadline - time.monotonic()))
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    @property
+    def connect_timeout(self) -> float:
+        return max(0.1, min(CONNECT_SECONDS, self.seconds_left))
+
+    def start_exchange(self) -> None:
+        """Each exchange of one fetch has the whole limit on bytes, but they share the deadline."""
+        self._received = 0
+        self.complaint = ""
+
+    def check(self) -> None:
+        """Raise an exception if the work is cancelled or late. Call this while waiting."""
+        self.pause(0)
+        if self.seconds_left < 0:
+            raise GitUnreachable(f"the host has not finished its answer within {self._seconds:g} s")
 
     def count(self, data: bytes) -> bytes:
         self._received += len(data)
-        self.commit_is_unknown |= data.startswith(b"ERR upload-pack: not our ref")
+        if data.startswith(b"ERR "):
+            self.complaint = data.removeprefix(b"ERR ").decode(errors="replace")
         self._limit.check(self._received)
-        self.pause(0)
-        if time.monotonic() > self._deadline:
-            raise GitUnreachable(f"the host has not sent everything within {self._seconds:g} s")
+        self.check()
         return data

@@ -3,12 +3,14 @@
 import http.client
 import ssl
 import urllib.request
-from functools import lru_cache
+from functools import lru_cache, partial
 from urllib.parse import urljoin, urlsplit
 
 import certifi
 
 from agent.errors import GitRefused, GitUnreachable
+from agent.fetch.watched_http import WatchedHandler, retry_after
+from agent.git.transfer import GitBusy, Transfer
 from agent.git.urls import DEFAULT_PORTS
 from kube.proxies import proxy_for
 
@@ -17,11 +19,11 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def request(
-    url: str, headers: dict[str, str], body: bytes | None, ca_bundle: str, seconds: float
+    url: str, headers: dict[str, str], body: bytes | None, ca_bundle: str, transfer: Transfer
 ) -> http.client.HTTPResponse:
     """Follow redirects. The Authorization header goes only to the server of the first URL."""
     for _ in range(_MAX_REDIRECTS + 1):
-        response = _send(url, headers, body, ca_bundle, seconds)
+        response = _send(url, headers, body, ca_bundle, transfer)
         if response.status not in _REDIRECTS:
             return response
         response.close()
@@ -42,23 +44,32 @@ def is_same_server(url: str, target: str) -> bool:
     return first.hostname == second.hostname and (step[0] == step[1] or is_upgrade)
 
 
-def raise_if_temporary(response: http.client.HTTPResponse) -> None:
+def raise_if_temporary(response: http.client.HTTPResponse, words: str = "") -> None:
+    """`words` is the host's own explanation, with any credentials masked."""
+    message = with_words(f"the host answers with HTTP {response.status}", words)
+    if response.status >= 400 and (seconds := retry_after(response.headers)):
+        busy = GitBusy(message)
+        busy.seconds = seconds
+        raise busy
     if response.status in (408, 429) or response.status >= 500:
-        raise GitUnreachable(f"the host answers with HTTP {response.status}")
+        raise GitUnreachable(message)
+
+
+def with_words(cause: str, words: str) -> str:
+    return f"{cause}: {words}" if words.strip() else cause
 
 
 def _send(
-    url: str, headers: dict[str, str], body: bytes | None, ca_bundle: str, seconds: float
+    url: str, headers: dict[str, str], body: bytes | None, ca_bundle: str, transfer: Transfer
 ) -> http.client.HTTPResponse:
     scheme, proxy = urlsplit(url).scheme, proxy_for(url)
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.ProxyHandler({scheme: proxy} if proxy else {}))
-    opener.add_handler(urllib.request.HTTPHandler())
-    opener.add_handler(urllib.request.HTTPSHandler(context=_tls_context(ca_bundle)))
+    opener.add_handler(WatchedHandler(lambda _: transfer.check(), partial(_tls_context, ca_bundle)))
     opener.add_handler(urllib.request.UnknownHandler())
     # Some hosts speak git's protocol only to a client whose name starts with git/.
     message = urllib.request.Request(url, body, {"User-Agent": "git/flumi", **headers})
-    response: http.client.HTTPResponse = opener.open(message, timeout=seconds)
+    response: http.client.HTTPResponse = opener.open(message, timeout=transfer.connect_timeout)
     return response
 
 

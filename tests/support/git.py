@@ -2,9 +2,12 @@
 
 import base64
 import os
+import select
+import socket
 import ssl
 import subprocess
 import threading
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from kube.certificates import self_signed
@@ -20,6 +23,24 @@ LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64
 def git(folder, *arguments, **options):
     command = ("git", "-C", folder, "-c", "user.name=test", *arguments)
     return run(*command, env=os.environ | GIT_ENV, **options).stdout.strip()
+
+
+@contextmanager
+def blocked_host():
+    """Yield a HOST:PORT that ignores attempts to connect, because its queue of them is full."""
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=0) as server,
+        socket.create_connection(server.getsockname()),
+    ):
+        yield f"127.0.0.1:{server.getsockname()[1]}"
+
+
+def drip_headers(handler):
+    """Send an answer's headers byte by byte, until the client gives up."""
+    handler.wfile.write(b"HTTP/1.1 200 OK\r\nSlow: ")
+    while not select.select([handler.connection], [], [], 0.02)[0]:
+        handler.wfile.write(b"a")
+    return True
 
 
 class Repository:
@@ -57,6 +78,8 @@ class GitHost:
         self.speaks_version_2 = True
         self.intercept = lambda _: False
         """This gets each request first, and returns True if it has answered."""
+        self.alter = lambda body: body
+        """This may change the body of each answer of git's."""
         self.requests = []
         self.bytes_sent = 0
         self.is_answering = threading.Event()
@@ -111,4 +134,4 @@ class GitHost:
         head, _, body = done.stdout.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
         self.bytes_sent += len(body)
-        reply(handler, int(headers.pop("Status", "200")[:3]), body, **headers)
+        reply(handler, int(headers.pop("Status", "200")[:3]), self.alter(body), **headers)

@@ -13,6 +13,7 @@ from agent.errors import AgentError, DigestMismatch, DownloadFailed, InvalidInpu
 from agent.fetch.artifact import Fetch
 from agent.fetch.target import replacing
 from kube.certificates import self_signed
+from tests.support.git import drip_headers
 from tests.support.servers import http_server, reply
 from tests.support.tarballs import digest_of, tarball, tree
 
@@ -160,6 +161,12 @@ def test_a_wait_that_would_pass_the_deadline_is_not_begun(fetch, scripted):
     with pytest.raises(DownloadFailed, match="Retry-After: 3600 s"):
         fetch(url)
     assert len(seen) == 1
+
+
+def test_the_deadline_holds_while_a_server_drips_its_headers(scripted, target):
+    url, _ = scripted(drip_headers)
+    with pytest.raises(DownloadFailed, match="had not finished its answer"):
+        Fetch(url, DIGEST, print, seconds=0.3).into(target)
 
 
 def test_a_redirect_is_followed(fetch, scripted, target):

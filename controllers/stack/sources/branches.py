@@ -25,6 +25,7 @@ OUTAGE_SECONDS = 600
 """How long a host may be unreachable before its Stacks stall."""
 
 _JITTER = 0.1
+_LONGEST_PAUSE_SECONDS = 3600
 # The end of a poll wakes its own Stacks. This is for a Stack that waits for one of those.
 _POLL_RECHECK_SECONDS = 2
 
@@ -53,6 +54,13 @@ class Cause(Enum):
 class PollFailure(NamedTuple):
     cause: Cause
     message: str
+    retry_after: float = 0
+    """The seconds for which the host has asked to be left alone."""
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether the next poll comes within seconds, and may well succeed."""
+        return self.cause is Cause.OUTAGE and self.retry_after <= self.cause.value[0]
 
 
 @dataclass(frozen=True)
@@ -83,7 +91,8 @@ class Polled:
 
     def wait(self, period: float, chance: float) -> float:
         if self.failure:
-            return backoff_with(self.failures, *self.failure.cause.value, chance)
+            backoff = backoff_with(self.failures, *self.failure.cause.value, chance)
+            return backoff + min(self.failure.retry_after, _LONGEST_PAUSE_SECONDS)
         return period * (1 + _JITTER * (2 * chance - 1))
 
 
@@ -160,7 +169,7 @@ def _deployed_commit(stack: Stack, git: GitRef) -> Source | None:
 def resolve_polled(stack: Stack, git: GitRef, polled: Polled, now: float) -> Resolution:
     failure = polled.failure
     # A single lost poll is not reported. A Stack that has no earlier result waits for the next one.
-    lost_one = polled.failures == 1 and failure and failure.cause is Cause.OUTAGE
+    lost_one = polled.failures == 1 and failure and failure.is_brief
     if (polled.unaffected if lost_one else polled.editions).get(stack.key) != Edition.of(stack):
         return _wait_for_poll(stack, git, now)
     if failure and not lost_one:

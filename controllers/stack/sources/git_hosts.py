@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 
 from agent.errors import CANNOT_READ_REPOSITORY, AgentError, GitUnreachable
 from agent.git.access import Access
+from agent.git.transfer import GitBusy
 from controllers.stack.origin import Repository
 from controllers.stack.sources.branches import Cause, PollFailure
 from kube.client import Client
@@ -28,7 +29,7 @@ T = TypeVar("T")
 CALLS_PER_HOST = 8
 _TURN_SECONDS = 600
 _CALL_SECONDS = 60
-"""The library's own limits are shorter, but they miss a host that sends a byte now and then."""
+"""A call's own deadline is shorter, but cannot end the look-up of a host's name."""
 
 
 class GitHosts:
@@ -55,7 +56,9 @@ class GitHosts:
             return await self._call(repository, variables, lambda remote: remote.resolve(refs))
         except AgentError as error:
             cause = Cause.OUTAGE if isinstance(error, GitUnreachable) else Cause.REFUSAL
-            return PollFailure(cause, str(error))
+            return PollFailure(
+                cause, str(error), error.seconds if isinstance(error, GitBusy) else 0
+            )
 
     async def access_for_agent(self, repository: Repository) -> dict[str, str]:
         """Return what credentials there are. The agent reports it if they are not enough."""

@@ -1,7 +1,6 @@
 """The `flumi agent init` command. tests/unit/test_fetch.py covers downloads in detail."""
 
 import os
-import socket
 import sys
 
 import pytest
@@ -9,6 +8,7 @@ import yaml
 
 from agent.fetch.target import take_source
 from tests.support.commands import FLUMI, failure, flumi, run
+from tests.support.git import blocked_host
 from tests.support.servers import http_server, reply
 from tests.support.tarballs import digest_of, tarball, tree
 
@@ -45,9 +45,8 @@ def test_a_failure_ends_with_one_line(init, serve_artifact, target):
     assert not target.exists()
 
 
-def test_a_silent_server_is_named_with_a_hint_and_without_credentials(init, target):
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        host = f"127.0.0.1:{silent.getsockname()[1]}"
+def test_a_blocked_server_is_named_with_a_hint_and_without_credentials(init, target):
+    with blocked_host() as host:
         error = failure(*init(f"http://me:hunter2@{host}/a?sig=hunter2"), "--timeout=1s")
     assert f"no answer from {host}; does a network policy block it?" in error
     assert "hunter2" not in error

@@ -2,10 +2,11 @@
 
 import os
 import random
+import re
 
 import pytest
 
-from agent.errors import GitRefused, GitUnreachable, TooLarge, UnsafeEntry
+from agent.errors import CorruptArchive, GitRefused, GitUnreachable, TooLarge, UnsafeEntry
 from agent.fetch.target import take_source
 from tests.support.commands import flumi
 from tests.support.git import LFS_POINTER, git
@@ -79,6 +80,29 @@ def test_git_itself_finds_the_checkout_sound(repository, check_out, target, shal
     assert git(target, "rev-list", "--count", "HEAD") == commits
     assert git(target, "remote", "get-url", "origin") == repository.url
     assert os.access(target / "run.sh", os.X_OK)
+
+
+@pytest.mark.parametrize("date", ["1300000000", "1300000000 0100", "soon +0100"])
+def test_a_malformed_date_is_fetched_as_by_git_clone(repository, check_out, tmp_path, date):
+    def store(kind, text):
+        return repository.git("hash-object", "-w", "--literally", "--stdin", "-t", kind, input=text)
+
+    person = f"A <a@example.com> {date}"
+    tree = repository.git("rev-parse", "HEAD^{tree}")
+    odd = store("commit", f"tree {tree}\nauthor {person}\ncommitter {person}\n\nodd\n")
+    tag = store("tag", f"object {odd}\ntype commit\ntag v1\ntagger {person}\n\nodd\n")
+    repository.git("update-ref", "refs/heads/main", odd)
+    repository.git("update-ref", "refs/tags/v1", tag)
+    assert check_out(repository.url, tag) == "one"
+    repository.commit({"text": "two"})
+    git(tmp_path, "clone", repository.url, "clone")
+    assert check_out(repository.url) == "two"
+
+
+def test_a_pack_that_was_damaged_on_its_way_is_refused(host, repository, check_out):
+    host.alter = lambda body: re.sub(rb"(?s)(PACK.{30}).", rb"\1?", body)
+    with pytest.raises(CorruptArchive, match="damaged or incomplete"):
+        check_out(repository.url)
 
 
 def test_a_second_checkout_has_the_tags_as_they_are_now(repository, check_out, target):

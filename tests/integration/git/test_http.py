@@ -2,12 +2,16 @@
 
 import select
 import socket
+import time
 from urllib.parse import urlsplit
 
 import pytest
 
-from agent.errors import GitRefused, GitUnreachable
-from tests.support.git import GitHost
+from agent.errors import GitError, GitRefused, GitUnreachable, Interrupted
+from agent.git import remote, transfer
+from agent.git.access import Access
+from agent.git.checkout import Checkout
+from tests.support.git import GitHost, blocked_host, drip_headers
 from tests.support.github_app import APP_ID, INSTALLATION_ID, GitHubApp
 from tests.support.servers import http_server, reply
 
@@ -55,10 +59,25 @@ def test_an_ssh_keys_passphrase_is_never_sent(host, repository, check_out):
     assert host.logins_seen() == set()
 
 
-def test_the_hosts_reason_for_a_refusal_is_shown_without_the_token(host, repository, check_out):
-    words = b"hunter2 needs SSO\n"
-    host.intercept = lambda h: not reply(h, 403, words, Content_Type="text/plain")
-    with pytest.raises(GitRefused, match=r"\(HTTP 403\): \[secret\] needs SSO"):
+@pytest.mark.parametrize("status", [400, 401, 403, 404, 429, 503])
+@pytest.mark.parametrize("end", [b"", b"\n"], ids=["one line", "line break"])
+def test_the_hosts_reason_is_shown_without_the_token(host, repository, check_out, status, end):
+    words = b"hunter2 needs SSO" + end
+    host.intercept = lambda h: not reply(h, status, words, Content_Type="text/plain")
+    with pytest.raises(GitError, match=rf"HTTP {status}\)?: \[secret\] needs SSO$"):
+        check_out(repository.url, GIT_TOKEN="hunter2")
+
+
+def test_a_reason_that_is_cut_short_shows_no_part_of_the_token(host, repository, check_out):
+    headers = {"Content_Type": "text/plain", "Content_Length": 100}
+    host.intercept = lambda h: not reply(h, 403, b"Denied.\nThe token hunt", **headers)
+    with pytest.raises(GitRefused, match=r"Denied\.$"):
+        check_out(repository.url, GIT_TOKEN="hunter2")
+
+
+def test_the_hosts_error_in_the_middle_of_a_fetch_is_shown(host, repository, check_out):
+    host.alter = lambda body: b"0018ERR hunter2 is over\n" if b"PACK" in body else body
+    with pytest.raises(GitUnreachable, match=r"the host says: \[secret\] is over$"):
         check_out(repository.url, GIT_TOKEN="hunter2")
 
 
@@ -148,11 +167,61 @@ def test_https_goes_through_the_proxy_which_sees_no_credentials(
     assert {name for _, seen in asked for name in seen if "Auth" in name} == {"Proxy-Authorization"}
 
 
+def test_a_network_policy_is_suspected_if_no_connection_is_made(check_out):
+    with blocked_host() as place, pytest.raises(GitUnreachable, match="network policy"):
+        check_out(f"http://{place}/a", "a" * 40, seconds=0.2)
+
+
 def test_a_host_that_hangs_is_given_up(host, repository, check_out, target):
     host.is_answering.clear()
-    with pytest.raises(GitUnreachable, match="does not answer"):
+    with pytest.raises(GitUnreachable, match=r"not finished its answer within 0\.2 s"):
         check_out(repository.url, repository.first, seconds=0.2)
     assert not target.exists()
+
+
+@pytest.mark.parametrize("as_app", [False, True], ids=["refs", "GitHub App"])
+def test_a_poll_ends_at_its_deadline_while_the_host_drips_its_headers(
+    host, repository, check_out, monkeypatch, as_app
+):
+    monkeypatch.setattr(remote, "LIST_SECONDS", 0.3)
+    variables = app_variables(GitHubApp(host)) if as_app else {}
+    host.intercept = drip_headers
+    with pytest.raises(GitUnreachable, match=r"not finished its answer within 0\.3 s"):
+        check_out(repository.url, **variables)
+
+
+def test_a_busy_host_may_be_silent_until_the_deadline(host, repository, check_out, monkeypatch):
+    monkeypatch.setattr(transfer, "CONNECT_SECONDS", 0.1)
+    host.intercept = lambda _: time.sleep(0.3)
+    assert check_out(repository.url, repository.first) == "one"
+
+
+def test_a_fetch_can_be_cancelled_while_the_host_is_silent(host, repository, tmp_path):
+    def pause(_):
+        if host.requests:
+            raise Interrupted
+
+    host.is_answering.clear()
+    (staged := tmp_path / "staged").mkdir()
+    checkout = Checkout(repository.url, repository.first, Access(), print)
+    with pytest.raises(Interrupted):
+        checkout.stage(staged, pause, target=tmp_path / "none")
+
+
+def test_a_fetch_waits_as_long_as_the_host_asks(host, repository, tmp_path):
+    host.intercept = lambda h: len(host.requests) == 3 and not reply(h, 429, Retry_After=20)
+    (staged := tmp_path / "staged").mkdir()
+    waits = []
+    checkout = Checkout(repository.url, repository.first, Access(), print)
+    checkout.stage(staged, waits.append, target=tmp_path / "none")
+    assert (sum(waits), (staged / "text").read_text()) == (20, "one")
+
+
+def test_a_wait_that_would_pass_the_deadline_is_not_begun(host, repository, check_out):
+    host.intercept = lambda handler: not reply(handler, 503, Retry_After=3600)
+    with pytest.raises(GitUnreachable, match="HTTP 503") as caught:
+        check_out(repository.url, repository.first)
+    assert (caught.value.seconds, len(host.requests)) == (3600, 1)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ import socket
 import pytest
 
 from agent.errors import GitRefused, GitUnreachable
+from agent.git import transfer
+from tests.support.git import git
 from tests.support.sshd import SshHost
 
 
@@ -33,6 +35,35 @@ def test_tips_and_older_commits_are_fetched(
     assert check_out(url, "main", shallow, **access) == "three"
     with pytest.raises(GitRefused, match="has no commit"):
         check_out(url, "a" * 40, shallow, **access)
+
+
+def test_an_older_commit_is_fetched_from_a_stock_sshd_beside_an_annotated_tag(
+    tmp_path, cleanup, repository, check_out
+):
+    sshd = SshHost(tmp_path / "ssh", cleanup, speaks_version_2=False)
+    repository.commit({"text": "two"})
+    repository.git("tag", "--annotate", "--message=release", "v1")
+    repository.commit({"text": "three"})
+    assert check_out(sshd.url_of(repository), repository.first, **access_to(sshd)) == "one"
+
+
+def test_an_annotated_tag_needs_no_history_from_a_stock_sshd(
+    tmp_path, cleanup, repository, check_out, target
+):
+    sshd = SshHost(tmp_path / "ssh", cleanup, speaks_version_2=False)
+    repository.commit({"text": "two"})
+    repository.git("tag", "--annotate", "--message=release", "v1")
+    repository.commit({"text": "three"})
+    assert check_out(sshd.url_of(repository), "v1", shallow=True, **access_to(sshd)) == "two"
+    assert git(target, "rev-list", "--count", "HEAD") == "1"
+
+
+def test_a_busy_host_may_be_silent_until_the_deadline(sshd, repository, check_out, monkeypatch):
+    monkeypatch.setattr(transfer, "CONNECT_SECONDS", 0.5)
+    access = access_to(sshd)
+    keys = sshd.folder / "authorized_keys"
+    keys.write_text(f'command="sleep 1; eval $SSH_ORIGINAL_COMMAND" {keys.read_text()}')
+    assert check_out(sshd.url_of(repository), repository.first, **access) == "one"
 
 
 @pytest.mark.parametrize(
@@ -93,5 +124,5 @@ def test_a_path_stays_text_for_the_hosts_shell(sshd, check_out, tmp_path):
 def test_a_host_that_hangs_is_given_up(sshd, check_out):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"ssh://127.0.0.1:{silent.getsockname()[1]}/a"
-        with pytest.raises(GitUnreachable, match="does not answer"):
+        with pytest.raises(GitUnreachable, match=r"not finished its answer within 0\.2 s"):
             check_out(url, "a" * 40, seconds=0.2, **access_to(sshd))

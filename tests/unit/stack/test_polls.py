@@ -28,6 +28,7 @@ URL, ONE, TWO = "https://example.com/a", "1" * 40, "2" * 40
 MAIN, TAG = "refs/heads/main", "refs/tags/main"
 HELD = {HOLD: f"1 until {timestamp(NOW + 60)}"}
 OUTAGE, REFUSAL = PollFailure(Cause.OUTAGE, "no answer"), PollFailure(Cause.REFUSAL, "refused")
+BUSY = PollFailure(Cause.OUTAGE, "HTTP 429", retry_after=900)
 
 
 def following(name="s", status=None, **spec):
@@ -78,6 +79,10 @@ def test_an_edit_during_an_outage_does_not_run_the_last_known_commit():
     assert resolved(edited, polled).reason is Reason.STACK_PROCESSING
 
 
+def test_a_long_pause_that_the_host_asks_for_shows_at_once():
+    assert resolved(following(), after(following(), BUSY)).message == "HTTP 429"
+
+
 def test_a_refusal_stalls_at_once():
     assert resolved(following(), after(following(), REFUSAL))[:2] == (
         "SourceUnavailable",
@@ -90,6 +95,8 @@ def test_a_refusal_stalls_at_once():
     [
         ((), 60, (54, 66)),
         ((OUTAGE,), 60, (5, 3.75)),
+        ((BUSY,), 60, (905, 903.75)),
+        ((BUSY._replace(retry_after=1e9),), 60, (3605, 3603.75)),
         ((REFUSAL,), 3600, (60, 45)),
         ((OUTAGE,) * 20, 3600, (300, 225)),
     ],
