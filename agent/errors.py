@@ -112,6 +112,16 @@ class PlanChanged(AgentError):
     """A new preview differs from the plan that the run was to carry out."""
 
 
+class StepsUnreadable(AgentError):
+    """A plan or a drift check may have more steps than the agent has found."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"the agent cannot be sure that it has read every step in Pulumi's events: {cause}."
+            " Nothing was changed. Use another version of Pulumi, or upgrade flumi"
+        )
+
+
 class Unsupported(AgentError):
     """The installed version of Pulumi does not have the requested option."""
 

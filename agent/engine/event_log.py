@@ -54,7 +54,9 @@ def unfinished_steps(log: Path) -> list[str]:
 
     def steps_in(kind: str) -> Iterator[tuple[str, str]]:
         for step in (event["metadata"] for event in payloads(log, kind)):
-            if step["op"] in _ACTIVITIES and (step["new"] or step["old"] or {}).get("custom"):
+            if step["op"] in _ACTIVITIES and (step.get("new") or step.get("old") or {}).get(
+                "custom"
+            ):
                 yield step["urn"], _ACTIVITIES[step["op"]]
 
     ended = {*steps_in("resOutputsEvent"), *steps_in("resOpFailedEvent")}

@@ -3,15 +3,18 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from agent.engine import stale_settings
 from agent.engine.event_log import payloads
+from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.session import Session, check_name
-from agent.engine.state_secrets import SECRET_SIGNATURE, SIGNATURE_KEY, StateSecrets
-from agent.errors import InvalidInput, UpdateConflict
+from agent.engine.state_secrets import StateSecrets
+from agent.engine.steps import Step
+from agent.errors import InvalidInput, PulumiFailed, UpdateConflict
 from agent.project.file_backend import remove_empty_attributes
 from agent.redaction import MASK
 
@@ -60,6 +63,12 @@ class Result:
     changes: dict[str, int]
     outputs: dict[str, Output] = field(repr=False)
     plan_id: str = ""
+    steps: list[Step] | None = None
+    """The steps of a plan, or the findings of a drift check. Both are known to be complete."""
+
+
+def changes_state(kind: Kind) -> bool:
+    return not kind.startswith("preview")
 
 
 def run(
@@ -74,6 +83,7 @@ def run(
     from agent.engine import sdk
 
     workspace = session.workspace
+    options = _as_supported(session, kind, options)
     stack = sdk.existing_stack(
         workspace.selected_stack(),
         folder=workspace.project.folder,
@@ -108,8 +118,13 @@ def run(
     started = datetime.now(UTC)
 
     def attempt() -> Any:
-        with session.diagnosing(event_log):
-            return getattr(stack, kind)(**arguments)
+        try:
+            with session.diagnosing(event_log):
+                return getattr(stack, kind)(**arguments)
+        except PulumiFailed as error:
+            if not _may_have_stale_credentials(error, kind, options, event_log):
+                raise
+            raise PulumiFailed(f"{error}\n{stale_settings.advice(workspace.version)}") from None
 
     try:
         done = attempt()
@@ -135,6 +150,30 @@ def run(
         changes=summary.get("resourceChanges") or {},
         outputs=_outputs(session, event_log, reveal_secrets) if kind == "up" else {},
     )
+
+
+def _as_supported(session: Session, kind: Kind, options: Options) -> Options:
+    """Let an update or a check refresh without the program, if this Pulumi has no other way.
+
+    A Stack may have runProgram only for its destroy, which older versions of Pulumi can do.
+    """
+    version = session.workspace.version
+    is_optional = options.run_program and kind in ("up", "preview", "preview_refresh")
+    if not is_optional or version >= stale_settings.FIRST_VERSION:
+        return options
+    session.show(f"Pulumi {version} cannot run the program for a refresh, so it refreshes without")
+    return replace(options, run_program=False)
+
+
+def _may_have_stale_credentials(
+    error: PulumiFailed, kind: Kind, options: Options, event_log: Path
+) -> bool:
+    is_unexplained = type(error) is PulumiFailed and event_log.exists()
+    if options.run_program or not is_unexplained:
+        return False
+    if kind in ("up", "preview") and not stale_settings.ended_in_refresh(event_log):
+        return False
+    return stale_settings.may_be_about_credentials(str(error))
 
 
 def _arguments(options: Options) -> dict[str, Any]:

@@ -63,10 +63,11 @@ class Planner:
             result = operations.run(session, "preview", previewing, event_log)
         else:
             result = operations.run(session, "preview_destroy", previewing, event_log)
-        plan_id = _hash(basis, steps.steps_in(event_log), steps.new_values_in(event_log))
-        made = plan_id[:_ID_DIGITS], basis, _encryption_of(session)
+        planned = steps.planned_steps_in(event_log)
+        plan_id = _hash(basis, planned, steps.new_values_in(event_log))[:_ID_DIGITS]
+        made = plan_id, basis, _encryption_of(session)
         self._last = made, time.monotonic() + _FRESH_SECONDS
-        return replace(result, plan_id=plan_id[:_ID_DIGITS])
+        return replace(result, plan_id=plan_id, steps=planned)
 
 
 def _encryption_of(session: Session) -> dict[str, str]:

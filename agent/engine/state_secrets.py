@@ -13,13 +13,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.session import Session
 from agent.errors import AgentError
 from agent.redaction import MASK
 
-# Pulumi marks secrets, assets and resource references with this key. Its value gives the kind.
-SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
-SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
 EXPORT_SECONDS = 30
 # This is narrower than the rule for variables, because properties such as secretId are plain.
 _CREDENTIAL_PROPERTY = re.compile(

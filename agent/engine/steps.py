@@ -1,13 +1,20 @@
 """Reads from a run's events which resources it changes, or finds changed, and which exist."""
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent.engine.event_log import Event, payloads
+from agent.engine.property_paths import changed_properties
+from agent.errors import StepsUnreadable
 
-_NO_CHANGE = ("same", "read", "refresh", "discard", "discard-replaced", "remove-pending-replace")
+_NO_CHANGE = (
+    *("same", "read", "refresh", "discard", "discard-replaced"),
+    *("remove-pending-replace", "extend-parameterize"),
+)
 _REPLACEMENTS = ("replace", "create-replacement", "import-replacement", "read-replacement")
 _HARMLESS = ("update", "import", "create")
 """Any other operation counts as destructive, even one that a later Pulumi brings."""
@@ -29,25 +36,44 @@ class Resource(NamedTuple):
 
 
 def steps_in(event_log: Path) -> list[Step]:
-    """Return one step for each changed resource, with the destructive ones first."""
-    steps = {}
-    for event in _step_events(event_log, "resourcePreEvent"):
-        op, urn = "replace" if event["op"] in _REPLACEMENTS else event["op"], event["urn"]
-        if op not in _NO_CHANGE:
-            steps[op, urn] = Step(op, urn, _changed_properties(event))
-    for op, urn in [key for key in steps if key[0] == "delete-replaced"]:
-        del steps[op, urn]
-        if ("replace", urn) not in steps:  # It deletes what an earlier run has replaced.
-            steps["delete", urn] = Step("delete", urn)
-    return _in_order(list(steps.values()))
+    """Return one step for each resource that a preview would change, destructive ones first."""
+    return _changes(_step_events(event_log, "resourcePreEvent"))
+
+
+def planned_steps_in(event_log: Path) -> list[Step]:
+    """Return the steps of a preview that has succeeded, or raise if any may be missing."""
+    with _reading_steps():
+        planned = steps_in(event_log)
+        _check_against_summary(planned, event_log)
+    return planned
+
+
+def done_steps_in(event_log: Path) -> list[Step]:
+    """Return the changes that a run has completed."""
+    ended = {_key(event) for event in _step_events(event_log, "resOutputsEvent")}
+    failed = {_key(event) for event in _step_events(event_log, "resOpFailedEvent")}
+
+    def is_done(event: Event) -> bool:
+        # The step "replace" only announces the create and the delete that do the work.
+        if event["op"] == "replace" or _key(event) in failed:
+            return False
+        # A component needs no provider, so Pulumi may report no end for its step.
+        return _key(event) in ended or not _state_in(event).get("custom")
+
+    return _changes(filter(is_done, _step_events(event_log, "resourcePreEvent")))
+
+
+def failed_steps_in(event_log: Path) -> list[Step]:
+    """Return the steps that began and failed. A read or a refresh may be among them."""
+    return _merged(_step_events(event_log, "resOpFailedEvent"))
 
 
 def drift_in(event_log: Path) -> list[Step]:
-    """A refresh ends each step with what it would do to the state: update or delete."""
-    ends = _step_events(event_log, "resOutputsEvent")
-    return _in_order(
-        [Step(e["op"], e["urn"], _changed_properties(e)) for e in ends if e["op"] not in _NO_CHANGE]
-    )
+    """Return what a refresh that has succeeded found changed or gone, or raise if in doubt."""
+    with _reading_steps():
+        found = _changes(filter(_is_finding, _step_events(event_log, "resOutputsEvent")))
+        _check_against_summary(found, event_log)
+    return found
 
 
 def new_values_in(event_log: Path) -> list[str]:
@@ -63,38 +89,90 @@ def new_values_in(event_log: Path) -> list[str]:
 
 def resources_in(event_log: Path) -> list[Resource]:
     """Return the resources after an update that has succeeded, and has had no targets."""
-    events = payloads(event_log, "resourcePreEvent")
-    kept = (event["metadata"]["new"] for event in events if event["metadata"]["op"] != "refresh")
+    events = _step_events(event_log, "resourcePreEvent")
+    kept = (event.get("new") for event in events if event["op"] != "refresh")
     return resources_of([state for state in kept if state])
 
 
 def resources_of(states: list[dict[str, Any]]) -> list[Resource]:
-    """Default providers are left out, as they are in Pulumi's own display."""
+    """Return the resources without the default providers, as Pulumi's own display does."""
     found = {Resource(state["urn"], state.get("parent") or "") for state in states}
-    return sorted(each for each in found if not _is_default_provider(each.urn))
+    return sorted(each for each in found if not _is_default_provider(each))
 
 
-def _is_default_provider(urn: str) -> bool:
-    _, _, kind, name = urn.split("::", 3)
-    return kind.startswith("pulumi:providers:") and name.partition("_")[0] == "default"
+def _is_default_provider(resource: Resource) -> bool:
+    """Tell whether Pulumi made this provider by itself. What a program declares has a parent."""
+    # A URN's third part lists the types of the resource's parents, and then its own.
+    _, _, types, name = [*resource.urn.split("::", 3), "", "", ""][:4]
+    is_provider = types.rpartition("$")[2].startswith("pulumi:providers:")
+    return is_provider and name.partition("_")[0] == "default" and not resource.parent
 
 
 def _step_events(event_log: Path, kind: str) -> Iterator[Event]:
-    events = (event["metadata"] for event in payloads(event_log, kind))
-    return (event for event in events if not _is_default_provider(event["urn"]))
+    for event in (payload["metadata"] for payload in payloads(event_log, kind)):
+        if not _is_default_provider(Resource(event["urn"], _state_in(event).get("parent") or "")):
+            yield event
 
 
-def _changed_properties(event: Event) -> tuple[str, ...]:
-    named = event.get("detailedDiff") or event.get("diffs") or event.get("keys")
-    if named or event["op"] != "update":
-        return tuple(sorted(named or ()))
-    # Some providers name no properties, and a refresh may find a change in the outputs alone.
-    old, new = (
-        (event[side].get("outputs") or {}) | (event[side].get("inputs") or {})
-        for side in ("old", "new")
-    )
-    return tuple(sorted(key for key in new if old.get(key) != new[key]))
+def _state_in(event: Event) -> Event:
+    return event.get("new") or event.get("old") or {}
 
 
-def _in_order(steps: list[Step]) -> list[Step]:
-    return sorted(steps, key=lambda s: (not s.is_destructive, s.op == "create", s.op, s.urn))
+def _key(event: Event) -> tuple[str, str]:
+    return event["op"], event["urn"]
+
+
+def _is_finding(event: Event) -> bool:
+    """Tell whether a refresh ended this step with a change to the resource.
+
+    A refresh that runs the program says "update" for every component and provider, although it
+    does not read them.
+    """
+    state = _state_in(event)
+    is_read = state.get("custom") and not state["type"].startswith("pulumi:providers:")
+    return bool(is_read) or event.get("old") != event.get("new")
+
+
+def _changes(events: Iterable[Event]) -> list[Step]:
+    return _merged(event for event in events if event["op"] not in _NO_CHANGE)
+
+
+def _merged(events: Iterable[Event]) -> list[Step]:
+    """Return the events' steps in order, with one step for all parts of a replacement."""
+    steps = {}
+    for event in events:
+        op = "replace" if event["op"] in _REPLACEMENTS else event["op"]
+        steps[op, event["urn"]] = Step(op, event["urn"], changed_properties(event))
+    for op, urn in [key for key in steps if key[0] == "delete-replaced"]:
+        del steps[op, urn]
+        if ("replace", urn) not in steps:  # The replacement was made earlier, or not at all.
+            steps["delete", urn] = Step("delete", urn)
+    return sorted(steps.values(), key=_rank)
+
+
+def _rank(step: Step) -> tuple[bool, bool, str, str]:
+    return not step.is_destructive, step.op == "create", step.op, step.urn
+
+
+def _check_against_summary(steps: list[Step], event_log: Path) -> None:
+    """Raise unless the steps cover every change that Pulumi has counted.
+
+    There may be more steps than that. For example, Pulumi does not count the delete of a resource
+    that an earlier run has replaced.
+    """
+    summary = next(payloads(event_log, "summaryEvent"), None)
+    if summary is None:
+        raise StepsUnreadable("they end without a summary")
+    counted: Mapping[str, int] = summary.get("resourceChanges") or {}
+    listed = Counter(step.op for step in steps)
+    for op, count in counted.items():
+        if op not in _NO_CHANGE and listed[op] < count:
+            raise StepsUnreadable(f"they have {listed[op]} to {op}, but its summary has {count}")
+
+
+@contextmanager
+def _reading_steps() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise StepsUnreadable(f"one has an unknown form ({type(error).__name__})") from None

@@ -3,14 +3,25 @@
 import gzip
 import json
 from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
+
+import structlog
 
 from agent.engine import steps
-from agent.engine.operations import Kind
-from agent.engine.run_log import RunLog
+from agent.engine.inspection import deployment_of
+from agent.engine.operations import Kind, Options, Result, changes_state
+from agent.engine.property_paths import masked_paths
+from agent.engine.session import Session
 from agent.engine.steps import Resource, Step
+from agent.errors import AgentError
 from agent.proto import workspace_pb2 as api
 from agent.redaction import Redactor
+
+log = structlog.get_logger()
+
+T = TypeVar("T")
 
 MAX_STEP_BYTES = 64 * 2**10
 MAX_RESOURCE_BYTES = 64 * 2**10
@@ -20,42 +31,98 @@ _BYTES_AROUND_A_TEXT = 24
 
 
 def report_of(
-    kind: Kind, event_log: Path, log: RunLog, resources: list[Resource] | None, redactor: Redactor
+    session: Session, kind: Kind, options: Options, event_log: Path, result: Result | None
 ) -> api.RunReport:
-    found = steps.drift_in(event_log) if kind == "preview_refresh" else steps.steps_in(event_log)
-    report = api.RunReport(
-        step_counts=Counter(step.op for step in found),
-        destructive_steps=sum(step.is_destructive for step in found),
-        log=log.compressed(redactor.text),
-    )
-    room = MAX_STEP_BYTES
-    for message in (_shown(step, redactor) for step in found):
-        if (room := room - message.ByteSize() - _BYTES_AROUND_A_TEXT * 2) < 0:
-            break
-        report.steps.append(message)
-    if resources is not None:
-        report.resource_count = len(resources)
-        report.resources = _packed(resources, redactor)
+    """Return the report of a run. `result` is None if the run has failed.
+
+    A part that cannot be built is left out. Only the steps of a plan or a drift check raise
+    instead, because they are the run's result, and an empty list would say that all is well.
+    """
+    redactor = session.workspace.redactor
+    if result and result.steps is not None:
+        report = steps_report(result.steps, redactor)
+    elif listed := if_possible("steps", lambda: _steps_of(kind, event_log, redactor)):
+        report = listed
+    else:
+        session.show("The agent cannot read Pulumi's events, so it lists no steps for this run")
+        counts = result.changes.items() if result else ()
+        report = api.RunReport(
+            step_counts={op: n for op, n in counts if op not in ("same", "read")}
+        )
+    if changes_state(kind):
+        has_ended_whole = result is not None and not options.target
+        known = if_possible(
+            "resources", lambda: _resources_after(session, kind, event_log, has_ended_whole)
+        )
+        report.MergeFrom(known or api.RunReport())
+    report.log = if_possible("log", lambda: session.log.compressed(redactor.text)) or b""
     return report
 
 
-def _shown(step: Step, redactor: Redactor) -> api.Step:
-    names = step.properties[:_PROPERTIES_PER_STEP]
+def if_possible(part: str, build: Callable[[], T]) -> T | None:
+    """Return None if `build` fails in any way. No part of a report may hide the run's result."""
+    try:
+        return build()
+    except Exception as error:  # noqa: BLE001
+        # The text of an unexpected error is not masked.
+        cause = str(error) if isinstance(error, AgentError) else type(error).__name__
+        log.warning("left out of the report", part=part, error=cause)
+        return None
+
+
+def steps_report(
+    counted: Sequence[Step], redactor: Redactor, failed: Sequence[Step] = ()
+) -> api.RunReport:
+    report = api.RunReport(
+        step_counts=Counter(step.op for step in counted),
+        destructive_steps=sum(step.is_destructive for step in counted),
+    )
+    room = MAX_STEP_BYTES
+    for place, step in enumerate([*failed, *counted]):
+        message = _shown(step, redactor, failed=place < len(failed))
+        if (room := room - message.ByteSize() - _BYTES_AROUND_A_TEXT * 2) < 0:
+            break
+        report.steps.append(message)
+    return report
+
+
+def resources_report(resources: Sequence[Resource], redactor: Redactor) -> api.RunReport:
+    pairs = [[_cut(redactor.text(urn), _URN_CHARACTERS) for urn in each] for each in resources]
+    while len(packed := gzip.compress(json.dumps(pairs).encode(), 6, mtime=0)) > MAX_RESOURCE_BYTES:
+        pairs = pairs[: len(pairs) * 3 // 4]
+    return api.RunReport(resources=packed, resource_count=len(resources))
+
+
+def _steps_of(kind: Kind, event_log: Path, redactor: Redactor) -> api.RunReport:
+    if not changes_state(kind):
+        return steps_report(steps.steps_in(event_log), redactor)
+    return steps_report(steps.done_steps_in(event_log), redactor, steps.failed_steps_in(event_log))
+
+
+def _resources_after(
+    session: Session, kind: Kind, event_log: Path, has_ended_whole: bool
+) -> api.RunReport | None:
+    """Start Pulumi once more only if the events do not tell. After an interrupt it cannot start."""
+    if has_ended_whole and kind != "refresh":
+        resources = steps.resources_in(event_log) if kind == "up" else []
+    elif event_log.exists() and not session.stop.is_set():
+        resources = steps.resources_of(deployment_of(session).get("resources") or [])
+    else:
+        return None
+    return resources_report(resources, session.workspace.redactor)
+
+
+def _shown(step: Step, redactor: Redactor, *, failed: bool) -> api.Step:
+    paths = masked_paths(step.properties, redactor.text)
     return api.Step(
         op=step.op[:_PROPERTY_CHARACTERS],
         urn=_cut(redactor.text(step.urn), _URN_CHARACTERS),
-        properties=[_cut(redactor.text(name), _PROPERTY_CHARACTERS) for name in names],
-        more_properties=len(step.properties) - len(names),
+        properties=[_cut(path, _PROPERTY_CHARACTERS) for path in paths[:_PROPERTIES_PER_STEP]],
+        more_properties=len(paths[_PROPERTIES_PER_STEP:]),
+        failed=failed,
     )
 
 
 def _cut(text: str, length: int) -> str:
     text = text.encode(errors="replace").decode()
     return text if len(text) <= length else f"{text[: length - 3]}..."
-
-
-def _packed(resources: list[Resource], redactor: Redactor) -> bytes:
-    pairs = [[_cut(redactor.text(urn), _URN_CHARACTERS) for urn in each] for each in resources]
-    while len(packed := gzip.compress(json.dumps(pairs).encode(), 6, mtime=0)) > MAX_RESOURCE_BYTES:
-        pairs = pairs[: len(pairs) * 3 // 4]
-    return packed

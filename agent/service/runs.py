@@ -11,18 +11,17 @@ from pathlib import Path
 from agent import lock_report
 from agent.engine import operations
 from agent.engine.diagnosis import pending_operations
+from agent.engine.drift import own_drift
 from agent.engine.event_log import Event, read_batch, unfinished_steps
-from agent.engine.inspection import deployment_of
-from agent.engine.operations import Kind, Options, Result
+from agent.engine.operations import Kind, Options, Result, changes_state
 from agent.engine.plans import Planner
 from agent.engine.session import Session
-from agent.engine.steps import Resource, resources_in, resources_of
-from agent.errors import AgentError, InvalidInput, RunIdTaken, RunNotFound, UpdateConflict
+from agent.errors import InvalidInput, RunIdTaken, RunNotFound, UpdateConflict
 from agent.project.project_file import Project
 from agent.proto.workspace_pb2 import RunReport
 from agent.redaction import Redactor
 from agent.service.jobs import Job, Jobs
-from agent.service.reports import report_of
+from agent.service.reports import if_possible, report_of
 
 RUNS_KEPT = 8
 _IDS_KEPT = 1000
@@ -34,13 +33,6 @@ _PREVIEWED: dict[Kind, Kind] = {"preview": "up", "preview_destroy": "destroy"}
 
 
 @dataclass
-class _Aftermath:
-    resources: list[Resource] | None = None
-    """What the stack holds after a run that may have changed it, if that is known."""
-    report: RunReport | None = None
-
-
-@dataclass
 class Run:
     kind: Kind
     options: Options
@@ -48,7 +40,8 @@ class Run:
     job: Job[Result]
     event_log: Path
     redactor: Redactor
-    aftermath: _Aftermath
+    final_report: RunReport
+    """The job fills this in as it ends."""
     readers: int = 0
     forgotten: bool = False
 
@@ -73,22 +66,22 @@ class Run:
 
     def pending_operations(self) -> list[str]:
         """Return what this run or an earlier one left unfinished. The run must have ended."""
-        pending = pending_operations(self.event_log)
-        if _changes_state(self.kind) and self.job.outcome.exception():
-            pending += unfinished_steps(self.event_log)
-        return [self.redactor.text(operation) for operation in dict.fromkeys(pending)]
+        return if_possible("pending operations", self._pending_operations) or []
 
     def report(self) -> RunReport:
-        """The run must have ended."""
-        after, log = self.aftermath, self.job.session.log
-        if after.report is None:
-            after.report = report_of(self.kind, self.event_log, log, after.resources, self.redactor)
-        return after.report
+        """Return what the run did or would do. The run must have ended."""
+        return self.final_report
 
     def forget(self) -> None:
         """Delete the event log once the run has ended and nobody is reading it."""
         self.forgotten = True
         self.job.outcome.add_done_callback(lambda _: self._remove_log_if_unused())
+
+    def _pending_operations(self) -> list[str]:
+        pending = pending_operations(self.event_log)
+        if changes_state(self.kind) and self.job.outcome.exception():
+            pending += unfinished_steps(self.event_log)
+        return [self.redactor.text(operation) for operation in dict.fromkeys(pending)]
 
     def _read(self, offset: int) -> tuple[list[Event], int]:
         batch, offset = read_batch(self.event_log, offset)
@@ -143,23 +136,21 @@ class Runs:
         self._jobs.check_idle()
         workspace.selected_stack()
 
-        aftermath = _Aftermath()
+        report = RunReport()
 
         def operate(session: Session) -> Result:
             result = None
             try:
                 result = self._operate(session, kind, options, event_log)
             finally:
-                if reports and _changes_state(kind):
-                    aftermath.resources = _resources_after(
-                        session, kind, options, event_log, result
-                    )
+                if reports:
+                    report.CopyFrom(report_of(session, kind, options, event_log, result))
             return result
 
         job = self._jobs.start(name, operate)
         if kind != "preview":  # Only the preview of an update takes no lock.
             job.outcome.add_done_callback(lambda _: self._note_dead_holder(job))
-        return Run(kind, options, workspace.project, job, event_log, workspace.redactor, aftermath)
+        return Run(kind, options, workspace.project, job, event_log, workspace.redactor, report)
 
     def _operate(self, session: Session, kind: Kind, options: Options, event_log: Path) -> Result:
         def run(chosen: Options) -> Result:
@@ -171,26 +162,12 @@ class Runs:
             return self._planner.carry_out(session, kind, options, run)
         if options.plan_salt:
             return self._planner.make(session, _PREVIEWED[kind], options, event_log)
-        return run(options)
+        result = run(options)
+        if kind == "preview_refresh":
+            return replace(result, steps=own_drift(session, event_log))
+        return result
 
     def _note_dead_holder(self, job: Job[Result]) -> None:
         error, holder = job.outcome.exception(), job.session.command.lock_holder
         if holder and error and not isinstance(error, UpdateConflict):
             self._dead_holders.append(holder)
-
-
-def _changes_state(kind: Kind) -> bool:
-    return not kind.startswith("preview")
-
-
-def _resources_after(
-    session: Session, kind: Kind, options: Options, event_log: Path, result: Result | None
-) -> list[Resource] | None:
-    """Start Pulumi once more only if the events do not tell. After an interrupt it cannot start."""
-    if result and not options.target and kind != "refresh":
-        return resources_in(event_log)
-    try:
-        has_begun = event_log.exists()
-        return resources_of(deployment_of(session).get("resources") or []) if has_begun else None
-    except (AgentError, OSError, ValueError):
-        return None

@@ -128,10 +128,10 @@ def _os_errors_as_grpc_errors(context: grpc.ServicerContext) -> Iterator[None]:
         context.abort(grpc.StatusCode.FAILED_PRECONDITION, f"{error.strerror}: {error.filename}")
 
 
-def serve() -> None:
+def serve(provider: LocalFiles) -> None:
     engine = os.getppid()
     server = grpc.server(ThreadPoolExecutor(8), options=[("grpc.max_receive_message_length", -1)])
-    provider_pb2_grpc.add_ResourceProviderServicer_to_server(LocalFiles(), server)
+    provider_pb2_grpc.add_ResourceProviderServicer_to_server(provider, server)
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     print(port, flush=True)
@@ -142,4 +142,4 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    serve(LocalFiles())

@@ -11,6 +11,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from agent.client import CHANNEL_OPTIONS, Agent
 from agent.proto import automation_pb2 as api
 from agent.proto.automation_pb2 import PulumiErrorInfo
+from agent.proto.workspace_pb2 import GetRunRequest, StartRunRequest
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from tests.support.cluster import unique
@@ -59,6 +60,20 @@ def refusal(call, *arguments, **options):
 
 def outputs_of(result):
     return {name: json.loads(output.value) for name, output in result.outputs.items()}
+
+
+def finished(agent, **request):
+    """Start a run with these fields, and return it once it has ended."""
+    run = agent.StartRun(StartRunRequest(id=unique("run"), **request))
+    return agent.WaitRun(GetRunRequest(id=run.id))
+
+
+def listed_steps(run):
+    """Return the steps of a run's report as text, such as "failed create file"."""
+    return [
+        f"{'failed ' if step.failed else ''}{step.op} {step.urn.rpartition('::')[2]}"
+        for step in run.report.steps
+    ]
 
 
 class ServedAgent(Agent):

@@ -6,6 +6,7 @@ import pytest
 from flumi.sandbox.sandbox import set_up_pulumi
 from tests.support.servers import vault
 from tests.support.shared_agent import SharedAgent
+from tests.support.tagging_provider import install_tagging
 
 
 @pytest.fixture(scope="package")
@@ -13,12 +14,14 @@ def new_pulumi_env(tmp_path_factory):
     """Makes an environment with its own Pulumi home, file backend and temporary folder."""
 
     def make():
-        return (
+        env = (
             os.environ
             | set_up_pulumi(tmp_path_factory.mktemp("pulumi"))
             | {"TMPDIR": str(tmp_path_factory.mktemp("tmp"))}
             | {"VAULT_SERVER_URL": url, "VAULT_SERVER_TOKEN": "made-up-token"}
         )
+        install_tagging(env)
+        return env
 
     with vault() as (_, url):
         yield make

@@ -1,17 +1,11 @@
-"""The agent's last check of a plan, as an update starts."""
+"""What a plan lists, and the agent's last check of it as an update starts."""
 
 import pytest
 
-from agent.proto import workspace_pb2 as api
-from tests.support.cluster import unique
+from tests.support.agent import finished, listed_steps
 from tests.support.projects import file_resource, project
 
 pytestmark = pytest.mark.long
-
-
-def finished(agent, **request):
-    run = agent.StartRun(api.StartRunRequest(id=unique("run"), **request))
-    return agent.WaitRun(api.GetRunRequest(id=run.id))
 
 
 def test_an_update_changes_nothing_if_the_state_has_changed_since_its_plan(agent_with, tmp_path):
@@ -35,3 +29,18 @@ def test_pulumi_refuses_a_step_that_departs_from_the_plan(agent_with, tmp_path):
     refused = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
     assert "violates plan" in refused.failure.message
     assert not (tmp_path / "copy").exists()
+
+
+def test_a_providers_child_named_default_is_planned_like_any_resource(agent_with, tmp_path):
+    provider = {"cluster": {"type": "pulumi:providers:localfile"}}
+
+    def with_child_at(name):
+        child = file_resource(tmp_path / name, "precious", parent="${cluster}")
+        return project(resources=provider | {"default": child})
+
+    agent = agent_with(with_child_at("first"))
+    assert finished(agent, up={}).report.resource_count == 3
+    deployed = agent.snapshot()
+    for files, op in (with_child_at("second"), "replace"), (project(resources=provider), "delete"):
+        plan = finished(agent_with(files, deployed), preview={}, plan_salt="salt")
+        assert (listed_steps(plan), plan.report.destructive_steps) == ([f"{op} default"], 1)
