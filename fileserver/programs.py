@@ -9,6 +9,7 @@ from fileserver.errors import InvalidProgram
 from fileserver.render import RenderedArtifact, render
 from fileserver.yaml_writer import TOO_DEEP
 from kube.codec import compact_json
+from kube.flux_annotations import alert_annotations
 from kube.objects import Json, ObjectKey, Resource
 
 PROGRAMS = Resource("pulumi.com", "v1", "programs", "Program")
@@ -32,6 +33,7 @@ class Program:
     status_json: bytes
     project_name: str
     """The name of its Pulumi project. It is known even if the Program is invalid."""
+    alert_annotations: tuple[tuple[str, str], ...]
 
     @classmethod
     def from_object(cls, obj: Json) -> "Program":
@@ -51,6 +53,7 @@ class Program:
             fingerprint=hashlib.sha256(f"{metadata['name']}\n".encode() + body).digest(),
             status_json=compact_json(obj.get("status") or {}),
             project_name=_name_given_in(obj.get("program")) or metadata["name"],
+            alert_annotations=alert_annotations(metadata),
         )
 
     def status(self) -> Json:

@@ -43,6 +43,8 @@ class Event(NamedTuple):
     message: str
     alert: Mapping[str, str] | None = None
     """If people should be told of the Event, this is the metadata to send with it."""
+    annotations: tuple[tuple[str, str], ...] = ()
+    """The object's annotations that Flux adds to each of its alerts."""
 
     @property
     def involved_object(self) -> Json:
@@ -65,7 +67,7 @@ class Recorder:
         event = event._replace(message=event.message[:_MAX_MESSAGE_LENGTH])
         if self._alert and event.alert is not None:
             self._alert(event)
-        event, size = event._replace(alert=None), _size_of(event)
+        event, size = event._replace(alert=None, annotations=()), _size_of(event)
         if len(self._pending) >= MAX_PENDING or self._message_bytes + size > MAX_PENDING_BYTES:
             self._drop(event, "too many events are waiting to be sent")
         else:

@@ -13,6 +13,7 @@ from prometheus_client import Counter
 from kube.answers import describe
 from kube.backoff import backoff
 from kube.events import Event
+from kube.flux_annotations import FLUX_EVENT_GROUP
 from kube.objects import Json, timestamp
 
 log = structlog.get_logger()
@@ -20,7 +21,6 @@ log = structlog.get_logger()
 DROPPED = Counter("flumi_alerts_dropped", "Events that did not reach notification-controller.")
 
 MAX_PENDING = 1000
-_FLUX_GROUP = "event.toolkit.fluxcd.io"
 _REQUEST_SECONDS = 20
 _LONGEST_RETRYING_SECONDS = 600
 
@@ -79,7 +79,7 @@ class FluxAlerts:
     def _body_of(self, event: Event) -> Json:
         # Each key needs a group. Flux looks for the commit in its own, and the rest in ours.
         metadata = {
-            f"{_FLUX_GROUP if key == 'commit' else event.resource.group}/{key}": value
+            f"{FLUX_EVENT_GROUP if key == 'commit' else event.resource.group}/{key}": value
             for key, value in (event.alert or {}).items()
         }
         return {
@@ -88,11 +88,11 @@ class FluxAlerts:
             "timestamp": timestamp(),
             "reason": event.reason,
             "message": event.message,
-            "metadata": metadata,
+            "metadata": dict(event.annotations) | metadata,
             "reportingController": self._component,
         }
 
 
 def _are_for_one_commit(one: Json, other: Json) -> bool:
-    is_result = f"{_FLUX_GROUP}/commit" in one["metadata"]
+    is_result = f"{FLUX_EVENT_GROUP}/commit" in one["metadata"]
     return is_result and all(one[part] == other[part] for part in ("metadata", "involvedObject"))

@@ -54,6 +54,8 @@ class Command:
         self.version = version
         self.lock_holder = ""
         """The Pulumi process of the latest operation, as its lock names it: "host (pid N)"."""
+        self.force = threading.Event()
+        """With this set too, `stop` kills Pulumi without a grace period."""
         self._stop = stop
         self._grace = grace_seconds()
 
@@ -117,7 +119,7 @@ class Command:
         on_error: OnLine | None,
     ) -> None:
         """Forward the child's output until it exits, and stop it if `stop` is set."""
-        stopper = Stopper(child, args, self._stop, self._grace)
+        stopper = Stopper(child, args, self._stop, self._grace, self.force)
         try:
             while not _wait_briefly(child):
                 for output in outputs:
@@ -137,6 +139,8 @@ class Command:
         for output in outputs:
             output.forward_the_rest()
         if stopper.has_killed and child.returncode < 0:
+            if self.force.is_set():
+                raise Killed("Pulumi was killed on request, without waiting for its steps")
             raise Killed(
                 f"Pulumi did not stop within its grace period of {self._grace} s, so it was killed."
                 f" To allow more time, set {GRACE_VARIABLE}"

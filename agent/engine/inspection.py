@@ -16,10 +16,22 @@ GLANCE_SECONDS = 1
 """An older answer is not used, because another Stack may have deployed since."""
 
 
+class PendingOperation(NamedTuple):
+    urn: str
+    activity: str
+    """Pulumi's word for it, such as creating or deleting."""
+
+    @property
+    def is_create(self) -> bool:
+        return self.activity == "creating"
+
+
 class Inspection(NamedTuple):
     owner: Owner | None
     resource_count: int | None
     organization: str
+    pending: tuple[PendingOperation, ...] = ()
+    """The creates come first."""
 
 
 class Glance(NamedTuple):
@@ -47,7 +59,7 @@ def select_with_glance(session: Session, stack: str, select: Callable[[], bool])
 
 
 def inspect(session: Session, asking_uid: str, glance: Glance | None = None) -> Inspection:
-    """Count the resources only if the answer can matter, because the state may be large."""
+    """Read the stack's history and state, unless a fresh glance already has them."""
     stack = session.workspace.selected_stack()
     if glance and (glance.stack != stack or time.monotonic() > glance.taken_at + GLANCE_SECONDS):
         glance = None
@@ -59,7 +71,9 @@ def inspect(session: Session, asking_uid: str, glance: Glance | None = None) -> 
     if newest and not owner:
         owner = _newest_owner(_history(session, stack, UPDATES_SEARCHED))
     is_routine = owner and owner.uid == asking_uid and not session.workspace.project.is_empty()
-    return Inspection(owner, None if is_routine else _count_resources(session), organization)
+    state = deployment_of(session)
+    count = None if is_routine else _count_resources(state)
+    return Inspection(owner, count, organization, _pending_in(state))
 
 
 def _history(session: Session, stack: str, updates: int) -> list[dict[str, Any]]:
@@ -77,10 +91,20 @@ def deployment_of(session: Session) -> dict[str, Any]:
     return json.loads(exported).get("deployment") or {}
 
 
-def _count_resources(session: Session) -> int:
-    resources = deployment_of(session).get("resources") or ()
-    return sum(
-        not resource["type"].startswith(("pulumi:pulumi:", "pulumi:providers:"))
-        for resource in resources
-        if not resource.get("external")
-    )
+def _count_resources(state: dict[str, Any]) -> int:
+    resources = state.get("resources") or ()
+    return sum(not (_is_pulumis_own(each) or each.get("external")) for each in resources)
+
+
+def _pending_in(state: dict[str, Any]) -> tuple[PendingOperation, ...]:
+    """Only a provider's resources count, since no other can exist outside the state."""
+    found = [
+        PendingOperation(operation["resource"]["urn"], operation["type"])
+        for operation in state.get("pending_operations") or ()
+        if operation["resource"].get("custom") and not _is_pulumis_own(operation["resource"])
+    ]
+    return tuple(sorted(found, key=lambda each: (not each.is_create, each)))
+
+
+def _is_pulumis_own(resource: dict[str, Any]) -> bool:
+    return bool(resource["type"].startswith(("pulumi:pulumi:", "pulumi:providers:")))

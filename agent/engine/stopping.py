@@ -38,11 +38,17 @@ class Stopper:
     """
 
     def __init__(
-        self, child: "subprocess.Popen[bytes]", args: list[str], stop: threading.Event, grace: int
+        self,
+        child: "subprocess.Popen[bytes]",
+        args: list[str],
+        stop: threading.Event,
+        grace: int,
+        force: threading.Event,
     ) -> None:
         self.has_killed = False
         self._child = child
         self._stop = stop
+        self._force = force
         self._event_log = event_log_in(args)
         self._locks_without_engine = args[:2] in (["stack", "init"], ["stack", "rm"])
         self._grace = grace
@@ -53,6 +59,8 @@ class Stopper:
         """Send the signal that is due, if one is. Return a line that reports it, or ""."""
         if not self._stop.is_set() or self.has_killed:
             return ""
+        if self._force.is_set():
+            return self._kill("Killing Pulumi on request")
         if self._stop_seen_at is None:
             self._stop_seen_at = time.monotonic()
         if self._grace_began_at is None:
@@ -67,9 +75,12 @@ class Stopper:
             return f"Interrupting Pulumi; it has {self._grace} s to finish the steps that it began"
         if time.monotonic() - self._grace_began_at < self._grace:
             return ""
+        return self._kill(f"Killing Pulumi, which has not stopped in {self._grace} s")
+
+    def _kill(self, news: str) -> str:
         self._child.kill()
         self.has_killed = True
-        return f"Killing Pulumi, which has not stopped in {self._grace} s"
+        return news
 
     def _awaits_engine(self) -> bool:
         """The first event shows that the engine runs."""

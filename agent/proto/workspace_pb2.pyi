@@ -131,14 +131,18 @@ class InspectStackRequest(_message.Message):
     def __init__(self, uid: _Optional[str] = ...) -> None: ...
 
 class InspectStackResult(_message.Message):
-    __slots__ = ("owner_mark", "resource_count", "organization")
+    __slots__ = ("owner_mark", "resource_count", "organization", "pending_operations", "pending_creates")
     OWNER_MARK_FIELD_NUMBER: _ClassVar[int]
     RESOURCE_COUNT_FIELD_NUMBER: _ClassVar[int]
     ORGANIZATION_FIELD_NUMBER: _ClassVar[int]
+    PENDING_OPERATIONS_FIELD_NUMBER: _ClassVar[int]
+    PENDING_CREATES_FIELD_NUMBER: _ClassVar[int]
     owner_mark: str
     resource_count: int
     organization: str
-    def __init__(self, owner_mark: _Optional[str] = ..., resource_count: _Optional[int] = ..., organization: _Optional[str] = ...) -> None: ...
+    pending_operations: _containers.RepeatedScalarFieldContainer[str]
+    pending_creates: int
+    def __init__(self, owner_mark: _Optional[str] = ..., resource_count: _Optional[int] = ..., organization: _Optional[str] = ..., pending_operations: _Optional[_Iterable[str]] = ..., pending_creates: _Optional[int] = ...) -> None: ...
 
 class StartRunRequest(_message.Message):
     __slots__ = ("id", "preview", "refresh", "up", "destroy", "preview_refresh", "preview_destroy", "dead_lock_holder", "plan_salt", "plan_id")
@@ -238,10 +242,12 @@ class GetRunRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ...) -> None: ...
 
 class CancelRunRequest(_message.Message):
-    __slots__ = ("id",)
+    __slots__ = ("id", "force")
     ID_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     id: str
-    def __init__(self, id: _Optional[str] = ...) -> None: ...
+    force: bool
+    def __init__(self, id: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class AttachRunRequest(_message.Message):
     __slots__ = ("id", "skip_events")

@@ -34,6 +34,8 @@ log = structlog.get_logger()
 
 _SPAWN_POLL_SECONDS = 0.005
 _STAMP_POLL_SECONDS = 0.02
+_PENDING_LISTED = 20
+_URN_CHARACTERS = 500
 
 
 class WorkspaceService:
@@ -88,7 +90,14 @@ class WorkspaceService:
     async def inspect_stack(self, request: api.InspectStackRequest) -> api.InspectStackResult:
         glance = self._loader.take_glance()
         found = await self._jobs.read("inspect", lambda s: inspect(s, request.uid, glance))
+        masked = self._jobs.workspace.redactor.text
+        listed = found.pending[:_PENDING_LISTED]
         return api.InspectStackResult(
+            pending_operations=[
+                f"{masked(urn)[:_URN_CHARACTERS]}, interrupted while {activity}"
+                for urn, activity in listed
+            ],
+            pending_creates=sum(each.is_create for each in found.pending),
             owner_mark=found.owner.mark if found.owner else "",
             resource_count=found.resource_count,
             organization=found.organization,
@@ -123,7 +132,10 @@ class WorkspaceService:
         return await _state_of(request.id, run)
 
     async def cancel_run(self, request: api.CancelRunRequest) -> api.Run:
-        self._runs.get(request.id).job.stop.set()
+        job = self._runs.get(request.id).job
+        if request.force:
+            job.session.command.force.set()
+        job.stop.set()
         return await self.wait_run(api.GetRunRequest(id=request.id))
 
     async def attach_run(self, request: api.AttachRunRequest) -> AsyncIterator[api.RunUpdate]:

@@ -30,6 +30,7 @@ class Reason(StrEnum):
     WORKSPACE_FAILED = "WorkspaceFailed"
     UPDATE_FAILED = "UpdateFailed"
     UPDATE_CONFLICT = "UpdateConflict"
+    UNFINISHED_CREATE = "UnfinishedCreate"
     EMPTY_PROGRAM = "EmptyProgram"
     EPHEMERAL_BACKEND = "EphemeralBackend"
     IDENTITY_CHANGED = "IdentityChanged"
@@ -193,6 +194,13 @@ REASONS: dict[Reason, Row] = {
         Retry.EVERY_MINUTE,
         "Another process holds the Pulumi stack's lock. The message names it.",
         "Wait for it. If you are sure that it is dead, run `flumi unlock`.",
+    ),
+    Reason.UNFINISHED_CREATE: Row(
+        STALLED,
+        Retry.EVERY_FIVE_MINUTES,
+        "A killed run was creating a resource. It may exist, so an update might make a second one.",
+        "[Look for the resource](guides/recover-from-a-failed-run.md#the-run-was-killed), and then"
+        " run the command in the message.",
     ),
     Reason.EMPTY_PROGRAM: Row(
         STALLED,

@@ -38,6 +38,9 @@ class _Attempt(Value):
     digest: Annotated[
         str | None, about("The artifact's digest, if the revision alone does not identify it.")
     ] = None
+    origin_revision: Annotated[
+        str | None, about("The git revision that the source's OCI artifact was built from.")
+    ] = None
     outputs_digest: OutputsDigest = None
     watched: Watched = None
     paths_digest: Annotated[
@@ -66,7 +69,7 @@ class CurrentUpdate(_Attempt):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LastCheck(Value):
-    """The last plan, drift check, hold or comparison of paths, if one followed lastUpdate."""
+    """The last use of the workspace pod that was not an update, if one followed lastUpdate."""
 
     name: _RunName = None
     state: _RunState = None
@@ -200,6 +203,15 @@ class OwnedSecret(Value):
     ] = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnfinishedCreates(Value):
+    """The creates among pendingOperations. Their resources may exist without being in the state."""
+
+    id: Annotated[str, about("The value of pulumi.com/repeat-creates that lets updates go on.")]
+    digest: Annotated[str, about("A hash of these creates. Other creates get another id.")]
+    may_repeat: Annotated[bool | None, about("True once a person has let updates go on.")] = None
+
+
 @dataclass(frozen=True, slots=True)
 class SpecVersion(Value):
     """The last edit of the spec, other than of suspend. Runs and plans record this generation."""
@@ -304,6 +316,11 @@ class StackStatus(Value):
         tuple[str, ...] | None,
         about("Resource operations that an interrupted run began and did not record as finished."),
     ] = None
+    pending_operations_unknown: Annotated[
+        bool | None,
+        about("True if pendingOperations may be outdated, as the state has not been read yet."),
+    ] = None
+    unfinished_creates: UnfinishedCreates | None = None
 
     @property
     def last_pod_use(self) -> LastCheck | None:

@@ -207,6 +207,11 @@ class StackSpec(OpenModel):
         "Deploy a YAML program that has no resources, even though this deletes all the stack's"
         " existing resources. Default: false."
     )
+    repeat_unfinished_creates: bool | None = optional(
+        "Create a resource again if a killed run has left its creation unfinished. Set this only if"
+        " that cannot make a second resource, as when every resource has a fixed name. Default:"
+        " false, so the Stack stalls until a person has decided."
+    )
     write_outputs_to_secret: Named | None = optional(
         "A Secret that flumi creates and fills with all the stack's outputs, including secret"
         " ones. The manager needs the role flumi-output-secrets in this namespace. Default: no"

@@ -62,7 +62,8 @@ def events_for(program: Program, result: RenderResult, status: Json) -> Iterator
     previous = program.status()
     if isinstance(result, RenderFailure):
         if previous.get("conditions") != status["conditions"]:
-            yield event("Warning", result.reason, result.message)._replace(alert={})
+            warning = event("Warning", result.reason, result.message)
+            yield warning._replace(alert={}, annotations=program.alert_annotations)
     elif (previous.get("artifact") or {}).get("revision") != status["artifact"]["revision"]:
         yield event("Normal", "NewArtifact", f"published generation {program.generation}")
         if result.warning:

@@ -8,7 +8,7 @@ from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.kinds import kind_named
 
 _MAX_REVISION_LENGTH = 500
-_GIT_HASH = re.compile(r"(?:^|sha1:)([0-9a-f]{40})$")
+_GIT_HASH = re.compile(r"(?:^|sha1:|/)([0-9a-f]{40})$")
 
 
 def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
@@ -21,8 +21,12 @@ def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
         case EventReason.CREATED | EventReason.UPDATE_FAILURE if last:
             if not kind_named(last.type).intent.deploys:
                 return _named(attemptedRevision=last.last_attempted_commit)
-            commit = _GIT_HASH.search(last.last_attempted_commit or "")
-            return _named(revision=last.last_attempted_commit, commit=commit[1] if commit else None)
+            commit = _GIT_HASH.search(last.origin_revision or last.last_attempted_commit or "")
+            return _named(
+                revision=last.last_attempted_commit,
+                originRevision=last.origin_revision,
+                commit=commit[1] if commit else None,
+            )
         case EventReason.AWAITING_APPROVAL if plan:
             return _named(plannedRevision=plan.commit)
         case (

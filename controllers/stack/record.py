@@ -13,6 +13,7 @@ from controllers.stack.origin import Origin, SourceRef, origin_in, value_at
 from controllers.stack.uses import Config, OutputUse, configs_used, outputs_used, stacks_needed
 from fileserver.programs import REQUESTED_AT
 from kube.codec import compact_json
+from kube.flux_annotations import alert_annotations
 from kube.objects import Json, ObjectKey, Resource, epoch_of
 
 STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
@@ -25,8 +26,11 @@ DESTROY_ANYWAY = "pulumi.com/destroy-anyway"
 APPROVED_PLAN = "pulumi.com/approved-plan"
 DRIFT_REQUEST = "pulumi.com/drift-request"
 CANCEL_RUN = "pulumi.com/cancel-run"
+FORCE = "force"
+"""This word may follow the run's name in that annotation."""
 DEAD_LOCK = "pulumi.com/dead-lock"
 HOLD = "pulumi.com/hold"
+REPEAT_CREATES = "pulumi.com/repeat-creates"
 
 _MAX_ORDER_LENGTH = 400
 
@@ -37,22 +41,35 @@ class Orders(NamedTuple):
     approved_plan: str = ""
     drift_request: str = ""
     cancel_run: str = ""
+    cancel_is_forced: bool = False
     dead_lock: str = ""
     """Locks whose holders are dead, each as "HOST (pid N) at TIME", with "; " between them."""
     poll_request: str = ""
     """A new value asks for a poll of the git repository, and not for a run."""
+    repeat_creates: str = ""
     hold_id: str = ""
     hold_until: float = 0
 
     @classmethod
     def from_annotations(cls, annotations: Json) -> "Orders":
-        names = (APPROVED_PLAN, DRIFT_REQUEST, CANCEL_RUN, DEAD_LOCK, REQUESTED_AT, HOLD)
-        *given, hold = (annotations.get(name, "").strip()[:_MAX_ORDER_LENGTH] for name in names)
-        hold_id, _, until = hold.partition(" until ")
+        def given(name: str) -> str:
+            return str(annotations.get(name, "").strip()[:_MAX_ORDER_LENGTH])
+
+        cancel_run, _, how = given(CANCEL_RUN).partition(" ")
+        orders = cls(
+            approved_plan=given(APPROVED_PLAN),
+            drift_request=given(DRIFT_REQUEST),
+            cancel_run=cancel_run,
+            cancel_is_forced=how == FORCE,
+            dead_lock=given(DEAD_LOCK),
+            poll_request=given(REQUESTED_AT),
+            repeat_creates=given(REPEAT_CREATES),
+        )
+        hold_id, _, until = given(HOLD).partition(" until ")
         try:
-            return cls(*given)._replace(hold_id=hold_id, hold_until=epoch_of(until))
+            return orders._replace(hold_id=hold_id, hold_until=epoch_of(until))
         except (ValueError, OverflowError):
-            return cls(*given)
+            return orders
 
 
 class Policy(NamedTuple):
@@ -102,6 +119,7 @@ class Stack:
     deleted_at: float | None
     finalizers: tuple[str, ...]
     has_annotations: bool
+    alert_annotations: tuple[tuple[str, str], ...]
     request: str
     """The value of the reconciliation-request annotation."""
     take_over_from: tuple[str, ...]
@@ -148,6 +166,7 @@ class Stack:
             deleted_at=epoch_of(deleted) if deleted else None,
             finalizers=tuple(metadata.get("finalizers", ())),
             has_annotations="annotations" in metadata,
+            alert_annotations=alert_annotations(metadata),
             request=annotations.get(REQUEST, ""),
             take_over_from=tuple(n if "/" in n else f"{key.namespace}/{n}" for n in named),
             destroy_anyway=annotations.get(DESTROY_ANYWAY) == "true",

@@ -55,7 +55,8 @@ class StatusWriter:
             log.info("destroy skipped", object=str(stack.key), why=event.message)
         about = (STACKS, stack.key, stack.uid, stack.generation)
         alert = alert_for(stack.status, event)
-        self._recorder.record(Event(*about, event.type, event.reason.value, event.message, alert))
+        what = (event.type, event.reason.value, event.message)
+        self._recorder.record(Event(*about, *what, alert, stack.alert_annotations))
 
 
 def _report_end(stack: Stack, ending: Ending, run_seconds: float | None) -> None:

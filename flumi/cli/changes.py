@@ -16,6 +16,7 @@ from flumi.cli.selecting import (
 from kube.objects import Json
 
 if TYPE_CHECKING:
+    from flumi.cluster.changes import Changes
     from flumi.cluster.outcome import Lag
     from kube.client import Client
 
@@ -79,8 +80,14 @@ def drift(output: str, **options: Any) -> int:
             with hint_if_slow(say, "or the providers may be slow"):
                 return await changes.of_drift(client, await orders.check_for_drift(client, stack))
 
-    found = on_stack(options, check)
-    click.echo(changes.shown(found, output))
+    return report_drift(on_stack(options, check), output)
+
+
+def report_drift(found: "Changes", output: str) -> int:
+    """Return the exit status."""
+    from flumi.cluster.changes import shown
+
+    click.echo(shown(found, output))
     return _NEEDS_A_PERSON if found.counts else 0
 
 
@@ -88,8 +95,8 @@ def drift(output: str, **options: Any) -> int:
 @words_argument
 @click.option(
     "--revision",
-    help="Wait for this revision, or for a hash with this prefix. Give it for a Stack that"
-    " follows a git branch itself.",
+    help="Wait for this revision, or for a hash with this prefix. Default: have the source polled,"
+    " and wait for its newest revision.",
 )
 @timeout_option
 def wait(revision: str | None, **options: Any) -> int:
@@ -97,10 +104,14 @@ def wait(revision: str | None, **options: Any) -> int:
 
     The exit status is 0 if it succeeds, 1 if it fails, and 2 if its plan waits for approval.
     """
-    from flumi.cluster.revisions import lag_behind_revision, lag_behind_source
+    from flumi.cluster.revisions import lag_behind_revision, lag_behind_source, with_poll_if_allowed
 
     async def work(client: "Client", stack: Json) -> int:
-        lag = lag_behind_revision(revision) if revision else await lag_behind_source(client, stack)
+        if revision:
+            lag: Lag | None = lag_behind_revision(revision)
+            stack = await with_poll_if_allowed(client, stack)
+        else:
+            stack, lag = await lag_behind_source(client, stack)
         return await report_outcome(client, stack, options | {"wait": True}, lag, afterwards="")
 
     return int(on_stack(options, work))

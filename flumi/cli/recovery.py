@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.changes import report_outcome
+from flumi.cli.changes import report_drift, report_outcome
 from flumi.cli.options import DURATION, say
 from flumi.cli.selecting import on_stack, stack_argument, waiting_options, words_argument
 from flumi.errors import FlumiError
@@ -19,16 +19,21 @@ _MAX_INPUT_BYTES = 64 * 2**20
 
 @click.command()
 @words_argument
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Kill Pulumi at once. The steps that it has begun are reported as pending operations.",
+)
 @waiting_options
-def cancel(**options: Any) -> None:
+def cancel(force: bool, **options: Any) -> None:
     """Interrupt a Stack's run, so that Pulumi stops and saves its state."""
     from flumi.cluster import orders
     from flumi.cluster.outcome import within
     from flumi.cluster.selection import display_name
 
     async def work(client: "Client", stack: Json) -> None:
-        stack, run = await orders.cancel(client, stack)
-        say(f"{display_name(stack)}: interrupting {run}")
+        stack, run = await orders.cancel(client, stack, force=force)
+        say(f"{display_name(stack)}: {'killing' if force else 'interrupting'} {run}")
         if options["wait"]:
             async with within(options["timeout"], stack):
                 click.echo(
@@ -43,19 +48,30 @@ def cancel(**options: Any) -> None:
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @waiting_options
 def unlock(yes: bool, **options: Any) -> int:
-    """Remove a dead process's lock, and run the Stack again."""
-    from flumi.cluster import locks
+    """Remove a dead process's lock, and repeat the run or drift check that it has stopped."""
+    from controllers.stack.record import REQUEST
+    from flumi.cluster import changes, locks, orders
+    from flumi.cluster.outcome import within
+    from flumi.cluster.requests import annotate, new_request
     from flumi.cluster.state import literal
 
     async def find(client: "Client", stack: Json) -> list[locks.Lock]:
-        for lock in (found := locks.locks_in_the_way(stack)):
+        async with within(options["timeout"], stack):
+            found = await locks.locks_in_the_way(client, stack, say)
+        for lock in found:
             say(literal(f"{lock.user}@{lock.holder} has held the lock since {lock.time}."))
             if sign := await locks.sign_of_life(client, stack, lock):
                 raise FlumiError(f"the holder is alive, so the lock stays: {sign}")
         return found
 
     async def remove(client: "Client", stack: Json) -> int:
-        stack = await locks.declare_dead(client, stack, dead)
+        declaration = locks.declaring_dead(dead)
+        if locks.stops_only_checks(stack):
+            say("A new drift check removes the lock.")
+            async with within(options["timeout"], stack):
+                stack = await orders.check_for_drift(client, stack, declaration)
+            return report_drift(await changes.of_drift(client, stack), "text")
+        stack = await annotate(client, stack, declaration | {REQUEST: new_request()})
         say("The Stack's next update or destroy removes the lock.")
         return await report_outcome(client, stack, options)
 

@@ -10,7 +10,7 @@ from controllers.stack.rules.changes import drift_summary_of, summary_of, type_a
 from flumi.cluster.outcome import status_part
 from flumi.cluster.records import record_named, records_of
 from flumi.cluster.selection import display_name
-from flumi.cluster.state import literal, one_line, state_of
+from flumi.cluster.state import literal, one_line, printable, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
 from kube.errors import Forbidden, KindNotServed
@@ -33,7 +33,7 @@ class Changes(NamedTuple):
 
     @property
     def omitted(self) -> int:
-        return sum(self.counts.values()) - len(self.steps)
+        return sum(self.counts.values()) - sum(not step.get("failed") for step in self.steps)
 
 
 async def of_plan(client: Client, stack: Json) -> Changes:
@@ -55,12 +55,24 @@ async def of_plan(client: Client, stack: Json) -> Changes:
 
 
 async def of_drift(client: Client, stack: Json) -> Changes:
+    """Return the findings of the check that has just ended, or raise if it has failed."""
     drift = status_part(stack, "drift")
-    if not drift["run"].startswith("drift-"):  # An update has already corrected the findings.
-        for record in await records_of(client, stack, f"{RUN_TYPE}=drift"):
-            return await of_run(client, stack, record["name"])
-    changes = _of_part(stack, drift["run"], drift, drift.get("resources", []))
-    return await _completed(client, stack, changes._replace(is_drift=True))
+    if "error" in drift:
+        raise _check_failed(stack, drift["error"])
+    if drift.get("run", "").startswith("drift-"):
+        changes = _of_part(stack, drift["run"], drift, drift.get("resources", []))
+        return await _completed(client, stack, changes._replace(is_drift=True))
+    # An update has ended since, so only the check's record still has its result.
+    for record in await records_of(client, stack, f"{RUN_TYPE}=drift"):
+        changes = await of_run(client, stack, record["name"])
+        if changes.error:
+            raise _check_failed(stack, changes.error)
+        return changes
+    raise FlumiError(f"an update of {display_name(stack)} has overtaken the check, so check again")
+
+
+def _check_failed(stack: Json, error: str) -> FlumiError:
+    return FlumiError(f"the drift check of {display_name(stack)} failed: {printable(error)}")
 
 
 async def of_run(client: Client, stack: Json, name: str) -> Changes:
@@ -105,7 +117,10 @@ def shown(changes: Changes, style: str) -> str:
         lead = f"- **{op}**" if is_markdown else f"{_SIGNS.get(step['op'], '?'):>2} {op:<7}"
         properties = [*map(quote, step.get("properties", ()))]
         properties += [f"and {more} more"] if (more := step.get("moreProperties")) else []
-        rows.append(f"{lead} {kind} {name}" + f": {', '.join(properties)}" * bool(properties))
+        row = f"{lead} {kind} {name}"
+        if properties:
+            row += f": {', '.join(properties)}"
+        rows.append(f"{row} (failed)" if step.get("failed") else row)
     blocks = [f"{title}: {summary}.", "\n".join(rows)]
     if changes.omitted:
         blocks.append(f"{changes.omitted} more are not listed, for lack of room.")

@@ -6,7 +6,9 @@ import time
 import click
 
 from controllers.stack.origin import FixedArtifact, GitRef, InPod, Origin, SourceRef, origin_in
+from controllers.stack.rules.changes import drift_summary_of, type_and_name
 from controllers.stack.rules.drift import DRIFTED
+from controllers.stack.rules.kinds import DRIFT
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
 from flumi.cluster.state import one_line, printable, state_of
@@ -47,18 +49,28 @@ def table_of_runs(records: list[Json]) -> str:
 
 def _run_row(record: Json) -> dict[str, str]:
     started, ended = (epoch_of(record.get(name)) for name in ("startTime", "endTime"))
-    counts = sorted(record.get("counts", {}).items())
     row = {
         "NAME": record["name"],
         "STATE": record["state"],
         "AGE": _age(record.get("endTime")),
         "TOOK": started and format_age(ended - started),
         "REVISION": record.get("commit"),
-        "CHANGES": ", ".join(f"{number} {op}" for op, number in counts),
+        "CHANGES": _changes_in(record),
         "APPROVAL": record.get("approval"),
         "CAUSE": record.get("cause"),
     }
     return {name: one_line(str(value or "-")) for name, value in row.items()}
+
+
+def _changes_in(record: Json) -> str:
+    counts = record.get("counts", {})
+    if record["type"] == DRIFT.name:
+        return drift_summary_of(counts)
+    words = [f"{number} {op}" for op, number in sorted(counts.items())]
+    if failed := [step for step in record.get("steps", ()) if step.get("failed")]:
+        others = f" and {len(failed) - 1} more" if len(failed) > 1 else ""
+        words.append(f"failed to {failed[0]['op']} {type_and_name(failed[0]['urn'])[1]}{others}")
+    return ", ".join(words)
 
 
 def _aligned(rows: list[dict[str, str]]) -> str:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from controllers.api.reasons import Reason
-from controllers.stack.record import DEAD_LOCK, REQUEST, STACKS, Stack
+from controllers.stack.record import DEAD_LOCK, STACKS, Stack
 from controllers.stack.workspace.pod_spec import HOST_NAME_PREFIX, pod_key
-from flumi.cluster.outcome import status_part
-from flumi.cluster.requests import annotate, new_request
+from flumi.cluster.orders import check_for_drift
+from flumi.cluster.outcome import Say, status_part
 from flumi.cluster.selection import display_name
 from flumi.cluster.state import printable
 from flumi.errors import FlumiError
@@ -32,7 +32,24 @@ class Lock(NamedTuple):
         return f"{self.host} (pid {self.pid})"
 
 
-def locks_in_the_way(stack: Json) -> list[Lock]:
+def stops_only_checks(stack: Json) -> bool:
+    """A ready Stack starts no update, so only its drift checks meet a lock."""
+    is_locked_out = status_part(stack, "lastUpdate").get("reason") == Reason.UPDATE_CONFLICT
+    return not is_locked_out and "error" in status_part(stack, "drift")
+
+
+async def locks_in_the_way(client: Client, stack: Json, say: Say) -> list[Lock]:
+    if not stops_only_checks(stack):
+        return _locks_that_stop_runs(stack)
+    if not _locks_named_in(status_part(stack, "drift")["error"]):
+        say("The last drift check has failed. Checking again, to see whether it has left a lock.")
+        stack = await check_for_drift(client, stack)
+    if not (locks := _locks_named_in(status_part(stack, "drift").get("error", ""))):
+        raise FlumiError(f"the last drift check of {display_name(stack)} was not stopped by a lock")
+    return locks
+
+
+def _locks_that_stop_runs(stack: Json) -> list[Lock]:
     last, name = status_part(stack, "lastUpdate"), stack["metadata"]["name"]
     if last.get("reason") != Reason.UPDATE_CONFLICT:
         raise FlumiError(f"the last attempt of {display_name(stack)} was not stopped by a lock")
@@ -41,12 +58,16 @@ def locks_in_the_way(stack: Json) -> list[Lock]:
             "Pulumi cannot unlock a stack that does not exist yet. If the holder is dead, delete"
             f" the lock file by hand: {printable(last['message'])}"
         )
-    if not (locks := [Lock(*parts) for parts in _LOCK.findall(last.get("message", ""))]):
+    if not (locks := _locks_named_in(last.get("message", ""))):
         raise FlumiError(
             "this backend does not name the lock's holder. If you are sure that no update is"
             f" running, use `flumi pulumi {name} -- cancel --yes`"
         )
     return locks
+
+
+def _locks_named_in(message: str) -> list[Lock]:
+    return [Lock(*parts) for parts in _LOCK.findall(message)]
 
 
 async def sign_of_life(client: Client, stack: Json, lock: Lock) -> str | None:
@@ -67,9 +88,9 @@ async def sign_of_life(client: Client, stack: Json, lock: Lock) -> str | None:
     return None
 
 
-async def declare_dead(client: Client, stack: Json, locks: list[Lock]) -> Json:
-    named = "; ".join(f"{lock.holder} at {lock.time}" for lock in locks)
-    return await annotate(client, stack, {DEAD_LOCK: named, REQUEST: new_request()})
+def declaring_dead(locks: list[Lock]) -> Json:
+    """Return the annotation that lets the next run or check remove those locks."""
+    return {DEAD_LOCK: "; ".join(f"{lock.holder} at {lock.time}" for lock in locks)}
 
 
 async def _is_workspace_of(client: Client, stack: Json, host: str) -> bool:

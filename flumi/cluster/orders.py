@@ -1,10 +1,12 @@
 """Approves a plan, asks for a drift check or cancels a run, each with an annotation."""
 
-from controllers.stack.record import APPROVED_PLAN, CANCEL_RUN, DRIFT_REQUEST
+from collections.abc import Mapping
+
+from controllers.stack.record import APPROVED_PLAN, CANCEL_RUN, DRIFT_REQUEST, FORCE
 from flumi.cluster.outcome import annotation_of, status_part, wait_until
 from flumi.cluster.requests import annotate, new_request
 from flumi.cluster.selection import display_name
-from flumi.cluster.state import one_line, printable, state_of
+from flumi.cluster.state import one_line, state_of
 from flumi.errors import FlumiError
 from kube.client import Client
 from kube.objects import Json
@@ -18,7 +20,9 @@ async def approve(client: Client, stack: Json, plan_id: str) -> Json:
     return await annotate(client, stack, {APPROVED_PLAN: plan_id})
 
 
-async def check_for_drift(client: Client, stack: Json) -> Json:
+async def check_for_drift(client: Client, stack: Json, annotations: Mapping[str, str] = {}) -> Json:
+    """Return the Stack once the check has ended, even if it has failed."""
+
     def is_checked(latest: Json) -> bool:
         asked = annotation_of(latest, DRIFT_REQUEST)
         if asked and status_part(latest, "drift").get("request") == asked:
@@ -27,11 +31,8 @@ async def check_for_drift(client: Client, stack: Json) -> Json:
         return False
 
     _require_checkable(stack)
-    stack = await annotate(client, stack, {DRIFT_REQUEST: new_request()})
-    stack = await wait_until(client, stack, is_checked)
-    if error := status_part(stack, "drift").get("error"):
-        raise FlumiError(f"the drift check of {display_name(stack)} failed: {printable(error)}")
-    return stack
+    stack = await annotate(client, stack, {**annotations, DRIFT_REQUEST: new_request()})
+    return await wait_until(client, stack, is_checked)
 
 
 def _require_checkable(stack: Json) -> None:
@@ -43,14 +44,14 @@ def _require_checkable(stack: Json) -> None:
         raise FlumiError(f"only a Stack that is ready can be checked, and {name} is {why}")
 
 
-async def cancel(client: Client, stack: Json) -> tuple[Json, str]:
+async def cancel(client: Client, stack: Json, *, force: bool) -> tuple[Json, str]:
     """Return the Stack, and the name of the run that is being interrupted."""
     if not (run := status_part(stack, "currentUpdate").get("name")):
         raise FlumiError(
             f"Pulumi is not running for {display_name(stack)}. To keep the next run from starting,"
             " use `flumi suspend`"
         )
-    return await annotate(client, stack, {CANCEL_RUN: run}), run
+    return await annotate(client, stack, {CANCEL_RUN: f"{run} {FORCE}" if force else run}), run
 
 
 async def wait_for_end(client: Client, stack: Json, run: str) -> str:
@@ -63,4 +64,9 @@ async def wait_for_end(client: Client, stack: Json, run: str) -> str:
         return f"{run} has ended"
     if last.get("state") == "succeeded":
         return f"{run} had succeeded before it could be interrupted"
-    return f"{run}: {one_line(last.get('message', ''))}. `flumi reconcile` starts the next run"
+    sentences = [f"{run}: {one_line(last.get('message', ''))}"]
+    if stack["status"].get("pendingOperationsUnknown"):
+        sentences.append("status.pendingOperations will list what it has left unfinished")
+    elif pending := stack["status"].get("pendingOperations"):
+        sentences.append(f"It has left these unfinished: {one_line('; '.join(pending))}")
+    return ". ".join((*sentences, "`flumi reconcile` starts the next run"))

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from typing import NamedTuple
 
 from controllers.stack.record import APPROVED_PLAN, REQUEST, STACKS
 from fileserver.programs import REQUESTED_AT
@@ -20,8 +21,18 @@ _QUICK_POLLS_SECONDS = 20
 _UNSEEN_SECONDS = 15
 
 Say = Callable[[str], None]
-Lag = Callable[[Json], Awaitable[str]]
-"""Returns what the object's last result does not cover yet, or "" if that result counts."""
+
+
+class Behind(NamedTuple):
+    """What the object's last result does not cover yet."""
+
+    message: str
+    awaits_source: bool = False
+    """The source is being polled or published, so what the status says of it is outdated."""
+
+
+Lag = Callable[[Json], Awaitable[Behind | None]]
+"""Returns None if the object's last result counts."""
 
 
 class AwaitingApproval(FlumiError):
@@ -38,11 +49,11 @@ async def wait_for_outcome(
     """
     started, said = time.monotonic(), ""
     async for latest in polling(client, obj):
-        lag = await lag_of(latest) if lag_of else ""
-        if _has_succeeded(latest, is_behind=bool(lag)):
+        lag = await lag_of(latest) if lag_of else None
+        if _has_succeeded(latest, lag):
             return latest
         state = state_of(latest)
-        progress = lag if lag and state.name != "Reconciling" else state.message
+        progress = lag.message if lag and state.name != "Reconciling" else state.message
         if not _is_observed(latest) or _is_approved(latest):
             is_late = time.monotonic() - started > _UNSEEN_SECONDS
             unseen = "no manager has seen it yet; is one running that watches this namespace?"
@@ -142,7 +153,8 @@ def _request_in(obj: Json) -> str:
 
 def _is_observed(obj: Json) -> bool:
     status = obj.get("status") or {}
-    seen = status.get("observedReconcileRequest") or status.get("lastHandledReconcileAt")
+    is_stack = obj["kind"] == STACKS.kind
+    seen = status.get("observedReconcileRequest" if is_stack else "lastHandledReconcileAt")
     return state_of(obj).name != "Pending" and _request_in(obj) in ("", seen)
 
 
@@ -152,7 +164,7 @@ def _is_approved(obj: Json) -> bool:
     return is_that_plan and state_of(obj).name == AWAITING_APPROVAL
 
 
-def _has_succeeded(obj: Json, *, is_behind: bool) -> bool:
+def _has_succeeded(obj: Json, lag: Behind | None) -> bool:
     """Whether the latest request has succeeded. Raise if it has failed, or cannot go on."""
     if not _is_observed(obj) or _is_approved(obj):
         return False
@@ -160,11 +172,11 @@ def _has_succeeded(obj: Json, *, is_behind: bool) -> bool:
     if state.name == "Suspended":
         raise FlumiError(f"{name} is suspended: {printable(state.message)}")
     failure_is_current = obj["status"].get("failureIsCurrent")
-    if is_behind and failure_is_current:  # The revision that is awaited may mend that failure.
+    if lag and (lag.awaits_source or failure_is_current):  # The next revision may be the fix.
         return False
     if state.name == "Stalled":
         raise FlumiError(f"{name} is stalled: {state.reason}: {printable(state.message)}")
-    if is_behind:
+    if lag:
         return False
     if state.name == AWAITING_APPROVAL:
         raise AwaitingApproval(f"{name}: {printable(state.message)}")

@@ -99,7 +99,8 @@ flux:
   # their namespace has the label pulumi.com/flux-access=true. Leave this off if Flux has no
   # NetworkPolicies: it would then block all other namespaces.
   allowWorkspaces: false
-  # Send results, waiting plans and drift to notification-controller in Flux's namespace.
+  # Send results, waiting plans and drift to notification-controller in Flux's namespace. Without
+  # watchNamespace, also let it read Programs and Stacks, which an Alert with matchLabels needs.
   sendAlerts: false
   # Let a Stack's fluxSource name a source in another namespace. Anyone who may create a Stack can
   # then read every source and Program in the cluster.

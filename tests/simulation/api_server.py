@@ -29,7 +29,7 @@ class Program(NamedTuple):
     key: ObjectKey
     version: int
     revision: str
-    """This ends in what the program does: works, fails, hangs or empty."""
+    """This ends in what the program does: works, fails, hangs, empty or incomplete."""
 
 
 def files_of(revision):

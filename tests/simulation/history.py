@@ -73,6 +73,7 @@ _VERBS, _WEIGHTS = zip(
     ("restore", 3),
     ("deploy from another cluster over", 2),
     ("orphan", 1),
+    ("kill the manager and orphan", 1),
     ("delete the source", 1),
     ("delete the CRD", 0.5),
     ("fail the next run", 3),
@@ -93,7 +94,7 @@ _VERBS, _WEIGHTS = zip(
 
 _VERBS_OF_OVERSIGHT = (
     *("approve the next plan of", "tamper with and check") * 2,
-    *("cancel the run of", "hold the workspace of"),
+    *("cancel the run of", "hold the workspace of", "delete the source and hold the workspace of"),
 )
 
 
@@ -138,7 +139,8 @@ def _particulars(random, verb, name, names, number):
         case "restore":
             return name, random.choice(("with its status", "without its status"))
         case "publish" | "rotate the Secret and publish":
-            behaviour = random.choices(("works", "fails", "hangs", "empty"), (8, 1, 2, 3))[0]
+            behaviours = ("works", "fails", "hangs", "empty", "incomplete")
+            behaviour = random.choices(behaviours, (8, 1, 2, 3, 1))[0]
             return "", f"{number + 2}-{behaviour}"
         case "publish a change to other files":
             return "", number + 2
@@ -153,7 +155,7 @@ def _particulars(random, verb, name, names, number):
             to = random.choice(("status write", "call to an agent", "other request"))
             return f"to {to} number", random.randint(1, 3)
     is_about_a_stack = verb in ("suspend", "delete", "orphan", "destroy anyway") or verb.endswith(
-        (" of", " in", " to", " over", " check")
+        (" of", " in", " to", " over", " check", " orphan")
     )
     return name if is_about_a_stack else "", ""
 

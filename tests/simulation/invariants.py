@@ -28,9 +28,13 @@ NO_HOT_LOOP = "the manager pauses between tries"
 APPROVED = "no gated step runs unless exactly its plan was approved, and only once"
 READ_ONLY = "no plan or drift check changes the state"
 HELD_OFF = "no run starts while a person has the workspace"
+USERS_PROJECT = "nothing that can deploy gets a project other than the user's whole one"
+NO_SECOND_CREATE = "no unfinished create is repeated before a person has decided"
 QUIET = "nothing is written once the Stacks have settled"
 
 
+STAND_IN = "flumi's own empty"
+"""The revision of the empty project that flumi writes in place of the user's."""
 DESTRUCTIVE = ("replace", "delete")
 _GATED = {"Destructive": DESTRUCTIVE, "Always": (*DESTRUCTIVE, "create", "update")}
 
@@ -42,6 +46,8 @@ class Judge:
         self.inputs = InputChecks(world, self.runs)
         self.recorded = set()
         self.approved = set()
+        self.creates_seen = {}
+        """How many unfinished creates a person has looked for, by the Stack's key."""
         self.status_writes = 0
         self.told_of_skip, self.orphaned = set(), set()
         self.live_at_deletion = {}
@@ -87,12 +93,20 @@ class Judge:
             )
             due = max(self.api.secret_version_at[cause] for cause in causes)
             require(run.secret_version >= due, NOT_STALE, "%s has an older one", run.name)
+        if run.kind in ("up", "preview") or (
+            spec.get("runProgram") and run.kind.endswith("destroy")
+        ):
+            require(_is_whole(run.revision), USERS_PROJECT, "%s has %s", run.name, run.revision)
         if run.writes:
             self._check_owner(run, stack)
         self.inputs.run_started(run, stack, spec)
         self.runs[run.name] = run
 
-    def change_begun(self, run):
+    def change_begun(self, run, key):
+        if run.kind == "up":
+            pending = self.world.node.backend[run.target].pending_creates
+            is_decided = pending <= self.creates_seen.get(key, 0)
+            require(is_decided, NO_SECOND_CREATE, "%s runs after %d", run.name, pending)
         rule = self.api.specs[run.stack_uid, run.generation].get("approval")
         if run.step in _GATED.get(rule, ()):
             require(run.change in self.approved, APPROVED, "%s does %s", run.name, run.change)
@@ -165,6 +179,10 @@ class Judge:
             self._check_record(before.status, status)
         if status.last_check:
             self.recorded.add(status.last_check.name)
+        hold = status.hold
+        if hold and hold != before.status.hold and hold.pod_uid and not hold.state_only:
+            revision = self.world.node.agents[hold.pod_uid].revision
+            require(_is_whole(revision), USERS_PROJECT, "%s has %s", hold.id, revision)
         self.world.people.notice(stack)
         is_new_claim = status.identity and status.identity != before.status.identity
         if is_new_claim and not status.identity.preview_only:
@@ -262,9 +280,9 @@ class Judge:
                     for o in self.api.stacks.values()
                     if not o.deleted_at
                 ) or any(self._wanting(target))
-            case Reason.PERMISSION_DENIED:  # Every refusal ends.
+            case Reason.PERMISSION_DENIED | Reason.UNFINISHED_CREATE:  # Someone always answers.
                 return False
-            case Reason.IDENTITY_CHANGED | Reason.EMPTY_PROGRAM:
+            case Reason.IDENTITY_CHANGED | Reason.EMPTY_PROGRAM | Reason.SOURCE_INCOMPLETE:
                 return self._tried_latest(stack)
         will_retry = last and last.next_attempt_time and self.world.manager.has_timer_for(stack.key)
         return _cause_in(status).type == STALLED and will_retry and self._tried_latest(stack)
@@ -315,6 +333,10 @@ class Judge:
         if not ready or ready.status != "True" or prerequisite.deleted_at:
             return False
         return spec.get("preview") or not self.api.spec_of(prerequisite).get("preview")
+
+
+def _is_whole(revision):
+    return revision != STAND_IN and not revision.endswith("incomplete")
 
 
 def _wants_destroy(spec):

@@ -195,7 +195,7 @@ class Manager:
                 yield
             case actions.WaitForRun() | actions.CancelRun():
                 if isinstance(action, actions.CancelRun) and agent.is_reachable:
-                    agent.interrupt()
+                    (agent.kill_pulumi if action.force else agent.interrupt)()
                 result = self._agent_reply((yield from agent.wait_for(action.run_name)))
         del self._background[stack.key]
         self.memory.set_task(stack, result and Task(action, result))

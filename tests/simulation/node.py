@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from agent.ownership import Owner
+from agent.project.omissions import Omission
 from agent.redaction import MASK
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
@@ -27,7 +28,7 @@ from controllers.stack.workspace.references import STAMP
 from kube.errors import Conflict
 from kube.objects import ObjectKey
 from tests.simulation.api_server import files_of
-from tests.simulation.invariants import DESTRUCTIVE, HAS_RUNTIME
+from tests.simulation.invariants import DESTRUCTIVE, HAS_RUNTIME, STAND_IN
 from tests.simulation.violation import require
 
 PROJECT = ProjectInfo("app", "yaml")
@@ -47,6 +48,8 @@ class PulumiStack:
     owner: Owner | None = None
     """The mark in the newest update of the history. A run that is killed leaves none."""
     has_drifted: bool = False
+    pending_creates: int = 0
+    """How many creates the state lists as unfinished. Pulumi never forgets one by itself."""
 
     def step_for(self, operation, revision, refreshes):
         """Return what the operation would do to the one resource, or None."""
@@ -138,10 +141,12 @@ class Agent:
         if self.world.node.next_load_fails:
             self.world.node.next_load_fails = False
             return Failure(Reason.UPDATE_FAILED, "the download failed")
-        self.revision = request.source.revision if isinstance(request.source, Source) else "empty"
+        self.revision = request.source.revision if isinstance(request.source, Source) else STAND_IN
         loaded = ProjectLoaded(
             PROJECT, "s3://state", "digest", False, self.revision.endswith("empty")
         )
+        if self.revision.endswith("incomplete"):
+            loaded = replace(loaded, omissions=(Omission("lib", "is a submodule", True),))
         if request.spec.paths is not None:
             loaded = replace(loaded, paths=PathsHashed(files_of(self.revision)))
         if self.revision.startswith(_IN_TYPESCRIPT):
@@ -161,7 +166,12 @@ class Agent:
             self.secret_in_environment if self.has_environment else self.secret_in_volume
         )
         self.given = dict(self._outputs_in(action)) if action.request.spec.config_from else {}
-        return StackSelected(1 if state.deployed else 0, state.owner)
+        return StackSelected(
+            1 if state.deployed else 0,
+            state.owner,
+            pending_operations=("urn, interrupted while creating",) * state.pending_creates,
+            pending_creates=state.pending_creates,
+        )
 
     def _outputs_in(self, action):
         for item in select_request(action).config:
@@ -213,7 +223,7 @@ class Agent:
                 return run.report
             self.world.judge.lock_removed(state.lock, run)
         if run.writes:
-            self.world.judge.change_begun(run)
+            self.world.judge.change_begun(run, stack.key)
         if kind != "preview":
             state.lock = run
         run.process = self.world.clock.start(self._pulumi(run, state))
@@ -237,7 +247,7 @@ class Agent:
 
     def kill_pulumi(self):
         if self.is_busy():
-            self.current.process.close()
+            self._kill_process()
             failure = Failure(Reason.UPDATE_FAILED, "killed by signal 9")
             self._end(self.current, RunState.FAILED, failure, was_killed=True)
 
@@ -246,10 +256,16 @@ class Agent:
         self.is_reachable = False
         if not self.is_busy():
             return ""
-        self.current.process.close()
+        self._kill_process()
         self.current.is_alive = False
         self.world.clock.resume(self.current.waiting)
         return self.current.holder
+
+    def _kill_process(self):
+        run = self.current
+        run.process.close()
+        if run.kind == "up" and run.step in ("create", "replace"):
+            self.world.node.backend[run.target].pending_creates += 1
 
     def _pulumi(self, run, state):
         if run.kind == "up" and not run.revision.endswith("empty"):

@@ -16,6 +16,7 @@ from controllers.stack.rules import (
     image_choice,
     ownership,
     path_filter,
+    pending_operations,
     preparation,
     rotation,
     schedule,
@@ -167,6 +168,26 @@ PLANTED_FAULTS = {
         Sharing.refusal,
         ("self.is_allowed and ", ""),
         input_checks.SHARING_IS_ALLOWED,
+    ),
+    "a person may deploy the empty project": (
+        starting._hold,
+        ("step.request.why_without_source", "''"),
+        invariants.USERS_PROJECT,
+    ),
+    "a project runs without its submodule": (
+        preparation._stop_if_incomplete,
+        ("step.request.runs_program", "False"),
+        invariants.USERS_PROJECT,
+    ),
+    "an unfinished create is repeated": (
+        pending_operations.refusal_to_repeat,
+        ("creates.may_repeat or", "True or"),
+        invariants.NO_SECOND_CREATE,
+    ),
+    "a deletion that nobody saw is taken for a plain one": (
+        deletion._may_be_orphaning,
+        ("seen.cascade is Cascade.UNKNOWN", "False"),
+        invariants.ASKED_FOR,
     ),
     "resuming counts as an edit": (
         current_inputs.inputs_of,

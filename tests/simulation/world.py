@@ -93,6 +93,9 @@ class World:
                 api.delete_stack(stack)
             case "orphan" if stack:
                 api.delete_stack(stack, orphan=True)
+            case "kill the manager and orphan":
+                self._make(move._replace(verb="kill the manager"))
+                self._make(move._replace(verb="orphan"))
             case "rotate the Secret and publish":
                 api.rotate_secret()
                 api.publish(move.detail)
@@ -123,7 +126,9 @@ class World:
                 self.people.order(stack, drift_request=stack.orders.drift_request + "!")
             case "cancel the run of" if stack and stack.status.current_update:
                 self.people.cancel(stack)
-            case "hold the workspace of" if stack:
+            case "hold the workspace of" | "delete the source and hold the workspace of" if stack:
+                if move.verb.startswith("delete") and api.programs:
+                    api.remove("programs", PROGRAM)
                 hold_id, until = api.new_uid("hold"), self.clock.now + _HOLD_SECONDS
                 self.people.order(stack, hold_id=hold_id, hold_until=until)
             case "delete the source" if api.programs:

@@ -11,10 +11,12 @@ from controllers.api.reasons import EventReason
 from controllers.stack.alerts import alert_for
 from controllers.stack.record import STACKS
 from controllers.stack.rules.actions import Notice
+from controllers.stack.sources.source import resolve_status
 from kube.events import Event
 from kube.flux_alerts import MAX_PENDING, FluxAlerts
+from kube.flux_annotations import FLUX_EVENT_GROUP, MAX_CHARACTERS
 from kube.objects import ObjectKey
-from tests.support.observations import deployed, stack
+from tests.support.observations import deployed, observe, stack, succeeded
 from tests.support.servers import http_server, reply
 from tests.support.waiting import eventually
 
@@ -95,3 +97,22 @@ def test_a_malformed_host_does_not_end_the_sender():
 def test_only_an_update_or_its_plan_sets_a_commits_status(kind, keys):
     status = stack(status=deployed(type=kind, lastAttemptedCommit=f"main@sha1:{'a' * 40}")).status
     assert list(alert_for(status, Notice("Warning", EventReason.UPDATE_FAILURE, ""))) == keys
+
+
+@pytest.mark.parametrize("origin", [f"main@sha1:{'a' * 40}", f"main/{'a' * 40}"])
+def test_the_commit_that_an_oci_artifact_was_built_from_gets_the_status(origin):
+    artifact = {"url": "http://flux/a", "digest": "sha256:1", "revision": f"v1@sha256:{'b' * 64}"}
+    artifact["metadata"] = {"org.opencontainers.image.revision": origin}
+    source = resolve_status("it", 1, json.dumps({"artifact": artifact}))
+    status = succeeded(observe(stack(), source=source)).stack.status
+    assert alert_for(status, Notice("Normal", EventReason.CREATED, "")) == {
+        "revision": artifact["revision"],
+        "originRevision": origin,
+        "commit": "a" * 40,
+    }
+
+
+def test_only_fluxs_annotations_are_sent_and_only_as_many_as_fit():
+    sent = {f"{FLUX_EVENT_GROUP}/summary": "the shop"}
+    others = {"team": "a", f"{FLUX_EVENT_GROUP}/novel": "a" * MAX_CHARACTERS}
+    assert dict(stack(annotations=sent | others).alert_annotations) == sent

@@ -15,7 +15,7 @@ SUMMARY = '{"summaryEvent":{"maybeCorrupt":false}}\n'
 def signals_sent(args, steps=1, grace=60):
     sent, stop = [], threading.Event()
     child = SimpleNamespace(send_signal=sent.append, kill=lambda: sent.append(signal.SIGKILL))
-    stopper = Stopper(child, args, stop, grace)
+    stopper = Stopper(child, args, stop, grace, threading.Event())
     stop.set()
     for _ in range(steps):
         stopper.step()
@@ -56,7 +56,9 @@ def test_a_stack_init_that_outlasts_the_grace_period_is_killed_and_never_interru
 def test_the_wait_for_the_engine_counts_from_the_request_to_stop(update, monkeypatch):
     sent, stop, clock = [], threading.Event(), SimpleNamespace(now=0)
     monkeypatch.setattr("agent.engine.stopping.time", SimpleNamespace(monotonic=lambda: clock.now))
-    stopper = Stopper(SimpleNamespace(send_signal=sent.append), update(""), stop, 60)
+    stopper = Stopper(
+        SimpleNamespace(send_signal=sent.append), update(""), stop, 60, threading.Event()
+    )
     clock.now = 30  # Pulumi is slow to start, and may already hold the lock.
     stop.set()
     stopper.step()

@@ -91,6 +91,9 @@ class StackSelected:
     owner: Owner | None = None
     """The Stack that last changed the Pulumi stack, if the backend knows of one."""
     organization: str = ""
+    pending_operations: tuple[str, ...] = ()
+    """The first of the operations that the state lists as unfinished, with the creates first."""
+    pending_creates: int = 0
 
 
 class RunState(Enum):

@@ -136,6 +136,8 @@ class CancelRun:
 
     agent: AgentAddress
     run_name: str
+    force: bool = False
+    """Kill Pulumi at once."""
 
 
 @dataclass(frozen=True, slots=True)

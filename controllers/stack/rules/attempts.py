@@ -18,13 +18,19 @@ from controllers.api.stack import (
     PastRun,
     StackStatus,
 )
-from controllers.stack.rules import approval, destroy_source, drift, image_choice
+from controllers.stack.rules import (
+    approval,
+    destroy_source,
+    drift,
+    image_choice,
+    pending_operations,
+)
 from controllers.stack.rules.action_results import Failure, RunReport, RunState
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.current_inputs import has_current_inputs
 from controllers.stack.rules.decision import Decision, Ending, PodNeed, Progress, in_progress
 from controllers.stack.rules.inputs import Inputs, RunRequest
-from controllers.stack.rules.kinds import DRIFT, HOLD, kind_named
+from controllers.stack.rules.kinds import DRIFT, HOLD, READ_STATE, kind_named
 from controllers.stack.rules.observation import Observation
 from kube.backoff import backoff_with
 from kube.objects import timestamp
@@ -58,6 +64,7 @@ def record_end(
         reconcile_request=attempt.reconcile_request,
         pod_uid=attempt.pod_uid,
         digest=attempt.digest,
+        origin_revision=attempt.origin_revision,
         outputs_digest=attempt.outputs_digest,
         watched=attempt.watched,
         paths_digest=attempt.paths_digest,
@@ -125,8 +132,27 @@ def fail_before_start(
         hold = Hold(id=request.order, error=failure.message[:MAX_MESSAGE_LENGTH])
         status = replace(seen.stack.status, hold=hold)
         return Decision(in_progress("the pod cannot be held"), status, pod_need=PodNeed.UNCHANGED)
+    if request.kind is READ_STATE:
+        return record_read(seen, request, failure)
     fallback = destroy_source.fall_back(seen, request, failure)
     return fallback or record_end(seen, seen.stack.status, attempt, failure)
+
+
+def record_read(seen: Observation, request: RunRequest, failure: Failure | None) -> Decision:
+    """A read of the state is no attempt at a run, so it leaves lastUpdate as it is."""
+    status = seen.stack.status
+    check = LastCheck(
+        name=request.name,
+        state=FAILED if failure else SUCCEEDED,
+        pod_uid=seen.pod.uid if seen.pod else None,
+        end_time=timestamp(seen.now),
+    )
+    events = pending_operations.event_about(status.pending_operations or ())
+    if failure:
+        message = f"cannot read the state to find unfinished operations: {failure.message}"
+        events = (Notice("Warning", EventReason.PENDING_OPERATIONS, message),)
+    status = replace(status, last_check=check)
+    return Decision(in_progress("recording the result"), status, events, pod_need=PodNeed.UNCHANGED)
 
 
 def with_lasting_name(seen: Observation, request: RunRequest) -> RunRequest:

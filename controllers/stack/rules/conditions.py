@@ -5,7 +5,7 @@ from typing import Literal
 
 from controllers.api.reasons import REASONS, EventReason, Reason
 from controllers.api.stack import FAILED, TOO_LARGE, LastUpdate, StackStatus
-from controllers.stack.rules import drift, polling, rotation
+from controllers.stack.rules import drift, pending_operations, polling, rotation
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
 from controllers.stack.rules.current_inputs import has_current_inputs
@@ -75,10 +75,8 @@ def progress_after_success(seen: Observation, last: LastUpdate) -> Progress:
         notes.append(f"its Secrets and ConfigMaps are not watched: {configs.list_problem}")
     if large := [key for key, value in (status.outputs or {}).items() if value == TOO_LARGE]:
         notes.append(f"outputs too large for the status: {', '.join(sorted(large)[:5])}")
-    if pending := status.pending_operations:
-        notes.append(
-            f"{len(pending)} pending operations need checking: see status.pendingOperations"
-        )
+    if note := pending_operations.note_about(status):
+        notes.append(note)
     return Progress(Reason.PROCESSING_COMPLETED, "; ".join(notes))
 
 

@@ -5,8 +5,9 @@ The status is all that this needs, so a new leader can follow a run that another
 
 from dataclasses import replace
 
-from controllers.api.reasons import EventReason, Reason
+from controllers.api.reasons import Reason
 from controllers.api.stack import CurrentUpdate, StackStatus
+from controllers.stack.rules import pending_operations
 from controllers.stack.rules.action_results import (
     Answer,
     Failure,
@@ -19,7 +20,6 @@ from controllers.stack.rules.actions import (
     DeletePod,
     GetRun,
     KeepWaiting,
-    Notice,
     ReadPod,
     StartRun,
     WaitForRun,
@@ -75,7 +75,9 @@ def _ask_agent(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop: bool)
             # A manager recorded the run, and stopped before it could start the run.
             progress = in_progress(f"{run.name} did not start, so it will be started again")
             return Decision(progress, replace(status, current_update=None), pod_need=PodNeed.IN_USE)
-        case Task(GetRun(_, run.name), Answer.NO_REPLY) | Task(DeletePod(), _):
+        case Task(GetRun(_, run.name) | CancelRun(_, run.name, True), Answer.NO_REPLY):
+            return _wait_for_answer(seen, run, pod, must_stop)
+        case Task(DeletePod(), _):
             return _wait_for_answer(seen, run, pod, must_stop)
     return ask_for(seen, GetRun(pod.agent, run.name or ""), PodNeed.IN_USE)
 
@@ -96,12 +98,13 @@ def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop: bo
     under_way = seen.task.action if seen.task and seen.task.result is None else None
     left, name = _seconds_left(seen, run), run.name or ""
     if must_stop or _has_timed_out(seen, run):
+        is_forced = _is_cancelled(seen, run) and seen.stack.orders.cancel_is_forced
         why = "is being interrupted" if must_stop else "has timed out"
+        message = f"{name} {why}; Pulumi has a grace period to finish its steps"
+        cancel = CancelRun(pod.agent, name, is_forced)
         return Decision(
-            in_progress(f"{name} {why}; Pulumi has a grace period to finish its steps"),
-            action=KeepWaiting()
-            if isinstance(under_way, CancelRun)
-            else CancelRun(pod.agent, name),
+            in_progress(f"{name} is being killed" if is_forced else message),
+            action=KeepWaiting() if under_way == cancel else cancel,
             pod_need=PodNeed.IN_USE,
         )
     action = KeepWaiting() if under_way else WaitForRun(pod.agent, name)
@@ -135,10 +138,7 @@ def _record_report(
     if pending or not (failure or kind_named(run.type).is_check):
         status = replace(status, pending_operations=pending[:_PENDING_OPERATIONS_KEPT] or None)
     decision = record_end(seen, status, run, failure, report)
-    events = decision.events
-    if pending:
-        advice = f"an interrupted run left these unfinished, so check them: {'; '.join(pending)}"
-        events = (Notice("Warning", EventReason.PENDING_OPERATIONS, advice), *events)
+    events = (*pending_operations.event_about(pending), *decision.events)
     return decision._replace(events=events, run_seconds=seen.now - epoch_of(run.start_time))
 
 
@@ -175,6 +175,8 @@ def _record_loss(seen: Observation, run: CurrentUpdate, pod: Pod | None) -> Deci
         # Pulumi may still be running, with the same host name and pid as an earlier process that
         # died. Its lock must stay, so forget the earlier ones.
         status = replace(status, dead_lock_holder=None)
+    if kind_named(run.type).changes_state:
+        status = replace(status, pending_operations_unknown=True)
     how = pod.ending if pod else "the pod was deleted"
     reason = Reason.CANCELLED if _is_cancelled(seen, run) else Reason.POD_LOST
     failure = Failure(reason, f"the workspace pod ended during {run.name}: {how}")

@@ -17,6 +17,7 @@ from controllers.stack.rules import (
     preparation,
     prerequisites,
     size,
+    state_reading,
     successors,
     suspension,
     workspace,
@@ -38,7 +39,7 @@ from controllers.stack.rules.decision import (
     stall,
 )
 from controllers.stack.rules.identity import with_inheritance
-from controllers.stack.rules.inputs import Inputs, RunRequest
+from controllers.stack.rules.inputs import Inputs, RunRequest, run_name
 from controllers.stack.rules.kinds import DESTROY, DRIFT, PREVIEW, UP, RunKind
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.outputs_retry import instead_of_run
@@ -82,6 +83,8 @@ def _next_step(seen: Observation) -> Decision:
     if not drift_checks.is_being_prepared(seen) and (decision := preparation.follow(seen)):
         return decision
     if decision := ownership.hand_over(seen) or holding.hold(seen):
+        return decision
+    if decision := state_reading.read_if_needed(seen):
         return decision
     if stack.deleted_at and (decision := deletion.release_or_wait(seen)):
         has_outputs = isinstance(decision.action, Release) and stack.status.outputs
@@ -161,7 +164,7 @@ def _run_if_due(
         return stall(Reason.OUTPUT_UNAVAILABLE, problem + advice)
     origin = seen.stack.origin if isinstance(source, Source) else destroy_source.origin_for(seen)
     request = RunRequest(
-        *(kind, inputs, source, spec, _run_name(seen, kind), why, why_without_source, origin),
+        *(kind, inputs, source, spec, run_name(kind, seen.chance), why, why_without_source, origin),
         corrects_drift=drift.needs_correction(seen.stack, spec),
     )
     gated = obstacle or approval.gate(seen.stack, request)
@@ -180,16 +183,12 @@ def _rest(
     check_at = None if handed_over else drift.next_check_time(stack, spec)
     if check_at is not None and check_at <= seen.now:
         why = "a drift check was requested" if drift.is_requested(stack) else "a drift check is due"
-        name = _run_name(seen, DRIFT)
+        name = run_name(DRIFT, seen.chance)
         order, origin = stack.orders.drift_request, stack.origin
         check = RunRequest(DRIFT, inputs, source, spec, name, why, origin=origin, order=order)
         return drift_checks.prepare(seen, check, progress)
     times = [time for time in (next_run_time(spec, last), check_at) if time is not None]
     return Decision(progress, recheck=min(times) - seen.now if times else None)
-
-
-def _run_name(seen: Observation, kind: RunKind) -> str:
-    return f"{kind.name}-{int(seen.chance * 16**12):012x}"
 
 
 def _wait_for_source(source: Unresolved | NotListed) -> Decision:

@@ -78,4 +78,6 @@ def _release(seen: Observation, held: Hold) -> Decision:
     ended = timestamp(seen.now)
     check = LastCheck(name=f"hold-{held.id}", state=state, pod_uid=pod_uid, end_time=ended)
     status = replace(seen.stack.status, hold=None, last_check=check)
+    if status.pending_operations:  # The command may have cleared them.
+        status = replace(status, pending_operations_unknown=True)
     return Decision(in_progress("the hold has ended"), status, pod_need=PodNeed.UNCHANGED)

@@ -27,6 +27,10 @@ def digest_that_counts(stack: Stack, source: Source) -> str:
     return "" if may_be_program and _PROGRAM_REVISION.fullmatch(source.revision) else source.digest
 
 
+def run_name(kind: RunKind, chance: float) -> str:
+    return f"{kind.name}-{int(chance * 16**12):012x}"
+
+
 class Inputs(NamedTuple):
     """All that a run depends on. A run is due when these differ from the last attempt's."""
 
@@ -101,6 +105,9 @@ class RunRequest:
             reconcile_request=self.inputs.request or None,
             commit=self.inputs.revision,
             digest=self.inputs.digest or None,
+            origin_revision=self.source.origin_revision
+            if isinstance(self.source, Source)
+            else None,
             outputs_digest=self.inputs.outputs or None,
             watched=self.inputs.watched or None,
             pod_uid=pod_uid,

@@ -96,6 +96,9 @@ DRIFT = PLAN._replace(
 HOLD = DRIFT._replace(name="hold", operation="", noun="A hold", past_tense="held")
 """This prepares the pod as for a run, and then leaves it to `flumi pulumi`."""
 
+READ_STATE = HOLD._replace(name="read-state", noun="A read of the state", past_tense="read")
+"""This only selects the Pulumi stack, which shows the operations that a lost run has left."""
+
 KINDS = (UP, PREVIEW, DESTROY, PLAN, PLAN_DESTROY, DRIFT)
 _BY_NAME: dict[str | None, RunKind] = {kind.name: kind for kind in KINDS}
 

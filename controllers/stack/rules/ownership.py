@@ -96,11 +96,11 @@ def doubt_about_newcomer(stack: Stack) -> str | None:
 
 def take_over_command(taker: Stack, owner: str) -> str:
     owners = ",".join(sorted({*taker.take_over_from, owner}))
-    return _annotate(taker, f"{TAKE_OVER_FROM}={owners}")
+    return annotate_command(taker, f"{TAKE_OVER_FROM}={owners}")
 
 
 def how_to_destroy_anyway(stack: Stack) -> str:
-    return f"To destroy it anyway, {_annotate(stack, f'{DESTROY_ANYWAY}=true')}"
+    return f"To destroy it anyway, {annotate_command(stack, f'{DESTROY_ANYWAY}=true')}"
 
 
 def is_answered(stack: Stack) -> bool:
@@ -176,6 +176,6 @@ def _owner_of(stack: Stack, conflict: Conflict) -> str:
     return f"Stack {conflict.stack}{where} manages, or last managed,"
 
 
-def _annotate(stack: Stack, annotation: str) -> str:
+def annotate_command(stack: Stack, annotation: str) -> str:
     namespace, name = stack.key
     return f"run `kubectl -n {namespace} annotate --overwrite stack {name} {annotation}`"

@@ -37,7 +37,7 @@ from controllers.stack.rules.config_from import problem_of
 from controllers.stack.rules.decision import Decision, PodNeed, ask_for, in_progress, stall
 from controllers.stack.rules.destroy_source import has_pod_of_update, names_backend
 from controllers.stack.rules.inputs import RunRequest
-from controllers.stack.rules.kinds import HOLD
+from controllers.stack.rules.kinds import READ_STATE
 from controllers.stack.rules.observation import Observation
 from controllers.stack.workspace.pod_spec import (
     FINGERPRINT,
@@ -93,7 +93,8 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
 
 
 def _preparing(step: Preparation) -> Decision:
-    progress = in_progress(f"preparing to run, because {step.request.why}")
+    work = "read the state" if step.request.kind is READ_STATE else "run"
+    progress = in_progress(f"preparing to {work}, because {step.request.why}")
     return Decision(progress, action=step, pod_need=PodNeed.IN_USE)
 
 
@@ -162,7 +163,7 @@ def _select_stack(
         conflict := ownership.conflict_in_cluster(seen, found)
     ):
         return starting.stop_at(seen, step, conflict)
-    never_creates = request.kind.tears_down or request.kind is HOLD
+    never_creates = request.kind.tears_down or not request.kind.operation
     action = SelectStack(
         step.agent,
         request,

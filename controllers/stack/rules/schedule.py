@@ -8,6 +8,7 @@ from controllers.stack.rules.attempts import is_retried
 from controllers.stack.rules.drift import needs_correction
 from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.ownership import is_answered
+from controllers.stack.rules.pending_operations import is_decided
 from controllers.stack.rules.rotation import why_changed
 from kube.objects import epoch_of
 
@@ -32,6 +33,8 @@ def why_due(stack: Stack, spec: StackSpec, inputs: Inputs, now: float) -> str | 
         return rotated
     if is_answered(stack):
         return "an annotation has settled the conflict"
+    if is_decided(stack):
+        return "an annotation lets it repeat the unfinished creates"
     if last.state != FAILED and needs_correction(stack, spec):
         return "resources have drifted"
     due = next_run_time(spec, last)

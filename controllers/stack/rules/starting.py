@@ -11,6 +11,7 @@ from controllers.stack.rules import (
     omissions,
     ownership,
     path_filter,
+    pending_operations,
 )
 from controllers.stack.rules.action_results import (
     Failure,
@@ -22,12 +23,12 @@ from controllers.stack.rules.actions import (
     SelectStack,
     StartRun,
 )
-from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH, fail_before_start
+from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH, fail_before_start, record_read
 from controllers.stack.rules.current_run import running
 from controllers.stack.rules.dead_holders import holders_to_clear, with_inherited_holders
 from controllers.stack.rules.decision import Decision, PodNeed, in_progress
 from controllers.stack.rules.inputs import RunRequest
-from controllers.stack.rules.kinds import DRIFT, HOLD
+from controllers.stack.rules.kinds import DRIFT, HOLD, READ_STATE
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.spec_warnings import warning_events
 from controllers.stack.sources.source import Source
@@ -53,6 +54,12 @@ def start(seen: Observation, step: SelectStack, selected: StackSelected) -> Deci
         )
         if conflict:
             return stop_at(seen, step, conflict)
+    status = pending_operations.with_state_read(seen.stack, request, selected)
+    seen = seen._replace(stack=replace(seen.stack, status=status))
+    if request.kind is READ_STATE:
+        return record_read(seen, request, None)
+    if refusal := pending_operations.refusal_to_repeat(seen.stack, request):
+        return fail(seen, step, refusal)
     would_empty = step.program_is_empty and selected.resource_count != 0
     emptying = _EMPTY_PROGRAM if would_empty and not request.spec.allow_empty else None
     if request.kind is HOLD:

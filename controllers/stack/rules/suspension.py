@@ -3,6 +3,7 @@
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED
 from controllers.stack.record import Stack
+from controllers.stack.rules import pending_operations
 from controllers.stack.rules.decision import Decision, Progress
 from controllers.stack.rules.kinds import RunKind
 
@@ -18,6 +19,8 @@ def hold_back(stack: Stack, kind: RunKind, why_due: str | None) -> Decision | No
     elif why_due:
         facts.append(f"{kind.noun} is due, because {why_due}")
     if last and last.state == FAILED:
+        if note := pending_operations.note_about(stack.status):
+            facts.append(f"Note that {note}")
         facts.append(f"{last.name} failed: {last.message}")
     if not facts:
         return None

@@ -73,7 +73,8 @@ async def ask_about_run(
             case WaitForRun():
                 run = await agent.WaitRun(GetRunRequest(id=name), timeout=_WAIT_SECONDS)
             case CancelRun():
-                run = await agent.CancelRun(CancelRunRequest(id=name), timeout=_WAIT_SECONDS)
+                request = CancelRunRequest(id=name, force=action.force)
+                run = await agent.CancelRun(request, timeout=_WAIT_SECONDS)
     except CALL_ERRORS as error:
         if isinstance(error, grpc.aio.AioRpcError) and error.code() is grpc.StatusCode.NOT_FOUND:
             return Answer.NO_SUCH_RUN

@@ -117,7 +117,13 @@ async def _inspect(agent: Agent, action: SelectStack) -> StackSelected:
         info = await agent.Info(InfoRequest(), timeout=LOAD_SECONDS)
         return StackSelected(max(0, info.summary.resource_count - 1))
     count = found.resource_count if found.HasField("resource_count") else None
-    return StackSelected(count, owner_in(found.owner_mark), found.organization)
+    return StackSelected(
+        resource_count=count,
+        owner=owner_in(found.owner_mark),
+        organization=found.organization,
+        pending_operations=tuple(found.pending_operations),
+        pending_creates=found.pending_creates,
+    )
 
 
 def _load_problem(error: Exception) -> AgentBusy | Failure:

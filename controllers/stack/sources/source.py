@@ -14,6 +14,9 @@ from kube.schema import Model
 
 GIT, LOCAL = "git", "local"
 
+_ORIGIN_REVISION = "org.opencontainers.image.revision"
+_MAX_REVISION_LENGTH = 500
+
 
 class Source(NamedTuple):
     """One version of a project. Every kind of source resolves to this."""
@@ -25,6 +28,8 @@ class Source(NamedTuple):
     """This is GIT for a commit, LOCAL for a project in the pod, and None for an artifact."""
     ref: str | None = None
     """The full name of the branch or tag at which a poll has found the commit."""
+    origin_revision: str | None = None
+    """The git revision that an OCI artifact was built from, if the artifact names one."""
 
     def as_deployed(self) -> DeployedSource:
         return DeployedSource(self.url, self.digest, self.revision, self.kind)
@@ -81,6 +86,12 @@ class _Artifact(Model):
     digest: str | None = None
     checksum: str | None = None
     revision: str | None = None
+    metadata: Any = None
+
+    @property
+    def origin_revision(self) -> str | None:
+        found = self.metadata.get(_ORIGIN_REVISION) if isinstance(self.metadata, dict) else None
+        return found[:_MAX_REVISION_LENGTH] if isinstance(found, str) else None
 
 
 class _Status(Model):
@@ -115,7 +126,8 @@ def resolve_status(name: str, generation: int, status_json: bytes) -> Source | U
     digest = artifact.digest or artifact.checksum
     if not (artifact.url and digest):
         return unavailable(f"{name} has no artifact with a digest{complaint}")
-    return Source(artifact.url, digest, artifact.revision or digest)
+    revision = artifact.revision or digest
+    return Source(artifact.url, digest, revision, origin_revision=artifact.origin_revision)
 
 
 def kind_problem(kind: SourceKind) -> str | None:

@@ -880,6 +880,11 @@ spec:
                 description: 'Deploy a YAML program that has no resources, even though this deletes all
                   the stack''s existing resources. Default: false.'
                 type: boolean
+              repeatUnfinishedCreates:
+                description: 'Create a resource again if a killed run has left its creation unfinished.
+                  Set this only if that cannot make a second resource, as when every resource has a fixed
+                  name. Default: false, so the Stack stalls until a person has decided.'
+                type: boolean
               writeOutputsToSecret:
                 description: 'A Secret that flumi creates and fills with all the stack''s outputs, including
                   secret ones. The manager needs the role flumi-output-secrets in this namespace. Default:
@@ -1573,6 +1578,9 @@ spec:
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
                     type: string
+                  originRevision:
+                    description: The git revision that the source's OCI artifact was built from.
+                    type: string
                   outputsDigest:
                     description: A hash of the outputs of other Stacks that configFrom passes to the run.
                     type: string
@@ -1636,6 +1644,9 @@ spec:
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
                     type: string
+                  originRevision:
+                    description: The git revision that the source's OCI artifact was built from.
+                    type: string
                   outputsDigest:
                     description: A hash of the outputs of other Stacks that configFrom passes to the run.
                     type: string
@@ -1688,7 +1699,7 @@ spec:
                   since.
                 type: boolean
               lastCheck:
-                description: The last plan, drift check, hold or comparison of paths, if one followed
+                description: The last use of the workspace pod that was not an update, if one followed
                   lastUpdate.
                 type: object
                 properties:
@@ -2101,6 +2112,27 @@ spec:
                 items:
                   type: string
                 type: array
+              pendingOperationsUnknown:
+                description: True if pendingOperations may be outdated, as the state has not been read
+                  yet.
+                type: boolean
+              unfinishedCreates:
+                description: The creates among pendingOperations. Their resources may exist without being
+                  in the state.
+                required:
+                - id
+                - digest
+                type: object
+                properties:
+                  id:
+                    description: The value of pulumi.com/repeat-creates that lets updates go on.
+                    type: string
+                  digest:
+                    description: A hash of these creates. Other creates get another id.
+                    type: string
+                  mayRepeat:
+                    description: True once a person has let updates go on.
+                    type: boolean
   - name: v1alpha1
     served: true
     storage: false
@@ -2962,6 +2994,11 @@ spec:
                 description: 'Deploy a YAML program that has no resources, even though this deletes all
                   the stack''s existing resources. Default: false.'
                 type: boolean
+              repeatUnfinishedCreates:
+                description: 'Create a resource again if a killed run has left its creation unfinished.
+                  Set this only if that cannot make a second resource, as when every resource has a fixed
+                  name. Default: false, so the Stack stalls until a person has decided.'
+                type: boolean
               writeOutputsToSecret:
                 description: 'A Secret that flumi creates and fills with all the stack''s outputs, including
                   secret ones. The manager needs the role flumi-output-secrets in this namespace. Default:
@@ -3655,6 +3692,9 @@ spec:
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
                     type: string
+                  originRevision:
+                    description: The git revision that the source's OCI artifact was built from.
+                    type: string
                   outputsDigest:
                     description: A hash of the outputs of other Stacks that configFrom passes to the run.
                     type: string
@@ -3718,6 +3758,9 @@ spec:
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
                     type: string
+                  originRevision:
+                    description: The git revision that the source's OCI artifact was built from.
+                    type: string
                   outputsDigest:
                     description: A hash of the outputs of other Stacks that configFrom passes to the run.
                     type: string
@@ -3770,7 +3813,7 @@ spec:
                   since.
                 type: boolean
               lastCheck:
-                description: The last plan, drift check, hold or comparison of paths, if one followed
+                description: The last use of the workspace pod that was not an update, if one followed
                   lastUpdate.
                 type: object
                 properties:
@@ -4183,3 +4226,24 @@ spec:
                 items:
                   type: string
                 type: array
+              pendingOperationsUnknown:
+                description: True if pendingOperations may be outdated, as the state has not been read
+                  yet.
+                type: boolean
+              unfinishedCreates:
+                description: The creates among pendingOperations. Their resources may exist without being
+                  in the state.
+                required:
+                - id
+                - digest
+                type: object
+                properties:
+                  id:
+                    description: The value of pulumi.com/repeat-creates that lets updates go on.
+                    type: string
+                  digest:
+                    description: A hash of these creates. Other creates get another id.
+                    type: string
+                  mayRepeat:
+                    description: True once a person has let updates go on.
+                    type: boolean

@@ -22,12 +22,13 @@ def test_a_result_and_a_stalled_program_are_posted(own_stacks, start_manager, cl
         reply(handler, 202)
 
     start_manager(WITH_STACKS, f"--events-addr={cleanup.enter_context(http_server(receive))}")
-    name = stacks.create(program := stacks.program())
+    summary = {"event.toolkit.fluxcd.io/summary": "the shop"}
+    name = stacks.create(program := stacks.program(), annotations=summary)
     revision = stacks.ready(name)["lastUpdate"]["lastSuccessfulCommit"]
     stacks.namespace.patch(program, program={"resuorces": {}})
     eventually(lambda: len(posted) == 2)
     assert [(e["involvedObject"]["name"], e["severity"], e["metadata"]) for e in posted] == [
-        (name, "info", {"pulumi.com/revision": revision}),
+        (name, "info", summary | {"pulumi.com/revision": revision}),
         (program, "error", {}),
     ]
 
