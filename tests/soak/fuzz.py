@@ -24,6 +24,7 @@ with atheris.instrument_imports(include=["agent", "fileserver", "flumi", "kube"]
 from tests.support.commands import ROOT
 from tests.support.tarballs import entry, tar
 
+RESERVED = (RECORD, STAGING)
 LIMITS = Limits.from_environment(
     {"FLUX_MAX_UNTAR_SIZE_BYTES": "100000", "FLUMI_MAX_ENTRIES": "200"}
 )
@@ -52,15 +53,18 @@ def unpacker(data):
         assert all(path.is_relative_to(target) or target.is_relative_to(path) for path in made)
         assert all((path.is_file() or path.is_dir()) and not path.is_symlink() for path in made)
         if content is not None:
+            files = {}
             with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
-                files = {
-                    Path(os.path.normpath(m.name)): archive.extractfile(m).read()
-                    for m in archive
-                    if m.isreg()
-                }
-            expected = {
-                name: text for name, text in files.items() if name.parts[0] not in (RECORD, STAGING)
-            }
+                for member in archive:
+                    name = Path(os.path.normpath(member.name))
+                    earlier = Path(os.path.normpath(member.linkname))
+                    if member.isreg():
+                        files[name] = archive.extractfile(member).read()
+                    elif member.islnk() and earlier in files and earlier.parts[0] not in RESERVED:
+                        files[name] = files[earlier]
+                    elif not member.isdir():
+                        files.pop(name, None)
+            expected = {name: text for name, text in files.items() if name.parts[0] not in RESERVED}
             assert {p.relative_to(target): p.read_bytes() for p in made if p.is_file()} == expected
 
 

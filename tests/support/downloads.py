@@ -9,14 +9,12 @@ import sys
 import zipfile
 from pathlib import Path
 
-from flumi.sandbox.tools import ensure_prefix, ensure_programs
+from flumi.sandbox.tools import ensure_prefix
 from tests.support.cluster import unique
 from tests.support.loading import LoadingAgent
 from tests.support.projects import project
 from tests.support.servers import http_server, reply
 from tests.support.tarballs import tarball
-
-PYTHON_HOST = ("pulumi-language-python", "pulumi-language-python-exec")
 
 
 def wheel_metadata(name):
@@ -101,13 +99,12 @@ class Registry:
 def install_in_a_new_pod(registry, runtime, env, folder):
     """Return the pod's folder and what was downloaded. The cache is in `folder`."""
     pod, host = folder / unique("pod"), Path(sys.prefix, "conformance/nodejs")
-    if runtime == "python":
-        tools = ensure_programs(["pulumi-sdk-python==3.125.0"], PYTHON_HOST, print)
-    else:
+    path = env["PATH"]
+    if runtime == "nodejs":
         assert host.exists(), "run `make conformance`"
-        tools = f"{host}:{ensure_prefix(['nodejs==22.22.3'], print)}/bin"
+        path = f"{host}:{ensure_prefix(['nodejs==22.22.3'], print)}/bin:{path}"
     env = env | {
-        "PATH": f"{tools}:{env['PATH']}",
+        "PATH": path,
         "FLUMI_DOWNLOAD_CACHE": str(folder / "volume"),
         "HOME": str(pod / "home"),
         "XDG_CACHE_HOME": str(pod / "home/.cache"),
