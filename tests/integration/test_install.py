@@ -125,6 +125,16 @@ class TestThePlainInstall:
         applied = plain.cluster.kubectl("apply", *STRICTLY, "-k", MANIFESTS / "install/flux-access")
         assert "networkpolicy" in applied.stdout
 
+    def test_flux_may_read_the_labels_of_stacks_once_alerts_are_sent(self, plain):
+        account = "system:serviceaccount:flux-system:notification-controller"
+        assert not may(plain.cluster, account, "watch", "stacks")
+        chart = install.rendered({"flux": {"sendAlerts": True}})
+        for kind in ("ClusterRole", "ClusterRoleBinding"):
+            manifest = json.dumps(chart[kind, "flumi-flux-alerts"])
+            plain.cluster.kubectl("apply", *STRICTLY, "-f", "-", input=manifest)
+        eventually(lambda: may(plain.cluster, account, "watch", "stacks"))
+        assert not may(plain.cluster, account, "patch", "stacks")
+
     def test_the_view_and_edit_roles_cover_flumis_kinds(self, plain):
         for role in ("view", "edit"):
             flags = (f"--clusterrole={role}", f"--user={role}")

@@ -31,6 +31,7 @@ class Deployment:
             "backend": stacks.backend,
             "programRef": {"name": name},
             "destroyOnFinalize": True,
+            "repeatUnfinishedCreates": True,  # Each file has a fixed path.
             "retryMaxBackoffDurationSeconds": 5,
             "updateTemplate": {"spec": {"remove": True}},
         }

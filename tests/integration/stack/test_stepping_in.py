@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 from tests.support.commands import FLUMI, run
-from tests.support.projects import locks
+from tests.support.git import GitHost
+from tests.support.projects import file_resource, locks, project
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.long
@@ -112,3 +113,21 @@ def test_a_stack_whose_program_is_invalid_allows_only_commands_on_its_state(stac
     assert "the workspace has an empty project, because Program" in refusal
     assert program in stacks.flumi("pulumi", name, "--", "stack", "export").stdout
     assert stacks.content(program) == "one"
+
+
+def test_a_wait_after_a_push_ends_with_the_pushed_commit(stacks, cleanup):
+    def commit(content):
+        return repository.commit(
+            project(resources={"f": file_resource(stacks.folder / "f", content)})
+        )
+
+    repository = GitHost(stacks.folder / "git", cleanup).repository()
+    commit("one")
+    name = stacks.create(projectRepo=repository.url, branch="main", resyncFrequencySeconds=3600)
+    stacks.ready(name)
+    assert "(2 create)" in stacks.flumi("wait", name).stdout
+    assert stacks.pulumi_runs() == 1
+
+    pushed = commit("two")
+    assert pushed[:12] in stacks.flumi("wait", name).stdout
+    assert stacks.content("f") == "two"
