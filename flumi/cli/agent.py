@@ -40,8 +40,8 @@ def agent() -> None:
     "--placeholder-dir",
     envvar=PLACEHOLDER_VARIABLE,
     show_envvar=True,
-    help="Try the download only once. If it fails, write an empty project to this folder within"
-    " the target, so that `agent serve` can start and load the artifact itself.",
+    help="Try the download only once. If it fails, write a placeholder project to this folder"
+    " within the target, so that `agent serve` can start and load the artifact itself.",
 )
 @click.option(
     "--git-url",

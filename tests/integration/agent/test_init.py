@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from agent.fetch.target import take_source
+from tests.support.agent import ServedAgent, refusal
 from tests.support.commands import FLUMI, failure, flumi, run
 from tests.support.git import blocked_host
 from tests.support.servers import http_server, reply
@@ -88,6 +89,13 @@ def test_with_a_placeholder_one_failed_download_is_left_to_the_agent(init, targe
     assert f"HTTP {status}" in done.stderr
     assert list(tree(target)) == ["infra/app/Pulumi.yaml"]
     assert take_source(target) == ("", [])
+
+
+def test_pulumi_cannot_deploy_a_placeholder(init, target, pulumi_env, cleanup):
+    with http_server(lambda handler: reply(handler, 404, b"")) as url:
+        flumi(*init(url), "--placeholder-dir=.")
+    agent = ServedAgent(target, pulumi_env, cleanup, "--stack=dev")
+    assert '"not-downloaded-yet" could not be found' in refusal(agent.run).details()
 
 
 def test_a_placeholder_stays_inside_the_target(init, target):
