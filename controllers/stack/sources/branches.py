@@ -140,7 +140,7 @@ def resolve_without_poll(stack: Stack, git: GitRef, now: float) -> Source | Unre
     if deployed := _deployed_commit(stack, git):
         return deployed
     if stack.policy.suspend:
-        message = f'no commit of "{git.ref}" has been looked up yet; run `flumi resume`'
+        message = f'no run starts until `flumi resume`. No commit of "{git.ref}" is known yet'
         return Unresolved(Reason.SUSPENDED, message)
     return unavailable(f"the status records no commit of {url}")
 
