@@ -1,4 +1,4 @@
-"""Today's manager takes over from format version 1, whose workspace pods go on running."""
+"""Today's manager takes over from each earlier release, whose workspace pods go on running."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import ROOT
-from tests.support.releases import unpack_first_release
+from tests.support.releases import FIRST_RELEASE, SECOND_RELEASE, unpack_release
 from tests.support.stacks import WITH_STACKS
 from tests.support.waiting import eventually
 
@@ -35,7 +35,7 @@ main()
 
 
 class OldRelease:
-    def __init__(self, folder):
+    def __init__(self, commit, folder):
         self.source, self.logs, self.flumi = (
             folder / "source",
             folder / "logs",
@@ -43,7 +43,7 @@ class OldRelease:
         )
         for place in (self.logs, self.flumi.parent):
             place.mkdir()
-        unpack_first_release(self.source)
+        unpack_release(commit, self.source)
         places = {"source": self.source, "logs": self.logs, "checkout": ROOT.resolve()}
         values = {name: str(place) for name, place in places.items()}
         self.flumi.write_text(LAUNCHER.format(python=sys.executable, **values))
@@ -66,15 +66,17 @@ class OldRelease:
         assert [file for file in ours if not file.is_relative_to(sys.prefix)] == []
 
 
-@pytest.fixture(scope="module")
-def old(tmp_path_factory):
-    return OldRelease(tmp_path_factory.mktemp("old-release"))
+@pytest.fixture(
+    scope="module", params=[FIRST_RELEASE, SECOND_RELEASE], ids=["format-1", "format-2"]
+)
+def old(request, tmp_path_factory):
+    return OldRelease(request.param, tmp_path_factory.mktemp("old-release"))
 
 
 @pytest.fixture
 def old_manager(old, start_manager):
     manager = start_manager(*FLAGS, program=(old.flumi, "manager")).ready()
-    old.assert_ran(manager.process.pid, "controllers/stack/reconciler.py")
+    old.assert_ran(manager.process.pid, "controllers/stack/__init__.py")
     return manager
 
 

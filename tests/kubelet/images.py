@@ -8,7 +8,7 @@ from tests.image import bases
 from tests.image.bases import Buildah, make_bases
 from tests.kubelet.cache import cached
 from tests.support.commands import ROOT, run
-from tests.support.releases import FIRST_RELEASE, unpack_first_release
+from tests.support.releases import FIRST_RELEASE, unpack_release
 
 REPOSITORY = "localhost/flumi"
 CURRENT, RELEASED = "current", "released"
@@ -33,7 +33,7 @@ def _build_others(tools, folder):
         make_bases(buildah, context, tools)
         (context / "Containerfile").write_text(_PAUSE_RECIPE)
         buildah.build(PAUSE, context)
-        buildah.build_flumi(released, unpack_first_release(context / "released"))
+        buildah.build_flumi(released, unpack_release(FIRST_RELEASE, context / "released"))
     for name in (released, PULUMI_ONLY, DEBIAN, PAUSE):
         _export(buildah, name, folder)
     buildah("rmi", released)

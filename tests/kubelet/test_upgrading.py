@@ -1,7 +1,7 @@
 """Neither an upgrade from the first release nor an uninstall disturbs what is deployed."""
 
 from tests.kubelet.images import RELEASED
-from tests.support.releases import unpack_first_release
+from tests.support.releases import FIRST_RELEASE, unpack_release
 
 
 def test_uninstalling_destroys_nothing_and_a_new_installation_carries_on(release, stacks):
@@ -19,7 +19,9 @@ def test_uninstalling_destroys_nothing_and_a_new_installation_carries_on(release
 def test_an_upgrade_during_a_run_records_that_run_once(release, bare_stacks, tmp_path):
     stacks = bare_stacks
     release.uninstall()
-    release.install(unpack_first_release(tmp_path / "source") / "manifests/chart", RELEASED)
+    release.install(
+        unpack_release(FIRST_RELEASE, tmp_path / "source") / "manifests/chart", RELEASED
+    )
     program, gate = stacks.waiting_program()
     name = stacks.create(program)
     with gate.reached():

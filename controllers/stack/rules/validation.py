@@ -33,6 +33,10 @@ _PROBLEMS_SHOWN = 5
 _ABOUT_THE_SOURCE = re.compile(r"spec\.(gitAuth|workspaceTemplate\.spec\.git)\b")
 
 _SPEC = ("spec",)
+_INSTEAD_OF_A_TYPE = (
+    "use spec.preview or spec.destroyOnFinalize. For a refresh that deploys nothing, run"
+    " `flumi pulumi NAME -- refresh --yes`"
+)
 
 
 def parse_spec(stack: Stack) -> StackSpec | InvalidSpec:
@@ -155,7 +159,7 @@ def _in_run_options(spec: StackSpec, name: str) -> Iterator[Diagnostic]:
     """These fields are accepted where they only repeat what the Stack does anyway."""
     given, kind = spec.run_options, "preview" if spec.preview else "up"
     for field, value, usual, advice in (
-        ("type", given.type, kind, "use spec.preview, spec.refresh or spec.destroyOnFinalize"),
+        ("type", given.type, kind, _INSTEAD_OF_A_TYPE),
         ("stackName", given.stack_name, spec.stack, "use spec.stack"),
         ("workspaceName", given.workspace_name, name, "a Stack runs only in its own workspace pod"),
     ):

@@ -22,7 +22,7 @@ class Reuse(StrEnum):
     SAME_ARTIFACT = "same-artifact"
     """An init container, which runs only once, may edit the project or has the only credentials."""
     NEVER = "never"
-    """The agent cannot reset the project, or cannot check a value that another container uses."""
+    """The agent cannot reset the project, or check a value of another container or a CSI driver."""
 
 
 def limits_on_reuse(manifest: Json) -> list[str]:
@@ -52,12 +52,13 @@ def find_limits(
     frozen = _values_used_by(container_in(pod, MAIN), pod)
     everywhere = (_values_used_by(c, pod) for c in pod["initContainers"] + pod["containers"])
     has_unseen = any(frozen.isdisjoint((r, r.whole)) for used in everywhere for r in used)
+    has_driver = any("csi" in volume for volume in pod["volumes"])
     own_init = [c for c in pod["initContainers"] if c["name"] not in built_in]
     may_be_edited = any(m["name"] == "share" for c in own_init for m in c.get("volumeMounts", ()))
     applies = {
         Reuse.AFTER_CHECK: bool(frozen | references.in_configuration(spec)),
         Reuse.SAME_ARTIFACT: may_be_edited or project_source.only_pod_can_fetch(origin),
-        Reuse.NEVER: has_unseen or isinstance(origin.place, InPod),
+        Reuse.NEVER: has_unseen or has_driver or isinstance(origin.place, InPod),
     }
     return [limit for limit, does_apply in applies.items() if does_apply]
 

@@ -197,3 +197,19 @@ def test_a_flux_artifact_with_the_same_files_needs_no_run(stacks, serve_artifact
     stacks.cluster.call("PATCH", path, {"status": {"artifact": artifact}})
     stacks.reason(name, "ProcessingCompleted", "main@sha1:two changes none of its paths")
     assert (stacks.pulumi_runs(), stacks.ready(name)["deployedSource"]["url"]) == (1, url)
+
+
+@pytest.mark.long
+def test_a_reader_says_how_to_get_a_deleted_outputs_secret_back(connected):
+    stacks, secret = connected, unique("outputs")
+    exporting = stacks.program(outputs={"password": {"fn::secret": PASSWORD}})
+    producer = stacks.create(exporting, writeOutputsToSecret={"name": secret})
+    stacks.ready(producer)
+    stacks.namespace.kubectl("delete", "secret", secret)
+
+    reading = stacks.program(config={"password": {"type": "string", "secret": True}})
+    reader = stacks.create(reading, configFrom=taking(producer, "password"))
+    message = stacks.reason(reader, "RetryingAfterFailure", f"of the Secret {secret}")
+    assert f"run `flumi reconcile {producer}`" in message
+    stacks.flumi("reconcile", producer)
+    stacks.ready(reader)

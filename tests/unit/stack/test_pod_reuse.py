@@ -125,3 +125,8 @@ def test_a_pod_that_may_not_be_reused_is_still_replaced_after_it_has_failed():
     seen = warm(spec)
     ended = seen._replace(pod=replace(seen.pod, address="", ending="Evicted"))
     assert isinstance(decide(ended).action, actions.DeletePod)
+
+
+def test_a_pod_with_values_from_a_csi_driver_is_replaced_for_each_run():
+    spec = mounting({"csi": {"driver": "secrets-store.csi.k8s.io"}})
+    assert isinstance(decide(warm(spec)).action, actions.DeletePod)
