@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from agent.home import missing_user_variables
+from tests.support.agent import write_files
 
 
 @pytest.fixture
@@ -15,7 +16,9 @@ def home(tmp_path, monkeypatch):
     for folder in (".aws", ".pulumi"):
         (home / folder).mkdir(parents=True)
     monkeypatch.setenv("HOME", str(home))
-    monkeypatch.delenv("USER", raising=False)
+    for name in os.environ:
+        if name.startswith(("USER", "GO", "XDG_", "PULUMI_")):
+            monkeypatch.delenv(name)
     monkeypatch.setattr(os, "getuid", lambda: 1_000_680_000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     return home
@@ -38,4 +41,28 @@ def test_a_home_that_cannot_be_written_is_replaced(home, monkeypatch, uid, locke
     variables = missing_user_variables()
     new = Path(variables["HOME"])
     assert (new != home, variables["PULUMI_HOME"]) == (True, f"{new}/.pulumi")
-    assert sorted(entry.readlink() for entry in new.iterdir()) == [home / name for name in linked]
+    links = filter(Path.is_symlink, new.iterdir())
+    assert sorted(link.readlink() for link in links) == [home / name for name in linked]
+
+
+def test_tools_can_write_beside_the_settings_and_plugins_of_the_image(home, monkeypatch):
+    kept = (".config/gcloud/key", ".m2/settings.xml", ".pulumi/plugins/resource-a-v1/a")
+    dropped = (".pulumi/credentials.json", "go/pkg/mod/cache/lock", ".cache/a")
+    write_files(home, dict.fromkeys((*kept, *dropped), "text"))
+    monkeypatch.setattr(os, "access", lambda path, _: not Path(path).is_relative_to(home))
+    new = Path(missing_user_variables()["HOME"])
+    files = [path for path in new.rglob("*") if path.is_file()]
+    assert sorted(files) == [new / name for name in kept]
+    assert all(file.parent.resolve().is_relative_to(new) for file in files)
+
+
+def test_only_variables_that_name_a_read_only_folder_are_changed(home, tmp_path, monkeypatch):
+    write_files(tmp_path, {"image/config/helm/repositories": "text"})
+    monkeypatch.setenv("GOPATH", f"{tmp_path}/image/go:/second")
+    monkeypatch.setenv("XDG_CONFIG_HOME", f"{tmp_path}/image/config")
+    monkeypatch.setenv("XDG_CACHE_HOME", f"{tmp_path}/volume/cache")
+    monkeypatch.setattr(os, "access", lambda path, _: "image" not in Path(path).parts)
+    variables = missing_user_variables()
+    assert variables.keys() == {"USER", "HOME", "GOPATH", "XDG_CONFIG_HOME"}
+    assert variables["GOPATH"].endswith(":/second")
+    assert Path(variables["XDG_CONFIG_HOME"], "helm/repositories").read_text() == "text"
