@@ -15,7 +15,9 @@ from agent.project import dependencies
 # that the two are equal.
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
 _NULL = ("", "~", "null", "Null", "NULL")  # Every scalar is read as text, even YAML's null.
-PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
+# Pulumi and its YAML host each take the first of their files that exists.
+PROJECT_FILES = ("Pulumi.json", "Pulumi.yaml", "Pulumi.yml")
+_YAML_PROGRAM_FILES = ("Main.json", "Main.yaml", "Pulumi.yaml", "Pulumi.yml")
 
 
 class StackScope(NamedTuple):
@@ -81,19 +83,28 @@ class Project:
             raise InvalidInput("the project's stackConfigDir lies outside the workspace")
         return folder / f"Pulumi.{stack.rpartition('/')[2]}{self.file.suffix}"
 
+    def yaml_programs(self) -> list[dict[str, Any]] | None:
+        """Return the content of each file that the YAML host runs, or None if it runs no file."""
+        if self.runtime != "yaml" or self.runtime_options.get("compiler"):
+            return None
+        start = self.main.parent if self.main.is_file() else self.main
+        if str(self.runtime_options.get("merge")).lower() == "true":
+            files = sorted(filter(Path.is_file, (*start.glob("*.yaml"), *start.glob("*.yml"))))
+        else:
+            candidates = (start / name for name in _YAML_PROGRAM_FILES)
+            files = [next(filter(Path.is_file, candidates), self.file)]
+        return [self.settings if file == self.file else _read_settings(file) for file in files]
+
     def is_empty(self) -> bool:
         """Return True only if the program is plain YAML and would deploy nothing."""
-        runtime = self.settings["runtime"]
-        if self.runtime != "yaml" or (isinstance(runtime, dict) and runtime.get("options")):
-            return False
-        start = self.main.parent if self.main.is_file() else self.main
-        candidates = (start / name for name in ("Main.json", "Main.yaml", "Pulumi.yaml"))
-        file = next(filter(Path.is_file, candidates), self.file)
-        program = self.settings if file == self.file else _read_settings(file)
-        sections = (
-            v for k, v in program.items() if k.lower() == "resources" and isinstance(v, dict)
+        programs = self.yaml_programs()
+        return programs is not None and all(
+            _deploys_nothing(resource)
+            for program in programs
+            for name, section in program.items()
+            if name.lower() == "resources" and isinstance(section, dict)
+            for resource in section.values()
         )
-        return all(_deploys_nothing(each) for section in sections for each in section.values())
 
     def dependency_fingerprint(self) -> str | None:
         return dependencies.fingerprint(self.root, self.folder, self.runtime, self.settings)

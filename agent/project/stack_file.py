@@ -54,6 +54,9 @@ class StackFile:
         config = self.settings["config"]
         if not (isinstance(config, dict) and all(isinstance(key, str) for key in config)):
             raise InvalidInput(f"config in {self.path.name} must be a map, with names as its keys")
+        # A key that `<<` merges in cannot be renamed, and Pulumi takes either of two spellings.
+        if getattr(config, "merge", None):
+            config = self.settings["config"] = without_aliases(config)
         for key in list(config):
             full = key.replace(":config:", ":") if ":" in key else f"{project}:{key}"
             if full != key:

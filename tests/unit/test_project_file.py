@@ -69,3 +69,18 @@ def test_an_empty_project_needs_a_valid_name(tmp_path):
 def test_the_renderer_and_the_agent_accept_the_same_project_names():
     """The pattern is written twice, because neither package may import the other."""
     assert render._PROJECT_NAME == project_file._PROJECT_NAME
+
+
+@pytest.mark.parametrize(
+    ("options", "more", "empty"),
+    [
+        ("{merge: false}", "resources: {a: {type: b}}", True),
+        ("{merge: true}", "resorces: {a: {type: b}}", True),
+        ("{merge: true}", "resources: {a: {type: b}}", False),
+        ("{compiler: cue export}", "", False),
+    ],
+)
+def test_only_a_compiler_hides_that_a_yaml_program_is_empty(options, more, empty, tmp_path):
+    settings = f"name: a\nruntime: {{name: yaml, options: {options}}}"
+    write_files(tmp_path, {"Pulumi.yaml": settings, "more.yml": more})
+    assert Project.load(tmp_path).is_empty() == empty
