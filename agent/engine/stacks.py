@@ -3,15 +3,14 @@
 import hashlib
 import json
 import re
-import tempfile
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent.engine.ciphertexts import ciphertexts_for
 from agent.engine.cloud import require_stack_file
 from agent.engine.encryption import settle_provider
+from agent.engine.exact_text import keep_text
 from agent.engine.session import Session, check_name
 from agent.errors import (
     InstallFailed,
@@ -25,9 +24,7 @@ from agent.project.config import ConfigItem, ResolvedItem, secret_texts
 from agent.project.file_backend import remove_empty_attributes
 from agent.project.stack_file import StackFile
 
-_MAX_PARALLEL_ENCRYPTIONS = 4
 _STACK_NAME = re.compile(r"(?!-|\.\./)[\w.-]{1,100}(?:/[\w.-]{1,100}){0,2}", re.ASCII)
-_SCRATCH_KEY = "flumi:value"
 
 
 class StackChoice(NamedTuple):
@@ -94,9 +91,10 @@ def install(session: Session) -> None:
     try:
         with caching, session.diagnosing():
             session.automation().install(on_output=session.show)
+    except RuntimeMissing as error:
+        raise InstallWithoutRuntime(f"install failed: {error}", error.toolchain) from None
     except PulumiFailed as error:
-        kind = InstallWithoutRuntime if isinstance(error, RuntimeMissing) else InstallFailed
-        raise kind(f"install failed: {error}") from None
+        raise InstallFailed(f"install failed: {error}") from None
     workspace.installed_fingerprint = workspace.dependency_fingerprint
 
 
@@ -128,8 +126,8 @@ def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
     file = StackFile(session.workspace.project.stack_file(stack))
     resolved_items = [ResolvedItem.of(item, project) for item in items]
     session.workspace.redactor.learn_config(text for item in items for text in secret_texts(item))
-    plaintexts = [text for resolved in resolved_items for text in resolved.plaintexts()]
-    ciphertexts = _encrypt(session, file, list(dict.fromkeys(plaintexts)))
+    resolved_items = keep_text(session, resolved_items)
+    ciphertexts = ciphertexts_for(session, file, resolved_items)
     config = file.config(project)
     for resolved in resolved_items:
         resolved.apply(config, ciphertexts)
@@ -141,49 +139,3 @@ def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
 def _note_given(session: Session, setting: object) -> None:
     text = json.dumps(setting, sort_keys=True)
     session.workspace.config_given.add(hashlib.sha256(text.encode()).hexdigest())
-
-
-def _encrypt(session: Session, file: StackFile, texts: list[str]) -> dict[str, str]:
-    """Return a ciphertext for each text.
-
-    Pulumi encrypts each text into a scratch stack file. It reads the text from standard input, so
-    that no secret appears in a process's arguments.
-    """
-    stack = session.workspace.selected_stack()
-
-    def encrypt(text: str) -> StackFile:
-        with tempfile.TemporaryDirectory() as folder:
-            scratch = StackFile(Path(folder, "Pulumi.scratch.yaml"))
-            scratch.encryption = file.encryption
-            scratch.save()
-            options = ("--secret", f"--stack={stack}", f"--config-file={scratch.path}")
-            # Pulumi strips one trailing newline, so add one.
-            session.pulumi("config", "set", _SCRATCH_KEY, *options, stdin=_encoded(text) + b"\n")
-            return StackFile(scratch.path)
-
-    def remember(text: str, result: StackFile) -> None:
-        known[text] = result.settings["config"][_SCRATCH_KEY]["secure"]
-
-    # Each encryption starts Pulumi, so reuse the last call's ciphertexts if the key is unchanged.
-    key, known = session.workspace.ciphertexts
-    known = {text: known[text] for text in texts if text in known} if key == file.encryption else {}
-    missing = [text for text in texts if text not in known]
-    if missing:
-        first = encrypt(missing[0])
-        # The first encryption may have created the key, and the others must use the same one.
-        file.encryption = first.encryption
-        remember(missing[0], first)
-        with ThreadPoolExecutor(_MAX_PARALLEL_ENCRYPTIONS) as threads:
-            for text, result in zip(missing[1:], threads.map(encrypt, missing[1:]), strict=True):
-                remember(text, result)
-    # If the file has no key, as on Pulumi Cloud, a ciphertext is valid for only one stack. Do not
-    # keep those.
-    session.workspace.ciphertexts = (file.encryption, known if file.has_key else {})
-    return known
-
-
-def _encoded(text: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        raise InvalidInput("a secret value is not valid UTF-8") from None

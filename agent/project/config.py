@@ -114,6 +114,14 @@ def secret_texts(item: ConfigItem) -> list[NamedValue]:
     return [NamedValue(item.key, _as_text(item.value))] if item.secret else []
 
 
+def ciphertexts_in(value: Any) -> Iterator[str]:
+    """Yield each ciphertext in a value of a stack file's `config` map."""
+    if _is_ciphertext(value):
+        yield str(value["secure"])
+    for child in children(value) or ():
+        yield from ciphertexts_in(child)
+
+
 def _steps(item: ConfigItem, project: str) -> list[Step]:
     head = item.key.partition("[")[0] if item.path else item.key
     namespace, _, name = item.key.partition(":") if ":" in head else (project, "", item.key)
