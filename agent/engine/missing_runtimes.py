@@ -2,30 +2,43 @@
 
 import os
 import re
+import shutil
 
 from agent import errors
 from agent.engine.workspace import Workspace
-from agent.project.toolchains import missing_programs, toolchain_of
+from agent.project.toolchains import TOOLCHAIN_OF_PROGRAM, toolchain_of
 
-_NO_LANGUAGE_HOST = re.compile(r"no language plugin 'pulumi-language-([\w.-]+)' found")
-_NOT_FOUND = re.compile(r"not found|(?:not|unable to|failed to) (?:find|locate)", re.IGNORECASE)
-
-
-def runtime_missing(toolchain: str, program: str) -> errors.RuntimeMissing:
-    return errors.RuntimeMissing(
-        f"this Pulumi cannot run {toolchain} projects, since it has no {program}. In a Stack, set"
-        " workspaceTemplate.spec.image to an image that has it, or remove that field to let flumi"
-        f" choose. The chart's workspaces.images.{toolchain} sets the image for all Stacks"
-    )
+_NO_LANGUAGE_HOST = re.compile(r"no language plugin '(pulumi-language-([\w.-]+))' found")
+# Each language host has its own words, but all of them say that they looked for a program.
+_NOT_FOUND = re.compile(r"not found|(?:not|n't|unable to|failed to) (?:find|locate)", re.IGNORECASE)
+_ABOUT_A_PROGRAM = re.compile(r"\b(?:executable|binary|program|PATH)\b")
+_WORD = re.compile(r"[\w./-]*\w")
 
 
 def blame_toolchain(error: errors.AgentError, workspace: Workspace) -> errors.AgentError:
-    """Each language host has its own words for a missing program, so look for the program."""
-    if host := _NO_LANGUAGE_HOST.search(str(error)):
-        return runtime_missing(host[1], f"pulumi-language-{host[1]}")
-    if type(error) is errors.PulumiFailed and _NOT_FOUND.search(str(error)):
-        project = workspace.project
-        if missing := missing_programs(project, os.environ | workspace.env):
-            named = runtime_missing(toolchain_of(project), missing[-1])
-            return errors.RuntimeMissing(f"{named}. Pulumi says: {error}")
-    return error
+    """Return `RuntimeMissing` if the error names a program that is indeed not installed."""
+    missing = _missing_program(str(error), os.environ | workspace.env)
+    if missing is None or type(error) is not errors.PulumiFailed:
+        return error
+    program, toolchain = missing
+    is_projects_own = toolchain in (workspace.project.runtime, toolchain_of(workspace.project))
+    return errors.RuntimeMissing(
+        f"this Pulumi cannot run {toolchain} code, since it has no {program}. In a Stack, set"
+        " workspaceTemplate.spec.image to an image that has it, or remove that field to let flumi"
+        " choose. The chart's workspaces.images has the images for all Stacks."
+        f" Pulumi says: {error}",
+        # The image was already chosen for the project's own toolchain.
+        toolchain="" if is_projects_own else toolchain,
+    )
+
+
+def _missing_program(message: str, env: dict[str, str]) -> tuple[str, str] | None:
+    """Return the program and its toolchain."""
+    if host := _NO_LANGUAGE_HOST.search(message):
+        return host[1], host[2]
+    for line in message.splitlines():
+        if _NOT_FOUND.search(line) and _ABOUT_A_PROGRAM.search(line):
+            for word in _WORD.findall(line):
+                if word in TOOLCHAIN_OF_PROGRAM and not shutil.which(word, path=env["PATH"]):
+                    return word, TOOLCHAIN_OF_PROGRAM[word]
+    return None

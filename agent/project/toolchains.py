@@ -11,6 +11,11 @@ _PROGRAMS = {
     "nodejs": "node",
     "python": "python3",
 }
+TOOLCHAIN_OF_PROGRAM = {
+    **{program: toolchain for toolchain, program in _PROGRAMS.items()},
+    **dict.fromkeys(("npm", "pnpm", "yarn"), "nodejs"),
+    **dict.fromkeys(("mvn", "gradle"), "java"),
+}
 _PYTHON_LOCK_FILES = {"uv.lock": "uv", "poetry.lock": "poetry"}
 
 

@@ -5,6 +5,11 @@ import os
 from controllers.stack.workspace.images import PULUMI_IMAGE
 from flumi.sandbox.node.node import main
 from flumi.sandbox.node.pod import PodRunner
+from flumi.sandbox.sandbox import Sandbox
+
+
+class SandboxWithRuntimes(Sandbox):
+    node_module = "tests.conformance.node_with_runtimes"
 
 
 class RuntimesRunner(PodRunner):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from flumi.sandbox.sandbox import Sandbox
 from flumi.sandbox.tools import ensure_prefix
+from tests.conformance.node_with_runtimes import SandboxWithRuntimes
 from tests.support.agent import write_files
 from tests.support.cluster import Cluster
 from tests.support.commands import ROOT, run
@@ -28,10 +28,6 @@ const content: string = "%s";
 new File("localfile:index:File", "file", { path: process.env.MADE, content });
 export const length: number = content.length;
 """
-
-
-class SandboxWithRuntimes(Sandbox):
-    node_module = "tests.conformance.node_with_runtimes"
 
 
 @pytest.fixture(scope="module")
@@ -90,5 +86,5 @@ def test_an_own_image_without_the_runtime_stalls_with_the_fix(stacks, cleanup):
     repository.commit(project(runtime="nodejs") | pinned_files())
     template = {"spec": {"image": "example.com/small"}}
     name = stacks.create(projectRepo=repository.url, branch="main", workspaceTemplate=template)
-    message = stacks.reason(name, "RuntimeMissing", "cannot run nodejs projects")
+    message = stacks.reason(name, "RuntimeMissing", "cannot run nodejs code")
     assert "workspaceTemplate.spec.image" in message

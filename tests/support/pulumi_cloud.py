@@ -110,6 +110,8 @@ class PulumiCloud:
         """The Pulumi configuration in each ESC environment, by the environment's name."""
         self.variables = {}
         """The environment variables of those ESC environments that have any."""
+        self.required_policies = []
+        """The policy packs that every update must run, as the service describes them."""
         self.unexpected = []
         self._updates = {}
         self._lock = threading.Lock()
@@ -272,7 +274,7 @@ class PulumiCloud:
             "kind": "preview" if request["options"]["dryRun"] else kind,
             "config": request["config"],
         }
-        return {"updateID": update}
+        return {"updateID": update, "requiredPolicies": self.required_policies}
 
     @_route("POST", _UPDATE)
     def _start_update(self, _, stack, update):

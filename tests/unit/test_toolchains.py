@@ -1,7 +1,11 @@
 """Which programs a project needs."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from agent import errors
+from agent.engine.missing_runtimes import blame_toolchain
 from agent.project.project_file import Project
 from agent.project.toolchains import missing_programs, toolchain_of
 from tests.support.agent import write_files, write_program
@@ -42,3 +46,44 @@ def test_the_language_host_and_the_program_are_looked_for(tmp_path, installed, o
         write_program(tmp_path / "bin" / name, "")
     subject = project_in(tmp_path, "go", **options)
     assert missing_programs(subject, {"PATH": str(tmp_path / "bin")}) == missing
+
+
+def blamed(folder, runtime, message):
+    """Only `go` is installed."""
+    write_program(folder / "bin/go", "")
+    env = {"PATH": str(folder / "bin")}
+    workspace = SimpleNamespace(project=project_in(folder, runtime), env=env)
+    return blame_toolchain(errors.PulumiFailed(message), workspace)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "message", "further_toolchain"),
+    [
+        ("hcl", "no language plugin 'pulumi-language-hcl' found in the workspace", ""),
+        ("nodejs", "could not find npm on the $PATH", ""),
+        ("java", "unable to find program: mvn", ""),
+        ("yaml", "no language plugin 'pulumi-language-go' found in the workspace", "go"),
+        ("python", "Could not find `uv` executable.", "uv"),
+        ("yaml", 'exec: "node": executable file not found in $PATH', "nodejs"),
+    ],
+)
+def test_a_missing_program_is_named_with_pulumis_words(
+    tmp_path, runtime, message, further_toolchain
+):
+    error = blamed(tmp_path, runtime, message)
+    assert (type(error), error.toolchain) == (errors.RuntimeMissing, further_toolchain)
+    assert str(error).endswith(message)
+
+
+@pytest.mark.parametrize("runtime", ["java", "hcl", "yaml"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "bucket not found",
+        'node "worker" not found',
+        "could not find the binary in main.go",
+        "go: the program's module was not found",
+    ],
+)
+def test_any_other_error_stays_as_it_is(tmp_path, runtime, message):
+    assert type(blamed(tmp_path, runtime, message)) is errors.PulumiFailed

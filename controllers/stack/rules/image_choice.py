@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+from controllers.api.reasons import Reason
 from controllers.api.stack import StackStatus
+from controllers.api.stack_spec import StackSpec
 from controllers.stack.rules.action_results import Failure, ProjectLoaded
 from controllers.stack.rules.decision import Decision, PodNeed, in_progress
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.observation import Observation
+from controllers.stack.rules.validation import parse_spec
 from controllers.stack.sources.source import Source
 from controllers.stack.workspace import images
 
@@ -24,6 +27,21 @@ def after_load(seen: Observation, request: RunRequest, loaded: ProjectLoaded) ->
     progress = in_progress(f"choosing the image for a {loaded.toolchain} project")
     status = replace(status, toolchain=toolchain)
     return Decision(progress, status, recheck=0, pod_need=PodNeed.IN_USE)
+
+
+def reconsidered(seen: Observation, failure: Failure) -> Failure:
+    """A missing runtime needs no person, and so is no stall, if the next pod will have it."""
+    if not failure.toolchain:
+        return failure
+    spec = parse_spec(seen.stack)
+    names_image = isinstance(spec, StackSpec) and spec.workspace.image
+    if names_image or seen.stack.status.discovered_toolchain:
+        return replace(failure, toolchain="")
+    message = (
+        f"a component, a plugin or a policy pack needs {failure.toolchain}, which the pod's image"
+        " lacks. The next attempt uses the image with every runtime"
+    )
+    return Failure(Reason.UPDATE_FAILED, message, failure.toolchain)
 
 
 def after_failure(status: StackStatus, failure: Failure) -> StackStatus:

@@ -1,7 +1,8 @@
 """Chooses the image in which a project runs, for a Stack that names none. This is pure.
 
 A project's toolchain is known only once a pod has fetched it. So the first pod has flumi's small
-image, and the status records a toolchain that needs another one.
+image, and the status records a toolchain that needs another one. Only a run shows that a component
+or a policy pack needs a second toolchain. Such a Stack gets the image with every runtime.
 """
 
 from collections.abc import Mapping
@@ -26,5 +27,8 @@ def toolchain_to_record(
 def image_for(toolchain: str | None, images: Mapping[str, str], *, restricted: bool) -> str | None:
     if toolchain is None or (toolchain in _IN_FLUMIS_IMAGE and toolchain not in images):
         return None
-    pulumis = f"{PULUMI_IMAGE}-nonroot" if restricted else PULUMI_IMAGE
-    return images.get(toolchain) or images.get("default") or pulumis
+    return images.get(toolchain) or image_with_every_runtime(images, restricted=restricted)
+
+
+def image_with_every_runtime(images: Mapping[str, str], *, restricted: bool) -> str:
+    return images.get("default") or (f"{PULUMI_IMAGE}-nonroot" if restricted else PULUMI_IMAGE)

@@ -233,9 +233,7 @@ def _built_in(name: str, command: list[str], settings: PodSettings) -> Json:
 
 def _main_container(stack: Stack, spec: StackSpec, settings: PodSettings) -> Json:
     workspace = spec.workspace
-    image = workspace.image or images.image_for(
-        stack.status.toolchain, settings.defaults.images, restricted=workspace.is_restricted
-    )
+    image = workspace.image or _chosen_image(stack, spec, settings)
     ours = {"ports": [{"name": "grpc", "containerPort": PORT}], **variables.from_spec(spec)}
     later_sources = workspace.env_from
     if not stack.status.keeps_pod_of_format_1:  # The last source of a variable wins.
@@ -250,6 +248,13 @@ def _main_container(stack: Stack, spec: StackSpec, settings: PodSettings) -> Jso
     if image or workspace.image_pull_policy:
         container = merge(container, {"imagePullPolicy": workspace.image_pull_policy})
     return dict(merge(container, {key: value for key, value in theirs.items() if value}))
+
+
+def _chosen_image(stack: Stack, spec: StackSpec, settings: PodSettings) -> str | None:
+    named, restricted = settings.defaults.images, spec.workspace.is_restricted
+    if stack.status.discovered_toolchain:
+        return images.image_with_every_runtime(named, restricted=restricted)
+    return images.image_for(stack.status.toolchain, named, restricted=restricted)
 
 
 def _combined(given: list[Metadata]) -> tuple[Json, Json]:

@@ -51,6 +51,16 @@ def test_another_update_is_a_conflict_and_is_never_cancelled(cloud, new_session)
     assert stack.active_update == "theirs"
 
 
+def test_an_enforced_policy_pack_names_the_toolchain_that_it_needs(
+    cloud, new_session, serve_artifact, tools
+):
+    url, _ = serve_artifact({"package/PulumiPolicy.yaml": "runtime: nodejs"})
+    cloud.required_policies = [{"name": "rules", "versionTag": "1.0.0", "packLocation": url}]
+    with pytest.raises(errors.RuntimeMissing) as caught:
+        new_session(cloud.env | {"PATH": str(tools)}).select().run()
+    assert caught.value.toolchain == "nodejs"
+
+
 def provider_of(stack):
     return stack.state["deployment"]["secrets_providers"]["type"]
 
