@@ -52,9 +52,10 @@ def record_end(
 ) -> Decision:
     """Move the attempt into lastUpdate and the history. The next pass decides what follows."""
     previous, ended, kind = status.last_update, timestamp(seen.now), kind_named(attempt.type)
-    ending = Ending(attempt, ended, failure, report)
     if failure:
+        failure = image_choice.reconsidered(seen, failure)
         status = image_choice.after_failure(status, failure)
+    ending = Ending(attempt, ended, failure, report)
     if kind is DRIFT or (kind.is_check and not failure):
         return _record_check(seen, status, ending)
     last = LastUpdate(

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import pytest
 
+from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
+from controllers.stack.rules.action_results import Failure
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.observation import Installation
 from controllers.stack.workspace.defaults import WorkspaceDefaults
 from controllers.stack.workspace.images import PULUMI_IMAGE
 from tests.support.commands import ROOT
-from tests.support.observations import SETTINGS, after, loaded, observe, stack
+from tests.support.observations import SETTINGS, after, loaded, observe, shown, stack
 
 PULUMIS = f"{PULUMI_IMAGE}-nonroot"
 
@@ -65,6 +67,30 @@ def test_a_stacks_own_image_keeps_its_pod():
 def test_the_baseline_profile_gets_the_image_that_runs_as_root():
     seen = after_load("go", True, securityProfile="baseline")
     assert main_container(seen)["image"] == PULUMI_IMAGE
+
+
+def after_a_missing_toolchain(status=None, images=None, **workspace):
+    settings = replace(SETTINGS, defaults=WorkspaceDefaults(images=images or {}))
+    subject = stack("s", status, workspaceTemplate={"spec": workspace})
+    seen = loaded(observe(subject, installation=Installation(settings, 300)))
+    return after(seen, Failure(Reason.RUNTIME_MISSING, "no node", "nodejs"))
+
+
+@pytest.mark.parametrize(
+    ("images", "image"), [({}, PULUMIS), ({"nodejs": "node alone", "default": "all"}, "all")]
+)
+def test_a_second_toolchain_gets_the_image_with_every_runtime(images, image):
+    seen = after(after_a_missing_toolchain(images=images))
+    assert shown(decide(seen))[0] == "Reconciling"
+    assert main_container(seen._replace(now=seen.now + 10))["image"] == image
+
+
+@pytest.mark.parametrize(
+    "given", [{"image": "own"}, {"status": {"discoveredToolchain": "go"}}], ids=["own", "largest"]
+)
+def test_a_second_toolchain_stalls_if_no_other_image_is_left(given):
+    seen = after(after_a_missing_toolchain(**given))
+    assert shown(decide(seen))[:2] == ("Stalled", "RuntimeMissing")
 
 
 def test_both_images_have_one_version_of_pulumi():
