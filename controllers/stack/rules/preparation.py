@@ -39,6 +39,7 @@ from controllers.stack.rules.destroy_source import has_pod_of_update, names_back
 from controllers.stack.rules.inputs import RunRequest
 from controllers.stack.rules.kinds import READ_STATE
 from controllers.stack.rules.observation import Observation
+from controllers.stack.sources.source import Source
 from controllers.stack.workspace.pod_spec import (
     FINGERPRINT,
     InvalidSpec,
@@ -163,7 +164,7 @@ def _select_stack(
         conflict := ownership.conflict_in_cluster(seen, found)
     ):
         return starting.stop_at(seen, step, conflict)
-    never_creates = request.kind.tears_down or not request.kind.operation
+    never_creates = seen.stack.deleted_at or not isinstance(request.source, Source)
     action = SelectStack(
         step.agent,
         request,

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import install
 from tests.support.cluster import unique
-from tests.support.commands import ROOT, run
+from tests.support.commands import ROOT
 from tests.support.git import GitHost
 from tests.support.github_app import APP_ID, INSTALLATION_ID, TOKEN, GitHubApp
 from tests.support.projects import file_resource, project
@@ -159,7 +159,6 @@ def test_a_project_with_a_submodule_stalls_until_the_advice_is_followed(stacks, 
 
 @pytest.mark.long
 def test_pulumi_runs_by_hand_for_a_suspended_stack_that_never_ran(stacks, repository):
-    run("pulumi", "stack", "init", "dev", env=stacks.env, cwd=repository.folder / "infra/app")
     name = stacks.create(**repository.spec, suspend=True)
     stacks.reason(name, "Suspended")
     assert '"deployment"' in stacks.flumi("pulumi", name, "--", "stack", "export").stdout
