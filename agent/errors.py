@@ -91,7 +91,7 @@ class UpdateConflict(PulumiFailed):
     """
 
     def __init__(self, message: str, lock: str, holders: list[str]) -> None:
-        super().__init__(f"{lock}\n{message}" if lock else message)
+        super().__init__(message)
         self.lock = lock
         self.holders = holders
 

@@ -1,21 +1,26 @@
 """Turns a failed Pulumi command into an error that carries Pulumi's own explanation."""
 
 import re
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from agent import errors
 from agent.engine.command import CommandResult
 from agent.engine.event_log import payloads
+from agent.engine.plan_violations import without_values
 from agent.engine.setup_errors import setup_error
-from agent.redaction import Redactor
 from kube.durations import format_age
 
 MAX_LENGTH = 4000
 
 _NO_STACK = re.compile(r"no stack named .* found")
 _UNKNOWN_FLAG = re.compile(r"unknown flag: --([\w-]+)")
-_LOCK_HOLDER = re.compile(r"created by (.+?) at (\d{4}-\S+)")
+_LOCK = re.compile(r"^ *(\S.*?): created by (.+?) at (\d{4}-\S+)", re.MULTILINE)
+_ADVICE = re.compile(r" Either wait for the other .*|\nTo learn more about possible reasons.*")
+# This matches a whole line from Pulumi, pip or npm, or from the runtime of Python or Node.js.
+_WARNING = re.compile(r"^(?: *(?i:(?:npm )?warn(?:ing)?)\b|\S+ (?:\S+ )?\w*Warning: ).*\n?", re.M)
 _PENDING = re.compile(r"\* (urn:.+, interrupted while \w+)")
 # Up to 3.231, a record of the verbose log starts like this, and may span lines. Later it is JSON.
 _TEXT_RECORD = re.compile(r"^[IWEF]\d{4} \d\d:\d\d", re.MULTILINE)
@@ -29,7 +34,7 @@ _CONFLICT = re.compile(
 
 
 def diagnose(
-    result: CommandResult, event_log: Path | None, version: str, redactor: Redactor
+    result: CommandResult, event_log: Path | None, version: str, mask: Callable[[str], str]
 ) -> errors.AgentError:
     """Return the error that describes a failed command, with secrets masked in its message."""
     if result.code < 0:
@@ -44,15 +49,9 @@ def diagnose(
         return errors.Unsupported(
             f"the option {option} needs the flag --{flag[1]}, which Pulumi {version} does not have"
         )
-    own_error = stderr.replace(_LOGIN_NOTICE, "").strip().removeprefix("error: ").strip()
-    parts = [*_engine_errors(event_log), own_error]
-    text = "\n".join(dict.fromkeys(filter(None, parts))) or result.stdout.strip()
-    message = _shorten(redactor.text(text)) or f"pulumi exited with status {result.code}"
     if _CONFLICT.search(stderr):
-        holders = [
-            user_at_host.rpartition("@")[2] for user_at_host, _ in _LOCK_HOLDER.findall(stderr)
-        ]
-        return errors.UpdateConflict(message, _lock_summary(stderr), holders)
+        return _conflict(stderr, mask)
+    message = _shorten(mask(_explanation(result, stderr, event_log)))
     if _NO_STACK.search(stderr):
         return errors.StackNotFound(message)
     # Once the engine has started, the backend is known to work, and an error may be a provider's.
@@ -76,31 +75,77 @@ def _without_verbose_log(stderr: str) -> str:
     return _TEXT_RECORD.split(start + final_error)[0].strip() if start else ""
 
 
-def _engine_errors(event_log: Path | None) -> list[str]:
-    # A language host writes the program's errors to its stderr. Those events have the severity
-    # "info#err".
-    return [
-        f"{_resource_name(event)}{event['message'].strip()}"
-        for event in (payloads(event_log, "diagnosticEvent", "err") if event_log else ())
-        if event["severity"] in ("error", "info#err") and event["message"].strip()
-    ]
+def _explanation(result: CommandResult, stderr: str, event_log: Path | None) -> str:
+    """Return the errors, and then what else was written to stderr. Warnings are left out."""
+    own_error, own_rest = _split_at_error(stderr)
+    reported = list(_engine_errors(event_log)) if event_log else []
+    printed = list(_program_stderr(event_log)) if event_log else []
+    rest = (_WARNING.sub("", text).strip() for text in (*printed, own_rest))
+    parts = dict.fromkeys(without_values(part) for part in (*reported, own_error, *rest) if part)
+    if parts:
+        return "\n".join(parts)
+    status = f"pulumi exited with status {result.code}"
+    output = _WARNING.sub("", result.stdout).strip()
+    return f"{status}, but gave no error. It printed:\n{output}" if output else status
 
 
-def _resource_name(event: dict[str, str]) -> str:
-    urn = event.get("urn", "")
+def _split_at_error(stderr: str) -> tuple[str, str]:
+    """Return the CLI's own error, and what it wrote before that."""
+    before, _, error = f"\n{stderr.replace(_LOGIN_NOTICE, '')}".partition("\nerror: ")
+    return error.strip(), before
+
+
+def _engine_errors(event_log: Path) -> Iterator[str]:
+    for event in payloads(event_log, "policyEvent", "mandatory"):
+        if event.get("enforcementLevel") == "mandatory":
+            resource = _resource_name(event.get("resourceUrn", ""))
+            message = event["message"].strip()
+            yield f"{resource}the policy {event['policyName']} is violated: {message}"
+    for event in payloads(event_log, "diagnosticEvent", "err"):
+        if event["severity"] == "error" and (message := event["message"].strip()):
+            yield f"{_resource_name(event.get('urn', ''))}{message}"
+
+
+def _program_stderr(event_log: Path) -> Iterator[str]:
+    """Yield what the program and the providers wrote to stderr, which may explain a crash."""
+    events = payloads(event_log, "diagnosticEvent", "info#err")
+    return (event["message"] for event in events if event["severity"] == "info#err")
+
+
+def _resource_name(urn: str) -> str:
     return f"{urn.split('::', 3)[-1]}: " if urn and "::pulumi:pulumi:Stack::" not in urn else ""
 
 
-def _lock_summary(stderr: str) -> str:
-    """Return a sentence that says who holds the lock and for how long, or "" if that is unknown."""
-    lock = _LOCK_HOLDER.search(stderr)
-    try:
-        age = datetime.now(UTC) - datetime.fromisoformat(lock[2]) if lock else None
-    except (ValueError, TypeError):
-        age = None
-    if lock is None or age is None:
-        return ""
-    return f"{lock[1]} has held the stack's lock for {format_age(age.total_seconds())}"
+def _conflict(stderr: str, mask: Callable[[str], str]) -> errors.UpdateConflict:
+    """Say who holds each lock, without Pulumi's advice. The caller knows the right remedy."""
+    locks = [_Lock(*parts) for parts in _LOCK.findall(stderr)]
+    if not locks:
+        error, before = _split_at_error(stderr)
+        message = _ADVICE.sub("", error or before.strip())
+        return errors.UpdateConflict(_shorten(mask(message)), "", [])
+    sentences = [
+        f"Its lock {lock.file} was created by {lock.holder} at {lock.time}, {lock.age} ago."
+        for lock in locks
+    ]
+    start = "could not create stack: " if "could not create stack" in stderr else ""
+    message = " ".join([f"{start}the stack is locked.", *sentences])
+    summary = f"{locks[0].holder} has held the stack's lock for {locks[0].age}"
+    holders = [lock.holder.rpartition("@")[2] for lock in locks]
+    return errors.UpdateConflict(_shorten(mask(message)), mask(summary), holders)
+
+
+class _Lock(NamedTuple):
+    file: str
+    holder: str
+    time: str
+
+    @property
+    def age(self) -> str:
+        try:
+            age = datetime.now(UTC) - datetime.fromisoformat(self.time)
+        except (ValueError, TypeError):
+            return "some time"
+        return format_age(age.total_seconds())
 
 
 def _shorten(text: str) -> str:

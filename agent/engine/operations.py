@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 from agent.engine import stale_settings
 from agent.engine.event_log import payloads
 from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
+from agent.engine.run_masking import RunMasker
 from agent.engine.session import Session, check_name
-from agent.engine.state_secrets import StateSecrets
 from agent.engine.steps import Step
 from agent.errors import InvalidInput, PulumiFailed, UpdateConflict
 from agent.project.file_backend import remove_empty_attributes
@@ -93,17 +93,12 @@ def run(
         message=options.message,
     )
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, stack.name)
-    state_secrets = StateSecrets(session, event_log)
-    workspace.redactor.before_diagnostic = state_secrets.learn_if_reported
-
-    def show(line: str) -> None:
-        state_secrets.learn_if_reported()
-        session.show(line)
-
+    masker = RunMasker(session, event_log)
+    session.mask_event = masker.event
     arguments = _arguments(options) | {
         "color": "never",
-        "on_output": show,
-        "on_error": show,
+        "on_output": masker.show,
+        "on_error": masker.show,
         "on_event": lambda _: None,
         # A diff and the list of outputs both show old values. One of those may be a secret from
         # the environment that has been rotated since, which nothing can recognize.
@@ -113,13 +108,13 @@ def run(
         "log_verbosity": workspace.log_level,
         "log_to_std_err": workspace.log_level > 0,
     }
-    if kind == "destroy":  # By the time of a diagnostic, its resource may have left the state.
-        state_secrets.learn()
+    if kind == "destroy":
+        masker.before_destroy()
     started = datetime.now(UTC)
 
     def attempt() -> Any:
         try:
-            with session.diagnosing(event_log):
+            with session.diagnosing(event_log, masker.text), masker.running():
                 return getattr(stack, kind)(**arguments)
         except PulumiFailed as error:
             if not _may_have_stale_credentials(error, kind, options, event_log):
@@ -142,11 +137,11 @@ def run(
     permalink = _PERMALINK.search(done.stdout)
     summary = next(payloads(event_log, "summaryEvent"), {})
     return Result(
-        stdout=workspace.redactor.text(done.stdout),
-        stderr=workspace.redactor.text(done.stderr),
+        stdout=masker.text(done.stdout),
+        stderr=masker.text(done.stderr),
         started=started,
         ended=ended,
-        permalink=permalink[1] if permalink else None,
+        permalink=workspace.redactor.url(permalink[1]) if permalink else None,
         changes=summary.get("resourceChanges") or {},
         outputs=_outputs(session, event_log, reveal_secrets) if kind == "up" else {},
     )

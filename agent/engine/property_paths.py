@@ -44,6 +44,17 @@ def visible_part(path: str, step: Event) -> str:
     return path[:end]
 
 
+def with_visible_paths(step: Event) -> Event:
+    """Return a copy of the step in which each path is cut to its visible part."""
+    copy = dict(step)
+    for field in ("diffs", "keys"):
+        if paths := step.get(field):
+            copy[field] = [visible_part(path, step) for path in paths]
+    if details := step.get("detailedDiff"):
+        copy["detailedDiff"] = {visible_part(path, step): kind for path, kind in details.items()}
+    return copy
+
+
 def masked_paths(paths: Iterable[str], mask: Callable[[str], str]) -> list[str]:
     """Mask the paths. If a secret is a key, end every path into that map at the map.
 

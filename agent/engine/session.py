@@ -2,13 +2,14 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.engine.command import Command, CommandFailed
 from agent.engine.diagnosis import diagnose
+from agent.engine.event_log import Event
 from agent.engine.missing_runtimes import blame_toolchain
 from agent.engine.output import OnLine
 from agent.engine.run_log import RunLog
@@ -28,6 +29,8 @@ class Session:
         self.command = Command(workspace.version, stop)
         self._on_line = on_line
         self.log = RunLog()
+        self.mask_event: Callable[[Event], Event] = workspace.redactor.json_value
+        """Each operation replaces this with the masking that suits its own events."""
 
     def automation(self) -> "LocalWorkspace":
         from agent.engine import sdk
@@ -38,7 +41,11 @@ class Session:
         """Run Pulumi directly, for commands that the Automation API lacks or runs unsafely."""
         folder = str(self.workspace.project.folder)
         with self.diagnosing():
-            return self.command.run(list(args), folder, self.workspace.env, stdin=stdin).stdout
+            try:
+                return self.command.run(list(args), folder, self.workspace.env, stdin=stdin).stdout
+            except CommandFailed as failure:
+                # What such a command prints is data, and may be a part of the decrypted state.
+                raise CommandFailed(failure.result._replace(stdout="")) from None
 
     def pause(self, seconds: float) -> None:
         """Sleep for that long, but raise `Interrupted` as soon as the session is stopped."""
@@ -52,7 +59,9 @@ class Session:
             self.log.add(masked)
 
     @contextmanager
-    def diagnosing(self, event_log: Path | None = None) -> Iterator[None]:
+    def diagnosing(
+        self, event_log: Path | None = None, mask: Callable[[str], str] | None = None
+    ) -> Iterator[None]:
         """Turn a failed Pulumi command inside the block into an error that explains it."""
         try:
             yield
@@ -63,7 +72,7 @@ class Session:
                 raise Interrupted("interrupted; Pulumi was given time to save its state") from None
             workspace = self.workspace
             version = str(workspace.version)
-            error = diagnose(failure.result, event_log, version, workspace.redactor)
+            error = diagnose(failure.result, event_log, version, mask or workspace.redactor.text)
             # Someone else removed the stack after it was selected.
             if event_log and isinstance(error, StackNotFound):
                 workspace.stack = None

@@ -7,18 +7,21 @@ starts Pulumi once more, so an operation that reports no diagnostic does without
 import json
 import re
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.session import Session
-from agent.errors import AgentError
+from agent.errors import AgentError, Interrupted
 from agent.redaction import MASK
 
-EXPORT_SECONDS = 30
+SECONDS_DURING_A_RUN = 30
+"""Meanwhile the agent can neither show Pulumi's output nor interrupt it."""
+SECONDS_OUTSIDE_A_RUN = 180
+_ADDS_NOTHING = re.compile(rb'"metadata":\{"op":"(?:same|delete|discard)')
+# A key with a digit may be data, such as a token. Other keys are taken for names of fields.
+_DATA_KEY = re.compile(r"(?=.*\d).{8,}")
 # This is narrower than the rule for variables, because properties such as secretId are plain.
 _CREDENTIAL_PROPERTY = re.compile(
     r"(?:password|passphrase|token|secret|credentials|(?:api|access|private|secret)_?key)$", re.I
@@ -26,50 +29,70 @@ _CREDENTIAL_PROPERTY = re.compile(
 
 
 class StateSecrets:
-    """Reads the state for one operation. Any thread may call its methods."""
+    """Reads the state for one operation. Only one thread at a time may call its methods."""
 
-    def __init__(self, session: Session, event_log: Path) -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
         self._stack = session.workspace.selected_stack()
-        self._event_log = event_log
-        self._offset = 0
         self._has_unread_secrets = True
-        self._lock = threading.Lock()
+        self._is_needed = False
+        self._has_diagnostic = False
+        self._failure = ""
+        self._may_try_again = True
 
-    def learn(self) -> None:
-        with self._lock:
-            self._read_state()
+    @property
+    def problem(self) -> str:
+        """Why the operation's messages cannot be masked, or "" if they can."""
+        return self._failure if self._has_diagnostic else ""
 
-    def learn_if_reported(self) -> None:
-        """Learn if the operation has a diagnostic. Pulumi logs an event before it displays it."""
-        with self._lock:
-            is_needed = False
-            for line in self._new_events():
-                self._has_unread_secrets |= _makes_secret(line)
-                is_needed |= self._has_unread_secrets and _is_diagnostic(line)
-            if is_needed:
-                self._read_state()
+    def note(self, event: bytes) -> None:
+        self._has_unread_secrets |= _makes_secret(event)
+        if _is_diagnostic(event):
+            self._has_diagnostic = True
+            self._is_needed |= self._has_unread_secrets
 
-    def _new_events(self) -> Iterator[bytes]:
-        with suppress(FileNotFoundError), self._event_log.open("rb") as log:
-            log.seek(self._offset)
-            for line in takewhile(lambda line: line.endswith(b"\n"), log):
-                self._offset += len(line)
-                yield line
+    def learn_before_destroy(self) -> None:
+        """Read the state now, since a resource may have left it by the time of a diagnostic."""
+        self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
+        self._may_try_again = not self._failure
 
-    def _read_state(self) -> None:
-        self._has_unread_secrets = False
-        # Use a session of its own, because an interrupted operation prints diagnostics too.
-        workspace, stop = self._session.workspace, threading.Event()
-        deadline = threading.Timer(EXPORT_SECONDS, stop.set)
-        deadline.start()
+    def learn_if_needed(self) -> None:
+        if self._is_needed and not self._failure:
+            # An interrupted operation prints diagnostics too, so its interrupt does not end this.
+            self._learn(_Deadline(SECONDS_DURING_A_RUN))
+
+    def try_again(self) -> None:
+        if self.problem and self._may_try_again and not self._session.stop.is_set():
+            self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
+
+    def _learn(self, deadline: "_Deadline") -> None:
+        self._has_unread_secrets = self._is_needed = False
+        workspace = self._session.workspace
+        export = ("stack", "export", "--show-secrets", f"--stack={self._stack}")
         try:
-            export = ("stack", "export", "--show-secrets", f"--stack={self._stack}")
-            workspace.redactor.remember(secrets_in(Session(workspace, stop).pulumi(*export)))
-        except (AgentError, OSError, ValueError, RecursionError):
-            self._session.show("The stack's state cannot be read, so its secrets are not masked")
-        finally:
-            deadline.cancel()
+            state = Session(workspace, deadline).pulumi(*export)
+            workspace.redactor.learn_state(secrets_in(state))
+        except Interrupted:
+            self._failure = f"it was interrupted, or took over {deadline.seconds} s"
+        except (AgentError, OSError) as error:
+            self._failure = str(error)
+        except (ValueError, RecursionError):
+            self._failure = "it is not valid JSON"
+        else:
+            self._failure = ""
+
+
+class _Deadline(threading.Event):
+    """An event that also counts as set after some time, or once `other` is set."""
+
+    def __init__(self, seconds: float, other: threading.Event | None = None) -> None:
+        super().__init__()
+        self.seconds = seconds
+        self._end = time.monotonic() + seconds
+        self._other = other or threading.Event()
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._other.is_set() or time.monotonic() >= self._end
 
 
 def _is_diagnostic(event: bytes) -> bool:
@@ -79,7 +102,7 @@ def _is_diagnostic(event: bytes) -> bool:
 
 def _makes_secret(event: bytes) -> bool:
     """Tell whether a step has ended that may have put a new secret in the state."""
-    is_change = b'"resOutputsEvent"' in event and b'"metadata":{"op":"same"' not in event
+    is_change = b'"resOutputsEvent"' in event and not _ADDS_NOTHING.search(event)
     return is_change and (SECRET_SIGNATURE.encode() in event or MASK.encode() in event)
 
 
@@ -94,6 +117,7 @@ def secrets_in(state: str) -> set[str]:
         if node.get(SIGNATURE_KEY) == SECRET_SIGNATURE and "plaintext" in node:
             value = json.loads(node["plaintext"], object_hook=collect)
             found.add(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+            found.update(filter(_DATA_KEY.fullmatch, _keys_in(value)))
             return value
         texts = ((name, value) for name, value in node.items() if isinstance(value, str))
         found.update(text for name, text in texts if _CREDENTIAL_PROPERTY.search(name))
@@ -101,3 +125,11 @@ def secrets_in(state: str) -> set[str]:
 
     json.loads(state, object_hook=collect)
     return found
+
+
+def _keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value.keys() - {SIGNATURE_KEY}
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _keys_in(inner)

@@ -1,6 +1,6 @@
 """Remembers the secrets that the agent has met, and masks them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from agent.redaction.index import Index
@@ -10,7 +10,7 @@ from agent.redaction.urls import Reading, Span, credential_spans, credentials_in
 
 MASK = "[secret]"
 REMEMBERED_CHARACTERS = 2**19
-"""The limit on secrets from the state and from earlier configuration. The oldest go first."""
+"""The limit on secrets from earlier states and configurations. The oldest go first."""
 _MIN_CHARACTERS_COUNTED = 100
 _PULUMI_MIN_LENGTH = 3
 
@@ -31,13 +31,17 @@ class _Secrets:
         return _Secrets(self.parts.union(parts))
 
 
+def _only_for_messages(secrets: Iterable[str]) -> _Secrets:
+    return _Secrets(Part(part.text, False) for secret in secrets for part in parts_of(secret))
+
+
 class Redactor:
     def __init__(self) -> None:
-        self.before_diagnostic: Callable[[], None] = lambda: None
-        """`json_value` calls this before it masks a diagnostic, so that more can be learned."""
         self._environment = _Secrets()
         self._config = _Secrets()
         self._config_values: set[str] = set()
+        self._state = _Secrets()
+        self._state_values: set[str] = set()
         self._remembered = _Secrets()
         self._remembered_values: dict[str, None] = {}
         self._remainders = Index(())
@@ -74,6 +78,15 @@ class Redactor:
         """Stop hiding outputs for the configuration's secrets. Messages are still masked."""
         self._config, self._config_values = _Secrets(), set()
 
+    def learn_state(self, secrets: set[str]) -> None:
+        """Mask all secrets of the present state in messages, however many they are."""
+        gone = self._state_values - secrets
+        if gone:  # Remember these first, so that they are masked at every moment.
+            self.remember(gone)
+        if secrets != self._state_values:
+            self._state, self._state_values = _only_for_messages(secrets), secrets
+            self._remainders = Index(self._partly_masked())
+
     def remember(self, secrets: Iterable[str]) -> None:
         """Mask these in messages from now on. They hide no output."""
         newest_first = [*sorted(set(secrets), key=len), *self._remembered_values]
@@ -83,15 +96,17 @@ class Redactor:
             if (size := max(len(secret), _MIN_CHARACTERS_COUNTED)) <= room:
                 kept[secret], room = None, room - size
         if kept.keys() != self._remembered_values.keys():
-            parts = (part for secret in kept for part in parts_of(secret))
-            self._remembered = _Secrets(Part(part.text, False) for part in parts)
+            self._remembered = _only_for_messages(kept)
         self._remembered_values = kept
         self._remainders = Index(self._partly_masked())
+
+    def _all_secrets(self) -> tuple[_Secrets, ...]:
+        return self._environment, self._config, self._state, self._remembered
 
     def _partly_masked(self) -> Iterator[str]:
         """Pulumi masks secret configuration even inside another secret. Yield what it leaves."""
         values = sorted(self._config_values, key=len, reverse=True)
-        for part in self._environment.parts | self._config.parts | self._remembered.parts:
+        for part in (part for secrets in self._all_secrets() for part in secrets.parts):
             text = part.text
             for value in values:
                 text = text.replace(value, MASK) if len(value) >= _PULUMI_MIN_LENGTH else text
@@ -100,8 +115,7 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """Mask the secrets in a message."""
-        known = (self._environment, self._config, self._remembered)
-        indexes = [self._remainders, *(secrets.in_messages for secrets in known)]
+        indexes = [self._remainders, *(secrets.in_messages for secrets in self._all_secrets())]
         return _replaced(text, [*credential_spans(text), *_spans(text, indexes, guessable=True)])
 
     def url(self, url: str) -> str:
@@ -111,10 +125,8 @@ class Redactor:
 
     def json_value(self, value: Any, key: str = "") -> Any:
         """Return a copy of a JSON value, such as an event, with secrets masked in its strings."""
-        if key in ("diagnosticEvent", "policyEvent"):
-            self.before_diagnostic()
         if isinstance(value, dict):
-            return {key: self.json_value(inner, key) for key, inner in value.items()}
+            return {self._key(key): self.json_value(inner, key) for key, inner in value.items()}
         if isinstance(value, list):
             return [self.json_value(inner) for inner in value]
         if not isinstance(value, str):
@@ -122,6 +134,10 @@ class Redactor:
         if key in _STRUCTURAL_KEYS:
             return _replaced(value, self._environment.in_outputs.spans(value, guessable=False))
         return self.text(value)
+
+    def _key(self, key: str) -> str:
+        """Mask a key, unless it is a word that may equal a secret by chance."""
+        return key if key.isalpha() else self.text(key)
 
     def holds_secret(self, name: str, value: Any) -> bool:
         """Return whether an output holds a secret, in a way that cannot be chance."""

@@ -85,7 +85,7 @@ class Run:
 
     def _read(self, offset: int) -> tuple[list[Event], int]:
         batch, offset = read_batch(self.event_log, offset)
-        return [self.redactor.json_value(event) for event in batch], offset
+        return [self.job.session.mask_event(event) for event in batch], offset
 
     def _remove_log_if_unused(self) -> None:
         if self.forgotten and not self.readers and self.job.outcome.done():

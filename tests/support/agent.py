@@ -1,7 +1,9 @@
 """Starts a real `flumi agent serve` process, and calls it."""
 
+import gzip
 import json
 import os
+from contextlib import suppress
 
 import grpc
 import pytest
@@ -11,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from agent.client import CHANNEL_OPTIONS, Agent
 from agent.proto import automation_pb2 as api
 from agent.proto.automation_pb2 import PulumiErrorInfo
-from agent.proto.workspace_pb2 import GetRunRequest, StartRunRequest
+from agent.proto.workspace_pb2 import AttachRunRequest, GetRunRequest, StartRunRequest
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from tests.support.cluster import unique
@@ -74,6 +76,18 @@ def listed_steps(run):
         f"{'failed ' if step.failed else ''}{step.op} {step.urn.rpartition('::')[2]}"
         for step in run.report.steps
     ]
+
+
+def messages_of(agent, run):
+    """Return all that the agent says about a run, except the values in the events of its steps."""
+    report = run.report
+    texts = [agent.log, run.failure.message, str(report.steps)]
+    texts += [gzip.decompress(packed).decode() for packed in (report.log, report.resources)]
+    with suppress(grpc.RpcError):
+        for update in agent.AttachRun(AttachRunRequest(id=run.id)):
+            texts += [update.result.stdout, update.result.stderr]
+            texts += [str(update.event)] if "diagnosticEvent" in update.event else []
+    return "\n".join(texts)
 
 
 class ServedAgent(Agent):

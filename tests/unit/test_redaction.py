@@ -8,6 +8,7 @@ from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.state_secrets import secrets_in
 from agent.redaction import NamedValue, Redactor, without_password
 from agent.redaction.redactor import REMEMBERED_CHARACTERS
+from agent.redaction.renames import Renames
 
 ARN = "arn:aws:iam:eu-west-1:123456789012:root"
 KEY = "-----BEGIN KEY-----\nMIIEvQIBADANBg\nkqhkiG9w0BAQ==\n-----END KEY-----\n"
@@ -298,3 +299,29 @@ def test_an_image_with_a_port_and_a_digest_has_no_password():
     redactor.learn_environment({"CHART": image})
     assert redactor.text(image) == image
     assert not redactor.holds_secret("a", "registry.local:5000/charts/app:1.2")
+
+
+def test_no_secret_of_the_present_state_is_forgotten():
+    redactor, large = Redactor(), "x" * (REMEMBERED_CHARACTERS + 1)
+    redactor.learn_state({"an-earlier-one"})
+    redactor.learn_state({large, "a-small-one"})
+    assert redactor.text(f"{large} a-small-one an-earlier-one") == "[secret] [secret] [secret]"
+
+
+def test_a_key_of_a_secret_map_is_a_secret_if_it_may_be_data():
+    plaintext = json.dumps({"apiVersion": [{"tok-4f9a01": ""}]})
+    state = {SIGNATURE_KEY: SECRET_SIGNATURE, "plaintext": plaintext}
+    assert secrets_in(json.dumps(state)) == {plaintext, "tok-4f9a01"}
+
+
+def test_a_secret_is_masked_as_a_key_of_an_event():
+    assert knowing(A="open-sesame").json_value({"open-sesame": 1}) == {"[secret]": 1}
+
+
+def test_the_old_name_of_a_resource_that_is_named_after_a_secret_is_masked():
+    redactor = knowing(TOKEN="the-new-token")
+    renames, start = Renames(redactor), "urn:pulumi:dev::app::"
+    renames.note_created(f"{start}a:b:User::for-the-new-token")
+    renames.note_deleted(f"{start}a:b:User::for-the-old-token")
+    renames.note_deleted(f"{start}a:b:Role::for-another-thing")
+    assert redactor.text("for-the-old-token for-another-thing") == "for-[secret] for-another-thing"

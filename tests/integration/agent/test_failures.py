@@ -43,6 +43,8 @@ def test_a_conflict_says_who_holds_the_lock_and_for_how_long(agent_with, tmp_pat
     error = refusal(agent.Up, api.UpRequest())
     assert error.code() == StatusCode.UNKNOWN
     assert error.details().startswith("up failed: ")
+    assert f"(pid {holder['pid']}) at {taken:%Y-%m-%dT%H:%M:%S}" in error.details()
+    assert "pulumi cancel" not in error.details()
     info = error_info(error)
     assert (info.reason, info.code) == ("UpdateConflict", 409)
     assert f"(pid {holder['pid']}) has held the stack's lock for 31h" in info.message

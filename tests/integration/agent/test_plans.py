@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.agent import finished, listed_steps
+from tests.support.agent import finished, listed_steps, messages_of
 from tests.support.projects import file_resource, project
 
 pytestmark = pytest.mark.long
@@ -44,3 +44,15 @@ def test_a_providers_child_named_default_is_planned_like_any_resource(agent_with
     for files, op in (with_child_at("second"), "replace"), (project(resources=provider), "delete"):
         plan = finished(agent_with(files, deployed), preview={}, plan_salt="salt")
         assert (listed_steps(plan), plan.report.destructive_steps) == ([f"{op} default"], 1)
+
+
+def test_a_departure_from_the_plan_shows_no_value(agent_with, tmp_path):
+    (source := tmp_path / "source").write_text("FRESH-1\nFRESH-2")
+    copy = file_resource(tmp_path / "copy", {"fn::secret": "${source.content}"})
+    reading = {"type": "localfile:index:File", "get": {"id": str(source)}}
+    agent = agent_with(project(resources={"source": reading, "copy": copy}))
+    plan_id = finished(agent, preview={}, plan_salt="salt").result.plan_id
+    source.write_text("FRESH-3\n\n  FRESH-4\n")
+    refused = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
+    assert "violates plan: content changed after the plan was made" in refused.failure.message
+    assert "FRESH" not in messages_of(agent, refused)

@@ -1,6 +1,7 @@
 """Secrets stay hidden, plain values stay whole, and a stack keeps its secrets provider."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,11 +11,23 @@ from grpc import StatusCode
 from agent.engine import stacks
 from agent.project.config import ConfigItem
 from agent.proto import automation_pb2 as api
-from tests.support.agent import KEY_SERVICE, error_info, item, outputs_of, refusal
+from agent.proto.workspace_pb2 import AttachRunRequest
+from tests.support.agent import (
+    KEY_SERVICE,
+    error_info,
+    finished,
+    item,
+    listed_steps,
+    messages_of,
+    outputs_of,
+    refusal,
+    write_program,
+)
 from tests.support.cluster import unique
 from tests.support.projects import Gate, file_resource, project
 from tests.support.sessions import ECHO
 from tests.support.shared_agent import SECRETS
+from tests.support.tagging_provider import tags_resource
 from tests.support.waiting import eventually
 
 pytest_plugins = ["tests.support.sessions"]
@@ -92,6 +105,82 @@ def test_a_secret_that_is_made_after_the_first_diagnostic_is_masked(new_session,
             eventually(lambda: "File exists: /dev/null" in str(session.shown), seconds=60)
         text = str(update.exception()) + str(session.shown)
     assert ("File exists: [secret]" in text, path.name in text) == (True, False)
+
+
+@pytest.mark.long
+def test_no_key_of_a_secret_map_is_shown(agent_with, tmp_path):
+    def with_key(key):
+        tags = tags_resource(tmp_path / "tags", {"fn::secret": {key: "a value"}})
+        return project(resources={"tags": tags})
+
+    agent = agent_with(with_key("KEY-old"))
+    agent.run()
+    update = finished(agent_with(with_key("KEY-new"), agent.snapshot()), up={})
+    (tmp_path / "tags").write_text('{"KEY-edited": ""}')
+    for run in update, finished(agent, preview_refresh={}):
+        assert [step.properties for step in run.report.steps] == [["tags"]]
+        events = list(agent.AttachRun(AttachRunRequest(id=run.id)))
+        assert "KEY-" not in messages_of(agent, run) + str(events)
+
+
+@pytest.mark.long
+def test_a_rotated_credential_is_masked_in_a_name_and_as_a_key(agent_with, tmp_path):
+    def with_credential(value):
+        resources = {
+            f"user-{value}": file_resource(tmp_path / value, ""),
+            "tags": tags_resource(tmp_path / "tags", {value: "admin"}),
+        }
+        return project(resources=resources)
+
+    # The agent has never had the first one in its environment, like a pod after a rotation.
+    agent = agent_with(with_credential("rotated-away"))
+    agent.run()
+    run = finished(agent_with(with_credential(SECRETS["DB_PASSWORD"]), agent.snapshot()), up={})
+    assert listed_steps(run) == ["delete user-[secret]", "update tags", "create user-[secret]"]
+    assert run.report.steps[1].properties == ["tags"]
+    assert "rotated-away" not in messages_of(agent, run)
+
+
+@pytest.fixture
+def fail_to_refresh(start_agent, pulumi_env, tmp_path):
+    """Runs a refresh whose error quotes a secret of the state, after spoiling some exports."""
+    path, failures = tmp_path / "in-the-state", tmp_path / "failures"
+    file = file_resource(path, "")
+    file["properties"]["path"] = {"fn::secret": str(path)}
+    # A spoiled export prints the secrets before it fails.
+    script = f"""#!/bin/sh
+    {shutil.which("pulumi")} "$@" || exit
+    case "$*" in *"export --show-secrets"*) ;; *) exit 0 ;; esac
+    left=$(cat {failures})
+    echo $((left - 1)) > {failures}
+    [ $left -le 0 ]
+    """
+    write_program(tmp_path / "bin/pulumi", script)
+    env = {"PATH": f"{tmp_path}/bin:{pulumi_env['PATH']}"}
+    agent = start_agent(project(resources={"file": file}), env=env)
+    agent.run()
+    path.unlink()
+    path.mkdir()
+
+    def refresh(spoiled_exports):
+        failures.write_text(str(spoiled_exports))
+        run = finished(agent, refresh={})
+        return run.failure.message, messages_of(agent, run)
+
+    return refresh
+
+
+@pytest.mark.long
+def test_messages_are_held_back_until_the_states_secrets_are_read(fail_to_refresh):
+    error, everything = fail_to_refresh(spoiled_exports=2)
+    assert error.startswith("Pulumi's messages are held back")
+    assert "Is a directory" not in everything
+    assert "in-the-state" not in everything
+
+    error, everything = fail_to_refresh(spoiled_exports=1)
+    assert "Is a directory: [secret]" in error
+    assert "error: Is a directory: [secret]" in everything
+    assert "in-the-state" not in everything
 
 
 @pytest.mark.parametrize(
