@@ -12,6 +12,7 @@ from agent.engine.cloud import require_stack_file
 from agent.engine.encryption import settle_provider
 from agent.engine.exact_text import keep_text
 from agent.engine.session import Session, check_name
+from agent.engine.yaml_host import refuse_ignored_merge
 from agent.errors import (
     InstallFailed,
     InstallWithoutRuntime,
@@ -40,6 +41,7 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
     """
     name, create, secrets_provider = choice
     check_stack_name(name)
+    refuse_ignored_merge(session)
     workspace, is_new = session.workspace, False
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
     file = StackFile(workspace.project.stack_file(name))

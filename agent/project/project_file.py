@@ -71,6 +71,10 @@ class Project:
         return options if isinstance(options, dict) else {}
 
     @property
+    def merges_yaml_files(self) -> bool:
+        return self.runtime == "yaml" and str(self.runtime_options.get("merge")).lower() == "true"
+
+    @property
     def stack_scope(self) -> StackScope:
         return StackScope(self.name, json.dumps(self.settings.get("backend")))
 
@@ -88,7 +92,7 @@ class Project:
         if self.runtime != "yaml" or self.runtime_options.get("compiler"):
             return None
         start = self.main.parent if self.main.is_file() else self.main
-        if str(self.runtime_options.get("merge")).lower() == "true":
+        if self.merges_yaml_files:
             files = sorted(filter(Path.is_file, (*start.glob("*.yaml"), *start.glob("*.yml"))))
         else:
             candidates = (start / name for name in _YAML_PROGRAM_FILES)

@@ -89,3 +89,9 @@ def test_a_given_value_wins_over_one_that_the_stack_file_merges_in(new_session):
     # Of two spellings of one key, Pulumi takes either.
     assert "a" not in yaml.safe_load(file.read_text())["config"]
     assert session.run().outputs == {"a": ("given", False), "b": ("file", False)}
+
+
+def test_a_program_of_several_files_is_refused_if_the_host_would_run_only_one(new_session):
+    files = project(runtime={"name": "yaml", "options": {"merge": True}})
+    with pytest.raises(errors.SettingRefused, match="`merge`"):
+        new_session(files=files | {"more.yaml": "outputs: {a: 1}"}).select()
