@@ -58,13 +58,15 @@ class RunMasker:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Once Pulumi has ended, try again to read the state, and show what was held back."""
+        """Once Pulumi has ended, read the state again if needed, and show what was held back."""
+        has_failed = True
         try:
             yield
+            has_failed = False
         finally:
             self._catch_up()
             with self._lock:
-                self._state.try_again()
+                self._state.learn_after_run(has_failed=has_failed)
             while self._held and not self._state.problem:
                 self._session.show(self._held.popleft())
 

@@ -35,6 +35,7 @@ class StateSecrets:
         self._session = session
         self._stack = session.workspace.selected_stack()
         self._has_unread_secrets = True
+        self._has_made_secret = False
         self._is_needed = False
         self._has_diagnostic = False
         self._failure = ""
@@ -46,7 +47,8 @@ class StateSecrets:
         return self._failure if self._has_diagnostic else ""
 
     def note(self, event: bytes) -> None:
-        self._has_unread_secrets |= _makes_secret(event)
+        if _makes_secret(event):
+            self._has_unread_secrets = self._has_made_secret = True
         if _is_diagnostic(event):
             self._has_diagnostic = True
             self._is_needed |= self._has_unread_secrets
@@ -61,8 +63,10 @@ class StateSecrets:
             # An interrupted operation prints diagnostics too, so its interrupt does not end this.
             self._learn(_Deadline(SECONDS_DURING_A_RUN))
 
-    def try_again(self) -> None:
-        if self.problem and self._may_try_again and not self._session.stop.is_set():
+    def learn_after_run(self, *, has_failed: bool) -> None:
+        """Repeat a read that failed, or that may have come before Pulumi saved a new secret."""
+        is_in_doubt = self.problem or (has_failed and self._has_made_secret)
+        if is_in_doubt and self._may_try_again and not self._session.stop.is_set():
             self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
 
     def _learn(self, deadline: "_Deadline") -> None:

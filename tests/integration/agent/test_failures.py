@@ -27,6 +27,17 @@ def test_a_failed_resource_is_named(agent_with, tmp_path):
     assert f"f: File exists: {taken}" in refusal(agent.Up, api.UpRequest()).details()
 
 
+@pytest.mark.long
+def test_a_warning_about_the_path_is_no_part_of_an_error(new_session, pulumi_env, tmp_path):
+    plugins = Path(pulumi_env["PULUMI_HOME"], "plugins/resource-localfile-v1.0.0")
+    env = {"PATH": f"{plugins}:{pulumi_env['PATH']}"}
+    session = new_session(env, project(resources={"f": file_resource("/dev/null", "")}))
+    with pytest.raises(PulumiFailed, match=r"^f: File exists") as caught:
+        session.select(secrets_provider=KEY_SERVICE).run()
+    assert "from $PATH" in str(session.shown)
+    assert "from $PATH" not in str(caught.value)
+
+
 def test_a_conflict_says_who_holds_the_lock_and_for_how_long(agent_with, tmp_path):
     files, gate = waiting_project(tmp_path)
     agent = agent_with(files)

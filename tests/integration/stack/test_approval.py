@@ -67,6 +67,21 @@ def test_a_change_to_the_state_voids_an_approval_of_a_destroy(stacks):
     assert stacks.content(program) == "one"
 
 
+def test_the_delete_of_a_providers_child_named_default_waits(stacks):
+    child = file_resource(stacks.folder / "database", "precious", parent="${cluster}")
+    resources = {
+        "cluster": {"type": "pulumi:providers:localfile"},
+        "web": file_resource(stacks.folder / "web", "web"),
+        "default": child,
+    }
+    program = stacks.namespace.create(program={"resources": resources})
+    name = stacks.create(program, approval="Destructive")
+    stacks.ready(name)
+    assert "File default" in stacks.flumi("tree", name).stdout
+    stacks.namespace.patch(program, program={"resources": {"default": None}})
+    assert (stacks.plan(name)["counts"], stacks.content("database")) == ({"delete": 1}, "precious")
+
+
 def test_a_plan_that_pulumi_refuses_changes_nothing(stacks):
     protected = file_resource(stacks.folder / "file", "one", protect=True)
     program = stacks.namespace.create(program={"resources": {"file": protected}})

@@ -16,6 +16,7 @@ from tests.support.cluster import unique
 from tests.support.in_process import invoke
 from tests.support.manager import request
 from tests.support.projects import file_resource
+from tests.support.tagging_provider import install_tagging, tags_resource
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.long
@@ -70,10 +71,10 @@ def ways_out(stacks, name):
     }
 
 
-def after_failure(stacks, name, kind):
+def after_failure(stacks, name, kind, words="Is a directory"):
     def has_failed(obj):
         last = obj["status"].get("lastUpdate", {})
-        return last.get("type") == kind and "Is a directory" in last.get("message", "")
+        return last.get("type") == kind and words in last.get("message", "")
 
     def has_event():
         events = stacks.cluster.call("GET", f"{stacks.namespace.core}/events")["items"]
@@ -196,12 +197,76 @@ def test_a_destroy_does_without_the_source_when_pulumi_refuses_the_configuration
     ) == is_refused
 
 
+def test_pulumi_gives_no_warning_that_would_make_the_agent_read_the_state(story):
+    assert "warning:" not in story.seen["success"]["packed in records"]
+
+
 def test_only_the_outputs_that_hold_a_secret_are_hidden(story):
     assert story.status["outputs"] == PLAIN | {"leak": "[secret]", "word": "[secret]"}
 
 
 def test_a_backend_url_from_a_secret_is_shown(story):
     assert story.status["identity"]["backend"] == story.backend
+
+
+def resources_with(folder, credential):
+    """Return resources that have a secret in a name, as a plain key and as a secret map's key."""
+    hidden = {unique(f"{MARK}-key-1"): unique(f"{MARK}-only-in-the-state")}
+    return {
+        f"user-{credential}": file_resource(folder / unique("user"), ""),
+        "plain": tags_resource(folder / "plain", {credential: "admin"}),
+        "hidden": tags_resource(folder / "hidden", {"fn::secret": hidden}),
+    }
+
+
+@pytest.fixture(scope="module")
+def rotation(shared_stacks):
+    """Rotate a credential, fail a check on a new pod, and deploy a secret that is new each time."""
+    stacks, secret, folder = shared_stacks, unique("rotated"), shared_stacks.folder
+    install_tagging(stacks.env)
+    old, new = f"{MARK}-before", f"{MARK}-after"
+    stacks.secret(secret, token=old)
+    program = stacks.namespace.create(program={"resources": resources_with(folder, old)})
+    name = stacks.create(program, envRefs={"API_TOKEN": from_secret(secret, "token")})
+    stacks.ready(name)
+
+    stacks.remove_pod(name)
+    stacks.edit(name, suspend=True)
+    stacks.ready(name)
+    stacks.change_secret(secret, token=new)
+    stacks.namespace.patch(program, program={"resources": None, "outputs": {"a": "b"}})
+    stacks.namespace.patch(program, program={"resources": resources_with(folder, new)})
+    stacks.edit(name, suspend=None)
+    stacks.ready(name, program)
+    seen = {"rotation": ways_out(stacks, name)}
+
+    stacks.remove_pod(name)
+    (folder / "hidden").unlink()
+    (folder / "hidden").mkdir()
+    shown = stacks.flumi("drift", name, status=1).stderr
+    seen["new pod"] = ways_out(stacks, name) | {"flumi drift": shown}
+
+    # Linux gives this file a new text, with a line end, at each read.
+    random = {"type": "localfile:index:File", "get": {"id": "/proc/sys/kernel/random/uuid"}}
+    password = {"fn::secret": f"{MARK}-${{random.content}}{MARK}-second-line"}
+    fresh = {"random": random, "login": file_resource(folder / "login", password)}
+    stacks.edit(name, approval="Destructive", destroyOnFinalize=False)
+    stacks.namespace.patch(program, program={"resources": fresh})
+    seen["made in the run"] = after_failure(stacks, name, "up", "violates plan")
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("run", "trace"),
+    [
+        ("rotation", "user-[secret]"),
+        ("new pod", "cannot tag with {'[secret]': '[secret]'}"),
+        ("made in the run", "violates plan: content changed"),
+    ],
+)
+def test_no_way_out_shows_a_key_a_name_or_a_fresh_secret(rotation, run, trace):
+    assert leaks_in(rotation[run]) == []
+    assert trace in rotation[run]["records"]
 
 
 def test_a_backend_that_cannot_be_opened_is_named_without_its_passwords(shared_stacks):
