@@ -244,7 +244,7 @@ REASONS: dict[Reason, Row] = {
     Reason.SETTING_REFUSED: Row(
         STALLED,
         Retry.WITH_BACKOFF,
-        "Pulumi would ignore a part of the spec for this stack. The message names it.",
+        "Pulumi would ignore or change a part of the spec or the project. The message names it.",
         "Follow the message.",
     ),
     Reason.STACK_NOT_FOUND: Row(
