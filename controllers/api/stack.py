@@ -274,6 +274,10 @@ class StackStatus(Value):
         tuple[str, ...] | None,
         about("The Stacks that may want the Pulumi stack which this deleted Stack would destroy."),
     ] = None
+    deletion_unseen: Annotated[
+        bool | None,
+        about("True if nothing shows whether this Stack was deleted with --cascade=orphan."),
+    ] = None
     destroy_fallback: Annotated[
         str | None, about("Why the next attempt to destroy uses an empty project.")
     ] = None

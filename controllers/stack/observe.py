@@ -117,13 +117,16 @@ class Observer:
             crd=crd,
             now=now,
             chance=chance,
-            cascade=self._cascade_of(
-                stack, [*records_have_owner, *([pod.has_owner] if pod else [])]
-            ),
+            cascade=self._cascade_of(stack, pod, records_have_owner),
         )
 
-    def _cascade_of(self, stack: Stack, dependents_have_owner: Sequence[bool]) -> Cascade:
+    def _cascade_of(
+        self, stack: Stack, pod: Pod | None, records_have_owner: Sequence[bool]
+    ) -> Cascade:
         """An orphaning deletion takes the owner from the Stack's pod and records, for good."""
+        dependents_have_owner = list(records_have_owner)
+        if pod and (not pod.has_owner or pod.created_at < (stack.deleted_at or 0)):
+            dependents_have_owner.append(pod.has_owner)
         if not all(dependents_have_owner):
             return Cascade.ORPHAN
         shown = Cascade.DELETE if dependents_have_owner else Cascade.UNKNOWN

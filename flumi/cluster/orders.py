@@ -65,8 +65,8 @@ async def wait_for_end(client: Client, stack: Json, run: str) -> str:
     if last.get("state") == "succeeded":
         return f"{run} had succeeded before it could be interrupted"
     sentences = [f"{run}: {one_line(last.get('message', ''))}"]
-    if stack["status"].get("pendingOperationsUnknown"):
+    if pending := stack["status"].get("pendingOperations"):
+        sentences.append(f"These are unfinished: {one_line('; '.join(pending))}")
+    elif stack["status"].get("pendingOperationsUnknown"):
         sentences.append("status.pendingOperations will list what it has left unfinished")
-    elif pending := stack["status"].get("pendingOperations"):
-        sentences.append(f"It has left these unfinished: {one_line('; '.join(pending))}")
     return ". ".join((*sentences, "`flumi reconcile` starts the next run"))

@@ -2041,6 +2041,9 @@ spec:
                 items:
                   type: string
                 type: array
+              deletionUnseen:
+                description: True if nothing shows whether this Stack was deleted with --cascade=orphan.
+                type: boolean
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string
@@ -4155,6 +4158,9 @@ spec:
                 items:
                   type: string
                 type: array
+              deletionUnseen:
+                description: True if nothing shows whether this Stack was deleted with --cascade=orphan.
+                type: boolean
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string

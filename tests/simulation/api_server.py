@@ -120,7 +120,7 @@ class ApiServer:
     def records_of(self, stack):
         """Tell for each StackRun whether it has an owner. Some installations can keep none."""
         has_run = any(run.stack_uid == stack.uid for run in self.world.judge.runs.values())
-        has_record = has_run and not stack.status.current_update and self.world.history.seed % 5
+        has_record = has_run and self.world.history.seed % 2
         return [stack.uid not in self.world.judge.orphaned] if has_record else []
 
     def create_stack(self, name, spec, status=_NEW, **annotations):

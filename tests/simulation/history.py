@@ -73,12 +73,13 @@ _VERBS, _WEIGHTS = zip(
     ("restore", 3),
     ("deploy from another cluster over", 2),
     ("orphan", 1),
-    ("kill the manager and orphan", 1),
+    ("kill the manager and orphan", 2),
     ("delete the source", 1),
     ("delete the CRD", 0.5),
     ("fail the next run", 3),
     ("fail the next pod", 1),
     ("fail the next load", 3),
+    ("fail the next load and lose its report", 1),
     ("lag", 5),
     ("time out every", 3),
     ("forbid every", 2),
@@ -94,7 +95,8 @@ _VERBS, _WEIGHTS = zip(
 
 _VERBS_OF_OVERSIGHT = (
     *("approve the next plan of", "tamper with and check") * 2,
-    *("cancel the run of", "hold the workspace of", "delete the source and hold the workspace of"),
+    *("cancel the run of", "hold the workspace of"),
+    *("delete the source and hold the workspace of",) * 2,
 )
 
 

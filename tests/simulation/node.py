@@ -139,7 +139,7 @@ class Agent:
             return AgentBusy("the workspace is busy")
         self.selected = None
         if self.world.node.next_load_fails:
-            self.world.node.next_load_fails = False
+            self.world.load_failed()
             return Failure(Reason.UPDATE_FAILED, "the download failed")
         self.revision = request.source.revision if isinstance(request.source, Source) else STAND_IN
         loaded = ProjectLoaded(

@@ -6,14 +6,15 @@ import textwrap
 
 import pytest
 
+from controllers.stack.record import Stack
 from controllers.stack.rules import (
     approval,
     attempts,
     config_from,
-    current_inputs,
     current_run,
     deletion,
     image_choice,
+    omissions,
     ownership,
     path_filter,
     pending_operations,
@@ -169,14 +170,14 @@ PLANTED_FAULTS = {
         ("self.is_allowed and ", ""),
         input_checks.SHARING_IS_ALLOWED,
     ),
-    "a person may deploy the empty project": (
+    "a person may deploy whatever the workspace has": (
         starting._hold,
-        ("step.request.why_without_source", "''"),
+        ("why[:MAX_MESSAGE_LENGTH] or None", "None"),
         invariants.USERS_PROJECT,
     ),
     "a project runs without its submodule": (
-        preparation._stop_if_incomplete,
-        ("step.request.runs_program", "False"),
+        omissions.refusal_for,
+        ("if not needed", "if True"),
         invariants.USERS_PROJECT,
     ),
     "an unfinished create is repeated": (
@@ -185,13 +186,13 @@ PLANTED_FAULTS = {
         invariants.NO_SECOND_CREATE,
     ),
     "a deletion that nobody saw is taken for a plain one": (
-        deletion._may_be_orphaning,
+        deletion.with_doubt_recorded,
         ("seen.cascade is Cascade.UNKNOWN", "False"),
         invariants.ASKED_FOR,
     ),
     "resuming counts as an edit": (
-        current_inputs.inputs_of,
-        ("stack.spec_version.generation", "stack.generation"),
+        Stack.spec_version.fget,
+        ("recorded and recorded.digest == digest", "False"),
         input_checks.NO_NEEDLESS_RUN,
     ),
     "a failed attempt shows as ready": (
@@ -204,6 +205,7 @@ PLANTED_FAULTS = {
 
 def plant(monkeypatch, rule, change):
     source, defined = textwrap.dedent(inspect.getsource(rule)), {}
+    source = source.removeprefix("@property\n")
     assert source.count(change[0]) == 1, "the rule has changed, so this fault must change too"
     exec(source.replace(*change), vars(sys.modules[rule.__module__]), defined)
     monkeypatch.setattr(rule, "__code__", defined[rule.__name__].__code__)

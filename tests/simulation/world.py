@@ -34,6 +34,7 @@ class World:
         self._refusals = {}
         self.deleted_with_crd = set()
         self._replies_until_loss = {}
+        self.loses_reply_after_failed_load = False
         self.shares_sources, self.manager = True, None
         self.api.write_secret(has_label=history.watches_configs)
         self.manager = Manager(self, self.max_workspaces)
@@ -66,6 +67,12 @@ class World:
         if self.clock.now < until:
             raise error
 
+    def load_failed(self):
+        self.node.next_load_fails = False
+        if self.loses_reply_after_failed_load:
+            self.loses_reply_after_failed_load = False
+            self._replies_until_loss["status write"] = 1
+
     def loses_reply(self, to):
         if (left := self._replies_until_loss.get(to)) is None:
             return False
@@ -95,6 +102,8 @@ class World:
                 api.delete_stack(stack, orphan=True)
             case "kill the manager and orphan":
                 self._make(move._replace(verb="kill the manager"))
+                if pod and not stack.status.current_update:
+                    node.force_delete(pod)
                 self._make(move._replace(verb="orphan"))
             case "rotate the Secret and publish":
                 api.rotate_secret()
@@ -142,6 +151,8 @@ class World:
                 node.next_run_fails = True
             case "fail the next load":
                 node.next_load_fails = True
+            case "fail the next load and lose its report":
+                node.next_load_fails = self.loses_reply_after_failed_load = True
             case "fail the next pod":
                 node.next_pod_fails = True
             case "time out every" | "forbid every":

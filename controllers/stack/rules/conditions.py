@@ -5,7 +5,7 @@ from typing import Literal
 
 from controllers.api.reasons import REASONS, EventReason, Reason
 from controllers.api.stack import FAILED, TOO_LARGE, LastUpdate, StackStatus
-from controllers.stack.rules import drift, pending_operations, polling, rotation
+from controllers.stack.rules import drift, ownership, pending_operations, polling, rotation
 from controllers.stack.rules.actions import Notice
 from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
 from controllers.stack.rules.current_inputs import has_current_inputs
@@ -28,11 +28,20 @@ def with_inputs_noted(seen: Observation, decision: Decision) -> Decision:
         return decision
     status = polling.with_poll_recorded(seen, decision.status or seen.stack.status)
     status = drift.without_abandoned_drift(seen.stack, status)
-    last, version = status.last_update, seen.stack.spec_version
-    has_failed = True if last and last.state == FAILED and has_current_inputs(seen, last) else None
+    version = seen.stack.spec_version
+    has_failed = _is_failure_current(seen, status) or None
     if (status.spec_version, status.failure_is_current) != (version, has_failed):
         status = replace(status, spec_version=version, failure_is_current=has_failed)
     return decision._replace(status=status)
+
+
+def _is_failure_current(seen: Observation, status: StackStatus) -> bool:
+    last = status.last_update
+    if last is None or last.state != FAILED:
+        return False
+    stack = replace(seen.stack, status=status)
+    is_settled = pending_operations.is_decided(stack) or ownership.is_answered(stack)
+    return has_current_inputs(seen, last) and not is_settled
 
 
 def with_conditions(seen: Observation, decision: Decision) -> Decision:
@@ -44,7 +53,7 @@ def with_conditions(seen: Observation, decision: Decision) -> Decision:
     if progress is None:
         return decision
     status = decision.status or stack.status
-    progress = _with_last_error(status, progress)
+    progress = _with_pending_operations(status, _with_last_error(status, progress))
     conditions = (*_conditions_for(seen, progress), *_drift_condition(seen, status))
     observed = (conditions, stack.generation, stack.request or None)
     if observed != (
@@ -75,8 +84,6 @@ def progress_after_success(seen: Observation, last: LastUpdate) -> Progress:
         notes.append(f"its Secrets and ConfigMaps are not watched: {configs.list_problem}")
     if large := [key for key, value in (status.outputs or {}).items() if value == TOO_LARGE]:
         notes.append(f"outputs too large for the status: {', '.join(sorted(large)[:5])}")
-    if note := pending_operations.note_about(status):
-        notes.append(note)
     return Progress(Reason.PROCESSING_COMPLETED, "; ".join(notes))
 
 
@@ -87,6 +94,17 @@ def _with_last_error(status: StackStatus, progress: Progress) -> Progress:
     if not (is_retrying and last and last.message):
         return progress
     return progress._replace(message=f"{progress.message}. The last error was: {last.message}")
+
+
+def _with_pending_operations(status: StackStatus, progress: Progress) -> Progress:
+    """A Stack that is not at work says what a killed run has left, or that this is not known."""
+    note = pending_operations.note_about(status)
+    if not note or progress.reason in (Reason.STACK_PROCESSING, Reason.UNFINISHED_CREATE):
+        return progress
+    ending = f". Note that {note}"
+    return progress._replace(
+        message=progress.message[: _MAX_CONDITION_LENGTH - len(ending)] + ending
+    )
 
 
 def _conditions_for(seen: Observation, progress: Progress) -> tuple[Condition, ...]:

@@ -130,6 +130,8 @@ def _record_report(
         status = with_dead_holders(status, report.lock_holder)
     if report.state is RunState.FAILED and not report.was_killed:
         status = replace(status, removal_started=None)
+    if report.was_killed and kind_named(run.type).changes_state:
+        status = replace(status, pending_operations_unknown=True)
     if failure is None:
         status = _with_success(status, run, report)
     if written:

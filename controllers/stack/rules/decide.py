@@ -56,7 +56,11 @@ def decide(seen: Observation) -> Decision:
         seen = seen._replace(stack=stack)
     if (stack := successors.with_rivals_recorded(seen)) is not seen.stack:
         seen = seen._replace(stack=stack)
-    decision = approval.without_outdated_plan(seen, _next_step(seen))
+    if (stack := deletion.with_doubt_recorded(seen)) is not seen.stack:
+        seen = seen._replace(stack=stack)
+    decision = _next_step(seen)
+    decision = state_reading.read_if_idle(seen, decision) or decision
+    decision = approval.without_outdated_plan(seen, decision)
     if decision.pod_need is PodNeed.NONE and not seen.stack.status.current_update:
         decision = workspace.with_idle_pod(seen, decision)
     if decision.status:
@@ -83,8 +87,6 @@ def _next_step(seen: Observation) -> Decision:
     if not drift_checks.is_being_prepared(seen) and (decision := preparation.follow(seen)):
         return decision
     if decision := ownership.hand_over(seen) or holding.hold(seen):
-        return decision
-    if decision := state_reading.read_if_needed(seen):
         return decision
     if stack.deleted_at and (decision := deletion.release_or_wait(seen)):
         has_outputs = isinstance(decision.action, Release) and stack.status.outputs
@@ -149,7 +151,7 @@ def _run_if_due(
     why_without_source: str = "",
 ) -> Decision:
     why = why_due(seen.stack, spec, inputs, seen.now)
-    if decision := suspension.hold_back(seen.stack, kind, why):
+    if decision := suspension.hold_back(seen.stack, kind, inputs, why):
         return decision
     if why is None:
         return _rest(seen, spec, inputs, source)

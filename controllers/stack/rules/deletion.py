@@ -1,5 +1,7 @@
 """Whether a deleted Stack needs a destroy before its finalizer goes."""
 
+from dataclasses import replace
+
 from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import SUCCEEDED
 from controllers.api.stack_spec import StackSpec
@@ -16,6 +18,21 @@ from kube.conditions import STALLED
 
 DISCOVERY_LAG_SECONDS = 3
 """How long the API server's discovery may take to show that a CRD is being deleted."""
+
+
+def with_doubt_recorded(seen: Observation) -> Stack:
+    """Record at the first sight of a deletion that it may have had --cascade=orphan.
+
+    Later there may be new pods and records, which have an owner whatever the deletion was.
+    """
+    stack = seen.stack
+    if not (stack.deleted_at and seen.cascade is Cascade.UNKNOWN and may_be_destroyed(stack)):
+        return stack
+    stalled = stack.status.condition(STALLED)
+    could_not_record = stalled is not None and stalled.reason == Reason.CRD_OUTDATED
+    if stack.status.observed_generation == stack.generation and not could_not_record:
+        return stack
+    return replace(stack, status=replace(stack.status, deletion_unseen=True))
 
 
 def release_or_wait(seen: Observation) -> Decision | None:
@@ -35,7 +52,7 @@ def release_or_wait(seen: Observation) -> Decision | None:
         message = f"{stays}, because {why}"
         severity: Severity = "Warning" if _destroy_is_asked_for(stack) else "Normal"
         return _release(seen, Release(Notice(severity, EventReason.DESTROY_SKIPPED, message)))
-    if _may_be_orphaning(seen) and not stack.destroy_anyway:
+    if stack.status.deletion_unseen and not stack.destroy_anyway:
         doubt = "no manager saw the deletion, and nothing shows whether it had --cascade=orphan"
         return stall(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
     if seen.crd is Crd.UNKNOWN:
@@ -47,7 +64,7 @@ def release_or_wait(seen: Observation) -> Decision | None:
 def may_be_destroyed(stack: Stack) -> bool:
     """Tell whether `release_or_wait` needs to know about the CRD and the Stack's records."""
     may_destroy = _destroy_is_asked_for(stack) and _has_deployed(with_inheritance(stack))
-    return may_destroy and not stack.status.current_update and not _is_destroyed(stack)
+    return may_destroy and not _is_destroyed(stack)
 
 
 def stop_at_targets(stack: Stack, spec: StackSpec) -> Decision | None:
@@ -85,15 +102,6 @@ def _why_not_destroyed(seen: Observation) -> str | None:
     if not stack.destroy_anyway and (successor := successors.appointed(seen)):
         return f"Stack {successor.key} takes them over"
     return None
-
-
-def _may_be_orphaning(seen: Observation) -> bool:
-    """An earlier manager that has seen the deletion, and has not stopped, had no such doubt."""
-    stack = seen.stack
-    stalled = stack.status.condition(STALLED)
-    has_stopped = stalled is not None and stalled.reason == Reason.DESTROY_BLOCKED
-    has_gone_on = stack.status.observed_generation == stack.generation and not has_stopped
-    return seen.cascade is Cascade.UNKNOWN and not has_gone_on
 
 
 def _is_destroyed(stack: Stack) -> bool:

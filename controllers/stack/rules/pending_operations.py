@@ -29,9 +29,7 @@ def with_state_read(stack: Stack, request: RunRequest, selected: StackSelected) 
 
 def refusal_to_repeat(stack: Stack, request: RunRequest) -> Failure | None:
     creates = stack.status.unfinished_creates
-    if not (creates and request.kind.intent.deploys):
-        return None
-    if creates.may_repeat or request.spec.repeat_unfinished_creates:
+    if not creates or creates.may_repeat or request.spec.repeat_unfinished_creates:
         return None
     command = annotate_command(stack, f"{REPEAT_CREATES}={creates.id}")
     return Failure(

@@ -46,26 +46,20 @@ def start(seen: Observation, step: SelectStack, selected: StackSelected) -> Deci
     """The run and its identity are written first, so that any later leader can find the run."""
     request = step.request
     found = replace(step.identity, organization=selected.organization or step.identity.organization)
-    if needs_ownership(seen, request):
-        # Another Stack may have taken the claim during a pass in which this one could not go on.
-        conflict = ownership.conflict_in_cluster(seen, found)
-        conflict = conflict or ownership.conflict_in_backend(
-            seen.stack, step.owner, found, selected
-        )
-        if conflict:
-            return stop_at(seen, step, conflict)
+    # Another Stack may have taken the claim during a pass in which this one could not go on.
+    conflict = ownership.conflict_in_cluster(seen, found)
+    conflict = conflict or ownership.conflict_in_backend(seen.stack, step.owner, found, selected)
+    if conflict and needs_ownership(seen, request):
+        return stop_at(seen, step, conflict)
     status = pending_operations.with_state_read(seen.stack, request, selected)
     seen = seen._replace(stack=replace(seen.stack, status=status))
     if request.kind is READ_STATE:
         return record_read(seen, request, None)
-    if refusal := pending_operations.refusal_to_repeat(seen.stack, request):
-        return fail(seen, step, refusal)
-    would_empty = step.program_is_empty and selected.resource_count != 0
-    emptying = _EMPTY_PROGRAM if would_empty and not request.spec.allow_empty else None
+    refusal = _refusal_to_deploy(seen, step, selected)
     if request.kind is HOLD:
-        return _hold(seen, step, found, emptying or omissions.refusal_for(step.omissions))
-    if emptying and request.kind.intent.deploys:
-        return fail(seen, step, emptying)
+        return _hold(seen, step, found, conflict, refusal)
+    if refusal and request.kind.intent.deploys:
+        return fail(seen, step, refusal)
     run = request.as_update(step.agent.pod_uid, seen.now)
     is_empty = step.program_is_empty and request.kind.intent.deploys
     run = replace(run, empty=is_empty or None, paths_digest=step.paths.digest or None)
@@ -90,17 +84,32 @@ def start(seen: Observation, step: SelectStack, selected: StackSelected) -> Deci
     )
 
 
+def _refusal_to_deploy(
+    seen: Observation, step: SelectStack, selected: StackSelected
+) -> Failure | None:
+    would_empty = step.program_is_empty and selected.resource_count != 0
+    if would_empty and not step.request.spec.allow_empty:
+        return _EMPTY_PROGRAM
+    unfinished = pending_operations.refusal_to_repeat(seen.stack, step.request)
+    return omissions.refusal_for(step.omissions) or unfinished
+
+
 def _hold(
-    seen: Observation, step: SelectStack, found: Identity, refusal: Failure | None
+    seen: Observation,
+    step: SelectStack,
+    found: Identity,
+    conflict: Conflict | None,
+    refusal: Failure | None,
 ) -> Decision:
     """A person may run the program only where the manager itself would."""
-    status, why = seen.stack.status, step.request.why_without_source
-    if why:
-        why = f"the workspace has an empty project, because {why}"
+    status = seen.stack.status
+    why = ""
+    if cause := step.request.why_without_source:
+        why = f"the workspace has an empty project, because {cause}"
+    elif conflict:
+        why = f"Stack {conflict.stack} manages this Pulumi stack"
     elif refusal:
         why = refusal.message
-    elif status.conflict:
-        why = f"Stack {status.conflict.stack} manages this Pulumi stack"
     hold = Hold(
         id=step.request.order,
         pod_uid=step.agent.pod_uid,

@@ -1,29 +1,31 @@
-"""Reads the state after a run was lost, if no retry is about to do so.
+"""Reads the state after a run was lost, if the Stack has nothing else to do for a while.
 
 This uses an empty project, so none of the user's code runs. It works for a suspended Stack too.
 """
 
 from controllers.api.stack import FAILED
-from controllers.stack.rules import destroy_source, preparation
+from controllers.stack.rules import destroy_source, holding, preparation
 from controllers.stack.rules.current_inputs import inputs_of
-from controllers.stack.rules.decision import Decision
+from controllers.stack.rules.decision import Decision, PodNeed
 from controllers.stack.rules.inputs import RunRequest, run_name
 from controllers.stack.rules.kinds import READ_STATE
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.validation import parse_spec
 from controllers.stack.workspace.pod_spec import InvalidSpec
 
+_SOON_SECONDS = 30
 
-def read_if_needed(seen: Observation) -> Decision | None:
+
+def read_if_idle(seen: Observation, otherwise: Decision) -> Decision | None:
     """A read that fails is not repeated. The status then goes on saying that nothing is known."""
     stack = seen.stack
-    last, check = stack.status.last_update, stack.status.last_check
-    if not stack.status.pending_operations_unknown or stack.deleted_at:
+    if not stack.status.pending_operations_unknown or stack.deleted_at or not _is_idle(otherwise):
         return None
-    will_retry = last and last.next_attempt_time and not stack.policy.suspend
+    check = stack.status.last_check
     has_failed = check and check.state == FAILED and (check.name or "").startswith(READ_STATE.name)
-    project, spec = destroy_source.recorded_project(stack.status), parse_spec(stack)
-    if will_retry or has_failed or project is None or isinstance(spec, InvalidSpec):
+    project = destroy_source.recorded_project(stack.status)
+    spec = parse_spec(stack)
+    if has_failed or project is None or isinstance(spec, InvalidSpec) or holding.is_wanted(seen):
         return None
     request = RunRequest(
         kind=READ_STATE,
@@ -35,3 +37,9 @@ def read_if_needed(seen: Observation) -> Decision | None:
         origin=destroy_source.origin_for(seen),
     )
     return preparation.advance(seen, request)
+
+
+def _is_idle(decision: Decision) -> bool:
+    goes_on_soon = decision.recheck is not None and decision.recheck <= _SOON_SECONDS
+    has_work = decision.action or decision.status or decision.pod_need is not PodNeed.NONE
+    return not (has_work or goes_on_soon)

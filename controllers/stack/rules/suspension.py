@@ -3,24 +3,22 @@
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED
 from controllers.stack.record import Stack
-from controllers.stack.rules import pending_operations
 from controllers.stack.rules.decision import Decision, Progress
+from controllers.stack.rules.inputs import Inputs
 from controllers.stack.rules.kinds import RunKind
 
 
-def hold_back(stack: Stack, kind: RunKind, why_due: str | None) -> Decision | None:
+def hold_back(stack: Stack, kind: RunKind, inputs: Inputs, why_due: str | None) -> Decision | None:
     """Return None if the Stack is not suspended, or would be at rest anyway."""
     if not stack.policy.suspend:
         return None
     last, plan = stack.status.last_update, stack.status.plan
     facts = []
-    if plan and plan.generation == stack.spec_version.generation:
+    if plan and Inputs.of_plan(plan) == inputs:
         facts.append(f"Plan {plan.id} is kept")
     elif why_due:
         facts.append(f"{kind.noun} is due, because {why_due}")
     if last and last.state == FAILED:
-        if note := pending_operations.note_about(stack.status):
-            facts.append(f"Note that {note}")
         facts.append(f"{last.name} failed: {last.message}")
     if not facts:
         return None

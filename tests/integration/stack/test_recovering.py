@@ -50,7 +50,6 @@ def test_a_lost_create_is_listed_while_suspended_and_not_repeated_unasked(stacks
     assert stacks.content("db") == "one"
 
     stacks.flumi("pulumi", name, "--", "refresh", "--yes", "--clear-pending-creates")
-    stacks.reason(name, "ProcessingCompleted")
     stacks.when(name, lambda obj: not obj["status"].keys() & {"pendingOperations", "hold"})
 
 
@@ -63,7 +62,12 @@ def test_a_forced_cancel_ends_a_provider_that_hangs_and_names_its_step(stacks, h
         said = stacks.flumi("cancel", name, "--force").stdout
     assert "killed on request" in said
     assert "::db, interrupted while creating" in said
-    assert "UnfinishedCreate" in stacks.flumi("reconcile", name, status=1).stderr
+
+    creates = stacks.when(name, lambda obj: obj["status"].get("unfinishedCreates"))
+    (stacks.folder / "db").unlink()
+    stacks.annotate(name, repeat_creates=creates["unfinishedCreates"]["id"])
+    stacks.flumi("reconcile", name)
+    assert stacks.content("db") == "one"
 
 
 def test_unlock_removes_the_lock_of_a_drift_check_whose_pod_was_deleted_by_force(stacks):

@@ -17,10 +17,13 @@ from tests.support.observations import (
     PROJECT,
     SOURCE,
     after,
+    cold,
     deployed,
     loaded,
     loading,
     observe,
+    ordered,
+    selected,
     shown,
     stack,
 )
@@ -162,6 +165,11 @@ def test_a_deletion_that_may_have_been_an_orphaning_one_waits_for_a_person():
     blocked = after(after(observe(deleted(), cascade=Cascade.UNKNOWN)))
     assert shown(decide(blocked))[:2] == ("Stalled", "DestroyBlocked")
     assert "--cascade=orphan" in shown(decide(blocked))[2]
+
+    held = after(selected(ordered(cold(blocked), hold_id="h1", hold_until=NOW + 120)))
+    assert held.stack.status.hold
+    released = after(held._replace(now=NOW + 120, cascade=Cascade.DELETE))
+    assert shown(decide(released))[1] == "DestroyBlocked"
 
     overruled = blocked._replace(stack=replace(blocked.stack, destroy_anyway=True))
     assert isinstance(decide(overruled).action, actions.CreatePod)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agent.ownership import Owner
 from agent.project.omissions import Omission
 from controllers.api.reasons import Reason
 from controllers.stack.rules import actions
@@ -106,3 +107,9 @@ def test_a_hold_with_less_than_the_users_project_is_only_for_the_state(source, l
 )
 def test_only_the_known_state_commands_count_as_harmless(command, may_run):
     assert may_run_program(command.split()) == may_run
+
+
+@pytest.mark.parametrize("spec", [{"suspend": True}, {"preview": True}])
+def test_a_hold_on_the_pulumi_stack_of_another_stack_is_only_for_the_state(spec):
+    owner = Owner("ns/other", "other", "far")
+    assert "ns/other manages" in hold_of(observe(stack(**spec)), owner=owner).state_only

@@ -7,6 +7,7 @@ from controllers.api.stack import ProjectInfo
 from controllers.stack.rules import actions
 from controllers.stack.rules.action_results import Answer, Failure, RunState, StackSelected
 from controllers.stack.rules.decide import decide
+from controllers.stack.sources.source import unavailable
 from tests.support.observations import (
     NOW,
     after,
@@ -73,6 +74,7 @@ def test_a_persons_decision_starts_the_update_at_once_and_outlasts_the_annotatio
     decided = finding(ordered(seen, repeat_creates=seen.stack.status.unfinished_creates.id), CREATE)
     assert starts(decided)
     assert decide(decided).status.unfinished_creates.may_repeat
+    assert not decide(decided).status.failure_is_current
 
 
 def test_a_decision_does_not_cover_a_create_that_is_killed_later():
@@ -105,8 +107,29 @@ def test_a_read_that_fails_is_not_taken_for_an_empty_list():
     assert decide(failed).action is None
 
 
-def test_a_retry_reads_the_state_itself():
-    assert decide(lost(suspend=False)).action is None
+def test_a_retry_that_comes_soon_reads_the_state_itself():
+    decision = decide(lost(suspend=False))
+    assert decision.action is None
+    assert shown(decision)[2].endswith("unfinished operations are not known")
+
+
+def test_the_state_is_read_if_the_retry_cannot_start():
+    seen = lost(suspend=False)._replace(source=unavailable("it is gone"))
+    assert CREATE in shown(decide(after(finding(seen, CREATE))))[2]
+
+
+def test_the_creates_of_a_run_that_was_cancelled_by_force_get_their_id():
+    killed = Failure(Reason.UPDATE_FAILED, "killed")
+    ending = started(observe(stack()), RunState.FAILED, failure=killed, was_killed=True)
+    cancelled = after(ordered(ending, cancel_run=ending.stack.status.current_update.name))
+    read = after(finding(cancelled, CREATE))
+    assert (shown(decide(read))[1], CREATE in shown(decide(read))[2]) == ("Cancelled", True)
+    assert read.stack.status.unfinished_creates.id
+
+
+def test_nobody_repeats_an_unfinished_create_by_hand_before_deciding():
+    held = after(finding(ordered(refused(), hold_id="h1", hold_until=NOW + 120), CREATE))
+    assert "repeat-creates" in held.stack.status.hold.state_only
 
 
 def test_a_forced_cancel_overtakes_a_gentle_one():

@@ -69,3 +69,9 @@ def test_suspending_cancels_a_slow_install():
     installing = after(loading(observe(stack())))
     assert decide(installing).action == actions.KeepWaiting()
     assert decide(edited(installing, suspend=True)).action is None
+
+
+def test_a_plan_for_an_older_revision_is_not_said_to_be_kept():
+    waiting = after(succeeded(observe(stack(approval="Always")), "create", plan_id="p1"))
+    seen = edited(waiting, suspend=True)._replace(source=SOURCE._replace(revision="two"))
+    assert "An update is due" in shown(decide(seen))[2]
