@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from agent.engine.inspection import deployment_of
 from agent.engine.session import Session
+from agent.engine.state import deployment_of
 from agent.engine.steps import Step, drift_in
 
 

@@ -4,12 +4,12 @@ Pulumi takes the provider from the stack file. If the file has no key, Pulumi sw
 the backend's default provider. That is a passphrase, or on Pulumi Cloud the service's own key.
 """
 
-import json
 import tempfile
 from pathlib import Path
 
 from agent.engine import cloud
 from agent.engine.session import Session
+from agent.engine.state import deployment_of
 from agent.errors import SettingRefused
 from agent.project.project_file import write_empty_project
 from agent.project.stack_file import StackFile
@@ -54,8 +54,7 @@ def _provider_of(file: StackFile) -> str:
 
 def _restore_key(session: Session, stack: str, file: StackFile, wanted: str) -> None:
     """Copy the encryption settings from the stack's state to the file."""
-    state = json.loads(session.pulumi("stack", "export", f"--stack={stack}"))
-    recorded = (state.get("deployment") or {}).get("secrets_providers") or {}
+    recorded = deployment_of(session, stack).get("secrets_providers") or {}
     details = recorded.get("state") or {}
     named = file.encryption.get("secretsprovider", "")
     if not recorded:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from agent.engine.cloud import organization_of
 from agent.engine.session import Session
+from agent.engine.state import deployment_of
 from agent.ownership import Owner, owner_in
 
 UPDATES_SEARCHED = 50
@@ -34,6 +35,11 @@ class Inspection(NamedTuple):
     """The creates come first."""
 
 
+class Contents(NamedTuple):
+    resource_count: int
+    pending: tuple[PendingOperation, ...]
+
+
 class Glance(NamedTuple):
     """What was learned of a stack while it was being selected."""
 
@@ -41,6 +47,8 @@ class Glance(NamedTuple):
     taken_at: float
     newest_update: list[dict[str, Any]]
     is_new: bool = False
+    contents: Contents | None = None
+    """This is set if selecting the stack has read its state."""
 
 
 def select_with_glance(session: Session, stack: str, select: Callable[[], bool]) -> Glance | None:
@@ -55,7 +63,8 @@ def select_with_glance(session: Session, stack: str, select: Callable[[], bool])
         threads.submit(import_module, "agent.engine.sdk")
         if select():
             return Glance(stack, time.monotonic(), [], is_new=True)
-        return None if glancing.exception() else glancing.result()
+        contents = None if session.last_state is None else _contents_of(session.last_state)
+        return None if glancing.exception() else glancing.result()._replace(contents=contents)
 
 
 def inspect(session: Session, asking_uid: str, glance: Glance | None = None) -> Inspection:
@@ -71,9 +80,8 @@ def inspect(session: Session, asking_uid: str, glance: Glance | None = None) -> 
     if newest and not owner:
         owner = _newest_owner(_history(session, stack, UPDATES_SEARCHED))
     is_routine = owner and owner.uid == asking_uid and not session.workspace.project.is_empty()
-    state = deployment_of(session)
-    count = None if is_routine else _count_resources(state)
-    return Inspection(owner, count, organization, _pending_in(state))
+    count, pending = (glance and glance.contents) or _contents_of(deployment_of(session))
+    return Inspection(owner, None if is_routine else count, organization, pending)
 
 
 def _history(session: Session, stack: str, updates: int) -> list[dict[str, Any]]:
@@ -85,10 +93,8 @@ def _newest_owner(history: list[dict[str, Any]]) -> Owner | None:
     return next(filter(None, (owner_in(update["message"]) for update in history)), None)
 
 
-def deployment_of(session: Session) -> dict[str, Any]:
-    """Return the stack's state, with its secrets encrypted."""
-    exported = session.pulumi("stack", "export", f"--stack={session.workspace.selected_stack()}")
-    return json.loads(exported).get("deployment") or {}
+def _contents_of(state: dict[str, Any]) -> Contents:
+    return Contents(_count_resources(state), _pending_in(state))
 
 
 def _count_resources(state: dict[str, Any]) -> int:

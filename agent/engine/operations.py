@@ -108,8 +108,8 @@ def run(
         "log_verbosity": workspace.log_level,
         "log_to_std_err": workspace.log_level > 0,
     }
-    if kind == "destroy":
-        masker.before_destroy()
+    if kind == "destroy" or (kind == "up" and workspace.state_may_have_secrets):
+        masker.before_change()
     started = datetime.now(UTC)
 
     def attempt() -> Any:

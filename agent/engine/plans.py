@@ -13,9 +13,9 @@ from pathlib import Path
 
 from agent import mounted_values
 from agent.engine import operations, steps
-from agent.engine.inspection import deployment_of
 from agent.engine.operations import Kind, Options, Result
 from agent.engine.session import Session
+from agent.engine.state import deployment_of
 from agent.errors import PlanChanged
 from agent.project.stack_file import StackFile
 

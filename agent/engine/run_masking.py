@@ -40,8 +40,8 @@ class RunMasker:
         self._lines_of_values: set[str] = set()
         self._held: deque[str] = deque(maxlen=_HELD_LINES)
 
-    def before_destroy(self) -> None:
-        self._state.learn_before_destroy()
+    def before_change(self) -> None:
+        self._state.learn_before_change()
 
     def show(self, line: str) -> None:
         """Show a line of Pulumi's output, or hold it back while the state's secrets are unknown."""

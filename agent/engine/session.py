@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agent.engine.command import Command, CommandFailed
 from agent.engine.diagnosis import diagnose
@@ -29,6 +29,8 @@ class Session:
         self.command = Command(workspace.version, stop)
         self._on_line = on_line
         self.log = RunLog()
+        self.last_state: dict[str, Any] | None = None
+        """The state that this session has read last, so that a later step need not read it."""
         self.mask_event: Callable[[Event], Event] = workspace.redactor.json_value
         """Each operation replaces this with the masking that suits its own events."""
 

@@ -45,6 +45,7 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
     workspace, is_new = session.workspace, False
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
     file = StackFile(workspace.project.stack_file(name))
+    workspace.state_may_have_secrets = True
     try:
         # Without a key in the file, the state is read next, which also shows that the stack exists.
         if file.has_key or not is_current:
@@ -60,6 +61,7 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
             "stack", "init", name, *(("--secrets-provider", provider) if provider else ())
         )
         is_new = True
+        workspace.state_may_have_secrets = False
     workspace.stack = name
     workspace.stack_files[workspace.project.stack_scope, name] = workspace.project.stack_file(name)
     return is_new

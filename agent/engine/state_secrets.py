@@ -1,7 +1,7 @@
 """Teaches the redactor the secrets in a stack's state, when an operation may be about to show one.
 
 Providers get those values and may quote them, but Pulumi does not mask them. Reading the state
-starts Pulumi once more, so an operation that reports no diagnostic does without.
+starts Pulumi once more, so a quiet operation does without, unless it may remove a secret.
 """
 
 import json
@@ -49,12 +49,13 @@ class StateSecrets:
     def note(self, event: bytes) -> None:
         if _makes_secret(event):
             self._has_unread_secrets = self._has_made_secret = True
+            self._session.workspace.state_may_have_secrets = True
         if _is_diagnostic(event):
             self._has_diagnostic = True
             self._is_needed |= self._has_unread_secrets
 
-    def learn_before_destroy(self) -> None:
-        """Read the state now, since a resource may have left it by the time of a diagnostic."""
+    def learn_before_change(self) -> None:
+        """Read the state now, since a secret may have left it by the time of a diagnostic."""
         self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
         self._may_try_again = not self._failure
 

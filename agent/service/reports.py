@@ -10,10 +10,10 @@ from typing import TypeVar
 import structlog
 
 from agent.engine import steps
-from agent.engine.inspection import deployment_of
 from agent.engine.operations import Kind, Options, Result, changes_state
 from agent.engine.property_paths import masked_paths
 from agent.engine.session import Session
+from agent.engine.state import deployment_of
 from agent.engine.steps import Resource, Step
 from agent.errors import AgentError
 from agent.proto import workspace_pb2 as api

@@ -10,7 +10,10 @@ from kube.schema import Int64, Timestamp, Value, about
 class Step(Value):
     """A change to one resource. It names properties, but never shows their values."""
 
-    op: Annotated[str, about("The operation: create, update, replace, delete or import.")]
+    op: Annotated[
+        str,
+        about("create, update, replace, delete or import. A failed step may be read or refresh."),
+    ]
     urn: Annotated[str, about("The URN of the resource.")]
     properties: Annotated[
         tuple[str, ...] | None, about("The names of up to 20 properties that change.")

@@ -258,7 +258,8 @@ REASONS: dict[Reason, Row] = {
     Reason.PULUMI_VERSION_TOO_LOW: Row(
         STALLED,
         Retry.WITH_BACKOFF,
-        "The Pulumi in the pod's image lacks an option that the Stack uses, such as `runProgram`.",
+        "The Pulumi in the pod's image lacks an option that the Stack uses, such as `runProgram`"
+        " for a destroy.",
         "Use an image with a newer Pulumi.",
     ),
     Reason.RUNTIME_MISSING: Row(

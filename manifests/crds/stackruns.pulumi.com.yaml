@@ -115,7 +115,8 @@ spec:
                   type: object
                   properties:
                     op:
-                      description: 'The operation: create, update, replace, delete or import.'
+                      description: create, update, replace, delete or import. A failed step may be read
+                        or refresh.
                       type: string
                     urn:
                       description: The URN of the resource.

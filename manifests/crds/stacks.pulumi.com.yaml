@@ -1776,7 +1776,8 @@ spec:
                       type: object
                       properties:
                         op:
-                          description: 'The operation: create, update, replace, delete or import.'
+                          description: create, update, replace, delete or import. A failed step may be
+                            read or refresh.
                           type: string
                         urn:
                           description: The URN of the resource.
@@ -1836,7 +1837,8 @@ spec:
                       type: object
                       properties:
                         op:
-                          description: 'The operation: create, update, replace, delete or import.'
+                          description: create, update, replace, delete or import. A failed step may be
+                            read or refresh.
                           type: string
                         urn:
                           description: The URN of the resource.
@@ -3893,7 +3895,8 @@ spec:
                       type: object
                       properties:
                         op:
-                          description: 'The operation: create, update, replace, delete or import.'
+                          description: create, update, replace, delete or import. A failed step may be
+                            read or refresh.
                           type: string
                         urn:
                           description: The URN of the resource.
@@ -3953,7 +3956,8 @@ spec:
                       type: object
                       properties:
                         op:
-                          description: 'The operation: create, update, replace, delete or import.'
+                          description: create, update, replace, delete or import. A failed step may be
+                            read or refresh.
                           type: string
                         urn:
                           description: The URN of the resource.

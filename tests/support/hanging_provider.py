@@ -13,5 +13,4 @@ class HangingFiles(provider.LocalFiles):
 
 
 if __name__ == "__main__":
-    provider.LocalFiles = HangingFiles
-    provider.serve()
+    provider.serve(HangingFiles())

@@ -55,3 +55,11 @@ def test_a_glance_at_the_owner_counts_only_while_it_is_fresh(new_session, tmp_pa
     session.run("refresh", message=NEW.mark)
     assert inspect(session, OLD.uid, glance._replace(taken_at=math.inf)).owner == OLD
     assert inspect(session, OLD.uid, glance._replace(taken_at=-math.inf)).owner == NEW
+
+
+def test_the_state_that_selecting_has_read_is_not_read_again(new_session, tmp_path):
+    files = project(resources={"f": file_resource(tmp_path / "file", "")})
+    new_session(files=files).select().run(message=OLD.mark)
+    session = new_session(files=files)
+    glance = select_with_glance(session, "dev", lambda: not session.select())
+    assert glance.contents == (1, ())

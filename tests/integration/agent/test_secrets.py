@@ -9,9 +9,10 @@ import pytest
 from grpc import StatusCode
 
 from agent.engine import stacks
+from agent.errors import PulumiFailed
 from agent.project.config import ConfigItem
 from agent.proto import automation_pb2 as api
-from agent.proto.workspace_pb2 import AttachRunRequest
+from agent.proto.workspace_pb2 import AttachRunRequest, InspectStackRequest
 from tests.support.agent import (
     KEY_SERVICE,
     error_info,
@@ -188,6 +189,7 @@ def test_messages_are_held_back_until_the_states_secrets_are_read(fail_to_refres
 )
 def test_a_quiet_update_starts_pulumi_again_only_for_a_secret_output(agent_with, outputs, starts):
     agent = agent_with(project(outputs=outputs))
+    agent.InspectStack(InspectStackRequest())  # This shows the agent that the state has no secret.
     agent.arguments.write_text("")
     agent.run()
     assert len(agent.arguments.read_text().splitlines()) == starts
@@ -236,3 +238,21 @@ def test_values_are_shown_in_a_diff_on_request(new_session):
     session = new_session({"FLUMI_SHOW_DIFF": "true"}).select()
     stacks.set_config(session, [ConfigItem("a", "to-be-seen")])
     assert "to-be-seen" in session.run("preview").stdout
+
+
+@pytest.mark.long
+def test_a_secret_that_an_earlier_step_has_removed_is_masked(new_session, tmp_path):
+    old = tmp_path / "only-in-the-old-state"
+    before = {"holder": file_resource(tmp_path / "holder", {"fn::secret": str(old)})}
+    new_session(files=project(resources=before)).select().run()
+
+    old.touch()
+    after = {
+        "holder": file_resource(tmp_path / "holder", "plain"),
+        "quoter": file_resource(old, "${holder.content}"),
+    }
+    session = new_session(files=project(resources=after)).select()
+    with pytest.raises(PulumiFailed) as failure:
+        session.run()
+    text = str(failure.value) + str(session.shown)
+    assert ("File exists: [secret]" in text, old.name in text) == (True, False)
