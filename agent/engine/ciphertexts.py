@@ -49,7 +49,9 @@ def _of_last_update(session: Session, file: StackFile, keys: list[str]) -> dict[
         by_name = {f"{_SCRATCH_KEY}{number}": text for number, text in enumerate(found)}
         if not by_name:
             return {}
-        scratch.settings["config"] = {name: {"secure": text} for name, text in by_name.items()}
+        # The other keys stay, because Pulumi refuses a file that lacks a required one.
+        copies = {name: {"secure": text} for name, text in by_name.items()}
+        scratch.settings["config"] = {**config, **copies}
         scratch.save()
         listed = json.loads(session.pulumi("config", "--json", "--show-secrets", *options))
     return {listed[name]["value"]: text for name, text in by_name.items()}

@@ -6,17 +6,27 @@ from dataclasses import replace
 from agent.engine.session import Session
 from agent.engine.yaml_host import exact_spellings
 from agent.errors import SettingRefused
-from agent.project.config import ResolvedItem
+from agent.project.config import ConfigItem, ResolvedItem
 from agent.project.yaml_values import YamlProgram
 
 
 def keep_text(session: Session, items: list[ResolvedItem]) -> list[ResolvedItem]:
     program = YamlProgram(session.workspace.project)
     last_of_key = {item.steps[0]: item for item in items}
-    return [
-        _kept(session, program, item) if item is last_of_key[item.steps[0]] else item
-        for item in items
-    ]
+    kept = []
+    for item in items:
+        is_last = item is last_of_key[item.steps[0]]
+        kept.append(stored := _kept(session, program, item) if is_last else item)
+        if stored is not item and item.item.secret:
+            kept.append(_unquoted_copy(session, item))
+    return kept
+
+
+def _unquoted_copy(session: Session, item: ResolvedItem) -> ResolvedItem:
+    """Pulumi masks a secret only in the form in which the configuration has it."""
+    name = str(item.steps[0]).partition(":")[2]
+    copy = ConfigItem(f"flumi:unquoted-{name}", item.value, secret=True)
+    return ResolvedItem.of(copy, session.workspace.project.name)
 
 
 def _kept(session: Session, program: YamlProgram, item: ResolvedItem) -> ResolvedItem:

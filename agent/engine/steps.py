@@ -43,9 +43,8 @@ def steps_in(event_log: Path) -> list[Step]:
 def planned_steps_in(event_log: Path) -> list[Step]:
     """Return the steps of a preview that has succeeded, or raise if any may be missing."""
     with _reading_steps():
-        planned = steps_in(event_log)
-        _check_against_summary(planned, event_log)
-    return planned
+        _check_against_summary(event_log, "resourcePreEvent")
+        return steps_in(event_log)
 
 
 def done_steps_in(event_log: Path) -> list[Step]:
@@ -71,9 +70,8 @@ def failed_steps_in(event_log: Path) -> list[Step]:
 def drift_in(event_log: Path) -> list[Step]:
     """Return what a refresh that has succeeded found changed or gone, or raise if in doubt."""
     with _reading_steps():
-        found = _changes(filter(_is_finding, _step_events(event_log, "resOutputsEvent")))
-        _check_against_summary(found, event_log)
-    return found
+        _check_against_summary(event_log, "resOutputsEvent")
+        return _changes(filter(_is_finding, _step_events(event_log, "resOutputsEvent")))
 
 
 def new_values_in(event_log: Path) -> list[str]:
@@ -118,6 +116,10 @@ def _state_in(event: Event) -> Event:
     return event.get("new") or event.get("old") or {}
 
 
+def _op_of(event: Event) -> str:
+    return "replace" if event["op"] in _REPLACEMENTS else str(event["op"])
+
+
 def _key(event: Event) -> tuple[str, str]:
     return event["op"], event["urn"]
 
@@ -141,7 +143,7 @@ def _merged(events: Iterable[Event]) -> list[Step]:
     """Return the events' steps in order, with one step for all parts of a replacement."""
     steps = {}
     for event in events:
-        op = "replace" if event["op"] in _REPLACEMENTS else event["op"]
+        op = _op_of(event)
         steps[op, event["urn"]] = Step(op, event["urn"], changed_properties(event))
     for op, urn in [key for key in steps if key[0] == "delete-replaced"]:
         del steps[op, urn]
@@ -154,8 +156,8 @@ def _rank(step: Step) -> tuple[bool, bool, str, str]:
     return not step.is_destructive, step.op == "create", step.op, step.urn
 
 
-def _check_against_summary(steps: list[Step], event_log: Path) -> None:
-    """Raise unless the steps cover every change that Pulumi has counted.
+def _check_against_summary(event_log: Path, kind: str) -> None:
+    """Raise unless the steps in the events of that kind cover every change that Pulumi has counted.
 
     There may be more steps than that. For example, Pulumi does not count the delete of a resource
     that an earlier run has replaced.
@@ -164,7 +166,12 @@ def _check_against_summary(steps: list[Step], event_log: Path) -> None:
     if summary is None:
         raise StepsUnreadable("they end without a summary")
     counted: Mapping[str, int] = summary.get("resourceChanges") or {}
-    listed = Counter(step.op for step in steps)
+    # After a failed replacement, two resources have one URN. Pulumi counts both.
+    changes = {
+        (_op_of(event), event["urn"], (event.get("old") or {}).get("id"))
+        for event in _step_events(event_log, kind)
+    }
+    listed = Counter(op for op, _, _ in changes)
     for op, count in counted.items():
         if op not in _NO_CHANGE and listed[op] < count:
             raise StepsUnreadable(f"they have {listed[op]} to {op}, but its summary has {count}")

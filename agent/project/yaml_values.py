@@ -5,6 +5,7 @@ The host gets each value as text, and guesses its type, even if the program decl
 """
 
 import json
+import math
 import re
 from collections import defaultdict
 from functools import cached_property
@@ -40,7 +41,13 @@ class YamlProgram:
 
     def would_misprint(self, key: str, text: str) -> bool:
         """Return whether the program puts the value into longer text, where it would differ."""
-        return not _prints_the_same(text) and "inside text" in self._uses[key]
+        if "inside text" not in self._uses[key]:
+            return False
+        guess = _guess(text)
+        if self._declared_types.get(key, "string") != "string" and isinstance(guess, bool | float):
+            # The program wants the value, and not its spelling.
+            text = json.dumps(guess).removesuffix(".0")
+        return not _prints_the_same(text)
 
     @cached_property
     def _programs(self) -> list[dict[str, Any]]:
@@ -63,14 +70,25 @@ class YamlProgram:
             if name.lower() in ("config", "configuration") and isinstance(section, dict)
         )
         return {
-            self._full(key): str(declaration["type"]).lower()
+            self._full(key): declared
             for section in sections
             for key, declaration in section.items()
-            if isinstance(declaration, dict) and "type" in declaration
+            if isinstance(declaration, dict) and (declared := _type_of(declaration))
         }
 
     def _full(self, key: str) -> str:
         return key if ":" in key else f"{self._project.name}:{key}"
+
+
+def _type_of(declaration: dict[str, Any]) -> str | None:
+    """A key without a type has the one that the host guesses for its default."""
+    if "type" in declaration:
+        return str(declaration["type"]).lower()
+    default = declaration.get("default", declaration.get("value"))
+    if default is None:
+        return None
+    value = _guess(default) if isinstance(default, str) else default
+    return "string" if isinstance(value, str) else type(value).__name__
 
 
 def _guess(text: str) -> Any:
@@ -81,9 +99,11 @@ def _guess(text: str) -> Any:
         return text[0] in "tT"
     for parse in (float, json.loads):
         try:
-            return parse(text)
+            value = parse(text)
         except (ValueError, RecursionError):
             continue
+        overflows = isinstance(value, float) and math.isinf(value) and "inf" not in text.lower()
+        return text if overflows else value
     return text
 
 

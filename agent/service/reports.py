@@ -18,6 +18,7 @@ from agent.engine.steps import Resource, Step
 from agent.errors import AgentError
 from agent.proto import workspace_pb2 as api
 from agent.redaction import Redactor
+from agent.redaction.renames import with_predecessors_masked
 
 log = structlog.get_logger()
 
@@ -103,13 +104,17 @@ def _resources_after(
     session: Session, kind: Kind, event_log: Path, has_ended_whole: bool
 ) -> api.RunReport | None:
     """Start Pulumi once more only if the events do not tell. After an interrupt it cannot start."""
+    redactor = session.workspace.redactor
     if has_ended_whole and kind != "refresh":
         resources = steps.resources_in(event_log) if kind == "up" else []
     elif event_log.exists() and not session.stop.is_set():
-        resources = steps.resources_of(deployment_of(session).get("resources") or [])
+        found = steps.resources_of(deployment_of(session).get("resources") or [])
+        masked = {urn: redactor.text(urn) for each in found for urn in each}
+        shown = with_predecessors_masked(set(masked.values()))
+        resources = [Resource(shown[masked[urn]], shown[masked[parent]]) for urn, parent in found]
     else:
         return None
-    return resources_report(resources, session.workspace.redactor)
+    return resources_report(resources, redactor)
 
 
 def _shown(step: Step, redactor: Redactor, *, failed: bool) -> api.Step:

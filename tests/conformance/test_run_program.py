@@ -44,3 +44,22 @@ def test_every_kind_of_run_gets_the_new_token(start_agent, pulumi_env, tmp_path)
     rotate("the-third-token")
     destroyed = succeeded(destroy={"run_program": True})
     assert (tags.exists(), destroyed.report.resource_count) == (False, 0)
+
+
+def test_a_declared_provider_with_a_rotated_token_is_no_drift(start_agent, pulumi_env, tmp_path):
+    install_tagging(pulumi_env)
+    resources = {
+        "own": {"type": "pulumi:providers:tagging", "properties": {"token": "${token}"}},
+        "tags": tags_resource(tmp_path / "tags", {"a": "b"}) | {"options": {"provider": "${own}"}},
+    }
+    files = project(config={"token": {"type": "string", "secret": True}}, resources=resources)
+    agent = start_agent(files, env={"PATH": f"{BUILT}:{pulumi_env['PATH']}"})
+    for token, request in (
+        ("first", {"up": {}}),
+        ("second", {"preview_refresh": {"run_program": True}}),
+    ):
+        (tmp_path / "token").write_text(f"the-{token}-token")
+        agent.configure(item("token", f"the-{token}-token", secret=True))
+        run = finished(agent, **request)
+        assert run.state == Run.SUCCEEDED, run.failure.message
+    assert listed_steps(run) == []

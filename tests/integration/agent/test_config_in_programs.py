@@ -9,7 +9,7 @@ from agent import errors
 from agent.engine import stacks
 from agent.project.config import ConfigItem
 from tests.support.agent import KEY_SERVICE
-from tests.support.projects import project
+from tests.support.projects import file_resource, project
 
 pytest_plugins = ["tests.support.pulumi_cloud", "tests.support.sessions"]
 
@@ -46,9 +46,26 @@ def test_text_stays_text_in_a_yaml_program(new_session):
 def test_text_still_serves_as_another_type_where_the_program_wants_one(new_session):
     given = {"size": "1048576", "count": "3", "on": "true", "tags": '{"a": "b"}', "x:id": ACCOUNT}
     outputs = {"all": [f"${{{key}}}" for key in given]}
-    session = new_session(files=project(config={"size": {"type": "integer"}}, outputs=outputs))
+    given |= {"bytes": "2097152", "share": "0.50", "x:hash": "12e4567"}
+    outputs |= {"bytes": "${bytes}", "text": "${share} ${x:hash}"}
+    declared = {"size": {"type": "integer"}, "bytes": {"default": 5}}
+    files = project(config=declared, configuration={"share": {"type": "Number"}}, outputs=outputs)
     items = [ConfigItem(key, text) for key, text in given.items()]
-    assert outputs_with(session, items) == {"all": [1048576, 3, True, {"a": "b"}, int(ACCOUNT)]}
+    assert outputs_with(new_session(files=files), items) == {
+        "all": [1048576, 3, True, {"a": "b"}, int(ACCOUNT)],
+        "bytes": 2097152,
+        "text": "0.5 12e4567",
+    }
+
+
+def test_pulumi_still_masks_a_secret_that_is_stored_in_quotes(new_session, tmp_path):
+    (tmp_path / "pin482193").touch()
+    resources = {"taken": file_resource(f"{tmp_path}/pin${{pin}}", "")}
+    declared = {"pin": {"type": "string", "secret": True}}
+    session = new_session(files=project(config=declared, resources=resources))
+    with pytest.raises(errors.PulumiFailed, match=r"File exists: .*/pin\[secret\]"):
+        outputs_with(session, [ConfigItem("pin", "482193", secret=True)])
+    assert "482193" not in str(session.shown)
 
 
 @pytest.mark.parametrize(("key", "value"), [("gcp:project", ACCOUNT), ("account", int(ACCOUNT))])
@@ -62,7 +79,9 @@ def test_a_value_that_cannot_be_kept_as_text_is_refused(new_session, key, value)
 def test_the_stack_file_changes_only_with_its_values(new_session, cloud, backend):
     def stack_file_in_a_new_pod(password):
         env, provider = (cloud.env, "") if backend == "cloud" else ({}, "passphrase")
-        session = new_session(env).select(secrets_provider=provider)
+        required = {"a": {"type": "string", "secret": True}}
+        files = project(config=required, outputs={"a": "${a}"})
+        session = new_session(env, files).select(secrets_provider=provider)
         secrets = {"a": password, "db.token": "hunter1"}
         items = [ConfigItem(key, text, path=True, secret=True) for key, text in secrets.items()]
         stacks.set_config(session, items)

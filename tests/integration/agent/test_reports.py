@@ -92,3 +92,17 @@ def test_an_unreadable_step_fails_a_plan_but_not_an_update(agent_with_odd_event)
     update = finished(agent_with_odd_event, up={})
     assert (update.state, update.report.step_counts) == (Run.SUCCEEDED, {"create": 1})
     assert b"lists no steps for this run" in gzip.decompress(update.report.log)
+
+
+@pytest.mark.long
+def test_drift_is_found_in_both_copies_of_a_failed_replacement(agent_with, tmp_path):
+    agent = agent_with(project(resources={"a": file_resource(tmp_path / "old", "")}))
+    agent.run()
+    resources = {
+        "a": file_resource(tmp_path / "new", ""),
+        "failing": file_resource("/dev/null", "${a.path}"),
+    }
+    finished(agent_with(project(resources=resources), agent.snapshot()), up={})
+    (tmp_path / "old").unlink()
+    (tmp_path / "new").unlink()
+    assert listed_steps(finished(agent, preview_refresh={})) == ["delete a"]

@@ -1,5 +1,6 @@
 """Secrets stay hidden, plain values stay whole, and a stack keeps its secrets provider."""
 
+import gzip
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -256,3 +257,17 @@ def test_a_secret_that_an_earlier_step_has_removed_is_masked(new_session, tmp_pa
         session.run()
     text = str(failure.value) + str(session.shown)
     assert ("File exists: [secret]" in text, old.name in text) == (True, False)
+
+
+@pytest.mark.long
+def test_a_rotated_credential_is_masked_in_a_name_that_a_failed_update_leaves(agent_with, tmp_path):
+    def with_credential(value, **more):
+        return project(resources={f"user-{value}": file_resource(tmp_path / value, ""), **more})
+
+    agent = agent_with(with_credential("rotated-away"))
+    agent.run()
+    new = SECRETS["DB_PASSWORD"]
+    failing = file_resource("/dev/null", "", dependsOn=[f"${{user-{new}}}"])
+    run = finished(agent_with(with_credential(new, failing=failing), agent.snapshot()), up={})
+    listed = gzip.decompress(run.report.resources).decode()
+    assert (listed.count("user-[secret]"), "rotated-away" in listed) == (2, False)
