@@ -274,9 +274,9 @@ class StackStatus(Value):
         tuple[str, ...] | None,
         about("The Stacks that may want the Pulumi stack which this deleted Stack would destroy."),
     ] = None
-    deletion_unseen: Annotated[
-        bool | None,
-        about("True if nothing shows whether this Stack was deleted with --cascade=orphan."),
+    cascade: Annotated[
+        str | None,
+        about("Orphan if the deletion had --cascade=orphan, or Unknown if nothing shows whether."),
     ] = None
     destroy_fallback: Annotated[
         str | None, about("Why the next attempt to destroy uses an empty project.")

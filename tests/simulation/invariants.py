@@ -262,7 +262,7 @@ class Judge:
             case Reason.DESTROY_BLOCKED if "took the Pulumi stack over" in message:
                 return stack.take_over_from
             case Reason.DESTROY_BLOCKED if "--cascade=orphan" in message:
-                return status.deletion_unseen
+                return status.cascade == "Unknown"
             case Reason.DESTROY_BLOCKED if "from a backup" in message:
                 return stack.status.deployed_by not in (None, stack.uid)
             case Reason.DESTROY_BLOCKED if "meant to replace" in message:

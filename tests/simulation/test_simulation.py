@@ -74,7 +74,7 @@ PLANTED_FAULTS = {
     ),
     "an orphaning deletion destroys": (
         deletion._why_not_destroyed,
-        ("seen.cascade is Cascade.ORPHAN", "False"),
+        ("Cascade.ORPHAN in (seen.cascade, status.cascade)", "False"),
         invariants.ASKED_FOR,
     ),
     "every pod counts as fresh": (
@@ -186,8 +186,8 @@ PLANTED_FAULTS = {
         invariants.NO_SECOND_CREATE,
     ),
     "a deletion that nobody saw is taken for a plain one": (
-        deletion.with_doubt_recorded,
-        ("seen.cascade is Cascade.UNKNOWN", "False"),
+        deletion.release_or_wait,
+        ("stack.status.cascade == Cascade.UNKNOWN", "False"),
         invariants.ASKED_FOR,
     ),
     "resuming counts as an edit": (

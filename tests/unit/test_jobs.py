@@ -3,6 +3,7 @@ import gc
 from types import SimpleNamespace
 
 from agent.errors import Interrupted
+from agent.redaction import Redactor
 from agent.service.jobs import Jobs
 
 
@@ -11,7 +12,7 @@ async def test_a_read_whose_caller_has_gone_logs_no_traceback(caplog):
         session.stop.wait()
         raise Interrupted("interrupted")
 
-    jobs = Jobs(SimpleNamespace(version=None))
+    jobs = Jobs(SimpleNamespace(version=None, redactor=Redactor()))
     caller = asyncio.create_task(jobs.read("inspect", work))
     await asyncio.sleep(0)
     caller.cancel()

@@ -56,7 +56,7 @@ def decide(seen: Observation) -> Decision:
         seen = seen._replace(stack=stack)
     if (stack := successors.with_rivals_recorded(seen)) is not seen.stack:
         seen = seen._replace(stack=stack)
-    if (stack := deletion.with_doubt_recorded(seen)) is not seen.stack:
+    if (stack := deletion.with_cascade_recorded(seen)) is not seen.stack:
         seen = seen._replace(stack=stack)
     decision = _next_step(seen)
     decision = state_reading.read_if_idle(seen, decision) or decision

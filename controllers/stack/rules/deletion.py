@@ -20,19 +20,20 @@ DISCOVERY_LAG_SECONDS = 3
 """How long the API server's discovery may take to show that a CRD is being deleted."""
 
 
-def with_doubt_recorded(seen: Observation) -> Stack:
-    """Record at the first sight of a deletion that it may have had --cascade=orphan.
+def with_cascade_recorded(seen: Observation) -> Stack:
+    """Record that the deletion had --cascade=orphan, or at its first sight that it may have had.
 
-    Later there may be new pods and records, which have an owner whatever the deletion was.
+    The evidence does not last. A pod may go, and new pods and records always have an owner.
     """
     stack = seen.stack
-    if not (stack.deleted_at and seen.cascade is Cascade.UNKNOWN and may_be_destroyed(stack)):
+    if not (stack.deleted_at and may_be_destroyed(stack)) or seen.cascade is Cascade.DELETE:
         return stack
     stalled = stack.status.condition(STALLED)
     could_not_record = stalled is not None and stalled.reason == Reason.CRD_OUTDATED
-    if stack.status.observed_generation == stack.generation and not could_not_record:
+    is_first_sight = stack.status.observed_generation != stack.generation or could_not_record
+    if seen.cascade is Cascade.UNKNOWN and (stack.status.cascade or not is_first_sight):
         return stack
-    return replace(stack, status=replace(stack.status, deletion_unseen=True))
+    return replace(stack, status=replace(stack.status, cascade=seen.cascade.value))
 
 
 def release_or_wait(seen: Observation) -> Decision | None:
@@ -52,7 +53,7 @@ def release_or_wait(seen: Observation) -> Decision | None:
         message = f"{stays}, because {why}"
         severity: Severity = "Warning" if _destroy_is_asked_for(stack) else "Normal"
         return _release(seen, Release(Notice(severity, EventReason.DESTROY_SKIPPED, message)))
-    if stack.status.deletion_unseen and not stack.destroy_anyway:
+    if stack.status.cascade == Cascade.UNKNOWN and not stack.destroy_anyway:
         doubt = "no manager saw the deletion, and nothing shows whether it had --cascade=orphan"
         return stall(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
     if seen.crd is Crd.UNKNOWN:
@@ -95,7 +96,7 @@ def _why_not_destroyed(seen: Observation) -> str | None:
             "this Stack's status records no update. If it was restored without its status, its"
             " resources still exist: create it again, and delete it once it has run"
         )
-    if seen.cascade is Cascade.ORPHAN:
+    if Cascade.ORPHAN in (seen.cascade, status.cascade):
         return "the Stack was deleted with --cascade=orphan"
     if seen.crd is Crd.BEING_DELETED:  # Uninstalling flumi must not destroy anything.
         return "the Stack CRD is being deleted"

@@ -1,7 +1,7 @@
 """All that the rules know about one Stack at one moment."""
 
 from collections.abc import Collection, Mapping
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from controllers.api.stack import Identity
@@ -31,13 +31,13 @@ class Crd(Enum):
     BEING_DELETED = auto()
 
 
-class Cascade(Enum):
+class Cascade(StrEnum):
     """Whether a deleted Stack was deleted with --cascade=orphan, of which it keeps no trace."""
 
-    UNKNOWN = auto()
+    UNKNOWN = "Unknown"
     """This manager did not see the deletion, and the Stack has no pod or record that shows it."""
-    DELETE = auto()
-    ORPHAN = auto()
+    DELETE = "Delete"
+    ORPHAN = "Orphan"
 
 
 class Configs(NamedTuple):

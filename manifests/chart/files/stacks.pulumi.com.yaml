@@ -2043,9 +2043,10 @@ spec:
                 items:
                   type: string
                 type: array
-              deletionUnseen:
-                description: True if nothing shows whether this Stack was deleted with --cascade=orphan.
-                type: boolean
+              cascade:
+                description: Orphan if the deletion had --cascade=orphan, or Unknown if nothing shows
+                  whether.
+                type: string
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string
@@ -4162,9 +4163,10 @@ spec:
                 items:
                   type: string
                 type: array
-              deletionUnseen:
-                description: True if nothing shows whether this Stack was deleted with --cascade=orphan.
-                type: boolean
+              cascade:
+                description: Orphan if the deletion had --cascade=orphan, or Unknown if nothing shows
+                  whether.
+                type: string
               destroyFallback:
                 description: Why the next attempt to destroy uses an empty project.
                 type: string

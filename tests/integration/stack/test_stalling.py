@@ -101,7 +101,7 @@ def test_a_pod_that_is_refused_says_why_and_its_stack_can_be_deleted(stacks, spe
 def test_a_missing_secret_for_the_configuration_is_named(stacks):
     mounted = {"a": {"type": "Secret", "secret": {"name": "absent", "key": "b"}}}
     name = stacks.create(stacks.namespace.create(program={}), secretsRef=mounted)
-    stacks.reason(name, "RetryingAfterFailure", "cannot read 'secrets/absent/b'")
+    stacks.reason(name, "RetryingAfterFailure", "needs the key b of the Secret absent")
 
 
 def test_a_pod_that_waited_for_a_secret_deploys_the_latest_revision(stacks):
