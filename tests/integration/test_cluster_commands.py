@@ -174,6 +174,7 @@ def check(stacks):
     assert not list(stacks.folder.glob("state/.pulumi/stacks/*/*.json"))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("program", "words"),
     [
@@ -204,6 +205,7 @@ def test_the_check_cleans_up_when_it_is_interrupted(stacks, check):
     assert process.returncode == 1
 
 
+@pytest.mark.long
 def test_the_check_fails_when_the_pod_deployed_to_another_backend(stacks, check, tmp_path):
     (tmp_path / "other").mkdir()
     variable = {"name": "PULUMI_BACKEND_URL", "value": f"file://{tmp_path}/other"}

@@ -156,6 +156,7 @@ class TestThePlainInstall:
         assert (plain.stacks.folder / "greeting.txt").exists()
 
 
+@pytest.mark.long
 def test_helm_test_passes_in_one_namespace(stack_namespace, cluster, request):
     if request.config.getoption("install") == "cluster":
         stack_namespace = install.in_one_namespace(cluster)

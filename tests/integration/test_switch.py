@@ -14,6 +14,8 @@ from tests.support.install import CHART, MANIFESTS, helm, shipped_manager
 from tests.support.manager import request
 from tests.support.stacks import Stacks
 
+pytestmark = pytest.mark.long
+
 RELEASE = ("flumi", CHART, "--namespace=flumi-system")
 LAST_UPDATE = {
     "name": "theirs",

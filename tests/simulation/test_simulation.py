@@ -211,6 +211,7 @@ def plant(monkeypatch, rule, change):
     monkeypatch.setattr(rule, "__code__", defined[rule.__name__].__code__)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", PLANTED_FAULTS)
 def test_a_planted_fault_is_caught(fault, monkeypatch):
     rule, change, invariant = PLANTED_FAULTS[fault]

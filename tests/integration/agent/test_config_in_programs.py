@@ -75,6 +75,7 @@ def test_a_value_that_cannot_be_kept_as_text_is_refused(new_session, key, value)
         outputs_with(session, [ConfigItem(key, value)])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", ["file", "cloud"])
 def test_the_stack_file_changes_only_with_its_values(new_session, cloud, backend):
     def stack_file_in_a_new_pod(password):

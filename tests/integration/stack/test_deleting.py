@@ -38,6 +38,7 @@ def test_a_destroy_targets_the_recorded_stack_whatever_the_spec_says(stacks):
     assert [path.name for path in stacks.folder.glob("*/.pulumi/stacks/*/*.json")] == ["dev.json"]
 
 
+@pytest.mark.long
 def test_a_destroy_needs_neither_the_source_nor_the_secrets_nor_the_old_pod(stacks):
     secret, program = unique("secret"), stacks.program()
     stacks.secret(secret, word="hunter2")
@@ -51,6 +52,7 @@ def test_a_destroy_needs_neither_the_source_nor_the_secrets_nor_the_old_pod(stac
     assert stacks.content(program) is None
 
 
+@pytest.mark.long
 def test_a_failed_destroy_keeps_the_finalizer_until_the_user_lets_go(stacks):
     program = stacks.program()
     stacks.namespace.patch(program, program={"resources": {"file": {"options": {"protect": True}}}})
@@ -63,6 +65,7 @@ def test_a_failed_destroy_keeps_the_finalizer_until_the_user_lets_go(stacks):
     assert stacks.content(program) == "one"
 
 
+@pytest.mark.long
 def test_a_destroy_does_not_create_a_pulumi_stack_that_has_vanished(stacks):
     name = stacks.as_if_deployed(stacks.program())
     stacks.delete(name)
@@ -86,6 +89,7 @@ def test_a_stack_that_another_operator_deployed_from_git_is_destroyed(stacks, cl
     assert stacks.content("made") is None
 
 
+@pytest.mark.long
 def test_a_terminating_namespace_says_what_to_do(own_stacks, start_manager):
     stacks = own_stacks
     start_manager(WITH_STACKS, "--leader-election-namespace=default")  # Its own Secret goes there.

@@ -90,6 +90,7 @@ def test_a_failure_shows_its_cause_in_the_conditions_and_the_metrics(stacks):
     assert stacks.namespace.manager.metric("stacks_failing", name=name) == 1
 
 
+@pytest.mark.long
 def test_each_revision_of_a_flux_source_is_deployed_though_its_crd_came_later(
     own_stacks, start_manager, serve_artifact
 ):

@@ -42,6 +42,7 @@ def taking(stack, *outputs):
     return {output: {"stack": stack, "output": output} for output in outputs}
 
 
+@pytest.mark.long
 def test_outputs_arrive_with_their_types_and_only_those_in_use_start_a_run(connected):
     stacks, net = connected, unique("net")
     config = {"zones": {"type": "array", "items": {"type": "string"}}, "size": {"type": "integer"}}

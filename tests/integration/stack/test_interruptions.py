@@ -36,6 +36,7 @@ def test_a_run_that_ends_while_no_manager_is_up_is_recorded_once(own_stacks, sta
     assert stacks.pulumi_runs() == 1
 
 
+@pytest.mark.long
 def test_a_new_manager_follows_a_run_and_then_runs_the_edits_as_one(own_stacks, start_manager):
     stacks, first = own_stacks, start_manager(WITH_STACKS)
     program, gate = stacks.waiting_program()
@@ -140,6 +141,7 @@ def test_anothers_lock_is_never_cleared_even_beside_our_own(stacks):
     stacks.ready(name)
 
 
+@pytest.mark.long
 def test_the_lock_of_a_force_deleted_pod_is_left_alone(stacks):
     program, gate = stacks.waiting_program()
     name = stacks.create(program, retryMaxBackoffDurationSeconds=1)

@@ -40,6 +40,7 @@ def test_a_prerequisite_whose_success_is_too_old_is_asked_to_run(stacks, annotat
     assert stacks.get(first)["metadata"]["annotations"] == (annotations or {}) | request
 
 
+@pytest.mark.long
 def test_a_stack_waits_for_the_only_workspace_and_its_idle_pod_goes(own_stacks, start_manager):
     stacks = own_stacks
     start_manager(WITH_STACKS, "--max-workspaces=1", "--workspace-idle-timeout=1s")

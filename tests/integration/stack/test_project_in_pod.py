@@ -13,6 +13,7 @@ def project_writing(stacks, content, **more):
     return project(name=unique("project"), resources=resources, **more)
 
 
+@pytest.mark.long
 def test_a_local_folder_is_deployed_with_the_templates_config_and_destroyed(stacks):
     declared = {key: {"type": "string"} for key in ("a", "b")}
     files = project_writing(stacks, "${a} ${b}", config=declared)
