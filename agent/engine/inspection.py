@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from agent.engine.cloud import organization_of
 from agent.engine.session import Session
 from agent.engine.state import deployment_of
+from agent.engine.state_secrets import StateSecrets
 from agent.ownership import Owner, owner_in
 
 UPDATES_SEARCHED = 50
@@ -81,6 +82,8 @@ def inspect(session: Session, asking_uid: str, glance: Glance | None = None) -> 
         owner = _newest_owner(_history(session, stack, UPDATES_SEARCHED))
     is_routine = owner and owner.uid == asking_uid and not session.workspace.project.is_empty()
     count, pending = (glance and glance.contents) or _contents_of(deployment_of(session))
+    if pending and session.workspace.state_may_have_secrets:
+        StateSecrets(session).learn_now()  # The caller shows their names.
     return Inspection(owner, None if is_routine else count, organization, pending)
 
 

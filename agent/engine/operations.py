@@ -93,7 +93,7 @@ def run(
         message=options.message,
     )
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, stack.name)
-    masker = RunMasker(session, event_log)
+    masker = RunMasker(session, event_log, changes_state=changes_state(kind))
     session.mask_event = masker.event
     arguments = _arguments(options) | {
         "color": "never",
@@ -108,8 +108,8 @@ def run(
         "log_verbosity": workspace.log_level,
         "log_to_std_err": workspace.log_level > 0,
     }
-    if kind == "destroy" or (kind == "up" and workspace.state_may_have_secrets):
-        masker.before_change()
+    if kind == "destroy" or workspace.state_may_have_secrets:
+        masker.learn_state()
     started = datetime.now(UTC)
 
     def attempt() -> Any:

@@ -29,19 +29,19 @@ _STEP_START = re.compile(
 class RunMasker:
     """Any thread may call `event`. Only the operation's own thread calls the other methods."""
 
-    def __init__(self, session: Session, event_log: Path) -> None:
+    def __init__(self, session: Session, event_log: Path, *, changes_state: bool) -> None:
         self._session = session
         self._redactor = session.workspace.redactor
         self._event_log = event_log
         self._offset = 0
         self._lock = threading.Lock()
-        self._state = StateSecrets(session)
+        self._state = StateSecrets(session, changes_state=changes_state)
         self._renames = Renames(self._redactor)
         self._lines_of_values: set[str] = set()
         self._held: deque[str] = deque(maxlen=_HELD_LINES)
 
-    def before_change(self) -> None:
-        self._state.learn_before_change()
+    def learn_state(self) -> None:
+        self._state.learn_now()
 
     def show(self, line: str) -> None:
         """Show a line of Pulumi's output, or hold it back while the state's secrets are unknown."""

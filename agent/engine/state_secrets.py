@@ -1,7 +1,7 @@
 """Teaches the redactor the secrets in a stack's state, when an operation may be about to show one.
 
-Providers get those values and may quote them, but Pulumi does not mask them. Reading the state
-starts Pulumi once more, so a quiet operation does without, unless it may remove a secret.
+A message may quote such a value, and a resource's name may contain one. Pulumi masks neither.
+Reading the state starts Pulumi once more, so a quiet operation on a state without secrets does not.
 """
 
 import json
@@ -19,6 +19,7 @@ from agent.redaction import MASK
 SECONDS_DURING_A_RUN = 30
 """Meanwhile the agent can neither show Pulumi's output nor interrupt it."""
 SECONDS_OUTSIDE_A_RUN = 180
+_CREATE_START = b'"resourcePreEvent":{"metadata":{"op":"create"'
 _ADDS_NOTHING = re.compile(rb'"metadata":\{"op":"(?:same|delete|discard)')
 # A key with a digit may be data, such as a token. Other keys are taken for names of fields.
 _DATA_KEY = re.compile(r"(?=.*\d).{8,}")
@@ -31,33 +32,35 @@ _CREDENTIAL_PROPERTY = re.compile(
 class StateSecrets:
     """Reads the state for one operation. Only one thread at a time may call its methods."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, *, changes_state: bool = False) -> None:
         self._session = session
+        self._changes_state = changes_state
         self._stack = session.workspace.selected_stack()
         self._has_unread_secrets = True
         self._has_made_secret = False
         self._is_needed = False
-        self._has_diagnostic = False
+        self._may_quote_secret = False
         self._failure = ""
         self._may_try_again = True
 
     @property
     def problem(self) -> str:
         """Why the operation's messages cannot be masked, or "" if they can."""
-        return self._failure if self._has_diagnostic else ""
+        return self._failure if self._may_quote_secret else ""
 
     def note(self, event: bytes) -> None:
-        if _makes_secret(event):
+        if self._changes_state and _makes_secret(event):
             self._has_unread_secrets = self._has_made_secret = True
             self._session.workspace.state_may_have_secrets = True
-        if _is_diagnostic(event):
-            self._has_diagnostic = True
+        is_named_after_secret = self._has_made_secret and _CREATE_START in event
+        if is_named_after_secret or _is_diagnostic(event):
+            self._may_quote_secret = True
             self._is_needed |= self._has_unread_secrets
 
-    def learn_before_change(self) -> None:
-        """Read the state now, since a secret may have left it by the time of a diagnostic."""
+    def learn_now(self) -> None:
+        """Read the state before any name is shown, and before a run can remove a secret from it."""
         self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
-        self._may_try_again = not self._failure
+        self._may_try_again = not (self._failure and self._changes_state)
 
     def learn_if_needed(self) -> None:
         if self._is_needed and not self._failure:
@@ -66,7 +69,8 @@ class StateSecrets:
 
     def learn_after_run(self, *, has_failed: bool) -> None:
         """Repeat a read that failed, or that may have come before Pulumi saved a new secret."""
-        is_in_doubt = self.problem or (has_failed and self._has_made_secret)
+        may_be_early = self._has_made_secret and (has_failed or self._may_quote_secret)
+        is_in_doubt = self.problem or may_be_early
         if is_in_doubt and self._may_try_again and not self._session.stop.is_set():
             self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
 

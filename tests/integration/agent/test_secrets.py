@@ -10,6 +10,7 @@ import pytest
 from grpc import StatusCode
 
 from agent.engine import stacks
+from agent.engine.inspection import inspect
 from agent.errors import PulumiFailed
 from agent.project.config import ConfigItem
 from agent.proto import automation_pb2 as api
@@ -145,7 +146,7 @@ def test_a_rotated_credential_is_masked_in_a_name_and_as_a_key(agent_with, tmp_p
 
 @pytest.fixture
 def fail_to_refresh(start_agent, pulumi_env, tmp_path):
-    """Runs a refresh whose error quotes a secret of the state, after spoiling some exports."""
+    """Runs a drift check whose error quotes a secret of the state, after spoiling some exports."""
     path, failures = tmp_path / "in-the-state", tmp_path / "failures"
     file = file_resource(path, "")
     file["properties"]["path"] = {"fn::secret": str(path)}
@@ -166,7 +167,7 @@ def fail_to_refresh(start_agent, pulumi_env, tmp_path):
 
     def refresh(spoiled_exports):
         failures.write_text(str(spoiled_exports))
-        run = finished(agent, refresh={})
+        run = finished(agent, preview_refresh={})
         return run.failure.message, messages_of(agent, run)
 
     return refresh
@@ -207,12 +208,16 @@ def test_an_output_is_secret_only_if_it_holds_a_secret(agent_with):
     assert {name for name, o in result.outputs.items() if o.secret} == {"login", "unmarked"}
 
 
+def state_file(session):
+    backend = Path(session.workspace.backend_url().removeprefix("file://"))
+    return backend / ".pulumi/stacks/demo/dev.json"
+
+
 def deploy_a_secret(session):
     """Return the secrets provider that Pulumi then has in the stack's state."""
     stacks.set_config(session, [ConfigItem("a", "hunter2", secret=True)])
     assert session.run().outputs == {"a": ("hunter2", True)}
-    backend = Path(session.workspace.backend_url().removeprefix("file://"))
-    state = json.loads((backend / ".pulumi/stacks/demo/dev.json").read_text())
+    state = json.loads(state_file(session).read_text())
     return state["checkpoint"]["latest"]["secrets_providers"]
 
 
@@ -271,3 +276,42 @@ def test_a_rotated_credential_is_masked_in_a_name_that_a_failed_update_leaves(ag
     run = finished(agent_with(with_credential(new, failing=failing), agent.snapshot()), up={})
     listed = gzip.decompress(run.report.resources).decode()
     assert (listed.count("user-[secret]"), "rotated-away" in listed) == (2, False)
+
+
+def test_a_secret_of_the_state_is_masked_in_the_name_of_a_plans_step(new_session, tmp_path):
+    name = "user-only-in-the-state"
+    holder = file_resource(tmp_path / "holder", {"fn::secret": "only-in-the-state"})
+    new_session(files=project(resources={"holder": holder})).select().run()
+
+    resources = {"holder": holder, name: file_resource(tmp_path / "user", "")}
+    session = new_session(files=project(resources=resources)).select()
+    text = session.run("preview").stdout + str(session.shown)
+    assert ("user-[secret] create" in text, name in text) == (True, False)
+
+
+def test_a_secret_that_the_run_has_made_is_masked_in_a_later_name(new_session, tmp_path):
+    name = "user-made-in-this-run"
+    resources = {
+        "maker": file_resource(tmp_path / "maker", {"fn::secret": "made-in-this-run"}),
+        name: file_resource(tmp_path / "user", "", dependsOn=["${maker}"]),
+    }
+    session = new_session(files=project(resources=resources)).select()
+    text = session.run().stdout + str(session.shown)
+    assert ("user-[secret] created" in text, name in text) == (True, False)
+
+
+@pytest.mark.long
+def test_a_secret_of_the_state_is_masked_in_an_unfinished_operation(new_session, tmp_path):
+    holder = file_resource(tmp_path / "holder", {"fn::secret": "only-in-the-state"})
+    first = new_session(files=project(resources={"holder": holder})).select()
+    first.run()
+    saved = json.loads(state_file(first).read_text())
+    state = saved["checkpoint"]["latest"]
+    last = state["resources"][-1]
+    unfinished = last | {"urn": last["urn"].replace("::holder", "::user-only-in-the-state")}
+    state["pending_operations"] = [{"resource": unfinished, "type": "creating"}]
+    state_file(first).write_text(json.dumps(saved))
+
+    session = new_session().select()
+    (pending,) = inspect(session, "").pending
+    assert session.workspace.redactor.text(pending.urn).endswith("::user-[secret]")
