@@ -62,6 +62,8 @@ class Result:
     permalink: str | None
     changes: dict[str, int]
     outputs: dict[str, Output] = field(repr=False)
+    masked_names: dict[str, str] = field(default_factory=dict, repr=False)
+    """The name to show for each output whose own name contains a secret."""
     plan_id: str = ""
     steps: list[Step] | None = None
     """The steps of a plan, or the findings of a drift check. Both are known to be complete."""
@@ -136,14 +138,17 @@ def run(
         workspace.stack = None
     permalink = _PERMALINK.search(done.stdout)
     summary = next(payloads(event_log, "summaryEvent"), {})
+    outputs = _outputs(session, event_log, reveal_secrets) if kind == "up" else {}
+    redactor = workspace.redactor
     return Result(
         stdout=masker.text(done.stdout),
         stderr=masker.text(done.stderr),
         started=started,
         ended=ended,
-        permalink=workspace.redactor.url(permalink[1]) if permalink else None,
+        permalink=redactor.url(permalink[1]) if permalink else None,
         changes=summary.get("resourceChanges") or {},
-        outputs=_outputs(session, event_log, reveal_secrets) if kind == "up" else {},
+        outputs=outputs,
+        masked_names={n: redactor.text(n) for n in outputs if redactor.holds_secret("", n)},
     )
 
 

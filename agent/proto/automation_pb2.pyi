@@ -233,12 +233,14 @@ class ProjectInfo(_message.Message):
     def __init__(self, name: _Optional[str] = ..., runtime: _Optional[str] = ...) -> None: ...
 
 class OutputValue(_message.Message):
-    __slots__ = ("value", "secret")
+    __slots__ = ("value", "secret", "masked_name")
     VALUE_FIELD_NUMBER: _ClassVar[int]
     SECRET_FIELD_NUMBER: _ClassVar[int]
+    MASKED_NAME_FIELD_NUMBER: _ClassVar[int]
     value: bytes
     secret: bool
-    def __init__(self, value: _Optional[bytes] = ..., secret: _Optional[bool] = ...) -> None: ...
+    masked_name: str
+    def __init__(self, value: _Optional[bytes] = ..., secret: _Optional[bool] = ..., masked_name: _Optional[str] = ...) -> None: ...
 
 class PreviewResult(_message.Message):
     __slots__ = ("stdout", "stderr", "summary", "permalink", "project_info")

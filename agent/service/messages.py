@@ -13,7 +13,7 @@ from google.protobuf import struct_pb2
 from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from agent.engine.operations import Options, Output, Result
+from agent.engine.operations import Options, Result
 from agent.engine.stacks import StackChoice
 from agent.errors import UNKNOWN_FIELD, InvalidInput
 from agent.project.config import ConfigItem
@@ -148,7 +148,7 @@ def result_fields(result: Result, options: Options, project: Project) -> dict[st
     summary = api.UpdateSummary(result="succeeded", message=options.message)
     summary.start_time.FromDatetime(result.started)
     summary.end_time.FromDatetime(result.ended)
-    outputs = {name: _output_value(output) for name, output in result.outputs.items()}
+    outputs = {name: _output_value(result, name) for name in result.outputs}
     return {
         "stdout": result.stdout,
         "stderr": result.stderr,
@@ -159,9 +159,10 @@ def result_fields(result: Result, options: Options, project: Project) -> dict[st
     }
 
 
-def _output_value(output: Output) -> api.OutputValue:
+def _output_value(result: Result, name: str) -> api.OutputValue:
+    output, masked_name = result.outputs[name], result.masked_names.get(name)
     text = json.dumps(output.value, ensure_ascii=False, separators=(",", ":"))
-    return api.OutputValue(value=text.encode(), secret=output.secret)
+    return api.OutputValue(value=text.encode(), secret=output.secret, masked_name=masked_name)
 
 
 def with_event(message: Any, event: dict[str, Any]) -> Any:

@@ -82,7 +82,11 @@ def deploy(preview: bool, destroy: bool, as_json: bool, **options: Any) -> None:
         raise
     from agent.redaction import MASK
 
-    outputs = {name: MASK if o.secret else o.value for name, o in result.outputs.items()}
+    masked = result.masked_names
+    outputs = {
+        masked.get(name, name): MASK if output.secret or name in masked else output.value
+        for name, output in result.outputs.items()
+    }
     if as_json:
         click.echo(
             json.dumps({"result": "succeeded", "outputs": outputs, "changes": result.changes})

@@ -30,6 +30,7 @@ MAX_TOTAL_BYTES = 256 * 2**10
 MAX_DIGEST_BYTES = 8 * 2**10
 _DIGEST_DIGITS = 16
 _MAX_DEPTH = 100
+_MAX_NAME_LENGTH = 240
 _MAX_SECRET_BYTES = 2**20
 _TRIES = 3
 _PAUSE_SECONDS = 0.5
@@ -38,7 +39,8 @@ _PAUSE_SECONDS = 0.5
 def by_key(outputs: Mapping[str, "OutputValue"]) -> dict[str, "OutputValue"]:
     """Rename the outputs to valid keys of a Secret. An output with a valid name keeps it."""
     keys = {
-        name: re.sub(r"[^-._a-zA-Z0-9]|^\.(?=\.|$)", "_", name)[:240] or "_" for name in outputs
+        name: re.sub(r"[^-._a-zA-Z0-9]|^\.(?=\.|$)", "_", name)[:_MAX_NAME_LENGTH] or "_"
+        for name in outputs
     }
     named: dict[str, OutputValue] = {}
     for name in sorted(outputs, key=lambda name: (keys[name] != name, name)):
@@ -53,6 +55,9 @@ def for_status(outputs: dict[str, "OutputValue"]) -> Json:
     shown: Json = {}
     room = MAX_TOTAL_BYTES
     for key, output in sorted(outputs.items(), key=lambda entry: len(entry[1].value)):
+        if output.masked_name:  # Several names may look alike once masked, so no value is shown.
+            shown[output.masked_name[:_MAX_NAME_LENGTH]] = MASK
+            continue
         shown[key] = MASK if output.secret else TOO_LARGE
         if not output.secret and len(output.value) <= min(room, MAX_OUTPUT_BYTES):
             with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
@@ -72,9 +77,10 @@ def _wrapped(value: object) -> object:
 def secret_digests(stack: Stack, report: RunReport, hash_key: bytes) -> dict[str, str]:
     """Without the manager's key, nobody can test a guess at an output against its hash."""
     digests, room = {}, MAX_DIGEST_BYTES
-    for name, shown in sorted((report.status_outputs or {}).items()):
-        if shown == MASK and (room := room - len(name) - _DIGEST_DIGITS) >= 0:
-            text = f"{stack.key} {name} ".encode() + report.json_outputs[name]
+    shown = report.status_outputs or {}
+    for name, value in sorted(report.json_outputs.items()):
+        if shown.get(name) == MASK and (room := room - len(name) - _DIGEST_DIGITS) >= 0:
+            text = f"{stack.key} {name} ".encode() + value
             digests[name] = hmac.new(hash_key, text, hashlib.sha256).hexdigest()[:_DIGEST_DIGITS]
     return digests
 

@@ -80,9 +80,11 @@ def with_json(arguments, new_pulumi_env):
             "plain": [f"${{{key}}}" for key in CONFIG],
             "secret": {"fn::secret": "hunter2"},
             "nested": {"user": "me", "password": {"fn::secret": "hunter2"}},
+            "url-hunter2-token": "plain",
         },
     )
-    env, flags = new_pulumi_env(), [f"--config={key}={value}" for key, value in CONFIG.items()]
+    env = new_pulumi_env() | {"API_TOKEN": "hunter2-token"}
+    flags = [f"--config={key}={value}" for key, value in CONFIG.items()]
     done = flumi(*arguments(files, "--json", *flags), env=env)
     return SimpleNamespace(done=done, env=env, outputs=json.loads(done.stdout)["outputs"])
 
@@ -93,7 +95,7 @@ def test_config_values_stay_text(with_json):
 
 def test_secret_outputs_are_masked(with_json):
     others = {name: value for name, value in with_json.outputs.items() if name != "plain"}
-    assert others == {"secret": "[secret]", "nested": "[secret]"}
+    assert others == dict.fromkeys(["secret", "nested", "url-[secret]"], "[secret]")
     assert "hunter2" not in with_json.done.stdout + with_json.done.stderr
 
 

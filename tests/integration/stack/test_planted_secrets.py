@@ -37,6 +37,7 @@ ECHOES = [
     *(ENVIRONMENT["UNASSUMING"], quote_plus(ENVIRONMENT["UNASSUMING"]), ENCODED),
 ]
 TRACES = (MARK, "pw-42", ENCODED[8:20])
+NAMED = f"url-{KEYS['envRefs']}"
 PLAIN = {
     "arn": "arn:aws:iam:eu-west-1:123456789012:root",
     "console": "https://console.rootless.example.test/shop-prod",
@@ -122,7 +123,7 @@ def story(shared_stacks):
         program={
             "config": {key: {"type": "string"} for key in ("word", "inline", "login")},
             "resources": {name: file_resource(path, "one") for name, path in paths.items()},
-            "outputs": PLAIN | {"leak": "${file.path}", "word": "${word}"},
+            "outputs": PLAIN | {"leak": "${file.path}", "word": "${word}", NAMED: "plain"},
         }
     )
     name = create_stack(stacks, program, secrets)
@@ -202,7 +203,8 @@ def test_pulumi_gives_no_warning_that_would_make_the_agent_read_the_state(story)
 
 
 def test_only_the_outputs_that_hold_a_secret_are_hidden(story):
-    assert story.status["outputs"] == PLAIN | {"leak": "[secret]", "word": "[secret]"}
+    hidden = dict.fromkeys(["leak", "word", "url-[secret]"], "[secret]")
+    assert story.status["outputs"] == PLAIN | hidden
 
 
 def test_a_backend_url_from_a_secret_is_shown(story):

@@ -90,6 +90,13 @@ def test_outputs_keep_within_the_status_and_none_is_lost():
     assert list(shown.values()).count("[too large]") == 3
 
 
+def test_an_output_with_a_secret_in_its_name_keeps_that_name_only_in_the_secret():
+    value = OutputValue(value=b"1", masked_name="url-[secret]")
+    named = outputs.by_key({"url-hunter22": value})
+    shown = outputs.for_status(named)
+    assert (list(named), shown) == (["url-hunter22"], {"url-[secret]": "[secret]"})
+
+
 class FaultyService(WorkspaceService):
     """StartRun answers INTERNAL, before or after it has started the run."""
 

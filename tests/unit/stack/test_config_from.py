@@ -205,7 +205,8 @@ def test_a_malformed_entry_is_named(entry, problem):
 
 
 def digests(values, key=b"key"):
-    shown_as = dict.fromkeys(values, "[secret]") | {"plain": 1}
+    shown_as = dict.fromkeys(values, "[secret]") | {"plain": 1, "url-[secret]": "[secret]"}
+    values = values | {"plain": b"1", "url-hunter22": b"1"}
     report = RunReport("up", RunState.SUCCEEDED, status_outputs=shown_as, json_outputs=values)
     return outputs.secret_digests(stack(), report, key)
 
