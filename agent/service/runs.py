@@ -148,7 +148,7 @@ class Runs:
             return result
 
         job = self._jobs.start(name, operate)
-        if kind != "preview":  # Only the preview of an update takes no lock.
+        if kind != "preview":  # Older versions of Pulumi take a lock for the other previews.
             job.outcome.add_done_callback(lambda _: self._note_dead_holder(job))
         return Run(kind, options, workspace.project, job, event_log, workspace.redactor, report)
 

@@ -70,7 +70,9 @@ def test_a_forced_cancel_ends_a_provider_that_hangs_and_names_its_step(stacks, h
     assert stacks.content("db") == "one"
 
 
-def test_unlock_removes_the_lock_of_a_drift_check_whose_pod_was_deleted_by_force(stacks):
+def test_checks_go_on_after_the_pod_of_one_was_deleted_by_force(stacks, pytestconfig):
+    # Unlike 3.125, Pulumi 3.277 takes no lock for a check.
+    takes_lock = not pytestconfig.getoption("pulumi")
     program = stacks.program()
     name = stacks.create(program)
     deployed = stacks.ready(name)
@@ -82,9 +84,11 @@ def test_unlock_removes_the_lock_of_a_drift_check_whose_pod_was_deleted_by_force
         pod = stacks.pod(name)["metadata"]["name"]
         stacks.cluster.call("DELETE", f"{stacks.namespace.core}/pods/{pod}?gracePeriodSeconds=0")
         stacks.reason(name, "CheckFailed", "the pod was deleted")
-        (lock,) = locks(stacks.env)
-        eventually(lambda: not psutil.pid_exists(json.loads(lock.read_text())["pid"]))
+        holders = [json.loads(lock.read_text())["pid"] for lock in locks(stacks.env)]
+        assert len(holders) == (1 if takes_lock else 0)
+        eventually(lambda: not any(map(psutil.pid_exists, holders)))
     (stacks.folder / program).write_text("one")
 
-    assert "no drift" in stacks.flumi("unlock", name, "--yes").stdout
+    command = ("unlock", name, "--yes") if takes_lock else ("drift", name)
+    assert "no drift" in stacks.flumi(*command).stdout
     assert (locks(stacks.env), stacks.ready(name)["history"]) == ([], deployed["history"])
