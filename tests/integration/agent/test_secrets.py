@@ -146,7 +146,7 @@ def test_a_rotated_credential_is_masked_in_a_name_and_as_a_key(agent_with, tmp_p
 
 @pytest.fixture
 def fail_to_refresh(start_agent, pulumi_env, tmp_path):
-    """Runs a drift check whose error quotes a secret of the state, after spoiling some exports."""
+    """Runs a check or a refresh whose error quotes a secret of the state, with spoiled exports."""
     path, failures = tmp_path / "in-the-state", tmp_path / "failures"
     file = file_resource(path, "")
     file["properties"]["path"] = {"fn::secret": str(path)}
@@ -165,9 +165,9 @@ def fail_to_refresh(start_agent, pulumi_env, tmp_path):
     path.unlink()
     path.mkdir()
 
-    def refresh(spoiled_exports):
+    def refresh(spoiled_exports, kind="preview_refresh"):
         failures.write_text(str(spoiled_exports))
-        run = finished(agent, preview_refresh={})
+        run = finished(agent, **{kind: {}})
         return run.failure.message, messages_of(agent, run)
 
     return refresh
@@ -182,7 +182,14 @@ def test_messages_are_held_back_until_the_states_secrets_are_read(fail_to_refres
 
     error, everything = fail_to_refresh(spoiled_exports=1)
     assert "Is a directory: [secret]" in error
-    assert "error: Is a directory: [secret]" in everything
+    assert "error: Preview failed: Is a directory: [secret]" in everything
+    assert "in-the-state" not in everything
+
+
+@pytest.mark.long
+def test_messages_stay_held_back_if_the_run_may_have_removed_unread_secrets(fail_to_refresh):
+    error, everything = fail_to_refresh(spoiled_exports=1, kind="refresh")
+    assert error.startswith("Pulumi's messages are held back")
     assert "in-the-state" not in everything
 
 
