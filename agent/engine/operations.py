@@ -148,7 +148,7 @@ def run(
         permalink=redactor.url(permalink[1]) if permalink else None,
         changes=summary.get("resourceChanges") or {},
         outputs=outputs,
-        masked_names={n: redactor.text(n) for n in outputs if redactor.holds_secret("", n)},
+        masked_names={name: shown for name in outputs if (shown := redactor.name(name)) != name},
     )
 
 

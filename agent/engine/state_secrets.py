@@ -19,7 +19,7 @@ from agent.redaction import MASK
 SECONDS_DURING_A_RUN = 30
 """Meanwhile the agent can neither show Pulumi's output nor interrupt it."""
 SECONDS_OUTSIDE_A_RUN = 180
-_CREATE_START = b'"resourcePreEvent":{"metadata":{"op":"create"'
+_NEW_NAME = re.compile(rb'"resourcePreEvent":\{"metadata":\{"op":"(?:create|import)"')
 _ADDS_NOTHING = re.compile(rb'"metadata":\{"op":"(?:same|delete|discard)')
 # A key with a digit may be data, such as a token. Other keys are taken for names of fields.
 _DATA_KEY = re.compile(r"(?=.*\d).{8,}")
@@ -39,37 +39,35 @@ class StateSecrets:
         self._has_unread_secrets = True
         self._has_made_secret = False
         self._is_needed = False
-        self._may_quote_secret = False
-        self._failure = ""
+        self._has_name_or_diagnostic = False
         self._may_try_again = True
-
-    @property
-    def problem(self) -> str:
+        self.problem = ""
         """Why the operation's messages cannot be masked, or "" if they can."""
-        return self._failure if self._may_quote_secret else ""
 
     def note(self, event: bytes) -> None:
         if self._changes_state and _makes_secret(event):
             self._has_unread_secrets = self._has_made_secret = True
             self._session.workspace.state_may_have_secrets = True
-        is_named_after_secret = self._has_made_secret and _CREATE_START in event
-        if is_named_after_secret or _is_diagnostic(event):
-            self._may_quote_secret = True
+        if _is_diagnostic(event):
+            self._has_name_or_diagnostic = True
             self._is_needed |= self._has_unread_secrets
+        elif _NEW_NAME.search(event):
+            self._has_name_or_diagnostic = True
+            self._is_needed |= self._has_unread_secrets and self._has_made_secret
 
     def learn_now(self) -> None:
         """Read the state before any name is shown, and before a run can remove a secret from it."""
         self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
-        self._may_try_again = not (self._failure and self._changes_state)
+        self._may_try_again = not (self.problem and self._changes_state)
 
     def learn_if_needed(self) -> None:
-        if self._is_needed and not self._failure:
+        if self._is_needed and not self.problem:
             # An interrupted operation prints diagnostics too, so its interrupt does not end this.
             self._learn(_Deadline(SECONDS_DURING_A_RUN))
 
     def learn_after_run(self, *, has_failed: bool) -> None:
         """Repeat a read that failed, or that may have come before Pulumi saved a new secret."""
-        may_be_early = self._has_made_secret and (has_failed or self._may_quote_secret)
+        may_be_early = self._has_made_secret and (has_failed or self._has_name_or_diagnostic)
         is_in_doubt = self.problem or may_be_early
         if is_in_doubt and self._may_try_again and not self._session.stop.is_set():
             self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
@@ -82,13 +80,13 @@ class StateSecrets:
             state = Session(workspace, deadline).pulumi(*export)
             workspace.redactor.learn_state(secrets_in(state))
         except Interrupted:
-            self._failure = f"it was interrupted, or took over {deadline.seconds} s"
+            self.problem = f"it was interrupted, or took over {deadline.seconds} s"
         except (AgentError, OSError) as error:
-            self._failure = str(error)
+            self.problem = str(error)
         except (ValueError, RecursionError):
-            self._failure = "it is not valid JSON"
+            self.problem = "it is not valid JSON"
         else:
-            self._failure = ""
+            self.problem = ""
 
 
 class _Deadline(threading.Event):

@@ -16,7 +16,7 @@ _PULUMI_MIN_LENGTH = 3
 
 # Pulumi itself chooses the values of these keys in an event. A secret may equal one by chance, so
 # they are masked only if they contain a secret from the environment that is not guessable.
-_STRUCTURAL_KEYS = frozenset({"op", "urn", "type", "provider", "parent", "severity", "color"})
+_STRUCTURAL_KEYS = frozenset({"op", "type", "severity", "color"})
 
 
 class _Secrets:
@@ -123,6 +123,11 @@ class Redactor:
         url = _replaced(url, credential_spans(url, is_url=True))
         return _replaced(url, _spans(url, [self._environment.in_outputs], guessable=False))
 
+    def name(self, name: str) -> str:
+        """Mask a name that others may refer to, but only for a secret that cannot be chance."""
+        indexes = (self._environment.in_outputs, self._config.in_outputs)
+        return _replaced(name, _spans(name, indexes, guessable=False))
+
     def json_value(self, value: Any, key: str = "") -> Any:
         """Return a copy of a JSON value, such as an event, with secrets masked in its strings."""
         if isinstance(value, dict):
@@ -136,8 +141,8 @@ class Redactor:
         return self.text(value)
 
     def _key(self, key: str) -> str:
-        """Mask a key, unless it is a word that may equal a secret by chance."""
-        return key if key.isalpha() else self.text(key)
+        """Mask a key. A word may be the name of one of Pulumi's fields."""
+        return self.name(key) if key.isalpha() else self.text(key)
 
     def holds_secret(self, name: str, value: Any) -> bool:
         """Return whether an output holds a secret, in a way that cannot be chance."""

@@ -185,8 +185,22 @@ def test_a_malformed_secret_is_masked_as_a_whole(secret):
 def test_a_secret_of_the_config_leaves_an_events_structure_alone():
     redactor = Redactor()
     redactor.learn_config([NamedValue("a", "same"), NamedValue("b", "postgres-1")])
-    event = {"op": "same", "urn": "urn:postgres-1", "inputs": {"engine": "postgres-1"}}
+    event = {"op": "same", "type": "postgres-1", "inputs": {"engine": "postgres-1"}}
     assert redactor.json_value(event) == event | {"inputs": {"engine": "[secret]"}}
+
+
+def test_a_secret_of_the_state_is_masked_in_an_events_urn():
+    redactor = Redactor()
+    redactor.learn_state({"only-in-the-state"})
+    event = {"urn": "urn:pulumi:dev::app::a:b:User::for-only-in-the-state"}
+    assert redactor.json_value(event) == {"urn": "urn:pulumi:dev::app::a:b:User::for-[secret]"}
+
+
+def test_a_name_is_masked_only_for_a_secret_that_cannot_be_chance():
+    redactor = knowing(TOKEN="AbCdEfGhIjKl", LOGIN="db_user")
+    names = [redactor.name(name) for name in ("urlAbCdEfGhIjKl", "db_user")]
+    assert names == ["url[secret]", "db_user"]
+    assert redactor.json_value({"urlAbCdEfGhIjKl": 1}) == {"url[secret]": 1}
 
 
 def test_earlier_configuration_is_masked_in_messages_but_hides_no_output():

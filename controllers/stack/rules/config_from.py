@@ -87,6 +87,8 @@ def _value_in(status: StackStatus, use: OutputUse) -> _Plain | _InSecret | str:
     outputs, secret = status.outputs or {}, status.outputs_secret
     if progress_after_hand_over(status):
         return "is no longer kept up to date, because another Stack has taken over from it"
+    if use.output not in outputs and any(MASK in name for name in outputs):
+        return "does not exist, or has a secret in its name. If it has one, rename that output"
     if (value := outputs.get(use.output)) is None:
         meant = near_miss(use.output, outputs.keys() - {use.output})
         return "does not exist, or is null" + (f": did you mean {quoted(meant)}?" if meant else "")

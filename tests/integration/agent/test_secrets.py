@@ -187,6 +187,14 @@ def test_messages_are_held_back_until_the_states_secrets_are_read(fail_to_refres
 
 
 @pytest.mark.long
+def test_the_lines_of_a_run_without_diagnostics_are_held_back_too(fail_to_refresh):
+    error, everything = fail_to_refresh(spoiled_exports=2, kind="preview")
+    assert error == ""
+    assert "Pulumi's messages are held back" in everything
+    assert "unchanged" not in everything
+
+
+@pytest.mark.long
 def test_messages_stay_held_back_if_the_run_may_have_removed_unread_secrets(fail_to_refresh):
     error, everything = fail_to_refresh(spoiled_exports=1, kind="refresh")
     assert error.startswith("Pulumi's messages are held back")
@@ -194,7 +202,7 @@ def test_messages_stay_held_back_if_the_run_may_have_removed_unread_secrets(fail
 
 
 @pytest.mark.parametrize(
-    ("outputs", "starts"), [({}, 1), ({"a": "plain"}, 1), ({"a": {"fn::secret": "hidden"}}, 2)]
+    ("outputs", "starts"), [({}, 1), ({"a": "plain"}, 1), ({"a": {"fn::secret": "hidden"}}, 3)]
 )
 def test_a_quiet_update_starts_pulumi_again_only_for_a_secret_output(agent_with, outputs, starts):
     agent = agent_with(project(outputs=outputs))
@@ -305,6 +313,17 @@ def test_a_secret_that_the_run_has_made_is_masked_in_a_later_name(new_session, t
     session = new_session(files=project(resources=resources)).select()
     text = session.run().stdout + str(session.shown)
     assert ("user-[secret] created" in text, name in text) == (True, False)
+
+
+@pytest.mark.long
+def test_a_resource_that_is_named_after_its_own_new_secret_is_masked_in_the_record(
+    agent_with, tmp_path
+):
+    user = file_resource(tmp_path / "user", {"fn::secret": "made-by-the-program"})
+    run = finished(agent_with(project(resources={"user-made-by-the-program": user})), up={})
+    packed = (run.report.log, run.report.resources)
+    assert "create user-[secret]" in listed_steps(run)
+    assert [b"made-by-the-program" in gzip.decompress(each) for each in packed] == [False, False]
 
 
 @pytest.mark.long

@@ -89,6 +89,11 @@ def nested(depth):
         ("prots", net(), 'does not exist, or is null: did you mean "ports"?'),
         ("id", net(id=None), "does not exist, or is null"),
         (
+            "url-hunter22",
+            net(**{"url-[secret]": "[secret]"}),
+            "does not exist, or has a secret in its name. If it has one, rename that output",
+        ),
+        (
             "id",
             net(id="[too large]"),
             "is too large for that Stack's status. Export a smaller value",
