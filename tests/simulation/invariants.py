@@ -235,8 +235,9 @@ class Judge:
             case Reason.AWAITING_APPROVAL:
                 plan, run = status.plan, self.runs[status.plan.run]
                 is_latest = stack.deleted_at or (program and plan.commit == program.revision)
-                wish = self.api.wish_at(stack.uid, stack.generation)
-                is_open = stack.orders.approved_plan != plan.id and run.wish == wish
+                # A restored Stack shows the plan of its original, whose uid alone differs.
+                _, *wish = self.api.wish_at(stack.uid, stack.generation)
+                is_open = stack.orders.approved_plan != plan.id and list(run.wish[1:]) == wish
                 return is_latest and is_open and run.step in _GATED[spec["approval"]]
             case Reason.SUSPENDED:
                 return spec.get("suspend")
