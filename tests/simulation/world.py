@@ -214,10 +214,7 @@ class World:
     def _awaits_recheck(self):
         """A blocked destroy learns of changes to the other Stacks only when it looks again."""
         is_recent = self.clock.now < self.api.stacks_changed_at + RECHECK_SECONDS + 1
-        stacks = self.api.stacks.values()
-        return is_recent and any(
-            s.status.destroy_blocked_by and not s.destroy_anyway for s in stacks
-        )
+        return is_recent and any(map(_is_blocked, self.api.stacks.values()))
 
     def _stay_quiet(self):
         """Wake every Stack once more, and let time pass until a stalled one is due for a retry."""
@@ -264,3 +261,8 @@ def remembering_pure_results():
         patch.object(preparation, "build_pod", remembering(preparation.build_pod, pod_spec_key)),
     ):
         yield
+
+
+def _is_blocked(stack):
+    has_doubt = stack.status.destroy_blocked_by or stack.status.cascade == "Unknown"
+    return has_doubt and not stack.destroy_anyway

@@ -9,11 +9,11 @@ from controllers.stack.record import Stack
 from controllers.stack.rules import successors
 from controllers.stack.rules.action_results import Answer
 from controllers.stack.rules.actions import Notice, Release, Severity
-from controllers.stack.rules.decision import Decision, PodNeed, ask_for, stall, wait
+from controllers.stack.rules.decision import Decision, PodNeed, ask_for, wait
 from controllers.stack.rules.identity import as_claim, describe, with_inheritance
 from controllers.stack.rules.kinds import DESTROY, kind_named
 from controllers.stack.rules.observation import Cascade, Crd, Observation
-from controllers.stack.rules.ownership import explain_blocked_destroy
+from controllers.stack.rules.ownership import block_destroy
 from kube.conditions import STALLED
 
 DISCOVERY_LAG_SECONDS = 3
@@ -55,7 +55,7 @@ def release_or_wait(seen: Observation) -> Decision | None:
         return _release(seen, Release(Notice(severity, EventReason.DESTROY_SKIPPED, message)))
     if stack.status.cascade == Cascade.UNKNOWN and not stack.destroy_anyway:
         doubt = "no manager saw the deletion, and nothing shows whether it had --cascade=orphan"
-        return stall(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
+        return block_destroy(stack, doubt)
     if seen.crd is Crd.UNKNOWN:
         left = (stack.deleted_at or 0) + DISCOVERY_LAG_SECONDS - seen.now
         return wait("checking that the Stack CRD is not being deleted", left)
@@ -73,7 +73,7 @@ def stop_at_targets(stack: Stack, spec: StackSpec) -> Decision | None:
     if not spec.run_options.target or stack.destroy_anyway:
         return None
     doubt = "updateTemplate.spec.target limits this Stack to a part of its Pulumi stack"
-    return stall(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
+    return block_destroy(stack, doubt)
 
 
 def wait_for_collector(seen: Observation) -> Decision | None:

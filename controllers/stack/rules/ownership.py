@@ -13,7 +13,7 @@ from controllers.api.stack import SUCCEEDED, Conflict, Identity, StackStatus
 from controllers.stack.record import DESTROY_ANYWAY, TAKE_OVER_FROM, Stack
 from controllers.stack.rules.action_results import Failure, StackSelected
 from controllers.stack.rules.actions import Notice
-from controllers.stack.rules.decision import Decision, Progress, wait
+from controllers.stack.rules.decision import Decision, Progress, stall, wait
 from controllers.stack.rules.identity import as_claim, describe, is_same
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.observation import Observation
@@ -66,10 +66,16 @@ def refusal_of_update(stack: Stack, conflict: Conflict) -> Failure:
 
 def refusal_of_destroy(stack: Stack, conflict: Conflict) -> Failure:
     doubt = f"{_owner_of(stack, conflict)} {describe(conflict.identity)}"
-    return Failure(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
+    return Failure(Reason.DESTROY_BLOCKED, _explain_blocked_destroy(stack, doubt))
 
 
-def explain_blocked_destroy(stack: Stack, doubt: str, heir: Stack | None = None) -> str:
+def block_destroy(stack: Stack, doubt: str, heir: Stack | None = None) -> Decision:
+    """Stall, and keep looking, so that a Stack which wants the Pulumi stack is noticed."""
+    message = _explain_blocked_destroy(stack, doubt, heir)
+    return stall(Reason.DESTROY_BLOCKED, message, RECHECK_SECONDS)
+
+
+def _explain_blocked_destroy(stack: Stack, doubt: str, heir: Stack | None = None) -> str:
     """Offer the hand-over only if the annotation would count on that heir."""
     if heir and is_newcomer(heir):
         keep = f"To hand it over, {take_over_command(heir, str(stack.key))}"

@@ -8,11 +8,10 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from agent.project.backends import location_digest
-from controllers.api.reasons import Reason
 from controllers.stack.origin import GitRef, InPod, SourceRef
 from controllers.stack.record import Stack
 from controllers.stack.rules import ownership
-from controllers.stack.rules.decision import Decision, stall, wait
+from controllers.stack.rules.decision import Decision, wait
 from controllers.stack.rules.identity import as_claim, is_same, names_match
 from controllers.stack.rules.observation import Observation
 from controllers.stack.rules.pod_waits import START_SECONDS
@@ -60,16 +59,20 @@ def hold_destroy(seen: Observation) -> Decision | None:
     stack, rivals = seen.stack, _rivals(seen)
     for other, wants in rivals:
         if wants is _Wants.YES:
-            return _stall(stack, f"Stack {other.key} wants the same Pulumi stack", other)
+            return ownership.block_destroy(
+                stack, f"Stack {other.key} wants the same Pulumi stack", other
+            )
         if seen.now >= other.created_at + START_SECONDS:
             doubt = f"Stack {other.key} has not run yet, and may want the same Pulumi stack"
-            return _stall(stack, doubt, other)
+            return ownership.block_destroy(stack, doubt, other)
     awaited = [str(other.key) for other, _ in rivals]
     for recorded in stack.status.destroy_blocked_by or ():
         if recorded not in awaited:
-            return _stall(stack, f"Stack {recorded} may have been meant to replace this Stack")
+            return ownership.block_destroy(
+                stack, f"Stack {recorded} may have been meant to replace this Stack"
+            )
     if own_doubt := ownership.doubt_about_newcomer(stack):
-        return _stall(stack, own_doubt)
+        return ownership.block_destroy(stack, own_doubt)
     if awaited:
         message = f"waiting to see whether the new Stack {awaited[0]} wants the same stack"
         advice = ownership.how_to_destroy_anyway(stack)
@@ -117,11 +120,6 @@ def _project_of(stack: Stack) -> str | None:
 def _stack_name_of(stack: Stack) -> str:
     own = as_claim(stack.status.identity)
     return own.stack if own else stack.policy.stack_name
-
-
-def _stall(stack: Stack, doubt: str, heir: Stack | None = None) -> Decision:
-    message = ownership.explain_blocked_destroy(stack, doubt, heir)
-    return stall(Reason.DESTROY_BLOCKED, message, ownership.RECHECK_SECONDS)
 
 
 def _wants(other: Stack, seen: Observation) -> _Wants:

@@ -156,6 +156,7 @@ def test_a_stack_whose_runs_are_limited_to_targets_does_not_destroy_everything()
     decision = decide(observe(deleted(**limited)))
     assert (shown(decision)[:2], decision.action) == (("Stalled", "DestroyBlocked"), None)
     assert "updateTemplate.spec.target limits this Stack" in shown(decision)[2]
+    assert decision.recheck == 2  # No event tells it of a new Stack that wants its Pulumi stack.
 
     overruled = deleted(annotations={"pulumi.com/destroy-anyway": "true"}, **limited)
     assert destroy_request(observe(overruled)).kind.name == "destroy"
@@ -165,6 +166,7 @@ def test_a_deletion_that_may_have_been_an_orphaning_one_waits_for_a_person():
     blocked = after(after(observe(deleted(), cascade=Cascade.UNKNOWN)))
     assert shown(decide(blocked))[:2] == ("Stalled", "DestroyBlocked")
     assert "--cascade=orphan" in shown(decide(blocked))[2]
+    assert decide(blocked).recheck == 2
 
     held = after(selected(ordered(cold(blocked), hold_id="h1", hold_until=NOW + 120)))
     assert held.stack.status.hold
