@@ -20,14 +20,20 @@ _MAX_ANSWER_BYTES = 2**20
 _CAUSES = {401: "check the app's ID and private key", 404: "check the installation's ID"}
 
 
+class _KeptToken:
+    token = ""
+    reuse_until = 0.0
+
+
 def installation_token(url: RepositoryUrl, access: Access, transfer: Transfer) -> str:
     if url.scheme == "ssh":
         raise GitRefused("a GitHub App needs the repository's HTTPS URL")
     api = api_url(url)
-    tokens = _tokens_of(api, access, int(time.time() // _REUSE_SECONDS))
-    if not tokens:
-        tokens.append(_new_token(api, access, transfer))
-    return tokens[0]
+    kept = _kept_token(api, access)
+    if time.time() >= kept.reuse_until:
+        kept.token = _new_token(api, access, transfer)
+        kept.reuse_until = time.time() + _REUSE_SECONDS
+    return kept.token
 
 
 def api_url(url: RepositoryUrl) -> str:
@@ -38,9 +44,9 @@ def api_url(url: RepositoryUrl) -> str:
 
 
 @lru_cache(maxsize=1000)
-def _tokens_of(_api: str, _access: Access, _period: int) -> list[str]:
-    """Return the list that keeps the app's token for one period."""
-    return []
+def _kept_token(_api: str, _access: Access) -> _KeptToken:
+    """Return the place that keeps this app's token."""
+    return _KeptToken()
 
 
 def _new_token(api: str, access: Access, transfer: Transfer) -> str:

@@ -3,14 +3,16 @@
 import select
 import socket
 import time
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 
 from agent.errors import GitError, GitRefused, GitUnreachable, Interrupted
-from agent.git import remote, transfer
+from agent.git import github_app, remote, transfer
 from agent.git.access import Access
 from agent.git.checkout import Checkout
+from agent.git.urls import parse_url
 from tests.support.git import GitHost, blocked_host, drip_headers
 from tests.support.github_app import APP_ID, INSTALLATION_ID, GitHubApp
 from tests.support.servers import http_server, reply
@@ -243,6 +245,18 @@ def test_a_github_app_trades_its_key_for_one_token(host, repository, check_out):
     app = GitHubApp(host)
     assert check_out(repository.url, **app_variables(app, ID=f"{APP_ID}\n")) == "one"
     assert app.tokens_given == 1
+
+
+def test_an_apps_token_is_reused_for_half_an_hour_from_its_issue(monkeypatch):
+    clock = SimpleNamespace(time=lambda: now)
+    monkeypatch.setattr(github_app, "time", clock)
+    monkeypatch.setattr(github_app, "_new_token", lambda *_: f"issued at {now}")
+    url = parse_url("https://127.0.0.1/reused")
+    access = Access.from_variables({})
+    tokens = []
+    for now in (1799, 1801, 3598, 3600):  # noqa: B007 - the clock reads it
+        tokens.append(github_app.installation_token(url, access, None))
+    assert tokens == ["issued at 1799"] * 3 + ["issued at 3600"]
 
 
 @pytest.mark.parametrize(
