@@ -83,7 +83,7 @@ def inspect(session: Session, asking_uid: str, glance: Glance | None = None) -> 
     is_routine = owner and owner.uid == asking_uid and not session.workspace.project.is_empty()
     count, pending = (glance and glance.contents) or _contents_of(deployment_of(session))
     if pending and session.workspace.state_may_have_secrets:
-        StateSecrets(session).learn_now()  # The caller shows their names.
+        StateSecrets(session).learn_now()  # A pending resource's name may contain a secret.
     return Inspection(owner, None if is_routine else count, organization, pending)
 
 

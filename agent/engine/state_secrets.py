@@ -1,7 +1,8 @@
 """Teaches the redactor the secrets in a stack's state, when an operation may be about to show one.
 
 A message may quote such a value, and a resource's name may contain one. Pulumi masks neither.
-Reading the state starts Pulumi once more, so a quiet operation on a state without secrets does not.
+Each read starts Pulumi once more, so a state without secrets is read only for a diagnostic.
+A destroy is the exception: it always reads the state first.
 """
 
 import json

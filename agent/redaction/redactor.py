@@ -124,7 +124,7 @@ class Redactor:
         return _replaced(url, _spans(url, [self._environment.in_outputs], guessable=False))
 
     def name(self, name: str) -> str:
-        """Mask a name that others may refer to, but only for a secret that cannot be chance."""
+        """Mask an output's or a field's name. A short secret is left, as it may match by chance."""
         indexes = (self._environment.in_outputs, self._config.in_outputs)
         return _replaced(name, _spans(name, indexes, guessable=False))
 

@@ -70,7 +70,7 @@ def refusal_of_destroy(stack: Stack, conflict: Conflict) -> Failure:
 
 
 def block_destroy(stack: Stack, doubt: str, heir: Stack | None = None) -> Decision:
-    """Stall, and keep looking, so that a Stack which wants the Pulumi stack is noticed."""
+    """Stall the deleted Stack, and recheck it often to see if another wants its Pulumi stack."""
     message = _explain_blocked_destroy(stack, doubt, heir)
     return stall(Reason.DESTROY_BLOCKED, message, RECHECK_SECONDS)
 

@@ -70,7 +70,7 @@ def test_a_forced_cancel_ends_a_provider_that_hangs_and_names_its_step(stacks, h
     assert stacks.content("db") == "one"
 
 
-def test_checks_go_on_after_the_pod_of_one_was_deleted_by_force(stacks, pytestconfig):
+def test_drift_checks_recover_from_a_pod_that_was_deleted_by_force(stacks, pytestconfig):
     # Unlike 3.125, Pulumi 3.277 takes no lock for a check.
     takes_lock = not pytestconfig.getoption("pulumi")
     program = stacks.program()
