@@ -1,6 +1,6 @@
 # Deploys the folder infra/ of a git repository after each new commit. Flux's source-controller
 # must be installed, and this namespace needs the label pulumi.com/flux-access=true. See
-# "Reaching Flux's sources" in docs/install.md.
+# "Reaching Flux's sources" in docs/guides/install.md.
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata:

@@ -1,6 +1,6 @@
 # A Stack that follows a branch of a private git repository. It needs no Flux.
 # The manager polls the branch, so it must be allowed to read the Secret. If it is not, the Stack's
-# condition gives the command that allows it. See docs/sources.md.
+# condition gives the command that allows it. See docs/stacks/sources.md.
 apiVersion: v1
 kind: Secret
 metadata:

@@ -1,5 +1,6 @@
 # Only those who have the RBAC verb "approve" on a Stack may approve its plans or change its
-# spec.approval. Bind the role below to them. This needs Kubernetes 1.30. See docs/approval.md.
+# spec.approval. Bind the role below to them. This needs Kubernetes 1.30.
+# See docs/stacks/approval.md.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

@@ -1,4 +1,4 @@
-"""Hides secrets in text. docs/security.md states the rule.
+"""Hides secrets in text. docs/operating/security.md states the rule.
 
 Pulumi masks only the secret configuration of the current run. It does not mask values from the
 environment, the secrets in a stack's state, or a secret that has been encoded.

@@ -1,6 +1,6 @@
 """Every reason that a Stack can report, and what follows from each.
 
-A test holds docs/troubleshooting.md equal to this table.
+A test holds docs/stacks/troubleshooting.md equal to this table.
 """
 
 from enum import Enum, StrEnum
@@ -134,7 +134,7 @@ REASONS: dict[Reason, Row] = {
         "An update, a destroy or a plan failed. The message has the error and the next attempt's"
         " time.",
         "Fix the cause. An edit or `flumi reconcile` starts a run at once. If a download times"
-        " out, check the [NetworkPolicies](install.md#reaching-fluxs-sources).",
+        " out, check the [NetworkPolicies](../guides/install.md#reaching-fluxs-sources).",
     ),
     Reason.PREVIEW_FAILED: Row(
         RECONCILING,
@@ -199,8 +199,8 @@ REASONS: dict[Reason, Row] = {
         STALLED,
         Retry.EVERY_FIVE_MINUTES,
         "A killed run was creating a resource. It may exist, so an update might make a second one.",
-        "[Look for the resource](guides/recover-from-a-failed-run.md#the-run-was-killed), and then"
-        " run the command in the message.",
+        "[Look for the resource](../guides/recover-from-a-failed-run.md#the-run-was-killed),"
+        " and then run the command in the message.",
     ),
     Reason.EMPTY_PROGRAM: Row(
         STALLED,
@@ -305,13 +305,13 @@ REASONS: dict[Reason, Row] = {
         STALLED,
         Retry.WHEN_MENDED,
         "The Stack CRD is another operator's or an older flumi's, so it cannot record a run.",
-        "[Install](install.md) the CRDs of this version.",
+        "[Install](../guides/install.md) the CRDs of this version.",
     ),
     Reason.PERMISSION_DENIED: Row(
         STALLED,
         Retry.WHEN_MENDED,
         "The manager lacks the RBAC rule that the message names.",
-        "[Grant that rule](manager.md#permissions).",
+        "[Grant that rule](../operating/manager.md#permissions).",
     ),
     Reason.POD_UNREACHABLE: Row(
         STALLED,

@@ -26,7 +26,7 @@ def samples(bad=()):
 
 
 def test_each_alert_starts_when_its_metric_turns_bad(cleanup, tmp_path):
-    manual, broken = (ROOT / "docs/manager.md").read_text(), set()
+    manual, broken = (ROOT / "docs/operating/manager.md").read_text(), set()
     assert all(f"`{series.partition('{')[0]}`" in manual for series in samples())
 
     def export(handler):

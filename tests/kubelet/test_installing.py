@@ -58,7 +58,7 @@ def test_the_testers_cron_job_passes(installed):
 
 
 def test_the_curl_examples_work_through_port_forward(installed, hello, cleanup, tmp_path):
-    page = (ROOT / "docs/http-api.md").read_text()
+    page = (ROOT / "docs/artifacts/http-api.md").read_text()
     first, script = re.findall(r"```sh\n(.*?)```", page.split("## With curl")[1], re.DOTALL)[:2]
     assert first == "kubectl -n flumi-system port-forward deploy/flumi 9091\n"
     port = forward(installed, cleanup, 9091)

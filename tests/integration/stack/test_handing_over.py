@@ -1,4 +1,4 @@
-"""The steps in docs/ownership.md keep the resources, and no stack changes hands without them."""
+"""Only the steps in docs/stacks/ownership.md hand a stack over, and they keep the resources."""
 
 import pytest
 

@@ -48,7 +48,7 @@ def test_every_reason_has_a_row():
 
 def test_the_troubleshooting_page_has_the_table_of_reasons():
     heading, listed = "", []
-    for line in (ROOT / "docs/troubleshooting.md").read_text().splitlines():
+    for line in (ROOT / "docs/stacks/troubleshooting.md").read_text().splitlines():
         heading = line.removeprefix("## ") if line.startswith("## ") else heading
         if line.startswith("| `"):
             listed.append((heading, *(cell.strip() for cell in line.split("|")[1:-1])))
