@@ -10,16 +10,16 @@ import structlog
 
 from controllers.stack.installation import InstallationChecks
 from controllers.stack.memory import Memory
-from controllers.stack.record import FINALIZER, REQUEST, STACKS, Stack
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, Denied, Result
-from controllers.stack.rules.actions import Action, KeepWaiting, SlowAction
-from controllers.stack.rules.observation import Task
+from controllers.stack.model import actions
+from controllers.stack.model.actions import Action, KeepWaiting, SlowAction
+from controllers.stack.model.observation import Task
+from controllers.stack.model.results import Answer, Denied, Result
+from controllers.stack.model.stack import FINALIZER, REQUEST, STACKS, Stack
+from controllers.stack.pod.project_source import repository_for_manager
 from controllers.stack.run import outputs
 from controllers.stack.sources.git_hosts import GitHosts
 from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.connections import Connections
-from controllers.stack.workspace.project_source import repository_for_manager
 from controllers.stack.workspace.workspaces import Workspaces
 from kube.client import Client
 from kube.errors import Forbidden, KubeError

@@ -13,22 +13,22 @@ from controllers.stack.config_watches import ConfigWatches
 from controllers.stack.installation import InstallationChecks, WorkspaceSettings
 from controllers.stack.memory import Memory
 from controllers.stack.metrics import StackGauges
+from controllers.stack.model.observation import Crd, Observation
+from controllers.stack.model.pod import Pod
+from controllers.stack.model.stack import STACKS, Stack
 from controllers.stack.observe import Observer
-from controllers.stack.origin import PROGRAM_KIND
-from controllers.stack.record import STACKS, Stack
+from controllers.stack.pod.pod_spec import LABELS
 from controllers.stack.rules.decide import decide, decide_under_outdated_crd
-from controllers.stack.rules.deletion import may_be_destroyed
-from controllers.stack.rules.observation import Crd, Observation
+from controllers.stack.rules.deletion.release import may_be_destroyed
 from controllers.stack.run.records import Records
 from controllers.stack.sources.git_hosts import GitHosts
 from controllers.stack.sources.polls import Polls
 from controllers.stack.sources.resolver import resolve
 from controllers.stack.sources.watches import SourceWatches
+from controllers.stack.spec.origin import PROGRAM_KIND
+from controllers.stack.spec.uses import configs_in
 from controllers.stack.status_writer import StatusWriter
-from controllers.stack.uses import configs_in
 from controllers.stack.workspace.connections import Connections
-from controllers.stack.workspace.pod_spec import LABELS
-from controllers.stack.workspace.pods import Pod
 from controllers.stack.workspace.protection import RunProtector
 from controllers.stack.workspace.slots import Slots
 from controllers.stack.workspace.workspaces import Workspaces

@@ -3,13 +3,13 @@
 import hashlib
 from dataclasses import dataclass
 
-from controllers.stack.record import STACKS, Stack
-from controllers.stack.rules.deletion import DISCOVERY_LAG_SECONDS
-from controllers.stack.rules.observation import Crd, Installation
+from controllers.stack.model.observation import Crd, Installation
+from controllers.stack.model.pod import Pod
+from controllers.stack.model.stack import STACKS, Stack
+from controllers.stack.model.workspace_defaults import WorkspaceDefaults
+from controllers.stack.pod.pod_spec import PodSettings
+from controllers.stack.rules.deletion.release import DISCOVERY_LAG_SECONDS
 from controllers.stack.workspace import credentials
-from controllers.stack.workspace.defaults import WorkspaceDefaults
-from controllers.stack.workspace.pod_spec import PodSettings
-from controllers.stack.workspace.pods import Pod
 from kube.certificates import Identity
 from kube.client import Client
 from kube.discovery import describe

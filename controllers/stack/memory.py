@@ -6,9 +6,9 @@ A new leader starts with none of it, so losing it may cost time but must never c
 from typing import NamedTuple
 
 from controllers.api.stack import Identity
-from controllers.stack.record import Stack
-from controllers.stack.rules.decision import Decision
-from controllers.stack.rules.observation import Task
+from controllers.stack.model.decision import Decision
+from controllers.stack.model.observation import Task
+from controllers.stack.model.stack import Stack
 from controllers.stack.workspace.slots import Slots
 from kube.objects import ObjectKey
 

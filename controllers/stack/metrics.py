@@ -10,8 +10,8 @@ from prometheus_client.registry import Collector
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
-from controllers.stack.record import Stack
-from controllers.stack.rules.kinds import KINDS
+from controllers.stack.model.kinds import KINDS
+from controllers.stack.model.stack import Stack
 from controllers.stack.workspace.slots import Slots
 from kube.conditions import READY, RECONCILING, STALLED
 

@@ -5,11 +5,8 @@ from typing import TypeVar
 
 from controllers.api.stack import Identity
 from controllers.stack.memory import Memory
-from controllers.stack.record import Stack
-from controllers.stack.rules.action_results import ProjectLoaded, StackSelected
-from controllers.stack.rules.actions import LoadProject, SelectStack
-from controllers.stack.rules.identity import as_claim, short_name
-from controllers.stack.rules.observation import (
+from controllers.stack.model.actions import LoadProject, SelectStack
+from controllers.stack.model.observation import (
     Cascade,
     Crd,
     Installation,
@@ -17,10 +14,13 @@ from controllers.stack.rules.observation import (
     Observation,
     Task,
 )
-from controllers.stack.rules.prerequisites import with_their_producers
-from controllers.stack.sources.source import Resolution
-from controllers.stack.workspace.pod_spec import pod_key
-from controllers.stack.workspace.pods import Pod
+from controllers.stack.model.pod import Pod
+from controllers.stack.model.results import ProjectLoaded, StackSelected
+from controllers.stack.model.source import Resolution
+from controllers.stack.model.stack import Stack
+from controllers.stack.pod.pod_spec import pod_key
+from controllers.stack.rules.due.prerequisites import with_their_producers
+from controllers.stack.rules.ownership.identity import as_claim, short_name
 from kube.objects import ObjectKey
 from kube.store import Index, Store
 

@@ -7,10 +7,10 @@ import structlog
 from controllers.api.reasons import EventReason
 from controllers.stack.alerts import alert_for
 from controllers.stack.metrics import RUN_SECONDS
-from controllers.stack.record import STACKS, Stack, status_as_json
-from controllers.stack.rules.actions import Notice
-from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
-from controllers.stack.rules.decision import Decision, Ending
+from controllers.stack.model.actions import Notice
+from controllers.stack.model.decision import Decision, Ending
+from controllers.stack.model.stack import STACKS, Stack, status_as_json
+from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH
 from controllers.stack.run.records import Records
 from kube.client import Client
 from kube.events import Event, Recorder

@@ -93,7 +93,7 @@ def _stack_spec(options: dict[str, Any]) -> Json:
     from pydantic import ValidationError
 
     from controllers.api.stack_spec import StackSpec
-    from controllers.stack.workspace.merging import merge
+    from kube.strategic_merge import merge
 
     in_cloud = options["backend"].startswith(("https://", "http://"))
     spec = {

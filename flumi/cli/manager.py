@@ -30,7 +30,7 @@ def _controllers(text: str) -> frozenset[str]:
 
 
 def _workspace_defaults(text: str) -> object:
-    from controllers.stack.workspace.defaults import WorkspaceDefaults
+    from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 
     return WorkspaceDefaults.parse(text)
 

@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from controllers.api.changes import drift_summary_of, summary_of, type_and_name
 from controllers.api.stack_run import RUN_TYPE
-from controllers.stack.rules.changes import drift_summary_of, summary_of, type_and_name
 from flumi.cluster.outcome import status_part
 from flumi.cluster.records import record_named, records_of
 from flumi.cluster.selection import display_name

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from agent.errors import AgentError
 from agent.fetch.artifact import Fetch
-from controllers.stack.record import STACKS
-from controllers.stack.workspace.merging import merge
+from controllers.stack.model.stack import STACKS
 from fileserver.programs import PROGRAMS
 from flumi.cluster.backend import Backend
 from flumi.cluster.outcome import POLL_SECONDS, Say, read_again, wait_for_outcome
@@ -21,6 +20,7 @@ from flumi.errors import FlumiError
 from kube.client import Client
 from kube.errors import KubeError, NotFound
 from kube.objects import Json, ObjectKey, Resource, epoch_of, timestamp
+from kube.strategic_merge import merge
 
 PROJECT = "flumi-check"
 LABEL = "pulumi.com/check"

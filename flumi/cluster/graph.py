@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from controllers.stack.origin import origin_in
-from controllers.stack.uses import stacks_needed
+from controllers.stack.spec.origin import origin_in
+from controllers.stack.spec.uses import stacks_needed
 from flumi.cluster.listing import source_name
 from flumi.cluster.state import literal, state_of
 from flumi.cluster.tree import drawn

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from controllers.api.reasons import Reason
-from controllers.stack.record import HOLD, STACKS, Stack
-from controllers.stack.workspace.parts import MAIN, container_in
-from controllers.stack.workspace.pod_spec import pod_key
+from controllers.stack.model.stack import HOLD, STACKS, Stack
+from controllers.stack.pod.parts import MAIN, container_in
+from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.outcome import Say, annotation_of, hint_if_slow, polling, status_part, within
 from flumi.cluster.selection import display_name
 from flumi.cluster.state import one_line, printable, state_of

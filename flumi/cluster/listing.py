@@ -5,10 +5,10 @@ import time
 
 import click
 
-from controllers.stack.origin import FixedArtifact, GitRef, InPod, Origin, SourceRef, origin_in
-from controllers.stack.rules.changes import drift_summary_of, type_and_name
-from controllers.stack.rules.drift import DRIFTED
-from controllers.stack.rules.kinds import DRIFT
+from controllers.api.changes import drift_summary_of, type_and_name
+from controllers.stack.model.kinds import DRIFT
+from controllers.stack.rules.status.drift import DRIFTED
+from controllers.stack.spec.origin import FixedArtifact, GitRef, InPod, Origin, SourceRef, origin_in
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
 from flumi.cluster.state import one_line, printable, state_of

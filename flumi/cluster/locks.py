@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from controllers.api.reasons import Reason
-from controllers.stack.record import DEAD_LOCK, STACKS, Stack
-from controllers.stack.workspace.pod_spec import HOST_NAME_PREFIX, pod_key
+from controllers.stack.model.stack import DEAD_LOCK, STACKS, Stack
+from controllers.stack.pod.pod_spec import HOST_NAME_PREFIX, pod_key
 from flumi.cluster.orders import check_for_drift
 from flumi.cluster.outcome import Say, status_part
 from flumi.cluster.selection import display_name

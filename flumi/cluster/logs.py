@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import orjson
 
-from controllers.stack.record import Stack
-from controllers.stack.workspace.parts import MAIN
-from controllers.stack.workspace.pod_spec import pod_key
+from controllers.stack.model.stack import Stack
+from controllers.stack.pod.parts import MAIN
+from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.outcome import POLL_SECONDS, Say, read_again
 from flumi.cluster.selection import display_name
 from flumi.cluster.state import one_line, printable, state_of

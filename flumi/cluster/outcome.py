@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import NamedTuple
 
-from controllers.stack.record import APPROVED_PLAN, REQUEST, STACKS
+from controllers.stack.model.stack import APPROVED_PLAN, REQUEST, STACKS
 from fileserver.programs import REQUESTED_AT
 from flumi.cluster.selection import display_name, resource_of
 from flumi.cluster.state import AWAITING_APPROVAL, one_line, printable, state_of

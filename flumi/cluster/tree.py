@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from controllers.stack.rules.changes import type_and_name
+from controllers.api.changes import type_and_name
 from flumi.cluster.state import literal
 
 Visit = Callable[[str], tuple[str, list[str]]]

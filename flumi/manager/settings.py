@@ -7,7 +7,7 @@ from flumi.network.addresses import Address
 from kube.lease import LeaseTimes
 
 if TYPE_CHECKING:
-    from controllers.stack.workspace.defaults import WorkspaceDefaults
+    from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from agent.fetch.limits import LIMIT_VARIABLES
 from agent.git.access import SHARED_TRUST
 from controllers.stack.controller import StackController
 from controllers.stack.installation import WorkspaceSettings
-from controllers.stack.workspace.defaults import WorkspaceDefaults
+from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from fileserver.programs import Program
 from flumi.manager.settings import Settings
 from kube.client import Client

@@ -6,12 +6,12 @@ import orjson
 
 from controllers.api import stack as api
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.origin import InPod
-from controllers.stack.record import Stack
-from controllers.stack.rules.spec_warnings import warnings_for
-from controllers.stack.rules.validation import check_spec
-from controllers.stack.sources.source import IN_POD, Source, kind_problem
-from controllers.stack.workspace.pod_spec import InvalidSpec, PodSettings, build_pod
+from controllers.stack.model.source import IN_POD, Source, kind_problem
+from controllers.stack.model.stack import Stack
+from controllers.stack.pod.pod_spec import InvalidSpec, PodSettings, build_pod
+from controllers.stack.spec.origin import InPod
+from controllers.stack.spec.validation import check_spec
+from controllers.stack.spec.warnings import warnings_for
 from fileserver.checks import KeyReport
 from fileserver.errors import Diagnostic
 from fileserver.programs import body_of

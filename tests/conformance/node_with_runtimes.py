@@ -2,7 +2,7 @@
 
 import os
 
-from controllers.stack.workspace.images import PULUMI_IMAGE
+from controllers.stack.pod.images import PULUMI_IMAGE
 from flumi.sandbox.node.node import main
 from flumi.sandbox.node.pod import PodRunner
 from flumi.sandbox.sandbox import Sandbox

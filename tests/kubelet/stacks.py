@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
 
-from controllers.stack.workspace.merging import merge
+from kube.strategic_merge import merge
 from tests.kubelet.cluster import PATIENCE
 from tests.support.projects import waiting_project
 from tests.support.stacks import Stacks

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from controllers.api.stack import StackStatus
 from controllers.stack.config_watches import Version
-from controllers.stack.record import FINALIZER, Stack
-from controllers.stack.workspace.pod_spec import pod_key
+from controllers.stack.model.stack import FINALIZER, Stack
+from controllers.stack.pod.pod_spec import pod_key
 from kube.errors import Conflict, NotFound
 from kube.objects import ObjectKey
 

@@ -4,7 +4,7 @@ The checks use what really happened in the models, and none of the rules' own lo
 """
 
 from controllers.api.reasons import REASONS, Reason
-from controllers.stack.rules.action_results import RunState
+from controllers.stack.model.results import RunState
 from kube.conditions import READY, RECONCILING, STALLED
 from tests.simulation.api_server import PROGRAM
 from tests.simulation.input_checks import InputChecks, uses_secret

@@ -11,14 +11,15 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret
 from controllers.stack.config_watches import ConfigWatches
 from controllers.stack.memory import Memory
+from controllers.stack.model import actions
+from controllers.stack.model.observation import Crd, Installation, Task
+from controllers.stack.model.results import Answer, Denied, Failure, OutputsWritten
+from controllers.stack.model.source import Sharing, Source, unavailable
+from controllers.stack.model.stack import FINALIZER
 from controllers.stack.observe import Observer
-from controllers.stack.record import FINALIZER
-from controllers.stack.rules import actions, decide
-from controllers.stack.rules.action_results import Answer, Denied, Failure, OutputsWritten
-from controllers.stack.rules.observation import Crd, Installation, Task
+from controllers.stack.pod.pod_spec import PodSettings, pod_key
+from controllers.stack.rules import decide
 from controllers.stack.run.outputs import secret_digests
-from controllers.stack.sources.source import Sharing, Source, unavailable
-from controllers.stack.workspace.pod_spec import PodSettings, pod_key
 from controllers.stack.workspace.slots import Slots
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, Unavailable
 from kube.objects import ObjectKey

@@ -7,7 +7,8 @@ from agent.project.omissions import Omission
 from agent.redaction import MASK
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
-from controllers.stack.rules.action_results import (
+from controllers.stack.model.pod import Pod
+from controllers.stack.model.results import (
     AgentBusy,
     Answer,
     Failure,
@@ -19,12 +20,11 @@ from controllers.stack.rules.action_results import (
     StackSelected,
     ValuesChecked,
 )
+from controllers.stack.model.source import Source
+from controllers.stack.pod.images import PULUMI_IMAGE
+from controllers.stack.pod.pod_spec import FETCHES, FINGERPRINT
+from controllers.stack.pod.references import STAMP
 from controllers.stack.run.requests import select_request, start_request
-from controllers.stack.sources.source import Source
-from controllers.stack.workspace.images import PULUMI_IMAGE
-from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT
-from controllers.stack.workspace.pods import Pod
-from controllers.stack.workspace.references import STAMP
 from kube.errors import Conflict
 from kube.objects import ObjectKey
 from tests.simulation.api_server import files_of

@@ -6,27 +6,20 @@ import textwrap
 
 import pytest
 
-from controllers.stack.record import Stack
-from controllers.stack.rules import (
-    approval,
-    attempts,
-    config_from,
-    current_run,
-    deletion,
-    image_choice,
-    omissions,
-    ownership,
-    path_filter,
-    pending_operations,
-    preparation,
-    rotation,
-    schedule,
-    starting,
-    successors,
-    workspace,
-)
+from controllers.stack.model.source import Sharing
+from controllers.stack.model.stack import Stack
+from controllers.stack.rules import approval, schedule
+from controllers.stack.rules.deletion import release as deletion
+from controllers.stack.rules.deletion import successors
+from controllers.stack.rules.inputs import config_from, rotation
+from controllers.stack.rules.ownership import claims as ownership
+from controllers.stack.rules.run import ending as attempts
+from controllers.stack.rules.run import following as current_run
+from controllers.stack.rules.run import path_filter, starting
+from controllers.stack.rules.status import pending_operations
+from controllers.stack.rules.workspace import image_choice, omissions, preparation
+from controllers.stack.rules.workspace import pods as workspace
 from controllers.stack.run import requests
-from controllers.stack.sources.source import Sharing
 from controllers.stack.workspace.slots import Slots
 from tests.simulation import input_checks, invariants
 from tests.simulation.search import explain, first_finding

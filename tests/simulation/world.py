@@ -4,9 +4,10 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from controllers.stack import observe
-from controllers.stack.rules import decide, preparation
-from controllers.stack.rules.ownership import RECHECK_SECONDS
-from controllers.stack.workspace.pod_spec import pod_key
+from controllers.stack.pod.pod_spec import pod_key
+from controllers.stack.rules import decide
+from controllers.stack.rules.ownership.claims import RECHECK_SECONDS
+from controllers.stack.rules.workspace import preparation
 from kube.errors import Forbidden, Unavailable
 from kube.objects import epoch_of
 from tests.simulation.api_server import PROGRAM, ApiServer, key_of

@@ -6,18 +6,8 @@ from dataclasses import replace
 
 from controllers.api.plans import Step
 from controllers.api.stack import ProjectInfo
-from controllers.stack.record import FINALIZER, REQUEST, Stack
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import (
-    Answer,
-    ProjectLoaded,
-    RunDetails,
-    RunReport,
-    RunState,
-    StackSelected,
-)
-from controllers.stack.rules.decide import decide
-from controllers.stack.rules.observation import (
+from controllers.stack.model import actions
+from controllers.stack.model.observation import (
     Capacity,
     Crd,
     Installation,
@@ -25,10 +15,20 @@ from controllers.stack.rules.observation import (
     Observation,
     Task,
 )
-from controllers.stack.sources.source import Source
-from controllers.stack.workspace.pod_spec import FETCHES, FINGERPRINT, PodSettings, pod_key
-from controllers.stack.workspace.pods import Pod
-from controllers.stack.workspace.references import STAMP
+from controllers.stack.model.pod import Pod
+from controllers.stack.model.results import (
+    Answer,
+    ProjectLoaded,
+    RunDetails,
+    RunReport,
+    RunState,
+    StackSelected,
+)
+from controllers.stack.model.source import Source
+from controllers.stack.model.stack import FINALIZER, REQUEST, Stack
+from controllers.stack.pod.pod_spec import FETCHES, FINGERPRINT, PodSettings, pod_key
+from controllers.stack.pod.references import STAMP
+from controllers.stack.rules.decide import decide
 from kube.objects import ObjectKey, timestamp
 
 NOW = 1_800_000_000

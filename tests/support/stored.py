@@ -2,7 +2,7 @@
 
 import json
 
-from controllers.stack import record
+from controllers.stack.model import stack as record
 from fileserver.programs import REQUESTED_AT
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from agent.cache.archives import ABANDONED_SECONDS, Archives
 from agent.cache.downloads import DownloadCache
+from controllers.stack.model.source import unavailable
 from controllers.stack.rules.decide import decide
-from controllers.stack.sources.source import unavailable
 from tests.support.agent import write_files
 from tests.support.cluster import unique
 from tests.support.observations import deployed, observe, shown, stack

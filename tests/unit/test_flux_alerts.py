@@ -9,9 +9,9 @@ from structlog.testing import capture_logs
 
 from controllers.api.reasons import EventReason
 from controllers.stack.alerts import alert_for
-from controllers.stack.record import STACKS
-from controllers.stack.rules.actions import Notice
-from controllers.stack.sources.source import resolve_status
+from controllers.stack.model.actions import Notice
+from controllers.stack.model.source import resolve_status
+from controllers.stack.model.stack import STACKS
 from kube.events import Event
 from kube.flux_alerts import MAX_PENDING, FluxAlerts
 from kube.flux_annotations import FLUX_EVENT_GROUP, MAX_CHARACTERS

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from controllers.stack.rules.action_results import RunState
-from controllers.stack.workspace.pod_spec import pod_key
+from controllers.stack.model.results import RunState
+from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.locks import Lock, sign_of_life
 from flumi.errors import FlumiError
 from kube.errors import Forbidden, NotFound

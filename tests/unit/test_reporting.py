@@ -6,10 +6,10 @@ import pytest
 
 from controllers.api.plans import Step
 from controllers.api.reasons import Reason
-from controllers.stack.rules.action_results import Failure, RunState
+from controllers.stack.model.results import Failure, RunState
+from controllers.stack.model.source import GIT, NotListed, Source, unavailable
 from controllers.stack.rules.decide import decide
 from controllers.stack.run.records import manifest_of
-from controllers.stack.sources.source import GIT, NotListed, Source, unavailable
 from flumi.cluster import changes, listing
 from flumi.cluster.outcome import wait_for_outcome
 from flumi.cluster.revisions import lag_behind_source

@@ -8,17 +8,17 @@ import hashlib
 import hmac
 from dataclasses import replace
 
+from controllers.api.changes import steps_for_status, summary_of
 from controllers.api.plans import Plan
 from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import CurrentUpdate, StackStatus
-from controllers.stack.record import Stack
-from controllers.stack.rules.action_results import RunReport
-from controllers.stack.rules.actions import Notice
-from controllers.stack.rules.changes import steps_for_status, summary_of
-from controllers.stack.rules.decision import Decision, Progress
-from controllers.stack.rules.inputs import Inputs, RunRequest
-from controllers.stack.rules.kinds import PLAN, PLAN_DESTROY, kind_named
-from controllers.stack.rules.observation import Observation
+from controllers.stack.model.actions import Notice
+from controllers.stack.model.decision import Decision, Progress
+from controllers.stack.model.kinds import PLAN, PLAN_DESTROY, kind_named
+from controllers.stack.model.observation import Observation
+from controllers.stack.model.requests import Inputs, RunRequest
+from controllers.stack.model.results import RunReport
+from controllers.stack.model.stack import Stack
 
 
 def gate(stack: Stack, request: RunRequest) -> RunRequest | Decision:

@@ -5,13 +5,16 @@ from typing import Literal
 
 from controllers.api.reasons import REASONS, EventReason, Reason
 from controllers.api.stack import FAILED, TOO_LARGE, LastUpdate, StackStatus
-from controllers.stack.rules import drift, ownership, pending_operations, polling, rotation
-from controllers.stack.rules.actions import Notice
-from controllers.stack.rules.attempts import MAX_MESSAGE_LENGTH
-from controllers.stack.rules.current_inputs import has_current_inputs
-from controllers.stack.rules.decision import Decision, Progress
-from controllers.stack.rules.kinds import kind_named
-from controllers.stack.rules.observation import Observation
+from controllers.stack.model.actions import Notice
+from controllers.stack.model.decision import Decision, Progress
+from controllers.stack.model.kinds import kind_named
+from controllers.stack.model.observation import Observation
+from controllers.stack.rules.inputs import rotation
+from controllers.stack.rules.inputs.current import has_current_inputs
+from controllers.stack.rules.ownership import claims as ownership
+from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH
+from controllers.stack.rules.status import drift, pending_operations
+from controllers.stack.rules.status import source as polling
 from kube.conditions import READY, RECONCILING, STALLED, Condition
 from kube.objects import timestamp
 

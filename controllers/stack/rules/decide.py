@@ -3,34 +3,8 @@
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.record import FINALIZER
-from controllers.stack.rules import (
-    approval,
-    config_from,
-    current_run,
-    deletion,
-    destroy_source,
-    drift,
-    drift_checks,
-    holding,
-    ownership,
-    preparation,
-    prerequisites,
-    size,
-    state_reading,
-    successors,
-    suspension,
-    workspace,
-)
-from controllers.stack.rules.actions import AddFinalizer, Release
-from controllers.stack.rules.attempts import progress_after_failure
-from controllers.stack.rules.conditions import (
-    progress_after_success,
-    with_conditions,
-    with_inputs_noted,
-)
-from controllers.stack.rules.current_inputs import inputs_of
-from controllers.stack.rules.decision import (
+from controllers.stack.model.actions import AddFinalizer, Release
+from controllers.stack.model.decision import (
     WAIT_FOR_LIST,
     Decision,
     PodNeed,
@@ -38,15 +12,37 @@ from controllers.stack.rules.decision import (
     ask_for,
     stall,
 )
-from controllers.stack.rules.identity import with_inheritance
-from controllers.stack.rules.inputs import Inputs, RunRequest, run_name
-from controllers.stack.rules.kinds import DESTROY, DRIFT, PREVIEW, UP, RunKind
-from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.outputs_retry import instead_of_run
+from controllers.stack.model.kinds import DESTROY, DRIFT, PREVIEW, UP, RunKind
+from controllers.stack.model.observation import Observation
+from controllers.stack.model.requests import Inputs, RunRequest, run_name
+from controllers.stack.model.source import NotListed, Source, Unresolved
+from controllers.stack.model.stack import FINALIZER
+from controllers.stack.pod.pod_spec import InvalidSpec
+from controllers.stack.rules import approval, state_reading
+from controllers.stack.rules import checking as drift_checks
+from controllers.stack.rules import deployed as destroy_source
+from controllers.stack.rules import hold as holding
+from controllers.stack.rules.conditions import (
+    progress_after_success,
+    with_conditions,
+    with_inputs_noted,
+)
+from controllers.stack.rules.deletion import release as deletion
+from controllers.stack.rules.deletion import successors
+from controllers.stack.rules.due import prerequisites, suspension
+from controllers.stack.rules.due.outputs_retry import instead_of_run
+from controllers.stack.rules.inputs import config_from
+from controllers.stack.rules.inputs.current import inputs_of
+from controllers.stack.rules.ownership import claims as ownership
+from controllers.stack.rules.ownership.identity import with_inheritance
+from controllers.stack.rules.run import following as current_run
+from controllers.stack.rules.run.ending import progress_after_failure
 from controllers.stack.rules.schedule import next_run_time, why_due
-from controllers.stack.rules.validation import parse_spec
-from controllers.stack.sources.source import NotListed, Source, Unresolved
-from controllers.stack.workspace.pod_spec import InvalidSpec
+from controllers.stack.rules.status import drift
+from controllers.stack.rules.status import outputs as size
+from controllers.stack.rules.workspace import pods as workspace
+from controllers.stack.rules.workspace import preparation
+from controllers.stack.spec.validation import parse_spec
 
 _RECHECK_SECONDS = 5
 

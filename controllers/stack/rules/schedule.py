@@ -2,14 +2,14 @@
 
 from controllers.api.stack import FAILED, LastUpdate
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.origin import SHORTEST_PERIOD_SECONDS
-from controllers.stack.record import Stack
-from controllers.stack.rules.attempts import is_retried
-from controllers.stack.rules.drift import needs_correction
-from controllers.stack.rules.inputs import Inputs
-from controllers.stack.rules.ownership import is_answered
-from controllers.stack.rules.pending_operations import is_decided
-from controllers.stack.rules.rotation import why_changed
+from controllers.stack.model.requests import Inputs
+from controllers.stack.model.stack import Stack
+from controllers.stack.rules.inputs.rotation import why_changed
+from controllers.stack.rules.ownership.claims import is_answered
+from controllers.stack.rules.run.ending import is_retried
+from controllers.stack.rules.status.drift import needs_correction
+from controllers.stack.rules.status.pending_operations import is_decided
+from controllers.stack.spec.origin import SHORTEST_PERIOD_SECONDS
 from kube.objects import epoch_of
 
 

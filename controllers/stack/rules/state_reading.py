@@ -4,14 +4,16 @@ This uses an empty project, so none of the user's code runs. It works for a susp
 """
 
 from controllers.api.stack import FAILED
-from controllers.stack.rules import destroy_source, holding, preparation
-from controllers.stack.rules.current_inputs import inputs_of
-from controllers.stack.rules.decision import Decision, PodNeed
-from controllers.stack.rules.inputs import RunRequest, run_name
-from controllers.stack.rules.kinds import READ_STATE
-from controllers.stack.rules.observation import Observation
-from controllers.stack.rules.validation import parse_spec
-from controllers.stack.workspace.pod_spec import InvalidSpec
+from controllers.stack.model.decision import Decision, PodNeed
+from controllers.stack.model.kinds import READ_STATE
+from controllers.stack.model.observation import Observation
+from controllers.stack.model.requests import RunRequest, run_name
+from controllers.stack.pod.pod_spec import InvalidSpec
+from controllers.stack.rules import deployed as destroy_source
+from controllers.stack.rules import hold as holding
+from controllers.stack.rules.inputs.current import inputs_of
+from controllers.stack.rules.workspace import preparation
+from controllers.stack.spec.validation import parse_spec
 
 _SOON_SECONDS = 30
 

@@ -7,19 +7,8 @@ from agent.proto.workspace_pb2 import CancelRunRequest, GetRunRequest, Run
 from controllers.api.plans import Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
-from controllers.stack.rules.action_results import (
-    Answer,
-    Failure,
-    RunDetails,
-    RunReport,
-    RunState,
-)
-from controllers.stack.rules.actions import (
-    CancelRun,
-    GetRun,
-    StartRun,
-    WaitForRun,
-)
+from controllers.stack.model.actions import CancelRun, GetRun, StartRun, WaitForRun
+from controllers.stack.model.results import Answer, Failure, RunDetails, RunReport, RunState
 from controllers.stack.run import outputs, requests
 from controllers.stack.run.failures import CALL_ERRORS, failure_from
 from controllers.stack.workspace.connections import Connections

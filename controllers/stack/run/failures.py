@@ -10,9 +10,9 @@ import grpc
 from agent.proto.automation_pb2 import PulumiErrorInfo
 from controllers.api.reasons import Reason
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.rules.action_results import Failure
+from controllers.stack.model.results import Failure
+from controllers.stack.pod.references import Reference
 from controllers.stack.workspace.connections import NoConnection
-from controllers.stack.workspace.references import Reference
 
 # gRPC raises UsageError for a call on a closed channel, and a channel closes when its pod goes.
 CALL_ERRORS = (grpc.aio.AioRpcError, grpc.aio.UsageError, NoConnection)

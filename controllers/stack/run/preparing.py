@@ -20,7 +20,8 @@ from agent.proto.workspace_pb2 import (
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.rules.action_results import (
+from controllers.stack.model.actions import CheckValues, LoadProject, SelectStack
+from controllers.stack.model.results import (
     AgentBusy,
     Answer,
     Failure,
@@ -28,11 +29,6 @@ from controllers.stack.rules.action_results import (
     ProjectLoaded,
     StackSelected,
     ValuesChecked,
-)
-from controllers.stack.rules.actions import (
-    CheckValues,
-    LoadProject,
-    SelectStack,
 )
 from controllers.stack.run import requests
 from controllers.stack.run.failures import CALL_ERRORS, failure_from, with_missing_value_named

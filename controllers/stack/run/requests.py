@@ -9,13 +9,13 @@ from google.protobuf.struct_pb2 import Value
 from agent.proto.automation_pb2 import ConfigItem, ConfigValueFrom
 from agent.proto.workspace_pb2 import Artifact, GitCommit, LoadRequest, StartRunRequest
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.origin import GitRef
-from controllers.stack.rules.actions import SelectStack, StartRun
-from controllers.stack.rules.identity import full_name
-from controllers.stack.rules.inputs import RunRequest
-from controllers.stack.rules.kinds import DRIFT
-from controllers.stack.sources.source import GIT, LOCAL, Source
-from controllers.stack.workspace.references import Reference
+from controllers.stack.model.actions import SelectStack, StartRun
+from controllers.stack.model.kinds import DRIFT
+from controllers.stack.model.requests import RunRequest
+from controllers.stack.model.source import GIT, LOCAL, Source
+from controllers.stack.pod.references import Reference
+from controllers.stack.rules.ownership.identity import full_name
+from controllers.stack.spec.origin import GitRef
 
 
 def load_request(request: RunRequest, git_access: Mapping[str, str] = {}) -> LoadRequest:

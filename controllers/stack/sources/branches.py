@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from agent.git.refs import explain_missing, first_match, full_names, is_commit, is_ref_name
 from controllers.api.reasons import Reason
-from controllers.stack.origin import GitRef
-from controllers.stack.record import Stack
-from controllers.stack.sources.source import (
+from controllers.stack.model.source import (
     GIT,
     NotListed,
     Resolution,
@@ -17,6 +15,8 @@ from controllers.stack.sources.source import (
     Unresolved,
     unavailable,
 )
+from controllers.stack.model.stack import Stack
+from controllers.stack.spec.origin import GitRef
 from kube.backoff import backoff_with
 from kube.conditions import STALLED
 from kube.objects import ObjectKey

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from controllers.api.reasons import Reason
-from controllers.stack.origin import PROGRAM_KIND, SourceKind, SourceRef
-from controllers.stack.record import Stack
-from controllers.stack.sources.source import (
+from controllers.stack.model.source import (
     NotListed,
     Resolution,
     Sharing,
@@ -17,6 +15,8 @@ from controllers.stack.sources.source import (
     resolve_status,
     unavailable,
 )
+from controllers.stack.model.stack import Stack
+from controllers.stack.spec.origin import PROGRAM_KIND, SourceKind, SourceRef
 from fileserver.programs import Program
 from kube.backoff import backoff
 from kube.client import Client

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 import structlog
 
-from controllers.stack.record import Stack
-from controllers.stack.rules.kinds import kind_named
-from controllers.stack.workspace.pod_spec import LABELS, pod_key
-from controllers.stack.workspace.pods import Pod
-from controllers.stack.workspace.protection_marks import PROTECTION, UNPROTECTED, as_patch
+from controllers.stack.model.kinds import kind_named
+from controllers.stack.model.pod import Pod
+from controllers.stack.model.stack import Stack
+from controllers.stack.pod.pod_spec import LABELS, pod_key
+from controllers.stack.pod.protection_marks import PROTECTION, UNPROTECTED, as_patch
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable
 from kube.objects import PODS, Json, ObjectKey, Resource, owner_reference

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 
-from controllers.stack.rules.decision import PodNeed
-from controllers.stack.rules.observation import Capacity
-from controllers.stack.workspace.pods import Pod
+from controllers.stack.model.decision import PodNeed
+from controllers.stack.model.observation import Capacity
+from controllers.stack.model.pod import Pod
 from kube.objects import ObjectKey
 
 

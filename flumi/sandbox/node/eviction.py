@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from controllers.stack.workspace.resources import amount
+from controllers.stack.pod.resources import amount
 from kube.objects import Json
 
 EVICTED = {"reason": "Evicted", "message": "The pod uses more ephemeral storage than its limit."}

@@ -13,7 +13,7 @@ from agent.engine.workspace import Workspace
 from agent.git.access import Access
 from agent.git.checkout import Checkout
 from agent.proto import workspace_pb2 as api
-from controllers.stack.rules.omissions import refusal_for
+from controllers.stack.rules.workspace.omissions import refusal_for
 from tests.support.agent import ServedAgent
 from tests.support.commands import flumi
 from tests.support.git import LFS_POINTER

@@ -4,9 +4,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from controllers.stack.record import Stack
-from controllers.stack.rules.action_results import RunReport, RunState
-from controllers.stack.rules.actions import WriteOutputs
+from controllers.stack.model.actions import WriteOutputs
+from controllers.stack.model.results import RunReport, RunState
+from controllers.stack.model.stack import Stack
 from controllers.stack.run import outputs
 from flumi.sandbox.ports import reserve_port
 from kube.client import connect

@@ -24,8 +24,8 @@ from agent.service.messages import config_items
 from agent.service.workspace import WorkspaceService
 from controllers.stack.act import ActionRunner
 from controllers.stack.memory import Memory
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, RunState
+from controllers.stack.model import actions
+from controllers.stack.model.results import Answer, RunState
 from controllers.stack.rules.decide import decide
 from controllers.stack.run import calls, outputs, preparing, requests
 from controllers.stack.workspace.connections import Connections

@@ -2,10 +2,10 @@
 
 import pytest
 
-from controllers.stack.record import status_as_json
-from controllers.stack.rules import actions
+from controllers.stack.model import actions
+from controllers.stack.model.decision import PodNeed
+from controllers.stack.model.stack import status_as_json
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.decision import PodNeed
 from controllers.stack.run.requests import start_request
 from kube.codec import compact_json
 from tests.support.observations import (

@@ -2,8 +2,8 @@
 
 import pytest
 
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import RunReport, RunState, StackSelected
+from controllers.stack.model import actions
+from controllers.stack.model.results import RunReport, RunState, StackSelected
 from controllers.stack.rules.decide import decide
 from controllers.stack.run import outputs
 from controllers.stack.run.requests import select_request

@@ -6,14 +6,8 @@ import pytest
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import (
-    Answer,
-    Failure,
-    OutputsWritten,
-    RunReport,
-    RunState,
-)
+from controllers.stack.model import actions
+from controllers.stack.model.results import Answer, Failure, OutputsWritten, RunReport, RunState
 from controllers.stack.rules.decide import decide
 from tests.support.observations import (
     NOW,

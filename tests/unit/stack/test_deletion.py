@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from agent.redaction import MASK
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer
+from controllers.stack.model import actions
+from controllers.stack.model.observation import Cascade, Crd, Installation
+from controllers.stack.model.results import Answer
+from controllers.stack.model.source import unavailable
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.observation import Cascade, Crd, Installation
-from controllers.stack.sources.source import unavailable
 from kube.objects import timestamp
 from tests.support.observations import (
     IDENTITY,

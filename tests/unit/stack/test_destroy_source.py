@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from controllers.api.reasons import Reason
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Failure, RunState
+from controllers.stack.model import actions
+from controllers.stack.model.observation import Capacity, Crd
+from controllers.stack.model.results import Failure, RunState
+from controllers.stack.model.source import Source, unavailable
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.observation import Capacity, Crd
 from controllers.stack.run.requests import select_request
-from controllers.stack.sources.source import Source, unavailable
 from tests.support.observations import (
     PROJECT,
     SOURCE,

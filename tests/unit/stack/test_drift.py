@@ -5,11 +5,11 @@ from collections import Counter
 import pytest
 
 from controllers.api.reasons import Reason
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Failure, RunReport, RunState
+from controllers.stack.model import actions
+from controllers.stack.model.decision import PodNeed
+from controllers.stack.model.observation import Capacity
+from controllers.stack.model.results import Failure, RunReport, RunState
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.decision import PodNeed
-from controllers.stack.rules.observation import Capacity
 from controllers.stack.run.requests import start_request
 from tests.support.observations import (
     NOW,

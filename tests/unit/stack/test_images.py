@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from controllers.api.reasons import Reason
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Failure
+from controllers.stack.model import actions
+from controllers.stack.model.observation import Installation
+from controllers.stack.model.results import Failure
+from controllers.stack.model.workspace_defaults import WorkspaceDefaults
+from controllers.stack.pod.images import PULUMI_IMAGE
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.observation import Installation
-from controllers.stack.workspace.defaults import WorkspaceDefaults
-from controllers.stack.workspace.images import PULUMI_IMAGE
 from tests.support.commands import ROOT
 from tests.support.observations import SETTINGS, after, loaded, observe, shown, stack
 

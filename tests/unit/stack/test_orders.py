@@ -5,11 +5,11 @@ import pytest
 from agent.ownership import Owner
 from agent.project.omissions import Omission
 from controllers.api.reasons import Reason
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, Failure
-from controllers.stack.rules.dead_holders import holders_to_clear
+from controllers.stack.model import actions
+from controllers.stack.model.results import Answer, Failure
+from controllers.stack.model.source import unavailable
 from controllers.stack.rules.decide import decide
-from controllers.stack.sources.source import unavailable
+from controllers.stack.rules.status.dead_holders import holders_to_clear
 from flumi.cluster.holding import may_run_program
 from tests.support.observations import (
     NOW,

@@ -2,10 +2,10 @@
 
 import pytest
 
-from controllers.stack.origin import FixedArtifact, InPod, origin_in
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.spec_warnings import warnings_for
-from controllers.stack.rules.validation import parse_spec
+from controllers.stack.spec.origin import FixedArtifact, InPod, origin_in
+from controllers.stack.spec.validation import parse_spec
+from controllers.stack.spec.warnings import warnings_for
 from kube.objects import ObjectKey
 from tests.support.observations import deployed, observe, selected, stack
 

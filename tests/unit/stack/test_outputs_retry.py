@@ -6,17 +6,11 @@ import pytest
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import (
-    Answer,
-    Failure,
-    OutputsWritten,
-    RunReport,
-    RunState,
-)
+from controllers.stack.model import actions
+from controllers.stack.model.decision import PodNeed
+from controllers.stack.model.observation import Capacity
+from controllers.stack.model.results import Answer, Failure, OutputsWritten, RunReport, RunState
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.decision import PodNeed
-from controllers.stack.rules.observation import Capacity
 from controllers.stack.run.records import manifest_of
 from kube.objects import epoch_of
 from tests.support.observations import NOW, SOURCE, after, observe, shown, stack, started

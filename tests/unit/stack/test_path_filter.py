@@ -2,10 +2,10 @@
 
 import pytest
 
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import PathsHashed, StackSelected
+from controllers.stack.model import actions
+from controllers.stack.model.results import PathsHashed, StackSelected
+from controllers.stack.pod.pod_spec import FINGERPRINT
 from controllers.stack.rules.decide import decide
-from controllers.stack.workspace.pod_spec import FINGERPRINT
 from tests.support.observations import NOW, SOURCE, after, deployed, loaded, observe, shown, stack
 
 NEXT = SOURCE._replace(url="http://flumi/two.tar.gz", digest="sha256:2", revision="two")

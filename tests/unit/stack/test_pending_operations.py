@@ -4,10 +4,10 @@ import pytest
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, Failure, RunState, StackSelected
+from controllers.stack.model import actions
+from controllers.stack.model.results import Answer, Failure, RunState, StackSelected
+from controllers.stack.model.source import unavailable
 from controllers.stack.rules.decide import decide
-from controllers.stack.sources.source import unavailable
 from tests.support.observations import (
     NOW,
     after,

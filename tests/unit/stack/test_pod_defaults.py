@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from controllers.stack.model.observation import Installation
+from controllers.stack.model.workspace_defaults import WorkspaceDefaults
+from controllers.stack.pod.pod_spec import build_pod
+from controllers.stack.pod.resources import amount, overlay
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.observation import Installation
-from controllers.stack.rules.validation import parse_spec
-from controllers.stack.workspace.defaults import WorkspaceDefaults
-from controllers.stack.workspace.pod_spec import build_pod
-from controllers.stack.workspace.resources import amount, overlay
+from controllers.stack.spec.validation import parse_spec
 from tests.support.observations import SETTINGS, SOURCE, after, deployed, observe, pod_for, stack
 
 DEFAULTS = {

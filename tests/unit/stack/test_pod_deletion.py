@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from controllers.stack.workspace.pods import Pod
+from controllers.stack.model.pod import Pod
 from controllers.stack.workspace.slots import Slots
 from controllers.stack.workspace.workspaces import Workspaces
 from tests.support.scripted_api import client_of

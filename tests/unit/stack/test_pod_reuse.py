@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, Denied, ValuesChecked
+from controllers.stack.model import actions
+from controllers.stack.model.results import Answer, Denied, ValuesChecked
 from controllers.stack.rules.decide import decide
 from tests.support.observations import NOW, SOURCE, after, deployed, observe, pod_for, shown, stack
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controllers.stack.rules.validation import parse_spec
-from controllers.stack.workspace.merging import merge
-from controllers.stack.workspace.pod_spec import build_pod, claim_under
+from controllers.stack.pod.pod_spec import build_pod, claim_under
+from controllers.stack.spec.validation import parse_spec
 from flumi.sandbox.node.containers import expand
+from kube.strategic_merge import merge
 from tests.support.observations import SETTINGS, SOURCE, stack
 from tests.support.stacks import literals
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from controllers.stack.workspace.parts import BOOTSTRAP, MAIN
-from controllers.stack.workspace.pods import Pod
+from controllers.stack.model.pod import Pod
+from controllers.stack.pod.parts import BOOTSTRAP, MAIN
 
 LOST = {"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}}
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from controllers.api.reasons import Reason
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, Failure, NotAdmittedYet
+from controllers.stack.model import actions
+from controllers.stack.model.decision import PodNeed
+from controllers.stack.model.observation import Capacity
+from controllers.stack.model.results import Answer, Failure, NotAdmittedYet
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.decision import PodNeed
-from controllers.stack.rules.observation import Capacity
 from tests.support.observations import NOW, after, deployed, observe, pod_for, shown, stack
 
 FIRST = observe(stack())

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from controllers.api.reasons import Reason
-from controllers.stack.record import HOLD
+from controllers.stack.model.source import GIT, NotListed, Source
+from controllers.stack.model.stack import HOLD
 from controllers.stack.sources import polls
 from controllers.stack.sources.branches import (
     Cause,
@@ -18,7 +19,6 @@ from controllers.stack.sources.branches import (
     resolve_polled,
     resolve_without_poll,
 )
-from controllers.stack.sources.source import GIT, NotListed, Source
 from fileserver.programs import REQUESTED_AT
 from kube.objects import timestamp
 from kube.store import Store

@@ -3,10 +3,10 @@
 import pytest
 
 from controllers.api.reasons import Reason
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Answer, Failure, RunState
+from controllers.stack.model import actions
+from controllers.stack.model.results import Answer, Failure, RunState
+from controllers.stack.model.source import NotListed
 from controllers.stack.rules.decide import decide
-from controllers.stack.sources.source import NotListed
 from tests.support.observations import (
     NOW,
     SOURCE,

@@ -7,13 +7,13 @@ import pytest
 
 from agent.git import WITHOUT_SSH_VARIABLE
 from controllers.api.stack import ProjectInfo
-from controllers.stack.rules import actions
+from controllers.stack.model import actions
+from controllers.stack.model.source import GIT, IN_POD, Source
+from controllers.stack.pod.pod_spec import FINGERPRINT, build_pod
+from controllers.stack.pod.project_source import repository_for_manager
+from controllers.stack.pod.reuse import limits_on_reuse
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.validation import parse_spec
-from controllers.stack.sources.source import GIT, IN_POD, Source
-from controllers.stack.workspace.pod_spec import FINGERPRINT, build_pod
-from controllers.stack.workspace.project_source import repository_for_manager
-from controllers.stack.workspace.reuse import limits_on_reuse
+from controllers.stack.spec.validation import parse_spec
 from tests.support.observations import SETTINGS, SOURCE, deployed, observe, selected, stack
 from tests.support.observations import pod_for as pod_for_run
 

@@ -2,8 +2,8 @@
 
 from controllers.api.stack import CurrentUpdate
 from controllers.api.stack_run import LISTS_RESOURCES, RUN_STATE, RUN_TYPE
-from controllers.stack.rules.action_results import RunReport, RunState
-from controllers.stack.rules.decision import Ending
+from controllers.stack.model.decision import Ending
+from controllers.stack.model.results import RunReport, RunState
 from controllers.stack.run.records import MAX_RECORD_BYTES, manifest_of, outdated
 from kube.codec import compact_json
 from tests.support.observations import details_of, stack

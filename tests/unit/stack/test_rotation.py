@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from controllers.api.reasons import Reason
-from controllers.stack.rules.action_results import Failure, RunState
+from controllers.stack.model.observation import Configs
+from controllers.stack.model.results import Failure, RunState
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.observation import Configs
-from controllers.stack.uses import Config
+from controllers.stack.spec.uses import Config
 from tests.support.observations import (
     after,
     deployed,

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from controllers.api.reasons import Reason
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Failure, RunState
-from controllers.stack.rules.attempts import record_end
+from controllers.stack.model import actions
+from controllers.stack.model.results import Failure, RunState
 from controllers.stack.rules.decide import decide
+from controllers.stack.rules.run.ending import record_end
 from kube.objects import epoch_of, timestamp
 from tests.support.observations import (
     NOW,

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import RunState
+from controllers.stack.model import actions
+from controllers.stack.model.results import RunState
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.size import MAX_STACK_BYTES
+from controllers.stack.rules.status.outputs import MAX_STACK_BYTES
 from kube.codec import compact_json
 from tests.support.observations import deployed, observe, shown, stack, started
 

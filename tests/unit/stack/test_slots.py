@@ -2,8 +2,8 @@
 
 import pytest
 
-from controllers.stack.rules.decision import PodNeed
-from controllers.stack.workspace.pods import Pod
+from controllers.stack.model.decision import PodNeed
+from controllers.stack.model.pod import Pod
 from controllers.stack.workspace.slots import Slots
 from kube.objects import ObjectKey
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from controllers.stack.model.source import NotListed, Source, resolve_status
 from controllers.stack.rules.decide import decide
-from controllers.stack.sources.source import NotListed, Source, resolve_status
 from tests.support.observations import observe, shown, stack
 
 ARTIFACT = {"url": "http://source/a.tar.gz", "digest": "sha256:1", "revision": "main@sha1:1"}

@@ -1,8 +1,8 @@
 """Suspending and resuming are no edits, and a suspended Stack says what it holds back."""
 
 from controllers.api.reasons import Reason
-from controllers.stack.rules import actions
-from controllers.stack.rules.action_results import Failure, RunState
+from controllers.stack.model import actions
+from controllers.stack.model.results import Failure, RunState
 from controllers.stack.rules.decide import decide
 from tests.support.observations import (
     SOURCE,

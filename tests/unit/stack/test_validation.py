@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from controllers.api.reasons import EventReason
-from controllers.stack.rules import actions
+from controllers.stack.model import actions
+from controllers.stack.model.source import Source
 from controllers.stack.rules.decide import decide
-from controllers.stack.sources.source import Source
 from tests.support.observations import SOURCE, observe, shown, stack
 
 GIT = {"projectRepo": "https://example.com/a", "branch": "main"}

@@ -1,0 +1,97 @@
+"""What the rules decide: the next status, the Events, when to look again, and one action."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from controllers.api.reasons import Reason
+from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, Identity, StackStatus
+from controllers.stack.model.actions import Action, KeepWaiting, Notice
+from controllers.stack.model.observation import Observation
+from controllers.stack.model.results import Denied, Failure, RunReport
+
+_DENIED_RECHECK_SECONDS = 30
+
+
+class Progress(NamedTuple):
+    """How the Stack stands. The conditions follow from this."""
+
+    reason: Reason
+    message: str
+
+
+class PodNeed(Enum):
+    """What the Stack needs of the limited number of workspace pods."""
+
+    NONE = auto()
+    UNCHANGED = auto()
+    QUEUED = auto()
+    QUEUED_LAST = auto()
+    """A drift check gets a pod only if no real run is waiting for one."""
+    IN_USE = auto()
+    IDLE = auto()
+    IDLE_RETAINED = auto()
+
+
+class Ending(NamedTuple):
+    attempt: CurrentUpdate
+    time: str
+    failure: Failure | None
+    report: RunReport | None
+
+    @property
+    def failure_of_run(self) -> Failure | None:
+        """An update has succeeded even if its outputs cannot be written. Only that is retried."""
+        is_later = self.failure and self.failure.reason is Reason.OUTPUTS_NOT_WRITTEN
+        return None if is_later else self.failure
+
+    @property
+    def state(self) -> str:
+        return FAILED if self.failure_of_run else SUCCEEDED
+
+
+class Decision(NamedTuple):
+    progress: Progress | None = None
+    """With None, the status is not written."""
+    status: StackStatus | None = None
+    """A rule sets this to change more than the conditions. `decide` returns the whole status."""
+    events: tuple[Notice, ...] = ()
+    """These are sent only if the status changes."""
+    action: Action | KeepWaiting | None = None
+    """This starts only after the status has been written."""
+    recheck: float | None = None
+    """The seconds until the next look, for a change that no watch will report."""
+    pod_need: PodNeed = PodNeed.NONE
+    claim: Identity | None = None
+    """A Pulumi stack that no other Stack may take, although the status does not name it yet."""
+    run_seconds: float | None = None
+    """How long the run took, if this decision records the end of one."""
+    ended: Ending | None = None
+    """The attempt whose end this decision records. It gets a StackRun."""
+
+
+WAIT_FOR_LIST = Decision(recheck=0.2, pod_need=PodNeed.UNCHANGED)
+"""An informer is still listing. That says nothing about the Stack, so no status is written."""
+
+
+def in_progress(message: str) -> Progress:
+    return Progress(Reason.STACK_PROCESSING, message)
+
+
+def wait(message: str, recheck: float | None = None, pod_need: PodNeed = PodNeed.NONE) -> Decision:
+    return Decision(in_progress(message), recheck=recheck, pod_need=pod_need)
+
+
+def stall(reason: Reason, message: str, recheck: float | None = None) -> Decision:
+    return Decision(Progress(reason, message), recheck=recheck)
+
+
+def ask_for(seen: Observation, action: Action, pod_need: PodNeed = PodNeed.UNCHANGED) -> Decision:
+    """Ask for an action that the API server may refuse, and stall if it has just done so.
+
+    The status stays as it is until the result is known. Otherwise each refusal would change the
+    status twice, and each change would cause another try.
+    """
+    if isinstance(result := seen.result_of(action), Denied):
+        message = f"the manager lacks a permission: {result.message}"
+        return stall(Reason.PERMISSION_DENIED, message, _DENIED_RECHECK_SECONDS)
+    return Decision(action=action, pod_need=pod_need)

@@ -1,0 +1,221 @@
+"""A Stack as the manager holds it in memory."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import orjson
+from pydantic import TypeAdapter, ValidationError
+
+from controllers.api.stack import SpecVersion, StackStatus
+from controllers.stack.spec.origin import Origin, SourceRef, origin_in, value_at
+from controllers.stack.spec.uses import Config, OutputUse, configs_used, outputs_used, stacks_needed
+from fileserver.programs import REQUESTED_AT
+from kube.codec import compact_json
+from kube.flux_annotations import alert_annotations
+from kube.objects import Json, ObjectKey, Resource, epoch_of
+
+STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
+OLDER_VERSIONS = ("v1alpha1",)
+"""The API server also serves Stacks in these versions, with the same schema."""
+FINALIZER = "finalizer.stack.pulumi.com"
+REQUEST = "pulumi.com/reconciliation-request"
+TAKE_OVER_FROM = "pulumi.com/take-over-from"
+DESTROY_ANYWAY = "pulumi.com/destroy-anyway"
+APPROVED_PLAN = "pulumi.com/approved-plan"
+DRIFT_REQUEST = "pulumi.com/drift-request"
+CANCEL_RUN = "pulumi.com/cancel-run"
+FORCE = "force"
+"""This word may follow the run's name in that annotation."""
+DEAD_LOCK = "pulumi.com/dead-lock"
+HOLD = "pulumi.com/hold"
+REPEAT_CREATES = "pulumi.com/repeat-creates"
+
+_MAX_ORDER_LENGTH = 400
+
+
+class Orders(NamedTuple):
+    """What people have asked for with annotations, other than a run."""
+
+    approved_plan: str = ""
+    drift_request: str = ""
+    cancel_run: str = ""
+    cancel_is_forced: bool = False
+    dead_lock: str = ""
+    """Locks whose holders are dead, each as "HOST (pid N) at TIME", with "; " between them."""
+    poll_request: str = ""
+    """A new value asks for a poll of the git repository, and not for a run."""
+    repeat_creates: str = ""
+    hold_id: str = ""
+    hold_until: float = 0
+
+    @classmethod
+    def from_annotations(cls, annotations: Json) -> "Orders":
+        def given(name: str) -> str:
+            return str(annotations.get(name, "").strip()[:_MAX_ORDER_LENGTH])
+
+        cancel_run, _, how = given(CANCEL_RUN).partition(" ")
+        orders = cls(
+            approved_plan=given(APPROVED_PLAN),
+            drift_request=given(DRIFT_REQUEST),
+            cancel_run=cancel_run,
+            cancel_is_forced=how == FORCE,
+            dead_lock=given(DEAD_LOCK),
+            poll_request=given(REQUESTED_AT),
+            repeat_creates=given(REPEAT_CREATES),
+        )
+        hold_id, _, until = given(HOLD).partition(" until ")
+        try:
+            return orders._replace(hold_id=hold_id, hold_until=epoch_of(until))
+        except (ValueError, OverflowError):
+            return orders
+
+
+class Policy(NamedTuple):
+    """The fields of the spec that apply even while the rest of the spec is invalid."""
+
+    stack_name: str
+    backend: str
+    preview: bool
+    destroy_on_finalize: bool
+    timeout: str
+    longest_backoff: int
+    outputs_secret: str
+    reclaim: str
+    suspend: bool
+    approval: str
+    detects_drift: bool
+    always_runs_program: bool
+
+    @classmethod
+    def from_spec(cls, spec: Json) -> "Policy":
+        runs_program = value_at(spec, False, "runProgram")
+        return cls(
+            stack_name=value_at(spec, "", "stack"),
+            backend=value_at(spec, "", "backend"),
+            preview=bool(spec.get("preview")),
+            destroy_on_finalize=bool(spec.get("destroyOnFinalize")),
+            timeout=value_at(spec, "", "timeout"),
+            longest_backoff=value_at(spec, 0, "retryMaxBackoffDurationSeconds"),
+            outputs_secret=value_at(spec, "", "writeOutputsToSecret", "name"),
+            reclaim=value_at(spec, "", "workspaceReclaimPolicy"),
+            approval=value_at(spec, "Never", "approval"),
+            detects_drift="driftDetection" in spec,
+            suspend=value_at(spec, False, "suspend"),
+            always_runs_program=value_at(
+                spec, runs_program, "updateTemplate", "spec", "runProgram"
+            ),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Stack:
+    key: ObjectKey
+    version: int
+    uid: str
+    generation: int
+    created_at: float
+    deleted_at: float | None
+    finalizers: tuple[str, ...]
+    has_annotations: bool
+    alert_annotations: tuple[tuple[str, str], ...]
+    request: str
+    """The value of the reconciliation-request annotation."""
+    take_over_from: tuple[str, ...]
+    """The Stacks that the annotation names, each as NAMESPACE/NAME."""
+    destroy_anyway: bool
+    orders: Orders
+    origin: Origin
+    prerequisites: tuple[ObjectKey, ...]
+    """These include the Stacks whose outputs it uses."""
+    outputs_used: tuple[OutputUse, ...]
+    configs_used: tuple[Config, ...]
+    policy: Policy
+    spec_json: bytes
+    """This is empty if the spec is nested too deeply to encode."""
+    spec_digest: str
+    """A hash of the spec without `suspend`."""
+    size: int
+    """The bytes of the spec and the metadata. The API server drops managedFields to make room."""
+    status: StackStatus
+    status_problem: str
+    """Why the stored status could not be read. Only another schema than flumi's allows that."""
+
+    @classmethod
+    def from_object(cls, obj: Json) -> "Stack":
+        metadata, spec, key = obj["metadata"], obj.get("spec") or {}, ObjectKey.of(obj)
+        try:
+            spec_json = compact_json(spec)
+            without_suspend = compact_json(spec | {"suspend": None})
+        except orjson.JSONEncodeError:
+            spec_json = without_suspend = b""
+        try:
+            status, status_problem = _status_codec().validate_python(obj.get("status") or {}), ""
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            status, status_problem = StackStatus(), f"status.{place} is missing or malformed"
+        deleted, annotations = metadata.get("deletionTimestamp"), metadata.get("annotations", {})
+        named = annotations.get(TAKE_OVER_FROM, "").replace(",", " ").split()
+        return cls(
+            key=key,
+            version=int(metadata["resourceVersion"]),
+            uid=metadata["uid"],
+            generation=metadata["generation"],
+            created_at=epoch_of(metadata.get("creationTimestamp")),
+            deleted_at=epoch_of(deleted) if deleted else None,
+            finalizers=tuple(metadata.get("finalizers", ())),
+            has_annotations="annotations" in metadata,
+            alert_annotations=alert_annotations(metadata),
+            request=annotations.get(REQUEST, ""),
+            take_over_from=tuple(n if "/" in n else f"{key.namespace}/{n}" for n in named),
+            destroy_anyway=annotations.get(DESTROY_ANYWAY) == "true",
+            orders=Orders.from_annotations(annotations),
+            origin=origin_in(spec, key),
+            prerequisites=tuple(key._replace(name=name) for name in stacks_needed(spec)),
+            outputs_used=outputs_used(spec),
+            configs_used=configs_used(spec),
+            policy=Policy.from_spec(spec),
+            spec_json=spec_json,
+            spec_digest=hashlib.sha256(without_suspend).hexdigest(),
+            size=len(spec_json) + len(compact_json(metadata | {"managedFields": None})),
+            status=status,
+            status_problem=status_problem,
+        )
+
+    @property
+    def spec_version(self) -> SpecVersion:
+        """Suspending and resuming raise the generation, but are no edit. A deletion is one."""
+        # The uid tells a restored Stack, whose generations start again, from the original.
+        text = f"{self.uid} {self.deleted_at is None} {self.spec_digest}"
+        digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+        recorded = self.status.spec_version
+        if recorded and recorded.digest == digest:
+            return recorded
+        return SpecVersion(self.generation, digest)
+
+    @property
+    def source(self) -> SourceRef | None:
+        """The object whose artifact the Stack deploys, if it has one."""
+        return self.origin.place if isinstance(self.origin.place, SourceRef) else None
+
+    @property
+    def producers(self) -> list[ObjectKey]:
+        """The Stacks whose outputs this one uses."""
+        return [self.key._replace(name=use.stack) for use in self.outputs_used]
+
+    @property
+    def is_released(self) -> bool:
+        """The Stack is being deleted, and only other controllers' finalizers still hold it."""
+        return self.deleted_at is not None and FINALIZER not in self.finalizers
+
+
+def status_as_json(status: StackStatus) -> Json:
+    encoded: Json = _status_codec().dump_python(status, by_alias=True, exclude_none=True)
+    return encoded
+
+
+@cache
+def _status_codec() -> TypeAdapter[StackStatus]:
+    """Build the codec on first use, so that a manager without Stacks does not pay for it."""
+    return TypeAdapter(StackStatus)

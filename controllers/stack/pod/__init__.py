@@ -1,0 +1,1 @@
+"""Builds the manifest of a workspace pod. All of this is pure."""

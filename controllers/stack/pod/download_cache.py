@@ -1,0 +1,21 @@
+"""The parts of a pod that give the agent its download cache. This is pure."""
+
+from agent.cache import DEFAULT_BYTES, FOLDER_VARIABLE, SIZE_VARIABLE
+from controllers.api.stack_spec import DownloadCache
+from controllers.stack.pod.parts import MAIN
+from controllers.stack.pod.resources import amount
+from kube.objects import Json
+
+_VOLUME, _FOLDER = "download-cache", "/var/cache/flumi"
+
+
+def pod_parts(cache: DownloadCache) -> Json:
+    size = int(amount(cache.max_size)) if cache.max_size else DEFAULT_BYTES
+    variables = {FOLDER_VARIABLE: _FOLDER, SIZE_VARIABLE: str(size)}
+    main = {
+        "name": MAIN,
+        "env": [{"name": name, "value": value} for name, value in variables.items()],
+        "volumeMounts": [{"name": _VOLUME, "mountPath": _FOLDER}],
+    }
+    volume = {"name": _VOLUME, "persistentVolumeClaim": {"claimName": cache.claim_name}}
+    return {"containers": [main], "volumes": [volume]}

@@ -1,0 +1,264 @@
+"""Builds the workspace pod of a Stack. This is pure: it refers to Secrets but reads none."""
+
+from dataclasses import dataclass, field
+
+from agent.fetch.limits import LIMIT_VARIABLES
+from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
+from controllers.api.stack import ProjectInfo
+from controllers.api.stack_spec import StackSpec
+from controllers.api.workspace_template import Metadata
+from controllers.stack.model.source import Source
+from controllers.stack.model.stack import STACKS, Stack
+from controllers.stack.model.workspace_defaults import WorkspaceDefaults
+from controllers.stack.pod import (
+    download_cache,
+    images,
+    privileges,
+    project_source,
+    protection_marks,
+    resources,
+    variables,
+)
+from controllers.stack.pod.commands import IDENTITY_FILE, complete_commands
+from controllers.stack.pod.parts import BOOTSTRAP, MAIN, PORT, container_in, short_hash
+from controllers.stack.pod.project_source import SHARE, Layout
+from controllers.stack.pod.reuse import REUSE, Reuse, find_limits, mount_values
+from controllers.stack.pod.variables import verbatim
+from kube.codec import compact_json
+from kube.objects import Json, ObjectKey, owner_reference
+from kube.strategic_merge import merge
+
+LABELS = {"app.kubernetes.io/managed-by": "flumi", "pulumi.com/component": "workspace"}
+STACK_NAME = "pulumi.com/stack-name"
+FINGERPRINT = "pulumi.com/workspace-fingerprint"
+FETCHES = "pulumi.com/workspace-fetches"
+HOST_NAME_PREFIX = "workspace-"
+
+
+@dataclass(frozen=True)
+class PodSettings:
+    """The manager's own settings, which are the same for every pod."""
+
+    image: str
+    pull_policy: str
+    fetch_limits: dict[str, str]
+    certificate: str
+    identity_secret: ObjectKey
+    own_accounts: frozenset[ObjectKey]
+    defaults: WorkspaceDefaults = field(default_factory=WorkspaceDefaults)
+    assigned_user_ids: bool = False
+    """The cluster gives each pod its user and group ids, as OpenShift does."""
+    git_trust: dict[str, str] = field(default_factory=dict)
+    plan_key: bytes = field(default=b"", repr=False)
+    """A secret that all replicas share. The ids of plans are derived from it."""
+
+    @property
+    def installation(self) -> str:
+        """Each installation of flumi has its own certificate, which all its replicas share."""
+        return short_hash(self.certificate.encode())
+
+
+@dataclass(frozen=True)
+class InvalidSpec:
+    message: str
+
+
+def pod_key(stack: Stack) -> ObjectKey:
+    """A Stack's pods all have one name, so the API server itself refuses a second pod."""
+    namespace, name = stack.key
+    stem = name.replace(".", "-")[:40].rstrip("-")
+    return ObjectKey(namespace, f"{stem}-workspace-{short_hash(stack.uid.encode())}")
+
+
+def build_pod(
+    stack: Stack, spec: StackSpec, source: Source | ProjectInfo, settings: PodSettings
+) -> Json | InvalidSpec:
+    """The pod fetches `source` when it starts. Later sources are loaded into the running pod."""
+    layout = project_source.layout_for(stack, source)
+    try:
+        pod, reuse = _pod_spec(stack, spec, layout, settings)
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        return InvalidSpec(
+            "spec.workspaceTemplate is malformed: a value is empty or has the wrong type, or a list"
+            " entry has no name"
+        )
+    template = spec.workspace.pod_template
+    given = [
+        Metadata(labels=settings.defaults.labels, annotations=settings.defaults.annotations),
+        spec.workspace_template and spec.workspace_template.metadata,
+        template and template.metadata,
+    ]
+    labels, annotations = _combined([metadata for metadata in given if metadata])
+    # The request is in the hash, so that a request gets a fresh pod and fresh credentials.
+    # So are the paths, because the agent hashes their files only as they arrive.
+    paths = [] if spec.paths is None else [spec.paths]
+    fingerprint = short_hash(compact_json([pod, labels, annotations, stack.request, *paths]))
+    fetch, fetch_env = project_source.fetch_inputs(stack.origin, source)
+    if layout.filler:
+        filler = container_in(pod, layout.filler)
+        filler["args"] = list(map(verbatim, fetch))
+        filler["env"] = merge(fetch_env, filler["env"], "env")
+    if problem := _problem_of(pod, stack, source, reuse, settings):
+        return InvalidSpec(problem)
+    labels, annotations = protection_marks.for_new_pod(labels, annotations)
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {
+            **pod_key(stack)._asdict(),
+            "labels": labels | LABELS | stack_name_label(stack),
+            "annotations": annotations
+            | {STACK_NAME: stack.key.name, FINGERPRINT: fingerprint}
+            | {FETCHES: short_hash(compact_json(fetch + fetch_env)), REUSE: ",".join(reuse)},
+            "ownerReferences": [owner_reference(STACKS, stack.key.name, stack.uid)],
+        },
+        "spec": pod,
+    }
+
+
+def stack_name_label(stack: Stack) -> Json:
+    return {STACK_NAME: stack.key.name[:63].rstrip(".-")}
+
+
+def with_annotation(manifest: Json, name: str, value: str) -> Json:
+    metadata = manifest["metadata"]
+    annotations = metadata["annotations"] | {name: value}
+    return manifest | {"metadata": metadata | {"annotations": annotations}}
+
+
+def claim_under(pod: Json, state_folder: str) -> str | None:
+    """Name the PersistentVolumeClaim that holds a file:// backend.
+
+    The same path on two different claims is two different backends.
+    """
+    folder = f"{state_folder}/"
+    mounts = container_in(pod["spec"], MAIN)["volumeMounts"]
+    holding = [mount for mount in mounts if folder.startswith(mount["mountPath"].rstrip("/") + "/")]
+    mount: Json = max(holding, key=lambda mount: len(mount["mountPath"]), default={})
+    volume: Json = next((v for v in pod["spec"]["volumes"] if v["name"] == mount.get("name")), {})
+    if claim := volume.get("persistentVolumeClaim"):
+        place = (pod["metadata"]["namespace"], claim["claimName"], mount.get("subPath"))
+        return "/".join(filter(None, place))
+    return None
+
+
+def _problem_of(
+    pod: Json, stack: Stack, source: Source | ProjectInfo, reuse: list[Reuse], settings: PodSettings
+) -> str | None:
+    needs_agent = project_source.only_agent_can_fetch(stack.origin) and isinstance(source, Source)
+    if needs_agent and Reuse.SAME_ARTIFACT in reuse and not stack.deleted_at:
+        return (
+            "an init container needs the project, but the login in the repository's URL cannot be"
+            " put in a pod. Move it to a Secret, and name that in gitAuth"
+        )
+    own = (settings.own_accounts, settings.identity_secret)
+    return privileges.misuse_of_manager(pod, stack.key.namespace, *own)
+
+
+def _pod_spec(
+    stack: Stack, spec: StackSpec, layout: Layout, settings: PodSettings
+) -> tuple[Json, list[Reuse]]:
+    template, built_in = spec.workspace.pod_template, (BOOTSTRAP, *layout.commands)
+    pod = _base(stack, spec, layout, settings)
+    # A pod for an empty project installs nothing, and must start even if the claim is gone.
+    if spec.download_cache and stack.origin.place:
+        pod = merge(pod, download_cache.pod_parts(spec.download_cache))
+    pod = merge(pod, (template and template.spec) or {})
+    # A restart would erase the report of how the container ended, which shows that Pulumi is dead.
+    pod["restartPolicy"] = "Never"
+    main, filler = (
+        container_in(pod, MAIN),
+        container_in(pod, layout.filler) if layout.filler else None,
+    )
+    main["workingDir"] = SHARE  # The paths of mounted values start there.
+    settings.defaults.add_variables(main, filler)
+    main["env"] = variables.in_order_of_use(main["env"])
+    init_containers = [container_in(pod, name) for name in built_in]
+    resources.complete(main, init_containers, settings.defaults.amounts())
+    complete_commands(pod, spec, stack.origin, layout, settings.certificate)
+    reuse = find_limits(pod, spec, stack.origin, built_in)
+    mount_values(pod, spec)
+    if filler and Reuse.SAME_ARTIFACT not in reuse:
+        # A service mesh may give init containers no network, so a failed download is not the end.
+        filler["env"].append({"name": PLACEHOLDER_VARIABLE, "value": verbatim(layout.dir or ".")})
+    for container in pod["initContainers"] + pod["containers"]:
+        env_file = [{"name": "PULUMI_ENV", "value": f"{SHARE}/.env"}]
+        container["env"] = merge(env_file, container.get("env", []), "env")
+    if spec.workspace.is_restricted:
+        privileges.confine(pod, (MAIN, *built_in))
+    return pod, reuse
+
+
+def _base(stack: Stack, spec: StackSpec, layout: Layout, settings: PodSettings) -> Json:
+    """Return the pod's spec as it is before the Stack's podTemplate is merged over it."""
+    workspace, main = spec.workspace, _main_container(stack, spec, settings)
+    # An init container does the first fetch and the agent does the rest. Both get the same limits.
+    trust = project_source.trust_variables(stack.origin, settings.git_trust)
+    shared = [variable for variable in main["env"] if variable["name"] in LIMIT_VARIABLES] + trust
+    main["env"] = merge(trust, main["env"], "env")
+    bootstrap = ["flumi", "agent", "bootstrap", "--tls-identity", IDENTITY_FILE]
+    return {
+        **settings.defaults.pod_fields(),
+        "serviceAccountName": workspace.service_account_name
+        or spec.service_account_name
+        or "default",
+        "terminationGracePeriodSeconds": 600,
+        "enableServiceLinks": False,
+        "securityContext": privileges.pod_context(
+            restricted=workspace.is_restricted, assigned_ids=settings.assigned_user_ids
+        ),
+        "volumes": [{"name": "share", "emptyDir": {}}],
+        "initContainers": [
+            _built_in(BOOTSTRAP, bootstrap, settings),
+            *(
+                _built_in(name, command, settings) | {"env": [*shared, *layout.variables]}
+                for name, command in layout.commands.items()
+            ),
+        ],
+        "containers": [main],
+    }
+
+
+def _built_in(name: str, command: list[str], settings: PodSettings) -> Json:
+    return {
+        "name": name,
+        "image": settings.image,
+        "imagePullPolicy": settings.pull_policy,
+        "command": command,
+        "env": [{"name": name, "value": value} for name, value in settings.fetch_limits.items()],
+        "volumeMounts": [{"name": "share", "mountPath": SHARE}],
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+    }
+
+
+def _main_container(stack: Stack, spec: StackSpec, settings: PodSettings) -> Json:
+    workspace = spec.workspace
+    image = workspace.image or _chosen_image(stack, spec, settings)
+    ours = {"ports": [{"name": "grpc", "containerPort": PORT}], **variables.from_spec(spec)}
+    later_sources = workspace.env_from
+    if not stack.status.keeps_pod_of_format_1:  # The last source of a variable wins.
+        ours["envFrom"], later_sources = workspace.env_from or [], ours["envFrom"]
+    theirs = {
+        "image": image,
+        "env": workspace.env,
+        "envFrom": later_sources,
+        "resources": workspace.resources,
+    }
+    container: Json = merge(_built_in(MAIN, ["flumi", "agent", "serve"], settings), ours)
+    if image or workspace.image_pull_policy:
+        container = merge(container, {"imagePullPolicy": workspace.image_pull_policy})
+    return dict(merge(container, {key: value for key, value in theirs.items() if value}))
+
+
+def _chosen_image(stack: Stack, spec: StackSpec, settings: PodSettings) -> str | None:
+    named, restricted = settings.defaults.images, spec.workspace.is_restricted
+    if stack.status.discovered_toolchain:
+        return images.image_with_every_runtime(named, restricted=restricted)
+    return images.image_for(stack.status.toolchain, named, restricted=restricted)
+
+
+def _combined(given: list[Metadata]) -> tuple[Json, Json]:
+    return (
+        {key: value for metadata in given for key, value in (metadata.labels or {}).items()},
+        {key: value for metadata in given for key, value in (metadata.annotations or {}).items()},
+    )

@@ -1,0 +1,115 @@
+"""How a project gets into its pod, and where it lies there. This is pure."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from agent.fetch.link import LINK_DIR_VARIABLE, LINK_VARIABLE
+from agent.git.access import SHARED_TRUST
+from controllers.api.stack import ProjectInfo
+from controllers.stack.model.source import GIT, IN_POD, Source
+from controllers.stack.model.stack import Stack
+from controllers.stack.pod.variables import from_secret, verbatim
+from controllers.stack.spec.origin import GitRef, InPod, Origin, Repository
+from kube.objects import Json
+
+SHARE = "/share"
+FETCH, EMPTY_PROJECT = "fetch", "empty-project"
+
+_SOURCE, _WORKSPACE = f"{SHARE}/source", f"{SHARE}/workspace"
+_INIT = ("flumi", "agent", "init")
+_END_OF_NAME = r"(?![\w.-])"
+_GIT_TIMEOUT = "5m"
+
+
+class Layout(NamedTuple):
+    root: str
+    """The folder that the agent works in. The project is in its subfolder `dir`."""
+    dir: str
+    commands: Mapping[str, list[str]]
+    """The init containers that prepare it, by name."""
+    filler: str | None
+    """The one of them that writes the source into the root, if any does."""
+    variables: tuple[Json, ...] = ()
+    """With these, that container links the second path."""
+
+
+def layout_for(stack: Stack, source: Source | ProjectInfo) -> Layout:
+    """/share/source is the top of the source, and /share/workspace is the project's folder."""
+    place, folder = stack.origin
+    if isinstance(place, InPod):
+        ln = ["ln", "-s", "--", verbatim(place.folder), _WORKSPACE]
+        commands = {FETCH: ln} if place.folder else {}
+        if source == IN_POD:
+            return Layout(_WORKSPACE, "", commands, None)
+        apart = f"{SHARE}/{EMPTY_PROJECT}"
+        commands[EMPTY_PROJECT] = [*_INIT, "--target-dir", apart]
+        return Layout(apart, "", commands, EMPTY_PROJECT)
+    if isinstance(place, GitRef) or not _needs_source_in_workspace(stack):
+        root, link = _SOURCE, {LINK_VARIABLE: _WORKSPACE, LINK_DIR_VARIABLE: folder or "."}
+    else:
+        root, link = _WORKSPACE, {LINK_VARIABLE: _SOURCE, LINK_DIR_VARIABLE: "."}
+    variables = tuple({"name": name, "value": verbatim(value)} for name, value in link.items())
+    return Layout(root, folder, {FETCH: [*_INIT, "--target-dir", root]}, FETCH, variables)
+
+
+def _needs_source_in_workspace(stack: Stack) -> bool:
+    """Stacks of format version 1 expect /share/workspace to be the top of the artifact.
+
+    Without a folder that is also the project's folder, so its real path can stay as it was.
+    """
+    text, top = stack.spec_json.decode(), re.escape(stack.origin.dir.partition("/")[0])
+    if re.search(rf'"mountPath":"{_WORKSPACE}/?"', text):  # A mount point cannot become a link.
+        return True
+    if re.search(rf"{_SOURCE}{_END_OF_NAME}", text):
+        return False
+    names_old_path = re.search(rf"{_WORKSPACE}/{top}{_END_OF_NAME}", text)
+    return bool(not top or names_old_path or stack.status.keeps_pod_of_format_1)
+
+
+def fetch_inputs(origin: Origin, source: Source | ProjectInfo) -> tuple[list[str], list[Json]]:
+    """Return the arguments and the variables with which `flumi agent init` fetches the source."""
+    if not isinstance(source, Source):
+        return [f"--project-name={source.name}", f"--project-runtime={source.runtime}"], []
+    if source.kind != GIT:
+        return [f"--flux-url={source.url}", f"--flux-digest={source.digest}"], []
+    repository = _repository_of(origin, source)
+    # The pod starts even if a Secret is gone, so that a destroy does not wait for it.
+    env = [
+        from_secret(variable, secret.name, key, optional=True)
+        for variable, secret, key, _ in (repository.secrets if repository else ())
+    ]
+    if isinstance(origin.place, GitRef) and origin.place.shallow:
+        env.append({"name": "GIT_SHALLOW", "value": "true"})
+    arguments = [f"--git-url={source.url}", f"--git-revision={source.revision}"]
+    return [*arguments, f"--timeout={_GIT_TIMEOUT}"], env
+
+
+def trust_variables(origin: Origin, trust: Mapping[str, str]) -> list[Json]:
+    names = filter(trust.get, SHARED_TRUST) if isinstance(origin.place, GitRef) else ()
+    return [{"name": name, "value": verbatim(trust[name])} for name in names]
+
+
+def only_pod_can_fetch(origin: Origin) -> bool:
+    """A fixed commit needs no poll, so the manager never reads its Secret."""
+    git = origin.place
+    return isinstance(git, GitRef) and git.is_pinned and bool(git.repository.secrets)
+
+
+def only_agent_can_fetch(origin: Origin) -> bool:
+    """A login in the URL must stay out of the pod's spec, so the manager sends it to the agent."""
+    git = origin.place
+    return isinstance(git, GitRef) and git.repository.url.has_login and not git.repository.secrets
+
+
+def repository_for_manager(origin: Origin, source: Source | ProjectInfo) -> Repository | None:
+    """Return the repository whose credentials the manager sends to the agent, if there is one."""
+    return None if only_pod_can_fetch(origin) else _repository_of(origin, source)
+
+
+def _repository_of(origin: Origin, source: Source | ProjectInfo) -> Repository | None:
+    """A destroy may fetch from a URL that the spec no longer names. That gets no credentials."""
+    git = origin.place
+    if isinstance(git, GitRef) and isinstance(source, Source) and source.kind == GIT:
+        return git.repository if str(git.repository.url) == source.url else None
+    return None

@@ -1,0 +1,1 @@
+"""What happens to a deleted Stack: a destroy, a wait, or the release of its finalizer."""

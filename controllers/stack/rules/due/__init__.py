@@ -1,0 +1,1 @@
+"""What a run that is due has to wait for."""

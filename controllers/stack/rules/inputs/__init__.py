@@ -1,0 +1,1 @@
+"""Finds the inputs that a run would have if it started now."""

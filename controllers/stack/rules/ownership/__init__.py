@@ -1,0 +1,1 @@
+"""Which Pulumi stack a Stack manages, and whether it may change that stack."""
