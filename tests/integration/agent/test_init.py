@@ -1,4 +1,4 @@
-"""The `flumi agent init` command. tests/unit/test_fetch.py covers downloads in detail."""
+"""The `flumi agent init` command. tests/unit/agent/fetch covers downloads in detail."""
 
 import os
 import sys

@@ -12,7 +12,12 @@ from tests.support.commands import ROOT
 from tests.support.in_process import error_of, invoke
 from tests.support.misspelling import VALID, manifest, with_an_unknown_key
 from tests.support.observations import observe, shown, stack
-from tests.unit.stack.test_validation import INVALID, nested, pod_template, secret_ref
+from tests.unit.controllers.stack.spec.test_validation import (
+    INVALID,
+    nested,
+    pod_template,
+    secret_ref,
+)
 
 MISSPELT = """\
 apiVersion: pulumi.com/v1
