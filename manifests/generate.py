@@ -17,9 +17,8 @@ import yaml
 
 from controllers.api.crds import crd_files
 from controllers.api.program import Program
-from controllers.api.stack import Stack
+from controllers.api.stack import OLDER_VERSIONS, STACKS, Stack
 from controllers.api.stack_run import StackRun
-from controllers.stack.model.stack import OLDER_VERSIONS, STACKS
 from fileserver.programs import PROGRAMS
 from flumi.cli import flumi
 from flumi.cli.options import say

@@ -6,9 +6,8 @@ from functools import partial
 import yaml
 
 from controllers.api.program import Program
-from controllers.api.stack import Stack
+from controllers.api.stack import OLDER_VERSIONS, STACKS, Stack
 from controllers.api.stack_run import STACK_RUNS, StackRun
-from controllers.stack.model.stack import OLDER_VERSIONS, STACKS
 from fileserver.programs import PROGRAMS
 from kube.objects import Json
 from kube.schema import custom_resource_definition

@@ -1,14 +1,15 @@
 """The Stack object and its status."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from controllers.api.plans import Drift, OutputsDigest, Plan, Watched
 from controllers.api.stack_spec import StackSpec
 from kube.conditions import Condition, Conditions
-from kube.objects import Json
+from kube.objects import Json, Resource
 from kube.schema import Int64, Model, Timestamp, Value, about
 
 SUCCEEDED, FAILED = "succeeded", "failed"
@@ -354,3 +355,20 @@ class Stack(Model):
     status: StackStatus | None = Field(
         None, json_schema_extra={"default": {"observedGeneration": -1}}
     )
+
+
+STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
+OLDER_VERSIONS = ("v1alpha1",)
+"""The API server also serves Stacks in these versions, with the same schema."""
+FINALIZER = "finalizer.stack.pulumi.com"
+
+
+def status_as_json(status: StackStatus) -> Json:
+    encoded: Json = _status_codec().dump_python(status, by_alias=True, exclude_none=True)
+    return encoded
+
+
+@cache
+def _status_codec() -> TypeAdapter[StackStatus]:
+    """Build the codec on first use, so that a manager without Stacks does not pay for it."""
+    return TypeAdapter(StackStatus)

@@ -8,13 +8,15 @@ from typing import assert_never
 
 import structlog
 
+from controllers.api.annotations import REQUEST
+from controllers.api.stack import FINALIZER, STACKS
 from controllers.stack.installation import InstallationChecks
 from controllers.stack.memory import Memory
 from controllers.stack.model import actions
 from controllers.stack.model.actions import Action, KeepWaiting, SlowAction
 from controllers.stack.model.observation import Task
 from controllers.stack.model.results import Answer, Denied, Result
-from controllers.stack.model.stack import FINALIZER, REQUEST, STACKS, Stack
+from controllers.stack.model.stack import Stack
 from controllers.stack.pod.project_source import repository_for_manager
 from controllers.stack.run import outputs
 from controllers.stack.sources.git_hosts import GitHosts

@@ -9,8 +9,8 @@ from functools import partial
 from typing import NamedTuple
 
 from controllers.stack.model.observation import Configs
+from controllers.stack.model.spec import Config
 from controllers.stack.model.stack import Stack
-from controllers.stack.spec.uses import Config
 from kube.client import Client
 from kube.informer import Informer
 from kube.objects import CONFIG_MAPS, SECRETS, Json, ObjectKey, Resource

@@ -8,16 +8,18 @@ from functools import partial
 
 from prometheus_client import REGISTRY
 
+from controllers.api.stack import STACKS
+from controllers.api.workspace_pods import LABELS
 from controllers.stack.act import ActionRunner
 from controllers.stack.config_watches import ConfigWatches
 from controllers.stack.installation import InstallationChecks, WorkspaceSettings
 from controllers.stack.memory import Memory
 from controllers.stack.metrics import StackGauges
 from controllers.stack.model.observation import Crd, Observation
+from controllers.stack.model.origin import PROGRAM_KIND
 from controllers.stack.model.pod import Pod
-from controllers.stack.model.stack import STACKS, Stack
+from controllers.stack.model.stack import Stack
 from controllers.stack.observe import Observer
-from controllers.stack.pod.pod_spec import LABELS
 from controllers.stack.rules.decide import decide, decide_under_outdated_crd
 from controllers.stack.rules.deletion.release import may_be_destroyed
 from controllers.stack.run.records import Records
@@ -25,7 +27,6 @@ from controllers.stack.sources.git_hosts import GitHosts
 from controllers.stack.sources.polls import Polls
 from controllers.stack.sources.resolver import resolve
 from controllers.stack.sources.watches import SourceWatches
-from controllers.stack.spec.origin import PROGRAM_KIND
 from controllers.stack.spec.uses import configs_in
 from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.connections import Connections

@@ -3,11 +3,11 @@
 import hashlib
 from dataclasses import dataclass
 
-from controllers.stack.model.observation import Crd, Installation
+from controllers.api.stack import STACKS
+from controllers.stack.model.observation import Crd, Installation, PodSettings
 from controllers.stack.model.pod import Pod
-from controllers.stack.model.stack import STACKS, Stack
+from controllers.stack.model.stack import Stack
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
-from controllers.stack.pod.pod_spec import PodSettings
 from controllers.stack.rules.deletion.release import DISCOVERY_LAG_SECONDS
 from controllers.stack.workspace import credentials
 from kube.certificates import Identity

@@ -5,11 +5,12 @@ from dataclasses import replace
 import structlog
 
 from controllers.api.reasons import EventReason
+from controllers.api.stack import STACKS, status_as_json
 from controllers.stack.alerts import alert_for
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.model.actions import Notice
 from controllers.stack.model.decision import Decision, Ending
-from controllers.stack.model.stack import STACKS, Stack, status_as_json
+from controllers.stack.model.stack import Stack
 from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH
 from controllers.stack.run.records import Records
 from kube.client import Client

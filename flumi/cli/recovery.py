@@ -49,7 +49,7 @@ def cancel(force: bool, **options: Any) -> None:
 @waiting_options
 def unlock(yes: bool, **options: Any) -> int:
     """Remove a dead process's lock, and repeat the run or drift check that it has stopped."""
-    from controllers.stack.model.stack import REQUEST
+    from controllers.api.annotations import REQUEST
     from flumi.cluster import changes, locks, orders
     from flumi.cluster.outcome import within
     from flumi.cluster.requests import annotate, new_request

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agent.errors import AgentError
 from agent.fetch.artifact import Fetch
-from controllers.stack.model.stack import STACKS
+from controllers.api.stack import STACKS
 from fileserver.programs import PROGRAMS
 from flumi.cluster.backend import Backend
 from flumi.cluster.outcome import POLL_SECONDS, Say, read_again, wait_for_outcome

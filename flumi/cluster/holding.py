@@ -9,9 +9,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
+from controllers.api.annotations import HOLD
 from controllers.api.reasons import Reason
-from controllers.stack.model.stack import HOLD, STACKS, Stack
-from controllers.stack.pod.parts import MAIN, container_in
+from controllers.api.stack import STACKS
+from controllers.api.workspace_pods import MAIN, container_in
+from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.outcome import Say, annotation_of, hint_if_slow, polling, status_part, within
 from flumi.cluster.selection import display_name

@@ -7,8 +7,9 @@ import click
 
 from controllers.api.changes import drift_summary_of, type_and_name
 from controllers.stack.model.kinds import DRIFT
+from controllers.stack.model.origin import FixedArtifact, GitRef, InPod, Origin, SourceRef
 from controllers.stack.rules.status.drift import DRIFTED
-from controllers.stack.spec.origin import FixedArtifact, GitRef, InPod, Origin, SourceRef, origin_in
+from controllers.stack.spec.origin import origin_in
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
 from flumi.cluster.state import one_line, printable, state_of

@@ -6,9 +6,12 @@ import socket
 from contextlib import suppress
 from typing import NamedTuple
 
+from controllers.api.annotations import DEAD_LOCK
 from controllers.api.reasons import Reason
-from controllers.stack.model.stack import DEAD_LOCK, STACKS, Stack
-from controllers.stack.pod.pod_spec import HOST_NAME_PREFIX, pod_key
+from controllers.api.stack import STACKS
+from controllers.api.workspace_pods import HOST_NAME_PREFIX
+from controllers.stack.model.stack import Stack
+from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.orders import check_for_drift
 from flumi.cluster.outcome import Say, status_part
 from flumi.cluster.selection import display_name

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import orjson
 
+from controllers.api.workspace_pods import MAIN
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.parts import MAIN
 from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.outcome import POLL_SECONDS, Say, read_again
 from flumi.cluster.selection import display_name

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from controllers.stack.model.stack import APPROVED_PLAN, CANCEL_RUN, DRIFT_REQUEST, FORCE
+from controllers.api.annotations import APPROVED_PLAN, CANCEL_RUN, DRIFT_REQUEST, FORCE
 from flumi.cluster.outcome import annotation_of, status_part, wait_until
 from flumi.cluster.requests import annotate, new_request
 from flumi.cluster.selection import display_name

@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import NamedTuple
 
-from controllers.stack.model.stack import APPROVED_PLAN, REQUEST, STACKS
+from controllers.api.annotations import APPROVED_PLAN, REQUEST
+from controllers.api.stack import STACKS
 from fileserver.programs import REQUESTED_AT
 from flumi.cluster.selection import display_name, resource_of
 from flumi.cluster.state import AWAITING_APPROVAL, one_line, printable, state_of

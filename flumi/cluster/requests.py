@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
-from controllers.stack.model.stack import STACKS
+from controllers.api.stack import STACKS
 from flumi.cluster.outcome import Say, outcome_line, request_annotation, wait_for_outcome, within
 from flumi.cluster.selection import Selection, display_name, resource_of
 from flumi.errors import FlumiError

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
-from controllers.stack.model.stack import STACKS
-from controllers.stack.spec.origin import PROGRAM_KIND, GitRef, SourceRef, origin_in
+from controllers.api.stack import STACKS
+from controllers.stack.model.origin import PROGRAM_KIND, GitRef, SourceRef
+from controllers.stack.spec.origin import origin_in
 from fileserver.programs import REQUESTED_AT
 from flumi.cluster.outcome import Behind, Lag, annotation_of, status_part
 from flumi.cluster.requests import new_request

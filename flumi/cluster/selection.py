@@ -4,7 +4,7 @@ import logging
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
-from controllers.stack.model.stack import STACKS
+from controllers.api.stack import STACKS
 from fileserver.programs import PROGRAMS
 from flumi.errors import FlumiError
 from kube.client import Client, connect

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from controllers.stack.model.stack import OLDER_VERSIONS, STACKS
+from controllers.api.stack import OLDER_VERSIONS, STACKS
 from fileserver.checks import KeyReport
 from fileserver.errors import Diagnostic, InvalidProgram
 from fileserver.programs import PROGRAMS, body_of

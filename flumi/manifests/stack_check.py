@@ -6,10 +6,12 @@ import orjson
 
 from controllers.api import stack as api
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.model.source import IN_POD, Source, kind_problem
+from controllers.stack.model.observation import PodSettings
+from controllers.stack.model.origin import InPod
+from controllers.stack.model.source import IN_POD, Source
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import InvalidSpec, PodSettings, build_pod
-from controllers.stack.spec.origin import InPod
+from controllers.stack.pod.pod_spec import InvalidSpec, build_pod
+from controllers.stack.spec.source_checks import kind_problem
 from controllers.stack.spec.validation import check_spec
 from controllers.stack.spec.warnings import warnings_for
 from fileserver.checks import KeyReport

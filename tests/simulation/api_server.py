@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from controllers.api.stack import StackStatus
+from controllers.api.stack import FINALIZER, StackStatus
 from controllers.stack.config_watches import Version
-from controllers.stack.model.stack import FINALIZER, Stack
+from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import pod_key
 from kube.errors import Conflict, NotFound
 from kube.objects import ObjectKey

@@ -8,18 +8,18 @@ from contextlib import ExitStack
 from functools import cache, partial
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import OwnedSecret
+from controllers.api.stack import FINALIZER, OwnedSecret
 from controllers.stack.config_watches import ConfigWatches
 from controllers.stack.memory import Memory
 from controllers.stack.model import actions
-from controllers.stack.model.observation import Crd, Installation, Task
+from controllers.stack.model.observation import Crd, Installation, PodSettings, Task
 from controllers.stack.model.results import Answer, Denied, Failure, OutputsWritten
-from controllers.stack.model.source import Sharing, Source, unavailable
-from controllers.stack.model.stack import FINALIZER
+from controllers.stack.model.source import Source, unavailable
 from controllers.stack.observe import Observer
-from controllers.stack.pod.pod_spec import PodSettings, pod_key
+from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.rules import decide
 from controllers.stack.run.outputs import secret_digests
+from controllers.stack.sources.sharing import Sharing
 from controllers.stack.workspace.slots import Slots
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, Unavailable
 from kube.objects import ObjectKey

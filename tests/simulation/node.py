@@ -7,6 +7,7 @@ from agent.project.omissions import Omission
 from agent.redaction import MASK
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
+from controllers.api.workspace_pods import FETCHES, FINGERPRINT, STAMP
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import (
     AgentBusy,
@@ -22,8 +23,6 @@ from controllers.stack.model.results import (
 )
 from controllers.stack.model.source import Source
 from controllers.stack.pod.images import PULUMI_IMAGE
-from controllers.stack.pod.pod_spec import FETCHES, FINGERPRINT
-from controllers.stack.pod.references import STAMP
 from controllers.stack.run.requests import select_request, start_request
 from kube.errors import Conflict
 from kube.objects import ObjectKey

@@ -6,7 +6,6 @@ import textwrap
 
 import pytest
 
-from controllers.stack.model.source import Sharing
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules import approval, schedule
 from controllers.stack.rules.deletion import release as deletion
@@ -20,6 +19,7 @@ from controllers.stack.rules.status import pending_operations
 from controllers.stack.rules.workspace import image_choice, omissions, preparation
 from controllers.stack.rules.workspace import pods as workspace
 from controllers.stack.run import requests
+from controllers.stack.sources.sharing import Sharing
 from controllers.stack.workspace.slots import Slots
 from tests.simulation import input_checks, invariants
 from tests.simulation.search import explain, first_finding

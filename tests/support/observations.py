@@ -4,8 +4,10 @@ import json
 from collections import Counter
 from dataclasses import replace
 
+from controllers.api.annotations import REQUEST
 from controllers.api.plans import Step
-from controllers.api.stack import ProjectInfo
+from controllers.api.stack import FINALIZER, ProjectInfo
+from controllers.api.workspace_pods import FETCHES, FINGERPRINT, STAMP
 from controllers.stack.model import actions
 from controllers.stack.model.observation import (
     Capacity,
@@ -13,6 +15,7 @@ from controllers.stack.model.observation import (
     Installation,
     Neighbours,
     Observation,
+    PodSettings,
     Task,
 )
 from controllers.stack.model.pod import Pod
@@ -25,9 +28,8 @@ from controllers.stack.model.results import (
     StackSelected,
 )
 from controllers.stack.model.source import Source
-from controllers.stack.model.stack import FINALIZER, REQUEST, Stack
-from controllers.stack.pod.pod_spec import FETCHES, FINGERPRINT, PodSettings, pod_key
-from controllers.stack.pod.references import STAMP
+from controllers.stack.model.stack import Stack
+from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.rules.decide import decide
 from kube.objects import ObjectKey, timestamp
 

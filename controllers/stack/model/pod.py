@@ -4,10 +4,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from agent import lock_report
-from controllers.stack.pod.parts import BOOTSTRAP, MAIN
-from controllers.stack.pod.pod_spec import FETCHES, FINGERPRINT, STACK_NAME
-from controllers.stack.pod.protection_marks import PROTECTION
-from controllers.stack.pod.references import STAMP
+from controllers.api.workspace_pods import (
+    BOOTSTRAP,
+    FETCHES,
+    FINGERPRINT,
+    MAIN,
+    PROTECTION,
+    STACK_NAME,
+    STAMP,
+)
 from kube.objects import Json, ObjectKey, epoch_of
 from kube.schema import Model, optional
 

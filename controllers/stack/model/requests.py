@@ -8,9 +8,9 @@ from controllers.api.plans import Plan
 from controllers.api.stack import CurrentUpdate, LastUpdate, ProjectInfo
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.kinds import PREVIEW, UP, RunKind
+from controllers.stack.model.origin import Origin
 from controllers.stack.model.source import Source
 from controllers.stack.model.stack import Stack
-from controllers.stack.spec.origin import Origin
 from kube.objects import timestamp
 
 _MAX_CAUSE_LENGTH = 500

@@ -2,74 +2,30 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import orjson
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from controllers.api.stack import SpecVersion, StackStatus
-from controllers.stack.spec.origin import Origin, SourceRef, origin_in, value_at
-from controllers.stack.spec.uses import Config, OutputUse, configs_used, outputs_used, stacks_needed
-from fileserver.programs import REQUESTED_AT
+from controllers.api.annotations import (
+    DESTROY_ANYWAY,
+    REQUEST,
+    TAKE_OVER_FROM,
+    Orders,
+)
+from controllers.api.stack import (
+    FINALIZER,
+    SpecVersion,
+    StackStatus,
+    _status_codec,
+)
+from controllers.stack.model.origin import Origin, SourceRef
+from controllers.stack.model.spec import Config, OutputUse
+from controllers.stack.spec.origin import origin_in, value_at
+from controllers.stack.spec.uses import configs_used, outputs_used, stacks_needed
 from kube.codec import compact_json
 from kube.flux_annotations import alert_annotations
-from kube.objects import Json, ObjectKey, Resource, epoch_of
-
-STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
-OLDER_VERSIONS = ("v1alpha1",)
-"""The API server also serves Stacks in these versions, with the same schema."""
-FINALIZER = "finalizer.stack.pulumi.com"
-REQUEST = "pulumi.com/reconciliation-request"
-TAKE_OVER_FROM = "pulumi.com/take-over-from"
-DESTROY_ANYWAY = "pulumi.com/destroy-anyway"
-APPROVED_PLAN = "pulumi.com/approved-plan"
-DRIFT_REQUEST = "pulumi.com/drift-request"
-CANCEL_RUN = "pulumi.com/cancel-run"
-FORCE = "force"
-"""This word may follow the run's name in that annotation."""
-DEAD_LOCK = "pulumi.com/dead-lock"
-HOLD = "pulumi.com/hold"
-REPEAT_CREATES = "pulumi.com/repeat-creates"
-
-_MAX_ORDER_LENGTH = 400
-
-
-class Orders(NamedTuple):
-    """What people have asked for with annotations, other than a run."""
-
-    approved_plan: str = ""
-    drift_request: str = ""
-    cancel_run: str = ""
-    cancel_is_forced: bool = False
-    dead_lock: str = ""
-    """Locks whose holders are dead, each as "HOST (pid N) at TIME", with "; " between them."""
-    poll_request: str = ""
-    """A new value asks for a poll of the git repository, and not for a run."""
-    repeat_creates: str = ""
-    hold_id: str = ""
-    hold_until: float = 0
-
-    @classmethod
-    def from_annotations(cls, annotations: Json) -> "Orders":
-        def given(name: str) -> str:
-            return str(annotations.get(name, "").strip()[:_MAX_ORDER_LENGTH])
-
-        cancel_run, _, how = given(CANCEL_RUN).partition(" ")
-        orders = cls(
-            approved_plan=given(APPROVED_PLAN),
-            drift_request=given(DRIFT_REQUEST),
-            cancel_run=cancel_run,
-            cancel_is_forced=how == FORCE,
-            dead_lock=given(DEAD_LOCK),
-            poll_request=given(REQUESTED_AT),
-            repeat_creates=given(REPEAT_CREATES),
-        )
-        hold_id, _, until = given(HOLD).partition(" until ")
-        try:
-            return orders._replace(hold_id=hold_id, hold_until=epoch_of(until))
-        except (ValueError, OverflowError):
-            return orders
+from kube.objects import Json, ObjectKey, epoch_of
 
 
 class Policy(NamedTuple):
@@ -208,14 +164,3 @@ class Stack:
     def is_released(self) -> bool:
         """The Stack is being deleted, and only other controllers' finalizers still hold it."""
         return self.deleted_at is not None and FINALIZER not in self.finalizers
-
-
-def status_as_json(status: StackStatus) -> Json:
-    encoded: Json = _status_codec().dump_python(status, by_alias=True, exclude_none=True)
-    return encoded
-
-
-@cache
-def _status_codec() -> TypeAdapter[StackStatus]:
-    """Build the codec on first use, so that a manager without Stacks does not pay for it."""
-    return TypeAdapter(StackStatus)

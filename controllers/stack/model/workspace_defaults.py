@@ -5,9 +5,8 @@ from typing import Annotated, Literal, Self
 import yaml
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
 
-from controllers.stack.pod.images import TOOLCHAINS
-from controllers.stack.pod.resources import QUANTITY, amount
 from kube.objects import Json
+from kube.quantities import QUANTITY, amount
 from kube.schema import Model
 
 _POD_FIELDS = {"image_pull_secrets", "node_selector", "tolerations", "priority_class_name"}
@@ -101,3 +100,6 @@ class WorkspaceDefaults(_Closed):
             own = {variable["name"]: variable for variable in container["env"]}
             container["env"] = [v for v in given if v["name"] not in own] + container["env"]
             given = [own.get(variable["name"], variable) for variable in given]
+
+
+TOOLCHAINS = ("yaml", "python", "uv", "poetry", "nodejs", "bun", "go", "dotnet", "java")

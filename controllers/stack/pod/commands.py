@@ -2,11 +2,11 @@
 
 from agent.git import WITHOUT_SSH_VARIABLE
 from controllers.api.stack_spec import StackSpec
+from controllers.api.workspace_pods import BOOTSTRAP, MAIN, PORT, container_in
+from controllers.stack.model.origin import GitRef, Origin
 from controllers.stack.pod import references
-from controllers.stack.pod.parts import BOOTSTRAP, MAIN, PORT, container_in
 from controllers.stack.pod.project_source import SHARE, Layout
 from controllers.stack.pod.variables import REPORT_FILE, verbatim
-from controllers.stack.spec.origin import GitRef, Origin
 from kube.objects import Json
 
 IDENTITY_FILE = f"{SHARE}/.identity.pem"

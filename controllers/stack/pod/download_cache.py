@@ -2,9 +2,9 @@
 
 from agent.cache import DEFAULT_BYTES, FOLDER_VARIABLE, SIZE_VARIABLE
 from controllers.api.stack_spec import DownloadCache
-from controllers.stack.pod.parts import MAIN
-from controllers.stack.pod.resources import amount
+from controllers.api.workspace_pods import MAIN
 from kube.objects import Json
+from kube.quantities import amount
 
 _VOLUME, _FOLDER = "download-cache", "/var/cache/flumi"
 

@@ -10,7 +10,6 @@ from collections.abc import Mapping
 PULUMI_IMAGE = "pulumi/pulumi:3.277.0"
 """It has every runtime. Pulumi's images for single languages run only as root."""
 
-TOOLCHAINS = ("yaml", "python", "uv", "poetry", "nodejs", "bun", "go", "dotnet", "java")
 
 _IN_FLUMIS_IMAGE = ("yaml", "python")
 _MAX_NAME_LENGTH = 100

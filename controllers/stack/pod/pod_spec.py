@@ -1,15 +1,26 @@
 """Builds the workspace pod of a Stack. This is pure: it refers to Secrets but reads none."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from agent.fetch.limits import LIMIT_VARIABLES
 from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
-from controllers.api.stack import ProjectInfo
+from controllers.api.stack import STACKS, ProjectInfo
 from controllers.api.stack_spec import StackSpec
+from controllers.api.workspace_pods import (
+    BOOTSTRAP,
+    FETCHES,
+    FINGERPRINT,
+    LABELS,
+    MAIN,
+    PORT,
+    STACK_NAME,
+    container_in,
+    short_hash,
+)
 from controllers.api.workspace_template import Metadata
+from controllers.stack.model.observation import PodSettings
 from controllers.stack.model.source import Source
-from controllers.stack.model.stack import STACKS, Stack
-from controllers.stack.model.workspace_defaults import WorkspaceDefaults
+from controllers.stack.model.stack import Stack
 from controllers.stack.pod import (
     download_cache,
     images,
@@ -20,42 +31,12 @@ from controllers.stack.pod import (
     variables,
 )
 from controllers.stack.pod.commands import IDENTITY_FILE, complete_commands
-from controllers.stack.pod.parts import BOOTSTRAP, MAIN, PORT, container_in, short_hash
 from controllers.stack.pod.project_source import SHARE, Layout
 from controllers.stack.pod.reuse import REUSE, Reuse, find_limits, mount_values
 from controllers.stack.pod.variables import verbatim
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey, owner_reference
 from kube.strategic_merge import merge
-
-LABELS = {"app.kubernetes.io/managed-by": "flumi", "pulumi.com/component": "workspace"}
-STACK_NAME = "pulumi.com/stack-name"
-FINGERPRINT = "pulumi.com/workspace-fingerprint"
-FETCHES = "pulumi.com/workspace-fetches"
-HOST_NAME_PREFIX = "workspace-"
-
-
-@dataclass(frozen=True)
-class PodSettings:
-    """The manager's own settings, which are the same for every pod."""
-
-    image: str
-    pull_policy: str
-    fetch_limits: dict[str, str]
-    certificate: str
-    identity_secret: ObjectKey
-    own_accounts: frozenset[ObjectKey]
-    defaults: WorkspaceDefaults = field(default_factory=WorkspaceDefaults)
-    assigned_user_ids: bool = False
-    """The cluster gives each pod its user and group ids, as OpenShift does."""
-    git_trust: dict[str, str] = field(default_factory=dict)
-    plan_key: bytes = field(default=b"", repr=False)
-    """A secret that all replicas share. The ids of plans are derived from it."""
-
-    @property
-    def installation(self) -> str:
-        """Each installation of flumi has its own certificate, which all its replicas share."""
-        return short_hash(self.certificate.encode())
 
 
 @dataclass(frozen=True)

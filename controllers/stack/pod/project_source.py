@@ -7,10 +7,10 @@ from typing import NamedTuple
 from agent.fetch.link import LINK_DIR_VARIABLE, LINK_VARIABLE
 from agent.git.access import SHARED_TRUST
 from controllers.api.stack import ProjectInfo
+from controllers.stack.model.origin import GitRef, InPod, Origin, Repository
 from controllers.stack.model.source import GIT, IN_POD, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.variables import from_secret, verbatim
-from controllers.stack.spec.origin import GitRef, InPod, Origin, Repository
 from kube.objects import Json
 
 SHARE = "/share"

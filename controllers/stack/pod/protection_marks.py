@@ -1,9 +1,8 @@
 """The label and annotations that tell drains and autoscalers whether a pod may be evicted now."""
 
+from controllers.api.workspace_pods import PROTECTION
 from kube.objects import Json
 
-PROTECTION = "pulumi.com/protected-run"
-"""While a run is protected, this label holds the pod's uid, which the pod's budget selects."""
 UNPROTECTED = "none"
 
 _SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from agent.mounted_values import STAMP_FILE
 from controllers.api.stack_spec import StackSpec
+from controllers.api.workspace_pods import STAMP
 from kube.objects import Json
-
-STAMP = "pulumi.com/workspace-run"
 
 _KINDS = ("secret", "configMap")
 

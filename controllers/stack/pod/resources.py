@@ -1,21 +1,13 @@
 """Adds defaults to a container's requests and limits, so that no request exceeds its limit."""
 
-import re
 from collections.abc import Iterable
-from fractions import Fraction
 
 from kube.objects import Json
-
-_NUMBER = r"[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30}"
-QUANTITY = re.compile(rf"\+?({_NUMBER})([KMGTPE]i|[eE][-+]?[0-9]{{1,2}}|[numkMGTPE])?")
+from kube.quantities import amount
 
 _REQUESTS = {"requests": {"cpu": "100m", "memory": "128Mi"}}
 # Other resources, such as a GPU, are of use only to the container that asks for them.
 _INHERITED = ("cpu", "memory", "ephemeral-storage")
-_FACTORS = {
-    **{letter: Fraction(1000) ** n for n, letter in enumerate("num kMGTPE", -3)},
-    **{f"{letter}i": Fraction(1024) ** n for n, letter in enumerate("KMGTPE", 1)},
-}
 
 
 def complete(main: Json, init_containers: Iterable[Json], defaults: Json) -> None:
@@ -38,12 +30,3 @@ def overlay(defaults: Json, own: Json) -> Json:
             limits[name] = max(limit, requests.get(name, limit), key=amount)
     both = {"requests": requests, "limits": limits}
     return {key: value for key, value in (own | both).items() if value}
-
-
-def amount(quantity: object) -> Fraction:
-    """A malformed quantity counts as nothing here. The API server refuses it with its own words."""
-    match = QUANTITY.fullmatch(str(quantity))
-    if match is None:
-        return Fraction(0)
-    number, suffix = match.groups()
-    return Fraction(number) * _FACTORS[suffix] if suffix in _FACTORS else Fraction(match[0])

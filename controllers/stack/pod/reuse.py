@@ -4,11 +4,11 @@ from enum import StrEnum
 
 from agent.mounted_values import FROZEN_VARIABLE
 from controllers.api.stack_spec import StackSpec
+from controllers.api.workspace_pods import BOOTSTRAP, MAIN, container_in, short_hash
+from controllers.stack.model.origin import InPod, Origin
 from controllers.stack.pod import project_source, references
-from controllers.stack.pod.parts import BOOTSTRAP, MAIN, container_in, short_hash
 from controllers.stack.pod.project_source import SHARE
 from controllers.stack.pod.references import Reference
-from controllers.stack.spec.origin import InPod, Origin
 from kube.objects import Json
 
 REUSE = "pulumi.com/workspace-reuse"

@@ -8,7 +8,7 @@ import hashlib
 import hmac
 from dataclasses import replace
 
-from controllers.api.changes import steps_for_status, summary_of
+from controllers.api.changes import summary_of
 from controllers.api.plans import Plan
 from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import CurrentUpdate, StackStatus
@@ -19,6 +19,7 @@ from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import Inputs, RunRequest
 from controllers.stack.model.results import RunReport
 from controllers.stack.model.stack import Stack
+from controllers.stack.rules.status.steps import steps_for_status
 
 
 def gate(stack: Stack, request: RunRequest) -> RunRequest | Decision:

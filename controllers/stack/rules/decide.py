@@ -1,7 +1,7 @@
 """The order in which the rules apply. Start reading here."""
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import ProjectInfo
+from controllers.api.stack import FINALIZER, ProjectInfo
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.actions import AddFinalizer, Release
 from controllers.stack.model.decision import (
@@ -16,7 +16,6 @@ from controllers.stack.model.kinds import DESTROY, DRIFT, PREVIEW, UP, RunKind
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import Inputs, RunRequest, run_name
 from controllers.stack.model.source import NotListed, Source, Unresolved
-from controllers.stack.model.stack import FINALIZER
 from controllers.stack.pod.pod_spec import InvalidSpec
 from controllers.stack.rules import approval, state_reading
 from controllers.stack.rules import checking as drift_checks

@@ -9,11 +9,11 @@ from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.decision import Decision, PodNeed, in_progress
 from controllers.stack.model.kinds import kind_named
 from controllers.stack.model.observation import Observation
+from controllers.stack.model.origin import InPod, Origin
 from controllers.stack.model.requests import RunRequest, digest_that_counts
 from controllers.stack.model.results import Failure
 from controllers.stack.model.source import IN_POD, NotListed, Source, Unresolved
 from controllers.stack.rules.ownership.identity import as_claim
-from controllers.stack.spec.origin import InPod, Origin
 from kube.conditions import STALLED
 from kube.objects import Json
 

@@ -14,10 +14,10 @@ import orjson
 
 from agent.redaction import MASK
 from controllers.api.reasons import Reason
-from controllers.api.stack import TOO_LARGE, OwnedSecret
+from controllers.api.stack import STACKS, TOO_LARGE, OwnedSecret
 from controllers.stack.model.actions import WriteOutputs
 from controllers.stack.model.results import Failure, OutputsWritten, RunReport
-from controllers.stack.model.stack import STACKS, Stack
+from controllers.stack.model.stack import Stack
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, NotFound, NotLeader, Unavailable
 from kube.objects import SECRETS, Json, owner_reference

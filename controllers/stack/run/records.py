@@ -15,12 +15,12 @@ from pydantic import TypeAdapter
 
 from controllers.api import stack_run
 from controllers.api.changes import omitted_from
-from controllers.api.stack import FAILED
+from controllers.api.stack import FAILED, STACKS
 from controllers.api.stack_run import STACK_RUNS, RunRecord
 from controllers.stack.model.decision import Ending
 from controllers.stack.model.kinds import DRIFT, kind_named
 from controllers.stack.model.results import RunDetails
-from controllers.stack.model.stack import STACKS, Stack
+from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import stack_name_label
 from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH
 from kube.client import Client

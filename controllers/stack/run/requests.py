@@ -11,11 +11,11 @@ from agent.proto.workspace_pb2 import Artifact, GitCommit, LoadRequest, StartRun
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.actions import SelectStack, StartRun
 from controllers.stack.model.kinds import DRIFT
+from controllers.stack.model.origin import GitRef
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.source import GIT, LOCAL, Source
 from controllers.stack.pod.references import Reference
 from controllers.stack.rules.ownership.identity import full_name
-from controllers.stack.spec.origin import GitRef
 
 
 def load_request(request: RunRequest, git_access: Mapping[str, str] = {}) -> LoadRequest:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent.git.refs import explain_missing, first_match, full_names, is_commit, is_ref_name
 from controllers.api.reasons import Reason
+from controllers.stack.model.origin import GitRef
 from controllers.stack.model.source import (
     GIT,
     NotListed,
@@ -16,7 +17,6 @@ from controllers.stack.model.source import (
     unavailable,
 )
 from controllers.stack.model.stack import Stack
-from controllers.stack.spec.origin import GitRef
 from kube.backoff import backoff_with
 from kube.conditions import STALLED
 from kube.objects import ObjectKey

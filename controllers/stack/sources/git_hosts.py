@@ -15,8 +15,8 @@ from weakref import WeakValueDictionary
 from agent.errors import CANNOT_READ_REPOSITORY, AgentError, GitUnreachable
 from agent.git.access import Access
 from agent.git.transfer import GitBusy
+from controllers.stack.model.origin import Repository
 from controllers.stack.sources.branches import Cause, PollFailure
-from controllers.stack.spec.origin import Repository
 from kube.client import Client
 from kube.errors import Forbidden, KubeError, NotFound
 from kube.objects import SECRETS, ObjectKey

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import structlog
 
+from controllers.stack.model.origin import GitRef, Repository
 from controllers.stack.model.source import Resolution
 from controllers.stack.model.stack import Stack
 from controllers.stack.sources import branches
 from controllers.stack.sources.branches import Cause, Edition, Polled, PollFailure, polled_ref
 from controllers.stack.sources.git_hosts import GitHosts
-from controllers.stack.spec.origin import GitRef, Repository
 from kube.objects import ObjectKey
 from kube.store import Index
 

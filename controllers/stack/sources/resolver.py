@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import assert_never
 
+from controllers.stack.model.origin import FixedArtifact, GitRef, InPod, SourceRef
 from controllers.stack.model.source import IN_POD, Resolution, Source, unavailable
 from controllers.stack.model.stack import Stack
-from controllers.stack.spec.origin import FixedArtifact, GitRef, InPod, SourceRef
 
 
 def resolve(

@@ -6,17 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from controllers.api.reasons import Reason
-from controllers.stack.model.source import (
-    NotListed,
-    Resolution,
-    Sharing,
-    Unresolved,
-    kind_problem,
-    resolve_status,
-    unavailable,
-)
+from controllers.stack.model.origin import PROGRAM_KIND, SourceKind, SourceRef
+from controllers.stack.model.source import NotListed, Resolution, Unresolved, unavailable
 from controllers.stack.model.stack import Stack
-from controllers.stack.spec.origin import PROGRAM_KIND, SourceKind, SourceRef
+from controllers.stack.sources.flux_status import resolve_status
+from controllers.stack.sources.sharing import Sharing
+from controllers.stack.spec.source_checks import kind_problem
 from fileserver.programs import Program
 from kube.backoff import backoff
 from kube.client import Client

@@ -7,9 +7,10 @@ from agent.git.refs import is_ref_name
 from agent.git.urls import parse_url
 from controllers.api.references import ResourceRef
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.spec.origin import TEMPLATE, GitRef, Origin
+from controllers.stack.model.origin import GitRef, Origin, SourceKind
+from controllers.stack.spec.origin import TEMPLATE
 from fileserver.errors import Diagnostic, KeyPath
-from kube.objects import is_namespace
+from kube.objects import ObjectKey, is_namespace
 from kube.schema import Model
 
 MAX_PATTERNS, MAX_PATTERN_LENGTH = 100, 250
@@ -89,3 +90,10 @@ def _literals_in(keys: KeyPath, node: Any) -> Iterator[KeyPath]:
     elif isinstance(node, Model):
         for name, field in type(node).model_fields.items():
             yield from _literals_in((*keys, field.alias or name), getattr(node, name))
+
+
+def kind_problem(kind: SourceKind) -> str | None:
+    """This also rules out the core group, so that no Stack can make the manager list Secrets."""
+    if ObjectKey(kind.version, kind.group).is_valid():
+        return None
+    return "spec.fluxSource.sourceRef.apiVersion must be GROUP/VERSION"

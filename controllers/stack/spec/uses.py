@@ -1,35 +1,16 @@
 """The Secrets, ConfigMaps and outputs that a Stack uses, read from a spec that may be invalid."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+from controllers.stack.model.spec import CONFIG_MAP, SECRET, Config, OutputUse
 from controllers.stack.spec.origin import TEMPLATE, value_at
 from kube.objects import Json
-
-SECRET, CONFIG_MAP = "Secret", "ConfigMap"
 
 _KIND_UNDER = {
     **dict.fromkeys(("secret", "secretRef", "secretKeyRef"), SECRET),
     **dict.fromkeys(("configMap", "configMapRef", "configMapKeyRef"), CONFIG_MAP),
 }
-
-
-class Config(NamedTuple):
-    """A Secret or a ConfigMap in the Stack's namespace."""
-
-    kind: str
-    name: str
-
-    def __str__(self) -> str:
-        return f"{self.kind}/{self.name}"
-
-
-class OutputUse(NamedTuple):
-    """One entry of configFrom."""
-
-    key: str
-    stack: str
-    output: str
 
 
 def outputs_used(spec: Json) -> tuple[OutputUse, ...]:

@@ -13,7 +13,6 @@ from controllers.api.references import ConfigMapKey, Named, ResourceRef, SecretK
 from controllers.api.stack_spec import DownloadCache, StackSpec
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import InvalidSpec
-from controllers.stack.pod.resources import QUANTITY, amount
 from controllers.stack.rules.status import outputs as size
 from controllers.stack.rules.status.drift import SHORTEST_INTERVAL_SECONDS
 from controllers.stack.spec.origin import TEMPLATE
@@ -23,6 +22,7 @@ from fileserver.language import keys_of
 from fileserver.suggestions import dotted, unknown_key
 from kube.durations import seconds
 from kube.objects import ObjectKey
+from kube.quantities import QUANTITY, amount
 from kube.schema import Model
 
 _UNSUPPORTED = "Not supported: "

@@ -7,10 +7,11 @@ from agent.git.refs import is_commit
 from controllers.api.reasons import EventReason
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.actions import Notice
+from controllers.stack.model.origin import GitRef, InPod, Origin
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.project_source import FETCH
-from controllers.stack.spec.origin import TEMPLATE, GitRef, InPod, Origin, value_at
+from controllers.stack.spec.origin import TEMPLATE, value_at
 from fileserver.errors import Diagnostic, KeyPath
 
 _EVENTS_PER_RUN = 5

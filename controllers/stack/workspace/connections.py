@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from controllers.api.workspace_pods import PORT
 from controllers.stack.model.pod import AgentAddress, Pod
 from controllers.stack.model.results import Answer
-from controllers.stack.pod.parts import PORT
 from kube.certificates import Identity
 from kube.objects import ObjectKey
 

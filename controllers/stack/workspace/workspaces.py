@@ -5,11 +5,11 @@ import time
 from contextlib import suppress
 
 from controllers.api.reasons import Reason
+from controllers.api.workspace_pods import HOST_NAME_PREFIX, STAMP
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import Answer, Failure, NotAdmittedYet
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import HOST_NAME_PREFIX, pod_key
-from controllers.stack.pod.references import STAMP
+from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.workspace.slots import Slots
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable

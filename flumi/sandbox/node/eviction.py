@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from controllers.stack.pod.resources import amount
 from kube.objects import Json
+from kube.quantities import amount
 
 EVICTED = {"reason": "Evicted", "message": "The pod uses more ephemeral storage than its limit."}
 

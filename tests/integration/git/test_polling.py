@@ -4,9 +4,9 @@ import asyncio
 
 from agent.git import remote
 from agent.git.urls import parse_url
+from controllers.stack.model.origin import Repository
 from controllers.stack.sources.branches import Cause
 from controllers.stack.sources.git_hosts import CALLS_PER_HOST, GitHosts
-from controllers.stack.spec.origin import Repository
 from tests.support.git import drip_headers
 from tests.support.servers import reply
 

@@ -8,10 +8,10 @@ from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
 from controllers.api.reasons import EventReason
+from controllers.api.stack import STACKS
 from controllers.stack.alerts import alert_for
 from controllers.stack.model.actions import Notice
-from controllers.stack.model.source import resolve_status
-from controllers.stack.model.stack import STACKS
+from controllers.stack.sources.flux_status import resolve_status
 from kube.events import Event
 from kube.flux_alerts import MAX_PENDING, FluxAlerts
 from kube.flux_annotations import FLUX_EVENT_GROUP, MAX_CHARACTERS

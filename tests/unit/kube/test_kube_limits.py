@@ -11,7 +11,8 @@ import kube.access
 import kube.answers
 import kube.client
 import kube.events
-from controllers.stack.model.source import Source, resolve_status
+from controllers.stack.model.source import Source
+from controllers.stack.sources.flux_status import resolve_status
 from controllers.stack.sources.watches import SourceObject
 from kube.access import Gatekeeper
 from kube.errors import Unavailable

@@ -7,8 +7,8 @@ import pytest
 import yaml
 from lupa.lua51 import LuaRuntime
 
+from controllers.api.workspace_pods import LABELS
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
-from controllers.stack.pod.pod_spec import LABELS
 from flumi.sandbox.node.containers import expand
 from manifests.generate import generated_files
 from tests.support.commands import ROOT, run

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from controllers.api.reasons import Reason
+from controllers.api.stack import FINALIZER
 from controllers.api.stack_spec import Requirement, StackSpec
 from controllers.stack.model.actions import RequestPrerequisiteRun
 from controllers.stack.model.decision import WAIT_FOR_LIST, Decision, Progress, ask_for, stall, wait
@@ -11,7 +12,7 @@ from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import Inputs
 from controllers.stack.model.results import Answer
 from controllers.stack.model.source import NotListed, Source
-from controllers.stack.model.stack import FINALIZER, Stack
+from controllers.stack.model.stack import Stack
 from controllers.stack.rules.inputs.current import inputs_of
 from kube.conditions import READY, RECONCILING, STALLED
 from kube.durations import seconds

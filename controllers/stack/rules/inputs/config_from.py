@@ -15,9 +15,9 @@ from controllers.api.references import SecretConfigRef, SecretKey
 from controllers.api.stack import TOO_LARGE, StackStatus
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.observation import Observation
+from controllers.stack.model.spec import OutputUse
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.ownership.claims import progress_after_hand_over
-from controllers.stack.spec.uses import OutputUse
 from controllers.stack.spec.validation import MAX_CONFIG_DEPTH
 from fileserver.suggestions import near_miss, quoted
 from kube.objects import ObjectKey

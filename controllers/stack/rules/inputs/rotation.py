@@ -3,8 +3,8 @@
 import hashlib
 
 from controllers.stack.model.observation import Configs
+from controllers.stack.model.spec import SECRET, Config
 from controllers.stack.model.stack import Stack
-from controllers.stack.spec.uses import SECRET, Config
 
 MAX_NAMED = 50
 

@@ -8,6 +8,7 @@ it names the backend.
 from dataclasses import replace
 
 from agent.ownership import Owner
+from controllers.api.annotations import DESTROY_ANYWAY, TAKE_OVER_FROM
 from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import SUCCEEDED, Conflict, Identity, StackStatus
 from controllers.stack.model.actions import Notice
@@ -15,7 +16,7 @@ from controllers.stack.model.decision import Decision, Progress, stall, wait
 from controllers.stack.model.kinds import kind_named
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.results import Failure, StackSelected
-from controllers.stack.model.stack import DESTROY_ANYWAY, TAKE_OVER_FROM, Stack
+from controllers.stack.model.stack import Stack
 from controllers.stack.rules.ownership.identity import as_claim, describe, is_same
 
 RECHECK_SECONDS = 2

@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import replace
 
-from controllers.api.changes import drift_summary_of, steps_for_status, type_and_name
+from controllers.api.changes import drift_summary_of, type_and_name
 from controllers.api.plans import Drift
 from controllers.api.reasons import EventReason
 from controllers.api.stack import SUCCEEDED, CurrentUpdate, StackStatus
@@ -13,6 +13,7 @@ from controllers.stack.model.kinds import kind_named
 from controllers.stack.model.results import Failure, RunReport
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.ownership.identity import as_claim
+from controllers.stack.rules.status.steps import steps_for_status
 from kube.durations import seconds
 from kube.objects import epoch_of
 

@@ -7,12 +7,13 @@ have made a resource that the state does not have, and Pulumi would simply make 
 import hashlib
 from dataclasses import replace
 
+from controllers.api.annotations import REPEAT_CREATES
 from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import StackStatus, UnfinishedCreates
 from controllers.stack.model.actions import Notice
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import Failure, StackSelected
-from controllers.stack.model.stack import REPEAT_CREATES, Stack
+from controllers.stack.model.stack import Stack
 from controllers.stack.rules.ownership.claims import annotate_command
 
 _NAMED_IN_A_MESSAGE = 3

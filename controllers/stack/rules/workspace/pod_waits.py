@@ -5,13 +5,13 @@ comes by itself, such as a new node, is only Reconciling.
 """
 
 from controllers.api.reasons import GIVE_WAYS_BEFORE_STALL, Reason
+from controllers.api.workspace_pods import PORT
 from controllers.stack.model.actions import DeletePod
 from controllers.stack.model.decision import Decision, PodNeed, Progress, stall, wait
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.requests import Inputs, RunRequest
 from controllers.stack.model.results import Failure, NotAdmittedYet
-from controllers.stack.pod.parts import PORT
 from controllers.stack.rules.run.ending import fail_before_start, with_lasting_name
 
 START_SECONDS = 600

@@ -4,6 +4,7 @@ import hashlib
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.api.workspace_pods import FETCHES, FINGERPRINT, STAMP
 from controllers.stack.model.actions import Connect, CreatePod, DeletePod
 from controllers.stack.model.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
 from controllers.stack.model.kinds import DRIFT, kind_named
@@ -19,8 +20,7 @@ from controllers.stack.model.results import (
     ValuesChecked,
 )
 from controllers.stack.model.source import Source
-from controllers.stack.pod.pod_spec import FETCHES, FINGERPRINT, with_annotation
-from controllers.stack.pod.references import STAMP
+from controllers.stack.pod.pod_spec import with_annotation
 from controllers.stack.pod.reuse import Reuse, limits_on_reuse
 from controllers.stack.rules.workspace.pod_waits import (
     START_SECONDS,

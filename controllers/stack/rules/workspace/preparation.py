@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from agent.ownership import Owner
 from controllers.api.reasons import Reason
+from controllers.api.workspace_pods import FINGERPRINT
 from controllers.stack.model.actions import (
     CheckInstallation,
     CheckValues,
@@ -24,13 +25,7 @@ from controllers.stack.model.pod import Pod
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import AgentBusy, Failure, ProjectLoaded, Result, StackSelected
 from controllers.stack.model.source import Source
-from controllers.stack.pod.pod_spec import (
-    FINGERPRINT,
-    InvalidSpec,
-    build_pod,
-    claim_under,
-    with_annotation,
-)
+from controllers.stack.pod.pod_spec import InvalidSpec, build_pod, claim_under, with_annotation
 from controllers.stack.rules.deployed import has_pod_of_update, names_backend
 from controllers.stack.rules.inputs.config_from import problem_of
 from controllers.stack.rules.ownership import claims as ownership

@@ -8,7 +8,7 @@ import pytest
 from controllers.api.reasons import FAILURES_BEFORE_STALL, Reason
 from controllers.stack.model.observation import Configs
 from controllers.stack.model.results import Answer, Failure, RunState
-from controllers.stack.spec.uses import Config
+from controllers.stack.model.spec import Config
 from flumi.cluster.outcome import AwaitingApproval, wait_for_outcome
 from flumi.cluster.revisions import lag_behind_revision
 from flumi.errors import FlumiError

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from controllers.api.workspace_pods import BOOTSTRAP, MAIN
 from controllers.stack.model.pod import Pod
-from controllers.stack.pod.parts import BOOTSTRAP, MAIN
 
 LOST = {"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}}
 

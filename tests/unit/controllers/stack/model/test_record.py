@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from controllers.api.stack import status_as_json
 from controllers.stack.memory import Memory
 from controllers.stack.model.decision import Decision
-from controllers.stack.model.stack import status_as_json
 from controllers.stack.workspace.slots import Slots
 from kube.codec import compact_json
 from tests.support.observations import deployed, stack

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from controllers.stack.model.observation import Installation
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from controllers.stack.pod.pod_spec import build_pod
-from controllers.stack.pod.resources import amount, overlay
+from controllers.stack.pod.resources import overlay
 from controllers.stack.rules.decide import decide
 from controllers.stack.spec.validation import parse_spec
+from kube.quantities import amount
 from tests.support.observations import SETTINGS, SOURCE, after, deployed, observe, pod_for, stack
 
 DEFAULTS = {

@@ -7,9 +7,10 @@ import pytest
 
 from agent.git import WITHOUT_SSH_VARIABLE
 from controllers.api.stack import ProjectInfo
+from controllers.api.workspace_pods import FINGERPRINT
 from controllers.stack.model import actions
 from controllers.stack.model.source import GIT, IN_POD, Source
-from controllers.stack.pod.pod_spec import FINGERPRINT, build_pod
+from controllers.stack.pod.pod_spec import build_pod
 from controllers.stack.pod.project_source import repository_for_manager
 from controllers.stack.pod.reuse import limits_on_reuse
 from controllers.stack.rules.decide import decide

@@ -2,9 +2,9 @@
 
 import pytest
 
+from controllers.api.stack import status_as_json
 from controllers.stack.model import actions
 from controllers.stack.model.decision import PodNeed
-from controllers.stack.model.stack import status_as_json
 from controllers.stack.rules.decide import decide
 from controllers.stack.run.requests import start_request
 from kube.codec import compact_json

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from controllers.api.annotations import HOLD
 from controllers.api.reasons import Reason
 from controllers.stack.model.source import GIT, NotListed, Source
-from controllers.stack.model.stack import HOLD
 from controllers.stack.sources import polls
 from controllers.stack.sources.branches import (
     Cause,

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from controllers.stack.model.source import NotListed, Source, resolve_status
+from controllers.stack.model.source import NotListed, Source
 from controllers.stack.rules.decide import decide
+from controllers.stack.sources.flux_status import resolve_status
 from tests.support.observations import observe, shown, stack
 
 ARTIFACT = {"url": "http://source/a.tar.gz", "digest": "sha256:1", "revision": "main@sha1:1"}

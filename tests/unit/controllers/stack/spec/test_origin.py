@@ -2,8 +2,9 @@
 
 import pytest
 
+from controllers.stack.model.origin import FixedArtifact, InPod
 from controllers.stack.rules.decide import decide
-from controllers.stack.spec.origin import FixedArtifact, InPod, origin_in
+from controllers.stack.spec.origin import origin_in
 from controllers.stack.spec.validation import parse_spec
 from controllers.stack.spec.warnings import warnings_for
 from kube.objects import ObjectKey

@@ -7,8 +7,8 @@ import pytest
 from controllers.api.reasons import Reason
 from controllers.stack.model.observation import Configs
 from controllers.stack.model.results import Failure, RunState
+from controllers.stack.model.spec import Config
 from controllers.stack.rules.decide import decide
-from controllers.stack.spec.uses import Config
 from tests.support.observations import (
     after,
     deployed,

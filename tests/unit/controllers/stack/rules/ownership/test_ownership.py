@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from agent.ownership import Owner
+from controllers.api.annotations import DESTROY_ANYWAY, TAKE_OVER_FROM
 from controllers.stack.model import actions
 from controllers.stack.model.results import RunState
-from controllers.stack.model.stack import DESTROY_ANYWAY, TAKE_OVER_FROM
 from controllers.stack.rules.decide import decide
 from tests.support.observations import (
     IDENTITY,

@@ -2,9 +2,9 @@
 
 import pytest
 
+from controllers.api.workspace_pods import FINGERPRINT
 from controllers.stack.model import actions
 from controllers.stack.model.results import PathsHashed, StackSelected
-from controllers.stack.pod.pod_spec import FINGERPRINT
 from controllers.stack.rules.decide import decide
 from tests.support.observations import NOW, SOURCE, after, deployed, loaded, observe, shown, stack
 

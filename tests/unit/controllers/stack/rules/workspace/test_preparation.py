@@ -6,10 +6,10 @@ import pytest
 
 from agent.redaction import MASK
 from controllers.api.reasons import EventReason, Reason
+from controllers.api.stack import status_as_json
 from controllers.stack.model import actions
 from controllers.stack.model.observation import Installation
 from controllers.stack.model.results import AgentBusy, Denied, Failure
-from controllers.stack.model.stack import status_as_json
 from controllers.stack.rules.decide import decide, decide_under_outdated_crd
 from controllers.stack.run import requests
 from tests.support.observations import (
