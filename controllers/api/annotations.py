@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fileserver.programs import REQUESTED_AT
-from kube.objects import Json, epoch_of
+from kube.objects import Json, ObjectKey, epoch_of
 
 REQUEST = "pulumi.com/reconciliation-request"
 TAKE_OVER_FROM = "pulumi.com/take-over-from"
@@ -16,41 +16,81 @@ FORCE = "force"
 DEAD_LOCK = "pulumi.com/dead-lock"
 HOLD = "pulumi.com/hold"
 REPEAT_CREATES = "pulumi.com/repeat-creates"
-_MAX_ORDER_LENGTH = 400
+
+_MAX_VALUE_LENGTH = 400
 
 
-class Orders(NamedTuple):
-    """What people have asked for with annotations, other than a run."""
+class Annotations(NamedTuple):
+    """What a Stack's annotations ask for."""
 
-    approved_plan: str = ""
-    drift_request: str = ""
-    cancel_run: str = ""
-    cancel_is_forced: bool = False
-    dead_lock: str = ""
-    """Locks whose holders are dead, each as "HOST (pid N) at TIME", with "; " between them."""
+    reconcile_request: str = ""
+    """A new value asks for a run."""
     poll_request: str = ""
     """A new value asks for a poll of the git repository, and not for a run."""
+    drift_request: str = ""
+    """A new value asks for a drift check."""
+    approved_plan: str = ""
+    cancel_run: str = ""
+    cancel_is_forced: bool = False
+    dead_locks: tuple[str, ...] = ()
+    """The locks whose holders a person has declared dead. See `Lock.declaration`."""
     repeat_creates: str = ""
     hold_id: str = ""
     hold_until: float = 0
+    take_over_from: tuple[str, ...] = ()
+    """The Stacks whose Pulumi stack this one may take, each as NAMESPACE/NAME."""
+    destroy_anyway: bool = False
 
     @classmethod
-    def from_annotations(cls, annotations: Json) -> "Orders":
+    def from_metadata(cls, metadata: Json) -> "Annotations":
+        annotations = metadata.get("annotations")
+        if not annotations:
+            return _NONE
+
         def given(name: str) -> str:
-            return str(annotations.get(name, "").strip()[:_MAX_ORDER_LENGTH])
+            return str(annotations.get(name, "").strip()[:_MAX_VALUE_LENGTH])
 
         cancel_run, _, how = given(CANCEL_RUN).partition(" ")
-        orders = cls(
-            approved_plan=given(APPROVED_PLAN),
+        hold_id, hold_until = _hold_in(given(HOLD))
+        namespace = ObjectKey.of({"metadata": metadata}).namespace
+        return cls(
+            reconcile_request=annotations.get(REQUEST, ""),
+            poll_request=given(REQUESTED_AT),
             drift_request=given(DRIFT_REQUEST),
+            approved_plan=given(APPROVED_PLAN),
             cancel_run=cancel_run,
             cancel_is_forced=how == FORCE,
-            dead_lock=given(DEAD_LOCK),
-            poll_request=given(REQUESTED_AT),
+            dead_locks=tuple(filter(None, given(DEAD_LOCK).split("; "))),
             repeat_creates=given(REPEAT_CREATES),
+            hold_id=hold_id,
+            hold_until=hold_until,
+            take_over_from=_stacks_in(annotations.get(TAKE_OVER_FROM, ""), namespace),
+            destroy_anyway=annotations.get(DESTROY_ANYWAY) == "true",
         )
-        hold_id, _, until = given(HOLD).partition(" until ")
-        try:
-            return orders._replace(hold_id=hold_id, hold_until=epoch_of(until))
-        except (ValueError, OverflowError):
-            return orders
+
+    def asks_for_hold(self, now: float) -> bool:
+        return now < self.hold_until
+
+
+_NONE = Annotations()
+
+
+def annotate_command(stack: ObjectKey, name: str, value: str) -> str:
+    """Return the words that tell a person how to set the annotation."""
+    kubectl = f"kubectl -n {stack.namespace} annotate --overwrite"
+    return f"run `{kubectl} stack {stack.name} {name}={value}`"
+
+
+def _hold_in(value: str) -> tuple[str, float]:
+    """Read "ID until TIME". A value without a valid time asks for no hold."""
+    hold_id, _, until = value.partition(" until ")
+    try:
+        return hold_id, epoch_of(until)
+    except (ValueError, OverflowError):
+        return "", 0
+
+
+def _stacks_in(value: str, namespace: str) -> tuple[str, ...]:
+    """Read a list of Stacks. A name without a namespace is in that one."""
+    names = value.replace(",", " ").split()
+    return tuple(name if "/" in name else f"{namespace}/{name}" for name in names)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from kube.schema import Int64, Timestamp, Value, about
+from controllers.api.inputs import Inputs
+from controllers.api.locks import Locks
+from kube.schema import Timestamp, Value, about
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,33 +33,16 @@ Counts = Annotated[
     dict[str, int] | None,
     about("The number of changes for each operation, including those that are not listed."),
 ]
-OutputsDigest = Annotated[
-    str | None, about("A hash of the outputs of other Stacks that configFrom passes to the run.")
-]
-Watched = Annotated[
-    tuple[str, ...] | None,
-    about("The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION."),
-]
 OmittedSteps = Annotated[int | None, about("How many changes are not listed.")]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Plan(Value):
+class Plan(Inputs):
     """What the run that is due would change. It is removed when that run starts."""
 
     id: Annotated[str, about("The value of pulumi.com/approved-plan that approves this plan.")]
     run: Annotated[str, about("The name of the StackRun that made the plan.")]
     type: Annotated[str, about("The run that is planned: up or destroy.")]
-    generation: Annotated[Int64 | None, about("The Stack's generation that was planned.")] = None
-    reconcile_request: Annotated[
-        str | None, about("The value of the pulumi.com/reconciliation-request annotation.")
-    ] = None
-    commit: Annotated[str | None, about("The revision of the source that was planned.")] = None
-    digest: Annotated[
-        str | None, about("The artifact's digest, if the revision alone does not identify it.")
-    ] = None
-    outputs_digest: OutputsDigest = None
-    watched: Watched = None
     time: Annotated[Timestamp | None, about("When the plan was made.")] = None
     counts: Counts = None
     steps: Steps = None
@@ -89,3 +74,4 @@ class Drift(Value):
         str | None, about("The value of pulumi.com/drift-request when the last check began.")
     ] = None
     error: Annotated[str | None, about("Why the last check failed, if it did.")] = None
+    locks: Locks = None

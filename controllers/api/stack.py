@@ -1,18 +1,25 @@
 """The Stack object and its status."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from controllers.api.plans import Drift, OutputsDigest, Plan, Watched
+from controllers.api.inputs import Inputs
+from controllers.api.locks import Locks
+from controllers.api.plans import Drift, Plan
 from controllers.api.stack_spec import StackSpec
 from kube.conditions import Condition, Conditions
 from kube.objects import Json, Resource
 from kube.schema import Int64, Model, Timestamp, Value, about
 
-SUCCEEDED, FAILED = "succeeded", "failed"
+STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
+OLDER_VERSIONS = ("v1alpha1",)
+"""The API server also serves Stacks in these versions, with the same schema."""
+FINALIZER = "finalizer.stack.pulumi.com"
+SUCCEEDED = "succeeded"
+FAILED = "failed"
 POD_FORMAT = 2
 TOO_LARGE = "[too large]"
 
@@ -27,23 +34,13 @@ _EndTime = Annotated[Timestamp | None, about("When the attempt ended.")]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class _Attempt(Value):
+class _Attempt(Inputs):
     name: _RunName = None
     type: _RunType = None
-    generation: Annotated[Int64 | None, about("The Stack's generation that the run uses.")] = None
-    reconcile_request: Annotated[
-        str | None,
-        about("The value of the pulumi.com/reconciliation-request annotation when the run began."),
-    ] = None
     pod_uid: Annotated[str | None, about("The uid of the workspace pod that has the run.")] = None
-    digest: Annotated[
-        str | None, about("The artifact's digest, if the revision alone does not identify it.")
-    ] = None
     origin_revision: Annotated[
         str | None, about("The git revision that the source's OCI artifact was built from.")
     ] = None
-    outputs_digest: OutputsDigest = None
-    watched: Watched = None
     paths_digest: Annotated[
         str | None, about("A hash of the source's files that spec.paths selects.")
     ] = None
@@ -53,7 +50,6 @@ class _Attempt(Value):
 class CurrentUpdate(_Attempt):
     """The run in progress. The manager writes this before it starts the run."""
 
-    commit: _Revision = None
     start_time: _StartTime = None
     lock_holder: Annotated[
         str | None, about("The host and process id that this run's lock names as its holder.")
@@ -69,7 +65,7 @@ class CurrentUpdate(_Attempt):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class LastCheck(Value):
+class PodUse(Value):
     """The last use of the workspace pod that was not an update, if one followed lastUpdate."""
 
     name: _RunName = None
@@ -98,7 +94,8 @@ class LastUpdate(_Attempt):
     state: _RunState = None
     reason: Annotated[str | None, about("Why the attempt failed, as one word.")] = None
     message: Annotated[str | None, about("Why the attempt failed, as text.")] = None
-    last_attempted_commit: _Revision = None
+    locks: Locks = None
+    commit: Annotated[_Revision, Field(alias="lastAttemptedCommit")] = None
     last_successful_commit: Annotated[
         str | None, about("The revision of the last run that succeeded, even if it was a preview.")
     ] = None
@@ -119,6 +116,13 @@ class LastUpdate(_Attempt):
     next_attempt_time: Annotated[
         Timestamp | None, about("When the manager retries. It is absent if no retry is planned.")
     ] = None
+
+    @property
+    def covered_inputs(self) -> Inputs:
+        """The inputs that need no further run: this attempt's, with any revision it has skipped."""
+        if not self.seen_commit:
+            return self
+        return replace(self, commit=self.seen_commit, digest=self.seen_digest)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -243,6 +247,9 @@ class StackStatus(Value):
             " Drifted appears after a drift check."
         ),
     ] = None
+    state: Annotated[
+        str | None, about("The Stack's state as one word, which `flumi get` shows too.")
+    ] = None
     spec_version: SpecVersion | None = None
     current_update: CurrentUpdate | None = None
     last_update: LastUpdate | None = None
@@ -250,7 +257,7 @@ class StackStatus(Value):
         bool | None,
         about("True if the last attempt failed, and the Stack's inputs have not changed since."),
     ] = None
-    last_check: LastCheck | None = None
+    last_check: PodUse | None = None
     plan: Plan | None = None
     approvals_used: Annotated[
         Int64 | None, about("How many approved runs have started. Each changes all later plan ids.")
@@ -328,12 +335,12 @@ class StackStatus(Value):
     unfinished_creates: UnfinishedCreates | None = None
 
     @property
-    def last_pod_use(self) -> LastCheck | None:
+    def last_pod_use(self) -> PodUse | None:
         """The attempt, of any kind, that ended last."""
         if self.last_check or not (last := self.last_update):
             return self.last_check
         ended = last.last_resync_time
-        return LastCheck(name=last.name, state=last.state, pod_uid=last.pod_uid, end_time=ended)
+        return PodUse(name=last.name, state=last.state, pod_uid=last.pod_uid, end_time=ended)
 
     @property
     def keeps_pod_of_format_1(self) -> bool:
@@ -348,7 +355,7 @@ class StackStatus(Value):
         return None
 
 
-class Stack(Model):
+class StackSchema(Model):
     """A Pulumi stack that flumi keeps deployed from git, a Flux source or a Program."""
 
     spec: StackSpec
@@ -357,10 +364,9 @@ class Stack(Model):
     )
 
 
-STACKS = Resource("pulumi.com", "v1", "stacks", "Stack")
-OLDER_VERSIONS = ("v1alpha1",)
-"""The API server also serves Stacks in these versions, with the same schema."""
-FINALIZER = "finalizer.stack.pulumi.com"
+def read_status(obj: Json) -> StackStatus:
+    """Return the status of a Stack object. Raise ValidationError if it has another schema."""
+    return _status_codec().validate_python(obj.get("status") or {})
 
 
 def status_as_json(status: StackStatus) -> Json:

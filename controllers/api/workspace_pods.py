@@ -2,10 +2,29 @@
 
 import hashlib
 
-from kube.objects import Json
+from kube.objects import Json, ObjectKey
 
-MAIN, BOOTSTRAP = "pulumi", "bootstrap"
+MAIN = "pulumi"
+"""The container that runs the agent."""
+BOOTSTRAP = "bootstrap"
+"""The init container that makes the agent's certificate."""
 PORT = 50051
+HOST_NAME_PREFIX = "workspace-"
+
+LABELS = {"app.kubernetes.io/managed-by": "flumi", "pulumi.com/component": "workspace"}
+PROTECTION = "pulumi.com/protected-run"
+"""While a run is protected, this label holds the pod's uid, which the pod's budget selects."""
+
+STACK_NAME = "pulumi.com/stack-name"
+FINGERPRINT = "pulumi.com/workspace-fingerprint"
+FETCHES = "pulumi.com/workspace-fetches"
+STAMP = "pulumi.com/workspace-run"
+
+
+def pod_key_for(stack: ObjectKey, stack_uid: str) -> ObjectKey:
+    """Return the one name that all pods of a Stack have, so the API server refuses a second pod."""
+    stem = stack.name.replace(".", "-")[:40].rstrip("-")
+    return stack._replace(name=f"{stem}-workspace-{short_hash(stack_uid.encode())}")
 
 
 def container_in(pod: Json, name: str) -> Json:
@@ -15,15 +34,3 @@ def container_in(pod: Json, name: str) -> Json:
 
 def short_hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:10]
-
-
-LABELS = {"app.kubernetes.io/managed-by": "flumi", "pulumi.com/component": "workspace"}
-STACK_NAME = "pulumi.com/stack-name"
-FINGERPRINT = "pulumi.com/workspace-fingerprint"
-FETCHES = "pulumi.com/workspace-fetches"
-HOST_NAME_PREFIX = "workspace-"
-
-STAMP = "pulumi.com/workspace-run"
-
-PROTECTION = "pulumi.com/protected-run"
-"""While a run is protected, this label holds the pod's uid, which the pod's budget selects."""

@@ -20,10 +20,10 @@ def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
     match event.reason:
         case EventReason.CREATED | EventReason.UPDATE_FAILURE if last:
             if not kind_named(last.type).intent.deploys:
-                return _named(attemptedRevision=last.last_attempted_commit)
-            commit = _GIT_HASH.search(last.origin_revision or last.last_attempted_commit or "")
+                return _named(attemptedRevision=last.commit)
+            commit = _GIT_HASH.search(last.origin_revision or last.commit or "")
             return _named(
-                revision=last.last_attempted_commit,
+                revision=last.commit,
                 originRevision=last.origin_revision,
                 commit=commit[1] if commit else None,
             )

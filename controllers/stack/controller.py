@@ -144,8 +144,8 @@ class StackController:
         if stack.status_problem:  # Writing over it could lose the record of what was deployed.
             raise KubeError(f"cannot read this Stack: {stack.status_problem}")
         installation = self._installation.observe()._replace(configs=self._configs.observe())
-        now, chance = time.time(), _RANDOM.random()
-        return self._observer.observe(stack, installation, crd, records_have_owner, now, chance)
+        now, random = time.time(), _RANDOM.random()
+        return self._observer.observe(stack, installation, crd, records_have_owner, now, random)
 
     async def run(self, workers: int) -> None:
         gauges = StackGauges(self._stacks.records.values(), self._slots)

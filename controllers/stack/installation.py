@@ -4,8 +4,9 @@ import hashlib
 from dataclasses import dataclass
 
 from controllers.api.stack import STACKS
-from controllers.stack.model.observation import Crd, Installation, PodSettings
+from controllers.stack.model.observation import Crd, Installation
 from controllers.stack.model.pod import Pod
+from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.stack import Stack
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from controllers.stack.rules.deletion.release import DISCOVERY_LAG_SECONDS

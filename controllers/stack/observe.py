@@ -18,7 +18,6 @@ from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import ProjectLoaded, StackSelected
 from controllers.stack.model.source import Resolution
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.rules.due.prerequisites import with_their_producers
 from controllers.stack.rules.ownership.identity import as_claim, short_name
 from kube.objects import ObjectKey
@@ -101,10 +100,10 @@ class Observer:
         crd: Crd,
         records_have_owner: Sequence[bool],
         now: float,
-        chance: float,
+        random: float,
     ) -> Observation:
         task, run = self._memory.task_of(stack), stack.status.current_update
-        pod = self._pods.get(pod_key(stack))
+        pod = self._pods.get(stack.pod_key)
         return Observation(
             stack=stack,
             source=self._resolve_source(stack),
@@ -116,7 +115,7 @@ class Observer:
             installation=installation,
             crd=crd,
             now=now,
-            chance=chance,
+            random=random,
             cascade=self._cascade_of(stack, pod, records_have_owner),
         )
 
@@ -193,4 +192,4 @@ def _stack_names(stack: Stack) -> set[str]:
 
 
 def _former_owners(stack: Stack) -> set[ObjectKey]:
-    return {ObjectKey(*name.split("/", 1)) for name in stack.take_over_from}
+    return {ObjectKey(*name.split("/", 1)) for name in stack.annotations.take_over_from}

@@ -14,7 +14,6 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import STACKS
 from controllers.api.workspace_pods import MAIN, container_in
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.outcome import Say, annotation_of, hint_if_slow, polling, status_part, within
 from flumi.cluster.selection import display_name
 from flumi.cluster.state import one_line, printable, state_of
@@ -55,7 +54,7 @@ async def run_pulumi(
                 f"this command may run the program, but {printable(hold['stateOnly'])}. These"
                 f" commands still work, as the first argument: {', '.join(_STATE_COMMANDS)}"
             )
-        key = pod_key(Stack.from_object(stack))
+        key = Stack.from_object(stack).pod_key
         pod = await client.get(PODS, key)
         if pod["metadata"]["uid"] != hold["podUid"]:
             raise FlumiError(f"pod {key} was replaced before the command could start")
@@ -153,7 +152,7 @@ async def _holding(client: Client, stack: Json) -> AsyncIterator[_Held]:
 async def _set_hold(client: Client, stack: Json, hold_id: str, seconds: float) -> None:
     while True:
         latest = await client.get(STACKS, ObjectKey.of(stack))
-        orders = Stack.from_object(latest).orders
+        orders = Stack.from_object(latest).annotations
         if orders.hold_id != hold_id and orders.hold_until > time.time():
             raise FlumiError(
                 f"another `flumi pulumi` is using {display_name(stack)}. Its annotation {HOLD}"

@@ -11,7 +11,6 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import STACKS
 from controllers.api.workspace_pods import HOST_NAME_PREFIX
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.orders import check_for_drift
 from flumi.cluster.outcome import Say, status_part
 from flumi.cluster.selection import display_name
@@ -101,7 +100,7 @@ async def _is_workspace_of(client: Client, stack: Json, host: str) -> bool:
     if not host.startswith(HOST_NAME_PREFIX):
         return False
     try:
-        pod = await client.get(PODS, pod_key(Stack.from_object(stack)))
+        pod = await client.get(PODS, Stack.from_object(stack).pod_key)
     except NotFound:
         return False
     except Forbidden:

@@ -8,7 +8,6 @@ import orjson
 
 from controllers.api.workspace_pods import MAIN
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.outcome import POLL_SECONDS, Say, read_again
 from flumi.cluster.selection import display_name
 from flumi.cluster.state import one_line, printable, state_of
@@ -68,7 +67,7 @@ class LogReader:
 
     async def _pod_of(self, stack: Json) -> Json | None:
         try:
-            return await self._client.get(PODS, pod_key(Stack.from_object(stack)))
+            return await self._client.get(PODS, Stack.from_object(stack).pod_key)
         except NotFound:
             return None
 

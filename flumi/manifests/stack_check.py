@@ -6,8 +6,8 @@ import orjson
 
 from controllers.api import stack as api
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.model.observation import PodSettings
 from controllers.stack.model.origin import InPod
+from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.source import IN_POD, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import InvalidSpec, build_pod
@@ -35,7 +35,7 @@ def check_stack(key: ObjectKey, obj: Json) -> KeyReport:
         body = decode(compact_json(body_of(obj)))
     except orjson.JSONEncodeError:
         return KeyReport([Diagnostic.about(("spec",), "is nested too deeply")])
-    schema = SchemaCheck(body, api.Stack)
+    schema = SchemaCheck(body, api.StackSchema)
     report = KeyReport([*schema.unknown_keys(), *schema.problems], schema.warnings)
     if schema.problems:  # The manager's rules apply only to what the API server has accepted.
         return report

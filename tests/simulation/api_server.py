@@ -7,20 +7,17 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from controllers.api.annotations import Annotations
 from controllers.api.stack import FINALIZER, StackStatus
 from controllers.stack.config_watches import Version
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import pod_key
 from kube.errors import Conflict, NotFound
 from kube.objects import ObjectKey
 
 PROGRAM, SECRET = ObjectKey("ns", "app"), ObjectKey("ns", "cloud")
 
 _NEW = StackStatus(observed_generation=-1)
-_KEPT_BY_AN_EDIT = (
-    *("uid", "created_at", "deleted_at", "finalizers", "status"),
-    *("request", "take_over_from", "destroy_anyway", "orders"),
-)
+_KEPT_BY_AN_EDIT = ("uid", "created_at", "deleted_at", "finalizers", "status", "annotations")
 
 
 class Program(NamedTuple):
@@ -70,8 +67,8 @@ class ApiServer:
         record = self.objects[kind][record.key] = replace(record, version=self.version, **changes)
         if kind == "stacks":
             self.stacks_changed_at = self.world.clock.now
-            self.world.judge.ever_named.update(record.take_over_from)
-            for change in (record.generation, record.request):
+            self.world.judge.ever_named.update(record.annotations.take_over_from)
+            for change in (record.generation, record.annotations.reconcile_request):
                 self.secret_version_at.setdefault((record.uid, change), self.secret_version)
         self.world.notify(kind, record.key, self.version, record)
         return record
@@ -127,7 +124,14 @@ class ApiServer:
         if key_of(name) not in self.stacks and not self.crd_is_deleted:
             spec = {"stack": name, "programRef": {"name": PROGRAM.name}} | spec
             fields = {"uid": self.new_uid(name), "created_at": self.world.clock.now}
-            self._put_spec(name, spec, generation=1, status=status, **fields, **annotations)
+            self._put_spec(
+                name,
+                spec,
+                generation=1,
+                status=status,
+                **fields,
+                annotations=Annotations(**annotations),
+            )
 
     def edit_stack(self, stack, changes):
         if (spec := self.spec_of(stack) | changes) != self.spec_of(stack):
@@ -144,14 +148,14 @@ class ApiServer:
             changes = {"deleted_at": self.world.clock.now, "generation": generation}
             if orphan:  # The garbage collector frees the pod, and then removes its finalizer.
                 self.put("stacks", stack, **changes, finalizers=(*stack.finalizers, "orphan"))
-                if pod := self.pods.get(pod_key(stack)):
+                if pod := self.pods.get(stack.pod_key):
                     self.put("pods", pod, has_owner=False)
             self.put("stacks", stack, **changes)
 
     def restore_stack(self, stack, with_status):
         """The object is lost, and comes back from a backup with a new uid."""
         self.remove("stacks", stack.key)
-        if pod := self.pods.get(pod_key(stack)):
+        if pod := self.pods.get(stack.pod_key):
             self.world.node.delete(pod)
         status = stack.status if with_status else _NEW
         self.create_stack(stack.key.name, self.spec_of(stack), status)
@@ -178,5 +182,5 @@ class ApiServer:
     def _remove_stack(self, stack):
         self.world.judge.stack_removed(stack)
         self.remove("stacks", stack.key)
-        if pod := self.pods.get(pod_key(stack)):  # The garbage collector does this.
+        if pod := self.pods.get(stack.pod_key):  # The garbage collector does this.
             self.world.node.delete(pod)

@@ -49,7 +49,7 @@ class InputChecks:
     def status_written(self, stack):
         last = stack.status.last_update
         if last and last.seen_commit:
-            has_same_files = files_of(last.seen_commit) == files_of(last.last_attempted_commit)
+            has_same_files = files_of(last.seen_commit) == files_of(last.commit)
             is_safe = has_same_files and last.state == "succeeded"
             require(is_safe, SKIP_IS_SAFE, "%s is skipped", last.seen_commit)
 

@@ -82,7 +82,7 @@ class Judge:
             is_asked = (
                 stack.deleted_at and _wants_destroy(spec) and not self._was_uninstalled(stack)
             )
-            is_orphaned = stack.uid in self.orphaned and not stack.destroy_anyway
+            is_orphaned = stack.uid in self.orphaned and not stack.annotations.destroy_anyway
             require(is_asked and not is_orphaned, ASKED_FOR, "%s started", run.name)
             self._check_unwanted(run, stack)
         elif uses_secret(spec) and run.kind != "preview_destroy":
@@ -115,15 +115,19 @@ class Judge:
     def _check_owner(self, run, stack):
         state = self.world.node.backend[run.target]
         last = state.owner
-        if last and state.deployed and not (run.kind == "destroy" and stack.destroy_anyway):
+        if (
+            last
+            and state.deployed
+            and not (run.kind == "destroy" and stack.annotations.destroy_anyway)
+        ):
             is_own = last.stack == str(stack.key) and last.installation == run.owner.installation
-            is_allowed = is_own or last.stack in stack.take_over_from
+            is_allowed = is_own or last.stack in stack.annotations.take_over_from
             require(is_allowed, NO_TAKEOVER, "%s runs on the work of %s", run.name, last.stack)
 
     def _check_unwanted(self, run, stack):
         for other in self._wanting(run.target):
             was_there = (other.uid, other.generation) in self.live_at_deletion[stack.uid]
-            is_allowed = stack.destroy_anyway or not was_there
+            is_allowed = stack.annotations.destroy_anyway or not was_there
             require(is_allowed, STILL_WANTED, "%s wants what %s destroys", other.uid, run.name)
 
     def _wanting(self, target):
@@ -222,7 +226,10 @@ class Judge:
     def _is_settled(self, stack):
         status, spec = stack.status, self.api.spec_of(stack)
         observed = (status.observed_generation, status.observed_reconcile_request or "")
-        if observed != (stack.generation, stack.request) or status.current_update:
+        if (
+            observed != (stack.generation, stack.annotations.reconcile_request)
+            or status.current_update
+        ):
             return False
         program, last = self.api.programs.get(PROGRAM), status.last_update
         others = [self.api.stacks.get(key) for key in stack.prerequisites]
@@ -237,7 +244,7 @@ class Judge:
                 is_latest = stack.deleted_at or (program and plan.commit == program.revision)
                 # A restored Stack shows the plan of its original, whose uid alone differs.
                 _, *wish = self.api.wish_at(stack.uid, stack.generation)
-                is_open = stack.orders.approved_plan != plan.id and list(run.wish[1:]) == wish
+                is_open = stack.annotations.approved_plan != plan.id and list(run.wish[1:]) == wish
                 return is_latest and is_open and run.step in _GATED[spec["approval"]]
             case Reason.SUSPENDED:
                 return spec.get("suspend")
@@ -258,10 +265,10 @@ class Judge:
             case Reason.STACK_PROCESSING:  # A destroy waits for that of a Stack that needs it.
                 dependents = (s for s in self.api.stacks.values() if stack.key in s.prerequisites)
                 return stack.deleted_at and any(other.deleted_at for other in dependents)
-            case Reason.DESTROY_BLOCKED if stack.destroy_anyway or not stack.deleted_at:
+            case Reason.DESTROY_BLOCKED if stack.annotations.destroy_anyway or not stack.deleted_at:
                 return False
             case Reason.DESTROY_BLOCKED if "took the Pulumi stack over" in message:
-                return stack.take_over_from
+                return stack.annotations.take_over_from
             case Reason.DESTROY_BLOCKED if "--cascade=orphan" in message:
                 return status.cascade == "Unknown"
             case Reason.DESTROY_BLOCKED if "from a backup" in message:
@@ -293,7 +300,7 @@ class Judge:
 
     def _has_seen_to_drift(self, stack):
         spec, drift = self.api.spec_of(stack), stack.status.drift
-        is_answered = stack.orders.drift_request in ("", drift and drift.request)
+        is_answered = stack.annotations.drift_request in ("", drift and drift.request)
         must_correct = drift and drift.counts and spec.get("driftDetection", {}).get("correct")
         is_due = not is_answered and not spec.get("suspend")
         return spec.get("preview") or not (is_due or must_correct)
@@ -315,15 +322,15 @@ class Judge:
     def _tried_latest(self, stack):
         last, program = stack.status.last_update, self.api.programs.get(PROGRAM)
         tried, wanted = (self.api.wish_at(stack.uid, x.generation) for x in (last, stack))
-        if (tried, last.reconcile_request or "") != (wanted, stack.request):
+        if (tried, last.reconcile_request or "") != (wanted, stack.annotations.reconcile_request):
             return False
-        needs_no_source = last.type.endswith("destroy") and not last.last_attempted_commit
-        reached = last.seen_commit or last.last_attempted_commit
+        needs_no_source = last.type.endswith("destroy") and not last.commit
+        reached = last.seen_commit or last.commit
         return needs_no_source or (program and program.revision == reached)
 
     def _is_live(self, stack):
         """Tell whether the backend really has what the Ready Stack says that it deployed."""
-        spec, revision = self.api.spec_of(stack), stack.status.last_update.last_attempted_commit
+        spec, revision = self.api.spec_of(stack), stack.status.last_update.commit
         wanted = None if revision.endswith("empty") else revision
         if spec.get("preview") or spec["stack"] in self.world.node.deployed_from_afar:
             return True  # A Stack learns of another cluster's update only at its next run.

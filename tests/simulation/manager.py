@@ -12,11 +12,11 @@ from controllers.api.stack import FINALIZER, OwnedSecret
 from controllers.stack.config_watches import ConfigWatches
 from controllers.stack.memory import Memory
 from controllers.stack.model import actions
-from controllers.stack.model.observation import Crd, Installation, PodSettings, Task
+from controllers.stack.model.observation import Crd, Installation, Task
+from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.results import Answer, Denied, Failure, OutputsWritten
 from controllers.stack.model.source import Source, unavailable
 from controllers.stack.observe import Observer
-from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.rules import decide
 from controllers.stack.run.outputs import secret_digests
 from controllers.stack.sources.sharing import Sharing
@@ -234,16 +234,19 @@ class Manager:
             case actions.DeletePod(_, pod):
                 yield from self._delete_pod(pod)
             case actions.Release(event):
-                if pod := self.pods.records.get(pod_key(stack)):
+                if pod := self.pods.records.get(stack.pod_key):
                     yield from self._delete_pod(pod)
                 if event:
                     self.world.judge.told_of_skip.add(stack.uid)
                 self._patch(stack, finalizers=())
             case actions.ReadPod():
-                self._refresh("pods", pod_key(stack))
+                self._refresh("pods", stack.pod_key)
             case actions.RequestPrerequisiteRun(prerequisite, request):
                 self.world.send("patch")
-                self.api.patch_stack(prerequisite, request=request)
+                self.api.patch_stack(
+                    prerequisite,
+                    annotations=prerequisite.annotations._replace(reconcile_request=request),
+                )
                 self._reply("other request")
             case actions.WriteOutputs(report, _, name):
                 self.api.outputs_secrets[stack.key.name] = report.json_outputs if name else {}
@@ -263,14 +266,14 @@ class Manager:
     def _create_pod(self, stack, manifest):
         if not self.slots.has_turn(stack.key):
             raise Conflict
-        with self.slots.creating(stack.key, pod_key(stack)):
+        with self.slots.creating(stack.key, stack.pod_key):
             yield
             try:
                 self.world.send("pod creation")
                 pod = self.world.node.create(stack, manifest)
                 self._reply("other request")
             except Unavailable:
-                self._refresh("pods", pod_key(stack))
+                self._refresh("pods", stack.pod_key)
                 raise
             except Forbidden:
                 return Failure(Reason.WORKSPACE_FAILED, "cannot create the pod")

@@ -10,7 +10,7 @@ class People:
         self.reading, self.cancelled = set(), set()
 
     def order(self, stack, **orders):
-        self.api.put("stacks", stack, orders=stack.orders._replace(**orders))
+        self.api.put("stacks", stack, annotations=stack.annotations._replace(**orders))
 
     def cancel(self, stack):
         self.cancelled.add(run := stack.status.current_update.name)
@@ -25,13 +25,13 @@ class People:
         is_asked = creates and last and last.reason == "UnfinishedCreate"
         if (
             is_asked
-            and stack.orders.repeat_creates != creates.id
+            and stack.annotations.repeat_creates != creates.id
             and creates.id not in self.reading
         ):
             self.reading.add(creates.id)
             self.world.clock.start(self._let_repeat(stack, creates.id))
         plan = stack.status.plan
-        is_waiting = plan and plan.needs_approval and stack.orders.approved_plan != plan.id
+        is_waiting = plan and plan.needs_approval and stack.annotations.approved_plan != plan.id
         if is_waiting and self._approvals_left[stack.key] and stack.key not in self.reading:
             self._approvals_left[stack.key] -= 1
             self.reading.add(stack.key)

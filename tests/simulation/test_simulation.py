@@ -119,7 +119,7 @@ PLANTED_FAULTS = {
         approval.with_new_plan,
         (
             "needs_approval=bool(gated) or None",
-            "needs_approval=bool(gated and not stack.orders.approved_plan)",
+            "needs_approval=bool(gated and not stack.annotations.approved_plan)",
         ),
         invariants.APPROVED,
     ),

@@ -3,8 +3,6 @@
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from controllers.stack import observe
-from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.rules import decide
 from controllers.stack.rules.ownership.claims import RECHECK_SECONDS
 from controllers.stack.rules.workspace import preparation
@@ -85,7 +83,7 @@ class World:
     def _make(self, move):
         api, node = self.api, self.node
         stack = api.stacks.get(key_of(move.subject))
-        pod = stack and api.pods.get(pod_key(stack))
+        pod = stack and api.pods.get(stack.pod_key)
         match move.verb:
             case "publish":
                 api.publish(move.detail)
@@ -96,7 +94,9 @@ class World:
             case "suspend" if stack:  # This resumes a Stack that is suspended already.
                 api.edit_stack(stack, {"suspend": not api.spec_of(stack).get("suspend")})
             case "request a run of" if stack:
-                api.put("stacks", stack, request=stack.request + "!")
+                self.people.order(
+                    stack, reconcile_request=stack.annotations.reconcile_request + "!"
+                )
             case "delete" if stack:
                 api.delete_stack(stack)
             case "orphan" if stack:
@@ -121,9 +121,9 @@ class World:
                 api.delete_stack(stack)
             case "hand over to" if stack:
                 others = tuple(str(key) for key in api.stacks if key != stack.key)
-                api.put("stacks", stack, take_over_from=others)
+                self.people.order(stack, take_over_from=others)
             case "destroy anyway" if stack:
-                api.put("stacks", stack, destroy_anyway=True)
+                self.people.order(stack, destroy_anyway=True)
             case "restore" if stack and not (stack.deleted_at or stack.status.current_update):
                 api.restore_stack(stack, move.detail == "with its status")
             case "deploy from another cluster over" if stack:
@@ -133,7 +133,7 @@ class World:
             case "tamper with and check" if stack:
                 if state := node.backend.get(api.spec_of(stack)["stack"]):
                     state.has_drifted = True
-                self.people.order(stack, drift_request=stack.orders.drift_request + "!")
+                self.people.order(stack, drift_request=stack.annotations.drift_request + "!")
             case "cancel the run of" if stack and stack.status.current_update:
                 self.people.cancel(stack)
             case "hold the workspace of" | "delete the source and hold the workspace of" if stack:
@@ -207,7 +207,7 @@ class World:
             or self._awaits_recheck()
             or self.people.reading
             or any(
-                self.clock.now < s.orders.hold_until or s.status.hold
+                self.clock.now < s.annotations.hold_until or s.status.hold
                 for s in self.api.stacks.values()
             )
         )
@@ -234,7 +234,7 @@ class World:
 
 @contextmanager
 def remembering_pure_results():
-    """These three pure functions would otherwise take most of the time."""
+    """These pure functions would otherwise take most of the time."""
 
     def remembering(function, key_of):
         results = {}
@@ -253,11 +253,16 @@ def remembering_pure_results():
         return stack.spec_json, stack.deleted_at is None
 
     def pod_spec_key(stack, spec, source, _):
-        of_stack = stack.uid, stack.request, stack.spec_json, stack.origin, stack.status.toolchain
+        of_stack = (
+            stack.uid,
+            stack.annotations.reconcile_request,
+            stack.spec_json,
+            stack.origin,
+            stack.status.toolchain,
+        )
         return *of_stack, spec.stack, spec.backend, source, tuple(spec.secrets_ref or ())
 
     with (
-        patch.object(observe, "pod_key", remembering(pod_key, lambda stack: stack.uid)),
         patch.object(decide, "parse_spec", remembering(decide.parse_spec, spec_key)),
         patch.object(preparation, "build_pod", remembering(preparation.build_pod, pod_spec_key)),
     ):
@@ -266,4 +271,4 @@ def remembering_pure_results():
 
 def _is_blocked(stack):
     has_doubt = stack.status.destroy_blocked_by or stack.status.cascade == "Unknown"
-    return has_doubt and not stack.destroy_anyway
+    return has_doubt and not stack.annotations.destroy_anyway

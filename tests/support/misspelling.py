@@ -3,7 +3,7 @@
 from copy import deepcopy
 
 from controllers.api.program import Program
-from controllers.api.stack import Stack
+from controllers.api.stack import StackSchema
 from kube.schema import root_schema
 
 _NAMED = {"name": "a"}
@@ -75,7 +75,7 @@ VALID = (
 def with_an_unknown_key():
     """Yield the path of each object that has fixed keys, and a manifest with `bogus` there."""
     for valid in VALID:
-        schema = root_schema({"Stack": Stack, "Program": Program}[valid["kind"]])
+        schema = root_schema({"Stack": StackSchema, "Program": Program}[valid["kind"]])
         for keys in _objects_in(valid, schema, ()):
             yield keys, _with_key(valid, keys)
 

@@ -15,10 +15,10 @@ from controllers.stack.model.observation import (
     Installation,
     Neighbours,
     Observation,
-    PodSettings,
     Task,
 )
 from controllers.stack.model.pod import Pod
+from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.results import (
     Answer,
     ProjectLoaded,
@@ -29,7 +29,6 @@ from controllers.stack.model.results import (
 )
 from controllers.stack.model.source import Source
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.rules.decide import decide
 from kube.objects import ObjectKey, timestamp
 
@@ -89,7 +88,7 @@ def edited(seen, *, deleted=False, **changes):
     """Return the Observation after that change to the spec. None removes a field."""
     old = seen.stack
     new = stack(old.key.name, **{"programRef": None} | json.loads(old.spec_json) | changes)
-    kept = {"status": old.status, "orders": old.orders, "request": old.request}
+    kept = {"status": old.status, "annotations": old.annotations}
     deleted_at = seen.now if deleted else old.deleted_at
     new = replace(new, generation=old.generation + 1, deleted_at=deleted_at, **kept)
     return seen._replace(stack=new)
@@ -103,8 +102,10 @@ def observe(subject, *others, **changes):
         dict.fromkeys(stacks, SOURCE),
         [other.key for other in others if subject.key in other.prerequisites],
         [(other.key, other.status.identity) for other in others if other.status.identity],
-        takers=[other for other in others if str(subject.key) in other.take_over_from],
-        former_owners=[other for other in others if str(other.key) in subject.take_over_from],
+        takers=[other for other in others if str(subject.key) in other.annotations.take_over_from],
+        former_owners=[
+            other for other in others if str(other.key) in subject.annotations.take_over_from
+        ],
         namesakes=others,
     )
     installation = Installation(SETTINGS, idle_seconds=300)
@@ -135,14 +136,14 @@ def pod_for(seen, **changes):
         changes = {"created_at": NOW - 1} | changes
     annotations = decide(seen._replace(pod=None)).action.manifest["metadata"]["annotations"]
     hashes = annotations[FINGERPRINT], annotations[FETCHES], annotations[STAMP]
-    pod = Pod(pod_key(seen.stack), 1, "pod-1", seen.stack.key, NOW, False, *hashes)
+    pod = Pod(seen.stack.pod_key, 1, "pod-1", seen.stack.key, NOW, False, *hashes)
     return replace(pod, **{"address": "10.0.0.1", "certificate": "certificate"} | changes)
 
 
 def after(seen, result=None):
     """Return the Observation that follows once the decision is carried out with that result."""
     decision = decide(seen)
-    seen = seen._replace(chance=seen.chance / 2)  # Each run gets a name of its own.
+    seen = seen._replace(random=seen.random / 2)  # Each run gets a name of its own.
     written = replace(seen.stack, status=decision.status or seen.stack.status)
     if isinstance(decision.action, actions.KeepWaiting):
         return seen._replace(stack=written, task=seen.task._replace(result=result))
@@ -183,9 +184,11 @@ def shown(decision):
     return condition.type, condition.reason, condition.message
 
 
-def ordered(seen, **orders):
+def annotated(seen, **asked):
     """Return the Observation after someone has set those annotations."""
-    return seen._replace(stack=replace(seen.stack, orders=seen.stack.orders._replace(**orders)))
+    return seen._replace(
+        stack=replace(seen.stack, annotations=seen.stack.annotations._replace(**asked))
+    )
 
 
 def details_of(*ops):

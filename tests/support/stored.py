@@ -2,21 +2,22 @@
 
 import json
 
-from controllers.stack.model import stack as record
+from controllers.api.annotations import APPROVED_PLAN, DRIFT_REQUEST, REQUEST
+from controllers.api.stack import status_as_json
 from fileserver.programs import REQUESTED_AT
 
 
 def as_object(stack):
     """Return the Stack as the API server would."""
     annotations = {
-        record.REQUEST: stack.request,
-        record.APPROVED_PLAN: stack.orders.approved_plan,
-        record.DRIFT_REQUEST: stack.orders.drift_request,
-        REQUESTED_AT: stack.orders.poll_request,
+        REQUEST: stack.annotations.reconcile_request,
+        APPROVED_PLAN: stack.annotations.approved_plan,
+        DRIFT_REQUEST: stack.annotations.drift_request,
+        REQUESTED_AT: stack.annotations.poll_request,
     }
     metadata = stack.key._asdict() | {"uid": stack.uid, "generation": stack.generation}
     metadata |= {"resourceVersion": "1", "annotations": {k: v for k, v in annotations.items() if v}}
-    spec, status = json.loads(stack.spec_json), record.status_as_json(stack.status)
+    spec, status = json.loads(stack.spec_json), status_as_json(stack.status)
     stored = {"kind": "Stack", "metadata": metadata, "spec": spec, "status": status}
     return json.loads(json.dumps(stored))
 

@@ -1,21 +1,17 @@
 """All that the rules know about one Stack at one moment."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from controllers.api.stack import Identity
-from controllers.api.workspace_pods import (
-    short_hash,
-)
 from controllers.stack.model.actions import Action
 from controllers.stack.model.pod import Pod
+from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.results import Result
 from controllers.stack.model.source import Resolution
 from controllers.stack.model.spec import Config
 from controllers.stack.model.stack import Stack
-from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from kube.objects import ObjectKey
 
 
@@ -112,7 +108,7 @@ class Observation(NamedTuple):
     installation: Installation
     crd: Crd
     now: float
-    chance: float
+    random: float
     """A random number between 0 and 1, for a new run's name or a retry's jitter."""
     cascade: Cascade = Cascade.DELETE
 
@@ -126,26 +122,3 @@ class Observation(NamedTuple):
     def result_of(self, action: Action) -> Result | None:
         task = self.task
         return task.result if task and task.action == action else None
-
-
-@dataclass(frozen=True)
-class PodSettings:
-    """The manager's own settings, which are the same for every pod."""
-
-    image: str
-    pull_policy: str
-    fetch_limits: dict[str, str]
-    certificate: str
-    identity_secret: ObjectKey
-    own_accounts: frozenset[ObjectKey]
-    defaults: WorkspaceDefaults = field(default_factory=WorkspaceDefaults)
-    assigned_user_ids: bool = False
-    """The cluster gives each pod its user and group ids, as OpenShift does."""
-    git_trust: dict[str, str] = field(default_factory=dict)
-    plan_key: bytes = field(default=b"", repr=False)
-    """A secret that all replicas share. The ids of plans are derived from it."""
-
-    @property
-    def installation(self) -> str:
-        """Each installation of flumi has its own certificate, which all its replicas share."""
-        return short_hash(self.certificate.encode())

@@ -27,8 +27,8 @@ def digest_that_counts(stack: Stack, source: Source) -> str:
     return "" if may_be_program and _PROGRAM_REVISION.fullmatch(source.revision) else source.digest
 
 
-def run_name(kind: RunKind, chance: float) -> str:
-    return f"{kind.name}-{int(chance * 16**12):012x}"
+def run_name(kind: RunKind, random: float) -> str:
+    return f"{kind.name}-{int(random * 16**12):012x}"
 
 
 class Inputs(NamedTuple):
@@ -47,7 +47,7 @@ class Inputs(NamedTuple):
     def of_last(cls, last: LastUpdate) -> "Inputs":
         if last.seen_commit:
             return cls._recorded(last, last.seen_commit, last.seen_digest)
-        return cls._recorded(last, last.last_attempted_commit, last.digest)
+        return cls._recorded(last, last.commit, last.digest)
 
     @classmethod
     def of_plan(cls, plan: Plan) -> "Inputs":

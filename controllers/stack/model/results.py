@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent.ownership import Owner
 from agent.project.omissions import Omission
+from controllers.api.locks import Lock
 from controllers.api.plans import Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret, ProjectInfo
@@ -29,6 +30,10 @@ class Failure:
     message: str
     toolchain: str = ""
     """The toolchain that the pod's image lacks, if that is the cause."""
+    locks: tuple[Lock, ...] = ()
+    """The locks that were in the way, if that is the cause."""
+    config_was_refused: bool = False
+    """Pulumi has found that the configuration does not suit the project file."""
 
 
 @dataclass(frozen=True, slots=True)

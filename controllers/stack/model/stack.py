@@ -8,17 +8,15 @@ import orjson
 from pydantic import ValidationError
 
 from controllers.api.annotations import (
-    DESTROY_ANYWAY,
-    REQUEST,
-    TAKE_OVER_FROM,
-    Orders,
+    Annotations,
 )
 from controllers.api.stack import (
     FINALIZER,
     SpecVersion,
     StackStatus,
-    _status_codec,
+    read_status,
 )
+from controllers.api.workspace_pods import pod_key_for
 from controllers.stack.model.origin import Origin, SourceRef
 from controllers.stack.model.spec import Config, OutputUse
 from controllers.stack.spec.origin import origin_in, value_at
@@ -76,12 +74,7 @@ class Stack:
     finalizers: tuple[str, ...]
     has_annotations: bool
     alert_annotations: tuple[tuple[str, str], ...]
-    request: str
-    """The value of the reconciliation-request annotation."""
-    take_over_from: tuple[str, ...]
-    """The Stacks that the annotation names, each as NAMESPACE/NAME."""
-    destroy_anyway: bool
-    orders: Orders
+    annotations: Annotations
     origin: Origin
     prerequisites: tuple[ObjectKey, ...]
     """These include the Stacks whose outputs it uses."""
@@ -107,12 +100,11 @@ class Stack:
         except orjson.JSONEncodeError:
             spec_json = without_suspend = b""
         try:
-            status, status_problem = _status_codec().validate_python(obj.get("status") or {}), ""
+            status, status_problem = read_status(obj), ""
         except ValidationError as error:
             place = ".".join(map(str, error.errors()[0]["loc"]))
             status, status_problem = StackStatus(), f"status.{place} is missing or malformed"
-        deleted, annotations = metadata.get("deletionTimestamp"), metadata.get("annotations", {})
-        named = annotations.get(TAKE_OVER_FROM, "").replace(",", " ").split()
+        deleted = metadata.get("deletionTimestamp")
         return cls(
             key=key,
             version=int(metadata["resourceVersion"]),
@@ -123,10 +115,7 @@ class Stack:
             finalizers=tuple(metadata.get("finalizers", ())),
             has_annotations="annotations" in metadata,
             alert_annotations=alert_annotations(metadata),
-            request=annotations.get(REQUEST, ""),
-            take_over_from=tuple(n if "/" in n else f"{key.namespace}/{n}" for n in named),
-            destroy_anyway=annotations.get(DESTROY_ANYWAY) == "true",
-            orders=Orders.from_annotations(annotations),
+            annotations=Annotations.from_metadata(metadata),
             origin=origin_in(spec, key),
             prerequisites=tuple(key._replace(name=name) for name in stacks_needed(spec)),
             outputs_used=outputs_used(spec),
@@ -149,6 +138,10 @@ class Stack:
         if recorded and recorded.digest == digest:
             return recorded
         return SpecVersion(self.generation, digest)
+
+    @property
+    def pod_key(self) -> ObjectKey:
+        return pod_key_for(self.key, self.uid)
 
     @property
     def source(self) -> SourceRef | None:

@@ -18,7 +18,7 @@ from controllers.api.workspace_pods import (
     short_hash,
 )
 from controllers.api.workspace_template import Metadata
-from controllers.stack.model.observation import PodSettings
+from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.source import Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod import (
@@ -35,20 +35,13 @@ from controllers.stack.pod.project_source import SHARE, Layout
 from controllers.stack.pod.reuse import REUSE, Reuse, find_limits, mount_values
 from controllers.stack.pod.variables import verbatim
 from kube.codec import compact_json
-from kube.objects import Json, ObjectKey, owner_reference
+from kube.objects import Json, owner_reference
 from kube.strategic_merge import merge
 
 
 @dataclass(frozen=True)
 class InvalidSpec:
     message: str
-
-
-def pod_key(stack: Stack) -> ObjectKey:
-    """A Stack's pods all have one name, so the API server itself refuses a second pod."""
-    namespace, name = stack.key
-    stem = name.replace(".", "-")[:40].rstrip("-")
-    return ObjectKey(namespace, f"{stem}-workspace-{short_hash(stack.uid.encode())}")
 
 
 def build_pod(
@@ -73,7 +66,9 @@ def build_pod(
     # The request is in the hash, so that a request gets a fresh pod and fresh credentials.
     # So are the paths, because the agent hashes their files only as they arrive.
     paths = [] if spec.paths is None else [spec.paths]
-    fingerprint = short_hash(compact_json([pod, labels, annotations, stack.request, *paths]))
+    fingerprint = short_hash(
+        compact_json([pod, labels, annotations, stack.annotations.reconcile_request, *paths])
+    )
     fetch, fetch_env = project_source.fetch_inputs(stack.origin, source)
     if layout.filler:
         filler = container_in(pod, layout.filler)
@@ -86,7 +81,7 @@ def build_pod(
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {
-            **pod_key(stack)._asdict(),
+            **stack.pod_key._asdict(),
             "labels": labels | LABELS | stack_name_label(stack),
             "annotations": annotations
             | {STACK_NAME: stack.key.name, FINGERPRINT: fingerprint}

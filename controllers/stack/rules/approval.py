@@ -28,7 +28,7 @@ def gate(stack: Stack, request: RunRequest) -> RunRequest | Decision:
         return request
     plan = stack.status.plan
     if plan and (plan.type, Inputs.of_plan(plan)) == (request.kind.name, request.inputs):
-        is_approved = stack.orders.approved_plan == plan.id
+        is_approved = stack.annotations.approved_plan == plan.id
         if not plan.needs_approval or (is_approved and plan.confirmed):
             return replace(request, plan=plan)
         if not is_approved:
@@ -75,7 +75,7 @@ def with_new_plan(
     details, earlier = report.details, status.plan
     steps, omitted = steps_for_status(details)
     gated = details.destructive_steps if stack.policy.approval == "Destructive" else details.counts
-    is_approved = stack.orders.approved_plan == report.plan_id
+    is_approved = stack.annotations.approved_plan == report.plan_id
     plan = Plan(
         id=report.plan_id,
         run=run.name or "",
@@ -102,7 +102,7 @@ def _asking(stack: Stack, plan: Plan) -> str:
     namespace, name = stack.key
     what = "the destroy" if kind_named(plan.type).tears_down else "the update"
     # Once an approval has been used, an old id in the annotation is no sign of a mistake.
-    is_void = stack.orders.approved_plan and not stack.status.approvals_used
+    is_void = stack.annotations.approved_plan and not stack.status.approvals_used
     other = " (the last approval was for another plan)" if is_void else ""
     return (
         f"{what} waits for approval of plan {plan.id}{other}: {summary_of(plan.counts)}. Read it"

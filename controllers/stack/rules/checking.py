@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from controllers.api.reasons import REASONS
-from controllers.api.stack import SUCCEEDED, LastCheck
+from controllers.api.stack import SUCCEEDED, PodUse
 from controllers.stack.model.actions import CancelRun, Preparation
 from controllers.stack.model.decision import Decision, PodNeed, Progress, in_progress
 from controllers.stack.model.kinds import DRIFT, kind_named
@@ -53,7 +53,7 @@ def follow(seen: Observation, ready: Progress | None) -> Decision:
             # The check has not failed, and stays due.
             status = with_dead_holders(status, report.lock_holder)
             ended = timestamp(seen.now)
-            check = LastCheck(name=run.name, state=SUCCEEDED, pod_uid=run.pod_uid, end_time=ended)
+            check = PodUse(name=run.name, state=SUCCEEDED, pod_uid=run.pod_uid, end_time=ended)
             status = replace(status, current_update=None, last_check=check)
             progress = in_progress(f"{run.name} was stopped, so that other work can start")
             decision = Decision(progress, status, pod_need=PodNeed.UNCHANGED)

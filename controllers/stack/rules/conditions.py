@@ -58,7 +58,7 @@ def with_conditions(seen: Observation, decision: Decision) -> Decision:
     status = decision.status or stack.status
     progress = _with_pending_operations(status, _with_last_error(status, progress))
     conditions = (*_conditions_for(seen, progress), *_drift_condition(seen, status))
-    observed = (conditions, stack.generation, stack.request or None)
+    observed = (conditions, stack.generation, stack.annotations.reconcile_request or None)
     if observed != (
         status.conditions,
         status.observed_generation,

@@ -161,7 +161,7 @@ def _run_if_due(
         return stall(Reason.OUTPUT_UNAVAILABLE, problem + advice)
     origin = seen.stack.origin if isinstance(source, Source) else destroy_source.origin_for(seen)
     request = RunRequest(
-        *(kind, inputs, source, spec, run_name(kind, seen.chance), why, why_without_source, origin),
+        *(kind, inputs, source, spec, run_name(kind, seen.random), why, why_without_source, origin),
         corrects_drift=drift.needs_correction(seen.stack, spec),
     )
     gated = obstacle or approval.gate(seen.stack, request)
@@ -180,8 +180,8 @@ def _rest(
     check_at = None if handed_over else drift.next_check_time(stack, spec)
     if check_at is not None and check_at <= seen.now:
         why = "a drift check was requested" if drift.is_requested(stack) else "a drift check is due"
-        name = run_name(DRIFT, seen.chance)
-        order, origin = stack.orders.drift_request, stack.origin
+        name = run_name(DRIFT, seen.random)
+        order, origin = stack.annotations.drift_request, stack.origin
         check = RunRequest(DRIFT, inputs, source, spec, name, why, origin=origin, order=order)
         return drift_checks.prepare(seen, check, progress)
     times = [time for time in (next_run_time(spec, last), check_at) if time is not None]

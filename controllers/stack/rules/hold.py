@@ -5,7 +5,7 @@ The command renews its annotation while it runs. If it dies, the hold ends by it
 
 from dataclasses import replace
 
-from controllers.api.stack import FAILED, SUCCEEDED, Hold, LastCheck
+from controllers.api.stack import FAILED, SUCCEEDED, Hold, PodUse
 from controllers.stack.model.decision import Decision, PodNeed, in_progress
 from controllers.stack.model.kinds import HOLD
 from controllers.stack.model.observation import Observation
@@ -22,12 +22,12 @@ from kube.objects import timestamp
 
 
 def is_wanted(seen: Observation) -> bool:
-    return seen.now < seen.stack.orders.hold_until
+    return seen.now < seen.stack.annotations.hold_until
 
 
 def hold(seen: Observation) -> Decision | None:
     """Return None if the Stack is not held."""
-    orders, held = seen.stack.orders, seen.stack.status.hold
+    orders, held = seen.stack.annotations, seen.stack.status.hold
     if held and not (is_wanted(seen) and held.id == orders.hold_id):
         return _release(seen, held)
     if not is_wanted(seen):
@@ -60,26 +60,26 @@ def _prepare(seen: Observation) -> Decision:
         inputs_of(seen, stack, current),
         source,
         destroy_source.spec_for(seen, spec) if stack.deleted_at else spec,
-        f"hold-{stack.orders.hold_id}",
+        f"hold-{stack.annotations.hold_id}",
         "`flumi pulumi` asks for the workspace",
         why_without_source=""
         if isinstance(seen.source, Source) or current
         else seen.source.message,
         origin=stack.origin if current else destroy_source.origin_for(seen),
-        order=stack.orders.hold_id,
+        order=stack.annotations.hold_id,
     )
     return preparation.advance(seen, request)
 
 
 def _refuse(seen: Observation, why: str) -> Decision:
-    status = replace(seen.stack.status, hold=Hold(id=seen.stack.orders.hold_id, error=why))
+    status = replace(seen.stack.status, hold=Hold(id=seen.stack.annotations.hold_id, error=why))
     return Decision(starting.HELD, status)
 
 
 def _release(seen: Observation, held: Hold) -> Decision:
     pod_uid, state = seen.pod.uid if seen.pod else None, FAILED if held.error else SUCCEEDED
     ended = timestamp(seen.now)
-    check = LastCheck(name=f"hold-{held.id}", state=state, pod_uid=pod_uid, end_time=ended)
+    check = PodUse(name=f"hold-{held.id}", state=state, pod_uid=pod_uid, end_time=ended)
     status = replace(seen.stack.status, hold=None, last_check=check)
     if status.pending_operations:  # The command may have cleared them.
         status = replace(status, pending_operations_unknown=True)

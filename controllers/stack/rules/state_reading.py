@@ -34,7 +34,7 @@ def read_if_idle(seen: Observation, otherwise: Decision) -> Decision | None:
         inputs=inputs_of(seen, stack, None),
         source=project,
         spec=destroy_source.spec_for(seen, spec),
-        name=run_name(READ_STATE, seen.chance),
+        name=run_name(READ_STATE, seen.random),
         why="its unfinished operations are not known",
         origin=destroy_source.origin_for(seen),
     )

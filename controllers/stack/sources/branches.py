@@ -40,7 +40,12 @@ class Edition(NamedTuple):
 
     @classmethod
     def of(cls, stack: Stack) -> "Edition":
-        return cls(stack.uid, stack.generation, stack.request, stack.orders.poll_request)
+        return cls(
+            stack.uid,
+            stack.generation,
+            stack.annotations.reconcile_request,
+            stack.annotations.poll_request,
+        )
 
 
 class Cause(Enum):
@@ -89,11 +94,11 @@ class Polled:
             unaffected={} if self.failure else self.editions,
         )
 
-    def wait(self, period: float, chance: float) -> float:
+    def wait(self, period: float, random: float) -> float:
         if self.failure:
-            backoff = backoff_with(self.failures, *self.failure.cause.value, chance)
+            backoff = backoff_with(self.failures, *self.failure.cause.value, random)
             return backoff + min(self.failure.retry_after, _LONGEST_PAUSE_SECONDS)
-        return period * (1 + _JITTER * (2 * chance - 1))
+        return period * (1 + _JITTER * (2 * random - 1))
 
 
 def polled_ref(stack: Stack) -> GitRef | None:
@@ -101,7 +106,7 @@ def polled_ref(stack: Stack) -> GitRef | None:
     git = stack.origin.place
     if not isinstance(git, GitRef) or git.is_pinned or not is_ref_name(git.ref):
         return None
-    hold_lacks_commit = stack.orders.hold_id and not _deployed_commit(stack, git)
+    hold_lacks_commit = stack.annotations.hold_id and not _deployed_commit(stack, git)
     return git if _may_run(stack) or hold_lacks_commit else None
 
 
@@ -123,7 +128,7 @@ def _may_run(stack: Stack) -> bool:
 
 
 def _is_held(stack: Stack, now: float) -> bool:
-    return now < stack.orders.hold_until
+    return now < stack.annotations.hold_until
 
 
 def resolve_without_poll(stack: Stack, git: GitRef, now: float) -> Source | Unresolved:
@@ -152,7 +157,7 @@ def _last_seen_commit(stack: Stack) -> str | None:
     newest_first = (
         run and run.commit,
         plan and plan.commit,
-        last and (last.seen_commit or last.last_attempted_commit),
+        last and (last.seen_commit or last.commit),
     )
     return next((commit for commit in newest_first if commit and is_commit(commit)), None)
 
@@ -181,7 +186,7 @@ def _wait_for_poll(stack: Stack, git: GitRef, now: float) -> Unresolved | NotLis
     """Only an edit or a request to run shows in the conditions. A hold just waits."""
     status = stack.status
     observed = (status.observed_generation, status.observed_reconcile_request or "")
-    if observed == (stack.generation, stack.request) or _is_held(stack, now):
+    if observed == (stack.generation, stack.annotations.reconcile_request) or _is_held(stack, now):
         return NotListed(_POLL_RECHECK_SECONDS)
     message = f'asking {git.repository.url} for the commit of "{git.ref}"'
     return Unresolved(Reason.STACK_PROCESSING, message)

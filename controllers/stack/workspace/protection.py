@@ -12,7 +12,6 @@ from controllers.api.workspace_pods import LABELS, PROTECTION
 from controllers.stack.model.kinds import kind_named
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.pod.protection_marks import UNPROTECTED, as_patch
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable
@@ -40,7 +39,7 @@ class RunProtector:
     def note_stack(self, _: ObjectKey, old: Stack | None, new: Stack | None) -> None:
         for stack in filter(None, (old, new)):
             if stack.status.current_update or stack.status.hold:
-                self._queue.add(pod_key(stack))
+                self._queue.add(stack.pod_key)
 
     def note_pod(self, key: ObjectKey, _: Pod | None, new: Pod | None) -> None:
         if new:

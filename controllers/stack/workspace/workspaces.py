@@ -9,7 +9,6 @@ from controllers.api.workspace_pods import HOST_NAME_PREFIX, STAMP
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import Answer, Failure, NotAdmittedYet
 from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import pod_key
 from controllers.stack.workspace.slots import Slots
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable
@@ -36,17 +35,17 @@ class Workspaces:
         """When each Stack's pod was first and last refused for a passing cause, by its uid."""
 
     def pod_of(self, stack: Stack) -> Pod | None:
-        return self._pods.records.get(pod_key(stack))
+        return self._pods.records.get(stack.pod_key)
 
     async def refresh_pod_of(self, stack: Stack) -> None:
-        await self._pods.refresh(pod_key(stack))
+        await self._pods.refresh(stack.pod_key)
 
     async def create(self, stack: Stack, manifest: Json) -> Answer | Failure | NotAdmittedYet:
         if not self._slots.has_turn(stack.key):
             raise Conflict("another Stack has taken the free workspace")
         # A Pulumi lock names its holder by host, so each pod gets a host name of its own.
         spec = manifest["spec"] | {"hostname": HOST_NAME_PREFIX + secrets.token_hex(8)}
-        with self._slots.creating(stack.key, pod_key(stack)):
+        with self._slots.creating(stack.key, stack.pod_key):
             try:
                 created = await self._client.create(PODS, manifest | {"spec": spec})
             except Unavailable:
@@ -75,7 +74,7 @@ class Workspaces:
     async def stamp(self, stack: Stack, stamp: str) -> None:
         """A change to a pod's annotations makes its kubelet write its volumes again at once."""
         change = {"op": "add", "path": _STAMP_POINTER, "value": stamp}
-        await self._client.json_patch(PODS, pod_key(stack), [change])
+        await self._client.json_patch(PODS, stack.pod_key, [change])
 
     async def delete(self, pod: Pod) -> None:
         if pod.deleting:

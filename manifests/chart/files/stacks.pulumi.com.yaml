@@ -1539,6 +1539,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              state:
+                description: The Stack's state as one word, which `flumi get` shows too.
+                type: string
               specVersion:
                 description: The last edit of the spec, other than of suspend. Runs and plans record this
                   generation.
@@ -1558,12 +1561,6 @@ spec:
                 description: The run in progress. The manager writes this before it starts the run.
                 type: object
                 properties:
-                  name:
-                    description: 'The name of the run: its type and a random suffix.'
-                    type: string
-                  type:
-                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
-                    type: string
                   generation:
                     description: The Stack's generation that the run uses.
                     format: int64
@@ -1572,14 +1569,11 @@ spec:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
                     type: string
-                  podUid:
-                    description: The uid of the workspace pod that has the run.
+                  commit:
+                    description: The revision of the source for this run.
                     type: string
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
-                    type: string
-                  originRevision:
-                    description: The git revision that the source's OCI artifact was built from.
                     type: string
                   outputsDigest:
                     description: A hash of the outputs of other Stacks that configFrom passes to the run.
@@ -1589,11 +1583,20 @@ spec:
                     items:
                       type: string
                     type: array
+                  name:
+                    description: 'The name of the run: its type and a random suffix.'
+                    type: string
+                  type:
+                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
+                    type: string
+                  podUid:
+                    description: The uid of the workspace pod that has the run.
+                    type: string
+                  originRevision:
+                    description: The git revision that the source's OCI artifact was built from.
+                    type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
-                    type: string
-                  commit:
-                    description: The revision of the source for this run.
                     type: string
                   startTime:
                     description: When the attempt started.
@@ -1624,12 +1627,6 @@ spec:
                 description: The last attempt that ended. It may have failed before Pulumi started.
                 type: object
                 properties:
-                  name:
-                    description: 'The name of the run: its type and a random suffix.'
-                    type: string
-                  type:
-                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
-                    type: string
                   generation:
                     description: The Stack's generation that the run uses.
                     format: int64
@@ -1638,14 +1635,11 @@ spec:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
                     type: string
-                  podUid:
-                    description: The uid of the workspace pod that has the run.
+                  lastAttemptedCommit:
+                    description: The revision of the source for this run.
                     type: string
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
-                    type: string
-                  originRevision:
-                    description: The git revision that the source's OCI artifact was built from.
                     type: string
                   outputsDigest:
                     description: A hash of the outputs of other Stacks that configFrom passes to the run.
@@ -1655,6 +1649,18 @@ spec:
                     items:
                       type: string
                     type: array
+                  name:
+                    description: 'The name of the run: its type and a random suffix.'
+                    type: string
+                  type:
+                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
+                    type: string
+                  podUid:
+                    description: The uid of the workspace pod that has the run.
+                    type: string
+                  originRevision:
+                    description: The git revision that the source's OCI artifact was built from.
+                    type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
                     type: string
@@ -1667,9 +1673,34 @@ spec:
                   message:
                     description: Why the attempt failed, as text.
                     type: string
-                  lastAttemptedCommit:
-                    description: The revision of the source for this run.
-                    type: string
+                  locks:
+                    description: The first ten of the locks that were in the way.
+                    items:
+                      description: A lock on the Pulumi stack that another process has taken.
+                      required:
+                      - user
+                      - host
+                      - pid
+                      - time
+                      type: object
+                      properties:
+                        user:
+                          description: The user that the process runs as.
+                          type: string
+                        host:
+                          description: The host that the process runs on.
+                          type: string
+                        pid:
+                          description: The id of the process.
+                          type: integer
+                        time:
+                          description: When the process took the lock.
+                          type: string
+                        stackIsMissing:
+                          description: True if the lock keeps the stack from being created. Pulumi cannot
+                            remove it.
+                          type: boolean
+                    type: array
                   lastSuccessfulCommit:
                     description: The revision of the last run that succeeded, even if it was a preview.
                     type: string
@@ -1724,24 +1755,16 @@ spec:
                 - type
                 type: object
                 properties:
-                  id:
-                    description: The value of pulumi.com/approved-plan that approves this plan.
-                    type: string
-                  run:
-                    description: The name of the StackRun that made the plan.
-                    type: string
-                  type:
-                    description: 'The run that is planned: up or destroy.'
-                    type: string
                   generation:
-                    description: The Stack's generation that was planned.
+                    description: The Stack's generation that the run uses.
                     format: int64
                     type: integer
                   reconcileRequest:
-                    description: The value of the pulumi.com/reconciliation-request annotation.
+                    description: The value of the pulumi.com/reconciliation-request annotation when the
+                      run began.
                     type: string
                   commit:
-                    description: The revision of the source that was planned.
+                    description: The revision of the source for this run.
                     type: string
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
@@ -1754,6 +1777,15 @@ spec:
                     items:
                       type: string
                     type: array
+                  id:
+                    description: The value of pulumi.com/approved-plan that approves this plan.
+                    type: string
+                  run:
+                    description: The name of the StackRun that made the plan.
+                    type: string
+                  type:
+                    description: 'The run that is planned: up or destroy.'
+                    type: string
                   time:
                     description: When the plan was made.
                     format: date-time
@@ -1868,6 +1900,34 @@ spec:
                   error:
                     description: Why the last check failed, if it did.
                     type: string
+                  locks:
+                    description: The first ten of the locks that were in the way.
+                    items:
+                      description: A lock on the Pulumi stack that another process has taken.
+                      required:
+                      - user
+                      - host
+                      - pid
+                      - time
+                      type: object
+                      properties:
+                        user:
+                          description: The user that the process runs as.
+                          type: string
+                        host:
+                          description: The host that the process runs on.
+                          type: string
+                        pid:
+                          description: The id of the process.
+                          type: integer
+                        time:
+                          description: When the process took the lock.
+                          type: string
+                        stackIsMissing:
+                          description: True if the lock keeps the stack from being created. Pulumi cannot
+                            remove it.
+                          type: boolean
+                    type: array
               hold:
                 description: The answer to the annotation pulumi.com/hold, with which `flumi pulumi` holds
                   runs off.
@@ -3659,6 +3719,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              state:
+                description: The Stack's state as one word, which `flumi get` shows too.
+                type: string
               specVersion:
                 description: The last edit of the spec, other than of suspend. Runs and plans record this
                   generation.
@@ -3678,12 +3741,6 @@ spec:
                 description: The run in progress. The manager writes this before it starts the run.
                 type: object
                 properties:
-                  name:
-                    description: 'The name of the run: its type and a random suffix.'
-                    type: string
-                  type:
-                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
-                    type: string
                   generation:
                     description: The Stack's generation that the run uses.
                     format: int64
@@ -3692,14 +3749,11 @@ spec:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
                     type: string
-                  podUid:
-                    description: The uid of the workspace pod that has the run.
+                  commit:
+                    description: The revision of the source for this run.
                     type: string
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
-                    type: string
-                  originRevision:
-                    description: The git revision that the source's OCI artifact was built from.
                     type: string
                   outputsDigest:
                     description: A hash of the outputs of other Stacks that configFrom passes to the run.
@@ -3709,11 +3763,20 @@ spec:
                     items:
                       type: string
                     type: array
+                  name:
+                    description: 'The name of the run: its type and a random suffix.'
+                    type: string
+                  type:
+                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
+                    type: string
+                  podUid:
+                    description: The uid of the workspace pod that has the run.
+                    type: string
+                  originRevision:
+                    description: The git revision that the source's OCI artifact was built from.
+                    type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
-                    type: string
-                  commit:
-                    description: The revision of the source for this run.
                     type: string
                   startTime:
                     description: When the attempt started.
@@ -3744,12 +3807,6 @@ spec:
                 description: The last attempt that ended. It may have failed before Pulumi started.
                 type: object
                 properties:
-                  name:
-                    description: 'The name of the run: its type and a random suffix.'
-                    type: string
-                  type:
-                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
-                    type: string
                   generation:
                     description: The Stack's generation that the run uses.
                     format: int64
@@ -3758,14 +3815,11 @@ spec:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
                     type: string
-                  podUid:
-                    description: The uid of the workspace pod that has the run.
+                  lastAttemptedCommit:
+                    description: The revision of the source for this run.
                     type: string
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
-                    type: string
-                  originRevision:
-                    description: The git revision that the source's OCI artifact was built from.
                     type: string
                   outputsDigest:
                     description: A hash of the outputs of other Stacks that configFrom passes to the run.
@@ -3775,6 +3829,18 @@ spec:
                     items:
                       type: string
                     type: array
+                  name:
+                    description: 'The name of the run: its type and a random suffix.'
+                    type: string
+                  type:
+                    description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
+                    type: string
+                  podUid:
+                    description: The uid of the workspace pod that has the run.
+                    type: string
+                  originRevision:
+                    description: The git revision that the source's OCI artifact was built from.
+                    type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
                     type: string
@@ -3787,9 +3853,34 @@ spec:
                   message:
                     description: Why the attempt failed, as text.
                     type: string
-                  lastAttemptedCommit:
-                    description: The revision of the source for this run.
-                    type: string
+                  locks:
+                    description: The first ten of the locks that were in the way.
+                    items:
+                      description: A lock on the Pulumi stack that another process has taken.
+                      required:
+                      - user
+                      - host
+                      - pid
+                      - time
+                      type: object
+                      properties:
+                        user:
+                          description: The user that the process runs as.
+                          type: string
+                        host:
+                          description: The host that the process runs on.
+                          type: string
+                        pid:
+                          description: The id of the process.
+                          type: integer
+                        time:
+                          description: When the process took the lock.
+                          type: string
+                        stackIsMissing:
+                          description: True if the lock keeps the stack from being created. Pulumi cannot
+                            remove it.
+                          type: boolean
+                    type: array
                   lastSuccessfulCommit:
                     description: The revision of the last run that succeeded, even if it was a preview.
                     type: string
@@ -3844,24 +3935,16 @@ spec:
                 - type
                 type: object
                 properties:
-                  id:
-                    description: The value of pulumi.com/approved-plan that approves this plan.
-                    type: string
-                  run:
-                    description: The name of the StackRun that made the plan.
-                    type: string
-                  type:
-                    description: 'The run that is planned: up or destroy.'
-                    type: string
                   generation:
-                    description: The Stack's generation that was planned.
+                    description: The Stack's generation that the run uses.
                     format: int64
                     type: integer
                   reconcileRequest:
-                    description: The value of the pulumi.com/reconciliation-request annotation.
+                    description: The value of the pulumi.com/reconciliation-request annotation when the
+                      run began.
                     type: string
                   commit:
-                    description: The revision of the source that was planned.
+                    description: The revision of the source for this run.
                     type: string
                   digest:
                     description: The artifact's digest, if the revision alone does not identify it.
@@ -3874,6 +3957,15 @@ spec:
                     items:
                       type: string
                     type: array
+                  id:
+                    description: The value of pulumi.com/approved-plan that approves this plan.
+                    type: string
+                  run:
+                    description: The name of the StackRun that made the plan.
+                    type: string
+                  type:
+                    description: 'The run that is planned: up or destroy.'
+                    type: string
                   time:
                     description: When the plan was made.
                     format: date-time
@@ -3988,6 +4080,34 @@ spec:
                   error:
                     description: Why the last check failed, if it did.
                     type: string
+                  locks:
+                    description: The first ten of the locks that were in the way.
+                    items:
+                      description: A lock on the Pulumi stack that another process has taken.
+                      required:
+                      - user
+                      - host
+                      - pid
+                      - time
+                      type: object
+                      properties:
+                        user:
+                          description: The user that the process runs as.
+                          type: string
+                        host:
+                          description: The host that the process runs on.
+                          type: string
+                        pid:
+                          description: The id of the process.
+                          type: integer
+                        time:
+                          description: When the process took the lock.
+                          type: string
+                        stackIsMissing:
+                          description: True if the lock keeps the stack from being created. Pulumi cannot
+                            remove it.
+                          type: boolean
+                    type: array
               hold:
                 description: The answer to the annotation pulumi.com/hold, with which `flumi pulumi` holds
                   runs off.

@@ -53,13 +53,13 @@ def release_or_wait(seen: Observation) -> Decision | None:
         message = f"{stays}, because {why}"
         severity: Severity = "Warning" if _destroy_is_asked_for(stack) else "Normal"
         return _release(seen, Release(Notice(severity, EventReason.DESTROY_SKIPPED, message)))
-    if stack.status.cascade == Cascade.UNKNOWN and not stack.destroy_anyway:
+    if stack.status.cascade == Cascade.UNKNOWN and not stack.annotations.destroy_anyway:
         doubt = "no manager saw the deletion, and nothing shows whether it had --cascade=orphan"
         return block_destroy(stack, doubt)
     if seen.crd is Crd.UNKNOWN:
         left = (stack.deleted_at or 0) + DISCOVERY_LAG_SECONDS - seen.now
         return wait("checking that the Stack CRD is not being deleted", left)
-    return None if stack.destroy_anyway else successors.hold_destroy(seen)
+    return None if stack.annotations.destroy_anyway else successors.hold_destroy(seen)
 
 
 def may_be_destroyed(stack: Stack) -> bool:
@@ -70,7 +70,7 @@ def may_be_destroyed(stack: Stack) -> bool:
 
 def stop_at_targets(stack: Stack, spec: StackSpec) -> Decision | None:
     """pulumi-kubernetes-operator destroys only these targets, and their Stack then goes."""
-    if not spec.run_options.target or stack.destroy_anyway:
+    if not spec.run_options.target or stack.annotations.destroy_anyway:
         return None
     doubt = "updateTemplate.spec.target limits this Stack to a part of its Pulumi stack"
     return block_destroy(stack, doubt)
@@ -100,7 +100,7 @@ def _why_not_destroyed(seen: Observation) -> str | None:
         return "the Stack was deleted with --cascade=orphan"
     if seen.crd is Crd.BEING_DELETED:  # Uninstalling flumi must not destroy anything.
         return "the Stack CRD is being deleted"
-    if not stack.destroy_anyway and (successor := successors.appointed(seen)):
+    if not stack.annotations.destroy_anyway and (successor := successors.appointed(seen)):
         return f"Stack {successor.key} takes them over"
     return None
 

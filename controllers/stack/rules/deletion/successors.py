@@ -97,7 +97,7 @@ def _rivals(seen: Observation) -> list[tuple[Stack, _Wants]]:
 def _manages_another(seen: Observation, name: str) -> bool:
     """A Stack that was told to take over, and yet manages another stack, may have a typing slip."""
     other = seen.neighbours.stacks.get(ObjectKey(*name.partition("/")[::2]))
-    if other is None or str(seen.stack.key) in other.take_over_from:
+    if other is None or str(seen.stack.key) in other.annotations.take_over_from:
         return False
     own, conflict = as_claim(seen.stack.status.identity), other.status.conflict
     theirs = other.status.identity or (conflict.identity if conflict else None)

@@ -69,7 +69,7 @@ def _as_succeeded(last: LastUpdate, run: PastRun) -> LastUpdate:
         state=SUCCEEDED,
         reason=None,
         message=None,
-        last_successful_commit=last.last_attempted_commit,
+        last_successful_commit=last.commit,
         last_resync_time=run.end_time,
         failures=0,
         next_attempt_time=None,

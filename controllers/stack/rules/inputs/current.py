@@ -13,10 +13,10 @@ def inputs_of(seen: Observation, stack: Stack, source: Source | None) -> Inputs:
     watched = rotation.versions_for(stack, seen.installation.configs)
     generation = stack.spec_version.generation
     if source is None:
-        return Inputs(generation, stack.request, "", "", watched=watched)
+        return Inputs(generation, stack.annotations.reconcile_request, "", "", watched=watched)
     return Inputs(
         generation,
-        stack.request,
+        stack.annotations.reconcile_request,
         source.revision,
         digest_that_counts(stack, source),
         config_from.digest_for(stack, seen.neighbours.stacks),

@@ -24,7 +24,7 @@ RECHECK_SECONDS = 2
 
 def may_take_from(stack: Stack, other: str) -> bool:
     """The annotation counts only until the Stack's first success, so it may stay in a manifest."""
-    return other in stack.take_over_from and is_newcomer(stack)
+    return other in stack.annotations.take_over_from and is_newcomer(stack)
 
 
 def conflict_in_cluster(seen: Observation, found: Identity) -> Conflict | None:
@@ -93,8 +93,8 @@ def doubt_about_newcomer(stack: Stack) -> str | None:
     """A move that is given up, or a trial restore, must not destroy what the original deployed."""
     if not is_newcomer(stack):
         return None
-    if stack.take_over_from:
-        owners = " or ".join(stack.take_over_from)
+    if stack.annotations.take_over_from:
+        owners = " or ".join(stack.annotations.take_over_from)
         return f"no update has succeeded since this Stack took the Pulumi stack over from {owners}"
     if stack.status.deployed_by:
         return "this Stack was restored from a backup, and has not updated the Pulumi stack since"
@@ -102,7 +102,7 @@ def doubt_about_newcomer(stack: Stack) -> str | None:
 
 
 def take_over_command(taker: Stack, owner: str) -> str:
-    owners = ",".join(sorted({*taker.take_over_from, owner}))
+    owners = ",".join(sorted({*taker.annotations.take_over_from, owner}))
     return annotate_command(taker, f"{TAKE_OVER_FROM}={owners}")
 
 
@@ -116,7 +116,7 @@ def is_answered(stack: Stack) -> bool:
     if last is None or conflict is None:
         return False
     if last.reason == Reason.DESTROY_BLOCKED:
-        return stack.destroy_anyway
+        return stack.annotations.destroy_anyway
     return last.reason == Reason.IDENTITY_CONFLICT and may_take_from(stack, conflict.stack)
 
 

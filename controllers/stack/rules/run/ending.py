@@ -13,9 +13,9 @@ from controllers.api.stack import (
     SUCCEEDED,
     CurrentUpdate,
     Hold,
-    LastCheck,
     LastUpdate,
     PastRun,
+    PodUse,
     StackStatus,
 )
 from controllers.stack.model.actions import Notice
@@ -67,7 +67,7 @@ def record_end(
         watched=attempt.watched,
         paths_digest=attempt.paths_digest,
         state=SUCCEEDED,
-        last_attempted_commit=attempt.commit or "",
+        commit=attempt.commit or "",
         last_successful_commit=attempt.commit or "",
         permalink=report.permalink if report else None,
         last_resync_time=ended,
@@ -116,7 +116,7 @@ def _record_check(seen: Observation, status: StackStatus, ending: Ending) -> Dec
         status, events = approval.with_new_plan(seen.stack, status, run, report, ended)
     else:
         status, events = drift.with_check(status, run, failure, report, ended)
-    check = LastCheck(name=run.name, state=ending.state, pod_uid=run.pod_uid, end_time=ended)
+    check = PodUse(name=run.name, state=ending.state, pod_uid=run.pod_uid, end_time=ended)
     status = replace(status, current_update=None, last_check=check)
     progress = in_progress("recording the result")
     return Decision(progress, status, events, pod_need=PodNeed.UNCHANGED, ended=ending)
@@ -139,7 +139,7 @@ def fail_before_start(
 def record_read(seen: Observation, request: RunRequest, failure: Failure | None) -> Decision:
     """A read of the state is no attempt at a run, so it leaves lastUpdate as it is."""
     status = seen.stack.status
-    check = LastCheck(
+    check = PodUse(
         name=request.name,
         state=FAILED if failure else SUCCEEDED,
         pod_uid=seen.pod.uid if seen.pod else None,
@@ -206,7 +206,7 @@ def _next_attempt_time(seen: Observation, reason: Reason, failures: int) -> str 
         return None
     chosen = seen.stack.policy.longest_backoff
     longest = min(longest, chosen if chosen > 0 else _DEFAULT_LONGEST_RETRY_SECONDS)
-    wait = backoff_with(failures, _FIRST_RETRY_SECONDS, longest, seen.chance)
+    wait = backoff_with(failures, _FIRST_RETRY_SECONDS, longest, seen.random)
     return timestamp(seen.now + wait + 1)  # A timestamp has whole seconds, so this rounds up.
 
 

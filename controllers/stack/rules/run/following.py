@@ -92,7 +92,7 @@ def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop: bo
     under_way = seen.task.action if seen.task and seen.task.result is None else None
     left, name = _seconds_left(seen, run), run.name or ""
     if must_stop or _has_timed_out(seen, run):
-        is_forced = _is_cancelled(seen, run) and seen.stack.orders.cancel_is_forced
+        is_forced = _is_cancelled(seen, run) and seen.stack.annotations.cancel_is_forced
         why = "is being interrupted" if must_stop else "has timed out"
         message = f"{name} {why}; Pulumi has a grace period to finish its steps"
         cancel = CancelRun(pod.agent, name, is_forced)
@@ -203,7 +203,7 @@ def is_cancelled_or_late(seen: Observation, run: CurrentUpdate) -> bool:
 
 
 def _is_cancelled(seen: Observation, run: CurrentUpdate) -> bool:
-    return seen.stack.orders.cancel_run == run.name
+    return seen.stack.annotations.cancel_run == run.name
 
 
 def _has_timed_out(seen: Observation, run: CurrentUpdate) -> bool:

@@ -6,7 +6,7 @@ The agent hashes the files when it loads the project. With no hash on either sid
 from dataclasses import replace
 
 from controllers.api.reasons import EventReason
-from controllers.api.stack import SUCCEEDED, LastCheck
+from controllers.api.stack import SUCCEEDED, PodUse
 from controllers.stack.model.actions import Notice
 from controllers.stack.model.decision import Decision, PodNeed, in_progress
 from controllers.stack.model.kinds import PREVIEW, UP
@@ -30,7 +30,7 @@ def skip(seen: Observation, request: RunRequest, loaded: ProjectLoaded) -> Decis
     status = replace(
         status,
         last_update=replace(last, seen_commit=inputs.revision, seen_digest=inputs.digest or None),
-        last_check=LastCheck(name=name, state=SUCCEEDED, pod_uid=pod_uid, end_time=ended),
+        last_check=PodUse(name=name, state=SUCCEEDED, pod_uid=pod_uid, end_time=ended),
         plan=None,
     )
     if why_due(replace(seen.stack, status=status), request.spec, inputs, seen.now):

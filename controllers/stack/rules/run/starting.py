@@ -139,7 +139,7 @@ def _at_start(status: StackStatus, step: SelectStack, found: Identity) -> StackS
 
 
 def needs_ownership(seen: Observation, request: RunRequest) -> bool:
-    is_overruled = request.kind.tears_down and seen.stack.destroy_anyway
+    is_overruled = request.kind.tears_down and seen.stack.annotations.destroy_anyway
     return request.kind.intent.changes_state and not is_overruled
 
 

@@ -32,6 +32,6 @@ def holders_to_clear(stack: Stack, status: StackStatus) -> str:
     """
     last, drift = status.last_update or LastUpdate(), status.drift or Drift()
     message = f"{last.message} {drift.error}"
-    locks = (lock for lock in stack.orders.dead_lock.split("; ") if f"@{lock}" in message)
+    locks = (lock for lock in stack.annotations.dead_locks if f"@{lock}" in message)
     named = (lock.rpartition(" at ")[0] for lock in locks)
     return "\n".join(filter(None, (status.dead_lock_holder, *named)))

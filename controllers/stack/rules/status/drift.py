@@ -42,7 +42,7 @@ def next_check_time(stack: Stack, spec: StackSpec) -> float | None:
 
 def is_requested(stack: Stack) -> bool:
     drift = stack.status.drift
-    return stack.orders.drift_request not in ("", drift and drift.request)
+    return stack.annotations.drift_request not in ("", drift and drift.request)
 
 
 def needs_correction(stack: Stack, spec: StackSpec) -> bool:
@@ -83,7 +83,7 @@ def after_update(stack: Stack, drift: Drift | None, run: CurrentUpdate, ended: s
         return None
     if drift.counts and not run.refresh:
         return drift
-    if not (stack.policy.detects_drift or stack.orders.drift_request):
+    if not (stack.policy.detects_drift or stack.annotations.drift_request):
         return None
     if run.refresh:
         return Drift(run=run.name, time=ended, request=drift.request)

@@ -45,7 +45,7 @@ def is_decided(stack: Stack) -> bool:
     """Tell whether a person has answered the refusal that stopped the last attempt."""
     last, creates = stack.status.last_update, stack.status.unfinished_creates
     was_refused = last is not None and last.reason == Reason.UNFINISHED_CREATE
-    return was_refused and creates is not None and stack.orders.repeat_creates == creates.id
+    return was_refused and creates is not None and stack.annotations.repeat_creates == creates.id
 
 
 def note_about(status: StackStatus) -> str | None:
@@ -75,7 +75,9 @@ def _creates_in(
     if creates is None or creates.digest != digest:
         return UnfinishedCreates(id=request.name.rpartition("-")[2], digest=digest)
     return (
-        replace(creates, may_repeat=True) if stack.orders.repeat_creates == creates.id else creates
+        replace(creates, may_repeat=True)
+        if stack.annotations.repeat_creates == creates.id
+        else creates
     )
 
 

@@ -15,7 +15,7 @@ def with_poll_recorded(seen: Observation, status: StackStatus) -> StackStatus:
             return status
         case Source(ref=ref) if ref and ref != status.followed_ref:
             status = replace(status, followed_ref=ref)
-    request = seen.stack.orders.poll_request or None
+    request = seen.stack.annotations.poll_request or None
     if request == status.last_handled_reconcile_at:
         return status
     return replace(status, last_handled_reconcile_at=request)

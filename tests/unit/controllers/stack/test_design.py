@@ -28,7 +28,9 @@ def is_impure(node):
     return is_clock or is_random or isinstance(node, ast.AsyncFunctionDef | ast.Raise | ast.Global)
 
 
-@pytest.mark.parametrize("path", sorted(CONTROLLER.glob("rules/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted(CONTROLLER.glob("rules/**/*.py")), ids=lambda path: path.name
+)
 def test_a_rule_does_not_wait_raise_or_read_the_clock(path):
     nodes = ast.walk(ast.parse(path.read_text()))
     assert [ast.unparse(node) for node in filter(is_impure, nodes)] == []

@@ -6,15 +6,14 @@ from types import SimpleNamespace
 import pytest
 
 from controllers.stack.model.results import RunState
-from controllers.stack.pod.pod_spec import pod_key
 from flumi.cluster.locks import Lock, sign_of_life
 from flumi.errors import FlumiError
 from kube.errors import Forbidden, NotFound
 from tests.support.observations import (
     NOW,
     after,
+    annotated,
     observe,
-    ordered,
     selected,
     stack,
     started,
@@ -23,7 +22,7 @@ from tests.support.observations import (
 from tests.support.stored import as_object
 
 HOST = "workspace-0123456789abcdef"
-HELD = after(selected(ordered(observe(stack()), hold_id="h", hold_until=NOW + 120)))
+HELD = after(selected(annotated(observe(stack()), hold_id="h", hold_until=NOW + 120)))
 IDLE = after(succeeded(observe(stack())))
 
 
@@ -37,7 +36,7 @@ def sign_for(host, seen, may_read_pods=True):
     async def get(_, key):
         if not may_read_pods:
             raise Forbidden("pods are forbidden")
-        if key != pod_key(seen.stack):
+        if key != seen.stack.pod_key:
             raise NotFound("no such pod")
         return {"metadata": {}, "spec": {"hostname": HOST}, "status": {"phase": "Running"}}
 

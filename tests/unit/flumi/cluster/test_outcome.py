@@ -1,7 +1,6 @@
 """Which status ends a command's wait. Every status here comes from the controller's own rules."""
 
 import asyncio
-from dataclasses import replace
 
 import pytest
 
@@ -15,12 +14,12 @@ from flumi.errors import FlumiError
 from tests.support.observations import (
     SOURCE,
     after,
+    annotated,
     cold,
     deployed,
     edited,
     loading,
     observe,
-    ordered,
     selected,
     stack,
     started,
@@ -111,7 +110,7 @@ def test_a_failure_is_not_the_outcome_of_the_plan_that_follows_it():
     with pytest.raises(AwaitingApproval, match="plan p1"):
         outcome(waiting)
 
-    confirmed = succeeded(ordered(cold(waiting), approved_plan="p1"), plan_id="p1")
+    confirmed = succeeded(annotated(cold(waiting), approved_plan="p1"), plan_id="p1")
     running = after(selected(cold(confirmed)))
     assert outcome(confirmed, running, ready(confirmed)) == 2
 
@@ -127,5 +126,5 @@ def test_a_suspension_is_named_once():
 
 def test_a_request_that_no_manager_has_seen_has_no_outcome_yet():
     before = ready(observe(stack()))
-    asked = before._replace(stack=replace(before.stack, request="now"))
+    asked = annotated(before, reconcile_request="now")
     assert outcome(asked, ready(asked)) == 1

@@ -17,12 +17,12 @@ from flumi.errors import FlumiError
 from kube.errors import Forbidden
 from tests.support.observations import (
     after,
+    annotated,
     cold,
     deployed,
     details_of,
     edited,
     observe,
-    ordered,
     stack,
     started,
     succeeded,
@@ -44,7 +44,9 @@ def row_of(ending):
 
 
 def checking(state, **fields):
-    return started(ordered(observe(stack(status=deployed())), drift_request="now"), state, **fields)
+    return started(
+        annotated(observe(stack(status=deployed())), drift_request="now"), state, **fields
+    )
 
 
 def test_a_failed_run_is_listed_with_what_it_did_and_the_step_that_failed():
@@ -101,7 +103,7 @@ def test_a_wait_after_a_push_is_for_the_pushed_commit(branch_was_missing):
     before = cold(after(succeeded(at_commit(observe(stack(**FROM_GIT)), "a"))))
     if branch_was_missing:
         before = after(before._replace(source=unavailable("it has no such branch")))
-    polling = after(ordered(before, poll_request="now")._replace(source=NotListed()))
+    polling = after(annotated(before, poll_request="now")._replace(source=NotListed()))
     pushed = after(succeeded(at_commit(polling, "b")))
     client = Replay(as_object(seen.stack) for seen in (polling, polling, pushed))
     assert waited_for(client, as_object(before.stack)) == "b" * 40

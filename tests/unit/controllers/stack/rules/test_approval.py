@@ -11,8 +11,8 @@ from kube.codec import compact_json
 from tests.support.observations import (
     NOW,
     SOURCE,
+    annotated,
     observe,
-    ordered,
     selected,
     shown,
     stack,
@@ -54,7 +54,7 @@ def test_a_gated_plan_waits_without_a_stall_and_lets_its_pod_go(rule, op):
 
 
 def test_an_approved_plan_is_made_again_before_it_is_carried_out():
-    approved = ordered(planned("Always", "delete"), approved_plan="p1")
+    approved = annotated(planned("Always", "delete"), approved_plan="p1")
     assert next_request(approved).WhichOneof("operation") == "preview"
     assert next_request(succeeded(approved, "delete", plan_id="p1")).plan_id == "p1"
     changed = decide(succeeded(approved, "delete", "delete", plan_id="p2"))
@@ -62,9 +62,9 @@ def test_an_approved_plan_is_made_again_before_it_is_carried_out():
 
 
 def test_an_approval_that_is_withdrawn_starts_nothing():
-    approved = ordered(planned("Always", "delete"), approved_plan="p1")
+    approved = annotated(planned("Always", "delete"), approved_plan="p1")
     confirmed = succeeded(approved, "delete", plan_id="p1")
-    assert shown(decide(ordered(confirmed, approved_plan="")))[1] == "AwaitingApproval"
+    assert shown(decide(annotated(confirmed, approved_plan="")))[1] == "AwaitingApproval"
 
 
 def test_a_plans_id_depends_on_the_spec_the_source_and_the_approvals_used():

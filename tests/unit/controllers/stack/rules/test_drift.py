@@ -14,11 +14,11 @@ from controllers.stack.run.requests import start_request
 from tests.support.observations import (
     NOW,
     after,
+    annotated,
     cold,
     deployed,
     edited,
     observe,
-    ordered,
     selected,
     shown,
     stack,
@@ -91,7 +91,7 @@ def test_the_lock_of_a_killed_check_is_removed_by_the_next_run():
 
 def drifted():
     """Return a Stack without driftDetection, in which a check by hand has found drift."""
-    asked = ordered(observe(stack(status=deployed())), drift_request="now")
+    asked = annotated(observe(stack(status=deployed())), drift_request="now")
     return cold(after(succeeded(asked, "update")))
 
 
@@ -107,7 +107,7 @@ def test_drift_is_reported_until_an_update_has_refreshed_the_state():
 
 
 def test_drift_is_reported_until_a_check_finds_none():
-    assert has_drifted(succeeded(ordered(drifted(), drift_request="again"))) == "False"
+    assert has_drifted(succeeded(annotated(drifted(), drift_request="again"))) == "False"
 
 
 def test_a_stack_that_only_previews_now_reports_no_drift():
@@ -118,7 +118,7 @@ def test_a_stack_that_only_previews_now_reports_no_drift():
     ("request_", "cause"), [("", "a drift check is due"), ("now", "a drift check was requested")]
 )
 def test_a_check_records_whether_it_was_asked_for(request_, cause):
-    decision = decide(selected(ordered(due(), drift_request=request_)))
+    decision = decide(selected(annotated(due(), drift_request=request_)))
     assert decision.status.current_update.cause == cause
 
 
@@ -126,7 +126,7 @@ def test_a_person_can_have_the_lock_removed_that_stopped_a_check():
     lock = "ci (pid 9) at 2027-01-01T00:00:00Z"
     conflict = Failure(Reason.UPDATE_CONFLICT, f"created by me@{lock}")
     stopped = cold(after(started(due(), RunState.FAILED, failure=conflict)))
-    again = ordered(stopped, drift_request="again", dead_lock=lock)
+    again = annotated(stopped, drift_request="again", dead_locks=(lock,))
     assert decide(selected(again)).action.dead_lock_holders == "ci (pid 9)"
 
 

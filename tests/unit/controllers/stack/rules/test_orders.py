@@ -15,10 +15,10 @@ from tests.support.observations import (
     NOW,
     SOURCE,
     after,
+    annotated,
     deployed,
     loading,
     observe,
-    ordered,
     pod_for,
     selected,
     shown,
@@ -31,13 +31,13 @@ LOCK = "ci (pid 7) at 2027-01-01T00:00:00Z"
 
 def test_a_failed_hold_ends_even_if_the_reply_to_its_status_write_was_lost():
     failure = Failure(Reason.UPDATE_FAILED, "no such stack")
-    failing = after(loading(ordered(observe(stack()), **HOLD)), failure)
+    failing = after(loading(annotated(observe(stack()), **HOLD)), failure)
     written = after(failing)._replace(task=failing.task)
     assert (written.stack.status.hold.error, decide(written).recheck) == ("no such stack", 120)
 
 
 def test_a_hold_that_is_not_renewed_ends_and_the_run_that_was_due_follows():
-    held = after(selected(ordered(observe(stack()), **HOLD)))
+    held = after(selected(annotated(observe(stack()), **HOLD)))
     assert (held.stack.status.hold.pod_uid, held.stack.status.current_update) == ("pod-1", None)
     assert (decide(held).action, decide(held).recheck) == (None, 120)
     released = after(held._replace(now=NOW + 120))
@@ -49,7 +49,7 @@ def test_a_hold_on_a_deleted_stack_keeps_the_pod_and_the_source_that_its_destroy
     known = {"url": SOURCE.url, "digest": SOURCE.digest, "revision": "one"}
     status = deployed(type="destroy", state="failed", failures=1) | {"deployedSource": known}
     seen = observe(stack(status=status, deleted=True, destroyOnFinalize=True))
-    seen = ordered(seen._replace(pod=pod_for(seen), source=unavailable("it is gone")), **HOLD)
+    seen = annotated(seen._replace(pod=pod_for(seen), source=unavailable("it is gone")), **HOLD)
     assert isinstance(decide(seen).action, actions.Connect)
     assert decide(after(seen, Answer.DONE)).action.request.source.url == SOURCE.url
 
@@ -65,11 +65,11 @@ def test_a_persons_word_holds_only_for_the_lock_that_they_saw(met, cleared):
 
 @pytest.mark.parametrize("value", ["", "h1", "h1 until soon", "h1 until 99999-01-01T00:00:00Z"])
 def test_a_malformed_hold_holds_nothing(value):
-    assert stack(annotations={"pulumi.com/hold": value}).orders.hold_until == 0
+    assert stack(annotations={"pulumi.com/hold": value}).annotations.hold_until == 0
 
 
 def hold_of(seen, **changes):
-    return after(selected(ordered(seen, **HOLD), resource_count=1, **changes)).stack.status.hold
+    return after(selected(annotated(seen, **HOLD), resource_count=1, **changes)).stack.status.hold
 
 
 def test_a_hold_with_the_users_whole_project_allows_every_command():

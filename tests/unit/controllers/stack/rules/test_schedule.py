@@ -14,6 +14,7 @@ from tests.support.observations import (
     NOW,
     SOURCE,
     after,
+    annotated,
     deployed,
     edited,
     loading,
@@ -32,9 +33,9 @@ def failed(failures=1, reason="UpdateFailed", **last):
     return deployed(state="failed", reason=reason, failures=failures, **last)
 
 
-def fail_repeatedly(times, reason=Reason.UPDATE_FAILED, chance=0.5, **spec):
+def fail_repeatedly(times, reason=Reason.UPDATE_FAILED, random=0.5, **spec):
     """Return the status after each failure of the same attempt."""
-    seen, statuses = observe(stack(**spec), chance=chance), []
+    seen, statuses = observe(stack(**spec), random=random), []
     attempt = decide(selected(seen)).status.current_update
     for _ in range(times):
         status = statuses[-1] if statuses else seen.stack.status
@@ -81,12 +82,12 @@ def test_a_retry_waits_for_its_time():
 
 
 def test_the_wait_doubles_up_to_the_cap():
-    statuses = fail_repeatedly(9, chance=0, retryMaxBackoffDurationSeconds=600)
+    statuses = fail_repeatedly(9, random=0, retryMaxBackoffDurationSeconds=600)
     assert waits_in(statuses) == [wait + 1 for wait in (5, 10, 20, 40, 80, 160, 320, 600, 600)]
 
 
 def test_jitter_takes_up_to_a_quarter_off_the_wait():
-    statuses = fail_repeatedly(9, chance=1, retryMaxBackoffDurationSeconds=600)
+    statuses = fail_repeatedly(9, random=1, retryMaxBackoffDurationSeconds=600)
     assert waits_in(statuses)[-1] == 450 + 1
 
 
@@ -95,7 +96,7 @@ def test_jitter_takes_up_to_a_quarter_off_the_wait():
     [(Reason.UPDATE_CONFLICT, 60), (Reason.IDENTITY_CONFLICT, 300), (Reason.POD_LOST, 86_400)],
 )
 def test_a_failure_that_others_can_end_is_retried_often(reason, longest):
-    assert waits_in(fail_repeatedly(20, reason, chance=0))[-1] == longest + 1
+    assert waits_in(fail_repeatedly(20, reason, random=0))[-1] == longest + 1
 
 
 @pytest.mark.parametrize("reason", ["IdentityChanged", "EphemeralBackend", "EmptyProgram"])
@@ -163,7 +164,7 @@ def test_a_suspended_stack_says_what_is_pending_and_gets_no_pod():
 def test_edits_during_a_run_make_one_more_run_at_the_latest_inputs():
     seen = started(observe(stack()), RunState.SUCCEEDED)
     seen = edited(edited(seen, refresh=True), timeout="1h")
-    seen = after(seen._replace(stack=replace(seen.stack, request="now"), source=NEXT))
+    seen = after(annotated(seen._replace(source=NEXT), reconcile_request="now"))
     assert isinstance(decide(seen).action, actions.DeletePod)
     seen = after(started(seen._replace(pod=None), RunState.SUCCEEDED)._replace(pod=None))
     last = seen.stack.status.last_update

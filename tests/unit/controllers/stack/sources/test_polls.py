@@ -103,7 +103,7 @@ def test_a_refusal_stalls_at_once():
 )
 def test_the_wait_has_jitter_and_is_shorter_after_a_failure(failures, period, waits):
     polled = after(following(), *failures)
-    assert [polled.wait(period, chance) for chance in (0, 1)] == pytest.approx(waits)
+    assert [polled.wait(period, random) for random in (0, 1)] == pytest.approx(waits)
 
 
 @pytest.mark.parametrize(

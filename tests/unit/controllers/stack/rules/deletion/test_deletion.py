@@ -17,12 +17,12 @@ from tests.support.observations import (
     PROJECT,
     SOURCE,
     after,
+    annotated,
     cold,
     deployed,
     loaded,
     loading,
     observe,
-    ordered,
     selected,
     shown,
     stack,
@@ -168,12 +168,12 @@ def test_a_deletion_that_may_have_been_an_orphaning_one_waits_for_a_person():
     assert "--cascade=orphan" in shown(decide(blocked))[2]
     assert decide(blocked).recheck == 2
 
-    held = after(selected(ordered(cold(blocked), hold_id="h1", hold_until=NOW + 120)))
+    held = after(selected(annotated(cold(blocked), hold_id="h1", hold_until=NOW + 120)))
     assert held.stack.status.hold
     released = after(held._replace(now=NOW + 120, cascade=Cascade.DELETE))
     assert shown(decide(released))[1] == "DestroyBlocked"
 
-    overruled = blocked._replace(stack=replace(blocked.stack, destroy_anyway=True))
+    overruled = annotated(blocked, destroy_anyway=True)
     assert isinstance(decide(overruled).action, actions.CreatePod)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from controllers.api.annotations import Annotations
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret
 from controllers.stack.model import actions
@@ -73,7 +74,13 @@ def test_a_pod_that_does_not_give_the_outputs_is_replaced(answer):
     assert isinstance(decide(after(when_due(stalled()), answer)).action, actions.DeletePod)
 
 
-@pytest.mark.parametrize("change", [{"generation": 2, "spec_digest": "new"}, {"request": "now"}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"generation": 2, "spec_digest": "new"},
+        {"annotations": Annotations(reconcile_request="now")},
+    ],
+)
 def test_an_edit_or_a_request_starts_a_new_run_at_once(change):
     seen = stalled()
     decision = decide(seen._replace(stack=replace(seen.stack, **change)))

@@ -7,10 +7,10 @@ from controllers.stack.rules.decide import decide
 from tests.support.observations import (
     SOURCE,
     after,
+    annotated,
     edited,
     loading,
     observe,
-    ordered,
     selected,
     shown,
     stack,
@@ -61,7 +61,7 @@ def test_a_waiting_plan_outlasts_a_suspension_and_keeps_its_salt():
 
     resumed = suspended_and_resumed(waiting)
     assert shown(decide(resumed))[1] == "AwaitingApproval"
-    checking = selected(ordered(resumed._replace(pod=None), approved_plan="p1"))
+    checking = selected(annotated(resumed._replace(pod=None), approved_plan="p1"))
     assert decide(checking).action.plan_salt == decide(planning).action.plan_salt
 
 

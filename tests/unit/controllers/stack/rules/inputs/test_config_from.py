@@ -11,10 +11,10 @@ from tests.support.observations import (
     NOW,
     SOURCE,
     after,
+    annotated,
     deployed,
     loaded,
     observe,
-    ordered,
     pod_for,
     shown,
     stack,
@@ -179,7 +179,7 @@ def test_a_destroy_keeps_its_warm_pod_when_a_secret_output_is_gone():
 
 
 def test_a_workspace_is_not_lent_without_all_its_outputs():
-    seen = ordered(observe(reader("id", "absent"), net()), hold_id="1", hold_until=NOW + 9)
+    seen = annotated(observe(reader("id", "absent"), net()), hold_id="1", hold_until=NOW + 9)
     assert "the output absent of net does not exist" in decide(seen).status.hold.error
 
 

@@ -14,6 +14,7 @@ from tests.support.observations import (
     NOW,
     SETTINGS,
     after,
+    annotated,
     deployed,
     loaded,
     observe,
@@ -146,7 +147,7 @@ def test_a_new_stack_that_may_want_the_same_stack_and_never_runs_blocks_the_dest
 def test_a_destroy_stays_blocked_when_the_rename_is_reverted(spec):
     blocked = after(observe(old(deleted=True), stack(**spec))).stack
     assert shown(decide(observe(blocked)))[1] == "DestroyBlocked"
-    assert starts(selected(observe(replace(blocked, destroy_anyway=True))))
+    assert starts(selected(annotated(observe(blocked), destroy_anyway=True)))
 
 
 def test_a_rename_during_an_update_is_recorded():

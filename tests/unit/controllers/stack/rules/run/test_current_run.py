@@ -12,6 +12,7 @@ from controllers.stack.rules.decide import decide
 from tests.support.observations import (
     NOW,
     after,
+    annotated,
     deployed,
     observe,
     selected,
@@ -45,7 +46,9 @@ def test_a_run_in_progress_has_its_lock_holder_in_the_status():
 
 def test_no_edit_replaces_the_pod_during_a_run():
     seen = in_flight()
-    seen = seen._replace(stack=replace(seen.stack, generation=2, request="now"))
+    seen = annotated(
+        seen._replace(stack=replace(seen.stack, generation=2)), reconcile_request="now"
+    )
     assert decide(seen).action == actions.KeepWaiting()
 
 

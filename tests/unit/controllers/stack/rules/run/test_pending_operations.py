@@ -11,13 +11,13 @@ from controllers.stack.rules.decide import decide
 from tests.support.observations import (
     NOW,
     after,
+    annotated,
     cold,
     deployed,
     edited,
     loaded,
     loading,
     observe,
-    ordered,
     shown,
     stack,
     started,
@@ -71,7 +71,9 @@ def test_a_run_that_can_make_no_second_resource_goes_on(subject, pending):
 
 def test_a_persons_decision_starts_the_update_at_once_and_outlasts_the_annotation():
     seen = refused()
-    decided = finding(ordered(seen, repeat_creates=seen.stack.status.unfinished_creates.id), CREATE)
+    decided = finding(
+        annotated(seen, repeat_creates=seen.stack.status.unfinished_creates.id), CREATE
+    )
     assert starts(decided)
     assert decide(decided).status.unfinished_creates.may_repeat
     assert not decide(decided).status.failure_is_current
@@ -79,7 +81,7 @@ def test_a_persons_decision_starts_the_update_at_once_and_outlasts_the_annotatio
 
 def test_a_decision_does_not_cover_a_create_that_is_killed_later():
     seen = refused()
-    seen = ordered(seen, repeat_creates=seen.stack.status.unfinished_creates.id)
+    seen = annotated(seen, repeat_creates=seen.stack.status.unfinished_creates.id)
     again = after(finding(seen, CREATE, CREATE))
     assert (shown(decide(again))[1], decide(again).action) == ("UnfinishedCreate", None)
 
@@ -121,23 +123,23 @@ def test_the_state_is_read_if_the_retry_cannot_start():
 def test_the_creates_of_a_run_that_was_cancelled_by_force_get_their_id():
     killed = Failure(Reason.UPDATE_FAILED, "killed")
     ending = started(observe(stack()), RunState.FAILED, failure=killed, was_killed=True)
-    cancelled = after(ordered(ending, cancel_run=ending.stack.status.current_update.name))
+    cancelled = after(annotated(ending, cancel_run=ending.stack.status.current_update.name))
     read = after(finding(cancelled, CREATE))
     assert (shown(decide(read))[1], CREATE in shown(decide(read))[2]) == ("Cancelled", True)
     assert read.stack.status.unfinished_creates.id
 
 
 def test_nobody_repeats_an_unfinished_create_by_hand_before_deciding():
-    held = after(finding(ordered(refused(), hold_id="h1", hold_until=NOW + 120), CREATE))
+    held = after(finding(annotated(refused(), hold_id="h1", hold_until=NOW + 120), CREATE))
     assert "repeat-creates" in held.stack.status.hold.state_only
 
 
 def test_a_forced_cancel_overtakes_a_gentle_one():
     running = after(started(observe(stack()), RunState.RUNNING))
     name = running.stack.status.current_update.name
-    interrupting = after(ordered(running, cancel_run=name))
+    interrupting = after(annotated(running, cancel_run=name))
     assert decide(interrupting).action == actions.KeepWaiting()
 
-    forced = ordered(interrupting, cancel_is_forced=True)
+    forced = annotated(interrupting, cancel_is_forced=True)
     assert decide(forced).action == actions.CancelRun(running.pod.agent, name, force=True)
     assert isinstance(decide(after(forced, Answer.NO_REPLY)).action, actions.DeletePod)

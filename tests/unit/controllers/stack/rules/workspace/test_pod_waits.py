@@ -156,7 +156,7 @@ def test_the_stack_looks_again_when_its_old_pod_is_overdue():
 def test_an_attempt_keeps_its_name_until_its_failure_is_written():
     """Each name gets a record, so a name for each refused write would fill the namespace."""
     broken = FIRST._replace(pod=replace(POD, ending="container fetch ended with status 1"))
-    names = {decide(broken._replace(chance=chance)).ended.attempt.name for chance in (0.1, 0.7)}
+    names = {decide(broken._replace(random=random)).ended.attempt.name for random in (0.1, 0.7)}
     assert len(names) == 1
 
     again = after(broken)._replace(now=NOW + 60, pod=replace(broken.pod, uid="pod-2"))
