@@ -55,12 +55,17 @@ def _reference_pages() -> dict[str, str]:
     return {
         "stack.md": field_page(
             StackSchema,
-            "[Stack](../stack.md) and [Workspace pods](../workspace.md) explain these fields.",
+            "[Stack](../stacks/stack.md) and [Workspace pods](../stacks/workspace.md)"
+            " explain these fields.",
         ),
-        "program.md": field_page(Program, "[Program](../program.md) explains these fields."),
-        "stack-run.md": field_page(StackRun, "A StackRun is [the record of a run](../runs.md)."),
+        "program.md": field_page(
+            Program, "[Program](../artifacts/program.md) explains these fields."
+        ),
+        "stack-run.md": field_page(
+            StackRun, "A StackRun is [the record of a run](../stacks/runs.md)."
+        ),
         "commands.md": command_page(
-            flumi, "[Command line](../cli.md) has the exit statuses, permissions and details."
+            flumi, "[Command line](../tools/cli.md) has the exit statuses, permissions and details."
         ),
     }
 
