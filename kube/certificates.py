@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 
-class Identity(NamedTuple):
+class TlsIdentity(NamedTuple):
     """A certificate and its private key, both in PEM format."""
 
     certificate: bytes
@@ -15,7 +15,7 @@ class Identity(NamedTuple):
 
 def self_signed(
     name: str, more_addresses: Iterable[str] = (), more_names: Iterable[str] = ()
-) -> Identity:
+) -> TlsIdentity:
     """Create a certificate for a loopback server or a client, valid for ten years."""
     # The library takes 8 MB, and a manager needs it at most once.
     from cryptography import x509
@@ -39,7 +39,7 @@ def self_signed(
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM
-    return Identity(
+    return TlsIdentity(
         certificate.public_bytes(pem),
         key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()),
     )

@@ -11,7 +11,7 @@ from controllers.stack.model.stack import Stack
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from controllers.stack.rules.deletion.release import DISCOVERY_LAG_SECONDS
 from controllers.stack.workspace import credentials
-from kube.certificates import Identity
+from kube.certificates import TlsIdentity
 from kube.client import Client
 from kube.discovery import describe
 from kube.errors import Forbidden
@@ -61,7 +61,7 @@ class InstallationChecks:
         self._client = client
         self._settings = settings
         self._pods = pods
-        self._identity: Identity | None = None
+        self._identity: TlsIdentity | None = None
         self._pod_settings: PodSettings | None = None
 
     def observe(self) -> Installation:
@@ -90,7 +90,7 @@ class InstallationChecks:
     def require_new_check(self) -> None:
         self._pod_settings = None
 
-    async def identity(self) -> Identity:
+    async def identity(self) -> TlsIdentity:
         """Return the key and certificate with which the manager calls agents."""
         if self._identity is None:
             secret = self._settings.identity_secret

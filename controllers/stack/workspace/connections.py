@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from controllers.api.workspace_pods import PORT
 from controllers.stack.model.pod import AgentAddress, Pod
 from controllers.stack.model.results import Answer
-from kube.certificates import Identity
+from kube.certificates import TlsIdentity
 from kube.objects import ObjectKey
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class NoConnection(Exception):
 
 class Connections:
     def __init__(
-        self, identity: Callable[[], Awaitable[Identity]], address_override: str | None
+        self, identity: Callable[[], Awaitable[TlsIdentity]], address_override: str | None
     ) -> None:
         self._identity = identity
         self._address_override = address_override

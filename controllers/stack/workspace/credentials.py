@@ -3,7 +3,7 @@
 import base64
 from contextlib import suppress
 
-from kube.certificates import Identity, self_signed
+from kube.certificates import TlsIdentity, self_signed
 from kube.client import Client
 from kube.errors import Conflict, NotFound
 from kube.objects import SECRETS, ObjectKey, Resource
@@ -14,7 +14,7 @@ IDENTITY_SECRET = "flumi-manager-identity"
 _FIELDS = ("tls.crt", "tls.key")
 
 
-async def shared_identity(client: Client, key: ObjectKey) -> Identity:
+async def shared_identity(client: Client, key: ObjectKey) -> TlsIdentity:
     """All replicas share one key, so that a new leader can call the pods of the last one."""
     with suppress(NotFound):
         return await _read(client, key)
@@ -27,9 +27,9 @@ async def shared_identity(client: Client, key: ObjectKey) -> Identity:
     return await _read(client, key)
 
 
-async def _read(client: Client, key: ObjectKey) -> Identity:
+async def _read(client: Client, key: ObjectKey) -> TlsIdentity:
     data = (await client.get(SECRETS, key))["data"]
-    return Identity(*(base64.b64decode(data[field]) for field in _FIELDS))
+    return TlsIdentity(*(base64.b64decode(data[field]) for field in _FIELDS))
 
 
 async def own_account(client: Client) -> ObjectKey | None:
