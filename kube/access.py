@@ -24,14 +24,14 @@ _REVIEWS_AT_ONCE = 4
 _CHECK_SECONDS = 30
 
 
-class Access(Enum):
+class AccessResult(Enum):
     ALLOWED = "allowed"
     UNAUTHENTICATED = "unauthenticated"
     DENIED = "denied"
 
 
 class Verdict(NamedTuple):
-    access: Access
+    access: AccessResult
     message: str = ""
 
 
@@ -56,7 +56,7 @@ class Gatekeeper:
         """Check an Authorization header. Raise KubeError if the API server cannot be asked."""
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not token.strip() or not token.isascii():
-            return Verdict(Access.UNAUTHENTICATED, "a bearer token is required")
+            return Verdict(AccessResult.UNAUTHENTICATED, "a bearer token is required")
         key = hashlib.sha256(token.encode()).digest()
         if verdict := self._cached(key):
             return verdict
@@ -66,7 +66,7 @@ class Gatekeeper:
                 verdict = self._cached(key) or await self._review(token.strip())
         except TimeoutError:
             raise Unavailable("the API server did not review the token in time") from None
-        seconds = _ALLOWED_SECONDS if verdict.access is Access.ALLOWED else _REFUSED_SECONDS
+        seconds = _ALLOWED_SECONDS if verdict.access is AccessResult.ALLOWED else _REFUSED_SECONDS
         self._cache[key] = (time.monotonic() + seconds, verdict)
         if len(self._cache) > _MAX_CACHED:
             self._cache.popitem(last=False)
@@ -86,10 +86,10 @@ class Gatekeeper:
         )
         if not (status.get("authenticated") and meant_for_us):
             wanted = f" for the audience {', '.join(self._audiences)}" if self._audiences else ""
-            return Verdict(Access.UNAUTHENTICATED, f"the token is not valid{wanted}")
+            return Verdict(AccessResult.UNAUTHENTICATED, f"the token is not valid{wanted}")
         user = status["user"]
         subject = {key: user[key] for key in ("uid", "groups", "extra") if key in user}
         request = {"spec": {"user": user["username"], **subject, **self._attributes}}
         if (await self._client.create(ACCESS_REVIEWS, request))["status"]["allowed"]:
-            return Verdict(Access.ALLOWED)
-        return Verdict(Access.DENIED, f"forbidden: {user['username']} may not {self._action}")
+            return Verdict(AccessResult.ALLOWED)
+        return Verdict(AccessResult.DENIED, f"forbidden: {user['username']} may not {self._action}")

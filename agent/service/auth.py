@@ -10,15 +10,15 @@ from grpc import StatusCode
 
 from agent.service.dispatch import Guard
 from agent.service.statuses import Status
-from kube.access import Access, Gatekeeper
+from kube.access import AccessResult, Gatekeeper
 from kube.client import connect
 from kube.errors import KubeError
 from kube.objects import ObjectKey
 
 _REVIEW_SECONDS = 10
 _CODES = {
-    Access.UNAUTHENTICATED: StatusCode.UNAUTHENTICATED,
-    Access.DENIED: StatusCode.PERMISSION_DENIED,
+    AccessResult.UNAUTHENTICATED: StatusCode.UNAUTHENTICATED,
+    AccessResult.DENIED: StatusCode.PERMISSION_DENIED,
 }
 
 

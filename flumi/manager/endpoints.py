@@ -11,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, disable_created_metrics,
 
 from flumi.network.addresses import is_loopback
 from flumi.network.listener import Handler
-from kube.access import Access, Gatekeeper
+from kube.access import AccessResult, Gatekeeper
 from kube.certificates import self_signed
 from kube.client import Client
 from kube.errors import KubeError
@@ -63,9 +63,9 @@ async def _refusal(gate: Gatekeeper, request: web.BaseRequest) -> web.Response |
     except KubeError as error:
         log.warning("cannot check a scraper's token", error=str(error))
         return _line(503, "cannot check the token with the API server")
-    if verdict.access is Access.ALLOWED:
+    if verdict.access is AccessResult.ALLOWED:
         return None
-    return _line(401 if verdict.access is Access.UNAUTHENTICATED else 403, verdict.message)
+    return _line(401 if verdict.access is AccessResult.UNAUTHENTICATED else 403, verdict.message)
 
 
 def self_signed_tls() -> ssl.SSLContext:
