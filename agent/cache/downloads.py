@@ -47,7 +47,7 @@ class _Tool(NamedTuple):
         return set(self.files_in(self.folder))
 
 
-class DownloadCache:
+class CachedDownloads:
     def __init__(self, env: Mapping[str, str]) -> None:
         size = env.get(SIZE_VARIABLE) or str(DEFAULT_BYTES)
         if not size.isdecimal():

@@ -7,7 +7,7 @@ from pathlib import Path
 from semver import VersionInfo
 
 from agent.cache import FOLDER_VARIABLE
-from agent.cache.downloads import DownloadCache
+from agent.cache.downloads import CachedDownloads
 from agent.engine.version import installed_version
 from agent.errors import NoStackSelected
 from agent.mounted_values import value_files
@@ -39,7 +39,9 @@ class Workspace:
         self.log_level = log_level
         variables = {**os.environ, **env}
         self.shows_diff = variables.get(_DIFF_VARIABLE, "").lower() in ("true", "1")
-        self.cache = DownloadCache(variables | self.env) if variables.get(FOLDER_VARIABLE) else None
+        self.cache = (
+            CachedDownloads(variables | self.env) if variables.get(FOLDER_VARIABLE) else None
+        )
         self.redactor = Redactor()
         self.redactor.learn_environment(variables, secret_variables, _values_in(secret_folders))
         self.stack: str | None = None

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agent.cache.archives import ABANDONED_SECONDS, Archives
-from agent.cache.downloads import DownloadCache
+from agent.cache.downloads import CachedDownloads
 from controllers.stack.model.source import unavailable
 from controllers.stack.rules.decide import decide
 from tests.support.agent import write_files
@@ -74,7 +74,7 @@ def install(volume, tmp_path):
 
     def run(downloads, dependencies="app", of_image=None):
         home, said = write_files(tmp_path / unique("home"), of_image or {}), []
-        cache = DownloadCache({"FLUMI_DOWNLOAD_CACHE": str(volume), "HOME": str(home)})
+        cache = CachedDownloads({"FLUMI_DOWNLOAD_CACHE": str(volume), "HOME": str(home)})
         with cache.around_install(dependencies, said.append):
             found = set(tree(home))
             write_files(home, downloads)
