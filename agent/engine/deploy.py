@@ -15,7 +15,7 @@ from agent.errors import InvalidInput
 from agent.fetch.artifact import Fetch
 from agent.project.backends import relative_state_folder
 from agent.project.config import ConfigItem
-from agent.project.needs import judged
+from agent.project.needs import omissions_to_report
 from agent.project.omissions import MAX_NAMED, Omission, explain_lack
 
 
@@ -35,7 +35,7 @@ def fetched(fetch: Fetch, subfolder: str) -> Iterator[Fetched]:
 
 
 def refuse_missing_files(source: Fetched, unread: Sequence[str]) -> None:
-    omissions = judged(source.workspace.project, source.omitted, (), unread)
+    omissions = omissions_to_report(source.workspace.project, source.omitted, (), unread)
     if needed := [each for each in omissions if each.is_needed]:
         flags = shlex.join(f"--unread-path={each.pattern}" for each in needed[:MAX_NAMED])
         raise InvalidInput(

@@ -17,7 +17,7 @@ from agent.engine.workspace import Workspace
 from agent.errors import InvalidInput, NoStackSelected
 from agent.fetch.target import replacing, take_source
 from agent.project.config import ConfigItem
-from agent.project.needs import judged
+from agent.project.needs import omissions_to_report
 from agent.project.omissions import Omission
 from agent.project.path_filter import HashedPaths, hash_paths
 from agent.project.project_file import Project, StackScope
@@ -69,7 +69,7 @@ class Loader:
     def omissions(self, source: Source, unread: Sequence[str]) -> list[Omission]:
         """Return what the loaded source lacks, other than the files that `unread` matches."""
         assert self._project  # It is set by each load.
-        return judged(self._project, self._omitted, source.paths or (), unread)
+        return omissions_to_report(self._project, self._omitted, source.paths or (), unread)
 
     def load(
         self,

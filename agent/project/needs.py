@@ -18,7 +18,7 @@ _MAX_PATH_LENGTH = 1024
 _NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
 
-def judged(
+def omissions_to_report(
     project: Project, omitted: Sequence[Omission], paths: Sequence[str], unread: Sequence[str]
 ) -> list[Omission]:
     """Return the first omissions that `unread` does not match, with the needed ones first."""
