@@ -16,12 +16,12 @@ from fileserver.language import keys_of
 from fileserver.suggestions import dotted, near_miss, quoted
 
 _BESIDE_PROGRAM = frozenset({"program", "files"})
-_PROJECT = keys_of(language.Project)
+_PROJECT = keys_of(language.ProjectFile)
 _TEMPLATE = keys_of(language.Template)
 _COMPONENT = keys_of(language.Component)
 _DECLARATION = keys_of(language.Declaration)
-_RESOURCE = keys_of(language.Resource)
-_OPTIONS = keys_of(language.Options)
+_RESOURCE = keys_of(language.ProgramResource)
+_OPTIONS = keys_of(language.ResourceOptions)
 _LOOKUP = keys_of(language.Lookup)
 _TIMEOUTS = keys_of(language.Timeouts)
 _ENGINE = keys_of(language.Engine)

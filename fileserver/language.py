@@ -7,7 +7,7 @@ had pruned. A field has the type `Any` where the language accepts an expression.
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from kube.schema import Model, OpenModel, optional
 
@@ -47,7 +47,7 @@ class Timeouts(OpenModel):
     )
 
 
-class Options(OpenModel):
+class ResourceOptions(OpenModel):
     """Pulumi's resource options. An option that is not listed here is passed on with a warning."""
 
     additional_secret_outputs: list[str] | None = optional(
@@ -122,8 +122,10 @@ class Lookup(OpenModel):
     )
 
 
-class Resource(OpenModel):
+class ProgramResource(OpenModel):
     """One resource, or one instance of a component."""
+
+    model_config = ConfigDict(title="Resource")  # This is its heading in the reference.
 
     type: str = Field(min_length=1, description="Type of the resource, such as aws:s3:Bucket.")
     name: str | None = optional(
@@ -136,7 +138,7 @@ class Resource(OpenModel):
     properties: Any = optional(
         "Input properties of the resource: a map, or an expression that gives a map."
     )
-    options: Options | None = None
+    options: ResourceOptions | None = None
     get: Lookup | None = None
 
 
@@ -151,7 +153,7 @@ class Engine(OpenModel):
 class _Definitions(OpenModel):
     pulumi: Engine | None = None
     variables: dict[str, Any] | None = optional("Named expressions, for use as ${name}.")
-    resources: dict[str, Resource] | None = optional(
+    resources: dict[str, ProgramResource] | None = optional(
         "Resources, by name. Pulumi deletes a resource that is removed from this map."
     )
     outputs: dict[str, Any] | None = optional("Values to export, by name.")
@@ -176,7 +178,7 @@ class Template(_Definitions):
     components: dict[str, Component] | None = optional("Component definitions, by name.")
 
 
-class Project(Template):
+class ProjectFile(Template):
     """The content of Pulumi.yaml: a Pulumi YAML program and its project settings."""
 
     name: str | None = optional("Name of the Pulumi project. Defaults to the Program's name.")

@@ -35,10 +35,10 @@ class _Shape(NamedTuple):
         return "".join("[]" if container == "list" else ".KEY" for container in self.containers)
 
 
-def field_page(model: type[BaseModel], introduction: str) -> str:
+def field_page(kind: str, model: type[BaseModel], introduction: str) -> str:
     schema = model.model_json_schema(by_alias=True)
     return page(
-        f"{model.__name__} fields",
+        f"{kind} fields",
         introduction,
         "In a field's name, `[]` stands for each entry of a list, and `KEY` for each key of a map.",
         *_Sections(schema).blocks(),
@@ -59,8 +59,9 @@ class _Sections:
         yield from self._section(self._root, "")
         for name, definition in self._types.items():
             if self._is_shared(name):
-                yield f"## {name}"
-                yield from self._section(definition, f"{name}.")
+                title = definition["title"]
+                yield f"## {title}"
+                yield from self._section(definition, f"{title}.")
 
     def _is_shared(self, name: str) -> bool:
         return self._uses[name] > 1 and len(self._types[name].get("properties", ())) > 1
@@ -86,7 +87,7 @@ class _Sections:
             if not inner.get("properties"):
                 element = _plain_type(inner or shape.element)
             elif self._is_shared(shape.type_name):
-                element = link_to_heading(shape.type_name, shape.type_name)
+                element = link_to_heading(inner["title"], inner["title"])
             elif not path or len(inner["properties"]) > _MOST_FIELDS_IN_PARENT:
                 element = link_to_heading("object", path + inner_name)
                 below[path + inner_name] = inner

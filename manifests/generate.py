@@ -16,7 +16,7 @@ from typing import Any
 import yaml
 
 from controllers.api.crds import crd_files
-from controllers.api.program import Program
+from controllers.api.program import ProgramSchema
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
 from controllers.api.stack_run import StackRun
 from fileserver.programs import PROGRAMS
@@ -54,15 +54,16 @@ def generated_files() -> Iterator[tuple[Path, str]]:
 def _reference_pages() -> dict[str, str]:
     return {
         "stack.md": field_page(
+            "Stack",
             StackSchema,
             "[Stack](../stacks/stack.md) and [Workspace pods](../stacks/workspace.md)"
             " explain these fields.",
         ),
         "program.md": field_page(
-            Program, "[Program](../artifacts/program.md) explains these fields."
+            "Program", ProgramSchema, "[Program](../artifacts/program.md) explains these fields."
         ),
         "stack-run.md": field_page(
-            StackRun, "A StackRun is [the record of a run](../stacks/runs.md)."
+            "StackRun", StackRun, "A StackRun is [the record of a run](../stacks/runs.md)."
         ),
         "commands.md": command_page(
             flumi, "[Command line](../tools/cli.md) has the exit statuses, permissions and details."
@@ -77,7 +78,10 @@ def _from_models() -> dict[str, str]:
         for name, text in crd_files().items()
     }
     files["chart/files/dashboard.json"] = json.dumps(dashboard(), indent=2) + "\n"
-    for resource, model, older in ((PROGRAMS, Program, ()), (STACKS, StackSchema, OLDER_VERSIONS)):
+    for resource, model, older in (
+        (PROGRAMS, ProgramSchema, ()),
+        (STACKS, StackSchema, OLDER_VERSIONS),
+    ):
         schema = editor_schema(resource, model, (resource.version, *older))
         files[f"schemas/{resource.kind.lower()}.json"] = json.dumps(schema, indent=2) + "\n"
         policy = yaml.dump(key_policy(resource, model), Dumper=_BlockDumper, sort_keys=False)

@@ -5,7 +5,7 @@ from functools import partial
 
 import yaml
 
-from controllers.api.program import Program
+from controllers.api.program import ProgramSchema
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
 from controllers.api.stack_run import STACK_RUNS, StackRun
 from fileserver.programs import PROGRAMS
@@ -61,7 +61,7 @@ def crd_files() -> dict[str, str]:
     """Return the YAML text of each CRD, by file name."""
     define = partial(custom_resource_definition, categories=["pulumi"])
     crds = [
-        define(PROGRAMS, Program, columns=_PROGRAM_COLUMNS),
+        define(PROGRAMS, ProgramSchema, columns=_PROGRAM_COLUMNS),
         define(STACKS, StackSchema, columns=_STACK_COLUMNS, also_served=OLDER_VERSIONS),
         # Records are in no category, so that `kubectl get pulumi` stays short.
         define(STACK_RUNS, StackRun, columns=_RUN_COLUMNS, categories=[]),

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from controllers.api.flux import Artifact
-from fileserver.language import Project
+from fileserver.language import ProjectFile
 from kube.conditions import Conditions
 from kube.schema import Int64, Model, OpenModel
 
@@ -29,10 +29,10 @@ class ProgramStatus(Model):
     )
 
 
-class Program(OpenModel):
+class ProgramSchema(OpenModel):
     """A Pulumi project, published as a Flux-compatible artifact."""
 
-    program: Project | None = None
+    program: ProjectFile | None = None
     files: dict[str, str] | None = Field(
         None,
         description="More files to put in the artifact. Each key is a path relative to Pulumi.yaml,"

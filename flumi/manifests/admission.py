@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from controllers.api.program import Program
+from controllers.api.program import ProgramSchema
 from fileserver.checks import check_keys
 from fileserver.errors import Diagnostic, InvalidProgram, KeyPath
 from fileserver.render import RenderedArtifact, render
@@ -30,7 +30,7 @@ def admit(name: str, body: Json) -> tuple[RenderedArtifact, list[Diagnostic]]:
             " use a Flux source"
         )
     stored = decode(encoded)
-    admission = SchemaCheck(stored, Program)
+    admission = SchemaCheck(stored, ProgramSchema)
     report = check_keys(stored)
     if problems := admission.problems + report.problems:
         raise InvalidProgram(problems)

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from controllers.api.program import Program
+from controllers.api.program import ProgramSchema
 from controllers.api.stack import StackSchema
 from kube.schema import root_schema
 
@@ -75,7 +75,7 @@ VALID = (
 def with_an_unknown_key():
     """Yield the path of each object that has fixed keys, and a manifest with `bogus` there."""
     for valid in VALID:
-        schema = root_schema({"Stack": StackSchema, "Program": Program}[valid["kind"]])
+        schema = root_schema({"Stack": StackSchema, "Program": ProgramSchema}[valid["kind"]])
         for keys in _objects_in(valid, schema, ()):
             yield keys, _with_key(valid, keys)
 
