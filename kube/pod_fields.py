@@ -11,7 +11,7 @@ _SCALARS = {"str": str, "datetime": str, "int": int, "bool": bool}
 _QUANTITIES = ("sizeLimit", "divisor")  # The library calls them text, but a number is valid too.
 
 
-class UnknownField(NamedTuple):
+class UnknownKey(NamedTuple):
     keys: tuple[str, ...]
     known: Sequence[str]
     """The keys that are allowed in its place."""
@@ -24,7 +24,7 @@ class WrongType(NamedTuple):
 
 def refused_fields(
     value: Any, type_name: str, keys: tuple[str, ...]
-) -> Iterator[UnknownField | WrongType]:
+) -> Iterator[UnknownKey | WrongType]:
     """`type_name` is one of kubernetes-asyncio's, such as V1PodSpec, list[V1Volume] or str."""
     if value is None or type_name == "object" or keys[-1] in _QUANTITIES:
         return
@@ -42,4 +42,4 @@ def refused_fields(
             if key in types:
                 yield from refused_fields(inner, types[key], (*keys, key))
             else:
-                yield UnknownField((*keys, key), list(types))
+                yield UnknownKey((*keys, key), list(types))

@@ -50,7 +50,7 @@ class WatchedHandler(urllib.request.AbstractHTTPHandler):
         class Response(http.client.HTTPResponse):
             def __init__(self, sock: socket.socket, *arguments: Any, **options: Any) -> None:
                 super().__init__(sock, *arguments, **options)
-                self.fp = io.BufferedReader(_Reader(sock, self.fp, check))
+                self.fp = io.BufferedReader(_WatchedReader(sock, self.fp, check))
 
         def connect(*arguments: Any, **options: Any) -> http.client.HTTPConnection:
             connection = kind(*arguments, **options)
@@ -60,7 +60,7 @@ class WatchedHandler(urllib.request.AbstractHTTPHandler):
         return self.do_open(connect, request)
 
 
-class _Reader(io.RawIOBase):
+class _WatchedReader(io.RawIOBase):
     def __init__(self, sock: socket.socket, file: io.IOBase, check: Check) -> None:
         """`file` is the socket's own reader. It keeps the socket open until it is closed."""
         self._socket = sock

@@ -20,7 +20,7 @@ _GO_JSON_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in 
 _URL_SAFE_BASE64 = str.maketrans("+/", "-_")
 
 
-class Index:
+class SecretIndex:
     """A guessable secret is found only as a whole word, and not inside an ARN or a URN."""
 
     def __init__(self, secrets: Iterable[str]) -> None:

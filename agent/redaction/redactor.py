@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from agent.redaction.index import Index
+from agent.redaction.index import SecretIndex
 from agent.redaction.names import is_credential
 from agent.redaction.parts import NamedValue, Part, is_ordinary, is_plain, parts_of
 from agent.redaction.urls import Reading, Span, credential_spans, credentials_in, url_decodings
@@ -24,8 +24,8 @@ class _Secrets:
 
     def __init__(self, parts: Iterable[Part] = ()) -> None:
         self.parts = frozenset(parts)
-        self.in_messages = Index(part.text for part in self.parts)
-        self.in_outputs = Index(part.text for part in self.parts if part.hides_outputs)
+        self.in_messages = SecretIndex(part.text for part in self.parts)
+        self.in_outputs = SecretIndex(part.text for part in self.parts if part.hides_outputs)
 
     def plus(self, parts: Iterable[Part]) -> "_Secrets":
         return _Secrets(self.parts.union(parts))
@@ -44,7 +44,7 @@ class Redactor:
         self._state_values: set[str] = set()
         self._remembered = _Secrets()
         self._remembered_values: dict[str, None] = {}
-        self._remainders = Index(())
+        self._remainders = SecretIndex(())
 
     def learn_environment(
         self, env: Mapping[str, str], also: Iterable[str] = (), files: Iterable[NamedValue] = ()
@@ -85,7 +85,7 @@ class Redactor:
             self.remember(gone)
         if secrets != self._state_values:
             self._state, self._state_values = _only_for_messages(secrets), secrets
-            self._remainders = Index(self._partly_masked())
+            self._remainders = SecretIndex(self._partly_masked())
 
     def remember(self, secrets: Iterable[str]) -> None:
         """Mask these in messages from now on. They hide no output."""
@@ -98,7 +98,7 @@ class Redactor:
         if kept.keys() != self._remembered_values.keys():
             self._remembered = _only_for_messages(kept)
         self._remembered_values = kept
-        self._remainders = Index(self._partly_masked())
+        self._remainders = SecretIndex(self._partly_masked())
 
     def _all_secrets(self) -> tuple[_Secrets, ...]:
         return self._environment, self._config, self._state, self._remembered
@@ -163,7 +163,7 @@ def without_password(url: str) -> str:
     return _replaced(url, credential_spans(url, is_url=True), "").replace(":@", "@")
 
 
-def _spans(text: str, indexes: Iterable[Index], *, guessable: bool) -> Iterator[Span]:
+def _spans(text: str, indexes: Iterable[SecretIndex], *, guessable: bool) -> Iterator[Span]:
     # Encoders differ in what they escape, so decode the text instead of encoding the secrets.
     readings = [Reading(text), *url_decodings(text)]
     for index in indexes:

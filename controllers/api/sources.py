@@ -6,7 +6,7 @@ from controllers.api.references import Named, ResourceRef, SecretKey
 from kube.schema import OpenModel, optional
 
 
-class SourceRef(Named):
+class FluxSourceRef(Named):
     """The source object to deploy from. It can be of any kind that has status.artifact."""
 
     name: str = Field(description="Name of the source.")
@@ -24,7 +24,7 @@ class SourceRef(Named):
 class FluxSource(OpenModel):
     """A Flux source whose artifact is deployed. It takes precedence over programRef."""
 
-    source_ref: SourceRef
+    source_ref: FluxSourceRef
     dir: str | None = optional(
         "Folder in the source's artifact that contains Pulumi.yaml. Default: the top folder."
     )

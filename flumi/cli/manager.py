@@ -279,10 +279,10 @@ def manager(**options: Any) -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # gRPC's own log lines are not JSON.
 
     from flumi.manager.process import run
-    from flumi.manager.settings import Settings
+    from flumi.manager.settings import ManagerSettings
     from kube.lease import LeaseTimes
 
-    run(Settings(**options, lease_times=LeaseTimes(duration, deadline, period)))
+    run(ManagerSettings(**options, lease_times=LeaseTimes(duration, deadline, period)))
 
 
 def _set_up_logging(options: dict[str, Any]) -> None:

@@ -23,7 +23,7 @@ from fileserver.catalog import Catalog
 from fileserver.programs import PROGRAMS, Program
 from fileserver.server import FileServer
 from flumi.manager import endpoints, loop_errors, tuning
-from flumi.manager.settings import Settings
+from flumi.manager.settings import ManagerSettings
 from flumi.network.addresses import Address
 from flumi.network.listener import serving
 from kube.client import Client, connect
@@ -45,7 +45,7 @@ class Controller(Protocol):
     async def run(self, workers: int) -> None: ...
 
 
-def run(settings: Settings) -> None:
+def run(settings: ManagerSettings) -> None:
     # Importing the Stack controller only on becoming the leader would delay downloads.
     if "stack" in settings.controllers:
         import_module("flumi.manager.stacks")
@@ -53,14 +53,14 @@ def run(settings: Settings) -> None:
     uvloop.run(_main(settings))
 
 
-async def _main(settings: Settings) -> None:
+async def _main(settings: ManagerSettings) -> None:
     asyncio.get_running_loop().set_exception_handler(loop_errors.report)
     async with connect(settings.kubeconfig, settings.context, settings.kube_api_timeout) as client:
         await _Manager(settings, client).run()
 
 
 class _Manager:
-    def __init__(self, settings: Settings, client: Client) -> None:
+    def __init__(self, settings: ManagerSettings, client: Client) -> None:
         self._settings = settings
         self._client = client
         self._home_namespace = settings.leader_election_namespace or client.default_namespace

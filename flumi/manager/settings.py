@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ManagerSettings:
     kubeconfig: str | None
     context: str | None
     namespace: str

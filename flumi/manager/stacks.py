@@ -9,7 +9,7 @@ from controllers.stack.controller import StackController
 from controllers.stack.installation import WorkspaceSettings
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from fileserver.programs import Program
-from flumi.manager.settings import Settings
+from flumi.manager.settings import ManagerSettings
 from kube.client import Client
 from kube.events import Recorder
 from kube.informer import Informer
@@ -20,14 +20,14 @@ def stack_controller(
     client: Client,
     programs: Informer[Program],
     recorder: Recorder,
-    settings: Settings,
+    settings: ManagerSettings,
     home_namespace: str,
 ) -> StackController:
     workspaces = _workspace_settings(settings, home_namespace)
     return StackController(client, programs, recorder, workspaces, settings.watch_timeout)
 
 
-def _workspace_settings(settings: Settings, home_namespace: str) -> WorkspaceSettings:
+def _workspace_settings(settings: ManagerSettings, home_namespace: str) -> WorkspaceSettings:
     env = os.environ
     account = ObjectKey(env.get("POD_NAMESPACE", ""), env.get("POD_SA_NAME", ""))
     return WorkspaceSettings(

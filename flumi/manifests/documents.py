@@ -64,7 +64,7 @@ def read_documents(content: bytes, dialect: Dialect) -> Iterator[Any]:
         raise UnreadableFile(1, f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
     text = _decoded(content)
     sequence = _json_as_sequence(text)
-    reader = _Reader(sequence or text, dialect)
+    reader = _DocumentBuilder(sequence or text, dialect)
     try:
         yield from reader.items() if sequence else reader.documents()
     except yaml.MarkedYAMLError as error:
@@ -119,7 +119,7 @@ def _json_token_as_yaml(token: re.Match[str]) -> str:
     return f'? "{escaped}"{token[2].expandtabs(1)}' if token[2] else f'"{escaped}"'
 
 
-class _Reader:
+class _DocumentBuilder:
     """Builds values from the parser's events, because libyaml's own builder has no depth limit."""
 
     def __init__(self, text: str, dialect: Dialect) -> None:
