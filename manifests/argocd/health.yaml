@@ -3,25 +3,26 @@
 data:
   resource.customizations.health.pulumi.com_Program: &health |
     local status = obj.status or {}
-    local holding, ready = {}, {}
+    local holding = {}
+    local ready = nil
     for _, condition in ipairs(status.conditions or {}) do
       if condition.status == "True" then holding[condition.type] = condition end
       if condition.type == "Ready" then ready = condition end
     end
-    local function health(word, condition)
-      return {status = word, message = condition.message}
+    if status.observedGeneration ~= obj.metadata.generation or not ready then
+      return {status = "Progressing", message = "Waiting for flumi"}
     end
 
-    if status.observedGeneration ~= obj.metadata.generation or not ready.status then
-      return health("Progressing", {message = "Waiting for flumi"})
-    elseif holding.Stalled then
-      return health("Degraded", holding.Stalled)
+    local cause = holding.Stalled or holding.Reconciling or ready
+    local health = "Progressing"
+    if holding.Stalled then
+      health = "Degraded"
     elseif obj.spec and obj.spec.suspend and not status.currentUpdate then
-      return health("Suspended", ready)
-    elseif ready.reason == "AwaitingApproval" then
-      return health("Suspended", ready)
-    elseif holding.Ready then
-      return health("Healthy", ready)
+      health = "Suspended"
+    elseif cause.reason == "AwaitingApproval" then
+      health = "Suspended"
+    elseif holding.Ready and not obj.metadata.deletionTimestamp then
+      health = "Healthy"
     end
-    return health("Progressing", ready)
+    return {status = health, message = cause.message}
   resource.customizations.health.pulumi.com_Stack: *health
