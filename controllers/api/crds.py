@@ -37,6 +37,7 @@ _PROGRAM_COLUMNS = [
 ]
 _STACK_COLUMNS = [
     _column("Stack", ".spec.stack", priority=10),
+    _column("State", ".status.state"),
     _column("Last Update", ".status.lastUpdate.state"),
     _column("Age", ".status.lastUpdate.lastResyncTime", "date"),
     _column("Last Commit", ".status.lastUpdate.lastAttemptedCommit", priority=10),

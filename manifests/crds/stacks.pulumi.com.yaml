@@ -29,6 +29,9 @@ spec:
       type: string
       jsonPath: .spec.stack
       priority: 10
+    - name: State
+      type: string
+      jsonPath: .status.state
     - name: Last Update
       type: string
       jsonPath: .status.lastUpdate.state
@@ -2209,6 +2212,9 @@ spec:
       type: string
       jsonPath: .spec.stack
       priority: 10
+    - name: State
+      type: string
+      jsonPath: .status.state
     - name: Last Update
       type: string
       jsonPath: .status.lastUpdate.state
