@@ -1,4 +1,4 @@
-"""The commands in the tutorial and in the example's README do what those pages say."""
+"""The commands in the README, the tutorial and the example's README do what those pages say."""
 
 import shutil
 import signal
@@ -24,6 +24,16 @@ def exports(tmp_path):
 def moved_to(folder, text):
     """Let a page or a manifest write its files in the test's folder, instead of in /tmp."""
     return text.replace("/tmp/flumi-", f"{folder}/flumi-")
+
+
+@pytest.mark.long
+@pytest.mark.timeout(600)
+def test_the_readme_downloads_and_deploys_a_program(exports, tmp_path):
+    (tmp_path / "examples").mkdir()
+    for name in ("examples/hello.yaml", "examples/hello-stack.yaml"):
+        (tmp_path / name).write_text(moved_to(tmp_path, (ROOT / name).read_text()))
+    follow(moved_to(tmp_path, (ROOT / "README.md").read_text()), exports, cwd=tmp_path)
+    assert not (tmp_path / "flumi-hello/greeting.txt").exists()
 
 
 @pytest.mark.long
