@@ -20,7 +20,6 @@ OLDER_VERSIONS = ("v1alpha1",)
 FINALIZER = "finalizer.stack.pulumi.com"
 SUCCEEDED = "succeeded"
 FAILED = "failed"
-POD_FORMAT = 2
 TOO_LARGE = "[too large]"
 
 _RunName = Annotated[str | None, about("The name of the run: its type and a random suffix.")]
@@ -297,13 +296,6 @@ class StackStatus(Value):
         bool | None, about("True if another operator ran this Stack before flumi did.")
     ] = None
     project_info: ProjectInfo | None = None
-    pod_format: Annotated[
-        int | None,
-        about(
-            "2, unless the Stack was deployed under format version 1. Its pod then keeps that"
-            " version's paths and order of variables."
-        ),
-    ] = None
     toolchain: Annotated[
         str | None,
         about("The project's toolchain, such as nodejs or uv, if it selects the pod's image."),
@@ -341,12 +333,6 @@ class StackStatus(Value):
             return self.last_check
         ended = last.last_resync_time
         return PodUse(name=last.name, state=last.state, pod_uid=last.pod_uid, end_time=ended)
-
-    @property
-    def keeps_pod_of_format_1(self) -> bool:
-        """Such a Stack may depend on paths, and on an order of variables, that have changed."""
-        has_succeeded = any(past.state == SUCCEEDED for past in self.history or ())
-        return self.pod_format is None and bool(self.deployed_by or has_succeeded)
 
     def condition(self, condition_type: str) -> Condition | None:
         for condition in self.conditions or ():

@@ -2132,10 +2132,6 @@ spec:
                   runtime:
                     description: The runtime of the project, such as yaml or python.
                     type: string
-              podFormat:
-                description: 2, unless the Stack was deployed under format version 1. Its pod then keeps
-                  that version's paths and order of variables.
-                type: integer
               toolchain:
                 description: The project's toolchain, such as nodejs or uv, if it selects the pod's image.
                 type: string
@@ -4315,10 +4311,6 @@ spec:
                   runtime:
                     description: The runtime of the project, such as yaml or python.
                     type: string
-              podFormat:
-                description: 2, unless the Stack was deployed under format version 1. Its pod then keeps
-                  that version's paths and order of variables.
-                type: integer
               toolchain:
                 description: The project's toolchain, such as nodejs or uv, if it selects the pod's image.
                 type: string

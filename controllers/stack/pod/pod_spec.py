@@ -48,8 +48,8 @@ def build_pod(
     stack: Stack, spec: StackSpec, source: Source | ProjectInfo, settings: PodSettings
 ) -> Json | InvalidSpec:
     """The pod fetches `source` when it starts. Later sources are loaded into the running pod."""
-    layout = project_source.layout_for(stack, source)
     try:
+        layout = project_source.layout_for(stack.origin, spec, source)
         pod, reuse = _pod_spec(stack, spec, layout, settings)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         return InvalidSpec(
@@ -210,14 +210,16 @@ def _built_in(name: str, command: list[str], settings: PodSettings) -> Json:
 def _main_container(stack: Stack, spec: StackSpec, settings: PodSettings) -> Json:
     workspace = spec.workspace
     image = workspace.image or _chosen_image(stack, spec, settings)
-    ours = {"ports": [{"name": "grpc", "containerPort": PORT}], **variables.from_spec(spec)}
-    later_sources = workspace.env_from
-    if not stack.status.keeps_pod_of_format_1:  # The last source of a variable wins.
-        ours["envFrom"], later_sources = workspace.env_from or [], ours["envFrom"]
+    from_spec = variables.from_spec(spec)
+    ours = {
+        "ports": [{"name": "grpc", "containerPort": PORT}],
+        "env": from_spec["env"],
+        # The last source of a variable wins.
+        "envFrom": [*(workspace.env_from or ()), *from_spec["envFrom"]],
+    }
     theirs = {
         "image": image,
         "env": workspace.env,
-        "envFrom": later_sources,
         "resources": workspace.resources,
     }
     container: Json = merge(_built_in(MAIN, ["flumi", "agent", "serve"], settings), ours)

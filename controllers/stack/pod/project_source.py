@@ -1,15 +1,15 @@
 """How a project gets into its pod, and where it lies there. This is pure."""
 
-import re
+import posixpath
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from agent.fetch.link import LINK_DIR_VARIABLE, LINK_VARIABLE
 from agent.git.access import SHARED_TRUST
 from controllers.api.stack import ProjectInfo
+from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.origin import GitRef, InPod, Origin, Repository
 from controllers.stack.model.source import GIT, IN_POD, Source
-from controllers.stack.model.stack import Stack
 from controllers.stack.pod.variables import from_secret, verbatim
 from kube.objects import Json
 
@@ -18,7 +18,6 @@ FETCH, EMPTY_PROJECT = "fetch", "empty-project"
 
 _SOURCE, _WORKSPACE = f"{SHARE}/source", f"{SHARE}/workspace"
 _INIT = ("flumi", "agent", "init")
-_END_OF_NAME = r"(?![\w.-])"
 _GIT_TIMEOUT = "5m"
 
 
@@ -34,9 +33,9 @@ class Layout(NamedTuple):
     """With these, that container links the second path."""
 
 
-def layout_for(stack: Stack, source: Source | ProjectInfo) -> Layout:
+def layout_for(origin: Origin, spec: StackSpec, source: Source | ProjectInfo) -> Layout:
     """/share/source is the top of the source, and /share/workspace is the project's folder."""
-    place, folder = stack.origin
+    place, folder = origin
     if isinstance(place, InPod):
         ln = ["ln", "-s", "--", verbatim(place.folder), _WORKSPACE]
         commands = {FETCH: ln} if place.folder else {}
@@ -45,7 +44,7 @@ def layout_for(stack: Stack, source: Source | ProjectInfo) -> Layout:
         apart = f"{SHARE}/{EMPTY_PROJECT}"
         commands[EMPTY_PROJECT] = [*_INIT, "--target-dir", apart]
         return Layout(apart, "", commands, EMPTY_PROJECT)
-    if isinstance(place, GitRef) or not _needs_source_in_workspace(stack):
+    if _real_root(origin, spec) == _SOURCE:
         root, link = _SOURCE, {LINK_VARIABLE: _WORKSPACE, LINK_DIR_VARIABLE: folder or "."}
     else:
         root, link = _WORKSPACE, {LINK_VARIABLE: _SOURCE, LINK_DIR_VARIABLE: "."}
@@ -53,18 +52,30 @@ def layout_for(stack: Stack, source: Source | ProjectInfo) -> Layout:
     return Layout(root, folder, {FETCH: [*_INIT, "--target-dir", root]}, FETCH, variables)
 
 
-def _needs_source_in_workspace(stack: Stack) -> bool:
-    """Stacks of format version 1 expect /share/workspace to be the top of the artifact.
+def _real_root(origin: Origin, spec: StackSpec) -> str:
+    """Choose which of the two paths holds the source. The other becomes a link.
 
-    Without a folder that is also the project's folder, so its real path can stay as it was.
+    Programs store real paths in their state, so a change of this choice can replace resources.
     """
-    text, top = stack.spec_json.decode(), re.escape(stack.origin.dir.partition("/")[0])
-    if re.search(rf'"mountPath":"{_WORKSPACE}/?"', text):  # A mount point cannot become a link.
-        return True
-    if re.search(rf"{_SOURCE}{_END_OF_NAME}", text):
-        return False
-    names_old_path = re.search(rf"{_WORKSPACE}/{top}{_END_OF_NAME}", text)
-    return bool(not top or names_old_path or stack.status.keeps_pod_of_format_1)
+    if isinstance(origin.place, GitRef):
+        return _SOURCE
+    mount_points = _mount_points(spec)
+    for path in (_WORKSPACE, _SOURCE):
+        if path in mount_points:  # A mount point cannot become a link.
+            return path
+    return _SOURCE if origin.dir else _WORKSPACE
+
+
+def _mount_points(spec: StackSpec) -> set[str]:
+    """Return the paths at which the Stack's podTemplate mounts a volume, in any container."""
+    template = spec.workspace.pod_template
+    pod = (template and template.spec) or {}
+    containers = [*(pod.get("initContainers") or ()), *(pod.get("containers") or ())]
+    return {
+        posixpath.normpath(mount.get("mountPath") or "")
+        for container in containers
+        for mount in container.get("volumeMounts") or ()
+    }
 
 
 def fetch_inputs(origin: Origin, source: Source | ProjectInfo) -> tuple[list[str], list[Json]]:

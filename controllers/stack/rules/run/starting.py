@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from controllers.api.reasons import EventReason, Reason
-from controllers.api.stack import POD_FORMAT, Conflict, Hold, Identity, StackStatus
+from controllers.api.stack import Conflict, Hold, Identity, StackStatus
 from controllers.stack.model.actions import Notice, Preparation, SelectStack, StartRun
 from controllers.stack.model.decision import Decision, PodNeed, in_progress
 from controllers.stack.model.kinds import DRIFT, HOLD, READ_STATE
@@ -124,8 +124,6 @@ def _events_at_start(seen: Observation, step: SelectStack) -> Iterator[Notice]:
 
 def _at_start(status: StackStatus, step: SelectStack, found: Identity) -> StackStatus:
     kind, source = step.request.kind, step.request.source
-    if not status.keeps_pod_of_format_1:
-        status = replace(status, pod_format=POD_FORMAT)
     if not kind.changes_state:
         return replace(status, identity=identity.as_claim(status.identity) or found)
     status = replace(status, identity=found, conflict=None)

@@ -15,7 +15,7 @@ from controllers.stack.pod.project_source import repository_for_manager
 from controllers.stack.pod.reuse import limits_on_reuse
 from controllers.stack.rules.decide import decide
 from controllers.stack.spec.validation import parse_spec
-from tests.support.observations import SETTINGS, SOURCE, deployed, observe, selected, stack
+from tests.support.observations import SETTINGS, SOURCE, deployed, observe, stack
 from tests.support.observations import pod_for as pod_for_run
 
 URL = "https://example.com/a"
@@ -58,18 +58,11 @@ def mounting(path):
         (BRANCH, "/share/source", ["/share/workspace", "."]),
         (BRANCH | {"repoDir": "/a/b/"}, "/share/source", ["/share/workspace", "a/b"]),
         (in_folder("a"), "/share/source", ["/share/workspace", "a"]),
-        (
-            in_folder("a") | {"config": {"x": "/share/workspace/ab"}},
-            "/share/source",
-            ["/share/workspace", "a"],
-        ),
-        ({"config": {"x": "/share/source/a"}}, "/share/source", ["/share/workspace", "."]),
-        # Format version 1 had the top of the artifact in /share/workspace.
         ({}, "/share/workspace", ["/share/source", "."]),
         (
-            in_folder("a/b") | {"config": {"x": "/share/workspace/a/c"}},
-            "/share/workspace",
-            ["/share/source", "."],
+            template(podTemplate=mounting("/share/source/")),
+            "/share/source",
+            ["/share/workspace", "."],
         ),
         (
             in_folder("a", podTemplate=mounting("/share/workspace")),
@@ -78,7 +71,7 @@ def mounting(path):
         ),
     ],
 )
-def test_both_paths_exist_and_an_older_stack_keeps_its_layout(spec, root, link):
+def test_both_paths_exist_and_a_mount_point_is_never_the_link(spec, root, link):
     found = containers(pod_for(SOURCE, **spec))
     env = {variable["name"]: variable["value"] for variable in found["fetch"]["env"]}
     assert [found["fetch"]["command"][-1], env["FLUMI_LINK"], env["FLUMI_LINK_DIR"]] == [
@@ -86,6 +79,14 @@ def test_both_paths_exist_and_an_older_stack_keeps_its_layout(spec, root, link):
         *link,
     ]
     assert f"--workspace={root}" in found["pulumi"]["args"]
+
+
+@pytest.mark.parametrize("spec", [{}, in_folder("a")])
+@pytest.mark.parametrize(
+    "value", ["/share/source/a", "/share/workspace/a/c", {"mountPath": "/share/workspace"}]
+)
+def test_config_text_cannot_move_a_project(spec, value):
+    assert pod_for(SOURCE, config={"x": value}, **spec) == pod_for(SOURCE, **spec)
 
 
 def test_only_the_fetch_container_gets_the_git_secret():
@@ -144,22 +145,12 @@ def test_a_destroy_fetches_the_commit_that_was_deployed_though_the_spec_has_move
     assert f"--git-revision={COMMIT.revision}" in containers(action.manifest)["fetch"]["args"]
 
 
-@pytest.mark.parametrize(
-    ("pod_format", "root", "winner"),
-    [(None, "/share/workspace", "template"), (2, "/share/source", "spec")],
-)
-def test_a_stack_that_format_1_deployed_keeps_its_paths_and_its_variables(pod_format, root, winner):
+@pytest.mark.parametrize("status", [None, deployed(), deployed() | {"podFormat": 2}])
+def test_every_stack_gets_the_same_paths_and_order_of_variables_whatever_it_stored(status):
     spec = in_folder("infra", envFrom=[{"secretRef": {"name": "template"}}])
-    status = deployed() | {"podFormat": pod_format}
     main = containers(pod_for(SOURCE, status=status, envSecrets=["spec"], **spec))["pulumi"]
-    assert f"--workspace={root}" in main["args"]
-    assert main["envFrom"][-1] == {"secretRef": {"name": winner}}
-
-
-@pytest.mark.parametrize(("status", "pod_format"), [(None, 2), (deployed(), None)])
-def test_the_pod_format_is_recorded_at_a_stacks_first_run(status, pod_format):
-    seen = selected(observe(stack("s", status, generation=2)))
-    assert decide(seen).status.pod_format == pod_format
+    assert "--workspace=/share/source" in main["args"]
+    assert [source["secretRef"]["name"] for source in main["envFrom"]] == ["template", "spec"]
 
 
 def test_a_destroy_keeps_the_warm_pod_whose_backend_names_a_variable():
