@@ -13,7 +13,8 @@ def tar(files: Iterable[tuple[str, bytes]]) -> bytes:
     blocks = []
     for name, content in files:
         header = tarfile.TarInfo(name)
-        header.size, header.mode = len(content), 0o644
+        header.size = len(content)
+        header.mode = 0o644
         padding = bytes(-len(content) % tarfile.BLOCKSIZE)
         blocks += [header.tobuf(tarfile.PAX_FORMAT, "utf-8"), content, padding]
     return b"".join([*blocks, bytes(2 * tarfile.BLOCKSIZE)])

@@ -174,7 +174,8 @@ class _Checker:
         proper = {key.lower(): key for key in keys}
         known: dict[str, Any] = {}
         for key, value in self._entries(path, node):
-            meant, place = proper.get(key.lower()), (*path, key)
+            meant = proper.get(key.lower())
+            place = (*path, key)
             if meant is None:
                 self._unknown(path, key, _suggest_fix(key, keys, misplaced))
             elif meant in known:

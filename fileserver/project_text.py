@@ -19,7 +19,8 @@ class ProjectText:
         member = next(iter(archive))
         file = archive.extractfile(member)
         assert file is not None
-        self._file, self._length = file, member.size
+        self._file = file
+        self._length = member.size
 
     def __len__(self) -> int:
         return self._length

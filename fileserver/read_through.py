@@ -70,7 +70,8 @@ class ReadThrough:
     async def _read_while_wanted(self, key: ObjectKey) -> None:
         try:
             while result := self._next_read.pop(key, None):
-                started, confirmed = time.monotonic(), False
+                started = time.monotonic()
+                confirmed = False
                 try:
                     confirmed = await self._read(key)
                 finally:

@@ -15,7 +15,8 @@ _EVENTS_BETWEEN_YIELDS = 32
 
 
 async def read_at_most(stream: aiohttp.StreamReader, limit: int) -> bytes:
-    chunks, length = [], 0
+    chunks = []
+    length = 0
     async for chunk in stream.iter_any():
         chunks.append(chunk)
         length += len(chunk)

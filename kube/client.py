@@ -37,7 +37,8 @@ _JSON_PATCH = "application/json-patch+json"
 _MERGE_PATCH = "application/merge-patch+json"
 _STRICT = {"fieldValidation": "Strict"}
 _PARTIAL = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
-_METADATA_ONLY, _METADATA_LIST = f"{_PARTIAL},{_JSON}", f"{_PARTIAL}List,{_JSON}"
+_METADATA_ONLY = f"{_PARTIAL},{_JSON}"
+_METADATA_LIST = f"{_PARTIAL}List,{_JSON}"
 _WATCH_GRACE_SECONDS = 5
 _HEARTBEAT_SECONDS = 20
 
@@ -68,7 +69,8 @@ class Client:
         self._may_write: Callable[[], bool] = lambda: True
         self._pauses = Pauses()
         self._sits_out_pauses = True
-        self._list_type = self._watch_type = _JSON
+        self._list_type = _JSON
+        self._watch_type = _JSON
 
     def fenced(self, may_write: Callable[[], bool]) -> "Client":
         """Return a client on the same connection that writes only while `may_write()` is true."""
@@ -85,7 +87,8 @@ class Client:
     def for_metadata(self) -> "Client":
         """Return a client whose lists and watches accept nothing but the objects' metadata."""
         client = copy.copy(self)
-        client._list_type, client._watch_type = f"{_PARTIAL}List", _PARTIAL
+        client._list_type = f"{_PARTIAL}List"
+        client._watch_type = _PARTIAL
         return client
 
     async def get(self, resource: Resource, key: ObjectKey) -> Json:
@@ -156,7 +159,8 @@ class Client:
 
     async def try_status(self, resource: Resource, key: ObjectKey, status: Json) -> None:
         """Write a status as a dry run. Raise UnknownField if the CRD lacks one of its fields."""
-        query, body = _STRICT | {"dryRun": "All"}, {"status": status}
+        query = _STRICT | {"dryRun": "All"}
+        body = {"status": status}
         await self._fetch(
             _Call("patch", resource, *key, "status", query, body, _METADATA_ONLY, _MERGE_PATCH)
         )
@@ -189,7 +193,8 @@ class Client:
     async def websocket(
         self, path: str, query: list[tuple[str, str]], protocol: str
     ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
-        connection, authorization = self._connection, await self._connection.authorization()
+        connection = self._connection
+        authorization = await self._connection.authorization()
         try:
             async with connection.session.ws_connect(
                 connection.server + path,
@@ -222,7 +227,8 @@ class Client:
         self, resource: Resource, namespace: str, labels: str
     ) -> AsyncIterator[Json]:
         """Yield the pages of one consistent list. Only a page of one object may be large."""
-        query, sizer = {"labelSelector": labels}, PageSizer()
+        query = {"labelSelector": labels}
+        sizer = PageSizer()
         while True:
             one_page = query | {"limit": str(sizer.size)}
             call = _Call("list", resource, namespace, query=one_page, accept=self._list_type)

@@ -24,7 +24,8 @@ def decode(raw: bytes) -> Any:
 
 def _with_deep_values_as_null(raw: bytes) -> bytes:
     kept = bytearray()
-    depth = resume_at = 0
+    depth = 0
+    resume_at = 0
     for token in _STRING_OR_BRACKET.finditer(raw):
         first = raw[token.start()]
         if first in b"[{":

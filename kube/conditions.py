@@ -52,7 +52,8 @@ def settle(previous: Json, findings: list[Finding], generation: int, now: str) -
     """Turn findings into conditions. One whose status is unchanged keeps its transition time."""
     conditions = []
     for finding in findings:
-        status, before = str(finding.holds), find(previous, finding.type)
+        status = str(finding.holds)
+        before = find(previous, finding.type)
         since = before.get("lastTransitionTime") if before.get("status") == status else None
         conditions.append(
             {

@@ -83,7 +83,8 @@ class Connection:
             log.warning("cannot reload the credentials; keeping the old ones", error=str(error))
         finally:
             _remove_temporary_files()
-            self._read_at, self._rereading = time.monotonic(), None
+            self._read_at = time.monotonic()
+            self._rereading = None
 
 
 class _ConfigurationSource:
@@ -131,17 +132,15 @@ class _ConfigurationSource:
         configs = [yaml.safe_load(file.read_bytes()) or {} for file in files if file.exists()]
         if not configs:
             raise BadConfiguration(f"{self} does not exist; pass --kubeconfig or set KUBECONFIG")
-        # As in kubectl, the first file that defines a name wins.
-        contexts, users = (
-            {e["name"]: e for config in reversed(configs) for e in config.get(section) or []}
-            for section in ("contexts", "users")
-        )
+        contexts = _entries_by_name(configs, "contexts")
+        users = _entries_by_name(configs, "users")
         wanted = [self._context, *(config.get("current-context") for config in configs)]
         name = next(filter(None, wanted), None)
         if name not in contexts:
             problem = f"no context {name!r}" if name else "no current-context"
             raise BadConfiguration(f"{self} has {problem}; its contexts: {', '.join(contexts)}")
-        self._context, context = name, contexts[name]["context"]
+        self._context = name
+        context = contexts[name]["context"]
         return context, users.get(context.get("user"), {}).get("user") or {}
 
     def _describe(self, error: Exception) -> str:
@@ -150,6 +149,12 @@ class _ConfigurationSource:
         if self._in_pod or isinstance(error, OSError) or str(error).startswith("File does not"):
             return str(error)
         return "its context, cluster or user is malformed; see `kubectl config view --minify`"
+
+
+def _entries_by_name(configs: list[Json], section: str) -> dict[str, Json]:
+    """Merge one section of all the files. As in kubectl, the first file that has a name wins."""
+    entries = (entry for config in reversed(configs) for entry in config.get(section) or [])
+    return {entry["name"]: entry for entry in entries}
 
 
 def _server_in(configuration: Configuration) -> str:

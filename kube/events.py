@@ -67,7 +67,8 @@ class Recorder:
         event = event._replace(message=event.message[:_MAX_MESSAGE_LENGTH])
         if self._alert and event.alert is not None:
             self._alert(event)
-        event, size = event._replace(alert=None, annotations=()), _size_of(event)
+        event = event._replace(alert=None, annotations=())
+        size = _size_of(event)
         if len(self._pending) >= MAX_PENDING or self._message_bytes + size > MAX_PENDING_BYTES:
             self._drop(event, "too many events are waiting to be sent")
         else:
@@ -96,7 +97,8 @@ class Recorder:
 
     async def _wait_for_burst_to_end(self) -> None:
         """Wait while Events keep arriving. The API server is then busy with more urgent writes."""
-        waiting, deadline = 0, time.monotonic() + _LONGEST_HOLD_SECONDS
+        waiting = 0
+        deadline = time.monotonic() + _LONGEST_HOLD_SECONDS
         while (
             waiting < len(self._pending) < MAX_PENDING // 2
             and self._message_bytes < MAX_PENDING_BYTES // 2

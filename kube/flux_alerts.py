@@ -35,7 +35,8 @@ class FluxAlerts:
 
     def post(self, event: Event) -> None:
         """A full queue loses its oldest entry, because the newest says how things stand."""
-        body, deadline = self._body_of(event), time.monotonic() + _LONGEST_RETRYING_SECONDS
+        body = self._body_of(event)
+        deadline = time.monotonic() + _LONGEST_RETRYING_SECONDS
         # Flux delivers a backlog in any order, so an older result could end as the commit's status.
         for entry in [entry for entry in self._pending if _are_for_one_commit(entry[0], body)]:
             self._pending.remove(entry)

@@ -36,7 +36,9 @@ class Selector:
 
     @classmethod
     def parse(cls, text: str) -> "Selector":
-        text, terms, position = text.strip(), [], 0
+        text = text.strip()
+        terms = []
+        position = 0
         while position < len(text):
             if not (term := _TERM.match(text, position)):
                 raise ValueError(f"{text!r} is not a selector such as a=b,c!=d,e in (f,g),!h")

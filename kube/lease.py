@@ -95,7 +95,8 @@ class Election:
         return self._leading_until - time.monotonic()
 
     async def _acquire_or_renew(self, seconds: float) -> bool:
-        started, self._pause_asked = time.monotonic(), 0.0
+        started = time.monotonic()
+        self._pause_asked = 0.0
         try:
             async with asyncio.timeout(seconds):
                 held = await self._claim()
@@ -139,7 +140,8 @@ class Election:
 
     def _is_held_by_another(self, spec: Json) -> bool:
         if spec != self._seen:
-            self._seen, self._seen_at = spec, time.monotonic()
+            self._seen = spec
+            self._seen_at = time.monotonic()
         if spec.get("holderIdentity") in (None, "", self._identity):
             return False
         duration: float = spec.get("leaseDurationSeconds") or self._times.duration

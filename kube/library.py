@@ -14,7 +14,8 @@ from typing import Any
 def _defer(name: str) -> ModuleType:
     spec = importlib.util.find_spec(name)
     assert spec is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[name] = module
 
     def run_now(attribute: str) -> Any:
         del vars(module)["__getattr__"]
@@ -27,7 +28,8 @@ def _defer(name: str) -> ModuleType:
 
 
 def _load_configuration_only() -> None:
-    root, client = _defer("kubernetes_asyncio"), _defer("kubernetes_asyncio.client")
+    root = _defer("kubernetes_asyncio")
+    client = _defer("kubernetes_asyncio.client")
     vars(root)["client"] = client
     configuration = importlib.import_module("kubernetes_asyncio.client.configuration").Configuration
     # The config package imports ApiClient for one helper function, which flumi does not call.

@@ -12,8 +12,11 @@ from kube.errors import KubeError, Unavailable
 from kube.objects import PODS, ObjectKey
 
 PROTOCOL = "v4.channel.k8s.io"
-STDIN, STDOUT, STDERR, STATUS = range(4)
-"""The first byte of each message says which stream it belongs to."""
+# The first byte of each message says which stream it belongs to.
+STDIN = 0
+STDOUT = 1
+STDERR = 2
+STATUS = 3
 
 _CHUNK_BYTES = 2**15
 

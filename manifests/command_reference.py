@@ -45,7 +45,8 @@ def _summary(command: click.Command) -> str:
 
 
 def _section(context: click.Context) -> Iterator[str]:
-    command, flags = context.command, _flags(context.command)
+    command = context.command
+    flags = _flags(context.command)
     yield f"## `{context.command_path}`"
     yield f"```\n{' '.join([context.command_path, *command.collect_usage_pieces(context)])}\n```"
     yield from map(prose, inspect.cleandoc(command.help or "").split("\n\n"))

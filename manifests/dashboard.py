@@ -8,7 +8,8 @@ _JOB = 'job="$job"'
 _RUNS = "flumi_stack_run_duration_seconds"
 _PER_STACK = "{{namespace}}/{{name}}"
 _SOURCE = {"type": "prometheus", "uid": "${datasource}"}
-_WIDTH, _HEIGHT = 12, 8
+_WIDTH = 12
+_HEIGHT = 8
 
 
 class _Panel(NamedTuple):

@@ -80,7 +80,8 @@ class _Sections:
     ) -> Iterator[_Row]:
         """Yield a row for each field. Add the types that need their own section to `below`."""
         for key, field in definition.get("properties", {}).items():
-            shape, name = _shape_of(field), prefix + key
+            shape = _shape_of(field)
+            name = prefix + key
             inner = self._types.get(shape.type_name, {})
             inner_name = name + shape.path_suffix
             in_this_table = False
@@ -92,7 +93,8 @@ class _Sections:
                 element = link_to_heading("object", path + inner_name)
                 below[path + inner_name] = inner
             else:
-                element, in_this_table = "object", True
+                element = "object"
+                in_this_table = True
             kind = " of ".join([*shape.containers, element])
             required = ", required" if key in definition.get("required", ()) else ""
             description = field.get("description") or inner.get("description", "")

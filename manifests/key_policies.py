@@ -55,7 +55,8 @@ def _unknown_keys(schema: Json, value: str, place: str) -> str:
         inner = _unknown_keys(schema["items"], each, f"{place}[*]")
         return inner and _for_each(value, each, inner)
     if "additionalProperties" in schema:
-        entry, entry_place = f"{value}[{each}]", f"{place}[' + strings.quote({each}) + ']"
+        entry = f"{value}[{each}]"
+        entry_place = f"{place}[' + strings.quote({each}) + ']"
         inner = _unknown_keys(schema["additionalProperties"], entry, entry_place)
         return inner and _for_each(value, f"{each}, {entry} != null", inner)
     return ""

@@ -67,7 +67,8 @@ class CachedDownloads:
         `dependencies` names the project and what it asks for. No fault here fails the install.
         """
         key = hashlib.sha256(f"{platform.machine()} {dependencies}".encode()).hexdigest()[:32]
-        tools, self._tools = self._tools, []
+        tools = self._tools
+        self._tools = []
         before_install = []
         with _reporting("read", show):
             for tool in tools:
@@ -77,7 +78,8 @@ class CachedDownloads:
         yield
         with _reporting("written", show):
             for tool, from_image, restored in before_install:
-                name, downloads = f"{key}-{tool.name}", tool.files() - from_image
+                name = f"{key}-{tool.name}"
+                downloads = tool.files() - from_image
                 if downloads <= restored:
                     continue
                 if restored:

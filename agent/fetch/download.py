@@ -151,7 +151,8 @@ def _chunks(
     with response:
         if response.status != 200:
             raise DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: HTTP {response.status}, not 200")
-        expected, received = response.length, 0
+        expected = response.length
+        received = 0
         limit.check(expected or 0)
         while chunk := _read(location, response):
             received += len(chunk)

@@ -16,7 +16,9 @@ from agent.fetch.unpack import RECORD, STAGING
 def unrecorded(root: Path) -> set[Path]:
     """Return the files and folders that the agent did not write, without those folders' content."""
     recorded = {root / name for name in (*read_record(root), RECORD, STAGING)}
-    found, folders, mounts = set(), [root], volumes.mount_points()
+    found = set()
+    folders = [root]
+    mounts = volumes.mount_points()
     for folder in folders:  # Subfolders are appended, so the loop visits them too.
         for path in folder.iterdir():
             if path not in recorded:

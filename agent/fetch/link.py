@@ -6,7 +6,8 @@ from pathlib import Path
 from agent.errors import InvalidInput, TargetInUse
 
 # A pod sets these instead of flags, because an agent of format version 1 would refuse the flags.
-LINK_VARIABLE, LINK_DIR_VARIABLE = "FLUMI_LINK", "FLUMI_LINK_DIR"
+LINK_VARIABLE = "FLUMI_LINK"
+LINK_DIR_VARIABLE = "FLUMI_LINK_DIR"
 
 
 def link_into(target: Path, link: Path, subfolder: str) -> None:

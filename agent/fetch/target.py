@@ -112,7 +112,8 @@ class _Swap:
 
     def _plan(self, source: Path, destination: Path) -> Iterator[tuple[Path, Path]]:
         for name in sorted(os.listdir(source)):
-            new, place = source / name, destination / name
+            new = source / name
+            place = destination / name
             if is_real_folder(new) and is_real_folder(place):
                 yield from self._plan(new, place)
                 continue

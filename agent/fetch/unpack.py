@@ -19,7 +19,8 @@ from agent.fetch.lfs import LFS_CAUSE, is_lfs_pointer
 from agent.fetch.limits import Limits
 from agent.project.omissions import Omission
 
-RECORD, STAGING = ".flumi-files.json", ".flumi-staging"
+RECORD = ".flumi-files.json"
+STAGING = ".flumi-staging"
 MAX_NAME_BYTES = 1024
 MAX_NAME_DEPTH = 100
 

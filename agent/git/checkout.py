@@ -151,7 +151,9 @@ class Checkout(Download):
     ) -> bool:
         """Return False if the host may have the commit, but will not send it on its own."""
         transfer.start_exchange()
-        store, listed, versions = repo.object_store, dict[Ref, ObjectID](), []
+        store = repo.object_store
+        listed = dict[Ref, ObjectID]()
+        versions = []
         is_shallow = self._shallow and not everything
 
         def wanted(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:

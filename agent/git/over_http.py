@@ -42,7 +42,8 @@ class _Client(AbstractHttpGitClient):
         data: bytes | Iterator[bytes] | None = None,
         raise_for_status: bool = True,
     ) -> tuple[Any, Callable[[int], bytes]]:
-        access, transfer = self._access, self._transfer
+        access = self._access
+        transfer = self._transfer
         headers = {"Pragma": "no-cache", **(headers or {})}
         if access.basic_login and web.is_same_server(self._base_url, url):
             headers["Authorization"] = f"Basic {access.basic_login}"

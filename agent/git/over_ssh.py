@@ -81,7 +81,9 @@ class _Connection(SSHVendor):
 
     def log_in(self) -> None:
         os.environ.setdefault("USER", "flumi")  # asyncssh fails if the local user has no name.
-        url, witness, known = self._url, _HostKeyWitness(), _known_hosts(self._access)
+        url = self._url
+        witness = _HostKeyWitness()
+        known = _known_hosts(self._access)
         key = _private_key(self._access)
         self._socket = socket.create_connection((url.host, url.port), self.transfer.connect_timeout)
         connecting = asyncssh.connect(

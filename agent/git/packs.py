@@ -7,7 +7,8 @@ from typing import IO
 
 from agent.fetch.limits import Limit
 
-_OFFSET_DELTA, _REF_DELTA = 6, 7
+_OFFSET_DELTA = 6
+_REF_DELTA = 7
 _HASH_BYTES = 20
 _INPUT_BYTES = 2**12  # zlib can make at most about a thousand times as much of this.
 _LONGEST_NUMBER = 10
@@ -45,7 +46,8 @@ def _value_of(number: bytes) -> int:
 
 def _skip_content(pack: IO[bytes]) -> IO[bytes]:
     """Return the first bytes of the object's content."""
-    content, start = zlib.decompressobj(), b""
+    content = zlib.decompressobj()
+    start = b""
     while not content.eof:
         if not (compressed := pack.read(_INPUT_BYTES)):
             raise EOFError

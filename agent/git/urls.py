@@ -66,11 +66,14 @@ def _parse_with_scheme(scheme: str, text: str) -> RepositoryUrl | str:
         return f"has a malformed host or port. Put a / between the host and the path. {advice}"
     if parts.query or parts.fragment:
         return "has a ? or a #, which a repository's URL cannot have"
-    username, password = unquote(parts.username or ""), unquote(parts.password or "")
-    place, path = parts.netloc.rpartition("@")[2], quote(parts.path, f"{_PATH_PUNCTUATION}@")
+    username = unquote(parts.username or "")
+    password = unquote(parts.password or "")
+    place = parts.netloc.rpartition("@")[2]
+    path = quote(parts.path, f"{_PATH_PUNCTUATION}@")
     if scheme == "ssh" and username:
         place = f"{quote(username)}@{place}"
-    host, shown = parts.hostname or "", f"{scheme}://{place}{path}"
+    host = parts.hostname or ""
+    shown = f"{scheme}://{place}{path}"
     path = unquote(path) if scheme == "ssh" else path
     return RepositoryUrl(
         scheme, host, port or DEFAULT_PORTS[scheme], path, shown, username, password

@@ -38,7 +38,8 @@ def request(
 
 def is_same_server(url: str, target: str) -> bool:
     """A step from HTTP to HTTPS stays on the server, if both use their usual ports."""
-    first, second = urlsplit(url), urlsplit(target)
+    first = urlsplit(url)
+    second = urlsplit(target)
     step = [(part.scheme, part.port or DEFAULT_PORTS[part.scheme]) for part in (first, second)]
     is_upgrade = step == [("http", 80), ("https", 443)]
     return first.hostname == second.hostname and (step[0] == step[1] or is_upgrade)
@@ -62,7 +63,8 @@ def with_words(cause: str, words: str) -> str:
 def _send(
     url: str, headers: dict[str, str], body: bytes | None, ca_bundle: str, transfer: Transfer
 ) -> http.client.HTTPResponse:
-    scheme, proxy = urlsplit(url).scheme, proxy_for(url)
+    scheme = urlsplit(url).scheme
+    proxy = proxy_for(url)
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.ProxyHandler({scheme: proxy} if proxy else {}))
     opener.add_handler(WatchedHandler(lambda _: transfer.check(), partial(_tls_context, ca_bundle)))

@@ -34,7 +34,8 @@ def state_folder(backend: str) -> Path | None:
 
 
 def with_links_resolved(backend: str) -> str:
-    folder, (_, mark, query) = state_folder(backend), backend.partition("?")
+    folder = state_folder(backend)
+    _, mark, query = backend.partition("?")
     if folder is None or not folder.is_absolute():
         return backend
     return f"{folder.resolve().as_uri()}{mark}{query}"
@@ -52,7 +53,8 @@ def location_digest(backend: str, env: Mapping[str, str] = {}) -> str:
     No other parameter of the URL affects it. Nothing is looked up, so links must be resolved first.
     """
     place, _, query = re.sub(r"(?<=://)[^/?]*@", "", backend).partition("?")
-    scheme, given = place.partition("://")[0], dict(parse_qsl(query))
+    scheme = place.partition("://")[0]
+    given = dict(parse_qsl(query))
     place = posixpath.normpath(unquote(place)) if scheme == "file" else place.rstrip("/")
     selecting = {
         name: given.get(name) or next(filter(None, map(env.get, variables)), "")
@@ -96,7 +98,8 @@ def is_transient(backend: str, transient: Sequence[Path]) -> bool:
         return False
     if not backend.startswith("file:///"):  # The path is relative, or in the home folder.
         return True
-    scratch, mounts = {path.resolve() for path in transient}, volumes.mount_points()
+    scratch = {path.resolve() for path in transient}
+    mounts = volumes.mount_points()
     volume = volumes.volume_of(folder.resolve(), scratch | mounts)
     # If the scratch volumes are real mounts, the agent is in a container. Its root file system and
     # /dev are then deleted with the pod too.

@@ -14,15 +14,37 @@ from typing import Any
 from agent.nesting import texts_in
 
 _LISTS = (
-    *("requirements*.txt", "pyproject.toml", "poetry.*", "uv.*", "Pipfile*", "setup.*"),
-    *("package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml"),
-    *("bun.lock*", "bunfig.toml", ".npmrc", ".yarnrc*"),
-    *(".python-version", ".nvmrc", ".node-version", "sdks/*/*.yaml"),
+    "requirements*.txt",
+    "pyproject.toml",
+    "poetry.*",
+    "uv.*",
+    "Pipfile*",
+    "setup.*",
+    "package.json",
+    "package-lock.json",
+    "npm-shrinkwrap.json",
+    "yarn.lock",
+    "pnpm-lock.yaml",
+    "bun.lock*",
+    "bunfig.toml",
+    ".npmrc",
+    ".yarnrc*",
+    ".python-version",
+    ".nvmrc",
+    ".node-version",
+    "sdks/*/*.yaml",
 )
 # An install with one of these files compiles or scans the sources, or links a workspace's packages.
 _BUILD_FILES = (
-    *("go.mod", "*.csproj", "*.fsproj", "*.vbproj", "pom.xml", "*.gradle*"),
-    *("pnpm-workspace.yaml", ".pnpmfile.*", "binding.gyp"),
+    "go.mod",
+    "*.csproj",
+    "*.fsproj",
+    "*.vbproj",
+    "pom.xml",
+    "*.gradle*",
+    "pnpm-workspace.yaml",
+    ".pnpmfile.*",
+    "binding.gyp",
 )
 _INCLUDE = re.compile(r"^\s*(?:-r|-c|--requirement|--constraint)[\s=]*([^\s\0]+)", re.MULTILINE)
 _COMMENT_OR_REMOTE = re.compile(r"(?:^|\s)#.*|\b(?:https?|ssh|git)://\S+|npm:@\S+", re.MULTILINE)
@@ -50,7 +72,8 @@ def fingerprint(
     nearby = {place.resolve() for place in (folder, start, *folder.parents, *start.parents)}
     folders = [place for place in nearby if place.is_relative_to(root)]
     if runtime == "yaml":
-        files, is_local = _matching(folders, ("sdks/*/*.yaml",)), False
+        files = _matching(folders, ("sdks/*/*.yaml",))
+        is_local = False
     else:
         files = _matching(folders, _LISTS)
         requirements = _with_included([file for file in files if file.suffix == ".txt"], root)

@@ -14,7 +14,10 @@ from agent.project.project_file import PROJECT_FILES, Project
 
 _FILES_THAT_NAME_PLACES = (
     *PROJECT_FILES,
-    *("PulumiPlugin.yaml", "PulumiPlugin.yml", "Main.yaml", "Main.json"),
+    "PulumiPlugin.yaml",
+    "PulumiPlugin.yml",
+    "Main.yaml",
+    "Main.json",
 )
 _LEADING_VARIABLE = re.compile(r"^\$\{[^}]*\}/")
 _FROM_A_VARIABLE_ON = re.compile(r"[^/]*\$\{.*", re.DOTALL)

@@ -25,7 +25,8 @@ def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
     root = project.root
     entries = dict(_entries_in(root, ""))
     selected = {name for place in own_places(project) for name in _within(place, root, entries)}
-    links, unmatched = {name for name, is_link in entries.items() if is_link}, []
+    links = {name for name, is_link in entries.items() if is_link}
+    unmatched = []
     for pattern in patterns:
         if pattern.startswith("!"):
             selected -= matching([pattern[1:]], entries)

@@ -49,7 +49,8 @@ class Project:
         if file is None:
             raise InvalidInput(_missing_project_message(root, subfolder))
         settings = _read_settings(file)
-        name, runtime = settings.get("name"), settings.get("runtime")
+        name = settings.get("name")
+        runtime = settings.get("runtime")
         runtime = runtime.get("name") if isinstance(runtime, dict) else runtime
         if not (name and runtime and isinstance(name, str) and isinstance(runtime, str)):
             raise InvalidInput(f"{file.name} must have a name and a runtime")

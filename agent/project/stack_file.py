@@ -56,7 +56,8 @@ class StackFile:
             raise InvalidInput(f"config in {self.path.name} must be a map, with names as its keys")
         # A key that `<<` merges in cannot be renamed, and Pulumi takes either of two spellings.
         if getattr(config, "merge", None):
-            config = self.settings["config"] = dict(without_aliases(config))
+            config = dict(without_aliases(config))
+            self.settings["config"] = config
         for key in list(config):
             full = key.replace(":config:", ":") if ":" in key else f"{project}:{key}"
             if full != key:

@@ -55,7 +55,8 @@ class Redactor:
         variables named in `also` and the `files` come from Secrets, so they count too, unless they
         are settings.
         """
-        variables, named = [NamedValue(*entry) for entry in env.items()], set(also)
+        variables = [NamedValue(*entry) for entry in env.items()]
+        named = set(also)
         given = [*files, *(v for v in variables if v.name in named or is_credential(v.name))]
         # A Secret's key may have any name, so a value is also plain if a setting repeats it.
         settings = {value.value for value in (*variables, *given) if is_plain(value)}
@@ -76,7 +77,8 @@ class Redactor:
 
     def forget_config(self) -> None:
         """Stop hiding outputs for the configuration's secrets. Messages are still masked."""
-        self._config, self._config_values = _Secrets(), set()
+        self._config = _Secrets()
+        self._config_values = set()
 
     def learn_state(self, secrets: set[str]) -> None:
         """Mask all secrets of the present state in messages, however many they are."""
@@ -84,7 +86,8 @@ class Redactor:
         if gone:  # Remember these first, so that they are masked at every moment.
             self.remember(gone)
         if secrets != self._state_values:
-            self._state, self._state_values = _only_for_messages(secrets), secrets
+            self._state = _only_for_messages(secrets)
+            self._state_values = secrets
             self._remainders = SecretIndex(self._partly_masked())
 
     def remember(self, secrets: Iterable[str]) -> None:
@@ -94,7 +97,8 @@ class Redactor:
         room = REMEMBERED_CHARACTERS
         for secret in dict.fromkeys(newest_first):
             if (size := max(len(secret), _MIN_CHARACTERS_COUNTED)) <= room:
-                kept[secret], room = None, room - size
+                kept[secret] = None
+                room -= size
         if kept.keys() != self._remembered_values.keys():
             self._remembered = _only_for_messages(kept)
         self._remembered_values = kept
@@ -151,7 +155,8 @@ class Redactor:
             return any(self.holds_secret("", k) or self.holds_secret(k, v) for k, v in pairs)
         if isinstance(value, list):
             return any(self.holds_secret(name, inner) for inner in value)
-        text, indexes = str(value), (self._environment.in_outputs, self._config.in_outputs)
+        text = str(value)
+        indexes = (self._environment.in_outputs, self._config.in_outputs)
         suspects = credentials_in(text)
         if is_credential(name) or not is_ordinary(text):
             suspects.add(text)
@@ -173,7 +178,8 @@ def _spans(text: str, indexes: Iterable[SecretIndex], *, guessable: bool) -> Ite
 
 def _replaced(text: str, spans: Iterable[Span], mask: str = MASK) -> str:
     """Put the mask in place of each span. Spans that overlap get one mask."""
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, end in sorted(spans):
         if start >= done:
             pieces += [text[done:start], mask]

@@ -10,9 +10,10 @@ from kube.objects import Resource
 from kube.schema import Int64, Model, Timestamp, Value, about
 
 STACK_RUNS = Resource("pulumi.com", "v1", "stackruns", "StackRun")
-STACK_UID, RUN_TYPE, RUN_STATE, LISTS_RESOURCES = (
-    f"pulumi.com/{name}" for name in ("stack-uid", "run-type", "run-state", "lists-resources")
-)
+STACK_UID = "pulumi.com/stack-uid"
+RUN_TYPE = "pulumi.com/run-type"
+RUN_STATE = "pulumi.com/run-state"
+LISTS_RESOURCES = "pulumi.com/lists-resources"
 
 _Compressed = Annotated[str, Field(json_schema_extra={"format": "byte"})]
 

@@ -64,11 +64,13 @@ class ProgramController:
 
         Two managers that each repair the other's status would otherwise write forever.
         """
-        previous, now = program.status(), time.monotonic()
+        previous = program.status()
+        now = time.monotonic()
         if any(previous.get(field) != status.get(field) for field in _FIELDS_THAT_FOLLOW_EDITS):
             return
         if now - self._counting_since > _REPAIR_WINDOW_SECONDS:
-            self._repairs, self._counting_since = Counter(), now
+            self._repairs = Counter()
+            self._counting_since = now
         self._repairs[program.key] += 1
         if self._repairs[program.key] > _MAX_REPAIRS:
             raise KubeError(

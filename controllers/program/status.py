@@ -37,7 +37,8 @@ def desired_status(program: Program, result: RenderResult, base_url: str, now: s
 def _artifact_status(
     program: Program, artifact: RenderedArtifact, base_url: str, before: Json, now: str
 ) -> Json:
-    path, digest = artifact_path(program.key, artifact.digest), f"sha256:{artifact.digest}"
+    path = artifact_path(program.key, artifact.digest)
+    digest = f"sha256:{artifact.digest}"
     content = f"@sha256:{artifact.content_digest}"
     unchanged = before.get("revision", "").endswith(content) or before.get("digest") == digest
     return {

@@ -24,9 +24,18 @@ from flumi.errors import FlumiError
 
 _OUR_PACKAGES = ("agent", "flumi", "kube")
 _NEEDED = (
-    *("blake3", "certifi", "click", "dulwich", "googleapis-common-protos"),
-    *("grpcio-health-checking", "grpcio-reflection", "pathspec", "pulumi"),
-    *("python-dotenv", "ruamel.yaml", "structlog"),
+    "blake3",
+    "certifi",
+    "click",
+    "dulwich",
+    "googleapis-common-protos",
+    "grpcio-health-checking",
+    "grpcio-reflection",
+    "pathspec",
+    "pulumi",
+    "python-dotenv",
+    "ruamel.yaml",
+    "structlog",
 )
 _NEEDED_FOR_SSH = ("asyncssh", "bcrypt")
 _ONLY_FOR_PROGRAMS = ("debugpy", "pip")

@@ -68,7 +68,9 @@ def agent() -> None:
 def init(target_dir: Path, timeout: float, link: Path | None, link_dir: str, **given: str) -> None:
     """Fill a folder from an artifact or a git repository."""
     kinds = {option.partition("_")[0] for option, value in given.items() if value}
-    kinds, name, runtime = kinds - {"placeholder"}, given["project_name"], given["project_runtime"]
+    kinds.discard("placeholder")
+    name = given["project_name"]
+    runtime = given["project_runtime"]
     download: Download | None = None
     if kinds == {"flux"} and given["flux_url"]:
         from agent.fetch.artifact import Fetch
@@ -100,7 +102,8 @@ def _checkout(url: str, revision: str, seconds: float) -> "Download":
     from agent.git.access import Access
     from agent.git.checkout import Checkout
 
-    access, shallow = Access.from_variables(os.environ), os.environ.get("GIT_SHALLOW") == "true"
+    access = Access.from_variables(os.environ)
+    shallow = os.environ.get("GIT_SHALLOW") == "true"
     return Checkout(url, revision, access, warn, shallow=shallow, seconds=seconds)
 
 

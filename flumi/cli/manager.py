@@ -263,10 +263,9 @@ def _logging_options(command: Command) -> Command:
 @_logging_options
 def manager(**options: Any) -> None:
     """Run the controllers and the file server."""
-    duration, deadline, period = (
-        options.pop(f"leader_election_{name}")
-        for name in ("lease_duration", "renew_deadline", "retry_period")
-    )
+    duration = options.pop("leader_election_lease_duration")
+    deadline = options.pop("leader_election_renew_deadline")
+    period = options.pop("leader_election_retry_period")
     if not duration > deadline > period:
         raise click.UsageError(
             "the lease duration must exceed the renew deadline, which must exceed the retry period;"

@@ -184,10 +184,8 @@ def _tls(options: dict[str, Any]) -> Any:
 
     import grpc
 
-    identity, caller = (
-        options["tls_identity"].read_bytes(),
-        options["tls_client_certificate"].encode(),
-    )
+    identity = options["tls_identity"].read_bytes()
+    caller = options["tls_client_certificate"].encode()
     return grpc.ssl_server_credentials([(identity, identity)], caller, require_client_auth=True)
 
 

@@ -13,7 +13,8 @@ def report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
 
     The request on that connection gets its own error, so there is nothing more to say.
     """
-    transport, error = context.get("transport"), context.get("exception")
+    transport = context.get("transport")
+    error = context.get("exception")
     if transport and transport.is_closing() and "the handler is closed" in str(error):
         log.debug("a connection closed while it was in use")
     else:

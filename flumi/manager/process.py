@@ -150,13 +150,15 @@ class _Manager:
         # The controllers of an earlier term hold their caches in reference cycles. Python may not
         # look for those for a long time, and each term would add a copy of every Stack.
         gc.collect()
-        settings, programs = self._settings, self._programs
-        workers, watch = settings.max_concurrent_reconciles, settings.watch_timeout
+        settings = self._settings
+        programs = self._programs
+        workers = settings.max_concurrent_reconciles
+        watch = settings.watch_timeout
         alerts = FluxAlerts(settings.events_addr, "flumi") if settings.events_addr else None
+        post_alert = alerts.post if alerts else None
         # Stacks have their own queue, so that a flood of Program Events cannot hold theirs back.
-        recorder, stack_recorder = (
-            Recorder(client, "flumi", alerts.post if alerts else None) for _ in range(2)
-        )
+        recorder = Recorder(client, "flumi", post_alert)
+        stack_recorder = Recorder(client, "flumi", post_alert)
         with self._leading.track_inprogress():
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(recorder.run(), name="events")

@@ -53,7 +53,8 @@ class LocatedDict(dict[str, Any]):
                 node = node[int(key)]
                 line = node.line if isinstance(node, LocatedDict) else line
             elif isinstance(node, LocatedDict) and key in node:
-                line, node = node.lines[key], node[key]
+                line = node.lines[key]
+                node = node[key]
             else:
                 break
         return line
@@ -97,12 +98,14 @@ def _json_as_sequence(text: str) -> str | None:
 
     Return None if the text is not such a stream.
     """
-    objects, end = [], 0
+    objects = []
+    end = 0
     while start := _NOT_SPACE.search(text, end):
         if start[0] != "{":
             return None
         try:
-            before, end = end, json.JSONDecoder().raw_decode(text, start.start())[1]
+            before = end
+            end = json.JSONDecoder().raw_decode(text, start.start())[1]
         except (ValueError, RecursionError):
             return None
         objects.append(_JSON_STRING_OR_TAB.sub(_json_token_as_yaml, text[before:end]))
@@ -126,7 +129,8 @@ class _DocumentBuilder:
         self._next: Callable[[], Any] = yaml.CBaseLoader(text).get_event
         self._dialect = dialect
         self._anchors: dict[str, tuple[Any, int]] = {}
-        self._values = self._aliased = 0
+        self._values = 0
+        self._aliased = 0
         self._repeated: list[tuple[int, str]] = []
         self._odd_spaces: list[tuple[int, str]] = []
 
@@ -141,7 +145,9 @@ class _DocumentBuilder:
                 yield self._document(event)
 
     def _document(self, start: Any) -> Any:
-        self._anchors, self._repeated, self._aliased = {}, [], 0
+        self._anchors = {}
+        self._repeated = []
+        self._aliased = 0
         self._odd_spaces = []
         document = self._value(start, 0)
         if isinstance(document, LocatedDict):
@@ -150,7 +156,8 @@ class _DocumentBuilder:
         return document
 
     def _value(self, event: Any, depth: int) -> Any:
-        kind, before = type(event), self._values
+        kind = type(event)
+        before = self._values
         self._values += 1
         value: Any
         if kind is yaml.ScalarEvent:
@@ -186,16 +193,19 @@ class _DocumentBuilder:
         return value
 
     def _mapping(self, start: Any, depth: int) -> LocatedDict:
-        mapping, written = LocatedDict(start.start_mark.line + 1), set()
+        mapping = LocatedDict(start.start_mark.line + 1)
+        written = set()
         while type(event := self._next()) is not yaml.MappingEndEvent:
             if type(event) is yaml.ScalarEvent and event.value == "<<" and event.implicit[0]:
                 _merge(mapping, self._value(self._next(), depth), event)
                 continue
-            key, line = self._key(event, depth), event.start_mark.line + 1
+            key = self._key(event, depth)
+            line = event.start_mark.line + 1
             if key in written:
                 self._repeated.append((line, key))
             written.add(key)
-            mapping[key], mapping.lines[key] = self._value(self._next(), depth), line
+            mapping[key] = self._value(self._next(), depth)
+            mapping.lines[key] = line
         return mapping
 
     def _key(self, event: Any, depth: int) -> str:

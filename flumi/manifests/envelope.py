@@ -8,9 +8,21 @@ from kube.labels import is_label
 from kube.objects import Json, ObjectKey, Resource, is_namespace
 
 _METADATA = {
-    *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "selfLink"),
-    *("ownerReferences", "uid", "resourceVersion", "generation", "managedFields"),
-    *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
+    "name",
+    "generateName",
+    "namespace",
+    "labels",
+    "annotations",
+    "finalizers",
+    "selfLink",
+    "ownerReferences",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "managedFields",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
 }
 
 
@@ -60,7 +72,8 @@ def text_entries(obj: Json, field: str) -> dict[str, str]:
 
 
 def key_of(metadata: Json, default_namespace: str = "default") -> ObjectKey | Diagnostic:
-    name, given = metadata.get("name"), metadata.get("namespace")
+    name = metadata.get("name")
+    given = metadata.get("namespace")
     namespace = default_namespace if given in (None, "") else given
     if not (isinstance(namespace, str) and is_namespace(namespace)):
         return Diagnostic.about(("metadata", "namespace"), "is not a valid name")

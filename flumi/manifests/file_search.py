@@ -13,7 +13,8 @@ _DEFAULT_EXCLUDES = (".*", "node_modules/")
 
 def manifest_files(paths: Sequence[str], exclude: Sequence[str], output: Path | None) -> list[str]:
     """List the manifest files under the paths, each once. "-" stands for standard input."""
-    rules, files = IgnoreRules.of([*_DEFAULT_EXCLUDES, *exclude]), dict[str, str]()
+    rules = IgnoreRules.of([*_DEFAULT_EXCLUDES, *exclude])
+    files = dict[str, str]()
     for path in paths:
         if path != "-" and not os.path.exists(path):
             raise FlumiError(f"{path} does not exist")

@@ -42,7 +42,8 @@ def visit_objects(
 def _objects_in(document: Any) -> Iterator[LocatedDict]:
     if not isinstance(document, LocatedDict):
         return
-    kind, items = str(document.get("kind")), document.get("items")
+    kind = str(document.get("kind"))
+    items = document.get("items")
     if not (kind.endswith("List") and isinstance(items, list)):
         yield document
         return

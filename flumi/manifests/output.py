@@ -20,7 +20,8 @@ def as_documents(artifacts: dict[ObjectKey, RenderedArtifact]) -> bytes:
 
 def write_project(folder: Path, key: ObjectKey, artifact: RenderedArtifact) -> None:
     """Write the project's files. Remove those of an earlier rendering, and keep all others."""
-    target, files = folder.joinpath(*key), dict(archive.files_in(artifact.tarball))
+    target = folder.joinpath(*key)
+    files = dict(archive.files_in(artifact.tarball))
     with suppress(OSError):
         ours = (name for name in read_record(target) if not name.endswith("/"))
         if {name: (target / name).read_bytes() for name in ours} == files:

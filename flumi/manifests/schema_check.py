@@ -52,7 +52,8 @@ class SchemaCheck:
             self._visit_fields(value, schema, keys)
 
     def _visit_fields(self, fields: Json, schema: Json, keys: KeyPath) -> None:
-        known, any_other = schema.get("properties", {}), schema.get("additionalProperties")
+        known = schema.get("properties", {})
+        any_other = schema.get("additionalProperties")
         for key, value in list(fields.items()):
             if not (inner := known.get(key, any_other)):
                 self._unknown.append((keys, key, known))
@@ -75,6 +76,7 @@ def _problem_of(value: Any, schema: Json) -> str | None:
     if isinstance(value, str) and len(value) < schema.get("minLength", 0):
         return "is empty"
     if kind is int:
-        lowest, highest = schema.get("minimum", -_INT64), schema.get("maximum", _INT64 - 1)
+        lowest = schema.get("minimum", -_INT64)
+        highest = schema.get("maximum", _INT64 - 1)
         return None if lowest <= value <= highest else f"must be from {lowest} to {highest}"
     return None

@@ -29,7 +29,9 @@ class ControlPlane:
         self, folder: Path, start: Start, cleanup: ExitStack, more_addresses: Sequence[str] = ()
     ) -> None:
         """`more_addresses` are further IP addresses by which clients know the API server."""
-        self.port, self._etcd_port, self._peer_port = (reserve_port(cleanup) for _ in range(3))
+        self.port = reserve_port(cleanup)
+        self._etcd_port = reserve_port(cleanup)
+        self._peer_port = reserve_port(cleanup)
         self.server = f"https://127.0.0.1:{self.port}"
         self.token = secrets.token_hex(24)
         self.certificate = folder / "tls.crt"
@@ -58,7 +60,8 @@ class ControlPlane:
         return KUBECONFIG_MARK + yaml.safe_dump(config)
 
     def start_etcd(self) -> None:
-        clients, peers = (f"https://127.0.0.1:{p}" for p in (self._etcd_port, self._peer_port))
+        clients = f"https://127.0.0.1:{self._etcd_port}"
+        peers = f"https://127.0.0.1:{self._peer_port}"
         flags: dict[str, object] = {
             "data-dir": self._folder / "etcd",
             "listen-client-urls": clients,
@@ -72,7 +75,8 @@ class ControlPlane:
             "logger": "zap",
         }
         for side in ("", "peer-"):
-            flags[f"{side}cert-file"] = flags[f"{side}trusted-ca-file"] = self.certificate
+            flags[f"{side}cert-file"] = self.certificate
+            flags[f"{side}trusted-ca-file"] = self.certificate
             flags[f"{side}key-file"] = self._key
             flags[f"{side}client-cert-auth"] = "true"
         etcd = self._start("etcd", _as_arguments(flags))

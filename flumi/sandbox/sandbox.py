@@ -80,7 +80,8 @@ class Sandbox:
             time.sleep(0.5)
 
     def _start_all(self) -> None:
-        plane = self.control_plane = ControlPlane(self._folder.private, self._start, self._cleanup)
+        plane = ControlPlane(self._folder.private, self._start, self._cleanup)
+        self.control_plane = plane
         plane.start_etcd()
         plane.start_api_server()
         self._start_node()
@@ -106,7 +107,9 @@ class Sandbox:
         self.processes["node"] = self._spawn("node", command, env, stops_gracefully=True)
 
     def _start_manager(self) -> int:
-        files, probes, metrics = (reserve_port(self._cleanup) for _ in range(3))
+        files = reserve_port(self._cleanup)
+        probes = reserve_port(self._cleanup)
+        metrics = reserve_port(self._cleanup)
         command = [
             *FLUMI,
             "manager",
@@ -136,7 +139,8 @@ class Sandbox:
         env: Mapping[str, str] = {},
         stops_gracefully: bool = False,
     ) -> Process:
-        log, in_use_pipe = self.logs / f"{name}.log", self._folder.in_use_pipe
+        log = self.logs / f"{name}.log"
+        in_use_pipe = self._folder.in_use_pipe
         process = Process(
             name,
             command,

@@ -27,9 +27,15 @@ PACKAGES = (
 )
 # These programs are scripts or statically linked, so they work outside their conda prefix.
 PROGRAMS = (
-    *("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "pulumi"),
-    *("pulumi-language-python", "pulumi-language-python-exec"),
-    *("pulumi-resource-pulumi-python", "pulumi-analyzer-policy-python"),
+    "etcd",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kubectl",
+    "pulumi",
+    "pulumi-language-python",
+    "pulumi-language-python-exec",
+    "pulumi-resource-pulumi-python",
+    "pulumi-analyzer-policy-python",
 )
 GO_PACKAGE = "go-nocgo==1.26.3"
 YAML_HOST = "pulumi-language-yaml"

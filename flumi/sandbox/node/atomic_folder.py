@@ -24,7 +24,8 @@ def write_atomically(folder: Path, files: dict[str, bytes]) -> None:
         (new / path).write_bytes(content)
     (folder / "..data_tmp").symlink_to(new.name)
     (folder / "..data_tmp").replace(link)
-    before, after = set(os.listdir(old) if old else ()), set(os.listdir(new))
+    before = set(os.listdir(old) if old else ())
+    after = set(os.listdir(new))
     for name in after - before:
         (folder / name).symlink_to(f"{DATA_LINK}/{name}")
     for name in before - after:

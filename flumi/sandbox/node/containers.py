@@ -64,7 +64,8 @@ class Mounts:
     def __init__(self, container: Json, volumes: dict[str, Path], home: Path) -> None:
         self._places = {container["terminationMessagePath"]: home / "report"}
         for mount in sorted(container.get("volumeMounts", ()), key=lambda m: m["mountPath"]):
-            path, place = mount["mountPath"].rstrip("/"), source_of(mount, volumes, home)
+            path = mount["mountPath"].rstrip("/")
+            place = source_of(mount, volumes, home)
             if (link := Path(self.rewrite(path))) != Path(path) and not os.path.lexists(link):
                 link.parent.mkdir(parents=True, exist_ok=True)  # This mount is inside another one.
                 link.symlink_to(place)

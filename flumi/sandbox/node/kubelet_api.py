@@ -68,7 +68,9 @@ async def _execute(
         return web.Response(status=400, text=f"the sandbox's node speaks only {PROTOCOL}")
     await channel.prepare(request)
     process = await runner.execute(container, request.query.getall("command"))
-    stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
+    stdin = process.stdin
+    stdout = process.stdout
+    stderr = process.stderr
     assert stdin
     assert stdout
     assert stderr

@@ -47,8 +47,11 @@ class PodRunner:
     def __init__(self, client: Client, pod: Json, folder: Path, logs: Path) -> None:
         self._object = PodObject(client, pod)
         self._pod = pod
-        self.key, uid = ObjectKey.of(pod), pod["metadata"]["uid"]
-        self._claims, self._folder, self._logs = folder / "claims", folder / uid, logs
+        self.key = ObjectKey.of(pod)
+        uid = pod["metadata"]["uid"]
+        self._claims = folder / "claims"
+        self._folder = folder / uid
+        self._logs = logs
         self._values = PodValues(client, pod, self._object.address, folder.parent)
         self._init = pod["spec"].get("initContainers", [])
         self._main = pod["spec"]["containers"]
@@ -151,7 +154,8 @@ class PodRunner:
                     seconds = _RETRY_SECONDS
 
     async def _run_container(self, container: Json, phase: str) -> bool:
-        name, home = container["name"], self._folder / "containers" / container["name"]
+        name = container["name"]
+        home = self._folder / "containers" / container["name"]
         log_file = self._log_file(name)
         while not (process := await self._try_to_start(container, home, log_file)):
             with suppress(TimeoutError):

@@ -29,9 +29,11 @@ _RETRY_SECONDS = 1
 class PodObject:
     def __init__(self, client: Client, pod: Json) -> None:
         self._client = client
-        self._key, self._uid = ObjectKey.of(pod), pod["metadata"]["uid"]
+        self._key = ObjectKey.of(pod)
+        self._uid = pod["metadata"]["uid"]
         self._selector = pod["spec"].get("nodeSelector", {})
-        self._init, self._main = pod["spec"].get("initContainers", []), pod["spec"]["containers"]
+        self._init = pod["spec"].get("initContainers", [])
+        self._main = pod["spec"]["containers"]
         self._reporting = asyncio.Lock()
         # The address is random, because several sandboxes may share the loopback network.
         self.address = "127." + ".".join(str(random.randint(1, 254)) for _ in range(3))
