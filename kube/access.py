@@ -41,9 +41,9 @@ class Gatekeeper:
     def __init__(
         self, client: Client, attributes: Json, action: str, audiences: Sequence[str] = ()
     ) -> None:
-        """`attributes` goes into the SubjectAccessReview.
+        """Guard one action.
 
-        `action` describes it in error messages.
+        `attributes` describes it in the SubjectAccessReview, and `action` in error messages.
         """
         self._client = client
         self._attributes = attributes
@@ -81,15 +81,15 @@ class Gatekeeper:
         status = (await self._client.create(TOKEN_REVIEWS, request))["status"]
         # An authenticator that does not support audiences accepts the token and returns none, so
         # check the returned audiences.
-        meant_for_us = not self._audiences or set(self._audiences) & set(
-            status.get("audiences", ())
-        )
+        confirmed_audiences = set(self._audiences) & set(status.get("audiences", ()))
+        meant_for_us = not self._audiences or confirmed_audiences
         if not (status.get("authenticated") and meant_for_us):
             wanted = f" for the audience {', '.join(self._audiences)}" if self._audiences else ""
             return Verdict(AccessResult.UNAUTHENTICATED, f"the token is not valid{wanted}")
         user = status["user"]
         subject = {key: user[key] for key in ("uid", "groups", "extra") if key in user}
         request = {"spec": {"user": user["username"], **subject, **self._attributes}}
-        if (await self._client.create(ACCESS_REVIEWS, request))["status"]["allowed"]:
+        review = await self._client.create(ACCESS_REVIEWS, request)
+        if review["status"]["allowed"]:
             return Verdict(AccessResult.ALLOWED)
         return Verdict(AccessResult.DENIED, f"forbidden: {user['username']} may not {self._action}")

@@ -56,6 +56,7 @@ def describe(error: Exception) -> str:
 
 
 def status_in(body: bytes) -> Json:
+    """Return the Status in a refusal's body. Other text becomes the Status's message."""
     try:
         status = orjson.loads(body)
     except orjson.JSONDecodeError:
@@ -63,9 +64,10 @@ def status_in(body: bytes) -> Json:
     return status if isinstance(status, dict) else {"message": body[:200].decode(errors="replace")}
 
 
-def failure(
-    verb: str, resource: Resource, subresource: str, code: int, status: Json
+def error_for(
+    code: int, status: Json, *, verb: str, resource: Resource, subresource: str
 ) -> errors.KubeError:
+    """Return the error for a refused request, with advice where the fix is known."""
     message = " ".join(str(status.get("message") or f"HTTP {code}").split())[:1000]
     if code == 404 and (status.get("details") or {}).get("name"):
         return errors.NotFound(message)

@@ -9,5 +9,8 @@ def backoff(failures: int, first: float, longest: float) -> float:
 
 
 def backoff_with(failures: int, first: float, longest: float, jitter: float) -> float:
-    """The wait doubles up to `longest`. A jitter between 0 and 1 takes off up to a quarter."""
+    """Return a wait that doubles with each failure, up to `longest`.
+
+    A jitter between 0 and 1 takes off up to a quarter of it.
+    """
     return min(longest, first * 2.0 ** min(failures - 1, 30)) * (1 - jitter / 4)

@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import aiohttp
@@ -14,7 +14,7 @@ import orjson
 from prometheus_client import Counter
 
 from kube import errors
-from kube.answers import MAX_OBJECT_BYTES, describe, failure, lines_of, read_at_most, status_in
+from kube.answers import MAX_OBJECT_BYTES, describe, error_for, lines_of, read_at_most, status_in
 from kube.codec import decode
 from kube.connection import Connection
 from kube.objects import PODS, Json, ObjectKey, Resource
@@ -49,6 +49,7 @@ class _Call:
     resource: Resource
     namespace: str = ""
     name: str = ""
+    _: KW_ONLY
     subresource: str = ""
     query: dict[str, str] = field(default_factory=dict)
     body: Any = None
@@ -57,8 +58,9 @@ class _Call:
 
     @property
     def pause_key(self) -> tuple[str, Resource]:
-        """Calls with one key share a pause. A watch has the key of the list that follows it."""
-        return "list" if self.verb == "watch" else self.verb, self.resource
+        """The key under which calls share a pause. A watch shares that of the list after it."""
+        verb = "list" if self.verb == "watch" else self.verb
+        return verb, self.resource
 
 
 class Client:
@@ -68,7 +70,7 @@ class Client:
         self._request_seconds = request_seconds
         self._may_write: Callable[[], bool] = lambda: True
         self._pauses = Pauses()
-        self._sits_out_pauses = True
+        self._waits_for_pauses = True
         self._list_type = _JSON
         self._watch_type = _JSON
 
@@ -81,7 +83,7 @@ class Client:
     def without_pauses(self) -> "Client":
         """Return a client that raises Throttled at once, for a caller that chooses its own wait."""
         client = copy.copy(self)
-        client._sits_out_pauses = False
+        client._waits_for_pauses = False
         return client
 
     def for_metadata(self) -> "Client":
@@ -101,12 +103,16 @@ class Client:
     async def create(self, resource: Resource, obj: Json, subresource: str = "") -> Json:
         """Create an object. A field that the API server does not know is an error."""
         metadata = obj.get("metadata", {})
-        place = (
-            metadata.get("namespace", ""),
-            metadata["name"] if subresource else "",
-            subresource,
+        call = _Call(
+            "create",
+            resource,
+            namespace=metadata.get("namespace", ""),
+            name=metadata["name"] if subresource else "",
+            subresource=subresource,
+            query=_STRICT,
+            body=obj,
         )
-        return await self._fetch(_Call("create", resource, *place, query=_STRICT, body=obj))
+        return await self._fetch(call)
 
     async def delete(
         self, resource: Resource, key: ObjectKey, uid: str | None, **options: Any
@@ -150,20 +156,32 @@ class Client:
         strict: bool = False,
     ) -> Json:
         """Apply a JSON patch. The API server is asked to return only the object's metadata."""
-        query = _STRICT if strict else {}
         call = _Call(
-            "patch", resource, *key, subresource, query, operations, _METADATA_ONLY, _JSON_PATCH
+            "patch",
+            resource,
+            *key,
+            subresource=subresource,
+            query=_STRICT if strict else {},
+            body=operations,
+            accept=_METADATA_ONLY,
+            content_type=_JSON_PATCH,
         )
         metadata: Json = (await self._fetch(call))["metadata"]
         return metadata
 
     async def try_status(self, resource: Resource, key: ObjectKey, status: Json) -> None:
         """Write a status as a dry run. Raise UnknownField if the CRD lacks one of its fields."""
-        query = _STRICT | {"dryRun": "All"}
-        body = {"status": status}
-        await self._fetch(
-            _Call("patch", resource, *key, "status", query, body, _METADATA_ONLY, _MERGE_PATCH)
+        call = _Call(
+            "patch",
+            resource,
+            *key,
+            subresource="status",
+            query=_STRICT | {"dryRun": "All"},
+            body={"status": status},
+            accept=_METADATA_ONLY,
+            content_type=_MERGE_PATCH,
         )
+        await self._fetch(call)
 
     async def merge_patch(self, resource: Resource, key: ObjectKey, changes: Json) -> Json:
         call = _Call(
@@ -178,10 +196,11 @@ class Client:
     async def list_metadata(
         self, resource: Resource, namespace: str, labels: str, since: str
     ) -> list[Json]:
-        """This reads one page, so the labels must select few objects.
+        """Return the metadata of the objects that the labels select, as of `since` or later.
 
-        The API server answers from its cache, once that has reached the resourceVersion `since`.
-        A list without a version could make it read every object of the kind from etcd.
+        This reads one page, so the labels must select few objects. The API server answers from its
+        cache, once that has reached the resourceVersion `since`. A list without a version could
+        make it read every object of the kind from etcd.
         """
         query = {"labelSelector": labels, "resourceVersion": since}
         page = await self._fetch(
@@ -216,7 +235,7 @@ class Client:
 
     async def log_lines(self, pod: ObjectKey, container: str, follow: bool) -> AsyncIterator[bytes]:
         query = {"container": container, "follow": str(follow).lower()}
-        call = _Call("get", PODS, *pod, "log", query, accept="*/*")
+        call = _Call("get", PODS, *pod, subresource="log", query=query, accept="*/*")
         seconds = self._request_seconds
         timeout = aiohttp.ClientTimeout(connect=seconds, sock_read=None if follow else seconds)
         async with self._open(call, timeout) as response:
@@ -232,10 +251,9 @@ class Client:
         while True:
             one_page = query | {"limit": str(sizer.size)}
             call = _Call("list", resource, namespace, query=one_page, accept=self._list_type)
+            limit = MAX_PAGE_BYTES if sizer.size > 1 else MAX_OBJECT_BYTES
             try:
-                page, length = await self._fetch_at_most(
-                    call, MAX_PAGE_BYTES if sizer.size > 1 else MAX_OBJECT_BYTES
-                )
+                page, length = await self._fetch_at_most(call, limit)
             except errors.Unavailable as error:
                 # The API server builds a whole page before it answers, so a large one may time out.
                 timed_out = "continue" in query and isinstance(error.__cause__, TimeoutError)
@@ -306,15 +324,18 @@ class Client:
     async def _send_after_pause(
         self, call: _Call, timeout: aiohttp.ClientTimeout
     ) -> aiohttp.ClientResponse:
-        """Wait as long as Retry-After asks. Ask again while that fits in a request's time limit."""
+        """Send the request after the pause that Retry-After has asked for.
+
+        A throttled request is sent again, as long as the pause fits in its time limit.
+        """
         deadline = time.monotonic() + self._request_seconds
         while True:
-            if self._sits_out_pauses and (pause := self._pauses.seconds_to_wait(call.pause_key)):
+            if self._waits_for_pauses and (pause := self._pauses.seconds_to_wait(call.pause_key)):
                 await asyncio.sleep(pause)
             try:
                 return await self._send_and_check(call, timeout)
             except errors.Throttled as error:
-                if not self._sits_out_pauses or time.monotonic() + error.seconds > deadline:
+                if not self._waits_for_pauses or time.monotonic() + error.seconds > deadline:
                     raise
 
     async def _send_and_check(
@@ -335,7 +356,9 @@ class Client:
         self, call: _Call, code: int, status: Json, retry_after: str = ""
     ) -> errors.KubeError:
         """Return the error for an answer, and start the pause that the answer asks for."""
-        error = failure(call.verb, call.resource, call.subresource, code, status)
+        error = error_for(
+            code, status, verb=call.verb, resource=call.resource, subresource=call.subresource
+        )
         if code in (429, 503):
             # An error inside a watch has no headers.
             in_body = str((status.get("details") or {}).get("retryAfterSeconds"))

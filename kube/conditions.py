@@ -45,7 +45,8 @@ class Finding(NamedTuple):
 
 def find(status: Json, condition_type: str) -> Json:
     """Return the condition of that type, or an empty mapping if there is none."""
-    return next((c for c in status.get("conditions") or () if c.get("type") == condition_type), {})
+    conditions = status.get("conditions") or ()
+    return next((each for each in conditions if each.get("type") == condition_type), {})
 
 
 def settle(previous: Json, findings: list[Finding], generation: int, now: str) -> list[Json]:

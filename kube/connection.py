@@ -4,7 +4,6 @@ import asyncio
 import atexit
 import os
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -98,6 +97,7 @@ class _ConfigurationSource:
         return "the pod's service account" if self._in_pod else f"kubeconfig {self._paths}"
 
     async def load(self) -> tuple[Configuration, str]:
+        """Return the client's configuration and the default namespace."""
         configuration = Configuration()
         try:
             if self._in_pod:
@@ -111,14 +111,18 @@ class _ConfigurationSource:
             raise BadConfiguration(f"cannot use {self}: {self._describe(error)}") from None
 
     async def _load_kubeconfig(self, configuration: Configuration) -> str:
+        """Fill in `configuration`, and return the context's namespace."""
         context, user = self._choose_context()
         if any(field == "as" or field.startswith("as-") for field in user):
             raise BadConfiguration(f"{self} asks to impersonate, which flumi does not do")
-        with suppress(*([Exception] if user.get("exec") else [])):
+        try:
             async with asyncio.timeout(_PLUGIN_SECONDS):
                 await kube_config.load_kube_config(
                     self._paths, self._context, configuration, persist_config=False
                 )
+        except Exception:
+            if not user.get("exec"):
+                raise
         # When a plugin fails, kubernetes-asyncio raises an unclear error or continues without
         # credentials.
         if user.get("exec") and not (_authorization_in(configuration) or configuration.cert_file):

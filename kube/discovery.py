@@ -14,11 +14,14 @@ async def find_resource(client: Client, group: str, version: str, kind: str) -> 
         raise missing from None
     served = [entry["version"] for entry in described["versions"]]
     for candidate in dict.fromkeys([version, described["preferredVersion"]["version"], *served]):
-        entry = await describe(client, group, candidate, kind) if candidate in served else None
-        if entry and not entry["namespaced"]:
+        if candidate not in served:
+            continue
+        entry = await describe(client, group, candidate, kind)
+        if not entry:
+            continue
+        if not entry["namespaced"]:
             raise KubeError(f"{kind} of {group} is not namespaced")
-        if entry:
-            return Resource(group, candidate, entry["name"], kind)
+        return Resource(group, candidate, entry["name"], kind)
     raise missing
 
 

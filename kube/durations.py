@@ -8,7 +8,8 @@ _DURATION_PART = r"([0-9]{1,9}(?:\.[0-9]+)?)(ms|s|m|h)"
 
 def seconds(text: str) -> float:
     """Convert a Go duration such as 1m30s, or a plain number of seconds, to seconds."""
-    text += "s" if text[-1:].isdigit() and text.replace(".", "").isdigit() else ""
+    if text[-1:].isdigit() and text.replace(".", "").isdigit():
+        text += "s"
     if not re.fullmatch(f"(?:{_DURATION_PART})+", text):
         raise ValueError(f"{text!r} is not a duration such as 500ms, 30s or 1m30s")
     return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_DURATION_PART, text))

@@ -87,7 +87,7 @@ class Recorder:
                     failures = 0
                 except (Unavailable, NotLeader):
                     failures += 1
-                    await asyncio.sleep(backoff(failures, 0.5, 10))
+                    await asyncio.sleep(backoff(failures, first=0.5, longest=10))
         finally:
             with suppress(TimeoutError, KubeError):
                 async with asyncio.timeout(_FLUSH_SECONDS):
@@ -151,5 +151,5 @@ class Recorder:
 
 
 def _size_of(event: Event) -> int:
-    """Return the most that the message takes. Python uses up to four bytes for a character."""
+    """Return the most bytes that the message can take. Python uses up to four per character."""
     return len(event.message) * (1 if event.message.isascii() else 4)

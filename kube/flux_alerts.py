@@ -34,13 +34,17 @@ class FluxAlerts:
         self._problem = ""
 
     def post(self, event: Event) -> None:
-        """A full queue loses its oldest entry, because the newest says how things stand."""
+        """Queue an Event for delivery.
+
+        A full queue loses its oldest entry, because the newest one describes the present state.
+        """
         body = self._body_of(event)
         deadline = time.monotonic() + _LONGEST_RETRYING_SECONDS
         # Flux delivers a backlog in any order, so an older result could end as the commit's status.
         for entry in [entry for entry in self._pending if _are_for_one_commit(entry[0], body)]:
             self._pending.remove(entry)
-        DROPPED.inc(len(self._pending) == MAX_PENDING)
+        if len(self._pending) == MAX_PENDING:
+            DROPPED.inc()
         self._pending.append((body, deadline))
         self._arrived.set()
 
@@ -69,7 +73,8 @@ class FluxAlerts:
                 self._report(f"the answer is HTTP {status}")
                 if status < HTTPStatus.INTERNAL_SERVER_ERROR:
                     break
-            await asyncio.sleep(backoff(failures := failures + 1, 0.5, 30))
+            failures += 1
+            await asyncio.sleep(backoff(failures, first=0.5, longest=30))
         DROPPED.inc()
 
     def _report(self, problem: str) -> None:
@@ -78,11 +83,11 @@ class FluxAlerts:
         self._problem = problem
 
     def _body_of(self, event: Event) -> Json:
-        # Each key needs a group. Flux looks for the commit in its own, and the rest in ours.
-        metadata = {
-            f"{FLUX_EVENT_GROUP if key == 'commit' else event.resource.group}/{key}": value
-            for key, value in (event.alert or {}).items()
-        }
+        metadata = {}
+        for key, value in (event.alert or {}).items():
+            # Each key needs a group. Flux looks for the commit in its own, and the rest in ours.
+            group = FLUX_EVENT_GROUP if key == "commit" else event.resource.group
+            metadata[f"{group}/{key}"] = value
         return {
             "involvedObject": event.involved_object,
             "severity": "error" if event.type == "Warning" else "info",
@@ -95,5 +100,6 @@ class FluxAlerts:
 
 
 def _are_for_one_commit(one: Json, other: Json) -> bool:
+    """Tell whether two alerts report results of the same object for the same commit."""
     is_result = f"{FLUX_EVENT_GROUP}/commit" in one["metadata"]
     return is_result and all(one[part] == other[part] for part in ("metadata", "involvedObject"))

@@ -14,7 +14,7 @@ _TERM = re.compile(
 
 
 def is_label(key: str, value: str) -> bool:
-    """Whether Kubernetes accepts this key and value as a label."""
+    """Tell whether Kubernetes accepts this key and value as a label."""
     prefix, _, name = key.rpartition("/")
     short = len(prefix) <= 253 and len(name) <= 63 and len(value) <= 63
     return short and bool(

@@ -51,7 +51,7 @@ class Election:
         self._pause_asked = 0.0
 
     def is_leader(self) -> bool:
-        """Whether this replica may write.
+        """Tell whether this replica may write.
 
         This reads the clock, so the answer is correct even just after the process was paused.
         """

@@ -12,6 +12,7 @@ from typing import Any
 
 
 def _defer(name: str) -> ModuleType:
+    """Register a package whose `__init__` runs only when code asks for one of its names."""
     spec = importlib.util.find_spec(name)
     assert spec is not None
     module = importlib.util.module_from_spec(spec)

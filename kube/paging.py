@@ -17,7 +17,10 @@ class PageSizer:
         self._objects_before_growing = 0
 
     def note_page(self, objects: int, length: int) -> None:
-        """Aim at half of the limit, since the next objects may be larger."""
+        """Choose the next page's size, after a page of that many objects and bytes.
+
+        The aim is half of the limit, since the next objects may be larger.
+        """
         if not objects:
             return
         self._objects_before_growing -= objects

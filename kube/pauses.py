@@ -21,7 +21,7 @@ def seconds_asked(retry_after: str) -> float:
 
 
 class Pauses:
-    """Holds one pause for each sort of request, since the API server may refuse only one sort."""
+    """Holds one pause for each kind of request, since the API server may refuse only one kind."""
 
     def __init__(self) -> None:
         self._ends: dict[Hashable, float] = {}
@@ -32,6 +32,11 @@ class Pauses:
         self._ends[key] = max(self._ends.get(key, 0), now + seconds)
 
     def seconds_to_wait(self, key: Hashable) -> float:
-        """Add up to a quarter at random, so that the waiting requests do not all return at once."""
+        """Return the rest of the pause, plus up to a quarter at random.
+
+        The random part keeps the waiting requests from all returning at once.
+        """
         left = max(0, self._ends.get(key, 0) - time.monotonic())
-        return left and left * (1 + random.random() / 4)
+        if not left:
+            return 0
+        return left * (1 + random.random() / 4)

@@ -25,7 +25,10 @@ class WrongType(NamedTuple):
 def refused_fields(
     value: Any, type_name: str, keys: tuple[str, ...]
 ) -> Iterator[UnknownKey | WrongType]:
-    """`type_name` is one of kubernetes-asyncio's, such as V1PodSpec, list[V1Volume] or str."""
+    """Yield each unknown key and each value of a wrong type, in `value` and below it.
+
+    `type_name` is one of kubernetes-asyncio's, such as V1PodSpec, list[V1Volume] or str.
+    """
     if value is None or type_name == "object" or keys[-1] in _QUANTITIES:
         return
     item_type = _LIST_OF.fullmatch(type_name)

@@ -12,9 +12,14 @@ _FACTORS = {
 
 
 def amount(quantity: object) -> Fraction:
-    """A malformed quantity counts as nothing here. The API server refuses it with its own words."""
+    """Return the value of a quantity, or 0 if it is malformed.
+
+    The API server refuses a malformed quantity with its own message.
+    """
     match = QUANTITY.fullmatch(str(quantity))
     if match is None:
         return Fraction(0)
     number, suffix = match.groups()
-    return Fraction(number) * _FACTORS[suffix] if suffix in _FACTORS else Fraction(match[0])
+    if suffix in _FACTORS:
+        return Fraction(number) * _FACTORS[suffix]
+    return Fraction(match[0])

@@ -29,8 +29,12 @@ async def execute(
     stdin: AsyncIterable[bytes],
     write: Callable[[int, bytes], None],
 ) -> int:
-    """Return the exit status. The command's stdin closes only when the connection does."""
-    query = [("container", container), *((name, "true") for name in ("stdin", "stdout", "stderr"))]
+    """Run the command, and return its exit status.
+
+    `write` gets each piece of output, with the number of its stream. The command's stdin closes
+    only when the connection does.
+    """
+    query = [("container", container), ("stdin", "true"), ("stdout", "true"), ("stderr", "true")]
     query += [("command", word) for word in command]
     async with client.websocket(PODS.path(*pod, "exec"), query, PROTOCOL) as socket:
         feeding = asyncio.create_task(_feed(socket, stdin))

@@ -114,7 +114,8 @@ def _structural(node: Json, definitions: Json) -> Json:
         node["items"] = _structural(node["items"], definitions)
     elif "properties" in node:
         fields = node.pop("properties")
-        node |= {_PRESERVE: True} if values else {}
+        if values:
+            node[_PRESERVE] = True
         node["properties"] = {k: _structural(v, definitions) for k, v in fields.items()}
     elif values:
         # Without nullable, the API server would silently drop an entry that has no value.

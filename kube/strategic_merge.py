@@ -10,6 +10,7 @@ _MERGE_KEYS = {
 
 
 def merge(base: Any, patch: Any, field: str = "") -> Any:
+    """Return `base` with `patch` merged over it. `field` is the key that holds them both."""
     if isinstance(base, dict) and isinstance(patch, dict):
         if field == "env":  # A variable has a value or a source, never both.
             return patch
@@ -21,4 +22,6 @@ def merge(base: Any, patch: Any, field: str = "") -> Any:
             name = entry[_MERGE_KEYS[field]]
             entries[name] = merge(entries.get(name), entry, field)
         return list(entries.values())
-    return base + patch if field == "envFrom" and base and patch else patch
+    if field == "envFrom" and base and patch:
+        return base + patch
+    return patch
