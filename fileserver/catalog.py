@@ -61,11 +61,9 @@ class Catalog:
         if program is None or generation not in (None, program.generation):
             return None
         current = self._cache.peek(program)
-        return (
-            current
-            if type(current) is RenderedArtifact and digest in (None, current.digest)
-            else None
-        )
+        if type(current) is RenderedArtifact and digest in (None, current.digest):
+            return current
+        return None
 
     async def find(self, query: ArtifactQuery) -> RenderedArtifact | Missing | RetryLater:
         """Find the artifact. Before reporting it missing, read its Program from the API server."""

@@ -87,9 +87,8 @@ class _Checker:
         for key in sorted(unknown):
             fix = _suggest_fix(key, _PROJECT, _MISPLACED_IN_PROJECT)
             self._unknown(path, key, fix or "remove it, or check its indentation")
-        known = self._check_object(
-            path, {k: project[k] for k in project.keys() - unknown}, _PROJECT
-        )
+        remaining = {key: project[key] for key in project.keys() - unknown}
+        known = self._check_object(path, remaining, _PROJECT)
         self._definitions(path, known)
         self._check_entries(path, known, "components", self._component)
         self._check_entries(path, known, "configuration", self._declaration)
@@ -114,7 +113,9 @@ class _Checker:
     def _definitions(self, path: KeyPath, known: dict[str, Any]) -> None:
         self._check_entries(path, known, "resources", self._resource)
         self._check_child(path, known, "pulumi", _ENGINE)
-        for section in sorted(known.keys() & _SECTIONS) if "resources" not in known else ():
+        if "resources" in known:
+            return
+        for section in sorted(known.keys() & _SECTIONS):
             block = known[section].get("resources") if isinstance(known[section], dict) else None
             if isinstance(block, dict) and any(map(_looks_like_a_resource, block.values())):
                 self._add_problem(
@@ -129,15 +130,21 @@ class _Checker:
 
     def _resource(self, path: KeyPath, resource: Any) -> None:
         known = self._check_object(path, resource, _RESOURCE, _MISPLACED_IN_RESOURCE)
-        for key in sorted(resource.keys() - _RESOURCE) if isinstance(resource, dict) else ():
+        if not isinstance(resource, dict):
+            return
+        for key in sorted(resource.keys() - _RESOURCE):
             if _looks_like_a_resource(resource[key]) and key.lower() != "properties":
                 problem = f"{quoted(key)} in {dotted(path)} is a resource: move it up one level"
                 self._add_problem((*path, key), problem)
         self._check_child(path, known, "get", _LOOKUP)
-        options = self._check_child(path, known, "options", _OPTIONS, _MISPLACED_IN_OPTIONS)
+        options = self._check_child(
+            path, known, "options", _OPTIONS, misplaced=_MISPLACED_IN_OPTIONS
+        )
         self._check_child((*path, "options"), options, "customTimeouts", _TIMEOUTS)
         aliases = options.get("aliases")
-        for alias in aliases if isinstance(aliases, list) else ():
+        if not isinstance(aliases, list):
+            return
+        for alias in aliases:
             if isinstance(alias, dict):
                 self._check_object((*path, "options", "aliases"), alias, _ALIAS)
 
@@ -163,7 +170,9 @@ class _Checker:
         keys: frozenset[str],
         misplaced: Mapping[str, str] = {},
     ) -> dict[str, Any]:
-        return self._check_object((*path, key), known[key], keys, misplaced) if key in known else {}
+        if key not in known:
+            return {}
+        return self._check_object((*path, key), known[key], keys, misplaced)
 
     def _check_object(
         self, path: KeyPath, node: Any, keys: frozenset[str], misplaced: Mapping[str, str] = {}

@@ -31,9 +31,9 @@ class InvalidProgram(Exception):
     """The Program cannot become an artifact until someone edits it."""
 
     def __init__(self, problems: str | Sequence[Diagnostic], reason: str = INVALID_PROGRAM) -> None:
-        self.problems = (
-            [Diagnostic(("program",), problems)] if isinstance(problems, str) else problems
-        )
+        if isinstance(problems, str):
+            problems = [Diagnostic(("program",), problems)]
+        self.problems = problems
         self.reason = reason
         super().__init__(summarize(self.problems))
 
@@ -42,4 +42,6 @@ def summarize(diagnostics: Sequence[Diagnostic]) -> str:
     """Join the first few diagnostics into one message, and count the rest."""
     more = len(diagnostics) - _DIAGNOSTICS_SHOWN
     shown = [diagnostic.text for diagnostic in diagnostics[:_DIAGNOSTICS_SHOWN]]
-    return "; ".join(shown + ([f"and {more} more"] if more > 0 else []))
+    if more > 0:
+        shown.append(f"and {more} more")
+    return "; ".join(shown)

@@ -11,7 +11,10 @@ from prometheus_client.registry import Collector
 
 
 class LockFreeCounter(Collector):
-    """To count, add to `counts[label_value]`. A counter without a label uses `counts[None]`."""
+    """A counter for code that runs on one event loop.
+
+    To count, add to `counts[label_value]`. A counter without a label uses `counts[None]`.
+    """
 
     def __init__(
         self, name: str, help_text: str, label: str = "", values: Iterable[int | None] = (None,)

@@ -61,7 +61,7 @@ class Program:
         return status
 
     def advertises(self, digest: str) -> bool:
-        """Whether the Program's status names this digest."""
+        """Tell whether the Program's status names this digest."""
         return (self.status().get("artifact") or {}).get("digest") == f"sha256:{digest}"
 
     def render(self) -> RenderedArtifact:

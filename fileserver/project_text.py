@@ -13,7 +13,7 @@ _CHUNK_BYTES = 64 * 2**10
 
 class ProjectText:
     def __init__(self, tarball: bytes) -> None:
-        """Use this only on a tarball that flumi built, whose first file is Pulumi.yaml."""
+        """Open the first file of a tarball that flumi built. That file is Pulumi.yaml."""
         # This is all in memory, so nothing needs closing.
         archive = tarfile.open(fileobj=io.BytesIO(tarball), mode="r:gz")  # noqa: SIM115
         member = next(iter(archive))

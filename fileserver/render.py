@@ -42,9 +42,8 @@ def render(name: str, body: dict[str, Any]) -> RenderedArtifact:
     report = check_keys(body)
     if report.problems:
         raise InvalidProgram(report.problems)
-    project = {"name": name, "runtime": "yaml"} | {
-        key: value for key, value in body["program"].items() if value is not None
-    }
+    given = {key: value for key, value in body["program"].items() if value is not None}
+    project = {"name": name, "runtime": "yaml"} | given
     _check_name(project["name"])
     files = body.get("files") or {}
     if problems := list(path_problems(files, project)):

@@ -34,7 +34,6 @@ _NO_SUCH_ROUTE = Missing(
     "no such path; use /programs/<namespace>/<name>/ and then"
     f" <digest>.tar.gz, <generation>, latest.tar.gz or {PROJECT_FILE}"
 )
-_NOT_FOUND_WITHOUT_DETAIL = Missing("not found")
 _NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 _RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})")
 
@@ -67,7 +66,7 @@ class FileServer:
     def _refuse(self, why: Missing | RetryLater) -> web.Response:
         if isinstance(why, RetryLater):
             return _error(503, why.message, {"Retry-After": str(RETRY_AFTER_SECONDS)})
-        return _error(404, (_NOT_FOUND_WITHOUT_DETAIL if self._private else why).message, {})
+        return _error(404, "not found" if self._private else why.message, {})
 
 
 @lru_cache(maxsize=1024)
@@ -147,7 +146,8 @@ def _byte_range(header: str, size: int) -> range | None:
         return range(max(0, size - int(last)), size)
     if last and int(last) < int(first):
         return None
-    return range(int(first), min(size, int(last) + 1) if last else size)
+    stop = min(size, int(last) + 1) if last else size
+    return range(int(first), stop)
 
 
 def _error(status: int, message: str, headers: dict[str, str]) -> web.Response:

@@ -17,9 +17,8 @@ def near_miss(key: str, known: Iterable[str]) -> str | None:
     matches = []
     for candidate in known:
         meant = candidate.lower()
-        edits_allowed = 1 if len(meant) <= 5 else 2 if len(meant) < 12 else 3
         edits = OSA.distance(typed, meant, score_cutoff=len(meant))
-        if edits <= edits_allowed or _abbreviates(typed, meant):
+        if edits <= _edits_allowed(meant) or _abbreviates(typed, meant):
             matches.append((edits, candidate))
     return min(matches)[1] if matches else None
 
@@ -28,6 +27,12 @@ def unknown_key(key: str, place: str, known: Iterable[str], advice: str = "remov
     meant = near_miss(key, known)
     fix = f"did you mean {quoted(meant)}?" if meant else advice
     return f"unknown key {quoted(key)} in {place}: {fix}"
+
+
+def _edits_allowed(key: str) -> int:
+    if len(key) <= 5:
+        return 1
+    return 2 if len(key) < 12 else 3
 
 
 def _abbreviates(typed: str, meant: str) -> bool:

@@ -151,7 +151,12 @@ def _suits_a_block(text: str) -> bool:
 
 
 def _block(text: str, depth: int) -> str:
-    header = "|+" if text.endswith("\n\n") else "|" if text.endswith("\n") else "|-"
+    if text.endswith("\n\n"):
+        header = "|+"
+    elif text.endswith("\n"):
+        header = "|"
+    else:
+        header = "|-"
     return header + _LINE_START.sub("\n" + _INDENTS[depth], "\n" + text.removesuffix("\n"))
 
 
@@ -159,5 +164,6 @@ def _float(number: float) -> str:
     if number.is_integer() and abs(number) < 2**63:
         return str(int(number))  # The API server also treats 1.0 and 1 as the same number.
     digits, e, exponent = repr(number).partition("e")
-    # YAML 1.1 reads 1e+21 as a string, and 1.0e+21 as a number.
-    return f"{digits if '.' in digits else digits + '.0'}{e}{exponent}"
+    if "." not in digits:  # YAML 1.1 reads 1e+21 as a string, and 1.0e+21 as a number.
+        digits += ".0"
+    return f"{digits}{e}{exponent}"

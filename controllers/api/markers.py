@@ -6,10 +6,10 @@ from kube.schema import optional
 
 
 def unsupported(alternative: str) -> Any:
-    """A field that the schema accepts, and that stalls the Stack when it is set."""
+    """Define a field that the schema accepts, and that stalls the Stack when it is set."""
     return optional(f"Not supported: {alternative}.")
 
 
 def ignored() -> Any:
-    """A field that only describes one of pulumi-kubernetes-operator's own objects."""
+    """Define a field that only describes one of pulumi-kubernetes-operator's own objects."""
     return optional("Has no effect, because flumi has no Workspace, Update or Service for a Stack.")

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import orjson
 
 from controllers.api.flux import EXTERNAL_ARTIFACTS
+from controllers.program.status import event_about
 from fileserver.programs import PROGRAMS, Program
 from kube import conditions
 from kube.client import Client
 from kube.codec import compact_json
 from kube.conditions import READY, SUCCEEDED, Finding
-from kube.events import Event, Recorder
+from kube.events import Recorder
 from kube.informer import Informer
 from kube.objects import Json, ObjectKey, owner_reference, timestamp
 from kube.workqueue import WorkQueue
@@ -45,7 +46,7 @@ class ExternalArtifact:
         )
 
     def belongs_to(self, program: Program) -> bool:
-        """Whether the Program is this object's controller or, if it has none, its source.
+        """Tell whether the Program is this object's controller or, if it has none, its source.
 
         UIDs are not compared, so a recreated Program takes over the mirror of its predecessor.
         """
@@ -93,8 +94,8 @@ class ExternalArtifactController:
             message = (
                 f"ExternalArtifact {key} does not belong to this Program, so flumi leaves it alone"
             )
-            about = (PROGRAMS, key, program.uid, program.generation)
-            self._recorder.record(Event(*about, "Warning", "ExternalArtifactConflict", message))
+            event = event_about(program, "Warning", "ExternalArtifactConflict", message)
+            self._recorder.record(event)
         elif _owner_of(program) not in mirror.owners or mirror.source != _source_of(program):
             # This write triggers another reconcile, which copies the status.
             await self._adopt(mirror, program)
@@ -125,15 +126,20 @@ class ExternalArtifactController:
     async def _copy_status(self, mirror: ExternalArtifact, published: Json) -> None:
         ready = conditions.find(published, READY)
         serving = ready["status"] == "True" and "artifact" in published
-        finding = Finding(READY, serving, SUCCEEDED if serving else "FetchFailed", ready["message"])
+        reason = SUCCEEDED if serving else "FetchFailed"
+        finding = Finding(READY, serving, reason, ready["message"])
         previous = orjson.loads(mirror.status_json)
-        status = {
-            "conditions": conditions.settle(previous, [finding], mirror.generation, timestamp()),
-            **({"artifact": published["artifact"]} if serving else {}),
-        }
+        settled = conditions.settle(previous, [finding], mirror.generation, timestamp())
+        status = {"conditions": settled}
+        if serving:
+            status["artifact"] = published["artifact"]
         if status != previous:
             await self._client.patch(
-                EXTERNAL_ARTIFACTS, mirror.key, mirror.version, {"/status": status}, "status"
+                EXTERNAL_ARTIFACTS,
+                mirror.key,
+                mirror.version,
+                {"/status": status},
+                subresource="status",
             )
 
 

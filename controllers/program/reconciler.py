@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import structlog
 
-from controllers.program.status import desired_status, events_for
+from controllers.program.status import desired_status, event_about, events_for
 from fileserver.cache import ArtifactCache, RenderFailure, RenderResult
 from fileserver.programs import PROGRAMS, Program
 from kube.client import Client
 from kube.codec import compact_json
 from kube.errors import Conflict, KubeError, NotFound, NotLeader
-from kube.events import Event, Recorder
+from kube.events import Recorder
 from kube.informer import Informer
 from kube.objects import Json, ObjectKey, timestamp
 from kube.workqueue import WorkQueue
@@ -83,7 +83,7 @@ class ProgramController:
         key = program.key
         try:
             version = await self._client.patch(
-                PROGRAMS, key, program.version, {"/status": status}, "status"
+                PROGRAMS, key, program.version, {"/status": status}, subresource="status"
             )
         except NotFound:
             return False
@@ -91,8 +91,7 @@ class ProgramController:
             raise
         except KubeError as error:
             # The status cannot be written, so report the failure as an Event.
-            about = (PROGRAMS, key, program.uid, program.generation)
-            self._recorder.record(Event(*about, "Warning", "StatusWriteFailed", str(error)))
+            self._recorder.record(event_about(program, "Warning", "StatusWriteFailed", str(error)))
             raise
         # Update the cache now. Otherwise a reconcile could start from the old status before the
         # watch reports the new one.

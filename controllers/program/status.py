@@ -25,7 +25,9 @@ def desired_status(program: Program, result: RenderResult, base_url: str, now: s
         ]
     else:
         before = previous.get("artifact") or {}
-        status["artifact"] = _artifact_status(program, result, base_url, before, now)
+        status["artifact"] = _artifact_status(
+            program, result, base_url=base_url, before=before, now=now
+        )
         message = f"serving revision {program.generation}@sha256:{result.content_digest[:12]}"
         findings = [
             Finding(kind, True, SUCCEEDED, message) for kind in (READY, ARTIFACT_IN_STORAGE)
@@ -56,16 +58,27 @@ def events_for(program: Program, result: RenderResult, status: Json) -> Iterator
 
     They never contain a digest, because more users can read Events than Programs.
     """
-
-    def event(kind: Literal["Normal", "Warning"], reason: str, message: str) -> Event:
-        return Event(PROGRAMS, program.key, program.uid, program.generation, kind, reason, message)
-
     previous = program.status()
     if isinstance(result, RenderFailure):
         if previous.get("conditions") != status["conditions"]:
-            warning = event("Warning", result.reason, result.message)
+            warning = event_about(program, "Warning", result.reason, result.message)
             yield warning._replace(alert={}, annotations=program.alert_annotations)
     elif (previous.get("artifact") or {}).get("revision") != status["artifact"]["revision"]:
-        yield event("Normal", "NewArtifact", f"published generation {program.generation}")
+        message = f"published generation {program.generation}"
+        yield event_about(program, "Normal", "NewArtifact", message)
         if result.warning:
-            yield event("Warning", "UnknownField", result.warning)
+            yield event_about(program, "Warning", "UnknownField", result.warning)
+
+
+def event_about(
+    program: Program, event_type: Literal["Normal", "Warning"], reason: str, message: str
+) -> Event:
+    return Event(
+        resource=PROGRAMS,
+        key=program.key,
+        uid=program.uid,
+        generation=program.generation,
+        type=event_type,
+        reason=reason,
+        message=message,
+    )
