@@ -21,7 +21,8 @@ ABANDONED_SECONDS = 3600
 
 _DRAFT = ".draft"
 _HEADER_BYTES = 2048
-_NO_LIMITS = Limits(*[Limit(-1, "", "")] * 3)
+_NO_LIMIT = Limit(value=-1, unit="", setting="")
+_NO_LIMITS = Limits(download=_NO_LIMIT, unpacked=_NO_LIMIT, entries=_NO_LIMIT)
 
 
 class Archives:
@@ -30,7 +31,10 @@ class Archives:
         self._max_bytes = max_bytes
 
     def restore(self, name: str, target: Path) -> None:
-        """Add the archive's top folders to `target`, each whole, unless it has one of that name."""
+        """Add the archive's top folders to `target`, except those that it has already.
+
+        Each folder arrives whole or not at all.
+        """
         archive = self._folder / name
         if not archive.exists():
             return
@@ -52,7 +56,7 @@ class Archives:
         (self._folder / name).unlink(missing_ok=True)
 
     def save(self, name: str, root: Path, files: Iterable[Path]) -> bool:
-        """Return False if the files are larger than the whole cache."""
+        """Store the files as one archive. Return False if they are larger than the whole cache."""
         files = sorted(files)
         size = sum(file.stat().st_size + _HEADER_BYTES for file in files)
         if size > self._max_bytes:

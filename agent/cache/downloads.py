@@ -19,19 +19,26 @@ _HEADER_WITH_A_SECRET = re.compile(rb"authorization|cookie", re.IGNORECASE)
 
 
 def _pip_downloads(folder: Path) -> Iterator[Path]:
-    """pip stores some headers with each download. Wheels that it has built are left out."""
+    """Yield pip's downloads, except for the wheels that it has built.
+
+    pip stores some headers with each download, so a file whose headers may hold a secret is left
+    out.
+    """
     for file in filter(Path.is_file, folder.glob("http*/**/*")):
         if file.suffix == ".body" or not _HEADER_WITH_A_SECRET.search(file.read_bytes()):
             yield file
 
 
 def _npm_downloads(folder: Path) -> Iterator[Path]:
-    """Keep only npm's packages. Its index may hold old lists of versions, and logins."""
+    """Yield npm's packages, but not its index, which may hold logins and old lists of versions."""
     return filter(Path.is_file, folder.glob("content-v2/**/*"))
 
 
 def _plugins(folder: Path) -> Iterator[Path]:
-    """NAME.partial marks an unfinished plugin. One with links was installed for this image."""
+    """Yield the files of each plugin that is complete and has no links.
+
+    NAME.partial marks an unfinished plugin. One with links was installed for this image.
+    """
     for plugin in folder.glob("[!.]*/"):
         entries = list(plugin.rglob("*"))
         if not (Path(f"{plugin}.partial").exists() or any(map(Path.is_symlink, entries))):
@@ -62,8 +69,9 @@ class CachedDownloads:
 
     @contextmanager
     def around_install(self, dependencies: str, show: Callable[[str], None]) -> Iterator[None]:
-        """Only a pod's first install uses the cache, since a later one has the first one's files.
+        """Restore the downloads before the block, and save the new ones after it.
 
+        Only a pod's first install uses the cache, since a later one has the first one's files.
         `dependencies` names the project and what it asks for. No fault here fails the install.
         """
         key = hashlib.sha256(f"{platform.machine()} {dependencies}".encode()).hexdigest()[:32]

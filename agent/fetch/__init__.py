@@ -1,1 +1,1 @@
-"""Downloads a Flux artifact, verifies it and unpacks it into a folder."""
+"""Downloads, verifies and unpacks a Flux artifact, and puts any source's files into a folder."""

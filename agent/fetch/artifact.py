@@ -40,9 +40,15 @@ class Fetch(Download):
         # Keep the download next to the new files, because /tmp may be read-only or count against
         # the memory limit.
         with tempfile.TemporaryFile(dir=staged.parent) as tarball:
-            limit = self._limits.download
             download(
-                self._url, self._digest, tarball, limit, self._seconds, self._warn, pause, retries
+                self._url,
+                self._digest,
+                tarball,
+                limit=self._limits.download,
+                seconds=self._seconds,
+                warn=self._warn,
+                pause=pause,
+                retries=retries,
             )
             links = unpack(tarball, staged, self._limits, omitted.append)
         return omitted + make_links(staged, links, pause)

@@ -95,11 +95,12 @@ def download(
     location: ArtifactUrl,
     digest: Digest,
     file: IO[bytes],
+    *,
     limit: Limit,
     seconds: float,
     warn: Callable[[str], None],
     pause: Callable[[float], None],
-    retries: bool = True,
+    retries: bool,
 ) -> None:
     """Download into `file` and verify the digest. Give up after about `seconds`."""
     deadline = time.monotonic() + seconds
@@ -115,8 +116,7 @@ def download(
         except _Retryable as failure:
             if not retries:
                 raise DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: {failure}") from None
-            backoff = min(_LONGEST_WAIT_SECONDS, _FIRST_WAIT_SECONDS * 2 ** min(attempt - 1, 10))
-            wait = failure.after + backoff * random.uniform(0 if failure.after else 0.5, 1)
+            wait = _seconds_before_retry(attempt, failure.after)
             if time.monotonic() + wait + _FIRST_WAIT_SECONDS >= deadline:
                 raise DownloadFailed(
                     f"{CANNOT_DOWNLOAD} {location} within {seconds:g} s: {failure}"
@@ -129,6 +129,13 @@ def download(
             return
 
 
+def _seconds_before_retry(attempt: int, asked: float) -> float:
+    """Return the wait that the server asked for, plus a backoff with random jitter."""
+    backoff = min(_LONGEST_WAIT_SECONDS, _FIRST_WAIT_SECONDS * 2 ** min(attempt - 1, 10))
+    smallest_share = 0 if asked else 0.5
+    return asked + backoff * random.uniform(smallest_share, 1)
+
+
 def _chunks(
     location: ArtifactUrl, limit: Limit, deadline: float, pause: Callable[[float], None]
 ) -> Iterator[bytes]:
@@ -139,10 +146,9 @@ def _chunks(
         if silence > _SILENCE_SECONDS:
             raise _Retryable(f"{location.host} has sent nothing for {_SILENCE_SECONDS} s")
 
+    connect_seconds = max(0.1, min(_SILENCE_SECONDS, deadline - time.monotonic()))
     try:
-        response = location.open(
-            max(0.1, min(_SILENCE_SECONDS, deadline - time.monotonic())), check
-        )
+        response = location.open(connect_seconds, check)
     except urllib.error.HTTPError as answer:
         with answer:
             raise _http_error(location, answer) from None
@@ -176,9 +182,9 @@ def _connection_error(location: ArtifactUrl, error: Exception) -> AgentError | _
     if isinstance(cause, TimeoutError):
         return _Retryable(f"no answer from {location.host}; does a network policy block it?")
     problem = printable(getattr(cause, "strerror", None) or str(cause))
-    if isinstance(cause, str | ValueError | http.client.InvalidURL) or (
-        isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError)
-    ):
+    is_bad_url = isinstance(cause, str | ValueError | http.client.InvalidURL)
+    is_tls_refusal = isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError)
+    if is_bad_url or is_tls_refusal:
         return DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: {problem}")
     return _Retryable(f"the connection to {location.host} failed: {problem}")
 
@@ -190,10 +196,13 @@ def _http_error(location: ArtifactUrl, answer: urllib.error.HTTPError) -> AgentE
     elif answer.headers.get("Content-Type", "").startswith("text/plain"):
         with suppress(OSError, http.client.HTTPException, _Retryable):
             words = printable(answer.read(500).decode(errors="replace"))
-            problem += f": {words}" if words else ""
+            if words:
+                problem += f": {words}"
     if answer.code == 404:
         return ArtifactNotFound(f"artifact not found at {location} ({problem})")
     if answer.code == 429 or (answer.code >= 500 and answer.code != 501):
         after = retry_after(answer.headers)
-        return _Retryable(problem + (f" (Retry-After: {after:.0f} s)" if after else ""), after)
+        if after:
+            problem += f" (Retry-After: {after:.0f} s)"
+        return _Retryable(problem, after)
     return DownloadFailed(f"{CANNOT_DOWNLOAD} {location}: {problem}")

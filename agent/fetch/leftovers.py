@@ -23,13 +23,16 @@ def unrecorded(root: Path) -> set[Path]:
         for path in folder.iterdir():
             if path not in recorded:
                 found.add(path)
-            elif is_real_folder(path) and path.name != STAGING and not _is_lasting(path, mounts):
+            elif is_real_folder(path) and path.name != STAGING and not _must_be_kept(path, mounts):
                 folders.append(path)
     return found
 
 
-def _is_lasting(place: Path, mounts: set[Path]) -> bool:
-    """Another volume may outlast the pod, and a backend's state must never be undone."""
+def _must_be_kept(place: Path, mounts: set[Path]) -> bool:
+    """Tell whether this is a mounted volume or the folder of a backend's state.
+
+    Another volume may outlast the pod, and a backend's state must never be undone.
+    """
     return place in mounts or place.name == STATE_FOLDER
 
 
@@ -63,7 +66,7 @@ class Originals:
         mounts = volumes.mount_points()
         for name in map(Path, read_record(root)):
             path = root / name
-            if any(_is_lasting(root / place, mounts) for place in (name, *name.parents[:-1])):
+            if any(_must_be_kept(root / place, mounts) for place in (name, *name.parents[:-1])):
                 continue
             version = _version_of(path)
             if version and stat.S_ISREG(version.mode) and os.access(path, os.R_OK):
@@ -97,7 +100,11 @@ class Originals:
 
 
 def _make_room_for(path: Path) -> bool:
-    """Return False if a folder above it has become a link, which may lead out of the workspace."""
+    """Remove what is at the path, and create its folder.
+
+    Return False, and change nothing, if a folder above it has become a link. That link may lead out
+    of the workspace.
+    """
     if path.parent.resolve() != path.parent:
         return False
     remove([path])

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from agent.errors import InvalidInput, TargetInUse
 
-# A pod sets these instead of flags, because an agent of format version 1 would refuse the flags.
 LINK_VARIABLE = "FLUMI_LINK"
 LINK_DIR_VARIABLE = "FLUMI_LINK_DIR"
 
 
 def link_into(target: Path, link: Path, subfolder: str) -> None:
-    """The link is relative, so it also works where the volume is mounted under another path."""
+    """Make `link` a symbolic link to a folder in `target`.
+
+    The link is relative, so it also works where the volume is mounted under another path.
+    """
     folder = target.resolve() / subfolder  # A later commit may make this a link to another folder.
     if not folder.resolve().is_relative_to(target.resolve()):
         raise InvalidInput(f"the folder {subfolder!r} lies outside the source")

@@ -11,8 +11,8 @@ _MAX_LINKS_IN_A_PATH = 40  # Linux gives up at this number.
 _MAX_TARGET_BYTES = 4095
 
 
-class Trail(NamedTuple):
-    """The way that a path takes. Every name in it starts at the top of the source."""
+class ResolvedPath(NamedTuple):
+    """Where a path leads, and the names on its way. Each name starts at the top of the source."""
 
     visited: list[str]
     end: str | None
@@ -20,7 +20,7 @@ class Trail(NamedTuple):
     loops: bool = False
 
 
-def follow(root: Path, path: str) -> Trail:
+def follow(root: Path, path: str) -> ResolvedPath:
     """Follow a path from the top of the source. A name that does not exist counts as a folder."""
     visited: list[str] = []
     place: list[str] = []
@@ -30,7 +30,7 @@ def follow(root: Path, path: str) -> Trail:
         step = ahead.pop()
         if step == "..":
             if not place:
-                return Trail(visited, None)
+                return ResolvedPath(visited, None)
             place.pop()
         elif step not in ("", "."):
             name = "/".join([*place, step])
@@ -40,10 +40,12 @@ def follow(root: Path, path: str) -> Trail:
                 place.append(step)
                 continue
             links += 1
-            if target.startswith("/") or links > _MAX_LINKS_IN_A_PATH:
-                return Trail(visited, None, loops=not target.startswith("/"))
+            if target.startswith("/"):
+                return ResolvedPath(visited, None)
+            if links > _MAX_LINKS_IN_A_PATH:
+                return ResolvedPath(visited, None, loops=True)
             ahead += target.split("/")[::-1]
-    return Trail(visited, "/".join(place))
+    return ResolvedPath(visited, "/".join(place))
 
 
 def _target_of(path: str) -> str | None:
@@ -73,7 +75,7 @@ def make_links(
 
 
 def _try_link(root: Path, name: str, target: str) -> str | None:
-    """Return why the link cannot be made, or None once it is made."""
+    """Make the link and return None, or return why it cannot be made."""
     if "\0" in target or not 0 < len(os.fsencode(target)) <= _MAX_TARGET_BYTES:
         return "is a link with a malformed target"
     if os.path.lexists(root / name):
@@ -82,7 +84,7 @@ def _try_link(root: Path, name: str, target: str) -> str | None:
     return None
 
 
-def _problem_of(trail: Trail) -> str | None:
-    if trail.loops:
+def _problem_of(resolved: ResolvedPath) -> str | None:
+    if resolved.loops:
         return "is a link that loops"
-    return "is a link that leads out of the source" if trail.end is None else None
+    return "is a link that leads out of the source" if resolved.end is None else None

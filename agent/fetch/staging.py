@@ -42,7 +42,10 @@ class Download(ABC):
         return omitted
 
     def into_or_placeholder(self, target: Path, subfolder: str) -> None:
-        """Try the download once. The placeholder records no source, so a load replaces it."""
+        """Try the download once, and write a placeholder project if it fails.
+
+        The placeholder records no source, so a load replaces it.
+        """
         try:
             self.into(target, retries=False)
         except (ArtifactNotFound, DownloadFailed, GitError) as error:

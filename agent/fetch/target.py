@@ -49,7 +49,10 @@ def replacing(
 
 @contextmanager
 def creating(target: Path) -> Iterator[Path]:
-    """This is a quicker `replacing` for a target that does not exist. It takes one rename."""
+    """Yield an empty folder. If the block succeeds, it becomes `target`, which must not exist.
+
+    This takes one rename, and so is quicker than `replacing`.
+    """
     staged = target.with_name(f"{STAGING}-{os.getpid()}")
     staged.mkdir(0o750, parents=True)
     try:
@@ -101,7 +104,8 @@ class _Swap:
             if os.path.dirname(name.rstrip("/")) not in real_folders:
                 continue  # Its folder is gone, or is now a link that leads elsewhere.
             if is_real_folder(self._target / name):
-                real_folders.update([name[:-1]] if name.endswith("/") else [])
+                if name.endswith("/"):
+                    real_folders.add(name.removesuffix("/"))
             elif not name.endswith("/") and os.path.lexists(self._target / name):
                 files.append(name)
         for name in files:
@@ -111,6 +115,7 @@ class _Swap:
                 self._put_aside(self._target / name)
 
     def _plan(self, source: Path, destination: Path) -> Iterator[tuple[Path, Path]]:
+        """Yield each move that merges `source` into `destination`, after making room for it."""
         for name in sorted(os.listdir(source)):
             new = source / name
             place = destination / name

@@ -34,7 +34,10 @@ _MAX_TRAILER_BYTES = 2**24
 def unpack(
     tarball: IO[bytes], folder: Path, limits: Limits, omit: Callable[[Omission], None]
 ) -> dict[str, str]:
-    """Return the target of each symbolic link. Call `omit` for whatever else the folder lacks."""
+    """Unpack the files and folders, and return the target of each symbolic link.
+
+    `omit` is called for whatever else the folder lacks.
+    """
     try:
         with gzip.GzipFile(fileobj=tarball, mode="rb") as content:
             return _Unpacker(_Stream(content), folder, limits, omit).run()
@@ -64,8 +67,14 @@ def path_segments(name: str, whole: str = "archive") -> list[str]:
 
 
 def omissions_for_reserved(name: str, *, is_file: bool) -> list[Omission]:
-    """A source may have the record of a folder that flumi filled. No program needs that."""
-    return [] if name == RECORD and is_file else [Omission(name, "has a name that flumi reserves")]
+    """Return the omission to report for an entry that has one of the agent's own names.
+
+    There is none for the record of a folder that flumi filled. A source may have one, but no
+    program needs it.
+    """
+    if name == RECORD and is_file:
+        return []
+    return [Omission(name, "has a name that flumi reserves")]
 
 
 class _Stream:
@@ -156,29 +165,29 @@ class _Unpacker:
                 f"refusing the archive: entry {entry.name!r} is a device, FIFO or sparse file"
             )
         if segments and segments[0] in (RECORD, STAGING):
-            self._pass_over(entry, name)
+            self._skip_reserved(entry, name)
             return
         self._make_folders(segments[:-1])
         if entry.isdir():
             self._make_folder(name)
         elif entry.islnk():
-            self._copy_earlier(entry, name)
+            self._copy_hard_link(entry, name)
         elif entry.issym():
-            self._forget(name)
+            self._remove_earlier(name)
             self._links[name] = entry.linkname
         else:
-            self._forget(name)
+            self._remove_earlier(name)
             self._write(entry, name)
 
-    def _pass_over(self, entry: tarfile.TarInfo, name: str) -> None:
+    def _skip_reserved(self, entry: tarfile.TarInfo, name: str) -> None:
         if entry.isreg():
             self._copy(entry, lambda _: None)
         if not entry.isdir():
             for omission in omissions_for_reserved(name, is_file=entry.isreg()):
                 self._omit(omission)
 
-    def _forget(self, name: str) -> None:
-        """If two entries have the same name, the last one wins, as with tar."""
+    def _remove_earlier(self, name: str) -> None:
+        """Remove an earlier entry of this name. The last one wins, as with tar."""
         if name in self._folders:
             raise IsADirectoryError
         if name in self._files:
@@ -187,12 +196,12 @@ class _Unpacker:
         self._pointers.discard(name)
         self._links.pop(name, None)
 
-    def _copy_earlier(self, entry: tarfile.TarInfo, name: str) -> None:
-        """A hard link gives an earlier entry a second name."""
+    def _copy_hard_link(self, entry: tarfile.TarInfo, name: str) -> None:
+        """Copy the earlier entry to which this hard link gives a second name."""
         earlier = posixpath.normpath(entry.linkname)
         if earlier == name and (name in self._files or name in self._links):
             return  # tar writes this for a file that it is given twice.
-        self._forget(name)
+        self._remove_earlier(name)
         if earlier in self._links:
             self._links[name] = self._links[earlier]
         elif earlier in self._files:

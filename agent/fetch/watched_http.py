@@ -26,10 +26,9 @@ class WatchedHandler(urllib.request.AbstractHTTPHandler):
     """Takes the place of urllib's two handlers. A request's timeout only limits the connecting."""
 
     def __init__(self, check: Check, tls: Callable[[], ssl.SSLContext]) -> None:
-        """`tls` is called only for an HTTPS URL, because certificates are slow to load."""
         super().__init__()
         self._check = check
-        self._tls = tls
+        self._tls = tls  # It is called only for HTTPS, because certificates are slow to load.
 
     def http_request(self, request: urllib.request.Request) -> urllib.request.Request:
         return self.do_request_(request)
@@ -62,9 +61,8 @@ class WatchedHandler(urllib.request.AbstractHTTPHandler):
 
 class _WatchedReader(io.RawIOBase):
     def __init__(self, sock: socket.socket, file: io.IOBase, check: Check) -> None:
-        """`file` is the socket's own reader. It keeps the socket open until it is closed."""
         self._socket = sock
-        self._file = file
+        self._file = file  # The socket's own reader keeps the socket open until it is closed.
         self._check = check
 
     def readable(self) -> bool:

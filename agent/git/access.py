@@ -48,7 +48,10 @@ class Access:
 
     @classmethod
     def from_variables(cls, variables: Mapping[str, str]) -> Self:
-        """A value that was saved in a file may start with a BOM and end in a line break."""
+        """Read the credentials and the trusted hosts from environment variables.
+
+        A value that was saved in a file may start with a BOM and end in a line break.
+        """
 
         def clean(name: str) -> str:
             return variables.get(name, "").removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")
@@ -62,7 +65,10 @@ class Access:
         return {name: value for field, name in _VARIABLES.items() if (value := vars(self)[field])}
 
     def or_login_in(self, url: RepositoryUrl) -> Self:
-        """A URL's user is kept beside a token, because some hosts want a particular one."""
+        """Return these credentials, completed with the login in the URL.
+
+        A URL's user is kept beside a token, because some hosts want a particular one.
+        """
         if not url.has_login or self.app_key:
             return self
         if self.token or self._http_password:
@@ -70,7 +76,10 @@ class Access:
         return replace(self, username=url.username, password=url.password)
 
     def with_app_token(self, token: str) -> Self:
-        """The token replaces the app's key, which would open all of the app's installations."""
+        """Return these credentials with a token in place of the GitHub App's key.
+
+        The key would open all of the app's installations.
+        """
         without_app = replace(self, app_id="", app_installation="", app_key="")
         return replace(without_app, username="x-access-token", token=token)
 
@@ -84,11 +93,12 @@ class Access:
 
     @property
     def _http_password(self) -> str:
-        """Beside an SSH key and no user name, the password is the key's passphrase."""
+        """The password for HTTP. With an SSH key and no user name, it is only a passphrase."""
         return "" if self.ssh_key and not self.username else self.password
 
     def masked(self, text: str) -> str:
         """Hide the credentials in a server's words. A user name alone is taken for a token."""
         for secret in (self.basic_login, self.token or self.password or self.username):
-            text = text.replace(secret, MASK) if secret else text
+            if secret:
+                text = text.replace(secret, MASK)
         return text

@@ -42,7 +42,11 @@ _ORIGIN = (b"remote", b"origin")
 
 
 class Checkout(Download):
-    """The constructor checks its arguments, and asks the host for a revision that is a name."""
+    """One commit to check out.
+
+    The constructor checks its arguments. If the revision is a name, it asks the host for the
+    commit.
+    """
 
     def __init__(
         self,
@@ -54,7 +58,8 @@ class Checkout(Download):
         shallow: bool = False,
         seconds: float = DEFAULT_SECONDS,
     ) -> None:
-        if isinstance(parsed := parse_url(url), str):
+        parsed = parse_url(url)
+        if isinstance(parsed, str):
             raise InvalidInput(f"the repository's URL {parsed}")
         self._limits = Limits.from_environment().for_subject("the repository")
         self._remote = Remote(parsed, access)
@@ -84,16 +89,19 @@ class Checkout(Download):
 
     def _stage_once(self, staged: Path, target: Path, transfer: Transfer) -> list[Omission]:
         if (target / ".git").is_dir():
-            with suppress(CorruptArchive, OSError), self._naming_damage():
+            with suppress(CorruptArchive, OSError), self._reporting_damage():
                 return self._check_out(staged, transfer, earlier=target)
             self._warn("the earlier checkout cannot be used, so the download starts from nothing")
             _empty(staged)
-        with self._naming_damage():
+        with self._reporting_damage():
             return self._check_out(staged, transfer, earlier=None)
 
     @contextmanager
-    def _naming_damage(self) -> Iterator[None]:
-        """dulwich has no single class for the errors that damaged data causes."""
+    def _reporting_damage(self) -> Iterator[None]:
+        """Turn an unexpected error in the block into CorruptArchive.
+
+        dulwich has no single class for the errors that damaged data causes.
+        """
         try:
             yield
         except (AgentError, OSError):
@@ -142,17 +150,22 @@ class Checkout(Download):
                 repo.update_shallow(None, repo.get_shallow())
                 self._fetch(repo, None, transfer, everything=True)
         except TooLarge as error:
-            raise error if self._shallow else TooLarge(f"{error}, or fetch shallow") from None
+            if self._shallow:
+                raise error from None
+            raise TooLarge(f"{error}, or fetch shallow") from None
         if self._commit not in repo.object_store:
             raise GitRefused(f"{self._remote.url} has no commit {self._commit.decode()}")
 
     def _fetch(
         self, repo: Repo, base: ObjectID | None, transfer: Transfer, *, everything: bool
     ) -> bool:
-        """Return False if the host may have the commit, but will not send it on its own."""
+        """Fetch the commit or, with `everything`, all refs.
+
+        Return False if the host may have the commit, but will not send it on its own.
+        """
         transfer.start_exchange()
         store = repo.object_store
-        listed = dict[Ref, ObjectID]()
+        listed: dict[Ref, ObjectID] = {}
         versions = []
         is_shallow = self._shallow and not everything
 
@@ -180,7 +193,7 @@ class Checkout(Download):
                     )
             except GitBrokeOff:
                 is_older_protocol = versions and versions != [2]
-                if everything or not (is_older_protocol or _NO_SUCH_COMMIT in transfer.complaint):
+                if everything or not (is_older_protocol or _NO_SUCH_COMMIT in transfer.error_text):
                     raise
                 return not is_older_protocol
             if pack.tell():
@@ -216,7 +229,10 @@ def _commit_for(revision: str, remote: Remote) -> str:
 
 
 def _tip_for(commit: ObjectID, listed: Mapping[Ref, ObjectID]) -> ObjectID:
-    """A host that sends only tips sends an annotated tag's commit if it is asked for the tag."""
+    """Return the object to ask for: an annotated tag of the commit, or else the commit.
+
+    A host that sends only the tips of its refs sends the commit if it is asked for the tag.
+    """
     tags = (tag for name, tag in listed.items() if listed.get(Ref(name + _PEELED)) == commit)
     return next(tags, commit)
 

@@ -37,7 +37,7 @@ def installation_token(url: RepositoryUrl, access: Access, transfer: Transfer) -
 
 
 def api_url(url: RepositoryUrl) -> str:
-    """The API belongs to the repository's host, so no other host ever gets a token."""
+    """Return the URL of GitHub's API on the repository's own host. No other host gets a token."""
     if url.host == "github.com" or url.host.endswith(".ghe.com"):
         return f"https://api.{url.host}"
     return f"{url.scheme}://{urlsplit(str(url)).netloc}/api/v3"
@@ -55,7 +55,7 @@ def _new_token(api: str, access: Access, transfer: Transfer) -> str:
         raise GitRefused("the GitHub App's installation ID is not a number")
     url = f"{api}/app/installations/{installation}/access_tokens"
     headers = {"Accept": "application/vnd.github+json", "Authorization": f"Bearer {_jwt(access)}"}
-    with web.request(url, headers, b"", access.ca_bundle, transfer) as response:
+    with web.request(url, headers, b"", ca_bundle=access.ca_bundle, transfer=transfer) as response:
         web.raise_if_temporary(response)
         if response.status != 201:
             advice = _CAUSES.get(response.status, "check that the app is installed")
@@ -65,8 +65,12 @@ def _new_token(api: str, access: Access, transfer: Transfer) -> str:
 
 def _jwt(access: Access) -> str:
     now = int(time.time())
-    claims = {"iss": access.app_id.strip(), "iat": now - _CLOCK_DRIFT_SECONDS}
+    claims = {
+        "iss": access.app_id.strip(),
+        "iat": now - _CLOCK_DRIFT_SECONDS,
+        "exp": now + _JWT_SECONDS,
+    }
     try:
-        return jwt.encode(claims | {"exp": now + _JWT_SECONDS}, access.app_key, "RS256")
+        return jwt.encode(claims, access.app_key, "RS256")
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
         raise GitRefused("the GitHub App's private key is not an RSA key in PEM format") from None

@@ -17,7 +17,10 @@ from agent.errors import GitRefused
 
 
 def add_pack(store: DiskObjectStore, pack: IO[bytes]) -> None:
-    """The pack may hold changes to objects that only the store has. Those are added to it."""
+    """Add a downloaded pack and its index to the store.
+
+    The pack may hold changes to objects that only the store has. Those objects are copied into it.
+    """
     draft = Path(store.pack_dir, "draft")
     with draft.open("w+b") as file:
         shutil.copyfileobj(pack, file)

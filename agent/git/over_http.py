@@ -43,12 +43,13 @@ class _Client(AbstractHttpGitClient):
         raise_for_status: bool = True,
     ) -> tuple[Any, Callable[[int], bytes]]:
         access = self._access
-        transfer = self._transfer
         headers = {"Pragma": "no-cache", **(headers or {})}
         if access.basic_login and web.is_same_server(self._base_url, url):
             headers["Authorization"] = f"Basic {access.basic_login}"
         body = data if isinstance(data, bytes | None) else b"".join(data)
-        response = web.request(url, headers, body, access.ca_bundle, transfer)
+        response = web.request(
+            url, headers, body, ca_bundle=access.ca_bundle, transfer=self._transfer
+        )
         self._responses.enter_context(response)
         self._check(response)
         described = SimpleNamespace(
@@ -67,16 +68,16 @@ class _Client(AbstractHttpGitClient):
 
     def _check(self, response: http.client.HTTPResponse) -> None:
         if response.status != 200:
-            words = self._words_of(response)
-            web.raise_if_temporary(response, words)
-            raise GitRefused(web.with_words(self._why_refused(response), words))
+            explanation = self._explanation_in(response)
+            web.raise_if_temporary(response, explanation)
+            raise GitRefused(web.with_explanation(self._why_refused(response), explanation))
         if not response.headers.get("Content-Type", "").startswith("application/x-git-"):
             raise GitRefused(
                 "the answer is not in git's smart protocol. It may be a web page that asks for a"
                 " login"
             )
 
-    def _words_of(self, response: http.client.HTTPResponse) -> str:
+    def _explanation_in(self, response: http.client.HTTPResponse) -> str:
         """Return the host's own explanation. Like git, this shows plain text and no web page."""
         if not response.headers.get("Content-Type", "").startswith("text/plain"):
             return ""

@@ -44,8 +44,11 @@ def ssh_client(url: RepositoryUrl, access: Access, transfer: Transfer) -> Iterat
             raise GitUnreachable(f"the SSH connection failed: {error.reason}") from None
 
 
-class _HostKeyWitness(asyncssh.SSHClient):
-    """asyncssh asks its client about a host key only if the known hosts lack that key."""
+class _UnknownKeyRecorder(asyncssh.SSHClient):
+    """Refuses an unknown host key, and keeps it for the error message.
+
+    asyncssh asks its client about a host key only if the known hosts lack that key.
+    """
 
     unknown_key: asyncssh.SSHKey | None = None
 
@@ -57,7 +60,7 @@ class _HostKeyWitness(asyncssh.SSHClient):
 
 
 class _Connection(SSHVendor):
-    """dulwich blocks and asyncssh does not, so each connection has an event loop of its own."""
+    """One SSH connection. It has its own event loop, since dulwich blocks and asyncssh does not."""
 
     def __init__(self, url: RepositoryUrl, access: Access, transfer: Transfer) -> None:
         self._url = url
@@ -82,7 +85,7 @@ class _Connection(SSHVendor):
     def log_in(self) -> None:
         os.environ.setdefault("USER", "flumi")  # asyncssh fails if the local user has no name.
         url = self._url
-        witness = _HostKeyWitness()
+        recorder = _UnknownKeyRecorder()
         known = _known_hosts(self._access)
         key = _private_key(self._access)
         self._socket = socket.create_connection((url.host, url.port), self.transfer.connect_timeout)
@@ -94,7 +97,7 @@ class _Connection(SSHVendor):
             login_timeout=0,
             client_keys=[key],
             known_hosts=known,
-            client_factory=lambda: witness,
+            client_factory=lambda: recorder,
             preferred_auth="publickey",
             config=None,
             agent_path=None,
@@ -104,7 +107,7 @@ class _Connection(SSHVendor):
         try:
             self._ssh = self.wait_for(connecting)
         except asyncssh.HostKeyNotVerifiable:
-            raise GitRefused(_explain_host_key(url, witness.unknown_key, known)) from None
+            raise GitRefused(_explain_host_key(url, recorder.unknown_key, known)) from None
 
     def run_command(self, host: str, command: bytes, *_: Any, **__: Any) -> Any:
         assert self._ssh
@@ -166,7 +169,10 @@ def _private_key(access: Access) -> asyncssh.SSHKey:
 
 
 def _known_hosts(access: Access) -> asyncssh.SSHKnownHosts:
-    """A malformed line is skipped, as OpenSSH does."""
+    """Read the known hosts from `access` and the usual files.
+
+    A malformed line is skipped, as OpenSSH does.
+    """
     names = os.environ.get("SSH_KNOWN_HOSTS", "").split(os.pathsep)
     files = (Path(os.path.expanduser(name)) for name in (*names, *_KNOWN_HOSTS_FILES))
     texts = [file.read_text(errors="replace") for file in files if os.path.isfile(file)]

@@ -19,8 +19,10 @@ def check_object_sizes(pack: IO[bytes], limit: Limit, pause: Callable[[float], N
     for _ in range(int.from_bytes(pack.read(4))):
         pause(0)
         first, *more = _number_in(pack)
-        kind = first >> 4 & 7
-        limit.check(first & 15 | _value_of(bytes(more)) << 4)
+        # The first byte holds the object's kind, and the lowest four bits of its size.
+        kind = (first >> 4) & 7
+        size = (first & 15) | (_value_of(bytes(more)) << 4)
+        limit.check(size)
         if kind == _OFFSET_DELTA:
             _number_in(pack)
         elif kind == _REF_DELTA:
@@ -33,7 +35,7 @@ def check_object_sizes(pack: IO[bytes], limit: Limit, pause: Callable[[float], N
 
 
 def _number_in(stream: IO[bytes]) -> bytes:
-    """Every byte of a number but the last has its top bit set."""
+    """Read the bytes of one number. Every byte but the last has its top bit set."""
     number = stream.read(1)
     while number[-1] & 0x80 and len(number) < _LONGEST_NUMBER:
         number += bytes([stream.read(1)[0]])
@@ -45,7 +47,7 @@ def _value_of(number: bytes) -> int:
 
 
 def _skip_content(pack: IO[bytes]) -> IO[bytes]:
-    """Return the first bytes of the object's content."""
+    """Move past one object's content, and return its first bytes."""
     content = zlib.decompressobj()
     start = b""
     while not content.eof:

@@ -27,7 +27,10 @@ def full_names(ref: str) -> list[str]:
 
 
 def commits_in(listed: Mapping[str, str]) -> dict[str, str]:
-    """An annotated tag is listed twice: as itself, and as the commit that it points to."""
+    """Return the commit of each listed ref.
+
+    An annotated tag is listed twice: as itself, and as the commit that it points to.
+    """
     names = (name for name in listed if not name.endswith(PEELED))
     commits = {name: listed.get(name + PEELED, listed[name]) for name in names}
     return {name: commit for name, commit in commits.items() if is_commit(commit)}

@@ -73,22 +73,26 @@ class Remote:
 
     @contextmanager
     def _explaining(self, access: Access, transfer: Transfer) -> Iterator[None]:
+        """Turn the block's error into a GitError that names the repository and holds no secret."""
         try:
             yield
         except Exception as error:
             explained = error if isinstance(error, GitError) else _translated(error)
             if explained is None:
                 raise
-            words = str(error) if explained is error else access.masked(str(explained))
-            if isinstance(explained, GitBrokeOff) and transfer.complaint:
-                words = f"the host says: {access.masked(transfer.complaint)}"
-            cause = printable(words)[:_MAX_CAUSE_LENGTH]
+            explanation = str(error) if explained is error else access.masked(str(explained))
+            if isinstance(explained, GitBrokeOff) and transfer.error_text:
+                explanation = f"the host says: {access.masked(transfer.error_text)}"
+            cause = printable(explanation)[:_MAX_CAUSE_LENGTH]
             explained.args = (f"{CANNOT_READ_REPOSITORY} {self.url}: {cause}",)
             raise explained from None
 
 
 def _translated(error: BaseException) -> GitError | None:
-    """Return None for an error that explains itself, such as a limit that was reached."""
+    """Return the GitError that explains a library's error.
+
+    Return None for an error that explains itself, such as a limit that was reached.
+    """
     match error:
         case AgentError():
             return None

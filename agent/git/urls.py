@@ -18,7 +18,7 @@ _FORMS = "use https://HOST/PATH, ssh://HOST/PATH or USER@HOST:PATH"
 
 @dataclass(frozen=True, slots=True)
 class RepositoryUrl:
-    """`str()` gives the URL without its login, which is the only form that may be shown."""
+    """A parsed URL. `str()` gives it without its login, which is the only form to show."""
 
     scheme: str
     host: str
@@ -33,7 +33,10 @@ class RepositoryUrl:
 
     @property
     def has_login(self) -> bool:
-        """An SSH URL's user is no secret. In an HTTP URL, it is often a token."""
+        """Whether the URL holds a credential. In an HTTP URL, even the user is often a token.
+
+        An SSH URL's user is no secret.
+        """
         return self.scheme != "ssh" and bool(self.username or self.password)
 
 
@@ -48,10 +51,19 @@ def parse_url(text: str) -> RepositoryUrl | str:
         url = _parse_with_scheme(scheme[1].lower(), text)
     elif (scp := _SCP_FORM.fullmatch(text)) and scp[2].lower() not in (*DEFAULT_PORTS, "file"):
         user, host, port, path = scp.groups("")
-        url = RepositoryUrl("ssh", host.strip("[]").lower(), int(port or 22), path, text, user)
+        url = RepositoryUrl(
+            scheme="ssh",
+            host=host.strip("[]").lower(),
+            port=int(port or 22),
+            path=path,
+            text=text,
+            username=user,
+        )
     else:
         return f"is a local path or lacks its ://, so flumi does not read it: {_FORMS}"
-    return url if isinstance(url, str) else _problem_of(url) or url
+    if isinstance(url, str):
+        return url
+    return _problem_of(url) or url
 
 
 def _parse_with_scheme(scheme: str, text: str) -> RepositoryUrl | str:
@@ -72,17 +84,21 @@ def _parse_with_scheme(scheme: str, text: str) -> RepositoryUrl | str:
     path = quote(parts.path, f"{_PATH_PUNCTUATION}@")
     if scheme == "ssh" and username:
         place = f"{quote(username)}@{place}"
-    host = parts.hostname or ""
-    shown = f"{scheme}://{place}{path}"
-    path = unquote(path) if scheme == "ssh" else path
     return RepositoryUrl(
-        scheme, host, port or DEFAULT_PORTS[scheme], path, shown, username, password
+        scheme=scheme,
+        host=parts.hostname or "",
+        port=port or DEFAULT_PORTS[scheme],
+        path=unquote(path) if scheme == "ssh" else path,
+        text=f"{scheme}://{place}{path}",
+        username=username,
+        password=password,
     )
 
 
 def _problem_of(url: RepositoryUrl) -> str | None:
+    at_signs_before_host = 1 if url.scheme == "ssh" and url.username else 0
     # A password with a slash ends the host too early, and its rest would be shown as the path.
-    if "@" in url.path and url.text.count("@") > (url.scheme == "ssh" and bool(url.username)):
+    if "@" in url.path and url.text.count("@") > at_signs_before_host:
         return "has an @ after its host. Write it as %40, and in a password write / as %2F"
     if not _HOST.fullmatch(url.host) or url.port > 65535:
         return f"has no valid host: {_FORMS}"

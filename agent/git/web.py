@@ -19,11 +19,14 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def request(
-    url: str, headers: dict[str, str], body: bytes | None, ca_bundle: str, transfer: Transfer
+    url: str, headers: dict[str, str], body: bytes | None, *, ca_bundle: str, transfer: Transfer
 ) -> http.client.HTTPResponse:
-    """Follow redirects. The Authorization header goes only to the server of the first URL."""
+    """Send a request, and follow redirects.
+
+    The Authorization header goes only to the server of the first URL.
+    """
     for _ in range(_MAX_REDIRECTS + 1):
-        response = _send(url, headers, body, ca_bundle, transfer)
+        response = _send(url, headers, body, ca_bundle=ca_bundle, transfer=transfer)
         if response.status not in _REDIRECTS:
             return response
         response.close()
@@ -37,7 +40,10 @@ def request(
 
 
 def is_same_server(url: str, target: str) -> bool:
-    """A step from HTTP to HTTPS stays on the server, if both use their usual ports."""
+    """Tell whether both URLs are on one server.
+
+    A step from HTTP to HTTPS stays on the server, if both use their usual ports.
+    """
     first = urlsplit(url)
     second = urlsplit(target)
     step = [(part.scheme, part.port or DEFAULT_PORTS[part.scheme]) for part in (first, second)]
@@ -45,9 +51,12 @@ def is_same_server(url: str, target: str) -> bool:
     return first.hostname == second.hostname and (step[0] == step[1] or is_upgrade)
 
 
-def raise_if_temporary(response: http.client.HTTPResponse, words: str = "") -> None:
-    """`words` is the host's own explanation, with any credentials masked."""
-    message = with_words(f"the host answers with HTTP {response.status}", words)
+def raise_if_temporary(response: http.client.HTTPResponse, explanation: str = "") -> None:
+    """Raise GitBusy or GitUnreachable if the answer says that a retry may succeed.
+
+    `explanation` is the host's own text, with any credentials masked.
+    """
+    message = with_explanation(f"the host answers with HTTP {response.status}", explanation)
     if response.status >= 400 and (seconds := retry_after(response.headers)):
         busy = GitBusy(message)
         busy.seconds = seconds
@@ -56,8 +65,8 @@ def raise_if_temporary(response: http.client.HTTPResponse, words: str = "") -> N
         raise GitUnreachable(message)
 
 
-def with_words(cause: str, words: str) -> str:
-    return f"{cause}: {words}" if words.strip() else cause
+def with_explanation(cause: str, explanation: str) -> str:
+    return f"{cause}: {explanation}" if explanation.strip() else cause
 
 
 def _send(

@@ -38,7 +38,7 @@ class WorkTree:
         return self._omitted + make_links(self._root, self._links, self._pause)
 
     def index_entries(self) -> Iterator[tuple[bytes, IndexEntry]]:
-        """With these entries in git's index, `git status` finds no changes."""
+        """Yield the entries for git's index. With them, `git status` finds no changes."""
         for name, (object_id, mode) in self._leaves.items():
             with suppress(FileNotFoundError):  # It is a link that was left out.
                 status = (self._root / name).lstat()
