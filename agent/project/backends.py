@@ -56,16 +56,14 @@ def location_digest(backend: str, env: Mapping[str, str] = {}) -> str:
     scheme = place.partition("://")[0]
     given = dict(parse_qsl(query))
     place = posixpath.normpath(unquote(place)) if scheme == "file" else place.rstrip("/")
-    selecting = {
-        name: given.get(name) or next(filter(None, map(env.get, variables)), "")
-        for name, variables in (_EVERY_SCHEME | _SELECTING.get(scheme, {})).items()
-    }
+    selecting = {}
+    for name, variables in (_EVERY_SCHEME | _SELECTING.get(scheme, {})).items():
+        from_environment = next(filter(None, map(env.get, variables)), "")
+        selecting[name] = given.get(name) or from_environment
     if "endpoint" in selecting:
         host = selecting["endpoint"].rpartition("://")[2].rstrip("/").lower()
         selecting["endpoint"] = "" if host.endswith(".amazonaws.com") else host
-    return _digest(
-        ["" if place in _PULUMI_CLOUD else place, {k: v for k, v in selecting.items() if v}]
-    )
+    return _digest(place, {name: value for name, value in selecting.items() if value})
 
 
 def url_digest(backend: str) -> str:
@@ -80,10 +78,11 @@ def url_digest(backend: str) -> str:
     selecting = sorted(
         (k, v) for k, v in parse_qsl(query) if not _CONNECTION_PARAMETER.fullmatch(k)
     )
-    return _digest(["" if place in _PULUMI_CLOUD else place, selecting])
+    return _digest(place, selecting)
 
 
-def _digest(location: list[object]) -> str:
+def _digest(place: str, parameters: object) -> str:
+    location = ["" if place in _PULUMI_CLOUD else place, parameters]
     return hashlib.sha256(json.dumps(location).encode()).hexdigest()[:16]
 
 

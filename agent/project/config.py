@@ -11,7 +11,7 @@ from agent.nesting import children, nesting_depth
 from agent.project.stack_file import double_quoted, without_aliases
 from agent.redaction import NamedValue
 
-Step = str | int
+PathStep = str | int
 
 MAX_DEPTH = 64
 _LOSES_FIRST_CHARACTER = re.compile(r"\n|[\t\u2028\u2029].*\n")
@@ -36,7 +36,7 @@ class ResolvedItem:
     """
 
     item: ConfigItem
-    steps: list[Step]
+    steps: list[PathStep]
     value: Any = field(repr=False)
 
     @classmethod
@@ -91,13 +91,14 @@ class ResolvedItem:
             self._check_fits(node, step)
             if isinstance(step, int) and step == len(node):
                 node.append(None)
+            present = node[step] if isinstance(step, int) else node.get(step)
             if following is None:
                 node[step] = _map_text(self.value, store_text)
-            elif (node[step] if isinstance(step, int) else node.get(step)) is None:
+            elif present is None:
                 node[step] = [] if isinstance(following, int) else {}
             node = node[step]
 
-    def _check_fits(self, node: Any, step: Step) -> None:
+    def _check_fits(self, node: Any, step: PathStep) -> None:
         if isinstance(step, str):
             if not isinstance(node, dict) or _is_ciphertext(node):
                 raise _invalid_item(
@@ -122,9 +123,13 @@ def ciphertexts_in(value: Any) -> Iterator[str]:
         yield from ciphertexts_in(child)
 
 
-def _steps(item: ConfigItem, project: str) -> list[Step]:
+def _steps(item: ConfigItem, project: str) -> list[PathStep]:
     head = item.key.partition("[")[0] if item.path else item.key
-    namespace, _, name = item.key.partition(":") if ":" in head else (project, "", item.key)
+    if ":" in head:
+        namespace, _, name = item.key.partition(":")
+    else:
+        namespace = project
+        name = item.key
     name = name.removeprefix("config:")  # Pulumi still reads the old form namespace:config:name.
     # Clients of pulumi-kubernetes-operator may send a plain name in the form ["name"].
     quoted = name.startswith('["') and name.endswith('"]') and _STEP.fullmatch(name)
@@ -135,15 +140,20 @@ def _steps(item: ConfigItem, project: str) -> list[Step]:
     return [f"{namespace}:{root}", *steps[1:]]
 
 
-def _parse_path(item: ConfigItem, path: str) -> list[Step]:
-    steps: list[Step] = []
+def _parse_path(item: ConfigItem, path: str) -> list[PathStep]:
+    steps: list[PathStep] = []
     position = 0
     while position < len(path):
         step = _STEP.match(path, position)
         if step is None:
             raise _invalid_item(item, 'is not a path such as a.b[0] or a["b.c"]')
         name, index, quoted = step.groups()
-        steps.append(name or (int(index) if index else re.sub(r'\\(["\\])', r"\1", quoted[1:-1])))
+        if name:
+            steps.append(name)
+        elif index:
+            steps.append(int(index))
+        else:
+            steps.append(re.sub(r'\\(["\\])', r"\1", quoted[1:-1]))
         position = step.end()
     return steps
 
@@ -170,7 +180,7 @@ def _is_ciphertext(value: Any) -> bool:
     return isinstance(value, dict) and list(value) == ["secure"]
 
 
-def _is_unreadable_name(name: Step) -> bool:
+def _is_unreadable_name(name: PathStep) -> bool:
     return name == "<<" or "\n" in str(name)
 
 

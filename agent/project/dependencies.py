@@ -87,8 +87,9 @@ def fingerprint(
     if not files:
         return None
     parts = [settings.get(key) for key in ("runtime", "plugins", "main")]
-    parts += [str(folder.relative_to(root))]
-    parts += [(str(f.relative_to(root)), hashlib.sha256(f.read_bytes()).hexdigest()) for f in files]
+    parts.append(str(folder.relative_to(root)))
+    for file in files:
+        parts.append((str(file.relative_to(root)), hashlib.sha256(file.read_bytes()).hexdigest()))
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
@@ -106,7 +107,10 @@ def _with_included(requirements: list[Path], root: Path) -> list[Path]:
 
 
 def _names_local_code(file: Path, *, is_requirements: bool) -> bool:
-    """A wrong "yes" only costs an install, so these checks lean that way."""
+    """Tell whether a list of dependencies refers to local code.
+
+    A wrong "yes" only costs an install, so a doubtful case counts as one.
+    """
     if is_requirements:
         return _has_local_path(_INCLUDE.sub("", file.read_text(errors="replace")))
     if file.name in ("pyproject.toml", "uv.toml", "Pipfile"):

@@ -19,8 +19,10 @@ def read_env_file(path: Path) -> dict[str, str]:
         raise InvalidInput(f"{path} is not UTF-8 text") from None
     for line in parse_stream(io.StringIO(text)):
         written = line.original.string
-        if line.error or (line.key and (line.value is None or "=" in line.key)) or "\0" in written:
-            number = line.original.line + written[: -len(written.lstrip())].count("\n")
+        is_no_assignment = line.key and (line.value is None or "=" in line.key)
+        if line.error or is_no_assignment or "\0" in written:
+            blank_lines_before = written[: -len(written.lstrip())].count("\n")
+            number = line.original.line + blank_lines_before
             raise InvalidInput(f"{path}, line {number}: expected NAME=VALUE")
     # Do not expand ${...}. The library would expand it even inside single quotes, which could
     # change a password.

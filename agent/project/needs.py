@@ -32,7 +32,10 @@ def omissions_to_report(
 def _needed(
     project: Project, omitted: Collection[str], paths: Sequence[str], unread: Sequence[str]
 ) -> set[str]:
-    """Start at the project's own places and at what `paths` adds, and follow each link in them."""
+    """Return the omitted paths that the project may read.
+
+    Start at the project's own places and at what `paths` adds, and follow each link in them.
+    """
     root = project.root
     # The record leaves out the links that an install or a run has made.
     links = {name for name in read_record(root) if os.path.islink(root / name)}
@@ -43,17 +46,21 @@ def _needed(
     visited: set[str] = set()
     reached: set[str] = set()
     while starts:
-        for trail in (follow(root, start) for start in starts):
-            visited.update(trail.visited)
-            if trail.end is not None:
-                reached.add(trail.end or ".")
+        for resolved in (follow(root, start) for start in starts):
+            visited.update(resolved.visited)
+            if resolved.end is not None:
+                reached.add(resolved.end or ".")
         links -= starts
         starts = {link for link in links if _is_below(link, reached)}
     return {path for path in omitted if path in visited or _is_below(path, reached)}
 
 
 def _selected(root: Path, paths: Sequence[str], names: Collection[str]) -> set[str]:
-    """A pattern with "!" only says that a change needs no run. The file may still be read."""
+    """Return the names that `paths` adds, and the folders that its patterns lead into.
+
+    A pattern with "!" is ignored. It only says that a change needs no run, and the file may still
+    be read.
+    """
     adding = [pattern for pattern in paths if not pattern.startswith("!")]
     folders = (name for name in names if not os.path.isfile(root / name))
     entered = {name for name in folders if any(leads_into(pattern, name) for pattern in adding)}
@@ -61,7 +68,7 @@ def _selected(root: Path, paths: Sequence[str], names: Collection[str]) -> set[s
 
 
 def _matched(root: Path, patterns: Sequence[str], names: Collection[str]) -> set[str]:
-    """Whatever is not a file in the workspace may stand for a folder."""
+    """Return the names that the patterns match. One that is not a file counts as a folder."""
     if not patterns:
         return set()
     marked = (name if os.path.isfile(root / name) else f"{name}/" for name in names)
@@ -73,5 +80,8 @@ def _is_below(name: str, folders: Collection[str]) -> bool:
 
 
 def _showable(path: str) -> str:
-    """A name in git may have any bytes, but the agent's API carries only Unicode."""
+    """Return the path in a form that the agent's API can carry: short, and valid Unicode.
+
+    A name in git may have any bytes.
+    """
     return _NOT_UNICODE.sub(UNSHOWABLE, path[:_MAX_PATH_LENGTH])

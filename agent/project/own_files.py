@@ -53,7 +53,7 @@ def _paths_named_in(file: Path) -> Iterator[str]:
 
 
 def _texts_of(file: Path) -> Iterator[str]:
-    """Pulumi reports a malformed file, so it is passed over here."""
+    """Yield each text in a YAML or JSON file. Pulumi reports a malformed one, so this does not."""
     if not os.path.isfile(file):
         return
     with suppress(yaml.YAMLError, ValueError, RecursionError):

@@ -21,7 +21,10 @@ class HashedPaths(NamedTuple):
 
 
 def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
-    """The project's own folders are selected first. Then each pattern adds or removes files."""
+    """Hash the files that the project depends on.
+
+    The project's own folders are selected first. Then each pattern adds or removes files.
+    """
     root = project.root
     entries = dict(_entries_in(root, ""))
     selected = {name for place in own_places(project) for name in _within(place, root, entries)}
@@ -51,7 +54,10 @@ def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
 
 
 def _links_on_the_way(pattern: str, root: Path, links: Collection[str]) -> set[str]:
-    """A wildcard in a path may stand for a link to a folder, whose files have other names."""
+    """Return the links to folders that the pattern may lead through.
+
+    A wildcard in a path may stand for a link to a folder, whose files have other names.
+    """
     return {link for link in links if leads_into(pattern, link) and (root / link).is_dir()}
 
 
@@ -68,6 +74,7 @@ def _entries_in(folder: Path | str, prefix: str) -> Iterator[tuple[str, bool]]:
 
 
 def _within(place: Path, root: Path, names: Collection[str]) -> list[str]:
+    """Return the names that are at or below the real path of `place`."""
     top = os.path.relpath(os.path.realpath(place), root)
     return [name for name in names if top in (".", name) or name.startswith(f"{top}/")]
 

@@ -6,18 +6,24 @@ from fnmatch import fnmatchcase
 
 
 def matching(patterns: Iterable[str], names: Iterable[str]) -> set[str]:
-    """A malformed pattern matches nothing. A name that ends in a slash is a folder's."""
+    """Return the names that the patterns select.
+
+    A malformed pattern matches nothing. A name that ends in a slash is a folder's.
+    """
     from pathspec import GitIgnoreSpec
 
-    def is_valid(pattern: str) -> bool:
-        try:
-            GitIgnoreSpec.from_lines([pattern])
-        except (ValueError, re.error):
-            return False
-        return True
-
-    spec = GitIgnoreSpec.from_lines(filter(is_valid, patterns))
+    spec = GitIgnoreSpec.from_lines(filter(is_valid_pattern, patterns))
     return set(map(str, spec.match_files(names)))
+
+
+def is_valid_pattern(pattern: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def leads_into(pattern: str, folder: str) -> bool:

@@ -54,7 +54,7 @@ class Project:
         runtime = runtime.get("name") if isinstance(runtime, dict) else runtime
         if not (name and runtime and isinstance(name, str) and isinstance(runtime, str)):
             raise InvalidInput(f"{file.name} must have a name and a runtime")
-        return cls(root.resolve(), file, name, runtime, settings)
+        return cls(root=root.resolve(), file=file, name=name, runtime=runtime, settings=settings)
 
     @property
     def folder(self) -> Path:
@@ -116,8 +116,9 @@ class Project:
 
     def wanted_packages(self) -> str:
         """Return a text that changes with the project's name and its lists of dependencies."""
-        place = self.root, self.folder, self.runtime, self.settings
-        lists = dependencies.fingerprint(*place, of_lists_only=True)
+        lists = dependencies.fingerprint(
+            self.root, self.folder, self.runtime, self.settings, of_lists_only=True
+        )
         return json.dumps([self.name, self.settings.get("packages"), lists])
 
 
@@ -130,7 +131,7 @@ def write_empty_project(folder: Path, name: str, runtime: str) -> None:
 
 
 def _deploys_nothing(resource: object) -> bool:
-    """A provider only holds settings, and `get` looks up a resource that exists already."""
+    """Tell whether a resource is a provider, which only holds settings, or a lookup with `get`."""
     fields = {k.lower(): v for k, v in resource.items()} if isinstance(resource, dict) else {}
     return "get" in fields or str(fields.get("type")).startswith("pulumi:providers:")
 

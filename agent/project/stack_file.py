@@ -92,9 +92,9 @@ def without_aliases(node: Any) -> Any:
 
     def is_shared(node: Any) -> bool:
         anchor = getattr(getattr(node, "anchor", None), "value", None)
-        return bool(anchor or getattr(node, "merge", None)) or any(
-            map(is_shared, children(node) or ())
-        )
+        if anchor or getattr(node, "merge", None):
+            return True
+        return any(map(is_shared, children(node) or ()))
 
     def copied(node: Any) -> Any:
         if isinstance(node, dict):

@@ -28,8 +28,11 @@ def toolchain_of(project: Project) -> str:
         return chosen if chosen in _PYTHON_LOCK_FILES.values() else "python"
     start = project.main.resolve()
     folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(project.root)]
-    locks = _PYTHON_LOCK_FILES.items()
-    return next((tool for at in folders for lock, tool in locks if (at / lock).exists()), "python")
+    for folder in folders:
+        for lock_file, tool in _PYTHON_LOCK_FILES.items():
+            if (folder / lock_file).exists():
+                return tool
+    return "python"
 
 
 def missing_programs(project: Project, env: Mapping[str, str]) -> list[str]:

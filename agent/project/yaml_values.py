@@ -81,7 +81,7 @@ class YamlProgram:
 
 
 def _type_of(declaration: dict[str, Any]) -> str | None:
-    """A key without a type has the one that the host guesses for its default."""
+    """Return a key's declared type, or else the type that the host guesses for its default."""
     if "type" in declaration:
         return str(declaration["type"]).lower()
     default = declaration.get("default", declaration.get("value"))

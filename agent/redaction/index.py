@@ -21,14 +21,18 @@ _URL_SAFE_BASE64 = str.maketrans("+/", "-_")
 
 
 class SecretIndex:
-    """A guessable secret is found only as a whole word, and not inside an ARN or a URN."""
+    """A set of secrets to search for.
+
+    A guessable secret is found only as a whole word, and not inside an ARN or a URN.
+    """
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self.guessable: set[str] = set()
         self._by_prefix: dict[str, set[str]] = defaultdict(set)
         for secret in {secret.strip() for secret in secrets} - {"true", "false"}:
             if len(secret) >= MIN_LENGTH:
-                self.guessable |= {secret} if is_guessable(secret) else set()
+                if is_guessable(secret):
+                    self.guessable.add(secret)
                 for spelling in _spellings_of(secret):
                     self._by_prefix[spelling[:MIN_LENGTH]].add(spelling)
 
@@ -38,7 +42,9 @@ class SecretIndex:
             windows = (text[start : start + MIN_LENGTH] for start in range(len(text)))
             prefixes = set(filter(self._by_prefix.__contains__, windows))
         for prefix in prefixes:
-            for spelling in self._by_prefix[prefix] if prefix in text else ():
+            if prefix not in text:
+                continue
+            for spelling in self._by_prefix[prefix]:
                 if spelling not in self.guessable:
                     yield from _occurrences(spelling, text)
                 elif guessable:
@@ -77,6 +83,8 @@ def _base64_spellings(secret: str) -> Iterator[str]:
     data = secret.encode(errors="replace")
     for offset in range(3):
         encoded = base64.b64encode(bytes(offset) + data).decode()
-        own = encoded[(0, 2, 3)[offset] : (offset + len(data)) * 4 // 3]
+        start = (0, 2, 3)[offset]  # The characters before this also depend on earlier data.
+        end = (offset + len(data)) * 4 // 3
+        own = encoded[start:end]
         if len(own) >= _MIN_BASE64_LENGTH:
             yield from (own, own.translate(_URL_SAFE_BASE64))

@@ -28,7 +28,10 @@ def is_setting(name: str) -> bool:
 
 
 def _has_credential_word(words: str) -> bool:
-    """The word does not count in a name such as SECRETS_MANAGER_REGION."""
+    """Tell whether the name has a word such as TOKEN or SECRET.
+
+    The word does not count in the name of a place, such as SECRETS_MANAGER_REGION.
+    """
     return bool(_CREDENTIAL.search(words)) and not _PLACE.search(words)
 
 

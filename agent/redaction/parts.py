@@ -38,7 +38,7 @@ class Part(NamedTuple):
 
 def parts_of(secret: str) -> list[Part]:
     """Return the secret itself, and its fields, lines and URL passwords."""
-    return list(islice(_parts(secret, True, 0), MAX_PARTS))
+    return list(islice(_parts(secret, hides_outputs=True, depth=0), MAX_PARTS))
 
 
 def is_guessable(text: str) -> bool:
@@ -59,9 +59,9 @@ def _parts(text: str, hides_outputs: bool, depth: int) -> Iterator[Part]:
     if (structure := _parsed(text)) is not None:
         yield from _fields("", structure, depth + 1)
         return
-    yield from (Part(credential, True) for credential in credentials_in(text))
+    yield from (Part(credential, hides_outputs=True) for credential in credentials_in(text))
     for credential in _inner_credentials(text):
-        yield from _parts(credential, True, depth + 1)
+        yield from _parts(credential, hides_outputs=True, depth=depth + 1)
     if decoded := _decoded(text):
         yield from _parts(decoded, hides_outputs, depth + 1)
     for line in map(str.strip, text.splitlines()):
@@ -71,7 +71,7 @@ def _parts(text: str, hides_outputs: bool, depth: int) -> Iterator[Part]:
             for assignment in filter(None, map(_ASSIGNMENT.fullmatch, pieces)):
                 yield from _fields(assignment[1], assignment[2].strip("\"',"), depth + 1)
             if not is_setting(re.split("[:=]", line)[0].strip()):
-                yield Part(line, False)
+                yield Part(line, hides_outputs=False)
         elif line != text and not is_ordinary(line) and not _PEM_BOUNDARY.fullmatch(line):
             yield Part(line, hides_outputs and not line.endswith(":"))
 
@@ -93,11 +93,11 @@ def _fields(name: str, value: Any, depth: int) -> Iterator[Part]:
     elif isinstance(value, str | int) and not isinstance(value, bool):
         text = str(value)
         if is_credential(name):
-            yield from _parts(text, True, depth)
+            yield from _parts(text, hides_outputs=True, depth=depth)
         elif is_plain(NamedValue(name, text)):
-            yield from (Part(credential, True) for credential in credentials_in(text))
+            yield from (Part(credential, hides_outputs=True) for credential in credentials_in(text))
         elif not is_ordinary(text):
-            yield from _parts(text, False, depth)
+            yield from _parts(text, hides_outputs=False, depth=depth)
 
 
 def is_plain(named: NamedValue) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from agent.redaction.index import SecretIndex
 from agent.redaction.names import is_credential
 from agent.redaction.parts import NamedValue, Part, is_ordinary, is_plain, parts_of
-from agent.redaction.urls import Reading, Span, credential_spans, credentials_in, url_decodings
+from agent.redaction.urls import DecodedText, Span, credential_spans, credentials_in, url_decodings
 
 MASK = "[secret]"
 REMEMBERED_CHARACTERS = 2**19
@@ -32,7 +32,9 @@ class _Secrets:
 
 
 def _only_for_messages(secrets: Iterable[str]) -> _Secrets:
-    return _Secrets(Part(part.text, False) for secret in secrets for part in parts_of(secret))
+    return _Secrets(
+        Part(part.text, hides_outputs=False) for secret in secrets for part in parts_of(secret)
+    )
 
 
 class Redactor:
@@ -62,7 +64,8 @@ class Redactor:
         settings = {value.value for value in (*variables, *given) if is_plain(value)}
         secrets = {value for name, value in given if is_credential(name) or value not in settings}
         secrets.update(*(credentials_in(value) for _, value in (*variables, *given)))
-        self._environment = self._environment.plus(p for s in secrets for p in parts_of(s))
+        parts = (part for secret in secrets for part in parts_of(secret))
+        self._environment = self._environment.plus(parts)
 
     def learn_config(self, values: Iterable[NamedValue]) -> None:
         """Learn secret configuration. A setting is masked in messages, but hides no output."""
@@ -108,12 +111,16 @@ class Redactor:
         return self._environment, self._config, self._state, self._remembered
 
     def _partly_masked(self) -> Iterator[str]:
-        """Pulumi masks secret configuration even inside another secret. Yield what it leaves."""
+        """Yield what is left of each secret after Pulumi has masked a part of it.
+
+        Pulumi masks secret configuration even inside another secret.
+        """
         values = sorted(self._config_values, key=len, reverse=True)
         for part in (part for secrets in self._all_secrets() for part in secrets.parts):
             text = part.text
             for value in values:
-                text = text.replace(value, MASK) if len(value) >= _PULUMI_MIN_LENGTH else text
+                if len(value) >= _PULUMI_MIN_LENGTH:
+                    text = text.replace(value, MASK)
             if text not in (part.text, MASK):
                 yield text
 
@@ -170,10 +177,10 @@ def without_password(url: str) -> str:
 
 def _spans(text: str, indexes: Iterable[SecretIndex], *, guessable: bool) -> Iterator[Span]:
     # Encoders differ in what they escape, so decode the text instead of encoding the secrets.
-    readings = [Reading(text), *url_decodings(text)]
+    decodings = [DecodedText(text), *url_decodings(text)]
     for index in indexes:
-        for reading in readings:
-            yield from map(reading.original_span, index.spans(reading.text, guessable=guessable))
+        for decoded in decodings:
+            yield from map(decoded.original_span, index.spans(decoded.text, guessable=guessable))
 
 
 def _replaced(text: str, spans: Iterable[Span], mask: str = MASK) -> str:

@@ -11,14 +11,18 @@ from agent.redaction.redactor import MASK, Redactor
 
 
 class Renames:
-    """Pulumi deletes a resource that has left the program only after it has created the others."""
+    """Learns old secrets from the resources that a run creates and deletes.
+
+    Pulumi deletes a resource that has left the program only after it has created the others.
+    """
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._patterns: set[re.Pattern[str]] = set()
 
     def note_created(self, urn: str) -> None:
-        if MASK in (masked := self._redactor.text(urn)):
+        masked = self._redactor.text(urn)
+        if MASK in masked:
             self._patterns.add(_pattern_of(masked))
 
     def note_deleted(self, urn: str) -> None:

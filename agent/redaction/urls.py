@@ -21,7 +21,7 @@ _ESCAPED_CHARACTER = re.compile(r"%[c-f][\da-f](?:%[89ab][\da-f]){1,3}|%[0-7][\d
 
 class _Patterns:
     def __init__(self, end: str) -> None:
-        """`end` lists the characters that end a URL, as in a regular expression's class."""
+        """Compile the patterns for a URL that ends at any character of the class `end`."""
         # The password reaches to the last "@" before the next parameter or URL. But in
         # http://host:80/@scope, the digits are a port, and "@sha256:" starts an image's digest.
         port = r"(?:(?<=http:)|(?<=https:))//[^/:]{1,255}:\d+[/?#]"
@@ -51,7 +51,7 @@ def credentials_in(value: str) -> set[str]:
     return found | set(map(unquote, found))
 
 
-class Reading(NamedTuple):
+class DecodedText(NamedTuple):
     """A text after decoding, with what it takes to find a position in the original."""
 
     text: str
@@ -65,7 +65,7 @@ class Reading(NamedTuple):
         return start, end
 
 
-def url_decodings(text: str) -> Iterator[Reading]:
+def url_decodings(text: str) -> Iterator[DecodedText]:
     """Yield each other text that this may be the URL-encoded form of. A "+" may be a space."""
     if "%" not in text and "+" not in text:
         return
@@ -74,4 +74,4 @@ def url_decodings(text: str) -> Iterator[Reading]:
     escapes = [start - shift for (start, _), shift in zip(found, shifts, strict=False)]
     for variant in {text, text.replace("+", " ")}:
         if (decoded := _ESCAPED_CHARACTER.sub(lambda e: unquote(e[0])[0], variant)) != text:
-            yield Reading(decoded, escapes, shifts)
+            yield DecodedText(decoded, escapes, shifts)
