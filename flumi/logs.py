@@ -41,7 +41,8 @@ def configure(level: int = logging.INFO, style: str | None = None, clock: str = 
             repr_native_str=True,
         )
     ]
-    if (style or ("console" if terminal else "json")) == "json":
+    default_style = "console" if terminal else "json"
+    if (style or default_style) == "json":
         rendering = [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
     common: list[Processor] = [structlog.processors.add_log_level, add_time]
     structlog.configure(

@@ -55,7 +55,10 @@ def copy_runtime(folder: Path, *, with_ssh: bool) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     stdlib = Path(sysconfig.get_path("stdlib"))
     files = {f"stdlib/{f.relative_to(stdlib)}": f for f in _files_in(stdlib, _UNUSED_IN_STDLIB)}
-    for package in _with_requirements([*_NEEDED, *(_NEEDED_FOR_SSH if with_ssh else ())]):
+    needed = list(_NEEDED)
+    if with_ssh:
+        needed += _NEEDED_FOR_SSH
+    for package in _with_requirements(needed):
         own = (name for name in package.files or () if ".." not in name.parts)
         files |= {f"packages/{name}": Path(str(package.locate_file(name))) for name in own}
     for name in _OUR_PACKAGES:  # An editable install keeps these outside site-packages.
@@ -88,7 +91,8 @@ def _files_in(top: Path, unused: re.Pattern[str] | None) -> Iterator[Path]:
 def _with_requirements(names: list[str]) -> Iterable[Distribution]:
     found: dict[str, Distribution] = {}
     for name in names:  # Requirements are appended, so the loop visits them too.
-        if (key := re.sub(r"[-_.]+", "-", name.lower())) in (*found, *_ONLY_FOR_PROGRAMS):
+        key = re.sub(r"[-_.]+", "-", name.lower())
+        if key in found or key in _ONLY_FOR_PROGRAMS:
             continue
         with suppress(PackageNotFoundError):  # It is required only on another platform.
             found[key] = distribution(name)
@@ -100,9 +104,14 @@ def _with_requirements(names: list[str]) -> Iterable[Distribution]:
 
 
 def _bytecode_of(file: Path) -> str | None:
-    """Python can import a module from its bytecode alone, which halves the copy."""
+    """Return the path of a module's bytecode, if that is up to date.
+
+    Python can import a module from its bytecode alone, which halves the copy.
+    """
+    if file.suffix != ".py":
+        return None
     with suppress(OSError):
-        cached = importlib.util.cache_from_source(str(file)) if file.suffix == ".py" else ""
+        cached = importlib.util.cache_from_source(str(file))
         if os.stat(cached).st_mtime >= file.stat().st_mtime:
             return cached
     return None

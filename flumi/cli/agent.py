@@ -163,7 +163,7 @@ def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None, without_ss
 def pulumi_in_pod(
     workspace: Path, subfolder: str, env_file: Path, arguments: tuple[str, ...], **options: Any
 ) -> int:
-    """This is the part of `flumi pulumi` that runs in the pod."""
+    """Run Pulumi for `flumi pulumi`, inside the workspace pod."""
     from agent.by_hand import run_pulumi
     from agent.engine.workspace import Workspace
     from agent.home import missing_user_variables

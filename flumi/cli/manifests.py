@@ -98,18 +98,19 @@ def render(
 
     from flumi.manifests import output
     from flumi.manifests.file_search import manifest_files
-    from flumi.manifests.manifests import Manifests
+    from flumi.manifests.manifests import ProgramRenderer
 
-    manifests = Manifests(selector, namespace or None)
-    manifests.read(manifest_files(paths, exclude, output_dir))
-    _report(manifests.notes)
-    artifacts = dict(sorted(manifests.artifacts.items()))
+    renderer = ProgramRenderer(selector, namespace or None)
+    renderer.read(manifest_files(paths, exclude, output_dir))
+    _report(renderer.diagnostics)
+    artifacts = dict(sorted(renderer.artifacts.items()))
     if not artifacts:
         matching = f" that matches {selector.text}" if selector.text else ""
         raise FlumiError(f"there is no Program{matching} in {', '.join(paths)}")
     if output_dir:
+        write = output.write_tarball if tarball else output.write_project
         for key, artifact in artifacts.items():
-            (output.write_tarball if tarball else output.write_project)(output_dir, key, artifact)
+            write(output_dir, key, artifact)
             click.echo(f"{key} sha256:{artifact.digest}")
     elif not tarball:
         sys.stdout.buffer.write(output.as_documents(artifacts))
@@ -124,7 +125,9 @@ def render(
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(True, file_okay=False, path_type=Path))
+@click.argument(
+    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
 @click.option("--name", help="The Program's name. Default: the project's, in lower case.")
 @click.option("-n", "--namespace", type=NAMESPACE, help="The Program's namespace.")
 @_exclude_option
@@ -134,18 +137,19 @@ def wrap(folder: Path, name: str | None, namespace: str | None, exclude: tuple[s
 
     wrapper = ProjectWrapper(folder, exclude, say)
     manifest = wrapper.manifest(name, namespace)
-    _report(wrapper.notes)
+    _report(wrapper.diagnostics)
     sys.stdout.buffer.write(manifest or b"")
 
 
-def _report(notes: Iterable["FileDiagnostic"]) -> None:
+def _report(diagnostics: Iterable["FileDiagnostic"]) -> None:
     errors = 0
-    for note in sorted(notes):
-        say(str(note))
-        errors += note.severity == "error"
+    for diagnostic in sorted(diagnostics):
+        say(str(diagnostic))
+        if diagnostic.severity == "error":
+            errors += 1
     if errors:
         raise FlumiError(f"{_counted(errors, 'problem')}; nothing was written")
 
 
 def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"

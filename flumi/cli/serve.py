@@ -172,10 +172,12 @@ def _default_auth_mode(options: dict[str, Any]) -> str:
 
 def _uses_auth_mode(mode: str, options: dict[str, Any], *needed: str) -> bool:
     """Return whether this mode is chosen. If it is, require the options in `needed`."""
-    for name in needed if options["auth_mode"] == mode else ():
+    if options["auth_mode"] != mode:
+        return False
+    for name in needed:
         if not options[name]:
             raise click.UsageError(f"--auth-mode {mode} needs --{name.replace('_', '-')}")
-    return bool(options["auth_mode"] == mode)
+    return True
 
 
 def _tls(options: dict[str, Any]) -> Any:

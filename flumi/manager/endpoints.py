@@ -22,9 +22,9 @@ log = structlog.get_logger()
 def probes(why_not_ready: Callable[[], str | None]) -> Handler:
     async def handle(request: web.BaseRequest) -> web.Response:
         if request.path not in ("/healthz", "/readyz"):
-            return _line(404, "not found; use /healthz or /readyz")
+            return _text_response(404, "not found; use /healthz or /readyz")
         problem = why_not_ready() if request.path == "/readyz" else None
-        return _line(503, problem) if problem else _line(200, "ok")
+        return _text_response(503, problem) if problem else _text_response(200, "ok")
 
     return handle
 
@@ -34,7 +34,9 @@ def for_loopback_names(handler: Handler) -> Handler:
 
     async def handle(request: web.BaseRequest) -> web.StreamResponse:
         if not is_loopback(re.sub(r":[0-9]*$", "", request.host).strip("[]")):
-            return _line(403, "this address answers only to localhost or a loopback address")
+            return _text_response(
+                403, "this address answers only to localhost or a loopback address"
+            )
         return await handler(request)
 
     return handle
@@ -48,8 +50,9 @@ def metrics(authorize_with: Client | None) -> Handler:
 
     async def handle(request: web.BaseRequest) -> web.Response:
         if request.path != "/metrics":
-            return _line(404, "not found; use /metrics")
-        if gate and (refusal := await _refusal(gate, request)) is not None:
+            return _text_response(404, "not found; use /metrics")
+        refusal = await _refusal(gate, request) if gate else None
+        if refusal is not None:
             return refusal
         headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
         return web.Response(body=generate_latest(), headers=headers)
@@ -62,10 +65,12 @@ async def _refusal(gate: Gatekeeper, request: web.BaseRequest) -> web.Response |
         verdict = await gate.check(request.headers.get("Authorization", ""))
     except KubeError as error:
         log.warning("cannot check a scraper's token", error=str(error))
-        return _line(503, "cannot check the token with the API server")
+        return _text_response(503, "cannot check the token with the API server")
     if verdict.access is AccessResult.ALLOWED:
         return None
-    return _line(401 if verdict.access is AccessResult.UNAUTHENTICATED else 403, verdict.message)
+    return _text_response(
+        401 if verdict.access is AccessResult.UNAUTHENTICATED else 403, verdict.message
+    )
 
 
 def self_signed_tls() -> ssl.SSLContext:
@@ -78,5 +83,5 @@ def self_signed_tls() -> ssl.SSLContext:
     return context
 
 
-def _line(status: int, text: str) -> web.Response:
+def _text_response(status: int, text: str) -> web.Response:
     return web.Response(status=status, text=text + "\n")

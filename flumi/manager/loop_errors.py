@@ -9,9 +9,10 @@ log = structlog.get_logger()
 
 
 def report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """uvloop's TLS layer may write to a connection that has just closed, and calls that fatal.
+    """Log an error of the event loop, unless it is only a write to a closed connection.
 
-    The request on that connection gets its own error, so there is nothing more to say.
+    uvloop's TLS layer may write to a connection that has just closed, and calls that fatal. The
+    request on that connection gets its own error, so there is nothing more to say.
     """
     transport = context.get("transport")
     error = context.get("exception")

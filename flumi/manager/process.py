@@ -8,6 +8,7 @@ import gc
 import os
 import signal
 import socket
+from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from importlib import import_module
 from typing import Protocol
@@ -151,9 +152,7 @@ class _Manager:
         # look for those for a long time, and each term would add a copy of every Stack.
         gc.collect()
         settings = self._settings
-        programs = self._programs
         workers = settings.max_concurrent_reconciles
-        watch = settings.watch_timeout
         alerts = FluxAlerts(settings.events_addr, "flumi") if settings.events_addr else None
         post_alert = alerts.post if alerts else None
         # Stacks have their own queue, so that a flood of Program Events cannot hold theirs back.
@@ -165,22 +164,25 @@ class _Manager:
                 tasks.create_task(stack_recorder.run(), name="stack-events")
                 if alerts:
                     tasks.create_task(alerts.run(), name="flux-alerts")
-                controllers: list[Controller] = []
-                if "program" in settings.controllers:
-                    controllers += [
-                        ProgramController(client, programs, self._cache, recorder, base_url)
-                    ]
-                if settings.publish_external_artifacts:
-                    controllers += [ExternalArtifactController(client, programs, recorder, watch)]
-                if "stack" in settings.controllers:
-                    from flumi.manager.stacks import stack_controller
-
-                    home = self._home_namespace
-                    controllers += [
-                        stack_controller(client, programs, stack_recorder, settings, home)
-                    ]
-                for controller in controllers:
+                for controller in self._controllers(client, base_url, recorder, stack_recorder):
                     tasks.create_task(controller.run(workers), name=type(controller).__name__)
+
+    def _controllers(
+        self, client: Client, base_url: str, recorder: Recorder, stack_recorder: Recorder
+    ) -> Iterator[Controller]:
+        """Yield each controller that the settings ask for."""
+        settings = self._settings
+        programs = self._programs
+        if "program" in settings.controllers:
+            yield ProgramController(client, programs, self._cache, recorder, base_url=base_url)
+        if settings.publish_external_artifacts:
+            yield ExternalArtifactController(client, programs, recorder, settings.watch_timeout)
+        if "stack" in settings.controllers:
+            from flumi.manager.stacks import stack_controller
+
+            yield stack_controller(
+                client, programs, stack_recorder, settings, home_namespace=self._home_namespace
+            )
 
 
 def _listen(address: Address, purpose: str) -> socket.socket:

@@ -35,9 +35,10 @@ async def keep_returning_free_memory() -> None:
 
 
 def return_free_memory() -> None:
-    """By itself glibc returns only the end of its heap, so the process would keep its peak size.
+    """Give the heap's free pages back to the operating system.
 
-    A slow API server causes such a peak, because each further TLS connection takes 0.4 MB.
+    By itself glibc returns only the end of its heap, so the process would keep its peak size. A
+    slow API server causes such a peak, because each further TLS connection takes 0.4 MB.
     """
     with suppress(AttributeError):
         ctypes.CDLL(None).malloc_trim(0)

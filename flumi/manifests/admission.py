@@ -39,12 +39,18 @@ def admit(name: str, body: Json) -> tuple[RenderedArtifact, list[Diagnostic]]:
         warnings.append(
             Diagnostic(("program",), "a Program of over 256 KB needs kubectl apply --server-side")
         )
-    for keys in _nulls_in(stored, ()) if b":null" in encoded else ():
+    if b":null" in encoded:
         advice = "without --server-side, kubectl apply drops it, which changes the digest"
-        warnings.append(Diagnostic.about(keys, f"is null: {advice}"))
+        for keys in _nulls_in(stored, ()):
+            warnings.append(Diagnostic.about(keys, f"is null: {advice}"))
     return render(name, stored), warnings
 
 
 def _nulls_in(node: Any, keys: KeyPath) -> Iterator[KeyPath]:
-    for key, value in node.items() if isinstance(node, dict) else ():
-        yield from [(*keys, key)] if value is None else _nulls_in(value, (*keys, key))
+    if not isinstance(node, dict):
+        return
+    for key, value in node.items():
+        if value is None:
+            yield (*keys, key)
+        else:
+            yield from _nulls_in(value, (*keys, key))

@@ -175,12 +175,18 @@ class _DocumentBuilder:
         elif kind is yaml.MappingStartEvent:
             value = self._mapping(event, depth + 1)
         else:
-            value = []
-            while type(item := self._next()) is not yaml.SequenceEndEvent:
-                value.append(self._value(item, depth + 1))
+            value = self._sequence(depth + 1)
         if event.anchor:
             self._anchors[event.anchor] = value, self._values - before
         return value
+
+    def _sequence(self, depth: int) -> list[Any]:
+        items: list[Any] = []
+        while True:
+            event = self._next()
+            if type(event) is yaml.SequenceEndEvent:
+                return items
+            items.append(self._value(event, depth))
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
@@ -195,7 +201,10 @@ class _DocumentBuilder:
     def _mapping(self, start: Any, depth: int) -> LocatedDict:
         mapping = LocatedDict(start.start_mark.line + 1)
         written = set()
-        while type(event := self._next()) is not yaml.MappingEndEvent:
+        while True:
+            event = self._next()
+            if type(event) is yaml.MappingEndEvent:
+                return mapping
             if type(event) is yaml.ScalarEvent and event.value == "<<" and event.implicit[0]:
                 _merge(mapping, self._value(self._next(), depth), event)
                 continue
@@ -206,7 +215,6 @@ class _DocumentBuilder:
             written.add(key)
             mapping[key] = self._value(self._next(), depth)
             mapping.lines[key] = line
-        return mapping
 
     def _key(self, event: Any, depth: int) -> str:
         plain = type(event) is yaml.ScalarEvent and not event.anchor
@@ -234,7 +242,8 @@ class _DocumentBuilder:
                 raise _error_at(event, "this !!binary value is not base64") from None
         if tag not in _TYPES:
             return event.value
-        if type(value := self._dialect.resolve(event.value)) not in _TYPES[tag]:
+        value = self._dialect.resolve(event.value)
+        if type(value) not in _TYPES[tag]:
             raise _error_at(event, f"this value does not match its tag {quoted('!!' + tag)}")
         return value
 
@@ -244,7 +253,8 @@ def _merge(mapping: LocatedDict, merged: Any, event: Any) -> None:
 
     It overrides the keys above it. In a list of merged maps, the first map wins.
     """
-    for source in reversed(merged) if isinstance(merged, list) else [merged]:
+    sources = merged if isinstance(merged, list) else [merged]
+    for source in reversed(sources):
         if not isinstance(source, LocatedDict):
             raise _error_at(event, "<< must be followed by a map, or a list of maps")
         mapping.update(source)

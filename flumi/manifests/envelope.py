@@ -27,7 +27,7 @@ _METADATA = {
 
 
 def is_meant_as(resource: Resource, obj: Json, has_typical_fields: bool) -> bool:
-    """Whether the object is of that kind, even if its apiVersion or kind is misspelt."""
+    """Tell whether the object is of that kind, even if its apiVersion or kind is misspelt."""
     our_kind = near_miss(str(obj.get("kind") or ""), [resource.kind])
     our_group = near_miss(str(obj.get("apiVersion") or "").partition("/")[0], [resource.group])
     return bool(our_kind and our_group) or bool((our_kind or our_group) and has_typical_fields)
@@ -44,12 +44,14 @@ def _kind_problems(
     served = [f"{resource.group}/{version}" for version in (resource.version, *also_served)]
     if obj.get("apiVersion") not in served or obj.get("kind") != resource.kind:
         problem = f"a {resource.kind} has apiVersion {served[0]} and kind {resource.kind}"
-        yield Diagnostic(("apiVersion" if obj.get("kind") == resource.kind else "kind",), problem)
+        wrong_key = "apiVersion" if obj.get("kind") == resource.kind else "kind"
+        yield Diagnostic((wrong_key,), problem)
 
 
 def _metadata_problems(obj: Json) -> Iterator[Diagnostic]:
     """Check all of the metadata except the name and the namespace."""
-    if not isinstance(metadata := obj.get("metadata"), dict):
+    metadata = obj.get("metadata")
+    if not isinstance(metadata, dict):
         yield Diagnostic.about(("metadata",), "is missing")
         return
     for key in sorted(metadata.keys() - _METADATA):
@@ -62,8 +64,15 @@ def _metadata_problems(obj: Json) -> Iterator[Diagnostic]:
             yield Diagnostic.about(("metadata", field), "must hold text: use quotes")
             continue
         for key, value in entries.items():
-            if not is_label(*((key, value or "") if field == "labels" else (key.lower(), ""))):
+            if not _is_valid_entry(field, key, value or ""):
                 yield Diagnostic(("metadata", field, key), f"{quoted(key)} is not valid in {field}")
+
+
+def _is_valid_entry(field: str, key: str, value: str) -> bool:
+    if field == "labels":
+        return is_label(key, value)
+    # An annotation may have any value, and capitals anywhere in its key.
+    return is_label(key.lower(), "")
 
 
 def text_entries(obj: Json, field: str) -> dict[str, str]:
@@ -77,7 +86,7 @@ def key_of(metadata: Json, default_namespace: str = "default") -> ObjectKey | Di
     namespace = default_namespace if given in (None, "") else given
     if not (isinstance(namespace, str) and is_namespace(namespace)):
         return Diagnostic.about(("metadata", "namespace"), "is not a valid name")
-    if not (isinstance(name, str) and (key := ObjectKey(namespace, name)).is_valid()):
+    if not (isinstance(name, str) and ObjectKey(namespace, name).is_valid()):
         rule = 'must be text of lower-case letters, digits, "-" and "."'
         return Diagnostic.about(("metadata", "name"), rule)
-    return key
+    return ObjectKey(namespace, name)

@@ -1,7 +1,7 @@
 """Checks the Programs and Stacks in files, for `flumi lint`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from controllers.api.stack import OLDER_VERSIONS, STACKS
@@ -36,27 +36,36 @@ class Linter:
         return sorted(self._found)
 
     def _check_object(self, file: str, obj: LocatedDict) -> bool:
-        for kind in [each for each in _KINDS if each.resource.kind == obj.get("kind")] or _KINDS:
+        """Check the object if it is meant as a Program or a Stack, and tell whether it is."""
+        named_kinds = [kind for kind in _KINDS if kind.resource.kind == obj.get("kind")]
+        for kind in named_kinds or _KINDS:
             if envelope.is_meant_as(kind.resource, obj, kind.has_typical_fields(obj)):
                 self.checked[kind.resource.kind] += 1
-                name, report = _check(kind, obj)
-                self._found.update(
-                    FileDiagnostic(file, obj.line_of(keys), severity, text, name, dotted(keys))
-                    for severity, found in (
-                        ("error", report.problems),
-                        ("warning", report.warnings),
-                    )
-                    for keys, text in found
-                )
+                self._found.update(_diagnostics_of(file, obj, kind))
                 return True
         return False
+
+
+def _diagnostics_of(file: str, obj: LocatedDict, kind: _Kind) -> Iterator[FileDiagnostic]:
+    name, report = _check(kind, obj)
+    for severity, diagnostics in (("error", report.problems), ("warning", report.warnings)):
+        for keys, text in diagnostics:
+            yield FileDiagnostic(
+                file=file,
+                line=obj.line_of(keys),
+                severity=severity,
+                message=text,
+                object=name,
+                field=dotted(keys),
+            )
 
 
 def _check(kind: _Kind, obj: Json) -> tuple[str, KeyReport]:
     """Return the object as KIND/NAME, if it has a valid name, and what is wrong with it."""
     if problems := envelope.problems_of(kind.resource, obj, kind.also_served):
         return "", KeyReport(problems)
-    if isinstance(key := envelope.key_of(obj["metadata"]), Diagnostic):
+    key = envelope.key_of(obj["metadata"])
+    if isinstance(key, Diagnostic):
         return "", KeyReport([key])
     return f"{kind.resource.kind}/{key.name}", kind.check(key, obj)
 
@@ -70,9 +79,9 @@ def _check_program(key: ObjectKey, obj: Json) -> KeyReport:
 
 def _names_a_source(obj: Json) -> bool:
     spec = obj.get("spec")
-    return isinstance(spec, dict) and bool(
-        spec.keys() & {"programRef", "fluxSource", "projectRepo"}
-    )
+    if not isinstance(spec, dict):
+        return False
+    return bool(spec.keys() & {"programRef", "fluxSource", "projectRepo"})
 
 
 _KINDS = (

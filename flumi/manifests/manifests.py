@@ -14,24 +14,24 @@ from kube.labels import Selector
 from kube.objects import ObjectKey
 
 
-class Manifests:
+class ProgramRenderer:
     """Reads manifest files, and collects the rendered Programs and the diagnostics."""
 
     def __init__(self, selector: Selector, namespace: str | None) -> None:
         self.artifacts: dict[ObjectKey, RenderedArtifact] = {}
-        self.notes: list[FileDiagnostic] = []
+        self.diagnostics: list[FileDiagnostic] = []
         self._selector = selector
         self._namespace = namespace
         self._origins: dict[ObjectKey, str] = {}
 
     def read(self, files: Iterable[str]) -> None:
-        self.notes.extend(visit_objects(files, self._read_object))
+        self.diagnostics.extend(visit_objects(files, self._read_object))
 
     def _read_object(self, file: str, obj: LocatedDict) -> bool:
         """Render the object if it is a selected Program, and return whether it is one."""
 
-        def note(severity: str, diagnostics: Sequence[Diagnostic]) -> None:
-            self.notes += (
+        def report(severity: str, diagnostics: Sequence[Diagnostic]) -> None:
+            self.diagnostics += (
                 FileDiagnostic(file, obj.line_of(keys), severity, text)
                 for keys, text in diagnostics
             )
@@ -46,9 +46,9 @@ class Manifests:
             key = self._key_of(obj)
             self._origins[key] = f"{file}:{obj.line}"
             self.artifacts[key], warnings = admit(key.name, body_of(obj))
-            note("warning", warnings)
+            report("warning", warnings)
         except InvalidProgram as invalid:
-            note("error", invalid.problems)
+            report("error", invalid.problems)
         return True
 
     def _key_of(self, obj: LocatedDict) -> ObjectKey:

@@ -26,7 +26,8 @@ def write_project(folder: Path, key: ObjectKey, artifact: RenderedArtifact) -> N
         ours = (name for name in read_record(target) if not name.endswith("/"))
         if {name: (target / name).read_bytes() for name in ours} == files:
             return
-    with (replacing if os.path.lexists(target) else creating)(target) as staged:
+    staging = replacing(target) if os.path.lexists(target) else creating(target)
+    with staging as staged:
         for name, content in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             (staged / name).write_bytes(content)

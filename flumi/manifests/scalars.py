@@ -47,8 +47,10 @@ class Dialect:
         if digits[:2] in self.signed_prefixes and digits[2:3] in ("+", "-"):
             digits = digits[2] + digits[:2] + digits[3:]
         if _INTEGER.fullmatch(digits):
-            number = int(digits, 8 if _LEADING_ZERO.fullmatch(digits) else 0)
-            if -(2**63) <= number < 2 ** (63 if digits[0] == "+" else 64):
+            base = 8 if _LEADING_ZERO.fullmatch(digits) else 0
+            number = int(digits, base)
+            limit = 2**63 if digits[0] == "+" else 2**64
+            if -(2**63) <= number < limit:
                 return number
         if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)):
             return float(digits)

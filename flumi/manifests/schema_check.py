@@ -33,12 +33,11 @@ class SchemaCheck:
         self._visit(body, _schema_of(model), ())
 
     def unknown_keys(self) -> list[Diagnostic]:
-        return [
-            Diagnostic(
-                (*keys, key), unknown_key(key, dotted(keys) if keys else "the object", known)
-            )
-            for keys, key, known in self._unknown
-        ]
+        diagnostics = []
+        for keys, key, known in self._unknown:
+            place = dotted(keys) if keys else "the object"
+            diagnostics.append(Diagnostic((*keys, key), unknown_key(key, place, known)))
+        return diagnostics
 
     def _visit(self, value: Any, schema: Json, keys: KeyPath) -> None:
         if "type" not in schema or (value is None and schema.get("nullable")):
@@ -55,7 +54,8 @@ class SchemaCheck:
         known = schema.get("properties", {})
         any_other = schema.get("additionalProperties")
         for key, value in list(fields.items()):
-            if not (inner := known.get(key, any_other)):
+            inner = known.get(key, any_other)
+            if not inner:
                 self._unknown.append((keys, key, known))
             elif value is None and not inner.get("nullable"):
                 del fields[key]

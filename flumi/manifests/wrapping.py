@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from agent.fetch.unpack import RECORD
 from agent.project.project_file import PROJECT_FILES
@@ -26,7 +27,7 @@ _IGNORE_FILES = (".gitignore", ".sourceignore", ".pulumiignore")
 
 class ProjectWrapper:
     def __init__(self, folder: Path, exclude: Sequence[str], say: Callable[[str], None]) -> None:
-        self.notes: list[FileDiagnostic] = []
+        self.diagnostics: list[FileDiagnostic] = []
         self._folder = folder
         self._own_rules = IgnoreRules.of(exclude)
         self._say = say
@@ -37,7 +38,7 @@ class ProjectWrapper:
         self._project_file = file
 
     def manifest(self, name: str | None, namespace: str | None) -> bytes | None:
-        """Return the Program's manifest, or None if there are errors. `notes` then lists them."""
+        """Return the Program's manifest, or None if there are errors, which `diagnostics` lists."""
         if (project := self._read_project()) is None:
             return None
         name = name or re.sub(r"[^a-z0-9]+", "-", str(project["name"]).lower()).strip("-")
@@ -47,12 +48,14 @@ class ProjectWrapper:
         if files := dict(self._files_in("", IgnoreRules.of(_DEFAULT_EXCLUDES))):
             body["files"] = files
         try:
-            self._note(project, "warning", admit(name, body)[1])
+            self._add_diagnostics(project, "warning", admit(name, body)[1])
         except InvalidProgram as invalid:
-            self._note(project, "error", invalid.problems)
-        if any(note.severity == "error" for note in self.notes):
+            self._add_diagnostics(project, "error", invalid.problems)
+        if any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
             return None
-        metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
+        metadata = {"name": name}
+        if namespace:
+            metadata["namespace"] = namespace
         envelope = {"apiVersion": PROGRAMS.api_version, "kind": PROGRAMS.kind, "metadata": metadata}
         return dump_manifest(envelope | decode(compact_json(body)))
 
@@ -60,33 +63,26 @@ class ProjectWrapper:
         file = str(self._project_file)
         try:
             documents = read_documents(self._project_file.read_bytes(), PULUMI)
-            project, *others = [document for document in documents if document is not None] or [
-                None
-            ]
-            if others:
-                line = getattr(others[0], "line", 1)
-                raise UnreadableFile(
-                    line, "Pulumi reads only the first document: remove the others"
-                )
-            if not (
-                isinstance(project, LocatedDict) and project.get("name") and project.get("runtime")
-            ):
-                raise UnreadableFile(1, "a project must have a name and a runtime")
+            project = _only_project([document for document in documents if document is not None])
         except UnreadableFile as error:
-            self.notes.append(FileDiagnostic(file, error.line, "error", str(error)))
+            self.diagnostics.append(FileDiagnostic(file, error.line, "error", str(error)))
             return None
-        self.notes += repeated_keys(file, project)
+        self.diagnostics += repeated_keys(file, project)
         return project
 
-    def _note(self, project: LocatedDict, severity: str, diagnostics: Sequence[Diagnostic]) -> None:
+    def _add_diagnostics(
+        self, project: LocatedDict, severity: str, diagnostics: Sequence[Diagnostic]
+    ) -> None:
         for keys, text in diagnostics:
             if keys[:1] == ("files",):
-                self.notes.append(
+                self.diagnostics.append(
                     FileDiagnostic(str(self._folder.joinpath(*keys[1:])), 1, severity, text)
                 )
             else:
                 line = project.line_of(keys[1:])
-                self.notes.append(FileDiagnostic(str(self._project_file), line, severity, text))
+                self.diagnostics.append(
+                    FileDiagnostic(str(self._project_file), line, severity, text)
+                )
 
     def _files_in(self, prefix: str, rules: IgnoreRules) -> Iterator[tuple[str, str]]:
         folder = self._folder / prefix
@@ -114,7 +110,7 @@ class ProjectWrapper:
                 " use --exclude, or a Flux source"
             )
         if path.stat().st_mode & 0o100:
-            self.notes.append(
+            self.diagnostics.append(
                 FileDiagnostic(
                     str(path), 1, "warning", "this file will not be executable in the artifact"
                 )
@@ -127,11 +123,22 @@ class ProjectWrapper:
             return None
 
     def _refuse(self, path: Path, why: str) -> None:
-        self.notes.append(
+        self.diagnostics.append(
             FileDiagnostic(str(path), 1, "error", f"{why}: use --exclude, or a Flux source")
         )
 
 
+def _only_project(documents: list[Any]) -> LocatedDict:
+    """Return the one document of a project file. Raise UnreadableFile if it is not a project."""
+    if len(documents) > 1:
+        line = getattr(documents[1], "line", 1)
+        raise UnreadableFile(line, "Pulumi reads only the first document: remove the others")
+    project = documents[0] if documents else None
+    if not (isinstance(project, LocatedDict) and project.get("name") and project.get("runtime")):
+        raise UnreadableFile(1, "a project must have a name and a runtime")
+    return project
+
+
 def _is_our_output(path: Path) -> bool:
-    """Whether the file is this process's stdout, as in `flumi wrap . > program.yaml`."""
+    """Tell whether the file is this process's stdout, as in `flumi wrap . > program.yaml`."""
     return path.is_file() and os.path.samestat(path.stat(), os.fstat(1))

@@ -44,5 +44,5 @@ async def serving(
             async with asyncio.timeout(DRAIN_SECONDS):
                 await runner.cleanup()
                 # A handler returns before its last bytes are sent, so wait for the write buffers.
-                while any(t and t.get_write_buffer_size() for t in transports):
+                while any(each and each.get_write_buffer_size() for each in transports):
                     await asyncio.sleep(0.05)

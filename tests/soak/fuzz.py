@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["agent", "fileserver", "flumi", "kube"]
     from fileserver import server
     from fileserver.programs import PROGRAMS
     from flumi.manifests.linting import Linter
-    from flumi.manifests.manifests import Manifests
+    from flumi.manifests.manifests import ProgramRenderer
     from kube.labels import Selector
 
 from tests.support.commands import ROOT
@@ -84,9 +84,9 @@ def manifests(data):
     """Whatever a file holds, `flumi render` and `flumi lint` give notes and no traceback."""
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(data)
-        found = Manifests(Selector.parse(""), None)
+        found = ProgramRenderer(Selector.parse(""), None)
         found.read([file.name])
-        notes = found.notes + Linter().lint([file.name])
+        notes = found.diagnostics + Linter().lint([file.name])
     assert all(str(note).isprintable() and note.line > 0 for note in notes)
 
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from flumi.manifests.documents import UnreadableFile, read_documents
-from flumi.manifests.manifests import Manifests
+from flumi.manifests.manifests import ProgramRenderer
 from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector
 from tests.support.agent import write_files
@@ -27,7 +27,7 @@ HEAD = "apiVersion: pulumi.com/v1\nkind: Program\nmetadata:\n  name: a\n"
 def read(tmp_path):
     def read(content, selector=""):
         (tmp_path / "in").write_bytes(content if isinstance(content, bytes) else content.encode())
-        manifests = Manifests(Selector.parse(selector), None)
+        manifests = ProgramRenderer(Selector.parse(selector), None)
         manifests.read([str(tmp_path / "in")])
         return manifests
 
@@ -64,7 +64,7 @@ def test_bare_words_and_keys_mean_what_they_mean_to_kubectl():
     ids=["crlf", "bom", "utf-16", "documents", "json", "json-stream", "list", "status"],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
-    assert (read(content).artifacts, read(content).notes) == (read(HELLO).artifacts, [])
+    assert (read(content).artifacts, read(content).diagnostics) == (read(HELLO).artifacts, [])
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
     ids=lambda value: value if isinstance(value, str) and len(value) < 45 else "",
 )
 def test_a_problem_has_its_line_and_cause(read, text, line, words):
-    (note,) = read(text).notes
+    (note,) = read(text).diagnostics
     assert (note.line, note.severity) == (line, "error")
     assert words in note.message
 
