@@ -98,7 +98,7 @@ def render(
 
     from flumi.manifests import output
     from flumi.manifests.file_search import manifest_files
-    from flumi.manifests.manifests import ProgramRenderer
+    from flumi.manifests.rendering import ProgramRenderer
 
     renderer = ProgramRenderer(selector, namespace or None)
     renderer.read(manifest_files(paths, exclude, output_dir))

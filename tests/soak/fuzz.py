@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["agent", "fileserver", "flumi", "kube"]
     from fileserver import server
     from fileserver.programs import PROGRAMS
     from flumi.manifests.linting import Linter
-    from flumi.manifests.manifests import ProgramRenderer
+    from flumi.manifests.rendering import ProgramRenderer
     from kube.labels import Selector
 
 from tests.support.commands import ROOT

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from flumi.manifests.documents import UnreadableFile, read_documents
-from flumi.manifests.manifests import ProgramRenderer
+from flumi.manifests.rendering import ProgramRenderer
 from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector
 from tests.support.agent import write_files
