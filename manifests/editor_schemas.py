@@ -23,7 +23,10 @@ def editor_schema(resource: Resource, model: type[BaseModel], versions: Sequence
 
 
 def _closed(crd: Json) -> Json:
-    """The CRD keeps an unknown key so that the manager can name it. An editor should mark it."""
+    """Return a CRD's schema as plain JSON Schema that allows no unknown key.
+
+    The CRD keeps an unknown key so that the manager can name it. An editor should mark it.
+    """
     schema = {key: value for key, value in crd.items() if key not in _KUBERNETES_ONLY}
     if crd.get("nullable") and "type" in crd:
         schema["type"] = [crd["type"], "null"]

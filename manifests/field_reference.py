@@ -72,7 +72,8 @@ class _Sections:
         rows = self._rows(definition, path, "", below)
         yield table(("Field", "Type", "Description"), _merge_equal(rows))
         for inner_path, inner in below.items():
-            yield f"{'###' if '.' in inner_path else '##'} `{inner_path}`"
+            level = "###" if "." in inner_path else "##"
+            yield f"{level} `{inner_path}`"
             yield from self._section(inner, f"{inner_path}.")
 
     def _rows(

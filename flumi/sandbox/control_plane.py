@@ -28,7 +28,10 @@ class ControlPlane:
     def __init__(
         self, folder: Path, start: Start, cleanup: ExitStack, more_addresses: Sequence[str] = ()
     ) -> None:
-        """`more_addresses` are further IP addresses by which clients know the API server."""
+        """Reserve the ports, and write the credentials and a kubeconfig into `folder`.
+
+        `more_addresses` are further IP addresses by which clients know the API server.
+        """
         self.port = reserve_port(cleanup)
         self._etcd_port = reserve_port(cleanup)
         self._peer_port = reserve_port(cleanup)

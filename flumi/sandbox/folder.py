@@ -49,7 +49,7 @@ def claimed(chosen: Path | None) -> Iterator[Folder]:
         read_end, in_use_pipe = os.pipe()
         folder = Folder(path, in_use_pipe)
         try:
-            _check_not_the_users(folder.kubeconfig)
+            _refuse_foreign_kubeconfig(folder.kubeconfig)
             to_remove = [folder.kubeconfig, folder.private] if chosen else [path]
             # A separate process cleans up, because this one runs no code after SIGKILL. The cleaner
             # also holds the lock, so the next sandbox in this folder starts only after it has
@@ -91,7 +91,7 @@ def _acquire_lock(lock: int, path: Path) -> None:
             time.sleep(0.05)
 
 
-def _check_not_the_users(kubeconfig: Path) -> None:
+def _refuse_foreign_kubeconfig(kubeconfig: Path) -> None:
     if not os.path.lexists(kubeconfig):
         return
     if kubeconfig.is_symlink() or not kubeconfig.read_bytes().startswith(KUBECONFIG_MARK.encode()):

@@ -34,7 +34,10 @@ class Process:
         pass_fds: Sequence[int] = (),
         stops_gracefully: bool = False,
     ) -> None:
-        """With `stops_gracefully`, the process gets SIGTERM first, so it can end its children."""
+        """Start the process.
+
+        With `stops_gracefully`, the process gets SIGTERM first, so it can end its children.
+        """
         self._stops_gracefully = stops_gracefully
         self.name = name
         self.log = log

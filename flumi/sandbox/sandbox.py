@@ -21,7 +21,7 @@ from flumi.sandbox.processes import FLUMI, PYTHON_MODULE, Process
 PASSPHRASE = "sandbox-passphrase"
 
 # These variables of the user's could point the sandbox's programs at another cluster, backend or
-# proxy.
+# proxy, or give them the user's git credentials.
 _USER_SETTINGS = re.compile(
     r"PULUMI_.*|KUBE.*|ETCD_.*|PROGRAM_FS_.*|LEADER_ELECTION_.*|POD_.*|WORKSPACE_.*"
     r"|SOURCE_CONTROLLER_LOCALHOST|FLUX_.*|(?:FLUMI_)?GIT_.*|SSH_KNOWN_HOSTS"
@@ -92,7 +92,8 @@ class Sandbox:
         probe_port = self._start_manager() if self._with_manager else None
         self._kubectl("wait", "--for=jsonpath={.status.acceptedNames.kind}", "--filename", crds)
         self._kubectl("wait", "--for=condition=Established", "--filename", crds)
-        plane.start_controller_manager()()
+        wait_for_controller_manager = plane.start_controller_manager()
+        wait_for_controller_manager()
         if probe_port:
             probe = http.client.HTTPConnection("127.0.0.1", probe_port, timeout=5)
             self.processes["manager"].wait_until(lambda: answers_ok(probe, "/readyz", {}))
@@ -107,6 +108,7 @@ class Sandbox:
         self.processes["node"] = self._spawn("node", command, env, stops_gracefully=True)
 
     def _start_manager(self) -> int:
+        """Start the manager, and return the port of its health probes."""
         files = reserve_port(self._cleanup)
         probes = reserve_port(self._cleanup)
         metrics = reserve_port(self._cleanup)
@@ -139,14 +141,12 @@ class Sandbox:
         env: Mapping[str, str] = {},
         stops_gracefully: bool = False,
     ) -> Process:
-        log = self.logs / f"{name}.log"
-        in_use_pipe = self._folder.in_use_pipe
         process = Process(
             name,
             command,
-            log,
+            log=self.logs / f"{name}.log",
             env={**self.environment, **env},
-            pass_fds=[in_use_pipe],
+            pass_fds=[self._folder.in_use_pipe],
             stops_gracefully=stops_gracefully,
         )
         self._cleanup.callback(process.kill)

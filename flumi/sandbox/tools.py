@@ -60,7 +60,8 @@ def ensure_tools(report: Report, *, build_yaml_host: bool = False) -> Path:
     programs = root / f"programs-{_fingerprint(PACKAGES)}"
     host = root / f"yaml-host-{YAML_HOST_VERSION}" / YAML_HOST
     host_identity: list[object] = [YAML_HOST_VERSION]
-    if not (build_yaml_host or host.exists()) and (users_host := _users_yaml_host(root)):
+    users_host = None if build_yaml_host or host.exists() else _users_yaml_host(root)
+    if users_host:
         report(f"Using the YAML host of your own Pulumi, {users_host}")
         host = users_host
         host_identity = [host, host.stat().st_size, host.stat().st_mtime_ns]
@@ -117,7 +118,7 @@ class _Installer(ExitStack):
             _publish([prefix / "bin" / name for name in names], folder, self._scratch)
 
     def install_prefix(self, packages: Sequence[str], prefix: Path) -> None:
-        """These packages have their prefix compiled in, so they are installed at the final path."""
+        """Install packages straight at their final path, because they have it compiled in."""
         if not (prefix / "complete").exists():
             shutil.rmtree(prefix, ignore_errors=True)
             (self._download(packages, prefix) / "complete").touch()

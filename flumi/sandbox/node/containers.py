@@ -40,7 +40,13 @@ def _environment_of(pid: int) -> bytes:
 
 def expand(text: str, env: dict[str, str]) -> str:
     """Expand text as the kubelet does: $(NAME) is a variable, and $$ is a dollar sign."""
-    return _REFERENCE.sub(lambda m: "$" if m[0] == "$$" else env.get(m[1], m[0]), text)
+
+    def value_of(reference: re.Match[str]) -> str:
+        if reference[0] == "$$":
+            return "$"
+        return env.get(reference[1], reference[0])
+
+    return _REFERENCE.sub(value_of, text)
 
 
 def source_of(mount: Json, volumes: dict[str, Path], home: Path) -> Path:
@@ -66,7 +72,8 @@ class Mounts:
         for mount in sorted(container.get("volumeMounts", ()), key=lambda m: m["mountPath"]):
             path = mount["mountPath"].rstrip("/")
             place = source_of(mount, volumes, home)
-            if (link := Path(self.rewrite(path))) != Path(path) and not os.path.lexists(link):
+            link = Path(self.rewrite(path))
+            if link != Path(path) and not os.path.lexists(link):
                 link.parent.mkdir(parents=True, exist_ok=True)  # This mount is inside another one.
                 link.symlink_to(place)
             self._places[path] = place

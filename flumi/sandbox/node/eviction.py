@@ -1,4 +1,4 @@
-"""When a kubelet evicts a pod for its disk use, and what it then says of the containers."""
+"""Decides when to evict a pod for its disk use, and has the states that a kubelet then reports."""
 
 import asyncio
 import os

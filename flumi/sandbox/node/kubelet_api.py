@@ -46,10 +46,11 @@ async def _handle(runners: Iterable[PodRunner], request: web.BaseRequest) -> web
         return web.Response(status=400, text=f"container {container} is waiting to start")
     if route == "exec":
         return await _execute(runner, container, request)
+    log_file, start = log
     response = web.StreamResponse()
     await response.prepare(request)
-    with log[0].open("rb") as file, suppress(ConnectionError):
-        file.seek(log[1])
+    with log_file.open("rb") as file, suppress(ConnectionError):
+        file.seek(start)
         while request.transport:
             # Check before reading, so that the container's last lines are not missed.
             ended = runner.has_ended(container)

@@ -100,9 +100,10 @@ class PodRunner:
         try:
             await self._object.schedule(self._stopping)
             phase = "Succeeded" if await self._run_containers() else "Failed"
-            await (
-                self._object.report_eviction() if self._is_evicted else self._object.report(phase)
-            )
+            if self._is_evicted:
+                await self._object.report_eviction()
+            else:
+                await self._object.report(phase)
             await self._stopping.wait()
         except Exception:
             log.exception("cannot run a pod", pod=str(self.key))
@@ -111,15 +112,15 @@ class PodRunner:
         await self._object.delete()
 
     async def _run_containers(self) -> bool:
+        """Run the init containers in turn, and then the others. Tell whether all succeeded."""
         refreshing = asyncio.create_task(self._refresh_volumes())
         evicting = asyncio.create_task(self._evict_when_over_limit())
         try:
             for container in self._init:
                 if not await self._run_container(container, "Pending"):
                     return False
-            return all(
-                await asyncio.gather(*(self._run_container(c, "Running") for c in self._main))
-            )
+            running = (self._run_container(container, "Running") for container in self._main)
+            return all(await asyncio.gather(*running))
         finally:
             refreshing.cancel()
             evicting.cancel()
@@ -155,7 +156,7 @@ class PodRunner:
 
     async def _run_container(self, container: Json, phase: str) -> bool:
         name = container["name"]
-        home = self._folder / "containers" / container["name"]
+        home = self._folder / "containers" / name
         log_file = self._log_file(name)
         while not (process := await self._try_to_start(container, home, log_file)):
             with suppress(TimeoutError):
@@ -202,15 +203,17 @@ class PodRunner:
         if container["image"].partition("/")[0].endswith(".invalid"):
             raise CannotStart(f"cannot pull {container['image']}: no such host", "ErrImagePull")
         await self._mount_volumes()
-        own = await self._values.environment(container)
+        own_env = await self._values.environment(container)
         if self._stopping.is_set():
             raise CannotStart("the pod is being deleted")
         (home / "tmp").mkdir(parents=True, exist_ok=True)
         (home / "report").touch()
-        self._started[container["name"]] = container, home, own
+        self._started[container["name"]] = container, home, own_env
         with log_file.open("ab") as output:
             self._log_starts[container["name"]] = output.tell()
-            process = await self._spawn(container, home, own, DEVNULL, output.fileno())
+            process = await self._spawn(
+                container, home, own_env, stdin=DEVNULL, output=output.fileno()
+            )
         self._processes.append(process)
         if self._stopping.is_set():
             process.terminate()
@@ -218,14 +221,14 @@ class PodRunner:
 
     async def execute(self, name: str, command: list[str]) -> asyncio.subprocess.Process:
         """Start another process in a container that has started."""
-        container, home, own = self._started[name]
+        container, home, own_env = self._started[name]
         words = {"command": [word.replace("$", "$$") for word in command], "args": []}
-        return await self._spawn(container | words, home, own, PIPE, PIPE)
+        return await self._spawn(container | words, home, own_env, stdin=PIPE, output=PIPE)
 
     async def _spawn(
-        self, container: Json, home: Path, own: dict[str, str], stdin: int, output: int
+        self, container: Json, home: Path, own_env: dict[str, str], stdin: int, output: int
     ) -> asyncio.subprocess.Process:
-        command, folder, env = self.invocation(container, home, self._volumes, own)
+        command, folder, env = self.invocation(container, home, self._volumes, own_env)
         return await asyncio.create_subprocess_exec(
             *command,
             cwd=folder,
@@ -238,7 +241,7 @@ class PodRunner:
         )
 
     def invocation(
-        self, container: Json, home: Path, volumes: dict[str, Path], own: dict[str, str]
+        self, container: Json, home: Path, volumes: dict[str, Path], own_env: dict[str, str]
     ) -> tuple[list[str], Path, dict[str, str]]:
         """Return the command, working directory and environment that emulate a container."""
         if not container.get("command"):
@@ -248,7 +251,7 @@ class PodRunner:
         env |= {"HOME": str(home), "TMPDIR": str(home / "tmp")}
         for name in filter(lambda name: name.startswith(ACCOUNT_VOLUME), volumes):
             env["KUBECONFIG"] = str(volumes[name] / "kubeconfig")
-        env |= {name: mounts.rewrite(value) for name, value in own.items()}
+        env |= {name: mounts.rewrite(value) for name, value in own_env.items()}
         words = container["command"] + container.get("args", [])
-        command = [mounts.rewrite(expand(word, own)) for word in words]
+        command = [mounts.rewrite(expand(word, own_env)) for word in words]
         return command, Path(mounts.rewrite(container.get("workingDir", "")) or home), env

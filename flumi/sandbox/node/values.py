@@ -11,7 +11,7 @@ from flumi.sandbox.node.atomic_folder import write_atomically
 from flumi.sandbox.node.containers import expand
 from kube.client import Client
 from kube.errors import NotFound
-from kube.objects import SECRETS, Json, ObjectKey, Resource
+from kube.objects import CONFIG_MAPS, SECRETS, Json, ObjectKey, Resource
 
 ACCOUNT_VOLUME = "kube-api-access-"
 
@@ -19,7 +19,7 @@ _ACCOUNTS = Resource("", "v1", "serviceaccounts", "ServiceAccount")
 _TOKEN_SECONDS = 7 * 86_400  # The node never renews a token.
 _KINDS = {
     "secret": SECRETS,
-    "configMap": Resource("", "v1", "configmaps", "ConfigMap"),
+    "configMap": CONFIG_MAPS,
 }
 _FILE_SOURCES = {*_KINDS, "downwardAPI"}
 _METADATA_ENTRY = re.compile(r"metadata\.(annotations|labels)\['(.+)'\]")
@@ -60,7 +60,8 @@ class PodValues:
     async def refresh(self, volume: Json, place: Path) -> None:
         """Write the present values of a volume for which `is_refreshed` is true."""
         files: dict[str, bytes] = {}
-        for source in volume["projected"].get("sources", ()) if "projected" in volume else [volume]:
+        sources = volume["projected"].get("sources", ()) if "projected" in volume else [volume]
+        for source in sources:
             for kind in _FILE_SOURCES & source.keys():
                 files |= await self._files(kind, source[kind])
         write_atomically(place, files)
@@ -73,7 +74,9 @@ class PodValues:
         missing = [item["key"] for item in items if item["key"] not in data]
         if missing and not source.get("optional"):
             raise CannotStart(f"a volume refers to the missing {kind} key {missing[0]}")
-        return {i["path"]: data[i["key"]] for i in items if i["key"] in data} if items else data
+        if not items:
+            return data
+        return {item["path"]: data[item["key"]] for item in items if item["key"] in data}
 
     def _field(self, source: Json) -> str | None:
         path = source.get("fieldRef", {}).get("fieldPath", "")
