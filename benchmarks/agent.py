@@ -18,12 +18,12 @@ from tests.support.tarballs import digest_of, entry, tarball
 
 def source_tree(files, size):
     """Return a tarball of that many files. Each is half text and half random bytes."""
-    chance, stream = random.Random(0), io.BytesIO()
+    rng, stream = random.Random(0), io.BytesIO()
     text = Path(tarfile.__file__).read_bytes() * (size // 90_000 + 2)
     with tarfile.open(fileobj=stream, mode="w:gz", compresslevel=1) as archive:
         for number in range(files):
-            start = chance.randrange(90_000)
-            content = text[start : start + size // 2] + chance.randbytes(size // 2)
+            start = rng.randrange(90_000)
+            content = text[start : start + size // 2] + rng.randbytes(size // 2)
             info, _ = entry(f"folder-{number % 100}/file-{number}", content)
             archive.addfile(info, io.BytesIO(content))
     return stream.getvalue()

@@ -96,9 +96,9 @@ def test_flux_takes_what_is_advertised_and_sees_what_is_gone(
 
 
 def test_flux_unpacks_every_path_that_a_program_may_have(serve_artifact, flux_fetch):
-    chance, files = random.Random(1), {}
+    rng, files = random.Random(1), {}
     for number in range(1500):
-        path = "/".join(chance.choices(NAMES, k=chance.randint(1, 4)))
+        path = "/".join(rng.choices(NAMES, k=rng.randint(1, 4)))
         if not any(
             f"{known}/".startswith(f"{path}/") or path.startswith(f"{known}/") for known in files
         ):
@@ -147,12 +147,12 @@ def test_the_agent_and_flux_unpack_a_name_alike(name, flux_archive, flux_fetch, 
 
 
 def test_the_agent_and_flux_unpack_a_repository_alike(flux_archive, flux_fetch, tmp_path):
-    chance, source = random.Random(2), tmp_path / "source"
+    rng, source = random.Random(2), tmp_path / "source"
     for number in range(400):
-        file = source.joinpath(*chance.choices("abc", k=chance.randint(0, 8)), f"file-{number}")
+        file = source.joinpath(*rng.choices("abc", k=rng.randint(0, 8)), f"file-{number}")
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(chance.randbytes(chance.choice([0, 1, 511, 512, 513, 100_000])))
-        file.chmod(chance.choice([0o644, 0o400, 0o755, 0o700, 0o610, 0o4755]))
+        file.write_bytes(rng.randbytes(rng.choice([0, 1, 511, 512, 513, 100_000])))
+        file.chmod(rng.choice([0o644, 0o400, 0o755, 0o700, 0o610, 0o4755]))
     (source / "link").symlink_to("a")
     os.link(file, source / "hard")
     url, digest = flux_archive(source)

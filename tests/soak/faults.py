@@ -45,8 +45,8 @@ class Replicas:
 
 
 class Faults:
-    def __init__(self, stacks, replicas, chance, tally):
-        self._stacks, self._replicas, self._chance, self._tally = stacks, replicas, chance, tally
+    def __init__(self, stacks, replicas, rng, tally):
+        self._stacks, self._replicas, self._random, self._tally = stacks, replicas, rng, tally
         self._next = time.monotonic() + 10
         self._repairs = []
 
@@ -57,9 +57,9 @@ class Faults:
                 self._repairs.remove((due, repair))
                 repair()
         if now > self._next:
-            self._next = now + self._chance.uniform(1, 12)
+            self._next = now + self._random.uniform(1, 12)
             faults = {self._hit_a_manager: 4, self._hit_a_pod: 6, self._kill_the_api_server: 1}
-            (fault,) = self._chance.choices(list(faults), list(faults.values()))
+            (fault,) = self._random.choices(list(faults), list(faults.values()))
             with suppress(psutil.Error, ProcessLookupError, *API_SERVER_AWAY):
                 if what := fault(sparing):
                     self._tally[what] += 1
@@ -73,7 +73,7 @@ class Faults:
         self._repairs.append((time.monotonic() + seconds, repair))
 
     def _hit_a_manager(self, sparing):
-        index, roll = self._chance.randrange(2), self._chance.random()
+        index, roll = self._random.randrange(2), self._random.random()
         manager = self._replicas.all[index]
         if manager.process.wait(0) is not None:
             return None
@@ -83,12 +83,12 @@ class Faults:
             return "managers paused"
         manager.signal(signal.SIGKILL if roll < 0.7 else signal.SIGTERM)
         manager.process.wait(30)
-        self._later(self._chance.uniform(0, 5), lambda: self._replicas.restart(index))
+        self._later(self._random.uniform(0, 5), lambda: self._replicas.restart(index))
         return "managers killed" if roll < 0.7 else "managers stopped"
 
     def _hit_a_pod(self, _):
         """For choice, one that is in the middle of a run."""
-        stacks, roll, pick = self._stacks, self._chance.random(), self._chance.random()
+        stacks, roll, pick = self._stacks, self._random.random(), self._random.random()
         listed = stacks.cluster.call("GET", stacks.path)["items"]
         listed = [stack for stack in listed if stack["metadata"]["name"] != STEADY]
         running = [stack for stack in listed if "currentUpdate" in stack["status"]] or listed
@@ -107,5 +107,5 @@ class Faults:
         if (server := cluster.sandbox.processes["kube-apiserver"]).wait(0) is not None:
             return None
         server.kill()
-        self._later(self._chance.uniform(0, 5), cluster.plane.start_api_server)
+        self._later(self._random.uniform(0, 5), cluster.plane.start_api_server)
         return "API servers killed"

@@ -20,7 +20,7 @@ class Watchers(ExitStack):
         super().__init__()
         self.problems = []
         self._stacks, self._replicas, self._tally = stacks, replicas, tally
-        self._chance = random.Random(f"downloads {seed}")
+        self._random = random.Random(f"downloads {seed}")
         self._advertised = deque(maxlen=300)
         self._done = threading.Event()
 
@@ -48,8 +48,8 @@ class Watchers(ExitStack):
             if not self._advertised:
                 continue
             artifact, replica = (
-                self._chance.choice(self._advertised),
-                self._chance.choice(self._replicas.all),
+                self._random.choice(self._advertised),
+                self._random.choice(self._replicas.all),
             )
             try:
                 answer = request(replica.url + urlsplit(artifact["url"]).path)

@@ -26,8 +26,8 @@ class Workload:
         self.stacks = stacks
         self.files = stacks.folder / "files"
         self.tally = tally
-        self._chance = random.Random(f"stacks {seed}")
-        self._program_chance = random.Random(f"programs {seed}")
+        self._random = random.Random(f"stacks {seed}")
+        self._program_random = random.Random(f"programs {seed}")
         self._numbers = itertools.count()
         self._live = [None] * STACKS
         self._next_stack_change = 0
@@ -55,21 +55,21 @@ class Workload:
                 self._keep_the_steady_stack_busy()
 
     def _change_a_program(self):
-        namespace, chance = self.stacks.namespace, self._program_chance
-        name = f"plain-{chance.randrange(PLAIN_PROGRAMS)}"
+        namespace, rng = self.stacks.namespace, self._program_random
+        name = f"plain-{rng.randrange(PLAIN_PROGRAMS)}"
         if namespace.cluster.send("GET", f"{namespace.programs}/{name}")[0] == 404:
-            size = chance.choice([300, 2000, 2000, 40_000])
+            size = rng.choice([300, 2000, 2000, 40_000])
             namespace.create(name, program=program_of(size, next(self._numbers)))
             return "Programs created"
-        if chance.random() < 0.2:
+        if rng.random() < 0.2:
             namespace.delete(name)
             return "Programs deleted"
-        slip = {} if chance.random() < 0.1 else None
+        slip = {} if rng.random() < 0.1 else None
         namespace.patch(name, program={"description": str(next(self._numbers)), "resuorces": slip})
         return "Programs edited"
 
     def _change_a_stack(self):
-        place, roll = self._chance.randrange(STACKS), self._chance.random()
+        place, roll = self._random.randrange(STACKS), self._random.random()
         if (deployment := self._live[place]) is None:
             name = f"stack-{next(self._numbers)}"
             deployment = self._live[place] = Deployment(
@@ -82,22 +82,22 @@ class Workload:
             self._live[place] = None
             self._tell(deployment, self._stories.delete(deployment), "Stacks deleted")
         elif roll < 0.25:
-            story = self._chance.choice(self._stories.renames)(deployment)
+            story = self._random.choice(self._stories.renames)(deployment)
             self._tell(deployment, story, "Stacks renamed or created again")
         else:
             self._edit(deployment)
 
     def _edit(self, deployment):
-        roll = self._chance.random()
+        roll = self._random.random()
         if roll < 0.1:
             self.stacks.request(deployment.holder)
         elif roll < 0.25:
             self.stacks.edit(deployment.holder, config={"number": next(self._numbers)})
         else:
             if roll < 0.6:
-                deployment.rotate(self._chance.choice(WAYS_IN))
+                deployment.rotate(self._random.choice(WAYS_IN))
                 self.tally["Secrets rotated"] += 1
-            deployment.edit_program("".join(self._chance.sample("bcd", self._chance.randint(0, 3))))
+            deployment.edit_program("".join(self._random.sample("bcd", self._random.randint(0, 3))))
         self.tally["Stacks or their Programs edited"] += 1
 
     def _keep_the_steady_stack_busy(self):

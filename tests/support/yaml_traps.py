@@ -61,12 +61,12 @@ def typed(value):
     return (value, isinstance(value, bool))
 
 
-def bare_words(chance, count):
+def bare_words(rng, count):
     """Words that may stand without quotes, most of them nearly numbers."""
     words = [
         word for word in TRAPS if word.isascii() and word.replace("_", "").strip("+-.").isalnum()
     ]
     words += ["12:30:45", "~", "1e19", "1e400", "-0.0", "0b-1", "0o-1", "+0x1F", "9" * 19, "9" * 25]
-    words += ["".join(chance.choices("0018_.+-exob", k=chance.randint(2, 6))) for _ in range(count)]
+    words += ["".join(rng.choices("0018_.+-exob", k=rng.randint(2, 6))) for _ in range(count)]
     unfit = (".inf", ".nan")
     return [w for w in words if w.lower().strip("+-") not in unfit and w[:3] not in ("---", "...")]

@@ -55,10 +55,10 @@ def test_digests_are_of_the_tarball_and_of_its_content():
         assert {(m.mtime, m.uid, m.gid, m.uname, m.mode) for m in archive} == {(0, 0, 0, "", 0o644)}
 
 
-def shuffled(value, chance):
+def shuffled(value, rng):
     if isinstance(value, dict):
-        return {k: shuffled(value[k], chance) for k in chance.sample(list(value), len(value))}
-    return [shuffled(inner, chance) for inner in value] if isinstance(value, list) else value
+        return {k: shuffled(value[k], rng) for k in rng.sample(list(value), len(value))}
+    return [shuffled(inner, rng) for inner in value] if isinstance(value, list) else value
 
 
 @pytest.mark.parametrize("seed", [1, 2])
