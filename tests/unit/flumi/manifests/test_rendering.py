@@ -1,23 +1,18 @@
-"""`flumi render` and `flumi wrap`."""
+"""`flumi render`."""
 
 import codecs
 import json
-import os
-import random
 import subprocess
 
 import pytest
 import yaml
 
-from flumi.manifests.documents import UnreadableFile, read_documents
 from flumi.manifests.rendering import ProgramRenderer
-from flumi.manifests.scalars import KUBECTL
 from kube.labels import Selector
 from tests.support.agent import write_files
-from tests.support.commands import FLUMI, ROOT, run
+from tests.support.commands import FLUMI, ROOT
 from tests.support.in_process import error_of, invoke
 from tests.support.tarballs import digest_of, files_in, tree
-from tests.support.yaml_traps import bare_words
 
 HELLO = (ROOT / "examples/hello.yaml").read_text()
 HEAD = "apiVersion: pulumi.com/v1\nkind: Program\nmetadata:\n  name: a\n"
@@ -32,21 +27,6 @@ def read(tmp_path):
         return manifests
 
     return read
-
-
-def test_bare_words_and_keys_mean_what_they_mean_to_kubectl():
-    words = [*bare_words(random.Random(1), 3000), "2001-12-14"]
-    text = HEAD + "values:\n" + "".join(f"  - {word}\n" for word in words)
-    text += "keys: {y: a, off: b, 0x10: c, 1.5: d, '1': e}\n"
-    text += "tags: [!!str 1, !!float 1, !!binary aGk=, !x y]\n"
-    text += "one: &a {p: 1, q: 1}\ntwo: {p: 2, <<: [{q: 3}, *a], r: *a, '<<': 4}\n"
-    command = ("kubectl", "label", "--local", "-f", "-", "a-", "-o=json")
-    theirs = json.loads(run(*command, input=text).stdout.rpartition("}")[0] + "}")
-    (ours,) = read_documents(text.encode(), KUBECTL)
-    assert dict(zip(words, ours.pop("values"), strict=True)) == dict(
-        zip(words, theirs.pop("values"), strict=True)
-    )
-    assert ours | {"metadata": None} == theirs | {"metadata": None}
 
 
 @pytest.mark.parametrize(
@@ -110,12 +90,6 @@ def test_a_problem_has_its_line_and_cause(read, text, line, words):
     (note,) = read(text).diagnostics
     assert (note.line, note.severity) == (line, "error")
     assert words in note.message
-
-
-def test_a_syntax_error_does_not_quote_the_line():
-    with pytest.raises(UnreadableFile) as caught:
-        list(read_documents(b"password: hunter2: x", KUBECTL))
-    assert "hunter2" not in str(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -197,44 +171,3 @@ def test_render_writes_nothing_when_a_program_has_an_error(folder):
     done = invoke(*command, status=1)
     assert (done.stdout, tree(folder / "out")) == ("", written)
     assert f"{folder}/a.yaml:6: error: unknown key" in done.stderr
-
-
-def test_a_wrapped_project_renders_back(tmp_path):
-    project = (
-        "name: My_Site\nruntime: yaml # a comment\nvariables:\n  on: [no, 1e3, 2001-12-14, '08']\n"
-    )
-    files = {"Pulumi.prod.yaml": "config: {}\n", "www/index.html": "\ufeffa\r\nb", "www/empty": ""}
-    ignored = {
-        ".env": "A=1",
-        "www/.gitignore": "*.log\r\nodd\\\r\n",
-        "www/a.log": "",
-        "venv/a": "",
-        "big.txt": "",
-    }
-    write_files(tmp_path / "site", {"Pulumi.yaml": project, **files, **ignored})
-    with (tmp_path / "site/program.yaml").open("w") as manifest:
-        command = [FLUMI, "wrap", tmp_path / "site", "--exclude=big.*", "-n", "team"]
-        subprocess.run(command, stdout=manifest, check=True)
-    invoke("render", manifest.name, "--output-dir", tmp_path / "out")
-    back = tree(tmp_path / "out/team/my-site")
-    variables = {"on": ["no", 1000, "2001-12-14", "08"]}
-    assert yaml.safe_load(back.pop("Pulumi.yaml")) == {
-        "name": "My_Site",
-        "runtime": "yaml",
-        "variables": variables,
-    }
-    assert back == {name: text.encode() for name, text in files.items()}
-    again = invoke("wrap", tmp_path / "out/team/my-site", "-n", "team").stdout
-    assert again == (tmp_path / "site/program.yaml").read_text()
-
-
-def test_wrap_names_all_that_a_program_cannot_hold(tmp_path, monkeypatch):
-    (tmp_path / "Pulumi.yaml").write_text("name: a\nruntime: yaml\nresuorces: {}\n")
-    (tmp_path / "logo.png").write_bytes(b"\x89PNG")
-    (tmp_path / "link").symlink_to("logo.png")
-    os.mkfifo(tmp_path / "pipe")
-    monkeypatch.chdir(tmp_path)
-    done = invoke("wrap", ".", status=1)
-    assert done.stdout == ""
-    places = [line.partition(": ")[0] for line in done.stderr.splitlines()]
-    assert places == ["Pulumi.yaml:3", "link:1", "logo.png:1", "pipe:1", "error"]

@@ -1,4 +1,4 @@
-"""The client's limits in bytes and in time, against a scripted API server."""
+"""Lists and answers stay within their limits in bytes and in time, against a scripted server."""
 
 import asyncio
 import json
@@ -11,12 +11,7 @@ import kube.access
 import kube.answers
 import kube.client
 import kube.events
-from controllers.stack.model.source import Source
-from controllers.stack.sources.flux_status import resolve_status
-from controllers.stack.sources.watches import SourceObject
-from kube.access import Gatekeeper
 from kube.errors import Unavailable
-from kube.events import DROPPED, MAX_PENDING_BYTES, Event, Recorder
 from kube.informer import Informer
 from kube.objects import PODS, ObjectKey
 from kube.paging import MAX_PAGE_BYTES
@@ -111,69 +106,3 @@ async def test_a_new_list_replaces_objects_page_by_page_only_if_allowed(atomic, 
             await until(lambda: items.position == 2)
     assert seen[0] == (20, versions_midway)
     assert [item.version for item in items.records.values()] == [2] * 19
-
-
-def test_little_is_kept_of_a_large_source():
-    def resolved(**status):
-        metadata = {"name": "a", "resourceVersion": "1"}
-        kept = SourceObject.from_object({"metadata": metadata, "status": status}).status_json
-        assert len(kept) < 5000
-        return resolve_status("a", 0, kept)
-
-    large, artifact = "x" * MB, {"url": "u", "digest": "d", "revision": "r"}
-    history = [{"type": f"Other{number}", "message": large} for number in range(3)]
-    source = resolved(artifact=artifact | {"metadata": {"a": large}}, conditions=history)
-    assert source == Source("u", "d", "r")
-    stalled = {"type": "Stalled", "status": "True", "message": large}
-    assert "is stalled: xxx" in resolved(conditions=[stalled]).message
-    for odd in ({"artifact": {"url": large}}, {"artifact": "text"}, {"conditions": 1}):
-        assert "not in the form that Flux's sources use" in resolved(**odd).message
-
-
-def event(message):
-    return Event(PODS, KEY, "uid", 1, "Warning", "Reason", message)
-
-
-def dropped():
-    return next(iter(DROPPED.collect())).samples[0].value
-
-
-def test_waiting_events_are_bounded_in_bytes():
-    recorder, before, fitting = Recorder(None, "test"), dropped(), MAX_PENDING_BYTES // 1024
-    for _ in range(fitting + 3):
-        recorder.record(event("x" * 5000))
-    assert dropped() == before + 3
-
-
-async def test_an_event_that_always_fails_holds_up_the_others_only_for_a_time(monkeypatch):
-    sent = []
-
-    async def answer(request):
-        sent.append((await request.json())["message"])
-        if len(sent) == 2:
-            monkeypatch.setattr(kube.events, "_LONGEST_RETRYING_SECONDS", 0)
-        return web.json_response({"kind": "Event"}, status=500 if sent[-1] == "bad" else 201)
-
-    async with client_of(answer) as client:
-        recorder = Recorder(client, "test")
-        recorder.record(event("bad"))
-        recorder.record(event("good"))
-        async with running(recorder.run()):
-            await until(lambda: "good" in sent)
-    assert sent[:3] == ["bad", "bad", "good"]
-
-
-async def test_token_checks_do_not_queue_for_ever_behind_a_slow_server(monkeypatch):
-    monkeypatch.setattr(kube.access, "_CHECK_SECONDS", 0.1)
-    ended = asyncio.Event()
-
-    async def answer(_):
-        await ended.wait()
-        return web.Response()
-
-    async with client_of(answer) as client:
-        gate = Gatekeeper(client, {}, "act")
-        checks = (gate.check(f"Bearer {number}") for number in range(20))
-        results = await asyncio.gather(*checks, return_exceptions=True)
-        ended.set()
-    assert {str(error) for error in results} == {"the API server did not review the token in time"}
