@@ -1,1 +1,11 @@
-"""The agent's gRPC messages. `make generate` writes these modules from the .proto files."""
+"""The agent's gRPC messages and stubs. `make generate` writes these modules from the .proto files.
+
+This module itself imports neither gRPC nor protobuf.
+"""
+
+CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", 400 * 2**20),
+    # Agents run inside the cluster, so calls to them must not go through an egress proxy.
+    ("grpc.enable_http_proxy", 0),
+]
+"""The options that every client's channel needs."""

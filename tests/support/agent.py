@@ -10,10 +10,12 @@ import pytest
 from google.rpc import status_pb2
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from agent.client import CHANNEL_OPTIONS, Agent
+from agent.proto import CHANNEL_OPTIONS
 from agent.proto import automation_pb2 as api
 from agent.proto.automation_pb2 import PulumiErrorInfo
+from agent.proto.automation_pb2_grpc import AutomationServiceStub
 from agent.proto.workspace_pb2 import AttachRunRequest, GetRunRequest, StartRunRequest
+from agent.proto.workspace_pb2_grpc import WorkspaceServiceStub
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from tests.support.cluster import unique
@@ -90,7 +92,7 @@ def messages_of(agent, run):
     return "\n".join(texts)
 
 
-class ServedAgent(Agent):
+class ServedAgent(AutomationServiceStub, WorkspaceServiceStub):
     def __init__(self, workspace, env, cleanup, *flags, wrapper=(), options=()):
         self.workspace = workspace
         self.env = env
@@ -103,7 +105,8 @@ class ServedAgent(Agent):
         self.channel = cleanup.enter_context(
             grpc.insecure_channel(self.address, [*CHANNEL_OPTIONS, *options])
         )
-        super().__init__(self.channel)
+        AutomationServiceStub.__init__(self, self.channel)
+        WorkspaceServiceStub.__init__(self, self.channel)
 
     @property
     def log(self):

@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import grpc
 from google.rpc.status_pb2 import Status
 
-from agent.client import Agent
-from agent.errors import BUSY, CANNOT_DOWNLOAD, CANNOT_READ_REPOSITORY, UNKNOWN_FIELD
+from agent.errors import BUSY, CANNOT_DOWNLOAD, CANNOT_READ_REPOSITORY
 from agent.ownership import owner_in
 from agent.project.omissions import Omission
-from agent.proto.automation_pb2 import InfoRequest, PulumiErrorInfo
+from agent.proto.automation_pb2 import PulumiErrorInfo
 from agent.proto.workspace_pb2 import (
     CheckValuesRequest,
     InspectStackRequest,
@@ -33,6 +33,9 @@ from controllers.stack.model.results import (
 from controllers.stack.run import requests
 from controllers.stack.run.failures import CALL_ERRORS, failure_from, with_missing_value_named
 from controllers.stack.workspace.connections import Connections
+
+if TYPE_CHECKING:
+    from agent.proto.workspace_pb2_grpc import WorkspaceServiceAsyncStub
 
 LOAD_SECONDS = 1800
 CHECK_SECONDS = 20
@@ -74,18 +77,14 @@ async def load_project(
     )
 
 
-async def _load_without_install(agent: Agent, request: LoadRequest, spec: StackSpec) -> LoadResult:
+async def _load_without_install(
+    agent: "WorkspaceServiceAsyncStub", request: LoadRequest, spec: StackSpec
+) -> LoadResult:
     """The install waits for the next step, because the project may need another image."""
     paths = None if spec.paths is None else {"patterns": spec.paths}
     deferring = LoadRequest(skip_install=True, paths=paths, unread_paths=spec.unread_paths)
     deferring.MergeFrom(request)
-    try:
-        loaded: LoadResult = await agent.Load(deferring, timeout=LOAD_SECONDS)
-    except grpc.aio.AioRpcError as error:
-        if not (error.details() or "").startswith(UNKNOWN_FIELD):
-            raise
-        loaded = await agent.Load(request, timeout=LOAD_SECONDS)  # This is format version 1.
-    return loaded
+    return await agent.Load(deferring, timeout=LOAD_SECONDS)
 
 
 async def select_stack(
@@ -102,16 +101,9 @@ async def select_stack(
         return problem
 
 
-async def _inspect(agent: Agent, action: SelectStack) -> StackSelected:
+async def _inspect(agent: "WorkspaceServiceAsyncStub", action: SelectStack) -> StackSelected:
     request = InspectStackRequest(uid=action.owner.uid)
-    try:
-        found = await agent.InspectStack(request, timeout=LOAD_SECONDS)
-    except grpc.aio.AioRpcError as error:
-        if error.code() is not grpc.StatusCode.UNIMPLEMENTED:
-            raise
-        # An agent of format version 1 knows no owners, and counts the stack itself as a resource.
-        info = await agent.Info(InfoRequest(), timeout=LOAD_SECONDS)
-        return StackSelected(max(0, info.summary.resource_count - 1))
+    found = await agent.InspectStack(request, timeout=LOAD_SECONDS)
     count = found.resource_count if found.HasField("resource_count") else None
     return StackSelected(
         resource_count=count,

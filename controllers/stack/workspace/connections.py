@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from agent.proto import CHANNEL_OPTIONS
 from controllers.api.workspace_pods import PORT
 from controllers.stack.model.pod import AgentAddress, Pod
 from controllers.stack.model.results import Answer
@@ -17,7 +18,7 @@ from kube.objects import ObjectKey
 if TYPE_CHECKING:
     from grpc.aio import Channel
 
-    from agent.client import Agent
+    from agent.proto.workspace_pb2_grpc import WorkspaceServiceAsyncStub
 
 _CONNECT_SECONDS = 3
 _CLOSING_SECONDS = 600
@@ -55,10 +56,11 @@ class Connections:
             self._closing.add(closing)
             closing.add_done_callback(self._closing.remove)
 
-    async def agent_at(self, address: AgentAddress) -> "Agent":
-        from agent.client import Agent
+    async def agent_at(self, address: AgentAddress) -> "WorkspaceServiceAsyncStub":
+        """Return a stub for the pod's agent. Raise `NoConnection` if there can be no channel."""
+        from agent.proto.workspace_pb2_grpc import WorkspaceServiceStub
 
-        return Agent(await self._channel_to(address))
+        return WorkspaceServiceStub(await self._channel_to(address))
 
     async def reach(self, address: AgentAddress) -> Answer:
         import grpc
@@ -77,8 +79,6 @@ class Connections:
 
     async def _channel_to(self, address: AgentAddress) -> "Channel":
         import grpc
-
-        from agent.client import CHANNEL_OPTIONS
 
         identity = await self._identity()
         if address.pod_uid not in self._channels:

@@ -10,8 +10,9 @@ import pytest
 from google.protobuf.json_format import MessageToDict
 from grpc import StatusCode
 
-from agent.client import CHANNEL_OPTIONS, Agent
+from agent.proto import CHANNEL_OPTIONS
 from agent.proto import automation_pb2 as api
+from agent.proto.automation_pb2_grpc import AutomationServiceStub
 from tests.support.agent import outputs_of, refusal
 from tests.support.projects import file_resource, project
 from tests.support.waiting import eventually
@@ -215,7 +216,7 @@ def test_twenty_megabytes_pass_and_a_slow_reader_does_not_delay_the_update(agent
     # Without this option, gRPC would enlarge its buffers and read ahead of the test.
     options = [*CHANNEL_OPTIONS, ("grpc.http2.bdp_probe", 0)]
     channel = cleanup.enter_context(grpc.insecure_channel(agent.address, options))
-    stream = Agent(channel).Up(api.UpRequest())
+    stream = AutomationServiceStub(channel).Up(api.UpRequest())
     eventually(lambda: '"operation": "up", "event": "succeeded"' in agent.log, seconds=90)
     *events, last = stream
     assert max(message.ByteSize() for message in events) > len(big)

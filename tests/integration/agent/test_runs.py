@@ -5,9 +5,10 @@ import psutil
 import pytest
 from grpc import StatusCode
 
-from agent.client import CHANNEL_OPTIONS, Agent
 from agent.lock_report import holder_in, holder_name
+from agent.proto import CHANNEL_OPTIONS
 from agent.proto import workspace_pb2 as api
+from agent.proto.workspace_pb2_grpc import WorkspaceServiceStub
 from agent.service.runs import RUNS_KEPT
 from flumi.sandbox.processes import Process
 from tests.support.agent import refusal
@@ -29,8 +30,8 @@ def test_a_run_outlives_its_caller_and_another_can_resume_its_events(agent_with,
     files, gate = waiting_project(tmp_path)
     agent, start = agent_with(files), new_up()
     with grpc.insecure_channel(agent.address) as channel:
-        assert Agent(channel).StartRun(start).state == api.Run.RUNNING
-        first = next(attach(Agent(channel), start.id))
+        assert WorkspaceServiceStub(channel).StartRun(start).state == api.Run.RUNNING
+        first = next(attach(WorkspaceServiceStub(channel), start.id))
     with gate.reached():
         rest = attach(agent, start.id, skip_events=1)
     updates = [first, *rest]
@@ -72,8 +73,8 @@ def test_a_run_that_has_ended_is_not_started_again(agent_with):
 async def test_an_asynchronous_caller_gets_the_result_without_pulumis_output(agent_with):
     address, start = agent_with(project(outputs={"a": 1})).address, new_up(message="hello")
     async with grpc.aio.insecure_channel(address, CHANNEL_OPTIONS) as channel:
-        await Agent(channel).StartRun(start, timeout=60)
-        run = await Agent(channel).WaitRun(api.GetRunRequest(id=start.id))
+        await WorkspaceServiceStub(channel).StartRun(start, timeout=60)
+        run = await WorkspaceServiceStub(channel).WaitRun(api.GetRunRequest(id=start.id))
     assert (run.result.stdout, run.result.summary.message) == ("", "hello")
 
 

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import grpc
 import pytest
 
-from agent.client import CHANNEL_OPTIONS, Agent
+from agent.proto import CHANNEL_OPTIONS
 from agent.proto.automation_pb2 import PulumiVersionRequest
+from agent.proto.automation_pb2_grpc import AutomationServiceStub
 from kube.certificates import self_signed
 from tests.support.agent import refusal
 from tests.support.cluster import unique
@@ -41,7 +42,7 @@ def call_agent(pod, key=None, certificate=None):
     tls = grpc.ssl_channel_credentials(trusted, key, certificate)
     options = [*CHANNEL_OPTIONS, ("grpc.ssl_target_name_override", "localhost")]
     with grpc.secure_channel(f"{pod['status']['podIP']}:50051", tls, options) as channel:
-        return Agent(channel).PulumiVersion(PulumiVersionRequest(), timeout=10)
+        return AutomationServiceStub(channel).PulumiVersion(PulumiVersionRequest(), timeout=10)
 
 
 def test_another_image_deploys_with_a_copy_of_the_agent(custom):

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import grpc
 import pytest
 
-from agent.client import Agent
 from agent.errors import (
     CANNOT_DOWNLOAD,
     DownloadFailed,
@@ -18,6 +17,7 @@ from agent.errors import (
 from agent.ownership import Owner, owner_in
 from agent.proto import workspace_pb2
 from agent.proto.automation_pb2 import OutputValue
+from agent.proto.workspace_pb2_grpc import WorkspaceServiceStub
 from agent.redaction import MASK
 from agent.service.dispatch import handlers_of
 from agent.service.messages import config_items
@@ -128,7 +128,7 @@ async def start_on(service, action, call=calls.start_run):
         async with grpc.aio.insecure_channel(f"127.0.0.1:{port}") as channel:
 
             async def agent_at(_):
-                return Agent(channel)
+                return WorkspaceServiceStub(channel)
 
             return await call(SimpleNamespace(agent_at=agent_at), action)
     finally:
