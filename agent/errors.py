@@ -1,17 +1,14 @@
-"""The errors that the agent raises. Each message names the cause, and can be shown to a user."""
+"""The errors that the agent raises. Each message names the cause, and can be shown to a user.
 
-BUSY = "the workspace is busy"
-"""The start of every `Busy` message. The manager uses it to tell `Busy` from `InstallFailed`,
-because both have the gRPC code ABORTED."""
+A caller of the gRPC services gets an error's `reason`, which is the name of its class. So those
+names are part of the protocol, and the messages are not.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
 CANNOT_DOWNLOAD = "cannot download"
-"""The start of every `DownloadFailed` message. A lost agent has the same gRPC code, UNAVAILABLE."""
-
-
 CANNOT_READ_REPOSITORY = "cannot read the repository"
-"""The start of the message if a git host fails. The gRPC code may be UNAVAILABLE here too."""
-
-UNKNOWN_FIELD = "this agent does not know field"
-"""The start of the message if a request is newer than the agent."""
 
 
 def printable(text: str) -> str:
@@ -20,11 +17,22 @@ def printable(text: str) -> str:
 
 
 class AgentError(Exception):
-    pass
+    @classmethod
+    def reason(cls) -> str:
+        """Return the name of this kind of error in the protocol."""
+        return cls.__name__
 
 
 class InvalidInput(AgentError):
     pass
+
+
+class ValueFileMissing(InvalidInput):
+    """The file that should hold a configuration value does not exist."""
+
+    def __init__(self, message: str, path: str) -> None:
+        super().__init__(message)
+        self.path = path
 
 
 class DigestMismatch(AgentError):
@@ -83,17 +91,39 @@ class StackNotFound(PulumiFailed):
     pass
 
 
+class ConfigRefused(PulumiFailed):
+    """Pulumi has found that the stack's configuration does not suit the project file."""
+
+
+class HeldLock(NamedTuple):
+    """A lock that another process holds on the stack. Secrets are masked in it."""
+
+    user: str
+    host: str
+    pid: int
+    time: str
+
+
 class UpdateConflict(PulumiFailed):
-    """Another update holds the stack's lock.
+    """Another update holds the stack's lock. The details are empty if Pulumi names no holder."""
 
-    `lock` is a sentence that says who has held it and for how long. `holders` lists each holder as
-    "host (pid N)". Both are empty if Pulumi did not name a holder.
-    """
-
-    def __init__(self, message: str, lock: str, holders: list[str]) -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        summary: str = "",
+        locks: Sequence[HeldLock] = (),
+        holders: Sequence[str] = (),
+        stack_is_missing: bool = False,
+    ) -> None:
         super().__init__(message)
-        self.lock = lock
+        self.summary = summary
+        """A sentence that says who has held the lock, and for how long."""
+        self.locks = locks
         self.holders = holders
+        """Every holder, as "host (pid N)". These are not masked, so they stay in the agent."""
+        self.stack_is_missing = stack_is_missing
+        """The locks keep the stack from being created."""
 
 
 class InvalidAccessToken(PulumiFailed):
@@ -143,7 +173,9 @@ class RuntimeMissing(PulumiFailed):
 
 
 class InstallWithoutRuntime(InstallFailed, RuntimeMissing):
-    pass
+    @classmethod
+    def reason(cls) -> str:
+        return RuntimeMissing.reason()
 
 
 class Busy(AgentError):

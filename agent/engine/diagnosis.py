@@ -18,6 +18,8 @@ MAX_LENGTH = 4000
 _NO_STACK = re.compile(r"no stack named .* found")
 _UNKNOWN_FLAG = re.compile(r"unknown flag: --([\w-]+)")
 _LOCK = re.compile(r"^ *(\S.*?): created by (.+?) at (\d{4}-\S+)", re.MULTILINE)
+_LOCK_DETAILS = re.compile(r"(.*?)@([^@\s]+) \(pid (\d{1,9})\) at (\d{4}-[\w:.+-]+)")
+_CONFIG_REFUSED = "validating stack config"
 _ADVICE = re.compile(r" Either wait for the other .*|\nTo learn more about possible reasons.*")
 # This matches a whole line from Pulumi, pip or npm, or from the runtime of Python or Node.js.
 _WARNING = re.compile(r"^(?: *(?i:(?:npm )?warn(?:ing)?)\b|\S+ (?:\S+ )?\w*Warning: ).*\n?", re.M)
@@ -56,7 +58,11 @@ def diagnose(
         return errors.StackNotFound(message)
     # Once the engine has started, the backend is known to work, and an error may be a provider's.
     has_started = event_log is not None and event_log.exists() and event_log.stat().st_size > 0
-    return (None if has_started else setup_error(stderr, message)) or errors.PulumiFailed(message)
+    if not has_started and (error := setup_error(stderr, message)):
+        return error
+    if _CONFIG_REFUSED in stderr:
+        return errors.ConfigRefused(message)
+    return errors.PulumiFailed(message)
 
 
 def pending_operations(event_log: Path) -> list[str]:
@@ -118,26 +124,41 @@ def _resource_name(urn: str) -> str:
 
 def _conflict(stderr: str, mask: Callable[[str], str]) -> errors.UpdateConflict:
     """Say who holds each lock, without Pulumi's advice. The caller knows the right remedy."""
-    locks = [_Lock(*parts) for parts in _LOCK.findall(stderr)]
+    locks = [_PrintedLock(*parts) for parts in _LOCK.findall(stderr)]
     if not locks:
         error, before = _split_at_error(stderr)
         message = _ADVICE.sub("", error or before.strip())
-        return errors.UpdateConflict(_shorten(mask(message)), "", [])
+        return errors.UpdateConflict(_shorten(mask(message)))
     sentences = [
         f"Its lock {lock.file} was created by {lock.holder} at {lock.time}, {lock.age} ago."
         for lock in locks
     ]
-    start = "could not create stack: " if "could not create stack" in stderr else ""
+    stack_is_missing = "could not create stack" in stderr
+    start = "could not create stack: " if stack_is_missing else ""
     message = " ".join([f"{start}the stack is locked.", *sentences])
-    summary = f"{locks[0].holder} has held the stack's lock for {locks[0].age}"
-    holders = [lock.holder.rpartition("@")[2] for lock in locks]
-    return errors.UpdateConflict(_shorten(mask(message)), mask(summary), holders)
+    return errors.UpdateConflict(
+        _shorten(mask(message)),
+        summary=mask(f"{locks[0].holder} has held the stack's lock for {locks[0].age}"),
+        locks=[held for lock in locks if (held := lock.masked(mask))],
+        holders=[lock.holder.rpartition("@")[2] for lock in locks],
+        stack_is_missing=stack_is_missing,
+    )
 
 
-class _Lock(NamedTuple):
+class _PrintedLock(NamedTuple):
+    """A lock as Pulumi prints it. Its holder reads "user@host (pid N)"."""
+
     file: str
     holder: str
     time: str
+
+    def masked(self, mask: Callable[[str], str]) -> errors.HeldLock | None:
+        """Return the lock's parts, or None if they cannot be told apart once they are masked."""
+        # The text is masked as a whole, because a secret may span two parts.
+        parts = _LOCK_DETAILS.match(mask(f"{self.holder} at {self.time}"))
+        if parts is None:
+            return None
+        return errors.HeldLock(user=parts[1], host=parts[2], pid=int(parts[3]), time=parts[4])
 
     @property
     def age(self) -> str:

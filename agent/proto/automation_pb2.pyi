@@ -340,13 +340,31 @@ class DestroyStream(_message.Message):
     def __init__(self, event: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., result: _Optional[_Union[DestroyResult, _Mapping]] = ...) -> None: ...
 
 class PulumiErrorInfo(_message.Message):
-    __slots__ = ("code", "reason", "message", "toolchain")
+    __slots__ = ("code", "reason", "message", "toolchain", "locks", "stack_is_missing", "missing_path")
     CODE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     TOOLCHAIN_FIELD_NUMBER: _ClassVar[int]
+    LOCKS_FIELD_NUMBER: _ClassVar[int]
+    STACK_IS_MISSING_FIELD_NUMBER: _ClassVar[int]
+    MISSING_PATH_FIELD_NUMBER: _ClassVar[int]
     code: int
     reason: str
     message: str
     toolchain: str
-    def __init__(self, code: _Optional[int] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ..., toolchain: _Optional[str] = ...) -> None: ...
+    locks: _containers.RepeatedCompositeFieldContainer[StackLock]
+    stack_is_missing: bool
+    missing_path: str
+    def __init__(self, code: _Optional[int] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ..., toolchain: _Optional[str] = ..., locks: _Optional[_Iterable[_Union[StackLock, _Mapping]]] = ..., stack_is_missing: _Optional[bool] = ..., missing_path: _Optional[str] = ...) -> None: ...
+
+class StackLock(_message.Message):
+    __slots__ = ("user", "host", "pid", "time")
+    USER_FIELD_NUMBER: _ClassVar[int]
+    HOST_FIELD_NUMBER: _ClassVar[int]
+    PID_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    user: str
+    host: str
+    pid: int
+    time: str
+    def __init__(self, user: _Optional[str] = ..., host: _Optional[str] = ..., pid: _Optional[int] = ..., time: _Optional[str] = ...) -> None: ...

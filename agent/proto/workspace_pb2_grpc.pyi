@@ -3,6 +3,8 @@
 isort:skip_file
 This service adds what a controller needs beyond the Automation API. A run continues when its
 connection is lost, and a workspace can load a new artifact without a restart.
+
+A call that the agent fails has an agent.PulumiErrorInfo among the details of its status.
 """
 
 from agent.proto import workspace_pb2 as _workspace_pb2

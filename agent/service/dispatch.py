@@ -7,11 +7,11 @@ from typing import Any, NoReturn
 
 import grpc
 import structlog
+from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from agent.errors import AgentError
 from agent.service.messages import refuse_unknown_fields
-from agent.service.statuses import Status, status_of
+from agent.service.statuses import Status, is_expected, status_of
 
 log = structlog.get_logger()
 
@@ -20,6 +20,7 @@ Guard = Callable[[str], Awaitable[Status | None]]
 """Takes a call's authorization header. Returns a status to refuse the call, or None to allow it."""
 
 _HEALTH = "/grpc.health.v1.Health/"
+_OPERATORS_SERVICE = "agent.AutomationService"
 
 
 def handlers_of(service: Any) -> grpc.GenericRpcHandler:
@@ -27,38 +28,37 @@ def handlers_of(service: Any) -> grpc.GenericRpcHandler:
     handlers = {}
     for rpc in service.DESCRIPTOR.methods:
         method = getattr(service, re.sub(r"(?<=.)([A-Z])", r"_\1", rpc.name).lower())
-        streams = rpc.server_streaming
-        make = (
-            grpc.unary_stream_rpc_method_handler if streams else grpc.unary_unary_rpc_method_handler
-        )
+        make = grpc.unary_unary_rpc_method_handler
+        if rpc.server_streaming:
+            make = grpc.unary_stream_rpc_method_handler
         handlers[rpc.name] = make(
-            _grpc_handler(method, rpc.name.lower(), streams),
+            _grpc_handler(method, rpc),
             request_deserializer=GetMessageClass(rpc.input_type).FromString,
             response_serializer=GetMessageClass(rpc.output_type).SerializeToString,
         )
     return grpc.method_handlers_generic_handler(service.DESCRIPTOR.full_name, handlers)
 
 
-def _grpc_handler(method: Any, operation: str, streams: bool) -> Any:
+def _grpc_handler(method: Any, rpc: MethodDescriptor) -> Any:
+    operation = rpc.name.lower()
+    for_operator = rpc.containing_service.full_name == _OPERATORS_SERVICE
+
     async def handle(request: Any, context: Context) -> Any:
         log.debug("call", rpc=operation)
         try:
             refuse_unknown_fields(request)
-            if not streams:
+            if not rpc.server_streaming:
                 return await method(request)
             async with aclosing(method(request)) as responses:
                 async for response in responses:
                     await context.write(response)  # This waits while the client is slow to read.
             return None
-        except (AgentError, OSError) as error:
-            await _abort(context, status_of(error, operation))
         except grpc.aio.BaseError:
             raise  # The caller has disconnected.
         except Exception as error:
-            log.exception("a call failed unexpectedly", rpc=operation)
-            # Do not send the error's text, because it is not redacted and may hold secrets.
-            problem = f"{operation} failed: {type(error).__name__}; see the agent's log"
-            await _abort(context, Status(grpc.StatusCode.INTERNAL, problem))
+            if not is_expected(error):
+                log.exception("a call failed unexpectedly", rpc=operation)
+            await _abort(context, status_of(error, operation, for_operator=for_operator))
 
     return handle
 

@@ -15,7 +15,7 @@ import structlog
 
 from agent.engine.session import Session
 from agent.engine.workspace import Workspace
-from agent.errors import BUSY, AgentError, Busy, ShuttingDown
+from agent.errors import AgentError, Busy, ShuttingDown
 
 log = structlog.get_logger()
 
@@ -74,7 +74,7 @@ class Jobs:
 
     def check_idle(self) -> None:
         if self._changing and not self._changing.outcome.done():
-            raise Busy(f"{BUSY}: {self._changing.name} is in progress")
+            raise Busy(f"the workspace is busy: {self._changing.name} is in progress")
 
     def start(self, name: str, work: Callable[[Session], T]) -> Job[T]:
         self.check_idle()

@@ -15,7 +15,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from agent.engine.operations import Options, Result
 from agent.engine.stacks import StackChoice
-from agent.errors import UNKNOWN_FIELD, InvalidInput
+from agent.errors import InvalidInput, ValueFileMissing
 from agent.project.config import ConfigItem
 from agent.project.project_file import Project
 from agent.proto import automation_pb2 as api
@@ -32,7 +32,7 @@ def refuse_unknown_fields(message: Message) -> None:
     unknown: Any = UnknownFieldSet(message)
     if len(unknown):
         name = message.DESCRIPTOR.name
-        raise InvalidInput(f"{UNKNOWN_FIELD} {unknown[0].field_number} of {name}")
+        raise InvalidInput(f"this agent does not know field {unknown[0].field_number} of {name}")
     for field, value in message.ListFields():
         if field.message_type and field.message_type.file.package != "google.protobuf":
             members = value.values() if field.message_type.GetOptions().map_entry else value
@@ -65,6 +65,8 @@ def _value_of(item: api.ConfigItem) -> Any:
             return _from_value(item.value)
         text = _read_source(item.value_from)
         return _parse_json(text) if item.value_from.json else text
+    except ValueFileMissing as error:
+        raise ValueFileMissing(f"config key {item.key!r}: {error}", error.path) from None
     except InvalidInput as error:
         raise InvalidInput(f"config key {item.key!r}: {error}") from None
 
@@ -111,6 +113,8 @@ def _read_file(path: Path) -> bytes:
         if path.stat().st_size > MAX_VALUE_FILE_BYTES or not path.is_file():
             raise InvalidInput(f"{str(path)!r} must be a regular file, no larger than 16 MiB")
         return path.read_bytes()
+    except FileNotFoundError as error:
+        raise ValueFileMissing(f"cannot read {str(path)!r}: {error.strerror}", str(path)) from None
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise InvalidInput(f"cannot read {str(path)!r}: {cause}") from None

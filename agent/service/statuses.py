@@ -7,10 +7,28 @@ from google.rpc import status_pb2
 from grpc import StatusCode
 
 from agent import errors
-from agent.proto.automation_pb2 import PulumiErrorInfo
+from agent.proto.automation_pb2 import PulumiErrorInfo, StackLock
 
-# The message is sent twice in the trailers, and clients limit those to 8 KiB in total.
-_MAX_ENCODED_LENGTH = 3000
+# Clients limit a call's trailers to 8 KiB. This leaves room for their names and their overhead.
+_TRAILER_BYTES = 7800
+_MAX_MESSAGE_BYTES = 3000
+_MAX_SUMMARY_LENGTH = 500
+_MAX_PATH_BYTES = 1024
+_MAX_LOCKS = 10
+_MAX_LOCK_PART_BYTES = 100
+_UNESCAPED_IN_TRAILERS = " !\"#$&'()*+,/:;<=>?@[\\]^`{|}"
+_INTERNAL_REASON = "Internal"
+_SYSTEM_REASON = "SystemError"
+
+# pulumi-kubernetes-operator shows a PulumiErrorInfo in place of the status's message. So its
+# service, the AutomationService, attaches one only to these errors.
+_EXPLAINED_TO_OPERATOR = (
+    errors.UpdateConflict,
+    errors.InvalidAccessToken,
+    errors.BackendUnavailable,
+    errors.SettingRefused,
+    errors.RuntimeMissing,
+)
 
 _CODES: dict[type[Exception], StatusCode] = {
     errors.InvalidInput: StatusCode.INVALID_ARGUMENT,
@@ -41,16 +59,18 @@ class Status(NamedTuple):
     trailers: tuple[tuple[str, Any], ...] = ()
 
 
-def status_of(error: Exception, operation: str) -> Status:
-    code = next(
-        (_CODES[kind] for kind in type(error).__mro__ if kind in _CODES), StatusCode.UNKNOWN
-    )
-    message = _shorten_for_trailers(
-        f"{operation} failed: {error}" if code is StatusCode.UNKNOWN else str(error)
-    )
+def status_of(error: Exception, operation: str, *, for_operator: bool = False) -> Status:
+    """Return the status of a failed call, with a PulumiErrorInfo among its details."""
+    code = _code_of(error)
+    message = _text_of(error)
+    if code in (StatusCode.UNKNOWN, StatusCode.INTERNAL):
+        message = f"{operation} failed: {message}"
+    if for_operator and not isinstance(error, _EXPLAINED_TO_OPERATOR):
+        return Status(code, _shorten(message, _MAX_MESSAGE_BYTES))
     info = _info_of(error)
-    if info is None:
-        return Status(code, message)
+    # The message is sent by itself, and again in the details. Base64 makes those a third longer.
+    room = (3 * _TRAILER_BYTES - 4 * info.ByteSize()) // 7
+    message = _shorten(message, min(room, _MAX_MESSAGE_BYTES))
     details = status_pb2.Status(code=code.value[0], message=message)
     details.details.add().Pack(info)
     return Status(code, message, (("grpc-status-details-bin", details.SerializeToString()),))
@@ -58,34 +78,78 @@ def status_of(error: Exception, operation: str) -> Status:
 
 def failure_of(error: BaseException) -> PulumiErrorInfo:
     """Return the `failure` field of a failed run. Its message is the full diagnosis."""
-    if not isinstance(error, errors.AgentError | OSError):
-        return PulumiErrorInfo(message=f"{type(error).__name__}; see the agent's log")
-    reason = type(error).__name__ if isinstance(error, errors.Unsupported | errors.Killed) else ""
-    info = _info_of(error) or PulumiErrorInfo(reason=reason)
-    info.message = _shorten_for_trailers(str(error))
+    info = _info_of(error)
+    info.message = _shorten(_text_of(error), _MAX_MESSAGE_BYTES)
     return info
 
 
-def _info_of(error: Exception) -> PulumiErrorInfo | None:
-    if isinstance(error, errors.UpdateConflict):
-        message = ": ".join(filter(None, ["Another update is currently in progress", error.lock]))
-        return PulumiErrorInfo(code=409, reason="UpdateConflict", message=message[:500])
-    if isinstance(error, errors.InvalidAccessToken):
-        message = "Invalid access token used to authenticate with Pulumi Cloud"
-        return PulumiErrorInfo(code=401, reason="InvalidAccessToken", message=message)
-    for kind in (errors.BackendUnavailable, errors.SettingRefused, errors.RuntimeMissing):
-        if isinstance(error, kind):
-            message = str(error)[:500].encode(errors="replace").decode()
-            toolchain = error.toolchain if isinstance(error, errors.RuntimeMissing) else ""
-            return PulumiErrorInfo(reason=kind.__name__, message=message, toolchain=toolchain)
-    return None
+def is_expected(error: BaseException) -> bool:
+    """Return False for an error that is a fault in the agent itself."""
+    return isinstance(error, errors.AgentError | OSError)
 
 
-def _shorten_for_trailers(message: str) -> str:
-    """Cut the middle out of the message until its percent-encoded form is short enough."""
-    message = message.encode(errors="replace").decode()
-    kept, fitted = len(message) // 2, message
-    while len(quote(fitted, safe=" !\"#$&'()*+,/:;<=>?@[\\]^`{|}")) > _MAX_ENCODED_LENGTH:
+def _code_of(error: Exception) -> StatusCode:
+    if not is_expected(error):
+        return StatusCode.INTERNAL
+    codes = (_CODES[kind] for kind in type(error).__mro__ if kind in _CODES)
+    return next(codes, StatusCode.UNKNOWN)
+
+
+def _text_of(error: BaseException) -> str:
+    """Return the error's message. That of an unexpected error is not masked, so it is left out."""
+    if not is_expected(error):
+        return f"{type(error).__name__}; see the agent's log"
+    return _encodable(str(error))
+
+
+def _reason_of(error: BaseException) -> str:
+    if isinstance(error, errors.AgentError):
+        return error.reason()
+    return _SYSTEM_REASON if is_expected(error) else _INTERNAL_REASON
+
+
+def _info_of(error: BaseException) -> PulumiErrorInfo:
+    info = PulumiErrorInfo(reason=_reason_of(error), message=_text_of(error)[:_MAX_SUMMARY_LENGTH])
+    match error:
+        case errors.UpdateConflict():
+            parts = ["Another update is currently in progress", _encodable(error.summary)]
+            info.code = 409
+            info.message = ": ".join(filter(None, parts))[:_MAX_SUMMARY_LENGTH]
+            info.locks.extend(map(_lock_message, error.locks[:_MAX_LOCKS]))
+            info.stack_is_missing = error.stack_is_missing
+        case errors.InvalidAccessToken():
+            info.code = 401
+            info.message = "Invalid access token used to authenticate with Pulumi Cloud"
+        case errors.RuntimeMissing():
+            info.toolchain = error.toolchain
+        case errors.ValueFileMissing():
+            info.missing_path = _first_bytes(error.path, _MAX_PATH_BYTES)
+    return info
+
+
+def _lock_message(lock: errors.HeldLock) -> StackLock:
+    return StackLock(
+        user=_first_bytes(lock.user, _MAX_LOCK_PART_BYTES),
+        host=_first_bytes(lock.host, _MAX_LOCK_PART_BYTES),
+        pid=lock.pid,
+        time=_first_bytes(lock.time, _MAX_LOCK_PART_BYTES),
+    )
+
+
+def _encodable(text: str) -> str:
+    """Replace what protobuf cannot encode, such as the bytes of a file name that is not UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
+def _first_bytes(text: str, limit: int) -> str:
+    return text.encode(errors="replace")[:limit].decode(errors="ignore")
+
+
+def _shorten(message: str, limit: int) -> str:
+    """Cut the middle out of the message until its percent-encoded form is within the limit."""
+    kept = len(message) // 2
+    fitted = message
+    while len(quote(fitted, safe=_UNESCAPED_IN_TRAILERS)) > limit:
         kept = kept * 3 // 4
         fitted = f"{message[:kept]}\n[...]\n{message[-kept:]}"
     return fitted

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import grpc
 
-from agent.errors import BUSY
 from agent.fetch.target import replacing
 from agent.proto.workspace_pb2 import LoadRequest
 from tests.support.agent import KEY_SERVICE, ServedAgent, write_files, write_program
@@ -85,5 +84,5 @@ class SharedAgent(ServedAgent):
         try:
             self.configure()
         except grpc.RpcError as error:
-            return not error.details().startswith(BUSY)
+            return error.code() is not grpc.StatusCode.ABORTED
         return True

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from agent.fetch.limits import LIMIT_VARIABLES
 from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
+from agent.proto import PROTOCOL_VERSION
 from controllers.api.stack import STACKS, ProjectInfo
 from controllers.api.stack_spec import StackSpec
 from controllers.api.workspace_pods import (
@@ -63,12 +64,15 @@ def build_pod(
         template and template.metadata,
     ]
     labels, annotations = _combined([metadata for metadata in given if metadata])
-    # The request is in the hash, so that a request gets a fresh pod and fresh credentials.
-    # So are the paths, because the agent hashes their files only as they arrive.
-    paths = [] if spec.paths is None else [spec.paths]
-    fingerprint = short_hash(
-        compact_json([pod, labels, annotations, stack.annotations.reconcile_request, *paths])
-    )
+    fingerprinted = [
+        pod,
+        labels,
+        annotations,
+        PROTOCOL_VERSION,  # An upgrade may keep the name of the agent's image.
+        stack.annotations.reconcile_request,  # A request gets a fresh pod and fresh credentials.
+        spec.paths,  # The agent hashes their files only as they arrive.
+    ]
+    fingerprint = short_hash(compact_json(fingerprinted))
     fetch, fetch_env = project_source.fetch_inputs(stack.origin, source)
     if layout.filler:
         filler = container_in(pod, layout.filler)

@@ -2,6 +2,7 @@
 
 import grpc
 
+from agent.errors import Killed
 from agent.proto import workspace_pb2
 from agent.proto.workspace_pb2 import CancelRunRequest, GetRunRequest, Run
 from controllers.api.plans import Step
@@ -78,7 +79,7 @@ def _report_of(run: Run) -> RunReport:
         state=_STATES.get(run.state, RunState.CANCELLED),
         lock_holder=run.lock_holder,
         failure=failure_from(run.failure, run.failure.message) if run.state == Run.FAILED else None,
-        was_killed=run.failure.reason == "Killed",
+        was_killed=run.failure.reason == Killed.reason(),
         pending_operations=tuple(run.pending_operations),
         changes=dict(result.changes) or None,
         permalink=result.permalink or None,

@@ -9,7 +9,8 @@ from grpc import StatusCode
 
 from agent.errors import PulumiFailed
 from agent.proto import automation_pb2 as api
-from tests.support.agent import KEY_SERVICE, error_info, outputs_of, refusal
+from controllers.stack.run.failures import failure_from
+from tests.support.agent import KEY_SERVICE, error_info, finished, outputs_of, refusal
 from tests.support.projects import file_resource, locks, project, waiting_project
 
 pytest_plugins = ["tests.support.sessions"]
@@ -59,6 +60,18 @@ def test_a_conflict_says_who_holds_the_lock_and_for_how_long(agent_with, tmp_pat
     info = error_info(error)
     assert (info.reason, info.code) == ("UpdateConflict", 409)
     assert f"(pid {holder['pid']}) has held the stack's lock for 31h" in info.message
+
+    run = finished(agent, up={})
+    (met,) = failure_from(run.failure, run.failure.message).locks
+    assert (met.user, met.host, met.pid) == (holder["username"], holder["hostname"], holder["pid"])
+    assert f"@{met.declaration}, 31h ago" in run.failure.message
+
+
+def test_a_configuration_that_does_not_suit_the_project_is_a_typed_failure(agent_with):
+    run = finished(agent_with(project(config={"size": {"type": "integer"}})), up={})
+    failure = failure_from(run.failure, run.failure.message)
+    assert failure.config_was_refused
+    assert "size" in failure.message
 
 
 def test_a_stack_still_works_after_a_kill_left_its_attributes_file_empty(agent_with):

@@ -23,7 +23,7 @@ ON_PATH = "warning: using pulumi-language-yaml from $PATH at /bin/pulumi-languag
 
 def details_of(stderr, stdout=""):
     error = diagnose(CommandResult(stdout, stderr, 255), None, "3.0.0", Redactor().text)
-    return b"".join(value for _, value in status_of(error, "up").trailers)
+    return b"".join(value for _, value in status_of(error, "up", for_operator=True).trailers)
 
 
 def test_pulumi_clouds_failures_are_recognised_in_the_clis_own_words_only():
@@ -104,7 +104,7 @@ def test_a_locks_age_is_given_in_a_readable_unit(seconds, age):
         f"  a.json: created by me@host (pid 7) at {taken.isoformat()}"
     )
     conflict = diagnose(CommandResult("", stderr, 255), None, "3", Redactor().text)
-    assert conflict.lock == f"me@host (pid 7) has held the stack's lock for {age}"
+    assert conflict.summary == f"me@host (pid 7) has held the stack's lock for {age}"
 
 
 @pytest.mark.parametrize("start", ["", "could not create stack: "])
@@ -123,6 +123,8 @@ def test_a_conflict_names_each_lock_once_and_gives_no_remedy(start):
         f" Its lock s3://state/b.json was created by you@two (pid 8) at {taken}, 114m ago."
     )
     assert conflict.holders == ["one (pid 7)", "two (pid 8)"]
+    assert conflict.locks == [("me", "one", 7, taken), ("you", "two", 8, taken)]
+    assert conflict.stack_is_missing == bool(start)
 
 
 def test_a_warning_is_never_the_error():

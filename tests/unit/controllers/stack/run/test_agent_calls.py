@@ -1,18 +1,26 @@
 """What the manager sends to the agent, and what it makes of the answers."""
 
 import asyncio
+import re
+from base64 import b64encode
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import grpc
 import pytest
 
+from agent.engine.command import CommandResult
+from agent.engine.diagnosis import diagnose
 from agent.errors import (
-    CANNOT_DOWNLOAD,
+    Busy,
     DownloadFailed,
+    GitUnreachable,
     Interrupted,
     InvalidInput,
+    PulumiFailed,
     RunNotFound,
     ShuttingDown,
+    StackNotFound,
 )
 from agent.ownership import Owner, owner_in
 from agent.proto import workspace_pb2
@@ -21,11 +29,13 @@ from agent.proto.workspace_pb2_grpc import WorkspaceServiceStub
 from agent.redaction import MASK
 from agent.service.dispatch import handlers_of
 from agent.service.messages import config_items
+from agent.service.statuses import status_of
 from agent.service.workspace import WorkspaceService
+from controllers.api.locks import MAX_LOCKS, Lock
 from controllers.stack.act import ActionRunner
 from controllers.stack.memory import Memory
 from controllers.stack.model import actions
-from controllers.stack.model.results import Answer, RunState
+from controllers.stack.model.results import AgentBusy, Answer, RunState
 from controllers.stack.rules.decide import decide
 from controllers.stack.run import calls, outputs, preparing, requests
 from controllers.stack.workspace.connections import Connections
@@ -153,12 +163,67 @@ async def test_a_run_that_started_despite_an_error_is_followed():
     [
         (ShuttingDown("the agent is shutting down"), "PodLost"),
         (Interrupted("interrupted"), "PodLost"),
-        (DownloadFailed(f"{CANNOT_DOWNLOAD} it"), "UpdateFailed"),
+        (DownloadFailed("any words"), "UpdateFailed"),
+        (GitUnreachable("any words"), "UpdateFailed"),
+        (StackNotFound("any words"), "StackNotFound"),
+        (InvalidInput("the workspace is busy: no stack named dev"), "UpdateFailed"),
     ],
 )
-async def test_a_pod_that_ends_during_a_load_is_not_blamed_on_the_source(error, reason):
+async def test_a_failed_load_gets_its_reason_from_the_errors_type_alone(error, reason):
     action = decide(loading(observe(stack()))).action
     assert (await start_on(FailingLoad(error), action, preparing.load_project)).reason == reason
+
+
+async def select_failing_with(error):
+    action = decide(loaded(observe(stack()))).action
+    return await start_on(FailingLoad(error), action, preparing.select_stack)
+
+
+async def test_a_busy_agent_is_no_failure():
+    assert await select_failing_with(Busy("any words")) == AgentBusy("any words")
+
+
+LOCK_TIME = "2027-01-01T08:00:00.5+01:00"
+
+
+def conflict_with(*holders, start="", mask=str):
+    lines = [f"  file:///a.json: created by {holder} at {LOCK_TIME}" for holder in holders]
+    stderr = "\n".join([f"error: {start}the stack is currently locked by some lock(s).", *lines])
+    return diagnose(CommandResult("", stderr, 255), None, "3", mask)
+
+
+async def test_a_lock_that_keeps_a_stack_from_being_created_arrives_in_parts():
+    conflict = conflict_with("me@corp@laptop (pid 7)", start="could not create stack: ")
+    (lock,) = (await select_failing_with(conflict)).locks
+    assert lock == Lock(user="me@corp", host="laptop", pid=7, time=LOCK_TIME, stack_is_missing=True)
+    assert lock.declaration == f"laptop (pid 7) at {LOCK_TIME}"
+
+
+async def test_a_secret_is_masked_in_a_lock_even_if_it_spans_two_parts():
+    def mask(text):
+        return text.replace("hunter2", MASK).replace("open@sesame", MASK)
+
+    conflict = conflict_with("hunter2@one (pid 7)", "open@sesame (pid 8)", mask=mask)
+    failure = await select_failing_with(conflict)
+    assert failure.locks == (Lock(user=MASK, host="one", pid=7, time=LOCK_TIME),)
+    assert not re.search("hunter2|sesame", repr(failure))
+
+
+@pytest.mark.parametrize("letter", ["a", "\N{LOCK}"])
+async def test_many_long_locks_fit_in_a_calls_trailers(letter):
+    conflict = conflict_with(*(f"{letter * 900}@{letter * 900} (pid {pid})" for pid in range(30)))
+    status = status_of(conflict, "load")
+    ((_, details),) = status.trailers
+    assert len(quote(status.message, safe=" ")) + len(b64encode(details)) < 8000
+    locks = (await select_failing_with(conflict)).locks
+    assert [lock.pid for lock in locks] == list(range(MAX_LOCKS))
+    assert {len(lock.host.encode()) for lock in locks} == {100}
+
+
+async def test_a_message_cannot_pass_for_a_lock_or_a_refused_configuration():
+    words = f"validating stack config: created by me@host (pid 7) at {LOCK_TIME}"
+    failure = await select_failing_with(PulumiFailed(words))
+    assert (failure.locks, failure.config_was_refused) == ((), False)
 
 
 @pytest.fixture
