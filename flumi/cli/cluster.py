@@ -45,7 +45,7 @@ def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
     )
     selection = selection_of(named, options)
 
-    from flumi.cluster import listing
+    from flumi.views import listing
 
     objects = _find(selection, options)
     if output in ("json", "yaml", "name"):
@@ -70,7 +70,7 @@ def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
 )
 def graph(words: tuple[str, ...], output: str, **options: Any) -> None:
     """Draw Stacks in the order in which they run, with their sources and states."""
-    from flumi.cluster.graph import as_dot, as_mermaid, as_tree, nodes_of
+    from flumi.views.graph import as_dot, as_mermaid, as_tree, nodes_of
 
     selection = selection_of(parse_names(words, ["stack"]), options)
     nodes = nodes_of(_find(selection, options), namespaces=selection.all_namespaces)

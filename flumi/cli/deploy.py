@@ -117,7 +117,7 @@ def _deploy(
     if program:
         import asyncio
 
-        from flumi.cluster.lookup import current_artifact
+        from flumi.cluster.artifacts import current_artifact
 
         artifact = asyncio.run(
             current_artifact(program, agent_wide("kubeconfig"), agent_wide("context"))

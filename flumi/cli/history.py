@@ -22,8 +22,8 @@ _json_option = click.option(
 @_json_option
 def runs(output: str | None, **options: Any) -> None:
     """List a Stack's recorded runs, newest first."""
-    from flumi.cluster.listing import table_of_runs
     from flumi.cluster.records import records_of
+    from flumi.views.listing import table_of_runs
 
     records = on_stack(options, records_of)
     if output:
@@ -54,7 +54,7 @@ def logs(follow: bool, raw: bool, run: str | None, **options: Any) -> None:
 
     from flumi.cluster.logs import LogReader
     from flumi.cluster.records import record_named, unpacked
-    from flumi.cluster.state import printable
+    from flumi.text import printable
 
     async def from_pod(client: "Client", stack: Json) -> None:
         reader = LogReader(client, click.echo, say, raw=raw)
@@ -75,7 +75,7 @@ def logs(follow: bool, raw: bool, run: str | None, **options: Any) -> None:
 def tree(output: str | None, **options: Any) -> None:
     """Show the resources that a Stack manages, as of its last update."""
     from flumi.cluster.records import newest_resource_list
-    from flumi.cluster.tree import lines_of
+    from flumi.views.tree import lines_of
 
     record, resources = on_stack(options, newest_resource_list)
     omitted = record["resourceCount"] - len(resources)

@@ -53,7 +53,7 @@ def unlock(yes: bool, **options: Any) -> int:
     from flumi.cluster import changes, locks, orders
     from flumi.cluster.outcome import within
     from flumi.cluster.requests import annotate, new_request
-    from flumi.cluster.state import literal
+    from flumi.text import literal
 
     async def find(client: "Client", stack: Json) -> list[locks.Lock]:
         async with within(options["timeout"], stack):

@@ -10,8 +10,8 @@ from controllers.api.stack_run import RUN_TYPE
 from flumi.cluster.outcome import status_part
 from flumi.cluster.records import record_named, records_of
 from flumi.cluster.selection import display_name
-from flumi.cluster.state import literal, one_line, printable, state_of
 from flumi.errors import FlumiError
+from flumi.text import literal, one_line, printable, state_of
 from kube.client import Client
 from kube.errors import Forbidden, KindNotServed
 from kube.objects import Json, ObjectKey

@@ -15,8 +15,8 @@ from fileserver.programs import PROGRAMS
 from flumi.cluster.backend import Backend
 from flumi.cluster.outcome import POLL_SECONDS, Say, read_again, wait_for_outcome
 from flumi.cluster.selection import display_name, resource_of
-from flumi.cluster.state import one_line, state_of
 from flumi.errors import FlumiError
+from flumi.text import one_line, state_of
 from kube.client import Client
 from kube.errors import KubeError, NotFound
 from kube.objects import Json, ObjectKey, Resource, epoch_of, timestamp

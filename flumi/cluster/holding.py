@@ -16,8 +16,8 @@ from controllers.api.workspace_pods import MAIN, container_in
 from controllers.stack.model.stack import Stack
 from flumi.cluster.outcome import Say, annotation_of, hint_if_slow, polling, status_part, within
 from flumi.cluster.selection import display_name
-from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
+from flumi.text import one_line, printable, state_of
 from kube import remote_command
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, Unavailable

@@ -14,8 +14,8 @@ from controllers.stack.model.stack import Stack
 from flumi.cluster.orders import check_for_drift
 from flumi.cluster.outcome import Say, status_part
 from flumi.cluster.selection import display_name
-from flumi.cluster.state import printable
 from flumi.errors import FlumiError
+from flumi.text import printable
 from kube.client import Client
 from kube.errors import Forbidden, NotFound
 from kube.objects import PODS, Json, ObjectKey

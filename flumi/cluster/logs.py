@@ -10,8 +10,8 @@ from controllers.api.workspace_pods import MAIN
 from controllers.stack.model.stack import Stack
 from flumi.cluster.outcome import POLL_SECONDS, Say, read_again
 from flumi.cluster.selection import display_name
-from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
+from flumi.text import one_line, printable, state_of
 from kube.client import Client
 from kube.errors import NotFound, Unavailable
 from kube.objects import PODS, Json, ObjectKey

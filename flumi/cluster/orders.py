@@ -6,8 +6,8 @@ from controllers.api.annotations import APPROVED_PLAN, CANCEL_RUN, DRIFT_REQUEST
 from flumi.cluster.outcome import annotation_of, status_part, wait_until
 from flumi.cluster.requests import annotate, new_request
 from flumi.cluster.selection import display_name
-from flumi.cluster.state import one_line, state_of
 from flumi.errors import FlumiError
+from flumi.text import one_line, state_of
 from kube.client import Client
 from kube.objects import Json
 

@@ -10,8 +10,8 @@ from controllers.api.annotations import APPROVED_PLAN, REQUEST
 from controllers.api.stack import STACKS
 from fileserver.programs import REQUESTED_AT
 from flumi.cluster.selection import display_name, resource_of
-from flumi.cluster.state import AWAITING_APPROVAL, one_line, printable, state_of
 from flumi.errors import FlumiError
+from flumi.text import AWAITING_APPROVAL, one_line, printable, state_of
 from kube.client import Client
 from kube.errors import NotFound, Unavailable
 from kube.objects import Json, ObjectKey

@@ -8,8 +8,8 @@ from controllers.stack.spec.origin import origin_in
 from fileserver.programs import REQUESTED_AT
 from flumi.cluster.outcome import Behind, Lag, annotation_of, status_part
 from flumi.cluster.requests import new_request
-from flumi.cluster.state import AWAITING_APPROVAL, printable, state_of
 from flumi.errors import FlumiError
+from flumi.text import AWAITING_APPROVAL, printable, state_of
 from kube import conditions
 from kube.client import Client
 from kube.discovery import find_resource

@@ -10,10 +10,11 @@ from controllers.stack.model.results import Failure, RunState
 from controllers.stack.model.source import GIT, NotListed, Source, unavailable
 from controllers.stack.rules.decide import decide
 from controllers.stack.run.records import manifest_of
-from flumi.cluster import changes, listing
+from flumi.cluster import changes
 from flumi.cluster.outcome import wait_for_outcome
 from flumi.cluster.revisions import lag_behind_source
 from flumi.errors import FlumiError
+from flumi.views import listing
 from kube.errors import Forbidden
 from tests.support.observations import (
     after,

@@ -1,6 +1,6 @@
 """`flumi graph` draws every Stack, whatever their prerequisites are."""
 
-from flumi.cluster.graph import as_dot, as_mermaid, as_tree, nodes_of
+from flumi.views.graph import as_dot, as_mermaid, as_tree, nodes_of
 
 
 def nodes(**needs):

@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from flumi.cluster.changes import Changes, shown
-from flumi.cluster.tree import lines_of
+from flumi.views.tree import lines_of
 from kube.objects import ObjectKey
 
 URN = "urn:pulumi:dev::app::a:b:Parent$a:b:C::"

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from controllers.stack.spec.origin import origin_in
 from controllers.stack.spec.uses import stacks_needed
-from flumi.cluster.listing import source_name
-from flumi.cluster.state import literal, state_of
-from flumi.cluster.tree import drawn
+from flumi.text import literal, state_of
+from flumi.views.listing import source_name
+from flumi.views.tree import drawn
 from kube.objects import Json, ObjectKey
 
 

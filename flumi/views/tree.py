@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from controllers.api.changes import type_and_name
-from flumi.cluster.state import literal
+from flumi.text import literal
 
 Visit = Callable[[str], tuple[str, list[str]]]
 """Returns a node's label and its children."""

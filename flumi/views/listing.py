@@ -12,8 +12,8 @@ from controllers.stack.rules.status.drift import DRIFTED
 from controllers.stack.spec.origin import origin_in
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
-from flumi.cluster.state import one_line, printable, state_of
 from flumi.errors import FlumiError
+from flumi.text import one_line, printable, state_of
 from kube import conditions
 from kube.durations import format_age
 from kube.objects import Json, ObjectKey, epoch_of
