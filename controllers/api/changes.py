@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from controllers.api.plans import Step
 
-_ORDER = ("delete", "replace", "update", "import", "create")
+DRIFT_WORDS = {"delete": "gone", "update": "changed"}
+"""What each operation of a drift check says about the real resource."""
+
+_RANKS = {op: rank for rank, op in enumerate(("delete", "replace", "update", "import", "create"))}
 
 
 def omitted_from(listed: Sequence[Step], counts: Mapping[str, int]) -> int:
@@ -13,17 +16,20 @@ def omitted_from(listed: Sequence[Step], counts: Mapping[str, int]) -> int:
 
 
 def summary_of(counts: Mapping[str, int] | None) -> str:
-    """Return words such as "1 to delete, 2 to create"."""
-    ops = sorted(counts or {}, key=lambda op: _ORDER.index(op) if op in _ORDER else -1)
-    return ", ".join(f"{(counts or {})[op]} to {op}" for op in ops) or "no changes"
+    """Return words such as "1 to delete, 2 to create". An unknown operation comes first."""
+    if not counts:
+        return "no changes"
+    ops = sorted(counts, key=lambda op: _RANKS.get(op, -1))
+    return ", ".join(f"{counts[op]} to {op}" for op in ops)
 
 
 def drift_summary_of(counts: Mapping[str, int] | None) -> str:
-    words = {"delete": "gone", "update": "changed"}
-    return ", ".join(f"{n} {words.get(op, op)}" for op, n in sorted((counts or {}).items()))
+    """Return words such as "1 gone, 2 changed", or "" if nothing has drifted."""
+    found = sorted((counts or {}).items())
+    return ", ".join(f"{number} {DRIFT_WORDS.get(op, op)}" for op, number in found)
 
 
 def type_and_name(urn: str) -> tuple[str, str]:
-    """A URN's type is preceded by those of its parents, with a $ after each."""
+    """Return the resource's own type, without those of its parents, and its name."""
     *_, types, name = ("", *urn.split("::", 3))
     return types.rpartition("$")[2], name

@@ -9,7 +9,7 @@ from types import FrameType
 import click
 
 from agent.errors import AgentError
-from flumi.cli.options import NAMESPACE, cluster_options
+from flumi.cli.options import NAMESPACE, cluster_options, say_error
 from flumi.errors import FlumiError
 from kube.errors import KubeError
 
@@ -27,6 +27,11 @@ _COMMANDS_IN = {
 _MODULE_OF = {name: module for module, names in _COMMANDS_IN.items() for name in names}
 
 
+def _import_command(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"flumi.cli.{_MODULE_OF[name]}"), name)
+    return command
+
+
 class _LazyGroup(click.Group):
     """Imports only the subcommand that runs, because each new pod starts flumi three times."""
 
@@ -34,11 +39,11 @@ class _LazyGroup(click.Group):
         return sorted({*_MODULE_OF, *self.commands})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if module := _MODULE_OF.get(cmd_name):
-            command: click.Command = getattr(import_module(f"flumi.cli.{module}"), cmd_name)
-            return command
+        if cmd_name in _MODULE_OF:
+            return _import_command(cmd_name)
         if cmd_name not in self.commands:  # click suggests names only from this dictionary.
-            self.commands.update({n: c for n in _MODULE_OF if (c := self.get_command(ctx, n))})
+            for name in _MODULE_OF:
+                self.commands[name] = _import_command(name)
         return self.commands.get(cmd_name)
 
 
@@ -107,5 +112,5 @@ def _exit_on_signal(signum: int, _: FrameType | None) -> None:
 
 
 def _fail(message: str) -> None:
-    click.echo(f"error: {' '.join(message.split())}", err=True)
+    say_error(message)
     sys.exit(1)

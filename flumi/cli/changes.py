@@ -6,22 +6,17 @@ import click
 
 from flumi.cli.options import NAME, say
 from flumi.cli.selecting import (
-    Options,
     on_stack,
     stack_argument,
     timeout_option,
     waiting_options,
     words_argument,
 )
-from kube.objects import Json
 
 if TYPE_CHECKING:
     from flumi.cluster.changes import Changes
-    from flumi.cluster.outcome import Lag
+    from flumi.cluster.objects import StoredStack
     from kube.client import Client
-
-_NEEDS_A_PERSON = 2
-"""The exit status when a plan waits for approval, or resources have drifted."""
 
 _output_option = click.option(
     "-o",
@@ -38,12 +33,15 @@ _output_option = click.option(
 @click.option("--run", type=NAME, help="Show the steps of this recorded run instead.")
 def plan(output: str, run: str | None, **options: Any) -> None:
     """Show the plan that waits for approval."""
-    from flumi.cluster import changes
+    from flumi.cluster.changes import changes_of_plan, changes_of_run
+    from flumi.views.changes import format_changes
 
-    async def find(client: "Client", stack: Json) -> changes.Changes:
-        return await (changes.of_run(client, stack, run) if run else changes.of_plan(client, stack))
+    async def find(client: "Client", stack: "StoredStack") -> "Changes":
+        if run:
+            return await changes_of_run(client, stack, run)
+        return await changes_of_plan(client, stack)
 
-    click.echo(changes.shown(on_stack(options, find), output))
+    click.echo(format_changes(on_stack(options, find), output))
 
 
 @click.command()
@@ -52,15 +50,19 @@ def plan(output: str, run: str | None, **options: Any) -> None:
 @waiting_options
 def approve(plan_id: str, **options: Any) -> int:
     """Approve a plan by its id, and report the outcome."""
-    from flumi.cluster import orders
-    from flumi.cluster.selection import display_name
+    from flumi.cli.reporting import report_outcome
+    from flumi.cluster.approval import approve_plan
+    from flumi.cluster.watching import within
 
-    async def work(client: "Client", stack: Json) -> int:
-        stack = await orders.approve(client, stack, plan_id)
-        say(f"{display_name(stack)}: plan {plan_id} is approved")
-        return await report_outcome(client, stack, options)
+    async def work(client: "Client", stack: "StoredStack") -> int:
+        stack = await approve_plan(client, stack, plan_id)
+        say(f"{stack}: plan {plan_id} is approved")
+        if not options["wait"]:
+            return 0
+        async with within(options["timeout"], stack):
+            return await report_outcome(client, stack)
 
-    return int(on_stack(options, work))
+    return on_stack(options, work)
 
 
 @click.command()
@@ -72,23 +74,27 @@ def drift(output: str, **options: Any) -> int:
 
     The exit status is 2 if resources have drifted.
     """
-    from flumi.cluster import changes, orders
-    from flumi.cluster.outcome import hint_if_slow, within
+    from flumi.cli.reporting import hint_if_slow
+    from flumi.cluster.changes import changes_of_drift_check
+    from flumi.cluster.drift import check_for_drift
+    from flumi.cluster.watching import within
 
-    async def check(client: "Client", stack: Json) -> changes.Changes:
+    async def check(client: "Client", stack: "StoredStack") -> "Changes":
         async with within(options["timeout"], stack):
-            with hint_if_slow(say, "or the providers may be slow"):
-                return await changes.of_drift(client, await orders.check_for_drift(client, stack))
+            with hint_if_slow("or the providers may be slow"):
+                checked = await check_for_drift(client, stack)
+                return await changes_of_drift_check(client, checked)
 
     return report_drift(on_stack(options, check), output)
 
 
 def report_drift(found: "Changes", output: str) -> int:
-    """Return the exit status."""
-    from flumi.cluster.changes import shown
+    """Print the findings of a drift check, and return the exit status."""
+    from flumi.cli.reporting import NEEDS_A_PERSON
+    from flumi.views.changes import format_changes
 
-    click.echo(shown(found, output))
-    return _NEEDS_A_PERSON if found.counts else 0
+    click.echo(format_changes(found, output))
+    return NEEDS_A_PERSON if found.counts else 0
 
 
 @click.command()
@@ -104,30 +110,16 @@ def wait(revision: str | None, **options: Any) -> int:
 
     The exit status is 0 if it succeeds, 1 if it fails, and 2 if its plan waits for approval.
     """
-    from flumi.cluster.revisions import lag_behind_revision, lag_behind_source, with_poll_if_allowed
+    from flumi.cli.reporting import report_outcome
+    from flumi.cluster.revisions import expect_newest_revision, expect_revision
+    from flumi.cluster.watching import within
 
-    async def work(client: "Client", stack: Json) -> int:
+    async def work(client: "Client", stack: "StoredStack") -> int:
         if revision:
-            lag: Lag | None = lag_behind_revision(revision)
-            stack = await with_poll_if_allowed(client, stack)
+            stack, find_lag = await expect_revision(client, stack, revision)
         else:
-            stack, lag = await lag_behind_source(client, stack)
-        return await report_outcome(client, stack, options | {"wait": True}, lag, afterwards="")
+            stack, find_lag = await expect_newest_revision(client, stack)
+        async with within(options["timeout"], stack, leaves_request=False):
+            return await report_outcome(client, stack, find_lag)
 
-    return int(on_stack(options, work))
-
-
-async def report_outcome(
-    client: "Client", stack: Json, options: Options, lag: "Lag | None" = None, **wording: str
-) -> int:
-    """Return the exit status."""
-    from flumi.cluster.outcome import AwaitingApproval, outcome_line, wait_for_outcome, within
-
-    try:
-        if options["wait"]:
-            async with within(options["timeout"], stack, **wording):
-                click.echo(outcome_line(stack, await wait_for_outcome(client, stack, say, lag)))
-    except AwaitingApproval as waiting:
-        click.echo(waiting)
-        return _NEEDS_A_PERSON
-    return 0
+    return on_stack(options, work)

@@ -1,13 +1,17 @@
 """The arguments of `flumi check`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.options import DURATION, NAME, namespace_options, say
+from flumi.cli.options import DURATION, NAME, namespace_options
+from flumi.cli.selecting import Options, on_cluster
 from flumi.errors import FlumiError
 from kube.objects import Json
+
+if TYPE_CHECKING:
+    from kube.client import Client
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -70,35 +74,41 @@ def check(program: Path | None, program_only: bool, timeout: float, **options: A
     The command deploys a stack, finds it in the backend, and removes it. It queries the backend
     itself, with the pulumi on PATH and your own credentials.
     """
-    import asyncio
-
+    from flumi.cli.reporting import report_progress
+    from flumi.cli.signals import call_on_first_signal
     from flumi.cluster.backend import Backend
-    from flumi.cluster.check import Check
-    from flumi.cluster.selection import connected
+    from flumi.cluster.check import EndToEndCheck, PassedStep
+    from flumi.views.check import passed_line
 
-    body, spec = _program_in(program) if program else None, _stack_spec(options)
+    body = _program_in(program) if program else None
+    spec = _stack_spec(options)
 
-    async def run() -> None:
-        async with connected(options["kubeconfig"], options["context"]) as client:
-            checker = Check(
-                client, options["namespace"] or client.default_namespace, click.echo, say
-            )
-            backend = None if program_only else Backend(spec["backend"], options["organization"])
-            await checker.run(body, spec, backend, timeout)
+    def show(step: PassedStep) -> None:
+        click.echo(passed_line(step))
 
-    asyncio.run(run())
+    async def run(client: "Client") -> None:
+        namespace = options["namespace"] or client.default_namespace
+        backend = None if program_only else Backend(spec["backend"], options["organization"])
+        end_to_end = EndToEndCheck(client, namespace, show, report_progress)
+        call_on_first_signal(end_to_end.interrupt)
+        await end_to_end.run(body, spec, backend, timeout)
+
+    on_cluster(options, run)
 
 
-def _stack_spec(options: dict[str, Any]) -> Json:
+def _stack_spec(options: Options) -> Json:
+    """Return the fields that the flags give the test Stack. --stack-spec overrides the others."""
     from pydantic import ValidationError
 
     from controllers.api.stack_spec import StackSpec
     from kube.strategic_merge import merge
 
-    in_cloud = options["backend"].startswith(("https://", "http://"))
+    token_secret = options["access_token_secret"]
+    if not token_secret and options["backend"].startswith(("https://", "http://")):
+        token_secret = "pulumi-access-token"
     spec = {
         "backend": options["backend"],
-        "accessTokenSecret": options["access_token_secret"] or in_cloud * "pulumi-access-token",
+        "accessTokenSecret": token_secret,
         "envSecrets": list(options["env_secret"]),
         "serviceAccountName": options["service_account"],
     }

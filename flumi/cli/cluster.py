@@ -1,17 +1,17 @@
 """`flumi get`, `graph`, `reconcile`, `suspend` and `resume`, which take any number of objects."""
 
 from collections.abc import Awaitable, Callable
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.options import say
+from flumi.cli.options import say, say_error
 from flumi.cli.selecting import (
     KINDS,
+    KindsAndNames,
     Options,
     all_option,
-    echo_table,
+    has_names,
     on_cluster,
     parse_kind,
     parse_names,
@@ -19,11 +19,18 @@ from flumi.cli.selecting import (
     selection_of,
     waiting_options,
 )
-from kube.objects import Json
+from flumi.errors import FlumiError
+from kube.errors import KubeError
 
 if TYPE_CHECKING:
+    from flumi.cluster.objects import ManagedObject, StoredStack
     from flumi.cluster.selection import Selection
     from kube.client import Client
+
+_PATCHES_AT_ONCE = 10
+
+_Change = Callable[["Client", Any], Awaitable["ManagedObject | None"]]
+"""Changes one object. Returns it as changed if there is an outcome to wait for, or else None."""
 
 
 @click.command()
@@ -36,27 +43,30 @@ if TYPE_CHECKING:
 )
 def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
     """List Programs and Stacks, with their state."""
-    listed = {parse_kind(word) for word in " ".join(words).split(",")}
-    both = words in ((), ("all",), ("pulumi",)) or listed == set(KINDS)
-    if not (both or parse_kind(words[0].partition("/")[0])):
-        raise click.UsageError(f"{words[0]!r} is not programs or stacks")
-    named: list[tuple[str, str | None]] = (
-        [(kind, None) for kind in KINDS] if both else parse_names(words, KINDS)
-    )
+    named = _parse_names_or_both_kinds(words)
     selection = selection_of(named, options)
 
+    from flumi.cli.reporting import echo_table
     from flumi.views import listing
 
     objects = _find(selection, options)
-    if output in ("json", "yaml", "name"):
-        single = len(named) == 1 and bool(named[0][1])
-        click.echo(listing.serialized(objects, output, single=single), nl=False)
-        return
-    tables = (
-        listing.table(list(group), namespaces=selection.all_namespaces, wide=output == "wide")
-        for _, group in groupby(objects, lambda obj: obj["kind"])
-    )
-    echo_table("\n".join(tables))
+    if output == "name":
+        click.echo(listing.as_names(objects), nl=False)
+    elif output in ("json", "yaml"):
+        single = len(named) == 1 and has_names(named)
+        click.echo(listing.as_manifests(objects, output, single=single), nl=False)
+    else:
+        wide = output == "wide"
+        echo_table(listing.as_tables(objects, namespaces=selection.all_namespaces, wide=wide))
+
+
+def _parse_names_or_both_kinds(words: tuple[str, ...]) -> KindsAndNames:
+    kinds_listed = {parse_kind(word) for word in " ".join(words).split(",")}
+    if words in ((), ("all",), ("pulumi",)) or kinds_listed == set(KINDS):
+        return [(kind, None) for kind in KINDS]
+    if not parse_kind(words[0].partition("/")[0]):
+        raise click.UsageError(f"{words[0]!r} is not programs or stacks")
+    return parse_names(words, KINDS)
 
 
 @click.command()
@@ -70,21 +80,24 @@ def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
 )
 def graph(words: tuple[str, ...], output: str, **options: Any) -> None:
     """Draw Stacks in the order in which they run, with their sources and states."""
+    from flumi.cluster.objects import StoredStack
     from flumi.views.graph import as_dot, as_mermaid, as_tree, nodes_of
 
     selection = selection_of(parse_names(words, ["stack"]), options)
-    nodes = nodes_of(_find(selection, options), namespaces=selection.all_namespaces)
-    for line in {"tree": as_tree, "mermaid": as_mermaid, "dot": as_dot}[output](nodes):
+    stacks = [obj for obj in _find(selection, options) if isinstance(obj, StoredStack)]
+    draw = {"tree": as_tree, "mermaid": as_mermaid, "dot": as_dot}[output]
+    for line in draw(nodes_of(stacks, namespaces=selection.all_namespaces)):
         click.echo(line)
 
 
-def _find(selection: "Selection", options: Options) -> list[Json]:
-    async def find(client: "Client") -> list[Json]:
-        if not (found := await selection.find(client)):
-            say(selection.nothing_found(client))
+def _find(selection: "Selection", options: Options) -> list["ManagedObject"]:
+    async def find(client: "Client") -> list["ManagedObject"]:
+        found = await selection.find(client)
+        if not found:
+            say(str(selection.nothing_found(client)))
         return found
 
-    return list(on_cluster(options, find))
+    return on_cluster(options, find)
 
 
 @click.command()
@@ -94,11 +107,10 @@ def _find(selection: "Selection", options: Options) -> list[Json]:
 def reconcile(words: tuple[str, ...], **options: Any) -> None:
     """Run a Stack or publish a Program now, and report the outcome."""
     from flumi.cluster.requests import request_reconciliation
-    from flumi.cluster.selection import display_name
 
-    async def change(client: "Client", obj: Json) -> Json:
+    async def change(client: "Client", obj: "ManagedObject") -> "ManagedObject":
         requested = await request_reconciliation(client, obj)
-        say(f"{display_name(obj)}: reconciliation requested")
+        say(f"{obj}: reconciliation requested")
         return requested
 
     _change_each(parse_names(words, KINDS), options, change)
@@ -110,15 +122,10 @@ def reconcile(words: tuple[str, ...], **options: Any) -> None:
 def suspend(words: tuple[str, ...], **options: Any) -> None:
     """Stop Stacks from starting new runs. A run in progress continues."""
     from flumi.cluster.requests import set_suspended
-    from flumi.cluster.selection import display_name
+    from flumi.views.outcomes import suspension_line
 
-    async def change(client: "Client", stack: Json) -> None:
-        stack = await set_suspended(client, stack, True)
-        run = stack["status"].get("currentUpdate", {}).get("name")
-        click.echo(
-            f"{display_name(stack)}: suspended"
-            + f"; the run {run} continues until it ends" * bool(run)
-        )
+    async def change(client: "Client", stack: "StoredStack") -> None:
+        click.echo(suspension_line(await set_suspended(client, stack, True)))
 
     _change_each(parse_names(words, ["stack"]), options, change)
 
@@ -130,26 +137,51 @@ def suspend(words: tuple[str, ...], **options: Any) -> None:
 def resume(words: tuple[str, ...], **options: Any) -> None:
     """Let suspended Stacks run again, and report the outcome."""
     from flumi.cluster.requests import set_suspended
-    from flumi.cluster.selection import display_name
 
-    async def change(client: "Client", stack: Json) -> Json | None:
-        if not stack["spec"].get("suspend"):
-            click.echo(f"{display_name(stack)}: not suspended")
+    async def change(client: "Client", stack: "StoredStack") -> "StoredStack | None":
+        if not stack.is_suspended:
+            click.echo(f"{stack}: not suspended")
             return None
         resumed = await set_suspended(client, stack, False)
-        say(f"{display_name(stack)}: resumed")
+        say(f"{stack}: resumed")
         return resumed
 
     _change_each(parse_names(words, ["stack"]), options, change)
 
 
-def _change_each(
-    named: list[tuple[str, str | None]],
-    options: Options,
-    change: Callable[["Client", Json], Awaitable[Json | None]],
-) -> None:
-    from flumi.cluster.requests import change_each
+def _change_each(named: KindsAndNames, options: Options, change: _Change) -> None:
+    """Apply `change` to each selected object. A failure for one does not stop the others."""
+    import asyncio
+
+    from flumi.cli.reporting import report_progress
+    from flumi.cluster.outcome import wait_for_outcome
+    from flumi.cluster.watching import within
+    from flumi.views.outcomes import outcome_line
 
     selection = selection_of(named, options)
-    seconds = options["timeout"] if options.get("wait") else None
-    on_cluster(options, lambda c: change_each(c, selection, change, seconds, click.echo, say))
+    patches = asyncio.Semaphore(_PATCHES_AT_ONCE)
+
+    async def change_one(client: "Client", obj: "ManagedObject") -> Exception | None:
+        """Return the failure, if there is one."""
+        try:
+            async with patches:
+                changed = await change(client, obj)
+            if changed and options.get("wait"):
+                async with within(options["timeout"], obj):
+                    outcome = await wait_for_outcome(client, changed, report_progress)
+                click.echo(outcome_line(obj, outcome, only_new_changes=True))
+        except (FlumiError, KubeError) as error:
+            return error
+        return None
+
+    async def change_all(client: "Client") -> list[Exception | None]:
+        objects = await selection.find(client)
+        if not objects:
+            raise selection.nothing_found(client)
+        return await asyncio.gather(*(change_one(client, obj) for obj in objects))
+
+    failures = [failure for failure in on_cluster(options, change_all) if failure]
+    for failure in failures[:-1]:
+        say_error(str(failure))
+    if failures:
+        raise failures[-1]

@@ -12,9 +12,12 @@ from agent.errors import AgentError
 from flumi.cli.options import Parsed, agent_wide, agent_wide_options, artifact_options, say, warn
 from flumi.errors import FlumiError
 from kube.errors import KubeError
+from kube.objects import ObjectKey
 
 if TYPE_CHECKING:
     from agent.engine.operations import Kind, Result
+    from flumi.cluster.source_status import PublishedArtifact
+    from kube.client import Client
 
 
 def _key_and_value(text: str) -> tuple[str, str]:
@@ -74,8 +77,13 @@ def deploy(preview: bool, destroy: bool, as_json: bool, **options: Any) -> None:
         raise click.UsageError("--preview and --destroy cannot be used together")
     if bool(options["program"]) == bool(options["flux_url"] or options["flux_digest"]):
         raise click.UsageError("give either --flux-url and --flux-digest, or --program")
+    kind: Kind = "up"
+    if preview:
+        kind = "preview"
+    elif destroy:
+        kind = "destroy"
     try:
-        result = _deploy("preview" if preview else "destroy" if destroy else "up", **options)
+        result = _deploy(kind, **options)
     except (AgentError, FlumiError, KubeError, OSError) as error:
         if as_json:
             click.echo(json.dumps({"result": "failed", "outputs": {}, "error": str(error)}))
@@ -115,21 +123,31 @@ def _deploy(
     from agent.project.config import ConfigItem
 
     if program:
-        import asyncio
-
-        from flumi.cluster.artifacts import current_artifact
-
-        artifact = asyncio.run(
-            current_artifact(program, agent_wide("kubeconfig"), agent_wide("context"))
-        )
-        flux_url, flux_digest = artifact["url"], artifact.get("digest")
-        say(f"Program {program} is at revision {artifact['revision']}")
+        artifact = _artifact_of(program)
+        flux_url = artifact.url
+        flux_digest = artifact.digest
+        say(f"Program {program} is at revision {artifact.revision}")
     with fetched(Fetch(flux_url or "", flux_digest or "", warn, timeout), subfolder) as source:
         if kind != "destroy":
             refuse_missing_files(source, unread)
         session = Session(source.workspace, _stop_on_signal(), say)
         items = [ConfigItem(*pair) for pair in config]
         return deploy(session, stack, kind, items, allow_empty=allow_empty)
+
+
+def _artifact_of(program: str) -> "PublishedArtifact":
+    """Return the current artifact of the Program with that NAME or NAMESPACE/NAME."""
+    from flumi.cli.selecting import on_cluster
+    from flumi.cluster.artifacts import current_artifact
+
+    async def find(client: "Client") -> "PublishedArtifact":
+        namespace, slash, name = program.rpartition("/")
+        key = ObjectKey(namespace if slash else client.default_namespace, name)
+        if not key.is_valid():
+            raise FlumiError(f"{program!r} is not a Program's NAMESPACE/NAME")
+        return await current_artifact(client, key)
+
+    return on_cluster({name: agent_wide(name) for name in ("kubeconfig", "context")}, find)
 
 
 def _stop_on_signal() -> threading.Event:

@@ -1,15 +1,14 @@
 """`flumi runs`, `logs` and `tree`, which show what a Stack has done."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from flumi.cli.options import NAME, say
-from flumi.cli.selecting import echo_table, on_stack, words_argument
-from kube.objects import Json
+from flumi.cli.selecting import Options, on_stack, words_argument
 
 if TYPE_CHECKING:
+    from flumi.cluster.objects import StoredStack
     from kube.client import Client
 
 _json_option = click.option(
@@ -22,15 +21,15 @@ _json_option = click.option(
 @_json_option
 def runs(output: str | None, **options: Any) -> None:
     """List a Stack's recorded runs, newest first."""
-    from flumi.cluster.records import records_of
-    from flumi.views.listing import table_of_runs
+    from flumi.cli.reporting import echo_table
+    from flumi.cluster.records import list_runs
+    from flumi.views.runs import as_json, as_table
 
-    records = on_stack(options, records_of)
+    found = on_stack(options, list_runs)
     if output:
-        unpacked = [{k: v for k, v in r.items() if k not in ("log", "resources")} for r in records]
-        click.echo(json.dumps(unpacked, indent=2))
-    elif records:
-        echo_table(table_of_runs(records))
+        click.echo(as_json(found))
+    elif found:
+        echo_table(as_table(found))
     else:
         say("no run of this Stack is recorded yet")
 
@@ -51,22 +50,36 @@ def logs(follow: bool, raw: bool, run: str | None, **options: Any) -> None:
     """Show Pulumi's output for a Stack, from its pod or from a record."""
     if run and (follow or raw):
         raise click.UsageError("--run cannot be combined with --follow or --raw")
+    if run:
+        _print_recorded_log(options, run)
+    else:
+        _print_pod_log(options, follow=follow, raw=raw)
 
-    from flumi.cluster.logs import LogReader
-    from flumi.cluster.records import record_named, unpacked
-    from flumi.text import printable
 
-    async def from_pod(client: "Client", stack: Json) -> None:
-        reader = LogReader(client, click.echo, say, raw=raw)
-        await (reader.follow if follow else reader.show)(stack)
+def _print_recorded_log(options: Options, name: str) -> None:
+    from flumi.cluster.records import get_run
+    from flumi.views.runs import as_log
 
-    if run is None:
-        on_stack(options, from_pod)
-        return
-    record = on_stack(options, lambda client, stack: record_named(client, stack, run))
-    click.echo(printable(unpacked(record, "log")), nl=False)
-    if "message" in record:
-        click.echo(printable(f"{run} failed: {record['message']}"))
+    run = on_stack(options, lambda client, stack: get_run(client, stack, name))
+    click.echo(as_log(run), nl=False)
+
+
+def _print_pod_log(options: Options, *, follow: bool, raw: bool) -> None:
+    from flumi.cli.reporting import report_progress
+    from flumi.cluster.logs import LogLine, LogReader
+    from flumi.views.logs import format_log_line
+
+    def show(line: LogLine) -> None:
+        click.echo(format_log_line(line, raw=raw))
+
+    async def read(client: "Client", stack: "StoredStack") -> None:
+        reader = LogReader(client, show, report_progress)
+        if follow:
+            await reader.follow(stack)
+        else:
+            await reader.read(stack)
+
+    on_stack(options, read)
 
 
 @click.command()
@@ -75,16 +88,11 @@ def logs(follow: bool, raw: bool, run: str | None, **options: Any) -> None:
 def tree(output: str | None, **options: Any) -> None:
     """Show the resources that a Stack manages, as of its last update."""
     from flumi.cluster.records import newest_resource_list
-    from flumi.views.tree import lines_of
+    from flumi.views.resources import as_json, as_tree
 
-    record, resources = on_stack(options, newest_resource_list)
-    omitted = record["resourceCount"] - len(resources)
+    found = on_stack(options, newest_resource_list)
     if output:
-        listed = [{"urn": urn, "parent": parent or None} for urn, parent in resources]
-        found = {"run": record["name"], "resources": listed, "omittedResources": omitted}
-        click.echo(json.dumps(found, indent=2))
-        return
-    say(f"As of {record['name']}, which ended at {record.get('endTime')}:")
-    click.echo("\n".join(lines_of(resources)) or "The stack has no resources.")
-    if omitted:
-        click.echo(f"{omitted} more are not listed, for lack of room.")
+        click.echo(as_json(found))
+    else:
+        say(f"As of {found.run.name}, which ended at {found.run.record.end_time}:")
+        click.echo(as_tree(found))

@@ -65,16 +65,15 @@ def switch(*names: str, **settings: Any) -> Callable[[Command], Command]:
 
 
 def cluster_options(command: Command, **settings: Any) -> Command:
-    command = click.option("--context", help="The kubeconfig's context to use.", **settings)(
-        command
-    )
-    return click.option(
+    context = click.option("--context", help="The kubeconfig's context to use.", **settings)
+    kubeconfig = click.option(
         "--kubeconfig",
         metavar="FILE",
         help="The kubeconfig to use. Default: KUBECONFIG, the pod's service account, then"
         " ~/.kube/config.",
         **settings,
-    )(command)
+    )
+    return kubeconfig(context(command))
 
 
 def namespace_options(command: Command) -> Command:
@@ -130,6 +129,10 @@ def agent_wide(name: str) -> Any:
 def say(line: str) -> None:
     """Print a progress line to stderr, which keeps stdout for results."""
     click.echo(line, err=True)
+
+
+def say_error(message: str) -> None:
+    say(f"error: {' '.join(message.split())}")
 
 
 def warn(line: str) -> None:

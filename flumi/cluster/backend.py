@@ -44,7 +44,9 @@ class Backend:
             write_empty_project(Path(folder), project, "yaml")
             pipe = asyncio.subprocess.PIPE
             pulumi = await asyncio.create_subprocess_exec(
-                *("pulumi", "--non-interactive", *arguments),
+                "pulumi",
+                "--non-interactive",
+                *arguments,
                 cwd=folder,
                 env=self._env,
                 stdin=asyncio.subprocess.DEVNULL,
@@ -55,7 +57,8 @@ class Backend:
                 async with asyncio.timeout(_TIMEOUT_SECONDS):
                     answer, stderr = await pulumi.communicate()
             except TimeoutError:
-                answer, stderr = b"", f"no answer in {_TIMEOUT_SECONDS} s".encode()
+                answer = b""
+                stderr = f"no answer in {_TIMEOUT_SECONDS} s".encode()
             finally:
                 with suppress(ProcessLookupError):
                     pulumi.kill()

@@ -1,17 +1,19 @@
-"""Tells whether a Stack's last result is for the revision that `flumi wait` waits for."""
+"""Tells whether a Stack's last result is for the revision that a caller waits for."""
 
 from contextlib import suppress
+from functools import partial
 
-from controllers.api.stack import STACKS
-from controllers.stack.model.origin import PROGRAM_KIND, GitRef, SourceRef
-from controllers.stack.spec.origin import origin_in
+from controllers.api.summary import StackState
+from controllers.stack.spec.sources import PROGRAM_KIND, SourceRef
 from fileserver.programs import REQUESTED_AT
-from flumi.cluster.outcome import Behind, Lag, annotation_of, status_part
+from flumi.cluster.objects import StoredSource, StoredStack
+from flumi.cluster.outcome import FindLag
+from flumi.cluster.progress import Awaited, Lag
 from flumi.cluster.requests import new_request
 from flumi.errors import FlumiError
-from flumi.text import AWAITING_APPROVAL, printable, state_of
-from kube import conditions
+from flumi.text import printable
 from kube.client import Client
+from kube.conditions import READY
 from kube.discovery import find_resource
 from kube.errors import Forbidden, NotFound, Unavailable
 from kube.objects import Json, ObjectKey, Resource
@@ -19,42 +21,32 @@ from kube.objects import Json, ObjectKey, Resource
 _FLUX_SOURCES = "source.toolkit.fluxcd.io"
 _POLLED_KINDS = ("GitRepository", "OCIRepository", "Bucket")
 
-
-def lag_behind_revision(wanted: str) -> Lag:
-    """`wanted` is a whole revision, or the start of the hash that ends it."""
-
-    async def lag_of(stack: Json) -> Behind | None:
-        is_there = any(
-            reached == wanted or reached.rpartition(":")[2].startswith(wanted)
-            for reached in _revisions_reached(stack)
-        )
-        return None if is_there else Behind(f"waiting for revision {wanted}", _awaits_poll(stack))
-
-    return lag_of
+StackAndLag = tuple[StoredStack, FindLag[StoredStack] | None]
+"""The arguments for `wait_for_outcome`. There is no lag if the source cannot change."""
 
 
-async def lag_behind_source(client: Client, stack: Json) -> tuple[Json, Lag | None]:
-    """Have the source polled, since a push may be newer than all that the cluster knows.
+async def expect_revision(client: Client, stack: StoredStack, revision: str) -> StackAndLag:
+    """Prepare to wait for a whole revision, or for one whose hash starts with that text."""
+    if stack.follows_git_ref:
+        with suppress(FlumiError):  # The revision arrives without this poll too, only later.
+            stack = StoredStack(await _request_poll(client, stack.resource, stack.key))
+    return stack, partial(_lag_behind_revision, revision)
 
-    Return the Stack as it is then. There is no lag if the source cannot change.
-    """
-    source = origin_in(stack["spec"], ObjectKey.of(stack)).place
-    if "deletionTimestamp" in stack["metadata"]:
+
+async def expect_newest_revision(client: Client, stack: StoredStack) -> StackAndLag:
+    """Have the source polled, since a push may be newer than all that the cluster knows."""
+    if stack.is_being_deleted:
         return stack, None
-    if isinstance(source, GitRef) and not source.is_pinned:
-        return await _request_poll(client, STACKS, ObjectKey.of(stack)), _lag_behind_branch
-    if isinstance(source, SourceRef):
-        return stack, await _lag_behind_object(client, source)
-    return stack, None
-
-
-async def with_poll_if_allowed(client: Client, stack: Json) -> Json:
-    """A named revision arrives without this poll too, only later."""
-    source = origin_in(stack["spec"], ObjectKey.of(stack)).place
-    if isinstance(source, GitRef) and not source.is_pinned:
-        with suppress(FlumiError):
-            return await _request_poll(client, STACKS, ObjectKey.of(stack))
-    return stack
+    if stack.follows_git_ref:
+        return StoredStack(await _request_poll(client, stack.resource, stack.key)), _lag_behind_git
+    source = stack.source_object
+    if source is None:
+        return stack, None
+    resource = await find_resource(client, *source.kind)
+    if _is_polled_by_flux(source):
+        with suppress(NotFound):
+            await _request_poll(client, resource, source.key)
+    return stack, partial(_lag_behind_object, client, resource, source)
 
 
 async def _request_poll(client: Client, resource: Resource, key: ObjectKey) -> Json:
@@ -65,58 +57,64 @@ async def _request_poll(client: Client, resource: Resource, key: ObjectKey) -> J
         raise FlumiError(f"cannot have the source polled, so give --revision: {error}") from None
 
 
-def _awaits_poll(obj: Json) -> bool:
-    """Another user's request may have replaced ours. The poll for that one serves ours too."""
-    handled = (obj.get("status") or {}).get("lastHandledReconcileAt")
-    return annotation_of(obj, REQUESTED_AT) not in ("", handled)
+async def _lag_behind_revision(wanted: str, stack: StoredStack) -> Lag | None:
+    for reached in _revisions_reached(stack):
+        if reached == wanted or reached.rpartition(":")[2].startswith(wanted):
+            return None
+    return Lag(Awaited.REVISION, wanted, awaits_source=stack.awaits_poll)
 
 
-async def _lag_behind_branch(stack: Json) -> Behind | None:
-    polling = Behind("waiting for a poll of the repository", awaits_source=True)
-    return polling if _awaits_poll(stack) else None
+async def _lag_behind_git(stack: StoredStack) -> Lag | None:
+    return Lag(Awaited.GIT_POLL, awaits_source=True) if stack.awaits_poll else None
 
 
-async def _lag_behind_object(client: Client, source: SourceRef) -> Lag:
-    resource, name = await find_resource(client, *source.kind), f"{source.kind.kind} {source.key}"
-    is_polled = source.kind.group == _FLUX_SOURCES and source.kind.kind in _POLLED_KINDS
-    if is_polled:
-        with suppress(NotFound):
-            await _request_poll(client, resource, source.key)
+async def _lag_behind_object(
+    client: Client, resource: Resource, reference: SourceRef, stack: StoredStack
+) -> Lag | None:
+    name = f"{reference.kind.kind} {reference.key}"
+    try:
+        source = StoredSource(await client.get(resource, reference.key))
+    except Forbidden as error:
+        raise FlumiError(f"cannot read {name}, so give --revision: {error}") from None
+    except NotFound:
+        return None  # The Stack's own status says so.
+    except Unavailable:
+        return Lag(Awaited.API_SERVER)
 
-    async def lag_of(stack: Json) -> Behind | None:
-        try:
-            found = await client.get(resource, source.key)
-        except Forbidden as error:
-            raise FlumiError(f"cannot read {name}, so give --revision: {error}") from None
-        except NotFound:
-            return None  # The Stack's own status says so.
-        except Unavailable:
-            return Behind("waiting for the API server")
-        if is_polled and _has_yet_to_poll(found, name):
-            return Behind(f"waiting for Flux to poll {name}", awaits_source=True)
-        status = found.get("status") or {}
-        is_edited = status.get("observedGeneration") != found["metadata"].get("generation")
-        if is_edited and (source.kind == PROGRAM_KIND or "observedGeneration" in status):
-            return Behind(f"waiting for the edit of {name} to be published", awaits_source=True)
-        revision = status_part(found, "artifact").get("revision")
-        is_there = revision in (None, *_revisions_reached(stack))
-        return None if is_there else Behind(f"waiting for revision {revision}")
-
-    return lag_of
+    if _is_polled_by_flux(reference) and _has_yet_to_poll(source, name):
+        return Lag(Awaited.FLUX_POLL, name, awaits_source=True)
+    observed = source.status.observed_generation
+    reports_generations = reference.kind == PROGRAM_KIND or observed is not None
+    if reports_generations and observed != source.generation:
+        return Lag(Awaited.PUBLICATION, name, awaits_source=True)
+    artifact = source.status.artifact
+    if artifact and artifact.revision and artifact.revision not in _revisions_reached(stack):
+        return Lag(Awaited.REVISION, artifact.revision)
+    return None
 
 
-def _has_yet_to_poll(source: Json, name: str) -> bool:
-    """Flux keeps the old artifact if a poll fails, so raise then."""
-    if source.get("spec", {}).get("suspend"):
+def _is_polled_by_flux(source: SourceRef) -> bool:
+    return source.kind.group == _FLUX_SOURCES and source.kind.kind in _POLLED_KINDS
+
+
+def _has_yet_to_poll(source: StoredSource, name: str) -> bool:
+    """Return whether the poll is still to end. Raise if it fails, as the old artifact stays."""
+    if source.is_suspended:
         raise FlumiError(f"{name} is suspended and cannot be polled, so give --revision")
-    ready = conditions.find(source.get("status") or {}, conditions.READY)
-    if ready.get("status") == "False" and not _awaits_poll(source):
-        raise FlumiError(f"the poll of {name} has failed: {printable(ready.get('message', ''))}")
-    return _awaits_poll(source) or ready.get("status") == "Unknown"
+    if source.awaits_poll:
+        return True
+    ready = source.status.condition(READY)
+    if ready and ready.status == "False":
+        raise FlumiError(f"the poll of {name} has failed: {printable(ready.message)}")
+    return ready is not None and ready.status == "Unknown"
 
 
-def _revisions_reached(stack: Json) -> list[str]:
-    if state_of(stack).name == AWAITING_APPROVAL:
-        return [status_part(stack, "plan").get("commit", "")]
-    last = status_part(stack, "lastUpdate")
-    return [last[field] for field in ("lastAttemptedCommit", "seenCommit") if field in last]
+def _revisions_reached(stack: StoredStack) -> list[str]:
+    """Return the revisions that the Stack's waiting plan, or else its last attempt, covers."""
+    plan = stack.status.plan
+    last = stack.status.last_update
+    if stack.summary.state is StackState.AWAITING_APPROVAL:
+        revisions = [plan.commit] if plan else []
+    else:
+        revisions = [last.commit, last.seen_commit] if last else []
+    return [revision for revision in revisions if revision]

@@ -1,64 +1,63 @@
-"""Connects to the cluster, and finds the objects that a command names."""
+"""Gets and lists Stacks and Programs."""
 
-import logging
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
-from controllers.api.stack import STACKS
-from fileserver.programs import PROGRAMS
+from flumi.cluster.objects import ManagedObject, StoredProgram, StoredStack
 from flumi.errors import FlumiError
-from kube.client import Client, connect
+from kube.client import Client
 from kube.errors import NotFound
-from kube.objects import Json, ObjectKey, Resource
+from kube.objects import ObjectKey
 
-KINDS = {"program": PROGRAMS, "stack": STACKS}
+Managed = TypeVar("Managed", bound=ManagedObject)
 
-
-def connected(
-    kubeconfig: str | None, context: str | None, request_seconds: float = 30
-) -> AbstractAsyncContextManager[Client]:
-    # Silence the library's log, because the command reports the same errors itself.
-    logging.getLogger("kubernetes_asyncio").addHandler(logging.NullHandler())
-    return connect(kubeconfig, context, request_seconds)
+_KINDS: dict[str, type[ManagedObject]] = {"program": StoredProgram, "stack": StoredStack}
 
 
-def resource_of(obj: Json) -> Resource:
-    return KINDS[obj["kind"].lower()]
-
-
-def display_name(obj: Json) -> str:
-    return f"{obj['kind']} {ObjectKey.of(obj)}"
-
-
-async def read(client: Client, resource: Resource, key: ObjectKey) -> Json:
+async def get_object(client: Client, kind: type[Managed], key: ObjectKey) -> Managed:
     try:
-        return await client.get(resource, key)
+        return kind(await client.get(kind.resource, key))
     except NotFound:
-        raise FlumiError(f"{resource.kind} {key} not found") from None
+        raise FlumiError(f"{kind.resource.kind} {key} not found") from None
+
+
+async def list_objects(
+    client: Client, kind: type[Managed], namespace: str, selector: str = ""
+) -> list[Managed]:
+    """List the objects that match the label selector. An empty namespace means all namespaces."""
+    return [kind(found) for found in await client.list_all(kind.resource, namespace, selector)]
 
 
 @dataclass(frozen=True)
 class Selection:
-    named: list[tuple[str, str | None]]
-    """Pairs of kind and name. A name of None selects all objects of the kind that match."""
+    """The objects that a user has named, or has selected by namespace and labels."""
+
+    wanted: Sequence[tuple[str, str | None]]
+    """Pairs of a kind, which is "program" or "stack", and a name. None selects all that match."""
     namespace: str | None
     all_namespaces: bool = False
     selector: str = ""
 
-    def scope(self, client: Client) -> str:
-        return "" if self.all_namespaces else self.namespace or client.default_namespace
-
-    def nothing_found(self, client: Client) -> str:
-        kinds = " or ".join(KINDS[kind].kind for kind, _ in self.named)
-        where = f"namespace {self.scope(client)}" if self.scope(client) else "any namespace"
-        matching = f" that matches {self.selector}" if self.selector else ""
-        return f"there is no {kinds} in {where}{matching}"
-
-    async def find(self, client: Client) -> list[Json]:
-        found, scope = [], self.scope(client)
-        for kind, name in self.named:
+    async def find(self, client: Client) -> list[ManagedObject]:
+        namespace = self._scope(client)
+        found = []
+        for kind, name in self.wanted:
             if name:
-                found.append(await read(client, KINDS[kind], ObjectKey(scope, name)))
+                found.append(await get_object(client, _KINDS[kind], ObjectKey(namespace, name)))
             else:
-                found += await client.list_all(KINDS[kind], scope, self.selector)
+                found += await list_objects(client, _KINDS[kind], namespace, self.selector)
         return found
+
+    def nothing_found(self, client: Client) -> FlumiError:
+        """Return the error that says where `find` has looked in vain."""
+        kinds = " or ".join(_KINDS[kind].resource.kind for kind, _ in self.wanted)
+        namespace = self._scope(client)
+        where = f"namespace {namespace}" if namespace else "any namespace"
+        matching = f" that matches {self.selector}" if self.selector else ""
+        return FlumiError(f"there is no {kinds} in {where}{matching}")
+
+    def _scope(self, client: Client) -> str:
+        if self.all_namespaces:
+            return ""
+        return self.namespace or client.default_namespace

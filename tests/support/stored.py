@@ -4,7 +4,10 @@ import json
 
 from controllers.api.annotations import APPROVED_PLAN, DRIFT_REQUEST, REQUEST
 from controllers.api.stack import status_as_json
+from controllers.stack.rules.decide import decide
+from controllers.stack.run.records import manifest_of
 from fileserver.programs import REQUESTED_AT
+from flumi.cluster.objects import StoredStack
 
 
 def as_object(stack):
@@ -20,6 +23,16 @@ def as_object(stack):
     spec, status = json.loads(stack.spec_json), status_as_json(stack.status)
     stored = {"kind": "Stack", "metadata": metadata, "spec": spec, "status": status}
     return json.loads(json.dumps(stored))
+
+
+def as_stored_stack(seen):
+    return StoredStack(as_object(seen.stack))
+
+
+def record_of(ending):
+    """Return the StackRun for the run that ends in that Observation, as the API server would."""
+    manifest = manifest_of(ending.stack, decide(ending).ended)
+    return manifest | {"metadata": manifest["metadata"] | {"resourceVersion": "1"}}
 
 
 class Replay:

@@ -9,7 +9,8 @@ from controllers.stack.model.observation import Configs
 from controllers.stack.model.results import Answer, Failure, RunState
 from controllers.stack.model.spec import Config
 from flumi.cluster.outcome import AwaitingApproval, wait_for_outcome
-from flumi.cluster.revisions import lag_behind_revision
+from flumi.cluster.progress import Awaited, Lag, Lagging, StatusChanged
+from flumi.cluster.revisions import expect_revision
 from flumi.errors import FlumiError
 from tests.support.observations import (
     SOURCE,
@@ -25,7 +26,7 @@ from tests.support.observations import (
     started,
     succeeded,
 )
-from tests.support.stored import Replay, as_object
+from tests.support.stored import Replay, as_object, as_stored_stack
 
 FIX = SOURCE._replace(revision="main@sha1:abc123")
 
@@ -41,10 +42,19 @@ def ready(seen):
     return after(succeeded(cold(seen)))
 
 
-def outcome(*history, lag=None):
+def outcome(*history, revision=None, report=print):
     """Return which of the Observations ends the wait."""
     objects = [as_object(seen.stack) for seen in history]
-    return objects.index(asyncio.run(wait_for_outcome(Replay(objects[1:]), objects[0], print, lag)))
+
+    async def wait():
+        client = Replay(objects[1:])
+        first = as_stored_stack(history[0])
+        find_lag = None
+        if revision:
+            first, find_lag = await expect_revision(client, first, revision)
+        return await wait_for_outcome(client, first, report, find_lag)
+
+    return objects.index(asyncio.run(wait()).manifest)
 
 
 def test_a_failure_of_the_latest_inputs_ends_the_wait():
@@ -65,18 +75,18 @@ def test_a_stall_at_another_revision_does_not_end_the_wait_for_its_fix(reason):
     stalled = failed(observe(stack()), reason, FAILURES_BEFORE_STALL)
     assert stalled.stack.status.condition("Stalled").reason == "UpdateFailed"
     fixed = ready(stalled._replace(source=FIX))
-    assert outcome(stalled, fixed, lag=lag_behind_revision("abc")) == 1
+    assert outcome(stalled, fixed, revision="abc") == 1
 
 
 def test_a_success_at_another_revision_does_not_count():
     before = ready(observe(stack()))
-    assert outcome(before, ready(before._replace(source=FIX)), lag=lag_behind_revision("abc")) == 1
+    assert outcome(before, ready(before._replace(source=FIX)), revision="abc") == 1
 
 
 def test_a_stall_that_no_revision_can_mend_ends_the_wait_for_one():
     invalid = after(edited(failed(observe(stack())), misspelt=True))
     with pytest.raises(FlumiError, match="stalled: SpecInvalid"):
-        outcome(invalid, lag=lag_behind_revision("abc"))
+        outcome(invalid, revision="abc")
 
 
 def test_a_run_that_fails_after_a_new_revision_has_come_is_not_the_outcome():
@@ -128,3 +138,16 @@ def test_a_request_that_no_manager_has_seen_has_no_outcome_yet():
     before = ready(observe(stack()))
     asked = annotated(before, reconcile_request="now")
     assert outcome(asked, ready(asked)) == 1
+
+
+def test_each_step_of_a_wait_is_reported_once():
+    before = ready(observe(stack()))
+    running = after(selected(cold(before._replace(source=FIX))))
+    fixed = ready(before._replace(source=FIX))
+    notes = []
+    outcome(before, before, running, running, fixed, revision="abc", report=notes.append)
+    obj = as_stored_stack(running)
+    assert notes == [
+        Lagging(obj, Lag(Awaited.REVISION, "abc")),
+        StatusChanged(obj, obj.summary.message),
+    ]

@@ -1,5 +1,6 @@
 """`flumi graph` draws every Stack, whatever their prerequisites are."""
 
+from flumi.cluster.objects import StoredStack
 from flumi.views.graph import as_dot, as_mermaid, as_tree, nodes_of
 
 
@@ -11,7 +12,7 @@ def nodes(**needs):
         }
         for name, needed in needs.items()
     ]
-    return nodes_of(stacks, namespaces=False)
+    return nodes_of(map(StoredStack, stacks), namespaces=False)
 
 
 def test_a_diamond_draws_its_last_stack_once():
@@ -49,5 +50,5 @@ def test_a_name_stays_text_in_mermaid_and_in_dot():
 def test_a_stack_stands_below_one_whose_outputs_it_uses():
     spec = {"configFrom": {"network": {"stack": "net", "output": "id"}}}
     reader = {"metadata": {"namespace": "ns", "name": "app", "generation": 1}, "spec": spec}
-    drawn = as_tree(nodes_of([reader], namespaces=False))
+    drawn = as_tree(nodes_of([StoredStack(reader)], namespaces=False))
     assert list(drawn) == ["net (not listed)", "└── app (Pending)"]

@@ -10,7 +10,6 @@ from controllers.stack.model.results import Answer, Failure
 from controllers.stack.model.source import unavailable
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.status.dead_holders import holders_to_clear
-from flumi.cluster.holding import may_run_program
 from tests.support.observations import (
     NOW,
     SOURCE,
@@ -91,22 +90,6 @@ def test_a_hold_with_the_users_whole_project_allows_every_command():
 def test_a_hold_with_less_than_the_users_project_is_only_for_the_state(source, loaded, words):
     seen = observe(stack(status=deployed(podUid=None)), source=source)
     assert words in hold_of(seen, **loaded).state_only
-
-
-@pytest.mark.parametrize(
-    ("command", "may_run"),
-    [
-        ("stack export", False),
-        ("refresh --yes --clear-pending-creates", False),
-        ("up --yes", True),
-        ("update --yes", True),
-        ("watch", True),
-        ("--stack stack up", True),
-        ("refresh --run-program=true", True),
-    ],
-)
-def test_only_the_known_state_commands_count_as_harmless(command, may_run):
-    assert may_run_program(command.split()) == may_run
 
 
 @pytest.mark.parametrize("spec", [{"suspend": True}, {"preview": True}])

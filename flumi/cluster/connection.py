@@ -1,0 +1,14 @@
+"""Connects to the cluster of the user's kubeconfig."""
+
+import logging
+from contextlib import AbstractAsyncContextManager
+
+from kube.client import Client, connect
+
+
+def connected(
+    kubeconfig: str | None, context: str | None, request_seconds: float = 30
+) -> AbstractAsyncContextManager[Client]:
+    # Silence the library's log, because the caller reports the same errors itself.
+    logging.getLogger("kubernetes_asyncio").addHandler(logging.NullHandler())
+    return connect(kubeconfig, context, request_seconds)

@@ -1,0 +1,45 @@
+"""Has a Stack checked for drift."""
+
+from collections.abc import Mapping
+
+from controllers.api.annotations import DRIFT_REQUEST
+from controllers.api.summary import StackState
+from flumi.cluster.objects import StoredStack
+from flumi.cluster.outcome import IN_PROGRESS
+from flumi.cluster.requests import annotate, new_request
+from flumi.cluster.watching import wait_until
+from flumi.errors import FlumiError
+from flumi.text import one_line
+from kube.client import Client
+
+_MAY_BECOME_READY = (StackState.READY, StackState.PENDING, *IN_PROGRESS)
+
+
+async def check_for_drift(
+    client: Client, stack: StoredStack, annotations: Mapping[str, str] = {}
+) -> StoredStack:
+    """Return the Stack once the check has ended, even if it has failed.
+
+    `annotations` are set together with the request, so that the check sees them.
+    """
+    _require_checkable(stack)
+    stack = await annotate(client, stack, {**annotations, DRIFT_REQUEST: new_request()})
+    return await wait_until(client, stack, _is_checked)
+
+
+def _is_checked(stack: StoredStack) -> bool:
+    """Return whether the newest request has its answer. Raise if it will get none."""
+    request = stack.annotations.drift_request
+    drift = stack.status.drift
+    if request and drift and drift.request == request:
+        return True
+    _require_checkable(stack)
+    return False
+
+
+def _require_checkable(stack: StoredStack) -> None:
+    if stack.only_previews:
+        raise FlumiError(f"{stack} only previews, so it has deployed nothing that could drift")
+    if stack.summary.state not in _MAY_BECOME_READY:
+        why = f"{stack.summary.state}: {one_line(stack.summary.message)}"
+        raise FlumiError(f"only a Stack that is ready can be checked, and {stack} is {why}")

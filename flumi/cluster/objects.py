@@ -1,0 +1,169 @@
+"""Stacks, Programs and Flux sources, each as the API server returned it at one moment.
+
+A part is parsed when it is first used, so a caller that only needs names pays for no more.
+"""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import ClassVar, Self
+
+from controllers.api.annotations import REQUEST, Annotations
+from controllers.api.stack import STACKS, StackStatus, read_status
+from controllers.api.summary import StackState, StackSummary, summarize
+from controllers.api.workspace_pods import pod_key_for
+from controllers.stack.spec.origin import origin_in
+from controllers.stack.spec.sources import SourceRef, follows_git_ref, source_name, source_object
+from controllers.stack.spec.uses import stacks_needed
+from fileserver.programs import PROGRAMS, REQUESTED_AT
+from flumi.cluster.decoding import read_leniently
+from flumi.cluster.source_status import SourceStatus, read_source_status
+from kube.objects import Json, ObjectKey, Resource
+
+
+class StoredObject:
+    """The parts that objects of every kind have."""
+
+    def __init__(self, manifest: Json) -> None:
+        metadata = manifest["metadata"]
+        self.manifest = manifest
+        """The whole object, for printing it. Everything else reads the typed attributes."""
+        self.key = ObjectKey.of(manifest)
+        self.uid: str = metadata.get("uid", "")
+        self.version: str = metadata.get("resourceVersion", "")
+        self.generation: int = metadata.get("generation", 0)
+        self.creation_time: str | None = metadata.get("creationTimestamp")
+        self.is_being_deleted = "deletionTimestamp" in metadata
+        self.is_suspended = (manifest.get("spec") or {}).get("suspend") is True
+
+    def annotation(self, name: str) -> str:
+        value: str = self.manifest["metadata"].get("annotations", {}).get(name, "")
+        return value
+
+
+class StoredSource(StoredObject):
+    """An object that publishes an artifact."""
+
+    @cached_property
+    def status(self) -> SourceStatus:
+        return read_source_status(self.manifest)
+
+    @property
+    def awaits_poll(self) -> bool:
+        """True until the source's controller has handled the newest request for a poll."""
+        return self.annotation(REQUESTED_AT) not in ("", self.status.last_handled_reconcile_at)
+
+
+class ManagedObject(StoredObject, ABC):
+    """An object that flumi's manager reconciles: a Stack or a Program."""
+
+    resource: ClassVar[Resource]
+    request_annotation: ClassVar[str]
+    """A new value of this annotation asks for a reconciliation."""
+
+    def __str__(self) -> str:
+        return f"{self.resource.kind} {self.key}"
+
+    def updated(self, manifest: Json) -> Self:
+        """Return another version of this object."""
+        return type(self)(manifest)
+
+    @property
+    @abstractmethod
+    def summary(self) -> StackSummary: ...
+
+    @property
+    def is_observed(self) -> bool:
+        """True if the status describes the newest edit and the newest request.
+
+        Another user's request may have replaced ours. The answer to that one serves ours too.
+        """
+        if self.summary.state is StackState.PENDING:
+            return False
+        return self.annotation(self.request_annotation) in ("", self._observed_request())
+
+    @abstractmethod
+    def _observed_request(self) -> str | None: ...
+
+    def _summary_of(self, status: StackStatus) -> StackSummary:
+        return summarize(
+            status,
+            generation=self.generation,
+            is_suspended=self.is_suspended,
+            is_being_deleted=self.is_being_deleted,
+        )
+
+
+class StoredProgram(ManagedObject, StoredSource):
+    resource = PROGRAMS
+    request_annotation = REQUESTED_AT
+
+    @cached_property
+    def summary(self) -> StackSummary:
+        """A Program's state follows from its conditions, by the same rules as a Stack's."""
+        status = self.status
+        return self._summary_of(
+            StackStatus(
+                observed_generation=status.observed_generation, conditions=status.conditions
+            )
+        )
+
+    def _observed_request(self) -> str | None:
+        return self.status.last_handled_reconcile_at
+
+
+class StoredStack(ManagedObject):
+    resource = STACKS
+    request_annotation = REQUEST
+
+    @cached_property
+    def status(self) -> StackStatus:
+        return read_leniently(read_status, self.manifest)
+
+    @cached_property
+    def summary(self) -> StackSummary:
+        return self._summary_of(self.status)
+
+    @cached_property
+    def annotations(self) -> Annotations:
+        return Annotations.from_metadata(self.manifest["metadata"])
+
+    @property
+    def awaits_poll(self) -> bool:
+        """True until the manager has handled the newest request to poll the git repository."""
+        return self.annotations.poll_request not in ("", self.status.last_handled_reconcile_at)
+
+    @property
+    def pod_key(self) -> ObjectKey:
+        return pod_key_for(self.key, self.uid)
+
+    @property
+    def pulumi_stack(self) -> str:
+        return str(self._spec.get("stack", ""))
+
+    @property
+    def only_previews(self) -> bool:
+        return bool(self._spec.get("preview"))
+
+    @property
+    def stacks_needed(self) -> tuple[ObjectKey, ...]:
+        """The prerequisites, and the Stacks whose outputs this one uses."""
+        return tuple(self.key._replace(name=name) for name in stacks_needed(self._spec))
+
+    @property
+    def source_name(self) -> str | None:
+        return source_name(origin_in(self._spec, self.key), self.key.namespace)
+
+    @property
+    def source_object(self) -> SourceRef | None:
+        return source_object(origin_in(self._spec, self.key))
+
+    @property
+    def follows_git_ref(self) -> bool:
+        return follows_git_ref(origin_in(self._spec, self.key))
+
+    @property
+    def _spec(self) -> Json:
+        return self.manifest.get("spec") or {}
+
+    def _observed_request(self) -> str | None:
+        return self.status.observed_reconcile_request
