@@ -10,6 +10,7 @@ from controllers.api.stack import ProjectInfo
 from controllers.api.workspace_pods import FINGERPRINT
 from controllers.stack.model import actions
 from controllers.stack.model.source import GIT, IN_POD, Source
+from controllers.stack.pod import pod_spec
 from controllers.stack.pod.pod_spec import build_pod
 from controllers.stack.pod.project_source import repository_for_manager
 from controllers.stack.pod.reuse import limits_on_reuse
@@ -100,6 +101,14 @@ def test_only_the_fetch_container_gets_the_git_secret():
 def test_a_new_commit_or_credential_keeps_the_pod():
     pods = pod_for(COMMIT, **BRANCH), pod_for(COMMIT._replace(revision="2" * 40), **PRIVATE)
     assert len({pod["metadata"]["annotations"][FINGERPRINT] for pod in pods}) == 1
+
+
+def test_a_new_version_of_the_protocol_replaces_a_pod_that_is_otherwise_the_same(monkeypatch):
+    before = pod_for(SOURCE)
+    monkeypatch.setattr(pod_spec, "PROTOCOL_VERSION", pod_spec.PROTOCOL_VERSION + 1)
+    after = pod_for(SOURCE)
+    assert after["spec"] == before["spec"]
+    assert len({pod["metadata"]["annotations"][FINGERPRINT] for pod in (before, after)}) == 2
 
 
 def test_the_secret_of_a_fixed_commit_is_read_only_by_the_pod():
