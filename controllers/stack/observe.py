@@ -18,8 +18,8 @@ from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import ProjectLoaded, StackSelected
 from controllers.stack.model.source import Resolution
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.due.prerequisites import with_their_producers
 from controllers.stack.rules.ownership.identity import as_claim, short_name
+from controllers.stack.rules.update.prerequisites import with_their_producers
 from kube.objects import ObjectKey
 from kube.store import Index, Store
 

@@ -15,7 +15,7 @@ from controllers.stack.rules.ownership import claims as ownership
 from controllers.stack.rules.run import ending as attempts
 from controllers.stack.rules.run import following as current_run
 from controllers.stack.rules.run import path_filter, starting
-from controllers.stack.rules.status import pending_operations
+from controllers.stack.rules.status import unfinished as pending_operations
 from controllers.stack.rules.workspace import image_choice, omissions, preparation
 from controllers.stack.rules.workspace import pods as workspace
 from controllers.stack.run import requests

@@ -17,28 +17,28 @@ from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import Inputs, RunRequest, run_name
 from controllers.stack.model.source import NotListed, Source, Unresolved
 from controllers.stack.pod.pod_spec import InvalidSpec
-from controllers.stack.rules import approval, state_reading
-from controllers.stack.rules import checking as drift_checks
+from controllers.stack.rules import approval, state_reading, suspension
 from controllers.stack.rules import deployed as destroy_source
+from controllers.stack.rules import drift as drift_checks
 from controllers.stack.rules import hold as holding
-from controllers.stack.rules.conditions import (
-    progress_after_success,
-    with_conditions,
-    with_inputs_noted,
-)
 from controllers.stack.rules.deletion import release as deletion
 from controllers.stack.rules.deletion import successors
-from controllers.stack.rules.due import prerequisites, suspension
-from controllers.stack.rules.due.outputs_retry import instead_of_run
 from controllers.stack.rules.inputs import config_from
 from controllers.stack.rules.inputs.current import inputs_of
 from controllers.stack.rules.ownership import claims as ownership
 from controllers.stack.rules.ownership.identity import with_inheritance
+from controllers.stack.rules.reporting import (
+    progress_after_success,
+    with_conditions,
+    with_inputs_noted,
+)
 from controllers.stack.rules.run import following as current_run
 from controllers.stack.rules.run.ending import progress_after_failure
 from controllers.stack.rules.schedule import next_run_time, why_due
 from controllers.stack.rules.status import drift
 from controllers.stack.rules.status import outputs as size
+from controllers.stack.rules.update import prerequisites
+from controllers.stack.rules.update.outputs_retry import instead_of_run
 from controllers.stack.rules.workspace import pods as workspace
 from controllers.stack.rules.workspace import preparation
 from controllers.stack.spec.validation import parse_spec

@@ -8,7 +8,7 @@ from controllers.stack.rules.inputs.rotation import why_changed
 from controllers.stack.rules.ownership.claims import is_answered
 from controllers.stack.rules.run.ending import is_retried
 from controllers.stack.rules.status.drift import needs_correction
-from controllers.stack.rules.status.pending_operations import is_decided
+from controllers.stack.rules.status.unfinished import is_decided
 from controllers.stack.spec.origin import SHORTEST_PERIOD_SECONDS
 from kube.objects import epoch_of
 

@@ -12,9 +12,9 @@ from controllers.stack.model.decision import Decision, wait
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.origin import GitRef, InPod, SourceRef
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.due.prerequisites import DELETED_TOGETHER_SECONDS
 from controllers.stack.rules.ownership import claims as ownership
 from controllers.stack.rules.ownership.identity import as_claim, is_same, names_match
+from controllers.stack.rules.update.prerequisites import DELETED_TOGETHER_SECONDS
 from controllers.stack.rules.workspace.pod_waits import START_SECONDS
 from kube.objects import ObjectKey
 

@@ -27,7 +27,8 @@ from controllers.stack.model.results import Failure, RunReport, RunState
 from controllers.stack.rules import approval
 from controllers.stack.rules import deployed as destroy_source
 from controllers.stack.rules.inputs.current import has_current_inputs
-from controllers.stack.rules.status import drift, pending_operations
+from controllers.stack.rules.status import drift
+from controllers.stack.rules.status import unfinished as pending_operations
 from controllers.stack.rules.workspace import image_choice
 from kube.backoff import backoff_with
 from kube.objects import timestamp

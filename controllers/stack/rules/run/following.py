@@ -23,8 +23,8 @@ from controllers.stack.model.observation import Observation, Task
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import Answer, Failure, OutputsWritten, RunReport, RunState
 from controllers.stack.rules.run.ending import record_end
-from controllers.stack.rules.status import pending_operations
-from controllers.stack.rules.status.dead_holders import with_dead_holders
+from controllers.stack.rules.status import unfinished as pending_operations
+from controllers.stack.rules.status.locks import with_dead_holders
 from controllers.stack.rules.workspace.pod_waits import stall_if_unreachable
 from kube.durations import seconds
 from kube.objects import epoch_of

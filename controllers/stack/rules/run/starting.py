@@ -18,8 +18,8 @@ from controllers.stack.rules.ownership import identity
 from controllers.stack.rules.run import path_filter
 from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH, fail_before_start, record_read
 from controllers.stack.rules.run.following import running
-from controllers.stack.rules.status import pending_operations
-from controllers.stack.rules.status.dead_holders import holders_to_clear, with_inherited_holders
+from controllers.stack.rules.status import unfinished as pending_operations
+from controllers.stack.rules.status.locks import holders_to_clear, with_inherited_holders
 from controllers.stack.rules.workspace import omissions
 from controllers.stack.spec.warnings import warning_events
 

@@ -9,7 +9,7 @@ from controllers.stack.model import actions
 from controllers.stack.model.results import Answer, Failure
 from controllers.stack.model.source import unavailable
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.status.dead_holders import holders_to_clear
+from controllers.stack.rules.status.locks import holders_to_clear
 from tests.support.observations import (
     NOW,
     SOURCE,

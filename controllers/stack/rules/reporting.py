@@ -13,8 +13,9 @@ from controllers.stack.rules.inputs import rotation
 from controllers.stack.rules.inputs.current import has_current_inputs
 from controllers.stack.rules.ownership import claims as ownership
 from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH
-from controllers.stack.rules.status import drift, pending_operations
+from controllers.stack.rules.status import drift
 from controllers.stack.rules.status import source as polling
+from controllers.stack.rules.status import unfinished as pending_operations
 from kube.conditions import READY, RECONCILING, STALLED, Condition
 from kube.objects import timestamp
 

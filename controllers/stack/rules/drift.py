@@ -11,7 +11,7 @@ from controllers.stack.model.observation import Observation, Task
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import RunReport, RunState
 from controllers.stack.rules.run import following as current_run
-from controllers.stack.rules.status.dead_holders import with_dead_holders
+from controllers.stack.rules.status.locks import with_dead_holders
 from controllers.stack.rules.workspace import preparation
 from controllers.stack.rules.workspace.pod_waits import fail_start
 from kube.conditions import STALLED
