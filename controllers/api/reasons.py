@@ -46,6 +46,7 @@ class Reason(StrEnum):
     PREREQUISITE_CYCLE = "PrerequisiteCycle"
     OUTPUT_UNAVAILABLE = "OutputUnavailable"
     NAMESPACE_TERMINATING = "NamespaceTerminating"
+    RUN_TYPE_UNKNOWN = "RunTypeUnknown"
     CRD_OUTDATED = "CrdOutdated"
     PERMISSION_DENIED = "PermissionDenied"
     POD_UNREACHABLE = "PodUnreachable"
@@ -300,6 +301,12 @@ REASONS: dict[Reason, Row] = {
         Retry.WHEN_ASKED,
         "The namespace is being deleted, so no pod can start there to run the destroy.",
         "Destroy the stack with the Pulumi CLI, then turn `destroyOnFinalize` off.",
+    ),
+    Reason.RUN_TYPE_UNKNOWN: Row(
+        STALLED,
+        Retry.WHEN_ASKED,
+        "The last run has a type that this flumi does not know, as after a downgrade.",
+        "Upgrade flumi again, or start a new run with `flumi reconcile`.",
     ),
     Reason.CRD_OUTDATED: Row(
         STALLED,

@@ -4,8 +4,8 @@ import re
 
 from controllers.api.reasons import EventReason
 from controllers.api.stack import StackStatus
-from controllers.stack.model.actions import Notice
-from controllers.stack.model.kinds import kind_named
+from controllers.stack.model.events import Notice
+from controllers.stack.rules.kinds import kind_named
 
 _MAX_REVISION_LENGTH = 500
 _GIT_HASH = re.compile(r"(?:^|sha1:|/)([0-9a-f]{40})$")

@@ -77,7 +77,9 @@ class ConfigWatches:
             self._wake(user)
 
     def _used_by(self, stack: Stack) -> list[tuple[str, Config]]:
-        return [(stack.key.namespace, each) for each in (*stack.configs_used, *self._in_every_pod)]
+        return [
+            (stack.key.namespace, each) for each in (*stack.spec.configs_used, *self._in_every_pod)
+        ]
 
     async def _follow(self, resource: Resource, informer: Informer[Version]) -> None:
         with informer.listening(partial(self.note_change, resource.kind)):

@@ -18,16 +18,17 @@ from controllers.stack.metrics import StackGauges
 from controllers.stack.model.observation import Crd, Observation
 from controllers.stack.model.origin import PROGRAM_KIND
 from controllers.stack.model.pod import Pod
-from controllers.stack.model.stack import Stack
 from controllers.stack.observe import Observer
-from controllers.stack.rules.decide import decide, decide_under_outdated_crd
+from controllers.stack.rules.decide import decide
 from controllers.stack.rules.deletion.release import may_be_destroyed
+from controllers.stack.rules.reporting import report_outdated_crd
 from controllers.stack.run.records import Records
 from controllers.stack.sources.git_hosts import GitHosts
 from controllers.stack.sources.polls import Polls
 from controllers.stack.sources.resolver import resolve
 from controllers.stack.sources.watches import SourceWatches
-from controllers.stack.spec.uses import configs_in
+from controllers.stack.spec.pod_template import configs_in
+from controllers.stack.spec.resolve import read_stack
 from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.protection import RunProtector
@@ -62,7 +63,7 @@ class StackController:
         wake, scope = self._queue.add, programs.namespace
         labels = ",".join(map("=".join, LABELS.items()))
         self._stacks = stacks = Informer(
-            client, STACKS, Stack.from_object, namespace=scope, watch_seconds=watch_seconds
+            client, STACKS, read_stack, namespace=scope, watch_seconds=watch_seconds
         )
         self._pods = pods = Informer(
             client,
@@ -126,7 +127,7 @@ class StackController:
             await self._runner.act(stack, decision.action)
         except UnknownField as refusal:
             self._installation.require_new_check()
-            decision = decide_under_outdated_crd(seen._replace(stack=stack), str(refusal))
+            decision = report_outdated_crd(seen._replace(stack=stack), str(refusal))
             await self._writer.write(stack, decision)
         if decision.recheck is not None:
             self._queue.add_after(stack.key, max(0, decision.recheck))

@@ -9,7 +9,7 @@ from controllers.stack.model.pod import Pod
 from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.stack import Stack
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
-from controllers.stack.rules.deletion.release import DISCOVERY_LAG_SECONDS
+from controllers.stack.rules.deletion.doubts import DISCOVERY_LAG_SECONDS
 from controllers.stack.workspace import credentials
 from kube.certificates import TlsIdentity
 from kube.client import Client

@@ -10,8 +10,8 @@ from prometheus_client.registry import Collector
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
-from controllers.stack.model.kinds import KINDS
 from controllers.stack.model.stack import Stack
+from controllers.stack.rules.kinds import KINDS
 from controllers.stack.workspace.slots import Slots
 from kube.conditions import READY, RECONCILING, STALLED
 
@@ -63,7 +63,7 @@ class StackGauges(Collector):
             busy.add_metric(stack.key, bool(status.condition(RECONCILING)))
             if status.drift and status.drift.time:
                 drifted.add_metric(stack.key, sum((status.drift.counts or {}).values()))
-            if stack.policy.approval != "Never":
+            if stack.spec.approval != "Never":
                 ready = status.condition(READY)
                 waiting.add_metric(
                     stack.key, bool(ready and ready.reason == Reason.AWAITING_APPROVAL)

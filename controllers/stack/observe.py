@@ -18,8 +18,9 @@ from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import ProjectLoaded, StackSelected
 from controllers.stack.model.source import Resolution
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.ownership.identity import as_claim, short_name
-from controllers.stack.rules.update.prerequisites import with_their_producers
+from controllers.stack.rules.dependencies import with_their_producers
+from controllers.stack.rules.ownership.identity import short_name
+from controllers.stack.rules.status.ownership import as_claim
 from kube.objects import ObjectKey
 from kube.store import Index, Store
 
@@ -45,7 +46,7 @@ class Observer:
         self._project_of = project_of
         self._memory = memory
         self._wake = wake
-        self._by_prerequisite = Index[Stack, ObjectKey](lambda stack: stack.prerequisites)
+        self._by_prerequisite = Index[Stack, ObjectKey](lambda stack: stack.spec.stacks_needed)
         self._by_producer = Index[Stack, ObjectKey](lambda stack: stack.producers)
         self._by_claim = Index[Stack, tuple[str, str]](_claimed_names)
         self._by_stack_name = Index[Stack, str](_stack_names)
@@ -72,7 +73,7 @@ class Observer:
             self._cascades.pop(old.uid, None)
             if old.status.dead_lock_holder:
                 _remember(self._holders_of_departed, key, old.status.dead_lock_holder)
-        named = (*(old.prerequisites if old else ()), *(_former_owners(new) if new else ()))
+        named = (*(old.spec.stacks_needed if old else ()), *(_former_owners(new) if new else ()))
         for concerned in (key, *self._waiting_for(key), *named):
             self._wake(concerned)
 
@@ -133,7 +134,7 @@ class Observer:
 
     def _neighbours_of(self, stack: Stack, task: Task | None) -> Neighbours:
         stacks = self._stacks
-        before = with_their_producers(stacks, stack.prerequisites)
+        before = with_their_producers(stacks, stack.spec.stacks_needed)
         sources = {key: self._resolve_source(stacks[key]) for key in before}
         names = _stack_names(stack) if stack.deleted_at else ()
         namesakes = {key for name in names for key in self._by_stack_name[name]}
@@ -188,7 +189,7 @@ def _names(project: str, stack_name: str) -> tuple[str, str]:
 
 def _stack_names(stack: Stack) -> set[str]:
     claim = as_claim(stack.status.identity)
-    return {short_name(claim.stack if claim else stack.policy.stack_name)}
+    return {short_name(claim.stack if claim else stack.spec.stack_name)}
 
 
 def _former_owners(stack: Stack) -> set[ObjectKey]:

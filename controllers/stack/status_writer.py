@@ -8,10 +8,11 @@ from controllers.api.reasons import EventReason
 from controllers.api.stack import STACKS, status_as_json
 from controllers.stack.alerts import alert_for
 from controllers.stack.metrics import RUN_SECONDS
-from controllers.stack.model.actions import Notice
-from controllers.stack.model.decision import Decision, Ending
+from controllers.stack.model.decision import Decision
+from controllers.stack.model.events import Notice
+from controllers.stack.model.kinds import Ending
+from controllers.stack.model.results import MAX_MESSAGE_LENGTH
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH
 from controllers.stack.run.records import Records
 from kube.client import Client
 from kube.events import Event, Recorder

@@ -11,9 +11,8 @@ from controllers.api.annotations import REQUEST, Annotations
 from controllers.api.stack import STACKS, StackStatus, read_status
 from controllers.api.summary import StackState, StackSummary, summarize
 from controllers.api.workspace_pods import pod_key_for
-from controllers.stack.spec.origin import origin_in
+from controllers.stack.spec.resolve import resolve_spec
 from controllers.stack.spec.sources import SourceRef, follows_git_ref, source_name, source_object
-from controllers.stack.spec.uses import stacks_needed
 from fileserver.programs import PROGRAMS, REQUESTED_AT
 from flumi.cluster.decoding import read_leniently
 from flumi.cluster.source_status import SourceStatus, read_source_status
@@ -147,19 +146,19 @@ class StoredStack(ManagedObject):
     @property
     def stacks_needed(self) -> tuple[ObjectKey, ...]:
         """The prerequisites, and the Stacks whose outputs this one uses."""
-        return tuple(self.key._replace(name=name) for name in stacks_needed(self._spec))
+        return resolve_spec(self.manifest).stacks_needed
 
     @property
     def source_name(self) -> str | None:
-        return source_name(origin_in(self._spec, self.key), self.key.namespace)
+        return source_name(resolve_spec(self.manifest).origin, self.key.namespace)
 
     @property
     def source_object(self) -> SourceRef | None:
-        return source_object(origin_in(self._spec, self.key))
+        return source_object(resolve_spec(self.manifest).origin)
 
     @property
     def follows_git_ref(self) -> bool:
-        return follows_git_ref(origin_in(self._spec, self.key))
+        return follows_git_ref(resolve_spec(self.manifest).origin)
 
     @property
     def _spec(self) -> Json:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from controllers.api.annotations import Annotations
 from controllers.api.stack import FINALIZER, StackStatus
 from controllers.stack.config_watches import Version
-from controllers.stack.model.stack import Stack
+from controllers.stack.spec.resolve import read_stack
 from kube.errors import Conflict, NotFound
 from kube.objects import ObjectKey
 
@@ -41,7 +41,7 @@ def key_of(name):
 @cache
 def _stack_from(name, spec_json):
     metadata = {"namespace": "ns", "name": name, "uid": "", "generation": 1, "resourceVersion": 0}
-    return Stack.from_object({"metadata": metadata, "spec": json.loads(spec_json)})
+    return read_stack({"metadata": metadata, "spec": json.loads(spec_json)})
 
 
 class ApiServer:

@@ -232,7 +232,7 @@ class Judge:
         ):
             return False
         program, last = self.api.programs.get(PROGRAM), status.last_update
-        others = [self.api.stacks.get(key) for key in stack.prerequisites]
+        others = [self.api.stacks.get(key) for key in stack.spec.stacks_needed]
         message = _cause_in(status).message
         match _cause_in(status).reason:
             case Reason.PROCESSING_COMPLETED:
@@ -263,7 +263,9 @@ class Judge:
             case Reason.CANCELLED:
                 return last.name in self.world.people.cancelled and self._tried_latest(stack)
             case Reason.STACK_PROCESSING:  # A destroy waits for that of a Stack that needs it.
-                dependents = (s for s in self.api.stacks.values() if stack.key in s.prerequisites)
+                dependents = (
+                    s for s in self.api.stacks.values() if stack.key in s.spec.stacks_needed
+                )
                 return stack.deleted_at and any(other.deleted_at for other in dependents)
             case Reason.DESTROY_BLOCKED if stack.annotations.destroy_anyway or not stack.deleted_at:
                 return False
@@ -306,10 +308,10 @@ class Judge:
         return spec.get("preview") or not (is_due or must_correct)
 
     def _is_in_cycle(self, stack):
-        reached, stacks = set(stack.prerequisites), self.api.stacks
+        reached, stacks = set(stack.spec.stacks_needed), self.api.stacks
         for _ in stacks:
             reached |= {
-                key for near in reached & stacks.keys() for key in stacks[near].prerequisites
+                key for near in reached & stacks.keys() for key in stacks[near].spec.stacks_needed
             }
         return stack.key in reached
 

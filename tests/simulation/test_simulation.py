@@ -7,17 +7,13 @@ import textwrap
 import pytest
 
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules import approval, schedule
-from controllers.stack.rules.deletion import release as deletion
-from controllers.stack.rules.deletion import successors
+from controllers.stack.rules import hold, rest, schedule
+from controllers.stack.rules.deletion import doubts, release, successors
 from controllers.stack.rules.inputs import config_from, rotation
-from controllers.stack.rules.ownership import claims as ownership
-from controllers.stack.rules.run import ending as attempts
-from controllers.stack.rules.run import following as current_run
-from controllers.stack.rules.run import path_filter, starting
-from controllers.stack.rules.status import unfinished as pending_operations
-from controllers.stack.rules.workspace import image_choice, omissions, preparation
-from controllers.stack.rules.workspace import pods as workspace
+from controllers.stack.rules.ownership import claims
+from controllers.stack.rules.run import following, path_filter, results, starting
+from controllers.stack.rules.status import ownership, plan, unfinished
+from controllers.stack.rules.workspace import image_choice, omissions, reuse, steps
 from controllers.stack.run import requests
 from controllers.stack.sources.sharing import Sharing
 from controllers.stack.workspace.slots import Slots
@@ -36,22 +32,22 @@ def test_every_invariant_holds(first):
 # Each fault replaces a piece of one rule's source, and must break the invariant named.
 PLANTED_FAULTS = {
     "every project runs in the small image": (
-        image_choice.after_load,
-        ("toolchain == status.toolchain", "True"),
+        image_choice.toolchain_for,
+        ("not (loaded.toolchain and isinstance(request.source, Source))", "True"),
         invariants.HAS_RUNTIME,
     ),
     "another Stack's claim is ignored": (
-        ownership.conflict_in_cluster,
+        claims.conflict_in_cluster,
         ("key == stack.key or", "True or"),
         invariants.ONE_OWNER,
     ),
     "the backend's mark is ignored": (
-        ownership.conflict_in_backend,
+        claims.conflict_in_backend,
         ("other is None or", "True or"),
         invariants.NO_TAKEOVER,
     ),
     "a name means the same in every cluster": (
-        ownership._is_heir_of,
+        claims._is_heir_of,
         ("last.installation == own.installation", "True"),
         invariants.NO_TAKEOVER,
     ),
@@ -61,48 +57,48 @@ PLANTED_FAULTS = {
         invariants.STILL_WANTED,
     ),
     "a Stack that never ran goes in silence": (
-        deletion.release_or_wait,
-        ("(_destroy_is_asked_for(stack) or _has_deployed(stack))", "_has_deployed(stack)"),
+        release.release_of,
+        ("(is_asked_for or _has_deployed(stack.status))", "_has_deployed(stack.status)"),
         invariants.SKIP_IS_TOLD,
     ),
     "an orphaning deletion destroys": (
-        deletion._why_not_destroyed,
+        release._why_not_destroyed,
         ("Cascade.ORPHAN in (seen.cascade, status.cascade)", "False"),
         invariants.ASKED_FOR,
     ),
     "every pod counts as fresh": (
-        workspace._is_fresh,
-        (" and pod.stamp == _stamp_for(seen, request)", ""),
+        reuse._is_fresh,
+        (" and pod.stamp == stamp_for(seen, request)", ""),
         invariants.NOT_STALE,
     ),
     "the identity is not stored": (
-        starting._at_start,
-        ("identity=found, ", ""),
+        ownership.with_claim,
+        ("identity=identity, ", ""),
         invariants.IDENTITY_FIRST,
     ),
     "destroyOnFinalize is ignored": (
-        deletion._destroy_is_asked_for,
-        ("stack.policy.destroy_on_finalize or not stack.spec_json", "True"),
+        release._destroy_is_asked_for,
+        ("stack.spec.destroy_on_finalize or not stack.spec.json", "True"),
         invariants.ASKED_FOR,
     ),
     "a failed destroy counts as done": (
-        deletion._is_destroyed,
+        release._is_destroyed,
         ("last.state == SUCCEEDED and ", ""),
         invariants.FINALIZER_LAST,
     ),
     "a vanished pod counts as dead": (
-        current_run._record_loss,
-        ("replace(status, dead_lock_holder=None)", "with_dead_holders(status, run.lock_holder)"),
+        results.record_loss,
+        ("without_dead_holders(status)", "with_dead_holders(status, run.lock_holder)"),
         invariants.NO_OVERLAP,
     ),
     "silence counts as a run that never started": (
-        current_run._ask_agent,
+        following._ask_agent,
         ("Answer.NO_SUCH_RUN", "Answer.NO_SUCH_RUN | Answer.NO_REPLY"),
         invariants.RECORDED_ONCE,
     ),
     "a failure is recorded again after a lost reply": (
-        preparation._last_step,
-        ("last and last.name == task.action.request.name", "False"),
+        steps._last,
+        ("use and use.name == task.action.request.name", "False"),
         invariants.RECORDED_ONCE,
     ),
     "a Stack that joins the queue wakes itself": (
@@ -112,20 +108,23 @@ PLANTED_FAULTS = {
     ),
     "a new revision starts no run": (
         schedule.why_due,
-        ("of_last(last)", "of_last(last)._replace(revision=inputs.revision, digest='')"),
+        (
+            "last.covered_inputs",
+            "inputs.__class__(**last.input_fields() | {'commit': inputs.commit, 'digest': None})",
+        ),
         invariants.SETTLES,
     ),
     "an approval is for any plan": (
-        approval.with_new_plan,
+        plan.with_new_plan,
         (
-            "needs_approval=bool(gated) or None",
-            "needs_approval=bool(gated and not stack.annotations.approved_plan)",
+            "needs_approval=needs_approval or None",
+            "needs_approval=needs_approval and not stack.annotations.approved_plan",
         ),
         invariants.APPROVED,
     ),
     "a plan's id does not depend on the source": (
-        approval.salt_for,
-        ("digest or revision, ", ""),
+        starting._plan_salt,
+        ("inputs.digest or inputs.commit,", ""),
         invariants.APPROVED,
     ),
     "a plan is carried out at once": (
@@ -135,16 +134,16 @@ PLANTED_FAULTS = {
     ),
     "a masked output is passed on as it is": (
         config_from._value_in,
-        ("value != MASK", "True"),
+        ("value == MASK", "False"),
         input_checks.REAL_OUTPUTS,
     ),
     "a secret output never changes": (
-        config_from._value_in,
+        config_from._secret_value_in,
         ("(secret.digests or {}).get(use.output, last_run)", "None"),
         invariants.SETTLES,
     ),
     "any run changes a secret output": (
-        config_from._value_in,
+        config_from._secret_value_in,
         ("(secret.digests or {}).get(use.output, last_run)", "last_run"),
         input_checks.NO_NEEDLESS_RUN,
     ),
@@ -154,7 +153,7 @@ PLANTED_FAULTS = {
         invariants.SETTLES,
     ),
     "the hashes of the paths are not compared": (
-        path_filter.skip,
+        path_filter.can_skip,
         (" or last.paths_digest != loaded.paths.digest", ""),
         input_checks.SKIP_IS_SAFE,
     ),
@@ -164,8 +163,8 @@ PLANTED_FAULTS = {
         input_checks.SHARING_IS_ALLOWED,
     ),
     "a person may deploy whatever the workspace has": (
-        starting._hold,
-        ("why[:MAX_MESSAGE_LENGTH] or None", "None"),
+        hold._grant,
+        ("_why_state_only(stack, ready)[:MAX_MESSAGE_LENGTH] or None", "None"),
         invariants.USERS_PROJECT,
     ),
     "a project runs without its submodule": (
@@ -174,12 +173,12 @@ PLANTED_FAULTS = {
         invariants.USERS_PROJECT,
     ),
     "an unfinished create is repeated": (
-        pending_operations.refusal_to_repeat,
+        unfinished.refusal_to_repeat,
         ("creates.may_repeat or", "True or"),
         invariants.NO_SECOND_CREATE,
     ),
     "a deletion that nobody saw is taken for a plain one": (
-        deletion.release_or_wait,
+        doubts.stop_if_in_doubt,
         ("stack.status.cascade == Cascade.UNKNOWN", "False"),
         invariants.ASKED_FOR,
     ),
@@ -189,8 +188,8 @@ PLANTED_FAULTS = {
         input_checks.NO_NEEDLESS_RUN,
     ),
     "a failed attempt shows as ready": (
-        attempts.progress_after_failure,
-        ("last.state != FAILED", "True"),
+        rest.rest,
+        ("last.state == FAILED", "False"),
         invariants.CONDITIONS_AGREE,
     ),
 }

@@ -3,8 +3,7 @@
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from controllers.stack.rules import decide
-from controllers.stack.rules.ownership.claims import RECHECK_SECONDS
+from controllers.stack.rules.deletion.doubts import RECHECK_SECONDS
 from controllers.stack.rules.workspace import preparation
 from kube.errors import Forbidden, Unavailable
 from kube.objects import epoch_of
@@ -249,21 +248,17 @@ def remembering_pure_results():
 
         return remembered
 
-    def spec_key(stack):
-        return stack.spec_json, stack.deleted_at is None
-
     def pod_spec_key(stack, spec, source, _):
         of_stack = (
             stack.uid,
             stack.annotations.reconcile_request,
-            stack.spec_json,
+            stack.spec.json,
             stack.origin,
             stack.status.toolchain,
         )
         return *of_stack, spec.stack, spec.backend, source, tuple(spec.secrets_ref or ())
 
     with (
-        patch.object(decide, "parse_spec", remembering(decide.parse_spec, spec_key)),
         patch.object(preparation, "build_pod", remembering(preparation.build_pod, pod_spec_key)),
     ):
         yield

@@ -28,8 +28,8 @@ from controllers.stack.model.results import (
     StackSelected,
 )
 from controllers.stack.model.source import Source
-from controllers.stack.model.stack import Stack
 from controllers.stack.rules.decide import decide
+from controllers.stack.spec.resolve import read_stack
 from kube.objects import ObjectKey, timestamp
 
 NOW = 1_800_000_000
@@ -81,13 +81,13 @@ def stack(
         metadata["annotations"] = {REQUEST: request} | (annotations or {})
     spec = {"stack": "dev", "programRef": {"name": "app"}, **spec}
     spec = {field: value for field, value in spec.items() if value is not None}
-    return Stack.from_object({"metadata": metadata, "spec": spec, "status": status})
+    return read_stack({"metadata": metadata, "spec": spec, "status": status})
 
 
 def edited(seen, *, deleted=False, **changes):
     """Return the Observation after that change to the spec. None removes a field."""
     old = seen.stack
-    new = stack(old.key.name, **{"programRef": None} | json.loads(old.spec_json) | changes)
+    new = stack(old.key.name, **{"programRef": None} | json.loads(old.spec.json) | changes)
     kept = {"status": old.status, "annotations": old.annotations}
     deleted_at = seen.now if deleted else old.deleted_at
     new = replace(new, generation=old.generation + 1, deleted_at=deleted_at, **kept)
@@ -100,7 +100,7 @@ def observe(subject, *others, **changes):
     neighbours = Neighbours(
         stacks,
         dict.fromkeys(stacks, SOURCE),
-        [other.key for other in others if subject.key in other.prerequisites],
+        [other.key for other in others if subject.key in other.spec.stacks_needed],
         [(other.key, other.status.identity) for other in others if other.status.identity],
         takers=[other for other in others if str(subject.key) in other.annotations.take_over_from],
         former_owners=[

@@ -1,27 +1,16 @@
 """Everything that the rules can ask for. The result of an action is in the next Observation."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from agent.ownership import Owner
 from agent.project.omissions import Omission
-from controllers.api.reasons import EventReason
 from controllers.api.stack import Identity, OwnedSecret
+from controllers.stack.model.events import Notice
 from controllers.stack.model.pod import AgentAddress, Pod
-from controllers.stack.model.requests import RunRequest
+from controllers.stack.model.requests import RunRequest, WorkspaceRequest
 from controllers.stack.model.results import PathsHashed, RunReport
 from controllers.stack.model.stack import Stack
 from kube.objects import Json
-
-Severity = Literal["Normal", "Warning"]
-
-
-class Notice(NamedTuple):
-    """A Kubernetes Event about the Stack."""
-
-    type: Severity
-    reason: EventReason
-    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +68,7 @@ class CheckValues:
     """Bring a warm pod's Secrets and ConfigMaps up to date, and ask which have changed."""
 
     agent: AgentAddress
-    request: RunRequest
+    request: WorkspaceRequest
     started_at: float
 
 
@@ -88,7 +77,7 @@ class LoadProject:
     """Fetch the source and read its project file. This does not touch the Pulumi stack."""
 
     agent: AgentAddress
-    request: RunRequest
+    request: WorkspaceRequest
     started_at: float
     delay: float = 0
 
@@ -98,7 +87,7 @@ class SelectStack:
     """Install the dependencies, select and configure the Pulumi stack, and ask who owns it."""
 
     agent: AgentAddress
-    request: RunRequest
+    request: WorkspaceRequest
     started_at: float
     identity: Identity
     program_is_empty: bool

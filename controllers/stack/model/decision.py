@@ -1,13 +1,22 @@
 """What the rules decide: the next status, the Events, when to look again, and one action."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from controllers.api.inputs import Inputs
 from controllers.api.reasons import Reason
-from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, Identity, StackStatus
-from controllers.stack.model.actions import Action, KeepWaiting, Notice
+from controllers.api.stack import (
+    Identity,
+    ProjectInfo,
+    StackStatus,
+)
+from controllers.stack.model.actions import Action, KeepWaiting
+from controllers.stack.model.events import Notice
+from controllers.stack.model.kinds import Ending, RunKind
 from controllers.stack.model.observation import Observation
-from controllers.stack.model.results import Denied, Failure, RunReport
+from controllers.stack.model.results import Denied
+from controllers.stack.model.source import NotListed, Source, Unresolved
 
 _DENIED_RECHECK_SECONDS = 30
 
@@ -26,27 +35,10 @@ class PodNeed(Enum):
     UNCHANGED = auto()
     QUEUED = auto()
     QUEUED_LAST = auto()
-    """A drift check gets a pod only if no real run is waiting for one."""
+    """Background work gets a pod only if nothing else is waiting for one."""
     IN_USE = auto()
     IDLE = auto()
     IDLE_RETAINED = auto()
-
-
-class Ending(NamedTuple):
-    attempt: CurrentUpdate
-    time: str
-    failure: Failure | None
-    report: RunReport | None
-
-    @property
-    def failure_of_run(self) -> Failure | None:
-        """An update has succeeded even if its outputs cannot be written. Only that is retried."""
-        is_later = self.failure and self.failure.reason is Reason.OUTPUTS_NOT_WRITTEN
-        return None if is_later else self.failure
-
-    @property
-    def state(self) -> str:
-        return FAILED if self.failure_of_run else SUCCEEDED
 
 
 class Decision(NamedTuple):
@@ -68,6 +60,26 @@ class Decision(NamedTuple):
     ended: Ending | None = None
     """The attempt whose end this decision records. It gets a StackRun."""
 
+    def rechecking_within(self, seconds: float) -> "Decision":
+        return self._replace(
+            recheck=seconds if self.recheck is None else min(self.recheck, seconds)
+        )
+
+
+Gate = Callable[[Observation], Decision | None]
+"""A check on a run that is due. It returns what to do instead, or None to let the run pass."""
+
+
+class Goal(NamedTuple):
+    """The run that a Stack asks for. It is due unless the last attempt has had these inputs."""
+
+    kind: RunKind
+    inputs: Inputs
+    source: Source | ProjectInfo
+    gates: tuple[Gate, ...]
+    """The run starts only if it passes all of these, in this order."""
+    why_without_source: str = ""
+
 
 WAIT_FOR_LIST = Decision(recheck=0.2, pod_need=PodNeed.UNCHANGED)
 """An informer is still listing. That says nothing about the Stack, so no status is written."""
@@ -83,6 +95,12 @@ def wait(message: str, recheck: float | None = None, pod_need: PodNeed = PodNeed
 
 def stall(reason: Reason, message: str, recheck: float | None = None) -> Decision:
     return Decision(Progress(reason, message), recheck=recheck)
+
+
+def wait_for_source(source: Unresolved | NotListed) -> Decision:
+    if isinstance(source, NotListed):
+        return WAIT_FOR_LIST._replace(recheck=source.recheck)
+    return Decision(Progress(source.reason, source.message), recheck=source.recheck)
 
 
 def ask_for(seen: Observation, action: Action, pod_need: PodNeed = PodNeed.UNCHANGED) -> Decision:

@@ -1,108 +1,86 @@
-"""The kinds of run, and how the rules treat each. A new kind is a new row."""
+"""What a kind of run is, and how a run ends. The kinds themselves are in `rules/kinds.py`."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from controllers.api.reasons import EventReason, Reason
+from controllers.api.reasons import Reason
+from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, StackStatus
+from controllers.stack.model.events import Notice
+from controllers.stack.model.results import Failure, RunReport
+from controllers.stack.model.stack import Stack
+from kube.objects import timestamp
 
 
-class RunKind(NamedTuple):
+class Ending(NamedTuple):
+    """How an attempt has ended. Without a report, Pulumi did not start or was lost."""
+
+    kind: "RunKind"
+    attempt: CurrentUpdate
+    failure: Failure | None
+    report: RunReport | None
+    now: float
+    random: float
+    """A number between 0 and 1, for the jitter of a retry."""
+
+    @property
+    def time(self) -> str:
+        return timestamp(self.now)
+
+    @property
+    def failure_of_run(self) -> Failure | None:
+        """The failure, unless only the outputs Secret could not be written after the run."""
+        is_later = self.failure and self.failure.reason is Reason.OUTPUTS_NOT_WRITTEN
+        return None if is_later else self.failure
+
+    @property
+    def report_of_success(self) -> RunReport | None:
+        return None if self.failure_of_run else self.report
+
+    @property
+    def state(self) -> str:
+        return FAILED if self.failure_of_run else SUCCEEDED
+
+
+class Recorded(NamedTuple):
+    """A new status, and the Events that tell of the change."""
+
+    status: StackStatus
+    events: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunKind:
+    """All that differs between kinds of run. A rule reads these fields, and never the name."""
+
     name: str
     """The value of `type` in the status."""
-    noun: str
-    past_tense: str
-    changes_state: bool
-    """The run makes the Stack the owner of its Pulumi stack, and its outputs are recorded."""
-    deploys: bool
-    """The run creates resources. It meets any prerequisite, and writes the outputs Secret."""
-    tears_down: bool
-    """The run removes every resource, or plans to. It takes no targets, and creates no stack."""
-    reason_while_retrying: Reason
-    event_on_success: EventReason | None
     operation: str
     """The agent's name for the run."""
+    noun: str
+    past_tense: str
+    record_end: Callable[[Stack, Ending], Recorded]
+    """This returns the status that records how an attempt of this kind has ended."""
+    needs_program: bool = False
+    """The run always runs the user's program. Other kinds do so only with runProgram."""
+    changes_state: bool = False
+    """The run makes the Stack the owner of its Pulumi stack, and spec.approval applies to it."""
+    deploys: bool = False
+    """The run creates resources. It meets any prerequisite, and writes the outputs Secret."""
+    tears_down: bool = False
+    """The run removes every resource, or plans to. It takes no targets, and creates no stack."""
+    is_background: bool = False
+    """The Stack stays ready meanwhile. The run starts without Events, and yields to other work."""
     plans: "RunKind | None" = None
     """The kind of run that this one is the plan of."""
-    is_check: bool = False
-    """A success changes neither lastUpdate nor the history."""
+    reason_while_retrying: Reason = Reason.RETRYING_AFTER_FAILURE
 
     @property
     def intent(self) -> "RunKind":
-        """A plan has to pass every check that the planned run has to."""
+        """The planned kind, or else this one. A plan has to pass the checks of the planned run."""
         return self.plans or self
 
     @property
     def takes_lock(self) -> bool:
-        """Pulumi locks the stack even to preview a refresh or a destroy."""
+        """True for all but a plain preview. Pulumi locks even to preview a refresh or a destroy."""
         return self.operation != "preview"
-
-
-UP = RunKind(
-    name="up",
-    operation="up",
-    noun="An update",
-    past_tense="deployed",
-    changes_state=True,
-    deploys=True,
-    tears_down=False,
-    reason_while_retrying=Reason.RETRYING_AFTER_FAILURE,
-    event_on_success=EventReason.CREATED,
-)
-PREVIEW = RunKind(
-    name="preview",
-    operation="preview",
-    noun="A preview",
-    past_tense="previewed",
-    changes_state=False,
-    deploys=False,
-    tears_down=False,
-    reason_while_retrying=Reason.PREVIEW_FAILED,
-    event_on_success=EventReason.CREATED,
-)
-DESTROY = RunKind(
-    name="destroy",
-    operation="destroy",
-    noun="A destroy",
-    past_tense="destroyed",
-    changes_state=True,
-    deploys=False,
-    tears_down=True,
-    reason_while_retrying=Reason.RETRYING_AFTER_FAILURE,
-    event_on_success=EventReason.DESTROYED,
-)
-
-PLAN = RunKind(
-    name="plan",
-    operation="preview",
-    noun="A plan",
-    past_tense="planned",
-    changes_state=False,
-    deploys=False,
-    tears_down=False,
-    reason_while_retrying=Reason.RETRYING_AFTER_FAILURE,
-    event_on_success=None,
-    plans=UP,
-    is_check=True,
-)
-PLAN_DESTROY = PLAN._replace(
-    name="plan-destroy", operation="preview_destroy", tears_down=True, plans=DESTROY
-)
-DRIFT = PLAN._replace(
-    name="drift",
-    operation="preview_refresh",
-    noun="A drift check",
-    past_tense="checked",
-    plans=None,
-)
-HOLD = DRIFT._replace(name="hold", operation="", noun="A hold", past_tense="held")
-"""This prepares the pod as for a run, and then leaves it to `flumi pulumi`."""
-
-READ_STATE = HOLD._replace(name="read-state", noun="A read of the state", past_tense="read")
-"""This only selects the Pulumi stack, which shows the operations that a lost run has left."""
-
-KINDS = (UP, PREVIEW, DESTROY, PLAN, PLAN_DESTROY, DRIFT)
-_BY_NAME: dict[str | None, RunKind] = {kind.name: kind for kind in KINDS}
-
-
-def kind_named(name: str | None) -> RunKind:
-    """Another operator's status may name no kind, or one that flumi lacks. That is an update."""
-    return _BY_NAME.get(name, UP)

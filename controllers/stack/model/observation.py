@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from controllers.api.stack import Identity
+from controllers.api.stack import Identity, StackStatus
 from controllers.stack.model.actions import Action
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.pod_settings import PodSettings
@@ -114,11 +114,23 @@ class Observation(NamedTuple):
 
     @property
     def has_warm_pod(self) -> bool:
-        """The pod of the last attempt is still running."""
-        pod, last = self.pod, self.stack.status.last_pod_use
-        is_running = pod and pod.address and not (pod.deleting or pod.ending)
-        return bool(is_running and pod and last and last.pod_uid == pod.uid)
+        """True if the pod of the last attempt is still running."""
+        pod = self.pod
+        last = self.stack.status.last_pod_use
+        if pod is None or last is None:
+            return False
+        return last.pod_uid == pod.uid and bool(pod.address) and pod.is_in_service
+
+    @property
+    def pod_uid(self) -> str | None:
+        return self.pod.uid if self.pod else None
+
+    def with_status(self, status: StackStatus) -> "Observation":
+        if status is self.stack.status:
+            return self
+        return self._replace(stack=self.stack.with_status(status))
 
     def result_of(self, action: Action) -> Result | None:
+        """Return the action's result, if it is the last action and has ended."""
         task = self.task
         return task.result if task and task.action == action else None

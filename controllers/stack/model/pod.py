@@ -120,6 +120,10 @@ class Pod:
         return self.has_owner and not self.ending and not (self.deleting and is_stranded)
 
     @property
+    def is_in_service(self) -> bool:
+        return not (self.deleting or self.ending)
+
+    @property
     def agent(self) -> AgentAddress:
         return AgentAddress(self.uid, self.address, self.certificate)
 

@@ -1,120 +1,129 @@
-"""What a run depends on, and the request that describes one run."""
+"""Why a Stack wants a workspace: for a run, for a hold, or to read the state."""
 
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from controllers.api.inputs import Inputs
 from controllers.api.plans import Plan
-from controllers.api.stack import CurrentUpdate, LastUpdate, ProjectInfo
+from controllers.api.stack import CurrentUpdate, ProjectInfo
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.model.kinds import PREVIEW, UP, RunKind
+from controllers.stack.model.kinds import RunKind
 from controllers.stack.model.origin import Origin
 from controllers.stack.model.source import Source
-from controllers.stack.model.stack import Stack
 from kube.objects import timestamp
 
 _MAX_CAUSE_LENGTH = 500
-_PROGRAM_REVISION = re.compile(r"\d+@sha256:[0-9a-f]{64}")
 
 
-def digest_that_counts(stack: Stack, source: Source) -> str:
-    """Return the artifact's digest, or "" if its revision already identifies its files.
-
-    A GitRepository's `include` changes the files but not the revision. A Program's revision has a
-    hash of the files, while its digest also depends on the zlib that compressed them.
-    """
-    may_be_program = stack.source and stack.source.kind.kind in ("Program", "ExternalArtifact")
-    return "" if may_be_program and _PROGRAM_REVISION.fullmatch(source.revision) else source.digest
+def random_name(prefix: str, random: float) -> str:
+    return f"{prefix}-{int(random * 16**12):012x}"
 
 
-def run_name(kind: RunKind, random: float) -> str:
-    return f"{kind.name}-{int(random * 16**12):012x}"
+class Needs(NamedTuple):
+    """What the work asks of its workspace. With the defaults, it only looks at the state."""
+
+    runs_program: bool = False
+    """The project must have all of its files."""
+    needs_ownership: bool = False
+    """No other Stack may own the Pulumi stack."""
+    claims_stack: bool = False
+    """The Stack becomes the owner of the Pulumi stack."""
+    tears_down: bool = False
+    """The source and the Secrets may be gone, so the pod of the last update is worth keeping."""
+    is_background: bool = False
+    """The work gets a pod only when nothing else waits for one."""
+    stops_when_suspended: bool = False
+    follows_run: str | None = None
+    """If the pod was last used for the run of this name, it is kept."""
 
 
-class Inputs(NamedTuple):
-    """All that a run depends on. A run is due when these differ from the last attempt's."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WorkspaceRequest:
+    """A workspace to get ready. Two requests are equal if they ask for the same work."""
 
-    generation: int | None
-    request: str
-    revision: str
-    digest: str
-    outputs: str = ""
-    """A hash of the outputs that the Stack takes from other Stacks."""
-    watched: tuple[str, ...] = ()
-    """The versions of its watched Secrets and ConfigMaps."""
-
-    @classmethod
-    def of_last(cls, last: LastUpdate) -> "Inputs":
-        if last.seen_commit:
-            return cls._recorded(last, last.seen_commit, last.seen_digest)
-        return cls._recorded(last, last.commit, last.digest)
-
-    @classmethod
-    def of_plan(cls, plan: Plan) -> "Inputs":
-        return cls._recorded(plan, plan.commit, plan.digest)
-
-    @classmethod
-    def _recorded(
-        cls, run: LastUpdate | Plan, revision: str | None, digest: str | None
-    ) -> "Inputs":
-        others = run.outputs_digest or "", run.watched or ()
-        return cls(
-            run.generation, run.reconcile_request or "", revision or "", digest or "", *others
-        )
-
-    def has_other_files_than(self, before: "Inputs") -> bool:
-        """An attempt that recorded no digest is taken to have had the same files."""
-        return before.digest not in ("", self.digest)
-
-
-@dataclass(frozen=True, slots=True)
-class RunRequest:
-    """A run that is due. Two requests are equal if they ask for the same work."""
-
-    kind: RunKind
     inputs: Inputs
     source: Source | ProjectInfo
-    """The version of the project to run, or the empty project that a destroy uses in its place."""
+    """The version of the project to load, or the empty project that is used in its place."""
+    origin: Origin = field(compare=False, repr=False)
     spec: StackSpec = field(compare=False, repr=False)
+    """The fields that the pod and the agent get, with the outputs of other Stacks filled in."""
     name: str = field(compare=False)
+    """A word for the work, a dash and a suffix."""
     why: str = field(compare=False)
     why_without_source: str = field(default="", compare=False)
-    origin: Origin = field(default=Origin(), compare=False, repr=False)
+
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    @property
+    def purpose(self) -> str:
+        """The words that follow "preparing to"."""
+        return "run"
+
+    @property
+    def name_suffix(self) -> str:
+        return self.name.rpartition("-")[2]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HoldRequest(WorkspaceRequest):
+    """A workspace for `flumi pulumi`."""
+
+    hold_id: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StateReadRequest(WorkspaceRequest):
+    """A workspace that is used only to select the Pulumi stack, which reads its state."""
+
+    @property
+    def purpose(self) -> str:
+        return "read the state"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunRequest(WorkspaceRequest):
+    """A workspace, and the run to start in it."""
+
+    kind: RunKind
     plan: Plan | None = None
     """The plan that the run is held to."""
     corrects_drift: bool = False
-    order: str = ""
-    """The drift request that a check answers, or the id of a hold."""
+    drift_request: str = ""
+    """The request that a drift check answers."""
+
+    @property
+    def needs(self) -> Needs:
+        kind = self.kind
+        return Needs(
+            runs_program=kind.needs_program or self.spec.always_runs_program,
+            needs_ownership=kind.intent.changes_state,
+            claims_stack=kind.changes_state,
+            tears_down=kind.tears_down,
+            is_background=kind.is_background,
+            stops_when_suspended=True,
+            follows_run=self.plan.run if self.plan else None,
+        )
 
     @property
     def refreshes(self) -> bool:
-        given = self.spec.run_options.refresh
-        return self.corrects_drift or bool(self.spec.refresh if given is None else given)
+        override = self.spec.run_options.refresh
+        return self.corrects_drift or bool(self.spec.refresh if override is None else override)
 
-    @property
-    def runs_program(self) -> bool:
-        """An update and a preview always do. A destroy and a drift check do only if asked."""
-        is_asked = self.spec.always_runs_program and bool(self.kind.operation)
-        return self.kind.intent in (UP, PREVIEW) or is_asked
-
-    def as_update(self, pod_uid: str | None, started_at: float) -> CurrentUpdate:
+    def as_attempt(self, pod_uid: str | None, started_at: float) -> CurrentUpdate:
+        source = self.source
+        plan = self.plan
         return CurrentUpdate(
+            **self.inputs.input_fields(),
             name=self.name,
             type=self.kind.name,
-            generation=self.inputs.generation,
-            reconcile_request=self.inputs.request or None,
-            commit=self.inputs.revision,
-            digest=self.inputs.digest or None,
-            origin_revision=self.source.origin_revision
-            if isinstance(self.source, Source)
-            else None,
-            outputs_digest=self.inputs.outputs or None,
-            watched=self.inputs.watched or None,
+            origin_revision=source.origin_revision if isinstance(source, Source) else None,
             pod_uid=pod_uid,
             start_time=timestamp(started_at),
             cause=self.why[:_MAX_CAUSE_LENGTH],
-            plan=self.plan.id if self.plan else None,
-            approval=self.plan.id if self.plan and self.plan.needs_approval else None,
+            plan=plan.id if plan else None,
+            approval=plan.id if plan and plan.needs_approval else None,
             refresh=(self.kind.deploys and self.refreshes) or None,
-            drift_request=self.order or None,
+            drift_request=self.drift_request or None,
         )

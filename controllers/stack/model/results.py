@@ -13,6 +13,9 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret, ProjectInfo
 from kube.objects import Json
 
+MAX_MESSAGE_LENGTH = 4000
+"""How much of a failure's message is stored or logged."""
+
 
 class Answer(Enum):
     DONE = auto()

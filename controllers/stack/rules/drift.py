@@ -1,70 +1,139 @@
-"""Runs a drift check beside a Stack that stays ready, and ends it when real work comes."""
+"""Runs a drift check beside a Stack that stays ready, and ends it when other work comes."""
 
+import zlib
 from dataclasses import replace
 
+from controllers.api.plans import Drift
 from controllers.api.reasons import REASONS
-from controllers.api.stack import SUCCEEDED, PodUse
-from controllers.stack.model.actions import CancelRun, Preparation
-from controllers.stack.model.decision import Decision, PodNeed, Progress, in_progress
-from controllers.stack.model.kinds import DRIFT, kind_named
+from controllers.api.stack import SUCCEEDED, CurrentUpdate, StackStatus
+from controllers.stack.model.actions import CancelRun
+from controllers.stack.model.decision import (
+    Decision,
+    Goal,
+    PodNeed,
+    Progress,
+    in_progress,
+    wait_for_source,
+)
 from controllers.stack.model.observation import Observation, Task
 from controllers.stack.model.requests import RunRequest
-from controllers.stack.model.results import RunReport, RunState
-from controllers.stack.rules.run import following as current_run
-from controllers.stack.rules.status.locks import with_dead_holders
-from controllers.stack.rules.workspace import preparation
-from controllers.stack.rules.workspace.pod_waits import fail_start
+from controllers.stack.model.results import Failure, RunReport, RunState
+from controllers.stack.model.source import NotListed, Source
+from controllers.stack.model.stack import Stack
+from controllers.stack.rules.inputs.current import inputs_of
+from controllers.stack.rules.kinds import DRIFT, kind_named
+from controllers.stack.rules.last_attempt import progress_after_success
+from controllers.stack.rules.run import following, interruption, starting
+from controllers.stack.rules.run.ending import record_failure_before_start
+from controllers.stack.rules.schedule import why_due
+from controllers.stack.rules.status import drift as drift_status
+from controllers.stack.rules.status import locks, runs
+from controllers.stack.rules.status.ownership import as_claim
+from controllers.stack.rules.workspace import steps
+from controllers.stack.rules.workspace.readiness import NotReady, failed_without_step
 from kube.conditions import STALLED
-from kube.objects import timestamp
+from kube.objects import epoch_of
 
 _LOOK_AROUND_SECONDS = 5
 """Nothing wakes a Stack that has a pod when another starts to wait for one."""
 
 
-def is_running(seen: Observation) -> bool:
-    run = seen.stack.status.current_update
-    return run is not None and kind_named(run.type) is DRIFT
+def next_check_time(stack: Stack) -> float | None:
+    """Return None if no check is planned. Only a Stack whose last update succeeded is checked."""
+    last = stack.status.last_update
+    if last is None or last.state != SUCCEEDED or not kind_named(last.type).deploys:
+        return None
+    if not as_claim(stack.status.identity) or stack.deleted_at or stack.spec.suspend:
+        return None
+    if drift_status.is_requested(stack):
+        return 0
+    interval = stack.spec.drift_seconds
+    if interval is None:
+        return None
+    drift = stack.status.drift or Drift()
+    after = max(epoch_of(drift.last_attempt_time), epoch_of(last.last_resync_time)) + 1
+    # Each Stack has its own moment within the interval, so that the checks are spread out.
+    return after + (zlib.crc32(stack.uid.encode()) - after) % interval
 
 
-def is_being_prepared(seen: Observation) -> bool:
-    step = seen.task.action if seen.task else None
-    return isinstance(step, Preparation) and step.request.kind is DRIFT
-
-
-def prepare(seen: Observation, request: RunRequest, ready: Progress) -> Decision:
+def advance(seen: Observation, goal: Goal, ready: Progress) -> Decision:
+    """Return the next step towards the start of a check. The Stack reports `ready` meanwhile."""
     if seen.capacity.runs_are_waiting:
         return Decision(ready, recheck=_LOOK_AROUND_SECONDS)
-    decision = preparation.follow(seen) or preparation.advance(seen, request)
-    if decision.progress and REASONS[decision.progress.reason].condition == STALLED:
-        failed = fail_start(seen, request, decision.progress.message, decision.progress.reason)
-        decision = decision if decision.ended else failed
+    match steps.under_way_or_failed(seen):
+        case (action, Failure() as failure) if isinstance(action.request, RunRequest):
+            failed = NotReady(action.request, failure, action.started_at)
+            decision = record_failure_before_start(seen, failed)
+        case (action, None):
+            decision = steps.keep_waiting(action)
+        case _:
+            decision = _start_or_fail(seen, _request_for(seen, goal))
     return _staying_ready(decision, ready)
 
 
-def follow(seen: Observation, ready: Progress | None) -> Decision:
-    """`ready` is None if the Stack has something else to do or to report now."""
-    run, status = seen.stack.status.current_update, seen.stack.status
-    assert run
+def follow(seen: Observation, run: CurrentUpdate) -> Decision:
+    """Follow a check. The Stack stays ready for as long as it would be without the check."""
+    if isinstance(seen.source, NotListed):
+        return wait_for_source(seen.source)
+    last = seen.stack.status.last_update
+    ready = progress_after_success(seen, last) if last and _is_otherwise_at_rest(seen) else None
     must_stop = ready is None or seen.capacity.runs_are_waiting
     match seen.task:
         case Task(action, RunReport(run.name, RunState.CANCELLED) as report) if (
             must_stop or isinstance(action, CancelRun)
-        ) and not current_run.is_cancelled_or_late(seen, run):
-            # The check has not failed, and stays due.
-            status = with_dead_holders(status, report.lock_holder)
-            ended = timestamp(seen.now)
-            check = PodUse(name=run.name, state=SUCCEEDED, pod_uid=run.pod_uid, end_time=ended)
-            status = replace(status, current_update=None, last_check=check)
-            progress = in_progress(f"{run.name} was stopped, so that other work can start")
-            decision = Decision(progress, status, pod_need=PodNeed.UNCHANGED)
+        ) and not _was_interrupted(seen, run):
+            decision = _record_yield(seen, run, report)
         case _:
-            decision = current_run.follow(seen, run, must_stop=must_stop)
+            decision = following.follow(seen, run, must_stop=must_stop)
     return _staying_ready(decision, ready) if ready else decision
+
+
+def without_abandoned_drift(stack: Stack) -> StackStatus:
+    """Remove the findings of a Stack that only previews, or has handed its resources over."""
+    is_abandoned = stack.spec.preview or not as_claim(stack.status.identity)
+    return drift_status.without_drift(stack.status) if is_abandoned else stack.status
+
+
+def _request_for(seen: Observation, goal: Goal) -> RunRequest:
+    is_requested = drift_status.is_requested(seen.stack)
+    why = "a drift check was requested" if is_requested else "a drift check is due"
+    request = starting.request_for(seen, goal._replace(kind=DRIFT), why)
+    return replace(request, drift_request=seen.stack.annotations.drift_request)
+
+
+def _start_or_fail(seen: Observation, request: RunRequest) -> Decision:
+    """Take the next step. What would stall a Stack only fails its check."""
+    decision = starting.advance(seen, request)
+    progress = decision.progress
+    if progress is None or REASONS[progress.reason].condition != STALLED:
+        return decision
+    failure = Failure(progress.reason, progress.message)
+    return record_failure_before_start(seen, failed_without_step(seen, request, failure))
+
+
+def _is_otherwise_at_rest(seen: Observation) -> bool:
+    stack = seen.stack
+    if stack.spec.problem or stack.deleted_at or stack.annotations.asks_for_hold(seen.now):
+        return False
+    if not isinstance(seen.source, Source):
+        return False
+    return why_due(stack, inputs_of(seen, stack, seen.source), seen.now) is None
+
+
+def _was_interrupted(seen: Observation, run: CurrentUpdate) -> bool:
+    return interruption.is_cancelled(seen, run) or interruption.has_timed_out(seen, run)
+
+
+def _record_yield(seen: Observation, run: CurrentUpdate, report: RunReport) -> Decision:
+    """Record a check that has made way for other work. It has not failed, and stays due."""
+    status = locks.with_dead_holders(seen.stack.status, report.lock_holder)
+    status = runs.with_pod_use(status, run.name, run.pod_uid, seen.now)
+    progress = in_progress(f"{run.name} was stopped, so that other work can start")
+    return Decision(progress, status, pod_need=PodNeed.UNCHANGED)
 
 
 def _staying_ready(decision: Decision, ready: Progress) -> Decision:
     """Report `ready` in place of the check's own progress."""
-    soon = _LOOK_AROUND_SECONDS if decision.recheck is None else decision.recheck
-    return decision._replace(
-        progress=decision.progress and ready, recheck=min(soon, _LOOK_AROUND_SECONDS)
-    )
+    if decision.progress:
+        decision = decision._replace(progress=ready)
+    return decision.rechecking_within(_LOOK_AROUND_SECONDS)

@@ -1,86 +1,125 @@
-"""Keeps a Stack's pod ready for `flumi pulumi`, and starts no run meanwhile.
+"""Keeps a Stack's workspace ready for `flumi pulumi`, and starts no run meanwhile.
 
 The command renews its annotation while it runs. If it dies, the hold ends by itself.
 """
 
-from dataclasses import replace
-
-from controllers.api.stack import FAILED, SUCCEEDED, Hold, PodUse
-from controllers.stack.model.decision import Decision, PodNeed, in_progress
-from controllers.stack.model.kinds import HOLD
+from controllers.api.stack import Hold, ProjectInfo
+from controllers.stack.model.decision import Decision, PodNeed, in_progress, wait_for_source
 from controllers.stack.model.observation import Observation
-from controllers.stack.model.requests import RunRequest
-from controllers.stack.model.source import NotListed, Source
-from controllers.stack.pod.pod_spec import InvalidSpec
-from controllers.stack.rules import deployed as destroy_source
+from controllers.stack.model.requests import HoldRequest
+from controllers.stack.model.results import MAX_MESSAGE_LENGTH
+from controllers.stack.model.source import NotListed, Source, Unresolved
+from controllers.stack.model.stack import Stack
+from controllers.stack.rules import deployed
 from controllers.stack.rules.inputs import config_from
 from controllers.stack.rules.inputs.current import inputs_of
-from controllers.stack.rules.run import starting
+from controllers.stack.rules.ownership.identity import full_name
+from controllers.stack.rules.status import runs, unfinished
+from controllers.stack.rules.status.hold import with_hold
 from controllers.stack.rules.workspace import preparation
-from controllers.stack.spec.validation import parse_spec
-from kube.objects import timestamp
+from controllers.stack.rules.workspace.readiness import NotReady, Ready
+
+_HELD = in_progress("runs are held off while `flumi pulumi` uses the workspace")
 
 
-def is_wanted(seen: Observation) -> bool:
-    return seen.now < seen.stack.annotations.hold_until
+def keep_or_end(seen: Observation) -> Decision:
+    """Get the workspace ready and keep it, for as long as the annotation asks for this hold."""
+    asked = seen.stack.annotations
+    held = seen.stack.status.hold
+    if held and not (asked.asks_for_hold(seen.now) and held.id == asked.hold_id):
+        return _end(seen, held)
+    decision = Decision(_HELD, pod_need=PodNeed.IN_USE) if held else _prepare(seen)
+    return decision.rechecking_within(asked.hold_until - seen.now)
 
 
-def hold(seen: Observation) -> Decision | None:
-    """Return None if the Stack is not held."""
-    orders, held = seen.stack.annotations, seen.stack.status.hold
-    if held and not (is_wanted(seen) and held.id == orders.hold_id):
-        return _release(seen, held)
-    if not is_wanted(seen):
-        return None
-    decision = Decision(starting.HELD, pod_need=PodNeed.IN_USE) if held else _prepare(seen)
-    left = orders.hold_until - seen.now
-    return decision._replace(
-        recheck=left if decision.recheck is None else min(left, decision.recheck)
+def record_failure(seen: Observation, failed: NotReady[HoldRequest]) -> Decision:
+    hold = Hold(id=failed.request.hold_id, error=failed.failure.message[:MAX_MESSAGE_LENGTH])
+    return Decision(
+        in_progress("the pod cannot be held"),
+        with_hold(seen.stack.status, hold),
+        action=failed.cleanup,
+        pod_need=PodNeed.UNCHANGED,
     )
 
 
 def _prepare(seen: Observation) -> Decision:
-    """A Stack without its source gets an empty project, which is enough to edit the state."""
-    stack, spec = seen.stack, parse_spec(seen.stack)
-    if isinstance(spec, InvalidSpec):
-        return _refuse(seen, spec.message)
+    stack = seen.stack
+    if stack.spec.problem:
+        return _refuse(stack, stack.spec.problem)
     if isinstance(seen.source, NotListed):
-        return Decision(recheck=seen.source.recheck, pod_need=PodNeed.UNCHANGED)
-    current = seen.source if isinstance(seen.source, Source) else None
-    if stack.deleted_at and isinstance(deployed := destroy_source.deployed_source(seen), Source):
-        current = deployed  # The warm pod may have the last copy, which the destroy needs.
-    source = current or destroy_source.recorded_project(stack.status)
-    if source is None:
-        return _refuse(seen, "the Stack has no source, and has not run yet")
-    if current and (problem := config_from.problem_of(seen)):
-        return _refuse(seen, f"{problem}. Restore it, or remove it from configFrom")
-    spec = config_from.with_outputs(seen, spec)
-    request = RunRequest(
-        HOLD,
-        inputs_of(seen, stack, current),
-        source,
-        destroy_source.spec_for(seen, spec) if stack.deleted_at else spec,
-        f"hold-{stack.annotations.hold_id}",
-        "`flumi pulumi` asks for the workspace",
-        why_without_source=""
-        if isinstance(seen.source, Source) or current
-        else seen.source.message,
-        origin=stack.origin if current else destroy_source.origin_for(seen),
-        order=stack.annotations.hold_id,
+        return wait_for_source(seen.source)
+    source = _source_for(seen)
+    # A Stack without its source gets an empty project, which is enough to edit the state.
+    project = source or deployed.recorded_project(stack.status)
+    if project is None:
+        return _refuse(stack, "the Stack has no source, and has not run yet")
+    if source and (problem := config_from.problem_of(seen)):
+        return _refuse(stack, f"{problem}. Restore it, or remove it from configFrom")
+    match preparation.prepare(seen, _request_for(seen, project)):
+        case Ready() as ready:
+            return _grant(stack, ready)
+        case NotReady() as failed:
+            return record_failure(seen, failed)
+        case next_step:
+            return next_step
+
+
+def _source_for(seen: Observation) -> Source | None:
+    # The warm pod may have the last copy of what was deployed, which the destroy needs.
+    if seen.stack.deleted_at and isinstance(source := deployed.deployed_source(seen), Source):
+        return source
+    return seen.source if isinstance(seen.source, Source) else None
+
+
+def _request_for(seen: Observation, project: Source | ProjectInfo) -> HoldRequest:
+    stack = seen.stack
+    source = project if isinstance(project, Source) else None
+    spec = config_from.spec_with_outputs(seen)
+    if stack.deleted_at:
+        spec = deployed.aimed_at_deployed_stack(seen, spec)
+    why_without_source = ""
+    if source is None and isinstance(seen.source, Unresolved):
+        why_without_source = seen.source.message
+    return HoldRequest(
+        hold_id=stack.annotations.hold_id,
+        inputs=inputs_of(seen, stack, source),
+        source=project,
+        origin=deployed.origin_for(seen, project),
+        spec=spec,
+        name=f"hold-{stack.annotations.hold_id}",
+        why="`flumi pulumi` asks for the workspace",
+        why_without_source=why_without_source,
     )
-    return preparation.advance(seen, request)
 
 
-def _refuse(seen: Observation, why: str) -> Decision:
-    status = replace(seen.stack.status, hold=Hold(id=seen.stack.annotations.hold_id, error=why))
-    return Decision(starting.HELD, status)
+def _grant(stack: Stack, ready: Ready[HoldRequest]) -> Decision:
+    hold = Hold(
+        id=ready.request.hold_id,
+        pod_uid=ready.selection.agent.pod_uid,
+        stack=full_name(ready.identity),
+        state_only=_why_state_only(stack, ready)[:MAX_MESSAGE_LENGTH] or None,
+    )
+    return Decision(_HELD, with_hold(ready.status, hold), pod_need=PodNeed.IN_USE)
 
 
-def _release(seen: Observation, held: Hold) -> Decision:
-    pod_uid, state = seen.pod.uid if seen.pod else None, FAILED if held.error else SUCCEEDED
-    ended = timestamp(seen.now)
-    check = PodUse(name=f"hold-{held.id}", state=state, pod_uid=pod_uid, end_time=ended)
-    status = replace(seen.stack.status, hold=None, last_check=check)
+def _why_state_only(stack: Stack, ready: Ready[HoldRequest]) -> str:
+    """Return why no command may run the program. A person may only where the manager would."""
+    if cause := ready.request.why_without_source:
+        return f"the workspace has an empty project, because {cause}"
+    if ready.conflict:
+        return f"Stack {ready.conflict.stack} manages this Pulumi stack"
+    refusal = preparation.refusal_to_deploy(stack, ready)
+    return refusal.message if refusal else ""
+
+
+def _refuse(stack: Stack, why: str) -> Decision:
+    return Decision(_HELD, with_hold(stack.status, Hold(id=stack.annotations.hold_id, error=why)))
+
+
+def _end(seen: Observation, held: Hold) -> Decision:
+    status = with_hold(seen.stack.status, None)
+    name = f"hold-{held.id}"
+    status = runs.with_pod_use(status, name, seen.pod_uid, seen.now, failed=bool(held.error))
     if status.pending_operations:  # The command may have cleared them.
-        status = replace(status, pending_operations_unknown=True)
+        status = unfinished.with_operations_unknown(status)
     return Decision(in_progress("the hold has ended"), status, pod_need=PodNeed.UNCHANGED)

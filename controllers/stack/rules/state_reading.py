@@ -3,42 +3,74 @@
 This uses an empty project, so none of the user's code runs. It works for a suspended Stack too.
 """
 
+from controllers.api.reasons import EventReason
 from controllers.api.stack import FAILED
 from controllers.stack.model.decision import Decision, PodNeed
-from controllers.stack.model.kinds import READ_STATE
+from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
-from controllers.stack.model.requests import RunRequest, run_name
-from controllers.stack.pod.pod_spec import InvalidSpec
-from controllers.stack.rules import deployed as destroy_source
-from controllers.stack.rules import hold as holding
+from controllers.stack.model.requests import StateReadRequest, random_name
+from controllers.stack.rules import deployed
 from controllers.stack.rules.inputs.current import inputs_of
+from controllers.stack.rules.last_attempt import RECORDING
+from controllers.stack.rules.status import runs, unfinished
 from controllers.stack.rules.workspace import preparation
-from controllers.stack.spec.validation import parse_spec
+from controllers.stack.rules.workspace.readiness import NotReady, Ready
 
+_NAME = "read-state"
 _SOON_SECONDS = 30
 
 
-def read_if_idle(seen: Observation, otherwise: Decision) -> Decision | None:
-    """A read that fails is not repeated. The status then goes on saying that nothing is known."""
+def is_due(seen: Observation, otherwise: Decision) -> bool:
+    """Tell whether to read the state in place of that decision.
+
+    A read that fails is not repeated. The status then goes on saying that nothing is known.
+    """
     stack = seen.stack
-    if not stack.status.pending_operations_unknown or stack.deleted_at or not _is_idle(otherwise):
-        return None
-    check = stack.status.last_check
-    has_failed = check and check.state == FAILED and (check.name or "").startswith(READ_STATE.name)
-    project = destroy_source.recorded_project(stack.status)
-    spec = parse_spec(stack)
-    if has_failed or project is None or isinstance(spec, InvalidSpec) or holding.is_wanted(seen):
-        return None
-    request = RunRequest(
-        kind=READ_STATE,
+    if not stack.status.pending_operations_unknown or not _is_idle(otherwise):
+        return False
+    if stack.deleted_at or stack.spec.problem or stack.annotations.asks_for_hold(seen.now):
+        return False
+    use = stack.status.last_check
+    has_failed = use and use.state == FAILED and (use.name or "").startswith(_NAME)
+    return not has_failed and deployed.recorded_project(stack.status) is not None
+
+
+def advance(seen: Observation) -> Decision:
+    match preparation.prepare(seen, _request_for(seen)):
+        case Ready() as ready:
+            return _record_success(seen, ready)
+        case NotReady() as failed:
+            return record_failure(seen, failed)
+        case next_step:
+            return next_step
+
+
+def record_failure(seen: Observation, failed: NotReady[StateReadRequest]) -> Decision:
+    name = failed.request.name
+    status = runs.with_pod_use(seen.stack.status, name, seen.pod_uid, seen.now, failed=True)
+    message = f"cannot read the state to find unfinished operations: {failed.failure.message}"
+    event = Notice("Warning", EventReason.PENDING_OPERATIONS, message)
+    return Decision(RECORDING, status, (event,), failed.cleanup, pod_need=PodNeed.UNCHANGED)
+
+
+def _record_success(seen: Observation, ready: Ready[StateReadRequest]) -> Decision:
+    status = runs.with_pod_use(ready.status, ready.request.name, seen.pod_uid, seen.now)
+    events = unfinished.events_about(status.pending_operations or ())
+    return Decision(RECORDING, status, events, pod_need=PodNeed.UNCHANGED)
+
+
+def _request_for(seen: Observation) -> StateReadRequest:
+    stack = seen.stack
+    project = deployed.recorded_project(stack.status)
+    assert project  # No read is due without one.
+    return StateReadRequest(
         inputs=inputs_of(seen, stack, None),
         source=project,
-        spec=destroy_source.spec_for(seen, spec),
-        name=run_name(READ_STATE, seen.random),
+        origin=deployed.origin_for(seen, project),
+        spec=deployed.aimed_at_deployed_stack(seen, stack.spec.all_fields()),
+        name=random_name(_NAME, seen.random),
         why="its unfinished operations are not known",
-        origin=destroy_source.origin_for(seen),
     )
-    return preparation.advance(seen, request)
 
 
 def _is_idle(decision: Decision) -> bool:

@@ -2,25 +2,28 @@
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED
-from controllers.stack.model.decision import Decision, Progress
-from controllers.stack.model.kinds import RunKind
-from controllers.stack.model.requests import Inputs
+from controllers.stack.model.decision import Decision, Goal, Progress
 from controllers.stack.model.stack import Stack
 
 
-def hold_back(stack: Stack, kind: RunKind, inputs: Inputs, why_due: str | None) -> Decision | None:
-    """Return None if the Stack is not suspended, or would be at rest anyway."""
-    if not stack.policy.suspend:
-        return None
-    last, plan = stack.status.last_update, stack.status.plan
-    facts = []
-    if plan and Inputs.of_plan(plan) == inputs:
-        facts.append(f"Plan {plan.id} is kept")
+def holds_back(stack: Stack, goal: Goal, why_due: str | None) -> bool:
+    """Tell whether the Stack is suspended, and would otherwise not be at rest."""
+    return stack.spec.suspend and bool(_held_back(stack, goal, why_due))
+
+
+def report(stack: Stack, goal: Goal, why_due: str | None) -> Decision:
+    sentences = ["no run starts until `flumi resume`", *_held_back(stack, goal, why_due)]
+    return Decision(Progress(Reason.SUSPENDED, ". ".join(sentences)))
+
+
+def _held_back(stack: Stack, goal: Goal, why_due: str | None) -> list[str]:
+    plan = stack.status.plan
+    last = stack.status.last_update
+    sentences = []
+    if plan and not goal.inputs.difference(plan):
+        sentences.append(f"Plan {plan.id} is kept")
     elif why_due:
-        facts.append(f"{kind.noun} is due, because {why_due}")
+        sentences.append(f"{goal.kind.noun} is due, because {why_due}")
     if last and last.state == FAILED:
-        facts.append(f"{last.name} failed: {last.message}")
-    if not facts:
-        return None
-    message = ". ".join(("no run starts until `flumi resume`", *facts))
-    return Decision(Progress(Reason.SUSPENDED, message))
+        sentences.append(f"{last.name} failed: {last.message}")
+    return sentences

@@ -17,12 +17,11 @@ from controllers.api import stack_run
 from controllers.api.changes import omitted_from
 from controllers.api.stack import FAILED, STACKS
 from controllers.api.stack_run import STACK_RUNS, RunRecord
-from controllers.stack.model.decision import Ending
-from controllers.stack.model.kinds import DRIFT, kind_named
-from controllers.stack.model.results import RunDetails
+from controllers.stack.model.kinds import Ending, RunKind
+from controllers.stack.model.results import MAX_MESSAGE_LENGTH, RunDetails
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import stack_name_label
-from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH
+from controllers.stack.rules.kinds import kind_named
 from kube.client import Client
 from kube.codec import compact_json
 from kube.errors import Conflict, Forbidden, KindNotServed, KubeError, NotFound, NotLeader
@@ -83,18 +82,27 @@ class Records:
 
 
 def outdated(records: list[Json]) -> Iterator[Json]:
-    """Checks do not push out updates, and nothing pushes out the last failure or resource list."""
+    """Yield the metadata of the records to delete.
+
+    Checks do not push out updates, and nothing pushes out the last failure or list of resources.
+    """
     seen = Counter[str]()
     for metadata in sorted(records, key=lambda each: int(each["resourceVersion"]), reverse=True):
         labels = metadata["labels"]
         kind = kind_named(labels.get(stack_run.RUN_TYPE))
-        group = "checks" if kind is DRIFT else "plans" if kind.plans else "runs"
+        group = _group_of(kind)
         marks = ["resources"] if stack_run.LISTS_RESOURCES in labels else []
         if labels.get(stack_run.RUN_STATE) == FAILED:
-            marks.append("failed check" if kind is DRIFT else "failure")
+            marks.append("failed check" if kind.is_background else "failure")
         seen.update([group, *marks])
         if seen[group] > _KEPT[group] and all(seen[mark] > 1 for mark in marks):
             yield metadata
+
+
+def _group_of(kind: RunKind) -> str:
+    if kind.is_background:
+        return "checks"
+    return "plans" if kind.plans else "runs"
 
 
 def manifest_of(stack: Stack, ending: Ending) -> Json:
@@ -107,8 +115,9 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
         stack_run.STACK_UID: stack.uid,
         stack_run.RUN_TYPE: record.type,
         stack_run.RUN_STATE: record.state,
-        **({stack_run.LISTS_RESOURCES: "true"} if "resources" in body else {}),
     }
+    if "resources" in body:
+        labels[stack_run.LISTS_RESOURCES] = "true"
     return {
         "apiVersion": STACK_RUNS.api_version,
         "kind": STACK_RUNS.kind,
@@ -123,17 +132,18 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
 
 
 def _record_of(stack: Stack, ending: Ending) -> RunRecord:
-    run, ended, _, report = ending
+    run = ending.attempt
+    report = ending.report
     failure = ending.failure_of_run
     details = report.details if report else RunDetails()
     return RunRecord(
         stack=stack.key.name,
-        type=kind_named(run.type).name,
+        type=ending.kind.name,
         cause=run.cause,
         generation=run.generation,
         commit=run.commit or None,
         start_time=run.start_time,
-        end_time=ended,
+        end_time=ending.time,
         state=ending.state,
         reason=failure.reason.value if failure else None,
         message=failure.message[:MAX_MESSAGE_LENGTH] if failure else None,

@@ -10,16 +10,16 @@ from agent.proto.automation_pb2 import ConfigItem, ConfigValueFrom
 from agent.proto.workspace_pb2 import Artifact, GitCommit, LoadRequest, StartRunRequest
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.actions import SelectStack, StartRun
-from controllers.stack.model.kinds import DRIFT
 from controllers.stack.model.origin import GitRef
-from controllers.stack.model.requests import RunRequest
+from controllers.stack.model.requests import WorkspaceRequest
 from controllers.stack.model.source import GIT, LOCAL, Source
 from controllers.stack.pod.references import Reference
 from controllers.stack.rules.ownership.identity import full_name
 
 
-def load_request(request: RunRequest, git_access: Mapping[str, str] = {}) -> LoadRequest:
-    source, (place, folder) = request.source, request.origin
+def load_request(request: WorkspaceRequest, git_access: Mapping[str, str] = {}) -> LoadRequest:
+    source = request.source
+    place, folder = request.origin
     if not isinstance(source, Source):
         return LoadRequest(empty_project={"name": source.name, "runtime": source.runtime})
     if source.kind == LOCAL:
@@ -34,7 +34,8 @@ def load_request(request: RunRequest, git_access: Mapping[str, str] = {}) -> Loa
 
 def select_request(action: SelectStack) -> LoadRequest:
     request = action.request
-    message, spec = load_request(request), request.spec
+    message = load_request(request)
+    spec = request.spec
     message.stack.stack_name = full_name(action.identity)
     message.stack.create = action.create
     # An empty project gets no configuration, since the Secrets may be gone with the source. So it
@@ -61,7 +62,10 @@ def _template_items(spec: StackSpec) -> Iterator[ConfigItem]:
 
 
 def _config_items(spec: StackSpec) -> list[ConfigItem]:
-    """A secret wins over a plain value of the same key, and a path goes into the whole value."""
+    """Return the items in the order to set them.
+
+    A secret wins over a plain value of the same key, and a path goes into the whole value.
+    """
     items = [
         ConfigItem(key=key, value=ParseDict(value, Value()))
         for key, value in sorted((spec.config or {}).items())
@@ -73,38 +77,19 @@ def _config_items(spec: StackSpec) -> list[ConfigItem]:
     for key, text in sorted((spec.secrets or {}).items()):
         items.append(ConfigItem(key=key, value=Value(string_value=text), secret=True))
     for key, reference in sorted((spec.secrets_ref or {}).items()):
-        items.append(item := ConfigItem(key=key, secret=True, path=reference.path))
+        item = ConfigItem(key=key, secret=True, path=reference.path)
         if secret := reference.secret:
             item.value_from.path = Reference("secret", secret.name, secret.key).path
         elif reference.literal:
             item.value.string_value = reference.literal.value
+        items.append(item)
     # An output comes last, since another entry may name its key in full, as PROJECT:KEY.
     return sorted(items, key=lambda item: (item.path, item.key in (spec.config_from or ())))
 
 
 def start_request(action: StartRun) -> StartRunRequest:
     request = action.request
-    spec, kind, given = request.spec, request.kind, request.spec.run_options
-    message = f"{given.message or request.why} {action.owner.mark}"
-    options: dict[str, Any] = {"message": message, "parallel": given.parallel}
-    targets = {"target": _first_given(given.target, spec.targets)}
-    if kind.tears_down:
-        # A destroy has no targets, or the finalizer would go while resources remain.
-        options |= {"refresh": given.refresh, "run_program": spec.always_runs_program}
-        options |= {"remove": given.remove} if kind.changes_state else {}
-    elif kind is DRIFT:
-        options |= targets | {"run_program": spec.always_runs_program or None}
-    else:
-        options |= targets | {
-            "refresh": request.refreshes or None,
-            "run_program": (request.refreshes and spec.always_runs_program) or None,
-            "target_dependents": _first_given(given.target_dependents, spec.target_dependents),
-            "replace": given.replace,
-            "expect_no_changes": given.expect_no_changes,
-        }
-    if kind.changes_state:
-        options["continue_on_error"] = given.continue_on_error
-    operation: dict[str, Any] = {kind.operation: options}
+    operation: dict[str, Any] = {request.kind.operation: _options_for(action)}
     return StartRunRequest(
         id=request.name,
         dead_lock_holder=action.dead_lock_holders,
@@ -112,6 +97,37 @@ def start_request(action: StartRun) -> StartRunRequest:
         plan_id=request.plan.id if request.plan else "",
         **operation,
     )
+
+
+def _options_for(action: StartRun) -> dict[str, Any]:
+    request = action.request
+    kind = request.kind
+    spec = request.spec
+    given = spec.run_options
+    options: dict[str, Any] = {
+        "message": f"{given.message or request.why} {action.owner.mark}",
+        "parallel": given.parallel,
+    }
+    if kind.changes_state:
+        options["continue_on_error"] = given.continue_on_error
+    if kind.tears_down:  # It has no targets, or the finalizer would go while resources remain.
+        options["refresh"] = given.refresh
+        options["run_program"] = spec.always_runs_program
+        if kind.changes_state:
+            options["remove"] = given.remove
+        return options
+
+    options["target"] = _first_given(given.target, spec.targets)
+    if not kind.needs_program:
+        options["run_program"] = spec.always_runs_program or None
+        return options
+    return options | {
+        "refresh": request.refreshes or None,
+        "run_program": (request.refreshes and spec.always_runs_program) or None,
+        "target_dependents": _first_given(given.target_dependents, spec.target_dependents),
+        "replace": given.replace,
+        "expect_no_changes": given.expect_no_changes,
+    }
 
 
 def _first_given(override: Any, value: Any) -> Any:

@@ -117,14 +117,14 @@ def needs_poll(stack: Stack, now: float) -> bool:
 
 def _may_run(stack: Stack) -> bool:
     """Return whether the Stack may run the newest commit without a person's help."""
-    policy = stack.policy
+    spec = stack.spec
     status = stack.status
-    if policy.suspend or stack.is_released:
+    if spec.suspend or stack.is_released:
         return False
     if not stack.deleted_at:
         return True
     knows_project = (status.identity and not status.identity.preview_only) or status.project_info
-    return policy.destroy_on_finalize and (policy.always_runs_program or not knows_project)
+    return spec.destroy_on_finalize and (spec.always_runs_program or not knows_project)
 
 
 def _is_held(stack: Stack, now: float) -> bool:
@@ -139,12 +139,12 @@ def resolve_without_poll(stack: Stack, git: GitRef, now: float) -> Source | Unre
     url = str(git.repository.url)
     if git.is_pinned:
         return Source(url, "", git.ref.lower(), GIT)
-    is_idle = stack.policy.suspend and not (stack.deleted_at or _is_held(stack, now))
+    is_idle = stack.spec.suspend and not (stack.deleted_at or _is_held(stack, now))
     if is_idle and (commit := _last_seen_commit(stack)):
         return Source(url, "", commit, GIT)
     if deployed := _deployed_commit(stack, git):
         return deployed
-    if stack.policy.suspend:
+    if stack.spec.suspend:
         message = f'no run starts until `flumi resume`. No commit of "{git.ref}" is known yet'
         return Unresolved(Reason.SUSPENDED, message)
     return unavailable(f"the status records no commit of {url}")

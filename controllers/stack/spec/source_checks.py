@@ -13,7 +13,8 @@ from fileserver.errors import Diagnostic, KeyPath
 from kube.objects import ObjectKey, is_namespace
 from kube.schema import Model
 
-MAX_PATTERNS, MAX_PATTERN_LENGTH = 100, 250
+MAX_PATTERNS = 100
+MAX_PATTERN_LENGTH = 250
 
 _SPEC = ("spec",)
 _TEMPLATE = (*_SPEC, *TEMPLATE)
@@ -21,7 +22,8 @@ _NEED_A_REPOSITORY = ("branch", "commit", "repo_dir", "git_auth", "git_auth_secr
 
 
 def source_problems(spec: StackSpec, origin: Origin) -> Iterator[Diagnostic]:
-    place, git = origin.place, spec.workspace.git
+    place = origin.place
+    git = spec.workspace.git
     url = (git and git.url) or spec.project_repo
     if url and isinstance(problem := parse_url(url), str):
         keys: KeyPath = (*_TEMPLATE, "git", "url") if git and git.url else (*_SPEC, "projectRepo")
@@ -50,7 +52,8 @@ def _in_patterns(field: str, patterns: list[str]) -> Iterator[Diagnostic]:
     if len(patterns) > MAX_PATTERNS:
         yield Diagnostic.about((*_SPEC, field), f"has more than {MAX_PATTERNS} patterns")
     for index, pattern in enumerate(patterns[:MAX_PATTERNS]):
-        keys, text = (*_SPEC, field, str(index)), pattern.removeprefix("!")
+        keys = (*_SPEC, field, str(index))
+        text = pattern.removeprefix("!")
         if not (text.strip() and text.isprintable() and len(text) <= MAX_PATTERN_LENGTH):
             yield Diagnostic.about(
                 keys, f"must be one line of 1 to {MAX_PATTERN_LENGTH} characters"
@@ -86,14 +89,18 @@ def _in_credentials(spec: StackSpec, git: GitRef) -> Iterator[Diagnostic]:
 
 def _literals_in(keys: KeyPath, node: Any) -> Iterator[KeyPath]:
     if isinstance(node, ResourceRef):
-        yield from [keys] if node.literal else []
+        if node.literal:
+            yield keys
     elif isinstance(node, Model):
         for name, field in type(node).model_fields.items():
             yield from _literals_in((*keys, field.alias or name), getattr(node, name))
 
 
 def kind_problem(kind: SourceKind) -> str | None:
-    """This also rules out the core group, so that no Stack can make the manager list Secrets."""
+    """Return why no source can be of that kind, if none can.
+
+    This also rules out the core group, so that no Stack can make the manager list Secrets.
+    """
     if ObjectKey(kind.version, kind.group).is_valid():
         return None
     return "spec.fluxSource.sourceRef.apiVersion must be GROUP/VERSION"

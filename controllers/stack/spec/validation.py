@@ -1,20 +1,14 @@
-"""Reads a Stack's spec, and refuses one that asks for something that flumi would ignore."""
+"""Finds where a spec asks for something that flumi would ignore or cannot do."""
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
-
-import orjson
-from pydantic import ValidationError
 
 from agent.nesting import nesting_depth
 from controllers.api.references import ConfigMapKey, Named, ResourceRef, SecretKey, StackOutput
 from controllers.api.stack_spec import DownloadCache, StackSpec
-from controllers.stack.model.stack import Stack
-from controllers.stack.pod.pod_spec import InvalidSpec
-from controllers.stack.rules.status import outputs as size
-from controllers.stack.rules.status.drift import SHORTEST_INTERVAL_SECONDS
+from controllers.stack.model.origin import Origin
+from controllers.stack.model.spec import MAX_CONFIG_DEPTH
 from controllers.stack.spec.origin import TEMPLATE
 from controllers.stack.spec.source_checks import source_problems
 from fileserver.errors import Diagnostic, KeyPath
@@ -25,52 +19,43 @@ from kube.objects import ObjectKey
 from kube.quantities import QUANTITY, amount
 from kube.schema import Model
 
+SPEC = ("spec",)
+SHORTEST_DRIFT_SECONDS = 60
+
 _UNSUPPORTED = "Not supported: "
 _DATA_KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
-MAX_CONFIG_DEPTH = 30  # Protobuf reads at most 100 nested messages, and a level takes three.
-_PROBLEMS_SHOWN = 5
-# A destroy can do without its source, so a mistake in these fields does not block a deletion.
 _ABOUT_THE_SOURCE = re.compile(r"spec\.(gitAuth|workspaceTemplate\.spec\.git)\b")
-
-_SPEC = ("spec",)
 _INSTEAD_OF_A_TYPE = (
     "use spec.preview or spec.destroyOnFinalize. For a refresh that deploys nothing, run"
     " `flumi pulumi NAME -- refresh --yes`"
 )
 
 
-def parse_spec(stack: Stack) -> StackSpec | InvalidSpec:
-    checked = check_spec(stack)
-    if isinstance(checked, StackSpec):
-        return checked
-    return InvalidSpec("; ".join(problem.text for problem in checked[:_PROBLEMS_SHOWN]))
+def problems_in(
+    spec: StackSpec, origin: Origin, stack: ObjectKey, *, is_deleted: bool
+) -> list[Diagnostic]:
+    problems = [
+        *_in_fields(SPEC, spec, stack.namespace),
+        *_in_durations(spec),
+        *_in_run_options(spec, stack.name),
+        *_in_template_stacks(spec),
+        *_in_drift_interval(spec),
+        *_in_config_depth(spec),
+    ]
+    if is_deleted and not spec.always_runs_program:
+        # A destroy can do without its source, so a mistake there does not block the deletion.
+        return [each for each in problems if not _ABOUT_THE_SOURCE.match(dotted(each.keys))]
+    if problems:
+        return problems
+    return [*source_problems(spec, origin), *_in_numbers((*SPEC, "config"), spec.config)]
 
 
-def check_spec(stack: Stack) -> StackSpec | list[Diagnostic]:
-    """Return the spec, or else its problems."""
-    if not stack.spec_json:
-        return [Diagnostic.about(_SPEC, "is nested too deeply")]
-    if too_large := size.problem_of(stack):
-        return [Diagnostic(_SPEC, too_large)]
+def duration_in(text: str) -> float | None:
+    """Return the seconds of a duration such as 1h30m, or None if the text is not one."""
     try:
-        spec = StackSpec.model_validate(orjson.loads(stack.spec_json))
-    except ValidationError as error:  # The error's own text may quote secret values.
-        places = ((*_SPEC, *map(str, problem["loc"])) for problem in error.errors())
-        return [Diagnostic.about(place, "is missing or malformed") for place in places]
-    problems = [*_in_fields(_SPEC, spec, stack.key.namespace), *_in_durations(spec)]
-    problems += (*_in_run_options(spec, stack.key.name), *_in_template_stacks(spec))
-    problems += _in_drift_interval(spec)
-    if nesting_depth(spec.config) > MAX_CONFIG_DEPTH:
-        too_deep = f"is nested more than {MAX_CONFIG_DEPTH} levels deep"
-        problems.append(Diagnostic.about((*_SPEC, "config"), too_deep))
-    if stack.deleted_at and not spec.always_runs_program:
-        problems = [
-            problem for problem in problems if not _ABOUT_THE_SOURCE.match(dotted(problem.keys))
-        ]
-    elif not problems:
-        problems += source_problems(spec, stack.origin)
-        problems += _in_numbers((*_SPEC, "config"), spec.config)
-    return problems or spec
+        return seconds(text)
+    except ValueError:
+        return None
 
 
 def _in_fields(keys: KeyPath, node: Any, namespace: str) -> Iterator[Diagnostic]:
@@ -86,10 +71,13 @@ def _in_object(keys: KeyPath, node: Model, namespace: str) -> Iterator[Diagnosti
     for key in node.model_extra or ():
         yield Diagnostic((*keys, key), unknown_key(key, dotted(keys), keys_of(type(node))))
     for name, field in type(node).model_fields.items():
-        value, place = getattr(node, name), (*keys, field.alias or name)
+        value = getattr(node, name)
+        if not value:
+            continue
+        place = (*keys, field.alias or name)
         if not (field.description or "").startswith(_UNSUPPORTED):
             yield from _in_fields(place, value, namespace)
-        elif value:
+        else:
             alternative = (field.description or "").removeprefix(_UNSUPPORTED).rstrip(".")
             yield Diagnostic.about(place, f"is not supported: {alternative}")
     yield from _in_reference(keys, node, namespace)
@@ -131,47 +119,53 @@ def _in_reference(keys: KeyPath, node: Model, namespace: str) -> Iterator[Diagno
 
 
 def _in_durations(spec: StackSpec) -> Iterator[Diagnostic]:
-    durations: dict[KeyPath, str | None] = {(*_SPEC, "timeout"): spec.timeout}
+    durations: dict[KeyPath, str | None] = {(*SPEC, "timeout"): spec.timeout}
     for index, prerequisite in enumerate(spec.prerequisites or ()):
         if prerequisite.requirement:
-            keys = (*_SPEC, "prerequisites", str(index), "requirement", "succeededWithinDuration")
+            keys = (*SPEC, "prerequisites", str(index), "requirement", "succeededWithinDuration")
             durations[keys] = prerequisite.requirement.succeeded_within_duration
     for place, text in durations.items():
-        try:
-            if text and seconds(text) < 1:
-                yield Diagnostic.about(place, "must be at least 1s")
-        except ValueError:
+        if not text:
+            continue
+        duration = duration_in(text)
+        if duration is None:
             yield Diagnostic.about(place, "is not a duration such as 90s or 1h30m")
+        elif duration < 1:
+            yield Diagnostic.about(place, "must be at least 1s")
 
 
 def _in_drift_interval(spec: StackSpec) -> Iterator[Diagnostic]:
-    with suppress(ValueError):
-        if (
-            not spec.drift_detection
-            or seconds(spec.drift_detection.interval) >= SHORTEST_INTERVAL_SECONDS
-        ):
-            return
-    keys = (*_SPEC, "driftDetection", "interval")
-    yield Diagnostic.about(keys, "must be a duration of at least 1m, such as 1h")
+    if spec.drift_detection is None:
+        return
+    if (duration_in(spec.drift_detection.interval) or 0) < SHORTEST_DRIFT_SECONDS:
+        keys = (*SPEC, "driftDetection", "interval")
+        yield Diagnostic.about(keys, "must be a duration of at least 1m, such as 1h")
+
+
+def _in_config_depth(spec: StackSpec) -> Iterator[Diagnostic]:
+    if nesting_depth(spec.config) > MAX_CONFIG_DEPTH:
+        too_deep = f"is nested more than {MAX_CONFIG_DEPTH} levels deep"
+        yield Diagnostic.about((*SPEC, "config"), too_deep)
 
 
 def _in_run_options(spec: StackSpec, name: str) -> Iterator[Diagnostic]:
-    """These fields are accepted where they only repeat what the Stack does anyway."""
-    given, kind = spec.run_options, "preview" if spec.preview else "up"
+    """Accept these fields only where they repeat what the Stack does anyway."""
+    given = spec.run_options
+    kind = "preview" if spec.preview else "up"
     for field, value, usual, advice in (
         ("type", given.type, kind, _INSTEAD_OF_A_TYPE),
         ("stackName", given.stack_name, spec.stack, "use spec.stack"),
         ("workspaceName", given.workspace_name, name, "a Stack runs only in its own workspace pod"),
     ):
         if value and value != usual:
-            keys = (*_SPEC, "updateTemplate", "spec", field)
+            keys = (*SPEC, "updateTemplate", "spec", field)
             yield Diagnostic.about(keys, f"is not supported with this value: {advice}")
 
 
 def _in_template_stacks(spec: StackSpec) -> Iterator[Diagnostic]:
     for index, each in enumerate(spec.workspace.stacks or ()):
         for position, entry in enumerate(each.config or ()):
-            keys = (*_SPEC, *TEMPLATE, "stacks", str(index), "config", str(position))
+            keys = (*SPEC, *TEMPLATE, "stacks", str(index), "config", str(position))
             found = entry.value_from
             places = [found.env, found.path] if found else []
             if sum(value is not None for value in (entry.value, *places)) != 1:
@@ -183,7 +177,7 @@ def _in_template_stacks(spec: StackSpec) -> Iterator[Diagnostic]:
 
 
 def _in_numbers(keys: KeyPath, value: Any) -> Iterator[Diagnostic]:
-    """Numbers are sent to the agent as doubles, which cannot hold every integer."""
+    """Find the integers that a double cannot hold, since the agent gets numbers as doubles."""
     if isinstance(value, int) and float(value) != value:
         cause = "has more digits than a floating-point number can keep: put it in quotes"
         yield Diagnostic.about(keys, cause)

@@ -4,25 +4,12 @@ import re
 from collections.abc import Iterator
 
 from agent.git.refs import is_commit
-from controllers.api.reasons import EventReason
 from controllers.api.stack_spec import StackSpec
-from controllers.stack.model.actions import Notice
 from controllers.stack.model.origin import GitRef, InPod, Origin
-from controllers.stack.model.requests import RunRequest
-from controllers.stack.model.stack import Stack
 from controllers.stack.pod.project_source import FETCH
-from controllers.stack.spec.origin import TEMPLATE, value_at
+from controllers.stack.spec.origin import TEMPLATE
+from controllers.stack.spec.pod_template import entries_in, pod_spec_in
 from fileserver.errors import Diagnostic, KeyPath
-
-_EVENTS_PER_RUN = 5
-
-
-def warning_events(stack: Stack, request: RunRequest) -> list[Notice]:
-    """Warn at the runs of a generation only until one of them has succeeded."""
-    last = stack.status.last_update
-    is_old = last and last.generation == stack.spec_version.generation and not last.failures
-    found = [] if is_old or request.kind.tears_down else warnings_for(request.spec, stack.origin)
-    return [Notice("Warning", EventReason.SPEC_WARNING, w.text) for w in found[:_EVENTS_PER_RUN]]
 
 
 def warnings_for(spec: StackSpec, origin: Origin) -> list[Diagnostic]:
@@ -96,9 +83,8 @@ def _inert(spec: StackSpec, is_in_pod: bool) -> Iterator[Diagnostic]:
         yield Diagnostic.about(
             ("spec", "commit"), "is not 40 digits, so it is followed as a branch"
         )
-    template = spec.workspace.pod_template
-    for each in value_at(template and template.spec, [], "initContainers"):
-        if value_at(each, "", "name") == FETCH and each.get("args") and not is_in_pod:
+    for each in entries_in(pod_spec_in(spec), "initContainers"):
+        if each.get("name") == FETCH and each.get("args") and not is_in_pod:
             keys: KeyPath = ("spec", *TEMPLATE, "podTemplate", "spec", "initContainers")
             yield Diagnostic.about(
                 keys, f"sets args for {FETCH}, which flumi replaces with its own"

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import structlog
 
 from controllers.api.workspace_pods import LABELS, PROTECTION
-from controllers.stack.model.kinds import kind_named
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.protection_marks import UNPROTECTED, as_patch
+from controllers.stack.rules.kinds import kind_named
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable
 from kube.objects import PODS, Json, ObjectKey, Resource, owner_reference

@@ -6,8 +6,8 @@ import pytest
 
 from controllers.stack.model.actions import WriteOutputs
 from controllers.stack.model.results import RunReport, RunState
-from controllers.stack.model.stack import Stack
 from controllers.stack.run import outputs
+from controllers.stack.spec.resolve import read_stack
 from flumi.sandbox.ports import reserve_port
 from kube.client import connect
 from tests.support.stacks import WITH_STACKS
@@ -18,7 +18,7 @@ from tests.support.waiting import eventually
 def writer(own_stacks):
     """Connects with those verbs on Secrets, and gives a function that writes outputs."""
     stacks, namespace = own_stacks, own_stacks.namespace
-    stack = Stack.from_object(stacks.get(stacks.create("program")))
+    stack = read_stack(stacks.get(stacks.create("program")))
 
     @asynccontextmanager
     async def allowed_to(*verbs):

@@ -10,7 +10,7 @@ from structlog.testing import capture_logs
 from controllers.api.reasons import EventReason
 from controllers.api.stack import STACKS
 from controllers.stack.alerts import alert_for
-from controllers.stack.model.actions import Notice
+from controllers.stack.model.events import Notice
 from controllers.stack.sources.flux_status import resolve_status
 from kube.events import Event
 from kube.flux_alerts import MAX_PENDING, FluxAlerts

@@ -4,21 +4,30 @@ That is how a rename looks. The new Stack may not have loaded its project yet, s
 all that there is to go by.
 """
 
-from dataclasses import replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from agent.project.backends import location_digest
-from controllers.stack.model.decision import Decision, wait
+from controllers.api.stack import StackStatus
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.origin import GitRef, InPod, SourceRef
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.ownership import claims as ownership
-from controllers.stack.rules.ownership.identity import as_claim, is_same, names_match
-from controllers.stack.rules.update.prerequisites import DELETED_TOGETHER_SECONDS
+from controllers.stack.rules.deletion.order import DELETED_TOGETHER_SECONDS
+from controllers.stack.rules.ownership.claims import may_take_from
+from controllers.stack.rules.ownership.identity import is_same, names_match
+from controllers.stack.rules.status.deletion import with_rivals
+from controllers.stack.rules.status.ownership import as_claim
 from controllers.stack.rules.workspace.pod_waits import START_SECONDS
 from kube.objects import ObjectKey
 
 _RIVALS_KEPT = 20
+
+
+class Rival(NamedTuple):
+    """A live Stack that wants the deleted Stack's Pulumi stack, or may want it."""
+
+    stack: Stack
+    is_certain: bool
 
 
 class _Wants(Enum):
@@ -30,76 +39,54 @@ class _Wants(Enum):
 def appointed(seen: Observation) -> Stack | None:
     """Return the live Stack that a person has told to take over from this one."""
     name = _stack_name_of(seen.stack)
-    return next((o for o in _takers(seen) if names_match(o.policy.stack_name, name)), None)
+    return next((each for each in _takers(seen) if names_match(each.spec.stack_name, name)), None)
 
 
-def with_rivals_recorded(seen: Observation) -> Stack:
+def rivals_of(seen: Observation) -> list[Rival]:
+    rivals = []
+    for other in seen.neighbours.namesakes:
+        wants = _wants(other, seen)
+        if wants is _Wants.YES:
+            rivals.append(Rival(other, is_certain=True))
+        elif wants is _Wants.PERHAPS and _was_created_near_deletion(other, seen.stack):
+            rivals.append(Rival(other, is_certain=False))
+    return rivals
+
+
+def with_rivals_recorded(seen: Observation) -> StackStatus:
     """Record in a deleted Stack's status which Stacks want its Pulumi stack, or may want it.
 
     A record outlasts its Stack, because reverting a rename deletes that Stack. The record goes only
     when its Stack turns out to manage another Pulumi stack.
     """
-    stack, earlier = seen.stack, seen.stack.status.destroy_blocked_by or ()
-    if not (stack.deleted_at and stack.policy.destroy_on_finalize):
-        return stack
-    rivals = _rivals(seen)
-    names = [
+    stack = seen.stack
+    if not (stack.deleted_at and stack.spec.destroy_on_finalize):
+        return stack.status
+    rivals = rivals_of(seen)
+    earlier = stack.status.destroy_blocked_by or ()
+    surest_first = [
         *(str(other.key) for other in _takers(seen)),
-        *(str(other.key) for other, wants in rivals if wants is _Wants.YES),
+        *(str(rival.stack.key) for rival in rivals if rival.is_certain),
         *(name for name in earlier if not _manages_another(seen, name)),
-        *(str(other.key) for other, _ in rivals),
+        *(str(rival.stack.key) for rival in rivals),
     ]
-    recorded = tuple(dict.fromkeys(names))[:_RIVALS_KEPT]
-    if recorded == earlier:
-        return stack
-    return replace(stack, status=replace(stack.status, destroy_blocked_by=recorded or None))
-
-
-def hold_destroy(seen: Observation) -> Decision | None:
-    stack, rivals = seen.stack, _rivals(seen)
-    for other, wants in rivals:
-        if wants is _Wants.YES:
-            return ownership.block_destroy(
-                stack, f"Stack {other.key} wants the same Pulumi stack", other
-            )
-        if seen.now >= other.created_at + START_SECONDS:
-            doubt = f"Stack {other.key} has not run yet, and may want the same Pulumi stack"
-            return ownership.block_destroy(stack, doubt, other)
-    awaited = [str(other.key) for other, _ in rivals]
-    for recorded in stack.status.destroy_blocked_by or ():
-        if recorded not in awaited:
-            return ownership.block_destroy(
-                stack, f"Stack {recorded} may have been meant to replace this Stack"
-            )
-    if own_doubt := ownership.doubt_about_newcomer(stack):
-        return ownership.block_destroy(stack, own_doubt)
-    if awaited:
-        message = f"waiting to see whether the new Stack {awaited[0]} wants the same stack"
-        advice = ownership.how_to_destroy_anyway(stack)
-        return wait(f"{message}. {advice}", ownership.RECHECK_SECONDS)
-    return None
+    return with_rivals(stack.status, tuple(dict.fromkeys(surest_first))[:_RIVALS_KEPT])
 
 
 def _takers(seen: Observation) -> list[Stack]:
     live = (other for other in seen.neighbours.takers if not other.deleted_at)
-    return [other for other in live if ownership.may_take_from(other, str(seen.stack.key))]
-
-
-def _rivals(seen: Observation) -> list[tuple[Stack, _Wants]]:
-    wishes = ((other, _wants(other, seen)) for other in seen.neighbours.namesakes)
-    return [
-        (other, wants)
-        for other, wants in wishes
-        if wants is _Wants.YES or (wants is _Wants.PERHAPS and _came_with(other, seen.stack))
-    ]
+    return [other for other in live if may_take_from(other, str(seen.stack.key))]
 
 
 def _manages_another(seen: Observation, name: str) -> bool:
-    """A Stack that was told to take over, and yet manages another stack, may have a typing slip."""
-    other = seen.neighbours.stacks.get(ObjectKey(*name.partition("/")[::2]))
+    """Tell whether the Stack of that name has turned out to manage another Pulumi stack."""
+    namespace, _, stack_name = name.partition("/")
+    other = seen.neighbours.stacks.get(ObjectKey(namespace, stack_name))
+    # A Stack that was told to take over, and yet manages another stack, may have a typing slip.
     if other is None or str(seen.stack.key) in other.annotations.take_over_from:
         return False
-    own, conflict = as_claim(seen.stack.status.identity), other.status.conflict
+    own = as_claim(seen.stack.status.identity)
+    conflict = other.status.conflict
     theirs = other.status.identity or (conflict.identity if conflict else None)
     if conflict and conflict.stack == str(seen.stack.key):
         return False
@@ -119,15 +106,17 @@ def _project_of(stack: Stack) -> str | None:
 
 def _stack_name_of(stack: Stack) -> str:
     own = as_claim(stack.status.identity)
-    return own.stack if own else stack.policy.stack_name
+    return own.stack if own else stack.spec.stack_name
 
 
 def _wants(other: Stack, seen: Observation) -> _Wants:
-    if other.deleted_at or other.policy.preview:
+    if other.deleted_at or other.spec.preview:
         return _Wants.NO
     stack = seen.stack
-    own, theirs = as_claim(stack.status.identity), as_claim(other.status.identity)
-    conflict, last = other.status.conflict, other.status.last_update
+    own = as_claim(stack.status.identity)
+    theirs = as_claim(other.status.identity)
+    conflict = other.status.conflict
+    last = other.status.last_update
     if conflict and last and last.generation == other.spec_version.generation:
         is_ours = conflict.stack == str(stack.key) or (own and is_same(own, conflict.identity))
         return _Wants.YES if is_ours else _Wants.NO
@@ -137,20 +126,21 @@ def _wants(other: Stack, seen: Observation) -> _Wants:
 
 
 def _guess_from_spec(other: Stack, their_project: str | None, stack: Stack) -> _Wants:
-    if not names_match(other.policy.stack_name, _stack_name_of(stack)):
+    if not names_match(other.spec.stack_name, _stack_name_of(stack)):
         return _Wants.NO
-    project, has_same_source = _project_of(stack), _source_of(other) == _source_of(stack)
+    project = _project_of(stack)
+    has_same_source = _source_of(other) == _source_of(stack)
     if project and their_project not in (None, project) and not has_same_source:
         return _Wants.NO
     is_same_project = has_same_source or (project is not None and their_project == project)
-    backends = {location_digest(s.policy.backend) for s in (other, stack) if s.policy.backend}
+    backends = {location_digest(s.spec.backend) for s in (other, stack) if s.spec.backend}
     if len(backends) <= 1:
         return _Wants.YES if is_same_project else _Wants.PERHAPS
     return _Wants.PERHAPS if is_same_project else _Wants.NO
 
 
 def _source_of(stack: Stack) -> tuple[object, str]:
-    """The namespace is left out, because a Stack that moves takes its source along."""
+    """Return the source without its namespace, because a Stack that moves takes it along."""
     place, folder = stack.origin
     if isinstance(place, GitRef):
         url = place.repository.url
@@ -160,7 +150,6 @@ def _source_of(stack: Stack) -> tuple[object, str]:
     return (place.key.name if isinstance(place, SourceRef) else place), folder
 
 
-def _came_with(other: Stack, stack: Stack) -> bool:
-    """Tell whether the other Stack was created at about the time when this one was deleted."""
-    created_before = (stack.deleted_at or 0) - other.created_at
+def _was_created_near_deletion(other: Stack, deleted: Stack) -> bool:
+    created_before = (deleted.deleted_at or 0) - other.created_at
     return -DELETED_TOGETHER_SECONDS <= created_before < START_SECONDS

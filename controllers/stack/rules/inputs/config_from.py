@@ -15,12 +15,10 @@ from controllers.api.references import SecretConfigRef, SecretKey
 from controllers.api.stack import TOO_LARGE, StackStatus
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.observation import Observation
-from controllers.stack.model.spec import OutputUse
+from controllers.stack.model.spec import MAX_CONFIG_DEPTH, OutputUse
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.ownership.claims import progress_after_hand_over
-from controllers.stack.spec.validation import MAX_CONFIG_DEPTH
 from fileserver.suggestions import near_miss, quoted
-from kube.objects import ObjectKey
+from kube.objects import Json, ObjectKey
 
 UNAVAILABLE = "unavailable"
 """This stands for the digest while an output cannot be passed on. No run starts with it."""
@@ -36,23 +34,31 @@ class _InSecret(NamedTuple):
     version: str | None
 
 
-def digest_for(stack: Stack, stacks: Mapping[ObjectKey, Stack]) -> str:
-    if not stack.outputs_used:
-        return ""
-    if isinstance(values := _values_for(stack, stacks), str):
+class _Unavailable(NamedTuple):
+    why: str
+
+
+def digest_for(stack: Stack, stacks: Mapping[ObjectKey, Stack]) -> str | None:
+    """Return a hash of the outputs that the Stack uses, or None if it uses none."""
+    if not stack.spec.outputs_used:
+        return None
+    values = _values_for(stack, stacks)
+    if isinstance(values, _Unavailable):
         return UNAVAILABLE
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def problem_of(seen: Observation) -> str | None:
+    """Return why an output that the Stack uses cannot be passed on, if one cannot."""
     values = _values_for(seen.stack, seen.neighbours.stacks)
-    return values if isinstance(values, str) else None
+    return values.why if isinstance(values, _Unavailable) else None
 
 
-def with_outputs(seen: Observation, spec: StackSpec) -> StackSpec:
-    """Write the outputs into config and secretsRef, if all of them are available."""
+def spec_with_outputs(seen: Observation) -> StackSpec:
+    """Return the spec with the outputs in config and secretsRef, if all of them are available."""
+    spec = seen.stack.spec.all_fields()
     values = _values_for(seen.stack, seen.neighbours.stacks)
-    if not values or isinstance(values, str):
+    if not values or isinstance(values, _Unavailable):
         return spec
     fields = {
         field: {k: v for k, v in (getattr(spec, field) or {}).items() if k not in values}
@@ -63,42 +69,57 @@ def with_outputs(seen: Observation, spec: StackSpec) -> StackSpec:
             fields["config"][key] = found.value
         else:
             secret = SecretKey.model_construct(name=found.name, key=found.key)
-            fields["secrets_ref"][key] = SecretConfigRef.model_construct(
-                type="Secret", secret=secret
-            )
+            reference = SecretConfigRef.model_construct(type="Secret", secret=secret)
+            fields["secrets_ref"][key] = reference
     return spec.model_copy(update=fields)
 
 
 def _values_for(
     stack: Stack, stacks: Mapping[ObjectKey, Stack]
-) -> dict[str, _Plain | _InSecret] | str:
+) -> dict[str, _Plain | _InSecret] | _Unavailable:
     """Return the value of each configuration key, or the first problem."""
     values = {}
-    for use in stack.outputs_used:
-        other = stacks.get(stack.key._replace(name=use.stack))
-        found = _value_in(other.status, use) if other else "belongs to a Stack that does not exist"
-        if isinstance(found, str):
-            return f"the output {use.output} of {use.stack} {found}"
+    for use in stack.spec.outputs_used:
+        found = _value_in(stacks.get(stack.key._replace(name=use.stack)), use)
+        if isinstance(found, _Unavailable):
+            return _Unavailable(f"the output {use.output} of {use.stack} {found.why}")
         values[use.key] = found
     return values
 
 
-def _value_in(status: StackStatus, use: OutputUse) -> _Plain | _InSecret | str:
-    outputs, secret = status.outputs or {}, status.outputs_secret
-    if progress_after_hand_over(status):
-        return "is no longer kept up to date, because another Stack has taken over from it"
-    if use.output not in outputs and any(MASK in name for name in outputs):
-        return "does not exist, or has a secret in its name. If it has one, rename that output"
-    if (value := outputs.get(use.output)) is None:
-        meant = near_miss(use.output, outputs.keys() - {use.output})
-        return "does not exist, or is null" + (f": did you mean {quoted(meant)}?" if meant else "")
+def _value_in(producer: Stack | None, use: OutputUse) -> _Plain | _InSecret | _Unavailable:
+    if producer is None:
+        return _Unavailable("belongs to a Stack that does not exist")
+    status = producer.status
+    if status.conflict:
+        return _Unavailable(
+            "is no longer kept up to date, because another Stack has taken over from it"
+        )
+    outputs = status.outputs or {}
+    value = outputs.get(use.output)
+    if value is None:
+        return _Unavailable(_explain_absence(use.output, outputs))
     if value == TOO_LARGE:
-        return "is too large for that Stack's status. Export a smaller value"
-    if value != MASK:
-        is_too_deep = nesting_depth(value) >= MAX_CONFIG_DEPTH
-        return f"is nested {MAX_CONFIG_DEPTH} or more levels deep" if is_too_deep else _Plain(value)
+        return _Unavailable("is too large for that Stack's status. Export a smaller value")
+    if value == MASK:
+        return _secret_value_in(status, use)
+    if nesting_depth(value) >= MAX_CONFIG_DEPTH:
+        return _Unavailable(f"is nested {MAX_CONFIG_DEPTH} or more levels deep")
+    return _Plain(value)
+
+
+def _secret_value_in(status: StackStatus, use: OutputUse) -> _InSecret | _Unavailable:
+    secret = status.outputs_secret
     if secret is None:
-        return f"is secret. To pass it on, set writeOutputsToSecret on {use.stack}"
+        return _Unavailable(f"is secret. To pass it on, set writeOutputsToSecret on {use.stack}")
     # Without a hash of the output, any run of that Stack may have changed it.
     last_run = status.last_update.name if status.last_update else None
     return _InSecret(secret.name, use.output, (secret.digests or {}).get(use.output, last_run))
+
+
+def _explain_absence(name: str, outputs: Json) -> str:
+    if name not in outputs and any(MASK in other for other in outputs):
+        return "does not exist, or has a secret in its name. If it has one, rename that output"
+    if meant := near_miss(name, outputs.keys() - {name}):
+        return f"does not exist, or is null: did you mean {quoted(meant)}?"
+    return "does not exist, or is null"

@@ -17,14 +17,14 @@ def versions_for(stack: Stack, configs: Configs) -> tuple[str, ...]:
     An object that is gone, or is no longer watched, keeps the version of the last attempt. So its
     deletion starts no run, which could only fail, and would cost a destroy its warm pod.
     """
-    last, namespace = stack.status.last_update, stack.key.namespace
+    last = stack.status.last_update
     before = (last and last.watched) or ()
     recorded = {entry.rpartition("@")[0]: entry for entry in before}
     if not (recorded or configs.versions):
         return ()
     entries = []
     for config in used_by(stack, configs):
-        if version := configs.versions.get((namespace, config)):
+        if version := configs.versions.get((stack.key.namespace, config)):
             entries.append(f"{config}@{version}")
         elif str(config) in recorded:
             entries.append(recorded[str(config)])
@@ -34,19 +34,14 @@ def versions_for(stack: Stack, configs: Configs) -> tuple[str, ...]:
     versions = tuple(filter(None, (*entries[:MAX_NAMED], recorded.get(_OTHERS))))
     # An object that the manager's defaults no longer name drops out, but that needs no run.
     is_unedited = last is not None and last.generation == stack.spec_version.generation
-    return before if is_unedited and not why_changed(before, versions) else versions
+    return before if is_unedited and set(versions) <= set(before) else versions
 
 
 def used_by(stack: Stack, configs: Configs) -> list[Config]:
-    """The Stack's own outputs Secret is left out, or each run could start the next."""
+    """Return the objects whose changes start a run.
+
+    The Stack's own outputs Secret is left out, or each run could start the next.
+    """
     written = stack.status.outputs_secret
-    own = {Config(SECRET, stack.policy.outputs_secret), written and Config(SECRET, written.name)}
-    return sorted({*stack.configs_used, *configs.in_every_pod}.difference(own))
-
-
-def why_changed(before: tuple[str, ...], now: tuple[str, ...]) -> str | None:
-    for entry in now:
-        if entry not in before:
-            kind, _, name = entry.rpartition("@")[0].partition("/")
-            return f"the {kind} {name} has changed" if name else "a watched object has changed"
-    return None
+    own = {Config(SECRET, stack.spec.outputs_secret), written and Config(SECRET, written.name)}
+    return sorted({*stack.spec.configs_used, *configs.in_every_pod}.difference(own))

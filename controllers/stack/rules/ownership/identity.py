@@ -1,33 +1,19 @@
 """Which Pulumi stack a Stack manages, and whether two identities name the same one."""
 
-from dataclasses import replace
-
 from agent.redaction import MASK
 from controllers.api.reasons import Reason
 from controllers.api.stack import Identity
-from controllers.stack.model.requests import RunRequest
+from controllers.stack.model.requests import WorkspaceRequest
 from controllers.stack.model.results import Failure, ProjectLoaded
-from controllers.stack.model.stack import Stack
-
-
-def as_claim(identity: Identity | None) -> Identity | None:
-    """A preview-only Stack does not own its Pulumi stack, so another Stack may deploy it."""
-    return identity if identity and not identity.preview_only else None
-
-
-def with_inheritance(stack: Stack) -> Stack:
-    """Mark a Stack that another operator ran. Its status has a run, but no history or identity."""
-    status = stack.status
-    is_known = status.history is not None or status.identity or status.inherited
-    if is_known or not (status.last_update or status.current_update):
-        return stack
-    return replace(stack, status=replace(status, inherited=True))
 
 
 def found_in(
-    loaded: ProjectLoaded, request: RunRequest, volume: str | None, own: Identity | None
+    loaded: ProjectLoaded, request: WorkspaceRequest, volume: str | None, own: Identity | None
 ) -> Identity:
-    """A stack stays in its organization, even if the token's default organization changes."""
+    """Return the Pulumi stack that the request would use.
+
+    A stack stays in its organization, even if the token's default organization changes.
+    """
     name = request.spec.stack
     return Identity(
         project=loaded.project.name,
@@ -38,7 +24,7 @@ def found_in(
         location_digest=loaded.location_digest or None,
         organization=own.organization if own and "/" not in name else None,
         volume=volume,
-        preview_only=None if request.kind.changes_state else True,
+        preview_only=None if request.needs.claims_stack else True,
     )
 
 
@@ -57,9 +43,11 @@ def ephemeral_backend(loaded: ProjectLoaded) -> Failure:
 
 
 def change_from(own: Identity | None, found: Identity) -> Failure | None:
+    """Refuse a Pulumi stack that is not the one which the Stack manages."""
     if own is None or is_same(own, found):
         return None
-    before, now = describe(own), describe(found)
+    before = describe(own)
+    now = describe(found)
     hint = ", where a variable or a link now leads to other storage" if before == now else ""
     return Failure(
         Reason.IDENTITY_CHANGED,
@@ -75,7 +63,7 @@ def is_same(one: Identity, other: Identity) -> bool:
 
 
 def names_match(one: str, other: str) -> bool:
-    """If a name has no organization, the backend may choose any."""
+    """Tell whether the names may mean one stack. A name without an organization may be in any."""
     organizations = {name.partition("/")[0] for name in (one, other) if "/" in name}
     return short_name(one) == short_name(other) and len(organizations) <= 1
 
@@ -93,6 +81,6 @@ def describe(identity: Identity) -> str:
 def _is_same_backend(one: Identity, other: Identity) -> bool:
     if one.location_digest and other.location_digest:
         return (one.location_digest, one.volume) == (other.location_digest, other.volume)
-    # An identity without a location is older. If its URL was masked, it also lacks its volume.
+    # Format version 1 stored no location. If it masked the URL, it stored no volume either.
     volumes = {each.volume for each in (one, other) if each.volume or MASK not in each.backend}
     return one.backend_digest == other.backend_digest and len(volumes) <= 1

@@ -1,37 +1,33 @@
-"""The Pulumi processes that are known to be dead. The next run may remove their locks."""
+"""The status field deadLockHolder, which lists processes whose locks the next run may remove."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from controllers.api.plans import Drift
 from controllers.api.stack import LastUpdate, StackStatus
-from controllers.stack.model.observation import Observation
-from controllers.stack.model.stack import Stack
-from controllers.stack.rules.ownership.claims import is_newcomer
 
 _KEPT = 20
 
 
 def with_dead_holders(status: StackStatus, *holders: str) -> StackStatus:
-    """Keep the earlier holders too, since a run may die before it has removed their locks."""
+    """Add the holders. The earlier ones stay, since a run may die before it removes their locks."""
     known = [*(status.dead_lock_holder or "").splitlines(), *holders]
     kept = list(dict.fromkeys(filter(None, known)))[-_KEPT:]
     return replace(status, dead_lock_holder="\n".join(kept) or None)
 
 
-def with_inherited_holders(seen: Observation) -> StackStatus:
-    """A Stack that replaces another one may meet the lock of that Stack's last run."""
-    inherited = seen.neighbours.dead_lock_holders if is_newcomer(seen.stack) else ()
-    return with_dead_holders(seen.stack.status, *inherited)
+def without_dead_holders(status: StackStatus) -> StackStatus:
+    return replace(status, dead_lock_holder=None)
 
 
-def holders_to_clear(stack: Stack, status: StackStatus) -> str:
-    """Return the holders whose locks may be removed.
+def holders_to_clear(status: StackStatus, declared_dead: Sequence[str]) -> str:
+    """Return the holders whose locks may be removed, one on each line.
 
-    These are the recorded ones, and those in pulumi.com/dead-lock that stopped the last attempt or
-    the last drift check.
+    These are the recorded ones, and those that a person has declared dead if their very locks
+    stopped the last attempt or the last drift check.
     """
-    last, drift = status.last_update or LastUpdate(), status.drift or Drift()
-    message = f"{last.message} {drift.error}"
-    locks = (lock for lock in stack.annotations.dead_locks if f"@{lock}" in message)
-    named = (lock.rpartition(" at ")[0] for lock in locks)
+    last = status.last_update or LastUpdate()
+    drift = status.drift or Drift()
+    in_the_way = (*(last.locks or ()), *(drift.locks or ()))
+    named = dict.fromkeys(lock.holder for lock in in_the_way if lock.declaration in declared_dead)
     return "\n".join(filter(None, (status.dead_lock_holder, *named)))

@@ -1,4 +1,4 @@
-"""Records in the status what the polls of a git repository have shown."""
+"""The status fields about the source: deployedSource, followedRef and lastHandledReconcileAt."""
 
 from dataclasses import replace
 
@@ -6,6 +6,10 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import StackStatus
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.source import NotListed, Source, Unresolved
+
+
+def with_deployed_source(status: StackStatus, source: Source) -> StackStatus:
+    return replace(status, deployed_source=source.as_deployed())
 
 
 def with_poll_recorded(seen: Observation, status: StackStatus) -> StackStatus:

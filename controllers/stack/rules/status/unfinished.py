@@ -1,4 +1,6 @@
-"""What a killed run has left unfinished, and whether the next update may repeat it.
+"""The status fields about what a killed run has left unfinished.
+
+They are pendingOperations, pendingOperationsUnknown and unfinishedCreates.
 
 Pulumi notes each operation in the state before it begins. A create that is still noted there may
 have made a resource that the state does not have, and Pulumi would simply make another.
@@ -7,32 +9,39 @@ have made a resource that the state does not have, and Pulumi would simply make 
 import hashlib
 from dataclasses import replace
 
-from controllers.api.annotations import REPEAT_CREATES
+from controllers.api.annotations import REPEAT_CREATES, annotate_command
 from controllers.api.reasons import EventReason, Reason
 from controllers.api.stack import StackStatus, UnfinishedCreates
-from controllers.stack.model.actions import Notice
-from controllers.stack.model.requests import RunRequest
+from controllers.stack.model.events import Notice
 from controllers.stack.model.results import Failure, StackSelected
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.ownership.claims import annotate_command
 
+_KEPT = 20
 _NAMED_IN_A_MESSAGE = 3
 
 
-def with_state_read(stack: Stack, request: RunRequest, selected: StackSelected) -> StackStatus:
+def with_state_read(stack: Stack, selected: StackSelected, new_id: str) -> StackStatus:
     return replace(
         stack.status,
         pending_operations=selected.pending_operations or None,
         pending_operations_unknown=None,
-        unfinished_creates=_creates_in(stack, request, selected),
+        unfinished_creates=_creates_in(stack, selected, new_id),
     )
 
 
-def refusal_to_repeat(stack: Stack, request: RunRequest) -> Failure | None:
+def with_operations(status: StackStatus, operations: tuple[str, ...]) -> StackStatus:
+    return replace(status, pending_operations=operations[:_KEPT] or None)
+
+
+def with_operations_unknown(status: StackStatus) -> StackStatus:
+    return replace(status, pending_operations_unknown=True)
+
+
+def refusal_to_repeat(stack: Stack) -> Failure | None:
     creates = stack.status.unfinished_creates
-    if not creates or creates.may_repeat or request.spec.repeat_unfinished_creates:
+    if not creates or creates.may_repeat or stack.spec.repeat_unfinished_creates:
         return None
-    command = annotate_command(stack, f"{REPEAT_CREATES}={creates.id}")
+    command = annotate_command(stack.key, REPEAT_CREATES, creates.id)
     return Failure(
         Reason.UNFINISHED_CREATE,
         "a run was killed while it created a resource, or is still running, so an update might"
@@ -41,9 +50,10 @@ def refusal_to_repeat(stack: Stack, request: RunRequest) -> Failure | None:
     )
 
 
-def is_decided(stack: Stack) -> bool:
-    """Tell whether a person has answered the refusal that stopped the last attempt."""
-    last, creates = stack.status.last_update, stack.status.unfinished_creates
+def is_refusal_answered(stack: Stack) -> bool:
+    """Tell whether a person has allowed the creates that stopped the last attempt."""
+    last = stack.status.last_update
+    creates = stack.status.unfinished_creates
     was_refused = last is not None and last.reason == Reason.UNFINISHED_CREATE
     return was_refused and creates is not None and stack.annotations.repeat_creates == creates.id
 
@@ -57,15 +67,15 @@ def note_about(status: StackStatus) -> str | None:
     return None
 
 
-def event_about(pending: tuple[str, ...]) -> tuple[Notice, ...]:
-    advice = f"an interrupted run left these unfinished, so check them: {'; '.join(pending)}"
-    return (Notice("Warning", EventReason.PENDING_OPERATIONS, advice),) if pending else ()
+def events_about(operations: tuple[str, ...]) -> tuple[Notice, ...]:
+    if not operations:
+        return ()
+    advice = f"an interrupted run left these unfinished, so check them: {'; '.join(operations)}"
+    return (Notice("Warning", EventReason.PENDING_OPERATIONS, advice),)
 
 
-def _creates_in(
-    stack: Stack, request: RunRequest, selected: StackSelected
-) -> UnfinishedCreates | None:
-    """The id is new whenever the creates are, so that no old annotation can answer for them."""
+def _creates_in(stack: Stack, selected: StackSelected, new_id: str) -> UnfinishedCreates | None:
+    """Give other creates a new id, so that no old annotation can answer for them."""
     count = selected.pending_creates
     if not count:
         return None
@@ -73,12 +83,10 @@ def _creates_in(
     digest = hashlib.sha256(text.encode()).hexdigest()[:16]
     creates = stack.status.unfinished_creates
     if creates is None or creates.digest != digest:
-        return UnfinishedCreates(id=request.name.rpartition("-")[2], digest=digest)
-    return (
-        replace(creates, may_repeat=True)
-        if stack.annotations.repeat_creates == creates.id
-        else creates
-    )
+        return UnfinishedCreates(id=new_id, digest=digest)
+    if stack.annotations.repeat_creates == creates.id:
+        return replace(creates, may_repeat=True)
+    return creates
 
 
 def _listing(status: StackStatus) -> str:

@@ -1,1 +1,1 @@
-"""What a run that is due has to wait for."""
+"""The run that a live Stack asks for, and what that run has to wait for."""

@@ -5,38 +5,43 @@ stores none. Between tries the pod is idle, and gives way like any other. Withou
 retry is a new update.
 """
 
-from dataclasses import replace
-
 from controllers.api.reasons import EventReason, Reason
-from controllers.api.stack import SUCCEEDED, LastUpdate, PastRun
-from controllers.api.stack_spec import StackSpec
-from controllers.stack.model.actions import GetRun, Notice, WriteOutputs
-from controllers.stack.model.decision import Decision, PodNeed, in_progress
+from controllers.api.stack import LastUpdate, PastRun
+from controllers.stack.model.actions import GetRun, WriteOutputs
+from controllers.stack.model.decision import Decision, PodNeed
+from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation, Task
-from controllers.stack.model.requests import Inputs
-from controllers.stack.model.results import Failure, OutputsWritten, RunReport, RunState
-from controllers.stack.rules.run.ending import MAX_MESSAGE_LENGTH, progress_after_failure
+from controllers.stack.model.results import (
+    OutputsWritten,
+    RunReport,
+    RunState,
+)
+from controllers.stack.rules.inputs.current import has_current_inputs
+from controllers.stack.rules.last_attempt import RECORDING, progress_after_failure
 from controllers.stack.rules.schedule import next_run_time
-from kube.objects import epoch_of, timestamp
+from controllers.stack.rules.status import outputs, runs
+from kube.objects import epoch_of
 
 _LONGEST_WAIT_SECONDS = 60
 
 
-def instead_of_run(seen: Observation, spec: StackSpec, inputs: Inputs) -> Decision | None:
-    """A run is due. Return the next step of the write if that is enough, or else None."""
-    status, pod = seen.stack.status, seen.pod
-    last, history = status.last_update, status.history
-    if not (last and history and last.reason == Reason.OUTPUTS_NOT_WRITTEN):
+def write_instead_of_running(seen: Observation) -> Decision | None:
+    """A gate: if only the write of the outputs is missing, take its next step and start no run."""
+    status = seen.stack.status
+    last = status.last_update
+    if not (last and status.history and last.reason == Reason.OUTPUTS_NOT_WRITTEN):
         return None
-    if Inputs.of_last(last) != inputs or _is_resync_due(seen, spec, last, history[0]):
+    run = status.history[0]
+    if not has_current_inputs(seen, last) or _is_resync_due(seen, last, run):
         return None
+    pod = seen.pod
     match seen.task:
         case Task(GetRun(), RunReport(last.name, RunState.SUCCEEDED) as report):
-            write = WriteOutputs(report, status.outputs_secret, seen.stack.policy.outputs_secret)
+            write = WriteOutputs(report, status.outputs_secret, seen.stack.spec.outputs_secret)
             return Decision(action=write, pod_need=PodNeed.UNCHANGED)
         case Task(WriteOutputs(RunReport(last.name)), OutputsWritten() as written):
-            return _record_write(seen, last, history[0], written)
-        case None if pod and pod.uid == last.pod_uid and not (pod.deleting or pod.ending):
+            return _record_write(seen, last, run, written)
+        case None if pod and pod.uid == last.pod_uid and pod.is_in_service:
             return Decision(action=GetRun(pod.agent, last.name or ""), pod_need=PodNeed.UNCHANGED)
     return None
 
@@ -44,49 +49,23 @@ def instead_of_run(seen: Observation, spec: StackSpec, inputs: Inputs) -> Decisi
 def _record_write(
     seen: Observation, last: LastUpdate, run: PastRun, written: OutputsWritten
 ) -> Decision:
-    events = []
-    if written.failure:
-        last = _as_failed_again(seen, last, run, written.failure)
-    else:
-        last = _as_succeeded(last, run)
-        events.append(Notice("Normal", EventReason.CREATED, f"{last.name} succeeded"))
-    return Decision(
-        progress_after_failure(last) or in_progress("recording the result"),
-        replace(seen.stack.status, last_update=last, outputs_secret=written.secret),
-        tuple(events),
-        pod_need=PodNeed.UNCHANGED,
-    )
+    status = outputs.with_secret(seen.stack.status, written.secret)
+    if written.failure is None:
+        event = Notice("Normal", EventReason.CREATED, f"{last.name} succeeded")
+        status = runs.with_outputs_written(status, last, run)
+        return Decision(RECORDING, status, (event,), pod_need=PodNeed.UNCHANGED)
+    retry_in = _seconds_to_next_write(seen, run)
+    status = runs.with_write_failed_again(status, last, written.failure, seen.now, retry_in)
+    progress = progress_after_failure(status.last_update or last)
+    return Decision(progress, status, pod_need=PodNeed.UNCHANGED)
 
 
-def _is_resync_due(seen: Observation, spec: StackSpec, last: LastUpdate, run: PastRun) -> bool:
-    due = next_run_time(spec, _as_succeeded(last, run))
+def _is_resync_due(seen: Observation, last: LastUpdate, run: PastRun) -> bool:
+    due = next_run_time(seen.stack.spec, runs.as_succeeded(last, run))
     return due is not None and due <= seen.now
 
 
-def _as_succeeded(last: LastUpdate, run: PastRun) -> LastUpdate:
-    return replace(
-        last,
-        state=SUCCEEDED,
-        reason=None,
-        message=None,
-        last_successful_commit=last.commit,
-        last_resync_time=run.end_time,
-        failures=0,
-        next_attempt_time=None,
-    )
-
-
-def _as_failed_again(
-    seen: Observation, last: LastUpdate, run: PastRun, failure: Failure
-) -> LastUpdate:
-    """Only runs count as failures, since that count sets the backoff of the next run."""
-    chosen = seen.stack.policy.longest_backoff
-    longest = min(chosen, _LONGEST_WAIT_SECONDS) if chosen > 0 else _LONGEST_WAIT_SECONDS
+def _seconds_to_next_write(seen: Observation, run: PastRun) -> float:
+    longest = min(_LONGEST_WAIT_SECONDS, seen.stack.spec.longest_backoff or _LONGEST_WAIT_SECONDS)
     # Each wait is as long as all the earlier ones together, so the waits double.
-    wait = min(longest, max(1, seen.now - epoch_of(run.end_time)))
-    return replace(
-        last,
-        message=failure.message[:MAX_MESSAGE_LENGTH],
-        last_resync_time=timestamp(seen.now),  # The pod's idle timeout counts from this time.
-        next_attempt_time=timestamp(seen.now + wait + 1),
-    )
+    return min(longest, max(1, seen.now - epoch_of(run.end_time)))

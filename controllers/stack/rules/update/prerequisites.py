@@ -1,109 +1,74 @@
-"""The order among Stacks: a prerequisite runs first, and is destroyed last."""
+"""Lets a Stack run only after its prerequisites, and the Stacks whose outputs it uses."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import FINALIZER
-from controllers.api.stack_spec import Requirement, StackSpec
 from controllers.stack.model.actions import RequestPrerequisiteRun
-from controllers.stack.model.decision import WAIT_FOR_LIST, Decision, Progress, ask_for, stall, wait
-from controllers.stack.model.kinds import kind_named
+from controllers.stack.model.decision import Decision, Progress, ask_for, stall, wait_for_source
 from controllers.stack.model.observation import Observation
-from controllers.stack.model.requests import Inputs
 from controllers.stack.model.results import Answer
 from controllers.stack.model.source import NotListed, Source
+from controllers.stack.model.spec import PrerequisiteUse
 from controllers.stack.model.stack import Stack
+from controllers.stack.rules.dependencies import chain_between, with_their_producers
 from controllers.stack.rules.inputs.current import inputs_of
+from controllers.stack.rules.kinds import kind_named
 from kube.conditions import READY, RECONCILING, STALLED
 from kube.durations import seconds
 from kube.objects import ObjectKey, epoch_of
 
-DELETED_TOGETHER_SECONDS = 3
-"""One `kubectl delete` marks its objects one after another, so allow it this long."""
-
 _CYCLE_RECHECK_SECONDS = 30
 
 
-def wait_until_met(seen: Observation, spec: StackSpec) -> Decision | None:
-    stack, stacks = seen.stack, seen.neighbours.stacks
-    if not stack.prerequisites:
+def wait_until_met(seen: Observation) -> Decision | None:
+    """A gate: each Stack that this one needs has to be up to date."""
+    stack = seen.stack
+    if not stack.spec.stacks_needed:
         return None
-    if cycle := _path(stacks, stack.key, stack.key):
+    if cycle := chain_between(seen.neighbours.stacks, stack.key, stack.key):
         message = f"the prerequisites form a cycle: {' -> '.join(key.name for key in cycle)}"
         return stall(Reason.PREREQUISITE_CYCLE, message, _CYCLE_RECHECK_SECONDS)
-    wanted = [(each.name, each.requirement) for each in spec.prerequisites or ()]
-    for name, requirement in (*wanted, *((key.name, None) for key in stack.producers)):
-        if decision := _wait_for(seen, spec, name, requirement):
-            return decision
-    # A change may still be on its way to a prerequisite. Waiting for it saves a second run.
-    for key in with_their_producers(stacks, stack.prerequisites)[len(stack.prerequisites) :]:
-        if isinstance(source := seen.neighbours.prerequisite_sources[key], NotListed):
-            return WAIT_FOR_LIST._replace(recheck=source.recheck)
-        if not _is_up_to_date(seen, stacks[key]):
-            message = f"{key.name} is not ready, and a prerequisite depends on its outputs"
-            message += _root_cause(stacks, stacks[key])
-            return Decision(Progress(Reason.PREREQUISITE_NOT_SATISFIED, message))
-    return None
+    producers = [PrerequisiteUse(key.name) for key in stack.producers]
+    for needed in (*stack.spec.prerequisites, *producers):
+        if waiting := _wait_for(seen, needed):
+            return waiting
+    return _wait_for_changes_on_their_way(seen)
 
 
-def with_their_producers(
-    stacks: Mapping[ObjectKey, Stack], keys: Iterable[ObjectKey]
-) -> list[ObjectKey]:
-    """Return those of the Stacks that exist, and then all whose outputs reach one of them."""
-    found = [key for key in keys if key in stacks]
-    known = set(found)
-    for key in found:
-        for producer in stacks[key].producers:
-            if producer in stacks and producer not in known:
-                known.add(producer)
-                found.append(producer)
-    return found
-
-
-def wait_for_dependents(seen: Observation) -> Decision | None:
-    """Hold back a destroy while a Stack that depends on this one is being deleted too."""
-    return _wait_for_deletion_of(seen, seen.neighbours.dependents)
-
-
-def wait_for_readers(seen: Observation) -> Decision | None:
-    """A Stack that is not destroyed stays until the destroys that need its outputs are done."""
-    stacks = seen.neighbours.stacks
-    readers = (key for key in seen.neighbours.dependents if seen.stack.key in stacks[key].producers)
-    return _wait_for_deletion_of(seen, [k for k in readers if stacks[k].policy.destroy_on_finalize])
-
-
-def _wait_for_deletion_of(seen: Observation, dependents: Iterable[ObjectKey]) -> Decision | None:
-    stack, stacks = seen.stack, seen.neighbours.stacks
-    for key in sorted(dependents):
-        if _path(stacks, stack.key, key):  # In a cycle, each would wait for the other.
-            continue
-        if stacks[key].deleted_at and FINALIZER in stacks[key].finalizers:
-            return wait(f"waiting for {key.name}, which depends on this Stack, to be deleted first")
-        if (left := (stack.deleted_at or 0) + DELETED_TOGETHER_SECONDS - seen.now) > 0:
-            return wait("waiting to see whether the Stacks that depend on it are deleted too", left)
-    return None
-
-
-def _wait_for(
-    seen: Observation, spec: StackSpec, name: str, requirement: Requirement | None
-) -> Decision | None:
-    other = seen.neighbours.stacks.get(ObjectKey(seen.stack.key.namespace, name))
+def _wait_for(seen: Observation, needed: PrerequisiteUse) -> Decision | None:
+    name = needed.stack
+    other = seen.neighbours.stacks.get(seen.stack.key._replace(name=name))
     if other is None or other.deleted_at:
         return _unmet(name, "is being deleted" if other else "does not exist")
     if isinstance(source := seen.neighbours.prerequisite_sources[other.key], NotListed):
-        return WAIT_FOR_LIST._replace(recheck=source.recheck)
+        return wait_for_source(source)
     last = other.status.last_update
     if last is None or not _is_up_to_date(seen, other):
         return _unmet(name, f"is not ready{_root_cause(seen.neighbours.stacks, other)}")
-    if not kind_named(last.type).deploys and not spec.preview:
+    if not kind_named(last.type).deploys and not seen.stack.spec.preview:
         return _unmet(name, "is only previewed")
-    within = requirement and requirement.succeeded_within_duration
+    within = needed.succeeded_within
     if not within or epoch_of(last.last_resync_time) >= _oldest_success_allowed(seen, within):
         return None
     ask = RequestPrerequisiteRun(other, f"after-{last.name}")
     if seen.result_of(ask) is Answer.DONE:
         return _unmet(name, f"has not succeeded within {within}, and has been asked to run")
     return ask_for(seen, ask)
+
+
+def _wait_for_changes_on_their_way(seen: Observation) -> Decision | None:
+    """Wait for the Stacks whose outputs reach a prerequisite. That saves a second run."""
+    stacks = seen.neighbours.stacks
+    needed = seen.stack.spec.stacks_needed
+    for key in with_their_producers(stacks, needed)[len(needed) :]:
+        if isinstance(source := seen.neighbours.prerequisite_sources[key], NotListed):
+            return wait_for_source(source)
+        if not _is_up_to_date(seen, stacks[key]):
+            message = f"{key.name} is not ready, and a prerequisite depends on its outputs"
+            message += _root_cause(stacks, stacks[key])
+            return Decision(Progress(Reason.PREREQUISITE_NOT_SATISFIED, message))
+    return None
 
 
 def _unmet(name: str, problem: str) -> Decision:
@@ -113,9 +78,11 @@ def _unmet(name: str, problem: str) -> Decision:
 
 def _root_cause(stacks: Mapping[ObjectKey, Stack], first: Stack) -> str:
     """Follow the Stacks that wait for others, and name the first one that needs a person."""
-    chain, visited = [first], {first.key}
+    chain = [first]
+    visited = {first.key}
     for stack in chain:
-        status, name = stack.status, stack.key.name
+        status = stack.status
+        name = stack.key.name
         cause = (
             status.condition(STALLED) or status.condition(RECONCILING) or status.condition(READY)
         )
@@ -130,45 +97,36 @@ def _root_cause(stacks: Mapping[ObjectKey, Stack], first: Stack) -> str:
         if status.failure_is_current:
             return f", because the last attempt of {name} failed"
         if cause.reason == Reason.PREREQUISITE_NOT_SATISFIED:
-            if absent := [key.name for key in stack.prerequisites if key not in stacks]:
+            needed = stack.spec.stacks_needed
+            if absent := [key.name for key in needed if key not in stacks]:
                 return f", because {name} waits for {absent[0]}, which does not exist"
-            chain += [stacks[key] for key in stack.prerequisites if key not in visited]
-            visited.update(stack.prerequisites)
+            chain += [stacks[key] for key in needed if key not in visited]
+            visited.update(needed)
     return ""
 
 
 def _is_up_to_date(seen: Observation, other: Stack) -> bool:
-    """Ready alone is not enough, since it stays true for a moment after an input has changed."""
-    ready, source = other.status.condition(READY), seen.neighbours.prerequisite_sources[other.key]
+    """Tell whether the other Stack is ready, and its last success has had its present inputs.
+
+    Ready alone is not enough, since it stays true for a moment after an input has changed.
+    """
+    ready = other.status.condition(READY)
+    source = seen.neighbours.prerequisite_sources[other.key]
     last = other.status.last_update
     if not (last and ready and ready.status == "True" and isinstance(source, Source)):
         return False
-    revision = last.seen_commit or last.last_successful_commit or ""
-    succeeded_with = Inputs.of_last(last)._replace(revision=revision)
-    inputs = inputs_of(seen, other, source)
-    is_equal_otherwise = succeeded_with._replace(digest=inputs.digest) == inputs
-    return is_equal_otherwise and not inputs.has_other_files_than(succeeded_with)
+    revision = last.seen_commit or last.last_successful_commit
+    succeeded_with = replace(last.covered_inputs, commit=revision)
+    return inputs_of(seen, other, source).difference(succeeded_with) is None
 
 
 def _oldest_success_allowed(seen: Observation, within: str) -> float:
-    """A success since this Stack began to wait always counts, however slowly its pod starts."""
-    oldest, ready = seen.now - seconds(within), seen.stack.status.condition(READY)
+    """Return the time of the oldest success that counts.
+
+    A success since this Stack began to wait always does, however slowly its pod starts.
+    """
+    oldest = seen.now - seconds(within)
+    ready = seen.stack.status.condition(READY)
     if ready and ready.status == "False":
         return min(oldest, epoch_of(ready.last_transition_time))
     return oldest
-
-
-def _path(
-    stacks: Mapping[ObjectKey, Stack], start: ObjectKey, goal: ObjectKey
-) -> list[ObjectKey] | None:
-    """Find a chain of one or more prerequisites that leads from start to goal."""
-    paths, visited = [[start]], set()
-    for path in paths:
-        stack = stacks.get(path[-1])
-        for step in stack.prerequisites if stack else ():
-            if step == goal:
-                return [*path, step]
-            if step not in visited:
-                visited.add(step)
-                paths.append([*path, step])
-    return None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agent.project.omissions import MAX_NAMED, Omission, explain_lack, listing
 from controllers.api.reasons import EventReason, Reason
-from controllers.stack.model.actions import Notice
+from controllers.stack.model.events import Notice
 from controllers.stack.model.results import Failure
 
 

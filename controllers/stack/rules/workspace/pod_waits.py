@@ -10,9 +10,9 @@ from controllers.stack.model.actions import DeletePod
 from controllers.stack.model.decision import Decision, PodNeed, Progress, stall, wait
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.pod import Pod
-from controllers.stack.model.requests import Inputs, RunRequest
+from controllers.stack.model.requests import WorkspaceRequest
 from controllers.stack.model.results import Failure, NotAdmittedYet
-from controllers.stack.rules.run.ending import fail_before_start, with_lasting_name
+from controllers.stack.rules.workspace.readiness import NotReady, Request, failed_without_step
 
 START_SECONDS = 600
 GIVE_WAY_SECONDS = 15
@@ -35,15 +35,17 @@ def wait_for_admission(refusal: NotAdmittedYet) -> Decision:
     return stall(Reason.WORKSPACE_FAILED, message, _ADMISSION_RETRY_SECONDS)
 
 
-def wait_for_start(seen: Observation, request: RunRequest, pod: Pod) -> Decision:
-    name, left = f"pod {pod.key.name}", pod.created_at + START_SECONDS - seen.now
+def wait_for_start(seen: Observation, request: Request, pod: Pod) -> Decision | NotReady[Request]:
+    name = f"pod {pod.key.name}"
+    left = pod.created_at + START_SECONDS - seen.now
     if pod.node_is_silent:
         message = f"{name} is on node {pod.node}, which does not answer"
         return wait(f"{message}. If that lasts, delete the pod", pod_need=PodNeed.IN_USE)
     if left <= 0:
         symptom = "its agent cannot be reached" if pod.address else "it is not running"
         message = f"{name} was not ready in {START_SECONDS} s: {pod.obstacle or symptom}"
-        return fail_start(seen, request, message)._replace(action=DeletePod(pod.uid, pod))
+        failure = Failure(Reason.WORKSPACE_FAILED, message)
+        return failed_without_step(seen, request, failure, cleanup=DeletePod(pod.uid, pod))
     if pod.obstacle:
         return _wait_at_obstacle(seen, request, pod, left)
     if not pod.address:
@@ -53,21 +55,11 @@ def wait_for_start(seen: Observation, request: RunRequest, pod: Pod) -> Decision
     return wait(f"connecting to {name}{hint}", 0, PodNeed.IN_USE)
 
 
-def record_early_end(seen: Observation, request: RunRequest, pod: Pod) -> Decision:
-    reason = Reason.POD_LOST if pod.was_disrupted else Reason.WORKSPACE_FAILED
-    return fail_start(seen, request, f"pod {pod.key.name} could not start: {pod.ending}", reason)
-
-
-def fail_start(
-    seen: Observation, request: RunRequest, message: str, reason: Reason = Reason.WORKSPACE_FAILED
-) -> Decision:
-    return fail_before_start(
-        seen, with_lasting_name(seen, request), seen.now, Failure(reason, message)
-    )
-
-
 def stall_if_unreachable(seen: Observation, pod: Pod, waiting: Decision) -> Decision:
-    """Only its node can confirm that a deleted pod has ended. Until then, Pulumi may be running."""
+    """Turn the wait for a deleted pod into a stall, if its node does not confirm that it has ended.
+
+    Only the node can confirm that. Until then, Pulumi may be running.
+    """
     if pod.grace_ends_at is None or pod.ending:
         return waiting
     left = pod.grace_ends_at + _OVERDUE_SECONDS - seen.now
@@ -82,15 +74,17 @@ def stall_if_unreachable(seen: Observation, pod: Pod, waiting: Decision) -> Deci
     return waiting._replace(progress=Progress(Reason.POD_UNREACHABLE, message))
 
 
-def _wait_at_obstacle(seen: Observation, request: RunRequest, pod: Pod, left: float) -> Decision:
+def _wait_at_obstacle(
+    seen: Observation, request: Request, pod: Pod, left: float
+) -> Decision | NotReady[Request]:
     name = f"pod {pod.key.name}"
-    is_stalled = _has_had_its_time(seen, request) or _HOPELESS_OBSTACLE in pod.obstacle
-    has_had_time = seen.now >= pod.created_at + GIVE_WAY_SECONDS
+    is_stalled = _earlier_pods_failed_to_start(seen, request) or _HOPELESS_OBSTACLE in pod.obstacle
+    may_give_way = seen.now >= pod.created_at + GIVE_WAY_SECONDS
     # A pod that waits for a node stays, because the next Stack's pod would have to wait too.
-    if has_had_time and seen.capacity.is_short and pod.is_scheduled:
+    if may_give_way and seen.capacity.is_short and pod.is_scheduled:
         message = f"{name} gave way to a waiting Stack, because it cannot start: {pod.obstacle}"
-        reason = Reason.WORKSPACE_FAILED if is_stalled else Reason.GAVE_WAY
-        return fail_start(seen, request, message, reason)._replace(action=DeletePod(pod.uid, pod))
+        failure = Failure(Reason.WORKSPACE_FAILED if is_stalled else Reason.GAVE_WAY, message)
+        return failed_without_step(seen, request, failure, cleanup=DeletePod(pod.uid, pod))
     recheck = min(left, GIVE_WAY_SECONDS)
     if is_stalled:
         progress = Progress(Reason.WORKSPACE_FAILED, f"{name} cannot start: {pod.obstacle}")
@@ -98,10 +92,13 @@ def _wait_at_obstacle(seen: Observation, request: RunRequest, pod: Pod, left: fl
     return wait(f"{name} cannot start yet: {pod.obstacle}", recheck, PodNeed.IN_USE)
 
 
-def _has_had_its_time(seen: Observation, request: RunRequest) -> bool:
-    """Without this, a pod that never starts would show as stalled only between two attempts."""
+def _earlier_pods_failed_to_start(seen: Observation, request: WorkspaceRequest) -> bool:
+    """Tell whether the attempts before this one have used up the time that a pod has to start.
+
+    Without this, a pod that never starts would show as stalled only between two attempts.
+    """
     last = seen.stack.status.last_update
-    if last is None or Inputs.of_last(last) != request.inputs:
+    if last is None or request.inputs.difference(last.covered_inputs):
         return False
     if last.reason == Reason.GAVE_WAY:
         return (last.failures or 0) + 1 >= GIVE_WAYS_BEFORE_STALL

@@ -2,10 +2,14 @@
 
 import ast
 import re
+from collections import defaultdict
+from dataclasses import fields
 
 import pytest
 
 from controllers.api.reasons import REASONS, Reason
+from controllers.api.stack import StackStatus
+from controllers.stack.rules.kinds import KINDS
 from tests.support.commands import ROOT
 
 CONTROLLER = ROOT / "controllers/stack"
@@ -24,7 +28,7 @@ def files_with(pattern):
 
 def is_impure(node):
     is_clock = isinstance(node, ast.Call) and ast.unparse(node) == "timestamp()"
-    is_random = isinstance(node, ast.Name) and node.id == "backoff"
+    is_random = isinstance(node, ast.Call) and ast.unparse(node.func) == "backoff"
     return is_clock or is_random or isinstance(node, ast.AsyncFunctionDef | ast.Raise | ast.Global)
 
 
@@ -42,6 +46,33 @@ def test_no_status_is_reached_by_a_string_key():
 
 def test_one_file_writes_the_status():
     assert files_with(r'"/status"') == ["status_writer.py"]
+
+
+def status_fields_changed_in(path):
+    """Return the fields that the file passes to `replace` or to StackStatus itself."""
+    calls = [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)]
+    return {
+        keyword.arg
+        for call in calls
+        if re.match(r"replace\([\w.]*status\b|StackStatus\(", ast.unparse(call))
+        for keyword in call.keywords
+    }
+
+
+def test_each_field_of_the_status_has_one_module_that_changes_it():
+    writers = defaultdict(list)
+    for path in CONTROLLER.rglob("*.py"):
+        for name in status_fields_changed_in(path):
+            writers[name].append(path.parent.relative_to(CONTROLLER).as_posix())
+    assert writers == {field.name: ["rules/status"] for field in fields(StackStatus)}
+
+
+def test_no_rule_asks_which_kind_a_run_has():
+    constants = "|".join(kind.name.upper().replace("-", "_") for kind in KINDS)
+    names = "|".join(kind.name for kind in KINDS)
+    comparison = r"(\bis|\bis not|\bin|==|!=) \(?"
+    assert files_with(rf"{comparison}({constants})\b") == []
+    assert files_with(rf'(type|kind\.name) {comparison}"({names})"') == []
 
 
 def test_every_reason_has_a_row():

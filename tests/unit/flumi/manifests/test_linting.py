@@ -116,7 +116,7 @@ def test_an_unknown_key_is_reported_once_wherever_it_is(keys, obj):
 )
 def test_what_stalls_a_stack_is_an_error_in_the_managers_words(spec):
     subject = stack(**spec)
-    obj = manifest("Stack", spec=json.loads(subject.spec_json))
+    obj = manifest("Stack", spec=json.loads(subject.spec.json))
     obj["metadata"]["namespace"] = subject.key.namespace
     assert sorted(messages(obj)) == sorted(shown(decide(observe(subject)))[2].split("; "))
 

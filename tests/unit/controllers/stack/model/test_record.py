@@ -31,7 +31,3 @@ def test_a_claim_is_held_until_the_cache_shows_whether_it_was_stored():
     assert memory.unwritten_claims() == [(subject.key, subject.status.identity)]
     memory.reserve(replace(subject, version=2), Decision())
     assert memory.unwritten_claims() == []
-
-
-def test_a_policy_field_of_the_wrong_type_counts_as_unset():
-    assert stack(writeOutputsToSecret="name", timeout=5).policy == stack().policy

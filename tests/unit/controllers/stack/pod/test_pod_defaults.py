@@ -12,7 +12,6 @@ from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from controllers.stack.pod.pod_spec import build_pod
 from controllers.stack.pod.resources import overlay
 from controllers.stack.rules.decide import decide
-from controllers.stack.spec.validation import parse_spec
 from kube.quantities import amount
 from tests.support.observations import SETTINGS, SOURCE, after, deployed, observe, pod_for, stack
 
@@ -31,7 +30,7 @@ WITH_DEFAULTS = replace(SETTINGS, defaults=WorkspaceDefaults.parse(json.dumps(DE
 
 def pod_of(settings, spec=None, **workspace):
     subject = stack(workspaceTemplate={"spec": workspace}, **spec or {})
-    return build_pod(subject, parse_spec(subject), SOURCE, settings)
+    return build_pod(subject, subject.spec.all_fields(), SOURCE, settings)
 
 
 def of_each_container(pod, field):

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from controllers.stack.pod.pod_spec import build_pod, claim_under
-from controllers.stack.spec.validation import parse_spec
 from flumi.sandbox.node.containers import expand
 from kube.strategic_merge import merge
 from tests.support.observations import SETTINGS, SOURCE, stack
@@ -16,7 +15,7 @@ from tests.support.stacks import literals
 
 def pod_with(settings=SETTINGS, **workspace):
     subject = stack(workspaceTemplate={"spec": workspace})
-    return build_pod(subject, parse_spec(subject), SOURCE, settings)
+    return build_pod(subject, subject.spec.all_fields(), SOURCE, settings)
 
 
 def pod_with_state_on(volume):
@@ -111,9 +110,9 @@ def test_a_users_root_container_keeps_its_capabilities_and_any_other_is_confined
 def as_the_kubelet_expands(variables):
     subject = stack(envRefs=literals(variables))
     env = {}
-    for entry in build_pod(subject, parse_spec(subject), SOURCE, SETTINGS)["spec"]["containers"][0][
-        "env"
-    ]:
+    for entry in build_pod(subject, subject.spec.all_fields(), SOURCE, SETTINGS)["spec"][
+        "containers"
+    ][0]["env"]:
         field = entry.get("valueFrom", {}).get("fieldRef", {}).get("fieldPath")
         env[entry["name"]] = field or expand(entry["value"], env)
     return env

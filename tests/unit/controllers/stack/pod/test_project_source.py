@@ -15,7 +15,6 @@ from controllers.stack.pod.pod_spec import build_pod
 from controllers.stack.pod.project_source import repository_for_manager
 from controllers.stack.pod.reuse import limits_on_reuse
 from controllers.stack.rules.decide import decide
-from controllers.stack.spec.validation import parse_spec
 from tests.support.observations import SETTINGS, SOURCE, deployed, observe, stack
 from tests.support.observations import pod_for as pod_for_run
 
@@ -32,7 +31,7 @@ def template(**fields):
 
 def pod_for(source, settings=SETTINGS, **spec):
     subject = stack(**spec)
-    return build_pod(subject, parse_spec(subject), source, settings)
+    return build_pod(subject, subject.spec.all_fields(), source, settings)
 
 
 def containers(pod):

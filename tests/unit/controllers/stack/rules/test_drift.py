@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from controllers.api.locks import Lock
 from controllers.api.reasons import Reason
 from controllers.stack.model import actions
 from controllers.stack.model.decision import PodNeed
@@ -123,10 +124,10 @@ def test_a_check_records_whether_it_was_asked_for(request_, cause):
 
 
 def test_a_person_can_have_the_lock_removed_that_stopped_a_check():
-    lock = "ci (pid 9) at 2027-01-01T00:00:00Z"
-    conflict = Failure(Reason.UPDATE_CONFLICT, f"created by me@{lock}")
+    lock = Lock(user="me", host="ci", pid=9, time="2027-01-01T00:00:00Z")
+    conflict = Failure(Reason.UPDATE_CONFLICT, "the stack is locked", locks=(lock,))
     stopped = cold(after(started(due(), RunState.FAILED, failure=conflict)))
-    again = annotated(stopped, drift_request="again", dead_locks=(lock,))
+    again = annotated(stopped, drift_request="again", dead_locks=(lock.declaration,))
     assert decide(selected(again)).action.dead_lock_holders == "ci (pid 9)"
 
 

@@ -53,13 +53,12 @@ def test_a_hold_on_a_deleted_stack_keeps_the_pod_and_the_source_that_its_destroy
     assert decide(after(seen, Answer.DONE)).action.request.source.url == SOURCE.url
 
 
-@pytest.mark.parametrize(
-    ("met", "cleared"), [(LOCK, "ci (pid 7)"), (LOCK.replace("01T", "02T"), "")]
-)
-def test_a_persons_word_holds_only_for_the_lock_that_they_saw(met, cleared):
-    status = deployed(state="failed", message=f"created by me@{met}")
+@pytest.mark.parametrize(("taken_on", "cleared"), [("01", "ci (pid 7)"), ("02", "")])
+def test_a_persons_word_holds_only_for_the_lock_that_they_saw(taken_on, cleared):
+    met = {"user": "me", "host": "ci", "pid": 7, "time": f"2027-01-{taken_on}T00:00:00Z"}
+    status = deployed(state="failed", message=f"a program has printed me@{LOCK}", locks=[met])
     subject = stack(status=status, annotations={"pulumi.com/dead-lock": LOCK})
-    assert holders_to_clear(subject, subject.status) == cleared
+    assert holders_to_clear(subject.status, subject.annotations.dead_locks) == cleared
 
 
 @pytest.mark.parametrize("value", ["", "h1", "h1 until soon", "h1 until 99999-01-01T00:00:00Z"])

@@ -2,8 +2,9 @@
 
 from controllers.api.stack import CurrentUpdate
 from controllers.api.stack_run import LISTS_RESOURCES, RUN_STATE, RUN_TYPE
-from controllers.stack.model.decision import Ending
+from controllers.stack.model.kinds import Ending
 from controllers.stack.model.results import RunReport, RunState
+from controllers.stack.rules.kinds import UP
 from controllers.stack.run.records import MAX_RECORD_BYTES, manifest_of, outdated
 from kube.codec import compact_json
 from tests.support.observations import details_of, stack
@@ -44,6 +45,8 @@ def test_plans_and_checks_push_out_no_update():
 def test_a_report_beyond_the_agents_limits_still_gives_a_small_record():
     details = details_of("create")._replace(log=b"x" * MAX_RECORD_BYTES)
     report = RunReport("up-1", RunState.SUCCEEDED, details=details)
-    manifest = manifest_of(stack(), Ending(CurrentUpdate(name="up-1"), "", None, report))
+    manifest = manifest_of(
+        stack(), Ending(UP, CurrentUpdate(name="up-1"), None, report, now=0, random=0)
+    )
     assert len(compact_json(manifest)) < 1000
     assert manifest["record"]["omittedSteps"] == 1

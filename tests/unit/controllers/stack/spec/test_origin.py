@@ -4,10 +4,8 @@ import pytest
 
 from controllers.stack.model.origin import FixedArtifact, InPod
 from controllers.stack.rules.decide import decide
-from controllers.stack.spec.origin import origin_in
-from controllers.stack.spec.validation import parse_spec
+from controllers.stack.spec.resolve import resolve_spec
 from controllers.stack.spec.warnings import warnings_for
-from kube.objects import ObjectKey
 from tests.support.observations import deployed, observe, selected, stack
 
 GIT = {"projectRepo": "https://example.com/a", "branch": "main"}
@@ -17,7 +15,8 @@ LITERAL = {"type": "Literal", "literal": {"value": "a"}}
 
 
 def origin(spec, namespace="ns"):
-    return origin_in(spec, ObjectKey(namespace, "s"))
+    metadata = {"namespace": namespace, "name": "s"}
+    return resolve_spec({"metadata": metadata, "spec": {"stack": "dev"} | spec}).origin
 
 
 def template(**fields):
@@ -115,7 +114,7 @@ def test_two_namespaces_share_a_poll_only_without_credentials(spec, is_shared):
 )
 def test_a_doubtful_spec_earns_a_warning(spec, words):
     subject = stack(**spec)
-    texts = [warning.text for warning in warnings_for(parse_spec(subject), subject.origin)]
+    texts = [warning.text for warning in warnings_for(subject.spec.all_fields(), subject.origin)]
     assert [part in text for part, text in zip(words, texts, strict=True)] == [True] * len(words)
     assert "hunter2" not in str(texts)
 

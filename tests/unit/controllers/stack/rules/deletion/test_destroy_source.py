@@ -183,6 +183,6 @@ def test_a_failed_destroy_does_without_the_source_only_if_the_update_failed_with
 
 
 def test_a_destroy_does_without_a_source_that_refuses_the_configuration():
-    refusal = Failure(Reason.UPDATE_FAILED, "validating stack config: Stack 'dev' is missing 'a'")
+    refusal = Failure(Reason.UPDATE_FAILED, "Stack 'dev' is missing 'a'", config_was_refused=True)
     seen = after(started(deleting(), RunState.FAILED, failure=refusal))
     assert fetched_by_a_new_pod(seen._replace(now=seen.now + 60)) == PROJECT.name

@@ -1,10 +1,10 @@
 """After a failed write of the outputs Secret, only the write is retried."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
-from controllers.api.annotations import Annotations
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret
 from controllers.stack.model import actions
@@ -14,7 +14,17 @@ from controllers.stack.model.results import Answer, Failure, OutputsWritten, Run
 from controllers.stack.rules.decide import decide
 from controllers.stack.run.records import manifest_of
 from kube.objects import epoch_of
-from tests.support.observations import NOW, SOURCE, after, observe, shown, stack, started
+from tests.support.observations import (
+    NOW,
+    SOURCE,
+    after,
+    annotated,
+    edited,
+    observe,
+    shown,
+    stack,
+    started,
+)
 
 REFUSED = OutputsWritten(None, Failure(Reason.OUTPUTS_NOT_WRITTEN, "no"))
 WRITTEN = OutputsWritten(OwnedSecret("out", "uid"))
@@ -75,15 +85,10 @@ def test_a_pod_that_does_not_give_the_outputs_is_replaced(answer):
 
 
 @pytest.mark.parametrize(
-    "change",
-    [
-        {"generation": 2, "spec_digest": "new"},
-        {"annotations": Annotations(reconcile_request="now")},
-    ],
+    "change", [partial(edited, config={"a": 1}), partial(annotated, reconcile_request="now")]
 )
 def test_an_edit_or_a_request_starts_a_new_run_at_once(change):
-    seen = stalled()
-    decision = decide(seen._replace(stack=replace(seen.stack, **change)))
+    decision = decide(change(stalled()))
     assert isinstance(decision.action, actions.DeletePod)
 
 

@@ -65,7 +65,7 @@ def test_every_way_to_use_a_secret_or_a_config_map_is_found():
     )
     maps = [f"ConfigMap/m{number}" for number in range(1, 5)]
     secrets = [f"Secret/s{number}" for number in range(1, 8)]
-    assert list(map(str, subject.configs_used)) == maps + secrets
+    assert list(map(str, subject.spec.configs_used)) == maps + secrets
 
 
 def test_a_new_version_starts_a_run_that_names_it():
@@ -96,7 +96,7 @@ def test_a_secret_that_was_not_watched_at_the_last_run_may_have_changed():
 
 def test_the_own_outputs_secret_starts_no_run():
     subject = settled({CLOUD: 1}, envSecrets=["cloud"])
-    subject = replace(subject, policy=subject.policy._replace(outputs_secret="cloud"))
+    subject = replace(subject, spec=replace(subject.spec, outputs_secret="cloud"))
     assert is_at_rest(watching(subject, {CLOUD: 2}))
 
 

@@ -14,6 +14,7 @@ from tests.support.observations import (
     after,
     annotated,
     deployed,
+    edited,
     observe,
     selected,
     shown,
@@ -25,7 +26,7 @@ HOLDER = "host (pid 7)"
 KILLED = {"failure": Failure(Reason.UPDATE_FAILED, "killed by signal 9"), "was_killed": True}
 
 
-def edited(spec=None, **status):
+def after_edit(spec=None, **status):
     return observe(stack(status=deployed() | status, generation=2, **spec or {}))
 
 
@@ -135,7 +136,7 @@ def test_a_success_records_the_outputs_and_changes():
 
 
 def test_a_preview_leaves_the_outputs_and_dead_holders_as_they_are():
-    seen = edited({"preview": True}, outputs={"a": 1}, deadLockHolder=HOLDER)
+    seen = after_edit({"preview": True}, outputs={"a": 1}, deadLockHolder=HOLDER)
     status = decide(started(seen, RunState.SUCCEEDED)).status
     assert (status.outputs, status.dead_lock_holder) == ({"a": 1}, HOLDER)
 
@@ -146,13 +147,13 @@ def test_ready_names_outputs_that_are_too_large():
 
 
 def test_pending_operations_are_kept_and_announced():
-    decision = decide(started(edited(), RunState.SUCCEEDED, pending_operations=("urn",) * 30))
+    decision = decide(started(after_edit(), RunState.SUCCEEDED, pending_operations=("urn",) * 30))
     assert decision.status.pending_operations == ("urn",) * 20
     assert [event.reason for event in decision.events] == ["PendingOperations", "StackCreated"]
 
 
 def test_a_clean_success_clears_pending_operations_and_dead_holders():
-    seen = edited(pendingOperations=["urn"], deadLockHolder=HOLDER)
+    seen = after_edit(pendingOperations=["urn"], deadLockHolder=HOLDER)
     status = decide(started(seen, RunState.SUCCEEDED)).status
     assert (status.pending_operations, status.dead_lock_holder) == (None, None)
 
@@ -172,7 +173,7 @@ def test_an_outputs_secret_that_cannot_be_written_stalls_but_keeps_the_outputs()
 
 
 def test_an_outputs_secret_that_is_no_longer_wanted_is_deleted():
-    seen = started(edited(outputsSecret={"name": "out", "uid": "uid"}), RunState.SUCCEEDED)
+    seen = started(after_edit(outputsSecret={"name": "out", "uid": "uid"}), RunState.SUCCEEDED)
     action = decide(seen).action
     assert (action.former.name, action.secret_name) == ("out", "")
 
@@ -189,7 +190,7 @@ def test_a_pod_is_not_reported_as_lost_on_the_word_of_the_cache():
 
 
 def test_a_pod_that_was_seen_to_die_makes_its_lock_removable():
-    seen = in_flight(edited(deadLockHolder="earlier (pid 1)"))
+    seen = in_flight(after_edit(deadLockHolder="earlier (pid 1)"))
     dead = replace(seen.pod, ending="status 137", agent_is_dead=True, lock_holder="host (pid 8)")
     status = decide(seen._replace(pod=dead, dead_pod=dead)).status
     assert (status.last_update.reason, "status 137" in status.last_update.message) == (
@@ -200,13 +201,13 @@ def test_a_pod_that_was_seen_to_die_makes_its_lock_removable():
 
 
 def test_a_pod_that_vanished_makes_no_lock_removable_even_an_earlier_one():
-    seen = in_flight(edited(deadLockHolder=HOLDER))._replace(pod=None)
+    seen = in_flight(after_edit(deadLockHolder=HOLDER))._replace(pod=None)
     status = decide(after(seen, Answer.DONE)).status
     assert (status.last_update.reason, status.dead_lock_holder) == ("PodLost", None)
 
 
 def test_a_killed_pulumi_joins_the_last_twenty_dead_holders():
-    seen = edited(deadLockHolder="\n".join(map(str, range(20))))
+    seen = after_edit(deadLockHolder="\n".join(map(str, range(20))))
     holders = decide(started(seen, RunState.FAILED, **KILLED)).status.dead_lock_holder
     assert holders.splitlines() == [*map(str, range(1, 20)), HOLDER]
 
@@ -216,20 +217,20 @@ def test_a_killed_pulumi_joins_the_last_twenty_dead_holders():
     [(RunState.FAILED, Failure(Reason.UPDATE_FAILED, "S3 is down")), (RunState.CANCELLED, None)],
 )
 def test_the_pulumi_of_any_run_that_did_not_succeed_is_a_dead_holder(state, failure):
-    assert decide(started(edited(), state, failure=failure)).status.dead_lock_holder == HOLDER
+    assert decide(started(after_edit(), state, failure=failure)).status.dead_lock_holder == HOLDER
 
 
 @pytest.mark.parametrize(
     ("spec", "reason"), [({}, Reason.UPDATE_CONFLICT), ({"preview": True}, Reason.UPDATE_FAILED)]
 )
 def test_a_run_that_took_no_lock_pushes_no_dead_holder_off_the_list(spec, reason):
-    seen = edited(spec, deadLockHolder="earlier (pid 1)")
+    seen = after_edit(spec, deadLockHolder="earlier (pid 1)")
     status = decide(started(seen, RunState.FAILED, failure=Failure(reason, "no"))).status
     assert status.dead_lock_holder == "earlier (pid 1)"
 
 
 def test_the_next_run_is_told_of_the_dead_holders():
-    assert decide(selected(edited(deadLockHolder=HOLDER))).action.dead_lock_holders == HOLDER
+    assert decide(selected(after_edit(deadLockHolder=HOLDER))).action.dead_lock_holders == HOLDER
 
 
 @pytest.mark.parametrize(("status", "told"), [(None, HOLDER), (deployed(), "")])
@@ -263,8 +264,7 @@ def test_an_interrupted_run_says_what_interrupted_it(seconds, reason, words):
 
 
 def with_timeout(seen, timeout):
-    policy = seen.stack.policy._replace(timeout=timeout)
-    return seen._replace(stack=replace(seen.stack, policy=policy))
+    return edited(seen, timeout=timeout)
 
 
 @pytest.mark.parametrize("timeout", ["0s", "0", "999ms", "-1s", "soon"])

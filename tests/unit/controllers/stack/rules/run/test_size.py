@@ -6,8 +6,8 @@ import pytest
 
 from controllers.stack.model import actions
 from controllers.stack.model.results import RunState
+from controllers.stack.model.spec import MAX_STACK_BYTES
 from controllers.stack.rules.decide import decide
-from controllers.stack.rules.status.outputs import MAX_STACK_BYTES
 from kube.codec import compact_json
 from tests.support.observations import deployed, observe, shown, stack, started
 
@@ -35,7 +35,7 @@ def test_such_a_stack_can_be_deleted_without_a_write_to_its_status():
     ],
 )
 def test_the_largest_outputs_give_way_first(room, kept):
-    seen = observe(replace(stack(), size=MAX_STACK_BYTES - room))
+    seen = observe(replace(stack(), spec=replace(stack().spec, size=MAX_STACK_BYTES - room)))
     ended = started(seen, RunState.SUCCEEDED, status_outputs={"large": "y" * 1000, "small": 1})
     assert decide(ended).status.outputs == kept
     assert len(compact_json(kept)) <= room

@@ -10,7 +10,8 @@ from controllers.api.stack import status_as_json
 from controllers.stack.model import actions
 from controllers.stack.model.observation import Installation
 from controllers.stack.model.results import AgentBusy, Denied, Failure
-from controllers.stack.rules.decide import decide, decide_under_outdated_crd
+from controllers.stack.rules.decide import decide
+from controllers.stack.rules.reporting import report_outdated_crd
 from controllers.stack.run import requests
 from tests.support.observations import (
     IDENTITY,
@@ -18,6 +19,7 @@ from tests.support.observations import (
     SOURCE,
     after,
     deployed,
+    edited,
     loaded,
     loading,
     observe,
@@ -27,7 +29,7 @@ from tests.support.observations import (
 )
 
 
-def edited(status=None, **spec):
+def after_edit(status=None, **spec):
     return observe(stack(status=status or deployed(), generation=2, **spec))
 
 
@@ -57,7 +59,7 @@ def test_the_installation_is_checked_before_the_first_pod():
 
 def test_under_another_crd_only_the_conditions_are_written():
     theirs = {"lastUpdate": {"state": "succeeded"}}
-    decision = decide_under_outdated_crd(observe(stack(status=theirs)), "unknown field")
+    decision = report_outdated_crd(observe(stack(status=theirs)), "unknown field")
     assert shown(decision)[:2] == ("Stalled", "CrdOutdated")
     assert status_as_json(decision.status).keys() == {
         "lastUpdate",
@@ -98,7 +100,7 @@ def test_the_decision_that_starts_a_run_also_stores_it_and_its_identity():
 
 def test_an_edit_cancels_a_slow_install():
     installing = after(loading(observe(stack())))
-    seen = installing._replace(stack=replace(installing.stack, generation=2, spec_digest="new"))
+    seen = edited(installing, config={"a": 1})
     assert isinstance(decide(seen).action, actions.Connect)
 
 
@@ -141,13 +143,17 @@ def test_a_backend_that_would_go_with_the_pod_stalls():
 @pytest.mark.parametrize(
     ("spec", "found", "words"),
     [
-        ({}, {"project": replace(loaded(edited()).task.result.project, name="b")}, "of project b"),
+        (
+            {},
+            {"project": replace(loaded(after_edit()).task.result.project, name="b")},
+            "of project b",
+        ),
         ({"stack": "other"}, {}, "would now run stack other"),
         ({}, {"backend_url": "s3://b", "backend_digest": "b"}, "in s3://b"),
     ],
 )
 def test_a_changed_identity_stalls_before_the_stack_is_touched(spec, found, words):
-    decision = decide(loaded(edited(**spec), **found))
+    decision = decide(loaded(after_edit(**spec), **found))
     assert (shown(decision)[1], decision.action) == ("IdentityChanged", None)
     assert words in shown(decision)[2]
 
@@ -176,20 +182,24 @@ def test_a_preview_may_use_the_stack_of_another_and_does_not_claim_it():
 
 def test_a_stack_that_was_only_previewed_may_change_its_identity():
     status = deployed(type="preview") | {"identity": IDENTITY | {"previewOnly": True}}
-    identity = decide(selected(edited(status, stack="other"))).status.identity
+    identity = decide(selected(after_edit(status, stack="other"))).status.identity
     assert (identity.stack, identity.preview_only) == ("other", None)
 
 
 @pytest.mark.parametrize(
     ("seen", "creates"),
-    [(observe(stack()), True), (observe(stack(useLocalStackOnly=True)), False), (edited(), False)],
+    [
+        (observe(stack()), True),
+        (observe(stack(useLocalStackOnly=True)), False),
+        (after_edit(), False),
+    ],
 )
 def test_only_a_first_run_may_create_the_pulumi_stack(seen, creates):
     assert decide(loaded(seen)).action.create == creates
 
 
 def test_an_empty_program_stalls_if_the_stack_has_resources():
-    decision = decide(selected(edited(), resource_count=1, program_is_empty=True))
+    decision = decide(selected(after_edit(), resource_count=1, program_is_empty=True))
     assert (shown(decision)[1], decision.action) == ("EmptyProgram", None)
     assert "set allowEmpty" in shown(decision)[2]
 
@@ -202,9 +212,9 @@ def test_an_empty_program_runs_on_a_stack_without_resources():
 @pytest.mark.parametrize(
     ("seen", "stalls"),
     [
-        (edited(allowEmpty=True), False),
-        (edited(preview=True), False),
-        (edited(deployed() | {"empty": True}), True),
+        (after_edit(allowEmpty=True), False),
+        (after_edit(preview=True), False),
+        (after_edit(deployed() | {"empty": True}), True),
     ],
     ids=["allowed", "a preview", "the status says that the stack is empty"],
 )
@@ -215,14 +225,16 @@ def test_only_the_backend_and_allow_empty_let_an_empty_program_run(seen, stalls)
 
 def test_a_stack_stays_in_the_organization_in_which_it_was_found():
     identity = decide(selected(observe(stack()), organization="acme")).status.identity
-    again = decide(loaded(edited(deployed() | {"identity": IDENTITY | {"organization": "acme"}})))
+    again = decide(
+        loaded(after_edit(deployed() | {"identity": IDENTITY | {"organization": "acme"}}))
+    )
     assert identity.organization == "acme"
     assert requests.select_request(again.action).stack.stack_name == "acme/dev"
 
 
 def test_naming_another_organization_changes_the_identity():
     status = deployed() | {"identity": IDENTITY | {"organization": "acme"}}
-    assert shown(decide(loaded(edited(status, stack="other/dev"))))[1] == "IdentityChanged"
+    assert shown(decide(loaded(after_edit(status, stack="other/dev"))))[1] == "IdentityChanged"
 
 
 @pytest.mark.parametrize(
@@ -235,7 +247,7 @@ def test_naming_another_organization_changes_the_identity():
     ids=["a harmless parameter", "a variable", "an older record"],
 )
 def test_the_location_decides_whether_the_backend_has_changed(recorded, found, changes):
-    seen = loaded(edited(deployed() | {"identity": IDENTITY | recorded}), **found)
+    seen = loaded(after_edit(deployed() | {"identity": IDENTITY | recorded}), **found)
     assert (shown(decide(seen))[1] == "IdentityChanged") == changes
 
 
@@ -250,7 +262,7 @@ def test_a_backend_whose_url_is_masked_still_gets_its_volume(status):
 
 
 def test_a_stack_stops_counting_as_empty_before_an_update_that_may_create_resources():
-    assert decide(selected(edited(deployed() | {"empty": True}))).status.empty is None
+    assert decide(selected(after_edit(deployed() | {"empty": True}))).status.empty is None
 
 
 def test_a_claim_that_another_stack_took_after_the_selection_stops_the_run():

@@ -1,0 +1,20 @@
+"""What a Stack does when a run is due: pass the gates, get any approval, and start."""
+
+from dataclasses import replace
+
+from controllers.stack.model.decision import Decision, Goal
+from controllers.stack.model.observation import Observation
+from controllers.stack.rules import approval
+from controllers.stack.rules.run import starting
+from controllers.stack.rules.status import drift
+
+
+def advance(seen: Observation, goal: Goal, why: str) -> Decision:
+    for gate in goal.gates:
+        if instead := gate(seen):
+            return instead
+    request = starting.request_for(seen, goal, why)
+    request = replace(request, corrects_drift=drift.needs_correction(seen.stack))
+    if approval.applies_to(seen.stack, goal.kind):
+        return approval.advance(seen, request)
+    return starting.advance(seen, request)

@@ -1,0 +1,80 @@
+"""Turns a Stack object into the values that the rules and the commands read."""
+
+import hashlib
+
+from controllers.api.stack_spec import StackSpec
+from controllers.stack.model.spec import ResolvedSpec
+from controllers.stack.model.stack import Stack
+from controllers.stack.spec import uses
+from controllers.stack.spec.origin import period_of
+from controllers.stack.spec.parse import parse_spec
+from controllers.stack.spec.validation import SHORTEST_DRIFT_SECONDS, duration_in
+from kube.codec import compact_json
+from kube.objects import Json, ObjectKey
+
+_PROBLEMS_SHOWN = 5
+
+
+def read_stack(obj: Json) -> Stack:
+    return Stack.from_object(obj, resolve_spec(obj))
+
+
+def resolve_spec(obj: Json) -> ResolvedSpec:
+    parsed = parse_spec(obj)
+    fields = parsed.fields
+    options = fields.run_options
+    prerequisites = uses.prerequisites_of(fields)
+    outputs_used = uses.outputs_used(fields)
+    names_needed = dict.fromkeys(use.stack for use in prerequisites)
+    names_needed |= dict.fromkeys(use.stack for use in outputs_used)
+    namespace = ObjectKey.of(obj).namespace
+    outputs_secret = fields.write_outputs_to_secret
+    return ResolvedSpec(
+        problem="; ".join(problem.text for problem in parsed.problems[:_PROBLEMS_SHOWN]),
+        stack_name=fields.stack,
+        backend=fields.backend or "",
+        origin=parsed.origin,
+        preview=bool(fields.preview),
+        suspend=bool(fields.suspend),
+        approval=fields.approval or "Never",
+        destroy_on_finalize=bool(fields.destroy_on_finalize),
+        always_runs_program=fields.always_runs_program,
+        has_run_targets=bool(options.target),
+        removes_stack=bool(options.remove),
+        may_create_stack=not fields.use_local_stack_only,
+        allow_empty=bool(fields.allow_empty),
+        repeat_unfinished_creates=bool(fields.repeat_unfinished_creates),
+        names_image=bool(fields.workspace.image),
+        timeout=fields.timeout or "",
+        timeout_seconds=_timeout_seconds(fields),
+        longest_backoff=max(0, fields.retry_max_backoff_duration_seconds or 0) or None,
+        resync_seconds=period_of(fields) if fields.continue_resync_on_commit_match else None,
+        drift_seconds=_drift_seconds(fields),
+        corrects_drift=bool(fields.drift_detection and fields.drift_detection.correct),
+        outputs_secret=outputs_secret.name if outputs_secret else "",
+        reclaim_policy=fields.workspace_reclaim_policy or "",
+        prerequisites=prerequisites,
+        outputs_used=outputs_used,
+        stacks_needed=tuple(ObjectKey(namespace, name) for name in names_needed),
+        configs_used=uses.configs_used(fields),
+        json=parsed.json,
+        digest=_digest_without_suspend(obj, is_encodable=bool(parsed.json)),
+        size=parsed.size,
+    )
+
+
+def _timeout_seconds(fields: StackSpec) -> float | None:
+    """Return None for an invalid timeout too, so that it interrupts no run that is under way."""
+    timeout = duration_in(fields.timeout) if fields.timeout else None
+    return timeout if timeout and timeout >= 1 else None
+
+
+def _drift_seconds(fields: StackSpec) -> float | None:
+    if fields.drift_detection is None:
+        return None
+    return max(SHORTEST_DRIFT_SECONDS, duration_in(fields.drift_detection.interval) or 0)
+
+
+def _digest_without_suspend(obj: Json, *, is_encodable: bool) -> str:
+    without_suspend = (obj.get("spec") or {}) | {"suspend": None}
+    return hashlib.sha256(compact_json(without_suspend) if is_encodable else b"").hexdigest()
