@@ -7,10 +7,12 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import asdict
 
 from benchmarks.figures import Figure, ratio, seconds_of
 from benchmarks.publishing import cpu_seconds_of, memory_of, wait_for, write_all
 from benchmarks.stacks import UP, bare_pulumi, is_ready, managed, seconds_until_ready
+from controllers.stack.spec.resolve import read_stack
 from tests.support.agent import write_files
 from tests.support.git import GitHost
 from tests.support.manager import Manager
@@ -76,7 +78,10 @@ def _seed_copies(stacks, name, numbers):
         )
 
     def status_of(own):
-        value = status | {"identity": status["identity"] | {"stack": own}}
+        # This digest covers the uid, which only the API server can choose.
+        spec_version = asdict(read_stack(created[own]).spec_version)
+        identity = status["identity"] | {"stack": own}
+        value = status | {"identity": identity, "specVersion": spec_version}
         return (
             "PATCH",
             f"{stacks.path}/{own}/status",
@@ -87,8 +92,10 @@ def _seed_copies(stacks, name, numbers):
         labels = dict.fromkeys(record["metadata"]["labels"], own)
         return "POST", runs, record | {"metadata": {"name": f"up-{own}", "labels": labels}}
 
-    for request in (copy, status_of, record_of):
-        write_all(cluster, map(request, names))
+    write_all(cluster, map(copy, names))
+    created = {each["metadata"]["name"]: each for each in cluster.call("GET", stacks.path)["items"]}
+    write_all(cluster, map(status_of, names))
+    write_all(cluster, map(record_of, names))
 
 
 def settled(cluster, count=10_000, seconds=60):
