@@ -16,7 +16,8 @@ def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
 
     Flux sets a commit's status from `commit` or `revision`, so only an update's result has those.
     """
-    last, plan = status.last_update, status.plan
+    last = status.last_update
+    plan = status.plan
     match event.reason:
         case EventReason.CREATED | EventReason.UPDATE_FAILURE if last:
             if not kind_named(last.type).intent.deploys:

@@ -24,7 +24,7 @@ from controllers.stack.rules.status.ownership import as_claim
 from kube.objects import ObjectKey
 from kube.store import Index, Store
 
-_RECORDS_KEPT = 1000
+_ENTRIES_KEPT = 1000
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -56,6 +56,7 @@ class Observer:
         self._holders_of_departed: dict[ObjectKey, str] = {}
 
     def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
+        """Take in a change to a Stack, and wake it and every Stack that may be waiting for it."""
         for index in (
             self._by_prerequisite,
             self._by_producer,
@@ -64,22 +65,35 @@ class Observer:
             self._by_former_owner,
         ):
             index.update(key, old, new)
-        # The garbage collector removes this finalizer, and may do so before the next pass.
-        if new and new.deleted_at and "orphan" in new.finalizers:
-            self._cascades[new.uid] = Cascade.ORPHAN
-        elif new and new.deleted_at and old and old.uid == new.uid and not old.deleted_at:
-            self._cascades[new.uid] = Cascade.DELETE
         if old and not (new and new.uid == old.uid):
-            self._cascades.pop(old.uid, None)
-            if old.status.dead_lock_holder:
-                _remember(self._holders_of_departed, key, old.status.dead_lock_holder)
-        named = (*(old.spec.stacks_needed if old else ()), *(_former_owners(new) if new else ()))
-        for concerned in (key, *self._waiting_for(key), *named):
-            self._wake(concerned)
+            self._note_departure(old)
+        if new and new.deleted_at:
+            self._note_deletion(old, new)
+
+        concerned = [key, *self._waiting_for(key)]
+        if old:
+            concerned += old.spec.stacks_needed
+        if new:
+            concerned += _former_owners(new)
+        for each in concerned:
+            self._wake(each)
+
+    def _note_departure(self, gone: Stack) -> None:
+        self._cascades.pop(gone.uid, None)
+        if gone.status.dead_lock_holder:
+            _remember(self._holders_of_departed, gone.key, gone.status.dead_lock_holder)
+
+    def _note_deletion(self, old: Stack | None, deleted: Stack) -> None:
+        # The garbage collector removes this finalizer, and may do so before the next pass.
+        if "orphan" in deleted.finalizers:
+            self._cascades[deleted.uid] = Cascade.ORPHAN
+        elif old and old.uid == deleted.uid and not old.deleted_at:
+            self._cascades[deleted.uid] = Cascade.DELETE
 
     def _waiting_for(self, key: ObjectKey) -> list[ObjectKey]:
         """Return the dependents of the Stack, and those of every Stack that its outputs reach."""
-        reached, known = [key], {key}
+        reached = [key]
+        known = {key}
         for producer in reached:
             readers = [reader for reader in self._by_producer[producer] if reader not in known]
             known.update(readers)
@@ -103,7 +117,8 @@ class Observer:
         now: float,
         random: float,
     ) -> Observation:
-        task, run = self._memory.task_of(stack), stack.status.current_update
+        task = self._memory.task_of(stack)
+        run = stack.status.current_update
         pod = self._pods.get(stack.pod_key)
         return Observation(
             stack=stack,
@@ -123,7 +138,10 @@ class Observer:
     def _cascade_of(
         self, stack: Stack, pod: Pod | None, records_have_owner: Sequence[bool]
     ) -> Cascade:
-        """An orphaning deletion takes the owner from the Stack's pod and records, for good."""
+        """Tell how the Stack was deleted.
+
+        An orphaning deletion takes the owner from the Stack's pod and records, for good.
+        """
         dependents_have_owner = list(records_have_owner)
         if pod and (not pod.has_owner or pod.created_at < (stack.deleted_at or 0)):
             dependents_have_owner.append(pod.has_owner)
@@ -143,10 +161,10 @@ class Observer:
             return [stacks[key] for key in sorted(keys) if key != stack.key and key in stacks]
 
         return Neighbours(
-            stacks,
-            sources,
-            self._by_prerequisite[stack.key],
-            self._claims_near(task),
+            stacks=stacks,
+            prerequisite_sources=sources,
+            dependents=self._by_prerequisite[stack.key],
+            claims=self._claims_near(task),
             takers=others(self._by_former_owner[stack.key]),
             former_owners=others(_former_owners(stack)),
             namesakes=others(namesakes),
@@ -155,12 +173,14 @@ class Observer:
         )
 
     def _dead_holders_before(self, stack: Stack) -> list[str]:
+        """Return the dead lock holders that the Stacks which this one replaces have recorded."""
         keys = sorted(_former_owners(stack) - {stack.key})
         recorded = [self._stacks[k].status.dead_lock_holder for k in keys if k in self._stacks]
         recorded += map(self._holders_of_departed.get, (*keys, stack.key))
         return [holder for lines in recorded if lines for holder in lines.splitlines()]
 
     def _claims_near(self, task: Task | None) -> list[tuple[ObjectKey, Identity]]:
+        """Return the claims that may be on the Pulumi stack which the last step has found."""
         match task:
             case Task(LoadProject(_, request), ProjectLoaded(project)):
                 names = _names(project.name, request.spec.stack)
@@ -173,8 +193,9 @@ class Observer:
 
 
 def _remember(records: dict[K, V], key: K, value: V) -> None:
+    """Store the value, and forget the oldest one if there are too many."""
     records[key] = value
-    if len(records) > _RECORDS_KEPT:
+    if len(records) > _ENTRIES_KEPT:
         del records[next(iter(records))]
 
 

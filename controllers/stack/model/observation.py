@@ -73,7 +73,7 @@ class Capacity(NamedTuple):
     unretained_pod_is_idle: bool = False
     """Some idle pod may be deleted before a retained one."""
     runs_are_waiting: bool = False
-    """More Stacks are waiting than can get a pod, even without those that only check for drift."""
+    """More Stacks are waiting than can get a pod, even without the background work."""
 
 
 class Neighbours(NamedTuple):

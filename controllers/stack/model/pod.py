@@ -72,12 +72,14 @@ class Pod:
 
     @classmethod
     def from_object(cls, obj: Json) -> "Pod":
-        metadata, key = obj["metadata"], ObjectKey.of(obj)
+        metadata = obj["metadata"]
+        key = ObjectKey.of(obj)
         annotations = metadata.get("annotations") or {}
         status = _PodStatus.model_validate(obj.get("status") or {})
         containers = (*status.init_container_statuses, *status.container_statuses)
         states = {container.name: container.true_state for container in containers}
-        main, bootstrap = states.get(MAIN, _State()), states.get(BOOTSTRAP, _State())
+        main = states.get(MAIN, _State())
+        bootstrap = states.get(BOOTSTRAP, _State())
         # A kubelet that has lost track of a container says so at once. It ends the pod's phase only
         # when it knows that none of the pod's containers runs.
         is_lost = main.terminated is not None and main.terminated.reason == _LOST_CONTAINER
@@ -97,7 +99,7 @@ class Pod:
             fetches=annotations.get(FETCHES, ""),
             stamp=annotations.get(STAMP, ""),
             has_owner=bool(metadata.get("ownerReferences")),
-            address=status.pod_ip or "" if may_run else "",
+            address=(status.pod_ip or "") if may_run else "",
             certificate=bootstrap.terminated.message if bootstrap.terminated else "",
             obstacle=_obstacle(status, states),
             is_scheduled=_refusal_to_schedule(status) is None,
@@ -114,7 +116,10 @@ class Pod:
 
     @property
     def holds_slot(self) -> bool:
-        """An ended pod uses nothing. One without an owner, or on a lost node, might never go."""
+        """True if the pod counts against --max-workspaces.
+
+        An ended pod uses nothing. One without an owner, or on a lost node, might never go.
+        """
         # A pod that had not started when its node was lost shows only that it is being evicted.
         is_stranded = self.node_is_silent or (self.was_disrupted and not self.address)
         return self.has_owner and not self.ending and not (self.deleting and is_stranded)
@@ -150,13 +155,16 @@ class _Container(Model):
 
     @property
     def true_state(self) -> _State:
-        """A kubelet calls a container waiting once it has removed it, as in an eviction."""
+        """The state, or the last one if the kubelet has removed the container.
+
+        A kubelet calls such a container waiting, as after an eviction.
+        """
         end = self.last_state.terminated
         is_removed = self.state.waiting and end and end.reason == _LOST_CONTAINER
         return self.last_state if is_removed else self.state
 
 
-class _Condition(_Cause):
+class _PodCondition(_Cause):
     type: str = ""
     status: str = ""
 
@@ -164,18 +172,18 @@ class _Condition(_Cause):
 class _PodStatus(_Cause):
     phase: str = ""
     pod_ip: str | None = optional("The pod's IP address.", alias="podIP")
-    conditions: tuple[_Condition, ...] = ()
+    conditions: tuple[_PodCondition, ...] = ()
     init_container_statuses: tuple[_Container, ...] = ()
     container_statuses: tuple[_Container, ...] = ()
 
 
-def _refusal_to_schedule(status: _PodStatus) -> _Condition | None:
+def _refusal_to_schedule(status: _PodStatus) -> _PodCondition | None:
     refusals = (c for c in status.conditions if (c.type, c.status) == ("PodScheduled", "False"))
     return next(refusals, None)
 
 
 def _is_marked_not_ready(status: _PodStatus) -> bool:
-    """A kubelet gives a reason when it sets Ready to false. The node controller gives none."""
+    """Tell whether the node controller has set Ready to false. A kubelet would give a reason."""
     holds = {(c.type, c.status, c.reason) for c in status.conditions}
     return {("Ready", "False", ""), ("ContainersReady", "True", "")} <= holds
 
