@@ -108,19 +108,20 @@ def _options_for(action: StartRun) -> dict[str, Any]:
         "message": f"{given.message or request.why} {action.owner.mark}",
         "parallel": given.parallel,
     }
-    if kind.changes_state:
-        options["continue_on_error"] = given.continue_on_error
     if kind.tears_down:  # It has no targets, or the finalizer would go while resources remain.
         options["refresh"] = given.refresh
         options["run_program"] = spec.always_runs_program
         if kind.changes_state:
             options["remove"] = given.remove
+            options["continue_on_error"] = given.continue_on_error
         return options
 
     options["target"] = _first_given(given.target, spec.targets)
     if not kind.needs_program:
         options["run_program"] = spec.always_runs_program or None
         return options
+    if kind.changes_state:
+        options["continue_on_error"] = given.continue_on_error
     return options | {
         "refresh": request.refreshes or None,
         "run_program": (request.refreshes and spec.always_runs_program) or None,
