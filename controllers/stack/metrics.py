@@ -1,6 +1,5 @@
 """The Stack controller's metrics."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import product
 
@@ -10,10 +9,11 @@ from prometheus_client.registry import Collector
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.api.summary import StackState, StackSummary, summarize
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.kinds import KINDS
 from controllers.stack.workspace.slots import Slots
-from kube.conditions import READY, RECONCILING, STALLED
+from kube.conditions import RECONCILING, STALLED
 
 RUN_SECONDS = Histogram(
     "flumi_stack_run_duration_seconds",
@@ -21,13 +21,12 @@ RUN_SECONDS = Histogram(
     ["type", "state"],
     buckets=(1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600),
 )
-_STATE_BY_REASON: dict[str, str] = {
-    Reason.PROCESSING_COMPLETED: READY,
-    Reason.NOT_READY_IN_PROGRESS: RECONCILING,
-    Reason.NOT_READY_STALLED: STALLED,
-    Reason.SUSPENDED: Reason.SUSPENDED,
-    Reason.AWAITING_APPROVAL: Reason.AWAITING_APPROVAL,
+_LABEL_BY_REASON: dict[str, str] = {
+    Reason.PROCESSING_COMPLETED: StackState.READY.value,
+    Reason.SUSPENDED: StackState.SUSPENDED.value,
+    Reason.AWAITING_APPROVAL: StackState.AWAITING_APPROVAL.value,
 }
+_STATE_LABELS = (*_LABEL_BY_REASON.values(), StackState.STALLED.value, RECONCILING)
 
 
 class StackGauges(Collector):
@@ -56,26 +55,23 @@ class StackGauges(Collector):
         waiting = GaugeMetricFamily(
             "flumi_stack_awaiting_approval", "1 while a plan waits for approval.", labels=labels
         )
+        counts = dict.fromkeys(_STATE_LABELS, 0)
         for stack in self._stacks:
-            status, last = stack.status, stack.status.last_update
-            has_failed = last is not None and last.state == FAILED
+            status = stack.status
+            summary = _summary_of(stack)
+            counts[_state_label(summary)] += 1
+            has_failed = status.last_update is not None and status.last_update.state == FAILED
             failing.add_metric(stack.key, has_failed or bool(status.condition(STALLED)))
             busy.add_metric(stack.key, bool(status.condition(RECONCILING)))
             if status.drift and status.drift.time:
                 drifted.add_metric(stack.key, sum((status.drift.counts or {}).values()))
             if stack.spec.approval != "Never":
-                ready = status.condition(READY)
-                waiting.add_metric(
-                    stack.key, bool(ready and ready.reason == Reason.AWAITING_APPROVAL)
-                )
+                waiting.add_metric(stack.key, summary.reason == Reason.AWAITING_APPROVAL)
         yield GaugeMetricFamily("stacks_active", "The number of Stacks.", len(self._stacks))
         yield from (failing, busy, drifted, waiting)
-        yield _by_state("flumi_stacks", "The number of Stacks in each state.", self._states())
+        yield _by_state("flumi_stacks", "The number of Stacks in each state.", counts)
         pods = "Workspace pods that hold a slot, Stacks that wait for one, and the limit."
         yield _by_state("flumi_workspaces", pods, self._slots.usage())
-
-    def _states(self) -> dict[str, int]:
-        return dict.fromkeys(_STATE_BY_REASON.values(), 0) | Counter(map(_state_of, self._stacks))
 
 
 def _by_state(name: str, meaning: str, counts: dict[str, int]) -> GaugeMetricFamily:
@@ -85,6 +81,20 @@ def _by_state(name: str, meaning: str, counts: dict[str, int]) -> GaugeMetricFam
     return gauge
 
 
-def _state_of(stack: Stack) -> str:
-    ready = stack.status.condition(READY)
-    return _STATE_BY_REASON.get(ready.reason if ready else "", RECONCILING)
+def _summary_of(stack: Stack) -> StackSummary:
+    return summarize(
+        stack.status,
+        generation=stack.generation,
+        is_suspended=stack.spec.suspend,
+        is_being_deleted=stack.deleted_at is not None,
+    )
+
+
+def _state_label(summary: StackSummary) -> str:
+    """Return the label of flumi_stacks, which has fewer values than there are states.
+
+    It follows the root cause, so a suspended Stack that holds nothing back counts as Ready.
+    """
+    if summary.state is StackState.STALLED:
+        return StackState.STALLED.value
+    return _LABEL_BY_REASON.get(summary.reason, RECONCILING)
