@@ -38,7 +38,7 @@ def _is_checked(stack: StoredStack) -> bool:
 
 
 def _require_checkable(stack: StoredStack) -> None:
-    if stack.only_previews:
+    if stack.spec.preview:
         raise FlumiError(f"{stack} only previews, so it has deployed nothing that could drift")
     if stack.summary.state not in _MAY_BECOME_READY:
         why = f"{stack.summary.state}: {one_line(stack.summary.message)}"

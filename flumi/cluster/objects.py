@@ -5,18 +5,19 @@ A part is parsed when it is first used, so a caller that only needs names pays f
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from controllers.api.annotations import REQUEST, Annotations
 from controllers.api.stack import STACKS, StackStatus, read_status
 from controllers.api.summary import StackState, StackSummary, summarize
 from controllers.api.workspace_pods import pod_key_for
-from controllers.stack.spec.resolve import resolve_spec
-from controllers.stack.spec.sources import SourceRef, follows_git_ref, source_name, source_object
 from fileserver.programs import PROGRAMS, REQUESTED_AT
 from flumi.cluster.decoding import read_leniently
 from flumi.cluster.source_status import SourceStatus, read_source_status
 from kube.objects import Json, ObjectKey, Resource
+
+if TYPE_CHECKING:
+    from controllers.stack.spec.outline import SpecOutline
 
 
 class StoredObject:
@@ -135,34 +136,12 @@ class StoredStack(ManagedObject):
     def pod_key(self) -> ObjectKey:
         return pod_key_for(self.key, self.uid)
 
-    @property
-    def pulumi_stack(self) -> str:
-        return str(self._spec.get("stack", ""))
+    @cached_property
+    def spec(self) -> "SpecOutline":
+        # Most commands never read the spec, and so need not load its parser.
+        from controllers.stack.spec.outline import outline_spec
 
-    @property
-    def only_previews(self) -> bool:
-        return bool(self._spec.get("preview"))
-
-    @property
-    def stacks_needed(self) -> tuple[ObjectKey, ...]:
-        """The prerequisites, and the Stacks whose outputs this one uses."""
-        return resolve_spec(self.manifest).stacks_needed
-
-    @property
-    def source_name(self) -> str | None:
-        return source_name(resolve_spec(self.manifest).origin, self.key.namespace)
-
-    @property
-    def source_object(self) -> SourceRef | None:
-        return source_object(resolve_spec(self.manifest).origin)
-
-    @property
-    def follows_git_ref(self) -> bool:
-        return follows_git_ref(resolve_spec(self.manifest).origin)
-
-    @property
-    def _spec(self) -> Json:
-        return self.manifest.get("spec") or {}
+        return outline_spec(self.manifest)
 
     def _observed_request(self) -> str | None:
         return self.status.observed_reconcile_request

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 
 from controllers.api.summary import StackState
-from controllers.stack.spec.sources import PROGRAM_KIND, SourceRef
+from controllers.stack.spec.sources import PROGRAM_KIND, SourceRef, follows_git_ref, source_object
 from fileserver.programs import REQUESTED_AT
 from flumi.cluster.objects import StoredSource, StoredStack
 from flumi.cluster.outcome import FindLag
@@ -27,7 +27,7 @@ StackAndLag = tuple[StoredStack, FindLag[StoredStack] | None]
 
 async def expect_revision(client: Client, stack: StoredStack, revision: str) -> StackAndLag:
     """Prepare to wait for a whole revision, or for one whose hash starts with that text."""
-    if stack.follows_git_ref:
+    if follows_git_ref(stack.spec.origin):
         with suppress(FlumiError):  # The revision arrives without this poll too, only later.
             stack = StoredStack(await _request_poll(client, stack.resource, stack.key))
     return stack, partial(_lag_behind_revision, revision)
@@ -37,9 +37,9 @@ async def expect_newest_revision(client: Client, stack: StoredStack) -> StackAnd
     """Have the source polled, since a push may be newer than all that the cluster knows."""
     if stack.is_being_deleted:
         return stack, None
-    if stack.follows_git_ref:
+    if follows_git_ref(stack.spec.origin):
         return StoredStack(await _request_poll(client, stack.resource, stack.key)), _lag_behind_git
-    source = stack.source_object
+    source = source_object(stack.spec.origin)
     if source is None:
         return stack, None
     resource = await find_resource(client, *source.kind)

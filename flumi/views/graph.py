@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from controllers.api.summary import StackState
+from controllers.stack.spec.sources import source_name
 from flumi.cluster.objects import StoredStack
 from flumi.text import literal
 from flumi.views.tree import draw_trees
@@ -35,8 +36,9 @@ def nodes_of(stacks: Iterable[StoredStack], *, namespaces: bool) -> list[GraphNo
     nodes = {}
     for stack in stacks:
         name = name_of(stack.key)
-        prerequisites = tuple(name_of(key) for key in stack.stacks_needed)
-        nodes[name] = GraphNode(name, stack.summary.state, stack.source_name, prerequisites)
+        prerequisites = tuple(name_of(key) for key in stack.spec.stacks_needed)
+        source = source_name(stack.spec.origin, stack.key.namespace)
+        nodes[name] = GraphNode(name, stack.summary.state, source, prerequisites)
     for node in list(nodes.values()):
         for name in node.prerequisites:
             nodes.setdefault(name, GraphNode(name))

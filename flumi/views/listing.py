@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from controllers.api.summary import DRIFTED, StackState
+from controllers.stack.spec.sources import source_name
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
 from flumi.cluster.objects import ManagedObject, StoredProgram, StoredStack
@@ -67,13 +68,13 @@ def _row(obj: ManagedObject, *, namespaces: bool, wide: bool) -> TableRow:
 def _stack_cells(stack: StoredStack, *, wide: bool) -> TableRow:
     last = stack.status.last_update
     cells = {
-        "SOURCE": cell(stack.source_name),
+        "SOURCE": cell(source_name(stack.spec.origin, stack.key.namespace)),
         "REVISION": cell(last.last_successful_commit if last else None),
         "LAST RUN": age_cell(last.last_resync_time if last else None),
     }
     if wide:
         identity = stack.status.identity
-        cells["STACK"] = printable(stack.pulumi_stack or "-")
+        cells["STACK"] = printable(stack.spec.stack_name or "-")
         cells["BACKEND"] = printable(identity.backend if identity and identity.backend else "-")
     return cells
 

@@ -31,7 +31,7 @@ def parse_spec(obj: Json) -> ParsedSpec:
     metadata = obj["metadata"]
     key = ObjectKey.of(obj)
     given = obj.get("spec") or {}
-    fields, malformed = _readable_fields(given)
+    fields, malformed = readable_fields(given)
     origin = origin_in(fields, key.namespace)
     json = _encoded(given)
     size = len(json) + len(compact_json(metadata | {"managedFields": None}))
@@ -46,7 +46,7 @@ def parse_spec(obj: Json) -> ParsedSpec:
     return ParsedSpec(fields, origin, problems, json, size)
 
 
-def _readable_fields(given: Json) -> tuple[StackSpec, list[Diagnostic]]:
+def readable_fields(given: Json) -> tuple[StackSpec, list[Diagnostic]]:
     """Leave out each malformed field, and say where it is malformed. Another CRD may allow one."""
     try:
         return StackSpec.model_validate(given), []

@@ -23,10 +23,6 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
     parsed = parse_spec(obj)
     fields = parsed.fields
     options = fields.run_options
-    prerequisites = uses.prerequisites_of(fields)
-    outputs_used = uses.outputs_used(fields)
-    names_needed = dict.fromkeys(use.stack for use in prerequisites)
-    names_needed |= dict.fromkeys(use.stack for use in outputs_used)
     namespace = ObjectKey.of(obj).namespace
     outputs_secret = fields.write_outputs_to_secret
     return ResolvedSpec(
@@ -53,9 +49,9 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
         corrects_drift=bool(fields.drift_detection and fields.drift_detection.correct),
         outputs_secret=outputs_secret.name if outputs_secret else "",
         reclaim_policy=fields.workspace_reclaim_policy or "",
-        prerequisites=prerequisites,
-        outputs_used=outputs_used,
-        stacks_needed=tuple(ObjectKey(namespace, name) for name in names_needed),
+        prerequisites=uses.prerequisites_of(fields),
+        outputs_used=uses.outputs_used(fields),
+        stacks_needed=uses.stacks_needed(fields, namespace),
         configs_used=uses.configs_used(fields),
         json=parsed.json,
         digest=_digest_without_suspend(obj, is_encodable=bool(parsed.json)),

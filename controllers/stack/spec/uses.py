@@ -3,6 +3,7 @@
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.spec import CONFIG_MAP, SECRET, Config, OutputUse, PrerequisiteUse
 from controllers.stack.spec.pod_template import configs_in, pod_spec_in
+from kube.objects import ObjectKey
 
 
 def outputs_used(spec: StackSpec) -> tuple[OutputUse, ...]:
@@ -16,6 +17,13 @@ def prerequisites_of(spec: StackSpec) -> tuple[PrerequisiteUse, ...]:
         within = each.requirement.succeeded_within_duration if each.requirement else None
         found.append(PrerequisiteUse(each.name, within or ""))
     return tuple(found)
+
+
+def stacks_needed(spec: StackSpec, namespace: str) -> tuple[ObjectKey, ...]:
+    """Return the prerequisites, and the Stacks whose outputs the spec uses, each once."""
+    names = [use.stack for use in prerequisites_of(spec)]
+    names += [use.stack for use in outputs_used(spec)]
+    return tuple(ObjectKey(namespace, name) for name in dict.fromkeys(names))
 
 
 def configs_used(spec: StackSpec) -> tuple[Config, ...]:

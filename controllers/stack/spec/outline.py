@@ -1,0 +1,32 @@
+"""The few facts of a spec that the commands need.
+
+Reading them skips the search for problems, which is nine tenths of the cost of `resolve_spec`.
+"""
+
+from typing import NamedTuple
+
+from controllers.stack.model.origin import Origin
+from controllers.stack.spec.origin import origin_in
+from controllers.stack.spec.parse import readable_fields
+from controllers.stack.spec.uses import stacks_needed
+from kube.objects import Json, ObjectKey
+
+
+class SpecOutline(NamedTuple):
+    """Each field means the same as in `ResolvedSpec`."""
+
+    stack_name: str
+    preview: bool
+    origin: Origin
+    stacks_needed: tuple[ObjectKey, ...]
+
+
+def outline_spec(obj: Json) -> SpecOutline:
+    fields, _ = readable_fields(obj.get("spec") or {})
+    namespace = ObjectKey.of(obj).namespace
+    return SpecOutline(
+        stack_name=fields.stack,
+        preview=bool(fields.preview),
+        origin=origin_in(fields, namespace),
+        stacks_needed=stacks_needed(fields, namespace),
+    )
