@@ -126,6 +126,7 @@ def one_stack(stack_namespace, tmp_path_factory):
         seen.suspend = output_of("suspend", name)
         stack_namespace.patch(program, program={"outputs": {"said": "${absent}"}})
         seen.suspended_message = stacks.reason(name, "Suspended")
+        seen.suspended_states = stacks.states_shown(name)
         seen.failed_resume = error_of("resume", name, *where, env=stacks.env)
         stacks.delete(name)
         seen.follower_status = follower.wait(30)
@@ -152,6 +153,10 @@ def test_reconcile_runs_an_unchanged_stack_again(one_stack):
 def test_suspend_suspends_the_stack(one_stack):
     assert "suspended" in one_stack.suspend
     assert one_stack.suspended_message
+
+
+def test_kubectl_and_flumi_show_the_same_word_for_a_suspended_stack(one_stack):
+    assert one_stack.suspended_states == ["Suspended", "Suspended"]
 
 
 def test_logs_shows_pulumis_output_without_terminal_escapes(one_stack):

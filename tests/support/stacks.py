@@ -133,6 +133,15 @@ class Stacks:
         arguments = ("get", "stacks", name, "--namespace", self.namespace.name, "--output=wide")
         return flumi(*arguments, env=self.env).stdout
 
+    def states_shown(self, name):
+        """The STATE column of `kubectl get stacks`, and that of `flumi get`."""
+        tables = (self.namespace.kubectl("get", "stacks", name).stdout, self.flumi_get(name))
+        states = []
+        for table in tables:
+            headings, row = table.splitlines()
+            states.append(row[headings.index("STATE") :].split()[0])
+        return states
+
     def flumi(self, *arguments, status=0, **options):
         """Return the finished command, which must have that exit status."""
         arguments = ("--namespace", self.namespace.name, *arguments)

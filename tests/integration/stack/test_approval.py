@@ -29,7 +29,7 @@ def test_a_replacement_waits_for_the_approval_of_exactly_its_plan(stacks):
     shown = stacks.flumi("plan", name).stdout
     assert "+- replace localfile:index:File file: path" in shown
     assert f"flumi approve {name} {first['id']}" in shown
-    assert "AwaitingApproval" in stacks.flumi_get(name)
+    assert stacks.states_shown(name) == ["AwaitingApproval", "AwaitingApproval"]
     assert eventually(lambda: stacks.namespace.events(name, "AwaitingApproval"))
 
     move_file(stacks, program, "second")
