@@ -25,7 +25,7 @@ _DATA_LINK = "..data"
 """A kubelet points this link at a new folder of files, and then deletes the old folder."""
 
 
-class Changes(NamedTuple):
+class ValueChanges(NamedTuple):
     changed: list[str]
     removed: list[str]
 
@@ -36,13 +36,13 @@ def record_snapshot(frozen: list[str]) -> None:
     _SNAPSHOT.chmod(0o644)  # The agent may run as another user.
 
 
-def changes_since_snapshot() -> Changes:
+def changes_since_snapshot() -> ValueChanges:
     if not _SNAPSHOT.exists():
-        return Changes([], [])
+        return ValueChanges([], [])
     snapshot = json.loads(_SNAPSHOT.read_bytes())
     before, now = snapshot["digests"], _digests(snapshot["frozen"])
     changed = [path for path, digest in now.items() if before.get(path) != digest]
-    return Changes(sorted(changed), sorted(before.keys() - now.keys()))
+    return ValueChanges(sorted(changed), sorted(before.keys() - now.keys()))
 
 
 def config_map_digests() -> dict[str, str]:

@@ -20,7 +20,7 @@ from semver import VersionInfo
 
 from agent import lock_report
 from agent.children import kill_session, signal_on_parent_death
-from agent.engine.output import OnLine, Output
+from agent.engine.output import OnLine, OutputFile
 from agent.engine.stopping import GRACE_VARIABLE, Stopper, event_log_in, grace_seconds
 from agent.errors import Interrupted, InvalidInput, Killed
 
@@ -46,7 +46,7 @@ class CommandFailed(Exception):
         self.result = result
 
 
-class Command:
+class PulumiRunner:
     """Runs Pulumi. Setting `stop` stops a running Pulumi, and prevents new starts."""
 
     def __init__(self, version: VersionInfo, stop: threading.Event) -> None:
@@ -78,7 +78,7 @@ class Command:
             # Use files and not pipes, so that Pulumi can still write and finish if the agent is
             # killed.
             stdout, stderr = (
-                Output(files.enter_context(tempfile.TemporaryFile()), on_line)
+                OutputFile(files.enter_context(tempfile.TemporaryFile()), on_line)
                 for on_line in (on_output, on_error)
             )
             source = files.enter_context(open(os.memfd_create("stdin"), "w+b"))
@@ -101,7 +101,7 @@ class Command:
                 lock_report.record_lock_holder(self.lock_holder)
             self._supervise(child, args, [stdout, stderr], on_error)
             # An operation's output is only text to show. That of other commands is parsed.
-            text_of = Output.shortened if event_log else Output.whole
+            text_of = OutputFile.shortened if event_log else OutputFile.whole
             result = CommandResult(text_of(stdout), text_of(stderr), child.returncode)
         # Pulumi exits with status 0 even if it could not remove its lock. That counts as a failure,
         # so that the caller retries, and removes the lock.
@@ -115,7 +115,7 @@ class Command:
         self,
         child: "subprocess.Popen[bytes]",
         args: list[str],
-        outputs: list[Output],
+        outputs: list[OutputFile],
         on_error: OnLine | None,
     ) -> None:
         """Forward the child's output until it exits, and stop it if `stop` is set."""

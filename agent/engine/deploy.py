@@ -50,7 +50,7 @@ def deploy(
     config: Sequence[ConfigItem],
     *,
     allow_empty: bool,
-) -> operations.Result:
+) -> operations.OperationResult:
     workspace = session.workspace
     # A destroy does not create the stack. If it did, a mistyped name would look like a success.
     stacks.select(session, stacks.StackChoice(stack, create=kind != "destroy"))
@@ -59,7 +59,7 @@ def deploy(
     stacks.install_if_changed(session)
     stacks.set_config(session, config)
     event_log = workspace.root.with_name("events")
-    return operations.run(session, kind, operations.Options(), event_log)
+    return operations.run(session, kind, operations.OperationOptions(), event_log)
 
 
 def _refuse_empty_program(session: Session) -> None:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from agent.engine.session import Session
 from agent.engine.state import deployment_of
-from agent.engine.steps import Step, drift_in
+from agent.engine.steps import ResourceStep, drift_in
 
 
-def own_drift(session: Session, event_log: Path) -> list[Step]:
+def own_drift(session: Session, event_log: Path) -> list[ResourceStep]:
     """Leave out what the program only looks up, such as another stack's outputs.
 
     Only the state says in every Pulumi which resources those are. It is read only after a finding.

@@ -14,7 +14,7 @@ from agent.engine.state_secrets import StateSecrets
 from agent.ownership import Owner, owner_in
 
 UPDATES_SEARCHED = 50
-GLANCE_SECONDS = 1
+PREFETCH_SECONDS = 1
 """An older answer is not used, because another Stack may have deployed since."""
 
 
@@ -36,52 +36,58 @@ class Inspection(NamedTuple):
     """The creates come first."""
 
 
-class Contents(NamedTuple):
+class StateContents(NamedTuple):
     resource_count: int
     pending: tuple[PendingOperation, ...]
 
 
-class Glance(NamedTuple):
+class PrefetchedHistory(NamedTuple):
     """What was learned of a stack while it was being selected."""
 
     stack: str
     taken_at: float
     newest_update: list[dict[str, Any]]
     is_new: bool = False
-    contents: Contents | None = None
+    contents: StateContents | None = None
     """This is set if selecting the stack has read its state."""
 
 
-def select_with_glance(session: Session, stack: str, select: Callable[[], bool]) -> Glance | None:
+def select_and_prefetch(
+    session: Session, stack: str, select: Callable[[], bool]
+) -> PrefetchedHistory | None:
     """While `select` waits for Pulumi, read the stack's newest update and import the SDK."""
 
-    def glance() -> Glance:
+    def prefetch() -> PrefetchedHistory:
         newest = _history(session, stack, 1)
-        return Glance(stack, time.monotonic(), newest)
+        return PrefetchedHistory(stack, time.monotonic(), newest)
 
     with ThreadPoolExecutor(2) as threads:
-        glancing = threads.submit(glance)
+        prefetching = threads.submit(prefetch)
         threads.submit(import_module, "agent.engine.sdk")
         if select():
-            return Glance(stack, time.monotonic(), [], is_new=True)
+            return PrefetchedHistory(stack, time.monotonic(), [], is_new=True)
         contents = None if session.last_state is None else _contents_of(session.last_state)
-        return None if glancing.exception() else glancing.result()._replace(contents=contents)
+        return None if prefetching.exception() else prefetching.result()._replace(contents=contents)
 
 
-def inspect(session: Session, asking_uid: str, glance: Glance | None = None) -> Inspection:
-    """Read the stack's history and state, unless a fresh glance already has them."""
+def inspect(
+    session: Session, asking_uid: str, prefetched: PrefetchedHistory | None = None
+) -> Inspection:
+    """Read the stack's history and state, unless they have just been prefetched."""
     stack = session.workspace.selected_stack()
-    if glance and (glance.stack != stack or time.monotonic() > glance.taken_at + GLANCE_SECONDS):
-        glance = None
+    if prefetched and (
+        prefetched.stack != stack or time.monotonic() > prefetched.taken_at + PREFETCH_SECONDS
+    ):
+        prefetched = None
     organization = organization_of(session, stack)
-    if glance and glance.is_new:
+    if prefetched and prefetched.is_new:
         return Inspection(None, 0, organization)
-    newest = glance.newest_update if glance else _history(session, stack, 1)
+    newest = prefetched.newest_update if prefetched else _history(session, stack, 1)
     owner = _newest_owner(newest)
     if newest and not owner:
         owner = _newest_owner(_history(session, stack, UPDATES_SEARCHED))
     is_routine = owner and owner.uid == asking_uid and not session.workspace.project.is_empty()
-    count, pending = (glance and glance.contents) or _contents_of(deployment_of(session))
+    count, pending = (prefetched and prefetched.contents) or _contents_of(deployment_of(session))
     if pending and session.workspace.state_may_have_secrets:
         StateSecrets(session).learn_now()  # A pending resource's name may contain a secret.
     return Inspection(owner, None if is_routine else count, organization, pending)
@@ -96,8 +102,8 @@ def _newest_owner(history: list[dict[str, Any]]) -> Owner | None:
     return next(filter(None, (owner_in(update["message"]) for update in history)), None)
 
 
-def _contents_of(state: dict[str, Any]) -> Contents:
-    return Contents(_count_resources(state), _pending_in(state))
+def _contents_of(state: dict[str, Any]) -> StateContents:
+    return StateContents(_count_resources(state), _pending_in(state))
 
 
 def _count_resources(state: dict[str, Any]) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 from agent import volumes
 from agent.engine import stacks
 from agent.engine.cleaning import Cleaner
-from agent.engine.inspection import Glance, select_with_glance
+from agent.engine.inspection import PrefetchedHistory, select_and_prefetch
 from agent.engine.session import Session
 from agent.engine.stacks import StackChoice
 from agent.engine.workspace import Workspace
@@ -25,7 +25,7 @@ from agent.project.stack_file import StackFile
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFiles:
     """The files to load: an artifact, a commit or an empty project."""
 
     identity: str
@@ -55,18 +55,18 @@ class Loader:
         self._subfolder: str | None = None
         self._artifact_stack_files: dict[Path, bytes] = {}
         self._encryption: dict[tuple[StackScope, str], dict[str, str]] = {}
-        self._hashed: tuple[Source, HashedPaths] | None = None
-        self._glance: Glance | None = None
+        self._hashed: tuple[SourceFiles, HashedPaths] | None = None
+        self._prefetched: PrefetchedHistory | None = None
 
-    def take_glance(self) -> Glance | None:
-        glance, self._glance = self._glance, None
-        return glance
+    def take_prefetched(self) -> PrefetchedHistory | None:
+        prefetched, self._prefetched = self._prefetched, None
+        return prefetched
 
-    def hashed_paths(self, source: Source) -> HashedPaths:
+    def hashed_paths(self, source: SourceFiles) -> HashedPaths:
         """Files are hashed only as they arrive, because installs and runs change them later."""
         return self._hashed[1] if self._hashed and self._hashed[0] == source else HashedPaths()
 
-    def omissions(self, source: Source, unread: Sequence[str]) -> list[Omission]:
+    def omissions(self, source: SourceFiles, unread: Sequence[str]) -> list[Omission]:
         """Return what the loaded source lacks, other than the files that `unread` matches."""
         assert self._project  # It is set by each load.
         return omissions_to_report(self._project, self._omitted, source.paths or (), unread)
@@ -74,7 +74,7 @@ class Loader:
     def load(
         self,
         session: Session,
-        source: Source,
+        source: SourceFiles,
         choice: StackChoice | None,
         config: Sequence[ConfigItem],
         environments: Sequence[str],
@@ -82,7 +82,7 @@ class Loader:
         install: bool = True,
     ) -> bool:
         """Load the source and configure the stack. Return whether dependencies were installed."""
-        workspace, self._glance = session.workspace, None
+        workspace, self._prefetched = session.workspace, None
         if choice:
             stacks.check_stack_name(choice.name)
         scope, selected = workspace.project.stack_scope, workspace.stack
@@ -112,7 +112,7 @@ class Loader:
         try:
             if choice:
                 select = partial(stacks.select, session, choice, is_current=choice.name == selected)
-                self._glance = select_with_glance(session, choice.name, select)
+                self._prefetched = select_and_prefetch(session, choice.name, select)
             else:
                 workspace.stack = selected
             if workspace.stack:
@@ -123,7 +123,7 @@ class Loader:
             raise
         return installed
 
-    def _take_over(self, workspace: Workspace, source: Source) -> Cleaner:
+    def _take_over(self, workspace: Workspace, source: SourceFiles) -> Cleaner:
         """Count the files of `agent init` as loaded, with the edits that were made to them."""
         root = workspace.root
         identity, omitted = take_source(root)
@@ -138,7 +138,7 @@ class Loader:
         volume = volumes.volume_of(root, scratch | volumes.mount_points())
         return Cleaner(workspace, disposable=volume in scratch)
 
-    def _hash(self, root: Path, source: Source) -> None:
+    def _hash(self, root: Path, source: SourceFiles) -> None:
         self._hashed = None
         if source.paths is not None:
             with suppress(OSError, InvalidInput):  # With no hash, the caller runs Pulumi.
@@ -176,7 +176,7 @@ class Loader:
         if workspace.project != before or not workspace.installed_fingerprint:
             workspace.dependency_fingerprint = workspace.project.dependency_fingerprint()
 
-    def _replace_files(self, session: Session, source: Source, cleaner: Cleaner) -> None:
+    def _replace_files(self, session: Session, source: SourceFiles, cleaner: Cleaner) -> None:
         workspace = session.workspace
         # Allow overwriting, because the artifact may bring a file that an init container added.
         with replacing(workspace.root, overwrite=True) as staged:

@@ -13,7 +13,7 @@ from agent.engine.event_log import payloads
 from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.run_masking import RunMasker
 from agent.engine.session import Session, check_name
-from agent.engine.steps import Step
+from agent.engine.steps import ResourceStep
 from agent.errors import InvalidInput, PulumiFailed, UpdateConflict
 from agent.project.file_backend import remove_empty_attributes
 from agent.redaction import MASK
@@ -27,7 +27,7 @@ _OMISSIONS = (SIGNATURE_KEY, MASK, "[credential]")
 
 
 @dataclass(frozen=True)
-class Options:
+class OperationOptions:
     """An operation's options, named as in the Automation API. Each kind accepts only some."""
 
     parallel: int = 0
@@ -48,24 +48,24 @@ class Options:
     plan_id: str = ""
 
 
-class Output(NamedTuple):
+class StackOutput(NamedTuple):
     value: Any
     secret: bool
 
 
 @dataclass(frozen=True)
-class Result:
+class OperationResult:
     stdout: str
     stderr: str
     started: datetime
     ended: datetime
     permalink: str | None
     changes: dict[str, int]
-    outputs: dict[str, Output] = field(repr=False)
+    outputs: dict[str, StackOutput] = field(repr=False)
     masked_names: dict[str, str] = field(default_factory=dict, repr=False)
     """The name to show for each output whose own name contains a secret."""
     plan_id: str = ""
-    steps: list[Step] | None = None
+    steps: list[ResourceStep] | None = None
     """The steps of a plan, or the findings of a drift check. Both are known to be complete."""
 
 
@@ -76,11 +76,11 @@ def changes_state(kind: Kind) -> bool:
 def run(
     session: Session,
     kind: Kind,
-    options: Options,
+    options: OperationOptions,
     event_log: Path,
     *,
     reveal_secrets: bool = False,
-) -> Result:
+) -> OperationResult:
     """Run one operation on the selected stack. Pulumi writes its events to `event_log`."""
     from agent.engine import sdk
 
@@ -140,7 +140,7 @@ def run(
     summary = next(payloads(event_log, "summaryEvent"), {})
     outputs = _outputs(session, event_log, reveal_secrets) if kind == "up" else {}
     redactor = workspace.redactor
-    return Result(
+    return OperationResult(
         stdout=masker.text(done.stdout),
         stderr=masker.text(done.stderr),
         started=started,
@@ -152,7 +152,7 @@ def run(
     )
 
 
-def _as_supported(session: Session, kind: Kind, options: Options) -> Options:
+def _as_supported(session: Session, kind: Kind, options: OperationOptions) -> OperationOptions:
     """Let an update or a check refresh without the program, if this Pulumi has no other way.
 
     A Stack may have runProgram only for its destroy, which older versions of Pulumi can do.
@@ -166,7 +166,7 @@ def _as_supported(session: Session, kind: Kind, options: Options) -> Options:
 
 
 def _may_have_stale_credentials(
-    error: PulumiFailed, kind: Kind, options: Options, event_log: Path
+    error: PulumiFailed, kind: Kind, options: OperationOptions, event_log: Path
 ) -> bool:
     is_unexplained = type(error) is PulumiFailed and event_log.exists()
     if options.run_program or not is_unexplained:
@@ -176,7 +176,7 @@ def _may_have_stale_credentials(
     return stale_settings.may_be_about_credentials(str(error))
 
 
-def _arguments(options: Options) -> dict[str, Any]:
+def _arguments(options: OperationOptions) -> dict[str, Any]:
     if options.parallel < 0:
         raise InvalidInput("parallel must not be negative")
     for option in ("replace", "target", "policy_packs"):
@@ -186,7 +186,7 @@ def _arguments(options: Options) -> dict[str, Any]:
     return {name: v for name, v in vars(options).items() if v and name not in handled_here}
 
 
-def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, Output]:
+def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, StackOutput]:
     """Return the stack's outputs, from the event log if it has them in full.
 
     Otherwise run `pulumi stack output`. That is avoided where possible, because starting Pulumi
@@ -218,7 +218,7 @@ def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[st
         marked = _mentions(masked[name], MASK, SECRET_SIGNATURE)
         return marked or session.workspace.redactor.holds_secret(name, values[name])
 
-    return {name: Output(value, is_secret(name)) for name, value in values.items()}
+    return {name: StackOutput(value, is_secret(name)) for name, value in values.items()}
 
 
 def _mentions(value: Any, *marks: str) -> bool:

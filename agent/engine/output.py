@@ -11,7 +11,7 @@ MAX_KEPT_BYTES = 2**20
 _CHUNK_BYTES = 2**16
 
 
-class Output:
+class OutputFile:
     """A file that Pulumi writes to. Each complete line is passed to a callback."""
 
     def __init__(self, file: IO[bytes], on_line: OnLine | None) -> None:

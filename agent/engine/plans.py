@@ -13,7 +13,7 @@ from pathlib import Path
 
 from agent import mounted_values
 from agent.engine import operations, steps
-from agent.engine.operations import Kind, Options, Result
+from agent.engine.operations import Kind, OperationOptions, OperationResult
 from agent.engine.session import Session
 from agent.engine.state import deployment_of
 from agent.errors import PlanChanged
@@ -32,12 +32,18 @@ class Planner:
         self._last: tuple[tuple[str, str, dict[str, str]], float] | None = None
         """The last plan's id, basis and encryption settings, and the time when it expires."""
 
-    def make(self, session: Session, kind: Kind, options: Options, event_log: Path) -> Result:
+    def make(
+        self, session: Session, kind: Kind, options: OperationOptions, event_log: Path
+    ) -> OperationResult:
         return self._make(session, kind, options, event_log, _basis(session, kind, options))
 
     def carry_out(
-        self, session: Session, kind: Kind, options: Options, run: Callable[[Options], Result]
-    ) -> Result:
+        self,
+        session: Session,
+        kind: Kind,
+        options: OperationOptions,
+        run: Callable[[OperationOptions], OperationResult],
+    ) -> OperationResult:
         basis = _basis(session, kind, options)
         last, self._last = self._last, None
         wanted = options.plan_id, basis, _encryption_of(session)
@@ -54,8 +60,8 @@ class Planner:
         return run(replace(options, plan=str(self._file)) if kind == "up" else options)
 
     def _make(
-        self, session: Session, kind: Kind, options: Options, event_log: Path, basis: str
-    ) -> Result:
+        self, session: Session, kind: Kind, options: OperationOptions, event_log: Path, basis: str
+    ) -> OperationResult:
         self._last = None
         previewing = replace(options, continue_on_error=False, remove=False)
         if kind == "up":
@@ -76,7 +82,7 @@ def _encryption_of(session: Session) -> dict[str, str]:
     return StackFile(workspace.project.stack_file(workspace.selected_stack())).encryption
 
 
-def _basis(session: Session, kind: Kind, options: Options) -> str:
+def _basis(session: Session, kind: Kind, options: OperationOptions) -> str:
     workspace, state = session.workspace, deployment_of(session)
     parts = [options.plan_salt, kind, workspace.selected_stack()]
     held = [state.get("resources") or [], state.get("pending_operations") or []]

@@ -13,14 +13,14 @@ from typing import Any, cast
 from pulumi.automation import EngineEvent, LocalWorkspace, PulumiCommand, Stack, SummaryEvent
 from pulumi.automation._stack import StackInitMode
 
-from agent.engine.command import Command
+from agent.engine.command import PulumiRunner
 
 
-def local_workspace(folder: Path, env: Mapping[str, str], command: Command) -> LocalWorkspace:
+def local_workspace(folder: Path, env: Mapping[str, str], command: PulumiRunner) -> LocalWorkspace:
     return LocalWorkspace(work_dir=str(folder), env_vars=env, pulumi_command=_for_sdk(command))
 
 
-def _for_sdk(command: Command) -> PulumiCommand:
+def _for_sdk(command: PulumiRunner) -> PulumiCommand:
     """The SDK uses only a command's `run` and `version`, and the three fields of its result."""
     return cast("PulumiCommand", command)
 
@@ -30,7 +30,7 @@ def existing_stack(
     *,
     folder: Path,
     env: Mapping[str, str],
-    command: Command,
+    command: PulumiRunner,
     event_log: Path,
     message: str,
 ) -> Stack:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent.engine.command import Command, CommandFailed
+from agent.engine.command import CommandFailed, PulumiRunner
 from agent.engine.diagnosis import diagnose
 from agent.engine.event_log import Event
 from agent.engine.missing_runtimes import blame_toolchain
@@ -26,7 +26,7 @@ class Session:
     ) -> None:
         self.workspace = workspace
         self.stop = stop
-        self.command = Command(workspace.version, stop)
+        self.command = PulumiRunner(workspace.version, stop)
         self._on_line = on_line
         self.log = RunLog()
         self.last_state: dict[str, Any] | None = None

@@ -20,7 +20,7 @@ _HARMLESS = ("update", "import", "create")
 """Any other operation counts as destructive, even one that a later Pulumi brings."""
 
 
-class Step(NamedTuple):
+class ResourceStep(NamedTuple):
     op: str
     urn: str
     properties: tuple[str, ...] = ()
@@ -30,24 +30,24 @@ class Step(NamedTuple):
         return self.op not in _HARMLESS
 
 
-class Resource(NamedTuple):
+class StateResource(NamedTuple):
     urn: str
     parent: str
 
 
-def steps_in(event_log: Path) -> list[Step]:
+def steps_in(event_log: Path) -> list[ResourceStep]:
     """Return one step for each resource that a preview would change, destructive ones first."""
     return _changes(_step_events(event_log, "resourcePreEvent"))
 
 
-def planned_steps_in(event_log: Path) -> list[Step]:
+def planned_steps_in(event_log: Path) -> list[ResourceStep]:
     """Return the steps of a preview that has succeeded, or raise if any may be missing."""
     with _reading_steps():
         _check_against_summary(event_log, "resourcePreEvent")
         return steps_in(event_log)
 
 
-def done_steps_in(event_log: Path) -> list[Step]:
+def done_steps_in(event_log: Path) -> list[ResourceStep]:
     """Return the changes that a run has completed."""
     ended = {_key(event) for event in _step_events(event_log, "resOutputsEvent")}
     failed = {_key(event) for event in _step_events(event_log, "resOpFailedEvent")}
@@ -62,12 +62,12 @@ def done_steps_in(event_log: Path) -> list[Step]:
     return _changes(filter(is_done, _step_events(event_log, "resourcePreEvent")))
 
 
-def failed_steps_in(event_log: Path) -> list[Step]:
+def failed_steps_in(event_log: Path) -> list[ResourceStep]:
     """Return the steps that began and failed. A read or a refresh may be among them."""
     return _merged(_step_events(event_log, "resOpFailedEvent"))
 
 
-def drift_in(event_log: Path) -> list[Step]:
+def drift_in(event_log: Path) -> list[ResourceStep]:
     """Return what a refresh that has succeeded found changed or gone, or raise if in doubt."""
     with _reading_steps():
         _check_against_summary(event_log, "resOutputsEvent")
@@ -85,20 +85,20 @@ def new_values_in(event_log: Path) -> list[str]:
     return sorted(json.dumps([e["urn"], e["new"]["inputs"]], sort_keys=True) for e in updates)
 
 
-def resources_in(event_log: Path) -> list[Resource]:
+def resources_in(event_log: Path) -> list[StateResource]:
     """Return the resources after an update that has succeeded, and has had no targets."""
     events = _step_events(event_log, "resourcePreEvent")
     kept = (event.get("new") for event in events if event["op"] != "refresh")
     return resources_of([state for state in kept if state])
 
 
-def resources_of(states: list[dict[str, Any]]) -> list[Resource]:
+def resources_of(states: list[dict[str, Any]]) -> list[StateResource]:
     """Return the resources without the default providers, as Pulumi's own display does."""
-    found = {Resource(state["urn"], state.get("parent") or "") for state in states}
+    found = {StateResource(state["urn"], state.get("parent") or "") for state in states}
     return sorted(each for each in found if not _is_default_provider(each))
 
 
-def _is_default_provider(resource: Resource) -> bool:
+def _is_default_provider(resource: StateResource) -> bool:
     """Tell whether Pulumi made this provider by itself. What a program declares has a parent."""
     # A URN's third part lists the types of the resource's parents, and then its own.
     _, _, types, name = [*resource.urn.split("::", 3), "", "", ""][:4]
@@ -108,7 +108,9 @@ def _is_default_provider(resource: Resource) -> bool:
 
 def _step_events(event_log: Path, kind: str) -> Iterator[Event]:
     for event in (payload["metadata"] for payload in payloads(event_log, kind)):
-        if not _is_default_provider(Resource(event["urn"], _state_in(event).get("parent") or "")):
+        if not _is_default_provider(
+            StateResource(event["urn"], _state_in(event).get("parent") or "")
+        ):
             yield event
 
 
@@ -135,24 +137,24 @@ def _is_finding(event: Event) -> bool:
     return bool(is_read) or event.get("old") != event.get("new")
 
 
-def _changes(events: Iterable[Event]) -> list[Step]:
+def _changes(events: Iterable[Event]) -> list[ResourceStep]:
     return _merged(event for event in events if event["op"] not in _NO_CHANGE)
 
 
-def _merged(events: Iterable[Event]) -> list[Step]:
+def _merged(events: Iterable[Event]) -> list[ResourceStep]:
     """Return the events' steps in order, with one step for all parts of a replacement."""
     steps = {}
     for event in events:
         op = _op_of(event)
-        steps[op, event["urn"]] = Step(op, event["urn"], changed_properties(event))
+        steps[op, event["urn"]] = ResourceStep(op, event["urn"], changed_properties(event))
     for op, urn in [key for key in steps if key[0] == "delete-replaced"]:
         del steps[op, urn]
         if ("replace", urn) not in steps:  # The replacement was made earlier, or not at all.
-            steps["delete", urn] = Step("delete", urn)
+            steps["delete", urn] = ResourceStep("delete", urn)
     return sorted(steps.values(), key=_rank)
 
 
-def _rank(step: Step) -> tuple[bool, bool, str, str]:
+def _rank(step: ResourceStep) -> tuple[bool, bool, str, str]:
     return not step.is_destructive, step.op == "create", step.op, step.urn
 
 

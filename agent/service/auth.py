@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from grpc import StatusCode
 
 from agent.service.dispatch import Guard
-from agent.service.statuses import Status
+from agent.service.statuses import CallStatus
 from kube.access import AccessResult, Gatekeeper
 from kube.client import connect
 from kube.errors import KubeError
@@ -38,12 +38,12 @@ async def kube_guard(
         action = f"use workspaces/rpc of auto.pulumi.com on {workspace}"
         gate = Gatekeeper(client, {"resourceAttributes": attributes}, action, audiences)
 
-        async def guard(authorization: str) -> Status | None:
+        async def guard(authorization: str) -> CallStatus | None:
             try:
                 verdict = await gate.check(authorization)
             except KubeError as error:
-                return Status(StatusCode.UNAUTHENTICATED, f"cannot review the token: {error}")
+                return CallStatus(StatusCode.UNAUTHENTICATED, f"cannot review the token: {error}")
             code = _CODES.get(verdict.access)
-            return Status(code, verdict.message) if code else None
+            return CallStatus(code, verdict.message) if code else None
 
         yield guard

@@ -11,12 +11,12 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
 from agent.service.messages import refuse_unknown_fields
-from agent.service.statuses import Status, is_expected, status_of
+from agent.service.statuses import CallStatus, is_expected, status_of
 
 log = structlog.get_logger()
 
 Context = grpc.aio.ServicerContext[Any, Any]
-Guard = Callable[[str], Awaitable[Status | None]]
+Guard = Callable[[str], Awaitable[CallStatus | None]]
 """Takes a call's authorization header. Returns a status to refuse the call, or None to allow it."""
 
 _HEALTH = "/grpc.health.v1.Health/"
@@ -63,7 +63,7 @@ def _grpc_handler(method: Any, rpc: MethodDescriptor) -> Any:
     return handle
 
 
-async def _abort(context: Context, status: Status) -> NoReturn:
+async def _abort(context: Context, status: CallStatus) -> NoReturn:
     await context.abort(status.code, status.message, status.trailers)
 
 

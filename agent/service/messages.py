@@ -13,7 +13,7 @@ from google.protobuf import struct_pb2
 from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from agent.engine.operations import Options, Result
+from agent.engine.operations import OperationOptions, OperationResult
 from agent.engine.stacks import StackChoice
 from agent.errors import InvalidInput, ValueFileMissing
 from agent.project.config import ConfigItem
@@ -41,14 +41,14 @@ def refuse_unknown_fields(message: Message) -> None:
                     refuse_unknown_fields(inner)
 
 
-def options_in(request: Message) -> Options:
+def options_in(request: Message) -> OperationOptions:
     # Pass on every field that is set, by name, so that a new field cannot be overlooked.
     given: dict[str, Any] = {
         field.name: tuple(value) if field.is_repeated else value
         for field, value in request.ListFields()
     }
     given["policy_packs"] = tuple(pack.name for pack in given.pop("policy_pack", ()))
-    return Options(**given)
+    return OperationOptions(**given)
 
 
 def stack_choice(request: api.SelectStackRequest) -> StackChoice:
@@ -147,7 +147,9 @@ def stack_summary(entry: dict[str, Any]) -> api.StackSummary:
     return summary
 
 
-def result_fields(result: Result, options: Options, project: Project) -> dict[str, Any]:
+def result_fields(
+    result: OperationResult, options: OperationOptions, project: Project
+) -> dict[str, Any]:
     """Return the fields that every result message has, and the outputs if there are any."""
     summary = api.UpdateSummary(result="succeeded", message=options.message)
     summary.start_time.FromDatetime(result.started)
@@ -163,7 +165,7 @@ def result_fields(result: Result, options: Options, project: Project) -> dict[st
     }
 
 
-def _output_value(result: Result, name: str) -> api.OutputValue:
+def _output_value(result: OperationResult, name: str) -> api.OutputValue:
     output, masked_name = result.outputs[name], result.masked_names.get(name)
     text = json.dumps(output.value, ensure_ascii=False, separators=(",", ":"))
     return api.OutputValue(value=text.encode(), secret=output.secret, masked_name=masked_name)

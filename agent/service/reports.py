@@ -10,11 +10,11 @@ from typing import TypeVar
 import structlog
 
 from agent.engine import steps
-from agent.engine.operations import Kind, Options, Result, changes_state
+from agent.engine.operations import Kind, OperationOptions, OperationResult, changes_state
 from agent.engine.property_paths import masked_paths
 from agent.engine.session import Session
 from agent.engine.state import deployment_of
-from agent.engine.steps import Resource, Step
+from agent.engine.steps import ResourceStep, StateResource
 from agent.errors import AgentError
 from agent.proto import workspace_pb2 as api
 from agent.redaction import Redactor
@@ -32,7 +32,11 @@ _BYTES_AROUND_A_TEXT = 24
 
 
 def report_of(
-    session: Session, kind: Kind, options: Options, event_log: Path, result: Result | None
+    session: Session,
+    kind: Kind,
+    options: OperationOptions,
+    event_log: Path,
+    result: OperationResult | None,
 ) -> api.RunReport:
     """Return the report of a run. `result` is None if the run has failed.
 
@@ -72,7 +76,7 @@ def if_possible(part: str, build: Callable[[], T]) -> T | None:
 
 
 def steps_report(
-    counted: Sequence[Step], redactor: Redactor, failed: Sequence[Step] = ()
+    counted: Sequence[ResourceStep], redactor: Redactor, failed: Sequence[ResourceStep] = ()
 ) -> api.RunReport:
     report = api.RunReport(
         step_counts=Counter(step.op for step in counted),
@@ -87,7 +91,7 @@ def steps_report(
     return report
 
 
-def resources_report(resources: Sequence[Resource], redactor: Redactor) -> api.RunReport:
+def resources_report(resources: Sequence[StateResource], redactor: Redactor) -> api.RunReport:
     pairs = [[_cut(redactor.text(urn), _URN_CHARACTERS) for urn in each] for each in resources]
     while len(packed := gzip.compress(json.dumps(pairs).encode(), 6, mtime=0)) > MAX_RESOURCE_BYTES:
         pairs = pairs[: len(pairs) * 3 // 4]
@@ -111,13 +115,15 @@ def _resources_after(
         found = steps.resources_of(deployment_of(session).get("resources") or [])
         masked = {urn: redactor.text(urn) for each in found for urn in each}
         shown = with_predecessors_masked(set(masked.values()))
-        resources = [Resource(shown[masked[urn]], shown[masked[parent]]) for urn, parent in found]
+        resources = [
+            StateResource(shown[masked[urn]], shown[masked[parent]]) for urn, parent in found
+        ]
     else:
         return None
     return resources_report(resources, redactor)
 
 
-def _shown(step: Step, redactor: Redactor, *, failed: bool) -> api.Step:
+def _shown(step: ResourceStep, redactor: Redactor, *, failed: bool) -> api.Step:
     paths = masked_paths(step.properties, redactor.text)
     return api.Step(
         op=step.op[:_PROPERTY_CHARACTERS],

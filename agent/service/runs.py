@@ -13,7 +13,7 @@ from agent.engine import operations
 from agent.engine.diagnosis import pending_operations
 from agent.engine.drift import own_drift
 from agent.engine.event_log import Event, read_batch, unfinished_steps
-from agent.engine.operations import Kind, Options, Result, changes_state
+from agent.engine.operations import Kind, OperationOptions, OperationResult, changes_state
 from agent.engine.plans import Planner
 from agent.engine.session import Session
 from agent.errors import InvalidInput, RunIdTaken, RunNotFound, UpdateConflict
@@ -33,11 +33,11 @@ _PREVIEWED: dict[Kind, Kind] = {"preview": "up", "preview_destroy": "destroy"}
 
 
 @dataclass
-class Run:
+class TrackedRun:
     kind: Kind
-    options: Options
+    options: OperationOptions
     project: Project
-    job: Job[Result]
+    job: Job[OperationResult]
     event_log: Path
     redactor: Redactor
     final_report: RunReport
@@ -97,18 +97,18 @@ class Runs:
         self._jobs = jobs
         self._logs = (folder / f"events-{number}" for number in itertools.count())
         self._planner = Planner(folder)
-        self._by_id: dict[str, Run] = {}
+        self._by_id: dict[str, TrackedRun] = {}
         self._started_ids: deque[str] = deque(maxlen=_IDS_KEPT)
         self._dead_holders: deque[str] = deque(maxlen=_DEAD_HOLDERS_KEPT)
 
-    async def start(self, kind: Kind, options: Options) -> Run:
+    async def start(self, kind: Kind, options: OperationOptions) -> TrackedRun:
         """Start a run that has no id. Only the caller can follow it."""
         await self._jobs.wait_for_interrupted_job()
         # This caller cannot name dead lock holders, so the agent names those that it saw end.
         dead = "\n".join(self._dead_holders)
         return self._start(kind, kind, replace(options, dead_lock_holder=dead))
 
-    async def start_once(self, run_id: str, kind: Kind, options: Options) -> Run:
+    async def start_once(self, run_id: str, kind: Kind, options: OperationOptions) -> TrackedRun:
         """Start a run with this id, or return the run that was already started with it."""
         if not _ID.fullmatch(run_id):
             raise InvalidInput('id must be 1 to 253 letters, digits, "_", "." or "-"')
@@ -126,19 +126,21 @@ class Runs:
             raise RunIdTaken(f"run {run_id} was already started with a different request")
         return run
 
-    def get(self, run_id: str) -> Run:
+    def get(self, run_id: str) -> TrackedRun:
         if run_id not in self._by_id:
             raise RunNotFound(f"there is no run {run_id[:253]!r} among the last {RUNS_KEPT} runs")
         return self._by_id[run_id]
 
-    def _start(self, name: str, kind: Kind, options: Options, *, reports: bool = False) -> Run:
+    def _start(
+        self, name: str, kind: Kind, options: OperationOptions, *, reports: bool = False
+    ) -> TrackedRun:
         workspace, event_log = self._jobs.workspace, next(self._logs)
         self._jobs.check_idle()
         workspace.selected_stack()
 
         report = RunReport()
 
-        def operate(session: Session) -> Result:
+        def operate(session: Session) -> OperationResult:
             result = None
             try:
                 result = self._operate(session, kind, options, event_log)
@@ -150,10 +152,14 @@ class Runs:
         job = self._jobs.start(name, operate)
         if kind != "preview":  # Older versions of Pulumi take a lock for the other previews.
             job.outcome.add_done_callback(lambda _: self._note_dead_holder(job))
-        return Run(kind, options, workspace.project, job, event_log, workspace.redactor, report)
+        return TrackedRun(
+            kind, options, workspace.project, job, event_log, workspace.redactor, report
+        )
 
-    def _operate(self, session: Session, kind: Kind, options: Options, event_log: Path) -> Result:
-        def run(chosen: Options) -> Result:
+    def _operate(
+        self, session: Session, kind: Kind, options: OperationOptions, event_log: Path
+    ) -> OperationResult:
+        def run(chosen: OperationOptions) -> OperationResult:
             return operations.run(session, kind, chosen, event_log, reveal_secrets=True)
 
         dead = lock_report.without_living(options.dead_lock_holder)
@@ -167,7 +173,7 @@ class Runs:
             return replace(result, steps=own_drift(session, event_log))
         return result
 
-    def _note_dead_holder(self, job: Job[Result]) -> None:
+    def _note_dead_holder(self, job: Job[OperationResult]) -> None:
         error, holder = job.outcome.exception(), job.session.command.lock_holder
         if holder and error and not isinstance(error, UpdateConflict):
             self._dead_holders.append(holder)

@@ -39,7 +39,7 @@ _OPTIONS = [
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     address: str
     install: bool
     stack: stacks.StackChoice | None
@@ -48,7 +48,7 @@ class Settings:
     transient_folders: Sequence[Path]
 
 
-async def serve(workspace: Workspace, settings: Settings) -> None:
+async def serve(workspace: Workspace, settings: ServerSettings) -> None:
     jobs, stopping = Jobs(workspace), asyncio.Event()
 
     def on_signal() -> None:
@@ -78,7 +78,7 @@ async def serve(workspace: Workspace, settings: Settings) -> None:
             await server.stop(_SHUTDOWN_GRACE_SECONDS)
 
 
-def _prepare(session: Session, settings: Settings) -> None:
+def _prepare(session: Session, settings: ServerSettings) -> None:
     if settings.install:
         stacks.install(session)
     if settings.stack:
@@ -86,7 +86,7 @@ def _prepare(session: Session, settings: Settings) -> None:
 
 
 async def _add_services(
-    server: grpc.aio.Server, jobs: Jobs, runs: Runs, settings: Settings
+    server: grpc.aio.Server, jobs: Jobs, runs: Runs, settings: ServerSettings
 ) -> health.aio.HealthServicer:
     services = (
         AutomationService(jobs, runs),
@@ -104,7 +104,7 @@ async def _add_services(
     return health_service
 
 
-async def _listen(server: grpc.aio.Server, settings: Settings) -> None:
+async def _listen(server: grpc.aio.Server, settings: ServerSettings) -> None:
     try:
         if settings.tls:
             port = server.add_secure_port(settings.address, settings.tls)

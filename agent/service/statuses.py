@@ -53,27 +53,27 @@ _CODES: dict[type[Exception], StatusCode] = {
 }
 
 
-class Status(NamedTuple):
+class CallStatus(NamedTuple):
     code: StatusCode
     message: str
     trailers: tuple[tuple[str, Any], ...] = ()
 
 
-def status_of(error: Exception, operation: str, *, for_operator: bool = False) -> Status:
+def status_of(error: Exception, operation: str, *, for_operator: bool = False) -> CallStatus:
     """Return the status of a failed call, with a PulumiErrorInfo among its details."""
     code = _code_of(error)
     message = _text_of(error)
     if code in (StatusCode.UNKNOWN, StatusCode.INTERNAL):
         message = f"{operation} failed: {message}"
     if for_operator and not isinstance(error, _EXPLAINED_TO_OPERATOR):
-        return Status(code, _shorten(message, _MAX_MESSAGE_BYTES))
+        return CallStatus(code, _shorten(message, _MAX_MESSAGE_BYTES))
     info = _info_of(error)
     # The message is sent by itself, and again in the details. Base64 makes those a third longer.
     room = (3 * _TRAILER_BYTES - 4 * info.ByteSize()) // 7
     message = _shorten(message, min(room, _MAX_MESSAGE_BYTES))
     details = status_pb2.Status(code=code.value[0], message=message)
     details.details.add().Pack(info)
-    return Status(code, message, (("grpc-status-details-bin", details.SerializeToString()),))
+    return CallStatus(code, message, (("grpc-status-details-bin", details.SerializeToString()),))
 
 
 def failure_of(error: BaseException) -> PulumiErrorInfo:

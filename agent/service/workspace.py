@@ -13,7 +13,7 @@ import structlog
 
 from agent import mounted_values
 from agent.engine.inspection import inspect
-from agent.engine.loading import Loader, Source, load_in_place
+from agent.engine.loading import Loader, SourceFiles, load_in_place
 from agent.engine.operations import Kind
 from agent.engine.session import Session
 from agent.errors import Interrupted, InvalidInput
@@ -27,7 +27,7 @@ from agent.project.toolchains import missing_programs, toolchain_of
 from agent.proto import workspace_pb2 as api
 from agent.service import messages
 from agent.service.jobs import Jobs
-from agent.service.runs import Run, Runs
+from agent.service.runs import Runs, TrackedRun
 from agent.service.statuses import failure_of
 
 log = structlog.get_logger()
@@ -88,8 +88,8 @@ class WorkspaceService:
         return api.CheckValuesResult(**mounted_values.changes_since_snapshot()._asdict())
 
     async def inspect_stack(self, request: api.InspectStackRequest) -> api.InspectStackResult:
-        glance = self._loader.take_glance()
-        found = await self._jobs.read("inspect", lambda s: inspect(s, request.uid, glance))
+        prefetched = self._loader.take_prefetched()
+        found = await self._jobs.read("inspect", lambda s: inspect(s, request.uid, prefetched))
         masked = self._jobs.workspace.redactor.text
         listed = found.pending[:_PENDING_LISTED]
         return api.InspectStackResult(
@@ -105,7 +105,7 @@ class WorkspaceService:
 
     async def start_run(self, request: api.StartRunRequest) -> api.Run:
         kind = request.WhichOneof("operation")
-        self._loader.take_glance()  # Discard the glance, since the run changes the history.
+        self._loader.take_prefetched()  # The run makes that history outdated.
         if kind is None:
             raise InvalidInput("the request must set an operation, such as up or preview")
         plannable = ("up", "destroy") if request.plan_id else ("preview", "preview_destroy")
@@ -148,7 +148,7 @@ class WorkspaceService:
         yield api.RunUpdate(result=_result_of(run))
 
 
-def _source_in(request: api.LoadRequest, root: Path) -> Source | None:
+def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
     """Return None for a project that stays in place."""
 
     def warn(text: str) -> None:
@@ -160,7 +160,7 @@ def _source_in(request: api.LoadRequest, root: Path) -> Source | None:
         case "artifact":
             artifact = request.artifact
             fetch = Fetch(artifact.url, artifact.digest, warn)
-            return Source(fetch.identity, artifact.dir, partial(fetch.stage, target=root))
+            return SourceFiles(fetch.identity, artifact.dir, partial(fetch.stage, target=root))
         case "git":
             from agent.git.checkout import Checkout
 
@@ -169,16 +169,16 @@ def _source_in(request: api.LoadRequest, root: Path) -> Source | None:
                 raise InvalidInput("git.commit must be a commit's full hash")
             access = Access.from_variables({**git.access, **trust})
             checkout = Checkout(git.url, git.commit, access, warn, shallow=git.shallow)
-            return Source(checkout.identity, git.dir, partial(checkout.stage, target=root))
+            return SourceFiles(checkout.identity, git.dir, partial(checkout.stage, target=root))
         case "empty_project":
             name, runtime = request.empty_project.name, request.empty_project.runtime
-            return Source(
+            return SourceFiles(
                 f"{name} {runtime}", "", lambda to, _: write_empty_project(to, name, runtime)
             )
     raise InvalidInput("the request must set one of artifact, git, in_place and empty_project")
 
 
-def _holder_is_final(run: Run) -> bool:
+def _holder_is_final(run: TrackedRun) -> bool:
     """Return whether the Pulumi process that will hold the run's lock has started."""
     # If Pulumi finds a dead process's lock, the agent removes the lock and starts Pulumi again. The
     # event log appears only once Pulumi holds the lock.
@@ -188,13 +188,13 @@ def _holder_is_final(run: Run) -> bool:
     return bool(run.job.session.command.lock_holder) and not may_start_again
 
 
-def _result_of(run: Run, **overrides: Any) -> api.RunResult:
+def _result_of(run: TrackedRun, **overrides: Any) -> api.RunResult:
     result = run.job.outcome.result()
     fields = messages.result_fields(result, run.options, run.project) | overrides
     return api.RunResult(**fields, changes=result.changes, plan_id=result.plan_id)
 
 
-async def _state_of(run_id: str, run: Run) -> api.Run:
+async def _state_of(run_id: str, run: TrackedRun) -> api.Run:
     holder = run.job.session.command.lock_holder
     state = api.Run(id=run_id, state=api.Run.RUNNING, lock_holder=holder)
     if run.job.outcome.done():

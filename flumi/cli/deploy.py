@@ -15,7 +15,7 @@ from kube.errors import KubeError
 from kube.objects import ObjectKey
 
 if TYPE_CHECKING:
-    from agent.engine.operations import Kind, Result
+    from agent.engine.operations import Kind, OperationResult
     from flumi.cluster.source_status import PublishedArtifact
     from kube.client import Client
 
@@ -116,7 +116,7 @@ def _deploy(
     config: tuple[tuple[str, str], ...],
     allow_empty: bool,
     unread: tuple[str, ...],
-) -> "Result":
+) -> "OperationResult":
     from agent.engine.deploy import deploy, fetched, refuse_missing_files
     from agent.engine.session import Session
     from agent.fetch.artifact import Fetch

@@ -141,7 +141,7 @@ def serve(**options: Any) -> None:
         logging.warning("at this --pulumi-log-level, Pulumi logs secret values")
     host = options["host"] or ("127.0.0.1" if options["auth_mode"] == "none" else "0.0.0.0")
     stack = options["stack"]
-    settings = server.Settings(
+    settings = server.ServerSettings(
         address=str(Address(host.strip("[]"), options["port"])),
         install=not options["skip_install"],
         stack=StackChoice(stack, True, options["secrets_provider"]) if stack else None,

@@ -3,7 +3,7 @@
 import json
 import threading
 
-from agent.engine.loading import Loader, Source
+from agent.engine.loading import Loader, SourceFiles
 from agent.engine.session import Session
 from agent.engine.workspace import Workspace
 from agent.fetch.target import replacing
@@ -31,5 +31,5 @@ class LoadingAgent:
             self.downloads += 1
             write_files(folder, files)
 
-        source = Source(identity_of(files), subfolder, stage)
+        source = SourceFiles(identity_of(files), subfolder, stage)
         return self._loader.load(self.session, source, choice, config, ())

@@ -36,7 +36,7 @@ class LocalSession(Session):
 
     def run(self, kind="up", **options):
         events = self.workspace.root.with_name(unique("events"))
-        options = operations.Options(**options)
+        options = operations.OperationOptions(**options)
         return operations.run(self, kind, options, events, reveal_secrets=True)
 
 

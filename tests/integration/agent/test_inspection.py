@@ -5,7 +5,7 @@ import math
 import pytest
 
 from agent.engine import stacks
-from agent.engine.inspection import Inspection, inspect, select_with_glance
+from agent.engine.inspection import Inspection, inspect, select_and_prefetch
 from agent.ownership import Owner
 from agent.project.config import ConfigItem
 from tests.support.agent import KEY_SERVICE
@@ -48,18 +48,18 @@ def test_a_login_to_a_file_backend_is_not_taken_for_the_cloud(cloud, new_session
     assert inspect(session, "").organization == ""
 
 
-def test_a_glance_at_the_owner_counts_only_while_it_is_fresh(new_session, tmp_path):
+def test_a_prefetched_history_counts_only_while_it_is_fresh(new_session, tmp_path):
     session = new_session(files=project(resources={"f": file_resource(tmp_path / "file", "")}))
     session.select(secrets_provider=KEY_SERVICE).run(message=OLD.mark)
-    glance = select_with_glance(session, session.workspace.stack, lambda: False)
+    prefetched = select_and_prefetch(session, session.workspace.stack, lambda: False)
     session.run("refresh", message=NEW.mark)
-    assert inspect(session, OLD.uid, glance._replace(taken_at=math.inf)).owner == OLD
-    assert inspect(session, OLD.uid, glance._replace(taken_at=-math.inf)).owner == NEW
+    assert inspect(session, OLD.uid, prefetched._replace(taken_at=math.inf)).owner == OLD
+    assert inspect(session, OLD.uid, prefetched._replace(taken_at=-math.inf)).owner == NEW
 
 
 def test_the_state_that_selecting_has_read_is_not_read_again(new_session, tmp_path):
     files = project(resources={"f": file_resource(tmp_path / "file", "")})
     new_session(files=files).select().run(message=OLD.mark)
     session = new_session(files=files)
-    glance = select_with_glance(session, "dev", lambda: not session.select())
-    assert glance.contents == (1, ())
+    prefetched = select_and_prefetch(session, "dev", lambda: not session.select())
+    assert prefetched.contents == (1, ())

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from agent.engine.loading import Loader, Source
+from agent.engine.loading import Loader, SourceFiles
 from agent.engine.session import Session
 from agent.engine.workspace import Workspace
 from agent.git.access import Access
@@ -37,7 +37,9 @@ def omissions(repository, target):
         loader = Loader()
 
         def load(paths=None, unread=()):
-            source = Source(checkout.identity, "app", partial(checkout.stage, target=target), paths)
+            source = SourceFiles(
+                checkout.identity, "app", partial(checkout.stage, target=target), paths
+            )
             loader.load(session, source, None, (), (), install=False)
             return loader.omissions(source, unread)
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from semver import VersionInfo
 
-from agent.engine.command import Command, CommandFailed
+from agent.engine.command import CommandFailed, PulumiRunner
 from agent.engine.output import MAX_KEPT_BYTES
 from agent.errors import InvalidInput, Killed
 from agent.lock_report import holder_in, holder_name, without_living
@@ -32,7 +32,7 @@ def run_script(tmp_path, monkeypatch, stop):
     (tmp_path / "events").write_text("{}\n")
 
     def run(script, on_line=None, *, is_operation=True):
-        command = Command(VersionInfo(3), stop)
+        command = PulumiRunner(VersionInfo(3), stop)
         command.command = str(tmp_path / "script")
         write_program(tmp_path / "script", f"#!/bin/sh\n{script}\n")
         arguments = ["--event-log", str(tmp_path / "events")] if is_operation else []
@@ -93,7 +93,7 @@ def test_a_fault_in_the_agent_does_not_leave_the_process_running(run_script):
 def test_an_invalid_grace_period_is_named(monkeypatch, stop, text):
     monkeypatch.setenv("FLUMI_INTERRUPT_GRACE_SECONDS", text)
     with pytest.raises(InvalidInput, match="FLUMI_INTERRUPT_GRACE_SECONDS must be a whole number"):
-        Command(VersionInfo(3), stop)
+        PulumiRunner(VersionInfo(3), stop)
 
 
 def test_a_holder_is_dead_once_it_has_ended_even_if_nobody_has_reaped_it(tmp_path):

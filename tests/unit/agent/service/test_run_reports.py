@@ -9,7 +9,7 @@ import pytest
 from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY, masked_paths, visible_part
 from agent.engine.run_log import MAX_COMPRESSED_BYTES, RunLog
 from agent.engine.steps import (
-    Resource,
+    StateResource,
     new_values_in,
     planned_steps_in,
     resources_in,
@@ -73,7 +73,7 @@ def test_a_large_stack_is_counted_in_full_and_listed_in_part(tmp_path):
     names = [random.randbytes(100).hex() for _ in range(2000)]
     events = event_log(tmp_path, *(("create", name) for name in names), ("delete", "last"))
     report = steps_report(steps_in(events), Redactor())
-    report.MergeFrom(resources_report([Resource(name, "") for name in names], Redactor()))
+    report.MergeFrom(resources_report([StateResource(name, "") for name in names], Redactor()))
     assert (dict(report.step_counts), report.resource_count) == (
         {"create": 2000, "delete": 1},
         2000,
