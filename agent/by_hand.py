@@ -15,9 +15,10 @@ _STDIN = 0
 def run_pulumi(
     arguments: Sequence[str], folder: Path, env: Mapping[str, str], stack: str, input_bytes: int
 ) -> int:
-    """Return the exit status. The first `input_bytes` of stdin are Pulumi's input.
+    """Run Pulumi on the stack, and return its exit status.
 
-    One more byte interrupts Pulumi. So does the end of stdin, since the caller has gone then.
+    The first `input_bytes` of stdin are Pulumi's input. One more byte interrupts Pulumi. So does
+    the end of stdin, since the caller has gone then.
     """
     with open(os.memfd_create("stdin"), "w+b") as given:
         while left := input_bytes - given.tell():
@@ -40,4 +41,5 @@ def run_pulumi(
         pulumi.send_signal(signal.SIGINT)
 
     threading.Thread(target=interrupt_when_asked, daemon=True).start()
-    return status if (status := pulumi.wait()) >= 0 else 128 - status
+    status = pulumi.wait()
+    return status if status >= 0 else 128 - status

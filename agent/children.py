@@ -72,7 +72,15 @@ def fork_reaper_if_init() -> None:
     while True:
         if (received := signal.sigwait(awaited)) != signal.SIGCHLD:
             os.kill(worker, received)
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if ended[0] == worker:
-                code = os.waitstatus_to_exitcode(ended[1])
-                os._exit(code if code >= 0 else 128 - code)
+        _reap_children(worker)
+
+
+def _reap_children(worker: int) -> None:
+    """Reap every child that has ended. If the worker is one, exit with its status."""
+    while True:
+        pid, status = os.waitpid(-1, os.WNOHANG)
+        if pid == 0:
+            return
+        if pid == worker:
+            code = os.waitstatus_to_exitcode(status)
+            os._exit(code if code >= 0 else 128 - code)

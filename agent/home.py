@@ -38,12 +38,12 @@ def missing_user_variables() -> dict[str, str]:
 
 
 def _is_writable(folder: Path) -> bool:
-    """A folder that does not exist counts if it can be created."""
+    """Return True if the folder can be written, or does not exist and can be created."""
     return os.access(next(filter(os.path.exists, (folder, *folder.parents))), os.W_OK)
 
 
 def _new_home_like(home: Path) -> Path:
-    """Link to what the old home holds, so that credentials such as ~/.aws are still found."""
+    """Make a writable home that links to what the old one holds, such as ~/.aws."""
     new = Path(tempfile.mkdtemp(prefix="flumi-home-"))
     for entry in _entries_of(home):
         if not (entry.name.startswith(".") or entry.name in _CACHES_IN_HOME) or _is_usable(entry):
@@ -67,7 +67,10 @@ def _link_content(old: Path, new: Path) -> None:
 
 
 def _is_usable(entry: Path) -> bool:
-    """A volume is linked as a whole, because the kubelet may add files to it."""
+    """Return True if a link to the entry will do, so that it needs no writable copy.
+
+    A volume is linked as a whole, because the kubelet may add files to it.
+    """
     is_plain_folder = os.path.isdir(entry) and not (os.path.islink(entry) or os.path.ismount(entry))
     return not is_plain_folder or os.access(entry, os.W_OK)
 

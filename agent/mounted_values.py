@@ -31,7 +31,10 @@ class ValueChanges(NamedTuple):
 
 
 def record_snapshot(frozen: list[str]) -> None:
-    """Call this before any container reads the values, so that no change can go unnoticed."""
+    """Record a digest of each value that the pod reads only when it starts.
+
+    Call this before any container reads the values, so that no change can go unnoticed.
+    """
     _SNAPSHOT.write_text(json.dumps({"frozen": frozen, "digests": _digests(frozen)}))
     _SNAPSHOT.chmod(0o644)  # The agent may run as another user.
 
@@ -40,7 +43,8 @@ def changes_since_snapshot() -> ValueChanges:
     if not _SNAPSHOT.exists():
         return ValueChanges([], [])
     snapshot = json.loads(_SNAPSHOT.read_bytes())
-    before, now = snapshot["digests"], _digests(snapshot["frozen"])
+    before = snapshot["digests"]
+    now = _digests(snapshot["frozen"])
     changed = [path for path, digest in now.items() if before.get(path) != digest]
     return ValueChanges(sorted(changed), sorted(before.keys() - now.keys()))
 
@@ -82,7 +86,8 @@ def _digests(frozen: Iterable[str]) -> dict[str, str]:
 def _read_volume(volume: Path) -> dict[str, bytes]:
     """Return the files of one version of the volume, even if a kubelet replaces it meanwhile."""
     while True:
-        version, files = _version_of(volume), {}
+        version = _version_of(volume)
+        files = {}
         for file in _listing(version):
             with suppress(FileNotFoundError, IsADirectoryError):
                 files[file.name] = file.read_bytes()

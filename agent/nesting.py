@@ -9,7 +9,8 @@ def nesting_depth(value: object) -> int:
     A scalar, an empty list and an empty dict have depth 0, and `{"a": [1]}` has depth 2. The
     function does not recurse, so a value of any depth is safe to pass.
     """
-    depth, level = 0, [value]
+    depth = 0
+    level = [value]
     while level := [child for node in level for child in children(node) or ()]:
         depth += 1
     return depth

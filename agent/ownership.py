@@ -19,6 +19,9 @@ class Owner(NamedTuple):
 
 
 def owner_in(message: str) -> Owner | None:
-    """Only a mark at the very end counts, because a user's own message comes before it."""
+    """Return the owner that an update's message names, if it names one.
+
+    Only a mark at the very end counts, because a user's own message comes before it.
+    """
     found = _MARK.search(message)
     return Owner(*found.groups()) if found else None

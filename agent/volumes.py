@@ -4,11 +4,17 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+_OCTAL_ESCAPE = re.compile(r"\\([0-7]{3})")
+
 
 def mount_points() -> set[Path]:
     lines = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
     escaped = (line.split(" ")[4] for line in lines)
-    return {Path(re.sub(r"\\([0-7]{3})", lambda m: chr(int(m[1], 8)), text)) for text in escaped}
+    return {Path(_OCTAL_ESCAPE.sub(_character_of, text)) for text in escaped}
+
+
+def _character_of(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 8))
 
 
 def volume_of(folder: Path, volumes: Collection[Path]) -> Path:

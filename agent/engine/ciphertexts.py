@@ -27,8 +27,9 @@ def ciphertexts_for(
     """Return a ciphertext for each plaintext of the items. This may give the file its key."""
     texts = list(dict.fromkeys(text for item in items for text in item.plaintexts()))
     # Each of the later steps starts Pulumi, so first try the last call's ciphertexts.
-    key, known = session.workspace.ciphertexts
-    known = known if key == file.encryption else {}
+    last_key, known = session.workspace.ciphertexts
+    if last_key != file.encryption:
+        known = {}
     if not known.keys() >= set(texts):
         with suppress(PulumiFailed):  # The stack has no update yet, or has another key by now.
             known = _of_last_update(session, file, [str(item.steps[0]) for item in items]) | known
@@ -72,7 +73,10 @@ def _encrypt_all(session: Session, file: StackFile, texts: list[str]) -> dict[st
 
 
 def _encrypt(session: Session, file: StackFile, text: str) -> StackFile:
-    """Pulumi reads the text from standard input, so that no secret is in a process's arguments."""
+    """Return a scratch stack file that holds the text as a secret.
+
+    Pulumi reads the text from standard input, so that no secret is in a process's arguments.
+    """
     try:
         line = text.encode() + b"\n"  # Pulumi strips one trailing newline.
     except UnicodeEncodeError:

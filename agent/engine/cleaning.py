@@ -10,7 +10,7 @@ from agent.fetch.leftovers import Originals, remove, unrecorded
 
 
 class Cleaner:
-    """It never removes a file that was there before it was created, such as an init container's.
+    """Undoes runs and installs. It leaves each file that predates it, such as an init container's.
 
     A workspace is `disposable` if it is deleted with its pod. Any other may hold a person's work,
     so only bytecode and the files of the agent's own installs are removed from it. A file of the
@@ -34,6 +34,7 @@ class Cleaner:
         self._originals = Originals(self._workspace.root)
 
     def undo_runs(self) -> None:
+        """Remove what runs have added since `remember_files`, and restore the source's files."""
         added = unrecorded(self._workspace.root) - self._kept
         remove(path for path in added if self.disposable or path.name == "__pycache__")
         if self._originals:
@@ -54,9 +55,13 @@ class Cleaner:
                 self._installed_packages = (shared_python.packages(workspace) or set()) - packages
 
     def undo_install(self) -> None:
-        """Package managers keep what they no longer need, and trust their earlier builds."""
+        """Remove the files and packages that the last install added.
+
+        Package managers keep what they no longer need, and trust their earlier builds.
+        """
         self._workspace.installed_fingerprint = None
         if self._installed_packages:
             shared_python.uninstall(self._workspace, self._installed_packages)
         remove(self.installed_paths & unrecorded(self._workspace.root))
-        self.installed_paths, self._installed_packages = set(), set()
+        self.installed_paths = set()
+        self._installed_packages = set()

@@ -13,7 +13,10 @@ _FIRST_WITH_REMOTE_CONFIG = VersionInfo(3, 174)
 
 
 def may_be_cloud(session: Session) -> bool:
-    """With no URL, Pulumi uses the backend of the last `pulumi login`, or else Pulumi Cloud."""
+    """Return False if the backend is known not to be Pulumi Cloud.
+
+    With no URL, Pulumi uses the backend of the last `pulumi login`, or else Pulumi Cloud.
+    """
     return session.workspace.backend_url().partition("://")[0] in ("", "http", "https")
 
 

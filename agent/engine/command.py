@@ -68,6 +68,7 @@ class PulumiRunner:
         on_error: OnLine | None = None,
         stdin: bytes = b"",
     ) -> CommandResult:
+        """Run Pulumi until it exits. Raise `CommandFailed` unless it has succeeded."""
         if self._stop.is_set():
             raise Interrupted("interrupted")
         if any("\0" in arg or len(arg.encode()) > _MAX_ARGUMENT_BYTES for arg in args):
@@ -77,10 +78,8 @@ class PulumiRunner:
         with ExitStack() as files:
             # Use files and not pipes, so that Pulumi can still write and finish if the agent is
             # killed.
-            stdout, stderr = (
-                OutputFile(files.enter_context(tempfile.TemporaryFile()), on_line)
-                for on_line in (on_output, on_error)
-            )
+            stdout = OutputFile(files.enter_context(tempfile.TemporaryFile()), on_output)
+            stderr = OutputFile(files.enter_context(tempfile.TemporaryFile()), on_error)
             source = files.enter_context(open(os.memfd_create("stdin"), "w+b"))
             source.write(stdin)
             source.seek(0)
@@ -119,7 +118,7 @@ class PulumiRunner:
         on_error: OnLine | None,
     ) -> None:
         """Forward the child's output until it exits, and stop it if `stop` is set."""
-        stopper = Stopper(child, args, self._stop, self._grace, self.force)
+        stopper = Stopper(child, args, stop=self._stop, grace=self._grace, force=self.force)
         try:
             while not _wait_briefly(child):
                 for output in outputs:

@@ -123,7 +123,10 @@ def _resource_name(urn: str) -> str:
 
 
 def _conflict(stderr: str, mask: Callable[[str], str]) -> errors.UpdateConflict:
-    """Say who holds each lock, without Pulumi's advice. The caller knows the right remedy."""
+    """Return an error that says who holds each lock.
+
+    It leaves out Pulumi's advice, because the caller knows the right remedy.
+    """
     locks = [_PrintedLock(*parts) for parts in _LOCK.findall(stderr)]
     if not locks:
         error, before = _split_at_error(stderr)
@@ -170,5 +173,6 @@ class _PrintedLock(NamedTuple):
 
 
 def _shorten(text: str) -> str:
+    """Cut the middle out of a text that is longer than `MAX_LENGTH`."""
     half = MAX_LENGTH // 2
     return text if len(text) <= MAX_LENGTH else f"{text[:half]}\n[...]\n{text[-half:]}"

@@ -8,9 +8,10 @@ from agent.engine.steps import ResourceStep, drift_in
 
 
 def own_drift(session: Session, event_log: Path) -> list[ResourceStep]:
-    """Leave out what the program only looks up, such as another stack's outputs.
+    """Return a refresh's findings, except those in resources that the program only looks up.
 
-    Only the state says in every Pulumi which resources those are. It is read only after a finding.
+    Another stack's outputs are such a resource. Only the state tells them apart in every version of
+    Pulumi, so it is read if there is a finding.
     """
     if not (found := drift_in(event_log)):
         return []

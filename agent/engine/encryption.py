@@ -36,7 +36,8 @@ def settle_provider(session: Session, stack: str, wanted: str) -> None:
             f" provider {shown(wanted)} would be ignored. Stop naming a provider, or run"
             f" `pulumi stack change-secrets-provider {shown(wanted)} --stack {stack}`"
         )
-    if wanted != (kept := kept or "passphrase"):
+    kept = kept or "passphrase"
+    if wanted != kept:
         session.show(
             f"The stack {stack} already exists, so it keeps its secrets provider {shown(kept)},"
             f" and does not use {shown(wanted)}"
@@ -77,6 +78,7 @@ def _restore_key(session: Session, stack: str, file: StackFile, wanted: str) -> 
 
 
 def _first_settings(session: Session, provider: str) -> dict[str, str]:
+    """Return the encryption settings that give a provider to a stack that has none yet."""
     if provider in _DEFAULT:
         return {}
     if provider == "passphrase" and cloud.may_be_cloud(session):

@@ -46,7 +46,9 @@ def payloads(log: Path, kind: str, mentioning: str = "") -> Iterator[Event]:
         with log.open("rb") as file:
             for line in file:
                 if line.endswith(b"\n") and all(needle in line for needle in needles):
-                    yield from filter(None, [json.loads(line).get(kind)])
+                    payload = json.loads(line).get(kind)
+                    if payload:
+                        yield payload
 
 
 def unfinished_steps(log: Path) -> list[str]:
@@ -54,9 +56,8 @@ def unfinished_steps(log: Path) -> list[str]:
 
     def steps_in(kind: str) -> Iterator[tuple[str, str]]:
         for step in (event["metadata"] for event in payloads(log, kind)):
-            if step["op"] in _ACTIVITIES and (step.get("new") or step.get("old") or {}).get(
-                "custom"
-            ):
+            state = step.get("new") or step.get("old") or {}
+            if step["op"] in _ACTIVITIES and state.get("custom"):
                 yield step["urn"], _ACTIVITIES[step["op"]]
 
     ended = {*steps_in("resOutputsEvent"), *steps_in("resOpFailedEvent")}

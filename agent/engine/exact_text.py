@@ -11,26 +11,33 @@ from agent.project.yaml_values import YamlProgram
 
 
 def keep_text(session: Session, items: list[ResolvedItem]) -> list[ResolvedItem]:
+    """Return the items, with quotes around each text that the YAML host would otherwise change."""
     program = YamlProgram(session.workspace.project)
     last_of_key = {item.steps[0]: item for item in items}
     kept = []
     for item in items:
         is_last = item is last_of_key[item.steps[0]]
-        kept.append(stored := _kept(session, program, item) if is_last else item)
+        stored = _as_stored(session, program, item) if is_last else item
+        kept.append(stored)
         if stored is not item and item.item.secret:
             kept.append(_unquoted_copy(session, item))
     return kept
 
 
 def _unquoted_copy(session: Session, item: ResolvedItem) -> ResolvedItem:
-    """Pulumi masks a secret only in the form in which the configuration has it."""
+    """Return an extra item that holds the secret without its quotes.
+
+    Pulumi masks a secret only in the form in which the configuration has it.
+    """
     name = str(item.steps[0]).partition(":")[2]
     copy = ConfigItem(f"flumi:unquoted-{name}", item.value, secret=True)
     return ResolvedItem.of(copy, session.workspace.project.name)
 
 
-def _kept(session: Session, program: YamlProgram, item: ResolvedItem) -> ResolvedItem:
-    key, text = str(item.steps[0]), item.value
+def _as_stored(session: Session, program: YamlProgram, item: ResolvedItem) -> ResolvedItem:
+    """Return the item in a form that reaches the program unchanged. Raise if it is misprinted."""
+    key = str(item.steps[0])
+    text = item.value
     if len(item.steps) > 1 or not isinstance(text, str):
         return item  # Inside a list or an object, the host keeps each type.
     # A provider reads the keys of its namespace too, and would not remove the quotes.

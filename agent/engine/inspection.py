@@ -15,7 +15,7 @@ from agent.ownership import Owner, owner_in
 
 UPDATES_SEARCHED = 50
 PREFETCH_SECONDS = 1
-"""An older answer is not used, because another Stack may have deployed since."""
+"""How long a prefetched history counts. Another Stack may deploy at any time."""
 
 
 class PendingOperation(NamedTuple):
@@ -51,6 +51,9 @@ class PrefetchedHistory(NamedTuple):
     contents: StateContents | None = None
     """This is set if selecting the stack has read its state."""
 
+    def is_fresh_for(self, stack: str) -> bool:
+        return self.stack == stack and time.monotonic() <= self.taken_at + PREFETCH_SECONDS
+
 
 def select_and_prefetch(
     session: Session, stack: str, select: Callable[[], bool]
@@ -64,10 +67,13 @@ def select_and_prefetch(
     with ThreadPoolExecutor(2) as threads:
         prefetching = threads.submit(prefetch)
         threads.submit(import_module, "agent.engine.sdk")
-        if select():
-            return PrefetchedHistory(stack, time.monotonic(), [], is_new=True)
+        is_new = select()
+        if is_new:
+            return PrefetchedHistory(stack, time.monotonic(), newest_update=[], is_new=True)
         contents = None if session.last_state is None else _contents_of(session.last_state)
-        return None if prefetching.exception() else prefetching.result()._replace(contents=contents)
+        if prefetching.exception():
+            return None
+        return prefetching.result()._replace(contents=contents)
 
 
 def inspect(
@@ -75,22 +81,25 @@ def inspect(
 ) -> Inspection:
     """Read the stack's history and state, unless they have just been prefetched."""
     stack = session.workspace.selected_stack()
-    if prefetched and (
-        prefetched.stack != stack or time.monotonic() > prefetched.taken_at + PREFETCH_SECONDS
-    ):
+    if prefetched and not prefetched.is_fresh_for(stack):
         prefetched = None
     organization = organization_of(session, stack)
     if prefetched and prefetched.is_new:
-        return Inspection(None, 0, organization)
+        return Inspection(owner=None, resource_count=0, organization=organization)
     newest = prefetched.newest_update if prefetched else _history(session, stack, 1)
     owner = _newest_owner(newest)
     if newest and not owner:
         owner = _newest_owner(_history(session, stack, UPDATES_SEARCHED))
     is_routine = owner and owner.uid == asking_uid and not session.workspace.project.is_empty()
-    count, pending = (prefetched and prefetched.contents) or _contents_of(deployment_of(session))
-    if pending and session.workspace.state_may_have_secrets:
+    contents = (prefetched and prefetched.contents) or _contents_of(deployment_of(session))
+    if contents.pending and session.workspace.state_may_have_secrets:
         StateSecrets(session).learn_now()  # A pending resource's name may contain a secret.
-    return Inspection(owner, None if is_routine else count, organization, pending)
+    return Inspection(
+        owner=owner,
+        resource_count=None if is_routine else contents.resource_count,
+        organization=organization,
+        pending=contents.pending,
+    )
 
 
 def _history(session: Session, stack: str, updates: int) -> list[dict[str, Any]]:
@@ -112,7 +121,10 @@ def _count_resources(state: dict[str, Any]) -> int:
 
 
 def _pending_in(state: dict[str, Any]) -> tuple[PendingOperation, ...]:
-    """Only a provider's resources count, since no other can exist outside the state."""
+    """Return the state's unfinished operations, with the creates first.
+
+    Only a provider's resources count, since no other can exist outside the state.
+    """
     found = [
         PendingOperation(operation["resource"]["urn"], operation["type"])
         for operation in state.get("pending_operations") or ()

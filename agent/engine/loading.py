@@ -55,16 +55,22 @@ class Loader:
         self._subfolder: str | None = None
         self._artifact_stack_files: dict[Path, bytes] = {}
         self._encryption: dict[tuple[StackScope, str], dict[str, str]] = {}
-        self._hashed: tuple[SourceFiles, HashedPaths] | None = None
+        self._hashed: dict[SourceFiles, HashedPaths] = {}
+        """It has at most one entry, for the source that arrived last."""
         self._prefetched: PrefetchedHistory | None = None
 
     def take_prefetched(self) -> PrefetchedHistory | None:
-        prefetched, self._prefetched = self._prefetched, None
+        """Return the history that the last load has read, and forget it."""
+        prefetched = self._prefetched
+        self._prefetched = None
         return prefetched
 
     def hashed_paths(self, source: SourceFiles) -> HashedPaths:
-        """Files are hashed only as they arrive, because installs and runs change them later."""
-        return self._hashed[1] if self._hashed and self._hashed[0] == source else HashedPaths()
+        """Return the hash of the files that the source's path filter selects, if it is known.
+
+        Files are hashed only as they arrive, because installs and runs change them later.
+        """
+        return self._hashed.get(source, HashedPaths())
 
     def omissions(self, source: SourceFiles, unread: Sequence[str]) -> list[Omission]:
         """Return what the loaded source lacks, other than the files that `unread` matches."""
@@ -82,19 +88,24 @@ class Loader:
         install: bool = True,
     ) -> bool:
         """Load the source and configure the stack. Return whether dependencies were installed."""
-        workspace, self._prefetched = session.workspace, None
+        workspace = session.workspace
+        self._prefetched = None
         if choice:
             stacks.check_stack_name(choice.name)
-        scope, selected = workspace.project.stack_scope, workspace.stack
+        scope = workspace.project.stack_scope
+        selected = workspace.stack
         self._remember_keys(workspace)
-        cleaner = self._cleaner = self._cleaner or self._take_over(workspace, source)
+        if self._cleaner is None:
+            self._cleaner = self._take_over(workspace, source)
+        cleaner = self._cleaner
         is_new = (self._identity, self._subfolder) != (source.identity, source.subfolder)
         if source.identity == self._identity:
             self._reuse_files(workspace, source.subfolder, cleaner)
         else:
             self._replace_files(session, source, cleaner)
         self._project = workspace.project
-        selected = selected if workspace.project.stack_scope == scope else None
+        if workspace.project.stack_scope != scope:
+            selected = None
         if choice and self._key_is_in_doubt(workspace.project, choice.name, cleaner):
             self._encryption.clear()  # Selecting the stack takes its key from its state.
         elif choice and choice.name == selected:
@@ -139,13 +150,11 @@ class Loader:
         return Cleaner(workspace, disposable=volume in scratch)
 
     def _hash(self, root: Path, source: SourceFiles) -> None:
-        self._hashed = None
+        self._hashed = {}
         if source.paths is not None:
             with suppress(OSError, InvalidInput):  # With no hash, the caller runs Pulumi.
-                self._hashed = (
-                    source,
-                    hash_paths(Project.load(root, source.subfolder), source.paths),
-                )
+                project = Project.load(root, source.subfolder)
+                self._hashed[source] = hash_paths(project, source.paths)
 
     def _remember_keys(self, workspace: Workspace) -> None:
         for (scope, stack), path in workspace.stack_files.items():
@@ -154,6 +163,7 @@ class Loader:
                     self._encryption[scope, stack] = file.encryption
 
     def _key_is_in_doubt(self, project: Project, stack: str, cleaner: Cleaner) -> bool:
+        """Return True if the remembered encryption settings may not be this stack's any more."""
         # The stack may have been removed or given a new key while the pod was idle.
         if cleaner.disposable:
             return True
@@ -163,6 +173,7 @@ class Loader:
         return any(name != stack and project.stack_file(name) == file for name in others)
 
     def _reuse_files(self, workspace: Workspace, subfolder: str, cleaner: Cleaner) -> None:
+        """Reset the files of the source that is already loaded, and open its project."""
         if subfolder == self._subfolder:
             _undo_runs(workspace, cleaner)
             return
@@ -171,12 +182,14 @@ class Loader:
         if self._subfolder is not None:
             cleaner.undo_install()
         before = workspace.project
-        workspace.project, self._subfolder = Project.load(workspace.root, subfolder), subfolder
+        workspace.project = Project.load(workspace.root, subfolder)
+        self._subfolder = subfolder
         # After the install at the agent's start, a new lock file must not count as a change.
         if workspace.project != before or not workspace.installed_fingerprint:
             workspace.dependency_fingerprint = workspace.project.dependency_fingerprint()
 
     def _replace_files(self, session: Session, source: SourceFiles, cleaner: Cleaner) -> None:
+        """Put another source in the workspace. Keep the last install if it still applies."""
         workspace = session.workspace
         # Allow overwriting, because the artifact may bring a file that an init container added.
         with replacing(workspace.root, overwrite=True) as staged:
@@ -194,7 +207,8 @@ class Loader:
         self._identity = ""  # If the next step fails, the files must not pass for the old ones.
         workspace.project = Project.load(workspace.root, source.subfolder)
         workspace.dependency_fingerprint = dependencies
-        self._identity, self._subfolder = source.identity, source.subfolder
+        self._identity = source.identity
+        self._subfolder = source.subfolder
         self._omitted = omitted or ()
         self._artifact_stack_files = artifact_stack_files
 
@@ -208,7 +222,8 @@ class Loader:
                 path.write_bytes(self._artifact_stack_files[path])
         for scope, stack in list(workspace.stack_files):
             if scope == workspace.project.stack_scope:
-                path = workspace.stack_files[scope, stack] = workspace.project.stack_file(stack)
+                path = workspace.project.stack_file(stack)
+                workspace.stack_files[scope, stack] = path
                 _keep_encryption(StackFile(path), self._encryption.get((scope, stack), {}))
 
 

@@ -33,7 +33,7 @@ def blame_toolchain(error: errors.AgentError, workspace: Workspace) -> errors.Ag
 
 
 def _missing_program(message: str, env: dict[str, str]) -> tuple[str, str] | None:
-    """Return the program and its toolchain."""
+    """Return the missing program that the message names, and that program's toolchain."""
     if host := _NO_LANGUAGE_HOST.search(message):
         return host[1], host[2]
     for line in message.splitlines():

@@ -177,13 +177,16 @@ def _may_have_stale_credentials(
 
 
 def _arguments(options: OperationOptions) -> dict[str, Any]:
+    """Check the options, and return those that are set as keyword arguments for the SDK."""
     if options.parallel < 0:
         raise InvalidInput("parallel must not be negative")
     for option in ("replace", "target", "policy_packs"):
         for value in getattr(options, option):
             check_name(f"an entry of {option}", value)
     handled_here = ("message", "dead_lock_holder", "plan_salt", "plan_id")
-    return {name: v for name, v in vars(options).items() if v and name not in handled_here}
+    return {
+        name: value for name, value in vars(options).items() if value and name not in handled_here
+    }
 
 
 def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, StackOutput]:
@@ -203,12 +206,14 @@ def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[st
     step = _last_step_of_root(event_log)
     if step and not any((step.get(side) or {}).get("outputs") for side in ("old", "new")):
         return {}
-    values = masked = (step and step["new"]["outputs"]) or {}
+    masked = (step and step["new"]["outputs"]) or {}
+    values = masked
     if not masked or _mentions(masked, *_OMISSIONS):
         values = ask("--show-secrets") if reveal_secrets else ask()
         # In events, Pulumi also masks plain text that happens to contain a secret.
         in_doubt = (
-            _mentions(v, MASK) and not _mentions(v, SECRET_SIGNATURE) for v in masked.values()
+            _mentions(value, MASK) and not _mentions(value, SECRET_SIGNATURE)
+            for value in masked.values()
         )
         if masked.keys() != values.keys() or any(in_doubt):
             masked = ask() if reveal_secrets else values

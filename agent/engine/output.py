@@ -41,7 +41,8 @@ class OutputFile:
 
     def shortened(self) -> str:
         """Return the text, without its middle if it is longer than `MAX_KEPT_BYTES`."""
-        size, half = self._size(), MAX_KEPT_BYTES // 2
+        size = self._size()
+        half = MAX_KEPT_BYTES // 2
         if size <= MAX_KEPT_BYTES:
             return self.whole()
         # Cut only between lines, because a part of a secret would not be recognised and masked.
@@ -50,7 +51,8 @@ class OutputFile:
         return (start + b"\n[...]\n" + end).decode(errors="replace")
 
     def _forward(self, on_line: OnLine, end_of_line: bytes) -> None:
-        line, self._incomplete_line = self._incomplete_line + end_of_line, bytearray()
+        line = self._incomplete_line + end_of_line
+        self._incomplete_line = bytearray()
         on_line(line.decode(errors="replace"))
 
     def _read(self, offset: int, length: int = _CHUNK_BYTES) -> bytes:

@@ -14,7 +14,10 @@ _AFTER_VALUES = re.compile(r"\}\], (?=[-+~=]{2})")
 
 
 def without_values(message: str) -> str:
-    """Keep only the properties' names. The values reach to the end of the message."""
+    """Return the message with the properties' names, and without their values.
+
+    The values reach to the end of the message.
+    """
     start, marker, entries = message.partition(MARKER)
     if not marker:
         return message
@@ -28,7 +31,8 @@ def lines_of_values(message: str) -> set[str]:
 
 
 def _names_in(entries: str) -> list[str]:
-    names, position = [], 0
+    names = []
+    position = 0
     while entry := _ENTRY.match(entries, position):
         names.append(entry[1])
         position = entry.end()

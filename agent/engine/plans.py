@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from agent import mounted_values
 from agent.engine import operations, steps
@@ -23,18 +24,27 @@ _ID_DIGITS = 16
 _FRESH_SECONDS = 300
 
 
+class _PlanKey(NamedTuple):
+    """All that must be unchanged for a saved plan file to be used."""
+
+    plan_id: str
+    basis: str
+    encryption: dict[str, str]
+
+
 class Planner:
     """Keeps the last plan, so that an update which follows at once needs no second preview."""
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / "plan.json"
         self._check_log = folder / "events-of-check"
-        self._last: tuple[tuple[str, str, dict[str, str]], float] | None = None
-        """The last plan's id, basis and encryption settings, and the time when it expires."""
+        self._last: _PlanKey | None = None
+        self._last_expires_at = 0.0
 
     def make(
         self, session: Session, kind: Kind, options: OperationOptions, event_log: Path
     ) -> OperationResult:
+        """Preview an update or a destroy, and return the result with its steps and its id."""
         return self._make(session, kind, options, event_log, _basis(session, kind, options))
 
     def carry_out(
@@ -44,10 +54,12 @@ class Planner:
         options: OperationOptions,
         run: Callable[[OperationOptions], OperationResult],
     ) -> OperationResult:
+        """Call `run` if the plan with `options.plan_id` still holds, or raise `PlanChanged`."""
         basis = _basis(session, kind, options)
-        last, self._last = self._last, None
-        wanted = options.plan_id, basis, _encryption_of(session)
-        if not (last and last[0] == wanted and time.monotonic() < last[1]):
+        last = self._last
+        self._last = None
+        wanted = _PlanKey(options.plan_id, basis, _encryption_of(session))
+        if last != wanted or time.monotonic() >= self._last_expires_at:
             self._check_log.unlink(missing_ok=True)
             checked = self._make(session, kind, options, self._check_log, basis)
             if checked.plan_id != options.plan_id:
@@ -71,19 +83,24 @@ class Planner:
             result = operations.run(session, "preview_destroy", previewing, event_log)
         planned = steps.planned_steps_in(event_log)
         plan_id = _hash(basis, planned, steps.new_values_in(event_log))[:_ID_DIGITS]
-        made = plan_id, basis, _encryption_of(session)
-        self._last = made, time.monotonic() + _FRESH_SECONDS
+        self._last = _PlanKey(plan_id, basis, _encryption_of(session))
+        self._last_expires_at = time.monotonic() + _FRESH_SECONDS
         return replace(result, plan_id=plan_id, steps=planned)
 
 
 def _encryption_of(session: Session) -> dict[str, str]:
-    """Until its first update, a stack may get a new key at each load, which voids a plan file."""
+    """Return the selected stack's encryption settings.
+
+    Until its first update, a stack may get a new key at each load, which voids a plan file.
+    """
     workspace = session.workspace
     return StackFile(workspace.project.stack_file(workspace.selected_stack())).encryption
 
 
 def _basis(session: Session, kind: Kind, options: OperationOptions) -> str:
-    workspace, state = session.workspace, deployment_of(session)
+    """Return a hash of all that a plan depends on, other than its own steps."""
+    workspace = session.workspace
+    state = deployment_of(session)
     parts = [options.plan_salt, kind, workspace.selected_stack()]
     held = [state.get("resources") or [], state.get("pending_operations") or []]
     if kind == "destroy" and not options.run_program:

@@ -20,14 +20,13 @@ SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
 
 
 def changed_properties(step: Event) -> tuple[str, ...]:
+    """Return the visible paths of the properties that the step changes, in sorted order."""
     named = step.get("detailedDiff") or step.get("diffs") or step.get("keys")
     if named or step["op"] != "update":
         return tuple(sorted({visible_part(path, step) for path in named or ()}))
     # Some providers name no properties, and a refresh may find a change in the outputs alone.
-    old, new = (
-        (step[side].get("outputs") or {}) | (step[side].get("inputs") or {})
-        for side in ("old", "new")
-    )
+    old = _properties_of(step["old"])
+    new = _properties_of(step["new"])
     return tuple(sorted(key for key in new if old.get(key) != new[key]))
 
 
@@ -70,14 +69,17 @@ def masked_paths(paths: Iterable[str], mask: Callable[[str], str]) -> list[str]:
     return list(dict.fromkeys(mask(shortened(path)) for path in paths))
 
 
+def _properties_of(state: Event) -> Event:
+    return {**(state.get("outputs") or {}), **(state.get("inputs") or {})}
+
+
 def _map_with_secret_key(path: str, mask: Callable[[str], str]) -> str:
     """Return the path up to its first part with a secret, or "" if no part has one."""
     if (masked := mask(path)) == path:
         return ""
     clear = len(masked.partition(MASK)[0])
-    return path[
-        : max((part.end() for part in _PART.finditer(path) if part.end() <= clear), default=0)
-    ]
+    ends = (part.end() for part in _PART.finditer(path) if part.end() <= clear)
+    return path[: max(ends, default=0)]
 
 
 def _entry(value: Any, part: re.Match[str]) -> list[Any]:

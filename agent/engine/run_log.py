@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Callable
 
 MAX_COMPRESSED_BYTES = 96 * 2**10
-_START_CHARACTERS, _END_CHARACTERS = 2**17, 2**19
+_START_CHARACTERS = 2**17
+_END_CHARACTERS = 2**19
 _LINE_CHARACTERS = 4000
 
 
@@ -13,10 +14,12 @@ class RunLog:
     def __init__(self) -> None:
         self._start: list[str] = []
         self._end: deque[str] = deque()
-        self._start_size = self._end_size = self._lines = 0
+        self._start_size = 0
+        self._end_size = 0
+        self._lines = 0
 
     def add(self, line: str) -> None:
-        """The line must be masked already, because a secret that is cut in two cannot be."""
+        """Keep a line. It must be masked already, because a secret that is cut in two cannot be."""
         if len(line) > _LINE_CHARACTERS:
             line = f"{line[:_LINE_CHARACTERS]} [the rest of this line is left out]"
         self._lines += 1
@@ -30,10 +33,14 @@ class RunLog:
             self._end_size -= len(self._end.popleft()) + 1
 
     def compressed(self, mask: Callable[[str], str]) -> bytes:
-        """`mask` is applied again, since the run may have revealed more secrets by its end."""
+        """Return the log as gzip, without as much of its middle as it takes to fit.
+
+        `mask` is applied again, since the run may have revealed more secrets by its end.
+        """
         lines = [*self._start, *self._end]
         first = len(self._start) if self._lines > len(lines) else len(lines) // 4
-        start, end = lines[:first], lines[first:]
+        start = lines[:first]
+        end = lines[first:]
         while True:
             left_out = self._lines - len(start) - len(end)
             gap = [f"[{left_out} lines are left out]"] if left_out else []
@@ -41,4 +48,5 @@ class RunLog:
             packed = gzip.compress(text.encode(errors="replace"), 6, mtime=0)
             if len(packed) <= MAX_COMPRESSED_BYTES:
                 return packed
-            start, end = start[: len(start) // 2], end[(len(end) + 1) // 2 :]
+            start = start[: len(start) // 2]
+            end = end[(len(end) + 1) // 2 :]

@@ -21,7 +21,10 @@ def local_workspace(folder: Path, env: Mapping[str, str], command: PulumiRunner)
 
 
 def _for_sdk(command: PulumiRunner) -> PulumiCommand:
-    """The SDK uses only a command's `run` and `version`, and the three fields of its result."""
+    """Let the runner stand in for the SDK's own.
+
+    The SDK uses only a command's `run` and `version`, and the three fields of its result.
+    """
     return cast("PulumiCommand", command)
 
 

@@ -57,7 +57,8 @@ class Session:
     def show(self, line: str) -> None:
         """Report a line of progress, with secrets masked."""
         if self._on_line:
-            self._on_line(masked := self.workspace.redactor.text(line))
+            masked = self.workspace.redactor.text(line)
+            self._on_line(masked)
             self.log.add(masked)
 
     @contextmanager

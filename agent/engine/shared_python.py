@@ -24,7 +24,10 @@ class Package(NamedTuple):
 
 
 def packages(workspace: Workspace) -> set[Package] | None:
-    """Return None if the project does not use the shared Python, or if that does not run."""
+    """Return the shared Python's packages.
+
+    Return None if the project does not use that Python, or if it does not run.
+    """
     project = workspace.project
     if project.runtime != "python" or project.runtime_options.get("virtualenv"):
         return None
@@ -32,7 +35,8 @@ def packages(workspace: Workspace) -> set[Package] | None:
         lines = _python(workspace, "-c", _LIST).splitlines()
     except (OSError, subprocess.SubprocessError):
         return None
-    return {Package(*line.partition(" ")[::2]) for line in lines}
+    parts = (line.partition(" ") for line in lines)
+    return {Package(name, folder) for name, _, folder in parts}
 
 
 def uninstall(workspace: Workspace, added: set[Package]) -> None:

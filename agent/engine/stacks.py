@@ -42,7 +42,8 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
     name, create, secrets_provider = choice
     check_stack_name(name)
     refuse_ignored_merge(session)
-    workspace, is_new = session.workspace, False
+    workspace = session.workspace
+    is_new = False
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
     file = StackFile(workspace.project.stack_file(name))
     workspace.state_may_have_secrets = True
@@ -57,9 +58,8 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
         # Without an explicit provider, `stack init` would replace the stack file's provider with a
         # passphrase.
         provider = secrets_provider or file.encryption.get("secretsprovider")
-        session.pulumi(
-            "stack", "init", name, *(("--secrets-provider", provider) if provider else ())
-        )
+        flags = ["--secrets-provider", provider] if provider else []
+        session.pulumi("stack", "init", name, *flags)
         is_new = True
         workspace.state_may_have_secrets = False
     workspace.stack = name
@@ -80,13 +80,15 @@ def describe(session: Session) -> dict[str, Any]:
     name = session.workspace.selected_stack()
     # The SDK's list_stacks cannot parse the timestamps of every Pulumi version.
     entries: list[dict[str, Any]] = json.loads(session.pulumi("stack", "ls", "--json"))
-    same_name = [e for e in entries if e["name"].rpartition("/")[2] == name.rpartition("/")[2]]
+    short_name = name.rpartition("/")[2]
+    same_name = [entry for entry in entries if entry["name"].rpartition("/")[2] == short_name]
     if not same_name:
         raise StackNotFound(f"the stack {name!r} no longer exists")
     return max(same_name, key=lambda entry: (entry["name"] == name, entry["current"]))
 
 
 def install(session: Session) -> None:
+    """Run `pulumi install`, with the download cache if there is one."""
     workspace = session.workspace
     workspace.installed_fingerprint = None
     caching: AbstractContextManager[None] = nullcontext()
@@ -125,7 +127,8 @@ def set_config(session: Session, items: Sequence[ConfigItem]) -> None:
     """Write the items to the stack file. If any item is invalid, write none of them."""
     if not items:
         return
-    project, stack = session.workspace.project.name, session.workspace.selected_stack()
+    project = session.workspace.project.name
+    stack = session.workspace.selected_stack()
     require_stack_file(session, stack, "the given configuration values")
     file = StackFile(session.workspace.project.stack_file(stack))
     resolved_items = [ResolvedItem.of(item, project) for item in items]

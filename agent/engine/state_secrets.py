@@ -46,8 +46,10 @@ class StateSecrets:
         """Why the operation's messages cannot be masked, or "" if they can."""
 
     def note(self, event: bytes) -> None:
+        """Work out from one of the operation's events whether the state has to be read."""
         if self._changes_state and _makes_secret(event):
-            self._has_unread_secrets = self._has_made_secret = True
+            self._has_unread_secrets = True
+            self._has_made_secret = True
             self._session.workspace.state_may_have_secrets = True
         if _is_diagnostic(event):
             self._has_name_or_diagnostic = True
@@ -74,7 +76,8 @@ class StateSecrets:
             self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
 
     def _learn(self, deadline: "_Deadline") -> None:
-        self._has_unread_secrets = self._is_needed = False
+        self._has_unread_secrets = False
+        self._is_needed = False
         workspace = self._session.workspace
         export = ("stack", "export", "--show-secrets", f"--stack={self._stack}")
         try:

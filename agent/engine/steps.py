@@ -12,8 +12,13 @@ from agent.engine.property_paths import changed_properties
 from agent.errors import StepsUnreadable
 
 _NO_CHANGE = (
-    *("same", "read", "refresh", "discard", "discard-replaced"),
-    *("remove-pending-replace", "extend-parameterize"),
+    "same",
+    "read",
+    "refresh",
+    "discard",
+    "discard-replaced",
+    "remove-pending-replace",
+    "extend-parameterize",
 )
 _REPLACEMENTS = ("replace", "create-replacement", "import-replacement", "read-replacement")
 _HARMLESS = ("update", "import", "create")
@@ -81,8 +86,11 @@ def new_values_in(event_log: Path) -> list[str]:
     """
     if any(step.op in ("create", "replace") for step in steps_in(event_log)):
         return []
-    updates = (e for e in _step_events(event_log, "resourcePreEvent") if e["op"] == "update")
-    return sorted(json.dumps([e["urn"], e["new"]["inputs"]], sort_keys=True) for e in updates)
+    return sorted(
+        json.dumps([event["urn"], event["new"]["inputs"]], sort_keys=True)
+        for event in _step_events(event_log, "resourcePreEvent")
+        if event["op"] == "update"
+    )
 
 
 def resources_in(event_log: Path) -> list[StateResource]:
@@ -101,7 +109,10 @@ def resources_of(states: list[dict[str, Any]]) -> list[StateResource]:
 def _is_default_provider(resource: StateResource) -> bool:
     """Tell whether Pulumi made this provider by itself. What a program declares has a parent."""
     # A URN's third part lists the types of the resource's parents, and then its own.
-    _, _, types, name = [*resource.urn.split("::", 3), "", "", ""][:4]
+    parts = resource.urn.split("::", 3)
+    if len(parts) < 4:
+        return False
+    _, _, types, name = parts
     is_provider = types.rpartition("$")[2].startswith("pulumi:providers:")
     return is_provider and name.partition("_")[0] == "default" and not resource.parent
 

@@ -32,9 +32,10 @@ def event_log_in(args: list[str]) -> Path | None:
 
 
 class Stopper:
-    """Pulumi handles an interrupt only while its engine runs.
+    """Sends one Pulumi process the signals that stop it, each at a time when that is safe.
 
-    At any other time an interrupt ends it at once, even if it holds the lock or is writing state.
+    Pulumi handles an interrupt only while its engine runs. At any other time an interrupt ends it
+    at once, even if it holds the lock or is writing state.
     """
 
     def __init__(
@@ -83,6 +84,6 @@ class Stopper:
         return news
 
     def _awaits_engine(self) -> bool:
-        """The first event shows that the engine runs."""
+        """Return True if this is an operation whose engine has not yet logged an event."""
         log = self._event_log
         return log is not None and not (log.exists() and log.stat().st_size > 0)

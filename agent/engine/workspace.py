@@ -21,6 +21,8 @@ _DIFF_VARIABLE = "FLUMI_SHOW_DIFF"
 
 
 class Workspace:
+    """The folder that the agent works in, with its project and its selected stack."""
+
     def __init__(
         self,
         root: Path,
@@ -39,9 +41,9 @@ class Workspace:
         self.log_level = log_level
         variables = {**os.environ, **env}
         self.shows_diff = variables.get(_DIFF_VARIABLE, "").lower() in ("true", "1")
-        self.cache = (
-            CachedDownloads(variables | self.env) if variables.get(FOLDER_VARIABLE) else None
-        )
+        self.cache: CachedDownloads | None = None
+        if variables.get(FOLDER_VARIABLE):
+            self.cache = CachedDownloads(variables | self.env)
         self.redactor = Redactor()
         self.redactor.learn_environment(variables, secret_variables, _values_in(secret_folders))
         self.stack: str | None = None

@@ -37,7 +37,10 @@ def exact_spellings(session: Session) -> list[str]:
 
 
 def refuse_ignored_merge(session: Session) -> None:
-    """An old host would run only one of the program's files, and Pulumi would delete the rest."""
+    """Raise if the project needs the option `merge`, and the YAML host does not know it.
+
+    Such a host would run only one of the program's files, and Pulumi would delete the rest.
+    """
     if session.workspace.project.merges_yaml_files and not _can_merge(session):
         raise SettingRefused(
             "this Pulumi's YAML host does not know the runtime option `merge`, so it would leave"

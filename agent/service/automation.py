@@ -51,7 +51,7 @@ class AutomationService:
 
     async def set_all_config(self, request: api.SetAllConfigRequest) -> api.SetAllConfigResult:
         def configure(session: Session) -> None:
-            session.workspace.selected_stack()
+            session.workspace.selected_stack()  # This raises if there is none.
             stacks.set_config(session, messages.config_items(request.config))
 
         await self._jobs.change("config", configure)

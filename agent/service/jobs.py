@@ -15,7 +15,8 @@ import structlog
 
 from agent.engine.session import Session
 from agent.engine.workspace import Workspace
-from agent.errors import AgentError, Busy, ShuttingDown
+from agent.errors import Busy, ShuttingDown
+from agent.service.statuses import is_expected
 
 log = structlog.get_logger()
 
@@ -77,8 +78,10 @@ class Jobs:
             raise Busy(f"the workspace is busy: {self._changing.name} is in progress")
 
     def start(self, name: str, work: Callable[[Session], T]) -> Job[T]:
+        """Start work that changes the workspace, and return without waiting for it."""
         self.check_idle()
-        job = self._changing = self._submit(self._writer, name, work)
+        job = self._submit(self._writer, name, work)
+        self._changing = job
         log.info("started", operation=name)
         job.outcome.add_done_callback(lambda _: _log_outcome(job))
         return job
@@ -99,7 +102,8 @@ class Jobs:
         if self._closed:
             raise ShuttingDown("the agent is shutting down")
         session = Session(self.workspace, threading.Event(), _log_line)
-        job = Job(name, session, asyncio.get_running_loop().run_in_executor(threads, work, session))
+        outcome = asyncio.get_running_loop().run_in_executor(threads, work, session)
+        job = Job(name, session, outcome)
         self._running.add(job)
         job.outcome.add_done_callback(lambda _: self._forget(job))
         return job
@@ -118,7 +122,7 @@ def _log_line(line: str) -> None:
 def _log_outcome(job: Job[Any]) -> None:
     if (error := job.outcome.exception()) is None:
         log.info("succeeded", operation=job.name)
-    elif isinstance(error, AgentError | OSError):
+    elif is_expected(error):
         log.warning("failed", operation=job.name, error=str(error))
     else:
         log.error("failed", operation=job.name, exc_info=error)

@@ -56,7 +56,9 @@ def stack_choice(request: api.SelectStackRequest) -> StackChoice:
 
 
 def config_items(items: Iterable[api.ConfigItem]) -> list[ConfigItem]:
-    return [ConfigItem(item.key, _value_of(item), item.path, item.secret) for item in items]
+    return [
+        ConfigItem(item.key, _value_of(item), path=item.path, secret=item.secret) for item in items
+    ]
 
 
 def _value_of(item: api.ConfigItem) -> Any:
@@ -95,11 +97,13 @@ def _finite(number: float | str) -> float:
 def _read_source(source: api.ConfigValueFrom) -> str:
     match source.WhichOneof("f"):
         case "env" if source.env in os.environ:
-            content, origin = os.fsencode(os.environ[source.env]), f"variable {source.env!r}"
+            content = os.fsencode(os.environ[source.env])
+            origin = f"variable {source.env!r}"
         case "env":
             raise InvalidInput(f"the variable {source.env!r} is not set")
         case "path":
-            content, origin = _read_file(Path(source.path)), f"file {source.path!r}"
+            content = _read_file(Path(source.path))
+            origin = f"file {source.path!r}"
         case _:
             raise InvalidInput("it has neither a value nor a source")
     try:
@@ -155,18 +159,21 @@ def result_fields(
     summary.start_time.FromDatetime(result.started)
     summary.end_time.FromDatetime(result.ended)
     outputs = {name: _output_value(result, name) for name in result.outputs}
-    return {
+    fields: dict[str, Any] = {
         "stdout": result.stdout,
         "stderr": result.stderr,
         "summary": summary,
         "permalink": result.permalink,
         "project_info": project_info(project),
-        **({"outputs": outputs} if outputs else {}),
     }
+    if outputs:
+        fields["outputs"] = outputs
+    return fields
 
 
 def _output_value(result: OperationResult, name: str) -> api.OutputValue:
-    output, masked_name = result.outputs[name], result.masked_names.get(name)
+    output = result.outputs[name]
+    masked_name = result.masked_names.get(name)
     text = json.dumps(output.value, ensure_ascii=False, separators=(",", ":"))
     return api.OutputValue(value=text.encode(), secret=output.secret, masked_name=masked_name)
 

@@ -27,7 +27,8 @@ T = TypeVar("T")
 MAX_STEP_BYTES = 64 * 2**10
 MAX_RESOURCE_BYTES = 64 * 2**10
 _PROPERTIES_PER_STEP = 20
-_URN_CHARACTERS, _PROPERTY_CHARACTERS = 500, 100
+_URN_CHARACTERS = 500
+_PROPERTY_CHARACTERS = 100
 _BYTES_AROUND_A_TEXT = 24
 
 
@@ -52,7 +53,7 @@ def report_of(
         session.show("The agent cannot read Pulumi's events, so it lists no steps for this run")
         counts = result.changes.items() if result else ()
         report = api.RunReport(
-            step_counts={op: n for op, n in counts if op not in ("same", "read")}
+            step_counts={op: count for op, count in counts if op not in ("same", "read")}
         )
     if changes_state(kind):
         has_ended_whole = result is not None and not options.target
@@ -65,7 +66,10 @@ def report_of(
 
 
 def if_possible(part: str, build: Callable[[], T]) -> T | None:
-    """Return None if `build` fails in any way. No part of a report may hide the run's result."""
+    """Return what `build` returns, or None if it fails in any way.
+
+    No part of a report may hide the run's result.
+    """
     try:
         return build()
     except Exception as error:  # noqa: BLE001
@@ -85,7 +89,8 @@ def steps_report(
     room = MAX_STEP_BYTES
     for place, step in enumerate([*failed, *counted]):
         message = _shown(step, redactor, failed=place < len(failed))
-        if (room := room - message.ByteSize() - _BYTES_AROUND_A_TEXT * 2) < 0:
+        room -= message.ByteSize() + 2 * _BYTES_AROUND_A_TEXT
+        if room < 0:
             break
         report.steps.append(message)
     return report
@@ -107,7 +112,10 @@ def _steps_of(kind: Kind, event_log: Path, redactor: Redactor) -> api.RunReport:
 def _resources_after(
     session: Session, kind: Kind, event_log: Path, has_ended_whole: bool
 ) -> api.RunReport | None:
-    """Start Pulumi once more only if the events do not tell. After an interrupt it cannot start."""
+    """Return a report of the stack's resources, or None if they cannot be known.
+
+    If the events do not tell, this reads the state. That is impossible after an interrupt.
+    """
     redactor = session.workspace.redactor
     if has_ended_whole and kind != "refresh":
         resources = steps.resources_in(event_log) if kind == "up" else []

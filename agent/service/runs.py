@@ -40,8 +40,8 @@ class TrackedRun:
     job: Job[OperationResult]
     event_log: Path
     redactor: Redactor
-    final_report: RunReport
-    """The job fills this in as it ends."""
+    report: RunReport
+    """What the run did or would do. The job fills this in as it ends."""
     readers: int = 0
     forgotten: bool = False
 
@@ -67,10 +67,6 @@ class TrackedRun:
     def pending_operations(self) -> list[str]:
         """Return what this run or an earlier one left unfinished. The run must have ended."""
         return if_possible("pending operations", self._pending_operations) or []
-
-    def report(self) -> RunReport:
-        """Return what the run did or would do. The run must have ended."""
-        return self.final_report
 
     def forget(self) -> None:
         """Delete the event log once the run has ended and nobody is reading it."""
@@ -134,10 +130,10 @@ class Runs:
     def _start(
         self, name: str, kind: Kind, options: OperationOptions, *, reports: bool = False
     ) -> TrackedRun:
-        workspace, event_log = self._jobs.workspace, next(self._logs)
+        workspace = self._jobs.workspace
+        event_log = next(self._logs)
         self._jobs.check_idle()
-        workspace.selected_stack()
-
+        workspace.selected_stack()  # This raises if there is none.
         report = RunReport()
 
         def operate(session: Session) -> OperationResult:
@@ -153,7 +149,13 @@ class Runs:
         if kind != "preview":  # Older versions of Pulumi take a lock for the other previews.
             job.outcome.add_done_callback(lambda _: self._note_dead_holder(job))
         return TrackedRun(
-            kind, options, workspace.project, job, event_log, workspace.redactor, report
+            kind=kind,
+            options=options,
+            project=workspace.project,
+            job=job,
+            event_log=event_log,
+            redactor=workspace.redactor,
+            report=report,
         )
 
     def _operate(
@@ -174,6 +176,7 @@ class Runs:
         return result
 
     def _note_dead_holder(self, job: Job[OperationResult]) -> None:
-        error, holder = job.outcome.exception(), job.session.command.lock_holder
+        error = job.outcome.exception()
+        holder = job.session.command.lock_holder
         if holder and error and not isinstance(error, UpdateConflict):
             self._dead_holders.append(holder)

@@ -49,7 +49,9 @@ class ServerSettings:
 
 
 async def serve(workspace: Workspace, settings: ServerSettings) -> None:
-    jobs, stopping = Jobs(workspace), asyncio.Event()
+    """Serve until SIGTERM or SIGINT, and return once every running job has ended."""
+    jobs = Jobs(workspace)
+    stopping = asyncio.Event()
 
     def on_signal() -> None:
         if stopping.is_set():

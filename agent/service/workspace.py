@@ -16,12 +16,12 @@ from agent.engine.inspection import inspect
 from agent.engine.loading import Loader, SourceFiles, load_in_place
 from agent.engine.operations import Kind
 from agent.engine.session import Session
+from agent.engine.workspace import Workspace
 from agent.errors import Interrupted, InvalidInput
 from agent.fetch.artifact import Fetch
 from agent.git.access import SHARED_TRUST, Access
 from agent.git.refs import is_commit
 from agent.project import backends
-from agent.project.path_filter import HashedPaths
 from agent.project.project_file import write_empty_project
 from agent.project.toolchains import missing_programs, toolchain_of
 from agent.proto import workspace_pb2 as api
@@ -54,33 +54,42 @@ class WorkspaceService:
         choice = messages.stack_choice(request.stack) if request.HasField("stack") else None
 
         def load(session: Session) -> api.LoadResult:
-            workspace, config = session.workspace, messages.config_items(request.config)
-            settings, install = (choice, config, request.environments), not request.skip_install
-            if source:
-                installed = self._loader.load(session, source, *settings, install=install)
-            else:
-                installed = load_in_place(session, *settings, install=install)
-            hashed = self._loader.hashed_paths(source) if source else HashedPaths()
-            omitted = self._loader.omissions(source, request.unread_paths) if source else []
-            url = workspace.backend_url()
-            real_url = backends.with_links_resolved(url)
-            return api.LoadResult(
-                project_info=messages.project_info(workspace.project),
-                installed=installed,
-                backend_url=workspace.redactor.url(url),
-                backend_is_transient=backends.is_transient(url, self._transient),
-                backend_digest=backends.url_digest(url),
-                location_digest=backends.location_digest(real_url, os.environ | workspace.env),
-                state_folder=str(backends.state_folder(real_url) or ""),
-                program_is_empty=workspace.project.is_empty(),
-                toolchain=toolchain_of(workspace.project),
-                missing_programs=missing_programs(workspace.project, os.environ | workspace.env),
-                paths_digest=hashed.digest,
-                unmatched_paths=hashed.unmatched,
-                omissions=[each._asdict() for each in omitted],
+            config = messages.config_items(request.config)
+            environments = request.environments
+            install = not request.skip_install
+            if source is None:
+                installed = load_in_place(session, choice, config, environments, install=install)
+                return self._describe(session.workspace, installed=installed)
+            installed = self._loader.load(
+                session, source, choice, config, environments, install=install
             )
+            hashed = self._loader.hashed_paths(source)
+            result = self._describe(session.workspace, installed=installed)
+            result.paths_digest = hashed.digest
+            result.unmatched_paths.extend(hashed.unmatched)
+            for omission in self._loader.omissions(source, request.unread_paths):
+                result.omissions.add(**omission._asdict())
+            return result
 
         return await self._jobs.change("load", load)
+
+    def _describe(self, workspace: Workspace, *, installed: bool) -> api.LoadResult:
+        """Return what a load says about the project and its backend."""
+        env = os.environ | workspace.env
+        url = workspace.backend_url()
+        real_url = backends.with_links_resolved(url)
+        return api.LoadResult(
+            project_info=messages.project_info(workspace.project),
+            installed=installed,
+            backend_url=workspace.redactor.url(url),
+            backend_is_transient=backends.is_transient(url, self._transient),
+            backend_digest=backends.url_digest(url),
+            location_digest=backends.location_digest(real_url, env),
+            state_folder=str(backends.state_folder(real_url) or ""),
+            program_is_empty=workspace.project.is_empty(),
+            toolchain=toolchain_of(workspace.project),
+            missing_programs=missing_programs(workspace.project, env),
+        )
 
     async def check_values(self, request: api.CheckValuesRequest) -> api.CheckValuesResult:
         while not mounted_values.have_stamp(request.stamp):  # The caller's deadline ends this wait.
@@ -108,8 +117,9 @@ class WorkspaceService:
         self._loader.take_prefetched()  # The run makes that history outdated.
         if kind is None:
             raise InvalidInput("the request must set an operation, such as up or preview")
+        is_about_plan = request.plan_salt or request.plan_id
         plannable = ("up", "destroy") if request.plan_id else ("preview", "preview_destroy")
-        if (request.plan_salt or request.plan_id) and not (request.plan_salt and kind in plannable):
+        if is_about_plan and not (request.plan_salt and kind in plannable):
             raise InvalidInput("a plan needs plan_salt, and plan_id only for an up or a destroy")
         options = messages.options_in(getattr(request, kind))
         options = replace(
@@ -139,7 +149,8 @@ class WorkspaceService:
         return await self.wait_run(api.GetRunRequest(id=request.id))
 
     async def attach_run(self, request: api.AttachRunRequest) -> AsyncIterator[api.RunUpdate]:
-        run, seen = self._runs.get(request.id), 0
+        run = self._runs.get(request.id)
+        seen = 0
         async with aclosing(run.events()) as events:
             async for event in events:
                 seen += 1
@@ -149,7 +160,7 @@ class WorkspaceService:
 
 
 def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
-    """Return None for a project that stays in place."""
+    """Return the files that the request names, or None for a project that stays in place."""
 
     def warn(text: str) -> None:
         log.warning("fetch", line=text)
@@ -164,14 +175,16 @@ def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
         case "git":
             from agent.git.checkout import Checkout
 
-            git, trust = request.git, {name: os.environ.get(name, "") for name in SHARED_TRUST}
+            git = request.git
+            trust = {name: os.environ.get(name, "") for name in SHARED_TRUST}
             if not is_commit(git.commit):
                 raise InvalidInput("git.commit must be a commit's full hash")
             access = Access.from_variables({**git.access, **trust})
             checkout = Checkout(git.url, git.commit, access, warn, shallow=git.shallow)
             return SourceFiles(checkout.identity, git.dir, partial(checkout.stage, target=root))
         case "empty_project":
-            name, runtime = request.empty_project.name, request.empty_project.runtime
+            name = request.empty_project.name
+            runtime = request.empty_project.runtime
             return SourceFiles(
                 f"{name} {runtime}", "", lambda to, _: write_empty_project(to, name, runtime)
             )
@@ -180,9 +193,8 @@ def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
 
 def _holder_is_final(run: TrackedRun) -> bool:
     """Return whether the Pulumi process that will hold the run's lock has started."""
-    # If Pulumi finds a dead process's lock, the agent removes the lock and starts Pulumi again. The
-    # event log appears only once Pulumi holds the lock.
-    # The same goes for the preview that checks a plan.
+    # The agent starts Pulumi again after it has removed a dead process's lock, or checked a plan.
+    # The event log appears only once the last of these processes holds the lock.
     starts_twice = run.options.dead_lock_holder or run.options.plan_id
     may_start_again = starts_twice and not run.event_log.exists()
     return bool(run.job.session.command.lock_holder) and not may_start_again
@@ -199,7 +211,7 @@ async def _state_of(run_id: str, run: TrackedRun) -> api.Run:
     state = api.Run(id=run_id, state=api.Run.RUNNING, lock_holder=holder)
     if run.job.outcome.done():
         state.pending_operations.extend(await asyncio.to_thread(run.pending_operations))
-        state.report.CopyFrom(await asyncio.to_thread(run.report))
+        state.report.CopyFrom(run.report)
         if error := run.job.outcome.exception():
             state.state = api.Run.CANCELLED if isinstance(error, Interrupted) else api.Run.FAILED
             state.failure.CopyFrom(failure_of(error))

@@ -6,7 +6,8 @@ from controllers.api.workspace_pods import MAIN
 from kube.objects import Json
 from kube.quantities import amount
 
-_VOLUME, _FOLDER = "download-cache", "/var/cache/flumi"
+_VOLUME = "download-cache"
+_FOLDER = "/var/cache/flumi"
 
 
 def pod_parts(cache: DownloadCache) -> Json:

@@ -18,12 +18,16 @@ _MAX_NAME_LENGTH = 100
 def toolchain_to_record(
     toolchain: str, lacks_programs: bool, recorded: str | None, images: Mapping[str, str]
 ) -> str | None:
-    """Return None if flumi's own image will do. A custom build of it may have more runtimes."""
+    """Return the toolchain that selects the pod's image, or None if flumi's own image will do.
+
+    A custom build of that image may have more runtimes.
+    """
     needs_another = toolchain not in _IN_FLUMIS_IMAGE and (lacks_programs or recorded)
     return toolchain[:_MAX_NAME_LENGTH] if toolchain in images or needs_another else None
 
 
 def image_for(toolchain: str | None, images: Mapping[str, str], *, restricted: bool) -> str | None:
+    """Return the image for a recorded toolchain, or None for flumi's own."""
     if toolchain is None or (toolchain in _IN_FLUMIS_IMAGE and toolchain not in images):
         return None
     return images.get(toolchain) or image_with_every_runtime(images, restricted=restricted)

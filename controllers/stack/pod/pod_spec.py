@@ -48,7 +48,10 @@ class InvalidSpec:
 def build_pod(
     stack: Stack, spec: StackSpec, source: Source | ProjectInfo, settings: PodSettings
 ) -> Json | InvalidSpec:
-    """The pod fetches `source` when it starts. Later sources are loaded into the running pod."""
+    """Return the manifest of the Stack's pod, or why it cannot have one.
+
+    The pod fetches `source` when it starts. Later sources are loaded into the running pod.
+    """
     try:
         layout = project_source.layout_for(stack.origin, spec, source)
         pod, reuse = _pod_spec(stack, spec, layout, settings)
@@ -87,9 +90,13 @@ def build_pod(
         "metadata": {
             **stack.pod_key._asdict(),
             "labels": labels | LABELS | stack_name_label(stack),
-            "annotations": annotations
-            | {STACK_NAME: stack.key.name, FINGERPRINT: fingerprint}
-            | {FETCHES: short_hash(compact_json(fetch + fetch_env)), REUSE: ",".join(reuse)},
+            "annotations": {
+                **annotations,
+                STACK_NAME: stack.key.name,
+                FINGERPRINT: fingerprint,
+                FETCHES: short_hash(compact_json(fetch + fetch_env)),
+                REUSE: ",".join(reuse),
+            },
             "ownerReferences": [owner_reference(STACKS, stack.key.name, stack.uid)],
         },
         "spec": pod,
@@ -115,8 +122,8 @@ def claim_under(pod: Json, state_folder: str) -> str | None:
     mounts = container_in(pod["spec"], MAIN)["volumeMounts"]
     holding = [mount for mount in mounts if folder.startswith(mount["mountPath"].rstrip("/") + "/")]
     mount: Json = max(holding, key=lambda mount: len(mount["mountPath"]), default={})
-    volume: Json = next((v for v in pod["spec"]["volumes"] if v["name"] == mount.get("name")), {})
-    if claim := volume.get("persistentVolumeClaim"):
+    volumes = {volume["name"]: volume for volume in pod["spec"]["volumes"]}
+    if claim := volumes.get(mount.get("name"), {}).get("persistentVolumeClaim"):
         place = (pod["metadata"]["namespace"], claim["claimName"], mount.get("subPath"))
         return "/".join(filter(None, place))
     return None
@@ -131,14 +138,17 @@ def _problem_of(
             "an init container needs the project, but the login in the repository's URL cannot be"
             " put in a pod. Move it to a Secret, and name that in gitAuth"
         )
-    own = (settings.own_accounts, settings.identity_secret)
-    return privileges.misuse_of_manager(pod, stack.key.namespace, *own)
+    return privileges.misuse_of_manager(
+        pod, stack.key.namespace, settings.own_accounts, settings.identity_secret
+    )
 
 
 def _pod_spec(
     stack: Stack, spec: StackSpec, layout: Layout, settings: PodSettings
 ) -> tuple[Json, list[Reuse]]:
-    template, built_in = spec.workspace.pod_template, (BOOTSTRAP, *layout.commands)
+    """Return the pod's spec without the source's address, and the limits on its reuse."""
+    template = spec.workspace.pod_template
+    built_in = (BOOTSTRAP, *layout.commands)
     pod = _base(stack, spec, layout, settings)
     # A pod for an empty project installs nothing, and must start even if the claim is gone.
     if spec.download_cache and stack.origin.place:
@@ -146,10 +156,8 @@ def _pod_spec(
     pod = merge(pod, (template and template.spec) or {})
     # A restart would erase the report of how the container ended, which shows that Pulumi is dead.
     pod["restartPolicy"] = "Never"
-    main, filler = (
-        container_in(pod, MAIN),
-        container_in(pod, layout.filler) if layout.filler else None,
-    )
+    main = container_in(pod, MAIN)
+    filler = container_in(pod, layout.filler) if layout.filler else None
     main["workingDir"] = SHARE  # The paths of mounted values start there.
     settings.defaults.add_variables(main, filler)
     main["env"] = variables.in_order_of_use(main["env"])
@@ -171,17 +179,17 @@ def _pod_spec(
 
 def _base(stack: Stack, spec: StackSpec, layout: Layout, settings: PodSettings) -> Json:
     """Return the pod's spec as it is before the Stack's podTemplate is merged over it."""
-    workspace, main = spec.workspace, _main_container(stack, spec, settings)
+    workspace = spec.workspace
+    main = _main_container(stack, spec, settings)
     # An init container does the first fetch and the agent does the rest. Both get the same limits.
     trust = project_source.trust_variables(stack.origin, settings.git_trust)
     shared = [variable for variable in main["env"] if variable["name"] in LIMIT_VARIABLES] + trust
     main["env"] = merge(trust, main["env"], "env")
+    account = workspace.service_account_name or spec.service_account_name or "default"
     bootstrap = ["flumi", "agent", "bootstrap", "--tls-identity", IDENTITY_FILE]
     return {
         **settings.defaults.pod_fields(),
-        "serviceAccountName": workspace.service_account_name
-        or spec.service_account_name
-        or "default",
+        "serviceAccountName": account,
         "terminationGracePeriodSeconds": 600,
         "enableServiceLinks": False,
         "securityContext": privileges.pod_context(
@@ -214,12 +222,10 @@ def _built_in(name: str, command: list[str], settings: PodSettings) -> Json:
 def _main_container(stack: Stack, spec: StackSpec, settings: PodSettings) -> Json:
     workspace = spec.workspace
     image = workspace.image or _chosen_image(stack, spec, settings)
-    from_spec = variables.from_spec(spec)
     ours = {
         "ports": [{"name": "grpc", "containerPort": PORT}],
-        "env": from_spec["env"],
-        # The last source of a variable wins.
-        "envFrom": [*(workspace.env_from or ()), *from_spec["envFrom"]],
+        "env": variables.env_of(spec),
+        "envFrom": variables.env_sources_of(spec),
     }
     theirs = {
         "image": image,
@@ -233,13 +239,15 @@ def _main_container(stack: Stack, spec: StackSpec, settings: PodSettings) -> Jso
 
 
 def _chosen_image(stack: Stack, spec: StackSpec, settings: PodSettings) -> str | None:
-    named, restricted = settings.defaults.images, spec.workspace.is_restricted
+    named = settings.defaults.images
+    restricted = spec.workspace.is_restricted
     if stack.status.discovered_toolchain:
         return images.image_with_every_runtime(named, restricted=restricted)
     return images.image_for(stack.status.toolchain, named, restricted=restricted)
 
 
 def _combined(given: list[Metadata]) -> tuple[Json, Json]:
+    """Return the labels and the annotations of them all. A later entry wins."""
     return (
         {key: value for metadata in given for key, value in (metadata.labels or {}).items()},
         {key: value for metadata in given for key, value in (metadata.annotations or {}).items()},

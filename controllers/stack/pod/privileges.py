@@ -11,8 +11,13 @@ _CONFINED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]
 
 
 def pod_context(*, restricted: bool, assigned_ids: bool) -> Json:
-    ids = {"runAsNonRoot": True} | ({} if assigned_ids else _FIXED_IDS)
-    return {"seccompProfile": {"type": "RuntimeDefault"}, **(ids if restricted else {})}
+    """Return the pod's securityContext. `assigned_ids` says that the cluster picks the user."""
+    context: Json = {"seccompProfile": {"type": "RuntimeDefault"}}
+    if restricted:
+        context["runAsNonRoot"] = True
+        if not assigned_ids:
+            context |= _FIXED_IDS
+    return context
 
 
 def confine(pod: Json, built_in: Collection[str]) -> None:
@@ -32,6 +37,7 @@ def confine(pod: Json, built_in: Collection[str]) -> None:
 def misuse_of_manager(
     pod: Json, namespace: str, own_accounts: Collection[ObjectKey], own_secret: ObjectKey
 ) -> str | None:
+    """Return why the pod may not exist, if it would get the manager's account or its key."""
     for key in ("serviceAccountName", "serviceAccount"):
         if ObjectKey(namespace, pod.get(key, "")) in own_accounts:
             return f"{pod[key]} is the manager's own service account, so a Stack may not use it"

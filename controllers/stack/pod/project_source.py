@@ -14,9 +14,11 @@ from controllers.stack.pod.variables import from_secret, verbatim
 from kube.objects import Json
 
 SHARE = "/share"
-FETCH, EMPTY_PROJECT = "fetch", "empty-project"
+FETCH = "fetch"
+EMPTY_PROJECT = "empty-project"
 
-_SOURCE, _WORKSPACE = f"{SHARE}/source", f"{SHARE}/workspace"
+_SOURCE = f"{SHARE}/source"
+_WORKSPACE = f"{SHARE}/workspace"
 _INIT = ("flumi", "agent", "init")
 _GIT_TIMEOUT = "5m"
 
@@ -34,22 +36,36 @@ class Layout(NamedTuple):
 
 
 def layout_for(origin: Origin, spec: StackSpec, source: Source | ProjectInfo) -> Layout:
-    """/share/source is the top of the source, and /share/workspace is the project's folder."""
-    place, folder = origin
-    if isinstance(place, InPod):
-        ln = ["ln", "-s", "--", verbatim(place.folder), _WORKSPACE]
-        commands = {FETCH: ln} if place.folder else {}
-        if source == IN_POD:
-            return Layout(_WORKSPACE, "", commands, None)
-        apart = f"{SHARE}/{EMPTY_PROJECT}"
-        commands[EMPTY_PROJECT] = [*_INIT, "--target-dir", apart]
-        return Layout(apart, "", commands, EMPTY_PROJECT)
-    if _real_root(origin, spec) == _SOURCE:
-        root, link = _SOURCE, {LINK_VARIABLE: _WORKSPACE, LINK_DIR_VARIABLE: folder or "."}
+    """Return where the project lies in the pod, and the init containers that put it there.
+
+    /share/source is the top of the source, and /share/workspace is the project's folder.
+    """
+    if isinstance(origin.place, InPod):
+        return _layout_in_pod(origin.place, source)
+    root = _real_root(origin, spec)
+    if root == _SOURCE:
+        link = {LINK_VARIABLE: _WORKSPACE, LINK_DIR_VARIABLE: origin.dir or "."}
     else:
-        root, link = _WORKSPACE, {LINK_VARIABLE: _SOURCE, LINK_DIR_VARIABLE: "."}
-    variables = tuple({"name": name, "value": verbatim(value)} for name, value in link.items())
-    return Layout(root, folder, {FETCH: [*_INIT, "--target-dir", root]}, FETCH, variables)
+        link = {LINK_VARIABLE: _SOURCE, LINK_DIR_VARIABLE: "."}
+    return Layout(
+        root=root,
+        dir=origin.dir,
+        commands={FETCH: [*_INIT, "--target-dir", root]},
+        filler=FETCH,
+        variables=tuple({"name": name, "value": verbatim(value)} for name, value in link.items()),
+    )
+
+
+def _layout_in_pod(place: InPod, source: Source | ProjectInfo) -> Layout:
+    """Return the layout of a project that the pod brings itself, or of an empty one beside it."""
+    commands = {}
+    if place.folder:
+        commands[FETCH] = ["ln", "-s", "--", verbatim(place.folder), _WORKSPACE]
+    if source == IN_POD:
+        return Layout(root=_WORKSPACE, dir="", commands=commands, filler=None)
+    root = f"{SHARE}/{EMPTY_PROJECT}"
+    commands[EMPTY_PROJECT] = [*_INIT, "--target-dir", root]
+    return Layout(root=root, dir="", commands=commands, filler=EMPTY_PROJECT)
 
 
 def _real_root(origin: Origin, spec: StackSpec) -> str:
@@ -97,18 +113,27 @@ def fetch_inputs(origin: Origin, source: Source | ProjectInfo) -> tuple[list[str
 
 
 def trust_variables(origin: Origin, trust: Mapping[str, str]) -> list[Json]:
-    names = filter(trust.get, SHARED_TRUST) if isinstance(origin.place, GitRef) else ()
+    """Return the variables with the installation's SSH hosts and CAs, for a pod that uses git."""
+    if not isinstance(origin.place, GitRef):
+        return []
+    names = (name for name in SHARED_TRUST if trust.get(name))
     return [{"name": name, "value": verbatim(trust[name])} for name in names]
 
 
 def only_pod_can_fetch(origin: Origin) -> bool:
-    """A fixed commit needs no poll, so the manager never reads its Secret."""
+    """Return True if only the `fetch` container has the repository's credentials.
+
+    A fixed commit needs no poll, so the manager never reads its Secret.
+    """
     git = origin.place
     return isinstance(git, GitRef) and git.is_pinned and bool(git.repository.secrets)
 
 
 def only_agent_can_fetch(origin: Origin) -> bool:
-    """A login in the URL must stay out of the pod's spec, so the manager sends it to the agent."""
+    """Return True if the `fetch` container cannot have the repository's credentials.
+
+    A login in the URL must stay out of the pod's spec, so the manager sends it to the agent.
+    """
     git = origin.place
     return isinstance(git, GitRef) and git.repository.url.has_login and not git.repository.secrets
 
@@ -119,7 +144,10 @@ def repository_for_manager(origin: Origin, source: Source | ProjectInfo) -> Repo
 
 
 def _repository_of(origin: Origin, source: Source | ProjectInfo) -> Repository | None:
-    """A destroy may fetch from a URL that the spec no longer names. That gets no credentials."""
+    """Return the spec's repository, if the source comes from it.
+
+    A destroy may fetch from a URL that the spec no longer names. That gets no credentials.
+    """
     git = origin.place
     if isinstance(git, GitRef) and isinstance(source, Source) and source.kind == GIT:
         return git.repository if str(git.repository.url) == source.url else None

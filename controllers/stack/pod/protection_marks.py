@@ -10,7 +10,10 @@ _DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
 
 
 def for_new_pod(labels: Json, annotations: Json) -> tuple[Json, Json]:
-    """If the user sets one of the annotations, the pod gets no label and flumi never marks it."""
+    """Return the labels and annotations, with the marks of a pod that may be evicted.
+
+    If the user sets one of the annotations, the pod gets no label and flumi never marks it.
+    """
     labels = {key: value for key, value in labels.items() if key != PROTECTION}
     if _SAFE_TO_EVICT in annotations or _DO_NOT_DISRUPT in annotations:
         return labels, annotations

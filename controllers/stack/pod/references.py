@@ -32,7 +32,7 @@ class Reference(NamedTuple):
 
 
 def in_configuration(spec: StackSpec) -> set[Reference]:
-    """The agent reads these again for every run."""
+    """Return what the Stack's configuration refers to. The agent reads it again for every run."""
     found = {Reference("configMap", value.name) for value in (spec.config_ref or {}).values()}
     for key, value in (spec.secrets_ref or {}).items():
         if secret := value.secret:
@@ -55,11 +55,12 @@ def in_environment(container: Json) -> Iterator[Reference]:
 def in_mounts(container: Json, volumes: list[Json]) -> Iterator[Reference]:
     by_name = {volume["name"]: volume for volume in volumes}
     for mount in container.get("volumeMounts", ()):
-        volume, part = by_name.get(mount["name"], {}), mount.get("subPath", "")
+        volume = by_name.get(mount["name"], {})
+        sub_path = mount.get("subPath", "")
         for source in (volume, *volume.get("projected", {}).get("sources", ())):
             for kind in filter(source.get, _KINDS):
                 name = source[kind].get("secretName") or source[kind]["name"]
-                for key in _keys_shown(source[kind].get("items"), part):
+                for key in _keys_shown(source[kind].get("items"), sub_path):
                     yield Reference(kind, name, key)
 
 

@@ -11,7 +11,10 @@ _INHERITED = ("cpu", "memory", "ephemeral-storage")
 
 
 def complete(main: Json, init_containers: Iterable[Json], defaults: Json) -> None:
-    """A quota checks init containers too. They run alone, so the same amounts cost nothing more."""
+    """Add the defaults to the main container, and its amounts to the init containers.
+
+    A quota checks init containers too. They run alone, so the same amounts cost nothing more.
+    """
     main["resources"] = overlay(overlay(_REQUESTS, defaults), main.get("resources", {}))
     for container in init_containers:
         container["resources"] = overlay(main["resources"], container.get("resources", {}))
@@ -19,7 +22,8 @@ def complete(main: Json, init_containers: Iterable[Json], defaults: Json) -> Non
 
 def overlay(defaults: Json, own: Json) -> Json:
     """Return `own`, with the defaults added for each amount that it leaves open."""
-    requests, limits = (dict(own.get(side) or {}) for side in ("requests", "limits"))
+    requests = dict(own.get("requests") or {})
+    limits = dict(own.get("limits") or {})
     for name in _INHERITED:
         if name in limits:  # Kubernetes makes a missing request equal to the limit.
             continue

@@ -31,7 +31,8 @@ def limits_on_reuse(manifest: Json) -> list[str]:
 
 def mount_values(pod: Json, spec: StackSpec) -> None:
     """Mount the values that the main container uses, so that the agent can see them change."""
-    main, bootstrap = container_in(pod, MAIN), container_in(pod, BOOTSTRAP)
+    main = container_in(pod, MAIN)
+    bootstrap = container_in(pod, BOOTSTRAP)
     frozen = _values_used_by(main, pod)
     wanted = frozen | references.in_configuration(spec)
     for whole in sorted({reference.whole for reference in wanted}):
@@ -49,12 +50,20 @@ def mount_values(pod: Json, spec: StackSpec) -> None:
 def find_limits(
     pod: Json, spec: StackSpec, origin: Origin, built_in: tuple[str, ...]
 ) -> list[Reuse]:
+    """Return what limits the pod's use for a later run."""
     frozen = _values_used_by(container_in(pod, MAIN), pod)
-    everywhere = (_values_used_by(c, pod) for c in pod["initContainers"] + pod["containers"])
-    has_unseen = any(frozen.isdisjoint((r, r.whole)) for used in everywhere for r in used)
+    has_unseen = any(
+        used not in frozen and used.whole not in frozen
+        for container in pod["initContainers"] + pod["containers"]
+        for used in _values_used_by(container, pod)
+    )
     has_driver = any("csi" in volume for volume in pod["volumes"])
-    own_init = [c for c in pod["initContainers"] if c["name"] not in built_in]
-    may_be_edited = any(m["name"] == "share" for c in own_init for m in c.get("volumeMounts", ()))
+    may_be_edited = any(
+        mount["name"] == "share"
+        for container in pod["initContainers"]
+        if container["name"] not in built_in
+        for mount in container.get("volumeMounts", ())
+    )
     applies = {
         Reuse.AFTER_CHECK: bool(frozen | references.in_configuration(spec)),
         Reuse.SAME_ARTIFACT: may_be_edited or project_source.only_pod_can_fetch(origin),

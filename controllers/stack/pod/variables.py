@@ -17,8 +17,8 @@ _POD_FIELDS = {
 _DOLLAR = re.compile(r"\$\$|\$\(([^()$]+)\)|\$")
 
 
-def from_spec(spec: StackSpec) -> Json:
-    """Return the container's fields env and envFrom."""
+def env_of(spec: StackSpec) -> list[Json]:
+    """Return the container's field env."""
     env: list[Json] = [
         {"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}}
         for name, path in _POD_FIELDS.items()
@@ -29,11 +29,16 @@ def from_spec(spec: StackSpec) -> Json:
     env += [_variable(name, reference) for name, reference in sorted((spec.env_refs or {}).items())]
     if spec.backend:
         env.append({"name": "PULUMI_BACKEND_URL", "value": _with_references(spec.backend)})
-    return {
-        "env": env,
-        "envFrom": [{"configMapRef": {"name": name}} for name in spec.envs or ()]
-        + [{"secretRef": {"name": name}} for name in spec.env_secrets or ()],
-    }
+    return env
+
+
+def env_sources_of(spec: StackSpec) -> list[Json]:
+    """Return the container's field envFrom. The last source of a variable wins."""
+    return [
+        *(spec.workspace.env_from or ()),
+        *({"configMapRef": {"name": name}} for name in spec.envs or ()),
+        *({"secretRef": {"name": name}} for name in spec.env_secrets or ()),
+    ]
 
 
 def from_secret(name: str, secret: str, key: str, **options: bool) -> Json:
@@ -41,12 +46,14 @@ def from_secret(name: str, secret: str, key: str, **options: bool) -> Json:
 
 
 def verbatim(text: str) -> str:
-    return text.replace("$", "$$")  # Otherwise the kubelet would expand $(NAME).
+    """Escape the text, so that the kubelet does not expand $(NAME) in it."""
+    return text.replace("$", "$$")
 
 
 def in_order_of_use(env: list[Json]) -> list[Json]:
     """Move a variable ahead of those that name it, since the kubelet expands only earlier ones."""
-    waiting, ordered = {variable["name"]: variable for variable in env}, []
+    waiting = {variable["name"]: variable for variable in env}
+    ordered = []
 
     def add(name: str) -> None:
         if variable := waiting.pop(name, None):

@@ -34,6 +34,7 @@ _STATES = {
 
 
 async def start_run(connections: Connections, action: StartRun) -> RunReport | Failure | Answer:
+    """Start the run, and return its state. A `Failure` means that it is known not to have begun."""
     request = requests.start_request(action)
     try:
         agent = await connections.agent_at(action.agent)
@@ -54,6 +55,7 @@ async def start_run(connections: Connections, action: StartRun) -> RunReport | F
 async def ask_about_run(
     connections: Connections, action: GetRun | WaitForRun | CancelRun
 ) -> RunReport | Answer:
+    """Read, await or cancel the run, and return its state."""
     name = action.run_name
     try:
         agent = await connections.agent_at(action.agent)
@@ -73,7 +75,8 @@ async def ask_about_run(
 
 
 def _report_of(run: Run) -> RunReport:
-    result, named = run.result, outputs.by_key(run.result.outputs)
+    result = run.result
+    named = outputs.by_key(result.outputs)
     return RunReport(
         name=run.id,
         state=_STATES.get(run.state, RunState.CANCELLED),
@@ -103,10 +106,10 @@ def _details_in(report: workspace_pb2.RunReport) -> RunDetails:
         for step in report.steps
     )
     return RunDetails(
-        tuple(steps),
-        dict(report.step_counts),
-        report.destructive_steps,
-        report.log,
-        report.resources,
-        report.resource_count,
+        steps=tuple(steps),
+        counts=dict(report.step_counts),
+        destructive_steps=report.destructive_steps,
+        log=report.log,
+        resources=report.resources,
+        resource_count=report.resource_count,
     )

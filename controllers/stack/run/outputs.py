@@ -52,6 +52,7 @@ def by_key(outputs: Mapping[str, "OutputValue"]) -> dict[str, "OutputValue"]:
 
 
 def for_status(outputs: dict[str, "OutputValue"]) -> Json:
+    """Return the outputs as the status shows them. The smallest values get the room first."""
     shown: Json = {}
     room = MAX_TOTAL_BYTES
     for key, output in sorted(outputs.items(), key=lambda entry: len(entry[1].value)):
@@ -69,17 +70,25 @@ def for_status(outputs: dict[str, "OutputValue"]) -> Json:
 
 
 def _wrapped(value: object) -> object:
+    """Nest the value in lists, to stand in for the levels that a status adds around it."""
     for _ in range(_MAX_DEPTH):
         value = [value]
     return value
 
 
 def secret_digests(stack: Stack, report: RunReport, hash_key: bytes) -> dict[str, str]:
-    """Without the manager's key, nobody can test a guess at an output against its hash."""
-    digests, room = {}, MAX_DIGEST_BYTES
+    """Return a keyed hash of each secret output, for as many as fit in the status.
+
+    Without the manager's key, nobody can test a guess at an output against its hash.
+    """
+    digests = {}
+    room = MAX_DIGEST_BYTES
     shown = report.status_outputs or {}
     for name, value in sorted(report.json_outputs.items()):
-        if shown.get(name) == MASK and (room := room - len(name) - _DIGEST_DIGITS) >= 0:
+        if shown.get(name) != MASK:
+            continue
+        room -= len(name) + _DIGEST_DIGITS
+        if room >= 0:
             text = f"{stack.key} {name} ".encode() + value
             digests[name] = hmac.new(hash_key, text, hashlib.sha256).hexdigest()[:_DIGEST_DIGITS]
     return digests
@@ -88,7 +97,10 @@ def secret_digests(stack: Stack, report: RunReport, hash_key: bytes) -> dict[str
 async def write(
     client: Client, stack: Stack, action: WriteOutputs, hash_key: bytes
 ) -> OutputsWritten:
-    """A fault that lasts is a failure, because the run cannot be recorded until this returns."""
+    """Write the outputs Secret, and delete the former one if its name differs.
+
+    A fault that lasts is a failure, because the run cannot be recorded until this returns.
+    """
     digests = secret_digests(stack, action.report, hash_key)
     for number in range(_TRIES):
         await asyncio.sleep(number * _PAUSE_SECONDS)
@@ -105,7 +117,8 @@ async def write(
 async def _write_once(
     client: Client, stack: Stack, action: WriteOutputs, digests: dict[str, str]
 ) -> OutputsWritten:
-    owned, name = action.former, action.secret_name
+    owned = action.former
+    name = action.secret_name
     if owned and owned.name != name:
         if failure := await _delete_secret(client, stack, owned):
             return OutputsWritten(owned, failure)
@@ -113,19 +126,18 @@ async def _write_once(
     if not stack.key._replace(name=name).is_valid():
         return OutputsWritten(owned)
     written = await _write_secret(client, stack, name, action.report.json_outputs)
-    if isinstance(written, OwnedSecret):
-        return OutputsWritten(replace(written, digests=digests or None))
-    message = f"the update succeeded, but the Secret {name} cannot be written: {written}"
-    return OutputsWritten(owned, Failure(Reason.OUTPUTS_NOT_WRITTEN, message))
+    if isinstance(written, Failure):
+        return OutputsWritten(owned, written)
+    return OutputsWritten(replace(written, digests=digests or None))
 
 
 async def _write_secret(
     client: Client, stack: Stack, name: str, outputs: Mapping[str, bytes]
-) -> OwnedSecret | str:
-    """Return the Secret, or why it cannot be written. This needs no right to read Secrets."""
+) -> OwnedSecret | Failure:
+    """Create or update the Secret. This needs no right to read Secrets."""
     contents = {key: _as_secret_value(output) for key, output in outputs.items()}
     if sum(map(len, contents.values())) > _MAX_SECRET_BYTES:
-        return "the outputs exceed a Secret's 1 MiB"
+        return _not_written(name, "the outputs exceed a Secret's 1 MiB")
     data = {key: base64.b64encode(content).decode() for key, content in contents.items()}
     key = stack.key._replace(name=name)
     owners = [owner_reference(STACKS, stack.key.name, stack.uid)]
@@ -140,10 +152,15 @@ async def _write_secret(
     except (Conflict, NotFound, NotLeader, Unavailable):
         raise
     except Forbidden as error:
-        return str(error)
+        return _not_written(name, str(error))
     except KubeError:  # The API server's message may quote the data, so it is not shown.
-        return "it exists and is not this Stack's, or it is immutable"
+        return _not_written(name, "it exists and is not this Stack's, or it is immutable")
     return OwnedSecret(name, metadata["uid"])
+
+
+def _not_written(name: str, cause: str) -> Failure:
+    message = f"the update succeeded, but the Secret {name} cannot be written: {cause}"
+    return Failure(Reason.OUTPUTS_NOT_WRITTEN, message)
 
 
 async def _delete_secret(client: Client, stack: Stack, secret: OwnedSecret) -> Failure | None:
@@ -157,5 +174,5 @@ async def _delete_secret(client: Client, stack: Stack, secret: OwnedSecret) -> F
 
 
 def _as_secret_value(output: bytes) -> bytes:
-    """A string loses its JSON quotes, so that a pod can use it. Any other value stays JSON."""
+    """Return a string without its JSON quotes, so that a pod can use it. Other values stay JSON."""
     return str(orjson.loads(output)).encode() if output[:1] == b'"' else output

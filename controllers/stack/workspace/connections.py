@@ -38,6 +38,8 @@ class NoConnection(Exception):
 
 
 class Connections:
+    """Keeps one channel to each workspace pod, for as long as the pod exists."""
+
     def __init__(
         self, identity: Callable[[], Awaitable[TlsIdentity]], address_override: str | None
     ) -> None:
@@ -48,9 +50,12 @@ class Connections:
         self._closing: set[asyncio.Task[None]] = set()
 
     def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
+        """Allow a channel to a new pod, and close that of a pod that has gone."""
         if new:
             self._channels.setdefault(new.uid)
-        if old and (not new or new.uid != old.uid) and (channel := self._channels.pop(old.uid)):
+        if old is None or (new and new.uid == old.uid):
+            return
+        if channel := self._channels.pop(old.uid):
             # The grace lets a call in progress get its answer, or fail when the connection does.
             closing = asyncio.create_task(channel.close(_CLOSING_SECONDS))
             self._closing.add(closing)
@@ -63,6 +68,7 @@ class Connections:
         return WorkspaceServiceStub(await self._channel_to(address))
 
     async def reach(self, address: AgentAddress) -> Answer:
+        """Wait briefly for the agent to accept a connection. Return DONE if it has."""
         import grpc
 
         # gRPC raises UsageError if the channel is closed during the wait.
