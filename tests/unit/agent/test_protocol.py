@@ -1,6 +1,7 @@
 import sys
 from pathlib import Path
 
+from agent import errors
 from tests.support.commands import ROOT, run
 
 
@@ -17,3 +18,12 @@ def test_the_generated_code_is_current(tmp_path):
     fresh = generated_files(tmp_path)
     assert len(fresh) == 8
     assert generated_files(ROOT) == fresh, "run `make generate`"
+
+
+def test_the_docs_name_the_reason_of_every_error():
+    """A reason is the name of a class, so renaming that class would change the protocol."""
+    page = (ROOT / "docs/operating/grpc-api.md").read_text()
+    classes = [each for each in vars(errors).values() if isinstance(each, type)]
+    reasons = {each.reason() for each in classes if issubclass(each, errors.AgentError)}
+    assert "UpdateConflict" in reasons
+    assert {reason for reason in reasons if f"`{reason}`" not in page} == set()
