@@ -48,7 +48,7 @@ class OperationOptions:
     plan_id: str = ""
 
 
-class StackOutput(NamedTuple):
+class ExportedValue(NamedTuple):
     value: Any
     secret: bool
 
@@ -61,7 +61,7 @@ class OperationResult:
     ended: datetime
     permalink: str | None
     changes: dict[str, int]
-    outputs: dict[str, StackOutput] = field(repr=False)
+    outputs: dict[str, ExportedValue] = field(repr=False)
     masked_names: dict[str, str] = field(default_factory=dict, repr=False)
     """The name to show for each output whose own name contains a secret."""
     plan_id: str = ""
@@ -189,7 +189,7 @@ def _arguments(options: OperationOptions) -> dict[str, Any]:
     }
 
 
-def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, StackOutput]:
+def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, ExportedValue]:
     """Return the stack's outputs, from the event log if it has them in full.
 
     Otherwise run `pulumi stack output`. That is avoided where possible, because starting Pulumi
@@ -223,7 +223,7 @@ def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[st
         marked = _mentions(masked[name], MASK, SECRET_SIGNATURE)
         return marked or session.workspace.redactor.holds_secret(name, values[name])
 
-    return {name: StackOutput(value, is_secret(name)) for name, value in values.items()}
+    return {name: ExportedValue(value, is_secret(name)) for name, value in values.items()}
 
 
 def _mentions(value: Any, *marks: str) -> bool:
