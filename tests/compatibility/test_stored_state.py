@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from controllers.stack.model.stack import Stack
+from controllers.stack.spec.resolve import read_stack
 from tests.compatibility import interface
 from tests.compatibility.snapshot import REMOVED_STATUS_FIELD, SNAPSHOTS, Snapshot, collection
 from tests.support.cluster import condition
@@ -135,7 +135,7 @@ def test_a_status_with_the_removed_field_loses_only_that_field(restored):
     stored = present | {"status": present["status"] | {REMOVED_STATUS_FIELD: 2}}
     path = f"{restored.stacks.path}/settled/status?dryRun=All"
     assert restored.stacks.cluster.call("PUT", path, stored)["status"] == present["status"]
-    assert Stack.from_object(stored).status == Stack.from_object(present).status
+    assert read_stack(stored).status == read_stack(present).status
 
 
 @since_format_2
