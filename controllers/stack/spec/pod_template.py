@@ -26,10 +26,13 @@ def entries_in(node: Json, field: str) -> list[Json]:
 
 def may_supply_project(pod: Json) -> bool:
     """Tell whether the template has a way to put a project into /share/workspace."""
-    is_mounted = any(
-        str(mount.get("mountPath")).startswith("/share/workspace")
+    paths = [
+        mount.get("mountPath")
         for container in entries_in(pod, "containers")
         for mount in entries_in(container, "volumeMounts")
+    ]
+    is_mounted = any(
+        isinstance(path, str) and path.startswith("/share/workspace") for path in paths
     )
     has_own_share = any(volume.get("name") == "share" for volume in entries_in(pod, "volumes"))
     return is_mounted or has_own_share or bool(pod.get("initContainers"))

@@ -20,20 +20,20 @@ def read_stack(obj: Json) -> Stack:
 
 
 def resolve_spec(obj: Json) -> ResolvedSpec:
-    parsed = parse_spec(obj)
+    parsed = parse_spec(obj, _PROBLEMS_SHOWN)
     fields = parsed.fields
     options = fields.run_options
     namespace = ObjectKey.of(obj).namespace
     outputs_secret = fields.write_outputs_to_secret
     return ResolvedSpec(
-        problem="; ".join(problem.text for problem in parsed.problems[:_PROBLEMS_SHOWN]),
+        problem="; ".join(problem.text for problem in parsed.problems),
         stack_name=fields.stack,
         backend=fields.backend or "",
         origin=parsed.origin,
         preview=bool(fields.preview),
         suspend=bool(fields.suspend),
         approval=fields.approval or "Never",
-        destroy_on_finalize=bool(fields.destroy_on_finalize),
+        destroy_on_finalize=_destroys_on_finalize(obj, fields),
         always_runs_program=fields.always_runs_program,
         has_run_targets=bool(options.target),
         removes_stack=bool(options.remove),
@@ -57,6 +57,13 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
         digest=_digest_without_suspend(obj, is_encodable=bool(parsed.json)),
         size=parsed.size,
     )
+
+
+def _destroys_on_finalize(obj: Json, fields: StackSpec) -> bool:
+    """Take a malformed value for a yes, so that the Stack stalls and keeps its finalizer."""
+    if fields.destroy_on_finalize is None:
+        return (obj.get("spec") or {}).get("destroyOnFinalize") is not None
+    return fields.destroy_on_finalize
 
 
 def _timeout_seconds(fields: StackSpec) -> float | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from agent.nesting import nesting_depth
@@ -33,21 +34,25 @@ _INSTEAD_OF_A_TYPE = (
 
 def problems_in(
     spec: StackSpec, origin: Origin, stack: ObjectKey, *, is_deleted: bool
-) -> list[Diagnostic]:
-    problems = [
-        *_in_fields(SPEC, spec, stack.namespace),
-        *_in_durations(spec),
-        *_in_run_options(spec, stack.name),
-        *_in_template_stacks(spec),
-        *_in_drift_interval(spec),
-        *_in_config_depth(spec),
-    ]
+) -> Iterator[Diagnostic]:
+    """Yield the problems. Each is looked for only when it is asked for, since some are costly."""
+    in_form = chain(
+        _in_fields(SPEC, spec, stack.namespace),
+        _in_durations(spec),
+        _in_run_options(spec, stack.name),
+        _in_template_stacks(spec),
+        _in_drift_interval(spec),
+        _in_config_depth(spec),
+    )
     if is_deleted and not spec.always_runs_program:
         # A destroy can do without its source, so a mistake there does not block the deletion.
-        return [each for each in problems if not _ABOUT_THE_SOURCE.match(dotted(each.keys))]
-    if problems:
-        return problems
-    return [*source_problems(spec, origin), *_in_numbers((*SPEC, "config"), spec.config)]
+        yield from (each for each in in_form if not _ABOUT_THE_SOURCE.match(dotted(each.keys)))
+    elif first := next(in_form, None):
+        yield first
+        yield from in_form
+    else:
+        yield from source_problems(spec, origin)
+        yield from _in_numbers((*SPEC, "config"), spec.config)
 
 
 def duration_in(text: str) -> float | None:
