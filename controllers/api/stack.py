@@ -296,6 +296,11 @@ class StackStatus(Value):
         bool | None, about("True if another operator ran this Stack before flumi did.")
     ] = None
     project_info: ProjectInfo | None = None
+    # Without this field in the CRD, the last release's manager would run with other paths and
+    # variables until the upgrade has replaced it.
+    pod_format: Annotated[
+        int | None, about("Has no effect. flumi keeps a stored value, and sets none.")
+    ] = None
     toolchain: Annotated[
         str | None,
         about("The project's toolchain, such as nodejs or uv, if it selects the pod's image."),

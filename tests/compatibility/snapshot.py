@@ -11,8 +11,6 @@ import yaml
 
 HERE = Path(__file__).parent
 REPOSITORY = "infra.git"
-REMOVED_STATUS_FIELD = "podFormat"
-"""Format 2 stored this in a Stack's status. Today's CRD lacks it, so the API server drops it."""
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
@@ -55,8 +53,7 @@ class Snapshot:
 
     def removed_from_interface(self, collector, *arguments):
         """The items that this version had and that the collector no longer finds."""
-        removed = set(self.read("interface")[collector.__name__]) - collector(*arguments)
-        return sorted(item for item in removed if f" .status.{REMOVED_STATUS_FIELD}:" not in item)
+        return sorted(set(self.read("interface")[collector.__name__]) - collector(*arguments))
 
     def restore(self, stacks, manager, git_host):
         """Writes the files and creates the objects. Returns the objects by kind and name."""
@@ -75,7 +72,6 @@ class Snapshot:
         objects = replaced(objects, uids)
         for obj in objects:
             if "status" in obj:
-                obj["status"].pop(REMOVED_STATUS_FIELD, None)
                 _put(stacks, obj, {"status": obj["status"]}, "/status")
         return {(obj["kind"], obj["metadata"]["name"]): obj for obj in objects}
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from controllers.stack.spec.resolve import read_stack
 from tests.compatibility import interface
-from tests.compatibility.snapshot import REMOVED_STATUS_FIELD, SNAPSHOTS, Snapshot, collection
+from tests.compatibility.snapshot import SNAPSHOTS, Snapshot, collection
 from tests.support.cluster import condition
 from tests.support.git import GitHost
 from tests.support.manager import Manager, request
@@ -126,16 +125,6 @@ def test_a_stack_at_rest_starts_no_run_and_gets_no_pod(restored):
 
 
 since_format_2 = pytest.mark.parametrize("restored", SNAPSHOTS[1:], ids=str, indirect=True)
-
-
-@since_format_2
-def test_a_status_with_the_removed_field_loses_only_that_field(restored):
-    """The API server drops it under today's CRD, and the manager ignores it under an older one."""
-    present = restored.stacks.get("settled")
-    stored = present | {"status": present["status"] | {REMOVED_STATUS_FIELD: 2}}
-    path = f"{restored.stacks.path}/settled/status?dryRun=All"
-    assert restored.stacks.cluster.call("PUT", path, stored)["status"] == present["status"]
-    assert read_stack(stored).status == read_stack(present).status
 
 
 @since_format_2

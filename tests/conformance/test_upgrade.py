@@ -108,8 +108,8 @@ def upgrade(old, old_manager, cluster, start_manager):
     """Follows the changelog's steps, and returns the new manager."""
 
     def take_steps():
-        old_manager.stop()
         install_stack_crd(cluster, ROOT)
+        old_manager.stop()
         old.replace_image()
         new_manager = start_manager(*FLAGS).ready()
         eventually(new_manager.is_leader)

@@ -2132,6 +2132,9 @@ spec:
                   runtime:
                     description: The runtime of the project, such as yaml or python.
                     type: string
+              podFormat:
+                description: Has no effect. flumi keeps a stored value, and sets none.
+                type: integer
               toolchain:
                 description: The project's toolchain, such as nodejs or uv, if it selects the pod's image.
                 type: string
@@ -4311,6 +4314,9 @@ spec:
                   runtime:
                     description: The runtime of the project, such as yaml or python.
                     type: string
+              podFormat:
+                description: Has no effect. flumi keeps a stored value, and sets none.
+                type: integer
               toolchain:
                 description: The project's toolchain, such as nodejs or uv, if it selects the pod's image.
                 type: string

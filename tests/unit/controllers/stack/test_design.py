@@ -64,7 +64,8 @@ def test_each_field_of_the_status_has_one_module_that_changes_it():
     for path in CONTROLLER.rglob("*.py"):
         for name in status_fields_changed_in(path):
             writers[name].append(path.parent.relative_to(CONTROLLER).as_posix())
-    assert writers == {field.name: ["rules/status"] for field in fields(StackStatus)}
+    written = [field.name for field in fields(StackStatus) if field.name != "pod_format"]
+    assert writers == {name: ["rules/status"] for name in written}
 
 
 def test_no_rule_asks_which_kind_a_run_has():
