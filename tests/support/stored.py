@@ -20,7 +20,8 @@ def as_object(stack):
     }
     metadata = stack.key._asdict() | {"uid": stack.uid, "generation": stack.generation}
     metadata |= {"resourceVersion": "1", "annotations": {k: v for k, v in annotations.items() if v}}
-    spec, status = json.loads(stack.spec.json), status_as_json(stack.status)
+    spec = json.loads(stack.spec.json)
+    status = status_as_json(stack.status)
     stored = {"kind": "Stack", "metadata": metadata, "spec": spec, "status": status}
     return json.loads(json.dumps(stored))
 
