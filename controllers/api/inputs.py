@@ -45,7 +45,7 @@ class Inputs(Value):
 
     generation: Annotated[
         Int64 | None,
-        about("The Stack's generation that the run uses."),
+        about("The generation of the last edit or the deletion, as in status.specVersion."),
     ] = _input(EDITED)
     reconcile_request: Annotated[
         str | None,

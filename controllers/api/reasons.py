@@ -57,7 +57,7 @@ class Reason(StrEnum):
 
 class EventReason(StrEnum):
     UPDATE_DETECTED = "StackUpdateDetected"
-    CREATED = "StackCreated"
+    RUN_SUCCEEDED = "StackCreated"
     DESTROYED = "StackDestroyed"
     UPDATE_FAILURE = "StackUpdateFailure"
     CONFIG_INVALID = "StackConfigInvalid"

@@ -176,7 +176,7 @@ class Identity(Value):
 
 
 @dataclass(frozen=True, slots=True)
-class Conflict(Value):
+class OwnershipConflict(Value):
     """The Pulumi stack that this Stack wants and another Stack owns. A person has to decide."""
 
     stack: Annotated[str, about("The other Stack, as NAMESPACE/NAME.")]
@@ -267,7 +267,7 @@ class StackStatus(Value):
         tuple[PastRun, ...] | None, about("The last ten attempts, newest first.")
     ] = None
     identity: Identity | None = None
-    conflict: Conflict | None = None
+    conflict: OwnershipConflict | None = None
     deployed_by: Annotated[
         str | None,
         about("The Stack's uid at the last successful update. After a restore it is the old uid."),

@@ -19,8 +19,8 @@ def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
     last = status.last_update
     plan = status.plan
     match event.reason:
-        case EventReason.CREATED | EventReason.UPDATE_FAILURE if last:
-            if not kind_named(last.type).intent.deploys:
+        case EventReason.RUN_SUCCEEDED | EventReason.UPDATE_FAILURE if last:
+            if not kind_named(last.type).planned_or_self.deploys:
                 return _named(attemptedRevision=last.commit)
             commit = _GIT_HASH.search(last.origin_revision or last.commit or "")
             return _named(

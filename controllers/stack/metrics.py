@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, SUCCEEDED
-from controllers.api.summary import StackState, StackSummary, summarize
+from controllers.api.summary import StackState, StackSummary
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.kinds import KINDS
 from controllers.stack.workspace.slots import Slots
@@ -58,7 +58,7 @@ class StackGauges(Collector):
         counts = dict.fromkeys(_STATE_LABELS, 0)
         for stack in self._stacks:
             status = stack.status
-            summary = _summary_of(stack)
+            summary = stack.summary
             counts[_state_label(summary)] += 1
             has_failed = status.last_update is not None and status.last_update.state == FAILED
             failing.add_metric(stack.key, has_failed or bool(status.condition(STALLED)))
@@ -79,15 +79,6 @@ def _by_state(name: str, meaning: str, counts: dict[str, int]) -> GaugeMetricFam
     for state, count in counts.items():
         gauge.add_metric([state], count)
     return gauge
-
-
-def _summary_of(stack: Stack) -> StackSummary:
-    return summarize(
-        stack.status,
-        generation=stack.generation,
-        is_suspended=stack.spec.suspend,
-        is_being_deleted=stack.deleted_at is not None,
-    )
 
 
 def _state_label(summary: StackSummary) -> str:

@@ -57,7 +57,7 @@ PLANTED_FAULTS = {
         invariants.STILL_WANTED,
     ),
     "a Stack that never ran goes in silence": (
-        release.release_of,
+        release.release_if_no_destroy_is_needed,
         ("(is_asked_for or _has_deployed(stack.status))", "_has_deployed(stack.status)"),
         invariants.SKIP_IS_TOLD,
     ),
@@ -129,7 +129,7 @@ PLANTED_FAULTS = {
     ),
     "a plan is carried out at once": (
         requests.start_request,
-        ("kind.operation", "kind.intent.operation"),
+        ("kind.operation", "kind.planned_or_self.operation"),
         invariants.READ_ONLY,
     ),
     "a masked output is passed on as it is": (

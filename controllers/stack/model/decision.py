@@ -8,7 +8,6 @@ from controllers.api.inputs import Inputs
 from controllers.api.reasons import Reason
 from controllers.api.stack import (
     Identity,
-    ProjectInfo,
     StackStatus,
 )
 from controllers.stack.model.actions import Action, KeepWaiting
@@ -16,7 +15,7 @@ from controllers.stack.model.events import Notice
 from controllers.stack.model.kinds import Ending, RunKind
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.results import Denied
-from controllers.stack.model.source import NotListed, Source, Unresolved
+from controllers.stack.model.source import EmptyProject, NotListed, Source, Unresolved
 
 _DENIED_RECHECK_SECONDS = 30
 
@@ -31,14 +30,20 @@ class Progress(NamedTuple):
 class PodNeed(Enum):
     """What the Stack needs of the limited number of workspace pods."""
 
-    NONE = auto()
+    NOT_NEEDED = auto()
+    """If the Stack has a pod, `decide` makes it idle or deletes it."""
     UNCHANGED = auto()
+    """This decision says nothing about the pod."""
     QUEUED = auto()
+    """The Stack waits for its turn to create a pod."""
     QUEUED_LAST = auto()
     """Background work gets a pod only if nothing else is waiting for one."""
     IN_USE = auto()
+    """The pod has work, or is about to."""
     IDLE = auto()
+    """The pod is kept warm, and gives way if another Stack waits."""
     IDLE_RETAINED = auto()
+    """The pod gives way only after all other idle pods."""
 
 
 class Decision(NamedTuple):
@@ -52,7 +57,7 @@ class Decision(NamedTuple):
     """This starts only after the status has been written."""
     recheck: float | None = None
     """The seconds until the next look, for a change that no watch will report."""
-    pod_need: PodNeed = PodNeed.NONE
+    pod_need: PodNeed = PodNeed.NOT_NEEDED
     claim: Identity | None = None
     """A Pulumi stack that no other Stack may take, although the status does not name it yet."""
     run_seconds: float | None = None
@@ -75,7 +80,7 @@ class Goal(NamedTuple):
 
     kind: RunKind
     inputs: Inputs
-    source: Source | ProjectInfo
+    source: Source | EmptyProject
     gates: tuple[Gate, ...]
     """The run starts only if it passes all of these, in this order."""
     why_without_source: str = ""
@@ -89,7 +94,9 @@ def in_progress(message: str) -> Progress:
     return Progress(Reason.STACK_PROCESSING, message)
 
 
-def wait(message: str, recheck: float | None = None, pod_need: PodNeed = PodNeed.NONE) -> Decision:
+def wait(
+    message: str, recheck: float | None = None, pod_need: PodNeed = PodNeed.NOT_NEEDED
+) -> Decision:
     return Decision(in_progress(message), recheck=recheck, pod_need=pod_need)
 
 
@@ -104,7 +111,7 @@ def wait_for_source(source: Unresolved | NotListed) -> Decision:
 
 
 def ask_for(seen: Observation, action: Action, pod_need: PodNeed = PodNeed.UNCHANGED) -> Decision:
-    """Ask for an action that the API server may refuse, and stall if it has just done so.
+    """Ask for an action without writing the status. Stall if RBAC has just denied the action.
 
     The status stays as it is until the result is known. Otherwise each refusal would change the
     status twice, and each change would cause another try.

@@ -71,14 +71,14 @@ class RunKind:
     """The run removes every resource, or plans to. It takes no targets, and creates no stack."""
     is_background: bool = False
     """The Stack stays ready meanwhile. The run starts without Events, and yields to other work."""
-    plans: "RunKind | None" = None
+    plan_of: "RunKind | None" = None
     """The kind of run that this one is the plan of."""
     reason_while_retrying: Reason = Reason.RETRYING_AFTER_FAILURE
 
     @property
-    def intent(self) -> "RunKind":
-        """The planned kind, or else this one. A plan has to pass the checks of the planned run."""
-        return self.plans or self
+    def planned_or_self(self) -> "RunKind":
+        """The kind whose checks apply, since a plan has to pass those of the planned run."""
+        return self.plan_of or self
 
     @property
     def takes_lock(self) -> bool:

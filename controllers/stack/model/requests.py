@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from controllers.api.inputs import Inputs
 from controllers.api.plans import Plan
-from controllers.api.stack import CurrentUpdate, ProjectInfo
+from controllers.api.stack import CurrentUpdate
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.kinds import RunKind
 from controllers.stack.model.origin import Origin
-from controllers.stack.model.source import Source
+from controllers.stack.model.source import EmptyProject, Source
 from kube.objects import timestamp
 
 _MAX_CAUSE_LENGTH = 500
@@ -42,7 +42,7 @@ class WorkspaceRequest:
     """A workspace to get ready. Two requests are equal if they ask for the same work."""
 
     inputs: Inputs
-    source: Source | ProjectInfo
+    source: Source | EmptyProject
     """The version of the project to load, or the empty project that is used in its place."""
     origin: Origin = field(compare=False, repr=False)
     spec: StackSpec = field(compare=False, repr=False)
@@ -98,7 +98,7 @@ class RunRequest(WorkspaceRequest):
         kind = self.kind
         return Needs(
             runs_program=kind.needs_program or self.spec.always_runs_program,
-            needs_ownership=kind.intent.changes_state,
+            needs_ownership=kind.planned_or_self.changes_state,
             claims_stack=kind.changes_state,
             tears_down=kind.tears_down,
             is_background=kind.is_background,

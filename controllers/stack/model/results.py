@@ -7,14 +7,20 @@ from typing import NamedTuple
 
 from agent.ownership import Owner
 from agent.project.omissions import Omission
+from controllers.api.changes import omitted_from
 from controllers.api.locks import Lock
 from controllers.api.plans import Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret, ProjectInfo
+from kube.codec import compact_json
 from kube.objects import Json
 
 MAX_MESSAGE_LENGTH = 4000
 """How much of a failure's message is stored or logged."""
+MAX_STEPS = 50
+MAX_STEP_BYTES = 12 * 2**10
+
+_BYTES_AROUND_A_STEP = 60
 
 
 class Answer(Enum):
@@ -120,6 +126,17 @@ class RunDetails(NamedTuple):
     log: bytes = b""
     resources: bytes = b""
     resource_count: int = 0
+
+    def steps_for_status(self) -> tuple[tuple[Step, ...] | None, int | None]:
+        """Return the steps that fit into a status, and the number of the others."""
+        kept = []
+        room = MAX_STEP_BYTES
+        for step in self.steps[:MAX_STEPS]:
+            room -= len(compact_json([step.op, step.urn, step.properties])) + _BYTES_AROUND_A_STEP
+            if room < 0:
+                break
+            kept.append(step)
+        return tuple(kept) or None, omitted_from(kept, self.counts) or None
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import DeployedSource
+from controllers.api.stack import DeployedSource, ProjectInfo
 
 GIT, LOCAL = "git", "local"
 
@@ -25,6 +25,9 @@ class Source(NamedTuple):
     def as_deployed(self) -> DeployedSource:
         return DeployedSource(self.url, self.digest, self.revision, self.kind)
 
+
+EmptyProject = ProjectInfo
+"""A project with only a name and a runtime. It stands in for a source where no program runs."""
 
 IN_POD = Source("", "", "", LOCAL)
 

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from controllers.api.annotations import Annotations
 from controllers.api.stack import FINALIZER, SpecVersion, StackStatus, read_status
+from controllers.api.summary import StackSummary, summarize
 from controllers.api.workspace_pods import pod_key_for
 from controllers.stack.model.origin import Origin, SourceRef
 from controllers.stack.model.spec import ResolvedSpec
@@ -71,6 +72,15 @@ class Stack:
         if recorded and recorded.digest == digest:
             return recorded
         return SpecVersion(self.generation, digest)
+
+    @property
+    def summary(self) -> StackSummary:
+        return summarize(
+            self.status,
+            generation=self.generation,
+            is_suspended=self.spec.suspend,
+            is_being_deleted=self.deleted_at is not None,
+        )
 
     @property
     def pod_key(self) -> ObjectKey:

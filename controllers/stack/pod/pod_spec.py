@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agent.fetch.limits import LIMIT_VARIABLES
 from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
 from agent.proto import PROTOCOL_VERSION
-from controllers.api.stack import STACKS, ProjectInfo
+from controllers.api.stack import STACKS
 from controllers.api.stack_spec import StackSpec
 from controllers.api.workspace_pods import (
     BOOTSTRAP,
@@ -20,7 +20,7 @@ from controllers.api.workspace_pods import (
 )
 from controllers.api.workspace_template import Metadata
 from controllers.stack.model.pod_settings import PodSettings
-from controllers.stack.model.source import Source
+from controllers.stack.model.source import EmptyProject, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod import (
     download_cache,
@@ -46,7 +46,7 @@ class InvalidSpec:
 
 
 def build_pod(
-    stack: Stack, spec: StackSpec, source: Source | ProjectInfo, settings: PodSettings
+    stack: Stack, spec: StackSpec, source: Source | EmptyProject, settings: PodSettings
 ) -> Json | InvalidSpec:
     """Return the manifest of the Stack's pod, or why it cannot have one.
 
@@ -130,7 +130,11 @@ def claim_under(pod: Json, state_folder: str) -> str | None:
 
 
 def _problem_of(
-    pod: Json, stack: Stack, source: Source | ProjectInfo, reuse: list[Reuse], settings: PodSettings
+    pod: Json,
+    stack: Stack,
+    source: Source | EmptyProject,
+    reuse: list[Reuse],
+    settings: PodSettings,
 ) -> str | None:
     needs_agent = project_source.only_agent_can_fetch(stack.origin) and isinstance(source, Source)
     if needs_agent and Reuse.SAME_ARTIFACT in reuse and not stack.deleted_at:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from agent.fetch.link import LINK_DIR_VARIABLE, LINK_VARIABLE
 from agent.git.access import SHARED_TRUST
-from controllers.api.stack import ProjectInfo
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.origin import GitRef, InPod, Origin, Repository
-from controllers.stack.model.source import GIT, IN_POD, Source
+from controllers.stack.model.source import GIT, IN_POD, EmptyProject, Source
 from controllers.stack.pod.variables import from_secret, verbatim
 from kube.objects import Json
 
@@ -35,7 +34,7 @@ class Layout(NamedTuple):
     """With these, that container links the second path."""
 
 
-def layout_for(origin: Origin, spec: StackSpec, source: Source | ProjectInfo) -> Layout:
+def layout_for(origin: Origin, spec: StackSpec, source: Source | EmptyProject) -> Layout:
     """Return where the project lies in the pod, and the init containers that put it there.
 
     /share/source is the top of the source, and /share/workspace is the project's folder.
@@ -56,7 +55,7 @@ def layout_for(origin: Origin, spec: StackSpec, source: Source | ProjectInfo) ->
     )
 
 
-def _layout_in_pod(place: InPod, source: Source | ProjectInfo) -> Layout:
+def _layout_in_pod(place: InPod, source: Source | EmptyProject) -> Layout:
     """Return the layout of a project that the pod brings itself, or of an empty one beside it."""
     commands = {}
     if place.folder:
@@ -94,7 +93,7 @@ def _mount_points(spec: StackSpec) -> set[str]:
     }
 
 
-def fetch_inputs(origin: Origin, source: Source | ProjectInfo) -> tuple[list[str], list[Json]]:
+def fetch_inputs(origin: Origin, source: Source | EmptyProject) -> tuple[list[str], list[Json]]:
     """Return the arguments and the variables with which `flumi agent init` fetches the source."""
     if not isinstance(source, Source):
         return [f"--project-name={source.name}", f"--project-runtime={source.runtime}"], []
@@ -138,12 +137,12 @@ def only_agent_can_fetch(origin: Origin) -> bool:
     return isinstance(git, GitRef) and git.repository.url.has_login and not git.repository.secrets
 
 
-def repository_for_manager(origin: Origin, source: Source | ProjectInfo) -> Repository | None:
+def repository_for_manager(origin: Origin, source: Source | EmptyProject) -> Repository | None:
     """Return the repository whose credentials the manager sends to the agent, if there is one."""
     return None if only_pod_can_fetch(origin) else _repository_of(origin, source)
 
 
-def _repository_of(origin: Origin, source: Source | ProjectInfo) -> Repository | None:
+def _repository_of(origin: Origin, source: Source | EmptyProject) -> Repository | None:
     """Return the spec's repository, if the source comes from it.
 
     A destroy may fetch from a URL that the spec no longer names. That gets no credentials.

@@ -1,7 +1,8 @@
 """Holds an update or a destroy back until its plan is approved.
 
-A plan comes first. If it needs approval, it is made again once the approval is there, and only a
-plan that comes out the same is carried out. The agent checks its id a last time as the run starts.
+An approved change takes three runs: a plan, the same plan again once the approval is there, and the
+update or destroy. Only a plan that comes out the same is carried out. The agent checks its id a
+last time as the third run starts.
 """
 
 from dataclasses import replace
@@ -16,6 +17,7 @@ from controllers.stack.model.stack import Stack
 from controllers.stack.rules.kinds import plan_for
 from controllers.stack.rules.run import starting
 from controllers.stack.rules.status import plan as plan_status
+from controllers.stack.rules.status import runs
 
 
 def applies_to(stack: Stack, kind: RunKind) -> bool:
@@ -30,23 +32,22 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
         return _make_plan(seen, request, request.why)
     if plan_status.is_awaiting_approval(stack, plan):
         message = plan_status.request_for_approval(stack, plan, request.kind)
+        # The approval may have been withdrawn. The next one then needs its own second plan.
         status = plan_status.with_plan_unconfirmed(stack.status, plan)
         return Decision(Progress(Reason.AWAITING_APPROVAL, message), status)
-    if plan.needs_approval and not plan.confirmed:
+    if plan.needs_approval and not plan.confirmed:  # It has not been made since its approval.
         return _make_plan(seen, request, f"the plan {plan.id} was approved, and is checked again")
     return starting.advance(seen, replace(request, plan=plan))
 
 
 def without_outdated_plan(stack: Stack, progress: Progress) -> StackStatus:
-    """Remove the plan when the Stack is edited, when an attempt has ended, or when none is due."""
+    """Remove the plan when the Stack is edited, when an attempt follows it, or when none is due."""
     status = stack.status
     if status.plan is None:
         return status
     is_edited = status.plan.generation != stack.spec_version.generation
-    # A plan is a use of the pod, and only the end of an attempt removes the record of that.
-    has_attempt_ended = status.last_check is None
     is_none_due = progress.reason is Reason.PROCESSING_COMPLETED
-    if is_edited or has_attempt_ended or is_none_due:
+    if is_edited or runs.has_attempt_ended_last(status) or is_none_due:
         return plan_status.without_plan(status)
     return status
 

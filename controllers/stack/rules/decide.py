@@ -2,8 +2,9 @@
 
 from typing import assert_never
 
+from controllers.api.reasons import Reason
 from controllers.stack.model.actions import AddFinalizer, Preparation
-from controllers.stack.model.decision import Decision, PodNeed, ask_for
+from controllers.stack.model.decision import WAIT_FOR_LIST, Decision, PodNeed, ask_for, stall
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import HoldRequest, RunRequest, StateReadRequest
 from controllers.stack.model.results import Failure
@@ -18,20 +19,23 @@ from controllers.stack.rules import (
     suspension,
 )
 from controllers.stack.rules.deletion import doubts, successors
-from controllers.stack.rules.deletion.release import let_go
+from controllers.stack.rules.deletion.release import ask_for_release
 from controllers.stack.rules.rest import rest
 from controllers.stack.rules.run import ending, following
 from controllers.stack.rules.status.ownership import with_inheritance
 from controllers.stack.rules.workspace import idle_pods, steps
-from controllers.stack.rules.workspace.readiness import NotReady
+from controllers.stack.rules.workspace.readiness import FailedWorkspace
+
+_RECHECK_SECONDS = 5
 
 
 def decide(seen: Observation) -> Decision:
+    """Return the phase's decision, with the care of an idle pod and the whole status added."""
     seen = _with_evidence_recorded(seen)
     decision = _decide_in(phases.phase_of(seen), seen)
     if state_reading.is_due(seen, otherwise=decision):
         decision = state_reading.advance(seen)
-    if decision.pod_need is PodNeed.NONE and not seen.stack.status.current_update:
+    if decision.pod_need is PodNeed.NOT_NEEDED and not seen.stack.status.current_update:
         decision = idle_pods.with_idle_pod(seen, decision)
     return reporting.with_whole_status(seen, decision)
 
@@ -40,6 +44,8 @@ def _decide_in(phase: phases.Phase, seen: Observation) -> Decision:
     match phase:
         case phases.New():
             return ask_for(seen, AddFinalizer())
+        case phases.Listing():
+            return _wait_for_list_of_pods(seen)
         case phases.Running(run):
             return following.follow(seen, run)
         case phases.Checking(run):
@@ -53,7 +59,7 @@ def _decide_in(phase: phases.Phase, seen: Observation) -> Decision:
         case phases.Held():
             return hold.keep_or_end(seen)
         case phases.Releasing(release):
-            return let_go(seen, release)
+            return ask_for_release(seen, release)
         case phases.Blocked(decision):
             return decision
         case phases.Suspended(goal, why_due):
@@ -73,13 +79,22 @@ def _with_evidence_recorded(seen: Observation) -> Observation:
     return seen.with_status(doubts.with_cascade_recorded(seen))
 
 
+def _wait_for_list_of_pods(seen: Observation) -> Decision:
+    problem = seen.installation.pod_list_problem
+    return stall(Reason.WORKSPACE_FAILED, problem, _RECHECK_SECONDS) if problem else WAIT_FOR_LIST
+
+
 def _record_failed_step(seen: Observation, step: Preparation, failure: Failure) -> Decision:
     """Let whoever has asked for the workspace record that it cannot be had."""
     match step.request:
         case RunRequest() as run:
-            return ending.record_failure_before_start(seen, NotReady(run, failure, step.started_at))
+            return ending.record_failure_before_start(
+                seen, FailedWorkspace(run, failure, step.started_at)
+            )
         case HoldRequest() as held:
-            return hold.record_failure(seen, NotReady(held, failure, step.started_at))
+            return hold.record_failure(seen, FailedWorkspace(held, failure, step.started_at))
         case read:
             assert isinstance(read, StateReadRequest)
-            return state_reading.record_failure(seen, NotReady(read, failure, step.started_at))
+            return state_reading.record_failure(
+                seen, FailedWorkspace(read, failure, step.started_at)
+            )

@@ -6,11 +6,11 @@ That work is a destroy, a read of the state, and a hold of a deleted Stack.
 from typing import NamedTuple
 
 from agent.redaction import MASK
-from controllers.api.stack import ProjectInfo, StackStatus
+from controllers.api.stack import StackStatus
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.origin import InPod, Origin
-from controllers.stack.model.source import IN_POD, Source
+from controllers.stack.model.source import IN_POD, EmptyProject, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.inputs.current import digest_that_counts
 from controllers.stack.rules.status.ownership import as_claim
@@ -30,10 +30,10 @@ def deployed_source(seen: Observation) -> Source | NoSource:
     return NoSource(fallback) if fallback else source
 
 
-def recorded_project(status: StackStatus) -> ProjectInfo | None:
-    """Return the name and runtime from which an empty project can be made."""
+def empty_project_for(status: StackStatus) -> EmptyProject | None:
+    """Return an empty project with the name and runtime of the one that was deployed."""
     if claim := as_claim(status.identity):
-        return ProjectInfo(claim.project, claim.runtime)
+        return EmptyProject(claim.project, claim.runtime)
     return status.project_info
 
 
@@ -48,7 +48,9 @@ def aimed_at_deployed_stack(seen: Observation, spec: StackSpec) -> StackSpec:
         return spec
     changes = {"stack": claim.stack}
     # A masked URL cannot be used. The spec's is used instead, and must lead to the same place.
-    if MASK not in claim.backend and (names_backend(spec) or not has_pod_of_update(seen)):
+    if MASK not in claim.backend and (
+        names_backend(spec) or not has_pod_from_before_deletion(seen)
+    ):
         changes["backend"] = claim.backend
     return spec.model_copy(update=changes)
 
@@ -58,18 +60,22 @@ def names_backend(spec: StackSpec) -> bool:
     return bool(spec.backend) and "$(" not in str(spec.backend)
 
 
-def origin_for(seen: Observation, source: Source | ProjectInfo) -> Origin:
+def origin_for(seen: Observation, source: Source | EmptyProject) -> Origin:
     """Return the origin to build the pod for.
 
     An empty project needs none. But the warm pod's manifest has one, and must not change.
     """
     origin = seen.stack.origin
-    if isinstance(source, Source) or has_pod_of_update(seen) or isinstance(origin.place, InPod):
+    if (
+        isinstance(source, Source)
+        or has_pod_from_before_deletion(seen)
+        or isinstance(origin.place, InPod)
+    ):
         return origin
     return Origin()
 
 
-def has_pod_of_update(seen: Observation) -> bool:
+def has_pod_from_before_deletion(seen: Observation) -> bool:
     """Tell whether the Stack is deleted, and its warm pod dates from before the deletion."""
     pod = seen.pod
     deleted_at = seen.stack.deleted_at

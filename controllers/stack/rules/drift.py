@@ -30,7 +30,7 @@ from controllers.stack.rules.status import drift as drift_status
 from controllers.stack.rules.status import locks, runs
 from controllers.stack.rules.status.ownership import as_claim
 from controllers.stack.rules.workspace import steps
-from controllers.stack.rules.workspace.readiness import NotReady, failed_without_step
+from controllers.stack.rules.workspace.readiness import FailedWorkspace, failed_without_step
 from kube.conditions import STALLED
 from kube.objects import epoch_of
 
@@ -62,7 +62,7 @@ def advance(seen: Observation, goal: Goal, ready: Progress) -> Decision:
         return Decision(ready, recheck=_LOOK_AROUND_SECONDS)
     match steps.under_way_or_failed(seen):
         case (action, Failure() as failure) if isinstance(action.request, RunRequest):
-            failed = NotReady(action.request, failure, action.started_at)
+            failed = FailedWorkspace(action.request, failure, action.started_at)
             decision = record_failure_before_start(seen, failed)
         case (action, None):
             decision = steps.keep_waiting(action)

@@ -10,6 +10,7 @@ from controllers.stack.rules.status import drift
 
 
 def advance(seen: Observation, goal: Goal, why: str) -> Decision:
+    """Return the next step towards the goal's run. Each pass until it starts comes through here."""
     for gate in goal.gates:
         if instead := gate(seen):
             return instead

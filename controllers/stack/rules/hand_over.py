@@ -1,7 +1,7 @@
 """Passes a Pulumi stack from one Stack to another that names it in pulumi.com/take-over-from."""
 
 from controllers.api.reasons import EventReason, Reason
-from controllers.api.stack import Conflict
+from controllers.api.stack import OwnershipConflict
 from controllers.stack.model.decision import Decision, Progress, wait
 from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
@@ -13,7 +13,7 @@ from controllers.stack.rules.status.ownership import as_claim, with_claim_given_
 _RECHECK_SECONDS = 2
 
 
-def completed_take_over(seen: Observation) -> Conflict | None:
+def completed_take_over(seen: Observation) -> OwnershipConflict | None:
     """Name the Stack that may take this one's Pulumi stack, once it has recorded its claim."""
     stack = seen.stack
     own = as_claim(stack.status.identity)
@@ -22,17 +22,17 @@ def completed_take_over(seen: Observation) -> Conflict | None:
     for other in seen.neighbours.takers:
         theirs = as_claim(other.status.identity)
         if theirs and is_same(own, theirs) and _gives_way(stack, other):
-            return Conflict(str(other.key), own)
+            return OwnershipConflict(str(other.key), own)
     return None
 
 
-def give_up_claim(stack: Stack, taker: Conflict) -> Decision:
+def give_up_claim(stack: Stack, taker: OwnershipConflict) -> Decision:
     progress = progress_after_hand_over(taker)
     event = Notice("Normal", EventReason.HANDED_OVER, progress.message)
     return Decision(progress, with_claim_given_up(stack.status, taker), (event,))
 
 
-def progress_after_hand_over(taker: Conflict) -> Progress:
+def progress_after_hand_over(taker: OwnershipConflict) -> Progress:
     return Progress(
         Reason.IDENTITY_CONFLICT,
         f"Stack {taker.stack} has taken over {describe(taker.identity)}."

@@ -3,12 +3,12 @@
 The command renews its annotation while it runs. If it dies, the hold ends by itself.
 """
 
-from controllers.api.stack import Hold, ProjectInfo
+from controllers.api.stack import Hold
 from controllers.stack.model.decision import Decision, PodNeed, in_progress, wait_for_source
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import HoldRequest
 from controllers.stack.model.results import MAX_MESSAGE_LENGTH
-from controllers.stack.model.source import NotListed, Source, Unresolved
+from controllers.stack.model.source import EmptyProject, NotListed, Source, Unresolved
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules import deployed
 from controllers.stack.rules.inputs import config_from
@@ -17,7 +17,7 @@ from controllers.stack.rules.ownership.identity import full_name
 from controllers.stack.rules.status import runs, unfinished
 from controllers.stack.rules.status.hold import with_hold
 from controllers.stack.rules.workspace import preparation
-from controllers.stack.rules.workspace.readiness import NotReady, Ready
+from controllers.stack.rules.workspace.readiness import FailedWorkspace, ReadyWorkspace
 
 _HELD = in_progress("runs are held off while `flumi pulumi` uses the workspace")
 
@@ -32,7 +32,7 @@ def keep_or_end(seen: Observation) -> Decision:
     return decision.rechecking_within(asked.hold_until - seen.now)
 
 
-def record_failure(seen: Observation, failed: NotReady[HoldRequest]) -> Decision:
+def record_failure(seen: Observation, failed: FailedWorkspace[HoldRequest]) -> Decision:
     hold = Hold(id=failed.request.hold_id, error=failed.failure.message[:MAX_MESSAGE_LENGTH])
     return Decision(
         in_progress("the pod cannot be held"),
@@ -50,15 +50,15 @@ def _prepare(seen: Observation) -> Decision:
         return wait_for_source(seen.source)
     source = _source_for(seen)
     # A Stack without its source gets an empty project, which is enough to edit the state.
-    project = source or deployed.recorded_project(stack.status)
+    project = source or deployed.empty_project_for(stack.status)
     if project is None:
         return _refuse(stack, "the Stack has no source, and has not run yet")
     if source and (problem := config_from.problem_of(seen)):
         return _refuse(stack, f"{problem}. Restore it, or remove it from configFrom")
     match preparation.prepare(seen, _request_for(seen, project)):
-        case Ready() as ready:
+        case ReadyWorkspace() as ready:
             return _grant(stack, ready)
-        case NotReady() as failed:
+        case FailedWorkspace() as failed:
             return record_failure(seen, failed)
         case next_step:
             return next_step
@@ -71,7 +71,7 @@ def _source_for(seen: Observation) -> Source | None:
     return seen.source if isinstance(seen.source, Source) else None
 
 
-def _request_for(seen: Observation, project: Source | ProjectInfo) -> HoldRequest:
+def _request_for(seen: Observation, project: Source | EmptyProject) -> HoldRequest:
     stack = seen.stack
     source = project if isinstance(project, Source) else None
     spec = config_from.spec_with_outputs(seen)
@@ -92,7 +92,7 @@ def _request_for(seen: Observation, project: Source | ProjectInfo) -> HoldReques
     )
 
 
-def _grant(stack: Stack, ready: Ready[HoldRequest]) -> Decision:
+def _grant(stack: Stack, ready: ReadyWorkspace[HoldRequest]) -> Decision:
     hold = Hold(
         id=ready.request.hold_id,
         pod_uid=ready.selection.agent.pod_uid,
@@ -102,7 +102,7 @@ def _grant(stack: Stack, ready: Ready[HoldRequest]) -> Decision:
     return Decision(_HELD, with_hold(ready.status, hold), pod_need=PodNeed.IN_USE)
 
 
-def _why_state_only(stack: Stack, ready: Ready[HoldRequest]) -> str:
+def _why_state_only(stack: Stack, ready: ReadyWorkspace[HoldRequest]) -> str:
     """Return why no command may run the program. A person may only where the manager would."""
     if cause := ready.request.why_without_source:
         return f"the workspace has an empty project, because {cause}"

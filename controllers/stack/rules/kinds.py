@@ -35,7 +35,7 @@ def is_known(name: str | None) -> bool:
 
 def plan_for(planned: RunKind) -> RunKind:
     """Return the kind that plans that one. Every kind that changes the state has one."""
-    return next(kind for kind in KINDS if kind.plans is planned)
+    return next(kind for kind in KINDS if kind.plan_of is planned)
 
 
 def _end_update(stack: Stack, ending: Ending) -> Recorded:
@@ -43,14 +43,14 @@ def _end_update(stack: Stack, ending: Ending) -> Recorded:
         status = drift.after_update(stack, ending)
         status = ownership.with_deployer(status, stack.uid)
         stack = stack.with_status(_with_new_state(status, stack.spec, ending, report))
-    return _end_attempt(stack, ending, EventReason.CREATED)
+    return _end_attempt(stack, ending, EventReason.RUN_SUCCEEDED)
 
 
 def _end_preview(stack: Stack, ending: Ending) -> Recorded:
     if report := ending.report_of_success:
         status = project.with_project(stack.status, report.project)
         stack = stack.with_status(unfinished.with_operations(status, report.pending_operations))
-    return _end_attempt(stack, ending, EventReason.CREATED)
+    return _end_attempt(stack, ending, EventReason.RUN_SUCCEEDED)
 
 
 def _end_destroy(stack: Stack, ending: Ending) -> Recorded:
@@ -61,8 +61,8 @@ def _end_destroy(stack: Stack, ending: Ending) -> Recorded:
 
 
 def _end_plan(stack: Stack, ending: Ending) -> Recorded:
-    """Store the plan, and ask for its approval if it is new. A failure is the planned run's."""
-    planned = ending.kind.intent
+    """Record the plan, and ask for its approval if it is new. A failure is the planned run's."""
+    planned = ending.kind.planned_or_self
     report = ending.report_of_success
     if report is None:
         return planned.record_end(stack, ending)
@@ -169,7 +169,7 @@ PLAN = RunKind(
     past_tense="planned",
     record_end=_end_plan,
     needs_program=True,
-    plans=UP,
+    plan_of=UP,
 )
 PLAN_DESTROY = RunKind(
     name="plan-destroy",
@@ -178,7 +178,7 @@ PLAN_DESTROY = RunKind(
     past_tense="planned",
     record_end=_end_plan,
     tears_down=True,
-    plans=DESTROY,
+    plan_of=DESTROY,
 )
 DRIFT = RunKind(
     name="drift",

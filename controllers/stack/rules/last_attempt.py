@@ -9,7 +9,7 @@ from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.status.runs import reason_of
 
 RECORDING = in_progress("recording the result")
-"""A Stack reports this as it records an end. The next pass decides what follows."""
+"""A Stack reports this as it records an end. That write wakes it, and then it may become Ready."""
 
 _OUTPUTS_NAMED = 5
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import FINALIZER, Conflict, CurrentUpdate, LastUpdate
+from controllers.api.stack import FINALIZER, CurrentUpdate, LastUpdate, OwnershipConflict
 from controllers.stack.model.actions import Preparation, Release
 from controllers.stack.model.decision import WAIT_FOR_LIST, Decision, Goal, stall
 from controllers.stack.model.observation import Observation
@@ -11,18 +11,21 @@ from controllers.stack.model.results import Failure
 from controllers.stack.rules import hand_over, last_attempt, suspension
 from controllers.stack.rules.deletion import doubts
 from controllers.stack.rules.deletion.goal import destroy_goal
-from controllers.stack.rules.deletion.release import release_of
+from controllers.stack.rules.deletion.release import release_if_no_destroy_is_needed
 from controllers.stack.rules.kinds import is_known, kind_named
 from controllers.stack.rules.schedule import why_due
 from controllers.stack.rules.update.goal import update_goal
 from controllers.stack.rules.workspace import steps
 
-_RECHECK_SECONDS = 5
-
 
 @dataclass(frozen=True, slots=True)
 class New:
     """The Stack does not have its finalizer yet."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """The manager does not have the list of pods yet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +61,7 @@ class PreparationFailed:
 class HandingOver:
     """Another Stack has taken the Pulumi stack over, and this one still claims it."""
 
-    taker: Conflict
+    taker: OwnershipConflict
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,14 +71,14 @@ class Held:
 
 @dataclass(frozen=True, slots=True)
 class Releasing:
-    """The Stack is deleted, and has nothing left to destroy."""
+    """The Stack is deleted, and its resources are destroyed or are to stay."""
 
     release: Release
 
 
 @dataclass(frozen=True, slots=True)
 class Blocked:
-    """What the Stack asks for is not clear, as with an invalid spec or a missing source."""
+    """A fact is missing or in doubt, as with an invalid spec or a missing source."""
 
     decision: Decision
 
@@ -106,6 +109,7 @@ class AtRest:
 
 Phase = (
     New
+    | Listing
     | Running
     | Checking
     | Preparing
@@ -127,7 +131,7 @@ def phase_of(seen: Observation) -> Phase:
     if not stack.deleted_at and FINALIZER not in stack.finalizers:
         return New()
     if _lacks_list_of_pods(seen):
-        return Blocked(_wait_for_list_of_pods(seen))
+        return Listing()
 
     if run := status.current_update:
         return Checking(run) if kind_named(run.type).is_background else Running(run)
@@ -141,7 +145,7 @@ def phase_of(seen: Observation) -> Phase:
         return HandingOver(taker)
     if status.hold or stack.annotations.asks_for_hold(seen.now):
         return Held()
-    if stack.deleted_at and (release := release_of(seen)):
+    if stack.deleted_at and (release := release_if_no_destroy_is_needed(seen)):
         return Releasing(release)
     goal = _goal_of(seen)
     return _phase_with(goal, seen) if isinstance(goal, Goal) else Blocked(goal)
@@ -179,8 +183,3 @@ def _lacks_list_of_pods(seen: Observation) -> bool:
     status = seen.stack.status
     can_go = seen.stack.deleted_at and not (status.identity or status.inherited)
     return not (seen.installation.pods_are_listed or can_go)
-
-
-def _wait_for_list_of_pods(seen: Observation) -> Decision:
-    problem = seen.installation.pod_list_problem
-    return stall(Reason.WORKSPACE_FAILED, problem, _RECHECK_SECONDS) if problem else WAIT_FOR_LIST

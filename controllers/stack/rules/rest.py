@@ -10,6 +10,7 @@ from controllers.stack.rules.schedule import next_run_time
 
 
 def rest(seen: Observation, goal: Goal, last: LastUpdate) -> Decision:
+    """Report how the last attempt ended, and look again when a run or a check will be due."""
     stack = seen.stack
     next_run = next_run_time(stack.spec, last)
     if last.state == FAILED:

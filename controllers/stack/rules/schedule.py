@@ -15,6 +15,7 @@ def why_due(stack: Stack, inputs: Inputs, now: float) -> str | None:
     if last is None:
         return "the Stack is new"
     if change := inputs.difference(last.covered_inputs):
+        # A deletion counts as an edit. See `Stack.spec_version`.
         return "the Stack was deleted" if change == EDITED and stack.deleted_at else change
     if is_conflict_overruled(stack):
         return "an annotation has settled the conflict"

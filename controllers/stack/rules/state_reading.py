@@ -14,7 +14,7 @@ from controllers.stack.rules.inputs.current import inputs_of
 from controllers.stack.rules.last_attempt import RECORDING
 from controllers.stack.rules.status import runs, unfinished
 from controllers.stack.rules.workspace import preparation
-from controllers.stack.rules.workspace.readiness import NotReady, Ready
+from controllers.stack.rules.workspace.readiness import FailedWorkspace, ReadyWorkspace
 
 _NAME = "read-state"
 _SOON_SECONDS = 30
@@ -32,20 +32,20 @@ def is_due(seen: Observation, otherwise: Decision) -> bool:
         return False
     use = stack.status.last_check
     has_failed = use and use.state == FAILED and (use.name or "").startswith(_NAME)
-    return not has_failed and deployed.recorded_project(stack.status) is not None
+    return not has_failed and deployed.empty_project_for(stack.status) is not None
 
 
 def advance(seen: Observation) -> Decision:
     match preparation.prepare(seen, _request_for(seen)):
-        case Ready() as ready:
+        case ReadyWorkspace() as ready:
             return _record_success(seen, ready)
-        case NotReady() as failed:
+        case FailedWorkspace() as failed:
             return record_failure(seen, failed)
         case next_step:
             return next_step
 
 
-def record_failure(seen: Observation, failed: NotReady[StateReadRequest]) -> Decision:
+def record_failure(seen: Observation, failed: FailedWorkspace[StateReadRequest]) -> Decision:
     name = failed.request.name
     status = runs.with_pod_use(seen.stack.status, name, seen.pod_uid, seen.now, failed=True)
     message = f"cannot read the state to find unfinished operations: {failed.failure.message}"
@@ -53,7 +53,7 @@ def record_failure(seen: Observation, failed: NotReady[StateReadRequest]) -> Dec
     return Decision(RECORDING, status, (event,), failed.cleanup, pod_need=PodNeed.UNCHANGED)
 
 
-def _record_success(seen: Observation, ready: Ready[StateReadRequest]) -> Decision:
+def _record_success(seen: Observation, ready: ReadyWorkspace[StateReadRequest]) -> Decision:
     status = runs.with_pod_use(ready.status, ready.request.name, seen.pod_uid, seen.now)
     events = unfinished.events_about(status.pending_operations or ())
     return Decision(RECORDING, status, events, pod_need=PodNeed.UNCHANGED)
@@ -61,7 +61,7 @@ def _record_success(seen: Observation, ready: Ready[StateReadRequest]) -> Decisi
 
 def _request_for(seen: Observation) -> StateReadRequest:
     stack = seen.stack
-    project = deployed.recorded_project(stack.status)
+    project = deployed.empty_project_for(stack.status)
     assert project  # No read is due without one.
     return StateReadRequest(
         inputs=inputs_of(seen, stack, None),
@@ -75,5 +75,5 @@ def _request_for(seen: Observation) -> StateReadRequest:
 
 def _is_idle(decision: Decision) -> bool:
     goes_on_soon = decision.recheck is not None and decision.recheck <= _SOON_SECONDS
-    has_work = decision.action or decision.status or decision.pod_need is not PodNeed.NONE
+    has_work = decision.action or decision.status or decision.pod_need is not PodNeed.NOT_NEEDED
     return not (has_work or goes_on_soon)

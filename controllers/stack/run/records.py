@@ -102,7 +102,7 @@ def outdated(records: list[Json]) -> Iterator[Json]:
 def _group_of(kind: RunKind) -> str:
     if kind.is_background:
         return "checks"
-    return "plans" if kind.plans else "runs"
+    return "plans" if kind.plan_of else "runs"
 
 
 def manifest_of(stack: Stack, ending: Ending) -> Json:

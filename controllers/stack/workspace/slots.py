@@ -58,7 +58,7 @@ class Slots:
             self.wake_queue(other_than=key)
 
     def forget(self, key: ObjectKey) -> None:
-        self.note_need(key, PodNeed.NONE)
+        self.note_need(key, PodNeed.NOT_NEEDED)
 
     @contextmanager
     def creating(self, key: ObjectKey, pod: ObjectKey) -> Iterator[None]:

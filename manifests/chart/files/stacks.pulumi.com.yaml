@@ -1565,7 +1565,7 @@ spec:
                 type: object
                 properties:
                   generation:
-                    description: The Stack's generation that the run uses.
+                    description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
                   reconcileRequest:
@@ -1631,7 +1631,7 @@ spec:
                 type: object
                 properties:
                   generation:
-                    description: The Stack's generation that the run uses.
+                    description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
                   reconcileRequest:
@@ -1759,7 +1759,7 @@ spec:
                 type: object
                 properties:
                   generation:
-                    description: The Stack's generation that the run uses.
+                    description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
                   reconcileRequest:
@@ -3747,7 +3747,7 @@ spec:
                 type: object
                 properties:
                   generation:
-                    description: The Stack's generation that the run uses.
+                    description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
                   reconcileRequest:
@@ -3813,7 +3813,7 @@ spec:
                 type: object
                 properties:
                   generation:
-                    description: The Stack's generation that the run uses.
+                    description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
                   reconcileRequest:
@@ -3941,7 +3941,7 @@ spec:
                 type: object
                 properties:
                   generation:
-                    description: The Stack's generation that the run uses.
+                    description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
                   reconcileRequest:

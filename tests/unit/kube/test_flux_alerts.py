@@ -105,7 +105,7 @@ def test_the_commit_that_an_oci_artifact_was_built_from_gets_the_status(origin):
     artifact["metadata"] = {"org.opencontainers.image.revision": origin}
     source = resolve_status("it", 1, json.dumps({"artifact": artifact}))
     status = succeeded(observe(stack(), source=source)).stack.status
-    assert alert_for(status, Notice("Normal", EventReason.CREATED, "")) == {
+    assert alert_for(status, Notice("Normal", EventReason.RUN_SUCCEEDED, "")) == {
         "revision": artifact["revision"],
         "originRevision": origin,
         "commit": "a" * 40,

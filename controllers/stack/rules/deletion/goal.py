@@ -1,10 +1,9 @@
 """The run that a deleted Stack asks for: a destroy, with the deployed source if it can be had."""
 
 from controllers.api.reasons import REASONS, Reason
-from controllers.api.stack import ProjectInfo
 from controllers.stack.model.decision import Decision, Goal, stall, wait, wait_for_source
 from controllers.stack.model.observation import Observation
-from controllers.stack.model.source import NotListed, Unresolved
+from controllers.stack.model.source import EmptyProject, NotListed, Source, Unresolved
 from controllers.stack.rules import deployed
 from controllers.stack.rules.deletion import order
 from controllers.stack.rules.deletion.doubts import block_destroy
@@ -25,9 +24,10 @@ def destroy_goal(seen: Observation) -> Goal | Decision:
         return block_destroy(stack, doubt)
     if isinstance(seen.source, NotListed):
         return wait_for_source(seen.source)
-    project = deployed.recorded_project(stack.status)
+    project = deployed.empty_project_for(stack.status)
     if project and not stack.spec.always_runs_program:
-        return _goal_without_program(seen, project)
+        return _destroy_from_state(seen, project)
+    # This destroy runs the program, or needs the source to learn the project's name.
     if isinstance(seen.source, Unresolved):
         return wait_for_source(_explain_need_of(seen.source))
     return Goal(
@@ -38,20 +38,20 @@ def destroy_goal(seen: Observation) -> Goal | Decision:
     )
 
 
-def _goal_without_program(seen: Observation, empty_project: ProjectInfo) -> Goal:
-    """Use the source that was deployed, for its providers' settings, or else an empty project."""
-    goal = Goal(
+def _destroy_from_state(seen: Observation, empty_project: EmptyProject) -> Goal:
+    """Return the usual destroy, which runs no program.
+
+    It loads the deployed source, for its providers' settings, or else the empty project.
+    """
+    problem = config_from.problem_of(seen)
+    source = deployed.NoSource(problem) if problem else deployed.deployed_source(seen)
+    return Goal(
         kind=DESTROY,
         inputs=inputs_of(seen, seen.stack, None),
-        source=empty_project,
+        source=source if isinstance(source, Source) else empty_project,
         gates=(_wait_for_collector, order.wait_for_dependents),
+        why_without_source="" if isinstance(source, Source) else source.why,
     )
-    if problem := config_from.problem_of(seen):
-        return goal._replace(why_without_source=problem)
-    source = deployed.deployed_source(seen)
-    if isinstance(source, deployed.NoSource):
-        return goal._replace(why_without_source=source.why)
-    return goal._replace(source=source)
 
 
 def _wait_for_collector(seen: Observation) -> Decision | None:

@@ -14,7 +14,7 @@ from controllers.stack.rules.ownership.identity import describe
 from controllers.stack.rules.status.ownership import as_claim, with_inheritance
 
 
-def release_of(seen: Observation) -> Release | None:
+def release_if_no_destroy_is_needed(seen: Observation) -> Release | None:
     """Return the action that lets the deleted Stack go, or None if it needs a destroy first."""
     stack = seen.stack
     is_asked_for = _destroy_is_asked_for(stack)
@@ -34,7 +34,7 @@ def release_of(seen: Observation) -> Release | None:
     return None
 
 
-def let_go(seen: Observation, release: Release) -> Decision:
+def ask_for_release(seen: Observation, release: Release) -> Decision:
     """Ask for the release, once no other Stack's destroy needs this Stack's outputs."""
     result = seen.result_of(release)
     if result is Answer.DONE:  # The watch will soon report the Stack as gone.
@@ -45,7 +45,7 @@ def let_go(seen: Observation, release: Release) -> Decision:
 
 
 def may_be_destroyed(stack: Stack) -> bool:
-    """Tell whether the rules will need to know about the CRD and the Stack's records."""
+    """Tell whether the Stack is deleted, has deployed something, and still asks for a destroy."""
     if not (stack.deleted_at and _destroy_is_asked_for(stack)):
         return False
     return _has_deployed(with_inheritance(stack.status)) and not _is_destroyed(stack.status)

@@ -7,7 +7,7 @@ it names the backend.
 
 from agent.ownership import Owner
 from controllers.api.reasons import Reason
-from controllers.api.stack import SUCCEEDED, Conflict, Identity
+from controllers.api.stack import SUCCEEDED, Identity, OwnershipConflict
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.results import StackSelected
 from controllers.stack.model.stack import Stack
@@ -33,7 +33,7 @@ def may_take_from(stack: Stack, other: str) -> bool:
     return other in stack.annotations.take_over_from and is_newcomer(stack)
 
 
-def conflict_in_cluster(seen: Observation, found: Identity) -> Conflict | None:
+def conflict_in_cluster(seen: Observation, found: Identity) -> OwnershipConflict | None:
     """Return the conflict with another Stack's claim, if that Stack has the better right."""
     stack = seen.stack
     for key, claim in seen.neighbours.claims:
@@ -42,13 +42,13 @@ def conflict_in_cluster(seen: Observation, found: Identity) -> Conflict | None:
         other = seen.neighbours.stacks.get(key)
         is_taking_over = other is not None and may_take_from(other, str(stack.key))
         if is_taking_over or not as_claim(stack.status.identity):
-            return Conflict(str(key), found)
+            return OwnershipConflict(str(key), found)
     return None
 
 
 def conflict_in_backend(
     stack: Stack, own: Owner, found: Identity, selected: StackSelected
-) -> Conflict | None:
+) -> OwnershipConflict | None:
     """Return the conflict with the Stack that last changed the Pulumi stack, if there is one.
 
     A stack that has no resources belongs to nobody, since nothing in it can be lost.
@@ -60,7 +60,7 @@ def conflict_in_backend(
         other = earlier.stack if earlier and _still_applies(earlier, found) else None
     if other is None or selected.resource_count == 0 or may_take_from(stack, other):
         return None
-    return Conflict(other, found)
+    return OwnershipConflict(other, found)
 
 
 def is_conflict_overruled(stack: Stack) -> bool:
@@ -74,7 +74,7 @@ def is_conflict_overruled(stack: Stack) -> bool:
     return last.reason == Reason.IDENTITY_CONFLICT and may_take_from(stack, conflict.stack)
 
 
-def _still_applies(conflict: Conflict, found: Identity) -> bool:
+def _still_applies(conflict: OwnershipConflict, found: Identity) -> bool:
     """Tell whether the conflict is about this stack. Adding an organization to its name ends it."""
     return conflict.identity.stack == found.stack and is_same(conflict.identity, found)
 

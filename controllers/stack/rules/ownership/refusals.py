@@ -2,14 +2,14 @@
 
 from controllers.api.annotations import DESTROY_ANYWAY, TAKE_OVER_FROM, annotate_command
 from controllers.api.reasons import Reason
-from controllers.api.stack import Conflict
+from controllers.api.stack import OwnershipConflict
 from controllers.stack.model.results import Failure
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.ownership.claims import is_newcomer
 from controllers.stack.rules.ownership.identity import describe
 
 
-def refusal_of_update(stack: Stack, conflict: Conflict) -> Failure:
+def refusal_of_update(stack: Stack, conflict: OwnershipConflict) -> Failure:
     command = _take_over_command(stack, conflict.stack)
     if not is_newcomer(stack):
         command = f"turn destroyOnFinalize off, delete this Stack, create it again and {command}"
@@ -21,7 +21,7 @@ def refusal_of_update(stack: Stack, conflict: Conflict) -> Failure:
     )
 
 
-def refusal_of_destroy(stack: Stack, conflict: Conflict) -> Failure:
+def refusal_of_destroy(stack: Stack, conflict: OwnershipConflict) -> Failure:
     doubt = _describe_conflict(stack, conflict)
     return Failure(Reason.DESTROY_BLOCKED, explain_blocked_destroy(stack, doubt))
 
@@ -48,6 +48,6 @@ def _take_over_command(taker: Stack, owner: str) -> str:
     return annotate_command(taker.key, TAKE_OVER_FROM, owners)
 
 
-def _describe_conflict(stack: Stack, conflict: Conflict) -> str:
+def _describe_conflict(stack: Stack, conflict: OwnershipConflict) -> str:
     where = " in another cluster or installation" if conflict.stack == str(stack.key) else ""
     return f"Stack {conflict.stack}{where} manages, or last managed, {describe(conflict.identity)}"

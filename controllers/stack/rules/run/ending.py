@@ -15,7 +15,7 @@ from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.last_attempt import RECORDING, progress_after_failure
 from controllers.stack.rules.status import deletion, ownership, project
 from controllers.stack.rules.workspace import image_choice
-from controllers.stack.rules.workspace.readiness import NotReady
+from controllers.stack.rules.workspace.readiness import FailedWorkspace
 
 _MAX_CAUSE_LENGTH = 500
 # After a failure for any other reason, an empty project would fail in the same way.
@@ -51,7 +51,7 @@ def record_end(
     return Decision(progress, status, events, pod_need=PodNeed.UNCHANGED, ended=ending)
 
 
-def record_failure_before_start(seen: Observation, failed: NotReady[RunRequest]) -> Decision:
+def record_failure_before_start(seen: Observation, failed: FailedWorkspace[RunRequest]) -> Decision:
     """Record an attempt that has got no workspace, or that was refused there."""
     request = failed.request
     status = seen.stack.status
@@ -69,7 +69,7 @@ def _can_go_on_without_source(stack: Stack, request: RunRequest, failure: Failur
     """Tell whether an empty project would do for the same attempt, and might get further."""
     is_optional = request.needs.tears_down and not request.needs.runs_program
     has_source = isinstance(request.source, Source)
-    knows_project = deployed.recorded_project(stack.status) is not None
+    knows_project = deployed.empty_project_for(stack.status) is not None
     may_help = failure.reason in _MAY_BE_THE_SOURCES_FAULT
     return is_optional and has_source and knows_project and may_help
 

@@ -28,6 +28,7 @@ from controllers.stack.rules.workspace.pod_waits import stall_if_unreachable
 
 
 def follow(seen: Observation, run: CurrentUpdate, *, must_stop: bool = False) -> Decision:
+    """Wait for the run, interrupt it if it must stop, or record how it has ended."""
     # A final report comes first, since an agent that is shutting down cannot be asked again.
     match seen.task:
         case Task(_, RunReport(run.name, state) as report) if state is not RunState.RUNNING:

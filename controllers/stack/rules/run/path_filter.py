@@ -39,7 +39,7 @@ def skip(seen: Observation, request: RunRequest) -> Decision:
     status = runs.with_revision_seen(status, status.last_update, request.inputs)
     status = runs.with_pod_use(status, f"paths-{request.name_suffix}", seen.pod_uid, seen.now)
     status = plan.without_plan(status)
-    if request.kind.intent.deploys and isinstance(request.source, Source):
+    if request.kind.planned_or_self.deploys and isinstance(request.source, Source):
         # Flux soon stops serving the artifact that was deployed.
         status = with_deployed_source(status, request.source)
     message = f"revision {request.inputs.commit} changes none of the Stack's paths"

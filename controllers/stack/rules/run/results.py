@@ -82,7 +82,7 @@ def _may_have_left_lock(kind: RunKind, report: RunReport) -> bool:
 
 
 def _failure_in(seen: Observation, run: CurrentUpdate, report: RunReport) -> Failure | None:
-    if report.state is RunState.SUCCEEDED and kind_named(run.type).plans and not report.plan_id:
+    if report.state is RunState.SUCCEEDED and kind_named(run.type).plan_of and not report.plan_id:
         return Failure(Reason.UPDATE_FAILED, "the agent gave the plan no id")
     if report.state is RunState.CANCELLED or report.was_killed:
         return _cause_of_interruption(seen, run, report)

@@ -23,7 +23,7 @@ from controllers.stack.rules.run.following import progress_of
 from controllers.stack.rules.status import deletion, locks, ownership, plan, project, runs
 from controllers.stack.rules.status.source import with_deployed_source
 from controllers.stack.rules.workspace import omissions, preparation
-from controllers.stack.rules.workspace.readiness import NotReady, Ready
+from controllers.stack.rules.workspace.readiness import FailedWorkspace, ReadyWorkspace
 from controllers.stack.spec.warnings import warnings_for
 
 _SPEC_WARNINGS_PER_RUN = 5
@@ -50,30 +50,33 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     if path_filter.can_skip(seen, request):
         return path_filter.skip(seen, request)
     match preparation.prepare(seen, request):
-        case Ready() as ready:
+        case ReadyWorkspace() as ready:
             return _start_or_refuse(seen, ready)
-        case NotReady() as failed:
+        case FailedWorkspace() as failed:
             return record_failure_before_start(seen, failed)
         case next_step:
             return next_step
 
 
-def _start_or_refuse(seen: Observation, ready: Ready[RunRequest]) -> Decision:
+def _start_or_refuse(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
     seen = seen.with_status(ready.status)
     refusal = preparation.refusal_to_deploy(seen.stack, ready)
-    if refusal and ready.request.kind.intent.deploys:
-        failed = NotReady(ready.request, refusal, ready.selection.started_at)
+    if refusal and ready.request.kind.planned_or_self.deploys:
+        failed = FailedWorkspace(ready.request, refusal, ready.selection.started_at)
         return record_failure_before_start(seen, failed)
     return _start(seen, ready)
 
 
-def _start(seen: Observation, ready: Ready[RunRequest]) -> Decision:
-    """Write the run and its identity first, so that any later leader can find the run."""
+def _start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
+    """Return the decision that records the run and its identity, and then asks for its start.
+
+    In this order, any later leader can find the run.
+    """
     request = ready.request
     selection = ready.selection
     run = replace(
         request.as_attempt(selection.agent.pod_uid, seen.now),
-        empty=(selection.program_is_empty and request.kind.intent.deploys) or None,
+        empty=(selection.program_is_empty and request.kind.planned_or_self.deploys) or None,
         paths_digest=selection.paths.digest or None,
     )
     status = runs.with_current(_status_at_start(seen, ready), run)
@@ -95,7 +98,7 @@ def _start(seen: Observation, ready: Ready[RunRequest]) -> Decision:
     )
 
 
-def _status_at_start(seen: Observation, ready: Ready[RunRequest]) -> StackStatus:
+def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> StackStatus:
     stack = seen.stack
     status = stack.status
     request = ready.request
@@ -122,7 +125,7 @@ def _plan_salt(seen: Observation, request: RunRequest) -> str:
     A request to reconcile and the watched objects are left out. So neither asking for a fresh plan
     nor rotating a credential voids an approval, unless the steps change.
     """
-    if not (request.plan or request.kind.plans):
+    if not (request.plan or request.kind.plan_of):
         return ""
     settings = seen.installation.pod_settings
     assert settings  # No pod is made without them.
@@ -137,7 +140,7 @@ def _plan_salt(seen: Observation, request: RunRequest) -> str:
     return hmac.new(settings.plan_key, repr(parts).encode(), hashlib.sha256).hexdigest()
 
 
-def _events_at_start(stack: Stack, ready: Ready[RunRequest]) -> Iterator[Notice]:
+def _events_at_start(stack: Stack, ready: ReadyWorkspace[RunRequest]) -> Iterator[Notice]:
     request = ready.request
     yield Notice("Normal", EventReason.UPDATE_DETECTED, f"{request.name}: {request.why}")
     if not (request.kind.tears_down or _has_succeeded_since_edit(stack)):

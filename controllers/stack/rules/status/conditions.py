@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from controllers.api.plans import Drift
 from controllers.api.reasons import REASONS, Reason
 from controllers.api.stack import StackStatus
-from controllers.api.summary import DRIFTED, summarize
+from controllers.api.summary import DRIFTED
 from controllers.stack.model.decision import Progress
 from controllers.stack.model.results import MAX_MESSAGE_LENGTH
 from controllers.stack.model.stack import Stack
@@ -52,13 +52,7 @@ def with_conditions(stack: Stack, progress: Progress, now: float) -> StackStatus
 
 def with_state(stack: Stack) -> StackStatus:
     """Store the word that follows from the conditions, for `kubectl get stacks`."""
-    summary = summarize(
-        stack.status,
-        generation=stack.generation,
-        is_suspended=stack.spec.suspend,
-        is_being_deleted=stack.deleted_at is not None,
-    )
-    state = summary.state.value
+    state = stack.summary.state.value
     return stack.status if stack.status.state == state else replace(stack.status, state=state)
 
 

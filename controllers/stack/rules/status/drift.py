@@ -10,7 +10,6 @@ from controllers.stack.model.events import Notice
 from controllers.stack.model.kinds import Ending, Recorded
 from controllers.stack.model.results import Failure, RunReport
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.status.steps import steps_for_status
 
 _MAX_ERROR_LENGTH = 1000
 _NAMED_IN_A_MESSAGE = 5
@@ -20,7 +19,7 @@ def with_findings(status: StackStatus, ending: Ending, report: RunReport) -> Rec
     """Record a check that has succeeded. Send an Event if it has found drift that is new."""
     before = status.drift or Drift()
     run = ending.attempt
-    resources, omitted = steps_for_status(report.details)
+    resources, omitted = report.details.steps_for_status()
     drift = Drift(
         run=run.name,
         time=ending.time,

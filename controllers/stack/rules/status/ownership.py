@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from controllers.api.stack import Conflict, Identity, StackStatus
+from controllers.api.stack import Identity, OwnershipConflict, StackStatus
 
 
 def as_claim(identity: Identity | None) -> Identity | None:
@@ -27,11 +27,11 @@ def with_previewed(status: StackStatus, identity: Identity) -> StackStatus:
     return replace(status, identity=as_claim(status.identity) or identity)
 
 
-def with_conflict(status: StackStatus, conflict: Conflict) -> StackStatus:
+def with_conflict(status: StackStatus, conflict: OwnershipConflict) -> StackStatus:
     return replace(status, conflict=conflict)
 
 
-def with_claim_given_up(status: StackStatus, conflict: Conflict) -> StackStatus:
+def with_claim_given_up(status: StackStatus, conflict: OwnershipConflict) -> StackStatus:
     return replace(status, identity=None, conflict=conflict)
 
 

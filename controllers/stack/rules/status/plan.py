@@ -8,7 +8,6 @@ from controllers.api.stack import StackStatus
 from controllers.stack.model.kinds import Ending, RunKind
 from controllers.stack.model.results import RunReport
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.status.steps import steps_for_status
 
 
 def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatus:
@@ -16,15 +15,15 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
     run = ending.attempt
     if stack.spec.approval == "Destructive":
         needs_approval = bool(details.destructive_steps)
-    else:
+    else:  # Even with Always, a plan without changes needs no approval.
         needs_approval = bool(details.counts)
     is_approved = stack.annotations.approved_plan == report.plan_id
-    steps, omitted = steps_for_status(details)
+    steps, omitted = details.steps_for_status()
     plan = Plan(
         **replace(run, commit=run.commit or None).input_fields(),
         id=report.plan_id,
         run=run.name or "",
-        type=ending.kind.intent.name,
+        type=ending.kind.planned_or_self.name,
         time=ending.time,
         counts=dict(details.counts) or None,
         steps=steps,

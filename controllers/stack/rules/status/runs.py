@@ -90,6 +90,11 @@ def as_succeeded(last: LastUpdate, run: PastRun) -> LastUpdate:
     )
 
 
+def has_attempt_ended_last(status: StackStatus) -> bool:
+    """Tell whether no plan, drift check or other use of the pod has followed lastUpdate."""
+    return status.last_check is None
+
+
 def reason_of(last: LastUpdate) -> Reason:
     """Return why the attempt failed. Another operator or a later flumi may give no known reason."""
     return _KNOWN_REASONS.get(last.reason, Reason.UPDATE_FAILED)

@@ -51,7 +51,7 @@ def _record_write(
 ) -> Decision:
     status = outputs.with_secret(seen.stack.status, written.secret)
     if written.failure is None:
-        event = Notice("Normal", EventReason.CREATED, f"{last.name} succeeded")
+        event = Notice("Normal", EventReason.RUN_SUCCEEDED, f"{last.name} succeeded")
         status = runs.with_outputs_written(status, last, run)
         return Decision(RECORDING, status, (event,), pod_need=PodNeed.UNCHANGED)
     retry_in = _seconds_to_next_write(seen, run)

@@ -12,7 +12,11 @@ from controllers.stack.model.observation import Observation
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.requests import WorkspaceRequest
 from controllers.stack.model.results import Failure, NotAdmittedYet
-from controllers.stack.rules.workspace.readiness import NotReady, Request, failed_without_step
+from controllers.stack.rules.workspace.readiness import (
+    FailedWorkspace,
+    Request,
+    failed_without_step,
+)
 
 START_SECONDS = 600
 GIVE_WAY_SECONDS = 15
@@ -35,7 +39,9 @@ def wait_for_admission(refusal: NotAdmittedYet) -> Decision:
     return stall(Reason.WORKSPACE_FAILED, message, _ADMISSION_RETRY_SECONDS)
 
 
-def wait_for_start(seen: Observation, request: Request, pod: Pod) -> Decision | NotReady[Request]:
+def wait_for_start(
+    seen: Observation, request: Request, pod: Pod
+) -> Decision | FailedWorkspace[Request]:
     name = f"pod {pod.key.name}"
     left = pod.created_at + START_SECONDS - seen.now
     if pod.node_is_silent:
@@ -76,7 +82,7 @@ def stall_if_unreachable(seen: Observation, pod: Pod, waiting: Decision) -> Deci
 
 def _wait_at_obstacle(
     seen: Observation, request: Request, pod: Pod, left: float
-) -> Decision | NotReady[Request]:
+) -> Decision | FailedWorkspace[Request]:
     name = f"pod {pod.key.name}"
     is_stalled = _earlier_pods_failed_to_start(seen, request) or _HOPELESS_OBSTACLE in pod.obstacle
     may_give_way = seen.now >= pod.created_at + GIVE_WAY_SECONDS

@@ -9,7 +9,11 @@ from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import Answer, Denied, Failure, NotAdmittedYet
 from controllers.stack.pod.pod_spec import with_annotation
 from controllers.stack.rules.workspace import pod_waits, reuse
-from controllers.stack.rules.workspace.readiness import NotReady, Request, failed_without_step
+from controllers.stack.rules.workspace.readiness import (
+    FailedWorkspace,
+    Request,
+    failed_without_step,
+)
 from kube.objects import Json
 
 _NAMESPACE_TERMINATING = Progress(
@@ -22,7 +26,7 @@ _NAMESPACE_TERMINATING = Progress(
 
 def acquire(
     seen: Observation, request: Request, manifest: Json
-) -> Pod | Decision | NotReady[Request]:
+) -> Pod | Decision | FailedWorkspace[Request]:
     """Return a pod of that manifest whose agent answers, or the next step towards one."""
     pod = seen.pod
     if pod is None:
@@ -47,7 +51,9 @@ def replace_pod(pod: Pod, why: str) -> Decision:
     return Decision(progress, action=_replacement_of(pod), pod_need=PodNeed.IN_USE)
 
 
-def _create(seen: Observation, request: Request, manifest: Json) -> Decision | NotReady[Request]:
+def _create(
+    seen: Observation, request: Request, manifest: Json
+) -> Decision | FailedWorkspace[Request]:
     create = CreatePod(with_annotation(manifest, STAMP, reuse.stamp_for(seen, request)))
     result = seen.result_of(create)
     if result is Answer.NAMESPACE_TERMINATING:
@@ -71,7 +77,10 @@ def _remove(seen: Observation, pod: Pod) -> Decision:
     return ask_for(seen, delete, PodNeed.IN_USE)
 
 
-def _connect(seen: Observation, request: Request, pod: Pod) -> Pod | Decision | NotReady[Request]:
+def _connect(
+    seen: Observation, request: Request, pod: Pod
+) -> Pod | Decision | FailedWorkspace[Request]:
+    """Return the pod once its agent has answered. Even a warm pod is asked first."""
     answer = seen.result_of(Connect(pod.agent))
     if answer is Answer.DONE:
         return pod
@@ -89,5 +98,5 @@ def _replacement_of(pod: Pod) -> DeletePod:
 
 def _fail(
     seen: Observation, request: Request, message: str, reason: Reason = Reason.WORKSPACE_FAILED
-) -> NotReady[Request]:
+) -> FailedWorkspace[Request]:
     return failed_without_step(seen, request, Failure(reason, message))

@@ -3,13 +3,16 @@
 The Stack gets a pod, checks that a warm pod's values are current, loads the project, checks its
 identity and selects the Pulumi stack. If the request changes between two steps, the work starts
 again from the pod.
+
+The last action and its result are the only record of how far the work has got. Each pass builds
+the request anew, with a new random name, so requests are compared without their names.
 """
 
 from dataclasses import replace
 
 from agent.ownership import Owner
 from controllers.api.reasons import Reason
-from controllers.api.stack import Conflict
+from controllers.api.stack import OwnershipConflict
 from controllers.api.workspace_pods import FINGERPRINT
 from controllers.stack.model.actions import (
     CheckInstallation,
@@ -27,13 +30,13 @@ from controllers.stack.model.results import AgentBusy, Failure, ProjectLoaded, S
 from controllers.stack.model.source import Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import InvalidSpec, build_pod, claim_under, with_annotation
-from controllers.stack.rules.deployed import has_pod_of_update, names_backend
+from controllers.stack.rules.deployed import has_pod_from_before_deletion, names_backend
 from controllers.stack.rules.inputs import config_from
 from controllers.stack.rules.ownership import claims, identity, refusals
 from controllers.stack.rules.status import unfinished
 from controllers.stack.rules.status.ownership import as_claim
 from controllers.stack.rules.workspace import image_choice, omissions, pods, reuse, steps
-from controllers.stack.rules.workspace.readiness import NotReady, Ready, Request
+from controllers.stack.rules.workspace.readiness import FailedWorkspace, ReadyWorkspace, Request
 from kube.objects import Json
 
 _BUSY_RETRY_SECONDS = 1
@@ -44,7 +47,9 @@ _EMPTY_PROGRAM = Failure(
 )
 
 
-def prepare(seen: Observation, request: Request) -> Decision | Ready[Request] | NotReady[Request]:
+def prepare(
+    seen: Observation, request: Request
+) -> Decision | ReadyWorkspace[Request] | FailedWorkspace[Request]:
     """Return the next step towards the workspace, or how the work has ended."""
     settings = seen.installation.pod_settings
     if settings is None:
@@ -76,7 +81,7 @@ def prepare(seen: Observation, request: Request) -> Decision | Ready[Request] | 
     return _begin(seen, request, manifest)
 
 
-def refusal_to_deploy(stack: Stack, ready: Ready[Request]) -> Failure | None:
+def refusal_to_deploy(stack: Stack, ready: ReadyWorkspace[Request]) -> Failure | None:
     """Return why the program must not be deployed in this workspace, if it must not."""
     would_empty = ready.selection.program_is_empty and ready.resource_count != 0
     if would_empty and not stack.spec.allow_empty:
@@ -93,14 +98,16 @@ def _manifest_for(
     manifest = build_pod(stack, request.spec, request.source, settings)
     if isinstance(manifest, InvalidSpec) or not request.needs.tears_down:
         return manifest
-    if seen.pod and has_pod_of_update(seen) and config_from.problem_of(seen):
+    if seen.pod and has_pod_from_before_deletion(seen) and config_from.problem_of(seen):
         # Losing an output changes the manifest, but this pod may have the last credentials. So it
         # is kept, whatever has changed, until the destroy has failed on it three times.
         return with_annotation(manifest, FINGERPRINT, seen.pod.fingerprint)
     return manifest
 
 
-def _begin(seen: Observation, request: Request, manifest: Json) -> Decision | NotReady[Request]:
+def _begin(
+    seen: Observation, request: Request, manifest: Json
+) -> Decision | FailedWorkspace[Request]:
     pod = pods.acquire(seen, request, manifest)
     if not isinstance(pod, Pod):
         return pod
@@ -116,23 +123,23 @@ def _after_load(
     loaded: ProjectLoaded,
     manifest: Json,
     settings: PodSettings,
-) -> Decision | NotReady[Request]:
+) -> Decision | FailedWorkspace[Request]:
     """Select the Pulumi stack, after every check that can be made without touching it."""
     stack = seen.stack
     if request.needs.runs_program and (incomplete := omissions.refusal_for(loaded.omissions)):
-        return NotReady(request, incomplete, load.started_at)
+        return FailedWorkspace(request, incomplete, load.started_at)
     toolchain = image_choice.toolchain_for(stack.status, request, loaded, settings)
     if toolchain != stack.status.toolchain:
         return image_choice.record(stack.status, toolchain, loaded)
     if loaded.backend_is_transient:
-        return NotReady(request, identity.ephemeral_backend(loaded), load.started_at)
+        return FailedWorkspace(request, identity.ephemeral_backend(loaded), load.started_at)
 
     own = as_claim(stack.status.identity)
     found = identity.found_in(loaded, request, claim_under(manifest, loaded.state_folder), own)
     if change := identity.change_from(own, found):
-        if seen.pod and has_pod_of_update(seen) and not names_backend(request.spec):
+        if seen.pod and has_pod_from_before_deletion(seen) and not names_backend(request.spec):
             return pods.replace_pod(seen.pod, "it finds another backend than the one deployed to")
-        return NotReady(request, change, load.started_at)
+        return FailedWorkspace(request, change, load.started_at)
     if _needs_ownership(stack, request) and (conflict := claims.conflict_in_cluster(seen, found)):
         return _stopped_by(conflict, stack, request, load.started_at)
 
@@ -154,7 +161,7 @@ def _after_load(
 
 def _after_selection(
     seen: Observation, request: Request, selection: SelectStack, selected: StackSelected
-) -> Ready[Request] | NotReady[Request]:
+) -> ReadyWorkspace[Request] | FailedWorkspace[Request]:
     stack = seen.stack
     organization = selected.organization or selection.identity.organization
     found = replace(selection.identity, organization=organization)
@@ -163,7 +170,7 @@ def _after_selection(
     conflict = conflict or claims.conflict_in_backend(stack, selection.owner, found, selected)
     if conflict and _needs_ownership(stack, request):
         return _stopped_by(conflict, stack, request, selection.started_at)
-    return Ready(
+    return ReadyWorkspace(
         request=request,
         selection=selection,
         status=unfinished.with_state_read(stack, selected, new_id=request.name_suffix),
@@ -179,13 +186,13 @@ def _needs_ownership(stack: Stack, request: WorkspaceRequest) -> bool:
 
 
 def _stopped_by(
-    conflict: Conflict, stack: Stack, request: Request, started_at: float
-) -> NotReady[Request]:
+    conflict: OwnershipConflict, stack: Stack, request: Request, started_at: float
+) -> FailedWorkspace[Request]:
     if request.needs.tears_down:
         failure = refusals.refusal_of_destroy(stack, conflict)
     else:
         failure = refusals.refusal_of_update(stack, conflict)
-    return NotReady(request, failure, started_at, conflict=conflict)
+    return FailedWorkspace(request, failure, started_at, conflict=conflict)
 
 
 def _preparing(step: Preparation) -> Decision:

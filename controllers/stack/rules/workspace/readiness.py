@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from controllers.api.stack import Conflict, Identity, StackStatus
+from controllers.api.stack import Identity, OwnershipConflict, StackStatus
 from controllers.stack.model.actions import DeletePod, SelectStack
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import WorkspaceRequest
@@ -14,7 +14,7 @@ Request = TypeVar("Request", bound=WorkspaceRequest)
 
 
 @dataclass(frozen=True)
-class Ready(Generic[Request]):
+class ReadyWorkspace(Generic[Request]):
     """The pod has loaded the project and selected the Pulumi stack."""
 
     request: Request
@@ -23,18 +23,18 @@ class Ready(Generic[Request]):
     """The Stack's status, with what the state has shown."""
     identity: Identity
     resource_count: int | None
-    conflict: Conflict | None
+    conflict: OwnershipConflict | None
     """Another Stack owns the Pulumi stack, and the request can do without owning it."""
 
 
 @dataclass(frozen=True)
-class NotReady(Generic[Request]):
-    """The workspace cannot be had. Whoever has asked for it records that."""
+class FailedWorkspace(Generic[Request]):
+    """The work has failed. Whoever has asked for it records that."""
 
     request: Request
     failure: Failure
     started_at: float
-    conflict: Conflict | None = None
+    conflict: OwnershipConflict | None = None
     """The conflict that is the cause, if one is."""
     cleanup: DeletePod | None = None
     """The action that removes a pod which will never start."""
@@ -42,7 +42,7 @@ class NotReady(Generic[Request]):
 
 def failed_without_step(
     seen: Observation, request: Request, failure: Failure, cleanup: DeletePod | None = None
-) -> NotReady[Request]:
+) -> FailedWorkspace[Request]:
     """Fail before the agent has had a step to do, under a name that is the same in every pass.
 
     The attempt's record is created before the status is written. If that write is refused, the next
@@ -53,4 +53,4 @@ def failed_without_step(
     attempt = repr((seen.stack.uid, request.inputs, earlier))
     suffix = hashlib.sha256(attempt.encode()).hexdigest()[:12]
     name = request.name.removesuffix(request.name_suffix) + suffix
-    return NotReady(replace(request, name=name), failure, seen.now, cleanup=cleanup)
+    return FailedWorkspace(replace(request, name=name), failure, seen.now, cleanup=cleanup)

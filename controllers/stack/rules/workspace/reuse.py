@@ -25,6 +25,10 @@ def has_manifest(pod: Pod, manifest: Json) -> bool:
 def must_be_replaced(
     seen: Observation, request: WorkspaceRequest, pod: Pod, manifest: Json
 ) -> bool:
+    """Tell whether the work needs a new pod.
+
+    An edit replaces the pod only if it changes the manifest. Plain configuration is not in there.
+    """
     if not has_manifest(pod, manifest):
         return True
     limits = limits_on_reuse(manifest)

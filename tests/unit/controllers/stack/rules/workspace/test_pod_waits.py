@@ -30,7 +30,7 @@ def test_a_stack_waits_for_room_in_a_quota_without_a_slot_or_a_failure():
     decision = decide(refused)
     assert shown(decision)[:2] == ("Reconciling", "StackProcessing")
     assert shown(decision)[2].endswith("exceeded quota: team")
-    assert (decision.status.last_update, decision.pod_need) == (None, PodNeed.NONE)
+    assert (decision.status.last_update, decision.pod_need) == (None, PodNeed.NOT_NEEDED)
     assert (decision.action, decision.recheck) == (None, 10)
     assert isinstance(decide(after(refused)).action, actions.CreatePod)
 
