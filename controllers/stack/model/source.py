@@ -6,7 +6,8 @@ from typing import NamedTuple
 from controllers.api.reasons import Reason
 from controllers.api.stack import DeployedSource, ProjectInfo
 
-GIT, LOCAL = "git", "local"
+GIT = "git"
+LOCAL = "local"
 
 
 class Source(NamedTuple):
