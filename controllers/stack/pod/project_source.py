@@ -75,10 +75,11 @@ def _real_root(origin: Origin, spec: StackSpec) -> str:
     if isinstance(origin.place, GitRef):
         return _SOURCE
     mount_points = _mount_points(spec)
-    for path in (_WORKSPACE, _SOURCE):
-        if path in mount_points:  # A mount point cannot become a link.
-            return path
-    return _SOURCE if origin.dir else _WORKSPACE
+    if _WORKSPACE in mount_points:  # A mount point cannot become a link.
+        return _WORKSPACE
+    # A volume in the source may hold a backend, whose real path is a part of the stack's identity.
+    has_volume_in_source = any(f"{path}/".startswith(f"{_SOURCE}/") for path in mount_points)
+    return _SOURCE if origin.dir or has_volume_in_source else _WORKSPACE
 
 
 def _mount_points(spec: StackSpec) -> set[str]:

@@ -65,6 +65,16 @@ def mounting(path):
             ["/share/workspace", "."],
         ),
         (
+            template(podTemplate=mounting("/share/source/state")),
+            "/share/source",
+            ["/share/workspace", "."],
+        ),
+        (
+            template(podTemplate=mounting("/share/sources")),
+            "/share/workspace",
+            ["/share/source", "."],
+        ),
+        (
             in_folder("a", podTemplate=mounting("/share/workspace")),
             "/share/workspace",
             ["/share/source", "."],
