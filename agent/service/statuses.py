@@ -15,7 +15,7 @@ _MAX_MESSAGE_BYTES = 3000
 _MAX_SUMMARY_LENGTH = 500
 _MAX_PATH_BYTES = 1024
 _MAX_LOCKS = 10
-_MAX_LOCK_PART_BYTES = 100
+_MAX_NAME_BYTES = 100
 _UNESCAPED_IN_TRAILERS = " !\"#$&'()*+,/:;<=>?@[\\]^`{|}"
 _INTERNAL_REASON = "Internal"
 _SYSTEM_REASON = "SystemError"
@@ -121,7 +121,7 @@ def _info_of(error: BaseException) -> PulumiErrorInfo:
             info.code = 401
             info.message = "Invalid access token used to authenticate with Pulumi Cloud"
         case errors.RuntimeMissing():
-            info.toolchain = error.toolchain
+            info.toolchain = _first_bytes(error.toolchain, _MAX_NAME_BYTES)
         case errors.ValueFileMissing():
             info.missing_path = _first_bytes(error.path, _MAX_PATH_BYTES)
     return info
@@ -129,10 +129,10 @@ def _info_of(error: BaseException) -> PulumiErrorInfo:
 
 def _lock_message(lock: errors.HeldLock) -> StackLock:
     return StackLock(
-        user=_first_bytes(lock.user, _MAX_LOCK_PART_BYTES),
-        host=_first_bytes(lock.host, _MAX_LOCK_PART_BYTES),
+        user=_first_bytes(lock.user, _MAX_NAME_BYTES),
+        host=_first_bytes(lock.host, _MAX_NAME_BYTES),
         pid=lock.pid,
-        time=_first_bytes(lock.time, _MAX_LOCK_PART_BYTES),
+        time=_first_bytes(lock.time, _MAX_NAME_BYTES),
     )
 
 

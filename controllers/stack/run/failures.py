@@ -60,6 +60,9 @@ def problem_of_preparation(error: Exception, spec: StackSpec) -> AgentBusy | Fai
             f"{message}. Restore or create the stack. Or, if this Stack is being deleted, turn"
             " destroyOnFinalize off",
         )
+    if info.reason == errors.Unsupported.reason():
+        # Only a run has options. Here the unknown flag is one that an install script has used.
+        return Failure(Reason.UPDATE_FAILED, message)
     # The agent knows only the file that is missing. The user needs the object that it shows.
     for reference, explanation in _values_in(spec):
         if reference.path == info.missing_path:

@@ -19,8 +19,10 @@ from agent.errors import (
     InvalidInput,
     PulumiFailed,
     RunNotFound,
+    RuntimeMissing,
     ShuttingDown,
     StackNotFound,
+    Unsupported,
 )
 from agent.ownership import Owner, owner_in
 from agent.proto import workspace_pb2
@@ -177,6 +179,16 @@ async def test_a_failed_load_gets_its_reason_from_the_errors_type_alone(error, r
 async def select_failing_with(error):
     action = decide(loaded(observe(stack()))).action
     return await start_on(FailingLoad(error), action, preparing.select_stack)
+
+
+async def test_an_unknown_flag_in_an_install_is_not_blamed_on_pulumis_version():
+    failure = await select_failing_with(Unsupported("an install script has no flag --fast"))
+    assert failure.reason == "UpdateFailed"
+
+
+async def test_the_longest_name_of_a_toolchain_fits_in_a_calls_trailers():
+    failure = await select_failing_with(RuntimeMissing("no such language", "語" * 2000))
+    assert (failure.message, failure.toolchain) == ("load failed: no such language", "語" * 33)
 
 
 async def test_a_busy_agent_is_no_failure():
