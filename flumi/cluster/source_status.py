@@ -16,11 +16,20 @@ class PublishedArtifact(Value):
     size: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class SourceCondition(Condition):
+    """A source may be of any kind, so its conditions may lack fields that Flux's have."""
+
+    reason: str = ""
+    message: str = ""
+    last_transition_time: str = ""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SourceStatus(Value):
     observed_generation: int | None = None
     last_handled_reconcile_at: str | None = None
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[SourceCondition, ...] = ()
     artifact: PublishedArtifact | None = None
 
     def condition(self, condition_type: str) -> Condition | None:
