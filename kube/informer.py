@@ -19,6 +19,7 @@ from kube.store import R, Store
 
 log = structlog.get_logger()
 
+_FIRST_RETRY_SECONDS = 0.2
 _LONGEST_RETRY_SECONDS = 5
 _SHORTEST_WATCH_SECONDS = 1
 _SECONDS_BETWEEN_WARNINGS = 60
@@ -38,10 +39,11 @@ class Informer(Store[R]):
         atomic_lists: bool = True,
         metadata_only: bool = False,
     ) -> None:
-        """With `atomic_lists`, the copy never mixes objects from before and after a list.
+        """Make an empty copy, which `run` fills.
 
-        The price is that a changed object is held twice until the list ends. Turn it off if no
-        decision depends on two objects of the kind.
+        With `atomic_lists`, the copy never mixes objects from before and after a list. The price
+        is that a changed object is held twice until the list ends. Turn it off if no decision
+        depends on two objects of the kind.
         """
         super().__init__()
         self.namespace = namespace
@@ -67,6 +69,7 @@ class Informer(Store[R]):
                 self.put(key, None)
 
     async def run(self) -> NoReturn:
+        """List the objects and then follow their changes, until this is cancelled."""
         failures = 0
         while True:
             try:
@@ -80,7 +83,7 @@ class Informer(Store[R]):
                 # Listing again after any failure also covers an etcd restored from a backup.
                 failures += 1
                 self._report(error)
-                await asyncio.sleep(backoff(failures, 0.2, _LONGEST_RETRY_SECONDS))
+                await asyncio.sleep(backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS))
 
     async def _list(self) -> None:
         listed: set[ObjectKey] = set()
@@ -90,9 +93,8 @@ class Informer(Store[R]):
             position = int(page["metadata"]["resourceVersion"])
             for record in map(self._to_record, page.pop("items") or ()):
                 listed.add(record.key)
-                known = self.records.get(record.key)
                 if self._atomic_lists:
-                    held_back.append(known if known is not None and known == record else record)
+                    held_back.append(self._known_copy_of(record))
                 else:
                     self.put(record.key, record)
         self.position = position
@@ -104,33 +106,40 @@ class Informer(Store[R]):
             log.info("synced", resource=str(self._resource), objects=len(listed))
             self.synced.set()
 
+    def _known_copy_of(self, record: R) -> R:
+        """Return the stored record if it is equal, so that an unchanged object is held once."""
+        known = self.records.get(record.key)
+        return known if known is not None and known == record else record
+
     async def _watch(self) -> None:
         started = time.monotonic()
         watch = self._client.watch(
             self._resource, self.namespace, self._labels, self.position, self._watch_seconds
         )
         async with aclosing(watch) as events:
-            async for kind, obj in events:
-                self._apply(kind, obj)
+            async for event_type, obj in events:
+                self._apply(event_type, obj)
                 self._report_recovery()
         self._report_recovery()
         # A server that ends every watch at once must not be asked in a tight loop.
         await asyncio.sleep(started + _SHORTEST_WATCH_SECONDS - time.monotonic())
 
-    def _apply(self, kind: str, obj: Json) -> None:
+    def _apply(self, event_type: str, obj: Json) -> None:
         version = int(obj["metadata"]["resourceVersion"])
-        if kind == "BOOKMARK":
+        if event_type == "BOOKMARK":
             self.position = version
         else:
-            record = None if kind == "DELETED" else self._to_record(obj)
+            record = None if event_type == "DELETED" else self._to_record(obj)
             self.apply_change(ObjectKey.of(obj), version, record)
 
     def _report(self, error: KubeError) -> None:
-        resource, now = str(self._resource), time.monotonic()
+        resource = str(self._resource)
+        now = time.monotonic()
         if isinstance(error, Expired):
             log.info("the watch expired; listing again", resource=resource)
         elif str(error) != self.problem or now - self._warned_at > _SECONDS_BETWEEN_WARNINGS:
-            self.problem, self._warned_at = str(error), now
+            self.problem = str(error)
+            self._warned_at = now
             log.warning("cannot follow changes; retrying", resource=resource, error=self.problem)
 
     def _report_recovery(self) -> None:

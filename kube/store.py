@@ -57,6 +57,7 @@ class Store(Generic[R]):
             self.put(key, new)
 
     def put(self, key: ObjectKey, new: R | None) -> None:
+        """Store the record, or remove it if it is None. Tell the listeners if that is a change."""
         old = self.records.get(key)
         if new == old:
             return
@@ -76,6 +77,7 @@ class Index(Generic[R, V]):
         self._keys: dict[V, dict[ObjectKey, None]] = {}
 
     def __getitem__(self, value: V) -> Collection[ObjectKey]:
+        """Return the keys of the objects that have the value."""
         return self._keys.get(value, ())
 
     def update(self, key: ObjectKey, old: R | None, new: R | None) -> None:

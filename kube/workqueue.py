@@ -39,11 +39,13 @@ class WorkQueue:
         self._running: set[ObjectKey] = set()
         self._failures: dict[ObjectKey, int] = {}
         self._timers: dict[ObjectKey, asyncio.TimerHandle] = {}
-        self._passes = {r: PASSES.labels(name, r) for r in ("success", "requeue", "error")}
+        results = ("success", "requeue", "error")
+        self._passes = {result: PASSES.labels(name, result) for result in results}
         self._errors = ERRORS.labels(name)
         self._duration = DURATION.labels(name)
 
     def add(self, key: ObjectKey) -> None:
+        """Ask for a reconcile of the key. If one is running, another follows it."""
         if key not in self._pending:
             self._pending.add(key)
             if key not in self._running:
@@ -59,6 +61,7 @@ class WorkQueue:
         self._timers[key] = asyncio.get_running_loop().call_later(seconds, self.add, key)
 
     async def run(self, workers: int) -> None:
+        """Reconcile up to that many keys at a time, until this is cancelled."""
         depth = DEPTH.labels(self._name, self._name)
         depth.set_function(self._ready.qsize)
         try:
@@ -91,7 +94,7 @@ class WorkQueue:
             await asyncio.sleep(0)  # A reconcile that writes nothing never lets other tasks run.
 
     async def _attempt(self, key: ObjectKey) -> tuple[str, float]:
-        """Return the result's label, and the seconds that the API server asked to wait."""
+        """Reconcile the key. Return the result's label, and the seconds of any Retry-After."""
         try:
             await self._reconcile(key)
         except (Conflict, NotLeader):
@@ -109,6 +112,7 @@ class WorkQueue:
         return "success", 0
 
     def _retry_later(self, key: ObjectKey, shortest_wait: float) -> None:
-        failures = self._failures[key] = self._failures.get(key, 0) + 1
+        failures = self._failures.get(key, 0) + 1
+        self._failures[key] = failures
         wait = backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
         self.add_after(key, max(wait, shortest_wait))

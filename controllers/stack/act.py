@@ -25,16 +25,17 @@ from controllers.stack.workspace.connections import Connections
 from controllers.stack.workspace.workspaces import Workspaces
 from kube.client import Client
 from kube.errors import Forbidden, KubeError
-from kube.objects import ObjectKey
+from kube.objects import Json, ObjectKey
 from kube.store import Store
 
 log = structlog.get_logger()
 
 _PAUSE_AFTER_FAULT_SECONDS = 5
+_REQUEST_POINTER = f"/metadata/annotations/{REQUEST.replace('/', '~1')}"
 
 
 class ActionRunner:
-    """A quick action is awaited within the pass. A slow one becomes a background task."""
+    """Awaits a quick action within the pass, and runs a slow one as a background task."""
 
     def __init__(
         self,
@@ -60,10 +61,14 @@ class ActionRunner:
         self._background: dict[ObjectKey, asyncio.Task[None]] = {}
 
     async def act(self, stack: Stack, action: Action | KeepWaiting | None) -> None:
-        """If a quick action raises, the last result is kept, so the next pass can try again."""
+        """Cancel the Stack's slow action and carry out this one, unless it says to keep waiting.
+
+        If a quick action raises, the last result is kept, so that the next pass can try again.
+        """
         if isinstance(action, KeepWaiting):
             return
-        if self.cancel(stack.key) or action is None:
+        was_under_way = self.cancel(stack.key)
+        if was_under_way or action is None:
             self._memory.set_task(stack, None)
         if isinstance(action, SlowAction):
             self._memory.set_task(stack, Task(action))
@@ -71,7 +76,8 @@ class ActionRunner:
             work = self._act_in_background(stack, action)
             self._background[stack.key] = asyncio.create_task(work, name=name)
         elif action is not None:
-            self._memory.set_task(stack, Task(action, await self._result_of(stack, action)))
+            result = await self._result_of(stack, action)
+            self._memory.set_task(stack, Task(action, result))
             self._wake(stack.key)
 
     def cancel(self, key: ObjectKey) -> bool:
@@ -80,6 +86,7 @@ class ActionRunner:
         return task is not None and task.cancel()
 
     def close(self) -> None:
+        """Cancel every slow action."""
         for key in list(self._background):
             self.cancel(key)
 
@@ -92,15 +99,19 @@ class ActionRunner:
             if self._background.get(stack.key) is not asyncio.current_task():
                 raise
         except Exception as error:
-            about = {"object": str(stack.key), "error": str(error)}
-            is_bug = not isinstance(error, KubeError)
-            log.error("a call to an agent failed; it will be retried", **about, exc_info=is_bug)
+            log.error(
+                "a call to an agent failed; it will be retried",
+                object=str(stack.key),
+                error=str(error),
+                exc_info=not isinstance(error, KubeError),
+            )
             await asyncio.sleep(_PAUSE_AFTER_FAULT_SECONDS)
         del self._background[stack.key]
         self._memory.set_task(stack, ended)
         self._wake(stack.key)
 
     async def _result_of(self, stack: Stack, action: Action) -> Result:
+        """Perform the action. A missing permission is a result, and any other error is raised."""
         try:
             return await self._perform(stack, action) or Answer.DONE
         except Forbidden as error:
@@ -157,6 +168,7 @@ class ActionRunner:
                 assert_never(action)
 
     async def _stamp(self, stack: Stack, stamp: str) -> bool:
+        """Put the stamp on the Stack's pod, and tell whether that has worked."""
         try:
             await self._workspaces.stamp(stack, stamp)
         except KubeError as error:  # RBAC or an admission policy may refuse this every time.
@@ -169,7 +181,8 @@ class ActionRunner:
             await self._workspaces.delete(pod)
         if action.event:  # This comes first, since the reply to the last patch may be lost.
             self._writer.send_event(stack, action.event)
-        await self._set_finalizers(stack, tuple(f for f in stack.finalizers if f != FINALIZER))
+        others = tuple(name for name in stack.finalizers if name != FINALIZER)
+        await self._set_finalizers(stack, others)
 
     async def _set_finalizers(self, stack: Stack, finalizers: tuple[str, ...]) -> None:
         fields = {"/metadata/finalizers": finalizers}
@@ -177,7 +190,9 @@ class ActionRunner:
         self._stacks.observe(replace(stack, version=version, finalizers=finalizers))
 
     async def _set_request(self, stack: Stack, request: str) -> None:
-        path = "/metadata/annotations"
-        one_key = {f"{path}/{REQUEST.replace('/', '~1')}": request}
-        fields = one_key if stack.has_annotations else {path: {REQUEST: request}}
+        fields: Json
+        if stack.has_annotations:
+            fields = {_REQUEST_POINTER: request}
+        else:  # A JSON patch cannot add a key to an object that is missing.
+            fields = {"/metadata/annotations": {REQUEST: request}}
         await self._client.patch(STACKS, stack.key, stack.version, fields)

@@ -19,12 +19,12 @@ from kube.store import Index
 WATCH_LABEL = "reconcile.fluxcd.io/watch=Enabled"
 
 
-class Version(NamedTuple):
+class ConfigVersion(NamedTuple):
     key: ObjectKey
     version: int
 
     @classmethod
-    def from_object(cls, obj: Json) -> "Version":
+    def from_object(cls, obj: Json) -> "ConfigVersion":
         return cls(ObjectKey.of(obj), int(obj["metadata"]["resourceVersion"]))
 
 
@@ -38,17 +38,17 @@ class ConfigWatches:
         self._stacks = stacks
         self._in_every_pod = in_every_pod
         self._wake = wake
-        self._informers: dict[Resource, Informer[Version]] = {}
+        self._informers: dict[Resource, Informer[ConfigVersion]] = {}
         self._versions: dict[tuple[str, Config], int] = {}
         self._users = Index[Stack, tuple[str, Config]](self._used_by)
 
     def add_informers(self, client: Client, namespace: str, watch_seconds: float) -> None:
-        """Without this call, no object is watched."""
+        """Prepare the watches of Secrets and ConfigMaps. Without this call, none is watched."""
         for resource in (SECRETS, CONFIG_MAPS):
             self._informers[resource] = Informer(
                 client,
                 resource,
-                Version.from_object,
+                ConfigVersion.from_object,
                 namespace=namespace,
                 labels=WATCH_LABEL,
                 watch_seconds=watch_seconds,
@@ -62,13 +62,19 @@ class ConfigWatches:
     def observe(self) -> Configs:
         unlisted = [each for each in self._informers.values() if not each.synced.is_set()]
         problem = unlisted[0].problem if unlisted else ""
-        return Configs(self._versions, self._in_every_pod, not unlisted, problem)
+        return Configs(
+            versions=self._versions,
+            in_every_pod=self._in_every_pod,
+            are_listed=not unlisted,
+            list_problem=problem,
+        )
 
     def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
         self._users.update(key, old, new)
 
-    def note_change(self, kind: str, key: ObjectKey, _: object, new: Version | None) -> None:
-        place = key.namespace, Config(kind, key.name)
+    def note_change(self, kind: str, key: ObjectKey, _: object, new: ConfigVersion | None) -> None:
+        """Keep the object's new version, and wake the Stacks that use it."""
+        place = (key.namespace, Config(kind, key.name))
         if new:
             self._versions[place] = new.version
         else:
@@ -81,7 +87,7 @@ class ConfigWatches:
             (stack.key.namespace, each) for each in (*stack.spec.configs_used, *self._in_every_pod)
         ]
 
-    async def _follow(self, resource: Resource, informer: Informer[Version]) -> None:
+    async def _follow(self, resource: Resource, informer: Informer[ConfigVersion]) -> None:
         with informer.listening(partial(self.note_change, resource.kind)):
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(informer.run())

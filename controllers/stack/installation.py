@@ -46,6 +46,7 @@ class WorkspaceSettings:
         return ObjectKey(self.home_namespace, credentials.IDENTITY_SECRET)
 
     def explain_git_role(self, secret: ObjectKey) -> str:
+        """Return the message that tells how to let the manager read a repository's Secret."""
         kind, _, role = self.git_role.partition("/")
         account = self.named_account or ObjectKey(self.home_namespace, "flumi")
         return (
@@ -65,14 +66,21 @@ class InstallationChecks:
         self._pod_settings: PodSettings | None = None
 
     def observe(self) -> Installation:
-        pods = self._pods
-        idle_seconds = self._settings.idle_seconds
-        return Installation(self._pod_settings, idle_seconds, pods.synced.is_set(), pods.problem)
+        return Installation(
+            pod_settings=self._pod_settings,
+            idle_seconds=self._settings.idle_seconds,
+            pods_are_listed=self._pods.synced.is_set(),
+            pod_list_problem=self._pods.problem,
+        )
 
     async def check(self, stack: Stack) -> None:
-        """Raise UnknownField if the CRD cannot record a run, so that no pod starts in vain."""
+        """Check the CRD, and gather the settings that every pod needs.
+
+        Raise UnknownField if the CRD cannot record a run, so that no pod starts in vain.
+        """
         await self._client.try_status(STACKS, stack.key, {"history": [], "approvalsUsed": 0})
-        settings, identity = self._settings, await self.identity()
+        settings = self._settings
+        identity = await self.identity()
         accounts = (await credentials.own_account(self._client), settings.named_account)
         self._pod_settings = PodSettings(
             image=settings.image,
@@ -99,7 +107,8 @@ class InstallationChecks:
 
     async def key_for(self, purpose: bytes) -> bytes:
         """Return a secret key that all replicas share."""
-        return hashlib.sha256(purpose + (await self.identity()).key).digest()
+        identity = await self.identity()
+        return hashlib.sha256(purpose + identity.key).digest()
 
     async def crd_state(self, deleted_at: float, now: float) -> Crd:
         """Find out whether a Stack was deleted because its CRD is being deleted."""

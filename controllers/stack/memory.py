@@ -25,25 +25,32 @@ class Memory:
         self._claims: dict[ObjectKey, _Claim] = {}
 
     def task_of(self, stack: Stack) -> Task | None:
+        """Return the Stack's last action with its result, or None."""
         uid, task = self._tasks.get(stack.key, ("", None))
         return task if uid == stack.uid else None  # Another uid is an earlier Stack of that name.
 
     def set_task(self, stack: Stack, task: Task | None) -> None:
         if task:
-            self._tasks[stack.key] = stack.uid, task
+            self._tasks[stack.key] = (stack.uid, task)
         else:
             self._tasks.pop(stack.key, None)
 
     def unwritten_claims(self) -> list[tuple[ObjectKey, Identity]]:
+        """Return the Pulumi stacks that Stacks have taken, and that their status may not name."""
         return [(key, claim.identity) for key, claim in self._claims.items()]
 
     def reserve(self, stack: Stack, decision: Decision) -> None:
-        """Call this before anything is awaited, so that the next Stack's pass sees the decision."""
+        """Note the pod and the Pulumi stack that the decision takes.
+
+        Call this before anything is awaited, so that the next Stack's pass sees them.
+        """
         self.slots.note_need(stack.key, decision.pod_need)
         if decision.claim:
             self._claims[stack.key] = _Claim(decision.claim, stack.version)
-        # A write whose reply was lost may have stored the claim. Any later version shows whether.
-        elif (claim := self._claims.get(stack.key)) and claim.stack_version < stack.version:
+            return
+        # A write whose reply was lost may have stored the claim. Only a later version shows that.
+        claim = self._claims.get(stack.key)
+        if claim and claim.stack_version < stack.version:
             del self._claims[stack.key]
 
     def forget(self, key: ObjectKey) -> None:

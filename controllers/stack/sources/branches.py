@@ -30,8 +30,8 @@ _LONGEST_PAUSE_SECONDS = 3600
 _POLL_RECHECK_SECONDS = 2
 
 
-class Edition(NamedTuple):
-    """A poll counts for a Stack only if it began after the Stack's last edit or request."""
+class PollTrigger(NamedTuple):
+    """A Stack's last edit and requests. A poll counts for it only if it began after those."""
 
     uid: str
     generation: int
@@ -39,25 +39,29 @@ class Edition(NamedTuple):
     poll_request: str
 
     @classmethod
-    def of(cls, stack: Stack) -> "Edition":
+    def of(cls, stack: Stack) -> "PollTrigger":
         return cls(
-            stack.uid,
-            stack.generation,
-            stack.annotations.reconcile_request,
-            stack.annotations.poll_request,
+            uid=stack.uid,
+            generation=stack.generation,
+            request=stack.annotations.reconcile_request,
+            poll_request=stack.annotations.poll_request,
         )
 
 
-class Cause(Enum):
+class FailureCause(Enum):
     """Why a poll failed. Each value is the first and the longest wait for the next poll."""
 
     OUTAGE = (5, 300)
     REFUSAL = (60, 300)  # A host may lock an account after many wrong passwords.
     SECRET = (1, 30)
 
+    def __init__(self, first_wait: float, longest_wait: float) -> None:
+        self.first_wait = first_wait
+        self.longest_wait = longest_wait
+
 
 class PollFailure(NamedTuple):
-    cause: Cause
+    cause: FailureCause
     message: str
     retry_after: float = 0
     """The seconds for which the host has asked to be left alone."""
@@ -65,38 +69,40 @@ class PollFailure(NamedTuple):
     @property
     def is_brief(self) -> bool:
         """Whether the next poll comes within seconds, and may well succeed."""
-        return self.cause is Cause.OUTAGE and self.retry_after <= self.cause.value[0]
+        return self.cause is FailureCause.OUTAGE and self.retry_after <= self.cause.first_wait
 
 
 @dataclass(frozen=True)
 class Polled:
     """What is known of one repository."""
 
-    editions: Mapping[ObjectKey, Edition] = field(default_factory=dict)
+    triggers: Mapping[ObjectKey, PollTrigger] = field(default_factory=dict)
     """The Stacks as they were when the last poll began."""
     commits: Mapping[str, str] = field(default_factory=dict)
     """The commit of each ref, by its full name, from the last poll that succeeded."""
     failure: PollFailure | None = None
     failures: int = 0
     failing_since: float = 0
-    unaffected: Mapping[ObjectKey, Edition] = field(default_factory=dict)
+    unaffected: Mapping[ObjectKey, PollTrigger] = field(default_factory=dict)
     """After a single lost poll, these Stacks go on with the commits of the one before."""
 
     def after_failure(
-        self, editions: Mapping[ObjectKey, Edition], failure: PollFailure, now: float
+        self, triggers: Mapping[ObjectKey, PollTrigger], failure: PollFailure, now: float
     ) -> "Polled":
         return replace(
             self,
-            editions=editions,
+            triggers=triggers,
             failure=failure,
             failures=self.failures + 1,
             failing_since=self.failing_since if self.failure else now,
-            unaffected={} if self.failure else self.editions,
+            unaffected={} if self.failure else self.triggers,
         )
 
     def wait(self, period: float, random: float) -> float:
+        """Return the seconds until the next poll."""
         if self.failure:
-            backoff = backoff_with(self.failures, *self.failure.cause.value, random)
+            cause = self.failure.cause
+            backoff = backoff_with(self.failures, cause.first_wait, cause.longest_wait, random)
             return backoff + min(self.failure.retry_after, _LONGEST_PAUSE_SECONDS)
         return period * (1 + _JITTER * (2 * random - 1))
 
@@ -111,7 +117,7 @@ def polled_ref(stack: Stack) -> GitRef | None:
 
 
 def needs_poll(stack: Stack, now: float) -> bool:
-    """A hold ends at its time, even if its annotation stays."""
+    """Tell whether the Stack needs a poll now. A hold needs one only until its time is up."""
     return polled_ref(stack) is not None and (_may_run(stack) or _is_held(stack, now))
 
 
@@ -132,9 +138,10 @@ def _is_held(stack: Stack, now: float) -> bool:
 
 
 def resolve_without_poll(stack: Stack, git: GitRef, now: float) -> Source | Unresolved:
-    """A suspended Stack stays at the last commit that it saw.
+    """Return the commit of a Stack that needs no poll.
 
-    A destroy and a hold get the commit that was deployed.
+    A suspended Stack stays at the last commit that it saw. A destroy and a hold get the commit
+    that was deployed.
     """
     url = str(git.repository.url)
     if git.is_pinned:
@@ -167,15 +174,19 @@ def _deployed_commit(stack: Stack, git: GitRef) -> Source | None:
     if deployed and deployed.kind == GIT:
         return Source(deployed.url, "", deployed.revision, GIT)
     last = stack.status.last_update
-    commit = (last and (last.seen_commit or last.last_successful_commit)) or ""
+    if last is None:
+        return None
+    commit = last.seen_commit or last.last_successful_commit or ""
     return Source(str(git.repository.url), "", commit, GIT) if is_commit(commit) else None
 
 
 def resolve_polled(stack: Stack, git: GitRef, polled: Polled, now: float) -> Resolution:
+    """Return the commit that the polls have found for the Stack, or why there is none."""
     failure = polled.failure
     # A single lost poll is not reported. A Stack that has no earlier result waits for the next one.
     lost_one = polled.failures == 1 and failure and failure.is_brief
-    if (polled.unaffected if lost_one else polled.editions).get(stack.key) != Edition.of(stack):
+    answered = polled.unaffected if lost_one else polled.triggers
+    if answered.get(stack.key) != PollTrigger.of(stack):
         return _wait_for_poll(stack, git, now)
     if failure and not lost_one:
         return _after_failure(stack, failure, polled.failing_since + OUTAGE_SECONDS - now)
@@ -183,7 +194,7 @@ def resolve_polled(stack: Stack, git: GitRef, polled: Polled, now: float) -> Res
 
 
 def _wait_for_poll(stack: Stack, git: GitRef, now: float) -> Unresolved | NotListed:
-    """Only an edit or a request to run shows in the conditions. A hold just waits."""
+    """Wait for a poll. The conditions say so only after an edit or a request to run."""
     status = stack.status
     observed = (status.observed_generation, status.observed_reconcile_request or "")
     if observed == (stack.generation, stack.annotations.reconcile_request) or _is_held(stack, now):
@@ -196,13 +207,16 @@ def _after_failure(stack: Stack, failure: PollFailure, seconds_to_stall: float) 
     # A new leader does not know when the outage began, but the status shows that it has lasted.
     stalled = stack.status.condition(STALLED)
     has_stalled = stalled is not None and stalled.message == failure.message
-    if failure.cause is Cause.OUTAGE and seconds_to_stall > 0 and not has_stalled:
+    if failure.cause is FailureCause.OUTAGE and seconds_to_stall > 0 and not has_stalled:
         return Unresolved(Reason.SOURCE_UNREACHABLE, failure.message, seconds_to_stall)
     return unavailable(failure.message)
 
 
 def _commit_for(stack: Stack, git: GitRef, commits: Mapping[str, str]) -> Source | Unresolved:
-    """A name keeps the kind of ref that it first meant, since another may hold any other commit."""
+    """Return the commit of the Stack's ref, or why it has none.
+
+    A name keeps the kind of ref that it first meant, since another may hold any other commit.
+    """
     url = git.repository.url
     found = first_match(git.ref, commits)
     recorded = stack.status.followed_ref

@@ -14,14 +14,14 @@ _MAX_REVISION_LENGTH = 500
 
 
 # A Stack may name an object of any kind, so these models require as little as they can.
-class _Condition(Model):
+class _SourceCondition(Model):
     type: str | None = None
     status: Any = None
     message: Any = None
     observed_generation: int | None = None
 
 
-class _Artifact(Model):
+class _SourceArtifact(Model):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     url: str | None = None
@@ -36,21 +36,27 @@ class _Artifact(Model):
         return found[:_MAX_REVISION_LENGTH] if isinstance(found, str) else None
 
 
-class _Status(Model):
+class _SourceStatus(Model):
     observed_generation: int | None = None
-    conditions: list[_Condition] | None = None
-    artifact: _Artifact | None = None
+    conditions: list[_SourceCondition] | None = None
+    artifact: _SourceArtifact | None = None
 
-    def condition(self, kind: str) -> _Condition:
-        return next((c for c in self.conditions or () if c.type == kind), None) or _Condition()
+    def condition(self, condition_type: str) -> _SourceCondition:
+        """Return the condition of that type, or an empty one."""
+        for condition in self.conditions or ():
+            if condition.type == condition_type:
+                return condition
+        return _SourceCondition()
 
 
 def resolve_status(name: str, generation: int, status_json: bytes) -> Source | Unresolved:
+    """Return the artifact that the status offers, or why it offers none."""
     try:
-        status = _Status.model_validate_json(status_json)
+        status = _SourceStatus.model_validate_json(status_json)
     except ValidationError:
         return unavailable(f"the status of {name} is not in the form that Flux's sources use")
-    ready, stalled = status.condition(READY), status.condition(STALLED)
+    ready = status.condition(READY)
+    stalled = status.condition(STALLED)
     complaint = f": {ready.message}" if ready.status == "False" else ""
     observed = status.observed_generation
     if observed is None:  # An ExternalArtifact has its observed generation only in its conditions.
@@ -60,7 +66,7 @@ def resolve_status(name: str, generation: int, status_json: bytes) -> Source | U
         return Unresolved(Reason.STACK_PROCESSING, message)
     if stalled.status == "True":
         return unavailable(f"{name} is stalled: {stalled.message}")
-    artifact = status.artifact or _Artifact()
+    artifact = status.artifact or _SourceArtifact()
     digest = artifact.digest or artifact.checksum
     if not (artifact.url and digest):
         return unavailable(f"{name} has no artifact with a digest{complaint}")

@@ -16,7 +16,7 @@ from agent.errors import CANNOT_READ_REPOSITORY, AgentError, GitUnreachable
 from agent.git.access import Access
 from agent.git.transfer import GitBusy
 from controllers.stack.model.origin import Repository
-from controllers.stack.sources.branches import Cause, PollFailure
+from controllers.stack.sources.branches import FailureCause, PollFailure
 from kube.client import Client
 from kube.errors import Forbidden, KubeError, NotFound
 from kube.objects import SECRETS, ObjectKey
@@ -49,16 +49,18 @@ class GitHosts:
     async def resolve(
         self, repository: Repository, refs: Collection[str]
     ) -> dict[str, str] | PollFailure:
+        """Return the commit of each ref by its full name, or why the poll has failed."""
         variables = await self._read_secrets(repository)
         if isinstance(variables, PollFailure):
             return variables
         try:
             return await self._call(repository, variables, lambda remote: remote.resolve(refs))
         except AgentError as error:
-            cause = Cause.OUTAGE if isinstance(error, GitUnreachable) else Cause.REFUSAL
-            return PollFailure(
-                cause, str(error), error.seconds if isinstance(error, GitBusy) else 0
+            cause = (
+                FailureCause.OUTAGE if isinstance(error, GitUnreachable) else FailureCause.REFUSAL
             )
+            retry_after = error.seconds if isinstance(error, GitBusy) else 0
+            return PollFailure(cause, str(error), retry_after)
 
     async def access_for_agent(self, repository: Repository) -> dict[str, str]:
         """Return what credentials there are. The agent reports it if they are not enough."""
@@ -68,45 +70,57 @@ class GitHosts:
         access = Access.from_variables(variables).or_login_in(repository.url)
         if access.app_key:
             with suppress(AgentError):
-                access = await self._call(repository, variables, lambda r: r.short_lived_access())
+                access = await self._call(
+                    repository, variables, lambda remote: remote.short_lived_access()
+                )
         return {} if access.app_key else access.as_variables()
 
     async def _read_secrets(self, repository: Repository) -> dict[str, str] | PollFailure:
+        """Return the repository's credentials, by the names of their variables."""
         secrets: dict[ObjectKey, dict[str, str]] = {}
         variables = {}
         for variable, secret, key, is_optional in repository.secrets:
             if secret == self._own_secret or not secret.is_valid():
-                return PollFailure(Cause.SECRET, f"a Stack may not use the Secret {secret.name}")
+                return PollFailure(
+                    FailureCause.SECRET, f"a Stack may not use the Secret {secret.name}"
+                )
             try:
                 if secret not in secrets:
                     secrets[secret] = (await self._client.get(SECRETS, secret)).get("data") or {}
             except Forbidden:
-                return PollFailure(Cause.SECRET, self._explain_denial(secret))
+                return PollFailure(FailureCause.SECRET, self._explain_denial(secret))
             except NotFound:
-                return PollFailure(Cause.SECRET, f"the git Secret {secret.name} does not exist")
-            except KubeError as error:
-                return PollFailure(Cause.OUTAGE, f"cannot read the Secret {secret.name}: {error}")
-            if key in secrets[secret]:
-                variables[variable] = base64.b64decode(secrets[secret][key]).decode(
-                    errors="replace"
+                return PollFailure(
+                    FailureCause.SECRET, f"the git Secret {secret.name} does not exist"
                 )
+            except KubeError as error:
+                return PollFailure(
+                    FailureCause.OUTAGE, f"cannot read the Secret {secret.name}: {error}"
+                )
+            if key in secrets[secret]:
+                value = base64.b64decode(secrets[secret][key])
+                variables[variable] = value.decode(errors="replace")
             elif not is_optional:
-                return PollFailure(Cause.SECRET, f"the git Secret {secret.name} has no key {key}")
+                return PollFailure(
+                    FailureCause.SECRET, f"the git Secret {secret.name} has no key {key}"
+                )
         return variables
 
     async def _call(
         self, repository: Repository, variables: Mapping[str, str], work: Callable[["Remote"], T]
     ) -> T:
-        url, outcome, loop = repository.url, Future[T](), asyncio.get_running_loop()
+        """Do the work in a new thread, once the host has fewer than CALLS_PER_HOST calls."""
+        url = repository.url
+        outcome = Future[T]()
+        loop = asyncio.get_running_loop()
         turns = self._turns.setdefault((url.host, url.port), asyncio.Semaphore(CALLS_PER_HOST))
 
         def run() -> None:
             try:
                 from agent.git.remote import Remote
 
-                outcome.set_result(
-                    work(Remote(url, Access.from_variables({**variables, **self._trust})))
-                )
+                access = Access.from_variables({**variables, **self._trust})
+                outcome.set_result(work(Remote(url, access)))
             except Exception as error:  # noqa: BLE001 - the caller gets it
                 outcome.set_exception(error)
             # A thread cannot be cancelled, so it keeps its turn until it has really ended.

@@ -12,7 +12,13 @@ from controllers.stack.model.origin import GitRef, Repository
 from controllers.stack.model.source import Resolution
 from controllers.stack.model.stack import Stack
 from controllers.stack.sources import branches
-from controllers.stack.sources.branches import Cause, Edition, Polled, PollFailure, polled_ref
+from controllers.stack.sources.branches import (
+    FailureCause,
+    Polled,
+    PollFailure,
+    PollTrigger,
+    polled_ref,
+)
 from controllers.stack.sources.git_hosts import GitHosts
 from kube.objects import ObjectKey
 from kube.store import Index
@@ -24,6 +30,8 @@ _SHORTEST_GAP_SECONDS = 1
 
 
 class _Poll:
+    """The task that polls one repository, and what it has found."""
+
     def __init__(self) -> None:
         self.polled = Polled()
         self.is_wanted_now = asyncio.Event()
@@ -46,15 +54,17 @@ class Polls:
         self._followers = Index[Stack, Repository](_polled_repositories)
 
     def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
+        """Stop a poll that has lost its last Stack, and hasten the poll of an edited Stack."""
         self._followers.update(key, old, new)
-        for repository in _polled_repositories(old) if old else ():
-            unused = None if self._followers[repository] else self._polls.pop(repository, None)
+        before = polled_ref(old) if old else None
+        after = polled_ref(new) if new else None
+        if before and not self._followers[before.repository]:
+            unused = self._polls.pop(before.repository, None)
             if unused and unused.task:
                 unused.task.cancel()
-        for repository in _polled_repositories(new) if new else ():
-            is_edited = not (old and new and Edition.of(old) == Edition.of(new) and polled_ref(old))
-            if is_edited and repository in self._polls:
-                self._polls[repository].is_wanted_now.set()
+        is_unedited = before and old and new and PollTrigger.of(old) == PollTrigger.of(new)
+        if after and not is_unedited and after.repository in self._polls:
+            self._polls[after.repository].is_wanted_now.set()
 
     def resolve(self, stack: Stack, git: GitRef) -> Resolution:
         """Say which commit the Stack should run. The first use of a repository starts its poll."""
@@ -62,9 +72,9 @@ class Polls:
         if not branches.needs_poll(stack, now):
             return branches.resolve_without_poll(stack, git, now)
         poll = self._polls.setdefault(git.repository, _Poll())
-        poll.task = poll.task or self._tasks.create_task(
-            self._follow(git.repository, poll), name=f"poll of {git.repository.url}"
-        )
+        if poll.task is None:
+            name = f"poll of {git.repository.url}"
+            poll.task = self._tasks.create_task(self._follow(git.repository, poll), name=name)
         return branches.resolve_polled(stack, git, poll.polled, now)
 
     async def _follow(self, repository: Repository, poll: _Poll) -> None:
@@ -75,22 +85,30 @@ class Polls:
                 del self._polls[repository]
                 return
             refs = list(filter(None, map(polled_ref, stacks)))
-            editions = {stack.key: Edition.of(stack) for stack in stacks}
-            before, result = poll.polled, await self._ask(repository, {git.ref for git in refs})
-            if isinstance(result, PollFailure):
-                poll.polled = before.after_failure(editions, result, time.time())
-            else:
-                poll.polled = Polled(editions, result)
-            if (failure := poll.polled.failure) and failure != before.failure:
-                log.warning("a poll failed", url=str(repository.url), error=failure.message)
-            if poll.polled != before:
-                for key in editions:
-                    self._wake(key)
-            wait = poll.polled.wait(min(git.period for git in refs), random.random())
-            await asyncio.sleep(_SHORTEST_GAP_SECONDS)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(wait - _SHORTEST_GAP_SECONDS):
-                    await poll.is_wanted_now.wait()
+            triggers = {stack.key: PollTrigger.of(stack) for stack in stacks}
+            result = await self._ask(repository, {git.ref for git in refs})
+            self._note_result(repository, poll, triggers, result)
+            period = min(git.period for git in refs)
+            await _pause(poll, poll.polled.wait(period, random.random()))
+
+    def _note_result(
+        self,
+        repository: Repository,
+        poll: _Poll,
+        triggers: Mapping[ObjectKey, PollTrigger],
+        result: dict[str, str] | PollFailure,
+    ) -> None:
+        """Keep the result, and wake the Stacks that the poll was for if anything has changed."""
+        before = poll.polled
+        if isinstance(result, PollFailure):
+            poll.polled = before.after_failure(triggers, result, time.time())
+            if result != before.failure:
+                log.warning("a poll failed", url=str(repository.url), error=result.message)
+        else:
+            poll.polled = Polled(triggers, result)
+        if poll.polled != before:
+            for key in triggers:
+                self._wake(key)
 
     async def _ask(self, repository: Repository, refs: set[str]) -> dict[str, str] | PollFailure:
         try:
@@ -98,8 +116,17 @@ class Polls:
         except Exception as error:  # noqa: BLE001 - one odd repository must not stop the manager
             # The error's text is left out, since nothing has masked the credentials in it.
             message = f"cannot poll {repository.url}: {type(error).__name__}"
-            return PollFailure(Cause.OUTAGE, message)
+            return PollFailure(FailureCause.OUTAGE, message)
+
+
+async def _pause(poll: _Poll, seconds: float) -> None:
+    """Wait for that long, or until an edit asks for the next poll."""
+    await asyncio.sleep(_SHORTEST_GAP_SECONDS)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds - _SHORTEST_GAP_SECONDS):
+            await poll.is_wanted_now.wait()
 
 
 def _polled_repositories(stack: Stack) -> list[Repository]:
-    return [git.repository] if (git := polled_ref(stack)) else []
+    git = polled_ref(stack)
+    return [git.repository] if git else []

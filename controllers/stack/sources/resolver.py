@@ -13,13 +13,15 @@ def resolve(
     from_git: Callable[[Stack, GitRef], Resolution],
     stack: Stack,
 ) -> Resolution:
-    match place := stack.origin.place:
+    """Return what the Stack's source offers to deploy now."""
+    place = stack.origin.place
+    match place:
         case SourceRef():
             return from_object(stack, place)
         case GitRef():
             return from_git(stack, place)
         case FixedArtifact(url, digest):
-            return Source(url, digest, digest)
+            return Source(url=url, digest=digest, revision=digest)
         case InPod():
             return IN_POD
         case None:

@@ -8,15 +8,18 @@ from kube.objects import ObjectKey
 
 
 class Sharing(NamedTuple):
-    """Whether a Stack may use a source in another namespace."""
+    """The manager's settings for sources in other namespaces."""
 
     is_allowed: bool
     watches_all: bool
+    """The manager watches every namespace."""
 
     def refusal(self, stack: ObjectKey, source: ObjectKey) -> Unresolved | None:
+        """Return why the Stack may not use the source, or None if it may."""
         if source.namespace == stack.namespace or (self.is_allowed and self.watches_all):
             return None
-        why = "but the manager watches only this one"
-        if not self.is_allowed:
+        if self.is_allowed:
+            why = "but the manager watches only this one"
+        else:
             why = "and the manager runs without --allow-cross-namespace-sources"
         return Unresolved(Reason.SPEC_INVALID, f"the source is in another namespace, {why}")

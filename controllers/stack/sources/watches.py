@@ -23,6 +23,7 @@ from kube.informer import Informer
 from kube.objects import Json, ObjectKey
 from kube.store import Index
 
+_FIRST_RETRY_SECONDS = 0.5
 _RECHECK_SECONDS = 5
 _MAX_MESSAGE_LENGTH = 2048
 _MAX_STATUS_BYTES = 32 * 2**10
@@ -64,6 +65,8 @@ def _parts_used(reported: Json) -> Json:
 
 
 class _Watch:
+    """The task that watches one kind, with its informer or the reason why it has none."""
+
     def __init__(self) -> None:
         self.informer: Informer[SourceObject] | None = None
         self.problem = ""
@@ -87,10 +90,11 @@ class SourceWatches:
         self._wake = wake
         self._watch_seconds = watch_seconds
         self._watches: dict[SourceKind, _Watch] = {}
-        self._by_source = Index[Stack, SourceRef](lambda s: [s.source] if s.source else [])
-        self._by_kind = Index[Stack, SourceKind](lambda s: [s.source.kind] if s.source else [])
+        self._by_source = Index[Stack, SourceRef](_sources_of)
+        self._by_kind = Index[Stack, SourceKind](_source_kinds_of)
 
     def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
+        """Index the Stack's source, and stop the watch of a kind that has lost its last Stack."""
         self._by_source.update(key, old, new)
         self._by_kind.update(key, old, new)
         if old and old.source and not self._by_kind[old.source.kind]:
@@ -99,6 +103,7 @@ class SourceWatches:
                 unused.task.cancel()
 
     def note_change(self, kind: SourceKind, source: ObjectKey, *_: object) -> None:
+        """Wake the Stacks that use the source."""
         for key in self._by_source[SourceRef(kind, source)]:
             self._wake(key)
 
@@ -111,7 +116,8 @@ class SourceWatches:
         if isinstance(objects, Unresolved | NotListed):
             return objects
         name = f"{kind.kind} {key.name if key.namespace == stack.key.namespace else key}"
-        if (source := objects.get(key)) is None:
+        source = objects.get(key)
+        if source is None:
             return unavailable(f"{name} not found")
         return resolve_status(name, source.generation, source.status_json)
 
@@ -119,8 +125,9 @@ class SourceWatches:
         """Return the name of the Stack's project, if its source is a Program that exists."""
         if stack.source is None or stack.source.kind != PROGRAM_KIND:
             return None
-        key = stack.source.key
-        program = None if self._sharing.refusal(stack.key, key) else self._programs.records.get(key)
+        if self._sharing.refusal(stack.key, stack.source.key):
+            return None
+        program = self._programs.records.get(stack.source.key)
         return program.project_name if program else None
 
     def _objects_of(
@@ -131,14 +138,13 @@ class SourceWatches:
         if problem := kind_problem(kind):
             return Unresolved(Reason.SPEC_INVALID, problem)
         watch = self._watches.setdefault(kind, _Watch())
-        watch.task = watch.task or self._tasks.create_task(
-            self._follow(kind, watch), name=f"{kind.kind}-informer"
-        )
+        if watch.task is None:
+            name = f"{kind.kind}-informer"
+            watch.task = self._tasks.create_task(self._follow(kind, watch), name=name)
         if watch.informer and watch.informer.synced.is_set():
             return watch.informer.records
-        if problem := watch.informer.problem if watch.informer else watch.problem:
-            return unavailable(problem, _RECHECK_SECONDS)
-        return NotListed()
+        problem = watch.informer.problem if watch.informer else watch.problem
+        return unavailable(problem, _RECHECK_SECONDS) if problem else NotListed()
 
     async def _follow(self, kind: SourceKind, watch: _Watch) -> None:
         failures = 0
@@ -146,7 +152,7 @@ class SourceWatches:
             try:
                 watch.informer = Informer(
                     self._client,
-                    await find_resource(self._client, *kind),
+                    await find_resource(self._client, kind.group, kind.version, kind.kind),
                     SourceObject.from_object,
                     namespace=self._programs.namespace,
                     watch_seconds=self._watch_seconds,
@@ -155,9 +161,16 @@ class SourceWatches:
                 with watch.informer.listening(partial(self.note_change, kind)):
                     await watch.informer.run()
             except Exception as error:  # noqa: BLE001 - a Stack may name any API, however odd
-                problem = (
-                    str(error) if isinstance(error, KubeError) else f"cannot watch {kind.kind}"
-                )
-                watch.informer, watch.problem = None, problem
+                is_expected = isinstance(error, KubeError)
+                watch.problem = str(error) if is_expected else f"cannot watch {kind.kind}"
+                watch.informer = None
                 failures += 1
-                await asyncio.sleep(backoff(failures, 0.5, _RECHECK_SECONDS))
+                await asyncio.sleep(backoff(failures, _FIRST_RETRY_SECONDS, _RECHECK_SECONDS))
+
+
+def _sources_of(stack: Stack) -> list[SourceRef]:
+    return [stack.source] if stack.source else []
+
+
+def _source_kinds_of(stack: Stack) -> list[SourceKind]:
+    return [stack.source.kind] if stack.source else []

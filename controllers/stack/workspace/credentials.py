@@ -11,29 +11,41 @@ from kube.objects import SECRETS, ObjectKey, Resource
 SELF_REVIEWS = Resource("authentication.k8s.io", "v1", "selfsubjectreviews", "SelfSubjectReview")
 IDENTITY_SECRET = "flumi-manager-identity"
 
-_FIELDS = ("tls.crt", "tls.key")
+_CERTIFICATE_FIELD = "tls.crt"
+_KEY_FIELD = "tls.key"
 
 
 async def shared_identity(client: Client, key: ObjectKey) -> TlsIdentity:
-    """All replicas share one key, so that a new leader can call the pods of the last one."""
+    """Return the identity in that Secret, and create it if it is missing.
+
+    All replicas share it, so that a new leader can call the pods of the last one.
+    """
     with suppress(NotFound):
         return await _read(client, key)
-    encoded = (base64.b64encode(part).decode() for part in self_signed("flumi-manager"))
-    data = dict(zip(_FIELDS, encoded, strict=True))
+    identity = self_signed("flumi-manager")
+    data = {
+        _CERTIFICATE_FIELD: base64.b64encode(identity.certificate).decode(),
+        _KEY_FIELD: base64.b64encode(identity.key).decode(),
+    }
+    secret = {"metadata": key._asdict(), "type": "kubernetes.io/tls", "data": data}
     with suppress(Conflict):
-        await client.create(
-            SECRETS, {"metadata": key._asdict(), "type": "kubernetes.io/tls", "data": data}
-        )
+        await client.create(SECRETS, secret)
     return await _read(client, key)
 
 
 async def _read(client: Client, key: ObjectKey) -> TlsIdentity:
     data = (await client.get(SECRETS, key))["data"]
-    return TlsIdentity(*(base64.b64decode(data[field]) for field in _FIELDS))
+    return TlsIdentity(
+        certificate=base64.b64decode(data[_CERTIFICATE_FIELD]),
+        key=base64.b64decode(data[_KEY_FIELD]),
+    )
 
 
 async def own_account(client: Client) -> ObjectKey | None:
-    user: str = (await client.create(SELF_REVIEWS, {}))["status"]["userInfo"]["username"]
+    """Return the manager's service account, or None if it runs as another kind of user."""
+    review = await client.create(SELF_REVIEWS, {})
+    user: str = review["status"]["userInfo"]["username"]
     if not user.startswith("system:serviceaccount:"):
         return None
-    return ObjectKey(*user.split(":")[2:4])
+    namespace, name = user.split(":")[2:4]
+    return ObjectKey(namespace, name)

@@ -46,6 +46,7 @@ class RunProtector:
             self._queue.add(key)
 
     async def _reconcile(self, key: ObjectKey) -> None:
+        """Protect the pod if its Stack may be changing the state there, and else release it."""
         pod = self._pods.records.get(key)
         if pod is None or not pod.protection or pod.deleting:
             return
@@ -79,7 +80,10 @@ class RunProtector:
 
 @contextmanager
 def _refusal_logged(pod: Pod, message: str) -> Iterator[None]:
-    """RBAC or an admission policy would refuse again, so only an outage is worth a retry."""
+    """Log a refusal, and let an outage through so that it is retried.
+
+    RBAC or an admission policy would only refuse again.
+    """
     try:
         yield
     except (NotFound, Conflict):
@@ -91,7 +95,8 @@ def _refusal_logged(pod: Pod, message: str) -> Iterator[None]:
 
 
 def _may_change_state(stack: Stack, pod: Pod) -> bool:
-    run, hold = stack.status.current_update, stack.status.hold
+    run = stack.status.current_update
+    hold = stack.status.hold
     if run:
         return run.pod_uid == pod.uid and kind_named(run.type).changes_state
     return hold is not None and hold.pod_uid == pod.uid

@@ -18,9 +18,9 @@ class Slots:
     def __init__(
         self, limit: int, pods: Collection[Pod], wake: Callable[[ObjectKey], None]
     ) -> None:
-        """`pods` is a live view of the workspace pods."""
         self.limit = limit
         self._pods = pods
+        """A live view of the workspace pods."""
         self._wake = wake
         self._queue: dict[ObjectKey, bool] = {}
         """Whether each waiting Stack only checks for drift, and so comes last."""
@@ -29,24 +29,34 @@ class Slots:
         self._deleting: set[ObjectKey] = set()
 
     def capacity_for(self, key: ObjectKey) -> Capacity:
+        """Return whether the Stack may have a pod now, and whether others are waiting for one."""
         if not self._queue:
-            return Capacity(self.limit, len(self._holders()) < self.limit)
-        others_idle = any(k != key and need is PodNeed.IDLE for k, need in self._idle.items())
-        runs = sum(not is_check for is_check in self._queue.values())
-        is_short, runs_wait = self._is_short(len(self._queue)), self._is_short(runs) and runs > 0
-        return Capacity(self.limit, self.has_turn(key), is_short, others_idle, runs_wait)
+            return Capacity(limit=self.limit, has_turn=len(self._holders()) < self.limit)
+        needs_of_others = [need for other, need in self._idle.items() if other != key]
+        waiting_runs = sum(not is_check for is_check in self._queue.values())
+        return Capacity(
+            limit=self.limit,
+            has_turn=self.has_turn(key),
+            is_short=self._is_short(len(self._queue)),
+            unretained_pod_is_idle=PodNeed.IDLE in needs_of_others,
+            runs_are_waiting=waiting_runs > 0 and self._is_short(waiting_runs),
+        )
 
     def usage(self) -> dict[str, int]:
         return {"pods": len(self._holders()), "queued": len(self._queue), "limit": self.limit}
 
     def has_turn(self, key: ObjectKey) -> bool:
-        """A Stack that is not in the queue is judged as if it joined now."""
-        return key in self._next_in(self._queue | {key: self._queue.get(key, False)})
+        """Tell whether a slot is free for the Stack. If it is not queued, it counts as last."""
+        queue = dict(self._queue)
+        queue.setdefault(key, False)
+        return key in self._next_in(queue)
 
     def note_need(self, key: ObjectKey, need: PodNeed) -> None:
+        """Note what the Stack needs now, and wake the others that a change concerns."""
         if need is PodNeed.UNCHANGED:
             return
-        before = (self._queue.get(key), self._idle.pop(key, None))
+        before = (self._queue.get(key), self._idle.get(key))
+        self._idle.pop(key, None)
         if need in (PodNeed.QUEUED, PodNeed.QUEUED_LAST):
             self._queue[key] = need is PodNeed.QUEUED_LAST
         else:
@@ -84,28 +94,38 @@ class Slots:
 
     def wake_queue(self, other_than: ObjectKey | None = None) -> None:
         """Wake the Stacks whose turn has come, and those whose idle pod may have to give way."""
-        if self._queue:
-            giving_way = self._idle if self._is_short(len(self._queue)) else ()
-            for key in (*self._next_in(self._queue), *giving_way):
-                if key != other_than:
-                    self._wake(key)
+        if not self._queue:
+            return
+        concerned = list(self._next_in(self._queue))
+        if self._is_short(len(self._queue)):
+            concerned.extend(self._idle)
+        for key in concerned:
+            if key != other_than:
+                self._wake(key)
 
     def _holders(self) -> list[ObjectKey]:
-        """A name appears twice while an earlier Stack of that name still has its pod."""
+        """Return the Stack of each pod that holds a slot.
+
+        A key appears twice while an earlier Stack of that name still has its pod.
+        """
         holders = {pod.key: pod.stack for pod in self._pods if pod.holds_slot}
         holders |= {pod: stack for stack, pod in self._creating.items()}
         return list(holders.values())
 
     def _next_in(self, queue: Mapping[ObjectKey, bool]) -> Collection[ObjectKey]:
+        """Return the waiting Stacks that get the free slots."""
         holders = self._holders()
         free = self.limit - len(holders)
         if free >= len(queue):
             return queue
-        held, waiting, chosen = Counter(key.namespace for key in holders), list(queue), []
+        held = Counter(key.namespace for key in holders)
+        waiting = list(queue)
+        chosen = []
         for _ in range(free):
-            chosen.append(min(waiting, key=lambda key: (queue[key], held[key.namespace])))
-            waiting.remove(chosen[-1])
-            held[chosen[-1].namespace] += 1
+            first = min(waiting, key=lambda key: (queue[key], held[key.namespace]))
+            waiting.remove(first)
+            chosen.append(first)
+            held[first.namespace] += 1
         return chosen
 
     def _is_short(self, waiting: int) -> bool:

@@ -3,6 +3,7 @@
 import secrets
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from controllers.api.reasons import Reason
 from controllers.api.workspace_pods import HOST_NAME_PREFIX, STAMP
@@ -26,12 +27,17 @@ _PASSING_REFUSALS = (
 )
 
 
+class _RefusalTimes(NamedTuple):
+    first: float
+    last: float
+
+
 class Workspaces:
     def __init__(self, client: Client, pods: Informer[Pod], slots: Slots) -> None:
         self._client = client
         self._pods = pods
         self._slots = slots
-        self._refusals: dict[str, tuple[float, float]] = {}
+        self._refusals: dict[str, _RefusalTimes] = {}
         """When each Stack's pod was first and last refused for a passing cause, by its uid."""
 
     def pod_of(self, stack: Stack) -> Pod | None:
@@ -41,6 +47,7 @@ class Workspaces:
         await self._pods.refresh(stack.pod_key)
 
     async def create(self, stack: Stack, manifest: Json) -> Answer | Failure | NotAdmittedYet:
+        """Create the Stack's pod, or return why it is refused. Raise if a retry may succeed."""
         if not self._slots.has_turn(stack.key):
             raise Conflict("another Stack has taken the free workspace")
         # A Pulumi lock names its holder by host, so each pod gets a host name of its own.
@@ -65,18 +72,25 @@ class Workspaces:
         return Answer.DONE
 
     def _seconds_refused(self, stack: Stack) -> float:
-        now, every = time.monotonic(), self._refusals.items()
-        self._refusals = {uid: at for uid, at in every if now < at[1] + _REFUSAL_KEPT_SECONDS}
-        first, _ = self._refusals.get(stack.uid, (now, now))
-        self._refusals[stack.uid] = (first, now)
+        """Note a refusal of the Stack's pod, and return how long the refusals have lasted."""
+        now = time.monotonic()
+        self._refusals = {
+            uid: times
+            for uid, times in self._refusals.items()
+            if now < times.last + _REFUSAL_KEPT_SECONDS
+        }
+        earlier = self._refusals.get(stack.uid)
+        first = earlier.first if earlier else now
+        self._refusals[stack.uid] = _RefusalTimes(first=first, last=now)
         return now - first
 
     async def stamp(self, stack: Stack, stamp: str) -> None:
-        """A change to a pod's annotations makes its kubelet write its volumes again at once."""
+        """Annotate the Stack's pod, which makes its kubelet write its volumes again at once."""
         change = {"op": "add", "path": _STAMP_POINTER, "value": stamp}
         await self._client.json_patch(PODS, stack.pod_key, [change])
 
     async def delete(self, pod: Pod) -> None:
+        """Start the pod's deletion. A pod that is already gone or replaced is no error."""
         if pod.deleting:
             return
         with self._slots.deleting(pod.stack), suppress(NotFound, Conflict):

@@ -5,7 +5,7 @@ import asyncio
 from agent.git import remote
 from agent.git.urls import parse_url
 from controllers.stack.model.origin import Repository
-from controllers.stack.sources.branches import Cause
+from controllers.stack.sources.branches import FailureCause
 from controllers.stack.sources.git_hosts import CALLS_PER_HOST, GitHosts
 from tests.support.git import drip_headers
 from tests.support.servers import reply
@@ -30,7 +30,7 @@ async def test_a_host_that_drips_its_headers_gives_its_turns_back(host, reposito
     with monkeypatch.context() as patch:
         patch.setattr(remote, "LIST_SECONDS", 0.3)
         failures = await asyncio.gather(*(poll() for _ in range(CALLS_PER_HOST)))
-    assert {failure.cause for failure in failures} == {Cause.OUTAGE}
+    assert {failure.cause for failure in failures} == {FailureCause.OUTAGE}
     host.intercept = lambda _: False
     assert await poll() == {"refs/heads/main": repository.first}
 
@@ -38,4 +38,4 @@ async def test_a_host_that_drips_its_headers_gives_its_turns_back(host, reposito
 async def test_a_failed_poll_has_the_pause_that_the_host_asks_for(host, repository):
     host.intercept = lambda handler: not reply(handler, 403, Retry_After=90)
     failure = await poller(repository.url)()
-    assert (failure.cause, failure.retry_after) == (Cause.OUTAGE, 90)
+    assert (failure.cause, failure.retry_after) == (FailureCause.OUTAGE, 90)

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from controllers.stack.config_watches import Version
+from controllers.stack.config_watches import ConfigVersion
 from kube.client import connect
 from kube.informer import Informer
 from kube.objects import SECRETS
@@ -142,7 +142,7 @@ async def test_the_watch_gets_no_data_of_a_secret(own_stacks):
 
     def keep(obj):
         received.append(obj)
-        return Version.from_object(obj)
+        return ConfigVersion.from_object(obj)
 
     stacks.secret("listed", word="one")
     async with connect(stacks.cluster.sandbox.variables["KUBECONFIG"]) as client:

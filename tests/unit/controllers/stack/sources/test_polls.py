@@ -11,10 +11,10 @@ from controllers.api.reasons import Reason
 from controllers.stack.model.source import GIT, NotListed, Source
 from controllers.stack.sources import polls
 from controllers.stack.sources.branches import (
-    Cause,
-    Edition,
+    FailureCause,
     Polled,
     PollFailure,
+    PollTrigger,
     polled_ref,
     resolve_polled,
     resolve_without_poll,
@@ -27,16 +27,17 @@ from tests.support.observations import NOW, deployed, stack
 URL, ONE, TWO = "https://example.com/a", "1" * 40, "2" * 40
 MAIN, TAG = "refs/heads/main", "refs/tags/main"
 HELD = {HOLD: f"1 until {timestamp(NOW + 60)}"}
-OUTAGE, REFUSAL = PollFailure(Cause.OUTAGE, "no answer"), PollFailure(Cause.REFUSAL, "refused")
-BUSY = PollFailure(Cause.OUTAGE, "HTTP 429", retry_after=900)
+OUTAGE = PollFailure(FailureCause.OUTAGE, "no answer")
+REFUSAL = PollFailure(FailureCause.REFUSAL, "refused")
+BUSY = PollFailure(FailureCause.OUTAGE, "HTTP 429", retry_after=900)
 
 
 def following(name="s", status=None, **spec):
     return stack(name, status, **{"programRef": None, "projectRepo": URL, "branch": "main"} | spec)
 
 
-def editions(*stacks):
-    return {each.key: Edition.of(each) for each in stacks}
+def triggers(*stacks):
+    return {each.key: PollTrigger.of(each) for each in stacks}
 
 
 def resolved(subject, polled, now=NOW):
@@ -48,9 +49,9 @@ def without_poll(subject):
 
 
 def after(subject, *failures):
-    polled = Polled(editions(subject), {MAIN: ONE})
+    polled = Polled(triggers(subject), {MAIN: ONE})
     for failure in failures:
-        polled = polled.after_failure(editions(subject), failure, NOW)
+        polled = polled.after_failure(triggers(subject), failure, NOW)
     return polled
 
 
@@ -61,7 +62,7 @@ def test_an_edit_waits_for_a_poll_that_began_after_it():
 
 def test_a_new_leader_changes_no_condition_before_its_first_poll_or_for_one_lost_poll():
     subject = following(status=deployed())
-    for polled in (Polled(), Polled().after_failure(editions(subject), OUTAGE, NOW)):
+    for polled in (Polled(), Polled().after_failure(triggers(subject), OUTAGE, NOW)):
         assert isinstance(resolved(subject, polled), NotListed)
 
 
@@ -75,7 +76,7 @@ def test_an_outage_shows_from_the_second_lost_poll_and_stalls_after_ten_minutes(
 
 def test_an_edit_during_an_outage_does_not_run_the_last_known_commit():
     edited = following(generation=2)
-    polled = after(following()).after_failure(editions(edited), OUTAGE, NOW)
+    polled = after(following()).after_failure(triggers(edited), OUTAGE, NOW)
     assert resolved(edited, polled).reason is Reason.STACK_PROCESSING
 
 
@@ -140,7 +141,7 @@ def test_a_deleted_stack_stays_at_the_repository_and_commit_that_it_deployed():
 def test_a_name_keeps_the_kind_of_ref_that_it_first_meant(recorded, name, ref):
     commits = {MAIN: ONE, TAG: TWO}
     subject = following(status={"followedRef": recorded}, branch=name)
-    source = resolved(subject, Polled(editions(subject), commits))
+    source = resolved(subject, Polled(triggers(subject), commits))
     assert (source.ref, source.revision) == (ref, commits[ref])
 
 
