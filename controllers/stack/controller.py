@@ -44,6 +44,7 @@ from kube.workqueue import WorkQueue
 
 NAME = "stack-controller"
 
+_POD_SELECTOR = ",".join(f"{name}={value}" for name, value in LABELS.items())
 _RANDOM = secrets.SystemRandom()
 
 
@@ -60,19 +61,21 @@ class StackController:
         self._tasks = asyncio.TaskGroup()
         self._queue = WorkQueue(NAME, self._reconcile)
         self._is_watching_pods = False
-        wake, scope = self._queue.add, programs.namespace
-        labels = ",".join(map("=".join, LABELS.items()))
-        self._stacks = stacks = Informer(
-            client, STACKS, read_stack, namespace=scope, watch_seconds=watch_seconds
+        wake = self._queue.add
+        namespace = programs.namespace
+        stacks = Informer(
+            client, STACKS, read_stack, namespace=namespace, watch_seconds=watch_seconds
         )
-        self._pods = pods = Informer(
+        pods = Informer(
             client,
             PODS,
             Pod.from_object,
-            namespace=scope,
-            labels=labels,
+            namespace=namespace,
+            labels=_POD_SELECTOR,
             watch_seconds=watch_seconds,
         )
+        self._stacks = stacks
+        self._pods = pods
         self._slots = Slots(settings.limit, pods.records.values(), wake)
         self._memory = Memory(self._slots)
         self._sources = SourceWatches(
@@ -91,7 +94,7 @@ class StackController:
         in_every_pod = configs_in([variable.value_from for variable in settings.defaults.env])
         self._configs = ConfigWatches(stacks.records, tuple(in_every_pod), wake)
         if settings.watches_configs:
-            self._configs.add_informers(client, scope, watch_seconds)
+            self._configs.add_informers(client, namespace, watch_seconds)
         self._protector = RunProtector(client, stacks, pods)
         self._records = Records(client)
         self._writer = StatusWriter(client, stacks, recorder, self._records)
@@ -108,6 +111,7 @@ class StackController:
         )
 
     async def _reconcile(self, key: ObjectKey) -> None:
+        """Make one pass over the Stack. If this raises, the work queue repeats it later."""
         try:
             if seen := await self._observe(key):
                 await self._decide_and_act(seen)
@@ -120,7 +124,8 @@ class StackController:
                 raise
 
     async def _decide_and_act(self, seen: Observation) -> None:
-        stack, decision = seen.stack, decide(seen)
+        stack = seen.stack
+        decision = decide(seen)
         self._memory.reserve(stack, decision)
         try:
             stack = await self._writer.write(stack, decision)
@@ -133,22 +138,25 @@ class StackController:
             self._queue.add_after(stack.key, max(0, decision.recheck))
 
     async def _observe(self, key: ObjectKey) -> Observation | None:
-        """Return None if the Stack is gone, or is no longer this controller's concern."""
-        crd, before = Crd.UNKNOWN, self._stacks.records.get(key)
+        """Return what the rules need to know, or None if the Stack is gone or released."""
+        crd = Crd.UNKNOWN
         records_have_owner = []
+        before = self._stacks.records.get(key)
         if before and before.deleted_at and may_be_destroyed(before):
             crd = await self._installation.crd_state(before.deleted_at, time.time())
             records_have_owner = await self._records.have_owner(before)
-        stack = self._stacks.records.get(key)
+        stack = self._stacks.records.get(key)  # It may have changed during those requests.
         if stack is None or stack.is_released:
             return None
         if stack.status_problem:  # Writing over it could lose the record of what was deployed.
             raise KubeError(f"cannot read this Stack: {stack.status_problem}")
         installation = self._installation.observe()._replace(configs=self._configs.observe())
-        now, random = time.time(), _RANDOM.random()
-        return self._observer.observe(stack, installation, crd, records_have_owner, now, random)
+        return self._observer.observe(
+            stack, installation, crd, records_have_owner, now=time.time(), random=_RANDOM.random()
+        )
 
     async def run(self, workers: int) -> None:
+        """Watch the Stacks and reconcile them, until this is cancelled."""
         gauges = StackGauges(self._stacks.records.values(), self._slots)
         async with AsyncExitStack() as cleanup:
             REGISTRY.register(gauges)
@@ -177,7 +185,10 @@ class StackController:
             await self._queue.run(workers + self._slots.limit)
 
     def _watch_pods(self, *_: object) -> None:
-        """Start at the first Stack, so that a cluster with only Programs needs no pod rights."""
+        """Start the watch of pods, unless it is running.
+
+        The first Stack does this, so that a cluster with only Programs needs no right to pods.
+        """
         if not self._is_watching_pods:
             self._is_watching_pods = True
             self._tasks.create_task(self._pods.run(), name="pod-informer")

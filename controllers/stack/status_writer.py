@@ -31,12 +31,16 @@ class StatusWriter:
         self._records = records
 
     async def write(self, stack: Stack, decision: Decision) -> Stack:
-        """Return the Stack as it is now. Raise Conflict if it changed after it was observed."""
+        """Write the decision's status if it is new, and return the Stack as it is now.
+
+        Raise Conflict if the Stack has changed since it was observed.
+        """
         status = decision.status
         if status is None or status == stack.status:
             return stack
-        # The record comes first, so that it exists once the status names it.
-        record_version = decision.ended and await self._records.create(stack, decision.ended)
+        record_version = None
+        if decision.ended:  # The record comes first, so that it exists once the status names it.
+            record_version = await self._records.create(stack, decision.ended)
         # The write is strict, because another CRD would silently drop the record of a run.
         fields = {"/status": status_as_json(status)}
         version = await self._client.patch(
@@ -55,14 +59,25 @@ class StatusWriter:
     def send_event(self, stack: Stack, event: Notice) -> None:
         if event.reason is EventReason.DESTROY_SKIPPED:  # A terminating namespace takes no Events.
             log.info("destroy skipped", object=str(stack.key), why=event.message)
-        about = (STACKS, stack.key, stack.uid, stack.generation)
-        alert = alert_for(stack.status, event)
-        what = (event.type, event.reason.value, event.message)
-        self._recorder.record(Event(*about, *what, alert, stack.alert_annotations))
+        self._recorder.record(
+            Event(
+                resource=STACKS,
+                key=stack.key,
+                uid=stack.uid,
+                generation=stack.generation,
+                type=event.type,
+                reason=event.reason.value,
+                message=event.message,
+                alert=alert_for(stack.status, event),
+                annotations=stack.alert_annotations,
+            )
+        )
 
 
 def _report_end(stack: Stack, ending: Ending, run_seconds: float | None) -> None:
-    run, failure = ending.attempt, ending.failure
+    """Log the end of the attempt, and add its duration to the metrics."""
+    run = ending.attempt
+    failure = ending.failure
     about = {"object": str(stack.key), "run": run.name}
     if failure:
         error = failure.message[:MAX_MESSAGE_LENGTH]
