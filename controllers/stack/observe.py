@@ -74,7 +74,7 @@ class Observer:
         if old:
             concerned += old.spec.stacks_needed
         if new:
-            concerned += _former_owners(new)
+            concerned += sorted(_former_owners(new))
         for each in concerned:
             self._wake(each)
 
