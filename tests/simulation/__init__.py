@@ -1,5 +1,6 @@
-"""Runs the Stack controller's real rules in a model of the cluster, on a virtual clock.
+"""Runs the real Stack controller in a model of its surroundings, on a virtual clock.
 
 `history.py` makes what users and faults do from a seed. `world.py` plays it, one step at a time.
-`api_server.py`, `node.py` and `manager.py` are the models, and `invariants.py` judges them.
+`manager.py` runs the controller, and `edges.py` connects it to the models. `invariants.py` lists
+what must hold, and where each point is checked.
 """

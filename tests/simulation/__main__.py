@@ -1,4 +1,4 @@
-"""The long mode: `python -m tests.simulation` plays a million histories."""
+"""Plays many histories, on every core."""
 
 import argparse
 import os
@@ -6,9 +6,10 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from tests.simulation.search import explain, findings_in
+from tests.simulation.search import explain, failures_in
 
-BATCH = 2000
+_BATCH = 1000
+_SEEDS_LISTED = 100
 
 
 def main():
@@ -17,19 +18,21 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="The first seed.")
     parser.add_argument("--processes", type=int, default=os.cpu_count())
     options = parser.parse_args()
-    seeds, started = range(options.first, options.first + options.histories), time.monotonic()
-    batches = [seeds[start : start + BATCH] for start in range(0, len(seeds), BATCH)]
+    seeds = range(options.first, options.first + options.histories)
+    batches = [seeds[start : start + _BATCH] for start in range(0, len(seeds), _BATCH)]
+    started = time.monotonic()
     failed = []
     with ProcessPoolExecutor(options.processes) as pool:
-        for batch, findings in zip(batches, pool.map(findings_in, batches), strict=True):
+        for batch, failures in zip(batches, pool.map(failures_in, batches), strict=True):
             # The run goes on after a failure, since one fault must not hide a rarer one.
-            if findings:
-                print(explain(findings[0]))
-            failed += [finding.seed for finding in findings]
-            seconds, played = time.monotonic() - started, f"seeds {seeds[0]} to {batch[-1]}"
-            print(f"Played {played} in {seconds:.0f} s; {len(failed)} failed.", flush=True)
+            if failures:
+                print(explain(failures[0]))
+            failed += [failure.seed for failure in failures]
+            seconds = time.monotonic() - started
+            played = f"Played seeds {seeds[0]} to {batch[-1]} in {seconds:.0f} s"
+            print(f"{played}; {len(failed)} failed.", flush=True)
     if failed:
-        sys.exit(f"These seeds failed: {failed[:100]}")
+        sys.exit(f"These seeds failed: {failed[:_SEEDS_LISTED]}")
 
 
 if __name__ == "__main__":

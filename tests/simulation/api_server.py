@@ -1,186 +1,172 @@
-"""A model of the API server: versioned objects, finalizers and watches."""
+"""A model of the API server and the garbage collector. It holds versioned JSON objects.
 
-import json
-import re
-from collections import Counter
-from dataclasses import replace
-from functools import cache
+A stored object is never changed in place, so readers share it without copying.
+"""
+
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from controllers.api.annotations import Annotations
-from controllers.api.stack import FINALIZER, StackStatus
-from controllers.stack.config_watches import Version
-from controllers.stack.spec.resolve import read_stack
 from kube.errors import Conflict, NotFound
-from kube.objects import ObjectKey
+from kube.objects import PODS, Json, ObjectKey, timestamp
 
-PROGRAM, SECRET = ObjectKey("ns", "app"), ObjectKey("ns", "cloud")
-
-_NEW = StackStatus(observed_generation=-1)
-_KEPT_BY_AN_EDIT = ("uid", "created_at", "deleted_at", "finalizers", "status", "annotations")
+NAMESPACE = "ns"
 
 
-class Program(NamedTuple):
-    """The one source. All Stacks share its project, so equal stack names conflict."""
-
-    key: ObjectKey
+class ObjectChange(NamedTuple):
     version: int
-    revision: str
-    """This ends in what the program does: works, fails, hangs, empty or incomplete."""
-
-
-def files_of(revision):
-    """Revisions such as 2-works and 2-+3-works differ only in files that no Stack depends on."""
-    return re.sub(r"\+\d+-", "", revision)
+    old: Json | None
+    new: Json | None
 
 
 def key_of(name):
-    return ObjectKey("ns", name)
+    return ObjectKey(NAMESPACE, name)
 
 
-@cache
-def _stack_from(name, spec_json):
-    metadata = {"namespace": "ns", "name": name, "uid": "", "generation": 1, "resourceVersion": 0}
-    return read_stack({"metadata": metadata, "spec": json.loads(spec_json)})
+def with_metadata(obj, **fields):
+    """Return a copy of the object with those fields. A field that is None is removed."""
+    metadata = obj["metadata"] | fields
+    for name, value in fields.items():
+        if value is None:
+            del metadata[name]
+    return obj | {"metadata": metadata}
 
 
-class ApiServer:
-    def __init__(self, world):
-        self.world = world
-        self.objects = {"stacks": {}, "pods": {}, "programs": {}, "secrets": {}}
-        self.stacks, self.pods, self.programs, self.labelled_secrets = self.objects.values()
+def uid_of(obj):
+    return obj["metadata"]["uid"]
+
+
+def owner_of(obj):
+    """Return the uid of the object's owner, or None."""
+    owners = obj["metadata"].get("ownerReferences")
+    return owners[0]["uid"] if owners else None
+
+
+def is_being_deleted(obj):
+    return "deletionTimestamp" in obj["metadata"]
+
+
+def has_labels(obj, selector):
+    """Tell whether the object has all the labels of a selector such as "a=b,c=d"."""
+    if not selector:
+        return True
+    labels = obj["metadata"].get("labels", {})
+    for term in selector.split(","):
+        name, _, value = term.partition("=")
+        if labels.get(name) != value:
+            return False
+    return True
+
+
+class ModelApiServer:
+    def __init__(self, clock):
+        self._clock = clock
         self.version = 0
-        self.stacks_changed_at = 0
-        self.specs = {}
-        """The spec of every Stack, by uid and generation."""
-        self.crd_is_deleted = False
-        self.secret_version, self.secret_written_at = 1, 0
-        self.secret_version_at = {}
-        """The Secret's version when each revision, generation and request came to be."""
-        self.outputs_secrets = {}
-        """The content of each Stack's outputs Secret, by the Stack's name."""
-        self._created = Counter()
-        self._deleted_since = {}
+        self._objects = defaultdict(dict)
+        self._changes = defaultdict(list)
+        self._listeners = defaultdict(list)
+        self._places = {}
+        """The resource and the key of each object, by its uid."""
+        self._names_used = Counter()
 
-    def put(self, kind, record, **changes):
+    def objects(self, resource):
+        """Return a live view of the objects of that kind, by key."""
+        return self._objects[resource.plural]
+
+    def changes(self, resource):
+        return self._changes[resource.plural]
+
+    def listeners(self, resource):
+        """Return the list of functions that are called with each change to that kind."""
+        return self._listeners[resource.plural]
+
+    def new_id(self, name):
+        self._names_used[name] += 1
+        return f"{name}{self._names_used[name]}"
+
+    def get(self, resource, key):
+        obj = self.objects(resource).get(key)
+        if obj is None:
+            raise NotFound(f"{resource.plural} {key} not found")
+        return obj
+
+    def create(self, resource, obj):
+        key = ObjectKey.of(obj)
+        if key in self.objects(resource):
+            raise Conflict(f"{resource.plural} {key} already exists")
+        uid = self.new_id("pod" if resource is PODS else key.name)
+        self._places[uid] = (resource, key)
+        now = timestamp(self._clock.now)
+        obj = with_metadata(obj, uid=uid, generation=1, creationTimestamp=now)
+        created = self._store(resource, obj)
+        owner = owner_of(created)
+        if owner and owner not in self._places:
+            self.delete(resource, key)
+        return created
+
+    def update(self, resource, obj):
+        """Replace the object. One that is being deleted goes with its last finalizer."""
+        key = ObjectKey.of(obj)
+        old = self.get(resource, key)
+        if obj == old:
+            return old
+        if is_being_deleted(obj) and resource is not PODS and not obj["metadata"]["finalizers"]:
+            self.remove(resource, key)
+            return obj
+        if obj.get("spec") != old.get("spec"):
+            obj = with_metadata(obj, generation=old["metadata"]["generation"] + 1)
+        return self._store(resource, obj)
+
+    def delete(self, resource, key, uid=None, orphan=False):
+        """Delete the object as a user does. Finalizers and a pod's grace period delay its end."""
+        obj = self.get(resource, key)
+        if uid not in (None, uid_of(obj)):
+            raise Conflict(f"{resource.plural} {key} has another uid")
+        if is_being_deleted(obj):
+            return obj
+        if resource is PODS:
+            grace_ends = self._clock.now + obj["spec"].get("terminationGracePeriodSeconds", 30)
+            return self._store(PODS, with_metadata(obj, deletionTimestamp=timestamp(grace_ends)))
+        finalizers = obj["metadata"].get("finalizers")
+        if not finalizers:
+            self.remove(resource, key)
+            return obj
+        going = with_metadata(
+            obj,
+            deletionTimestamp=timestamp(self._clock.now),
+            generation=obj["metadata"]["generation"] + 1,
+        )
+        if orphan:  # The garbage collector frees the dependents, and then removes its finalizer.
+            self._store(resource, with_metadata(going, finalizers=[*finalizers, "orphan"]))
+            for kind, dependent in self._dependents_of(obj):
+                self._store(kind, with_metadata(dependent, ownerReferences=None))
+        return self._store(resource, going)
+
+    def remove(self, resource, key):
+        """Remove the object at once, and delete the objects that it owns."""
+        obj = self.objects(resource).pop(key)
+        del self._places[uid_of(obj)]
         self.version += 1
-        record = self.objects[kind][record.key] = replace(record, version=self.version, **changes)
-        if kind == "stacks":
-            self.stacks_changed_at = self.world.clock.now
-            self.world.judge.ever_named.update(record.annotations.take_over_from)
-            for change in (record.generation, record.annotations.reconcile_request):
-                self.secret_version_at.setdefault((record.uid, change), self.secret_version)
-        self.world.notify(kind, record.key, self.version, record)
-        return record
+        self._announce(resource, obj, None)
+        for kind, dependent in self._dependents_of(obj):
+            self.delete(kind, ObjectKey.of(dependent))
 
-    def remove(self, kind, key):
+    def _dependents_of(self, owner):
+        uid = uid_of(owner)
+        everything = [(kind, self.objects(kind)[key]) for kind, key in self._places.values()]
+        return [(kind, obj) for kind, obj in everything if owner_of(obj) == uid]
+
+    def _store(self, resource, obj):
         self.version += 1
-        del self.objects[kind][key]
-        self.world.notify(kind, key, self.version, None)
+        obj = with_metadata(obj, resourceVersion=str(self.version))
+        key = ObjectKey.of(obj)
+        objects = self.objects(resource)
+        old = objects.get(key)
+        objects[key] = obj
+        self._announce(resource, old, obj)
+        return obj
 
-    def new_uid(self, name):
-        self._created[name] += 1
-        return f"{name}{self._created[name]}"
-
-    def publish(self, revision):
-        self.version += 1
-        self.secret_version_at[revision] = self.secret_version
-        self.programs[PROGRAM] = Program(PROGRAM, self.version, revision)
-        self.world.notify("programs", PROGRAM, self.version, self.programs[PROGRAM])
-
-    def publish_other_files(self, number):
-        if program := self.programs.get(PROGRAM):
-            self.publish(files_of(program.revision).replace("-", f"-+{number}-"))
-
-    def write_secret(self, has_label):
-        if has_label:
-            self.version += 1
-            self.secret_written_at = self.version
-            self.labelled_secrets[SECRET] = Version(SECRET, self.version)
-            self.world.notify("secrets", SECRET, self.version, self.labelled_secrets[SECRET])
-        elif self.labelled_secrets:
-            self.remove("secrets", SECRET)
-
-    def rotate_secret(self):
-        self.secret_version += 1
-        self.write_secret(bool(self.labelled_secrets))
-
-    def spec_of(self, stack):
-        return self.specs[stack.uid, stack.generation]
-
-    def wish_at(self, uid, generation):
-        """What the Stack asked for at that generation. Being suspended is no part of it."""
-        spec = self.specs.get((uid, generation), {}) | {"suspend": None}
-        is_deleted = generation >= self._deleted_since.get(uid, generation + 1)
-        return uid, is_deleted, json.dumps({k: v for k, v in sorted(spec.items()) if v is not None})
-
-    def records_of(self, stack):
-        """Tell for each StackRun whether it has an owner. Some installations can keep none."""
-        has_run = any(run.stack_uid == stack.uid for run in self.world.judge.runs.values())
-        has_record = has_run and self.world.history.seed % 2
-        return [stack.uid not in self.world.judge.orphaned] if has_record else []
-
-    def create_stack(self, name, spec, status=_NEW, **annotations):
-        if key_of(name) not in self.stacks and not self.crd_is_deleted:
-            spec = {"stack": name, "programRef": {"name": PROGRAM.name}} | spec
-            fields = {"uid": self.new_uid(name), "created_at": self.world.clock.now}
-            self._put_spec(
-                name,
-                spec,
-                generation=1,
-                status=status,
-                **fields,
-                annotations=Annotations(**annotations),
-            )
-
-    def edit_stack(self, stack, changes):
-        if (spec := self.spec_of(stack) | changes) != self.spec_of(stack):
-            fields = {name: getattr(stack, name) for name in _KEPT_BY_AN_EDIT}
-            self._put_spec(stack.key.name, spec, generation=stack.generation + 1, **fields)
-
-    def delete_stack(self, stack, orphan=False):
-        if not stack.finalizers:
-            self._remove_stack(stack)
-        elif not stack.deleted_at:
-            generation = self._deleted_since[stack.uid] = stack.generation + 1
-            self.specs[stack.uid, generation] = self.spec_of(stack)
-            self.world.judge.stack_deleted(stack, orphan)
-            changes = {"deleted_at": self.world.clock.now, "generation": generation}
-            if orphan:  # The garbage collector frees the pod, and then removes its finalizer.
-                self.put("stacks", stack, **changes, finalizers=(*stack.finalizers, "orphan"))
-                if pod := self.pods.get(stack.pod_key):
-                    self.put("pods", pod, has_owner=False)
-            self.put("stacks", stack, **changes)
-
-    def restore_stack(self, stack, with_status):
-        """The object is lost, and comes back from a backup with a new uid."""
-        self.remove("stacks", stack.key)
-        if pod := self.pods.get(stack.pod_key):
-            self.world.node.delete(pod)
-        status = stack.status if with_status else _NEW
-        self.create_stack(stack.key.name, self.spec_of(stack), status)
-
-    def patch_stack(self, seen, **changes):
-        """As the manager does it: only if the Stack is still at the version that it saw."""
-        stack = self.stacks.get(seen.key)
-        if stack is None:
-            raise NotFound
-        if stack.version != seen.version:
-            raise Conflict
-        written = self.put("stacks", stack, **changes)
-        if "status" in changes:
-            self.world.judge.status_written(stack, written)
-        if written.deleted_at and FINALIZER not in written.finalizers:
-            self._remove_stack(written)
-        return written
-
-    def _put_spec(self, name, spec, **fields):
-        self.specs[fields["uid"], fields["generation"]] = spec
-        given = {field: value for field, value in spec.items() if value is not None}
-        self.put("stacks", _stack_from(name, json.dumps(given)), **fields)
-
-    def _remove_stack(self, stack):
-        self.world.judge.stack_removed(stack)
-        self.remove("stacks", stack.key)
-        if pod := self.pods.get(stack.pod_key):  # The garbage collector does this.
-            self.world.node.delete(pod)
+    def _announce(self, resource, old, new):
+        change = ObjectChange(self.version, old, new)
+        self.changes(resource).append(change)
+        for listener in self.listeners(resource):
+            listener(change)

@@ -1,14 +1,91 @@
-"""A history is what users and faults do. It is made from a seed, and shrunk when it fails."""
+"""A history is what users and faults do. It is made from a seed."""
 
 from random import Random
 from typing import NamedTuple
 
-NAMES = ("a", "b", "c")
+from tests.simulation import faults
+from tests.simulation.git_host import MAIN_BRANCH, REPOSITORY, STABLE_BRANCH
+from tests.simulation.sources import SECRET, SHARED_PROGRAM
 
-_USES_OF_THE_SECRET = (
-    {"envSecrets": ["cloud"]},
-    {"secretsRef": {"token": {"type": "Secret", "secret": {"name": "cloud", "key": "token"}}}},
+RUN_START = "the start of a run"
+RUN_END = "the end of a run"
+
+_NAMES = ("a", "b", "c")
+_LONGEST_PAUSE_STEPS = 90
+"""The most steps between two moves, for each Stack. A first deployment takes about as many."""
+_STEPS_AROUND_A_RUN = 20
+
+_WEIGHTS = {
+    "edit": 8,
+    "suspend": 2,
+    "suspend and resume": 1,
+    "request a run of": 2,
+    "delete": 8,
+    "create": 2,
+    "publish": 6,
+    "rotate the Secret and publish": 4,
+    "rename": 4,
+    "hand over to": 2,
+    "destroy anyway": 1,
+    "restore": 3,
+    "deploy from another cluster over": 2,
+    "orphan": 1,
+    "kill the manager and orphan": 2,
+    "delete the source": 1,
+    "delete the CRD": 0.5,
+    "fail the next run": 3,
+    "fail the next pod": 1,
+    "fail the next load": 3,
+    "fail the next load and lose its report": 1,
+    "lag": 5,
+    "time out every": 3,
+    "forbid every": 2,
+    "lose the reply to": 6,
+    "kill the manager": 6,
+    "kill the pod of": 3,
+    "kill Pulumi in": 2,
+    "evict the pod of": 2,
+    "force-delete the pod of": 3,
+}
+_WEIGHTS_OF_OVERSIGHT = {
+    "approve the next plan of": 2,
+    "tamper with and check": 2,
+    "cancel the run of": 1,
+    "hold the workspace of": 1,
+    "delete the source and hold the workspace of": 2,
+}
+_WEIGHTS_OF_CONNECTION = {
+    "rotate the Secret": 3,
+    "publish a change to other files": 3,
+    "request a run of": 1,
+    "label or unlabel the Secret": 1,
+    "restart with or without shared sources": 1,
+}
+_WEIGHTS_OF_GIT = {
+    "take the git host down": 2,
+    "publish while the git host is down, and request a run of": 2,
+    "promote main to stable": 1,
+    "request a run of": 1,
+}
+_VERBS_AGAINST_A_RUN = (
+    "kill the pod of",
+    "kill Pulumi in",
+    "evict the pod of",
+    "force-delete the pod of",
+    "cancel the run of",
+    "kill the manager",
+    "lose the reply to",
+    "time out every",
 )
+_VERBS_ABOUT_A_STACK = ("suspend", "suspend and resume", "delete", "orphan", "destroy anyway")
+_ENDINGS_ABOUT_A_STACK = (" of", " in", " to", " over", " check", " orphan")
+
+_BEHAVIOURS = {"works": 8, "fails": 1, "hangs": 2, "empty": 3, "incomplete": 1}
+_USES_OF_THE_SECRET = (
+    {"envSecrets": [SECRET.name]},
+    {"secretsRef": {"token": {"type": "Secret", "secret": {"name": SECRET.name, "key": "token"}}}},
+)
+_SHARED_SOURCE = {"apiVersion": "pulumi.com/v1", "kind": "Program", **SHARED_PROGRAM._asdict()}
 
 
 class Move(NamedTuple):
@@ -19,198 +96,201 @@ class Move(NamedTuple):
     verb: str
     subject: str = ""
     detail: object = ""
+    moment: str = ""
+    """RUN_START or RUN_END, if the move's steps count from the next such moment."""
 
     def __str__(self):
-        lasts = self.verb == "lag" or self.verb.endswith("every")
-        detail = f"for {self.detail} s" if lasts else str(self.detail or "")
-        return " ".join(filter(None, (self.verb, self.subject, detail)))
+        detail = str(self.detail or "")
+        if self.verb.endswith(("lag", "every", "down")):
+            detail = f"for {detail} s"
+        elif self.verb == "lose the reply to":
+            detail = f"number {detail}"
+        when = self.moment and f"(after {self.moment})"
+        return " ".join(filter(None, (self.verb, self.subject, detail, when)))
 
 
 class History(NamedTuple):
     seed: int
     max_workspaces: int
-    moves: tuple[Move, ...]
-    watches_configs: bool = False
+    moves: tuple[Move, ...] = ()
+
+    @property
+    def keeps_records(self):
+        """The manager may create StackRuns."""
+        return self.seed % 2 == 1
+
+    @property
+    def has_oversight(self):
+        """People approve plans, check for drift, cancel runs and hold workspaces."""
+        return self.seed % 3 == 2
+
+    @property
+    def is_connected(self):
+        """Stacks take outputs from each other, watch the Secret, filter paths or share a source."""
+        return self.seed % 4 == 3
+
+    @property
+    def uses_git(self):
+        return self.seed % 5 == 1
 
 
 def history_from(seed):
-    random, is_connected = Random(seed), seed % 4 == 3
-    names = NAMES[: random.choices((1, 2, 3), (2, 5, 2) if is_connected else (12, 7, 1))[0]]
-    moves = [("publish", "", "1-works")]
-    moves += [("create", name, _new_spec(random, name, names)) for name in names]
-    is_watched = seed % 3 == 2
-    if is_watched:
-        moves[1:] = [(verb, name, spec | _oversight(random)) for verb, name, spec in moves[1:]]
-        moves += [("approve the next plan of", name, "") for name in names * random.randint(0, 3)]
-    if is_connected:
-        moves = [
-            (verb, n, _connected(random, n, d) if verb == "create" else d) for verb, n, d in moves
-        ]
-    first = len(moves)
-    # A history favours a few verbs, so that rare faults come together more often.
-    verbs = random.choices(_VERBS, _WEIGHTS, k=4)
-    verbs += ["publish", *random.choices(_VERBS_OF_OVERSIGHT, k=2)] if is_watched else []
-    verbs += ["publish", *random.choices(_VERBS_OF_CONNECTION, k=4)] if is_connected else []
-    for number in range(random.randint(2, 7)):
-        verb, name = random.choice(verbs), random.choice(names)
-        moves.append((verb, *_particulars(random, verb, name, names, number)))
-    pauses = [0] * first + [int(random.random() ** 2 * 45 * len(names)) for _ in moves[first:]]
-    moves = (Move(p, random.getrandbits(30), *move) for p, move in zip(pauses, moves, strict=True))
-    return History(seed, random.choice((1, 2, 3, 3)), tuple(moves), is_connected)
+    random = Random(seed)
+    history = History(seed, max_workspaces=random.choice((1, 2, 3, 3)))
+    return history._replace(moves=_MoveMaker(history, random).moves())
 
 
-_VERBS, _WEIGHTS = zip(
-    ("edit", 8),
-    ("suspend", 2),
-    ("request a run of", 2),
-    ("delete", 8),
-    ("create", 2),
-    ("publish", 6),
-    ("rotate the Secret and publish", 4),
-    ("rename", 4),
-    ("hand over to", 2),
-    ("destroy anyway", 1),
-    ("restore", 3),
-    ("deploy from another cluster over", 2),
-    ("orphan", 1),
-    ("kill the manager and orphan", 2),
-    ("delete the source", 1),
-    ("delete the CRD", 0.5),
-    ("fail the next run", 3),
-    ("fail the next pod", 1),
-    ("fail the next load", 3),
-    ("fail the next load and lose its report", 1),
-    ("lag", 5),
-    ("time out every", 3),
-    ("forbid every", 2),
-    ("lose a reply", 6),
-    ("kill the manager", 6),
-    ("kill the pod of", 3),
-    ("kill Pulumi in", 2),
-    ("evict the pod of", 2),
-    ("force-delete the pod of", 3),
-    strict=True,
-)
+class _MoveMaker:
+    def __init__(self, history, random):
+        self._history = history
+        self._random = random
+        weights = {1: 2, 2: 5, 3: 2} if history.is_connected else {1: 12, 2: 7, 3: 1}
+        self._names = _NAMES[: self._choose(weights)]
 
+    def moves(self):
+        random = self._random
+        moves = [Move(0, 0, *move) for move in self._opening()]
+        verbs = self._favourite_verbs()
+        for number in range(2, 2 + random.randint(2, 7)):
+            moves.append(self._move(random.choice(verbs), number))
+        return tuple(moves)
 
-_VERBS_OF_OVERSIGHT = (
-    *("approve the next plan of", "tamper with and check") * 2,
-    *("cancel the run of", "hold the workspace of"),
-    *("delete the source and hold the workspace of",) * 2,
-)
+    def _move(self, verb, number):
+        random = self._random
+        subject, detail = self._particulars(verb, random.choice(self._names), number)
+        if verb in _VERBS_AGAINST_A_RUN and self._happens(0.6):
+            moment = self._choose({RUN_START: 3, RUN_END: 1})
+        else:
+            moment = self._choose({"": 18, RUN_START: 1, RUN_END: 1})
+        longest = _STEPS_AROUND_A_RUN if moment else _LONGEST_PAUSE_STEPS * len(self._names)
+        pause = int(random.random() ** 2 * longest)
+        return Move(pause, random.getrandbits(30), verb, subject, detail, moment)
 
+    def _choose(self, weights):
+        return self._random.choices(list(weights), weights.values())[0]
 
-_VERBS_OF_CONNECTION = (
-    *("rotate the Secret", "publish a change to other files") * 3,
-    *("request a run of", "label or unlabel the Secret", "restart with or without shared sources"),
-)
-_SHARED = {"apiVersion": "pulumi.com/v1", "kind": "Program", "name": "app", "namespace": "shared"}
+    def _happens(self, probability):
+        return self._random.random() < probability
 
+    def _opening(self):
+        """Yield the verb, the subject and the detail of each move that precedes the first step."""
+        yield "publish", "", "1-works"
+        for name in self._names:
+            yield "create", name, self._first_spec(name)
+            if self._history.keeps_records and self._happens(0.1):
+                yield "add old records to", name, ""
+        if self._history.has_oversight:
+            for name in self._names * self._random.randint(0, 3):
+                yield "approve the next plan of", name, ""
 
-def _connected(random, name, spec):
-    """Each Stack takes outputs from the one before it, and so all of them may have a change."""
-    spec = spec | {"stack": name}
-    if random.random() < 0.8:
-        spec["writeOutputsToSecret"] = {"name": "outputs"}
-    if name != "a":
-        outputs = random.choices((["id"], ["token"], ["id", "token"], ["absent"]), (4, 4, 2, 1))[0]
-        before = NAMES[NAMES.index(name) - 1]
-        spec["configFrom"] = {each: {"stack": before, "output": each} for each in outputs}
-    if random.random() < 0.5:
-        spec["paths"] = ["!docs"]
-    if random.random() < 0.15:
-        spec["fluxSource"] = {"sourceRef": _SHARED}
-    return spec
+    def _favourite_verbs(self):
+        """Choose a few verbs for the history, so that rare faults come together more often."""
+        verbs = [self._choose(_WEIGHTS) for _ in range(4)]
+        for applies, weights, count in (
+            (self._history.has_oversight, _WEIGHTS_OF_OVERSIGHT, 2),
+            (self._history.is_connected, _WEIGHTS_OF_CONNECTION, 4),
+            (self._history.uses_git, _WEIGHTS_OF_GIT, 2),
+        ):
+            if applies:
+                verbs.append("publish")
+                verbs += [self._choose(weights) for _ in range(count)]
+        return verbs
 
+    def _particulars(self, verb, name, number):
+        """Return the subject and the detail of a move. The number is new in each move."""
+        choice = self._random.choice
+        match verb:
+            case "create":
+                return name, self._new_spec(name)
+            case "edit":
+                return name, self._setting(name)
+            case "rename":
+                return name, choice(("with the annotation", "without the annotation"))
+            case "restore":
+                return name, choice(("with its status", "without its status"))
+            case "cancel the run of":
+                return name, choice(("with force", "without force"))
+            case "publish" | "rotate the Secret and publish":
+                return "", f"{number}-{self._choose(_BEHAVIOURS)}"
+            case "publish while the git host is down, and request a run of":
+                return name, f"{number}-works"
+            case "publish a change to other files":
+                return "", number
+            case "take the git host down":
+                return "", choice((3, 70, 700))
+            case "lag":
+                return choice(("stacks", "stacks", "pods", "programs")), choice((1, 4, 9))
+            case "time out every":
+                request = faults.STATUS_WRITE if self._happens(0.4) else choice(faults.REFUSABLE)
+                return request, choice((1, 9, 9))
+            case "forbid every":
+                return choice(faults.REFUSABLE), choice((9, 40))
+            case "lose the reply to":
+                return self._choose(faults.WEIGHTS_OF_LOST_REPLIES), self._random.randint(1, 4)
+        if verb in _VERBS_ABOUT_A_STACK or verb.endswith(_ENDINGS_ABOUT_A_STACK):
+            return name, ""
+        return "", ""
 
-def _oversight(random):
-    spec = {"approval": random.choice(("Never", "Destructive", "Destructive", "Always"))}
-    if random.random() < 0.5:  # People ask for the checks, so that a history can end.
-        spec["driftDetection"] = {"interval": "9000h", "correct": random.random() < 0.6}
-    return spec
+    def _first_spec(self, name):
+        spec = self._new_spec(name)
+        if self._history.has_oversight:
+            spec |= self._oversight()
+        if self._history.is_connected:
+            spec |= self._connections(name)
+        return spec
 
+    def _new_spec(self, name):
+        spec = {"destroyOnFinalize": self._happens(0.7)}
+        if name != "a" and self._happens(0.3):
+            spec["stack"] = "a"
+        if self._happens(0.4):
+            spec |= self._random.choice(_USES_OF_THE_SECRET)
+        if self._happens(0.5):
+            spec |= self._setting(name)
+        if self._history.uses_git and self._happens(0.9):
+            branch = STABLE_BRANCH if self._happens(0.25) else MAIN_BRANCH
+            spec |= {"programRef": None, "projectRepo": REPOSITORY, "branch": branch}
+        return spec
 
-def _particulars(random, verb, name, names, number):
-    match verb:
-        case "create":
-            return name, _new_spec(random, name, names)
-        case "edit":
-            return name, _setting(random, name, names)
-        case "rename":
-            return name, random.choice(("with the annotation", "without the annotation"))
-        case "restore":
-            return name, random.choice(("with its status", "without its status"))
-        case "publish" | "rotate the Secret and publish":
-            behaviours = ("works", "fails", "hangs", "empty", "incomplete")
-            behaviour = random.choices(behaviours, (8, 1, 2, 3, 1))[0]
-            return "", f"{number + 2}-{behaviour}"
-        case "publish a change to other files":
-            return "", number + 2
-        case "lag":
-            return random.choice(("stacks", "stacks", "pods", "programs")), random.choice((1, 4, 9))
-        case "time out every":
-            requests = ("status write", "patch", "pod creation", "pod deletion")
-            return random.choice(requests), random.choice((1, 9))
-        case "forbid every":
-            return random.choice(("patch", "pod creation", "pod deletion")), random.choice((9, 40))
-        case "lose a reply":
-            to = random.choice(("status write", "call to an agent", "other request"))
-            return f"to {to} number", random.randint(1, 3)
-    is_about_a_stack = verb in ("suspend", "delete", "orphan", "destroy anyway") or verb.endswith(
-        (" of", " in", " to", " over", " check", " orphan")
-    )
-    return name if is_about_a_stack else "", ""
+    def _oversight(self):
+        spec = {"approval": self._choose({"Never": 1, "Destructive": 2, "Always": 1})}
+        if self._happens(0.5):  # People ask for the checks, so that a history can end.
+            spec["driftDetection"] = {"interval": "9000h", "correct": self._happens(0.6)}
+        return spec
 
+    def _connections(self, name):
+        """Let each Stack take outputs from the one before it, so that a change can reach all."""
+        spec = {"stack": name}
+        if self._happens(0.8):
+            spec["writeOutputsToSecret"] = {"name": f"{name}-outputs"}
+        if name != "a":
+            outputs = self._choose({("id",): 4, ("token",): 4, ("id", "token"): 2, ("absent",): 1})
+            before = _NAMES[_NAMES.index(name) - 1]
+            spec["configFrom"] = {each: {"stack": before, "output": each} for each in outputs}
+        if self._happens(0.5):
+            spec["paths"] = ["!docs"]
+        if not self._history.uses_git and self._happens(0.2):
+            spec["fluxSource"] = {"sourceRef": _SHARED_SOURCE}
+        return spec
 
-def _new_spec(random, name, names):
-    spec = {"destroyOnFinalize": random.random() < 0.7}
-    if name != "a" and random.random() < 0.3:
-        spec["stack"] = "a"
-    if random.random() < 0.4:
-        spec |= random.choice(_USES_OF_THE_SECRET)
-    return spec | (_setting(random, name, names) if random.random() < 0.5 else {})
-
-
-def _setting(random, name, names):
-    other, flag = names[names.index(name) - 1], random.random() < 0.6
-    prerequisite = {"name": other if other != name else "absent"}
-    fresh = prerequisite | {"requirement": {"succeededWithinDuration": "2s"}}
-    field, value = random.choice(
-        (
-            ("config", {"n": random.randint(1, 2)}),
-            ("stack", random.choice(NAMES[:2])),
-            ("destroyOnFinalize", flag),
-            ("preview", flag),
-            ("runProgram", flag),
-            ("allowEmpty", flag),
-            ("timeout", "10s"),
-            ("prerequisites", [random.choice((prerequisite, fresh))] if flag else None),
-            ("workspaceReclaimPolicy", "Retain" if flag else "Delete"),
-            ("writeOutputsToSecret", {"name": "outputs"} if flag else None),
-            ("misspelt", random.choice((True, None))),
-        )
-    )
-    return {field: value}
-
-
-def shrunk(history, still_fails):
-    """Drop moves, fields and steps for as long as the history still fails in the same way."""
-    while smaller := next(filter(still_fails, _smaller_than(history)), None):
-        history = smaller
-    return history
-
-
-def _smaller_than(history):
-    moves = history.moves
-    for index, move in enumerate(moves):
-        before, after = moves[:index], moves[index + 1 :]
-        yield history._replace(moves=before + after)
-        variants = [move._replace(after_steps=n) for n in range(move.after_steps)[::-1][:20]]
-        if move.verb != "wait":
-            variants.insert(0, Move(move.after_steps, move.order_seed, "wait"))
-        if move.verb == "create":
-            fields = move.detail
-            fewer = ({k: v for k, v in fields.items() if k != gone} for gone in fields)
-            variants += [move._replace(detail=spec) for spec in fewer]
-        for variant in variants:
-            yield history._replace(moves=(*before, variant, *after))
+    def _setting(self, name):
+        choice = self._random.choice
+        other = self._names[self._names.index(name) - 1]
+        flag = self._happens(0.6)
+        prerequisite = {"name": other if other != name else "absent"}
+        fresh = prerequisite | {"requirement": {"succeededWithinDuration": "2s"}}
+        settings = {
+            "config": {"n": choice((1, 2))},
+            "stack": choice(_NAMES[:2]),
+            "destroyOnFinalize": flag,
+            "preview": flag,
+            "runProgram": flag,
+            "allowEmpty": flag,
+            "timeout": "10s",
+            "prerequisites": [choice((prerequisite, fresh))] if flag else None,
+            "workspaceReclaimPolicy": "Retain" if flag else "Delete",
+            "writeOutputsToSecret": {"name": f"{name}-outputs"} if flag else None,
+            "misspelt": choice((True, None)),
+        }
+        field = choice(list(settings))
+        return {field: settings[field]}

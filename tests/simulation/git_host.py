@@ -1,0 +1,60 @@
+"""A model of a git host with one repository. It only lists its branches."""
+
+from agent.errors import CANNOT_READ_REPOSITORY, GitUnreachable
+from agent.git.refs import full_names
+from tests.simulation.revisions import commit_of
+
+REPOSITORY = "https://git.invalid/app.git"
+MAIN_BRANCH = "main"
+"""Every revision that is published goes to this branch."""
+STABLE_BRANCH = "stable"
+"""This branch has the first revision, until someone promotes another."""
+
+_LONGEST_POLL_GAP_SECONDS = 302
+
+
+class ModelGitHost:
+    def __init__(self, world):
+        self._world = world
+        self._clock = world.clock
+        self.heads = {}
+        """The revision of each branch."""
+        self.past_heads = [self.heads]
+        """Every value that `heads` has had."""
+        self._down_until = 0
+        self.polled_by = 0
+        """By this time, a poll has seen the last push and the end of the last outage."""
+
+    @property
+    def is_down(self):
+        return self._clock.now < self._down_until
+
+    def push(self, branch, revision):
+        """Move the branch to the revision, or delete it if that is None."""
+        heads = {STABLE_BRANCH: revision} | self.heads | {branch: revision}
+        self.heads = {name: head for name, head in heads.items() if head}
+        self.past_heads.append(self.heads)
+        self._expect_poll()
+
+    def promote(self):
+        if revision := self.heads.get(MAIN_BRANCH):
+            self.push(STABLE_BRANCH, revision)
+
+    def go_down(self, seconds):
+        self._down_until = self._clock.now + seconds
+        self._expect_poll()
+
+    def resolve(self, refs):
+        """Answer as `agent.git.remote.Remote.resolve` does."""
+        if self.is_down:
+            self._clock.say("a poll fails")
+            raise GitUnreachable(f"{CANNOT_READ_REPOSITORY} {REPOSITORY}: the host is down")
+        self._clock.say("a poll finds %s", self.heads)
+        self.polled_by = 0
+        wanted = {name for ref in refs for name in full_names(ref)}
+        listed = {f"refs/heads/{name}": commit_of(head) for name, head in self.heads.items()}
+        return {name: commit for name, commit in listed.items() if name in wanted}
+
+    def _expect_poll(self):
+        if self._world.history.uses_git:
+            self.polled_by = max(self._clock.now, self._down_until) + _LONGEST_POLL_GAP_SECONDS

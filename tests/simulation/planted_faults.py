@@ -1,0 +1,366 @@
+"""Faults that the simulation must catch. They prove that its checks can fail."""
+
+import inspect
+import sys
+import textwrap
+from collections.abc import Callable
+from typing import NamedTuple
+
+from controllers.api import summary
+from controllers.stack.act import ActionRunner
+from controllers.stack.controller import StackController
+from controllers.stack.model.stack import Stack
+from controllers.stack.rules import hold, rest, schedule
+from controllers.stack.rules.deletion import doubts, release, successors
+from controllers.stack.rules.inputs import config_from, rotation
+from controllers.stack.rules.ownership import claims
+from controllers.stack.rules.run import following, path_filter, results, starting
+from controllers.stack.rules.status import ownership, plan, unfinished
+from controllers.stack.rules.workspace import image_choice, omissions, reuse, steps
+from controllers.stack.run import records, requests
+from controllers.stack.sources import branches
+from controllers.stack.sources.branches import Polled
+from controllers.stack.sources.polls import Polls
+from controllers.stack.sources.sharing import Sharing
+from controllers.stack.status_writer import StatusWriter
+from controllers.stack.workspace.slots import Slots
+from kube.workqueue import WorkQueue
+from tests.simulation import invariants
+
+
+class PlantedFault(NamedTuple):
+    """A change to the source of one function, and the invariant that it must break."""
+
+    function: Callable
+    old: str
+    new: str
+    breaks: str
+    or_breaks: str = ""
+    """Another invariant, which some histories break first."""
+
+    def plant(self, monkeypatch):
+        source = textwrap.dedent(inspect.getsource(self.function)).removeprefix("@property\n")
+        assert source.count(self.old) == 1, "the function has changed, so this fault must too"
+        module = sys.modules[self.function.__module__]
+        defined = {}
+        exec(source.replace(self.old, self.new), vars(module), defined)
+        monkeypatch.setattr(self.function, "__code__", defined[self.function.__name__].__code__)
+
+
+_IN_THE_RULES = {
+    "every project runs in the small image": PlantedFault(
+        image_choice.toolchain_for,
+        old="not (loaded.toolchain and isinstance(request.source, Source))",
+        new="True",
+        breaks=invariants.HAS_RUNTIME,
+    ),
+    "another Stack's claim is ignored": PlantedFault(
+        claims.conflict_in_cluster,
+        old="key == stack.key or",
+        new="True or",
+        breaks=invariants.ONE_OWNER,
+    ),
+    "the backend's mark is ignored": PlantedFault(
+        claims.conflict_in_backend,
+        old="other is None or",
+        new="True or",
+        breaks=invariants.NO_TAKEOVER,
+    ),
+    "a name means the same in every cluster": PlantedFault(
+        claims._is_heir_of,
+        old="last.installation == own.installation",
+        new="True",
+        breaks=invariants.NO_TAKEOVER,
+    ),
+    "a Stack that has not run yet wants nothing": PlantedFault(
+        successors._wants,
+        old="_guess_from_spec(other, seen.neighbours.projects.get(other.key), stack)",
+        new="_Wants.NO",
+        breaks=invariants.STILL_WANTED,
+    ),
+    "a Stack that never ran goes in silence": PlantedFault(
+        release.release_if_no_destroy_is_needed,
+        old="(is_asked_for or _has_deployed(stack.status))",
+        new="_has_deployed(stack.status)",
+        breaks=invariants.SKIP_IS_TOLD,
+    ),
+    "an orphaning deletion destroys": PlantedFault(
+        release._why_not_destroyed,
+        old="Cascade.ORPHAN in (seen.cascade, status.cascade)",
+        new="False",
+        breaks=invariants.ASKED_FOR,
+    ),
+    "every pod counts as fresh": PlantedFault(
+        reuse._is_fresh,
+        old=" and pod.stamp == stamp_for(seen, request)",
+        new="",
+        breaks=invariants.NOT_STALE,
+    ),
+    "the identity is not stored": PlantedFault(
+        ownership.with_claim,
+        old="identity=identity, ",
+        new="",
+        breaks=invariants.IDENTITY_FIRST,
+    ),
+    "destroyOnFinalize is ignored": PlantedFault(
+        release._destroy_is_asked_for,
+        old="stack.spec.destroy_on_finalize or not stack.spec.json",
+        new="True",
+        breaks=invariants.ASKED_FOR,
+    ),
+    "a failed destroy counts as done": PlantedFault(
+        release._is_destroyed,
+        old="last.state == SUCCEEDED and ",
+        new="",
+        breaks=invariants.FINALIZER_LAST,
+    ),
+    "a vanished pod counts as dead": PlantedFault(
+        results.record_loss,
+        old="without_dead_holders(status)",
+        new="with_dead_holders(status, run.lock_holder)",
+        breaks=invariants.NO_OVERLAP,
+    ),
+    "silence counts as a run that never started": PlantedFault(
+        following._ask_agent,
+        old="Answer.NO_SUCH_RUN",
+        new="Answer.NO_SUCH_RUN | Answer.NO_REPLY",
+        breaks=invariants.RECORDED_ONCE,
+    ),
+    "a failure is recorded again after a lost reply": PlantedFault(
+        steps._last,
+        old="use and use.name == task.action.request.name",
+        new="False",
+        breaks=invariants.RECORDED_ONCE,
+    ),
+    "a Stack that joins the queue wakes itself": PlantedFault(
+        Slots.note_need,
+        old="other_than=key",
+        new="",
+        breaks=invariants.NO_HOT_LOOP,
+    ),
+    "a new revision starts no run": PlantedFault(
+        schedule.why_due,
+        old="last.covered_inputs",
+        new="inputs.__class__(**last.input_fields() | {'commit': inputs.commit, 'digest': None})",
+        breaks=invariants.SETTLES,
+    ),
+    "an approval is for any plan": PlantedFault(
+        plan.with_new_plan,
+        old="needs_approval=needs_approval or None",
+        new="needs_approval=needs_approval and not stack.annotations.approved_plan",
+        breaks=invariants.APPROVED,
+    ),
+    "a plan's id does not depend on the source": PlantedFault(
+        starting._plan_salt,
+        old="inputs.digest or inputs.commit,",
+        new="",
+        breaks=invariants.APPROVED,
+    ),
+    "a plan is carried out at once": PlantedFault(
+        requests.start_request,
+        old="kind.operation",
+        new="kind.planned_or_self.operation",
+        breaks=invariants.READ_ONLY,
+    ),
+    "a masked output is passed on as it is": PlantedFault(
+        config_from._value_in,
+        old="value == MASK",
+        new="False",
+        breaks=invariants.REAL_OUTPUTS,
+    ),
+    "a secret output never changes": PlantedFault(
+        config_from._secret_value_in,
+        old="(secret.digests or {}).get(use.output, last_run)",
+        new="None",
+        breaks=invariants.SETTLES,
+    ),
+    "any run changes a secret output": PlantedFault(
+        config_from._secret_value_in,
+        old="(secret.digests or {}).get(use.output, last_run)",
+        new="last_run",
+        breaks=invariants.NO_NEEDLESS_RUN,
+    ),
+    "a Secret's version does not count": PlantedFault(
+        rotation.versions_for,
+        old="{version}",
+        new="1",
+        breaks=invariants.SETTLES,
+    ),
+    "the hashes of the paths are not compared": PlantedFault(
+        path_filter.can_skip,
+        old=" or last.paths_digest != loaded.paths.digest",
+        new="",
+        breaks=invariants.SKIP_IS_SAFE,
+    ),
+    "any namespace's source may be used": PlantedFault(
+        Sharing.refusal,
+        old="self.is_allowed and ",
+        new="",
+        breaks=invariants.SHARING_IS_ALLOWED,
+    ),
+    "a person may deploy whatever the workspace has": PlantedFault(
+        hold._grant,
+        old="_why_state_only(stack, ready)[:MAX_MESSAGE_LENGTH] or None",
+        new="None",
+        breaks=invariants.USERS_PROJECT,
+    ),
+    "a project runs without its submodule": PlantedFault(
+        omissions.refusal_for,
+        old="if not needed",
+        new="if True",
+        breaks=invariants.USERS_PROJECT,
+    ),
+    "an unfinished create is repeated": PlantedFault(
+        unfinished.refusal_to_repeat,
+        old="creates.may_repeat or",
+        new="True or",
+        breaks=invariants.NO_SECOND_CREATE,
+    ),
+    "a deletion that nobody saw is taken for a plain one": PlantedFault(
+        doubts.stop_if_in_doubt,
+        old="stack.status.cascade == Cascade.UNKNOWN",
+        new="False",
+        breaks=invariants.ASKED_FOR,
+    ),
+    "resuming counts as an edit": PlantedFault(
+        Stack.spec_version.fget,
+        old="recorded and recorded.digest == digest",
+        new="False",
+        breaks=invariants.NO_NEEDLESS_RUN,
+    ),
+    "a waiting Stack shows as running": PlantedFault(
+        summary.summarize,
+        old="elif status.current_update:",
+        new="elif True:",
+        breaks=invariants.STATE_AGREES,
+    ),
+    "a failed attempt shows as ready": PlantedFault(
+        rest.rest,
+        old="last.state == FAILED",
+        new="False",
+        breaks=invariants.CONDITIONS_AGREE,
+    ),
+}
+
+_AROUND_THE_RULES = {
+    "a change during a pass is forgotten": PlantedFault(
+        WorkQueue.add,
+        old="if key not in self._pending:",
+        new="if key not in self._pending and key not in self._running:",
+        breaks=invariants.SETTLES,
+    ),
+    "a failed pass is not repeated": PlantedFault(
+        WorkQueue._retry_later,
+        old="self.add_after(key, max(wait, shortest_wait))",
+        new="pass",
+        breaks=invariants.SETTLES,
+        or_breaks=invariants.RECORDED_ONCE,
+    ),
+    "a failed pass is repeated at once": PlantedFault(
+        WorkQueue._retry_later,
+        old="max(wait, shortest_wait)",
+        new="0",
+        breaks=invariants.NO_HOT_LOOP,
+    ),
+    "the loop does not look again in time": PlantedFault(
+        StackController._decide_and_act,
+        old="decision.recheck is not None",
+        new="False",
+        breaks=invariants.SETTLES,
+    ),
+    "the loop acts before it writes the status": PlantedFault(
+        StackController._decide_and_act,
+        old="stack = await self._writer.write(stack, decision)",
+        new=(
+            "await self._runner.act(stack, decision.action); "
+            "return await self._writer.write(stack, decision)"
+        ),
+        breaks=invariants.IDENTITY_FIRST,
+    ),
+    "a slow action ends in silence": PlantedFault(
+        ActionRunner._act_in_background,
+        old="self._wake(stack.key)",
+        new="pass",
+        breaks=invariants.SETTLES,
+    ),
+    "a warm pod gets no new stamp": PlantedFault(
+        ActionRunner._stamp,
+        old="await self._workspaces.stamp(stack, stamp)",
+        new="pass",
+        breaks=invariants.NOT_STALE,
+    ),
+    "a Stack is released without its Event": PlantedFault(
+        ActionRunner._release,
+        old="if action.event:",
+        new="if False:",
+        breaks=invariants.SKIP_IS_TOLD,
+    ),
+    "a status is written over a newer Stack": PlantedFault(
+        StatusWriter.write,
+        old="stack.key, stack.version,",
+        new="stack.key, self._stacks.records.get(stack.key, stack).version,",
+        breaks=invariants.CONDITIONS_AGREE,
+    ),
+    "an unchanged status is written again": PlantedFault(
+        StatusWriter.write,
+        old=" or status == stack.status",
+        new="",
+        breaks=invariants.QUIET,
+    ),
+    "only a success gets a record": PlantedFault(
+        StatusWriter.write,
+        old="if decision.ended:  #",
+        new="if decision.ended and not decision.ended.failure:  #",
+        breaks=invariants.ONE_RECORD,
+    ),
+    "old records stay": PlantedFault(
+        StatusWriter.write,
+        old="if record_version:",
+        new="if False:",
+        breaks=invariants.RECORDS_BOUNDED,
+    ),
+    "the last failure's record is pushed out": PlantedFault(
+        records.outdated,
+        old="all(seen[mark] > 1 for mark in marks)",
+        new="True",
+        breaks=invariants.RECORDS_BOUNDED,
+    ),
+    "every record shows a success": PlantedFault(
+        records._record_of,
+        old="state=ending.state",
+        new='state="succeeded"',
+        breaks=invariants.RECORD_AGREES,
+    ),
+    "a poll wakes no Stack": PlantedFault(
+        Polls._note_result,
+        old="poll.polled != before",
+        new="False",
+        breaks=invariants.SETTLES,
+    ),
+    "each pass starts a poll of its own": PlantedFault(
+        Polls.resolve,
+        old="poll.task is None",
+        new="True",
+        breaks=invariants.POLLS_BOUNDED,
+    ),
+    "a host that is down is asked without a pause": PlantedFault(
+        Polled.wait,
+        old="return backoff + ",
+        new="return ",
+        breaks=invariants.POLLS_BOUNDED,
+    ),
+    "a Stack goes on with old commits in an outage": PlantedFault(
+        branches.resolve_polled,
+        old="failure and not lost_one",
+        new="failure and not polled.commits",
+        breaks=invariants.FRESH_COMMIT,
+    ),
+    "a request waits for no new poll": PlantedFault(
+        branches.resolve_polled,
+        old="answered.get(stack.key) != PollTrigger.of(stack)",
+        new="stack.key not in answered",
+        breaks=invariants.FRESH_COMMIT,
+    ),
+}
+
+PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES

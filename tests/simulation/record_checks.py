@@ -1,0 +1,126 @@
+"""The invariants about StackRuns."""
+
+from controllers.api.stack_run import LISTS_RESOURCES, RUN_STATE, RUN_TYPE, STACK_RUNS, STACK_UID
+from tests.simulation.api_server import key_of
+from tests.simulation.invariants import ONE_RECORD, RECORD_AGREES, RECORDS_BOUNDED
+from tests.simulation.violation import require
+
+_GROUPS = {"plan": "plans", "plan-destroy": "plans", "drift": "checks"}
+_KEPT = {"runs": 10, "plans": 3, "checks": 3}
+
+
+class RecordChecks:
+    def __init__(self, world):
+        self._world = world
+        self._records = world.api.objects(STACK_RUNS)
+        self._refused = set()
+        """The attempts for which the API server has refused a record."""
+        self._newest = {}
+        """The name of each Stack's newest record, and the count of faults before it, by uid."""
+        self._unclaimed = {}
+        """The names of the records that no status has named yet, by their content."""
+        world.api.listeners(STACK_RUNS).append(self._note_change)
+
+    def creation_refused(self, record):
+        self._refused.add(record["metadata"]["name"])
+
+    def attempt_ended(self, stack, past):
+        """Check the record of the attempt that has just entered the Stack's history."""
+        record = self._record_of(stack, past.name, past.state)
+        if record is None:
+            return
+        agrees = (record["type"], record.get("commit")) == (past.type, past.commit or None)
+        if past.state == "failed":
+            agrees = agrees and record["reason"] == stack.status.last_update.reason
+        require(agrees, RECORD_AGREES, "%s has %s", past.name, record)
+
+    def check_ended(self, before, stack):
+        """Check the record of a plan or a drift check. Other uses of a pod get no record."""
+        check = stack.status.last_check
+        has_result = stack.status.drift not in (None, before.status.drift)
+        if check.name.startswith("plan-") or (check.name.startswith("drift-") and has_result):
+            self._record_of(stack, check.name, check.state)
+
+    def check_bounds(self):
+        """Check that no Stack has too many records.
+
+        Old ones are deleted when an attempt ends, so a fault may leave them until the next one.
+        """
+        for uid, (name, faults) in self._newest.items():
+            if faults == self._world.faults.count and name in self._world.judge.recorded:
+                records = self._records_of(uid)
+                extra = [each for each in records if not _must_be_kept(each, records)]
+                require(not extra, RECORDS_BOUNDED, "%s has %d too many", uid, len(extra))
+
+    def _record_of(self, stack, name, state):
+        """Return the attempt's record, or None if the API server has refused to keep one."""
+        self._unclaimed.clear()
+        obj = self._records.get(key_of(name))
+        if name in self._refused:
+            return None
+        require(obj, ONE_RECORD, "%s has none", name)
+        require(_labels_of(obj)[STACK_UID] == stack.uid, ONE_RECORD, "%s has another's", name)
+        states = {obj["record"]["state"], _labels_of(obj)[RUN_STATE]}
+        require(states == {state}, RECORD_AGREES, "%s %s, but has %s", name, state, obj["record"])
+        return obj["record"]
+
+    def _note_change(self, change):
+        if change.old is None and "record" in change.new:
+            self._note_creation(change.new)
+        elif change.new is None:
+            self._check_deletion(change.old)
+
+    def _note_creation(self, obj):
+        name = obj["metadata"]["name"]
+        uid = _labels_of(obj)[STACK_UID]
+        record = obj["record"]
+        self._world.clock.say("%s gets a record: %s", name, record["state"])
+        self._newest[uid] = (name, self._world.faults.count)
+        if name in self._world.judge.runs:
+            return
+        # An attempt that fails before its run starts has no name until the status gives it one.
+        fields = ("type", "generation", "commit", "cause", "reason", "message")
+        content = (uid, self._world.manager, *map(record.get, fields))
+        earlier = self._unclaimed.setdefault(content, name)
+        require(earlier == name, ONE_RECORD, "%s repeats %s", name, earlier)
+
+    def _check_deletion(self, obj):
+        name = obj["metadata"]["name"]
+        uid = _labels_of(obj)[STACK_UID]
+        has_stack = any(stack.uid == uid for stack in self._world.stacks.all())
+        is_final = name in self._world.judge.recorded or "record" not in obj
+        if has_stack and is_final:
+            is_needed = _must_be_kept(obj, self._records_of(uid))
+            require(not is_needed, RECORDS_BOUNDED, "%s was deleted", name)
+
+    def _records_of(self, uid):
+        return [obj for obj in self._records.values() if _labels_of(obj)[STACK_UID] == uid]
+
+
+def _must_be_kept(obj, records):
+    """Tell whether the record is recent, is the last failure, or has the last list of resources."""
+    newer = [other for other in records if _created_at(other) > _created_at(obj)]
+    group = _group_of(obj)
+    if sum(_group_of(other) == group for other in newer) < _KEPT[group]:
+        return True
+    return bool(_marks_of(obj).difference(*map(_marks_of, newer)))
+
+
+def _labels_of(obj):
+    return obj["metadata"]["labels"]
+
+
+def _created_at(obj):
+    return int(obj["metadata"]["resourceVersion"])
+
+
+def _group_of(obj):
+    return _GROUPS.get(_labels_of(obj)[RUN_TYPE], "runs")
+
+
+def _marks_of(obj):
+    labels = _labels_of(obj)
+    marks = {"resources"} if LISTS_RESOURCES in labels else set()
+    if labels[RUN_STATE] == "failed":
+        marks.add("failed check" if _group_of(obj) == "checks" else "failure")
+    return marks

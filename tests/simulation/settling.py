@@ -1,0 +1,227 @@
+"""Judges whether every Stack has settled: at its latest inputs, or with a true cause to wait."""
+
+from controllers.api.reasons import Reason
+from kube.conditions import READY, STALLED
+from tests.simulation.api_server import key_of
+from tests.simulation.condition_checks import cause_in
+from tests.simulation.input_checks import uses_secret
+from tests.simulation.invariants import RECORDED_ONCE, SETTLES
+from tests.simulation.judge import GATED_STEPS
+from tests.simulation.revisions import revision_of
+from tests.simulation.violation import Violation
+
+
+class Settling:
+    def __init__(self, world):
+        self._world = world
+        self._judge = world.judge
+        self._stacks = world.stacks
+
+    def violation(self):
+        """Return the Violation that it would be if nothing more happened, or None."""
+        if unrecorded := self._judge.runs.keys() - self._judge.recorded:
+            return Violation(RECORDED_ONCE, f"{min(unrecorded)} is never recorded")
+        for stack in self._stacks.all():
+            if not self._is_settled(stack):
+                message = stack.status.conditions and cause_in(stack.status).message
+                return Violation(SETTLES, f"{stack.key.name} stays at {message!r}")
+        return None
+
+    def _is_settled(self, stack):
+        status = stack.status
+        observed = (status.observed_generation, status.observed_reconcile_request or "")
+        if observed != (stack.generation, stack.annotations.reconcile_request):
+            return False
+        if status.current_update:
+            return False
+        last = status.last_update
+        match cause_in(status).reason:
+            case Reason.PROCESSING_COMPLETED:
+                return self._is_truly_ready(stack)
+            case Reason.AWAITING_APPROVAL:
+                return self._awaits_approval(stack)
+            case Reason.SUSPENDED:
+                return stack.spec.get("suspend")
+            case Reason.SPEC_INVALID:
+                is_refused = "fluxSource" in stack.spec and not self._world.shares_sources
+                return stack.spec.get("misspelt") or is_refused
+            case Reason.OUTPUT_UNAVAILABLE:
+                return self._lacks_an_output(stack)
+            case Reason.SOURCE_UNAVAILABLE:
+                return self._world.sources.latest_for(stack.spec) is None
+            case Reason.PREREQUISITE_CYCLE:
+                return self._is_in_cycle(stack)
+            case Reason.PREREQUISITE_NOT_SATISFIED:
+                return self._lacks_a_prerequisite(stack)
+            case Reason.CANCELLED:
+                return last.name in self._world.people.cancelled and self._tried_latest(stack)
+            case Reason.STACK_PROCESSING:
+                return self._waits_for_dependent(stack)
+            case Reason.DESTROY_BLOCKED:
+                return self._is_destroy_blocked(stack)
+            case Reason.IDENTITY_CONFLICT if not self._has_had_rival(stack):
+                return False
+            case Reason.IDENTITY_CONFLICT if last and last.state == "succeeded":
+                return not stack.is_deleted and str(stack.key) in self._judge.ever_named
+            case Reason.PERMISSION_DENIED | Reason.UNFINISHED_CREATE:  # Someone always answers.
+                return False
+            case Reason.IDENTITY_CHANGED | Reason.EMPTY_PROGRAM | Reason.SOURCE_INCOMPLETE:
+                return self._tried_latest(stack)
+        return self._is_stalled_until_retry(stack)
+
+    def _is_stalled_until_retry(self, stack):
+        last = stack.status.last_update
+        return (
+            cause_in(stack.status).type == STALLED
+            and last
+            and last.next_attempt_time
+            and self._world.manager.has_timer_for(stack.key)
+            and self._tried_latest(stack)
+        )
+
+    def _is_truly_ready(self, stack):
+        return (
+            not stack.is_deleted
+            and self._tried_latest(stack)
+            and self._ran_with_latest_values(stack)
+            and self._is_live(stack)
+            and _has_seen_to_drift(stack)
+        )
+
+    def _awaits_approval(self, stack):
+        plan = stack.status.plan
+        run = self._judge.runs[plan.run]
+        is_latest = stack.is_deleted or self._is_latest(stack, plan.commit)
+        # A restored Stack shows the plan of its original, whose uid alone differs.
+        has_same_wish = run.wish[1:] == self._stacks.wish_at(stack.uid, stack.generation)[1:]
+        return (
+            is_latest
+            and has_same_wish
+            and stack.annotations.approved_plan != plan.id
+            and run.step in GATED_STEPS[stack.spec["approval"]]
+        )
+
+    def _is_destroy_blocked(self, stack):
+        status = stack.status
+        message = cause_in(status).message
+        if stack.annotations.destroy_anyway or not stack.is_deleted:
+            return False
+        if "took the Pulumi stack over" in message:
+            return stack.annotations.take_over_from
+        if "--cascade=orphan" in message:
+            return status.cascade == "Unknown"
+        if "from a backup" in message:
+            return status.deployed_by not in (None, stack.uid)
+        if "meant to replace" in message:
+            return self._has_had_rival(stack) or str(stack.key) in self._judge.ever_named
+        if not self._has_had_rival(stack):
+            return False
+        if "wants the same" in message:
+            target = status.identity.stack
+            names = [other.spec["stack"] for other in self._stacks.all() if not other.is_deleted]
+            return target in names or any(self._judge.stacks_wanting(target))
+        return self._is_stalled_until_retry(stack)
+
+    def _waits_for_dependent(self, stack):
+        """Tell whether the Stack's destroy waits for that of a Stack that needs it."""
+        dependents = [other for other in self._stacks.all() if stack.key in other.prerequisites]
+        return stack.is_deleted and any(other.is_deleted for other in dependents)
+
+    def _lacks_a_prerequisite(self, stack):
+        by_key = self._stacks.by_key
+        direct = [by_key.get(key) for key in stack.prerequisites]
+        producers = [key for other in direct if other for key in other.producers]
+        indirect = [by_key[key] for key in producers if key in by_key]
+        return not all(_meets(other, stack.spec) for other in direct + indirect)
+
+    def _lacks_an_output(self, stack):
+        for use in stack.spec.get("configFrom", {}).values():
+            other = self._stacks.by_key.get(key_of(use["stack"]))
+            if not (other and use["output"] in (other.status.outputs or ())):
+                return True
+            if use["output"] == "token" and not other.status.outputs_secret:
+                return True
+        return False
+
+    def _is_in_cycle(self, stack):
+        by_key = self._stacks.by_key
+        reached = set(stack.prerequisites)
+        for _ in by_key:
+            for key in reached & by_key.keys():
+                reached.update(by_key[key].prerequisites)
+        return stack.key in reached
+
+    def _has_had_rival(self, stack):
+        own = set()
+        others = set(self._world.pulumi.deployed_from_afar)
+        for (uid, _), spec in self._stacks.specs.items():
+            names = own if uid == stack.uid else others
+            names.add(spec["stack"])
+        return bool(own & others)
+
+    def _is_latest(self, stack, commit):
+        """Tell whether the source is at that commit. A suspended Stack does not poll git."""
+        if "branch" in stack.spec and stack.spec.get("suspend"):
+            return True
+        return commit and revision_of(commit) == self._world.sources.latest_for(stack.spec)
+
+    def _tried_latest(self, stack):
+        last = stack.status.last_update
+        tried = self._stacks.wish_at(stack.uid, last.generation)
+        if tried != self._stacks.wish_at(stack.uid, stack.generation):
+            return False
+        if (last.reconcile_request or "") != stack.annotations.reconcile_request:
+            return False
+        needs_no_source = last.type.endswith("destroy") and not last.commit
+        return needs_no_source or self._is_latest(stack, last.seen_commit or last.commit)
+
+    def _ran_with_latest_values(self, stack):
+        """Tell whether the last run had today's outputs, and today's Secret if that is watched."""
+        run = self._last_run_of(stack)
+        if run is None:
+            return True
+        secret = self._world.secret
+        if uses_secret(stack.spec) and secret.is_labelled and run.secret_value != secret.value:
+            return False
+        for key, use in stack.spec.get("configFrom", {}).items():
+            other = self._stacks.by_key.get(key_of(use["stack"]))
+            if other is None:
+                return False
+            theirs = self._last_run_of(other)
+            is_final = theirs and theirs.kind == "up" and _is_ready(other)
+            if is_final and run.given[key][0] != theirs.outputs[use["output"]]:
+                return False
+        return True
+
+    def _last_run_of(self, stack):
+        last = stack.status.last_update
+        return last and self._judge.runs.get(last.name)
+
+    def _is_live(self, stack):
+        """Tell whether the backend really has what the Ready Stack says that it deployed."""
+        pulumi = self._world.pulumi
+        name = stack.spec["stack"]
+        if stack.spec.get("preview") or name in pulumi.deployed_from_afar:
+            return True  # A Stack learns of another cluster's update only at its next run.
+        revision = revision_of(stack.status.last_update.commit)
+        return pulumi.stacks[name].deployed == (None if revision.endswith("empty") else revision)
+
+
+def _has_seen_to_drift(stack):
+    spec = stack.spec
+    drift = stack.status.drift
+    is_answered = stack.annotations.drift_request in ("", drift and drift.request)
+    must_correct = drift and drift.counts and spec.get("driftDetection", {}).get("correct")
+    is_due = not is_answered and not spec.get("suspend")
+    return spec.get("preview") or not (is_due or must_correct)
+
+
+def _is_ready(stack):
+    ready = stack.status.condition(READY)
+    return ready is not None and ready.status == "True"
+
+
+def _meets(prerequisite, spec):
+    if prerequisite is None or prerequisite.is_deleted or not _is_ready(prerequisite):
+        return False
+    return spec.get("preview") or not prerequisite.spec.get("preview")

@@ -1,0 +1,80 @@
+"""What Stacks deploy: one project, as a Program and in git, and the one Secret that they use."""
+
+from fileserver.programs import PROGRAMS
+from kube.objects import SECRETS, ObjectKey
+from tests.simulation.api_server import key_of, with_metadata
+from tests.simulation.git_host import MAIN_BRANCH
+from tests.simulation.revisions import with_other_files
+
+SECRET = key_of("cloud")
+SHARED_PROGRAM = ObjectKey("shared", "app")
+
+_WATCH_LABELS = {"reconcile.fluxcd.io/watch": "Enabled"}
+
+
+class ProjectSources:
+    """All Stacks share the project, so equal stack names conflict."""
+
+    def __init__(self, world):
+        self._api = world.api
+        self._git_host = world.git_host
+        self._programs = [key_of("app")]
+        if world.history.is_connected:
+            self._programs.append(SHARED_PROGRAM)
+        self._revision = None
+
+    def latest_for(self, spec):
+        """Return the revision that a Stack with this spec should deploy, or None."""
+        if "branch" in spec:
+            return self._git_host.heads.get(spec["branch"])
+        return self._revision
+
+    def publish(self, revision):
+        self._revision = revision
+        self._git_host.push(MAIN_BRANCH, revision)
+        url = f"http://flumi/{revision}"
+        status = {"artifact": {"url": url, "digest": f"sha256:{revision}", "revision": revision}}
+        for key in self._programs:
+            if program := self._api.objects(PROGRAMS).get(key):
+                self._api.update(PROGRAMS, program | {"status": status})
+            else:
+                self._api.create(PROGRAMS, {"metadata": key._asdict(), "status": status})
+
+    def with_other_files(self, number):
+        """Return a revision that changes only files that no Stack depends on, or None."""
+        return self._revision and with_other_files(self._revision, number)
+
+    def delete(self):
+        if self._revision:
+            self._revision = None
+            self._git_host.push(MAIN_BRANCH, None)
+            for key in self._programs:
+                self._api.delete(PROGRAMS, key)
+
+
+class CloudSecret:
+    """The Secret's value is only a number, which each rotation raises."""
+
+    def __init__(self, api, is_labelled):
+        self._api = api
+        self.value = 1
+        self.is_labelled = is_labelled
+        self.labelled_write = 0
+        """The resourceVersion of the last write that a manager can see."""
+        api.create(SECRETS, {"metadata": SECRET._asdict()})
+        self._write()
+
+    def rotate(self):
+        self.value += 1
+        self._write()
+
+    def toggle_label(self):
+        self.is_labelled = not self.is_labelled
+        self._write()
+
+    def _write(self):
+        secret = self._api.get(SECRETS, SECRET) | {"data": {"token": str(self.value)}}
+        labels = _WATCH_LABELS if self.is_labelled else None
+        self._api.update(SECRETS, with_metadata(secret, labels=labels))
+        if self.is_labelled:
+            self.labelled_write = self._api.version
