@@ -14,14 +14,14 @@ _MAX_REVISION_LENGTH = 500
 
 
 # A Stack may name an object of any kind, so these models require as little as they can.
-class _SourceCondition(Model):
+class _FluxCondition(Model):
     type: str | None = None
     status: Any = None
     message: Any = None
     observed_generation: int | None = None
 
 
-class _SourceArtifact(Model):
+class _FluxArtifact(Model):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     url: str | None = None
@@ -36,23 +36,23 @@ class _SourceArtifact(Model):
         return found[:_MAX_REVISION_LENGTH] if isinstance(found, str) else None
 
 
-class _SourceStatus(Model):
+class _FluxStatus(Model):
     observed_generation: int | None = None
-    conditions: list[_SourceCondition] | None = None
-    artifact: _SourceArtifact | None = None
+    conditions: list[_FluxCondition] | None = None
+    artifact: _FluxArtifact | None = None
 
-    def condition(self, condition_type: str) -> _SourceCondition:
+    def condition(self, condition_type: str) -> _FluxCondition:
         """Return the condition of that type, or an empty one."""
         for condition in self.conditions or ():
             if condition.type == condition_type:
                 return condition
-        return _SourceCondition()
+        return _FluxCondition()
 
 
 def resolve_status(name: str, generation: int, status_json: bytes) -> Source | Unresolved:
     """Return the artifact that the status offers, or why it offers none."""
     try:
-        status = _SourceStatus.model_validate_json(status_json)
+        status = _FluxStatus.model_validate_json(status_json)
     except ValidationError:
         return unavailable(f"the status of {name} is not in the form that Flux's sources use")
     ready = status.condition(READY)
@@ -66,7 +66,7 @@ def resolve_status(name: str, generation: int, status_json: bytes) -> Source | U
         return Unresolved(Reason.STACK_PROCESSING, message)
     if stalled.status == "True":
         return unavailable(f"{name} is stalled: {stalled.message}")
-    artifact = status.artifact or _SourceArtifact()
+    artifact = status.artifact or _FluxArtifact()
     digest = artifact.digest or artifact.checksum
     if not (artifact.url and digest):
         return unavailable(f"{name} has no artifact with a digest{complaint}")
