@@ -67,9 +67,9 @@ def _arguments(*arguments):
 
 
 def _spec_key(obj):
-    """Leave out what only adds to the Stack's size, which is far below its limit here."""
     metadata = obj["metadata"]
-    return metadata["name"], "deletionTimestamp" in metadata, orjson.dumps(obj["spec"])
+    is_deleted = "deletionTimestamp" in metadata
+    return metadata["name"], is_deleted, len(orjson.dumps(metadata)), orjson.dumps(obj["spec"])
 
 
 def _pod_key(stack, spec, source, settings):

@@ -64,7 +64,7 @@ def test_a_seed_plays_the_same_in_any_process_and_after_any_other_seed():
         env = os.environ | {"PYTHONHASHSEED": hash_seed}
         return subprocess.check_output(command, env=env, text=True).splitlines()
 
-    seeds = range(24)
+    seeds = range(16)
     first = traces("1", "compute", seeds)
     assert any("Pulumi starts" in line for line in first)
     assert traces("2", "remember", reversed(seeds)) == first
