@@ -22,6 +22,8 @@ from tests.simulation.violation import Violation, require
 _STEPS_TO_SETTLE = 12_500
 _STEPS_WITHOUT_PAUSE = 1000
 _TAKEOVER_SECONDS = 1
+_LISTING_SECONDS = 1
+"""A pass that has to wait for a new manager's first lists is repeated within this time."""
 _LONGEST_WAIT_FOR_A_RUN_SECONDS = 10
 _BLOCKED_RECHECK_SECONDS = 3
 _LONGEST_SILENCE_SECONDS = 2 * IDLE_SECONDS
@@ -43,6 +45,7 @@ class World:
         self.judge = Judge(self)
         self.shares_sources = True
         self.manager = None
+        self._manager_has_listed_at = 0
         if not history.keeps_records:
             self.faults.forbid_for_good(RECORD_REQUEST)
 
@@ -71,6 +74,7 @@ class World:
         self.clock.say("a new manager leads")
         self.judge.polls.allow_poll()
         self.manager = ManagerProcess(self)
+        self._manager_has_listed_at = self.clock.now + _LISTING_SECONDS
 
     def _play_move(self, move):
         if move.moment or move.after_steps:
@@ -128,7 +132,7 @@ class World:
 
     def _calm_at(self):
         """Return the time by which the manager has noticed all that no watch tells it."""
-        times = [self.faults.retries_end_at, self.git_host.polled_by]
+        times = [self._manager_has_listed_at, self.faults.retries_end_at, self.git_host.polled_by]
         for stack in self.stacks.all():
             times.append(stack.annotations.hold_until)
             if _is_blocked(stack):
