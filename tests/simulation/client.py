@@ -5,7 +5,7 @@ import orjson
 from controllers.api.stack import STACKS
 from controllers.api.stack_run import STACK_RUNS
 from kube.client import Client
-from kube.errors import Conflict, KubeError, Unavailable
+from kube.errors import Conflict, Forbidden, KubeError, Unavailable
 from kube.objects import PODS
 from tests.simulation.api_server import has_labels, uid_of
 from tests.simulation.faults import (
@@ -91,22 +91,22 @@ class ModelClient:
         if kind == STATUS_WRITE:
             world.judge.status_writes += 1
         try:
-            self._raise_if_refused(kind, handle, arguments)
+            world.faults.raise_if_refused(kind)
             answer = handle(resource, *arguments)
             if world.faults.is_reply_lost(_kind_of_reply(kind)):
                 raise Unavailable("the reply was lost")
         except KubeError as error:
             world.clock.say("a %s fails: %s", kind, error)
             answer = error.with_traceback(None)
+            if kind == RECORD_REQUEST and isinstance(error, Forbidden | Unavailable):
+                self._report_failed_record(handle, *arguments)
         self._loop.reply(future, answer)
 
-    def _raise_if_refused(self, kind, handle, arguments):
-        try:
-            self._world.faults.raise_if_refused(kind)
-        except KubeError:
-            if kind == RECORD_REQUEST and handle == self._create:
-                self._world.judge.records.creation_refused(*arguments)
-            raise
+    def _report_failed_record(self, handle, subject, *_):
+        if handle == self._create:
+            self._world.judge.records.request_failed(subject["metadata"]["name"])
+        elif handle == self._api.delete:
+            self._world.judge.records.request_failed(subject.name)
 
     def _create(self, resource, obj):
         if resource.kind == "SelfSubjectReview":

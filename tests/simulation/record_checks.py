@@ -14,15 +14,15 @@ class RecordChecks:
         self._world = world
         self._records = world.api.objects(STACK_RUNS)
         self._refused = set()
-        """The attempts for which the API server has refused a record."""
+        """The attempts whose record the API server has failed to create or replace."""
         self._newest = {}
         """The name of each Stack's newest record, and the count of faults before it, by uid."""
         self._unclaimed = {}
         """The names of the records that no status has named yet, by their content."""
         world.api.listeners(STACK_RUNS).append(self._note_change)
 
-    def creation_refused(self, record):
-        self._refused.add(record["metadata"]["name"])
+    def request_failed(self, name):
+        self._refused.add(name)
 
     def attempt_ended(self, stack, past):
         """Check the record of the attempt that has just entered the Stack's history."""
@@ -42,7 +42,7 @@ class RecordChecks:
             self._record_of(stack, check.name, check.state)
 
     def check_bounds(self):
-        """Check that no Stack has too many records.
+        """Check that each Stack has its newest record, and not too many.
 
         Old ones are deleted when an attempt ends, so a fault may leave them until the next one.
         """
@@ -51,6 +51,8 @@ class RecordChecks:
                 records = self._records_of(uid)
                 extra = [each for each in records if not _must_be_kept(each, records)]
                 require(not extra, RECORDS_BOUNDED, "%s has %d too many", uid, len(extra))
+                is_kept = key_of(name) in self._records or name in self._refused
+                require(is_kept or not self._has_stack(uid), ONE_RECORD, "%s is gone", name)
 
     def _record_of(self, stack, name, state):
         """Return the attempt's record, or None if the API server has refused to keep one."""
@@ -87,11 +89,13 @@ class RecordChecks:
     def _check_deletion(self, obj):
         name = obj["metadata"]["name"]
         uid = _labels_of(obj)[STACK_UID]
-        has_stack = any(stack.uid == uid for stack in self._world.stacks.all())
         is_final = name in self._world.judge.recorded or "record" not in obj
-        if has_stack and is_final:
+        if self._has_stack(uid) and is_final:
             is_needed = _must_be_kept(obj, self._records_of(uid))
             require(not is_needed, RECORDS_BOUNDED, "%s was deleted", name)
+
+    def _has_stack(self, uid):
+        return any(stack.uid == uid for stack in self._world.stacks.all())
 
     def _records_of(self, uid):
         return [obj for obj in self._records.values() if _labels_of(obj)[STACK_UID] == uid]

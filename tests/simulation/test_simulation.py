@@ -6,9 +6,8 @@ import sys
 
 import pytest
 
-from tests.simulation.invariants import RECORD_AGREES
 from tests.simulation.planted_faults import PLANTED_FAULTS
-from tests.simulation.search import explain, failures_in, first_failure
+from tests.simulation.search import explain, first_failure
 
 HISTORIES = 1000
 BATCH = 250
@@ -33,12 +32,8 @@ for seed in sorted(traces):
 
 @pytest.mark.parametrize("first", range(0, HISTORIES, BATCH))
 def test_every_invariant_holds(first):
-    failures = failures_in(range(first, first + BATCH))
-    for failure in failures:
-        if failure.invariant != RECORD_AGREES:
-            pytest.fail(explain(failure), pytrace=False)
-    if failures:
-        pytest.xfail(f"a StackRun keeps the result of a status write that failed: {failures}")
+    if failure := first_failure(range(first, first + BATCH)):
+        pytest.fail(explain(failure), pytrace=False)
 
 
 @pytest.mark.long

@@ -40,13 +40,25 @@ class Records:
         self._quiet_until = 0.0
 
     async def create(self, stack: Stack, ending: Ending) -> str | None:
-        """Return the record's resourceVersion, or None if there is no record."""
+        """Create the attempt's record. Return its resourceVersion, or None if there is none."""
+        manifest = manifest_of(stack, ending)
         with self._tolerating(stack):
             with suppress(Conflict):
-                created = await self._client.create(STACK_RUNS, manifest_of(stack, ending))
-                return str(created["metadata"]["resourceVersion"])
-            return "0"  # An earlier pass has created the record. "0" means any version.
+                return await self._create(manifest)
+            # An earlier pass has created it. If that pass has also written the status, its record
+            # is the right one, and this pass's write will be refused.
+            stored = await self._client.get(STACKS, stack.key)
+            if int(stored["metadata"]["resourceVersion"]) != stack.version:
+                return None
+            # Otherwise it may have seen another result, as when the pod has been lost since.
+            with suppress(NotFound):
+                await self._client.delete(STACK_RUNS, ObjectKey.of(manifest), None)
+            return await self._create(manifest)
         return None
+
+    async def _create(self, manifest: Json) -> str:
+        created = await self._client.create(STACK_RUNS, manifest)
+        return str(created["metadata"]["resourceVersion"])
 
     async def prune(self, stack: Stack, version: str) -> None:
         with self._tolerating(stack):

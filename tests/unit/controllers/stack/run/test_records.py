@@ -1,12 +1,16 @@
 """Which records of runs are kept."""
 
+import pytest
+
+from controllers.api.reasons import Reason
 from controllers.api.stack import CurrentUpdate
 from controllers.api.stack_run import LISTS_RESOURCES, RUN_STATE, RUN_TYPE
 from controllers.stack.model.kinds import Ending
-from controllers.stack.model.results import RunReport, RunState
+from controllers.stack.model.results import Failure, RunReport, RunState
 from controllers.stack.rules.kinds import UP
-from controllers.stack.run.records import MAX_RECORD_BYTES, manifest_of, outdated
+from controllers.stack.run.records import MAX_RECORD_BYTES, Records, manifest_of, outdated
 from kube.codec import compact_json
+from kube.errors import Conflict
 from tests.support.observations import details_of, stack
 
 
@@ -50,3 +54,30 @@ def test_a_report_beyond_the_agents_limits_still_gives_a_small_record():
     )
     assert len(compact_json(manifest)) < 1000
     assert manifest["record"]["omittedSteps"] == 1
+
+
+class RecordStore(dict):
+    stack_version = stack().version
+
+    async def get(self, resource, key):
+        return {"metadata": {"resourceVersion": str(self.stack_version)}}
+
+    async def create(self, resource, obj):
+        if obj["metadata"]["name"] in self:
+            raise Conflict
+        self[obj["metadata"]["name"]] = obj["record"]
+        return {"metadata": {"resourceVersion": "1"}}
+
+    async def delete(self, resource, key, uid):
+        del self[key.name]
+
+
+@pytest.mark.parametrize(("has_written_status", "state"), [(False, "failed"), (True, "succeeded")])
+async def test_a_record_stays_only_if_its_pass_has_written_the_status(has_written_status, state):
+    store = RecordStore()
+    succeeded = Ending(UP, CurrentUpdate(name="up-1"), None, None, now=0, random=0)
+    await Records(store).create(stack(), succeeded)
+    store.stack_version += has_written_status
+    lost = succeeded._replace(failure=Failure(Reason.POD_LOST, "the pod was deleted"))
+    await Records(store).create(stack(), lost)
+    assert store["up-1"]["state"] == state
