@@ -14,7 +14,7 @@ from controllers.stack.installation import InstallationChecks
 from controllers.stack.memory import Memory
 from controllers.stack.model import actions
 from controllers.stack.model.actions import Action, KeepWaiting, SlowAction
-from controllers.stack.model.observation import Task
+from controllers.stack.model.observation import LastAction
 from controllers.stack.model.results import Answer, Denied, Result
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.project_source import repository_for_manager
@@ -69,15 +69,15 @@ class ActionRunner:
             return
         was_under_way = self.cancel(stack.key)
         if was_under_way or action is None:
-            self._memory.set_task(stack, None)
+            self._memory.set_last_action(stack, None)
         if isinstance(action, SlowAction):
-            self._memory.set_task(stack, Task(action))
+            self._memory.set_last_action(stack, LastAction(action))
             name = f"{type(action).__name__} for {stack.key}"
             work = self._act_in_background(stack, action)
             self._background[stack.key] = asyncio.create_task(work, name=name)
         elif action is not None:
             result = await self._result_of(stack, action)
-            self._memory.set_task(stack, Task(action, result))
+            self._memory.set_last_action(stack, LastAction(action, result))
             self._wake(stack.key)
 
     def cancel(self, key: ObjectKey) -> bool:
@@ -93,7 +93,7 @@ class ActionRunner:
     async def _act_in_background(self, stack: Stack, action: SlowAction) -> None:
         ended = None
         try:
-            ended = Task(action, await self._result_of(stack, action))
+            ended = LastAction(action, await self._result_of(stack, action))
         except asyncio.CancelledError:
             # gRPC cancels a call whose channel closes. The next pass then starts afresh.
             if self._background.get(stack.key) is not asyncio.current_task():
@@ -107,7 +107,7 @@ class ActionRunner:
             )
             await asyncio.sleep(_PAUSE_AFTER_FAULT_SECONDS)
         del self._background[stack.key]
-        self._memory.set_task(stack, ended)
+        self._memory.set_last_action(stack, ended)
         self._wake(stack.key)
 
     async def _result_of(self, stack: Stack, action: Action) -> Result:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from controllers.api.stack import Identity
 from controllers.stack.model.decision import Decision
-from controllers.stack.model.observation import Task
+from controllers.stack.model.observation import LastAction
 from controllers.stack.model.stack import Stack
 from controllers.stack.workspace.slots import Slots
 from kube.objects import ObjectKey
@@ -21,19 +21,21 @@ class _Claim(NamedTuple):
 class Memory:
     def __init__(self, slots: Slots) -> None:
         self.slots = slots
-        self._tasks: dict[ObjectKey, tuple[str, Task]] = {}
+        self._last_actions: dict[ObjectKey, tuple[str, LastAction]] = {}
         self._claims: dict[ObjectKey, _Claim] = {}
 
-    def task_of(self, stack: Stack) -> Task | None:
+    def last_action_of(self, stack: Stack) -> LastAction | None:
         """Return the Stack's last action with its result, or None."""
-        uid, task = self._tasks.get(stack.key, ("", None))
-        return task if uid == stack.uid else None  # Another uid is an earlier Stack of that name.
+        uid, last_action = self._last_actions.get(stack.key, ("", None))
+        return (
+            last_action if uid == stack.uid else None
+        )  # Another uid is an earlier Stack of that name.
 
-    def set_task(self, stack: Stack, task: Task | None) -> None:
-        if task:
-            self._tasks[stack.key] = (stack.uid, task)
+    def set_last_action(self, stack: Stack, last_action: LastAction | None) -> None:
+        if last_action:
+            self._last_actions[stack.key] = (stack.uid, last_action)
         else:
-            self._tasks.pop(stack.key, None)
+            self._last_actions.pop(stack.key, None)
 
     def unwritten_claims(self) -> list[tuple[ObjectKey, Identity]]:
         """Return the Pulumi stacks that Stacks have taken, and that their status may not name."""
@@ -54,6 +56,6 @@ class Memory:
             del self._claims[stack.key]
 
     def forget(self, key: ObjectKey) -> None:
-        self._tasks.pop(key, None)
+        self._last_actions.pop(key, None)
         self._claims.pop(key, None)
         self.slots.forget(key)

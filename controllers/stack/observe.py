@@ -10,9 +10,9 @@ from controllers.stack.model.observation import (
     Cascade,
     Crd,
     Installation,
+    LastAction,
     Neighbours,
     Observation,
-    Task,
 )
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import ProjectLoaded, StackSelected
@@ -117,7 +117,7 @@ class Observer:
         now: float,
         random: float,
     ) -> Observation:
-        task = self._memory.task_of(stack)
+        last_action = self._memory.last_action_of(stack)
         run = stack.status.current_update
         pod = self._pods.get(stack.pod_key)
         return Observation(
@@ -125,8 +125,8 @@ class Observer:
             source=self._resolve_source(stack),
             pod=pod,
             dead_pod=self._dead_pods.get(run.pod_uid) if run else None,
-            task=task,
-            neighbours=self._neighbours_of(stack, task),
+            last_action=last_action,
+            neighbours=self._neighbours_of(stack, last_action),
             capacity=self._memory.slots.capacity_for(stack.key),
             installation=installation,
             crd=crd,
@@ -150,7 +150,7 @@ class Observer:
         shown = Cascade.DELETE if dependents_have_owner else Cascade.UNKNOWN
         return self._cascades.get(stack.uid, shown)
 
-    def _neighbours_of(self, stack: Stack, task: Task | None) -> Neighbours:
+    def _neighbours_of(self, stack: Stack, last_action: LastAction | None) -> Neighbours:
         stacks = self._stacks
         before = with_their_producers(stacks, stack.spec.stacks_needed)
         sources = {key: self._resolve_source(stacks[key]) for key in before}
@@ -164,7 +164,7 @@ class Observer:
             stacks=stacks,
             prerequisite_sources=sources,
             dependents=self._by_prerequisite[stack.key],
-            claims=self._claims_near(task),
+            claims=self._claims_near(last_action),
             takers=others(self._by_former_owner[stack.key]),
             former_owners=others(_former_owners(stack)),
             namesakes=others(namesakes),
@@ -179,12 +179,12 @@ class Observer:
         recorded += map(self._holders_of_departed.get, (*keys, stack.key))
         return [holder for lines in recorded if lines for holder in lines.splitlines()]
 
-    def _claims_near(self, task: Task | None) -> list[tuple[ObjectKey, Identity]]:
+    def _claims_near(self, last_action: LastAction | None) -> list[tuple[ObjectKey, Identity]]:
         """Return the claims that may be on the Pulumi stack which the last step has found."""
-        match task:
-            case Task(LoadProject(_, request), ProjectLoaded(project)):
+        match last_action:
+            case LastAction(LoadProject(_, request), ProjectLoaded(project)):
                 names = _names(project.name, request.spec.stack)
-            case Task(SelectStack(identity=identity), StackSelected()):
+            case LastAction(SelectStack(identity=identity), StackSelected()):
                 names = _names(identity.project, identity.stack)
             case _:
                 return []

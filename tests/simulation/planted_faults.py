@@ -128,7 +128,7 @@ _IN_THE_RULES = {
     ),
     "a failure is recorded again after a lost reply": PlantedFault(
         steps._last,
-        old="use and use.name == task.action.request.name",
+        old="use and use.name == last_action.action.request.name",
         new="False",
         breaks=invariants.RECORDED_ONCE,
     ),
@@ -339,7 +339,7 @@ _AROUND_THE_RULES = {
     ),
     "each pass starts a poll of its own": PlantedFault(
         Polls.resolve,
-        old="poll.task is None",
+        old="poll.last_action is None",
         new="True",
         breaks=invariants.POLLS_BOUNDED,
     ),

@@ -13,9 +13,9 @@ from controllers.stack.model.observation import (
     Capacity,
     Crd,
     Installation,
+    LastAction,
     Neighbours,
     Observation,
-    Task,
 )
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.pod_settings import PodSettings
@@ -146,8 +146,10 @@ def after(seen, result=None):
     seen = seen._replace(random=seen.random / 2)  # Each run gets a name of its own.
     written = replace(seen.stack, status=decision.status or seen.stack.status)
     if isinstance(decision.action, actions.KeepWaiting):
-        return seen._replace(stack=written, task=seen.task._replace(result=result))
-    return seen._replace(stack=written, task=decision.action and Task(decision.action, result))
+        return seen._replace(stack=written, last_action=seen.last_action._replace(result=result))
+    return seen._replace(
+        stack=written, last_action=decision.action and LastAction(decision.action, result)
+    )
 
 
 def cold(seen):
@@ -155,7 +157,7 @@ def cold(seen):
     status = seen.stack.status
     last, check = (x and replace(x, pod_uid=None) for x in (status.last_update, status.last_check))
     status = replace(status, last_update=last, last_check=check)
-    return seen._replace(stack=replace(seen.stack, status=status), pod=None, task=None)
+    return seen._replace(stack=replace(seen.stack, status=status), pod=None, last_action=None)
 
 
 def loading(seen):

@@ -15,7 +15,7 @@ from controllers.stack.model.stack import Stack
 from kube.objects import ObjectKey
 
 
-class Task(NamedTuple):
+class LastAction(NamedTuple):
     """The Stack's latest action. It is forgotten once a decision has been carried out after it."""
 
     action: Action
@@ -102,7 +102,7 @@ class Observation(NamedTuple):
     pod: Pod | None
     dead_pod: Pod | None
     """The pod of the current run, if its node has reported that the agent's container ended."""
-    task: Task | None
+    last_action: LastAction | None
     neighbours: Neighbours
     capacity: Capacity
     installation: Installation
@@ -132,5 +132,5 @@ class Observation(NamedTuple):
 
     def result_of(self, action: Action) -> Result | None:
         """Return the action's result, if it is the last action and has ended."""
-        task = self.task
-        return task.result if task and task.action == action else None
+        last_action = self.last_action
+        return last_action.result if last_action and last_action.action == action else None

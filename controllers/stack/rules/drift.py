@@ -15,7 +15,7 @@ from controllers.stack.model.decision import (
     in_progress,
     wait_for_source,
 )
-from controllers.stack.model.observation import Observation, Task
+from controllers.stack.model.observation import LastAction, Observation
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import Failure, RunReport, RunState
 from controllers.stack.model.source import NotListed, Source
@@ -78,8 +78,8 @@ def follow(seen: Observation, run: CurrentUpdate) -> Decision:
     last = seen.stack.status.last_update
     ready = progress_after_success(seen, last) if last and _is_otherwise_at_rest(seen) else None
     must_stop = ready is None or seen.capacity.runs_are_waiting
-    match seen.task:
-        case Task(action, RunReport(run.name, RunState.CANCELLED) as report) if (
+    match seen.last_action:
+        case LastAction(action, RunReport(run.name, RunState.CANCELLED) as report) if (
             must_stop or isinstance(action, CancelRun)
         ) and not _was_interrupted(seen, run):
             decision = _record_yield(seen, run, report)

@@ -17,7 +17,7 @@ from controllers.stack.model.actions import (
     WriteOutputs,
 )
 from controllers.stack.model.decision import Decision, PodNeed, Progress, ask_for, in_progress, wait
-from controllers.stack.model.observation import Observation, Task
+from controllers.stack.model.observation import LastAction, Observation
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.results import Answer, Failure, OutputsWritten, RunReport, RunState
 from controllers.stack.rules.kinds import kind_named
@@ -30,12 +30,12 @@ from controllers.stack.rules.workspace.pod_waits import stall_if_unreachable
 def follow(seen: Observation, run: CurrentUpdate, *, must_stop: bool = False) -> Decision:
     """Wait for the run, interrupt it if it must stop, or record how it has ended."""
     # A final report comes first, since an agent that is shutting down cannot be asked again.
-    match seen.task:
-        case Task(_, RunReport(run.name, state) as report) if state is not RunState.RUNNING:
+    match seen.last_action:
+        case LastAction(_, RunReport(run.name, state) as report) if state is not RunState.RUNNING:
             return results.record_report(seen, run, report)
-        case Task(WriteOutputs(RunReport(run.name) as report), OutputsWritten() as written):
+        case LastAction(WriteOutputs(RunReport(run.name) as report), OutputsWritten() as written):
             return results.record_with_outputs(seen, run, report, written)
-        case Task(StartRun(_, run.name), Failure() as refusal):
+        case LastAction(StartRun(_, run.name), Failure() as refusal):
             return record_end(seen, seen.stack.status, run, refusal)
     pod = seen.pod if seen.pod_uid == run.pod_uid else None
     if pod is None and seen.result_of(ReadPod(run.name)) is not Answer.DONE:
@@ -53,20 +53,20 @@ def progress_of(run: CurrentUpdate) -> Progress:
 
 def _ask_agent(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop: bool) -> Decision:
     status = seen.stack.status
-    match seen.task:
-        case Task(WaitForRun(_, run.name) | CancelRun(_, run.name), None):
+    match seen.last_action:
+        case LastAction(WaitForRun(_, run.name) | CancelRun(_, run.name), None):
             return _wait_for_end(seen, run, pod, must_stop)
-        case Task(_, RunReport(run.name) as report):
+        case LastAction(_, RunReport(run.name) as report):
             run = replace(run, lock_holder=report.lock_holder or None)
             waiting = _wait_for_end(seen, run, pod, must_stop)
             return waiting._replace(status=runs.with_current(status, run))
-        case Task(GetRun(_, run.name), Answer.NO_SUCH_RUN):
+        case LastAction(GetRun(_, run.name), Answer.NO_SUCH_RUN):
             # A manager recorded the run, and stopped before it could start the run.
             progress = in_progress(f"{run.name} did not start, so it will be started again")
             return Decision(progress, runs.with_current(status, None), pod_need=PodNeed.IN_USE)
-        case Task(GetRun(_, run.name) | CancelRun(_, run.name, force=True), Answer.NO_REPLY):
+        case LastAction(GetRun(_, run.name) | CancelRun(_, run.name, force=True), Answer.NO_REPLY):
             return _wait_for_answer(seen, run, pod, must_stop)
-        case Task(DeletePod(), _):
+        case LastAction(DeletePod(), _):
             return _wait_for_answer(seen, run, pod, must_stop)
     return ask_for(seen, GetRun(pod.agent, run.name or ""), PodNeed.IN_USE)
 
@@ -84,7 +84,9 @@ def _wait_for_answer(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop:
 
 
 def _wait_for_end(seen: Observation, run: CurrentUpdate, pod: Pod, must_stop: bool) -> Decision:
-    under_way = seen.task.action if seen.task and seen.task.result is None else None
+    under_way = (
+        seen.last_action.action if seen.last_action and seen.last_action.result is None else None
+    )
     name = run.name or ""
     if must_stop or interruption.has_timed_out(seen, run):
         is_forced = interruption.is_cancelled(seen, run) and seen.stack.annotations.cancel_is_forced

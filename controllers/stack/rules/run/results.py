@@ -96,7 +96,7 @@ def _cause_of_interruption(seen: Observation, run: CurrentUpdate, report: RunRep
     if has_timed_out(seen, run):
         cause = f"the run was interrupted after the timeout of {seen.stack.spec.timeout}"
         return Failure(Reason.TIMEOUT, f"{cause}; {how}")
-    if seen.task and isinstance(seen.task.action, CancelRun):
+    if seen.last_action and isinstance(seen.last_action.action, CancelRun):
         cause = "the run was interrupted for a timeout or a request that has been withdrawn"
         return Failure(Reason.TIMEOUT, f"{cause}; {how}")
     return report.failure or Failure(Reason.POD_LOST, f"the pod was deleted during the run; {how}")

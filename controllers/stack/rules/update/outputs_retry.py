@@ -10,7 +10,7 @@ from controllers.api.stack import LastUpdate, PastRun
 from controllers.stack.model.actions import GetRun, WriteOutputs
 from controllers.stack.model.decision import Decision, PodNeed
 from controllers.stack.model.events import Notice
-from controllers.stack.model.observation import Observation, Task
+from controllers.stack.model.observation import LastAction, Observation
 from controllers.stack.model.results import (
     OutputsWritten,
     RunReport,
@@ -35,11 +35,11 @@ def write_instead_of_running(seen: Observation) -> Decision | None:
     if not has_current_inputs(seen, last) or _is_resync_due(seen, last, run):
         return None
     pod = seen.pod
-    match seen.task:
-        case Task(GetRun(), RunReport(last.name, RunState.SUCCEEDED) as report):
+    match seen.last_action:
+        case LastAction(GetRun(), RunReport(last.name, RunState.SUCCEEDED) as report):
             write = WriteOutputs(report, status.outputs_secret, seen.stack.spec.outputs_secret)
             return Decision(action=write, pod_need=PodNeed.UNCHANGED)
-        case Task(WriteOutputs(RunReport(last.name)), OutputsWritten() as written):
+        case LastAction(WriteOutputs(RunReport(last.name)), OutputsWritten() as written):
             return _record_write(seen, last, run, written)
         case None if pod and pod.uid == last.pod_uid and pod.is_in_service:
             return Decision(action=GetRun(pod.agent, last.name or ""), pod_need=PodNeed.UNCHANGED)

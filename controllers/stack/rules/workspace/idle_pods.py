@@ -36,7 +36,7 @@ def _with_deletion(seen: Observation, decision: Decision, pod: Pod) -> Decision:
     delete = DeletePod(pod.uid, pod)
     # If RBAC denied the last action, wait before deleting the pod. Only the last result is kept,
     # so a denied deletion and another denied action would alternate for ever.
-    was_refused = seen.task is not None and isinstance(seen.task.result, Denied)
+    was_refused = seen.last_action is not None and isinstance(seen.last_action.result, Denied)
     if was_refused or seen.result_of(delete) is not None:
         return decision.rechecking_within(_DELETE_RETRY_SECONDS)
     return decision._replace(action=delete)

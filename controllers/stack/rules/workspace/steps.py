@@ -46,11 +46,11 @@ def keep_waiting(action: Preparation) -> Decision:
 
 
 def _last(seen: Observation) -> PreparationStep | None:
-    task = seen.task
-    if task is None or not isinstance(task.action, Preparation):
+    last_action = seen.last_action
+    if last_action is None or not isinstance(last_action.action, Preparation):
         return None
     # The step's attempt has ended, but the reply to the write that recorded the end was lost.
     use = seen.stack.status.last_pod_use
-    if seen.stack.status.hold or (use and use.name == task.action.request.name):
+    if seen.stack.status.hold or (use and use.name == last_action.action.request.name):
         return None
-    return PreparationStep(task.action, task.result)
+    return PreparationStep(last_action.action, last_action.result)

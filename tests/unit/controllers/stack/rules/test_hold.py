@@ -31,7 +31,7 @@ LOCK = "ci (pid 7) at 2027-01-01T00:00:00Z"
 def test_a_failed_hold_ends_even_if_the_reply_to_its_status_write_was_lost():
     failure = Failure(Reason.UPDATE_FAILED, "no such stack")
     failing = after(loading(annotated(observe(stack()), **HOLD)), failure)
-    written = after(failing)._replace(task=failing.task)
+    written = after(failing)._replace(last_action=failing.last_action)
     assert (written.stack.status.hold.error, decide(written).recheck) == ("no such stack", 120)
 
 

@@ -284,7 +284,7 @@ async def test_a_slow_call_that_grpc_cancels_is_not_waited_for_any_longer():
     await actor.act(seen.stack, decide(seen).action)
     async with asyncio.timeout(10):
         assert await woken.get() == seen.stack.key
-    assert memory.task_of(seen.stack) is None
+    assert memory.last_action_of(seen.stack) is None
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,9 @@ def deleting(status=RECORDED, source=SOURCE):
 
 
 def fetched_by_a_new_pod(seen):
-    fetch = decide(seen._replace(pod=None, task=None)).action.manifest["spec"]["initContainers"][1]
+    fetch = decide(seen._replace(pod=None, last_action=None)).action.manifest["spec"][
+        "initContainers"
+    ][1]
     return fetch["args"][0].partition("=")[2]
 
 
@@ -117,7 +119,9 @@ def test_a_destroy_that_keeps_failing_gets_a_new_pod():
 def test_a_warm_pod_that_finds_another_backend_gives_way_to_one_that_is_told_the_right_one():
     seen = loaded(deleting(), backend_url="", backend_digest="none")
     assert isinstance(decide(seen).action, actions.DeletePod)
-    main = decide(seen._replace(pod=None, task=None)).action.manifest["spec"]["containers"][0]
+    main = decide(seen._replace(pod=None, last_action=None)).action.manifest["spec"]["containers"][
+        0
+    ]
     assert {"name": "PULUMI_BACKEND_URL", "value": "s3://state"} in main["env"]
 
 

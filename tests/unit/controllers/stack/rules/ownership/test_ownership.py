@@ -153,7 +153,7 @@ def test_a_destroy_stays_blocked_when_the_rename_is_reverted(spec):
 def test_a_rename_during_an_update_is_recorded():
     seen = after(started(observe(old(generation=2)), RunState.RUNNING))
     deleted = replace(seen.stack, deleted_at=NOW, generation=3)
-    status = decide(observe(deleted, stack(), pod=seen.pod, task=seen.task)).status
+    status = decide(observe(deleted, stack(), pod=seen.pod, last_action=seen.last_action)).status
     assert (status.current_update.type, status.destroy_blocked_by) == ("up", ("ns/s",))
 
 

@@ -36,7 +36,7 @@ def in_flight(seen=None):
 
 
 def taken_over():
-    return in_flight()._replace(task=None)
+    return in_flight()._replace(last_action=None)
 
 
 def test_a_run_in_progress_has_its_lock_holder_in_the_status():
@@ -102,7 +102,7 @@ def test_the_conditions_keep_the_last_error_during_a_retry(spec, is_kept):
 
 
 def test_a_timeout_deletes_the_pod_of_an_agent_that_does_not_answer():
-    seen = in_flight(observe(stack(timeout="10s")))._replace(task=None, now=NOW + 11)
+    seen = in_flight(observe(stack(timeout="10s")))._replace(last_action=None, now=NOW + 11)
     seen = after(seen, Answer.NO_REPLY)
     assert decide(seen).action == actions.DeletePod(seen.pod.uid, seen.pod)
     decision = decide(after(seen, Answer.DONE))

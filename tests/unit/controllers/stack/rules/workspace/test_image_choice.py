@@ -25,7 +25,9 @@ def after_load(toolchain, lacks_programs, images=None, recorded=None, **workspac
 
 
 def main_container(seen):
-    return decide(seen._replace(pod=None, task=None)).action.manifest["spec"]["containers"][0]
+    return decide(seen._replace(pod=None, last_action=None)).action.manifest["spec"]["containers"][
+        0
+    ]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def test_the_small_pod_is_replaced_before_the_stack_is_touched():
 
 def test_the_large_image_stays_until_the_project_needs_it_no_longer():
     assert isinstance(
-        after_load("nodejs", False, recorded="nodejs").task.action, actions.SelectStack
+        after_load("nodejs", False, recorded="nodejs").last_action.action, actions.SelectStack
     )
     assert main_container(after_load("go", False, recorded="nodejs"))["image"] == PULUMIS
     assert main_container(after_load("yaml", False, recorded="nodejs"))["image"] == "flumi"

@@ -131,7 +131,7 @@ def test_a_busy_agent_is_asked_again_after_a_pause():
     ids=["a failed load", "a conflict"],
 )
 def test_a_failure_is_recorded_once_even_if_the_reply_to_that_write_is_lost(seen):
-    again = after(seen)._replace(task=seen.task, now=NOW + 60)
+    again = after(seen)._replace(last_action=seen.last_action, now=NOW + 60)
     assert isinstance(decide(again).action, actions.DeletePod)  # A retry starts on a fresh pod.
 
 
@@ -145,7 +145,7 @@ def test_a_backend_that_would_go_with_the_pod_stalls():
     [
         (
             {},
-            {"project": replace(loaded(after_edit()).task.result.project, name="b")},
+            {"project": replace(loaded(after_edit()).last_action.result.project, name="b")},
             "of project b",
         ),
         ({"stack": "other"}, {}, "would now run stack other"),
