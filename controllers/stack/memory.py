@@ -27,9 +27,8 @@ class Memory:
     def last_action_of(self, stack: Stack) -> LastAction | None:
         """Return the Stack's last action with its result, or None."""
         uid, last_action = self._last_actions.get(stack.key, ("", None))
-        return (
-            last_action if uid == stack.uid else None
-        )  # Another uid is an earlier Stack of that name.
+        # Another uid is an earlier Stack of that name.
+        return last_action if uid == stack.uid else None
 
     def set_last_action(self, stack: Stack, last_action: LastAction | None) -> None:
         if last_action:
