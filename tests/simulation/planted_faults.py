@@ -131,6 +131,7 @@ _IN_THE_RULES = {
         old="use and use.name == last_action.action.request.name",
         new="False",
         breaks=invariants.RECORDED_ONCE,
+        or_breaks=invariants.RECORDS_BOUNDED,
     ),
     "a Stack that joins the queue wakes itself": PlantedFault(
         Slots.note_need,
@@ -339,7 +340,7 @@ _AROUND_THE_RULES = {
     ),
     "each pass starts a poll of its own": PlantedFault(
         Polls.resolve,
-        old="poll.last_action is None",
+        old="poll.task is None",
         new="True",
         breaks=invariants.POLLS_BOUNDED,
     ),
