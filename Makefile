@@ -21,7 +21,7 @@ test: lint
 	$(PYTEST) -m 'not long'
 
 quick: lint
-	$(PYTEST) tests/unit tests/simulation tests/compatibility/test_interface.py
+	$(PYTEST) -m 'not long' tests/unit tests/simulation tests/compatibility/test_interface.py
 
 # make simulate [SIMULATE="--histories 50000 --first 0"]
 simulate: $(VENV)/.dev
