@@ -12,6 +12,15 @@ _BATCH = 1000
 _SEEDS_LISTED = 100
 
 
+def _play(seeds):
+    """Return the seeds' failures, and an explanation of the first.
+
+    Explaining replaces the clock, so it must not happen in the process that has the pool's thread.
+    """
+    failures = failures_in(seeds)
+    return failures, explain(failures[0]) if failures else None
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--histories", type=int, default=1_000_000)
@@ -23,10 +32,10 @@ def main():
     started = time.monotonic()
     failed = []
     with ProcessPoolExecutor(options.processes) as pool:
-        for batch, failures in zip(batches, pool.map(failures_in, batches), strict=True):
+        for batch, (failures, explanation) in zip(batches, pool.map(_play, batches), strict=True):
             # The run goes on after a failure, since one fault must not hide a rarer one.
             if failures:
-                print(explain(failures[0]))
+                print(explanation)
             failed += [failure.seed for failure in failures]
             seconds = time.monotonic() - started
             played = f"Played seeds {seeds[0]} to {batch[-1]} in {seconds:.0f} s"
