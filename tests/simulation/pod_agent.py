@@ -73,6 +73,7 @@ class ModelAgent:
         return CheckValuesResult(changed=["secrets/cloud/token"] if is_stale else [])
 
     def load(self, request):
+        self._world.judge.records.project_loads()
         self._raise_if_busy()
         self._selected = None
         self._world.node.raise_if_load_fails()

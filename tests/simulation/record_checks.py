@@ -24,6 +24,10 @@ class RecordChecks:
     def request_failed(self, name):
         self._refused.add(name)
 
+    def project_loads(self):
+        """Note that a failure from now on is a new one, even if it reads like the last."""
+        self._unclaimed.clear()
+
     def attempt_ended(self, stack, past):
         """Check the record of the attempt that has just entered the Stack's history."""
         record = self._record_of(stack, past.name, past.state)
