@@ -52,6 +52,7 @@ class StackLedger:
         self.specs = {}
         """The spec of every Stack, by uid and generation."""
         self.changed_at = 0
+        self.restored_at = 0
         self.crd_is_deleted = False
         self.deleted_with_crd = set()
         self._deleted_since = {}
@@ -103,6 +104,7 @@ class StackLedger:
 
     def restore(self, stack, with_status):
         """Lose the object, and bring it back from a backup with a new uid."""
+        self.restored_at = self._world.clock.now
         self._lost.add(stack.uid)
         self._api.remove(STACKS, stack.key)
         status = stack.obj["status"] if with_status else _NEW_STATUS

@@ -26,6 +26,7 @@ _LISTING_SECONDS = 1
 """A pass that has to wait for a new manager's first lists is repeated within this time."""
 _LONGEST_WAIT_FOR_A_RUN_SECONDS = 10
 _BLOCKED_RECHECK_SECONDS = 3
+_EARLY_POLL_SECONDS = 2
 _LONGEST_SILENCE_SECONDS = 2 * IDLE_SECONDS
 
 
@@ -133,6 +134,8 @@ class World:
     def _calm_at(self):
         """Return the time by which the manager has noticed all that no watch tells it."""
         times = [self._manager_has_listed_at, self.faults.retries_end_at, self.git_host.polled_by]
+        if self.history.uses_git:  # A restored status looks settled before the Stack's own poll.
+            times.append(self.stacks.restored_at + _EARLY_POLL_SECONDS)
         for stack in self.stacks.all():
             times.append(stack.annotations.hold_until)
             if _is_blocked(stack):
