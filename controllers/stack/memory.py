@@ -6,6 +6,7 @@ A new leader starts with none of it, so losing it may cost time but must never c
 from typing import NamedTuple
 
 from controllers.api.stack import Identity
+from controllers.stack.model.actions import StartRun
 from controllers.stack.model.decision import Decision
 from controllers.stack.model.observation import LastAction
 from controllers.stack.model.stack import Stack
@@ -23,6 +24,8 @@ class Memory:
         self.slots = slots
         self._last_actions: dict[ObjectKey, tuple[str, LastAction]] = {}
         self._claims: dict[ObjectKey, _Claim] = {}
+        self.starting: set[ObjectKey] = set()
+        """The Stacks whose last decision starts a run. Their status may not name it yet."""
 
     def last_action_of(self, stack: Stack) -> LastAction | None:
         """Return the Stack's last action with its result, or None."""
@@ -41,11 +44,15 @@ class Memory:
         return [(key, claim.identity) for key, claim in self._claims.items()]
 
     def reserve(self, stack: Stack, decision: Decision) -> None:
-        """Note the pod and the Pulumi stack that the decision takes.
+        """Note the pod and the Pulumi stack that the decision takes, and the run that it starts.
 
         Call this before anything is awaited, so that the next Stack's pass sees them.
         """
         self.slots.note_need(stack.key, decision.pod_need)
+        if isinstance(decision.action, StartRun):
+            self.starting.add(stack.key)
+        else:
+            self.starting.discard(stack.key)
         if decision.claim:
             self._claims[stack.key] = _Claim(decision.claim, stack.version)
             return
@@ -57,4 +64,5 @@ class Memory:
     def forget(self, key: ObjectKey) -> None:
         self._last_actions.pop(key, None)
         self._claims.pop(key, None)
+        self.starting.discard(key)
         self.slots.forget(key)

@@ -167,6 +167,7 @@ class Observer:
             claims=self._claims_near(last_action),
             takers=others(self._by_former_owner[stack.key]),
             former_owners=others(_former_owners(stack)),
+            starting=self._memory.starting,
             namesakes=others(namesakes),
             projects={key: self._project_of(stacks[key]) for key in namesakes if key in stacks},
             dead_lock_holders=self._dead_holders_before(stack),

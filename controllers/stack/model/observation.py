@@ -88,6 +88,8 @@ class Neighbours(NamedTuple):
     """Stacks whose take-over-from annotation names this Stack."""
     former_owners: Collection[Stack] = ()
     """Stacks that this Stack's take-over-from annotation names."""
+    starting: Collection[ObjectKey] = ()
+    """Stacks that have decided to start a run, which their status may not name yet."""
     namesakes: Collection[Stack] = ()
     """If this Stack is deleted, the others that use the same name for their Pulumi stack."""
     projects: Mapping[ObjectKey, str | None] = {}

@@ -43,7 +43,8 @@ def progress_after_hand_over(taker: OwnershipConflict) -> Progress:
 def wait_for_former_owner(seen: Observation) -> Decision | None:
     """A gate: the Stack that this one takes over from has to finish its run first."""
     for other in seen.neighbours.former_owners:
-        if other.status.current_update and may_take_from(seen.stack, str(other.key)):
+        has_run = other.status.current_update or other.key in seen.neighbours.starting
+        if has_run and may_take_from(seen.stack, str(other.key)):
             return wait(f"waiting for the run of Stack {other.key} to end", _RECHECK_SECONDS)
     return None
 

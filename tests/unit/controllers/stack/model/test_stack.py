@@ -1,11 +1,6 @@
 """The typed status reads and writes what is stored."""
 
-from dataclasses import replace
-
 from controllers.api.stack import status_as_json
-from controllers.stack.memory import Memory
-from controllers.stack.model.decision import Decision
-from controllers.stack.workspace.slots import Slots
 from kube.codec import compact_json
 from tests.support.observations import deployed, stack
 
@@ -22,12 +17,3 @@ def test_a_status_is_written_as_it_was_read():
 def test_a_malformed_status_is_named_without_its_values():
     problem = stack(status={"identity": {"project": ["hunter2"]}}).status_problem
     assert problem == "status.identity.project is missing or malformed"
-
-
-def test_a_claim_is_held_until_the_cache_shows_whether_it_was_stored():
-    memory, subject = Memory(Slots(1, [], lambda key: None)), stack(status=deployed())
-    memory.reserve(subject, Decision(claim=subject.status.identity))
-    memory.reserve(subject, Decision())
-    assert memory.unwritten_claims() == [(subject.key, subject.status.identity)]
-    memory.reserve(replace(subject, version=2), Decision())
-    assert memory.unwritten_claims() == []

@@ -103,6 +103,13 @@ def test_a_stack_that_takes_over_waits_for_the_owners_run():
     assert "run of Stack ns/old" in shown(decide(observe(stack(annotations=FROM_OLD), running)))[2]
 
 
+def test_a_stack_that_takes_over_waits_for_a_run_whose_start_is_still_being_written():
+    seen = selected(observe(stack(annotations=FROM_OLD), old()), 1, OLD)
+    assert starts(seen)
+    seen = seen._replace(neighbours=seen.neighbours._replace(starting=[old().key]))
+    assert "run of Stack ns/old" in shown(decide(seen))[2]
+
+
 def test_a_stack_that_was_taken_over_gives_up_its_claim_and_destroys_nothing():
     new = stack(status={"identity": IDENTITY}, annotations=FROM_OLD)
     seen = after(observe(old(), new))
