@@ -52,7 +52,8 @@ class StackLedger:
         self.specs = {}
         """The spec of every Stack, by uid and generation."""
         self.changed_at = 0
-        self.restored_at = 0
+        self.edited_at = 0
+        """The time of the last change to a Stack, other than to its status."""
         self.crd_is_deleted = False
         self.deleted_with_crd = set()
         self._deleted_since = {}
@@ -104,7 +105,6 @@ class StackLedger:
 
     def restore(self, stack, with_status):
         """Lose the object, and bring it back from a backup with a new uid."""
-        self.restored_at = self._world.clock.now
         self._lost.add(stack.uid)
         self._api.remove(STACKS, stack.key)
         status = stack.obj["status"] if with_status else _NEW_STATUS
@@ -127,6 +127,7 @@ class StackLedger:
         if before and not has_same_status:
             judge.status_written(before, stack)
             return
+        self.edited_at = self._world.clock.now
         self.specs[stack.uid, stack.generation] = stack.spec
         if stack.is_deleted and not before.is_deleted:
             self._deleted_since[stack.uid] = stack.generation

@@ -134,8 +134,8 @@ class World:
     def _calm_at(self):
         """Return the time by which the manager has noticed all that no watch tells it."""
         times = [self._manager_has_listed_at, self.faults.retries_end_at, self.git_host.polled_by]
-        if self.history.uses_git:  # A restored status looks settled before the Stack's own poll.
-            times.append(self.stacks.restored_at + _EARLY_POLL_SECONDS)
+        if self.history.uses_git:  # A Stack may look settled before the poll that its edit causes.
+            times.append(self.stacks.edited_at + _EARLY_POLL_SECONDS)
         for stack in self.stacks.all():
             times.append(stack.annotations.hold_until)
             if _is_blocked(stack):
