@@ -50,6 +50,7 @@ class Observer:
         self._by_producer = Index[Stack, ObjectKey](lambda stack: stack.producers)
         self._by_claim = Index[Stack, tuple[str, str]](_claimed_names)
         self._by_stack_name = Index[Stack, str](_stack_names)
+        self._deleted_by_stack_name = Index[Stack, str](_stack_names_if_deleted)
         self._by_former_owner = Index[Stack, ObjectKey](_former_owners)
         self._cascades: dict[str, Cascade] = {}
         self._dead_pods: dict[str | None, Pod] = {}
@@ -62,6 +63,7 @@ class Observer:
             self._by_producer,
             self._by_claim,
             self._by_stack_name,
+            self._deleted_by_stack_name,
             self._by_former_owner,
         ):
             index.update(key, old, new)
@@ -75,6 +77,9 @@ class Observer:
             concerned += old.spec.stacks_needed
         if new:
             concerned += sorted(_former_owners(new))
+        if new and _may_have_become_a_rival(old, new):
+            for name in _stack_names(new):
+                concerned += self._deleted_by_stack_name[name]
         for each in concerned:
             self._wake(each)
 
@@ -154,7 +159,7 @@ class Observer:
         stacks = self._stacks
         before = with_their_producers(stacks, stack.spec.stacks_needed)
         sources = {key: self._resolve_source(stacks[key]) for key in before}
-        names = _stack_names(stack) if stack.deleted_at else ()
+        names = _stack_names_if_deleted(stack)
         namesakes = {key for name in names for key in self._by_stack_name[name]}
 
         def others(keys: Iterable[ObjectKey]) -> list[Stack]:
@@ -212,6 +217,19 @@ def _names(project: str, stack_name: str) -> tuple[str, str]:
 def _stack_names(stack: Stack) -> set[str]:
     claim = as_claim(stack.status.identity)
     return {short_name(claim.stack if claim else stack.spec.stack_name)}
+
+
+def _stack_names_if_deleted(stack: Stack) -> set[str]:
+    return _stack_names(stack) if stack.deleted_at else set()
+
+
+def _may_have_become_a_rival(old: Stack | None, new: Stack) -> bool:
+    """Tell whether the change may show that a live Stack wants a deleted one's Pulumi stack."""
+
+    def evidence(stack: Stack) -> object:
+        return stack.uid, stack.generation, stack.status.identity, stack.status.conflict
+
+    return not new.deleted_at and (old is None or evidence(old) != evidence(new))
 
 
 def _former_owners(stack: Stack) -> set[ObjectKey]:
