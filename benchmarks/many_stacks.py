@@ -2,18 +2,19 @@
 
 import itertools
 import os
-import statistics
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict
 
-from benchmarks.figures import Figure, ratio, seconds_of
+from benchmarks.figures import Figure, alternately, ratio, seconds_of
 from benchmarks.publishing import cpu_seconds_of, memory_of, wait_for, write_all
 from benchmarks.stacks import UP, bare_pulumi, is_ready, managed, seconds_until_ready
 from controllers.stack.spec.resolve import read_stack
+from flumi.sandbox.sandbox import Sandbox
 from tests.support.agent import write_files
+from tests.support.cluster import Cluster
 from tests.support.git import GitHost
 from tests.support.manager import Manager
 from tests.support.projects import file_resource, project
@@ -98,40 +99,54 @@ def _seed_copies(stacks, name, numbers):
     write_all(cluster, map(record_of, names))
 
 
+class _SettledFleet:
+    """One real Stack and its copies, without pods, under a manager that has just restarted."""
+
+    def __init__(self, cluster, cleanup, count):
+        self._stacks, first_manager = managed(cluster, cleanup)
+        self._name = self._stacks.create(self._stacks.program())
+        self._numbers = itertools.count()
+        self._stacks.ready(self._name)
+        for _ in range(8):  # A history of runs makes the status as large as that of a Stack in use.
+            self.seconds_for_an_edit()
+        first_manager.stop()
+        self._stacks.namespace.kubectl("delete", "pods", "--all")
+        _seed_copies(self._stacks, self._name, range(1, count))
+
+        flags = (f"--program-fs-adv-addr={first_manager.url}", "--zap-time-encoding=epoch")
+        self.manager = Manager(
+            cluster.sandbox, cleanup, WITH_STACKS, *flags, port=first_manager.port
+        ).ready()
+        labels = {"controller": "stack-controller", "result": "success"}
+        self.restart_seconds = wait_for(
+            self.manager, "controller_runtime_reconcile_total", count, **labels
+        )
+
+    def seconds_for_an_edit(self):
+        def edit():
+            self._stacks.edit(self._name, config={"number": next(self._numbers)})
+
+        return seconds_until_ready(self._stacks, self._name, edit)
+
+
 def settled(cluster, count=10_000, seconds=60):
-    numbers = itertools.count()
     with ExitStack() as cleanup:
-        stacks, manager = managed(cluster, cleanup)
-        name = stacks.create(stacks.program())
-        stacks.ready(name)
-
-        def restart_with_copies(seeded):
-            manager.stop()
-            stacks.namespace.kubectl("delete", "pods", "--all")
-            _seed_copies(stacks, name, seeded)
-            flags = (f"--program-fs-adv-addr={manager.url}", "--zap-time-encoding=epoch")
-            new = Manager(cluster.sandbox, cleanup, WITH_STACKS, *flags, port=manager.port).ready()
-            labels = {"controller": "stack-controller", "result": "success"}
-            return new, wait_for(new, "controller_runtime_reconcile_total", seeded.stop, **labels)
-
-        def seconds_for_an_edit():
-            def edit():
-                stacks.edit(name, config={"number": next(numbers)})
-
-            return statistics.median(
-                [seconds_until_ready(stacks, name, edit) for _ in range(8)][1:]
-            )
-
-        manager, _ = restart_with_copies(range(1, 10))
-        small, among_ten = memory_of(manager), seconds_for_an_edit()
-        manager, restart = restart_with_copies(range(10, count))
+        # The ten Stacks have their own control plane, so that edits to both fleets can take turns.
+        second_sandbox = cleanup.enter_context(Sandbox(cluster.sandbox.tools, manager=False))
+        small = _SettledFleet(Cluster(second_sandbox), cleanup, 10)
+        memory_for_ten = memory_of(small.manager)
+        large = _SettledFleet(cluster, cleanup, count)
+        manager = large.manager
         time.sleep(10)
         before = cpu_seconds_of(manager)
         time.sleep(seconds)
         share, memory = (cpu_seconds_of(manager) - before) / seconds, memory_of(manager)
         writes = sum(manager.metric("rest_client_requests_total", method=m) for m in WRITES)
         pods = len(cluster.call("GET", "/api/v1/pods")["items"])
-        among_all = seconds_for_an_edit()
+        edits = (large.seconds_for_an_edit, small.seconds_for_an_edit)
+        for edit in edits:
+            edit()  # The first edit also starts a pod, so its time does not count.
+        among_all, among_ten = alternately(15, *edits)
     yield Figure(
         f"{count:,} settled Stacks, from a restart to a minute later",
         f"{pods} pods, {writes:.0f} writes, {share:.2%} of a core",
@@ -140,7 +155,7 @@ def settled(cluster, count=10_000, seconds=60):
     )
     yield Figure(
         "Their restart and memory",
-        f"{restart:.0f} s; {memory:.0f} MB, against {small:.0f} MB for ten",
+        f"{large.restart_seconds:.0f} s; {memory:.0f} MB, against {memory_for_ten:.0f} MB for ten",
     )
     yield ratio("An edit to one of them, against one of ten", among_all, among_ten, at_most=1.1)
 
