@@ -131,7 +131,7 @@ class _SettledFleet:
 
 def settled(cluster, count=10_000, seconds=60):
     with ExitStack() as cleanup:
-        # The ten Stacks have their own control plane, so that edits to both fleets can take turns.
+        # The baseline has its own control plane, so that edits to both fleets can alternate.
         second_sandbox = cleanup.enter_context(Sandbox(cluster.sandbox.tools, manager=False))
         small = _SettledFleet(Cluster(second_sandbox), cleanup, 10)
         memory_for_ten = memory_of(small.manager)
