@@ -138,8 +138,16 @@ class SettingRefused(AgentError):
     """The stack cannot use a setting of the request, and a run without it would be unsafe."""
 
 
-class PlanChanged(AgentError):
-    """A new preview differs from the plan that the run was to carry out."""
+class PolicyViolated(PulumiFailed):
+    """A mandatory policy of a policy pack refuses a resource."""
+
+
+class OutsidePlan(AgentError):
+    """The run has stopped before a step that its plan does not have. It needs a new plan."""
+
+
+class Unplannable(AgentError):
+    """Each preview of the program has other steps."""
 
 
 class StepsUnreadable(AgentError):

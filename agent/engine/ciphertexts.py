@@ -1,4 +1,4 @@
-"""Gets the ciphertexts for a stack file's secrets. An unchanged secret keeps its ciphertext.
+"""Encrypts and decrypts with the stack's key. An unchanged secret keeps its ciphertext.
 
 Pulumi's ciphertexts are random. But the stack file lies in the project's folder, which a program
 may archive or use as a build context. A new ciphertext would then change a resource.
@@ -6,11 +6,12 @@ may archive or use as a build context. A new ciphertext would then change a reso
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from agent.engine.session import Session
 from agent.errors import InvalidInput, PulumiFailed
@@ -41,21 +42,37 @@ def ciphertexts_for(
     return known
 
 
+def plaintexts_of(session: Session, ciphertexts: Collection[str]) -> dict[str, str]:
+    """Return the plaintext of each of the selected stack's ciphertexts."""
+    if not ciphertexts:
+        return {}
+    project = session.workspace.project
+    file = StackFile(project.stack_file(session.workspace.selected_stack()))
+    return _decrypt(session, file, file.config(project.name), ciphertexts)
+
+
 def _of_last_update(session: Session, file: StackFile, keys: list[str]) -> dict[str, str]:
     """Return the ciphertexts that the last update had under those keys, by their plaintexts."""
     with _scratch_file(session, file) as (scratch, options):
         session.pulumi("config", "refresh", "--force", *options)
-        config = StackFile(scratch.path).config(session.workspace.project.name)
-        found = dict.fromkeys(text for key in keys for text in ciphertexts_in(config.get(key)))
-        by_name = {f"{_SCRATCH_KEY}{number}": text for number, text in enumerate(found)}
-        if not by_name:
-            return {}
-        # The other keys stay, because Pulumi refuses a file that lacks a required one.
+        refreshed = StackFile(scratch.path)
+    config = refreshed.config(session.workspace.project.name)
+    found = dict.fromkeys(text for key in keys for text in ciphertexts_in(config.get(key)))
+    plaintexts = _decrypt(session, file, config, found) if found else {}
+    return {plaintext: ciphertext for ciphertext, plaintext in plaintexts.items()}
+
+
+def _decrypt(
+    session: Session, file: StackFile, config: Mapping[str, Any], ciphertexts: Collection[str]
+) -> dict[str, str]:
+    """Have Pulumi read them as configuration. It refuses a file without the required keys."""
+    by_name = {f"{_SCRATCH_KEY}{number}": text for number, text in enumerate(ciphertexts)}
+    with _scratch_file(session, file) as (scratch, options):
         copies = {name: {"secure": text} for name, text in by_name.items()}
         scratch.settings["config"] = {**config, **copies}
         scratch.save()
         listed = json.loads(session.pulumi("config", "--json", "--show-secrets", *options))
-    return {listed[name]["value"]: text for name, text in by_name.items()}
+    return {text: listed[name]["value"] for name, text in by_name.items()}
 
 
 def _encrypt_all(session: Session, file: StackFile, texts: list[str]) -> dict[str, str]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from agent import errors
 from agent.engine.command import CommandResult
 from agent.engine.event_log import payloads
-from agent.engine.plan_violations import without_values
+from agent.engine.plans.refusals import without_values
+from agent.engine.policies import MANDATORY, Violation, violations_in
 from agent.engine.setup_errors import setup_error
 from kube.durations import format_age
 
@@ -62,6 +63,8 @@ def diagnose(
         return error
     if _CONFIG_REFUSED in stderr:
         return errors.ConfigRefused(message)
+    if event_log and _mandatory_violations(event_log):
+        return errors.PolicyViolated(message)
     return errors.PulumiFailed(message)
 
 
@@ -102,14 +105,15 @@ def _split_at_error(stderr: str) -> tuple[str, str]:
 
 
 def _engine_errors(event_log: Path) -> Iterator[str]:
-    for event in payloads(event_log, "policyEvent", "mandatory"):
-        if event.get("enforcementLevel") == "mandatory":
-            resource = _resource_name(event.get("resourceUrn", ""))
-            message = event["message"].strip()
-            yield f"{resource}the policy {event['policyName']} is violated: {message}"
+    for each in _mandatory_violations(event_log):
+        yield f"{_resource_name(each.urn)}the policy {each.policy} is violated: {each.message}"
     for event in payloads(event_log, "diagnosticEvent", "err"):
         if event["severity"] == "error" and (message := event["message"].strip()):
             yield f"{_resource_name(event.get('urn', ''))}{message}"
+
+
+def _mandatory_violations(event_log: Path) -> list[Violation]:
+    return [violation for violation in violations_in(event_log) if violation.level == MANDATORY]
 
 
 def _program_stderr(event_log: Path) -> Iterator[str]:

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from agent.engine.changes.events import drift_in
+from agent.engine.changes.steps import ResourceStep
 from agent.engine.session import Session
 from agent.engine.state import deployment_of
-from agent.engine.steps import ResourceStep, drift_in
 
 
 def own_drift(session: Session, event_log: Path) -> list[ResourceStep]:

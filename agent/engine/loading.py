@@ -40,6 +40,15 @@ class SourceFiles:
     """
     paths: tuple[str, ...] | None = None
     """The patterns of a path filter, if the caller wants the hash of those files."""
+    policy_packs: tuple[str, ...] = ()
+
+    @property
+    def project_choice(self) -> tuple[str, tuple[str, ...]]:
+        """What decides which project the files give, and what it has to install."""
+        return self.subfolder, self.policy_packs
+
+    def project_in(self, root: Path) -> Project:
+        return Project.load(root, *self.project_choice)
 
 
 class Loader:
@@ -52,7 +61,7 @@ class Loader:
         self._identity = ""
         self._omitted: Sequence[Omission] = ()
         self._project: Project | None = None
-        self._subfolder: str | None = None
+        self._project_choice: tuple[str, tuple[str, ...]] | None = None
         self._artifact_stack_files: dict[Path, bytes] = {}
         self._encryption: dict[tuple[StackScope, str], dict[str, str]] = {}
         self._hashed: dict[SourceFiles, HashedPaths] = {}
@@ -98,9 +107,9 @@ class Loader:
         if self._cleaner is None:
             self._cleaner = self._take_over(workspace, source)
         cleaner = self._cleaner
-        is_new = (self._identity, self._subfolder) != (source.identity, source.subfolder)
+        is_new = (self._identity, self._project_choice) != (source.identity, source.project_choice)
         if source.identity == self._identity:
-            self._reuse_files(workspace, source.subfolder, cleaner)
+            self._reuse_files(workspace, source, cleaner)
         else:
             self._replace_files(session, source, cleaner)
         self._project = workspace.project
@@ -153,8 +162,7 @@ class Loader:
         self._hashed = {}
         if source.paths is not None:
             with suppress(OSError, InvalidInput):  # With no hash, the caller runs Pulumi.
-                project = Project.load(root, source.subfolder)
-                self._hashed[source] = hash_paths(project, source.paths)
+                self._hashed[source] = hash_paths(source.project_in(root), source.paths)
 
     def _remember_keys(self, workspace: Workspace) -> None:
         for (scope, stack), path in workspace.stack_files.items():
@@ -172,18 +180,18 @@ class Loader:
         file = project.stack_file(stack)
         return any(name != stack and project.stack_file(name) == file for name in others)
 
-    def _reuse_files(self, workspace: Workspace, subfolder: str, cleaner: Cleaner) -> None:
+    def _reuse_files(self, workspace: Workspace, source: SourceFiles, cleaner: Cleaner) -> None:
         """Reset the files of the source that is already loaded, and open its project."""
-        if subfolder == self._subfolder:
+        if source.project_choice == self._project_choice:
             _undo_runs(workspace, cleaner)
             return
-        Project.load(workspace.root, subfolder)  # A wrong folder must change nothing.
+        source.project_in(workspace.root)  # A wrong folder must change nothing.
         _undo_runs(workspace, cleaner)
-        if self._subfolder is not None:
+        if self._project_choice is not None:
             cleaner.undo_install()
         before = workspace.project
-        workspace.project = Project.load(workspace.root, subfolder)
-        self._subfolder = subfolder
+        workspace.project = source.project_in(workspace.root)
+        self._project_choice = source.project_choice
         # After the install at the agent's start, a new lock file must not count as a change.
         if workspace.project != before or not workspace.installed_fingerprint:
             workspace.dependency_fingerprint = workspace.project.dependency_fingerprint()
@@ -195,7 +203,7 @@ class Loader:
         with replacing(workspace.root, overwrite=True) as staged:
             omitted = source.stage(staged, session.pause)
             session.pause(0)
-            project = Project.load(staged, source.subfolder)
+            project = source.project_in(staged)
             self._hash(staged, source)
             dependencies = project.dependency_fingerprint()
             artifact_stack_files = _stack_files_in(project.root, workspace.root)
@@ -205,10 +213,10 @@ class Loader:
             if overlaps or not dependencies or dependencies != workspace.installed_fingerprint:
                 cleaner.undo_install()
         self._identity = ""  # If the next step fails, the files must not pass for the old ones.
-        workspace.project = Project.load(workspace.root, source.subfolder)
+        workspace.project = source.project_in(workspace.root)
         workspace.dependency_fingerprint = dependencies
         self._identity = source.identity
-        self._subfolder = source.subfolder
+        self._project_choice = source.project_choice
         self._omitted = omitted or ()
         self._artifact_stack_files = artifact_stack_files
 

@@ -8,26 +8,41 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from agent.engine import stale_settings
+from agent.engine import policies, stale_settings
+from agent.engine.changes.events import last_step_of_root
+from agent.engine.changes.steps import ResourceStep
+from agent.engine.changes.values import PULUMI_MASKS, SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.event_log import payloads
-from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
+from agent.engine.plans.refusals import refusal_in
+from agent.engine.policies import PolicyPack
 from agent.engine.run_masking import RunMasker
 from agent.engine.session import Session, check_name
-from agent.engine.steps import ResourceStep
-from agent.errors import InvalidInput, PulumiFailed, UpdateConflict
+from agent.errors import InvalidInput, OutsidePlan, PulumiFailed, UpdateConflict
 from agent.project.file_backend import remove_empty_attributes
 from agent.redaction import MASK
 
 Kind = Literal["preview", "up", "refresh", "destroy", "preview_refresh", "preview_destroy"]
 
 _PERMALINK = re.compile(r"^(?:View Live|View in Browser.*?|Permalink): (\S+)", re.MULTILINE)
-_ROOT_TYPE = "pulumi:pulumi:Stack"
 # An event has one of these in place of a value, or of a part of one, that Pulumi has left out.
-_OMISSIONS = (SIGNATURE_KEY, MASK, "[credential]")
+_OMISSIONS = (SIGNATURE_KEY, *PULUMI_MASKS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrackingOptions:
+    """The options that the agent acts on, and not Pulumi. StartRunRequest explains them."""
+
+    dead_lock_holder: str = ""
+    plan_salt: str = ""
+    plan_id: str = ""
+    approval: str = ""
+    expected_id: str = ""
+    deployed_commit: str = ""
+    secret_places: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class OperationOptions:
+class OperationOptions(TrackingOptions):
     """An operation's options, named as in the Automation API. Each kind accepts only some."""
 
     parallel: int = 0
@@ -36,16 +51,13 @@ class OperationOptions:
     replace: Sequence[str] = ()
     target: Sequence[str] = ()
     target_dependents: bool = False
-    policy_packs: Sequence[str] = ()
+    policy_packs: Sequence[PolicyPack] = ()
     refresh: bool = False
     continue_on_error: bool = False
     remove: bool = False
     run_program: bool = False
     plan: str = ""
     """The file that a preview saves its plan to, or whose plan an update is held to."""
-    dead_lock_holder: str = ""
-    plan_salt: str = ""
-    plan_id: str = ""
 
 
 class ExportedValue(NamedTuple):
@@ -102,10 +114,7 @@ def run(
         "on_output": masker.show,
         "on_error": masker.show,
         "on_event": lambda _: None,
-        # A diff and the list of outputs both show old values. One of those may be a secret from
-        # the environment that has been rotated since, which nothing can recognize.
-        "diff": workspace.shows_diff and kind in ("preview", "up"),
-        "suppress_outputs": not workspace.shows_diff,
+        "suppress_outputs": True,  # The log is for everyone, and so has no values.
         "suppress_progress": True,
         "log_verbosity": workspace.log_level,
         "log_to_std_err": workspace.log_level > 0,
@@ -116,9 +125,16 @@ def run(
 
     def attempt() -> Any:
         try:
-            with session.diagnosing(event_log, masker.text), masker.running():
-                return getattr(stack, kind)(**arguments)
+            with (
+                policies.arguments_for(options.policy_packs, workspace.project.folder) as packs,
+                session.diagnosing(event_log, masker.text),
+                masker.running(),
+            ):
+                return getattr(stack, kind)(**arguments, **packs)
         except PulumiFailed as error:
+            is_held = kind == "up" and options.plan and type(error) is PulumiFailed
+            if is_held and (refusal := refusal_in(event_log)):
+                raise OutsidePlan(masker.text(refusal)) from None
             if not _may_have_stale_credentials(error, kind, options, event_log):
                 raise
             raise PulumiFailed(f"{error}\n{stale_settings.advice(workspace.version)}") from None
@@ -180,10 +196,10 @@ def _arguments(options: OperationOptions) -> dict[str, Any]:
     """Check the options, and return those that are set as keyword arguments for the SDK."""
     if options.parallel < 0:
         raise InvalidInput("parallel must not be negative")
-    for option in ("replace", "target", "policy_packs"):
+    for option in ("replace", "target"):
         for value in getattr(options, option):
             check_name(f"an entry of {option}", value)
-    handled_here = ("message", "dead_lock_holder", "plan_salt", "plan_id")
+    handled_here = ("message", "policy_packs", *vars(TrackingOptions()))
     return {
         name: value for name, value in vars(options).items() if value and name not in handled_here
     }
@@ -203,7 +219,7 @@ def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[st
         )
         return answer
 
-    step = _last_step_of_root(event_log)
+    step = last_step_of_root(event_log)
     if step and not any((step.get(side) or {}).get("outputs") for side in ("old", "new")):
         return {}
     masked = (step and step["new"]["outputs"]) or {}
@@ -229,12 +245,3 @@ def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[st
 def _mentions(value: Any, *marks: str) -> bool:
     text = json.dumps(value)
     return any(mark in text for mark in marks)
-
-
-def _last_step_of_root(event_log: Path) -> dict[str, Any] | None:
-    last = None
-    for event in payloads(event_log, "resOutputsEvent", f'"type":"{_ROOT_TYPE}"'):
-        step = event["metadata"]
-        if step["type"] == _ROOT_TYPE and step["op"] != "refresh" and step["new"]:
-            last = step
-    return last

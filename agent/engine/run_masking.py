@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from agent.engine import plan_violations
+from agent.engine.changes.paths import with_visible_paths
 from agent.engine.event_log import Event
-from agent.engine.property_paths import with_visible_paths
+from agent.engine.plans import refusals
 from agent.engine.session import Session
 from agent.engine.state_secrets import StateSecrets
 from agent.redaction.renames import Renames
@@ -48,7 +48,7 @@ class RunMasker:
         self._catch_up()
         if line.strip() in self._lines_of_values:
             return
-        line = plan_violations.without_values(line)
+        line = refusals.without_values(line)
         if not self._state.problem:
             self._session.show(line)
             return
@@ -59,14 +59,13 @@ class RunMasker:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Once Pulumi has ended, read the state again if needed, and show what was held back."""
-        has_failed = True
         try:
             yield
-            has_failed = False
         finally:
             self._catch_up()
             with self._lock:
-                self._state.learn_after_run(has_failed=has_failed)
+                self._state.learn_after_run()
+            self._session.masking_problem = self._state.problem
             while self._held and not self._state.problem:
                 self._session.show(self._held.popleft())
 
@@ -75,7 +74,7 @@ class RunMasker:
         if self._state.problem and text:
             return self._notice()
         lines = (line for line in text.split("\n") if line.strip() not in self._lines_of_values)
-        return self._redactor.text("\n".join(map(plan_violations.without_values, lines)))
+        return self._redactor.text("\n".join(map(refusals.without_values, lines)))
 
     def event(self, event: Event) -> Event:
         """Return a masked copy of an event."""
@@ -86,7 +85,7 @@ class RunMasker:
         if isinstance(payload, dict) and "metadata" in payload:
             payload = payload | {"metadata": with_visible_paths(payload["metadata"])}
         if isinstance(payload, dict) and kind in ("diagnosticEvent", "policyEvent"):
-            message = plan_violations.without_values(payload["message"])
+            message = refusals.without_values(payload["message"])
             payload = payload | {"message": self.text(message)}
         return self._redactor.json_value(payload)
 
@@ -118,6 +117,6 @@ class RunMasker:
             note(json.loads(step[2]))
 
     def _note_violation(self, line: bytes) -> None:
-        if plan_violations.MARKER.encode() in line:
+        if refusals.MARKER.encode() in line:
             message = json.loads(line).get("diagnosticEvent", {}).get("message", "")
-            self._lines_of_values |= plan_violations.lines_of_values(message)
+            self._lines_of_values |= refusals.lines_of_values(message)

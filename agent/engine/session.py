@@ -31,6 +31,8 @@ class Session:
         self.log = RunLog()
         self.last_state: dict[str, Any] | None = None
         """The state that this session has read last, so that a later step need not read it."""
+        self.masking_problem = ""
+        """Why the last operation's secrets are not all known, or "" if they are."""
         self.mask_event: Callable[[Event], Event] = workspace.redactor.json_value
         """Each operation replaces this with the masking that suits its own events."""
 

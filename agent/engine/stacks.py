@@ -11,6 +11,7 @@ from agent.engine.ciphertexts import ciphertexts_for
 from agent.engine.cloud import require_stack_file
 from agent.engine.encryption import settle_provider
 from agent.engine.exact_text import keep_text
+from agent.engine.policies import is_pack
 from agent.engine.session import Session, check_name
 from agent.engine.yaml_host import refuse_ignored_merge
 from agent.errors import (
@@ -94,9 +95,12 @@ def install(session: Session) -> None:
     caching: AbstractContextManager[None] = nullcontext()
     if workspace.cache:
         caching = workspace.cache.around_install(workspace.project.wanted_packages(), session.show)
+    packs = filter(is_pack, workspace.project.policy_folders)
     try:
         with caching, session.diagnosing():
             session.automation().install(on_output=session.show)
+            for folder in filter(workspace.project.pack_fingerprint, packs):
+                session.command.run(["install"], str(folder), workspace.env, session.show)
     except RuntimeMissing as error:
         raise InstallWithoutRuntime(f"install failed: {error}", error.toolchain) from None
     except PulumiFailed as error:

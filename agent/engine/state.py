@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from agent.engine.property_paths import SECRET_SIGNATURE
+from agent.engine.changes.values import SECRET_SIGNATURE
 from agent.engine.session import Session
 
 

@@ -12,10 +12,11 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
+from agent.engine.changes.values import SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.session import Session
 from agent.errors import AgentError, Interrupted
 from agent.redaction import MASK
+from agent.redaction.names import is_credential_property
 
 SECONDS_DURING_A_RUN = 30
 """Meanwhile the agent can neither show Pulumi's output nor interrupt it."""
@@ -24,10 +25,6 @@ _NEW_NAME = re.compile(rb'"resourcePreEvent":\{"metadata":\{"op":"(?:create|impo
 _ADDS_NOTHING = re.compile(rb'"metadata":\{"op":"(?:same|delete|discard)')
 # A key with a digit may be data, such as a token. Other keys are taken for names of fields.
 _DATA_KEY = re.compile(r"(?=.*\d).{8,}")
-# This is narrower than the rule for variables, because properties such as secretId are plain.
-_CREDENTIAL_PROPERTY = re.compile(
-    r"(?:password|passphrase|token|secret|credentials|(?:api|access|private|secret)_?key)$", re.I
-)
 
 
 class StateSecrets:
@@ -40,7 +37,6 @@ class StateSecrets:
         self._has_unread_secrets = True
         self._has_made_secret = False
         self._is_needed = False
-        self._has_name_or_diagnostic = False
         self._may_try_again = True
         self.problem = ""
         """Why the operation's messages cannot be masked, or "" if they can."""
@@ -52,10 +48,8 @@ class StateSecrets:
             self._has_made_secret = True
             self._session.workspace.state_may_have_secrets = True
         if _is_diagnostic(event):
-            self._has_name_or_diagnostic = True
             self._is_needed |= self._has_unread_secrets
         elif _NEW_NAME.search(event):
-            self._has_name_or_diagnostic = True
             self._is_needed |= self._has_unread_secrets and self._has_made_secret
 
     def learn_now(self) -> None:
@@ -68,10 +62,9 @@ class StateSecrets:
             # An interrupted operation prints diagnostics too, so its interrupt does not end this.
             self._learn(_Deadline(SECONDS_DURING_A_RUN))
 
-    def learn_after_run(self, *, has_failed: bool) -> None:
+    def learn_after_run(self) -> None:
         """Repeat a read that failed, or that may have come before Pulumi saved a new secret."""
-        may_be_early = self._has_made_secret and (has_failed or self._has_name_or_diagnostic)
-        is_in_doubt = self.problem or may_be_early
+        is_in_doubt = self.problem or self._has_made_secret
         if is_in_doubt and self._may_try_again and not self._session.stop.is_set():
             self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
 
@@ -127,15 +120,20 @@ def secrets_in(state: str) -> set[str]:
     def collect(node: dict[str, Any]) -> Any:
         if node.get(SIGNATURE_KEY) == SECRET_SIGNATURE and "plaintext" in node:
             value = json.loads(node["plaintext"], object_hook=collect)
-            found.add(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-            found.update(filter(_DATA_KEY.fullmatch, _keys_in(value)))
+            found.update(texts_of_secret(value))
             return value
         texts = ((name, value) for name, value in node.items() if isinstance(value, str))
-        found.update(text for name, text in texts if _CREDENTIAL_PROPERTY.search(name))
+        found.update(text for name, text in texts if is_credential_property(name))
         return node
 
     json.loads(state, object_hook=collect)
     return found
+
+
+def texts_of_secret(value: Any) -> Iterator[str]:
+    """Yield a secret value as text, and each of its keys that may be data."""
+    yield value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    yield from filter(_DATA_KEY.fullmatch, _keys_in(value))
 
 
 def _keys_in(value: Any) -> Iterator[str]:

@@ -17,7 +17,6 @@ from agent.redaction import NamedValue, Redactor
 
 # Pulumi runs in the project's folder, so relative paths in these variables are made absolute.
 _PATH_VARIABLES = ("PULUMI_HOME", "PULUMI_CONFIG_PASSPHRASE_FILE")
-_DIFF_VARIABLE = "FLUMI_SHOW_DIFF"
 
 
 class Workspace:
@@ -40,7 +39,6 @@ class Workspace:
         self.env = {"PULUMI_SKIP_UPDATE_CHECK": "true", **_absolute_paths(os.environ), **env}
         self.log_level = log_level
         variables = {**os.environ, **env}
-        self.shows_diff = variables.get(_DIFF_VARIABLE, "").lower() in ("true", "1")
         self.cache: CachedDownloads | None = None
         if variables.get(FOLDER_VARIABLE):
             self.cache = CachedDownloads(variables | self.env)

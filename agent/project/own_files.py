@@ -30,7 +30,7 @@ def own_places(project: Project) -> list[Path]:
     in the result may lead through links, and need not exist.
     """
     program = project.main.parent if project.main.is_file() else project.main
-    places = [project.folder, program, project.stack_file("any").parent]
+    places = [project.folder, program, project.stack_file("any").parent, *project.policy_folders]
     # A program runs in its own folder, even if its text is in the project's.
     places += (program / path for path in _paths_named_in(project.file))
     searched = set()

@@ -37,9 +37,11 @@ class Project:
     name: str
     runtime: str
     settings: dict[str, Any]
+    policy_packs: tuple[str, ...] = ()
+    """The paths of the policy packs that its runs use."""
 
     @classmethod
-    def load(cls, root: Path, subfolder: str = "") -> "Project":
+    def load(cls, root: Path, subfolder: str = "", policy_packs: tuple[str, ...] = ()) -> "Project":
         folder = (root / subfolder.replace("\0", "")).resolve()
         if "\0" in subfolder or not folder.is_relative_to(root.resolve()):
             raise InvalidInput(f"the folder {subfolder!r} lies outside the artifact")
@@ -54,7 +56,7 @@ class Project:
         runtime = runtime.get("name") if isinstance(runtime, dict) else runtime
         if not (name and runtime and isinstance(name, str) and isinstance(runtime, str)):
             raise InvalidInput(f"{file.name} must have a name and a runtime")
-        return cls(root=root.resolve(), file=file, name=name, runtime=runtime, settings=settings)
+        return cls(root.resolve(), file, name, runtime, settings, policy_packs)
 
     @property
     def folder(self) -> Path:
@@ -64,6 +66,12 @@ class Project:
     def main(self) -> Path:
         """The file or folder where the program starts."""
         return self.folder / str(self.settings.get("main") or "")
+
+    @property
+    def policy_folders(self) -> list[Path]:
+        """The folders of the policy packs that are in the source, and not in the image."""
+        folders = (self.folder / path for path in self.policy_packs if "\0" not in path)
+        return [folder for folder in folders if folder.resolve().is_relative_to(self.root)]
 
     @property
     def runtime_options(self) -> dict[str, Any]:
@@ -112,7 +120,12 @@ class Project:
         )
 
     def dependency_fingerprint(self) -> str | None:
-        return dependencies.fingerprint(self.root, self.folder, self.runtime, self.settings)
+        own = dependencies.fingerprint(self.root, self.folder, self.runtime, self.settings)
+        packs = map(self.pack_fingerprint, self.policy_folders)
+        return " ".join(filter(None, (own, *packs))) or None
+
+    def pack_fingerprint(self, folder: Path) -> str | None:
+        return dependencies.fingerprint(self.root, folder.resolve(), "a policy pack", {})
 
     def wanted_packages(self) -> str:
         """Return a text that changes with the project's name and its lists of dependencies."""

@@ -3,7 +3,7 @@
 This module itself imports neither gRPC nor protobuf.
 """
 
-PROTOCOL_VERSION = 3
+PROTOCOL_VERSION = 4
 """Raise this when the manager starts to rely on something that the last release's agent lacks.
 
 It is part of each workspace pod's fingerprint, so the next run replaces a pod with an older agent.

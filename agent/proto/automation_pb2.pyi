@@ -127,10 +127,12 @@ class AddEnvironmentsResult(_message.Message):
     def __init__(self) -> None: ...
 
 class PolicyPack(_message.Message):
-    __slots__ = ("name",)
+    __slots__ = ("name", "config_json")
     NAME_FIELD_NUMBER: _ClassVar[int]
+    CONFIG_JSON_FIELD_NUMBER: _ClassVar[int]
     name: str
-    def __init__(self, name: _Optional[str] = ...) -> None: ...
+    config_json: str
+    def __init__(self, name: _Optional[str] = ..., config_json: _Optional[str] = ...) -> None: ...
 
 class PreviewRequest(_message.Message):
     __slots__ = ("parallel", "message", "expect_no_changes", "replace", "target", "target_dependents", "policy_pack", "refresh", "run_program")

@@ -47,7 +47,7 @@ class PathFilter(_message.Message):
     def __init__(self, patterns: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LoadRequest(_message.Message):
-    __slots__ = ("artifact", "empty_project", "git", "in_place", "stack", "config", "environments", "skip_install", "paths", "unread_paths")
+    __slots__ = ("artifact", "empty_project", "git", "in_place", "stack", "config", "environments", "skip_install", "paths", "unread_paths", "policy_packs")
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]
     EMPTY_PROJECT_FIELD_NUMBER: _ClassVar[int]
     GIT_FIELD_NUMBER: _ClassVar[int]
@@ -58,6 +58,7 @@ class LoadRequest(_message.Message):
     SKIP_INSTALL_FIELD_NUMBER: _ClassVar[int]
     PATHS_FIELD_NUMBER: _ClassVar[int]
     UNREAD_PATHS_FIELD_NUMBER: _ClassVar[int]
+    POLICY_PACKS_FIELD_NUMBER: _ClassVar[int]
     artifact: Artifact
     empty_project: _automation_pb2.ProjectInfo
     git: GitCommit
@@ -68,7 +69,8 @@ class LoadRequest(_message.Message):
     skip_install: bool
     paths: PathFilter
     unread_paths: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., git: _Optional[_Union[GitCommit, _Mapping]] = ..., in_place: _Optional[bool] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ..., skip_install: _Optional[bool] = ..., paths: _Optional[_Union[PathFilter, _Mapping]] = ..., unread_paths: _Optional[_Iterable[str]] = ...) -> None: ...
+    policy_packs: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, artifact: _Optional[_Union[Artifact, _Mapping]] = ..., empty_project: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., git: _Optional[_Union[GitCommit, _Mapping]] = ..., in_place: _Optional[bool] = ..., stack: _Optional[_Union[_automation_pb2.SelectStackRequest, _Mapping]] = ..., config: _Optional[_Iterable[_Union[_automation_pb2.ConfigItem, _Mapping]]] = ..., environments: _Optional[_Iterable[str]] = ..., skip_install: _Optional[bool] = ..., paths: _Optional[_Union[PathFilter, _Mapping]] = ..., unread_paths: _Optional[_Iterable[str]] = ..., policy_packs: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Omission(_message.Message):
     __slots__ = ("path", "cause", "is_needed")
@@ -81,7 +83,7 @@ class Omission(_message.Message):
     def __init__(self, path: _Optional[str] = ..., cause: _Optional[str] = ..., is_needed: _Optional[bool] = ...) -> None: ...
 
 class LoadResult(_message.Message):
-    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder", "toolchain", "missing_programs", "paths_digest", "unmatched_paths", "omissions")
+    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder", "toolchain", "missing_programs", "paths_digest", "unmatched_paths", "omissions", "git_tree")
     PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
     INSTALLED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
@@ -95,6 +97,7 @@ class LoadResult(_message.Message):
     PATHS_DIGEST_FIELD_NUMBER: _ClassVar[int]
     UNMATCHED_PATHS_FIELD_NUMBER: _ClassVar[int]
     OMISSIONS_FIELD_NUMBER: _ClassVar[int]
+    GIT_TREE_FIELD_NUMBER: _ClassVar[int]
     project_info: _automation_pb2.ProjectInfo
     installed: bool
     backend_url: str
@@ -108,7 +111,8 @@ class LoadResult(_message.Message):
     paths_digest: str
     unmatched_paths: _containers.RepeatedScalarFieldContainer[str]
     omissions: _containers.RepeatedCompositeFieldContainer[Omission]
-    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ..., toolchain: _Optional[str] = ..., missing_programs: _Optional[_Iterable[str]] = ..., paths_digest: _Optional[str] = ..., unmatched_paths: _Optional[_Iterable[str]] = ..., omissions: _Optional[_Iterable[_Union[Omission, _Mapping]]] = ...) -> None: ...
+    git_tree: str
+    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ..., toolchain: _Optional[str] = ..., missing_programs: _Optional[_Iterable[str]] = ..., paths_digest: _Optional[str] = ..., unmatched_paths: _Optional[_Iterable[str]] = ..., omissions: _Optional[_Iterable[_Union[Omission, _Mapping]]] = ..., git_tree: _Optional[str] = ...) -> None: ...
 
 class CheckValuesRequest(_message.Message):
     __slots__ = ("stamp",)
@@ -145,7 +149,7 @@ class InspectStackResult(_message.Message):
     def __init__(self, owner_mark: _Optional[str] = ..., resource_count: _Optional[int] = ..., organization: _Optional[str] = ..., pending_operations: _Optional[_Iterable[str]] = ..., pending_creates: _Optional[int] = ...) -> None: ...
 
 class StartRunRequest(_message.Message):
-    __slots__ = ("id", "preview", "refresh", "up", "destroy", "preview_refresh", "preview_destroy", "dead_lock_holder", "plan_salt", "plan_id")
+    __slots__ = ("id", "preview", "refresh", "up", "destroy", "preview_refresh", "preview_destroy", "dead_lock_holder", "plan_salt", "plan_id", "approval", "expected_id", "deployed_commit", "secret_places")
     ID_FIELD_NUMBER: _ClassVar[int]
     PREVIEW_FIELD_NUMBER: _ClassVar[int]
     REFRESH_FIELD_NUMBER: _ClassVar[int]
@@ -156,6 +160,10 @@ class StartRunRequest(_message.Message):
     DEAD_LOCK_HOLDER_FIELD_NUMBER: _ClassVar[int]
     PLAN_SALT_FIELD_NUMBER: _ClassVar[int]
     PLAN_ID_FIELD_NUMBER: _ClassVar[int]
+    APPROVAL_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_ID_FIELD_NUMBER: _ClassVar[int]
+    DEPLOYED_COMMIT_FIELD_NUMBER: _ClassVar[int]
+    SECRET_PLACES_FIELD_NUMBER: _ClassVar[int]
     id: str
     preview: _automation_pb2.PreviewRequest
     refresh: _automation_pb2.RefreshRequest
@@ -166,24 +174,50 @@ class StartRunRequest(_message.Message):
     dead_lock_holder: str
     plan_salt: str
     plan_id: str
-    def __init__(self, id: _Optional[str] = ..., preview: _Optional[_Union[_automation_pb2.PreviewRequest, _Mapping]] = ..., refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., up: _Optional[_Union[_automation_pb2.UpRequest, _Mapping]] = ..., destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., preview_refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., preview_destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., dead_lock_holder: _Optional[str] = ..., plan_salt: _Optional[str] = ..., plan_id: _Optional[str] = ...) -> None: ...
+    approval: str
+    expected_id: str
+    deployed_commit: str
+    secret_places: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., preview: _Optional[_Union[_automation_pb2.PreviewRequest, _Mapping]] = ..., refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., up: _Optional[_Union[_automation_pb2.UpRequest, _Mapping]] = ..., destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., preview_refresh: _Optional[_Union[_automation_pb2.RefreshRequest, _Mapping]] = ..., preview_destroy: _Optional[_Union[_automation_pb2.DestroyRequest, _Mapping]] = ..., dead_lock_holder: _Optional[str] = ..., plan_salt: _Optional[str] = ..., plan_id: _Optional[str] = ..., approval: _Optional[str] = ..., expected_id: _Optional[str] = ..., deployed_commit: _Optional[str] = ..., secret_places: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("op", "urn", "properties", "more_properties", "failed")
+    __slots__ = ("op", "urn", "properties", "more_properties", "failed", "effects")
     OP_FIELD_NUMBER: _ClassVar[int]
     URN_FIELD_NUMBER: _ClassVar[int]
     PROPERTIES_FIELD_NUMBER: _ClassVar[int]
     MORE_PROPERTIES_FIELD_NUMBER: _ClassVar[int]
     FAILED_FIELD_NUMBER: _ClassVar[int]
+    EFFECTS_FIELD_NUMBER: _ClassVar[int]
     op: str
     urn: str
     properties: _containers.RepeatedScalarFieldContainer[str]
     more_properties: int
     failed: bool
-    def __init__(self, op: _Optional[str] = ..., urn: _Optional[str] = ..., properties: _Optional[_Iterable[str]] = ..., more_properties: _Optional[int] = ..., failed: _Optional[bool] = ...) -> None: ...
+    effects: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, op: _Optional[str] = ..., urn: _Optional[str] = ..., properties: _Optional[_Iterable[str]] = ..., more_properties: _Optional[int] = ..., failed: _Optional[bool] = ..., effects: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class PolicyViolation(_message.Message):
+    __slots__ = ("pack", "policy", "level", "urn", "message")
+    PACK_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    URN_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    pack: str
+    policy: str
+    level: str
+    urn: str
+    message: str
+    def __init__(self, pack: _Optional[str] = ..., policy: _Optional[str] = ..., level: _Optional[str] = ..., urn: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
+class SecretPlaces(_message.Message):
+    __slots__ = ("hashes",)
+    HASHES_FIELD_NUMBER: _ClassVar[int]
+    hashes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, hashes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class RunReport(_message.Message):
-    __slots__ = ("steps", "step_counts", "destructive_steps", "log", "resources", "resource_count")
+    __slots__ = ("steps", "step_counts", "destructive_steps", "log", "resources", "resource_count", "diff", "secret_places", "violations", "violation_count")
     class StepCountsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -197,13 +231,21 @@ class RunReport(_message.Message):
     LOG_FIELD_NUMBER: _ClassVar[int]
     RESOURCES_FIELD_NUMBER: _ClassVar[int]
     RESOURCE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    DIFF_FIELD_NUMBER: _ClassVar[int]
+    SECRET_PLACES_FIELD_NUMBER: _ClassVar[int]
+    VIOLATIONS_FIELD_NUMBER: _ClassVar[int]
+    VIOLATION_COUNT_FIELD_NUMBER: _ClassVar[int]
     steps: _containers.RepeatedCompositeFieldContainer[Step]
     step_counts: _containers.ScalarMap[str, int]
     destructive_steps: int
     log: bytes
     resources: bytes
     resource_count: int
-    def __init__(self, steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., step_counts: _Optional[_Mapping[str, int]] = ..., destructive_steps: _Optional[int] = ..., log: _Optional[bytes] = ..., resources: _Optional[bytes] = ..., resource_count: _Optional[int] = ...) -> None: ...
+    diff: bytes
+    secret_places: SecretPlaces
+    violations: _containers.RepeatedCompositeFieldContainer[PolicyViolation]
+    violation_count: int
+    def __init__(self, steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., step_counts: _Optional[_Mapping[str, int]] = ..., destructive_steps: _Optional[int] = ..., log: _Optional[bytes] = ..., resources: _Optional[bytes] = ..., resource_count: _Optional[int] = ..., diff: _Optional[bytes] = ..., secret_places: _Optional[_Union[SecretPlaces, _Mapping]] = ..., violations: _Optional[_Iterable[_Union[PolicyViolation, _Mapping]]] = ..., violation_count: _Optional[int] = ...) -> None: ...
 
 class Run(_message.Message):
     __slots__ = ("id", "state", "lock_holder", "result", "failure", "pending_operations", "report")

@@ -14,11 +14,19 @@ _SETTING = re.compile(
     r"|ENVIRONMENT|STAGE|CLUSTER|NAMESPACE|BUCKET|BACKEND|ENDPOINT|HOST|PORT|DOMAIN|ARN|TYPE"
     r"|VERSION)(?:_ID|_NAME|_URL)?$"
 )
+_CREDENTIAL_PROPERTY = re.compile(
+    r"(?:password|passphrase|token|secret|credentials|(?:api|access|private|secret)_?key)$", re.I
+)
 
 
 def is_credential(name: str) -> bool:
     words = _in_capitals(name)
     return _has_credential_word(words) and not _LOCATION.search(words)
+
+
+def is_credential_property(name: str) -> bool:
+    """This is narrower than the rule for variables, since a property such as secretId is plain."""
+    return bool(_CREDENTIAL_PROPERTY.search(name))
 
 
 def is_setting(name: str) -> bool:

@@ -14,6 +14,7 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from agent.engine.operations import OperationOptions, OperationResult
+from agent.engine.policies import PolicyPack
 from agent.engine.stacks import StackChoice
 from agent.errors import InvalidInput, ValueFileMissing
 from agent.project.config import ConfigItem
@@ -47,7 +48,9 @@ def options_in(request: Message) -> OperationOptions:
         field.name: tuple(value) if field.is_repeated else value
         for field, value in request.ListFields()
     }
-    given["policy_packs"] = tuple(pack.name for pack in given.pop("policy_pack", ()))
+    given["policy_packs"] = tuple(
+        PolicyPack(pack.name, pack.config_json) for pack in given.pop("policy_pack", ())
+    )
     return OperationOptions(**given)
 
 

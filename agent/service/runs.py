@@ -14,7 +14,7 @@ from agent.engine.diagnosis import pending_operations
 from agent.engine.drift import own_drift
 from agent.engine.event_log import Event, read_batch, unfinished_steps
 from agent.engine.operations import Kind, OperationOptions, OperationResult, changes_state
-from agent.engine.plans import Planner
+from agent.engine.plans.planner import Planner
 from agent.engine.session import Session
 from agent.errors import InvalidInput, RunIdTaken, RunNotFound, UpdateConflict
 from agent.project.project_file import Project

@@ -49,8 +49,9 @@ class WorkspaceService:
 
     async def load(self, request: api.LoadRequest) -> api.LoadResult:
         source = _source_in(request, self._jobs.workspace.root)
-        if source and request.HasField("paths"):
-            source = replace(source, paths=tuple(request.paths.patterns))
+        if source:
+            paths = tuple(request.paths.patterns) if request.HasField("paths") else None
+            source = replace(source, paths=paths, policy_packs=tuple(request.policy_packs))
         choice = messages.stack_choice(request.stack) if request.HasField("stack") else None
 
         def load(session: Session) -> api.LoadResult:
@@ -66,6 +67,10 @@ class WorkspaceService:
             hashed = self._loader.hashed_paths(source)
             result = self._describe(session.workspace, installed=installed)
             result.paths_digest = hashed.digest
+            if request.HasField("git"):
+                from agent.git.history import tree_of
+
+                result.git_tree = tree_of(session.workspace.root, request.git.commit)
             result.unmatched_paths.extend(hashed.unmatched)
             for omission in self._loader.omissions(source, request.unread_paths):
                 result.omissions.add(**omission._asdict())
@@ -127,6 +132,10 @@ class WorkspaceService:
             dead_lock_holder=request.dead_lock_holder,
             plan_salt=request.plan_salt,
             plan_id=request.plan_id,
+            approval=request.approval,
+            expected_id=request.expected_id,
+            deployed_commit=request.deployed_commit,
+            secret_places=tuple(request.secret_places),
         )
         run = await self._runs.start_once(request.id, cast("Kind", kind), options)
         while not (_holder_is_final(run) or run.job.outcome.done()):

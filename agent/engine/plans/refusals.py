@@ -1,16 +1,35 @@
-"""Removes the values from Pulumi's error about a departure from the plan.
+"""Recognises Pulumi's refusal of a step outside the plan, and removes the values from it.
 
 That error quotes the planned and the actual value of each property. One may be a secret that the
 program has just made, which nothing can recognize.
 """
 
 import re
+from pathlib import Path
+
+from agent.engine.event_log import payloads
 
 MARKER = "violates plan: properties changed: "
 
+_REFUSAL = re.compile(
+    r" violates plan: | is not allowed by the plan: |no plan for resource "
+    r"|expected resource operations for .* but none were seen"
+)
 # Each entry is two signs, a name, and the values in brackets. A property that is gone has none.
 _ENTRY = re.compile(r"[-+~=]{2}([\w.:/-]{1,100})(\[|, |$)")
 _AFTER_VALUES = re.compile(r"\}\], (?=[-+~=]{2})")
+
+
+def refusal_in(event_log: Path) -> str | None:
+    """Return Pulumi's first refusal without its values, unless a step has also failed by itself."""
+    if next(payloads(event_log, "resOpFailedEvent"), None):
+        return None
+    for event in payloads(event_log, "diagnosticEvent", '"severity":"error"'):
+        message = without_values(event["message"]).strip()
+        if _REFUSAL.search(message):
+            urn = event.get("urn") or ""
+            return message if urn in message else f"{urn}: {message}"
+    return None
 
 
 def without_values(message: str) -> str:

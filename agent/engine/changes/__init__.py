@@ -1,0 +1,1 @@
+"""Turns a run's events into its change list. `steps` reads them, and `describing` masks them."""

@@ -1,0 +1,91 @@
+"""Reads property values as Pulumi writes them to its events, its plan file and its state."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from agent.nesting import nesting_depth
+from agent.redaction import MASK
+
+# Pulumi marks secrets, assets and resource references with this key. Its value gives the kind.
+SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
+SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
+PULUMI_MASKS = (MASK, "[credential]")
+"""In an event, Pulumi puts one of these in place of a secret inside a plain text."""
+UNKNOWN_VALUE = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+"""Pulumi's stand-in for a value that is not known yet. In a plan file it accepts any value."""
+VOLATILE_VALUE = "7d1f0c52-volatile-4c0e-9b1a-5e63a8f2d947"
+"""flumi's stand-in for a value, or a line of one, that differs between two previews."""
+
+_REFERENCE_SIGNATURE = "5cf8f73096256a8f31e491e813e4eb8e"
+_FILE_KINDS = {
+    "c44067f5952c0a294b673a41bacd8c17": "asset",
+    "0def7320c3a5731c473e5ecbe6d01bc7": "archive",
+}
+_MAX_JSON_DEPTH = 50
+
+
+def simplified(value: Any) -> Any:
+    """Return the value in the form that is compared.
+
+    A null property is left out, and an asset or a resource reference becomes a text. A secret has
+    no ciphertext, and has its plaintext under "value" only if that is known.
+    """
+    if isinstance(value, list):
+        return [simplified(item) for item in value]
+    if isinstance(value, str) and any(mask in value for mask in PULUMI_MASKS):
+        return secret()
+    if not isinstance(value, dict):
+        return value
+    if is_secret(value):
+        return secret(simplified(value.get("value")))
+    signature = str(value.get(SIGNATURE_KEY))
+    if signature == _REFERENCE_SIGNATURE:
+        is_unknown = value.get("id") in ("", UNKNOWN_VALUE)
+        return UNKNOWN_VALUE if is_unknown else f"{value['urn']} {value.get('id') or ''}".strip()
+    if signature in _FILE_KINDS:
+        return f"{_FILE_KINDS[signature]} sha256:{value.get('hash')}"
+    return {key: simplified(inner) for key, inner in value.items() if inner is not None}
+
+
+def secret(plaintext: Any = None) -> dict[str, Any]:
+    known = {} if plaintext is None else {"value": plaintext}
+    return {SIGNATURE_KEY: SECRET_SIGNATURE, **known}
+
+
+def is_secret(value: Any) -> bool:
+    return isinstance(value, dict) and value.get(SIGNATURE_KEY) == SECRET_SIGNATURE
+
+
+def with_plaintexts(hidden: Any, real: Any) -> Any:
+    """Return an event's value, with each secret's plaintext taken from the real value."""
+    if is_secret(hidden):
+        return real if is_secret(real) else secret(real)
+    if isinstance(hidden, dict) and isinstance(real, dict):
+        return {key: with_plaintexts(inner, real.get(key)) for key, inner in hidden.items()}
+    if isinstance(hidden, list) and isinstance(real, list) and len(hidden) == len(real):
+        return list(map(with_plaintexts, hidden, real))
+    return hidden
+
+
+def parts_of(value: Any) -> Iterator[Any]:
+    """Yield the value, and every value within it."""
+    yield value
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from parts_of(inner)
+
+
+def mentions(value: Any, stand_in: str) -> bool:
+    return any(isinstance(part, str) and stand_in in part for part in parts_of(value))
+
+
+def json_in(value: Any) -> dict[str, Any] | list[Any] | None:
+    """Return the object or the list that a text holds as JSON, or None for any other value."""
+    if not (isinstance(value, str) and value.lstrip().startswith(("{", "["))):
+        return None
+    with suppress(ValueError, RecursionError):
+        parsed: dict[str, Any] | list[Any] = json.loads(value)
+        return parsed if nesting_depth(parsed) <= _MAX_JSON_DEPTH else None
+    return None

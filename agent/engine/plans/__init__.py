@@ -1,0 +1,1 @@
+"""Makes a plan, and holds an update to it. Start reading at `planner`."""

@@ -1,0 +1,100 @@
+"""Reads the file of `pulumi preview --save-plan`, and opens it to the values that may differ.
+
+The file has what the events lack: the secrets, the default providers and most resource options.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from agent.diffs import INPUTS, OUTPUTS
+from agent.engine.changes.steps import Side
+from agent.engine.changes.values import (
+    UNKNOWN_VALUE,
+    VOLATILE_VALUE,
+    is_secret,
+    mentions,
+    parts_of,
+    secret,
+    simplified,
+)
+from agent.engine.ciphertexts import plaintexts_of
+from agent.engine.session import Session
+
+Goal = dict[str, Any]
+"""How the program declares one resource. Of its values, it has only the changed properties."""
+
+_DIFFS = {INPUTS: "inputDiff", OUTPUTS: "outputDiff"}
+_NEW_VALUES = ("adds", "updates")
+
+
+class PlanFile:
+    def __init__(self, session: Session, path: Path) -> None:
+        self._path = path
+        self._plan = json.loads(path.read_bytes())
+        self._resources: dict[str, Any] = self._plan.get("resourcePlans") or {}
+        self.goals: dict[str, Goal] = {
+            urn: planned["goal"] for urn, planned in self._resources.items() if planned.get("goal")
+        }
+        values = [properties for _, _, properties in self._new_values()]
+        ciphertexts = {part["ciphertext"] for part in parts_of(values) if is_secret(part)}
+        self._plaintexts = plaintexts_of(session, ciphertexts)
+
+    @property
+    def secrets(self) -> list[Any]:
+        """The secret values that the plan sets."""
+        return [json.loads(text) for text in self._plaintexts.values()]
+
+    def deletes(self, urn: str) -> bool:
+        return urn in self._resources and urn not in self.goals
+
+    def changes_to(self, urn: str, group: str) -> dict[str, Any]:
+        """Return the new value of each property that changes, or None for one that is removed."""
+        diff = self.goals.get(urn, {}).get(_DIFFS[group]) or {}
+        changed = {key: value for kind in _NEW_VALUES for key, value in diff.get(kind, {}).items()}
+        return {**dict.fromkeys(diff.get("deletes", ())), **simplified(self._decrypted(changed))}
+
+    def accept_unknown_and_volatile(self, read: Mapping[str, Side]) -> None:
+        """Let the update set any value in the places where the plan's reader has seen none.
+
+        `read` has the new side of each resource, by its URN.
+        """
+        for urn, group, properties in self._new_values():
+            properties.update(_opened(properties, read.get(urn, {}).get(group)))
+        self._save()
+
+    def accept_any_value(self) -> None:
+        for _, _, properties in self._new_values():
+            properties.update(dict.fromkeys(properties, UNKNOWN_VALUE))
+        self._save()
+
+    def _new_values(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        for urn, goal in self.goals.items():
+            for group, field in _DIFFS.items():
+                diff = goal.get(field) or {}
+                yield from ((urn, group, diff[kind]) for kind in _NEW_VALUES if kind in diff)
+
+    def _decrypted(self, value: Any) -> Any:
+        if is_secret(value):
+            return secret(json.loads(self._plaintexts[value["ciphertext"]]))
+        if isinstance(value, dict):
+            return {key: self._decrypted(inner) for key, inner in value.items()}
+        return list(map(self._decrypted, value)) if isinstance(value, list) else value
+
+    def _save(self) -> None:
+        self._path.write_text(json.dumps(self._plan))
+
+
+def _opened(planned: Any, read: Any) -> Any:
+    """Return the planned value, with Pulumi's unknown in each place where `read` has a stand-in.
+
+    Pulumi cannot leave a part of a text or of a secret open, so those are opened as a whole. So is
+    a reference to a resource without an id yet, whose id Pulumi would otherwise compare.
+    """
+    if isinstance(planned, dict) and isinstance(read, dict) and not is_secret(read):
+        return {key: _opened(inner, read.get(key)) for key, inner in planned.items()}
+    if isinstance(planned, list) and isinstance(read, list) and len(planned) == len(read):
+        return list(map(_opened, planned, read))
+    is_open = mentions(read, VOLATILE_VALUE) or mentions(read, UNKNOWN_VALUE)
+    return UNKNOWN_VALUE if is_open else planned
