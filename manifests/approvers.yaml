@@ -18,11 +18,17 @@ spec:
       expression: string(object.?spec.?approval.orValue("Never"))
     - name: ruleBefore
       expression: string(oldObject.?spec.?approval.orValue("Never"))
+    - name: adopts
+      expression: string(object.metadata.?annotations[?"pulumi.com/adopt-anyway"].orValue(""))
+    - name: adoptedBefore
+      expression: string(oldObject.metadata.?annotations[?"pulumi.com/adopt-anyway"].orValue(""))
     - name: mayApprove
       expression: authorizer.requestResource.check("approve").allowed()
   validations:
     - expression: variables.approved in ["", variables.approvedBefore] || variables.mayApprove
       message: approving a plan needs the verb "approve" on this Stack
+    - expression: variables.adopts in ["", variables.adoptedBefore] || variables.mayApprove
+      message: adopting a stack without a plan needs the verb "approve" on this Stack
     - expression: variables.ruleBefore in ["Never", variables.rule] || variables.mayApprove
       message: changing spec.approval needs the verb "approve" on this Stack
 ---
@@ -43,5 +49,5 @@ rules:
     resources: [stacks]
     verbs: [get, list, patch, approve]
   - apiGroups: [pulumi.com]
-    resources: [stackruns]
+    resources: [stackruns, stackdiffs]
     verbs: [get, list]

@@ -18,6 +18,7 @@ import yaml
 from controllers.api.crds import crd_files
 from controllers.api.program import ProgramSchema
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
+from controllers.api.stack_diff import StackDiff
 from controllers.api.stack_run import StackRun
 from fileserver.programs import PROGRAMS
 from flumi.cli import flumi
@@ -64,6 +65,9 @@ def _reference_pages() -> dict[str, str]:
         ),
         "stack-run.md": field_page(
             "StackRun", StackRun, "A StackRun is [the record of a run](../stacks/runs.md)."
+        ),
+        "stack-diff.md": field_page(
+            "StackDiff", StackDiff, "A StackDiff has [the values of a run](../stacks/plans.md)."
         ),
         "commands.md": command_page(
             flumi, "[Command line](../tools/cli.md) has the exit statuses, permissions and details."

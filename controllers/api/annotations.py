@@ -8,6 +8,7 @@ from kube.objects import Json, ObjectKey, epoch_of
 REQUEST = "pulumi.com/reconciliation-request"
 TAKE_OVER_FROM = "pulumi.com/take-over-from"
 DESTROY_ANYWAY = "pulumi.com/destroy-anyway"
+ADOPT_ANYWAY = "pulumi.com/adopt-anyway"
 APPROVED_PLAN = "pulumi.com/approved-plan"
 DRIFT_REQUEST = "pulumi.com/drift-request"
 CANCEL_RUN = "pulumi.com/cancel-run"
@@ -40,6 +41,7 @@ class Annotations(NamedTuple):
     take_over_from: tuple[str, ...] = ()
     """The Stacks whose Pulumi stack this one may take, each as NAMESPACE/NAME."""
     destroy_anyway: bool = False
+    adopt_anyway: bool = False
 
     @classmethod
     def from_metadata(cls, metadata: Json) -> "Annotations":
@@ -66,6 +68,7 @@ class Annotations(NamedTuple):
             hold_until=hold_until,
             take_over_from=_stacks_in(annotations.get(TAKE_OVER_FROM, ""), namespace),
             destroy_anyway=annotations.get(DESTROY_ANYWAY) == "true",
+            adopt_anyway=annotations.get(ADOPT_ANYWAY) == "true",
         )
 
     def asks_for_hold(self, now: float) -> bool:

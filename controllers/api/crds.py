@@ -7,6 +7,7 @@ import yaml
 
 from controllers.api.program import ProgramSchema
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
+from controllers.api.stack_diff import STACK_DIFFS, StackDiff
 from controllers.api.stack_run import STACK_RUNS, StackRun
 from fileserver.programs import PROGRAMS
 from kube.objects import Json
@@ -56,6 +57,7 @@ _RUN_COLUMNS = [
     _column("Commit", ".record.commit", priority=10),
     _column("Cause", ".record.cause"),
 ]
+_DIFF_COLUMNS = [_column("Age", ".metadata.creationTimestamp", "date")]
 
 
 def crd_files() -> dict[str, str]:
@@ -66,6 +68,7 @@ def crd_files() -> dict[str, str]:
         define(STACKS, StackSchema, columns=_STACK_COLUMNS, also_served=OLDER_VERSIONS),
         # Records are in no category, so that `kubectl get pulumi` stays short.
         define(STACK_RUNS, StackRun, columns=_RUN_COLUMNS, categories=[]),
+        define(STACK_DIFFS, StackDiff, columns=_DIFF_COLUMNS, categories=[]),
     ]
     for crd in crds:
         crd["metadata"]["annotations"] = _INSTALL_MARKERS

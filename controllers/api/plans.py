@@ -14,13 +14,18 @@ class Step(Value):
 
     op: Annotated[
         str,
-        about("create, update, replace, delete or import. A failed step may be read or refresh."),
+        about(
+            "create, update, replace, delete, import, amend or refresh. A failed step may be read."
+        ),
     ]
     urn: Annotated[str, about("The URN of the resource.")]
     properties: Annotated[
         tuple[str, ...] | None, about("The names of up to 20 properties that change.")
     ] = None
     more_properties: Annotated[int | None, about("How many more properties change.")] = None
+    effects: Annotated[
+        tuple[str, ...] | None, about("Any of deletesFirst, forgets, oldCopy and unprotects.")
+    ] = None
     failed: Annotated[
         bool | None, about("True if the step began and failed. The counts leave it out.")
     ] = None
@@ -37,6 +42,25 @@ OmittedSteps = Annotated[int | None, about("How many changes are not listed.")]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class PolicyViolation(Value):
+    """A resource, or the stack, that a policy of a policy pack objects to."""
+
+    pack: Annotated[str, about("The name of the policy pack.")]
+    policy: Annotated[str, about("The name of the policy.")]
+    level: Annotated[str, about("mandatory, which stops the run, or advisory.")]
+    urn: Annotated[str | None, about("The URN of the resource.")] = None
+    message: Annotated[str | None, about("The policy's own words.")] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rounds(Inputs):
+    """The runs in a row that have stopped at a step outside their plans. Each is planned again."""
+
+    count: Annotated[int, about("How many there have been with these inputs.")]
+    refusal: Annotated[str, about("The step at which the last one stopped, in Pulumi's words.")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Plan(Inputs):
     """What the run that is due would change. It is removed when that run starts."""
 
@@ -47,7 +71,7 @@ class Plan(Inputs):
     counts: Counts = None
     steps: Steps = None
     omitted_steps: OmittedSteps = None
-    needs_approval: Annotated[bool | None, about("True if spec.approval holds it back.")] = None
+    needs_approval: Annotated[bool | None, about("True if it may run only once approved.")] = None
     confirmed: Annotated[
         bool | None, about("True if the plan was made again after its approval, with the same id.")
     ] = None

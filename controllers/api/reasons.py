@@ -11,6 +11,8 @@ from kube.conditions import READY, RECONCILING, STALLED
 FAILURES_BEFORE_STALL = 4
 GIVE_WAYS_BEFORE_STALL = 8
 """With the usual backoff, this many take about as long as a pod may take to start."""
+MAX_ROUNDS = 10
+"""This many runs in a row may stop at a step outside their plans."""
 
 
 class Reason(StrEnum):
@@ -30,6 +32,8 @@ class Reason(StrEnum):
     WORKSPACE_FAILED = "WorkspaceFailed"
     UPDATE_FAILED = "UpdateFailed"
     UPDATE_CONFLICT = "UpdateConflict"
+    POLICY_VIOLATED = "PolicyViolated"
+    UNPLANNABLE = "Unplannable"
     UNFINISHED_CREATE = "UnfinishedCreate"
     EMPTY_PROGRAM = "EmptyProgram"
     EPHEMERAL_BACKEND = "EphemeralBackend"
@@ -53,6 +57,7 @@ class Reason(StrEnum):
     POD_LOST = "PodLost"
     GAVE_WAY = "GaveWay"
     TIMEOUT = "Timeout"
+    OUTSIDE_PLAN = "OutsidePlan"
 
 
 class EventReason(StrEnum):
@@ -67,6 +72,7 @@ class EventReason(StrEnum):
     DESTROY_WITHOUT_SOURCE = "DestroyWithoutSource"
     HANDED_OVER = "HandedOver"
     AWAITING_APPROVAL = "AwaitingApproval"
+    PLANNING_AGAIN = "PlanningAgain"
     REVISION_SKIPPED = "RevisionSkipped"
     FILES_OMITTED = "FilesOmitted"
     DRIFT_DETECTED = "DriftDetected"
@@ -90,7 +96,7 @@ class Retry(Enum):
 
 class Row(NamedTuple):
     condition: str | None
-    """The condition that shows the reason. With None, only status.lastUpdate shows it."""
+    """The condition that shows the reason. With None, only the record of the attempt shows it."""
     retry: Retry
     meaning: str
     advice: str = ""
@@ -117,7 +123,7 @@ REASONS: dict[Reason, Row] = {
     Reason.AWAITING_APPROVAL: Row(
         READY,
         Retry.NOT_NEEDED,
-        "`spec.approval` holds back an update or a destroy until its plan is approved.",
+        "An update or a destroy waits until its plan is approved.",
         "Read it with `flumi plan`, and [approve it](approval.md).",
     ),
     Reason.STACK_PROCESSING: Row(
@@ -195,6 +201,19 @@ REASONS: dict[Reason, Row] = {
         Retry.EVERY_MINUTE,
         "Another process holds the Pulumi stack's lock. The message names it.",
         "Wait for it. If you are sure that it is dead, run `flumi unlock`.",
+    ),
+    Reason.POLICY_VIOLATED: Row(
+        STALLED,
+        Retry.WITH_BACKOFF,
+        "A mandatory policy refuses a resource. The message names both.",
+        "Change the resource. `flumi plan` shows the [violations](policies.md) beside the steps.",
+    ),
+    Reason.UNPLANNABLE: Row(
+        STALLED,
+        Retry.WHEN_ASKED,
+        "The program cannot be held to a plan, because its steps differ from run to run.",
+        "[Make its steps stable](approval.md#programs-that-cannot-be-planned), or turn approval"
+        " off.",
     ),
     Reason.UNFINISHED_CREATE: Row(
         STALLED,
@@ -347,5 +366,11 @@ REASONS: dict[Reason, Row] = {
         "The run took longer than `spec.timeout`, so the manager interrupted it.",
         "Find out what is slow, or raise the timeout.",
         stalls_after=FAILURES_BEFORE_STALL,
+    ),
+    Reason.OUTSIDE_PLAN: Row(
+        None,
+        Retry.NOT_NEEDED,
+        "The run stopped before a step that its plan did not have. That is no failure.",
+        "Nothing. flumi [plans again](approval.md#rounds) at once.",
     ),
 }

@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from controllers.api.inputs import Inputs
 from controllers.api.locks import Locks
-from controllers.api.plans import Drift, Plan
+from controllers.api.plans import Drift, Plan, Rounds
 from controllers.api.stack_spec import StackSpec
 from kube.conditions import Condition, Conditions
 from kube.objects import Json, Resource
@@ -20,6 +20,8 @@ OLDER_VERSIONS = ("v1alpha1",)
 FINALIZER = "finalizer.stack.pulumi.com"
 SUCCEEDED = "succeeded"
 FAILED = "failed"
+STOPPED = "stopped"
+"""The state of a run that has met a step outside its plan. It has not failed."""
 TOO_LARGE = "[too large]"
 
 _RunName = Annotated[str | None, about("The name of the run: its type and a random suffix.")]
@@ -57,6 +59,9 @@ class CurrentUpdate(_Attempt):
     cause: Annotated[str | None, about("Why the run started.")] = None
     plan: Annotated[str | None, about("The id of the plan that the run is held to.")] = None
     approval: Annotated[str | None, about("The id of the approval that the run uses.")] = None
+    deployed_commit: Annotated[
+        str | None, about("The revision of the last update that succeeded before this run.")
+    ] = None
     refresh: Annotated[bool | None, about("True if the run refreshes the state first.")] = None
     drift_request: Annotated[
         str | None, about("The value of pulumi.com/drift-request when a drift check began.")
@@ -65,7 +70,7 @@ class CurrentUpdate(_Attempt):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PodUse(Value):
-    """The last use of the workspace pod that was not an update, if one followed lastUpdate."""
+    """The last use of the workspace pod after lastUpdate, such as for a plan or a drift check."""
 
     name: _RunName = None
     state: _RunState = None
@@ -130,7 +135,9 @@ class PastRun(Value):
 
     name: _RunName = None
     type: _RunType = None
-    state: _RunState = None
+    state: Annotated[
+        str | None, about("succeeded, failed, or stopped if it met a step outside its plan.")
+    ] = None
     commit: _Revision = None
     start_time: _StartTime = None
     end_time: _EndTime = None
@@ -261,6 +268,18 @@ class StackStatus(Value):
     approvals_used: Annotated[
         Int64 | None, about("How many approved runs have started. Each changes all later plan ids.")
     ] = None
+    last_approval_used: Annotated[
+        str | None, about("The id of the last approved plan whose run has started.")
+    ] = None
+    rounds: Rounds | None = None
+    adopting: Annotated[
+        bool | None,
+        about("True until the first success on a Pulumi stack that flumi found with resources."),
+    ] = None
+    secret_places: Annotated[
+        tuple[str, ...] | None,
+        about("Hashes of the places where the state has a secret as plain text, to mask them."),
+    ] = None
     drift: Drift | None = None
     hold: Hold | None = None
     history: Annotated[
@@ -338,6 +357,13 @@ class StackStatus(Value):
             return self.last_check
         ended = last.last_resync_time
         return PodUse(name=last.name, state=last.state, pod_uid=last.pod_uid, end_time=ended)
+
+    def void_approval(self, approved_plan: str) -> str | None:
+        """Return that approved id, unless it is the present plan's or its run has started."""
+        if self.approvals_used and not self.last_approval_used:  # Format 2 did not store which.
+            return None
+        known = ("", self.last_approval_used, self.plan and self.plan.id)
+        return None if approved_plan in known else approved_plan
 
     def condition(self, condition_type: str) -> Condition | None:
         for condition in self.conditions or ():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from controllers.api.plans import Counts, OmittedSteps, Steps
+from controllers.api.plans import Counts, OmittedSteps, PolicyViolation, Steps
 from kube.objects import Resource
 from kube.schema import Int64, Model, Timestamp, Value, about
 
@@ -13,6 +13,7 @@ STACK_RUNS = Resource("pulumi.com", "v1", "stackruns", "StackRun")
 STACK_UID = "pulumi.com/stack-uid"
 RUN_TYPE = "pulumi.com/run-type"
 RUN_STATE = "pulumi.com/run-state"
+PLAN_ID = "pulumi.com/plan-id"
 LISTS_RESOURCES = "pulumi.com/lists-resources"
 
 _Compressed = Annotated[str, Field(json_schema_extra={"format": "byte"})]
@@ -27,16 +28,25 @@ class RunRecord(Value):
     cause: Annotated[str | None, about("Why the run started.")] = None
     generation: Annotated[Int64 | None, about("The Stack's generation that the run used.")] = None
     commit: Annotated[str | None, about("The revision of the source that the run used.")] = None
+    deployed_commit: Annotated[
+        str | None, about("The revision of the last update that succeeded before this run.")
+    ] = None
+    runtime: Annotated[str | None, about("The runtime of the project, such as yaml.")] = None
     start_time: Annotated[Timestamp | None, about("When the run started.")] = None
     end_time: Annotated[Timestamp | None, about("When the run ended.")] = None
-    state: Annotated[str, about("How the run ended: succeeded or failed.")]
-    reason: Annotated[str | None, about("Why the run failed, as one word.")] = None
-    message: Annotated[str | None, about("Why the run failed, as text.")] = None
+    state: Annotated[str, about("succeeded, failed, or stopped if it met a step outside its plan.")]
+    reason: Annotated[str | None, about("Why it failed or stopped, as one word.")] = None
+    message: Annotated[str | None, about("Why it failed or stopped, as text.")] = None
     plan: Annotated[str | None, about("The id of the plan that the run made or followed.")] = None
     approval: Annotated[str | None, about("The id of the approval that the run used.")] = None
     counts: Counts = None
     steps: Steps = None
     omitted_steps: OmittedSteps = None
+    violations: Annotated[
+        tuple[PolicyViolation, ...] | None,
+        about("The first 20 violations of policies, with the mandatory ones first."),
+    ] = None
+    omitted_violations: Annotated[int | None, about("How many violations are not listed.")] = None
     log: Annotated[
         _Compressed | None, about("Pulumi's output, compressed with gzip. See `flumi logs --run`.")
     ] = None

@@ -62,6 +62,19 @@ class DownloadCache(OpenModel):
     )
 
 
+class PolicyPack(OpenModel):
+    """A policy pack that checks each update and preview. A mandatory violation stops the update."""
+
+    path: str = Field(
+        min_length=1,
+        description="Folder with the pack's PulumiPolicy.yaml. A relative path starts at the"
+        " project's folder in the source, and an absolute one is in the pod's image.",
+    )
+    config: Json | None = optional(
+        "The pack's configuration, as in a file for `pulumi up --policy-pack-config`."
+    )
+
+
 class StackSpec(OpenModel):
     """The program to deploy, the Pulumi stack to deploy it to, and how to run Pulumi."""
 
@@ -167,8 +180,11 @@ class StackSpec(OpenModel):
     )
     approval: Literal["Never", "Destructive", "Always"] | None = optional(
         "Which updates and destroys wait until a person approves their plan. Destructive means"
-        " those that delete or replace a resource, and Always those that change any. Default:"
-        " Never."
+        " those that delete or replace a resource, or remove its protect or retainOnDelete. Always"
+        " means those that change the state in any way. Default: Never."
+    )
+    policy_packs: list[PolicyPack] | None = optional(
+        "Policy packs to run, besides those that the manager runs for every Stack."
     )
     drift_detection: DriftDetection | None = None
     prerequisites: list[Prerequisite] | None = optional(

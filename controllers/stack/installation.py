@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from controllers.api.stack import STACKS
+from controllers.api.stack_spec import PolicyPack
 from controllers.stack.model.observation import Crd, Installation
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.pod_settings import PodSettings
@@ -34,6 +35,7 @@ class WorkspaceSettings:
     named_account: ObjectKey | None
     address_override: str | None
     defaults: WorkspaceDefaults
+    policy_packs: tuple[PolicyPack, ...]
     assigned_user_ids: bool
     allows_shared_sources: bool
     watches_configs: bool
@@ -78,7 +80,7 @@ class InstallationChecks:
 
         Raise UnknownField if the CRD cannot record a run, so that no pod starts in vain.
         """
-        await self._client.try_status(STACKS, stack.key, {"history": [], "approvalsUsed": 0})
+        await self._client.try_status(STACKS, stack.key, {"history": [], "secretPlaces": []})
         settings = self._settings
         identity = await self.identity()
         accounts = (await credentials.own_account(self._client), settings.named_account)
@@ -92,6 +94,7 @@ class InstallationChecks:
             plan_key=await self.key_for(b"plans"),
             own_accounts=frozenset(filter(None, accounts)),
             defaults=settings.defaults,
+            policy_packs=settings.policy_packs,
             assigned_user_ids=settings.assigned_user_ids,
         )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import structlog
 
 from controllers.api.reasons import EventReason
-from controllers.api.stack import STACKS, status_as_json
+from controllers.api.stack import STACKS, STOPPED, status_as_json
 from controllers.stack.alerts import alert_for
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.model.decision import Decision
@@ -79,7 +79,9 @@ def _report_end(stack: Stack, ending: Ending, run_seconds: float | None) -> None
     run = ending.attempt
     failure = ending.failure
     about = {"object": str(stack.key), "run": run.name}
-    if failure:
+    if ending.state == STOPPED:
+        log.info("run stopped outside its plan", **about)
+    elif failure:
         error = failure.message[:MAX_MESSAGE_LENGTH]
         log.warning("attempt failed", **about, reason=failure.reason.value, error=error)
     else:

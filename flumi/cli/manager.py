@@ -35,6 +35,12 @@ def _workspace_defaults(text: str) -> object:
     return WorkspaceDefaults.parse(text)
 
 
+def _policy_packs(text: str) -> object:
+    from controllers.stack.pod.policy_packs import parse_packs
+
+    return parse_packs(text)
+
+
 _OFF = ("0", "")
 _ADDRESS = Parsed("address", Address.parse)
 _ADDRESS_OR_OFF = Parsed("address", lambda text: None if text in _OFF else Address.parse(text))
@@ -120,6 +126,12 @@ def _logging_options(command: Command) -> Command:
     help="Defaults for every workspace pod, as YAML or JSON with any of the keys resources,"
     " imagePullSecrets, nodeSelector, tolerations, priorityClassName, labels, annotations, env and"
     " images.",
+)
+@click.option(
+    "--policy-packs",
+    type=Parsed("yaml", _policy_packs),
+    help="Policy packs that every Stack runs, as a YAML or JSON list like spec.policyPacks. Each"
+    " path is absolute, and in the pod's image.",
 )
 @switch(
     "--assigned-user-ids",

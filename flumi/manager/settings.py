@@ -7,6 +7,7 @@ from flumi.network.addresses import Address
 from kube.lease import LeaseTimes
 
 if TYPE_CHECKING:
+    from controllers.api.stack_spec import PolicyPack
     from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 
 
@@ -38,6 +39,7 @@ class ManagerSettings:
     workspace_idle_timeout: float
     max_workspaces: int
     workspace_defaults: "WorkspaceDefaults | None"
+    policy_packs: "tuple[PolicyPack, ...] | None"
     assigned_user_ids: bool
     allow_cross_namespace_sources: bool
     watch_configs: bool

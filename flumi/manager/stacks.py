@@ -40,6 +40,7 @@ def _workspace_settings(settings: ManagerSettings, home_namespace: str) -> Works
         named_account=account if account.is_valid() else None,
         address_override=env.get("WORKSPACE_LOCALHOST"),
         defaults=settings.workspace_defaults or WorkspaceDefaults(),
+        policy_packs=settings.policy_packs or (),
         assigned_user_ids=settings.assigned_user_ids,
         allows_shared_sources=settings.allow_cross_namespace_sources,
         watches_configs=settings.watch_configs,

@@ -14,6 +14,10 @@ assignedUserIds: false
 # annotations, env and images. `images` maps a toolchain, such as nodejs, or `default` to an image.
 workspaces: {}
 
+# Policy packs that every Stack runs, and that none can turn off. Each has a `path` in the workspace
+# pod's image, which is `workspaces.images.default`, and may have a `config`.
+policyPacks: []
+
 # What the manager and workspace pods trust, besides the keys known_hosts and ca.crt in a Stack's
 # own git Secret.
 git:

@@ -76,6 +76,12 @@ spec:
               commit:
                 description: The revision of the source that the run used.
                 type: string
+              deployedCommit:
+                description: The revision of the last update that succeeded before this run.
+                type: string
+              runtime:
+                description: The runtime of the project, such as yaml.
+                type: string
               startTime:
                 description: When the run started.
                 format: date-time
@@ -85,13 +91,13 @@ spec:
                 format: date-time
                 type: string
               state:
-                description: 'How the run ended: succeeded or failed.'
+                description: succeeded, failed, or stopped if it met a step outside its plan.
                 type: string
               reason:
-                description: Why the run failed, as one word.
+                description: Why it failed or stopped, as one word.
                 type: string
               message:
-                description: Why the run failed, as text.
+                description: Why it failed or stopped, as text.
                 type: string
               plan:
                 description: The id of the plan that the run made or followed.
@@ -115,8 +121,8 @@ spec:
                   type: object
                   properties:
                     op:
-                      description: create, update, replace, delete or import. A failed step may be read
-                        or refresh.
+                      description: create, update, replace, delete, import, amend or refresh. A failed
+                        step may be read.
                       type: string
                     urn:
                       description: The URN of the resource.
@@ -129,12 +135,46 @@ spec:
                     moreProperties:
                       description: How many more properties change.
                       type: integer
+                    effects:
+                      description: Any of deletesFirst, forgets, oldCopy and unprotects.
+                      items:
+                        type: string
+                      type: array
                     failed:
                       description: True if the step began and failed. The counts leave it out.
                       type: boolean
                 type: array
               omittedSteps:
                 description: How many changes are not listed.
+                type: integer
+              violations:
+                description: The first 20 violations of policies, with the mandatory ones first.
+                items:
+                  description: A resource, or the stack, that a policy of a policy pack objects to.
+                  required:
+                  - pack
+                  - policy
+                  - level
+                  type: object
+                  properties:
+                    pack:
+                      description: The name of the policy pack.
+                      type: string
+                    policy:
+                      description: The name of the policy.
+                      type: string
+                    level:
+                      description: mandatory, which stops the run, or advisory.
+                      type: string
+                    urn:
+                      description: The URN of the resource.
+                      type: string
+                    message:
+                      description: The policy's own words.
+                      type: string
+                type: array
+              omittedViolations:
+                description: How many violations are not listed.
                 type: integer
               log:
                 description: Pulumi's output, compressed with gzip. See `flumi logs --run`.

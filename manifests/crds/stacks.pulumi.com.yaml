@@ -798,13 +798,35 @@ spec:
                 type: boolean
               approval:
                 description: 'Which updates and destroys wait until a person approves their plan. Destructive
-                  means those that delete or replace a resource, and Always those that change any. Default:
-                  Never.'
+                  means those that delete or replace a resource, or remove its protect or retainOnDelete.
+                  Always means those that change the state in any way. Default: Never.'
                 enum:
                 - Never
                 - Destructive
                 - Always
                 type: string
+              policyPacks:
+                description: Policy packs to run, besides those that the manager runs for every Stack.
+                items:
+                  description: A policy pack that checks each update and preview. A mandatory violation
+                    stops the update.
+                  required:
+                  - path
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    path:
+                      description: Folder with the pack's PulumiPolicy.yaml. A relative path starts at
+                        the project's folder in the source, and an absolute one is in the pod's image.
+                      minLength: 1
+                      type: string
+                    config:
+                      description: The pack's configuration, as in a file for `pulumi up --policy-pack-config`.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                type: array
               driftDetection:
                 description: Checks at an interval whether the real resources differ from Pulumi's state.
                 required:
@@ -1620,6 +1642,9 @@ spec:
                   approval:
                     description: The id of the approval that the run uses.
                     type: string
+                  deployedCommit:
+                    description: The revision of the last update that succeeded before this run.
+                    type: string
                   refresh:
                     description: True if the run refreshes the state first.
                     type: boolean
@@ -1733,8 +1758,8 @@ spec:
                   since.
                 type: boolean
               lastCheck:
-                description: The last use of the workspace pod that was not an update, if one followed
-                  lastUpdate.
+                description: The last use of the workspace pod after lastUpdate, such as for a plan or
+                  a drift check.
                 type: object
                 properties:
                   name:
@@ -1811,8 +1836,8 @@ spec:
                       type: object
                       properties:
                         op:
-                          description: create, update, replace, delete or import. A failed step may be
-                            read or refresh.
+                          description: create, update, replace, delete, import, amend or refresh. A failed
+                            step may be read.
                           type: string
                         urn:
                           description: The URN of the resource.
@@ -1825,6 +1850,11 @@ spec:
                         moreProperties:
                           description: How many more properties change.
                           type: integer
+                        effects:
+                          description: Any of deletesFirst, forgets, oldCopy and unprotects.
+                          items:
+                            type: string
+                          type: array
                         failed:
                           description: True if the step began and failed. The counts leave it out.
                           type: boolean
@@ -1833,7 +1863,7 @@ spec:
                     description: How many changes are not listed.
                     type: integer
                   needsApproval:
-                    description: True if spec.approval holds it back.
+                    description: True if it may run only once approved.
                     type: boolean
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
@@ -1842,6 +1872,54 @@ spec:
                 description: How many approved runs have started. Each changes all later plan ids.
                 format: int64
                 type: integer
+              lastApprovalUsed:
+                description: The id of the last approved plan whose run has started.
+                type: string
+              rounds:
+                description: The runs in a row that have stopped at a step outside their plans. Each is
+                  planned again.
+                required:
+                - count
+                - refusal
+                type: object
+                properties:
+                  generation:
+                    description: The generation of the last edit or the deletion, as in status.specVersion.
+                    format: int64
+                    type: integer
+                  reconcileRequest:
+                    description: The value of the pulumi.com/reconciliation-request annotation when the
+                      run began.
+                    type: string
+                  commit:
+                    description: The revision of the source for this run.
+                    type: string
+                  digest:
+                    description: The artifact's digest, if the revision alone does not identify it.
+                    type: string
+                  outputsDigest:
+                    description: A hash of the outputs of other Stacks that configFrom passes to the run.
+                    type: string
+                  watched:
+                    description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                    items:
+                      type: string
+                    type: array
+                  count:
+                    description: How many there have been with these inputs.
+                    type: integer
+                  refusal:
+                    description: The step at which the last one stopped, in Pulumi's words.
+                    type: string
+              adopting:
+                description: True until the first success on a Pulumi stack that flumi found with resources.
+                type: boolean
+              secretPlaces:
+                description: Hashes of the places where the state has a secret as plain text, to mask
+                  them.
+                items:
+                  type: string
+                type: array
               drift:
                 description: How the real resources differ from the state, as of the last check that succeeded.
                 type: object
@@ -1872,8 +1950,8 @@ spec:
                       type: object
                       properties:
                         op:
-                          description: create, update, replace, delete or import. A failed step may be
-                            read or refresh.
+                          description: create, update, replace, delete, import, amend or refresh. A failed
+                            step may be read.
                           type: string
                         urn:
                           description: The URN of the resource.
@@ -1886,6 +1964,11 @@ spec:
                         moreProperties:
                           description: How many more properties change.
                           type: integer
+                        effects:
+                          description: Any of deletesFirst, forgets, oldCopy and unprotects.
+                          items:
+                            type: string
+                          type: array
                         failed:
                           description: True if the step began and failed. The counts leave it out.
                           type: boolean
@@ -1966,7 +2049,7 @@ spec:
                       description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
                       type: string
                     state:
-                      description: 'How the attempt ended: succeeded or failed.'
+                      description: succeeded, failed, or stopped if it met a step outside its plan.
                       type: string
                     commit:
                       description: The revision of the source for this run.
@@ -2980,13 +3063,35 @@ spec:
                 type: boolean
               approval:
                 description: 'Which updates and destroys wait until a person approves their plan. Destructive
-                  means those that delete or replace a resource, and Always those that change any. Default:
-                  Never.'
+                  means those that delete or replace a resource, or remove its protect or retainOnDelete.
+                  Always means those that change the state in any way. Default: Never.'
                 enum:
                 - Never
                 - Destructive
                 - Always
                 type: string
+              policyPacks:
+                description: Policy packs to run, besides those that the manager runs for every Stack.
+                items:
+                  description: A policy pack that checks each update and preview. A mandatory violation
+                    stops the update.
+                  required:
+                  - path
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    path:
+                      description: Folder with the pack's PulumiPolicy.yaml. A relative path starts at
+                        the project's folder in the source, and an absolute one is in the pod's image.
+                      minLength: 1
+                      type: string
+                    config:
+                      description: The pack's configuration, as in a file for `pulumi up --policy-pack-config`.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                type: array
               driftDetection:
                 description: Checks at an interval whether the real resources differ from Pulumi's state.
                 required:
@@ -3802,6 +3907,9 @@ spec:
                   approval:
                     description: The id of the approval that the run uses.
                     type: string
+                  deployedCommit:
+                    description: The revision of the last update that succeeded before this run.
+                    type: string
                   refresh:
                     description: True if the run refreshes the state first.
                     type: boolean
@@ -3915,8 +4023,8 @@ spec:
                   since.
                 type: boolean
               lastCheck:
-                description: The last use of the workspace pod that was not an update, if one followed
-                  lastUpdate.
+                description: The last use of the workspace pod after lastUpdate, such as for a plan or
+                  a drift check.
                 type: object
                 properties:
                   name:
@@ -3993,8 +4101,8 @@ spec:
                       type: object
                       properties:
                         op:
-                          description: create, update, replace, delete or import. A failed step may be
-                            read or refresh.
+                          description: create, update, replace, delete, import, amend or refresh. A failed
+                            step may be read.
                           type: string
                         urn:
                           description: The URN of the resource.
@@ -4007,6 +4115,11 @@ spec:
                         moreProperties:
                           description: How many more properties change.
                           type: integer
+                        effects:
+                          description: Any of deletesFirst, forgets, oldCopy and unprotects.
+                          items:
+                            type: string
+                          type: array
                         failed:
                           description: True if the step began and failed. The counts leave it out.
                           type: boolean
@@ -4015,7 +4128,7 @@ spec:
                     description: How many changes are not listed.
                     type: integer
                   needsApproval:
-                    description: True if spec.approval holds it back.
+                    description: True if it may run only once approved.
                     type: boolean
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
@@ -4024,6 +4137,54 @@ spec:
                 description: How many approved runs have started. Each changes all later plan ids.
                 format: int64
                 type: integer
+              lastApprovalUsed:
+                description: The id of the last approved plan whose run has started.
+                type: string
+              rounds:
+                description: The runs in a row that have stopped at a step outside their plans. Each is
+                  planned again.
+                required:
+                - count
+                - refusal
+                type: object
+                properties:
+                  generation:
+                    description: The generation of the last edit or the deletion, as in status.specVersion.
+                    format: int64
+                    type: integer
+                  reconcileRequest:
+                    description: The value of the pulumi.com/reconciliation-request annotation when the
+                      run began.
+                    type: string
+                  commit:
+                    description: The revision of the source for this run.
+                    type: string
+                  digest:
+                    description: The artifact's digest, if the revision alone does not identify it.
+                    type: string
+                  outputsDigest:
+                    description: A hash of the outputs of other Stacks that configFrom passes to the run.
+                    type: string
+                  watched:
+                    description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                    items:
+                      type: string
+                    type: array
+                  count:
+                    description: How many there have been with these inputs.
+                    type: integer
+                  refusal:
+                    description: The step at which the last one stopped, in Pulumi's words.
+                    type: string
+              adopting:
+                description: True until the first success on a Pulumi stack that flumi found with resources.
+                type: boolean
+              secretPlaces:
+                description: Hashes of the places where the state has a secret as plain text, to mask
+                  them.
+                items:
+                  type: string
+                type: array
               drift:
                 description: How the real resources differ from the state, as of the last check that succeeded.
                 type: object
@@ -4054,8 +4215,8 @@ spec:
                       type: object
                       properties:
                         op:
-                          description: create, update, replace, delete or import. A failed step may be
-                            read or refresh.
+                          description: create, update, replace, delete, import, amend or refresh. A failed
+                            step may be read.
                           type: string
                         urn:
                           description: The URN of the resource.
@@ -4068,6 +4229,11 @@ spec:
                         moreProperties:
                           description: How many more properties change.
                           type: integer
+                        effects:
+                          description: Any of deletesFirst, forgets, oldCopy and unprotects.
+                          items:
+                            type: string
+                          type: array
                         failed:
                           description: True if the step began and failed. The counts leave it out.
                           type: boolean
@@ -4148,7 +4314,7 @@ spec:
                       description: 'The type of the run: up, preview, destroy, plan, plan-destroy or drift.'
                       type: string
                     state:
-                      description: 'How the attempt ended: succeeded or failed.'
+                      description: succeeded, failed, or stopped if it met a step outside its plan.
                       type: string
                     commit:
                       description: The revision of the source for this run.

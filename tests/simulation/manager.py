@@ -86,6 +86,7 @@ def _settings_for(world):
         named_account=None,
         address_override=None,
         defaults=_DEFAULTS,
+        policy_packs=(),
         assigned_user_ids=False,
         allows_shared_sources=world.shares_sources,
         watches_configs=world.history.is_connected,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from agent.ownership import Owner
 from agent.project.omissions import Omission
 from controllers.api.stack import Identity, OwnedSecret
+from controllers.api.stack_spec import PolicyPack
 from controllers.stack.model.events import Notice
 from controllers.stack.model.pod import AgentAddress, Pod
 from controllers.stack.model.requests import RunRequest, WorkspaceRequest
@@ -95,6 +96,7 @@ class SelectStack:
     owner: Owner
     paths: PathsHashed = field(default=PathsHashed())
     omissions: tuple[Omission, ...] = ()
+    git_tree: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +107,10 @@ class StartRun:
     dead_lock_holders: str
     owner: Owner
     plan_salt: str = field(default="", repr=False)
+    approved_plan: str = ""
+    policy_packs: tuple[PolicyPack, ...] = ()
+    deployed_commit: str = ""
+    secret_places: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

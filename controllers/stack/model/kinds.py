@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import FAILED, SUCCEEDED, CurrentUpdate, StackStatus
+from controllers.api.stack import FAILED, STOPPED, SUCCEEDED, CurrentUpdate, StackStatus
 from controllers.stack.model.events import Notice
 from controllers.stack.model.results import Failure, RunReport
 from controllers.stack.model.stack import Stack
@@ -39,7 +39,9 @@ class Ending(NamedTuple):
 
     @property
     def state(self) -> str:
-        return FAILED if self.failure_of_run else SUCCEEDED
+        if self.failure_of_run is None:
+            return SUCCEEDED
+        return STOPPED if self.failure_of_run.reason is Reason.OUTSIDE_PLAN else FAILED
 
 
 class Recorded(NamedTuple):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from controllers.api.stack_spec import PolicyPack
 from controllers.api.workspace_pods import short_hash
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from kube.objects import ObjectKey
@@ -20,6 +21,8 @@ class PodSettings:
     defaults: WorkspaceDefaults = field(default_factory=WorkspaceDefaults)
     assigned_user_ids: bool = False
     """The cluster gives each pod its user and group ids, as OpenShift does."""
+    policy_packs: tuple[PolicyPack, ...] = ()
+    """The packs that every Stack runs."""
     git_trust: dict[str, str] = field(default_factory=dict)
     plan_key: bytes = field(default=b"", repr=False)
     """A secret that all replicas share. The ids of plans are derived from it."""

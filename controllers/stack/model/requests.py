@@ -88,7 +88,9 @@ class RunRequest(WorkspaceRequest):
 
     kind: RunKind
     plan: Plan | None = None
-    """The plan that the run is held to."""
+    """The plan that the run follows."""
+    approval: str = "Never"
+    """Which plans need approval, as in spec.approval. With Never, no plan binds the run."""
     corrects_drift: bool = False
     drift_request: str = ""
     """The request that a drift check answers."""
@@ -105,6 +107,10 @@ class RunRequest(WorkspaceRequest):
             stops_when_suspended=True,
             follows_run=self.plan.run if self.plan else None,
         )
+
+    @property
+    def binding_plan_id(self) -> str:
+        return self.plan.id if self.plan and self.approval != "Never" else ""
 
     @property
     def refreshes(self) -> bool:

@@ -9,7 +9,7 @@ from agent.ownership import Owner
 from agent.project.omissions import Omission
 from controllers.api.changes import omitted_from
 from controllers.api.locks import Lock
-from controllers.api.plans import Step
+from controllers.api.plans import PolicyViolation, Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import OwnedSecret, ProjectInfo
 from kube.codec import compact_json
@@ -96,6 +96,7 @@ class ProjectLoaded:
     """The pod's image does not have all that the toolchain needs."""
     paths: PathsHashed = field(default=PathsHashed())
     omissions: tuple[Omission, ...] = ()
+    git_tree: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,13 +127,21 @@ class RunDetails(NamedTuple):
     log: bytes = b""
     resources: bytes = b""
     resource_count: int = 0
+    diff: bytes = b""
+    """The steps with their values. Only a StackDiff may get these."""
+    violations: tuple[PolicyViolation, ...] = ()
+    violation_count: int = 0
+    secret_places: tuple[str, ...] | None = None
 
     def steps_for_status(self) -> tuple[tuple[Step, ...] | None, int | None]:
         """Return the steps that fit into a status, and the number of the others."""
         kept = []
         room = MAX_STEP_BYTES
         for step in self.steps[:MAX_STEPS]:
-            room -= len(compact_json([step.op, step.urn, step.properties])) + _BYTES_AROUND_A_STEP
+            room -= (
+                len(compact_json([step.op, step.urn, step.properties, step.effects]))
+                + _BYTES_AROUND_A_STEP
+            )
             if room < 0:
                 break
             kept.append(step)

@@ -60,6 +60,7 @@ class ResolvedSpec:
     preview: bool
     suspend: bool
     approval: str
+    has_policy_packs: bool
     destroy_on_finalize: bool
     always_runs_program: bool
     has_run_targets: bool

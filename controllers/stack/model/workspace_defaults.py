@@ -1,13 +1,22 @@
 """What a platform team sets once for every workspace pod. A Stack's own template wins over it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 import yaml
-from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from kube.objects import Json
 from kube.quantities import QUANTITY, amount
 from kube.schema import Model
+
+_Setting = TypeVar("_Setting")
 
 _POD_FIELDS = {"image_pull_secrets", "node_selector", "tolerations", "priority_class_name"}
 
@@ -28,6 +37,18 @@ _Amounts = dict[
     Literal["cpu", "memory", "ephemeral-storage"],
     Annotated[object, AfterValidator(_checked_quantity)],
 ]
+
+
+def parse_setting(schema: TypeAdapter[_Setting], text: str, *, if_empty: object) -> _Setting:
+    """Read a flag's YAML. An error names the place but not the value, which may be a password."""
+    try:
+        return schema.validate_python(yaml.safe_load(text) or if_empty)
+    except (yaml.YAMLError, RecursionError):
+        raise ValueError("it is not valid YAML or JSON") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the top level"
+        raise ValueError(f"{place}: {first['msg'].removeprefix('Value error, ')}") from None
 
 
 class _Closed(Model):
@@ -76,15 +97,7 @@ class WorkspaceDefaults(_Closed):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """An error names the place but not the value, which may be a proxy's password."""
-        try:
-            return cls.model_validate(yaml.safe_load(text) or {})
-        except (yaml.YAMLError, RecursionError):
-            raise ValueError("it is not valid YAML or JSON") from None
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"])) or "the top level"
-            raise ValueError(f"{place}: {first['msg'].removeprefix('Value error, ')}") from None
+        return parse_setting(TypeAdapter(cls), text, if_empty={})
 
     def pod_fields(self) -> Json:
         return self.model_dump(include=_POD_FIELDS, by_alias=True, exclude_defaults=True)

@@ -25,6 +25,7 @@ from controllers.stack.model.stack import Stack
 from controllers.stack.pod import (
     download_cache,
     images,
+    policy_packs,
     privileges,
     project_source,
     protection_marks,
@@ -74,6 +75,7 @@ def build_pod(
         PROTOCOL_VERSION,  # An upgrade may keep the name of the agent's image.
         stack.annotations.reconcile_request,  # A request gets a fresh pod and fresh credentials.
         spec.paths,  # The agent hashes their files only as they arrive.
+        [pack.path for pack in spec.policy_packs or ()],  # So it does with these.
     ]
     fingerprint = short_hash(compact_json(fingerprinted))
     fetch, fetch_env = project_source.fetch_inputs(stack.origin, source)
@@ -142,6 +144,8 @@ def _problem_of(
             "an init container needs the project, but the login in the repository's URL cannot be"
             " put in a pod. Move it to a Secret, and name that in gitAuth"
         )
+    if problem := policy_packs.hidden_by(container_in(pod, MAIN), settings.policy_packs):
+        return problem
     return privileges.misuse_of_manager(
         pod, stack.key.namespace, settings.own_accounts, settings.identity_secret
     )
@@ -245,7 +249,8 @@ def _main_container(stack: Stack, spec: StackSpec, settings: PodSettings) -> Jso
 def _chosen_image(stack: Stack, spec: StackSpec, settings: PodSettings) -> str | None:
     named = settings.defaults.images
     restricted = spec.workspace.is_restricted
-    if stack.status.discovered_toolchain:
+    # A policy pack has a runtime of its own, which is never YAML.
+    if stack.status.discovered_toolchain or spec.policy_packs or settings.policy_packs:
         return images.image_with_every_runtime(named, restricted=restricted)
     return images.image_for(stack.status.toolchain, named, restricted=restricted)
 

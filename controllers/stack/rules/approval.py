@@ -2,7 +2,8 @@
 
 An approved change takes three runs: a plan, the same plan again once the approval is there, and the
 update or destroy. Only a plan that comes out the same is carried out. The agent checks its id a
-last time as the third run starts.
+last time as the third run starts. If that run meets a step outside its plan, it stops, and the
+Stack is due again.
 """
 
 from dataclasses import replace
@@ -20,14 +21,19 @@ from controllers.stack.rules.status import plan as plan_status
 from controllers.stack.rules.status import runs
 
 
-def applies_to(stack: Stack, kind: RunKind) -> bool:
-    return stack.spec.approval != "Never" and kind.changes_state
+def needs_plan(seen: Observation, kind: RunKind) -> bool:
+    """Tell whether the run is planned first. Policies need that to object before any change."""
+    settings = seen.installation.pod_settings
+    has_policies = seen.stack.spec.has_policy_packs or bool(settings and settings.policy_packs)
+    may_wait = plan_status.rule_for(seen.stack) != "Never"
+    return kind.changes_state and (may_wait or (has_policies and kind.deploys))
 
 
 def advance(seen: Observation, request: RunRequest) -> Decision:
     """Return the next step towards the run: make its plan, wait for a person, or start it."""
     stack = seen.stack
     plan = stack.status.plan
+    request = replace(request, approval=plan_status.rule_for(stack))
     if plan is None or plan.type != request.kind.name or request.inputs.difference(plan):
         return _make_plan(seen, request, request.why)
     if plan_status.is_awaiting_approval(stack, plan):

@@ -6,13 +6,14 @@ That work is a destroy, a read of the state, and a hold of a deleted Stack.
 from typing import NamedTuple
 
 from agent.redaction import MASK
-from controllers.api.stack import StackStatus
+from controllers.api.stack import SUCCEEDED, StackStatus
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.origin import InPod, Origin
 from controllers.stack.model.source import IN_POD, EmptyProject, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.inputs.current import digest_that_counts
+from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.status.ownership import as_claim
 
 
@@ -28,6 +29,17 @@ def deployed_source(seen: Observation) -> Source | NoSource:
         return NoSource("the source that was deployed is no longer available")
     fallback = seen.stack.status.destroy_fallback
     return NoSource(fallback) if fallback else source
+
+
+def deployed_commit(status: StackStatus) -> str | None:
+    """Return the revision of the last update that has succeeded. A preview's does not count."""
+    for past in status.history or ():
+        if past.state == SUCCEEDED and kind_named(past.type).deploys:
+            return past.commit
+    has_deployed = status.deployed_by or status.inherited
+    return (
+        status.last_update.last_successful_commit if status.last_update and has_deployed else None
+    )
 
 
 def empty_project_for(status: StackStatus) -> EmptyProject | None:

@@ -16,6 +16,6 @@ def advance(seen: Observation, goal: Goal, why: str) -> Decision:
             return instead
     request = starting.request_for(seen, goal, why)
     request = replace(request, corrects_drift=drift.needs_correction(seen.stack))
-    if approval.applies_to(seen.stack, goal.kind):
+    if approval.needs_plan(seen, goal.kind):
         return approval.advance(seen, request)
     return starting.advance(seen, request)

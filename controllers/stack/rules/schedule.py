@@ -12,6 +12,9 @@ from kube.objects import epoch_of
 def why_due(stack: Stack, inputs: Inputs, now: float) -> str | None:
     """Return the words that follow "a run is due because", or None if no run is due."""
     last = stack.status.last_update
+    if rounds := stack.status.rounds:
+        change = inputs.difference(rounds)
+        return change or "the last run stopped before a step that its plan did not have"
     if last is None:
         return "the Stack is new"
     if change := inputs.difference(last.covered_inputs):

@@ -2,10 +2,11 @@
 
 import grpc
 
+from agent.diffs import MAX_PLACES, PLACE_DIGITS
 from agent.errors import Killed
 from agent.proto import workspace_pb2
 from agent.proto.workspace_pb2 import CancelRunRequest, GetRunRequest, Run
-from controllers.api.plans import Step
+from controllers.api.plans import PolicyViolation, Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.stack.model.actions import CancelRun, GetRun, StartRun, WaitForRun
@@ -101,10 +102,23 @@ def _details_in(report: workspace_pb2.RunReport) -> RunDetails:
             urn=step.urn,
             properties=tuple(step.properties) or None,
             more_properties=step.more_properties or None,
+            effects=tuple(step.effects) or None,
             failed=step.failed or None,
         )
         for step in report.steps
     )
+    violations = (
+        PolicyViolation(
+            pack=each.pack,
+            policy=each.policy,
+            level=each.level,
+            urn=each.urn or None,
+            message=each.message or None,
+        )
+        for each in report.violations
+    )
+    # The agent keeps to this limit too, but it shares its pod with the user's program.
+    places = tuple(place[:PLACE_DIGITS] for place in report.secret_places.hashes[:MAX_PLACES])
     return RunDetails(
         steps=tuple(steps),
         counts=dict(report.step_counts),
@@ -112,4 +126,8 @@ def _details_in(report: workspace_pb2.RunReport) -> RunDetails:
         log=report.log,
         resources=report.resources,
         resource_count=report.resource_count,
+        diff=report.diff,
+        violations=tuple(violations),
+        violation_count=report.violation_count,
+        secret_places=places if report.HasField("secret_places") else None,
     )

@@ -26,6 +26,9 @@ _REASONS = {
     errors.BackendUnavailable.reason(): Reason.BACKEND_UNAVAILABLE,
     errors.RuntimeMissing.reason(): Reason.RUNTIME_MISSING,
     errors.SettingRefused.reason(): Reason.SETTING_REFUSED,
+    errors.PolicyViolated.reason(): Reason.POLICY_VIOLATED,
+    errors.OutsidePlan.reason(): Reason.OUTSIDE_PLAN,
+    errors.Unplannable.reason(): Reason.UNPLANNABLE,
 }
 _AGENT_IS_ENDING = (errors.ShuttingDown.reason(), errors.Interrupted.reason())
 _CONNECTION_IS_LOST = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)

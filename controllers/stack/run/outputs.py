@@ -4,7 +4,6 @@ import asyncio
 import base64
 import hashlib
 import hmac
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from agent.redaction import MASK
+from controllers.api.changes import MAX_OUTPUT_NAME_LENGTH, output_key
 from controllers.api.reasons import Reason
 from controllers.api.stack import STACKS, TOO_LARGE, OwnedSecret
 from controllers.stack.model.actions import WriteOutputs
@@ -30,7 +30,6 @@ MAX_TOTAL_BYTES = 256 * 2**10
 MAX_DIGEST_BYTES = 8 * 2**10
 _DIGEST_DIGITS = 16
 _MAX_DEPTH = 100
-_MAX_NAME_LENGTH = 240
 _MAX_SECRET_BYTES = 2**20
 _TRIES = 3
 _PAUSE_SECONDS = 0.5
@@ -38,10 +37,7 @@ _PAUSE_SECONDS = 0.5
 
 def by_key(outputs: Mapping[str, "OutputValue"]) -> dict[str, "OutputValue"]:
     """Rename the outputs to valid keys of a Secret. An output with a valid name keeps it."""
-    keys = {
-        name: re.sub(r"[^-._a-zA-Z0-9]|^\.(?=\.|$)", "_", name)[:_MAX_NAME_LENGTH] or "_"
-        for name in outputs
-    }
+    keys = {name: output_key(name) for name in outputs}
     named: dict[str, OutputValue] = {}
     for name in sorted(outputs, key=lambda name: (keys[name] != name, name)):
         key = keys[name]
@@ -57,7 +53,7 @@ def for_status(outputs: dict[str, "OutputValue"]) -> Json:
     room = MAX_TOTAL_BYTES
     for key, output in sorted(outputs.items(), key=lambda entry: len(entry[1].value)):
         if output.masked_name:  # Several names may look alike once masked, so no value is shown.
-            shown[output.masked_name[:_MAX_NAME_LENGTH]] = MASK
+            shown[output.masked_name[:MAX_OUTPUT_NAME_LENGTH]] = MASK
             continue
         shown[key] = MASK if output.secret else TOO_LARGE
         if not output.secret and len(output.value) <= min(room, MAX_OUTPUT_BYTES):

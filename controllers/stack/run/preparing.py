@@ -70,6 +70,7 @@ async def load_project(
         omissions=tuple(
             Omission(each.path, each.cause, each.is_needed) for each in loaded.omissions
         ),
+        git_tree=loaded.git_tree,
     )
 
 

@@ -1,9 +1,10 @@
-"""Creates a StackRun for each attempt that ends, and deletes the old ones.
+"""Creates a StackRun and a StackDiff for each attempt that ends, and deletes the old ones.
 
 Nothing watches these objects, so the manager holds none in memory. No run fails for want of one.
 """
 
 import base64
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -13,9 +14,11 @@ from functools import cache
 import structlog
 from pydantic import TypeAdapter
 
+from agent.diffs import MAX_PACKED_BYTES
 from controllers.api import stack_run
 from controllers.api.changes import omitted_from
 from controllers.api.stack import FAILED, STACKS
+from controllers.api.stack_diff import STACK_DIFFS
 from controllers.api.stack_run import STACK_RUNS, RunRecord
 from controllers.stack.model.kinds import Ending, RunKind
 from controllers.stack.model.results import MAX_MESSAGE_LENGTH, RunDetails
@@ -32,6 +35,8 @@ log = structlog.get_logger()
 MAX_RECORD_BYTES = 384 * 2**10
 _KEPT = {"runs": 10, "plans": 3, "checks": 3}
 _WARNING_SECONDS = 600
+_LARGE_FIELDS = ("steps", "violations", "log", "resources")
+_LABEL_VALUE = re.compile(r"[0-9A-Za-z]{1,63}")
 
 
 class Records:
@@ -41,7 +46,23 @@ class Records:
 
     async def create(self, stack: Stack, ending: Ending) -> str | None:
         """Create the attempt's record. Return its resourceVersion, or None if there is none."""
-        manifest = manifest_of(stack, ending)
+        created = await self._create_record(stack, manifest_of(stack, ending))
+        diff = ending.report.details.diff if ending.report else b""
+        if created and 0 < len(diff) <= MAX_PACKED_BYTES:
+            with self._tolerating(stack):
+                await self._create_diff(_diff_manifest(created, diff))
+        return str(created["resourceVersion"]) if created else None
+
+    async def _create_diff(self, manifest: Json) -> None:
+        try:
+            await self._client.create(STACK_DIFFS, manifest)
+        except Conflict:  # It belongs to a record that has just been replaced.
+            with suppress(NotFound):
+                await self._client.delete(STACK_DIFFS, ObjectKey.of(manifest), None)
+            await self._client.create(STACK_DIFFS, manifest)
+
+    async def _create_record(self, stack: Stack, manifest: Json) -> Json | None:
+        """Return the metadata of the new record, or None if there is none."""
         with self._tolerating(stack):
             with suppress(Conflict):
                 return await self._create(manifest)
@@ -56,9 +77,9 @@ class Records:
             return await self._create(manifest)
         return None
 
-    async def _create(self, manifest: Json) -> str:
-        created = await self._client.create(STACK_RUNS, manifest)
-        return str(created["metadata"]["resourceVersion"])
+    async def _create(self, manifest: Json) -> Json:
+        metadata: Json = (await self._client.create(STACK_RUNS, manifest))["metadata"]
+        return metadata
 
     async def prune(self, stack: Stack, version: str) -> None:
         with self._tolerating(stack):
@@ -66,7 +87,7 @@ class Records:
             listed = await self._client.list_metadata(
                 STACK_RUNS, stack.key.namespace, labels, version
             )
-            for metadata in outdated(listed):
+            for metadata in outdated(listed, stack.annotations.approved_plan):
                 with suppress(NotFound):
                     key = ObjectKey.of({"metadata": metadata})
                     await self._client.delete(STACK_RUNS, key, metadata["uid"])
@@ -93,10 +114,11 @@ class Records:
                 log.warning("cannot keep run records", object=str(stack.key), error=str(error))
 
 
-def outdated(records: list[Json]) -> Iterator[Json]:
+def outdated(records: list[Json], approved_plan: str = "") -> Iterator[Json]:
     """Yield the metadata of the records to delete.
 
     Checks do not push out updates, and nothing pushes out the last failure or list of resources.
+    The approved plan stays too, so that a later plan can be compared with it.
     """
     seen = Counter[str]()
     for metadata in sorted(records, key=lambda each: int(each["resourceVersion"]), reverse=True):
@@ -106,6 +128,8 @@ def outdated(records: list[Json]) -> Iterator[Json]:
         marks = ["resources"] if stack_run.LISTS_RESOURCES in labels else []
         if labels.get(stack_run.RUN_STATE) == FAILED:
             marks.append("failed check" if kind.is_background else "failure")
+        if labels.get(stack_run.PLAN_ID) == approved_plan:
+            marks.append("approved")
         seen.update([group, *marks])
         if seen[group] > _KEPT[group] and all(seen[mark] > 1 for mark in marks):
             yield metadata
@@ -122,12 +146,14 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
     body = _codec().dump_python(record, by_alias=True, exclude_none=True)
     if len(compact_json(body)) > MAX_RECORD_BYTES:  # The agent's own limits are lower.
         omitted = {"omittedSteps": sum((record.counts or {}).values())}
-        body = {k: v for k, v in body.items() if k not in ("steps", "log", "resources")} | omitted
+        body = {k: v for k, v in body.items() if k not in _LARGE_FIELDS} | omitted
     labels = stack_name_label(stack) | {
         stack_run.STACK_UID: stack.uid,
         stack_run.RUN_TYPE: record.type,
         stack_run.RUN_STATE: record.state,
     }
+    if ending.kind.plan_of and record.plan and _LABEL_VALUE.fullmatch(record.plan):
+        labels[stack_run.PLAN_ID] = record.plan
     if "resources" in body:
         labels[stack_run.LISTS_RESOURCES] = "true"
     return {
@@ -143,6 +169,19 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
     }
 
 
+def _diff_manifest(record: Json, diff: bytes) -> Json:
+    """Return the StackDiff of the record with that metadata. The record owns it."""
+    return {
+        "apiVersion": STACK_DIFFS.api_version,
+        "kind": STACK_DIFFS.kind,
+        "metadata": {
+            **{field: record[field] for field in ("namespace", "name", "labels")},
+            "ownerReferences": [owner_reference(STACK_RUNS, record["name"], record["uid"])],
+        },
+        "diff": base64.b64encode(diff).decode(),
+    }
+
+
 def _record_of(stack: Stack, ending: Ending) -> RunRecord:
     run = ending.attempt
     report = ending.report
@@ -154,6 +193,8 @@ def _record_of(stack: Stack, ending: Ending) -> RunRecord:
         cause=run.cause,
         generation=run.generation,
         commit=run.commit or None,
+        deployed_commit=run.deployed_commit,
+        runtime=stack.status.identity.runtime if stack.status.identity else None,
         start_time=run.start_time,
         end_time=ending.time,
         state=ending.state,
@@ -164,6 +205,8 @@ def _record_of(stack: Stack, ending: Ending) -> RunRecord:
         counts=dict(details.counts) or None,
         steps=details.steps or None,
         omitted_steps=omitted_from(details.steps, details.counts) or None,
+        violations=details.violations or None,
+        omitted_violations=details.violation_count - len(details.violations) or None,
         log=base64.b64encode(details.log).decode() or None,
         resources=base64.b64encode(details.resources).decode() or None,
         resource_count=details.resource_count if details.resources else None,

@@ -1,5 +1,6 @@
 """Builds the messages that the manager sends to the agent. This is pure."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,6 +19,12 @@ from controllers.stack.rules.ownership.identity import full_name
 
 
 def load_request(request: WorkspaceRequest, git_access: Mapping[str, str] = {}) -> LoadRequest:
+    message = _source_request(request, git_access)
+    message.policy_packs.extend(pack.path for pack in request.spec.policy_packs or ())
+    return message
+
+
+def _source_request(request: WorkspaceRequest, git_access: Mapping[str, str]) -> LoadRequest:
     source = request.source
     place, folder = request.origin
     if not isinstance(source, Source):
@@ -94,7 +101,11 @@ def start_request(action: StartRun) -> StartRunRequest:
         id=request.name,
         dead_lock_holder=action.dead_lock_holders,
         plan_salt=action.plan_salt,
-        plan_id=request.plan.id if request.plan else "",
+        plan_id=request.binding_plan_id,
+        approval=request.approval,
+        expected_id=action.approved_plan,
+        deployed_commit=action.deployed_commit,
+        secret_places=action.secret_places,
         **operation,
     )
 
@@ -128,6 +139,10 @@ def _options_for(action: StartRun) -> dict[str, Any]:
         "target_dependents": _first_given(given.target_dependents, spec.target_dependents),
         "replace": given.replace,
         "expect_no_changes": given.expect_no_changes,
+        "policy_pack": [
+            {"name": pack.path, "config_json": json.dumps(pack.config) if pack.config else ""}
+            for pack in action.policy_packs
+        ],
     }
 
 

@@ -6,9 +6,10 @@ Reading them skips the search for problems, which is nine tenths of the cost of 
 from typing import NamedTuple
 
 from controllers.stack.model.origin import Origin
+from controllers.stack.model.spec import OutputUse
 from controllers.stack.spec.origin import origin_in
 from controllers.stack.spec.parse import readable_fields
-from controllers.stack.spec.uses import stacks_needed
+from controllers.stack.spec.uses import outputs_used, stacks_needed
 from kube.objects import Json, ObjectKey
 
 
@@ -19,6 +20,7 @@ class SpecOutline(NamedTuple):
     preview: bool
     origin: Origin
     stacks_needed: tuple[ObjectKey, ...]
+    outputs_used: tuple[OutputUse, ...]
 
 
 def outline_spec(obj: Json) -> SpecOutline:
@@ -29,4 +31,5 @@ def outline_spec(obj: Json) -> SpecOutline:
         preview=bool(fields.preview),
         origin=origin_in(fields, namespace),
         stacks_needed=stacks_needed(fields, namespace),
+        outputs_used=outputs_used(fields),
     )

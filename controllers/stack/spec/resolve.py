@@ -33,6 +33,7 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
         preview=bool(fields.preview),
         suspend=bool(fields.suspend),
         approval=fields.approval or "Never",
+        has_policy_packs=bool(fields.policy_packs),
         destroy_on_finalize=_destroys_on_finalize(obj, fields),
         always_runs_program=fields.always_runs_program,
         has_run_targets=bool(options.target),

@@ -7,7 +7,7 @@ from typing import Any
 
 from agent.nesting import nesting_depth
 from controllers.api.references import ConfigMapKey, Named, ResourceRef, SecretKey, StackOutput
-from controllers.api.stack_spec import DownloadCache, StackSpec
+from controllers.api.stack_spec import DownloadCache, PolicyPack, StackSpec
 from controllers.stack.model.origin import Origin
 from controllers.stack.model.spec import MAX_CONFIG_DEPTH
 from controllers.stack.spec.origin import TEMPLATE
@@ -105,6 +105,9 @@ def _in_reference(keys: KeyPath, node: Model, namespace: str) -> Iterator[Diagno
             QUANTITY.fullmatch(node.max_size) and 1 <= amount(node.max_size) < 2**63
         ):
             yield Diagnostic.about((*keys, "maxSize"), "is not a size such as 500Mi or 10Gi")
+    if isinstance(node, PolicyPack) and (node.path.startswith("-") or set(node.path) & set(',"')):
+        advice = "must not start with a dash, or have a comma or a quote"
+        yield Diagnostic.about((*keys, "path"), advice)
     if isinstance(node, StackOutput):
         if not ObjectKey(namespace, node.stack).is_valid():
             yield Diagnostic.about((*keys, "stack"), "is not the name of a Stack in this namespace")

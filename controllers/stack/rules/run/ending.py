@@ -1,8 +1,12 @@
 """Records the end of an attempt, in the way that its kind prescribes."""
 
-from controllers.api.reasons import Reason
-from controllers.api.stack import CurrentUpdate, StackStatus
+from dataclasses import replace
+
+from controllers.api.annotations import ADOPT_ANYWAY, annotate_command
+from controllers.api.reasons import EventReason, Reason
+from controllers.api.stack import STOPPED, CurrentUpdate, StackStatus
 from controllers.stack.model.decision import Decision, PodNeed, in_progress
+from controllers.stack.model.events import Notice
 from controllers.stack.model.kinds import Ending
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import RunRequest
@@ -13,11 +17,12 @@ from controllers.stack.rules import deployed
 from controllers.stack.rules.inputs.current import has_current_inputs
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.last_attempt import RECORDING, progress_after_failure
-from controllers.stack.rules.status import deletion, ownership, project
+from controllers.stack.rules.status import deletion, ownership, project, rounds, runs
 from controllers.stack.rules.workspace import image_choice
 from controllers.stack.rules.workspace.readiness import FailedWorkspace
 
 _MAX_CAUSE_LENGTH = 500
+_MAX_REFUSAL_LENGTH = 2000
 # After a failure for any other reason, an empty project would fail in the same way.
 _MAY_BE_THE_SOURCES_FAULT = (
     Reason.UPDATE_FAILED,
@@ -39,8 +44,14 @@ def record_end(
     if failure and failure.toolchain and image_choice.has_larger_image(seen.stack):
         failure = image_choice.retry_in_larger_image(failure.toolchain)
         status = project.with_discovered_toolchain(status, failure.toolchain)
+    if failure and failure.reason is Reason.OUTSIDE_PLAN:
+        failure = rounds.failure_if_hopeless(status, attempt, failure) or failure
+    if failure and failure.reason is Reason.UNPLANNABLE:
+        failure = _with_way_out(seen.stack, failure)
     kind = kind_named(attempt.type)
     ending = Ending(kind, attempt, failure, report, seen.now, seen.random)
+    if failure and ending.state == STOPPED:
+        return _record_round(status, ending, failure)
     status, events = kind.record_end(seen.stack.with_status(status), ending)
 
     progress = RECORDING
@@ -63,6 +74,26 @@ def record_failure_before_start(seen: Observation, failed: FailedWorkspace[RunRe
         attempt = request.as_attempt(seen.pod_uid, failed.started_at)
         decision = record_end(seen, status, attempt, failed.failure)
     return decision._replace(action=failed.cleanup)
+
+
+def _record_round(status: StackStatus, ending: Ending, refusal: Failure) -> Decision:
+    """Record a run that has stopped before a step outside its plan. The Stack stays due."""
+    status = runs.with_stopped_run(rounds.with_round(status, ending.attempt, refusal), ending)
+    message = f"{ending.attempt.name} has stopped, and is planned again: {refusal.message}"
+    event = Notice("Normal", EventReason.PLANNING_AGAIN, message)
+    return Decision(RECORDING, status, (event,), pod_need=PodNeed.UNCHANGED, ended=ending)
+
+
+def _with_way_out(stack: Stack, failure: Failure) -> Failure:
+    ways = []
+    if stack.spec.approval != "Never":
+        ways.append("set spec.approval to Never")
+    if stack.status.adopting and not stack.annotations.adopt_anyway:
+        ways.append(f"{annotate_command(stack.key, ADOPT_ANYWAY, 'true')} and `flumi reconcile`")
+    advice = "Give each resource a fixed name, and declare it outside `apply`"
+    if ways:
+        advice += f". Or, to deploy it with no check of its deletes, {' and '.join(ways)}"
+    return replace(failure, message=f"{failure.message[:_MAX_REFUSAL_LENGTH]}. {advice}")
 
 
 def _can_go_on_without_source(stack: Stack, request: RunRequest, failure: Failure) -> bool:

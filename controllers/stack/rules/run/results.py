@@ -11,7 +11,7 @@ from controllers.stack.model.results import Failure, OutputsWritten, RunReport, 
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.run.ending import record_end
 from controllers.stack.rules.run.interruption import has_timed_out, is_cancelled
-from controllers.stack.rules.status import deletion, locks, outputs, unfinished
+from controllers.stack.rules.status import deletion, locks, outputs, project, unfinished
 from kube.objects import epoch_of
 
 
@@ -62,6 +62,7 @@ def _record(
         status = deletion.with_removal(status, has_started=False)
     if report.was_killed and kind.changes_state:
         status = unfinished.with_operations_unknown(status)
+    status = project.with_secret_places(status, report.details.secret_places)
     if report.pending_operations:
         status = unfinished.with_operations(status, report.pending_operations)
     decision = record_end(seen, status, run, failure, report)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from controllers.api.reasons import EventReason
 from controllers.api.stack import StackStatus
 from controllers.stack.model.actions import StartRun
-from controllers.stack.model.decision import Decision, Goal, PodNeed
+from controllers.stack.model.decision import Decision, Goal, PodNeed, in_progress
 from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import RunRequest, random_name
@@ -64,7 +64,18 @@ def _start_or_refuse(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> De
     if refusal and ready.request.kind.planned_or_self.deploys:
         failed = FailedWorkspace(ready.request, refusal, ready.selection.started_at)
         return record_failure_before_start(seen, failed)
+    if _begins_adoption(seen.stack, ready):
+        progress = in_progress("the Pulumi stack has resources already, so the update is planned")
+        status = plan.with_adoption(seen.stack.status, is_under_way=True)
+        return Decision(progress, status, recheck=0, pod_need=PodNeed.IN_USE)
     return _start(seen, ready)
+
+
+def _begins_adoption(stack: Stack, ready: ReadyWorkspace[RunRequest]) -> bool:
+    """Tell whether this is the Stack's first update, of resources that flumi has not deployed."""
+    is_first = not (ownership.as_claim(stack.status.identity) or stack.status.adopting)
+    is_update = ready.request.kind.planned_or_self.deploys
+    return is_first and is_update and bool(ready.resource_count) and not ready.has_owner
 
 
 def _start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
@@ -78,7 +89,10 @@ def _start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
         request.as_attempt(selection.agent.pod_uid, seen.now),
         empty=(selection.program_is_empty and request.kind.planned_or_self.deploys) or None,
         paths_digest=selection.paths.digest or None,
+        deployed_commit=deployed.deployed_commit(seen.stack.status) or None,
     )
+    settings = seen.installation.pod_settings
+    assert settings  # No pod is made without them.
     status = runs.with_current(_status_at_start(seen, ready), run)
     start = StartRun(
         agent=selection.agent,
@@ -86,7 +100,11 @@ def _start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
         request=request,
         dead_lock_holders=locks.holders_to_clear(status, seen.stack.annotations.dead_locks),
         owner=selection.owner,
-        plan_salt=_plan_salt(seen, request),
+        plan_salt=_plan_salt(seen.stack, ready, settings.plan_key),
+        approved_plan=seen.stack.annotations.approved_plan,
+        policy_packs=(*settings.policy_packs, *(request.spec.policy_packs or ())),
+        deployed_commit=run.deployed_commit or "",
+        secret_places=status.secret_places or (),
     )
     return Decision(
         progress_of(run),
@@ -119,25 +137,26 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
     return status
 
 
-def _plan_salt(seen: Observation, request: RunRequest) -> str:
-    """Bind a plan's id to its Stack, spec, source and outputs, and let no approval serve twice.
+def _plan_salt(stack: Stack, ready: ReadyWorkspace[RunRequest], key: bytes) -> str:
+    """Bind a plan's id to its Stack, spec, files and outputs, and let no approval serve twice.
 
-    A request to reconcile and the watched objects are left out. So neither asking for a fresh plan
-    nor rotating a credential voids an approval, unless the steps change.
+    The commit, a request to reconcile and the watched objects are left out. So none of them voids
+    an approval, unless a step or a value changes.
     """
-    if not (request.plan or request.kind.plan_of):
+    request = ready.request
+    if not (request.binding_plan_id or request.kind.plan_of):
         return ""
-    settings = seen.installation.pod_settings
-    assert settings  # No pod is made without them.
     inputs = request.inputs
+    files = ready.selection.paths.digest or ready.selection.git_tree or inputs.digest
     parts = (
-        seen.stack.uid,
+        stack.uid,
         inputs.generation,
-        inputs.digest or inputs.commit,
+        # A destroy usually has no source among its inputs.
+        inputs.commit and (files or inputs.commit),
         inputs.outputs_digest or "",
-        seen.stack.status.approvals_used or 0,
+        stack.status.approvals_used or 0,
     )
-    return hmac.new(settings.plan_key, repr(parts).encode(), hashlib.sha256).hexdigest()
+    return hmac.new(key, repr(parts).encode(), hashlib.sha256).hexdigest()
 
 
 def _events_at_start(stack: Stack, ready: ReadyWorkspace[RunRequest]) -> Iterator[Notice]:

@@ -1,7 +1,8 @@
-"""The status fields about approval: plan and approvalsUsed."""
+"""The status fields about approval: plan, approvalsUsed, lastApprovalUsed and adopting."""
 
 from dataclasses import replace
 
+from agent import diffs
 from controllers.api.changes import summary_of
 from controllers.api.plans import Plan
 from controllers.api.stack import StackStatus
@@ -10,13 +11,25 @@ from controllers.stack.model.results import RunReport
 from controllers.stack.model.stack import Stack
 
 
+def rule_for(stack: Stack) -> str:
+    """Return which plans need approval. What flumi has not deployed, it never deletes unasked."""
+    is_guarded = stack.status.adopting and not stack.annotations.adopt_anyway
+    return "Destructive" if is_guarded and stack.spec.approval == "Never" else stack.spec.approval
+
+
+def with_adoption(status: StackStatus, *, is_under_way: bool) -> StackStatus:
+    """A plan that was made under the other rule goes."""
+    return replace(status, adopting=is_under_way or None, plan=None)
+
+
 def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatus:
     details = report.details
     run = ending.attempt
-    if stack.spec.approval == "Destructive":
-        needs_approval = bool(details.destructive_steps)
-    else:  # Even with Always, a plan without changes needs no approval.
-        needs_approval = bool(details.counts)
+    needs_approval = diffs.needs_approval(
+        rule_for(stack),
+        steps=sum(details.counts.values()),
+        destructive_steps=details.destructive_steps,
+    )
     is_approved = stack.annotations.approved_plan == report.plan_id
     steps, omitted = details.steps_for_status()
     plan = Plan(
@@ -41,7 +54,8 @@ def with_plan_unconfirmed(status: StackStatus, plan: Plan) -> StackStatus:
 def with_plan_used(status: StackStatus, plan: Plan) -> StackStatus:
     """Remove the plan as its run starts. Counting its approval changes all later plans' ids."""
     if plan.needs_approval:
-        status = replace(status, approvals_used=(status.approvals_used or 0) + 1)
+        used = (status.approvals_used or 0) + 1
+        status = replace(status, approvals_used=used, last_approval_used=plan.id)
     return without_plan(status)
 
 
@@ -57,11 +71,15 @@ def request_for_approval(stack: Stack, plan: Plan, planned: RunKind) -> str:
     """Return the message that asks a person to read and approve the plan."""
     namespace, name = stack.key
     what = "the destroy" if planned.tears_down else "the update"
-    # Once an approval has been used, an old id in the annotation is no sign of a mistake.
-    is_void = stack.annotations.approved_plan and not stack.status.approvals_used
+    is_void = replace(stack.status, plan=plan).void_approval(stack.annotations.approved_plan)
     other = " (the last approval was for another plan)" if is_void else ""
+    why = ""
+    if stack.status.adopting:
+        why = " The Pulumi stack has resources that flumi did not deploy."
+    elif stack.status.rounds:
+        why = " The last run stopped before a step that its plan did not have."
     return (
-        f"{what} waits for approval of plan {plan.id}{other}: {summary_of(plan.counts)}. Read it"
-        f" with `flumi plan {name} -n {namespace}`, and approve it with `flumi approve {name}"
+        f"{what} waits for approval of plan {plan.id}{other}: {summary_of(plan.counts)}.{why} Read"
+        f" it with `flumi plan {name} -n {namespace}`, and approve it with `flumi approve {name}"
         f" {plan.id} -n {namespace}`"
     )

@@ -1,4 +1,7 @@
-"""The status fields about the project: projectInfo, empty, toolchain and discoveredToolchain."""
+"""The status fields about the project.
+
+They are projectInfo, empty, toolchain, discoveredToolchain and secretPlaces.
+"""
 
 from dataclasses import replace
 
@@ -22,3 +25,8 @@ def with_toolchain(status: StackStatus, toolchain: str | None) -> StackStatus:
 def with_discovered_toolchain(status: StackStatus, toolchain: str) -> StackStatus:
     """Record a runtime that Pulumi has asked for, although the project's files do not show it."""
     return replace(status, discovered_toolchain=toolchain[:_MAX_TOOLCHAIN_LENGTH])
+
+
+def with_secret_places(status: StackStatus, places: tuple[str, ...] | None) -> StackStatus:
+    """Keep what an update has reported. Any other run reports None, and leaves them as they are."""
+    return status if places is None else replace(status, secret_places=places or None)

@@ -20,6 +20,7 @@ from controllers.api.stack import (
 from controllers.stack.model.kinds import Ending
 from controllers.stack.model.results import MAX_MESSAGE_LENGTH, Failure
 from controllers.stack.model.spec import ResolvedSpec
+from controllers.stack.rules.status.rounds import without_rounds
 from kube.backoff import backoff_with
 from kube.objects import timestamp
 
@@ -49,8 +50,14 @@ def with_attempt(status: StackStatus, ending: Ending, spec: ResolvedSpec) -> Sta
     if ending.failure:
         last = _as_failed(last, status.last_update or LastUpdate(), ending.failure)
         last = replace(last, next_attempt_time=_next_attempt_time(last, ending, spec))
-    history = (_as_past(ending), *(status.history or ()))[:HISTORY_LENGTH]
-    return replace(status, current_update=None, last_update=last, last_check=None, history=history)
+    status = _with_past(without_rounds(status), ending)
+    return replace(status, current_update=None, last_update=last, last_check=None)
+
+
+def with_stopped_run(status: StackStatus, ending: Ending) -> StackStatus:
+    """Move a run that has met a step outside its plan into the history. It is no last update."""
+    run = ending.attempt
+    return with_pod_use(_with_past(status, ending), run.name, run.pod_uid, ending.now)
 
 
 def with_revision_seen(status: StackStatus, last: LastUpdate, inputs: Inputs) -> StackStatus:
@@ -142,6 +149,10 @@ def _next_attempt_time(failed: LastUpdate, ending: Ending, spec: ResolvedSpec) -
     longest = min(longest, spec.longest_backoff or _LONGEST_RETRY_SECONDS)
     backoff = backoff_with(failed.failures or 1, _FIRST_RETRY_SECONDS, longest, ending.random)
     return timestamp(ending.now + backoff + 1)  # A timestamp has whole seconds, so this rounds up.
+
+
+def _with_past(status: StackStatus, ending: Ending) -> StackStatus:
+    return replace(status, history=(_as_past(ending), *(status.history or ()))[:HISTORY_LENGTH])
 
 
 def _as_past(ending: Ending) -> PastRun:

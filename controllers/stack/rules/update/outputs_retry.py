@@ -32,7 +32,7 @@ def write_instead_of_running(seen: Observation) -> Decision | None:
     if not (last and status.history and last.reason == Reason.OUTPUTS_NOT_WRITTEN):
         return None
     run = status.history[0]
-    if not has_current_inputs(seen, last) or _is_resync_due(seen, last, run):
+    if status.rounds or not has_current_inputs(seen, last) or _is_resync_due(seen, last, run):
         return None
     pod = seen.pod
     match seen.last_action:

@@ -155,6 +155,7 @@ def _after_load(
         owner=Owner(str(stack.key), stack.uid, settings.installation),
         paths=loaded.paths,
         omissions=loaded.omissions,
+        git_tree=loaded.git_tree,
     )
     return _preparing(selection)._replace(claim=as_claim(found))
 
@@ -176,6 +177,7 @@ def _after_selection(
         status=unfinished.with_state_read(stack, selected, new_id=request.name_suffix),
         identity=found,
         resource_count=selected.resource_count,
+        has_owner=selected.owner is not None,
         conflict=conflict,
     )
 

@@ -23,6 +23,8 @@ class ReadyWorkspace(Generic[Request]):
     """The Stack's status, with what the state has shown."""
     identity: Identity
     resource_count: int | None
+    has_owner: bool
+    """The backend has the mark of a Stack, which may be this one."""
     conflict: OwnershipConflict | None
     """Another Stack owns the Pulumi stack, and the request can do without owning it."""
 

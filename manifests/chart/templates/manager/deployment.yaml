@@ -67,6 +67,9 @@ spec:
             {{- with .Values.workspaces }}
             - {{ printf "--workspace-defaults=%s" (toJson .) | replace "$" "$$" | quote }}
             {{- end }}
+            {{- with .Values.policyPacks }}
+            - {{ printf "--policy-packs=%s" (toJson .) | replace "$" "$$" | quote }}
+            {{- end }}
             {{- if .Values.assignedUserIds }}
             - --assigned-user-ids
             {{- end }}

@@ -29,6 +29,9 @@ rules:
   - apiGroups: [pulumi.com]
     resources: [stackruns]
     verbs: [list, create, delete]
+  - apiGroups: [pulumi.com]
+    resources: [stackdiffs]
+    verbs: [create, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
@@ -131,4 +134,8 @@ rules:
   - apiGroups: [pulumi.com]
     resources: [programs, stacks]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  # These hold the values of plans and runs, so the view role does not get them.
+  - apiGroups: [pulumi.com]
+    resources: [stackdiffs]
+    verbs: [get, list, watch]
 {{- end }}
