@@ -32,7 +32,8 @@ _output_option = click.option(
 @_output_option
 @click.option("--run", type=NAME, help="Show the steps of this recorded run instead.")
 def plan(output: str, run: str | None, **options: Any) -> None:
-    """Show the plan that waits for approval."""
+    """Show the plan that waits for approval, with its old and new values."""
+    from flumi.cli.reporting import echo_in_colour
     from flumi.cluster.changes import changes_of_plan, changes_of_run
     from flumi.views.changes import format_changes
 
@@ -41,7 +42,7 @@ def plan(output: str, run: str | None, **options: Any) -> None:
             return await changes_of_run(client, stack, run)
         return await changes_of_plan(client, stack)
 
-    click.echo(format_changes(on_stack(options, find), output))
+    echo_in_colour(format_changes(on_stack(options, find), output) + "\n")
 
 
 @click.command()
@@ -90,10 +91,10 @@ def drift(output: str, **options: Any) -> int:
 
 def report_drift(found: "Changes", output: str) -> int:
     """Print the findings of a drift check, and return the exit status."""
-    from flumi.cli.reporting import NEEDS_A_PERSON
+    from flumi.cli.reporting import NEEDS_A_PERSON, echo_in_colour
     from flumi.views.changes import format_changes
 
-    click.echo(format_changes(found, output))
+    echo_in_colour(format_changes(found, output) + "\n")
     return NEEDS_A_PERSON if found.counts else 0
 
 

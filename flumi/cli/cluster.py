@@ -46,7 +46,7 @@ def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
     named = _parse_names_or_both_kinds(words)
     selection = selection_of(named, options)
 
-    from flumi.cli.reporting import echo_table
+    from flumi.cli.reporting import echo_in_colour
     from flumi.views import listing
 
     objects = _find(selection, options)
@@ -57,7 +57,7 @@ def get(words: tuple[str, ...], output: str | None, **options: Any) -> None:
         click.echo(listing.as_manifests(objects, output, single=single), nl=False)
     else:
         wide = output == "wide"
-        echo_table(listing.as_tables(objects, namespaces=selection.all_namespaces, wide=wide))
+        echo_in_colour(listing.as_tables(objects, namespaces=selection.all_namespaces, wide=wide))
 
 
 def _parse_names_or_both_kinds(words: tuple[str, ...]) -> KindsAndNames:

@@ -21,7 +21,7 @@ _json_option = click.option(
 @_json_option
 def runs(output: str | None, **options: Any) -> None:
     """List a Stack's recorded runs, newest first."""
-    from flumi.cli.reporting import echo_table
+    from flumi.cli.reporting import echo_in_colour
     from flumi.cluster.records import list_runs
     from flumi.views.runs import as_json, as_table
 
@@ -29,7 +29,7 @@ def runs(output: str | None, **options: Any) -> None:
     if output:
         click.echo(as_json(found))
     elif found:
-        echo_table(as_table(found))
+        echo_in_colour(as_table(found))
     else:
         say("no run of this Stack is recorded yet")
 

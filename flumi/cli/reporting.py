@@ -48,6 +48,7 @@ def hint_if_slow(other_causes: str) -> Iterator[None]:
         timer.cancel()
 
 
-def echo_table(text: str) -> None:
+def echo_in_colour(text: str) -> None:
+    """Print text that ends with its own line end. Colours reach only a terminal that wants them."""
     is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     click.echo(text, nl=False, color=False if is_plain else None)

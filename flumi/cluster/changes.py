@@ -1,15 +1,27 @@
-"""Finds the steps of a plan, a run or a drift check."""
+"""Finds the steps of a plan, a run or a drift check, with the values that the user may read."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
+from agent.diffs import Commit, ResourceChange
 from controllers.api.changes import omitted_from
-from controllers.api.plans import Step
-from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.api.plans import Plan, PolicyViolation, Step
+from controllers.api.reasons import Reason
+from controllers.api.stack import SUCCEEDED
 from controllers.api.summary import StackState
+from flumi.cluster.diffs import NoValues, read_diff
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.outcome import IN_PROGRESS
-from flumi.cluster.records import DRIFT_CHECK, RecordedRun, get_run, newest_drift_check
+from flumi.cluster.plan_comparison import VoidApproval, compare_plans
+from flumi.cluster.readers import Reader, readers_of
+from flumi.cluster.records import (
+    DRIFT_CHECK,
+    RecordedRun,
+    get_run,
+    newest_drift_check,
+    newest_plan_with,
+)
 from flumi.errors import FlumiError
 from flumi.text import one_line, printable
 from kube.client import Client
@@ -17,6 +29,8 @@ from kube.errors import Forbidden, KindNotServed
 from kube.objects import ObjectKey
 
 _PREVIEW = "preview"
+_LOOKING_AHEAD = ("plan", _PREVIEW)
+_WITH_UNKNOWN_OUTPUTS = {"create", "replace", "update"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,13 +38,24 @@ class Changes:
     stack: ObjectKey
     run: str
     counts: dict[str, int]
-    steps: tuple[Step, ...]
+    steps: tuple[ResourceChange, ...]
     revision: str | None = None
+    deployed_revision: str | None = None
+    commits: tuple[Commit, ...] = ()
+    omitted_commits: int = 0
     plan_id: str | None = None
     is_drift: bool = False
     needs_approval: bool = False
     error: str | None = None
-    """Why the run failed. Its steps are then incomplete."""
+    """Why the run failed or stopped. Its steps are then incomplete."""
+    reason: str | None = None
+    no_values: NoValues | None = None
+    may_miss_resources: bool = False
+    """The program may declare resources on values that a preview does not know."""
+    violations: tuple[PolicyViolation, ...] = ()
+    omitted_violations: int = 0
+    readers: tuple[Reader, ...] = ()
+    void_approval: VoidApproval | None = None
 
     @property
     def omitted(self) -> int:
@@ -39,25 +64,20 @@ class Changes:
 
 
 async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
-    """Return the Stack's plan. A Stack that only previews has none, so return its last preview."""
+    """Return the Stack's plan. Without one, return its last preview, or what a policy refuses."""
+    status = stack.status
+    last = status.last_update
+    is_refused = status.failure_is_current and last and last.reason == Reason.POLICY_VIOLATED
+    if is_refused and last and last.name and not status.plan and stack.is_observed:
+        return await changes_of_run(client, stack, last.name)
     status_says = f"Its status says: {one_line(stack.summary.message)}"
     if stack.summary.state in (StackState.PENDING, *IN_PROGRESS):
         raise FlumiError(
             f"{stack} is not at rest, so any plan may be outdated: use `flumi wait` first."
             f" {status_says}"
         )
-    if plan := stack.status.plan:
-        changes = Changes(
-            stack=stack.key,
-            run=plan.run,
-            counts=plan.counts or {},
-            steps=plan.steps or (),
-            revision=plan.commit,
-            plan_id=plan.id,
-            needs_approval=bool(plan.needs_approval),
-        )
-        return await _with_recorded_steps(client, stack, changes)
-    last = stack.status.last_update
+    if status.plan:
+        return await _changes_in_plan(client, stack, status.plan)
     if last and last.name and last.type == _PREVIEW and last.state == SUCCEEDED:
         return await changes_of_run(client, stack, last.name)
     raise FlumiError(f"{stack} has no plan now. {status_says}")
@@ -69,50 +89,103 @@ async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
     if drift and drift.error is not None:
         raise _check_failed(stack, drift.error)
     if drift and drift.run and drift.run.startswith(f"{DRIFT_CHECK}-"):
-        changes = Changes(
+        in_status = Changes(
             stack=stack.key,
             run=drift.run,
             counts=drift.counts or {},
-            steps=drift.resources or (),
+            steps=_without_values(drift.resources),
             is_drift=True,
         )
-        return await _with_recorded_steps(client, stack, changes)
+        return replace(await _in_full(client, stack, in_status), revision=None)
 
     # An update has ended since, so only the check's record still has its result.
     check = await newest_drift_check(client, stack)
     if check is None:
         raise FlumiError(f"an update of {stack} has overtaken the check, so check again")
-    changes = _changes_in_record(stack, check)
+    changes = await _with_values(client, stack, _changes_in_record(stack, check))
     if changes.error:
         raise _check_failed(stack, changes.error)
     return changes
 
 
 async def changes_of_run(client: Client, stack: StoredStack, name: str) -> Changes:
-    return _changes_in_record(stack, await get_run(client, stack, name))
+    recorded = _changes_in_record(stack, await get_run(client, stack, name))
+    changes = await _with_values(client, stack, recorded)
+    return replace(changes, readers=await readers_of(client, stack, changes.steps))
+
+
+async def _changes_in_plan(client: Client, stack: StoredStack, plan: Plan) -> Changes:
+    in_status = Changes(
+        stack=stack.key,
+        run=plan.run,
+        counts=plan.counts or {},
+        steps=_without_values(plan.steps),
+        revision=plan.commit,
+        plan_id=plan.id,
+    )
+    changes = await _in_full(client, stack, in_status)
+    void_id = stack.status.void_approval(stack.annotations.approved_plan)
+    return replace(
+        changes,
+        needs_approval=bool(plan.needs_approval),
+        readers=await readers_of(client, stack, changes.steps),
+        void_approval=await _compared_with(client, stack, void_id, changes) if void_id else None,
+    )
+
+
+async def _compared_with(
+    client: Client, stack: StoredStack, plan_id: str, changes: Changes
+) -> VoidApproval:
+    with suppress(Forbidden, KindNotServed):
+        if record := await newest_plan_with(client, stack, plan_id):
+            approved = await _with_values(client, stack, _changes_in_record(stack, record))
+            is_whole = not (approved.omitted or changes.omitted)
+            return compare_plans(plan_id, approved.steps, changes.steps, is_whole=is_whole)
+    return VoidApproval(plan_id=plan_id, is_recorded=False)
+
+
+async def _in_full(client: Client, stack: StoredStack, in_status: Changes) -> Changes:
+    """Take what the status shows from the run's record, which has more, if that can be read."""
+    changes = in_status
+    with suppress(FlumiError, Forbidden, KindNotServed):
+        recorded = _changes_in_record(stack, await get_run(client, stack, in_status.run))
+        changes = replace(recorded, steps=max(in_status.steps, recorded.steps, key=len))
+    return await _with_values(client, stack, changes)
+
+
+async def _with_values(client: Client, stack: StoredStack, changes: Changes) -> Changes:
+    if not (changes.steps or changes.counts):
+        return changes
+    diff = await read_diff(client, stack, changes.run)
+    if isinstance(diff, NoValues):
+        return replace(changes, no_values=diff)
+    steps = max(diff.steps, changes.steps, key=len)
+    return replace(changes, steps=steps, commits=diff.commits, omitted_commits=diff.omitted_commits)
 
 
 def _changes_in_record(stack: StoredStack, run: RecordedRun) -> Changes:
     record = run.record
+    counts = record.counts or {}
+    has_apply = record.runtime not in (None, "yaml") and record.type in _LOOKING_AHEAD
     return Changes(
         stack=stack.key,
         run=run.name,
-        counts=record.counts or {},
-        steps=record.steps or (),
+        counts=counts,
+        steps=_without_values(record.steps),
         revision=record.commit,
+        deployed_revision=None if run.is_drift_check else record.deployed_commit,
         plan_id=record.plan,
         is_drift=run.is_drift_check,
-        error=(record.message or "it failed") if record.state == FAILED else None,
+        error=None if record.state == SUCCEEDED else record.message or "it failed",
+        reason=record.reason,
+        may_miss_resources=has_apply and bool(_WITH_UNKNOWN_OUTPUTS & counts.keys()),
+        violations=record.violations or (),
+        omitted_violations=record.omitted_violations or 0,
     )
 
 
-async def _with_recorded_steps(client: Client, stack: StoredStack, changes: Changes) -> Changes:
-    """Take the steps from the run's record if it lists more, as it has more room than a status."""
-    if changes.omitted:
-        with suppress(FlumiError, Forbidden, KindNotServed):
-            recorded = await changes_of_run(client, stack, changes.run)
-            return replace(changes, steps=max(changes.steps, recorded.steps, key=len))
-    return changes
+def _without_values(steps: Sequence[Step] | None) -> tuple[ResourceChange, ...]:
+    return tuple(ResourceChange(**asdict(step)) for step in steps or ())
 
 
 def _check_failed(stack: StoredStack, error: str) -> FlumiError:

@@ -76,7 +76,8 @@ def _has_succeeded(obj: ManagedObject, lag: Lag | None) -> bool:
 def _raise_if_failed(stack: StoredStack) -> None:
     """Raise for a failure of the present inputs, even while it is retried, unless under a plan."""
     status = stack.status
-    has_new_plan = status.plan or (status.current_update and status.current_update.plan)
+    run = status.current_update
+    has_new_plan = status.plan or status.rounds or (run and run.plan)
     if status.failure_is_current and not has_new_plan:
         message = status.last_update and status.last_update.message
         raise FlumiError(f"{stack} failed: {printable(message or '')}")

@@ -8,7 +8,14 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from controllers.api.stack_run import LISTS_RESOURCES, RUN_TYPE, STACK_RUNS, STACK_UID, RunRecord
+from controllers.api.stack_run import (
+    LISTS_RESOURCES,
+    PLAN_ID,
+    RUN_TYPE,
+    STACK_RUNS,
+    STACK_UID,
+    RunRecord,
+)
 from flumi.cluster.decoding import decode
 from flumi.cluster.objects import StoredStack
 from flumi.errors import FlumiError
@@ -75,6 +82,11 @@ async def get_run(client: Client, stack: StoredStack, name: str) -> RecordedRun:
 async def newest_drift_check(client: Client, stack: StoredStack) -> RecordedRun | None:
     checks = await _list_runs(client, stack, f"{RUN_TYPE}={DRIFT_CHECK}")
     return checks[0] if checks else None
+
+
+async def newest_plan_with(client: Client, stack: StoredStack, plan_id: str) -> RecordedRun | None:
+    plans = await _list_runs(client, stack, PLAN_ID)
+    return next((plan for plan in plans if plan.record.plan == plan_id), None)
 
 
 async def newest_resource_list(client: Client, stack: StoredStack) -> ResourceList:

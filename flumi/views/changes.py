@@ -1,28 +1,39 @@
 """Shows the steps of a plan, a run or a drift check as text, JSON or Markdown."""
 
 import json
-import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator, Mapping
 
+from agent import diffs
+from agent.diffs import ResourceChange
 from controllers.api.changes import DRIFT_WORDS, drift_summary_of, summary_of, type_and_name
-from controllers.api.plans import Step
+from controllers.api.reasons import Reason
 from flumi.cluster.changes import Changes
-from flumi.text import literal, one_line
+from flumi.cluster.diffs import NoValues
+from flumi.text import one_line
 from flumi.views.encoding import as_stored
+from flumi.views.markup import Markdown, Markup, Terminal
+from flumi.views.values import value_lines
 
-_SIGNS = {"create": "+", "import": "=", "update": "~", "replace": "+-", "delete": "-"}
-
-_Quote = Callable[[str], str]
-"""Makes a user's text safe for the output format."""
+_EFFECTS = {
+    diffs.DELETES_FIRST: "deleted before it is made again",
+    diffs.FORGETS: "the old resource is only forgotten, and stays in place",
+    diffs.OLD_COPY: "the old copy, which an earlier run has replaced",
+    diffs.UNPROTECTS: "loses its protection",
+}
+_NO_VALUES = {
+    NoValues.FORBIDDEN: "No values are shown, because you may not read StackDiffs here.",
+    NoValues.NOT_STORED: "No values are shown, because this run has no StackDiff.",
+}
+_COMMIT_DIGITS = 12
 
 
 def format_changes(changes: Changes, style: str) -> str:
     """Return the changes as "text", "json" or "markdown"."""
     if style == "json":
         return _as_json(changes)
-    if style == "markdown":
-        return _as_prose(changes, _code_span, _markdown_bullet)
-    return _as_prose(changes, literal, _text_bullet)
+    markup = Markdown() if style == "markdown" else Terminal()
+    sections = (_title, _void_approval, _revisions, _violations, _steps, _readers, _notes, _command)
+    return "\n\n".join(block for section in sections for block in section(changes, markup))
 
 
 def _as_json(changes: Changes) -> str:
@@ -31,74 +42,152 @@ def _as_json(changes: Changes) -> str:
         "id": changes.plan_id or None,
         "run": changes.run,
         "revision": changes.revision or None,
+        "deployedRevision": changes.deployed_revision,
+        "commits": as_stored(changes.commits),
+        "omittedCommits": changes.omitted_commits,
         "needsApproval": changes.needs_approval,
         "error": changes.error or None,
         "counts": changes.counts,
         "steps": as_stored(changes.steps),
         "omittedSteps": changes.omitted,
+        "noValues": changes.no_values,
+        "mayMissResources": changes.may_miss_resources,
+        "violations": as_stored(changes.violations),
+        "omittedViolations": changes.omitted_violations,
+        "readers": [reader._asdict() for reader in changes.readers],
+        "voidApproval": as_stored(changes.void_approval),
     }
     return json.dumps(value, indent=2)
 
 
-def _as_prose(changes: Changes, quote: _Quote, bullet: Callable[[Step, str], str]) -> str:
-    blocks = [f"{_title(changes, quote)}: {_totals(changes, quote)}."]
-    rows = []
-    for step in changes.steps:
-        word = DRIFT_WORDS.get(step.op, step.op) if changes.is_drift else step.op
-        rows.append(f"{bullet(step, word)} {_describe(step, quote)}")
-    if rows:
-        blocks.append("\n".join(rows))
-    if changes.omitted:
-        blocks.append(f"{changes.omitted} more are not listed, for lack of room.")
-    if changes.needs_approval:
-        stack = changes.stack
-        command = f"flumi approve {stack.name} {changes.plan_id} -n {stack.namespace}"
-        blocks.append(f"To approve it: {quote(command)}")
-    return "\n\n".join(blocks)
-
-
-def _title(changes: Changes, quote: _Quote) -> str:
+def _title(changes: Changes, markup: Markup) -> Iterator[str]:
+    quote = markup.quote
     title = f"Plan {quote(changes.plan_id)}" if changes.plan_id else f"Run {quote(changes.run)}"
     title += f" of Stack {quote(str(changes.stack))}"
     if changes.revision:
         title += f" at {quote(one_line(changes.revision))}"
-    return title
+    if changes.reason == Reason.POLICY_VIOLATED:
+        yield f"{title}: refused by a policy."
+    elif changes.error:
+        ending = "stopped outside its plan" if changes.reason == Reason.OUTSIDE_PLAN else "failed"
+        yield f"{title}: {ending}, so its steps are incomplete: {quote(one_line(changes.error))}."
+    elif changes.is_drift:
+        yield f"{title}: {drift_summary_of(changes.counts) or 'no drift'}."
+    else:
+        yield f"{title}: {summary_of(changes.counts)}."
 
 
-def _totals(changes: Changes, quote: _Quote) -> str:
-    if changes.error:
-        return f"failed, so its steps are incomplete: {quote(one_line(changes.error))}"
-    if changes.is_drift:
-        return drift_summary_of(changes.counts) or "no drift"
-    return summary_of(changes.counts)
+def _void_approval(changes: Changes, markup: Markup) -> Iterator[str]:
+    void = changes.void_approval
+    if void is None:
+        return
+    start = f"The approval of plan {markup.quote(void.plan_id)} is void."
+    parts = {
+        "Steps that it did not have:": void.added,
+        "Steps that are gone:": void.dropped,
+        "Steps that differ, from what was approved to what is planned now:": void.changed,
+    }
+    if not void.is_recorded:
+        yield f"{start} No record of that plan is kept, so the two cannot be compared."
+    elif not any(parts.values()):
+        yield (
+            f"{start} Nothing that is shown differs. So the files, the spec, the state, or a value"
+            " that is not shown has changed."
+        )
+    else:
+        yield start
+        for heading, steps in parts.items():
+            if steps:
+                yield from (heading, _list_of(steps, markup))
+        yield "The whole plan:"
 
 
-def _describe(step: Step, quote: _Quote) -> str:
-    resource_type, name = type_and_name(step.urn)
-    text = f"{quote(resource_type)} {quote(name)}"
-    properties = [quote(each) for each in step.properties or ()]
+def _revisions(changes: Changes, markup: Markup) -> Iterator[str]:
+    deployed = changes.deployed_revision
+    if not deployed or deployed == changes.revision:
+        return
+    heading = f"It starts from revision {markup.quote(one_line(deployed))}"
+    if not changes.commits:
+        yield f"{heading}."
+        return
+    commits = [f"{each.id[:_COMMIT_DIGITS]} {each.subject}" for each in changes.commits]
+    rows = [markup.item(markup.quote(commit)) for commit in commits]
+    if changes.omitted_commits:
+        rows.append(markup.item(f"and {changes.omitted_commits} earlier commits"))
+    yield "\n".join([f"{heading}, and adds these commits:", *rows])
+
+
+def _violations(changes: Changes, markup: Markup) -> Iterator[str]:
+    quote = markup.quote
+    rows = []
+    for each in changes.violations:
+        subject = _resource(each.urn, markup) if each.urn else "the stack"
+        policy = f"the {quote(each.level)} policy {quote(each.policy)} of {quote(each.pack)}"
+        rows.append(f"{subject} violates {policy}: {quote(one_line(each.message or ''))}")
+    if changes.omitted_violations:
+        rows.append(f"and {changes.omitted_violations} more")
+    if rows:
+        yield "\n".join(["Policy violations:", *map(markup.item, rows)])
+
+
+def _steps(changes: Changes, markup: Markup) -> Iterator[str]:
+    if changes.steps:
+        yield _list_of(changes.steps, markup, DRIFT_WORDS if changes.is_drift else {})
+    if changes.omitted:
+        yield f"{changes.omitted} more are not listed, for lack of room."
+
+
+def _readers(changes: Changes, markup: Markup) -> Iterator[str]:
+    rows = []
+    for reader in changes.readers:
+        outputs = ", ".join(map(markup.quote, reader.outputs))
+        how = f"reads {outputs}" if outputs else "has this Stack as a prerequisite, so may read any"
+        rows.append(markup.item(f"{markup.quote(reader.stack)} {how}"))
+    if rows:
+        yield "\n".join(["Outputs change, which affects these Stacks:", *rows])
+
+
+def _notes(changes: Changes, _: Markup) -> Iterator[str]:
+    if changes.no_values:
+        yield _NO_VALUES[changes.no_values]
+    if changes.may_miss_resources:
+        note = (
+            "A preview cannot see a resource that the program declares inside `apply`, on a value"
+            " that is not known yet. An update under approval stops at one, and is planned again."
+        )
+        if changes.counts.get("delete"):
+            note += " If such a resource exists already, it is listed as a delete, but is kept."
+        yield note
+
+
+def _command(changes: Changes, markup: Markup) -> Iterator[str]:
+    if changes.needs_approval:
+        stack = changes.stack
+        command = f"flumi approve {stack.name} {changes.plan_id} -n {stack.namespace}"
+        yield f"To approve it: {markup.quote(command)}"
+
+
+def _list_of(steps: Iterable[ResourceChange], markup: Markup, words: Mapping[str, str] = {}) -> str:
+    rows = []
+    for step in steps:
+        rows.append(markup.step(step, words.get(step.op, step.op), _describe(step, markup)))
+        rows += markup.values(list(value_lines(step)))
+    return "\n".join(rows)
+
+
+def _describe(step: ResourceChange, markup: Markup) -> str:
+    """Name the resource. Name its properties only if their values do not follow."""
+    text = _resource(step.urn, markup)
+    properties = [markup.quote(each) for each in step.properties or ()]
     if step.more_properties:
         properties.append(f"and {step.more_properties} more")
-    if properties:
+    if properties and not step.values:
         text += f": {', '.join(properties)}"
+    notes = [_EFFECTS.get(effect) or markup.quote(effect) for effect in step.effects or ()]
     if step.failed:
-        text += " (failed)"
-    return text
+        notes.append("failed")
+    return f"{text} ({'; '.join(notes)})" if notes else text
 
 
-def _text_bullet(step: Step, word: str) -> str:
-    return f"{_SIGNS.get(step.op, '?'):>2} {word:<7}"
-
-
-def _markdown_bullet(_: Step, word: str) -> str:
-    return f"- **{word}**"
-
-
-def _code_span(text: str) -> str:
-    """Return the text as a code span, in which Markdown has no links, mentions or HTML."""
-    text = literal(text)
-    # The text cannot close a fence that is longer than any of its own runs of backticks.
-    longest_run = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * (longest_run + 1)
-    padding = " " if longest_run or not text else ""
-    return f"{fence}{padding}{text}{padding}{fence}"
+def _resource(urn: str, markup: Markup) -> str:
+    return " ".join(map(markup.quote, type_and_name(urn)))

@@ -30,7 +30,7 @@ def as_log(run: RecordedRun) -> str:
     """Return Pulumi's output, followed by the error if the run has failed."""
     text = run.log()
     if run.record.message is not None:
-        text += f"{run.name} failed: {run.record.message}\n"
+        text += f"{run.name} {run.record.state}: {run.record.message}\n"
     return printable(text)
 
 
