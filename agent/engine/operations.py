@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +13,7 @@ from agent.engine import policies, stale_settings
 from agent.engine.changes.events import last_step_of_root
 from agent.engine.changes.steps import ResourceStep
 from agent.engine.changes.values import PULUMI_MASKS, SECRET_SIGNATURE, SIGNATURE_KEY
+from agent.engine.command import CommandFailed
 from agent.engine.event_log import payloads
 from agent.engine.plans.refusals import refusal_in
 from agent.engine.policies import PolicyPack
@@ -121,6 +123,7 @@ def run(
     }
     if kind == "destroy" or workspace.state_may_have_secrets:
         masker.learn_state()
+    is_held = kind == "up" and bool(options.plan)
     started = datetime.now(UTC)
 
     def attempt() -> Any:
@@ -128,13 +131,11 @@ def run(
             with (
                 policies.arguments_for(options.policy_packs, workspace.project.folder) as packs,
                 session.diagnosing(event_log, masker.text),
+                _noticing_refusal(session, event_log, masker) if is_held else nullcontext(),
                 masker.running(),
             ):
                 return getattr(stack, kind)(**arguments, **packs)
         except PulumiFailed as error:
-            is_held = kind == "up" and options.plan and type(error) is PulumiFailed
-            if is_held and (refusal := refusal_in(event_log)):
-                raise OutsidePlan(masker.text(refusal)) from None
             if not _may_have_stale_credentials(error, kind, options, event_log):
                 raise
             raise PulumiFailed(f"{error}\n{stale_settings.advice(workspace.version)}") from None
@@ -166,6 +167,17 @@ def run(
         outputs=outputs,
         masked_names={name: shown for name in outputs if (shown := redactor.name(name)) != name},
     )
+
+
+@contextmanager
+def _noticing_refusal(session: Session, event_log: Path, masker: RunMasker) -> Iterator[None]:
+    """Raise `OutsidePlan` if the update in the block fails only because of its plan."""
+    try:
+        yield
+    except CommandFailed as failure:
+        if not session.stop.is_set() and (refusal := refusal_in(event_log, failure.result)):
+            raise OutsidePlan(masker.text(refusal)) from None
+        raise
 
 
 def _as_supported(session: Session, kind: Kind, options: OperationOptions) -> OperationOptions:

@@ -2,33 +2,19 @@
 
 import base64
 import json
-import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
-from flumi.sandbox.sandbox import Sandbox
-from tests.support.cluster import Cluster, condition
+from tests.conformance.kubernetes_provider import namespace_with_provider
+from tests.support.cluster import condition
 from tests.support.stacks import Stacks
 
-PROVIDER = Path(sys.prefix, "conformance/kubernetes")
 ACCOUNT, PASSWORD = "123456789012", "hunter2-of-the-database"
 
 
 @pytest.fixture
-def stacks(current_tools, tmp_path):
-    """The provider acts as the pod's service account, which may edit its own namespace."""
-    assert PROVIDER.exists(), "run `make conformance`"
-    with Sandbox(current_tools) as sandbox:
-        plugins = Path(sandbox.variables["PULUMI_HOME"], "plugins")
-        shutil.copytree(PROVIDER, plugins / "resource-kubernetes-v4.24.0")
-        namespace = Cluster(sandbox).namespace()
-        namespace.cluster.kubectl(
-            *("create", "rolebinding", "deployer", f"--namespace={namespace.name}"),
-            *("--clusterrole=edit", f"--serviceaccount={namespace.name}:default"),
-        )
-        yield Stacks(namespace, tmp_path)
+def stacks(current_tools, cleanup, tmp_path):
+    return Stacks(namespace_with_provider(current_tools, cleanup)(), tmp_path)
 
 
 def program_for(namespace):
@@ -85,9 +71,10 @@ def test_objects_are_deployed_replaced_corrected_and_destroyed(stacks):
     cluster.call("DELETE", login)
     cluster.call("PATCH", settings, {"data": {"account": "by hand"}})
     report = stacks.flumi("drift", name, status=2).stdout
-    assert report.splitlines()[2:] == [
-        " - gone    kubernetes:core/v1:Secret login",
-        " ~ changed kubernetes:core/v1:ConfigMap settings: data.account",
+    assert " - gone    kubernetes:core/v1:Secret login\n" in report
+    assert report.splitlines()[-2:] == [
+        " ~ changed kubernetes:core/v1:ConfigMap settings",
+        f'     ~ data.account: "{ACCOUNT}" => "by hand"',
     ]
     stacks.edit(name, driftDetection={"correct": True}, approval=None)
     stacks.when(name, lambda obj: condition(obj, "Drifted")["status"] == "False")

@@ -27,3 +27,6 @@ def test_only_an_approver_may_approve_or_lift_the_rule(own_cluster):
         assert "changing spec.approval needs" in refusal("editor", {"spec": {"approval": rule}})
     assert refusal("editor", {"spec": {"stack": "prod"}}) == ""
     assert refusal("approver", APPROVAL | {"spec": {"approval": None}}) == ""
+    adoption = {"metadata": {"annotations": {"pulumi.com/adopt-anyway": "true"}}}
+    assert "adopting a stack without a plan needs" in refusal("editor", adoption)
+    assert refusal("approver", adoption) == ""

@@ -10,12 +10,14 @@ import pytest
 from google.rpc import status_pb2
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from agent.diffs import Diff
 from agent.proto import CHANNEL_OPTIONS
 from agent.proto import automation_pb2 as api
 from agent.proto.automation_pb2 import PulumiErrorInfo
 from agent.proto.automation_pb2_grpc import AutomationServiceStub
 from agent.proto.workspace_pb2 import AttachRunRequest, GetRunRequest, StartRunRequest
 from agent.proto.workspace_pb2_grpc import WorkspaceServiceStub
+from flumi.cluster.decoding import decode
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from tests.support.cluster import unique
@@ -78,6 +80,10 @@ def listed_steps(run):
         f"{'failed ' if step.failed else ''}{step.op} {step.urn.rpartition('::')[2]}"
         for step in run.report.steps
     ]
+
+
+def diff_of(run):
+    return decode(Diff, json.loads(gzip.decompress(run.report.diff)))
 
 
 def messages_of(agent, run):

@@ -1,6 +1,6 @@
 """The `tagging` provider, which has what real providers have and `localfile` lacks.
 
-It takes a token, reports changes to a map key by key, and keeps a secret map secret.
+It takes a token and extensions, reports changes to a map key by key, and keeps a secret map secret.
 """
 
 import json
@@ -50,6 +50,10 @@ class Tagging(LocalFiles):
 
     def GetSchema(self, request, context):
         return provider_pb2.GetSchemaResponse(schema=json.dumps(_SCHEMA))
+
+    def Parameterize(self, request, context):
+        """Accept any extension package. Its resources are tags too."""
+        return provider_pb2.ParameterizeResponse(name=request.value.name, version=VERSION)
 
     def DiffConfig(self, request, context):
         verdicts = provider_pb2.DiffResponse

@@ -64,7 +64,8 @@ class Comparison:
 
     def _compare(self, place: Place, old: Any, new: Any) -> Iterator[Difference]:
         if is_secret(old) and is_secret(new):
-            if self._is_named(place):  # Events hide both, so only Pulumi can tell if they differ.
+            # Without their plaintexts, only the provider can tell whether they differ.
+            if old != new or ("value" not in new and self._is_named(place)):
                 yield Difference(place, old, new, is_secret=True)
         elif old == new:
             if _has_entries(old) and self._is_named(place) and not self._hides(place, old):
@@ -129,7 +130,7 @@ def _entries(value: dict[str, Any] | list[Any]) -> list[tuple[Any, Any]]:
 
 
 def _fingerprints(entries: list[Any]) -> list[str]:
-    """Return a text for each entry. All secrets look alike, since only new ones are known."""
+    """Return a text for each entry. All secrets look alike, since not all are known."""
 
     def without_plaintext(node: dict[str, Any]) -> Any:
         return None if is_secret(node) else sorted(node.items())

@@ -9,7 +9,7 @@ from pathlib import Path
 from agent.diffs import AMEND, DELETES_FIRST, OUTPUTS, REFRESH, is_destructive
 from agent.engine.changes.resources import is_default_provider
 from agent.engine.changes.steps import ROOT_TYPE, ResourceStep, finding_in, step_in
-from agent.engine.changes.values import simplified
+from agent.engine.changes.values import simplified, without_export_marks
 from agent.engine.event_log import Event, payloads
 from agent.errors import StepsUnreadable
 
@@ -121,9 +121,10 @@ def _with_outputs(step: ResourceStep, event_log: Path) -> ResourceStep:
     """Give the stack's own step its new outputs, which only its last event has."""
     if step.urn.split("::")[2:3] != [ROOT_TYPE] or not step.new:
         return step
+    old = step.old.get(OUTPUTS, {})
     last = last_step_of_root(event_log)
-    outputs = simplified(last["new"].get("outputs") or {}) if last else step.old.get(OUTPUTS, {})
-    return replace(step, new=step.new | {OUTPUTS: outputs})
+    new = simplified(last["new"].get("outputs") or {}) if last else old
+    return replace(step, new=step.new | {OUTPUTS: without_export_marks(new, old)})
 
 
 def last_step_of_root(event_log: Path) -> Event | None:

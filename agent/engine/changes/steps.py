@@ -25,7 +25,7 @@ class ResourceStep:
     new: Side = field(default_factory=dict)
     effects: tuple[str, ...] = ()
     named: tuple[PropertyPath, ...] = ()
-    """The paths that Pulumi reports as changed. Only these show that a secret has changed."""
+    """The paths that the provider reports as changed."""
     forcing: tuple[PropertyPath, ...] = ()
     """The paths that force a replacement."""
     actual: dict[str, Any] = field(default_factory=dict)

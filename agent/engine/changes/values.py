@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, repeat
 from typing import Any
 
 from agent.nesting import nesting_depth
@@ -17,6 +18,8 @@ UNKNOWN_VALUE = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 """Pulumi's stand-in for a value that is not known yet. In a plan file it accepts any value."""
 VOLATILE_VALUE = "7d1f0c52-volatile-4c0e-9b1a-5e63a8f2d947"
 """flumi's stand-in for a value, or a line of one, that differs between two previews."""
+EXPORT_MARK = "@isPulumiResource"
+"""Only a preview has this key, in each resource that the program exports as a whole."""
 
 _REFERENCE_SIGNATURE = "5cf8f73096256a8f31e491e813e4eb8e"
 _FILE_KINDS = {
@@ -39,7 +42,7 @@ def simplified(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if is_secret(value):
-        return secret(simplified(value.get("value")))
+        return secret(simplified(json.loads(value.get("plaintext", "null"))))
     signature = str(value.get(SIGNATURE_KEY))
     if signature == _REFERENCE_SIGNATURE:
         is_unknown = value.get("id") in ("", UNKNOWN_VALUE)
@@ -67,6 +70,21 @@ def with_plaintexts(hidden: Any, real: Any) -> Any:
     if isinstance(hidden, list) and isinstance(real, list) and len(hidden) == len(real):
         return list(map(with_plaintexts, hidden, real))
     return hidden
+
+
+def without_export_marks(new: Any, old: Any) -> Any:
+    """Return a preview's outputs as an update would store them.
+
+    A preview may leave out an exported resource's computed properties, so they count as the same.
+    """
+    if isinstance(new, list):
+        partners = chain(old if isinstance(old, list) else (), repeat(None))
+        return list(map(without_export_marks, new, partners))
+    if not isinstance(new, dict):
+        return new
+    before = old if isinstance(old, dict) else {}
+    kept = {key: without_export_marks(new[key], before.get(key)) for key in new}
+    return before | kept if kept.pop(EXPORT_MARK, None) else kept
 
 
 def parts_of(value: Any) -> Iterator[Any]:

@@ -35,17 +35,25 @@ def completed(
             # With targets, the goal of another resource is not carried out.
             is_comparable = before and step.old and not has_targets
             whole = _with_options(step, before, goal) if before and is_comparable else step
-            yield _with_secrets(whole, file)
+            yield _with_secrets(whole, before or {}, file)
         else:
             yield step
     yield from _default_providers(file, stored)
 
 
-def _with_secrets(step: ResourceStep, file: PlanFile) -> ResourceStep:
-    changes = {group: file.changes_to(step.urn, group) for group in (INPUTS, OUTPUTS)}
-    new = {group: with_plaintexts(values, changes.get(group)) for group, values in step.new.items()}
-    changed = tuple((key,) for group in step.new for key in sorted(changes.get(group, ())))
-    return replace(step, new=new, named=step.named or changed)
+def _with_secrets(step: ResourceStep, before: StoredResource, file: PlanFile) -> ResourceStep:
+    """Add the old and the new plaintext of each secret in a property that changes."""
+    old = dict(step.old)
+    new = dict(step.new)
+    for group in step.new.keys() & {INPUTS, OUTPUTS}:
+        changes = file.changes_to(step.urn, group)
+        new[group] = with_plaintexts(new[group], changes)
+        if old:
+            stored = before.get(group) or {}
+            old[group] = with_plaintexts(
+                old[group], {k: simplified(stored.get(k)) for k in changes}
+            )
+    return replace(step, old=old, new=new)
 
 
 def _with_options(step: ResourceStep, before: StoredResource, goal: Goal) -> ResourceStep:
@@ -82,9 +90,8 @@ def _default_providers(
             continue
         before = stored.get(urn) or leaving.get(goal["type"])
         old = simplified((before or {}).get("inputs") or {})
-        changes = file.changes_to(urn, INPUTS)
-        new = simplified((old if urn in stored else {}) | changes)
-        if before is None:  # The first use of a provider is no news, unless it has settings.
-            new = {key: new[key] for key in new.keys() - {"version", "pluginDownloadURL"}}
-        named = tuple((key,) for key in sorted(changes))
-        yield ResourceStep("same", urn, {INPUTS: old}, {INPUTS: new}, named=named)
+        settings = (old if urn in stored else {}) | file.changes_to(urn, INPUTS)
+        # The first use of a provider is no news, unless it has settings.
+        ignored = () if before else ("version", "pluginDownloadURL")
+        new = {k: value for k, value in settings.items() if value is not None and k not in ignored}
+        yield ResourceStep("same", urn, {INPUTS: old}, {INPUTS: new})

@@ -11,12 +11,12 @@ from typing import Any
 from agent.diffs import INPUTS, OUTPUTS
 from agent.engine.changes.steps import Side
 from agent.engine.changes.values import (
+    EXPORT_MARK,
     UNKNOWN_VALUE,
     VOLATILE_VALUE,
     is_secret,
     mentions,
     parts_of,
-    secret,
     simplified,
 )
 from agent.engine.ciphertexts import plaintexts_of
@@ -55,19 +55,16 @@ class PlanFile:
         changed = {key: value for kind in _NEW_VALUES for key, value in diff.get(kind, {}).items()}
         return {**dict.fromkeys(diff.get("deletes", ())), **simplified(self._decrypted(changed))}
 
-    def accept_unknown_and_volatile(self, read: Mapping[str, Side]) -> None:
-        """Let the update set any value in the places where the plan's reader has seen none.
+    def bind_only(self, read: Mapping[str, Side]) -> None:
+        """Let the update set any value that the plan's reader has not seen.
 
-        `read` has the new side of each resource, by its URN.
+        `read` has the new side of each resource that the reader has seen, by its URN.
         """
         for urn, group, properties in self._new_values():
-            properties.update(_opened(properties, read.get(urn, {}).get(group)))
-        self._save()
-
-    def accept_any_value(self) -> None:
-        for _, _, properties in self._new_values():
-            properties.update(dict.fromkeys(properties, UNKNOWN_VALUE))
-        self._save()
+            seen = read.get(urn, {}).get(group, {})
+            for key, planned in properties.items():
+                properties[key] = _opened(planned, seen.get(key, UNKNOWN_VALUE))
+        self._path.write_text(json.dumps(self._plan))
 
     def _new_values(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
         for urn, goal in self.goals.items():
@@ -77,21 +74,21 @@ class PlanFile:
 
     def _decrypted(self, value: Any) -> Any:
         if is_secret(value):
-            return secret(json.loads(self._plaintexts[value["ciphertext"]]))
+            return value | {"plaintext": self._plaintexts[value["ciphertext"]]}
         if isinstance(value, dict):
             return {key: self._decrypted(inner) for key, inner in value.items()}
         return list(map(self._decrypted, value)) if isinstance(value, list) else value
-
-    def _save(self) -> None:
-        self._path.write_text(json.dumps(self._plan))
 
 
 def _opened(planned: Any, read: Any) -> Any:
     """Return the planned value, with Pulumi's unknown in each place where `read` has a stand-in.
 
     Pulumi cannot leave a part of a text or of a secret open, so those are opened as a whole. So is
-    a reference to a resource without an id yet, whose id Pulumi would otherwise compare.
+    an exported resource, and a reference to one without an id, since a preview has other forms of
+    them than an update.
     """
+    if isinstance(planned, dict) and EXPORT_MARK in planned:
+        return UNKNOWN_VALUE
     if isinstance(planned, dict) and isinstance(read, dict) and not is_secret(read):
         return {key: _opened(inner, read.get(key)) for key, inner in planned.items()}
     if isinstance(planned, list) and isinstance(read, list) and len(planned) == len(read):

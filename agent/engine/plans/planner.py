@@ -80,7 +80,8 @@ class Planner:
             raise
 
     def _previewer(self, session: Session, kind: Kind, options: OperationOptions) -> Previewer:
-        return Previewer(session, kind, options, deployment_of(session), self._file)
+        state = deployment_of(session, with_secrets=True)
+        return Previewer(session, kind, options, state, self._file)
 
     def _make(self, previewer: Previewer, event_log: Path) -> OperationResult:
         self._last = None
@@ -94,10 +95,8 @@ class Planner:
         if may_vary and not is_known:
             preview = self._compared_with_next(previewer, preview)
             is_read = _will_be_read(previewer, preview)
-        if preview.file and is_read:
-            preview.file.accept_unknown_and_volatile({step.urn: step.new for step in preview.steps})
-        elif preview.file:
-            preview.file.accept_any_value()
+        if preview.file:
+            preview.file.bind_only({s.urn: s.new for s in preview.steps if is_read and s.new})
         plan_id = _id_of(basis, preview, is_read=is_read)
         self._last = _PlanKey(plan_id, basis, _encryption_of(previewer.session))
         self._last_expires_at = time.monotonic() + _FRESH_SECONDS

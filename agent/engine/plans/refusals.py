@@ -7,6 +7,7 @@ program has just made, which nothing can recognize.
 import re
 from pathlib import Path
 
+from agent.engine.command import CommandResult
 from agent.engine.event_log import payloads
 
 MARKER = "violates plan: properties changed: "
@@ -20,15 +21,21 @@ _ENTRY = re.compile(r"[-+~=]{2}([\w.:/-]{1,100})(\[|, |$)")
 _AFTER_VALUES = re.compile(r"\}\], (?=[-+~=]{2})")
 
 
-def refusal_in(event_log: Path) -> str | None:
-    """Return Pulumi's first refusal without its values, unless a step has also failed by itself."""
-    if next(payloads(event_log, "resOpFailedEvent"), None):
+def refusal_in(event_log: Path, result: CommandResult) -> str | None:
+    """Return why Pulumi has stopped an update that was held to a plan, if the plan is the cause."""
+    if result.code <= 0 or next(payloads(event_log, "resOpFailedEvent"), None):
         return None
-    for event in payloads(event_log, "diagnosticEvent", '"severity":"error"'):
-        message = without_values(event["message"]).strip()
+    events = payloads(event_log, "diagnosticEvent", "error")
+    errors = [event for event in events if event["severity"] == "error"]
+    for error in errors:
+        message = without_values(error["message"]).strip()
         if _REFUSAL.search(message):
-            urn = event.get("urn") or ""
+            urn = error.get("urn") or ""
             return message if urn in message else f"{urn}: {message}"
+    # Pulumi 3.125 gives no error at all if it refuses the outputs of the stack or of a component.
+    has_summary = next(payloads(event_log, "summaryEvent"), None)
+    if has_summary and not errors and "error: " not in result.stderr:
+        return "the outputs of the stack or of a component differ from the plan"
     return None
 
 

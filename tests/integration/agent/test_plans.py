@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.agent import finished, listed_steps, messages_of
+from tests.support.agent import diff_of, finished, item, listed_steps, messages_of
 from tests.support.projects import file_resource, project
+from tests.support.tagging_provider import tags_resource
 
 pytestmark = pytest.mark.long
 
@@ -16,6 +17,7 @@ def test_an_update_changes_nothing_if_the_state_has_changed_since_its_plan(agent
     finished(agent, destroy={})
     refused = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
     assert f"the plan {plan_id} no longer holds" in refused.failure.message
+    assert refused.failure.reason == "OutsidePlan"
     assert not (tmp_path / "file").exists()
 
 
@@ -27,7 +29,10 @@ def test_pulumi_refuses_a_step_that_departs_from_the_plan(agent_with, tmp_path):
     plan_id = finished(agent, preview={}, plan_salt="salt").result.plan_id
     source.write_text("unseen")
     refused = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
-    assert "violates plan" in refused.failure.message
+    assert ("violates plan" in refused.failure.message, refused.failure.reason) == (
+        True,
+        "OutsidePlan",
+    )
     assert not (tmp_path / "copy").exists()
 
 
@@ -56,3 +61,78 @@ def test_a_departure_from_the_plan_shows_no_value(agent_with, tmp_path):
     refused = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
     assert "violates plan: content changed after the plan was made" in refused.failure.message
     assert "FRESH" not in messages_of(agent, refused)
+
+
+def copying(source, target, wrap=lambda value: value):
+    """Return a project that copies a file which it only looks up."""
+    reading = {"type": "localfile:index:File", "get": {"id": str(source)}}
+    copy = file_resource(target, wrap("${source.content}"))
+    return project(resources={"source": reading, "copy": copy})
+
+
+def plan_id_of(agent, **request):
+    run = finished(agent, preview={}, plan_salt="salt", **request)
+    assert run.result.plan_id, run.failure.message
+    return run.result.plan_id
+
+
+@pytest.mark.parametrize(
+    ("wrap", "before"),
+    [(lambda value: {"fn::secret": value}, ""), (str, "a line\n" * 150_000)],
+    ids=["secret", "left out"],
+)
+def test_a_value_that_is_not_shown_is_still_bound_by_the_id(agent_with, tmp_path, wrap, before):
+    (source := tmp_path / "source").write_text(f"{before}planned")
+    agent = agent_with(copying(source, tmp_path / "copy", wrap))
+    plan = finished(agent, preview={}, plan_salt="salt")
+    assert "planned" not in str(diff_of(plan))
+    assert plan_id_of(agent, expected_id=plan.result.plan_id) == plan.result.plan_id
+    source.write_text(f"{before}changed")
+    assert plan_id_of(agent, expected_id=plan.result.plan_id) != plan.result.plan_id
+
+
+def test_a_plan_that_needs_no_approval_takes_one_preview_and_binds_no_value(agent_with, tmp_path):
+    (source := tmp_path / "source").write_text("planned")
+    agent = agent_with(copying(source, tmp_path / "copy"))
+    plan_id = plan_id_of(agent, approval="Destructive")
+    source.write_text("newer")
+    finished(agent, up={}, plan_salt="salt", plan_id=plan_id, approval="Destructive")
+    assert (tmp_path / "copy").read_text() == "newer"
+    assert agent.arguments.read_text().count("--non-interactive preview") == 1
+
+
+def test_a_value_that_turns_a_harmless_step_into_a_replacement_is_refused(agent_with, tmp_path):
+    def at(content):
+        reading = {"type": "localfile:index:File", "get": {"id": str(tmp_path / "where")}}
+        moved = file_resource(f"{tmp_path}/${{where.content}}", content)
+        return project(resources={"where": reading, "moved": moved})
+
+    (tmp_path / "where").write_text("here")
+    agent = agent_with(at("one"))
+    agent.run()
+    plan_id = plan_id_of(agent_with(at("two"), agent.snapshot()), approval="Destructive")
+    (tmp_path / "where").write_text("there")
+    refused = finished(agent, up={}, plan_salt="salt", plan_id=plan_id, approval="Destructive")
+    assert (refused.failure.reason, (tmp_path / "here").read_text()) == ("OutsidePlan", "one")
+
+
+def test_another_setting_of_a_default_provider_is_a_change(agent_with, tmp_path):
+    files = project(resources={"tags": tags_resource(tmp_path / "tags", {})})
+    agent = agent_with(files)
+    agent.configure(item("tagging:account", "staging"))
+    agent.run()
+    assert listed_steps(finished(agent, preview={}, plan_salt="salt")) == []
+    agent.configure(item("tagging:account", "production"))
+    (step,) = diff_of(finished(agent, preview={}, plan_salt="salt")).steps
+    (change,) = step.values
+    assert (step.op, step.urn.endswith("pulumi:providers:tagging::default")) == ("amend", True)
+    assert (change.path, change.old.value, change.new.value) == ("account", "staging", "production")
+
+
+def test_a_resource_that_becomes_a_lookup_is_planned_as_forgotten(agent_with, tmp_path):
+    agent = agent_with(project(resources={"file": file_resource(tmp_path / "file", "one")}))
+    agent.run()
+    lookup = {"type": "localfile:index:File", "get": {"id": str(tmp_path / "file")}}
+    agent_with(project(resources={"file": lookup}), agent.snapshot())
+    (step,) = finished(agent, preview={}, plan_salt="salt").report.steps
+    assert (step.op, step.effects) == ("delete", ["forgets"])

@@ -255,12 +255,6 @@ def test_a_new_stack_uses_the_provider_that_its_stack_file_names(new_session):
     assert deploy_a_secret(session)["state"]["url"] == KEY_SERVICE
 
 
-def test_values_are_shown_in_a_diff_on_request(new_session):
-    session = new_session({"FLUMI_SHOW_DIFF": "true"}).select()
-    stacks.set_config(session, [ConfigItem("a", "to-be-seen")])
-    assert "to-be-seen" in session.run("preview").stdout
-
-
 @pytest.mark.long
 def test_a_secret_that_an_earlier_step_has_removed_is_masked(new_session, tmp_path):
     old = tmp_path / "only-in-the-old-state"

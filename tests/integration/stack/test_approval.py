@@ -27,7 +27,7 @@ def test_a_replacement_waits_for_the_approval_of_exactly_its_plan(stacks):
     assert "1 to replace" in stacks.flumi("wait", name, status=2).stdout
     first = stacks.plan(name)
     shown = stacks.flumi("plan", name).stdout
-    assert "+- replace localfile:index:File file: path" in shown
+    assert "+- replace localfile:index:File file\n     ~ path: " in shown
     assert f"flumi approve {name} {first['id']}" in shown
     assert stacks.states_shown(name) == ["AwaitingApproval", "AwaitingApproval"]
     assert eventually(lambda: stacks.namespace.events(name, "AwaitingApproval"))
@@ -108,9 +108,8 @@ def test_a_plan_of_two_thousand_resources_stays_within_its_limits(stacks):
     assert (plan["counts"], plan["omittedSteps"]) == ({"create": 2001}, 2001 - 50)
     record = stacks.cluster.call("GET", f"{stacks.path[:-1]}runs/{plan['run']}")
     assert len(json.dumps(record)) < MAX_RECORD_BYTES
-    listed = len(record["record"]["steps"])
-    assert listed > 50
-    assert f"{2001 - listed} more are not listed" in stacks.flumi("plan", name).stdout
+    assert 50 < len(record["record"]["steps"]) < 2001
+    assert stacks.flumi("plan", name).stdout.count('+ content: "one"') == 2000
 
 
 @pytest.mark.long

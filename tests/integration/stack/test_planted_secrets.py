@@ -49,7 +49,7 @@ def from_secret(name, key):
 
 
 def ways_out(stacks, name):
-    """Return the text of everything that shows the Stack to someone who may not read Secrets."""
+    """Return the text of everything that shows the Stack, with or without the values of its runs."""
     namespace = stacks.namespace
 
     def flumi(*arguments):
@@ -58,7 +58,9 @@ def ways_out(stacks, name):
     pod_logs = stacks.cluster.sandbox.logs.glob(f"pod_*{name}-workspace*")
     records = stacks.cluster.call("GET", f"{stacks.path[:-1]}runs")["items"]
     packed = (run["record"].get(field, "") for run in records for field in ("log", "resources"))
+    diffs = stacks.cluster.call("GET", f"{stacks.path[:-1]}diffs")["items"]
     return {
+        "values": "".join(gzip.decompress(b64decode(each["diff"])).decode() for each in diffs),
         "records": json.dumps(records),
         "packed in records": "".join(gzip.decompress(b64decode(each)).decode() for each in packed),
         "status": json.dumps(stacks.get(name)["status"]),
@@ -252,9 +254,11 @@ def rotation(shared_stacks):
     random = {"type": "localfile:index:File", "get": {"id": "/proc/sys/kernel/random/uuid"}}
     password = {"fn::secret": f"{MARK}-${{random.content}}{MARK}-second-line"}
     fresh = {"random": random, "login": file_resource(folder / "login", password)}
-    stacks.edit(name, approval="Destructive", destroyOnFinalize=False)
+    stacks.edit(name, approval="Always", destroyOnFinalize=False)
     stacks.namespace.patch(program, program={"resources": fresh})
-    seen["made in the run"] = after_failure(stacks, name, "up", "violates plan")
+    stacks.flumi("wait", name, status=2)
+    stacks.flumi("approve", name, stacks.plan(name)["id"])
+    seen["made in the run"] = ways_out(stacks, name)
     return seen
 
 
@@ -263,12 +267,56 @@ def rotation(shared_stacks):
     [
         ("rotation", "user-[secret]"),
         ("new pod", "cannot tag with {'[secret]': '[secret]'}"),
-        ("made in the run", "violates plan: content changed"),
+        ("made in the run", "File::login"),
     ],
 )
 def test_no_way_out_shows_a_key_a_name_or_a_fresh_secret(rotation, run, trace):
     assert leaks_in(rotation[run]) == []
     assert trace in rotation[run]["records"]
+
+
+def test_a_rotated_credential_shows_in_no_value(shared_stacks):
+    """The state has the old credential as plain text, and no later pod has it in its environment."""
+    stacks, secret, folder = shared_stacks, unique("rotated"), shared_stacks.folder / "rotated"
+    old, new = f"{MARK}-in-the-state", f"{MARK}-in-the-secret"
+
+    def resources(credential, hosts):
+        contents = {
+            "whole": credential,
+            "lines": f"login {credential}\nport 1\n",
+            "json": json.dumps({"hosts": [*hosts, credential]}),
+            "plain": f"visible {hosts}",
+        }
+        return {name: file_resource(folder / name, text) for name, text in contents.items()}
+
+    stacks.secret(secret, token=old)
+    leaving = {"leaving": file_resource(folder / "leaving", f"key {old}")}
+    program = stacks.namespace.create(
+        program={"resources": resources(old, []) | leaving, "outputs": {"url": f"db/{old}"}}
+    )
+    name = stacks.create(program, envRefs={"API_TOKEN": from_secret(secret, "token")})
+    stacks.ready(name)
+    stacks.change_secret(secret, token=new)
+
+    stacks.remove_pod(name)
+    (folder / "lines").write_text(f"port 2\nlogin {old}\n")
+    (folder / "whole").unlink()
+    shown = stacks.flumi("drift", name, status=2).stdout
+    assert "~ content: (secret) => (secret)" in shown
+
+    (folder / "whole").touch()
+    stacks.edit(name, suspend=True, approval="Always")
+    stacks.reason(name, "Suspended")
+    stacks.remove_pod(name)
+    edit = {"resources": resources(new, ["first"]) | {"leaving": None}, "outputs": {"url": None}}
+    stacks.namespace.patch(program, program=edit)
+    stacks.edit(name, suspend=None)
+    plan = stacks.plan(name)
+    shown += stacks.flumi("plan", name).stdout
+    stacks.remove_pod(name)
+    stacks.flumi("approve", name, plan["id"])
+    assert """~ content: "visible []" => "visible ['first']\"""" in shown
+    assert leaks_in(ways_out(stacks, name) | {"shown": shown}) == []
 
 
 def test_a_backend_that_cannot_be_opened_is_named_without_its_passwords(shared_stacks):
