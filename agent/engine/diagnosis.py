@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agent import errors
 from agent.engine.command import CommandResult
 from agent.engine.event_log import payloads
-from agent.engine.plans.refusals import without_values
+from agent.engine.plans.refusals import is_step_not_taken, without_values
 from agent.engine.policies import MANDATORY, Violation, violations_in
 from agent.engine.setup_errors import setup_error
 from kube.durations import format_age
@@ -108,7 +108,8 @@ def _engine_errors(event_log: Path) -> Iterator[str]:
     for each in _mandatory_violations(event_log):
         yield f"{_resource_name(each.urn)}the policy {each.policy} is violated: {each.message}"
     for event in payloads(event_log, "diagnosticEvent", "err"):
-        if event["severity"] == "error" and (message := event["message"].strip()):
+        message = event["message"].strip()
+        if event["severity"] == "error" and message and not is_step_not_taken(message):
             yield f"{_resource_name(event.get('urn', ''))}{message}"
 
 

@@ -14,7 +14,8 @@ from pulumi.runtime.settings import register_package
 
 package = register_package("tagging", "{VERSION}", "", "labels", "{VERSION}", "", extension=True)
 inputs = {{"path": os.environ["FILE"], "tags": {{"a": "b"}}}}
-pulumi.CustomResource("labels:index:Tags", "tags", inputs, package_ref=asyncio.ensure_future(package))
+reference = asyncio.ensure_future(package)
+pulumi.CustomResource("labels:index:Tags", "tags", inputs, package_ref=reference)
 """
 
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from agent.proto.workspace_pb2 import LoadRequest
 from tests.conformance.kubernetes_provider import namespace_with_provider
 from tests.integration.stack.test_any_program import (  # noqa: F401
     test_a_mandatory_policy_stops_the_update_before_any_change,
@@ -13,7 +14,9 @@ from tests.integration.stack.test_any_program import (  # noqa: F401
     test_drift_and_its_correction_show_their_values,
     test_times_and_tokens_are_let_through_and_the_value_beside_them_is_not,
 )
+from tests.support.generated_programs import check_edits, seeds
 from tests.support.notes import ConfigMapNotes
+from tests.support.projects import project
 from tests.support.stacks import stacks_in
 
 PASSWORDS = ("hunter2-before", "hunter2-after")
@@ -84,3 +87,18 @@ def test_a_reviewer_sees_a_firewall_open_and_random_names_void_nothing(stacks):
     assert stacks.ready(name)["approvalsUsed"] == 2
     stacks.edit(name, refresh=True)
     assert stacks.ready(name)["approvalsUsed"] == 2
+
+
+@pytest.mark.parametrize("seed", seeds(1))
+def test_a_plan_is_the_difference_between_the_states(stacks, start_agent, serve_artifact, seed):
+    def config_map(place, text):
+        metadata = {"name": place, "namespace": stacks.namespace.name}
+        properties = {"metadata": metadata, "data": {"text": text}}
+        return {"type": "kubernetes:core/v1:ConfigMap", "properties": properties}
+
+    def load(files):
+        url, digest = serve_artifact(files)
+        agent.Load(LoadRequest(artifact={"url": url, "digest": digest}))
+
+    agent = start_agent(project(), env=stacks.env)
+    check_edits(agent, load, config_map, seed, 3)

@@ -42,8 +42,10 @@ def _edited(before, random, number):
     after = dict(before)
     for key in random.sample(sorted(_CHOICES), random.choice([0, 1, 1, 2])):
         after[key] = random.choice(_CHOICES[key])
-    if after["place"] != before["place"]:  # A forgotten resource still has its place.
-        after["place"] = f"{number}-{after['place']}"
+    # A resource that a replacement has only forgotten still takes up its place.
+    may_be_forgotten = before["retainOnDelete"] and after["text"] != before["text"]
+    if may_be_forgotten or after["place"] != before["place"]:
+        after["place"] = f"{number}-moved"
     if before["protect"] or after["protect"]:  # Pulumi would refuse a replacement.
         after |= {"text": before["text"], "place": before["place"]}
     return after

@@ -67,7 +67,7 @@ class Comparison:
             # Without their plaintexts, only the provider can tell whether they differ.
             if old != new or ("value" not in new and self._is_named(place)):
                 yield Difference(place, old, new, is_secret=True)
-        elif old == new:
+        elif old == new and repr(old) == repr(new):  # To Python, 1 equals true.
             if _has_entries(old) and self._is_named(place) and not self._hides(place, old):
                 yield from self._compare_entries(place, old, new)
         elif self._hides(place, old) or self._hides(place, new):
@@ -86,7 +86,7 @@ class Comparison:
 
     def _compare_entries(self, place: Place, old: Any, new: Any) -> Iterator[Difference]:
         if isinstance(old, dict) and isinstance(new, dict):
-            for key in sorted((old.keys() | new.keys()) - {"__defaults"}):
+            for key in sorted(old.keys() | new.keys()):
                 yield from self._compare(place.at(key), old.get(key, ABSENT), new.get(key, ABSENT))
         elif isinstance(old, list) and isinstance(new, list):
             for left, right in aligned(_fingerprints(old), _fingerprints(new)):
@@ -120,13 +120,13 @@ class Comparison:
 
 
 def _has_entries(value: Any) -> bool:
-    return isinstance(value, dict | list) and bool(_entries(value))
+    return isinstance(value, dict | list) and bool(value)
 
 
 def _entries(value: dict[str, Any] | list[Any]) -> list[tuple[Any, Any]]:
     if isinstance(value, list):
         return list(enumerate(value))
-    return [(key, value[key]) for key in sorted(value) if key != "__defaults"]
+    return sorted(value.items())
 
 
 def _fingerprints(entries: list[Any]) -> list[str]:

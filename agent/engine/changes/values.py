@@ -32,8 +32,8 @@ _MAX_JSON_DEPTH = 50
 def simplified(value: Any) -> Any:
     """Return the value in the form that is compared.
 
-    A null property is left out, and an asset or a resource reference becomes a text. A secret has
-    no ciphertext, and has its plaintext under "value" only if that is known.
+    A null property is left out, as is a provider's note of its defaults. An asset or a resource
+    reference becomes a text. A secret has its plaintext under "value" if that is known.
     """
     if isinstance(value, list):
         return [simplified(item) for item in value]
@@ -49,7 +49,8 @@ def simplified(value: Any) -> Any:
         return UNKNOWN_VALUE if is_unknown else f"{value['urn']} {value.get('id') or ''}".strip()
     if signature in _FILE_KINDS:
         return f"{_FILE_KINDS[signature]} sha256:{value.get('hash')}"
-    return {key: simplified(inner) for key, inner in value.items() if inner is not None}
+    kept = (key for key in sorted(value) if value[key] is not None and key != "__defaults")
+    return {key: simplified(value[key]) for key in kept}
 
 
 def secret(plaintext: Any = None) -> dict[str, Any]:

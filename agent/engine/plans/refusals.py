@@ -12,10 +12,10 @@ from agent.engine.event_log import payloads
 
 MARKER = "violates plan: properties changed: "
 
-_REFUSAL = re.compile(
-    r" violates plan: | is not allowed by the plan: |no plan for resource "
-    r"|expected resource operations for .* but none were seen"
-)
+_REFUSAL = re.compile(r" violates plan: | is not allowed by the plan: |no plan for resource ")
+# Pulumi lists the planned steps that it has not taken, also if a failure has kept it from them.
+_NOT_TAKEN = re.compile(r"expected resource operations for .* but none were seen")
+_CLOSING_ERROR = "update failed"
 # Each entry is two signs, a name, and the values in brackets. A property that is gone has none.
 _ENTRY = re.compile(r"[-+~=]{2}([\w.:/-]{1,100})(\[|, |$)")
 _AFTER_VALUES = re.compile(r"\}\], (?=[-+~=]{2})")
@@ -26,17 +26,27 @@ def refusal_in(event_log: Path, result: CommandResult) -> str | None:
     if result.code <= 0 or next(payloads(event_log, "resOpFailedEvent"), None):
         return None
     events = payloads(event_log, "diagnosticEvent", "error")
-    errors = [event for event in events if event["severity"] == "error"]
-    for error in errors:
-        message = without_values(error["message"]).strip()
+    errors = {
+        without_values(event["message"]).strip(): event.get("urn") or ""
+        for event in events
+        if event["severity"] == "error"
+    }
+    for message, urn in errors.items():
         if _REFUSAL.search(message):
-            urn = error.get("urn") or ""
             return message if urn in message else f"{urn}: {message}"
+    if any(not (is_step_not_taken(message) or message == _CLOSING_ERROR) for message in errors):
+        return None
+    if not_taken := sorted(filter(is_step_not_taken, errors)):
+        return not_taken[0]
     # Pulumi 3.125 gives no error at all if it refuses the outputs of the stack or of a component.
     has_summary = next(payloads(event_log, "summaryEvent"), None)
     if has_summary and not errors and "error: " not in result.stderr:
         return "the outputs of the stack or of a component differ from the plan"
     return None
+
+
+def is_step_not_taken(message: str) -> bool:
+    return bool(_NOT_TAKEN.match(message))
 
 
 def without_values(message: str) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.agent import diff_of, finished, item, listed_steps, messages_of
+from tests.support.notes import PYTHON_ENV
 from tests.support.projects import file_resource, project
 from tests.support.tagging_provider import tags_resource
 
@@ -91,14 +92,14 @@ def test_a_value_that_is_not_shown_is_still_bound_by_the_id(agent_with, tmp_path
     assert plan_id_of(agent, expected_id=plan.result.plan_id) != plan.result.plan_id
 
 
-def test_a_plan_that_needs_no_approval_takes_one_preview_and_binds_no_value(agent_with, tmp_path):
+def test_a_plan_that_needs_no_approval_takes_one_preview_and_binds_no_value(start_agent, tmp_path):
     (source := tmp_path / "source").write_text("planned")
-    agent = agent_with(copying(source, tmp_path / "copy"))
+    agent = start_agent(copying(source, tmp_path / "copy"))
     plan_id = plan_id_of(agent, approval="Destructive")
     source.write_text("newer")
     finished(agent, up={}, plan_salt="salt", plan_id=plan_id, approval="Destructive")
     assert (tmp_path / "copy").read_text() == "newer"
-    assert agent.arguments.read_text().count("--non-interactive preview") == 1
+    assert agent.log.count("Previewing update") == 1
 
 
 def test_a_value_that_turns_a_harmless_step_into_a_replacement_is_refused(agent_with, tmp_path):
@@ -136,3 +137,31 @@ def test_a_resource_that_becomes_a_lookup_is_planned_as_forgotten(agent_with, tm
     agent_with(project(resources={"file": lookup}), agent.snapshot())
     (step,) = finished(agent, preview={}, plan_salt="salt").report.steps
     assert (step.op, step.effects) == ("delete", ["forgets"])
+
+
+def test_a_planned_replacement_that_proves_needless_is_no_failure(agent_with, tmp_path):
+    def after(content):
+        first = file_resource(tmp_path / "first", content)
+        second = file_resource(f"{tmp_path}/size-${{first.size}}", "")
+        return project(resources={"first": first, "second": second})
+
+    agent = agent_with(after("one"))
+    agent.run()
+    plan_id = plan_id_of(agent_with(after("two"), agent.snapshot()))
+    stopped = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
+    assert (stopped.failure.reason, listed_steps(stopped)) == ("OutsidePlan", ["update first"])
+    assert listed_steps(finished(agent, preview={}, plan_salt="salt")) == []
+
+
+def test_a_program_that_fails_only_in_the_update_has_failed(start_agent, tmp_path):
+    main = f"""
+import pulumi
+def file(name, content):
+    inputs = {{"path": f"{tmp_path}/{{name}}", "content": content}}
+    return pulumi.CustomResource("localfile:index:File", name, inputs)
+file("second", file("first", "").id.apply(lambda _: 1 / 0))
+"""
+    agent = start_agent(project(runtime="python") | {"__main__.py": main}, env=PYTHON_ENV)
+    failed = finished(agent, up={}, plan_salt="salt", plan_id=plan_id_of(agent)).failure
+    assert (failed.reason, "ZeroDivisionError" in failed.message) == ("PulumiFailed", True)
+    assert "expected resource operations" not in failed.message

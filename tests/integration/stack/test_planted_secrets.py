@@ -49,7 +49,7 @@ def from_secret(name, key):
 
 
 def ways_out(stacks, name):
-    """Return the text of everything that shows the Stack, with or without the values of its runs."""
+    """Return the text of everything that shows the Stack, also the values of its runs."""
     namespace = stacks.namespace
 
     def flumi(*arguments):
@@ -276,7 +276,7 @@ def test_no_way_out_shows_a_key_a_name_or_a_fresh_secret(rotation, run, trace):
 
 
 def test_a_rotated_credential_shows_in_no_value(shared_stacks):
-    """The state has the old credential as plain text, and no later pod has it in its environment."""
+    """The state has the old credential as plain text, and no later pod is given it."""
     stacks, secret, folder = shared_stacks, unique("rotated"), shared_stacks.folder / "rotated"
     old, new = f"{MARK}-in-the-state", f"{MARK}-in-the-secret"
 

@@ -89,7 +89,9 @@ def test_editors_and_approvers_read_values_and_viewers_do_not(own_cluster, tmp_p
         namespace.kubectl("create", "serviceaccount", account)
         subject = f"--serviceaccount={namespace.name}:{account}"
         namespace.kubectl("create", "rolebinding", account, f"--clusterrole={role}", subject)
-        namespace.wait_until_allowed(account, "get", "stackruns")
+        user = f"--as=system:serviceaccount:{namespace.name}:{account}"
+        asking = ("auth", "can-i", "get", "stackruns.pulumi.com", user)
+        eventually(lambda: namespace.kubectl(*asking, check=False).returncode == 0)
         kubeconfig = f"--kubeconfig={namespace.kubeconfig_of(account)}"
         return stacks.flumi("plan", name, kubeconfig).stdout
 

@@ -4,7 +4,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from agent.engine.property_paths import SECRET_SIGNATURE, SIGNATURE_KEY
+from agent.engine.changes.values import SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.state_secrets import secrets_in
 from agent.redaction import NamedValue, Redactor, without_password
 from agent.redaction.redactor import REMEMBERED_CHARACTERS

@@ -207,7 +207,7 @@ def test_the_policy_for_flux_admits_workspace_pods_of_namespaces_that_opt_in():
 
 def test_every_tool_is_told_to_keep_the_crds(default_chart):
     crds = [obj for (kind, _), obj in default_chart.items() if kind == "CustomResourceDefinition"]
-    assert len(crds) == 3
+    assert len(crds) == 4
     for crd in crds:
         assert crd["metadata"]["annotations"] == {
             "helm.sh/resource-policy": "keep",

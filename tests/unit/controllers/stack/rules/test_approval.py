@@ -1,21 +1,32 @@
 """Which plans wait, and what ends the wait."""
 
+from dataclasses import replace
+
 import pytest
 
+from controllers.api.reasons import MAX_ROUNDS, Reason
 from controllers.api.stack import status_as_json
+from controllers.api.stack_spec import PolicyPack
 from controllers.stack.model import actions
 from controllers.stack.model.decision import PodNeed
+from controllers.stack.model.results import Failure, PathsHashed, RunState
 from controllers.stack.rules.decide import decide
 from controllers.stack.run.requests import start_request
 from kube.codec import compact_json
 from tests.support.observations import (
     NOW,
+    SETTINGS,
     SOURCE,
+    after,
     annotated,
+    cold,
+    deployed,
+    edited,
     observe,
     selected,
     shown,
     stack,
+    started,
     succeeded,
 )
 
@@ -89,3 +100,79 @@ def test_a_large_plan_says_how_many_steps_the_status_leaves_out():
         {"create": 2000},
     )
     assert len(compact_json(plan)) < 13 * 2**10
+
+
+@pytest.mark.parametrize("same_files", [{"paths": PathsHashed("same")}, {"git_tree": "same"}])
+def test_another_commit_with_the_same_files_keeps_the_id(same_files):
+    seen = observe(stack(approval="Always"))
+    other = seen._replace(source=SOURCE._replace(revision="two", digest="sha256:2"))
+    salts = {decide(selected(each, **same_files)).action.plan_salt for each in (seen, other)}
+    assert len(salts) == 1
+
+
+def stopped_at(seen, step):
+    """Plan the update that is due, and let it stop at that step."""
+    refusal = Failure(Reason.OUTSIDE_PLAN, f"{step} is not allowed by the plan")
+    planned = cold(succeeded(cold(seen), "create", plan_id="p1"))
+    return after(started(planned, RunState.FAILED, failure=refusal))
+
+
+def test_a_step_outside_the_plan_is_no_failure_and_is_planned_at_once():
+    seen = stopped_at(observe(stack(approval="Destructive")), "create")
+    status = seen.stack.status
+    assert (status.last_update, status.history[0].state, status.rounds.count) == (
+        None,
+        "stopped",
+        1,
+    )
+    assert next_request(cold(seen)).WhichOneof("operation") == "preview"
+
+
+def test_a_half_done_update_stays_due_when_its_inputs_go_back():
+    seen = observe(stack(approval="Destructive", status=deployed()))
+    newer = seen._replace(source=SOURCE._replace(revision="two"))
+    back = cold(stopped_at(newer, "create"))._replace(source=SOURCE)
+    assert next_request(back).WhichOneof("operation") == "preview"
+
+
+@pytest.mark.parametrize("steps", [["same", "same"], range(MAX_ROUNDS)])
+def test_rounds_that_lead_nowhere_stall_with_the_way_out(steps):
+    seen = observe(stack(approval="Destructive"))
+    for step in steps:
+        assert seen.stack.status.last_update is None
+        seen = stopped_at(seen, step)
+    kind, reason, message = shown(decide(seen))
+    assert (kind, reason) == ("Stalled", "Unplannable")
+    assert message.endswith("set spec.approval to Never")
+
+
+def adopting(**fields):
+    return cold(after(selected(observe(stack(**fields)), resource_count=1)))
+
+
+@pytest.mark.parametrize(("op", "waits"), [("update", False), ("replace", True), ("delete", True)])
+def test_a_first_update_of_unmarked_resources_waits_only_if_it_is_destructive(op, waits):
+    seen = succeeded(adopting(), op, plan_id="p1")
+    assert bool(seen.stack.status.plan.needs_approval) == waits
+    assert waits or next_request(seen).plan_id == "p1"
+
+
+def test_an_adoption_can_be_lifted():
+    request = next_request(annotated(adopting(), adopt_anyway=True))
+    assert (request.WhichOneof("operation"), request.plan_id) == ("up", "")
+
+
+def test_a_stack_that_is_deleted_while_its_adoption_waits_destroys_nothing():
+    waiting = succeeded(adopting(destroyOnFinalize=True), "delete", plan_id="p1")
+    assert isinstance(decide(edited(waiting, deleted=True)).action, actions.Release)
+
+
+def test_policies_get_a_plan_first_and_both_runs_get_the_managers_packs():
+    settings = replace(SETTINGS, policy_packs=(PolicyPack(path="/platform"),))
+    seen = observe(stack(policyPacks=[{"path": "own", "config": {"all": "advisory"}}]))
+    seen = seen._replace(installation=seen.installation._replace(pod_settings=settings))
+    preview = next_request(seen).preview
+    update = next_request(succeeded(seen, "delete", plan_id="p1"))
+    packs = [(pack.name, pack.config_json) for pack in preview.policy_pack]
+    assert packs == [("/platform", ""), ("own", '{"all": "advisory"}')]
+    assert (update.up.policy_pack, update.plan_id) == (preview.policy_pack, "")

@@ -4,7 +4,7 @@ import pytest
 
 from controllers.api.reasons import Reason
 from controllers.api.stack import CurrentUpdate
-from controllers.api.stack_run import LISTS_RESOURCES, RUN_STATE, RUN_TYPE
+from controllers.api.stack_run import LISTS_RESOURCES, PLAN_ID, RUN_STATE, RUN_TYPE
 from controllers.stack.model.kinds import Ending
 from controllers.stack.model.results import Failure, RunReport, RunState
 from controllers.stack.rules.kinds import UP
@@ -81,3 +81,11 @@ async def test_a_record_stays_only_if_its_pass_has_written_the_status(has_writte
     lost = succeeded._replace(failure=Failure(Reason.POD_LOST, "the pod was deleted"))
     await Records(store).create(stack(), lost)
     assert store["up-1"]["state"] == state
+
+
+def test_the_approved_plan_outlasts_later_plans():
+    def plan(number):
+        labels = {RUN_TYPE: "plan", RUN_STATE: "succeeded", PLAN_ID: f"p{number}"}
+        return {"resourceVersion": str(number), "labels": labels}
+
+    assert list(outdated([plan(number) for number in range(5)], "p0")) == [plan(1)]

@@ -34,6 +34,10 @@ def old(status=None, **fields):
     return stack("old", status or deployed(), destroyOnFinalize=True, **fields)
 
 
+def adopts(seen):
+    return bool(decide(seen).status.adopting)
+
+
 def starts(seen):
     return isinstance(decide(seen).action, actions.StartRun)
 
@@ -71,7 +75,7 @@ def starts(seen):
 )
 def test_the_backends_mark_decides_whether_a_stack_may_go_on(subject, last, goes_on):
     seen = selected(observe(subject), 1, last)
-    assert starts(seen) == goes_on
+    assert (starts(seen) or adopts(seen)) == goes_on
     assert goes_on or f"Stack {last.stack}" in shown(decide(seen))[2]
 
 
@@ -234,7 +238,7 @@ def test_the_annotation_gives_no_rights_to_a_stack_that_an_earlier_flumi_deploye
 
 def test_naming_the_organization_settles_a_remembered_conflict():
     subject, status = stopped_by_old(stack="other/dev", generation=2)
-    assert starts(selected(observe(replace(subject, status=replace(status, last_update=None))), 1))
+    assert adopts(selected(observe(replace(subject, status=replace(status, last_update=None))), 1))
 
 
 def test_an_inherited_stack_whose_destroy_is_blocked_waits_for_a_person():

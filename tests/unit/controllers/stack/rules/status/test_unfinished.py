@@ -2,6 +2,7 @@
 
 import pytest
 
+from agent.ownership import Owner
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
 from controllers.stack.model import actions
@@ -10,6 +11,7 @@ from controllers.stack.model.source import unavailable
 from controllers.stack.rules.decide import decide
 from tests.support.observations import (
     NOW,
+    SETTINGS,
     after,
     annotated,
     cold,
@@ -29,7 +31,9 @@ UPDATE = "urn:pulumi:dev::app::a:b:C::web, interrupted while updating"
 
 def finding(seen, *pending):
     """Return the Observation in which the agent has found those operations in the state."""
-    selection = StackSelected(1, pending_operations=pending, pending_creates=pending.count(CREATE))
+    own_mark = Owner("ns/s", "s", SETTINGS.installation)
+    creates = pending.count(CREATE)
+    selection = StackSelected(1, own_mark, pending_operations=pending, pending_creates=creates)
     return after(loaded(cold(seen)), selection)
 
 
