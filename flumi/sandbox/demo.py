@@ -64,29 +64,42 @@ class _Demo:
         self._run_shell("kubectl get stacks,pods")
         self._run_shell("kubectl get stack hello -o jsonpath-as-json={.status.outputs}")
 
-        _heading("Edit the Program: there is a new revision, and the file follows")
-        patch = shlex.quote(json.dumps({"program": {"variables": {"greeting": "Good morning"}}}))
-        self._run_shell(f"kubectl patch program hello --type=merge -p {patch}")
+        _heading("Ask for approval, and edit the Program: there is a new revision, and a plan")
+        self._patch("stack", {"spec": {"approval": "Always"}})
+        self._patch("program", {"program": {"variables": {"greeting": "Good morning"}}})
         self._run_shell("kubectl wait --for=jsonpath={.status.observedGeneration}=2 program/hello")
         second = self._show_artifact()
         _expect(second != first, "the revision did not change")
+        approval = self._read_plan('=> "Good morning, world!')
+        _expect(self._run_shell("cat site/greeting.txt") == "Hello, world!\n", "it did not wait")
+
+        _heading("Approve that plan: the file follows")
+        self._run_shell(approval)
         self._wait_and_read(second, "Good morning, world!\n")
 
         _heading("The agent also runs by hand. A preview finds nothing left to do")
         self._run_shell(f"{_DEPLOY} {_CONFIG} --preview")
 
-        _heading("Ask for approval of destructive changes, and delete the Stack: it waits")
-        patch = shlex.quote(json.dumps({"spec": {"approval": "Destructive"}}))
-        self._run_shell(f"kubectl patch stack hello --type=merge -p {patch}")
+        _heading("Delete the Stack: its destroy waits too")
         self._run_shell("kubectl delete stack hello --wait=false")
-        self._run_shell("flumi wait hello --timeout=2m", status=2)
-        plan = self._run_shell("flumi plan hello")
+        approval = self._read_plan("3 to delete")
         _expect("greeting.txt" in self._run_shell("ls site"), "the destroy did not wait")
 
         _heading("Approve that plan: the resources are destroyed")
-        self._run_shell(plan.rpartition("To approve it: ")[2].strip())
+        self._run_shell(approval)
         _expect(self._run_shell("ls -A site") == "", "destroy left files behind")
         click.echo("The folder is empty.")
+
+    def _patch(self, kind: str, changes: dict[str, object]) -> None:
+        patch = shlex.quote(json.dumps(changes))
+        self._run_shell(f"kubectl patch {kind} hello --type=merge -p {patch}")
+
+    def _read_plan(self, expected: str) -> str:
+        """Show the plan that waits, and return the command that approves it."""
+        self._run_shell("flumi wait hello --timeout=2m", status=2)
+        plan = self._run_shell("flumi plan hello")
+        _expect(expected in plan, "the plan shows another change")
+        return plan.rpartition("To approve it: ")[2].strip()
 
     def _show_artifact(self) -> str:
         """Show the Program's artifact, set $URL and $DIGEST, and return the revision."""

@@ -140,8 +140,8 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
 
     theirs = {"PULUMI_BACKEND_URL": f"file://{tmp_path}/theirs", "TMPDIR": str(scratch)}
     story = run(home / "bin/flumi", "demo", cwd=tmp_path, env=os.environ | theirs).stdout
-    steps = ["$ kubectl apply", "$ curl", "Hello, world!", '"2@sha256:', "Good morning, world!"]
-    steps += ["3 unchanged", "3 to delete", "$ flumi approve", "folder is empty", "are gone"]
+    steps = ["$ kubectl apply", "$ curl", "Hello, world!", '"2@sha256:', '=> "Good morning']
+    steps += ["$ flumi approve", "3 unchanged", "3 to delete", "folder is empty", "are gone"]
     positions = [story.index(step) for step in steps]
     assert positions == sorted(positions)
     assert list(scratch.iterdir()) == []
