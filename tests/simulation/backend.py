@@ -1,12 +1,16 @@
-"""A model of Pulumi and its backend. Each Pulumi stack has one resource."""
+"""A model of Pulumi and its backend. `steps.py` says what a program does."""
 
 from dataclasses import dataclass, field
+from itertools import count
 
 from agent import errors
 from agent.ownership import Owner
-from tests.simulation.revisions import replaces_resource
+from tests.simulation.revisions import files_of
+from tests.simulation.stacks import StackSnapshot
+from tests.simulation.steps import steps_of
 
-DESTRUCTIVE = ("replace", "delete")
+DIFF_PREFIX = b"values of"
+"""Its length is a multiple of three, so that it can be recognized in base64 too."""
 
 _PID = 7
 """Every run has this process id, since ids recur in a pod."""
@@ -17,7 +21,11 @@ _HANG_SECONDS = 60
 @dataclass
 class BackendStack:
     deployed: str | None = None
-    """The revision whose resources exist, if any do."""
+    """The files whose resources exist, if any do."""
+    resources: frozenset = frozenset()
+    """The URNs of the steps that are done for those files."""
+    outside_value: int = 0
+    is_from_cli: bool = False
     lock: "PulumiRun | None" = None
     owner: Owner | None = None
     """The mark in the newest update of the history. A run that is killed leaves none."""
@@ -25,36 +33,32 @@ class BackendStack:
     pending_creates: int = 0
     """How many creates the state lists as unfinished. Pulumi never forgets one by itself."""
 
-    def step_for(self, operation, revision, refreshes):
-        """Return what the operation would do to the one resource, or None."""
-        if operation == "preview_refresh":
-            return "update" if self.deployed and self.has_drifted else None
-        if operation.endswith("destroy") or revision.endswith("empty"):
-            return "delete" if self.deployed else None
-        if self.deployed == revision:
-            return "update" if refreshes and self.has_drifted else None
-        if not self.deployed:
-            return "create"
-        return "replace" if replaces_resource(revision) else "update"
+    @property
+    def contents(self):
+        return self.deployed, sorted(self.resources), self.outside_value
 
 
 @dataclass(eq=False, kw_only=True)
 class PulumiRun:
     name: str
     kind: str
-    stack_uid: str
-    generation: int
+    announcer: StackSnapshot
+    """The Stack as it was when its status first named the run."""
     wish: tuple
     target: str
     revision: str
     host: str
     owner: Owner
-    step: str | None
-    state_before: str | None
+    state_before: tuple
+    outside_value: int
     refreshes: bool
+    has_policies: bool
     secret_value: int
     given: dict
     """The value of each output that it got from another Stack, and whether that was secret."""
+    steps: list = field(default_factory=list)
+    refusal: errors.OutsidePlan | None = None
+    """The run ends with this after its steps, because its plan does not have the next one."""
     plan_id: str = ""
     is_alive: bool = True
     is_orphan: bool = False
@@ -64,6 +68,14 @@ class PulumiRun:
     next_step: object = None
     waiters: list = field(default_factory=list)
     """These functions are called when the run ends, or when its agent is lost."""
+
+    @property
+    def stack_uid(self):
+        return self.announcer.uid
+
+    @property
+    def generation(self):
+        return self.announcer.generation
 
     @property
     def holder(self):
@@ -89,10 +101,8 @@ class PulumiRun:
         }
 
     @property
-    def change(self):
-        """What a person agrees to. A destroy is the same change whatever source it has."""
-        revision = None if self.kind.endswith("destroy") else self.revision
-        return self.wish, revision, self.state_before, self.step
+    def diff(self):
+        return DIFF_PREFIX + f" {self.name}: {self.steps}".encode()
 
     def release_waiters(self):
         while self.waiters:
@@ -106,13 +116,21 @@ class ModelPulumi:
         self.stacks = {}
         self.deployed_from_afar = set()
         self.next_run_fails = False
+        self.outside_value = 0
+        """Every program reads this, as it might read a StackReference. No watch shows it."""
+        self._executions = count(1)
 
-    def start(self, run, plan_id, dead_holders):
+    def steps_for(self, run, is_preview):
+        state = self.stacks[run.target]
+        return steps_of(run, state, run.outside_value, next(self._executions), is_preview)
+
+    def refuse(self, run, error):
+        """End the run with the error after a preview, which changes nothing."""
+        run.next_step = self._clock.later(_RUN_SECONDS, self._end, run, error)
+
+    def start(self, run, dead_holders):
         state = self.stacks[run.target]
         takes_lock = run.kind != "preview"
-        if plan_id not in ("", run.plan_id):
-            self._end(run, errors.PlanChanged("the plan has changed"))
-            return
         if takes_lock and state.lock:
             if state.lock.holder not in dead_holders:
                 self._end(run, _conflict_with(state.lock))
@@ -137,7 +155,7 @@ class ModelPulumi:
         """Kill the process together with its agent, so that the run has no result."""
         run.next_step.cancel()
         run.is_alive = False
-        if run.kind == "up" and run.step in ("create", "replace"):
+        if run.kind == "up" and any(step.op in ("create", "replace") for step in run.steps):
             self.stacks[run.target].pending_creates += 1
 
     def deploy_from_another_cluster(self, name, key):
@@ -146,33 +164,54 @@ class ModelPulumi:
         Nothing guards that moment.
         """
         state = self.stacks.setdefault(name, BackendStack())
-        agents = self._world.node.agents.values()
-        if not state.lock and all(agent.inspected != name for agent in agents):
+        if not self._is_in_use(name):
             state.deployed = "theirs"
             state.owner = Owner(str(key), "far", "elsewhere")
             self.deployed_from_afar.add(name)
 
+    def deploy_with_cli(self, name):
+        """Deploy without a mark, to a stack that no Stack has begun to update."""
+        state = self.stacks.setdefault(name, BackendStack())
+        if not (self._is_in_use(name) or name in self._world.judge.ever_claimed or state.owner):
+            state.deployed = "the CLI's"
+            state.is_from_cli = True
+
+    def _is_in_use(self, name):
+        agents = self._world.node.agents.values()
+        return self.stacks[name].lock or any(agent.inspected == name for agent in agents)
+
     def _begin(self, run):
-        if run.kind == "up" and not run.revision.endswith("empty"):
-            self.stacks[run.target].deployed = f"a part of {run.revision}"
+        state = self.stacks[run.target]
+        if run.kind == "up" and run.steps and not run.revision.endswith("empty"):
+            if state.deployed != files_of(run.revision):
+                state.resources = frozenset()
+            state.deployed = f"a part of {files_of(run.revision)}"
         seconds = _HANG_SECONDS if run.revision.endswith("hangs") else _RUN_SECONDS
         run.next_step = self._clock.later(seconds, self._finish, run)
 
     def _finish(self, run):
-        state = self.stacks[run.target]
         will_fail = self.next_run_fails or run.revision.endswith("fails")
         self.next_run_fails = False
         if will_fail:
             self._end(run, errors.PulumiFailed("the provider refused"))
             return
         if run.writes:
-            if run.refreshes:
-                state.has_drifted = False
-            is_gone = run.kind == "destroy" or run.revision.endswith("empty")
-            if is_gone and state.deployed:
-                self._world.judge.resources_deleted(run)
-            state.deployed = None if is_gone else run.revision
-        self._end(run, None)
+            self._apply(run)
+        self._end(run, run.refusal)
+
+    def _apply(self, run):
+        state = self.stacks[run.target]
+        if run.refreshes:
+            state.has_drifted = False
+        if not run.steps:
+            return
+        if run.kind == "destroy" or run.revision.endswith("empty"):
+            self._world.judge.resources_deleted(run)
+            state.deployed = None
+            return
+        state.deployed = files_of(run.revision)
+        state.resources |= {step.urn for step in run.steps}
+        state.outside_value = run.outside_value
 
     def _end(self, run, error):
         self._clock.say("Pulumi ends %s: %s", run.name, error or "it has succeeded")

@@ -3,6 +3,7 @@
 import orjson
 
 from controllers.api.stack import STACKS
+from controllers.api.stack_diff import STACK_DIFFS
 from controllers.api.stack_run import STACK_RUNS
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, Unavailable
@@ -80,7 +81,7 @@ class ModelClient:
     def _send(self, kind, resource, handle, *arguments):
         """Return the future of the reply. A request arrives even if its sender dies meanwhile."""
         future = self._loop.create_future()
-        if resource is STACK_RUNS:
+        if resource in (STACK_RUNS, STACK_DIFFS):
             kind = RECORD_REQUEST
         if not self._loop.is_closed():
             self._world.clock.soon(self._arrive, future, kind, resource, handle, arguments)
@@ -99,14 +100,16 @@ class ModelClient:
             world.clock.say("a %s fails: %s", kind, error)
             answer = error.with_traceback(None)
             if kind == RECORD_REQUEST and isinstance(error, Forbidden | Unavailable):
-                self._report_failed_record(handle, *arguments)
+                self._report_failed_record(resource, handle, *arguments)
         self._loop.reply(future, answer)
 
-    def _report_failed_record(self, handle, subject, *_):
+    def _report_failed_record(self, resource, handle, subject, *_):
+        judge = self._world.judge
+        checks = judge.records if resource is STACK_RUNS else judge.diffs
         if handle == self._create:
-            self._world.judge.records.request_failed(subject["metadata"]["name"])
+            checks.request_failed(subject["metadata"]["name"])
         elif handle == self._api.delete:
-            self._world.judge.records.request_failed(subject.name)
+            checks.request_failed(subject.name)
 
     def _create(self, resource, obj):
         if resource.kind == "SelfSubjectReview":

@@ -9,6 +9,10 @@ from tests.simulation.sources import SECRET, SHARED_PROGRAM
 
 RUN_START = "the start of a run"
 RUN_END = "the end of a run"
+PLAN_WAITS = "a plan has begun to wait"
+READY = "a Stack has become Ready"
+ROUND = "a round"
+STALL = "a Stack has stalled"
 
 _NAMES = ("a", "b", "c")
 _LONGEST_PAUSE_STEPS = 90
@@ -45,7 +49,8 @@ _WEIGHTS = {
     "kill the pod of": 3,
     "kill Pulumi in": 2,
     "evict the pod of": 2,
-    "force-delete the pod of": 3,
+    "force-delete the pod of": 2,
+    "force-delete the pod and request a run of": 1,
 }
 _WEIGHTS_OF_OVERSIGHT = {
     "approve the next plan of": 2,
@@ -67,20 +72,49 @@ _WEIGHTS_OF_GIT = {
     "promote main to stable": 1,
     "request a run of": 1,
 }
+_WEIGHTS_OF_PLANS = {
+    "change the outside value": 4,
+    "publish a change to other files": 2,
+    "revert": 2,
+    "approve the next plan of": 2,
+    "deploy with the CLI to": 1,
+    "adopt anyway": 1,
+    "change the approval of": 2,
+}
+_MOMENTS_OF_PLANS = {
+    "change the outside value": (PLAN_WAITS, RUN_END, ROUND),
+    "publish a change to other files": (PLAN_WAITS, PLAN_WAITS, RUN_END),
+    "merge and request a run of": (PLAN_WAITS,),
+    "revert": (ROUND,),
+    "adopt anyway": (PLAN_WAITS, RUN_START),
+    "change the approval of": (PLAN_WAITS, ROUND, STALL),
+}
 _VERBS_AGAINST_A_RUN = (
     "kill the pod of",
     "kill Pulumi in",
     "evict the pod of",
     "force-delete the pod of",
+    "force-delete the pod and request a run of",
     "cancel the run of",
     "kill the manager",
     "lose the reply to",
     "time out every",
 )
-_VERBS_ABOUT_A_STACK = ("suspend", "suspend and resume", "delete", "orphan", "destroy anyway")
-_ENDINGS_ABOUT_A_STACK = (" of", " in", " to", " over", " check", " orphan")
+_VERBS_ABOUT_A_STACK = ("suspend", "suspend and resume", "delete", "orphan")
+_ENDINGS_ABOUT_A_STACK = (" of", " in", " to", " over", " check", " orphan", " anyway")
 
 _BEHAVIOURS = {"works": 8, "fails": 1, "hangs": 2, "empty": 3, "incomplete": 1}
+_BEHAVIOURS_UNDER_PLANS = {
+    "works": 4,
+    "volatile": 5,
+    "nested": 3,
+    "risky": 4,
+    "deep": 1,
+    "unseen": 1,
+    "random": 2,
+    "violates": 2,
+}
+_APPROVALS = {"Never": 1, "Destructive": 2, "Always": 1}
 _USES_OF_THE_SECRET = (
     {"envSecrets": [SECRET.name]},
     {"secretsRef": {"token": {"type": "Secret", "secret": {"name": SECRET.name, "key": "token"}}}},
@@ -97,7 +131,7 @@ class Move(NamedTuple):
     subject: str = ""
     detail: object = ""
     moment: str = ""
-    """RUN_START or RUN_END, if the move's steps count from the next such moment."""
+    """A moment such as RUN_START, if the move's steps count from the next one."""
 
     def __str__(self):
         detail = str(self.detail or "")
@@ -133,6 +167,11 @@ class History(NamedTuple):
     def uses_git(self):
         return self.seed % 5 == 1
 
+    @property
+    def strains_plans(self):
+        """Programs are hard to plan or break a policy, and the CLI has deployed some stacks."""
+        return self.seed % 7 == 4
+
 
 def history_from(seed):
     random = Random(seed)
@@ -152,7 +191,10 @@ class _MoveMaker:
         moves = [Move(0, 0, *move) for move in self._opening()]
         verbs = self._favourite_verbs()
         for number in range(2, 2 + random.randint(2, 7)):
-            moves.append(self._move(random.choice(verbs), number))
+            verb = random.choice(verbs)
+            if verb == "revert":  # Give the Stack an update to stop halfway through.
+                moves.append(Move(0, number, "publish", "", f"{number}-risky", READY))
+            moves.append(self._move(verb, number))
         return tuple(moves)
 
     def _move(self, verb, number):
@@ -160,6 +202,8 @@ class _MoveMaker:
         subject, detail = self._particulars(verb, random.choice(self._names), number)
         if verb in _VERBS_AGAINST_A_RUN and self._happens(0.6):
             moment = self._choose({RUN_START: 3, RUN_END: 1})
+        elif verb in _MOMENTS_OF_PLANS and self._history.strains_plans:
+            moment = random.choice(_MOMENTS_OF_PLANS[verb])
         else:
             moment = self._choose({"": 18, RUN_START: 1, RUN_END: 1})
         longest = _STEPS_AROUND_A_RUN if moment else _LONGEST_PAUSE_STEPS * len(self._names)
@@ -174,14 +218,25 @@ class _MoveMaker:
 
     def _opening(self):
         """Yield the verb, the subject and the detail of each move that precedes the first step."""
-        yield "publish", "", "1-works"
+        strains_plans = self._history.strains_plans
+        yield (
+            "publish",
+            "",
+            self._revision(self._random.randint(0, 1)) if strains_plans else "1-works",
+        )
         for name in self._names:
+            if strains_plans and self._happens(0.35):
+                yield "deploy with the CLI to", name, ""
             yield "create", name, self._first_spec(name)
             if self._history.keeps_records and self._happens(0.1):
                 yield "add old records to", name, ""
-        if self._history.has_oversight:
+        if self._history.has_oversight or strains_plans:
             for name in self._names * self._random.randint(0, 3):
                 yield "approve the next plan of", name, ""
+
+    def _revision(self, number):
+        is_hard = self._history.strains_plans and self._happens(0.85)
+        return f"{number}-{self._choose(_BEHAVIOURS_UNDER_PLANS if is_hard else _BEHAVIOURS)}"
 
     def _favourite_verbs(self):
         """Choose a few verbs for the history, so that rare faults come together more often."""
@@ -190,10 +245,13 @@ class _MoveMaker:
             (self._history.has_oversight, _WEIGHTS_OF_OVERSIGHT, 2),
             (self._history.is_connected, _WEIGHTS_OF_CONNECTION, 4),
             (self._history.uses_git, _WEIGHTS_OF_GIT, 2),
+            (self._history.strains_plans, _WEIGHTS_OF_PLANS, 4),
         ):
             if applies:
                 verbs.append("publish")
                 verbs += [self._choose(weights) for _ in range(count)]
+        if self._history.strains_plans and self._history.uses_git:
+            verbs += ["merge and request a run of"] * 3
         return verbs
 
     def _particulars(self, verb, name, number):
@@ -211,11 +269,15 @@ class _MoveMaker:
             case "cancel the run of":
                 return name, choice(("with force", "without force"))
             case "publish" | "rotate the Secret and publish":
-                return "", f"{number}-{self._choose(_BEHAVIOURS)}"
+                return "", self._revision(number)
             case "publish while the git host is down, and request a run of":
                 return name, f"{number}-works"
             case "publish a change to other files":
                 return "", number
+            case "merge and request a run of":
+                return name, number
+            case "change the approval of":
+                return name, choice(list(_APPROVALS))
             case "take the git host down":
                 return "", choice((3, 70, 700))
             case "lag":
@@ -237,6 +299,8 @@ class _MoveMaker:
             spec |= self._oversight()
         if self._history.is_connected:
             spec |= self._connections(name)
+        if self._history.strains_plans:
+            spec |= self._planning()
         return spec
 
     def _new_spec(self, name):
@@ -253,9 +317,17 @@ class _MoveMaker:
         return spec
 
     def _oversight(self):
-        spec = {"approval": self._choose({"Never": 1, "Destructive": 2, "Always": 1})}
+        spec = {"approval": self._choose(_APPROVALS)}
         if self._happens(0.5):  # People ask for the checks, so that a history can end.
             spec["driftDetection"] = {"interval": "9000h", "correct": self._happens(0.6)}
+        return spec
+
+    def _planning(self):
+        spec = {"approval": self._random.choice(list(_APPROVALS))}
+        if self._happens(0.4):
+            spec["policyPacks"] = [{"path": "policy"}]
+        if self._happens(0.5):
+            spec["paths"] = ["!docs"]
         return spec
 
     def _connections(self, name):

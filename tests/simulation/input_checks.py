@@ -63,6 +63,8 @@ class InputChecks:
         earlier = last and last.state == "succeeded" and self._runs.get(last.name)
         if not earlier or current.type != "up" or run.refreshes or stack.status.conflict:
             return
+        if stack.status.history[0].state == "stopped":  # A round has changed the state since.
+            return
         generations = range(last.generation, run.generation + 1)
         wishes = {self._world.stacks.wish_at(run.stack_uid, each) for each in generations}
         is_same = (

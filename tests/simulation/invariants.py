@@ -14,11 +14,26 @@ SKIP_IS_TOLD = "a destroy that does not happen leaves an Event"
 FINALIZER_LAST = "no finalizer goes before its destroy has succeeded"
 RECORDED_ONCE = "each run's result is recorded once"
 PODS_BOUNDED = "at most --max-workspaces pods of Stacks have not ended"
-APPROVED = "no gated step runs unless exactly its plan was approved, and only once"
 READ_ONLY = "no plan or drift check changes the state"
 HELD_OFF = "no run starts while a person has the workspace"
 USERS_PROJECT = "nothing that can deploy gets a project other than the user's whole one"
 NO_SECOND_CREATE = "no unfinished create is repeated before a person has decided"
+
+# Checked in plan_checks.py
+APPROVED = "no gated step or value runs unless exactly it was approved, and only once"
+APPROVAL_HOLDS = "no volatile value, and no commit with the same selected files, voids an approval"
+ADOPTED_WITH_CARE = "no first update deletes or replaces the CLI's resources without approval"
+POLICY_FIRST = "no update begins if a policy refuses its program"
+
+# Checked in round_checks.py
+ROUND_IS_NO_FAILURE = "a round is recorded as stopped, and never reported as a failure"
+ROUNDS_BOUNDED = "a Stack stalls at the tenth round in a row, or at the same refusal twice"
+READY_MEANS_DONE = "no Stack is Ready while a round has left its update half done"
+UNPLANNABLE_IS_TRUE = "a Stack is Unplannable only if a plan has to bind its update"
+
+# Checked in diff_checks.py
+DIFF_HAS_RECORD = "a record with steps has their StackDiff, and no StackDiff outlives its record"
+DIFF_STAYS_PRIVATE = "no diff reaches a status, a record or an Event"
 
 # Checked in condition_checks.py
 CONDITIONS_AGREE = "the conditions agree with each other"
@@ -34,7 +49,7 @@ SHARING_IS_ALLOWED = "no update uses a source in another namespace, unless the m
 # Checked in record_checks.py
 ONE_RECORD = "each attempt that has ended has one StackRun, where records can be kept"
 RECORD_AGREES = "a StackRun has the result that the status gives its attempt"
-RECORDS_BOUNDED = "a Stack keeps its newest StackRuns and its last failure, and no more"
+RECORDS_BOUNDED = "a Stack keeps its newest StackRuns, last failure and approved plan, and no more"
 
 # Checked in poll_checks.py
 POLLS_BOUNDED = "Stacks share one poll of a repository, and each poll has a cause"

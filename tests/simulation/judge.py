@@ -6,8 +6,8 @@ The models tell the Judge what happens, and it passes that on to the other check
 from controllers.api.reasons import EventReason
 from tests.simulation import invariants
 from tests.simulation.api_server import owner_of, uid_of
-from tests.simulation.backend import DESTRUCTIVE
 from tests.simulation.condition_checks import cause_in, check_conditions, check_state
+from tests.simulation.diff_checks import DiffChecks, check_has_no_diff
 from tests.simulation.input_checks import InputChecks
 from tests.simulation.invariants import (
     ASKED_FOR,
@@ -17,12 +17,12 @@ from tests.simulation.invariants import (
     USERS_PROJECT,
 )
 from tests.simulation.node import has_ended
+from tests.simulation.plan_checks import PlanChecks
 from tests.simulation.poll_checks import PollChecks
 from tests.simulation.record_checks import RecordChecks
 from tests.simulation.revisions import is_whole
+from tests.simulation.round_checks import RoundChecks
 from tests.simulation.violation import require
-
-GATED_STEPS = {"Destructive": DESTRUCTIVE, "Always": (*DESTRUCTIVE, "create", "update")}
 
 
 class Judge:
@@ -33,9 +33,13 @@ class Judge:
         self.inputs = InputChecks(world, self.runs)
         self.records = RecordChecks(world)
         self.polls = PollChecks(world)
+        self.plans = PlanChecks(world, self.runs)
+        self.rounds = RoundChecks(self.runs)
+        self.diffs = DiffChecks(world, self.runs)
         self.recorded = set()
         """The attempts whose end a status has recorded."""
-        self.approved = set()
+        self.ever_claimed = set()
+        """The Pulumi stacks that a status has named as its own."""
         self.creates_seen = {}
         """How many unfinished creates a person has looked for, by the Stack's key."""
         self.ever_named = set()
@@ -75,6 +79,8 @@ class Judge:
 
     def event_sent(self, event):
         self._world.clock.say("%s gets the Event %s", event.key.name, event.reason)
+        check_has_no_diff("an Event has one", [event.message, event.alert])
+        self.rounds.event_sent(event)
         if event.reason == EventReason.DESTROY_SKIPPED:
             self._told_of_skip.add(event.uid)
 
@@ -88,6 +94,7 @@ class Judge:
         status = stack.status
         check_conditions(stack)
         check_state(stack)
+        check_has_no_diff("a status has one", stack.obj["status"])
         cause = cause_in(status)
         self._world.clock.say("%s reports %s: %s", stack.key.name, cause.reason, cause.message)
         if status.current_update:
@@ -96,6 +103,10 @@ class Judge:
         if before.obj["status"].get("history") != stack.obj["status"].get("history"):
             self._check_history(before.status, status)
             self.records.attempt_ended(stack, status.history[0])
+            self.rounds.attempt_ended(before, stack)
+        self.rounds.status_written(stack)
+        if status.plan and status.plan != before.status.plan:
+            self.plans.plan_made(stack)
         if status.last_check and status.last_check.name not in self.recorded:
             self.recorded.add(status.last_check.name)
             self.records.check_ended(before, stack)
@@ -111,7 +122,7 @@ class Judge:
 
     def run_started(self, run):
         self._world.clock.say("Pulumi starts %s of %s on %s", run.name, run.revision, run.target)
-        announcer = self._announcers[run.name]
+        announcer = run.announcer
         stack = self._stacks.by_key.get(announcer.key)
         spec = announcer.spec
         self._check_announced(run, stack)
@@ -130,21 +141,18 @@ class Judge:
         self.runs[run.name] = run
 
     def change_begun(self, run):
-        stack = self._announcers[run.name]
+        stack = run.announcer
         if run.kind == "up":
             pending = self._world.pulumi.stacks[run.target].pending_creates
             is_decided = pending <= self.creates_seen.get(stack.key, 0)
             require(is_decided, invariants.NO_SECOND_CREATE, "%s runs after %d", run.name, pending)
-        if run.step in GATED_STEPS.get(stack.spec.get("approval"), ()):
-            is_approved = run.change in self.approved
-            require(is_approved, invariants.APPROVED, "%s does %s", run.name, run.change)
-            self.approved.remove(run.change)
+        self.plans.change_begun(run, stack)
 
     def lock_removed(self, holder, run):
         require(not holder.is_alive, NO_OVERLAP, "%s took the lock of %s", run.name, holder.name)
 
     def resources_deleted(self, run):
-        is_allowed = self._announcers[run.name].spec.get("allowEmpty")
+        is_allowed = run.announcer.spec.get("allowEmpty")
         require(run.kind == "destroy" or is_allowed, ASKED_FOR, "%s emptied the stack", run.name)
 
     def stacks_wanting(self, target):
@@ -207,6 +215,8 @@ class Judge:
         if past.state == "succeeded":
             is_true = run and run.has_succeeded
             require(is_true, RECORDED_ONCE, "%s is wrongly recorded as a success", past.name)
+            if run.kind == "up":
+                self.plans.update_succeeded(run)
         elif run:
             is_over = run.is_orphan or not run.is_alive
             require(is_over, RECORDED_ONCE, "%s is recorded as failed, but runs on", past.name)
@@ -220,6 +230,7 @@ class Judge:
         claim = stack.status.identity
         if claim is None or claim.preview_only:
             return
+        self.ever_claimed.add(claim.stack)
         for other in self._stacks.all():
             theirs = other.status.identity
             if other.uid != stack.uid and theirs and not theirs.preview_only:

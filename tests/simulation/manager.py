@@ -13,6 +13,7 @@ from kube.objects import SECRETS
 from tests.simulation.agent_stub import ModelStub
 from tests.simulation.client import ModelClient
 from tests.simulation.event_loop import VirtualLoop
+from tests.simulation.violation import Violation
 
 IDLE_SECONDS = 300
 
@@ -44,8 +45,12 @@ class ManagerProcess:
 
     def record(self, event):
         """Stand in for `kube.events.Recorder.record`."""
-        if not self.loop.is_closed():
+        if self.loop.is_closed():
+            return
+        try:
             self._world.judge.event_sent(event)
+        except Violation as violation:  # The controller would catch it, and log a crash.
+            self._world.clock.soon(_raise, violation)
 
     async def agent_at(self, address):
         """Stand in for `Connections.agent_at`."""
@@ -73,6 +78,10 @@ class ManagerProcess:
                 await controller.run(_WORKERS)
         except Exception as error:  # noqa: BLE001 - the history ends with it
             self.loop.report_crash("the manager has ended", error)
+
+
+def _raise(violation):
+    raise violation
 
 
 def _settings_for(world):

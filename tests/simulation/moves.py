@@ -18,6 +18,10 @@ def make(world, move):
     match move.verb:
         case "create":
             world.stacks.create(move.subject, move.detail)
+        case "deploy with the CLI to":
+            world.pulumi.deploy_with_cli(move.subject)
+        case "change the outside value":
+            world.pulumi.outside_value += 1
         case "delete the CRD":
             world.stacks.delete_crd()
     if stack:
@@ -41,6 +45,11 @@ def _change_source(world, move):
         case "publish a change to other files":
             if revision := world.sources.with_other_files(move.detail):
                 _publish(world, revision)
+        case "merge and request a run of":
+            if revision := world.sources.as_merged(move.detail):
+                _publish(world, revision)
+        case "revert" if world.sources.earlier:
+            _publish(world, world.sources.earlier)
         case "delete the source" | "delete the source and hold the workspace of":
             world.sources.delete()
         case "promote main to stable":
@@ -87,6 +96,8 @@ def _change_stack(world, move, stack):
     match move.verb:
         case "edit":
             stacks.edit(stack, move.detail)
+        case "change the approval of":
+            stacks.edit(stack, {"approval": move.detail})
         case "suspend":  # This resumes a Stack that is suspended already.
             stacks.edit(stack, {"suspend": not stack.spec.get("suspend")})
         case "suspend and resume":
@@ -118,13 +129,15 @@ def _change_stack(world, move, stack):
 def _ask_of_stack(world, move, stack):
     annotate = world.stacks.annotate
     match move.verb:
-        case "request a run of" | "publish while the git host is down, and request a run of":
+        case verb if verb.endswith("request a run of"):
             annotate(stack, annotations.REQUEST, stack.annotations.reconcile_request + "!")
         case "hand over to":
             others = [str(key) for key in world.stacks.by_key if key != stack.key]
             annotate(stack, annotations.TAKE_OVER_FROM, ",".join(others))
         case "destroy anyway":
             annotate(stack, annotations.DESTROY_ANYWAY, "true")
+        case "adopt anyway":
+            annotate(stack, annotations.ADOPT_ANYWAY, "true")
         case "approve the next plan of":
             world.people.approve_next_plan(stack)
         case "tamper with and check":
@@ -146,7 +159,7 @@ def _harm_pod(world, move, pod):
             world.node.agent_in(pod).kill_pulumi()
         case "evict the pod of":
             world.node.evict(pod)
-        case "force-delete the pod of":
+        case "force-delete the pod of" | "force-delete the pod and request a run of":
             world.node.force_delete(pod)
 
 

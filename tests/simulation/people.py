@@ -45,7 +45,7 @@ class People:
         if is_waiting and self._approvals_left[stack.key] and stack.key not in self.reading:
             self._approvals_left[stack.key] -= 1
             self.reading.add(stack.key)
-            self._world.clock.later(_READING_SECONDS, self._approve, stack.key, plan)
+            self._world.clock.later(_READING_SECONDS, self._approve, stack)
 
     def _let_repeat(self, seen, creates_id):
         """Let updates go on. The person has looked only for what the status listed."""
@@ -54,11 +54,10 @@ class People:
             self._world.judge.creates_seen[seen.key] = len(seen.status.pending_operations or ())
             self._stacks.annotate(stack, REPEAT_CREATES, creates_id)
 
-    def _approve(self, key, plan):
+    def _approve(self, seen):
         """Approve the plan that was read, which may be outdated by now."""
-        self.reading.remove(key)
-        if stack := self._stacks.by_key.get(key):
-            judge = self._world.judge
-            self._world.clock.say("someone approves %s", plan.id)
-            judge.approved.add(judge.runs[plan.run].change)
-            self._stacks.annotate(stack, APPROVED_PLAN, plan.id)
+        self.reading.remove(seen.key)
+        if stack := self._stacks.by_key.get(seen.key):
+            self._world.clock.say("someone approves %s", seen.status.plan.id)
+            self._world.judge.plans.plan_approved(seen)
+            self._stacks.annotate(stack, APPROVED_PLAN, seen.status.plan.id)

@@ -9,15 +9,17 @@ from typing import NamedTuple
 from controllers.api import summary
 from controllers.stack.act import ActionRunner
 from controllers.stack.controller import StackController
+from controllers.stack.model.kinds import Ending
+from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules import hold, rest, schedule
+from controllers.stack.rules import approval, hold, rest, schedule
 from controllers.stack.rules.deletion import doubts, release, successors
 from controllers.stack.rules.inputs import config_from, rotation
 from controllers.stack.rules.ownership import claims
-from controllers.stack.rules.run import following, path_filter, results, starting
-from controllers.stack.rules.status import ownership, plan, unfinished
+from controllers.stack.rules.run import ending, following, path_filter, results, starting
+from controllers.stack.rules.status import ownership, plan, rounds, unfinished
 from controllers.stack.rules.workspace import image_choice, omissions, reuse, steps
-from controllers.stack.run import records, requests
+from controllers.stack.run import calls, records, requests
 from controllers.stack.sources import branches
 from controllers.stack.sources.branches import Polled
 from controllers.stack.sources.polls import Polls
@@ -25,7 +27,7 @@ from controllers.stack.sources.sharing import Sharing
 from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.slots import Slots
 from kube.workqueue import WorkQueue
-from tests.simulation import invariants
+from tests.simulation import invariants, planner
 
 
 class PlantedFault(NamedTuple):
@@ -153,7 +155,7 @@ _IN_THE_RULES = {
     ),
     "a plan's id does not depend on the source": PlantedFault(
         starting._plan_salt,
-        old="inputs.digest or inputs.commit,",
+        old="inputs.commit and (files or inputs.commit),",
         new="",
         breaks=invariants.APPROVED,
     ),
@@ -289,6 +291,7 @@ _AROUND_THE_RULES = {
         old="await self._workspaces.stamp(stack, stamp)",
         new="pass",
         breaks=invariants.NOT_STALE,
+        or_breaks=invariants.SETTLES,
     ),
     "a Stack is released without its Event": PlantedFault(
         ActionRunner._release,
@@ -364,4 +367,117 @@ _AROUND_THE_RULES = {
     ),
 }
 
-PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES
+_ABOUT_PLANS = {
+    "a plan that needs no approval does not bind its run": PlantedFault(
+        RunRequest.binding_plan_id.fget,
+        old='self.approval != "Never"',
+        new="self.plan.needs_approval",
+        breaks=invariants.APPROVED,
+        or_breaks=invariants.ADOPTED_WITH_CARE,
+    ),
+    "the agent is not told that a plan will be read": PlantedFault(
+        requests.start_request,
+        old="approval=request.approval",
+        new='approval="Destructive"',
+        breaks=invariants.APPROVED,
+    ),
+    "a plan's id ignores the paths": PlantedFault(
+        starting._plan_salt,
+        old="ready.selection.paths.digest or ",
+        new="",
+        breaks=invariants.APPROVAL_HOLDS,
+    ),
+    "a plan's id depends on the commit": PlantedFault(
+        starting._plan_salt,
+        old="ready.selection.git_tree or ",
+        new="",
+        breaks=invariants.APPROVAL_HOLDS,
+    ),
+    # Only the agent sees values, so this fault is in its model.
+    "a plan's id binds a volatile value": PlantedFault(
+        planner._common_steps,
+        old="step.without_stamp()",
+        new="step",
+        breaks=invariants.APPROVAL_HOLDS,
+    ),
+    "the CLI's resources are adopted without a plan": PlantedFault(
+        starting._begins_adoption,
+        old="not ready.has_owner",
+        new="False",
+        breaks=invariants.ADOPTED_WITH_CARE,
+    ),
+    "an update with policies is not planned first": PlantedFault(
+        approval.needs_plan,
+        old="has_policies and kind.deploys",
+        new="False",
+        breaks=invariants.POLICY_FIRST,
+    ),
+    "the agent gets no policy packs": PlantedFault(
+        requests._options_for,
+        old="action.policy_packs",
+        new="()",
+        breaks=invariants.POLICY_FIRST,
+    ),
+    "a round is recorded as a failure": PlantedFault(
+        Ending.state.fget,
+        old="self.failure_of_run.reason is Reason.OUTSIDE_PLAN",
+        new="False",
+        breaks=invariants.ROUND_IS_NO_FAILURE,
+    ),
+    "a round sends a warning": PlantedFault(
+        ending._record_round,
+        old='"Normal"',
+        new='"Warning"',
+        breaks=invariants.ROUND_IS_NO_FAILURE,
+    ),
+    "rounds are not counted": PlantedFault(
+        rounds.with_round,
+        old="earlier.count + 1 if earlier else 1",
+        new="1",
+        breaks=invariants.ROUNDS_BOUNDED,
+    ),
+    "the same refusal may come again": PlantedFault(
+        rounds.failure_if_hopeless,
+        old="earlier and earlier.refusal ==",
+        new="False and earlier.refusal ==",
+        breaks=invariants.ROUNDS_BOUNDED,
+    ),
+    "a round makes no run due": PlantedFault(
+        schedule.why_due,
+        old="rounds := stack.status.rounds",
+        new="rounds := None",
+        breaks=invariants.READY_MEANS_DONE,
+    ),
+    "a plan binds a run that needs no approval": PlantedFault(
+        RunRequest.binding_plan_id.fget,
+        old=' and self.approval != "Never"',
+        new="",
+        breaks=invariants.UNPLANNABLE_IS_TRUE,
+    ),
+    "the approved plan's record is pushed out": PlantedFault(
+        records.outdated,
+        old='marks.append("approved")',
+        new="pass",
+        breaks=invariants.RECORDS_BOUNDED,
+    ),
+    "a StackDiff has no owner": PlantedFault(
+        records._diff_manifest,
+        old='"ownerReferences"',
+        new='"others"',
+        breaks=invariants.DIFF_HAS_RECORD,
+    ),
+    "no StackDiff is created": PlantedFault(
+        records.Records.create,
+        old="if created and 0",
+        new="if False and 0",
+        breaks=invariants.DIFF_HAS_RECORD,
+    ),
+    "a diff is taken for the log": PlantedFault(
+        calls._details_in,
+        old="log=report.log",
+        new="log=report.diff",
+        breaks=invariants.DIFF_STAYS_PRIVATE,
+    ),
+}
+
+PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES | _ABOUT_PLANS

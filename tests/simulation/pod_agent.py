@@ -10,10 +10,12 @@ from agent.proto.workspace_pb2 import CheckValuesResult, InspectStackResult, Loa
 from agent.service.statuses import failure_of
 from kube.objects import SECRETS
 from tests.simulation.api_server import key_of, uid_of
-from tests.simulation.backend import DESTRUCTIVE, BackendStack, PulumiRun
+from tests.simulation.backend import BackendStack, PulumiRun
 from tests.simulation.invariants import HAS_RUNTIME
-from tests.simulation.revisions import STAND_IN, files_of, needs_node, revision_of
+from tests.simulation.planner import ModelPlanner
+from tests.simulation.revisions import STAND_IN, files_of, needs_node, revision_of, tree_of
 from tests.simulation.sources import SECRET
+from tests.simulation.steps import DESTRUCTIVE
 from tests.simulation.violation import require
 
 _PROJECT = {"name": "app", "runtime": "yaml"}
@@ -25,6 +27,7 @@ class ModelAgent:
         container = pod["spec"]["containers"][0]
         self._world = world
         self._pulumi = world.pulumi
+        self._planner = ModelPlanner(world)
         self._uid = uid_of(pod)
         self._host = pod["spec"]["hostname"]
         self._has_node = container["image"].startswith("pulumi/")
@@ -105,7 +108,7 @@ class ModelAgent:
             self._world.judge.run_started(run)
             self.runs[run.name] = run
             self._last_run = run
-            self._pulumi.start(run, request.plan_id, request.dead_lock_holder.splitlines())
+            self._operate(run, request)
         return self.get_run(request)
 
     def get_run(self, request):
@@ -120,6 +123,14 @@ class ModelAgent:
             else:
                 self.interrupt_pulumi()
         return self.get_run(request)
+
+    def _operate(self, run, request):
+        try:
+            self._planner.prepare(run, request)
+        except errors.AgentError as error:
+            self._pulumi.refuse(run, error)
+        else:
+            self._pulumi.start(run, request.dead_lock_holder.splitlines())
 
     def _raise_if_busy(self):
         if self.live_run:
@@ -141,6 +152,8 @@ class ModelAgent:
             loaded.omissions.add(path="lib", cause="is a submodule", is_needed=True)
         if request.HasField("paths"):
             loaded.paths_digest = files_of(self.revision)
+        if request.HasField("git"):
+            loaded.git_tree = tree_of(self.revision)
         if needs_node(self.revision) and not self._has_node:
             loaded.missing_programs.append("node")
         return loaded
@@ -173,27 +186,22 @@ class ModelAgent:
     def _new_run(self, request):
         kind = request.WhichOneof("operation")
         options = getattr(request, kind)
-        refreshes = getattr(options, "refresh", False)
-        state = self._pulumi.stacks[self._selected]
-        step = state.step_for(kind, self.revision, refreshes)
-        plan_id = f"{request.plan_salt[:8]}/{state.deployed}/{step}"
         stack = self._world.judge.stack_that_announced(request.id)
         return PulumiRun(
             name=request.id,
             kind=kind,
-            stack_uid=stack.uid,
-            generation=stack.generation,
+            announcer=stack,
             wish=self._world.stacks.wish_at(stack.uid, stack.generation),
             target=self._selected,
             revision=self.revision,
             host=self._host,
             owner=owner_in(options.message),
-            step=step,
-            state_before=state.deployed,
-            refreshes=refreshes,
+            state_before=self._pulumi.stacks[self._selected].contents,
+            outside_value=self._pulumi.outside_value,
+            refreshes=getattr(options, "refresh", False),
+            has_policies=bool(getattr(options, "policy_pack", None)),
             secret_value=self._secret_in_use,
             given=self._given,
-            plan_id=plan_id if request.plan_salt else "",
         )
 
 
@@ -210,9 +218,11 @@ def _message_about(run):
     message = Run(id=run.name, state=Run.RUNNING, lock_holder=run.holder)
     if not run.has_result:
         return message
-    if run.step:
-        message.report.step_counts[run.step] = 1
-        message.report.destructive_steps = int(run.step in DESTRUCTIVE)
+    for step in run.steps:
+        message.report.step_counts[step.op] += 1
+        message.report.destructive_steps += step.op in DESTRUCTIVE
+    if run.steps:
+        message.report.diff = run.diff
     if run.error:
         message.state = Run.CANCELLED if isinstance(run.error, errors.Interrupted) else Run.FAILED
         message.failure.CopyFrom(failure_of(run.error))

@@ -1,6 +1,13 @@
 """The invariants about StackRuns."""
 
-from controllers.api.stack_run import LISTS_RESOURCES, RUN_STATE, RUN_TYPE, STACK_RUNS, STACK_UID
+from controllers.api.stack_run import (
+    LISTS_RESOURCES,
+    PLAN_ID,
+    RUN_STATE,
+    RUN_TYPE,
+    STACK_RUNS,
+    STACK_UID,
+)
 from tests.simulation.api_server import key_of
 from tests.simulation.invariants import ONE_RECORD, RECORD_AGREES, RECORDS_BOUNDED
 from tests.simulation.violation import require
@@ -19,6 +26,8 @@ class RecordChecks:
         """The name of each Stack's newest record, and the count of faults before it, by uid."""
         self._unclaimed = {}
         """The names of the records that no status has named yet, by their content."""
+        self._approved = {}
+        """The id that each Stack's annotation approved when its last record was named, by uid."""
         world.api.listeners(STACK_RUNS).append(self._note_change)
 
     def request_failed(self, name):
@@ -30,6 +39,7 @@ class RecordChecks:
 
     def attempt_ended(self, stack, past):
         """Check the record of the attempt that has just entered the Stack's history."""
+        self._note_approval(stack, past.name)
         record = self._record_of(stack, past.name, past.state)
         if record is None:
             return
@@ -41,6 +51,7 @@ class RecordChecks:
     def check_ended(self, before, stack):
         """Check the record of a plan or a drift check. Other uses of a pod get no record."""
         check = stack.status.last_check
+        self._note_approval(stack, check.name)
         has_result = stack.status.drift not in (None, before.status.drift)
         if check.name.startswith("plan-") or (check.name.startswith("drift-") and has_result):
             self._record_of(stack, check.name, check.state)
@@ -52,8 +63,7 @@ class RecordChecks:
         """
         for uid, (name, faults) in self._newest.items():
             if faults == self._world.faults.count and name in self._world.judge.recorded:
-                records = self._records_of(uid)
-                extra = [each for each in records if not _must_be_kept(each, records)]
+                extra = [each for each in self._records_of(uid) if not self._is_needed(each, uid)]
                 require(not extra, RECORDS_BOUNDED, "%s has %d too many", uid, len(extra))
                 is_kept = key_of(name) in self._records or name in self._refused
                 require(is_kept or not self._has_stack(uid), ONE_RECORD, "%s is gone", name)
@@ -68,6 +78,7 @@ class RecordChecks:
         require(_labels_of(obj)[STACK_UID] == stack.uid, ONE_RECORD, "%s has another's", name)
         states = {obj["record"]["state"], _labels_of(obj)[RUN_STATE]}
         require(states == {state}, RECORD_AGREES, "%s %s, but has %s", name, state, obj["record"])
+        self._world.judge.diffs.run_recorded(name, obj["record"])
         return obj["record"]
 
     def _note_change(self, change):
@@ -95,8 +106,14 @@ class RecordChecks:
         uid = _labels_of(obj)[STACK_UID]
         is_final = name in self._world.judge.recorded or "record" not in obj
         if self._has_stack(uid) and is_final:
-            is_needed = _must_be_kept(obj, self._records_of(uid))
-            require(not is_needed, RECORDS_BOUNDED, "%s was deleted", name)
+            require(not self._is_needed(obj, uid), RECORDS_BOUNDED, "%s was deleted", name)
+
+    def _note_approval(self, stack, name):
+        if key_of(name) in self._records:
+            self._approved[stack.uid] = stack.annotations.approved_plan
+
+    def _is_needed(self, obj, uid):
+        return _must_be_kept(obj, self._records_of(uid), self._approved.get(uid, ""))
 
     def _has_stack(self, uid):
         return any(stack.uid == uid for stack in self._world.stacks.all())
@@ -105,13 +122,14 @@ class RecordChecks:
         return [obj for obj in self._records.values() if _labels_of(obj)[STACK_UID] == uid]
 
 
-def _must_be_kept(obj, records):
-    """Tell whether the record is recent, is the last failure, or has the last list of resources."""
+def _must_be_kept(obj, records, approved_plan):
+    """Tell whether the record is recent, or is the newest with one of its marks."""
     newer = [other for other in records if _created_at(other) > _created_at(obj)]
     group = _group_of(obj)
     if sum(_group_of(other) == group for other in newer) < _KEPT[group]:
         return True
-    return bool(_marks_of(obj).difference(*map(_marks_of, newer)))
+    newer_marks = [_marks_of(other, approved_plan) for other in newer]
+    return bool(_marks_of(obj, approved_plan).difference(*newer_marks))
 
 
 def _labels_of(obj):
@@ -126,9 +144,11 @@ def _group_of(obj):
     return _GROUPS.get(_labels_of(obj)[RUN_TYPE], "runs")
 
 
-def _marks_of(obj):
+def _marks_of(obj, approved_plan):
     labels = _labels_of(obj)
     marks = {"resources"} if LISTS_RESOURCES in labels else set()
     if labels[RUN_STATE] == "failed":
         marks.add("failed check" if _group_of(obj) == "checks" else "failure")
+    if labels.get(PLAN_ID) == approved_plan:
+        marks.add("approved")
     return marks

@@ -6,8 +6,8 @@ from tests.simulation.api_server import key_of
 from tests.simulation.condition_checks import cause_in
 from tests.simulation.input_checks import uses_secret
 from tests.simulation.invariants import RECORDED_ONCE, SETTLES
-from tests.simulation.judge import GATED_STEPS
-from tests.simulation.revisions import revision_of
+from tests.simulation.plan_checks import is_gated, rule_of
+from tests.simulation.revisions import files_of, is_unplannable, revision_of, violates_policy
 from tests.simulation.violation import Violation
 
 
@@ -65,6 +65,10 @@ class Settling:
                 return not stack.is_deleted and str(stack.key) in self._judge.ever_named
             case Reason.PERMISSION_DENIED | Reason.UNFINISHED_CREATE:  # Someone always answers.
                 return False
+            case Reason.UNPLANNABLE:
+                return is_unplannable(revision_of(last.commit)) and self._tried_latest(stack)
+            case Reason.POLICY_VIOLATED if not violates_policy(revision_of(last.commit)):
+                return False
             case Reason.IDENTITY_CHANGED | Reason.EMPTY_PROGRAM | Reason.SOURCE_INCOMPLETE:
                 return self._tried_latest(stack)
         return self._is_stalled_until_retry(stack)
@@ -98,7 +102,7 @@ class Settling:
             is_latest
             and has_same_wish
             and stack.annotations.approved_plan != plan.id
-            and run.step in GATED_STEPS[stack.spec["approval"]]
+            and is_gated(run.steps, rule_of(stack))
         )
 
     def _is_destroy_blocked(self, stack):
@@ -203,8 +207,8 @@ class Settling:
         name = stack.spec["stack"]
         if stack.spec.get("preview") or name in pulumi.deployed_from_afar:
             return True  # A Stack learns of another cluster's update only at its next run.
-        revision = revision_of(stack.status.last_update.commit)
-        return pulumi.stacks[name].deployed == (None if revision.endswith("empty") else revision)
+        files = files_of(revision_of(stack.status.last_update.commit))
+        return pulumi.stacks[name].deployed == (None if files.endswith("empty") else files)
 
 
 def _has_seen_to_drift(stack):

@@ -4,7 +4,7 @@ from fileserver.programs import PROGRAMS
 from kube.objects import SECRETS, ObjectKey
 from tests.simulation.api_server import key_of, with_metadata
 from tests.simulation.git_host import MAIN_BRANCH
-from tests.simulation.revisions import with_other_files
+from tests.simulation.revisions import as_merged, with_other_files
 
 SECRET = key_of("cloud")
 SHARED_PROGRAM = ObjectKey("shared", "app")
@@ -22,6 +22,8 @@ class ProjectSources:
         if world.history.is_connected:
             self._programs.append(SHARED_PROGRAM)
         self._revision = None
+        self.earlier = None
+        """The revision that was published before the latest one."""
 
     def latest_for(self, spec):
         """Return the revision that a Stack with this spec should deploy, or None."""
@@ -30,6 +32,7 @@ class ProjectSources:
         return self._revision
 
     def publish(self, revision):
+        self.earlier = self._revision
         self._revision = revision
         self._git_host.push(MAIN_BRANCH, revision)
         url = f"http://flumi/{revision}"
@@ -43,6 +46,10 @@ class ProjectSources:
     def with_other_files(self, number):
         """Return a revision that changes only files that no Stack depends on, or None."""
         return self._revision and with_other_files(self._revision, number)
+
+    def as_merged(self, number):
+        """Return a new revision with the very same files, or None."""
+        return self._revision and as_merged(self._revision, number)
 
     def delete(self):
         if self._revision:

@@ -7,7 +7,7 @@ from tests.simulation.backend import ModelPulumi
 from tests.simulation.edges import connected_to
 from tests.simulation.faults import RECORD_REQUEST, NetworkFaults
 from tests.simulation.git_host import ModelGitHost
-from tests.simulation.history import RUN_START
+from tests.simulation.history import PLAN_WAITS, READY, ROUND, RUN_START, STALL
 from tests.simulation.invariants import NO_HOT_LOOP, QUIET, SETTLES
 from tests.simulation.judge import Judge
 from tests.simulation.manager import IDLE_SECONDS, ManagerProcess
@@ -28,6 +28,12 @@ _LONGEST_WAIT_FOR_A_RUN_SECONDS = 10
 _BLOCKED_RECHECK_SECONDS = 3
 _EARLY_POLL_SECONDS = 2
 _LONGEST_SILENCE_SECONDS = 2 * IDLE_SECONDS
+_MOMENTS_IN_A_STATUS = {
+    PLAN_WAITS: lambda status: status.state == "AwaitingApproval",
+    READY: lambda status: status.state == "Ready",
+    ROUND: lambda status: status.rounds,
+    STALL: lambda status: status.state == "Stalled",
+}
 
 
 class World:
@@ -60,6 +66,7 @@ class World:
                 self._settle()
                 self._stay_quiet()
                 self.judge.records.check_bounds()
+                self.judge.diffs.check_none_is_left()
             finally:
                 self.manager.kill()
 
@@ -80,7 +87,9 @@ class World:
     def _play_move(self, move):
         if move.moment or move.after_steps:
             self.clock.random.seed(move.order_seed)
-        if move.moment:
+        if move.moment in _MOMENTS_IN_A_STATUS:
+            self._run_until_status(_MOMENTS_IN_A_STATUS[move.moment])
+        elif move.moment:
             self._run_until(move.moment)
         for _ in range(move.after_steps):
             self._step()
@@ -98,6 +107,14 @@ class World:
             run = run or next((each for each in runs if each.is_alive), None)
             has_come = run and (moment == RUN_START or not run.is_alive)
             if has_come or not self.clock.has_work_before(give_up_at):
+                return
+            self._step()
+
+    def _run_until_status(self, has_come):
+        """Take steps until the status of a Stack shows the moment. Give up if none does soon."""
+        give_up_at = self.clock.now + _LONGEST_WAIT_FOR_A_RUN_SECONDS
+        while self.clock.has_work_before(give_up_at):
+            if any(has_come(stack.status) for stack in self.stacks.all()):
                 return
             self._step()
 

@@ -1,0 +1,102 @@
+"""The invariants about approvals, adoption and policies."""
+
+from typing import NamedTuple
+
+from controllers.api.plans import Plan
+from tests.simulation.invariants import ADOPTED_WITH_CARE, APPROVAL_HOLDS, APPROVED, POLICY_FIRST
+from tests.simulation.revisions import selected_files, violates_policy
+from tests.simulation.steps import DESTRUCTIVE
+from tests.simulation.violation import require
+
+_GATED_OPS = {"Destructive": DESTRUCTIVE, "Always": (*DESTRUCTIVE, "create", "update")}
+
+
+class Change(NamedTuple):
+    """What a person agrees to. No volatile value is a part of it."""
+
+    circumstances: tuple
+    steps: frozenset
+
+    def includes(self, other):
+        return self.circumstances == other.circumstances and self.steps >= other.steps
+
+
+class Approval(NamedTuple):
+    plan: Plan
+    change: Change
+    rule: str
+    approvals_used: int | None
+
+
+def is_gated(steps, rule):
+    return any(step.op in _GATED_OPS.get(rule, ()) for step in steps)
+
+
+def rule_of(stack):
+    """Return which plans wait, if the status is right about an adoption."""
+    rule = stack.spec.get("approval", "Never")
+    is_guarded = stack.status.adopting and not stack.annotations.adopt_anyway
+    return "Destructive" if rule == "Never" and is_guarded else rule
+
+
+class PlanChecks:
+    def __init__(self, world, runs):
+        self._world = world
+        self._runs = runs
+        self._unused = []
+        """The changes that people have approved, and that no run has begun."""
+        self._last_approval = {}
+        self._adopters = set()
+        """The Stacks that have met the CLI's resources, and have not succeeded since."""
+
+    def plan_approved(self, seen):
+        """Note that a person approves the plan that the Stack had when they saw it."""
+        plan = seen.status.plan
+        change = self._change_of(self._runs[plan.run])
+        self._unused.append(change)
+        approval = Approval(plan, change, rule_of(seen), seen.status.approvals_used)
+        self._last_approval[seen.key] = approval
+
+    def plan_made(self, stack):
+        """Check that the same update keeps the id that was approved, until that has served."""
+        plan = stack.status.plan
+        approval = self._last_approval.get(stack.key)
+        if approval is None or plan.type != "up":
+            return
+        is_same = (
+            approval.change == self._change_of(self._runs[plan.run])
+            and approval.rule == rule_of(stack)
+            and approval.plan.generation == plan.generation
+            and approval.plan.outputs_digest == plan.outputs_digest
+            and approval.approvals_used == stack.status.approvals_used
+        )
+        if is_same:
+            require(plan.id == approval.plan.id, APPROVAL_HOLDS, "%s has a new id", plan.run)
+
+    def change_begun(self, run, stack):
+        if run.kind == "up" and stack.spec.get("policyPacks"):
+            require(not violates_policy(run.revision), POLICY_FIRST, "%s began", run.name)
+        state = self._world.pulumi.stacks[run.target]
+        if state.is_from_cli and not state.owner:
+            self._adopters.add(stack.uid)
+        is_guarded = stack.uid in self._adopters and not stack.annotations.adopt_anyway
+        if is_gated(run.steps, stack.spec.get("approval")):
+            self._use_approval(run, APPROVED)
+        elif is_guarded and run.kind == "up" and is_gated(run.steps, "Destructive"):
+            self._use_approval(run, ADOPTED_WITH_CARE)
+
+    def update_succeeded(self, run):
+        self._adopters.discard(run.stack_uid)
+
+    def _use_approval(self, run, invariant):
+        change = self._change_of(run)
+        approved = next((each for each in self._unused if each.includes(change)), None)
+        require(approved, invariant, "%s does %s", run.name, run.steps)
+        self._unused.remove(approved)
+
+    def _change_of(self, run):
+        """A destroy is the same change whatever source it has."""
+        spec = self._world.stacks.specs[run.stack_uid, run.generation]
+        files = None if run.kind.endswith("destroy") else selected_files(spec, run.revision)
+        steps = frozenset(step.without_stamp() for step in run.steps)
+        return Change((run.wish, files, run.state_before), steps)
