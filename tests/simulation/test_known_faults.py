@@ -1,0 +1,48 @@
+"""The shrunk histories of faults that the product still has. Remove a mark with its fault."""
+
+import pytest
+
+from tests.simulation.history import PLAN_WAITS, ROUND, History, Move
+from tests.simulation.violation import Violation
+from tests.simulation.world import World
+
+_POLICIES = {"policyPacks": [{"path": "policy"}]}
+
+known_fault = pytest.mark.xfail(raises=Violation, strict=True)
+
+
+def move(verb, subject="", detail="", after=""):
+    return Move(0, 0, verb, subject, detail, after)
+
+
+def play(*moves):
+    World(History(seed=0, max_workspaces=1, moves=moves)).play()
+
+
+@known_fault
+def test_adopt_anyway_ends_the_wait_of_a_stack_with_policies():
+    play(
+        move("publish", detail="0-works"),
+        move("deploy with the CLI to", "a"),
+        move("create", "a", _POLICIES),
+        move("adopt anyway", "a", after=PLAN_WAITS),
+    )
+
+
+@known_fault
+def test_a_plan_for_policies_alone_is_not_unplannable_after_a_round():
+    play(
+        move("publish", detail="1-random"),
+        move("create", "a", _POLICIES | {"approval": "Destructive"}),
+        move("change the approval of", "a", "Never", after=ROUND),
+    )
+
+
+@known_fault
+def test_a_restored_stack_notices_an_edit_that_its_status_has_not_seen():
+    play(
+        move("publish", detail="1-works"),
+        move("create", "a", {"approval": "Always"}),
+        move("edit", "a", {"config": {"n": 1}}, after=PLAN_WAITS),
+        move("restore", "a", "with its status"),
+    )
