@@ -25,7 +25,10 @@ def test_drift_is_reported_without_a_change_and_corrected_only_when_that_is_aske
     before = state.read_bytes()
     assert stacks.flumi("drift", name, status=2).stdout.splitlines()[2:] == [
         " - gone    localfile:index:File removed",
-        " ~ changed localfile:index:File edited: content",
+        '     - content: "one"',
+        f'     - path: "{files["removed"]}"',
+        " ~ changed localfile:index:File edited",
+        '     ~ content: "one" => "two"',
     ]
     status = stacks.ready(name)
     assert (status["lastUpdate"], status["history"]) == (
