@@ -227,7 +227,9 @@ class UnfinishedCreates(Value):
 class SpecVersion(Value):
     """The last edit of the spec, other than of suspend. Runs and plans record this generation."""
 
-    generation: Annotated[Int64, about("The Stack's generation after that edit.")]
+    generation: Annotated[
+        Int64, about("The Stack's generation after that edit. In a restored Stack, it may be more.")
+    ]
     digest: Annotated[str, about("A hash of the spec without suspend.")]
 
 

@@ -1576,7 +1576,8 @@ spec:
                 type: object
                 properties:
                   generation:
-                    description: The Stack's generation after that edit.
+                    description: The Stack's generation after that edit. In a restored Stack, it may be
+                      more.
                     format: int64
                     type: integer
                   digest:
@@ -3841,7 +3842,8 @@ spec:
                 type: object
                 properties:
                   generation:
-                    description: The Stack's generation after that edit.
+                    description: The Stack's generation after that edit. In a restored Stack, it may be
+                      more.
                     format: int64
                     type: integer
                   digest:

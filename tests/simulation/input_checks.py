@@ -65,7 +65,7 @@ class InputChecks:
             return
         if stack.status.history[0].state == "stopped":  # A round has changed the state since.
             return
-        generations = range(last.generation, run.generation + 1)
+        generations = range(self._world.stacks.generation_of(stack.uid, last), run.generation + 1)
         wishes = {self._world.stacks.wish_at(run.stack_uid, each) for each in generations}
         is_same = (
             wishes == {earlier.wish}

@@ -70,7 +70,8 @@ class ModelPlanner:
         destructive = sum(step.op in DESTRUCTIVE for step in steps)
         is_read = needs_approval(request.approval, steps=len(steps), destructive_steps=destructive)
         is_known = _id_of(basis, steps, is_read) == expected_id
-        if (is_read or self._has_left_plan()) and not is_known:
+        is_doubted = self._has_left_plan() and request.approval != "Never"
+        if (is_read or is_doubted) and not is_known:
             steps = _common_steps(steps, self._preview(run))
         self._last = SavedPlan(
             id=_id_of(basis, steps, is_read),

@@ -227,8 +227,8 @@ _IN_THE_RULES = {
     ),
     "resuming counts as an edit": PlantedFault(
         Stack.spec_version.fget,
-        old="recorded and recorded.digest == digest",
-        new="False",
+        old="{self.spec.digest}",
+        new="{self.generation}",
         breaks=invariants.NO_NEEDLESS_RUN,
     ),
     "a waiting Stack shows as running": PlantedFault(

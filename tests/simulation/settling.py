@@ -171,7 +171,7 @@ class Settling:
 
     def _tried_latest(self, stack):
         last = stack.status.last_update
-        tried = self._stacks.wish_at(stack.uid, last.generation)
+        tried = self._stacks.wish_at(stack.uid, self._stacks.generation_of(stack.uid, last))
         if tried != self._stacks.wish_at(stack.uid, stack.generation):
             return False
         if (last.reconcile_request or "") != stack.annotations.reconcile_request:

@@ -51,6 +51,7 @@ class StackLedger:
         self.by_key = {}
         self.specs = {}
         """The spec of every Stack, by uid and generation."""
+        self._generations = {}
         self.changed_at = 0
         self.edited_at = 0
         """The time of the last change to a Stack, other than to its status."""
@@ -69,6 +70,10 @@ class StackLedger:
         spec = self.specs.get((uid, generation), {}) | {"suspend": None}
         is_deleted = generation >= self._deleted_since.get(uid, generation + 1)
         return uid, is_deleted, json.dumps(spec, sort_keys=True)
+
+    def generation_of(self, uid, update):
+        """Return the generation that an update ran at, or 0 if that was before a restore."""
+        return self._generations.get((uid, update.generation), 0)
 
     def create(self, name, spec, status=_NEW_STATUS, annotations=None):
         if key_of(name) in self.by_key or self.crd_is_deleted:
@@ -125,6 +130,9 @@ class StackLedger:
         stack = _snapshot_of(change.new, status)
         self.by_key[key] = stack
         if before and not has_same_status:
+            if status.spec_version != before.status.spec_version:
+                version = status.spec_version.generation
+                self._generations[stack.uid, version] = status.observed_generation
             judge.status_written(before, stack)
             return
         self.edited_at = self._world.clock.now

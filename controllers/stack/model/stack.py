@@ -71,7 +71,8 @@ class Stack:
         recorded = self.status.spec_version
         if recorded and recorded.digest == digest:
             return recorded
-        return SpecVersion(self.generation, digest)
+        # No number is used twice, or a restored Stack's spec could pass for one that has run.
+        return SpecVersion(max(self.generation, recorded.generation + 1 if recorded else 0), digest)
 
     @property
     def summary(self) -> StackSummary:

@@ -8,6 +8,7 @@ Stack is due again.
 
 from dataclasses import replace
 
+from controllers.api.plans import Plan
 from controllers.api.reasons import Reason
 from controllers.api.stack import StackStatus
 from controllers.stack.model.decision import Decision, Progress
@@ -34,7 +35,7 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     stack = seen.stack
     plan = stack.status.plan
     request = replace(request, approval=plan_status.rule_for(stack))
-    if plan is None or plan.type != request.kind.name or request.inputs.difference(plan):
+    if plan is None or _is_for_another_run(plan, request):
         return _make_plan(seen, request, request.why)
     if plan_status.is_awaiting_approval(stack, plan):
         message = plan_status.request_for_approval(stack, plan, request.kind)
@@ -56,6 +57,11 @@ def without_outdated_plan(stack: Stack, progress: Progress) -> StackStatus:
     if is_edited or runs.has_attempt_ended_last(status) or is_none_due:
         return plan_status.without_plan(status)
     return status
+
+
+def _is_for_another_run(plan: Plan, request: RunRequest) -> bool:
+    is_rule_lifted = plan.needs_approval and request.approval == "Never"
+    return plan.type != request.kind.name or bool(request.inputs.difference(plan) or is_rule_lifted)
 
 
 def _make_plan(seen: Observation, planned: RunRequest, why: str) -> Decision:

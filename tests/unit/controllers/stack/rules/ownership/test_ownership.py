@@ -122,6 +122,11 @@ def test_a_stack_that_was_taken_over_gives_up_its_claim_and_destroys_nothing():
     assert "Stack ns/s owns" in event.message
 
 
+def stopped_at_own_backend(backend):
+    status = replace(stopped_by_old()[1], spec_version=None)
+    return replace(stack(backend=backend), status=status)
+
+
 @pytest.mark.parametrize(
     ("other", "outcome"),
     [
@@ -129,7 +134,7 @@ def test_a_stack_that_was_taken_over_gives_up_its_claim_and_destroys_nothing():
         (stack(suspend=True), "DestroyBlocked"),
         (stack(stack="org/dev"), "DestroyBlocked"),
         (stack(status=deployed()), "DestroyBlocked"),
-        (replace(stack(backend="file:///link"), status=stopped_by_old()[1]), "DestroyBlocked"),
+        (stopped_at_own_backend("file:///link"), "DestroyBlocked"),
         (stack(programRef=None, fluxSource=FLUX), "StackProcessing"),
         (stack(backend="s3://other"), "StackProcessing"),
         (replace(stack(backend="s3://other"), created_at=NOW - 600), None),

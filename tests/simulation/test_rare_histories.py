@@ -1,14 +1,9 @@
-"""The shrunk histories of faults that the product still has. Remove a mark with its fault."""
-
-import pytest
+"""Histories that the usual seeds do not reach. Playing one raises if it breaks an invariant."""
 
 from tests.simulation.history import PLAN_WAITS, ROUND, History, Move
-from tests.simulation.violation import Violation
 from tests.simulation.world import World
 
 _POLICIES = {"policyPacks": [{"path": "policy"}]}
-
-known_fault = pytest.mark.xfail(raises=Violation, strict=True)
 
 
 def move(verb, subject="", detail="", after=""):
@@ -19,7 +14,6 @@ def play(*moves):
     World(History(seed=0, max_workspaces=1, moves=moves)).play()
 
 
-@known_fault
 def test_adopt_anyway_ends_the_wait_of_a_stack_with_policies():
     play(
         move("publish", detail="0-works"),
@@ -29,7 +23,6 @@ def test_adopt_anyway_ends_the_wait_of_a_stack_with_policies():
     )
 
 
-@known_fault
 def test_a_plan_for_policies_alone_is_not_unplannable_after_a_round():
     play(
         move("publish", detail="1-random"),
@@ -38,7 +31,6 @@ def test_a_plan_for_policies_alone_is_not_unplannable_after_a_round():
     )
 
 
-@known_fault
 def test_a_restored_stack_notices_an_edit_that_its_status_has_not_seen():
     play(
         move("publish", detail="1-works"),
