@@ -63,6 +63,7 @@ class ResolvedSpec:
     has_policy_packs: bool
     destroy_on_finalize: bool
     always_runs_program: bool
+    has_targets: bool
     has_run_targets: bool
     """updateTemplate.spec.target limits every run to some resources."""
     removes_stack: bool

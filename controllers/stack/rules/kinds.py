@@ -42,7 +42,9 @@ def _end_update(stack: Stack, ending: Ending) -> Recorded:
     if report := ending.report_of_success:
         status = drift.after_update(stack, ending)
         status = ownership.with_deployer(status, stack.uid)
-        status = plan.with_adoption(status, is_under_way=False)
+        # An update with targets leaves the other resources unexamined.
+        is_adopting = bool(status.adopting) and stack.spec.has_targets
+        status = plan.with_adoption(status, is_under_way=is_adopting)
         stack = stack.with_status(_with_new_state(status, stack.spec, ending, report))
     return _end_attempt(stack, ending, EventReason.RUN_SUCCEEDED)
 

@@ -36,6 +36,7 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
         has_policy_packs=bool(fields.policy_packs),
         destroy_on_finalize=_destroys_on_finalize(obj, fields),
         always_runs_program=fields.always_runs_program,
+        has_targets=bool(options.target or fields.targets),
         has_run_targets=bool(options.target),
         removes_stack=bool(options.remove),
         may_create_stack=not fields.use_local_stack_only,

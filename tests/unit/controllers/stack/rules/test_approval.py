@@ -157,6 +157,13 @@ def test_a_first_update_of_unmarked_resources_waits_only_if_it_is_destructive(op
     assert waits or next_request(seen).plan_id == "p1"
 
 
+@pytest.mark.parametrize(("fields", "goes_on"), [({}, False), ({"targets": ["urn:a"]}, True)])
+def test_only_an_update_of_all_resources_ends_an_adoption(fields, goes_on):
+    planned = succeeded(adopting(**fields), "update", plan_id="p1")
+    status = succeeded(planned, "update").stack.status
+    assert (status.last_update.state, bool(status.adopting)) == ("succeeded", goes_on)
+
+
 def test_an_adoption_can_be_lifted():
     request = next_request(annotated(adopting(), adopt_anyway=True))
     assert (request.WhichOneof("operation"), request.plan_id) == ("up", "")
