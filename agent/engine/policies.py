@@ -36,6 +36,25 @@ def is_pack(folder: Path) -> bool:
 @contextmanager
 def arguments_for(packs: Sequence[PolicyPack], project: Path) -> Iterator[dict[str, list[str]]]:
     """Yield the SDK's arguments for those packs. The files that they name last for the block."""
+    packs = _each_once(packs, project)
+    arguments = {"policy_packs": [pack.path for pack in packs]} if packs else {}
+    if not any(pack.config for pack in packs):
+        yield arguments
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        # Pulumi takes a file for every pack, or for none.
+        files = [Path(folder, f"{number}.json") for number in range(len(packs))]
+        for file, pack in zip(files, packs, strict=True):
+            file.write_text(pack.config or json.dumps({}))
+        yield arguments | {"policy_pack_configs": list(map(str, files))}
+
+
+def _each_once(packs: Sequence[PolicyPack], project: Path) -> list[PolicyPack]:
+    """Check the packs, and return the first entry for each folder.
+
+    Pulumi starts a pack only once. A Stack's entry could otherwise turn the platform's pack off.
+    """
+    first: dict[Path, PolicyPack] = {}
     for pack in packs:
         if not pack.path.strip() or pack.path.startswith("-") or set(pack.path) & set(',"'):
             raise InvalidInput(
@@ -47,16 +66,8 @@ def arguments_for(packs: Sequence[PolicyPack], project: Path) -> Iterator[dict[s
             raise SettingRefused(
                 f"{where} has no policy pack at {pack.path[:200]!r}: there is no PulumiPolicy.yaml"
             )
-    arguments = {"policy_packs": [pack.path for pack in packs]} if packs else {}
-    if not any(pack.config for pack in packs):
-        yield arguments
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        # Pulumi takes a file for every pack, or for none.
-        files = [Path(folder, f"{number}.json") for number in range(len(packs))]
-        for file, pack in zip(files, packs, strict=True):
-            file.write_text(pack.config or json.dumps({}))
-        yield arguments | {"policy_pack_configs": list(map(str, files))}
+        first.setdefault((project / pack.path).resolve(), pack)
+    return list(first.values())
 
 
 def violations_in(event_log: Path) -> list[Violation]:

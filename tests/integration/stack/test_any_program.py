@@ -8,6 +8,7 @@ import json
 import pytest
 
 from tests.support.notes import FileNotes
+from tests.support.policy_pack import POLICY_PACK
 
 pytestmark = pytest.mark.long
 
@@ -19,28 +20,6 @@ note("login", token.apply(lambda text: f"{text}\\nFRESH-second-line"))
 note("stamp", json.dumps({"time": now, "allow": open(ALLOWED).read()}), provider=provider)
 pulumi.export("page", note("page", "a"))
 """
-
-POLICY_PACK = {
-    "policy/PulumiPolicy.yaml": "runtime: python\n",
-    "policy/__main__.py": """
-from pulumi_policy import *
-
-def refuse_word(args, report):
-    text = args.props["data"]["text"] if "data" in args.props else args.props.get("content", "")
-    if args.get_config()["word"] in text:
-        report("it has a forbidden word")
-
-def advise(args, report):
-    if args.name == "first":
-        report("it could have a better name")
-
-schema = PolicyConfigSchema(properties={"word": {"type": "string"}})
-PolicyPack("house-rules", enforcement_level=EnforcementLevel.MANDATORY, policies=[
-    ResourceValidationPolicy("no-word", "Refuses a word.", refuse_word, config_schema=schema),
-    ResourceValidationPolicy("names", "Advises.", advise, EnforcementLevel.ADVISORY),
-])
-""",
-}
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import zipfile
 
 import pytest
 
-from tests.integration.stack.test_any_program import POLICY_PACK
 from tests.support import install
 from tests.support.agent import write_files
 from tests.support.downloads import wheel_metadata
 from tests.support.notes import PYTHON_ENV
+from tests.support.policy_pack import POLICY_PACK
 from tests.support.stacks import literals, stacks_in
 
 pytestmark = pytest.mark.long
