@@ -21,6 +21,9 @@ class Absent(Enum):
 
 ABSENT = Absent.ABSENT
 
+_DYNAMIC_PROVIDER = "__provider"
+"""This input has a dynamic provider's code, in a form that nobody can read."""
+
 
 class Place(NamedTuple):
     path: PropertyPath = ()
@@ -33,8 +36,11 @@ class Place(NamedTuple):
         return Place(self.path, (*self.json_path, key))
 
     @property
-    def last_key(self) -> str:
-        return str((self.json_path or self.path or ("",))[-1])
+    def is_for_credential(self) -> bool:
+        """Tell whether the nearest name is a credential's, or an outer one means several."""
+        names = [key for key in (*self.path, *(self.json_path or ())) if isinstance(key, str)]
+        is_among_several = any(name.lower().endswith("credentials") for name in names)
+        return is_among_several or is_credential_property(names[-1])
 
 
 class Difference(NamedTuple):
@@ -52,12 +58,13 @@ class Comparison:
         self._named = named
 
     def of_properties(self, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Difference]:
-        """Yield the differences. Like Pulumi, leave out the names that start with "__"."""
+        """Yield the differences. Like Pulumi, show no value whose name starts with "__"."""
         for key in sorted(old.keys() | new.keys()):
-            if key.startswith("__"):
-                continue
             sides = (old.get(key, ABSENT), new.get(key, ABSENT))
-            if not self._has_secret(key):
+            if key.startswith("__"):
+                if key == _DYNAMIC_PROVIDER and ABSENT not in sides and sides[0] != sides[1]:
+                    yield Difference(Place((key,)), ABSENT, ABSENT)
+            elif not self._has_secret(key):
                 yield from self._compare(Place((key,)), *sides)
             elif sides[0] != sides[1]:
                 yield Difference(Place((self._redactor.text(key),)), *sides, is_secret=True)
@@ -72,10 +79,10 @@ class Comparison:
                 yield from self._compare_entries(place, old, new)
         elif self._hides(place, old) or self._hides(place, new):
             yield Difference(place, old, new, is_secret=True)
-        elif json_in(old) or json_in(new):
-            yield from self._compare_json(place, old, new)
         elif _has_entries(old) or _has_entries(new):
             yield from self._compare_entries(place, old, new)
+        elif json_in(old) or json_in(new):
+            yield from self._compare_json(place, old, new)
         else:
             yield Difference(place, old, new)
 
@@ -111,9 +118,9 @@ class Comparison:
         """Tell whether the value is secret. One secret key makes its whole map secret."""
         if isinstance(value, dict):
             return is_secret(value) or any(map(self._has_secret, value))
-        if isinstance(value, str) and value not in ("", UNKNOWN_VALUE):
-            return is_credential_property(place.last_key) or self._has_secret(value)
-        return isinstance(value, int | float) and self._has_secret(str(value))
+        if type(value) not in (str, int, float) or value in ("", UNKNOWN_VALUE):
+            return False
+        return place.is_for_credential or self._has_secret(str(value))
 
     def _has_secret(self, text: str) -> bool:
         return self._redactor.text(text) != text

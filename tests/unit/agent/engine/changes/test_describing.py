@@ -49,11 +49,21 @@ def shown(old, new, **fields):
         ({"rules": [{"port": 1}, {"port": 2}]}, {"rules": [{"port": 2}]}, ["- rules[0].port: 1"]),
         ({"p": '{"a": ["x"]}'}, {"p": '{"a":["*"]}'}, ['~ p (JSON) a[0]: "x" => "*"']),
         ({"p": '{"a": 1}'}, {"p": '{"a":1}'}, ["~ p: (reformatted)"]),
+        ({"p": '{"a": 1}'}, {"p": {"a": 1}}, ["- p (JSON) a: 1", "+ p.a: 1"]),
+        ({"password": 1234}, {"password": 5678}, ["~ password: (secret) => (secret)"]),
+        ({}, {"token": ["a"], "mountToken": True}, ["+ mountToken: true", "+ token[0]: (secret)"]),
+        ({}, {"credentials": {"pin": "a"}}, ["+ credentials.pin: (secret)"]),
+        ({}, {"secret": {"name": "a"}}, ['+ secret.name: "a"']),
+        (
+            {"__provider": "a"},
+            {"__provider": "b"},
+            ["~ __provider: (the provider reports a change)"],
+        ),
         ({"a": "1"}, {"a": 1}, ['~ a: "1" => 1']),
         ({"a": [1]}, {"a": [True]}, ["~ a[0]: 1 => true"]),
         ({"a": {"b": 1}}, {"a": UNKNOWN_VALUE}, ["~ a.b: 1 => (unknown)"]),
         ({}, {"a": VOLATILE_VALUE, "b": "(secret)"}, ["+ a: (volatile)", '+ b: "(secret)"']),
-        ({"a": {}}, {"a": {"__defaults": ["b"]}, "__meta": 1}, []),
+        ({"a": {}}, simplified({"a": {"__defaults": ["b"]}, "__meta": 1}), []),
     ],
 )
 def test_a_change_is_shown_at_its_own_path(old, new, lines):
