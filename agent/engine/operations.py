@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +14,7 @@ from agent.engine.changes.steps import ResourceStep
 from agent.engine.changes.values import PULUMI_MASKS, SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.command import CommandFailed
 from agent.engine.event_log import payloads
-from agent.engine.plans.refusals import refusal_in
+from agent.engine.plans.refusals import has_done_all_it_needed, refusal_in
 from agent.engine.policies import PolicyPack
 from agent.engine.run_masking import RunMasker
 from agent.engine.session import Session, check_name
@@ -126,15 +125,15 @@ def run(
     is_held = kind == "up" and bool(options.plan)
     started = datetime.now(UTC)
 
+    def call_pulumi() -> Any:
+        packs = policies.arguments_for(options.policy_packs, workspace.project.folder)
+        with packs as pack_arguments, masker.running():
+            return getattr(stack, kind)(**arguments, **pack_arguments)
+
     def attempt() -> Any:
         try:
-            with (
-                policies.arguments_for(options.policy_packs, workspace.project.folder) as packs,
-                session.diagnosing(event_log, masker.text),
-                _noticing_refusal(session, event_log, masker) if is_held else nullcontext(),
-                masker.running(),
-            ):
-                return getattr(stack, kind)(**arguments, **packs)
+            with session.diagnosing(event_log, masker.text):
+                return _held(call_pulumi, session, event_log, masker) if is_held else call_pulumi()
         except PulumiFailed as error:
             if not _may_have_stale_credentials(error, kind, options, event_log):
                 raise
@@ -169,13 +168,17 @@ def run(
     )
 
 
-@contextmanager
-def _noticing_refusal(session: Session, event_log: Path, masker: RunMasker) -> Iterator[None]:
-    """Raise `OutsidePlan` if the update in the block fails only because of its plan."""
+def _held(update: Callable[[], Any], session: Session, event_log: Path, masker: RunMasker) -> Any:
+    """Run an update that is held to a plan. Raise `OutsidePlan` if only the plan stops it."""
     try:
-        yield
+        return update()
     except CommandFailed as failure:
-        if not session.stop.is_set() and (refusal := refusal_in(event_log, failure.result)):
+        if session.stop.is_set():
+            raise
+        if has_done_all_it_needed(event_log, failure.result):
+            session.show("The update is complete. It did not need the steps that Pulumi has listed")
+            return failure.result
+        if refusal := refusal_in(event_log, failure.result):
             raise OutsidePlan(masker.text(refusal)) from None
         raise
 

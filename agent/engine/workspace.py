@@ -18,6 +18,11 @@ from agent.redaction import NamedValue, Redactor
 # Pulumi runs in the project's folder, so relative paths in these variables are made absolute.
 _PATH_VARIABLES = ("PULUMI_HOME", "PULUMI_CONFIG_PASSPHRASE_FILE")
 
+_DEFAULT_ENV = {
+    "PULUMI_SKIP_UPDATE_CHECK": "true",
+    "PYTHONHASHSEED": "0",  # A Python program's sets then have the same order in every preview.
+}
+
 
 class Workspace:
     """The folder that the agent works in, with its project and its selected stack."""
@@ -36,7 +41,7 @@ class Workspace:
         self.root = root.resolve()
         self.project = Project.load(self.root, subfolder)
         self.version = version or installed_version()
-        self.env = {"PULUMI_SKIP_UPDATE_CHECK": "true", **_absolute_paths(os.environ), **env}
+        self.env = {**_DEFAULT_ENV, **_absolute_paths(os.environ), **env}
         self.log_level = log_level
         variables = {**os.environ, **env}
         self.cache: CachedDownloads | None = None

@@ -138,24 +138,23 @@ def last_step_of_root(event_log: Path) -> Event | None:
 def _merged(events: Iterable[Event]) -> list[ResourceStep]:
     """Return the events' steps, with one step for all parts of a replacement."""
     steps: dict[tuple[str, str], ResourceStep] = {}
-    replaced_ids = {}
+    replacements = {}
     deletions = []
     for event in events:
         urn = event["urn"]
         op = _op_of(event)
         if op == "delete-replaced":
-            deletions.append((event, urn not in replaced_ids))
+            deletions.append((event, _old_copy(event) not in replacements))
             continue
         steps[op, urn] = step_in(op, event)
         if op == "replace":
-            replaced_ids[urn] = _old_id(event)
+            replacements[_old_copy(event)] = op, urn
     for event, is_first in deletions:
-        urn = event["urn"]
-        if urn not in replaced_ids or replaced_ids[urn] != _old_id(event):
-            # The replacement was made by an earlier run, or not at all.
-            steps["delete", urn] = step_in("delete", event)
+        replacement = replacements.get(_old_copy(event))
+        if replacement is None:  # It was made by an earlier run, or not at all.
+            steps["delete", event["urn"]] = step_in("delete", event)
         elif is_first:
-            steps["replace", urn] = steps["replace", urn].with_effect(DELETES_FIRST)
+            steps[replacement] = steps[replacement].with_effect(DELETES_FIRST)
     return list(steps.values())
 
 
@@ -174,8 +173,10 @@ def _op_of(event: Event) -> str:
     return "replace" if event["op"] in _REPLACEMENTS else str(event["op"])
 
 
-def _old_id(event: Event) -> str | None:
-    return (event.get("old") or {}).get("id")
+def _old_copy(event: Event) -> tuple[str, str | None]:
+    """Return the URN and the id that the resource has in the state. An alias changes its URN."""
+    old = event.get("old") or {}
+    return old.get("urn") or event["urn"], old.get("id")
 
 
 def _key(event: Event) -> tuple[str, str]:
@@ -215,10 +216,8 @@ def _check_against_summary(event_log: Path, kind: str) -> None:
         raise StepsUnreadable("they end without a summary")
     counted: Mapping[str, int] = summary.get("resourceChanges") or {}
     # After a failed replacement, two resources have one URN. Pulumi counts both.
-    changes = {
-        (_op_of(event), event["urn"], _old_id(event)) for event in _step_events(event_log, kind)
-    }
-    listed = Counter(op for op, _, _ in changes)
+    changes = {(_op_of(event), _old_copy(event)) for event in _step_events(event_log, kind)}
+    listed = Counter(op for op, _ in changes)
     for op, count in counted.items():
         if op not in _NO_CHANGE and listed[op] < count:
             raise StepsUnreadable(f"they have {listed[op]} to {op}, but its summary has {count}")

@@ -18,6 +18,10 @@ UNKNOWN_VALUE = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 """Pulumi's stand-in for a value that is not known yet. In a plan file it accepts any value."""
 VOLATILE_VALUE = "7d1f0c52-volatile-4c0e-9b1a-5e63a8f2d947"
 """flumi's stand-in for a value, or a line of one, that differs between two previews."""
+VOLATILE_KEY = "(volatile)"
+"""In a map, this stands for the keys that differ between two previews."""
+VOLATILE_ORDER = f"{VOLATILE_VALUE} order"
+"""This is the last entry of a list whose order differs between two previews."""
 EXPORT_MARK = "@isPulumiResource"
 """Only a preview has this key, in each resource that the program exports as a whole."""
 
@@ -42,7 +46,7 @@ def simplified(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if is_secret(value):
-        return secret(simplified(json.loads(value.get("plaintext", "null"))))
+        return secret(simplified(json.loads(value.get("plaintext", "null"), object_hook=unwrapped)))
     signature = str(value.get(SIGNATURE_KEY))
     if signature == _REFERENCE_SIGNATURE:
         is_unknown = value.get("id") in ("", UNKNOWN_VALUE)
@@ -60,6 +64,15 @@ def secret(plaintext: Any = None) -> dict[str, Any]:
 
 def is_secret(value: Any) -> bool:
     return isinstance(value, dict) and value.get(SIGNATURE_KEY) == SECRET_SIGNATURE
+
+
+def unwrapped(node: dict[str, Any]) -> Any:
+    """Return the value of a secret within a secret's plaintext, and any other map as it is.
+
+    Pulumi encrypts only the outer secret, so an inner one's "ciphertext" is plain JSON too.
+    """
+    text = is_secret(node) and (node.get("plaintext") or node.get("ciphertext"))
+    return json.loads(text, object_hook=unwrapped) if text else node
 
 
 def with_plaintexts(hidden: Any, real: Any) -> Any:

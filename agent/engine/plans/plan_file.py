@@ -4,20 +4,22 @@ The file has what the events lack: the secrets, the default providers and most r
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from agent.diffs import INPUTS, OUTPUTS
-from agent.engine.changes.steps import Side
+from agent.diffs import DELETES_FIRST, INPUTS, OUTPUTS
+from agent.engine.changes.steps import ResourceStep
 from agent.engine.changes.values import (
     EXPORT_MARK,
     UNKNOWN_VALUE,
+    VOLATILE_KEY,
     VOLATILE_VALUE,
     is_secret,
     mentions,
     parts_of,
     simplified,
+    unwrapped,
 )
 from agent.engine.ciphertexts import plaintexts_of
 from agent.engine.session import Session
@@ -44,7 +46,7 @@ class PlanFile:
     @property
     def secrets(self) -> list[Any]:
         """The secret values that the plan sets."""
-        return [json.loads(text) for text in self._plaintexts.values()]
+        return [json.loads(text, object_hook=unwrapped) for text in self._plaintexts.values()]
 
     def deletes(self, urn: str) -> bool:
         return urn in self._resources and urn not in self.goals
@@ -55,15 +57,18 @@ class PlanFile:
         changed = {key: value for kind in _NEW_VALUES for key, value in diff.get(kind, {}).items()}
         return {**dict.fromkeys(diff.get("deletes", ())), **simplified(self._decrypted(changed))}
 
-    def bind_only(self, read: Mapping[str, Side]) -> None:
-        """Let the update set any value that the plan's reader has not seen.
-
-        `read` has the new side of each resource that the reader has seen, by its URN.
-        """
+    def save(self, steps: Sequence[ResourceStep], *, binds_values: bool) -> None:
+        """Write the file for the update, which may set any value that the steps do not bind."""
+        bound = {step.urn: step.new for step in steps if binds_values and step.new}
         for urn, group, properties in self._new_values():
-            seen = read.get(urn, {}).get(group, {})
+            seen = bound.get(urn, {}).get(group, {})
             for key, planned in properties.items():
                 properties[key] = _opened(planned, seen.get(key, UNKNOWN_VALUE))
+        for step in steps:
+            # Pulumi plans this delete under a resource's new name, but checks it under the old one.
+            if DELETES_FIRST in step.effects and step.old_urn != step.urn:
+                self._resources[step.urn]["steps"].remove("delete-replaced")
+                self._resources[step.old_urn] = {"steps": ["delete-replaced"]}
         self._path.write_text(json.dumps(self._plan))
 
     def _new_values(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -83,13 +88,14 @@ class PlanFile:
 def _opened(planned: Any, read: Any) -> Any:
     """Return the planned value, with Pulumi's unknown in each place where `read` has a stand-in.
 
-    Pulumi cannot leave a part of a text or of a secret open, so those are opened as a whole. So is
-    an exported resource, and a reference to one without an id, since a preview has other forms of
-    them than an update.
+    Pulumi cannot leave open a part of a text or of a secret, a map's key or a list's order, so
+    those are opened as a whole. So is an exported resource, and a reference to one without an id,
+    since a preview has other forms of them than an update.
     """
     if isinstance(planned, dict) and EXPORT_MARK in planned:
         return UNKNOWN_VALUE
-    if isinstance(planned, dict) and isinstance(read, dict) and not is_secret(read):
+    is_plain_map = isinstance(read, dict) and not is_secret(read) and VOLATILE_KEY not in read
+    if isinstance(planned, dict) and is_plain_map:
         return {key: _opened(inner, read.get(key)) for key, inner in planned.items()}
     if isinstance(planned, list) and isinstance(read, list) and len(planned) == len(read):
         return list(map(_opened, planned, read))

@@ -28,7 +28,7 @@ from agent.errors import OutsidePlan, Unplannable
 from agent.project.stack_file import StackFile
 
 _ID_DIGITS = 16
-_FRESH_SECONDS = 300
+_FRESH_SECONDS = 60
 _COMPARISONS = 2
 """Two previews may differ because the world has changed between them, so there is another try."""
 
@@ -91,12 +91,13 @@ class Planner:
         is_read = _will_be_read(previewer, preview)
         # An id that was found without a second preview has no volatile value.
         is_known = _id_of(basis, preview, is_read=is_read) == previewer.options.expected_id
-        may_vary = self._has_left_plan or (is_read and any(step.new for step in preview.steps))
+        has_values = is_read and any(step.new for step in preview.steps)
+        may_vary = has_values or (self._has_left_plan and preview.file is not None)
         if may_vary and not is_known:
             preview = self._compared_with_next(previewer, preview)
             is_read = _will_be_read(previewer, preview)
         if preview.file:
-            preview.file.bind_only({s.urn: s.new for s in preview.steps if is_read and s.new})
+            preview.file.save(preview.steps, binds_values=is_read)
         plan_id = _id_of(basis, preview, is_read=is_read)
         self._last = _PlanKey(plan_id, basis, _encryption_of(previewer.session))
         self._last_expires_at = time.monotonic() + _FRESH_SECONDS

@@ -7,7 +7,14 @@ from typing import Any
 
 from agent.diffs import OPTIONS
 from agent.engine.changes.steps import ResourceStep, Side
-from agent.engine.changes.values import VOLATILE_VALUE, is_secret, json_in, secret
+from agent.engine.changes.values import (
+    VOLATILE_KEY,
+    VOLATILE_ORDER,
+    VOLATILE_VALUE,
+    is_secret,
+    json_in,
+    secret,
+)
 
 
 def outline_of(step: ResourceStep) -> str:
@@ -45,9 +52,12 @@ def common(one: Any, other: Any) -> Any:
         return other
     if is_secret(one) and is_secret(other):
         return secret(common(one.get("value"), other.get("value")))
-    if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
-        return {key: common(one[key], inner) for key, inner in other.items()}
+    if isinstance(one, dict) and isinstance(other, dict):
+        kept = {key: common(one[key], inner) for key, inner in other.items() if key in one}
+        return kept if one.keys() == other.keys() else kept | {VOLATILE_KEY: VOLATILE_VALUE}
     if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        if _in_fixed_order(one) == _in_fixed_order(other):
+            return [*_in_fixed_order(other), VOLATILE_ORDER]
         return list(map(common, one, other))
     if json_in(one) and json_in(other):
         shared = common(json_in(one), json_in(other))
@@ -58,6 +68,10 @@ def common(one: Any, other: Any) -> Any:
         lines = zip(one.split("\n"), other.split("\n"), strict=True)
         return "\n".join(mine if mine == theirs else VOLATILE_VALUE for mine, theirs in lines)
     return VOLATILE_VALUE
+
+
+def _in_fixed_order(entries: list[Any]) -> list[Any]:
+    return sorted(entries, key=lambda entry: json.dumps(entry, sort_keys=True))
 
 
 def _common_side(one: Side, other: Side) -> Side:

@@ -1,9 +1,12 @@
 """What a plan lists, and the agent's last check of it as an update starts."""
 
+import json
+
 import pytest
 
-from tests.support.agent import diff_of, finished, item, listed_steps, messages_of
+from tests.support.agent import diff_of, finished, item, listed_steps, messages_of, write_files
 from tests.support.notes import PYTHON_ENV
+from tests.support.policy_pack import POLICY_PACK
 from tests.support.projects import file_resource, project
 from tests.support.tagging_provider import tags_resource
 
@@ -148,9 +151,67 @@ def test_a_planned_replacement_that_proves_needless_is_no_failure(agent_with, tm
     agent = agent_with(after("one"))
     agent.run()
     plan_id = plan_id_of(agent_with(after("two"), agent.snapshot()))
-    stopped = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
-    assert (stopped.failure.reason, listed_steps(stopped)) == ("OutsidePlan", ["update first"])
+    done = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
+    assert (done.failure.reason, listed_steps(done)) == ("", ["update first"])
     assert listed_steps(finished(agent, preview={}, plan_salt="salt")) == []
+
+
+@pytest.mark.parametrize("effects", [[], ["deletesFirst"]])
+def test_a_resource_that_is_renamed_and_replaced_is_one_step(agent_with, tmp_path, effects):
+    agent = agent_with(project(resources={"old": file_resource(tmp_path / "old", "")}))
+    agent.run()
+    aliases = ["urn:pulumi:dev::demo::localfile:index:File::old"]
+    new = file_resource(tmp_path / "new", "", aliases=aliases, deleteBeforeReplace=bool(effects))
+    agent_with(project(resources={"new": new}), agent.snapshot())
+    plan = finished(agent, preview={}, plan_salt="salt")
+    done = finished(agent, up={}, plan_salt="salt", plan_id=plan.result.plan_id)
+    assert done.failure.message == ""
+    for run in plan, done:
+        assert [(step.op, step.effects) for step in run.report.steps] == [("replace", effects)]
+    assert [(tmp_path / name).exists() for name in ("old", "new")] == [False, True]
+
+
+def tagging_in_python(tmp_path, tags):
+    main = f"""
+import pathlib, pulumi, random
+from pulumi import Output
+given = pathlib.Path("{tmp_path}/given").read_text()
+pulumi.CustomResource("tagging:index:Tags", "tags", {{"path": "{tmp_path}/tags", "tags": {tags}}})
+"""
+    return project(runtime="python") | {"__main__.py": main}
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "Output.secret(0).apply(lambda _: {'inner': Output.secret(given)})",
+        "{str(random.random()): '', 'fixed': given}",
+        "{'list': random.sample([given, *'abcdefghijklmnopqrst'], 21)}",
+    ],
+    ids=["a secret in a secret", "beside a random key", "in a random order"],
+)
+def test_a_value_is_bound_wherever_it_lies(start_agent, tmp_path, tags):
+    (given := tmp_path / "given").write_text("the-planned-value")
+    agent = start_agent(tagging_in_python(tmp_path, tags), env=PYTHON_ENV)
+    first = plan_id_of(agent)
+    given.write_text("the-changed-value")
+    second = plan_id_of(agent, expected_id=first)
+    assert second != first
+    assert finished(agent, up={}, plan_salt="salt", plan_id=second).failure.message == ""
+    assert "the-changed-value" in (tmp_path / "tags").read_text()
+
+
+def test_a_second_entry_for_a_policy_pack_cannot_turn_it_off(start_agent, tmp_path):
+    write_files(tmp_path, POLICY_PACK)
+    files = project(resources={"file": file_resource(tmp_path / "file", "forbidden")})
+    agent = start_agent(files, env=PYTHON_ENV)
+    config = {"no-word": {"word": "forbidden"}}
+    packs = [
+        {"name": str(tmp_path / "policy"), "config_json": json.dumps(config | more)}
+        for more in ({}, {"all": "disabled"})
+    ]
+    assert finished(agent, preview={"policy_pack": packs}).failure.reason == "PolicyViolated"
+    assert agent.log.count("house-rules") == 1
 
 
 def test_a_program_that_fails_only_in_the_update_has_failed(start_agent, tmp_path):
@@ -159,9 +220,11 @@ import pulumi
 def file(name, content):
     inputs = {{"path": f"{tmp_path}/{{name}}", "content": content}}
     return pulumi.CustomResource("localfile:index:File", name, inputs)
-file("second", file("first", "").id.apply(lambda _: 1 / 0))
+file("first", "").id.apply(lambda _: pulumi.log.error("only in the update"))
+if pulumi.runtime.is_dry_run():
+    file("second", "")
 """
     agent = start_agent(project(runtime="python") | {"__main__.py": main}, env=PYTHON_ENV)
     failed = finished(agent, up={}, plan_salt="salt", plan_id=plan_id_of(agent)).failure
-    assert (failed.reason, "ZeroDivisionError" in failed.message) == ("PulumiFailed", True)
+    assert (failed.reason, "only in the update" in failed.message) == ("PulumiFailed", True)
     assert "expected resource operations" not in failed.message
