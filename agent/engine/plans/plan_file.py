@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from agent.diffs import DELETES_FIRST, INPUTS, OUTPUTS
+from agent.diffs import INPUTS, OUTPUTS
 from agent.engine.changes.steps import ResourceStep
 from agent.engine.changes.values import (
     EXPORT_MARK,
@@ -65,11 +65,14 @@ class PlanFile:
             for key, planned in properties.items():
                 properties[key] = _opened(planned, seen.get(key, UNKNOWN_VALUE))
         for step in steps:
-            # Pulumi plans this delete under a resource's new name, but checks it under the old one.
-            if DELETES_FIRST in step.effects and step.old_urn != step.urn:
-                self._resources[step.urn]["steps"].remove("delete-replaced")
-                self._resources[step.old_urn] = {"steps": ["delete-replaced"]}
+            self._move_first_delete(step.urn, step.old_urn)
         self._path.write_text(json.dumps(self._plan))
+
+    def _move_first_delete(self, urn: str, old_urn: str) -> None:
+        """Pulumi plans a renamed resource's delete under the new URN, but looks under the old."""
+        ops = self._resources.get(urn, {}).get("steps") or []
+        if old_urn != urn and ops[:1] == ["delete-replaced"]:
+            self._resources[old_urn] = {"steps": [ops.pop(0)]}
 
     def _new_values(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
         for urn, goal in self.goals.items():

@@ -171,6 +171,19 @@ def test_a_resource_that_is_renamed_and_replaced_is_one_step(agent_with, tmp_pat
     assert [(tmp_path / name).exists() for name in ("old", "new")] == [False, True]
 
 
+def test_a_renamed_resource_can_be_deleted_first_for_another_ones_sake(agent_with, tmp_path):
+    def with_child(path, name, **options):
+        base = file_resource(tmp_path / path, "", deleteBeforeReplace=True)
+        return project(resources={"base": base, name: file_resource("${base.id}.d", "", **options)})
+
+    agent = agent_with(with_child("first", "old"))
+    agent.run()
+    aliases = ["urn:pulumi:dev::demo::localfile:index:File::old"]
+    plan_id = plan_id_of(agent_with(with_child("second", "new", aliases=aliases), agent.snapshot()))
+    done = finished(agent, up={}, plan_salt="salt", plan_id=plan_id)
+    assert (done.failure.message, listed_steps(done)) == ("", ["replace base", "replace new"])
+
+
 def tagging_in_python(tmp_path, tags):
     main = f"""
 import pathlib, pulumi, random
