@@ -46,6 +46,7 @@ class PlanChecks:
         self._unused = []
         """The changes that people have approved, and that no run has begun."""
         self._last_approval = {}
+        self._rule_of_plan = {}
         self._adopters = set()
         """The Stacks that have met the CLI's resources, and have not succeeded since."""
 
@@ -54,12 +55,13 @@ class PlanChecks:
         plan = seen.status.plan
         change = self._change_of(self._runs[plan.run])
         self._unused.append(change)
-        approval = Approval(plan, change, rule_of(seen), seen.status.approvals_used)
+        approval = Approval(plan, change, self._rule_of_plan[plan.run], seen.status.approvals_used)
         self._last_approval[seen.key] = approval
 
     def plan_made(self, stack):
         """Check that the same update keeps the id that was approved, until that has served."""
         plan = stack.status.plan
+        self._rule_of_plan[plan.run] = rule_of(stack)
         approval = self._last_approval.get(stack.key)
         if approval is None or plan.type != "up":
             return
