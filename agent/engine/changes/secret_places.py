@@ -8,6 +8,7 @@ keeps. A later run then learns whatever the state holds there.
 import hashlib
 import json
 from collections.abc import Callable, Collection, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ def places_after(event_log: Path, redactor: Redactor, kept: Collection[str]) -> 
     If there are too many, the hashes get shorter. They then match more places than they should.
     """
 
+    @cache  # Each text is in several events.
     def has_secret(text: str) -> bool:
         return _has_secret(text, redactor)
 
