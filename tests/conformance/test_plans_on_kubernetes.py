@@ -94,7 +94,10 @@ def test_a_plan_is_the_difference_between_the_states(stacks, start_agent, serve_
     def config_map(place, text):
         metadata = {"name": place, "namespace": stacks.namespace.name}
         properties = {"metadata": metadata, "data": {"text": text}}
-        return {"type": "kubernetes:core/v1:ConfigMap", "properties": properties}
+        # Otherwise the provider may create a secret's replacement first, and clash with the name.
+        options = {"deleteBeforeReplace": True}
+        kind = "kubernetes:core/v1:ConfigMap"
+        return {"type": kind, "properties": properties, "options": options}
 
     def load(files):
         url, digest = serve_artifact(files)

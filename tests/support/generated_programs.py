@@ -52,7 +52,7 @@ def _edited(before, random, number):
 
 
 def project_of(version, resource_for):
-    """`resource_for` takes a unique place and a text, and returns the type and the properties."""
+    """`resource_for` takes a unique place and a text, and returns the resource."""
     resources = {}
     for name in sorted(version):
         choices = version[name]
@@ -62,7 +62,7 @@ def project_of(version, resource_for):
         if choices["dependsOn"] and resources:
             options["dependsOn"] = [f"${{{next(iter(resources))}}}"]
         resource = resource_for(f"{name}-{choices['place']}", choices["text"])
-        resources[name] = resource | {"options": options}
+        resources[name] = resource | {"options": options | resource.get("options", {})}
     outputs = {f"of-{name}": each["output"] for name, each in version.items() if each["output"]}
     return project(resources=resources, outputs=outputs)
 
