@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent import mounted_values
-from agent.diffs import needs_approval
+from agent.diffs import AMEND, is_destructive, needs_approval
 from agent.engine.changes.describing import describe, shown_urn
 from agent.engine.changes.steps import ResourceStep
 from agent.engine.operations import Kind, OperationOptions, OperationResult
@@ -124,10 +124,13 @@ class Planner:
 
 
 def _will_be_read(previewer: Previewer, preview: Preview) -> bool:
-    changes = describe(preview.steps, previewer.session.workspace.redactor)
-    destructive = sum(change.is_destructive for change in changes)
+    """Tell whether the plan will wait for a person."""
+    redactor = previewer.session.workspace.redactor
+    # Comparing values is slow, and only an amendment needs it to tell whether it is listed.
+    listed = [step for step in preview.steps if step.op != AMEND or describe([step], redactor)]
+    destructive = sum(is_destructive(step.op, step.effects) for step in listed)
     return needs_approval(
-        previewer.options.approval, steps=len(changes), destructive_steps=destructive
+        previewer.options.approval, steps=len(listed), destructive_steps=destructive
     )
 
 
