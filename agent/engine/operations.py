@@ -176,7 +176,7 @@ def _held(update: Callable[[], Any], session: Session, event_log: Path, masker: 
         if session.stop.is_set():
             raise
         if has_done_all_it_needed(event_log, failure.result):
-            session.show("The update is complete. It did not need the steps that Pulumi has listed")
+            session.show("The update is complete. The steps that Pulumi expected proved needless")
             return failure.result
         if refusal := refusal_in(event_log, failure.result):
             raise OutsidePlan(masker.text(refusal)) from None

@@ -276,7 +276,10 @@ class StackStatus(Value):
     rounds: Rounds | None = None
     adopting: Annotated[
         bool | None,
-        about("True until the first success on a Pulumi stack that flumi found with resources."),
+        about(
+            "True if the Pulumi stack had resources that flumi did not deploy, until an update"
+            " without targets succeeds."
+        ),
     ] = None
     secret_places: Annotated[
         tuple[str, ...] | None,

@@ -141,7 +141,11 @@ def _readers(changes: Changes, markup: Markup) -> Iterator[str]:
     rows = []
     for reader in changes.readers:
         outputs = ", ".join(map(markup.quote, reader.outputs))
-        how = f"reads {outputs}" if outputs else "has this Stack as a prerequisite, so may read any"
+        how = (
+            f"reads {outputs}"
+            if outputs
+            else "has this Stack as a prerequisite, so it may read any output"
+        )
         rows.append(markup.item(f"{markup.quote(reader.stack)} {how}"))
     if rows:
         yield "\n".join(["Outputs change, which affects these Stacks:", *rows])

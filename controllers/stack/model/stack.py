@@ -71,7 +71,7 @@ class Stack:
         recorded = self.status.spec_version
         if recorded and recorded.digest == digest:
             return recorded
-        # No number is used twice, or a restored Stack's spec could pass for one that has run.
+        # The number always grows. Otherwise a restored Stack's edit could seem to have run already.
         return SpecVersion(max(self.generation, recorded.generation + 1 if recorded else 0), digest)
 
     @property

@@ -74,8 +74,9 @@ def build_pod(
         annotations,
         PROTOCOL_VERSION,  # An upgrade may keep the name of the agent's image.
         stack.annotations.reconcile_request,  # A request gets a fresh pod and fresh credentials.
-        spec.paths,  # The agent hashes their files only as they arrive.
-        [pack.path for pack in spec.policy_packs or ()],  # So it does with these.
+        # The agent hashes the files of the path filter and of the packs only as they arrive.
+        spec.paths,
+        [pack.path for pack in spec.policy_packs or ()],
     ]
     fingerprint = short_hash(compact_json(fingerprinted))
     fetch, fetch_env = project_source.fetch_inputs(stack.origin, source)

@@ -1913,7 +1913,8 @@ spec:
                     description: The step at which the last one stopped, in Pulumi's words.
                     type: string
               adopting:
-                description: True until the first success on a Pulumi stack that flumi found with resources.
+                description: True if the Pulumi stack had resources that flumi did not deploy, until an
+                  update without targets succeeds.
                 type: boolean
               secretPlaces:
                 description: Hashes of the places where the state has a secret as plain text, to mask
@@ -4179,7 +4180,8 @@ spec:
                     description: The step at which the last one stopped, in Pulumi's words.
                     type: string
               adopting:
-                description: True until the first success on a Pulumi stack that flumi found with resources.
+                description: True if the Pulumi stack had resources that flumi did not deploy, until an
+                  update without targets succeeds.
                 type: boolean
               secretPlaces:
                 description: Hashes of the places where the state has a secret as plain text, to mask

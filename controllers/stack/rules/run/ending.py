@@ -22,7 +22,7 @@ from controllers.stack.rules.workspace import image_choice
 from controllers.stack.rules.workspace.readiness import FailedWorkspace
 
 _MAX_CAUSE_LENGTH = 500
-_MAX_REFUSAL_LENGTH = 2000
+_MAX_LENGTH_BEFORE_ADVICE = 2000
 # After a failure for any other reason, an empty project would fail in the same way.
 _MAY_BE_THE_SOURCES_FAULT = (
     Reason.UPDATE_FAILED,
@@ -93,7 +93,7 @@ def _with_way_out(stack: Stack, failure: Failure) -> Failure:
     advice = "Give each resource a fixed name, and declare it outside `apply`"
     if ways:
         advice += f". Or, to deploy it with no check of its deletes, {' and '.join(ways)}"
-    return replace(failure, message=f"{failure.message[:_MAX_REFUSAL_LENGTH]}. {advice}")
+    return replace(failure, message=f"{failure.message[:_MAX_LENGTH_BEFORE_ADVICE]}. {advice}")
 
 
 def _can_go_on_without_source(stack: Stack, request: RunRequest, failure: Failure) -> bool:

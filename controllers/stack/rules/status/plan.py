@@ -18,7 +18,7 @@ def rule_for(stack: Stack) -> str:
 
 
 def with_adoption(status: StackStatus, *, is_under_way: bool) -> StackStatus:
-    """A plan that was made under the other rule goes."""
+    """Begin or end an adoption. That changes which plans need approval, so the plan is removed."""
     return replace(status, adopting=is_under_way or None, plan=None)
 
 
