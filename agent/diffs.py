@@ -13,8 +13,12 @@ from typing import Any
 MAX_PACKED_BYTES = 256 * 2**10
 MAX_UNPACKED_BYTES = 8 * 2**20
 MAX_PLACES = 500
+"""The most hashes in status.secretPlaces."""
 PLACE_DIGITS = 8
-"""These two bound the hashes of the places where the state has a secret as plain text."""
+"""The greatest length of each of those hashes."""
+
+ROOT_TYPE = "pulumi:pulumi:Stack"
+"""The type of the resource that stands for the stack itself, and has its outputs."""
 
 AMEND = "amend"
 """The op of a change to the state alone, such as to an option, an output or a default provider."""

@@ -10,7 +10,7 @@ from agent import errors
 from agent.engine.command import CommandResult
 from agent.engine.event_log import payloads
 from agent.engine.plans.refusals import is_step_not_taken, without_values
-from agent.engine.policies import MANDATORY, Violation, violations_in
+from agent.engine.policies import mandatory_violations_in
 from agent.engine.setup_errors import setup_error
 from kube.durations import format_age
 
@@ -63,7 +63,7 @@ def diagnose(
         return error
     if _CONFIG_REFUSED in stderr:
         return errors.ConfigRefused(message)
-    if event_log and _mandatory_violations(event_log):
+    if event_log and mandatory_violations_in(event_log):
         return errors.PolicyViolated(message)
     return errors.PulumiFailed(message)
 
@@ -105,16 +105,12 @@ def _split_at_error(stderr: str) -> tuple[str, str]:
 
 
 def _engine_errors(event_log: Path) -> Iterator[str]:
-    for each in _mandatory_violations(event_log):
+    for each in mandatory_violations_in(event_log):
         yield f"{_resource_name(each.urn)}the policy {each.policy} is violated: {each.message}"
     for event in payloads(event_log, "diagnosticEvent", "err"):
         message = event["message"].strip()
         if event["severity"] == "error" and message and not is_step_not_taken(message):
             yield f"{_resource_name(event.get('urn', ''))}{message}"
-
-
-def _mandatory_violations(event_log: Path) -> list[Violation]:
-    return [violation for violation in violations_in(event_log) if violation.level == MANDATORY]
 
 
 def _program_stderr(event_log: Path) -> Iterator[str]:

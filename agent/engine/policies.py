@@ -11,7 +11,7 @@ from typing import NamedTuple
 from agent.engine.event_log import payloads
 from agent.errors import InvalidInput, SettingRefused
 
-MANDATORY = "mandatory"
+_MANDATORY = "mandatory"
 
 
 class PolicyPack(NamedTuple):
@@ -70,6 +70,10 @@ def _each_once(packs: Sequence[PolicyPack], project: Path) -> list[PolicyPack]:
     return list(first.values())
 
 
+def mandatory_violations_in(event_log: Path) -> list[Violation]:
+    return [violation for violation in violations_in(event_log) if violation.level == _MANDATORY]
+
+
 def violations_in(event_log: Path) -> list[Violation]:
     """Return each violation once, with the mandatory ones first."""
     found = {
@@ -82,4 +86,4 @@ def violations_in(event_log: Path) -> list[Violation]:
         )
         for event in payloads(event_log, "policyEvent")
     }
-    return sorted(found, key=lambda violation: (violation.level != MANDATORY, violation))
+    return sorted(found, key=lambda violation: (violation.level != _MANDATORY, violation))

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from agent.engine.changes.values import SECRET_SIGNATURE, SIGNATURE_KEY, is_secret
+from agent.engine.changes.values import SECRET_SIGNATURE, SIGNATURE_KEY, decrypted_json_of
 from agent.engine.session import Session
 from agent.errors import AgentError, Interrupted
 from agent.redaction import MASK
@@ -118,8 +118,8 @@ def secrets_in(state: str) -> set[str]:
     found: set[str] = set()
 
     def collect(node: dict[str, Any]) -> Any:
-        if is_secret(node) and (text := node.get("plaintext") or node.get("ciphertext")):
-            value = json.loads(text, object_hook=collect)  # See `unwrapped` about the ciphertext.
+        if text := decrypted_json_of(node):
+            value = json.loads(text, object_hook=collect)
             found.update(texts_of_secret(value))
             return value
         texts = ((name, value) for name, value in node.items() if isinstance(value, str))

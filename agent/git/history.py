@@ -4,20 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import ObjectID
 from dulwich.repo import Repo
 
+from agent.diffs import Commit
 from agent.git.objects import commit_and_tree
 
 _MAX_SEARCHED = 1000
-
-
-class LoggedCommit(NamedTuple):
-    id: str
-    subject: str
 
 
 def tree_of(root: Path, commit: str) -> str:
@@ -26,12 +21,12 @@ def tree_of(root: Path, commit: str) -> str:
         return commit_and_tree(repository.object_store, ObjectID(commit.encode()))[1].decode()
 
 
-def commits_since(root: Path, earlier: str) -> list[LoggedCommit]:
+def commits_since(root: Path, earlier: str) -> list[Commit]:
     """Return the commits from the checked-out one back to that one, as `git log --first-parent`.
 
     Return none if the checkout does not have that line of commits, as a shallow one does not.
     """
-    found: list[LoggedCommit] = []
+    found: list[Commit] = []
     with Repo(root) as repository, suppress(KeyError):
         for commit in islice(
             _first_parents(repository.object_store, repository.head()), _MAX_SEARCHED
@@ -42,11 +37,12 @@ def commits_since(root: Path, earlier: str) -> list[LoggedCommit]:
     return []
 
 
-def _first_parents(store: DiskObjectStore, start: ObjectID) -> Iterator[LoggedCommit]:
+def _first_parents(store: DiskObjectStore, start: ObjectID) -> Iterator[Commit]:
     """Yield the commit and its ancestors. Their dates are not parsed, since some are malformed."""
     commit = start
     while commit:
         header, _, message = store.get_raw(commit)[1].partition(b"\n\n")
-        yield LoggedCommit(commit.decode(), message.partition(b"\n")[0].decode(errors="replace"))
+        subject = message.partition(b"\n")[0].decode(errors="replace")
+        yield Commit(id=commit.decode(), subject=subject)
         parents = (line for line in header.split(b"\n") if line.startswith(b"parent "))
         commit = ObjectID(next(parents, b"").removeprefix(b"parent "))

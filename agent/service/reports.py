@@ -159,7 +159,7 @@ def _commits_since(session: Session, deployed_commit: str) -> list[Commit]:
     from agent.git.history import commits_since  # This imports dulwich, which is large.
 
     return [
-        Commit(id=each.id, subject=cut(workspace.redactor.text(each.subject), _NAME_CHARACTERS))
+        replace(each, subject=cut(workspace.redactor.text(each.subject), _NAME_CHARACTERS))
         for each in commits_since(workspace.root, deployed_commit)
     ]
 

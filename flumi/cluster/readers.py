@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from agent.diffs import OUTPUTS, ResourceChange
+from agent.diffs import OUTPUTS, ROOT_TYPE, ResourceChange
 from agent.engine.changes.paths import parse_path
 from controllers.api.changes import output_key, type_and_name
 from controllers.api.stack import STACKS
 from flumi.cluster.objects import StoredStack
 from kube.client import Client
 from kube.errors import Forbidden
-
-_ROOT_TYPE = "pulumi:pulumi:Stack"
 
 
 class Reader(NamedTuple):
@@ -23,7 +21,7 @@ class Reader(NamedTuple):
 async def readers_of(
     client: Client, stack: StoredStack, steps: Sequence[ResourceChange]
 ) -> tuple[Reader, ...]:
-    root = next((step for step in steps if type_and_name(step.urn)[0] == _ROOT_TYPE), None)
+    root = next((step for step in steps if type_and_name(step.urn)[0] == ROOT_TYPE), None)
     if root is None or root.op == "create":
         return ()
     try:

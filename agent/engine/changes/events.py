@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from agent.diffs import AMEND, DELETES_FIRST, OUTPUTS, REFRESH, is_destructive
+from agent.diffs import AMEND, DELETES_FIRST, OUTPUTS, REFRESH, ROOT_TYPE, is_destructive
 from agent.engine.changes.resources import is_default_provider
-from agent.engine.changes.steps import ROOT_TYPE, ResourceStep, finding_in, step_in
+from agent.engine.changes.steps import ResourceStep, finding_in, step_in
 from agent.engine.changes.values import simplified, without_export_marks
 from agent.engine.event_log import Event, payloads
 from agent.errors import StepsUnreadable

@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agent.diffs import FORGETS, INPUTS, OLD_COPY, OPTIONS, OUTPUTS, UNPROTECTS
+from agent.diffs import FORGETS, INPUTS, OLD_COPY, OPTIONS, OUTPUTS, ROOT_TYPE, UNPROTECTS
 from agent.engine.changes.paths import PropertyPath, parse_path, with_visible_paths
 from agent.engine.changes.resources import is_default_provider
 from agent.engine.changes.values import simplified
 from agent.engine.event_log import Event
-
-ROOT_TYPE = "pulumi:pulumi:Stack"
 
 Side = dict[str, dict[str, Any]]
 """A resource before or after a step: its inputs, its options, and for the stack its outputs."""

@@ -67,12 +67,17 @@ def is_secret(value: Any) -> bool:
 
 
 def unwrapped(node: dict[str, Any]) -> Any:
-    """Return the value of a secret within a secret's plaintext, and any other map as it is.
+    """Return the value of a secret within a secret's plaintext, and any other map as it is."""
+    text = decrypted_json_of(node)
+    return json.loads(text, object_hook=unwrapped) if text else node
+
+
+def decrypted_json_of(node: dict[str, Any]) -> str | None:
+    """Return a secret's value as JSON, or None for any other map. Use it only on decrypted data.
 
     Pulumi encrypts only the outer secret, so an inner one's "ciphertext" is plain JSON too.
     """
-    text = is_secret(node) and (node.get("plaintext") or node.get("ciphertext"))
-    return json.loads(text, object_hook=unwrapped) if text else node
+    return (node.get("plaintext") or node.get("ciphertext")) if is_secret(node) else None
 
 
 def with_plaintexts(hidden: Any, real: Any) -> Any:

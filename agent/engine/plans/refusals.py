@@ -10,7 +10,7 @@ from pathlib import Path
 from agent.engine.changes.events import last_step_of_root
 from agent.engine.command import CommandResult
 from agent.engine.event_log import payloads
-from agent.engine.policies import MANDATORY, violations_in
+from agent.engine.policies import mandatory_violations_in
 
 MARKER = "violates plan: properties changed: "
 
@@ -77,7 +77,7 @@ def lines_of_values(message: str) -> set[str]:
 
 def _has_failed(event_log: Path, result: CommandResult) -> bool:
     """Tell whether a signal, a provider or a policy has ended the update."""
-    is_violated = any(violation.level == MANDATORY for violation in violations_in(event_log))
+    is_violated = bool(mandatory_violations_in(event_log))
     return result.code <= 0 or is_violated or any(payloads(event_log, "resOpFailedEvent"))
 
 
