@@ -15,7 +15,8 @@ from kube.errors import KubeError
 
 _COMMANDS_IN = {
     "cluster": ("get", "graph", "reconcile", "suspend", "resume"),
-    "changes": ("plan", "approve", "drift", "wait"),
+    "changes": ("plan", "drift", "wait"),
+    "decisions": ("approve",),
     "history": ("runs", "logs", "tree"),
     "recovery": ("cancel", "unlock", "pulumi"),
     "check": ("check",),

@@ -1,15 +1,13 @@
-"""`flumi plan`, `approve`, `drift` and `wait`, which follow a change on its way."""
+"""`flumi plan`, `drift` and `wait`, which follow a change on its way."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.options import NAME, say
+from flumi.cli.options import NAME
 from flumi.cli.selecting import (
     on_stack,
-    stack_argument,
     timeout_option,
-    waiting_options,
     words_argument,
 )
 
@@ -43,27 +41,6 @@ def plan(output: str, run: str | None, **options: Any) -> None:
         return await changes_of_plan(client, stack)
 
     echo_in_colour(format_changes(on_stack(options, find), output) + "\n")
-
-
-@click.command()
-@stack_argument
-@click.argument("plan_id", metavar="ID")
-@waiting_options
-def approve(plan_id: str, **options: Any) -> int:
-    """Approve a plan by its id, and report the outcome."""
-    from flumi.cli.reporting import report_outcome
-    from flumi.cluster.approval import approve_plan
-    from flumi.cluster.watching import within
-
-    async def work(client: "Client", stack: "StoredStack") -> int:
-        stack = await approve_plan(client, stack, plan_id)
-        say(f"{stack}: plan {plan_id} is approved")
-        if not options["wait"]:
-            return 0
-        async with within(options["timeout"], stack):
-            return await report_outcome(client, stack)
-
-    return on_stack(options, work)
 
 
 @click.command()
