@@ -1,8 +1,11 @@
 """Parses and evaluates label selectors, in the syntax of `kubectl -l`."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from kube.objects import Json
 
 _VALUE = r"(?:[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)?"
 _KEY = r"(?:[a-z0-9.-]+/)?[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
@@ -49,7 +52,18 @@ class Selector:
             position = term.end()
         return cls(text, tuple(terms))
 
-    def matches(self, labels: dict[str, str]) -> bool:
+    @classmethod
+    def of(cls, label_selector: Json) -> "Selector":
+        """Read a selector in the form that objects have, with matchLabels and matchExpressions."""
+        labels = label_selector.get("matchLabels") or {}
+        terms = [_Term(key, frozenset([value or ""]), True) for key, value in labels.items()]
+        for each in label_selector.get("matchExpressions") or ():
+            has_values = each["operator"] in ("In", "NotIn")
+            values = frozenset(each.get("values") or ()) if has_values else None
+            terms.append(_Term(each["key"], values, each["operator"] in ("In", "Exists")))
+        return cls("", tuple(terms))
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
         return all(
             (key in labels and (values is None or labels[key] in values)) == wanted
             for key, values, wanted in self.terms

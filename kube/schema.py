@@ -58,6 +58,7 @@ def custom_resource_definition(
     columns: list[Json],
     categories: list[str],
     also_served: Sequence[str] = (),
+    scope: str = "Namespaced",
 ) -> Json:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -65,7 +66,7 @@ def custom_resource_definition(
         "metadata": {"name": str(resource)},
         "spec": {
             "group": resource.group,
-            "scope": "Namespaced",
+            "scope": scope,
             "names": {
                 "kind": resource.kind,
                 "listKind": f"{resource.kind}List",

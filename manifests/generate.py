@@ -20,6 +20,7 @@ from controllers.api.program import ProgramSchema
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
 from controllers.api.stack_diff import StackDiff
 from controllers.api.stack_run import StackRun
+from controllers.api.windows import FreezeSchema
 from fileserver.programs import PROGRAMS
 from flumi.cli import flumi
 from flumi.cli.options import say
@@ -68,6 +69,9 @@ def _reference_pages() -> dict[str, str]:
         ),
         "stack-diff.md": field_page(
             "StackDiff", StackDiff, "A StackDiff has [the values of a run](../stacks/plans.md)."
+        ),
+        "freeze.md": field_page(
+            "Freeze", FreezeSchema, "[Windows and freezes](../guides/windows.md) explains these."
         ),
         "commands.md": command_page(
             flumi, "[Command line](../tools/cli.md) has the exit statuses, permissions and details."

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from controllers.api.signatures import SignedRequest
 from fileserver.programs import REQUESTED_AT
 from kube.objects import Json, ObjectKey, epoch_of
 
@@ -10,6 +11,13 @@ TAKE_OVER_FROM = "pulumi.com/take-over-from"
 DESTROY_ANYWAY = "pulumi.com/destroy-anyway"
 ADOPT_ANYWAY = "pulumi.com/adopt-anyway"
 APPROVED_PLAN = "pulumi.com/approved-plan"
+OVERRIDE = "override"
+"""This word may follow the plan's id in that annotation. The plan then passes a closed window."""
+REJECTED_PLAN = "pulumi.com/rejected-plan"
+ROLLBACK = "pulumi.com/rollback"
+"""Its subject is a commit's full hash. Any words after the hash only make the request a new one."""
+SIGNATURE_CHECK = "pulumi.com/signature-check"
+"""The manager tries this in a dry run, to see whether a false name is refused."""
 DRIFT_REQUEST = "pulumi.com/drift-request"
 REFRESH_REQUEST = "pulumi.com/refresh-request"
 CANCEL_RUN = "pulumi.com/cancel-run"
@@ -31,7 +39,11 @@ class Annotations(NamedTuple):
     """A new value asks for a poll of the git repository, and not for a run."""
     drift_request: str = ""
     """A new value asks for a drift check."""
-    approved_plan: str = ""
+    refresh_request: str = ""
+    """A new value asks for a run that refreshes the state first."""
+    approval: SignedRequest = SignedRequest()
+    rejection: SignedRequest = SignedRequest()
+    rollback: SignedRequest = SignedRequest()
     cancel_run: str = ""
     cancel_is_forced: bool = False
     dead_locks: tuple[str, ...] = ()
@@ -60,7 +72,10 @@ class Annotations(NamedTuple):
             reconcile_request=annotations.get(REQUEST, ""),
             poll_request=given(REQUESTED_AT),
             drift_request=given(DRIFT_REQUEST),
-            approved_plan=given(APPROVED_PLAN),
+            refresh_request=given(REFRESH_REQUEST),
+            approval=SignedRequest.parse(annotations.get(APPROVED_PLAN, "")),
+            rejection=SignedRequest.parse(annotations.get(REJECTED_PLAN, "")),
+            rollback=SignedRequest.parse(annotations.get(ROLLBACK, "")),
             cancel_run=cancel_run,
             cancel_is_forced=how == FORCE,
             dead_locks=tuple(filter(None, given(DEAD_LOCK).split("; "))),
@@ -71,6 +86,17 @@ class Annotations(NamedTuple):
             destroy_anyway=annotations.get(DESTROY_ANYWAY) == "true",
             adopt_anyway=annotations.get(ADOPT_ANYWAY) == "true",
         )
+
+    @property
+    def approved_plan(self) -> str:
+        return self.approval.subject.partition(" ")[0]
+
+    def overrides_windows_for(self, plan_id: str) -> bool:
+        return self.approval.subject == f"{plan_id} {OVERRIDE}"
+
+    @property
+    def requests_with_names(self) -> list[SignedRequest]:
+        return [each for each in (self.approval, self.rejection, self.rollback) if each.name]
 
     def asks_for_hold(self, now: float) -> bool:
         return now < self.hold_until

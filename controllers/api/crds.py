@@ -9,6 +9,7 @@ from controllers.api.program import ProgramSchema
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
 from controllers.api.stack_diff import STACK_DIFFS, StackDiff
 from controllers.api.stack_run import STACK_RUNS, StackRun
+from controllers.api.windows import FREEZES, FreezeSchema
 from fileserver.programs import PROGRAMS
 from kube.objects import Json
 from kube.schema import custom_resource_definition
@@ -58,6 +59,13 @@ _RUN_COLUMNS = [
     _column("Cause", ".record.cause"),
 ]
 _DIFF_COLUMNS = [_column("Age", ".metadata.creationTimestamp", "date")]
+_FREEZE_COLUMNS = [
+    _column("Start", ".spec.start"),
+    _column("End", ".spec.end"),
+    _column("Schedule", ".spec.schedule"),
+    _column("Reason", ".spec.reason"),
+    _column("Age", ".metadata.creationTimestamp", "date"),
+]
 
 
 def crd_files() -> dict[str, str]:
@@ -69,6 +77,8 @@ def crd_files() -> dict[str, str]:
         # Records are in no category, so that `kubectl get pulumi` stays short.
         define(STACK_RUNS, StackRun, columns=_RUN_COLUMNS, categories=[]),
         define(STACK_DIFFS, StackDiff, columns=_DIFF_COLUMNS, categories=[]),
+        # A Freeze is in none either, since few of a namespace's users may list it.
+        define(FREEZES, FreezeSchema, columns=_FREEZE_COLUMNS, categories=[], scope="Cluster"),
     ]
     for crd in crds:
         crd["metadata"]["annotations"] = _INSTALL_MARKERS

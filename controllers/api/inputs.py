@@ -26,6 +26,16 @@ def _new_revision(now: "Inputs", _: "Inputs") -> str:
     return f"the source is at {now.commit or ''}"
 
 
+def _rollback_changed(now: "Inputs", before: "Inputs") -> str:
+    if now.rollback:
+        return f"a rollback to {now.commit} was requested"
+    return f"the rollback has ended, and {_new_revision(now, before)}"
+
+
+def _refresh_requested(now: "Inputs", _: "Inputs") -> str | None:
+    return "a refresh was requested" if now.refresh_request else None
+
+
 def _other_files(now: "Inputs", before: "Inputs") -> str | None:
     """Take an attempt that recorded no digest to have had the same files."""
     return f"the files of revision {now.commit} have changed" if before.digest else None
@@ -47,6 +57,14 @@ class Inputs(Value):
         Int64 | None,
         about("The generation of the last edit or the deletion, as in status.specVersion."),
     ] = _input(EDITED)
+    refresh_request: Annotated[
+        str | None,
+        about("The value of the pulumi.com/refresh-request annotation when the run began."),
+    ] = _input(_refresh_requested)
+    rollback: Annotated[
+        str | None,
+        about("The request in pulumi.com/rollback, if that has chosen the revision."),
+    ] = _input(_rollback_changed)
     reconcile_request: Annotated[
         str | None,
         about("The value of the pulumi.com/reconciliation-request annotation when the run began."),

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from controllers.api.inputs import Inputs
 from controllers.api.locks import Locks
+from controllers.api.signatures import Signature
 from kube.schema import Timestamp, Value, about
 
 
@@ -39,6 +40,10 @@ Counts = Annotated[
     about("The number of changes for each operation, including those that are not listed."),
 ]
 OmittedSteps = Annotated[int | None, about("How many changes are not listed.")]
+PathsDigest = Annotated[str | None, about("A hash of the source's files that spec.paths selects.")]
+OverriddenWindow = Annotated[
+    str | None, about("The window or freeze that the approver has let the run pass.")
+]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,6 +80,9 @@ class Plan(Inputs):
     confirmed: Annotated[
         bool | None, about("True if the plan was made again after its approval, with the same id.")
     ] = None
+    rejected: Annotated[bool | None, about("True if it is rejected, and so never runs.")] = None
+    rejected_by: Signature | None = None
+    paths_digest: PathsDigest = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,6 +21,8 @@ class Reason(StrEnum):
     NOT_READY_STALLED = "NotReadyStalled"
     SUSPENDED = "Suspended"
     AWAITING_APPROVAL = "AwaitingApproval"
+    AWAITING_WINDOW = "AwaitingWindow"
+    REJECTED = "Rejected"
     STACK_PROCESSING = "StackProcessing"
     RETRYING_AFTER_FAILURE = "RetryingAfterFailure"
     PREVIEW_FAILED = "PreviewFailed"
@@ -29,6 +31,7 @@ class Reason(StrEnum):
     SPEC_INVALID = "SpecInvalid"
     SOURCE_UNAVAILABLE = "SourceUnavailable"
     SOURCE_INCOMPLETE = "SourceIncomplete"
+    ROLLBACK_REFUSED = "RollbackRefused"
     WORKSPACE_FAILED = "WorkspaceFailed"
     UPDATE_FAILED = "UpdateFailed"
     UPDATE_CONFLICT = "UpdateConflict"
@@ -72,6 +75,10 @@ class EventReason(StrEnum):
     DESTROY_WITHOUT_SOURCE = "DestroyWithoutSource"
     HANDED_OVER = "HandedOver"
     AWAITING_APPROVAL = "AwaitingApproval"
+    AWAITING_WINDOW = "AwaitingWindow"
+    PLAN_REJECTED = "PlanRejected"
+    ROLLBACK_REQUESTED = "RollbackRequested"
+    ROLLBACK_ENDED = "RollbackEnded"
     PLANNING_AGAIN = "PlanningAgain"
     REVISION_SKIPPED = "RevisionSkipped"
     FILES_OMITTED = "FilesOmitted"
@@ -125,6 +132,19 @@ REASONS: dict[Reason, Row] = {
         Retry.NOT_NEEDED,
         "An update or a destroy waits until its plan is approved.",
         "Read it with `flumi plan`, and [approve it](approval.md).",
+    ),
+    Reason.AWAITING_WINDOW: Row(
+        READY,
+        Retry.NOT_NEEDED,
+        "A window or a freeze keeps an update or a destroy from starting. The message names it,"
+        " and the next opening.",
+        "Wait, or [override it once](../guides/windows.md#overriding-a-window).",
+    ),
+    Reason.REJECTED: Row(
+        READY,
+        Retry.WHEN_ASKED,
+        "A person has rejected the plan, so the Stack rests at what is deployed.",
+        "Fix or revert the change. `flumi reconcile` makes a new plan.",
     ),
     Reason.STACK_PROCESSING: Row(
         RECONCILING,
@@ -181,6 +201,12 @@ REASONS: dict[Reason, Row] = {
         "The project has a file that flumi cannot deliver, such as a submodule. Pulumi would delete"
         " the resources that come from it.",
         "Commit the file itself. If the program does not read it, list it in `unreadPaths`.",
+    ),
+    Reason.ROLLBACK_REFUSED: Row(
+        STALLED,
+        Retry.WHEN_MENDED,
+        "The annotation `pulumi.com/rollback` names no commit, or the Stack's source is not git.",
+        "Run `flumi rollback --end`, and [revert the source](../guides/roll-back.md) instead.",
     ),
     Reason.WORKSPACE_FAILED: Row(
         STALLED,

@@ -8,7 +8,8 @@ from pydantic import Field, TypeAdapter
 
 from controllers.api.inputs import Inputs
 from controllers.api.locks import Locks
-from controllers.api.plans import Drift, Plan, Rounds
+from controllers.api.plans import Drift, OverriddenWindow, PathsDigest, Plan, Rounds
+from controllers.api.signatures import Signature, SignedRequest
 from controllers.api.stack_spec import StackSpec
 from kube.conditions import Condition, Conditions
 from kube.objects import Json, Resource
@@ -42,9 +43,10 @@ class _Attempt(Inputs):
     origin_revision: Annotated[
         str | None, about("The git revision that the source's OCI artifact was built from.")
     ] = None
-    paths_digest: Annotated[
-        str | None, about("A hash of the source's files that spec.paths selects.")
-    ] = None
+    paths_digest: PathsDigest = None
+    approved_by: Signature | None = None
+    rolled_back_by: Signature | None = None
+    overridden_window: OverriddenWindow = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -223,14 +225,42 @@ class UnfinishedCreates(Value):
     may_repeat: Annotated[bool | None, about("True once a person has let updates go on.")] = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rollback(Value):
+    """The answer to the annotation pulumi.com/rollback, which keeps a Stack at an older commit."""
+
+    request: Annotated[str, about("The annotation's value, without its user and comment.")]
+    commit: Annotated[str, about("The commit to deploy.")]
+    instead_of: Annotated[str, about("The source's commit. Another one ends the rollback.")]
+    paths_digest: Annotated[
+        str | None,
+        about("A hash of the files that spec.paths selects there. The same files end nothing."),
+    ] = None
+    requested_by: Signature | None = None
+    started: Annotated[
+        bool | None, about("True once an update to the commit has started. Its plan waits first.")
+    ] = None
+    ended: Annotated[bool | None, about("True once a newer commit has taken over.")] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ClosedWindow(Value):
+    """The window or freeze that keeps the run which is due from starting."""
+
+    name: Annotated[str, about("The window's name, or Freeze/NAME.")]
+    next_opening: Annotated[
+        Timestamp | None, about("When the run may start. It is absent if no such time is in sight.")
+    ] = None
+
+
 @dataclass(frozen=True, slots=True)
 class SpecVersion(Value):
-    """The last edit of the spec, other than of suspend. Runs and plans record this generation."""
+    """The last edit of the spec, other than of suspend or windows. Runs and plans record this."""
 
     generation: Annotated[
         Int64, about("The Stack's generation after that edit. In a restored Stack, it may be more.")
     ]
-    digest: Annotated[str, about("A hash of the spec without suspend.")]
+    digest: Annotated[str, about("A hash of the spec without those two fields.")]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -272,6 +302,18 @@ class StackStatus(Value):
     ] = None
     last_approval_used: Annotated[
         str | None, about("The id of the last approved plan whose run has started.")
+    ] = None
+    plans_rejected: Annotated[
+        Int64 | None, about("How many plans have been rejected. Each changes all later plan ids.")
+    ] = None
+    signatures: Annotated[
+        dict[str, bool] | None,
+        about("A hash of each request that names its user, and whether that name is verified."),
+    ] = None
+    rollback: Rollback | None = None
+    closed_window: ClosedWindow | None = None
+    last_refresh_request: Annotated[
+        str | None, about("The last value of pulumi.com/refresh-request whose run has succeeded.")
     ] = None
     rounds: Rounds | None = None
     adopting: Annotated[
@@ -362,6 +404,17 @@ class StackStatus(Value):
             return self.last_check
         ended = last.last_resync_time
         return PodUse(name=last.name, state=last.state, pod_uid=last.pod_uid, end_time=ended)
+
+    @property
+    def active_rollback(self) -> Rollback | None:
+        return self.rollback if self.rollback and not self.rollback.ended else None
+
+    def signature_of(self, request: SignedRequest) -> Signature | None:
+        """Return who has made the request, or None if it names nobody."""
+        if not request.name:
+            return None
+        is_verified = (self.signatures or {}).get(request.digest, False)
+        return Signature(name=request.name, verified=is_verified, comment=request.comment or None)
 
     def void_approval(self, approved_plan: str) -> str | None:
         """Return that approved id, unless it is the present plan's or its run has started."""

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from controllers.api.plans import Counts, OmittedSteps, PolicyViolation, Steps
+from controllers.api.plans import Counts, OmittedSteps, OverriddenWindow, PolicyViolation, Steps
+from controllers.api.signatures import Signature
 from kube.objects import Resource
 from kube.schema import Int64, Model, Timestamp, Value, about
 
@@ -14,6 +15,9 @@ STACK_UID = "pulumi.com/stack-uid"
 RUN_TYPE = "pulumi.com/run-type"
 RUN_STATE = "pulumi.com/run-state"
 PLAN_ID = "pulumi.com/plan-id"
+APPROVED_PLAN_ID = "pulumi.com/approved-plan-id"
+CHANGED_NOTHING = "pulumi.com/changed-nothing"
+OUTLIVES_STACK = "pulumi.com/outlives-stack"
 LISTS_RESOURCES = "pulumi.com/lists-resources"
 
 _Compressed = Annotated[str, Field(json_schema_extra={"format": "byte"})]
@@ -39,6 +43,9 @@ class RunRecord(Value):
     message: Annotated[str | None, about("Why it failed or stopped, as text.")] = None
     plan: Annotated[str | None, about("The id of the plan that the run made or followed.")] = None
     approval: Annotated[str | None, about("The id of the approval that the run used.")] = None
+    approved_by: Signature | None = None
+    rolled_back_by: Signature | None = None
+    overridden_window: OverriddenWindow = None
     counts: Counts = None
     steps: Steps = None
     omitted_steps: OmittedSteps = None

@@ -16,6 +16,7 @@ from controllers.api.references import (
 )
 from controllers.api.sources import FluxSource, GitAuth
 from controllers.api.update_template import RunOptions, UpdateTemplate
+from controllers.api.windows import WindowSpec
 from controllers.api.workspace_template import WorkspaceSpec, WorkspaceStack, WorkspaceTemplate
 from kube.objects import Json
 from kube.schema import Int64, OpenModel, optional
@@ -182,6 +183,10 @@ class StackSpec(OpenModel):
         "Which updates and destroys wait until a person approves their plan. Destructive means"
         " those that delete or replace a resource, or remove its protect or retainOnDelete. Always"
         " means those that change the state in any way. Default: Never."
+    )
+    windows: list[WindowSpec] | None = optional(
+        "When an update or a destroy may start. Plans and drift checks go on, and a run that has"
+        " started finishes. Default: at any time."
     )
     policy_packs: list[PolicyPack] | None = optional(
         "Policy packs to run, besides those that the manager runs for every Stack."

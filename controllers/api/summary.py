@@ -24,6 +24,10 @@ class StackState(StrEnum):
     """`spec.suspend` is set, and no run is in progress."""
     AWAITING_APPROVAL = "AwaitingApproval"
     """A plan waits for a person to approve it."""
+    AWAITING_WINDOW = "AwaitingWindow"
+    """A window or a freeze keeps a plan from running for now."""
+    REJECTED = "Rejected"
+    """A person has rejected the plan, and the Stack rests at what is deployed."""
     DELETING = "Deleting"
     """The Stack is being deleted, and its destroy may still be to come."""
     FAILED = "Failed"
@@ -34,6 +38,11 @@ class StackState(StrEnum):
     """Pulumi is running."""
     WAITING = "Waiting"
     """The Stack waits for its source, a prerequisite, its workspace or the end of a hold."""
+
+    @property
+    def rests_with_plan(self) -> bool:
+        """True if status.plan does not run, because of a person's decision or the lack of one."""
+        return self in _STATES_WITH_A_PLAN.values()
 
 
 class StackSummary(NamedTuple):
@@ -48,6 +57,11 @@ class StackSummary(NamedTuple):
     has_drifted: bool
 
 
+_STATES_WITH_A_PLAN: dict[str, StackState] = {
+    Reason.AWAITING_APPROVAL: StackState.AWAITING_APPROVAL,
+    Reason.AWAITING_WINDOW: StackState.AWAITING_WINDOW,
+    Reason.REJECTED: StackState.REJECTED,
+}
 _FAILURE_REASONS = frozenset((Reason.RETRYING_AFTER_FAILURE, Reason.PREVIEW_FAILED))
 
 
@@ -67,8 +81,8 @@ def summarize(
         state = StackState.STALLED
     elif is_suspended and not status.current_update:
         state = StackState.SUSPENDED
-    elif cause.reason == Reason.AWAITING_APPROVAL:
-        state = StackState.AWAITING_APPROVAL
+    elif cause.reason in _STATES_WITH_A_PLAN:
+        state = _STATES_WITH_A_PLAN[cause.reason]
     elif is_being_deleted:
         state = StackState.DELETING
     elif cause.reason in _FAILURE_REASONS:

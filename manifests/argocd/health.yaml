@@ -14,12 +14,13 @@ data:
     end
 
     local cause = holding.Stalled or holding.Reconciling or ready
+    local rests = {AwaitingApproval = true, AwaitingWindow = true, Rejected = true}
     local health = "Progressing"
     if holding.Stalled then
       health = "Degraded"
     elseif obj.spec and obj.spec.suspend and not status.currentUpdate then
       health = "Suspended"
-    elseif cause.reason == "AwaitingApproval" then
+    elseif rests[cause.reason] then
       health = "Suspended"
     elseif holding.Ready and not obj.metadata.deletionTimestamp then
       health = "Healthy"

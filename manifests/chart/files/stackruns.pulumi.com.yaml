@@ -105,6 +105,43 @@ spec:
               approval:
                 description: The id of the approval that the run used.
                 type: string
+              approvedBy:
+                description: The user who made the request.
+                required:
+                - name
+                - verified
+                type: object
+                properties:
+                  name:
+                    description: The user's name in Kubernetes.
+                    type: string
+                  verified:
+                    description: True if an admission policy has made sure that the name is the caller's
+                      own.
+                    type: boolean
+                  comment:
+                    description: What the user wrote about the request.
+                    type: string
+              rolledBackBy:
+                description: The user who made the request.
+                required:
+                - name
+                - verified
+                type: object
+                properties:
+                  name:
+                    description: The user's name in Kubernetes.
+                    type: string
+                  verified:
+                    description: True if an admission policy has made sure that the name is the caller's
+                      own.
+                    type: boolean
+                  comment:
+                    description: What the user wrote about the request.
+                    type: string
+              overriddenWindow:
+                description: The window or freeze that the approver has let the run pass.
+                type: string
               counts:
                 description: The number of changes for each operation, including those that are not listed.
                 type: object

@@ -805,6 +805,49 @@ spec:
                 - Destructive
                 - Always
                 type: string
+              windows:
+                description: 'When an update or a destroy may start. Plans and drift checks go on, and
+                  a run that has started finishes. Default: at any time.'
+                items:
+                  description: A time at which an update or a destroy may start, or may not.
+                  required:
+                  - name
+                  - type
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    schedule:
+                      description: When it begins, as five cron fields, such as `0 18 * * FRI`. It needs
+                        a duration.
+                      type: string
+                    duration:
+                      description: How long it lasts after each time in the schedule, on the local clock,
+                        such as 62h.
+                      type: string
+                    start:
+                      description: It does not apply before this time, such as 2027-12-23 or 2027-12-23T18:00.
+                      type: string
+                    end:
+                      description: It does not apply from this time on. A date alone means the beginning
+                        of that day.
+                      type: string
+                    timeZone:
+                      description: 'The time zone of the other fields, such as Europe/Berlin. Default:
+                        UTC.'
+                      type: string
+                    name:
+                      description: The name that the status shows.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    type:
+                      description: Nothing starts during a Deny window. If there are Allow windows, nothing
+                        starts outside them either.
+                      enum:
+                      - Allow
+                      - Deny
+                      type: string
+                type: array
               policyPacks:
                 description: Policy packs to run, besides those that the manager runs for every Stack.
                 items:
@@ -1568,8 +1611,8 @@ spec:
                 description: The Stack's state as one word, which `flumi get` shows too.
                 type: string
               specVersion:
-                description: The last edit of the spec, other than of suspend. Runs and plans record this
-                  generation.
+                description: The last edit of the spec, other than of suspend or windows. Runs and plans
+                  record this.
                 required:
                 - generation
                 - digest
@@ -1581,7 +1624,7 @@ spec:
                     format: int64
                     type: integer
                   digest:
-                    description: A hash of the spec without suspend.
+                    description: A hash of the spec without those two fields.
                     type: string
               currentUpdate:
                 description: The run in progress. The manager writes this before it starts the run.
@@ -1591,6 +1634,12 @@ spec:
                     description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
+                  refreshRequest:
+                    description: The value of the pulumi.com/refresh-request annotation when the run began.
+                    type: string
+                  rollback:
+                    description: The request in pulumi.com/rollback, if that has chosen the revision.
+                    type: string
                   reconcileRequest:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
@@ -1623,6 +1672,43 @@ spec:
                     type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
+                    type: string
+                  approvedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  rolledBackBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  overriddenWindow:
+                    description: The window or freeze that the approver has let the run pass.
                     type: string
                   startTime:
                     description: When the attempt started.
@@ -1660,6 +1746,12 @@ spec:
                     description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
+                  refreshRequest:
+                    description: The value of the pulumi.com/refresh-request annotation when the run began.
+                    type: string
+                  rollback:
+                    description: The request in pulumi.com/rollback, if that has chosen the revision.
+                    type: string
                   reconcileRequest:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
@@ -1692,6 +1784,43 @@ spec:
                     type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
+                    type: string
+                  approvedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  rolledBackBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  overriddenWindow:
+                    description: The window or freeze that the approver has let the run pass.
                     type: string
                   state:
                     description: 'How the attempt ended: succeeded or failed.'
@@ -1788,6 +1917,12 @@ spec:
                     description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
+                  refreshRequest:
+                    description: The value of the pulumi.com/refresh-request annotation when the run began.
+                    type: string
+                  rollback:
+                    description: The request in pulumi.com/rollback, if that has chosen the revision.
+                    type: string
                   reconcileRequest:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
@@ -1869,12 +2004,106 @@ spec:
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
                     type: boolean
+                  rejected:
+                    description: True if it is rejected, and so never runs.
+                    type: boolean
+                  rejectedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  pathsDigest:
+                    description: A hash of the source's files that spec.paths selects.
+                    type: string
               approvalsUsed:
                 description: How many approved runs have started. Each changes all later plan ids.
                 format: int64
                 type: integer
               lastApprovalUsed:
                 description: The id of the last approved plan whose run has started.
+                type: string
+              plansRejected:
+                description: How many plans have been rejected. Each changes all later plan ids.
+                format: int64
+                type: integer
+              signatures:
+                description: A hash of each request that names its user, and whether that name is verified.
+                type: object
+                additionalProperties:
+                  type: boolean
+                  nullable: true
+              rollback:
+                description: The answer to the annotation pulumi.com/rollback, which keeps a Stack at
+                  an older commit.
+                required:
+                - request
+                - commit
+                - insteadOf
+                type: object
+                properties:
+                  request:
+                    description: The annotation's value, without its user and comment.
+                    type: string
+                  commit:
+                    description: The commit to deploy.
+                    type: string
+                  insteadOf:
+                    description: The source's commit. Another one ends the rollback.
+                    type: string
+                  pathsDigest:
+                    description: A hash of the files that spec.paths selects there. The same files end
+                      nothing.
+                    type: string
+                  requestedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  started:
+                    description: True once an update to the commit has started. Its plan waits first.
+                    type: boolean
+                  ended:
+                    description: True once a newer commit has taken over.
+                    type: boolean
+              closedWindow:
+                description: The window or freeze that keeps the run which is due from starting.
+                required:
+                - name
+                type: object
+                properties:
+                  name:
+                    description: The window's name, or Freeze/NAME.
+                    type: string
+                  nextOpening:
+                    description: When the run may start. It is absent if no such time is in sight.
+                    format: date-time
+                    type: string
+              lastRefreshRequest:
+                description: The last value of pulumi.com/refresh-request whose run has succeeded.
                 type: string
               rounds:
                 description: The runs in a row that have stopped at a step outside their plans. Each is
@@ -1888,6 +2117,12 @@ spec:
                     description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
+                  refreshRequest:
+                    description: The value of the pulumi.com/refresh-request annotation when the run began.
+                    type: string
+                  rollback:
+                    description: The request in pulumi.com/rollback, if that has chosen the revision.
+                    type: string
                   reconcileRequest:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
@@ -3072,6 +3307,49 @@ spec:
                 - Destructive
                 - Always
                 type: string
+              windows:
+                description: 'When an update or a destroy may start. Plans and drift checks go on, and
+                  a run that has started finishes. Default: at any time.'
+                items:
+                  description: A time at which an update or a destroy may start, or may not.
+                  required:
+                  - name
+                  - type
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    schedule:
+                      description: When it begins, as five cron fields, such as `0 18 * * FRI`. It needs
+                        a duration.
+                      type: string
+                    duration:
+                      description: How long it lasts after each time in the schedule, on the local clock,
+                        such as 62h.
+                      type: string
+                    start:
+                      description: It does not apply before this time, such as 2027-12-23 or 2027-12-23T18:00.
+                      type: string
+                    end:
+                      description: It does not apply from this time on. A date alone means the beginning
+                        of that day.
+                      type: string
+                    timeZone:
+                      description: 'The time zone of the other fields, such as Europe/Berlin. Default:
+                        UTC.'
+                      type: string
+                    name:
+                      description: The name that the status shows.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    type:
+                      description: Nothing starts during a Deny window. If there are Allow windows, nothing
+                        starts outside them either.
+                      enum:
+                      - Allow
+                      - Deny
+                      type: string
+                type: array
               policyPacks:
                 description: Policy packs to run, besides those that the manager runs for every Stack.
                 items:
@@ -3835,8 +4113,8 @@ spec:
                 description: The Stack's state as one word, which `flumi get` shows too.
                 type: string
               specVersion:
-                description: The last edit of the spec, other than of suspend. Runs and plans record this
-                  generation.
+                description: The last edit of the spec, other than of suspend or windows. Runs and plans
+                  record this.
                 required:
                 - generation
                 - digest
@@ -3848,7 +4126,7 @@ spec:
                     format: int64
                     type: integer
                   digest:
-                    description: A hash of the spec without suspend.
+                    description: A hash of the spec without those two fields.
                     type: string
               currentUpdate:
                 description: The run in progress. The manager writes this before it starts the run.
@@ -3858,6 +4136,12 @@ spec:
                     description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
+                  refreshRequest:
+                    description: The value of the pulumi.com/refresh-request annotation when the run began.
+                    type: string
+                  rollback:
+                    description: The request in pulumi.com/rollback, if that has chosen the revision.
+                    type: string
                   reconcileRequest:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
@@ -3890,6 +4174,43 @@ spec:
                     type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
+                    type: string
+                  approvedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  rolledBackBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  overriddenWindow:
+                    description: The window or freeze that the approver has let the run pass.
                     type: string
                   startTime:
                     description: When the attempt started.
@@ -3927,6 +4248,12 @@ spec:
                     description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
+                  refreshRequest:
+                    description: The value of the pulumi.com/refresh-request annotation when the run began.
+                    type: string
+                  rollback:
+                    description: The request in pulumi.com/rollback, if that has chosen the revision.
+                    type: string
                   reconcileRequest:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
@@ -3959,6 +4286,43 @@ spec:
                     type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
+                    type: string
+                  approvedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  rolledBackBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  overriddenWindow:
+                    description: The window or freeze that the approver has let the run pass.
                     type: string
                   state:
                     description: 'How the attempt ended: succeeded or failed.'
@@ -4055,6 +4419,12 @@ spec:
                     description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
+                  refreshRequest:
+                    description: The value of the pulumi.com/refresh-request annotation when the run began.
+                    type: string
+                  rollback:
+                    description: The request in pulumi.com/rollback, if that has chosen the revision.
+                    type: string
                   reconcileRequest:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.
@@ -4136,12 +4506,106 @@ spec:
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
                     type: boolean
+                  rejected:
+                    description: True if it is rejected, and so never runs.
+                    type: boolean
+                  rejectedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  pathsDigest:
+                    description: A hash of the source's files that spec.paths selects.
+                    type: string
               approvalsUsed:
                 description: How many approved runs have started. Each changes all later plan ids.
                 format: int64
                 type: integer
               lastApprovalUsed:
                 description: The id of the last approved plan whose run has started.
+                type: string
+              plansRejected:
+                description: How many plans have been rejected. Each changes all later plan ids.
+                format: int64
+                type: integer
+              signatures:
+                description: A hash of each request that names its user, and whether that name is verified.
+                type: object
+                additionalProperties:
+                  type: boolean
+                  nullable: true
+              rollback:
+                description: The answer to the annotation pulumi.com/rollback, which keeps a Stack at
+                  an older commit.
+                required:
+                - request
+                - commit
+                - insteadOf
+                type: object
+                properties:
+                  request:
+                    description: The annotation's value, without its user and comment.
+                    type: string
+                  commit:
+                    description: The commit to deploy.
+                    type: string
+                  insteadOf:
+                    description: The source's commit. Another one ends the rollback.
+                    type: string
+                  pathsDigest:
+                    description: A hash of the files that spec.paths selects there. The same files end
+                      nothing.
+                    type: string
+                  requestedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  started:
+                    description: True once an update to the commit has started. Its plan waits first.
+                    type: boolean
+                  ended:
+                    description: True once a newer commit has taken over.
+                    type: boolean
+              closedWindow:
+                description: The window or freeze that keeps the run which is due from starting.
+                required:
+                - name
+                type: object
+                properties:
+                  name:
+                    description: The window's name, or Freeze/NAME.
+                    type: string
+                  nextOpening:
+                    description: When the run may start. It is absent if no such time is in sight.
+                    format: date-time
+                    type: string
+              lastRefreshRequest:
+                description: The last value of pulumi.com/refresh-request whose run has succeeded.
                 type: string
               rounds:
                 description: The runs in a row that have stopped at a step outside their plans. Each is
@@ -4155,6 +4619,12 @@ spec:
                     description: The generation of the last edit or the deletion, as in status.specVersion.
                     format: int64
                     type: integer
+                  refreshRequest:
+                    description: The value of the pulumi.com/refresh-request annotation when the run began.
+                    type: string
+                  rollback:
+                    description: The request in pulumi.com/rollback, if that has chosen the revision.
+                    type: string
                   reconcileRequest:
                     description: The value of the pulumi.com/reconciliation-request annotation when the
                       run began.

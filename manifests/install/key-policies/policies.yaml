@@ -111,7 +111,7 @@ spec:
   variables:
   - expression: |-
       (!('spec' in dyn(object)) ? '' :
-        dyn(object)['spec'].map(key, !(key in ['stack', 'backend', 'programRef', 'fluxSource', 'projectRepo', 'branch', 'commit', 'repoDir', 'shallow', 'gitAuth', 'gitAuthSecret', 'paths', 'unreadPaths', 'envRefs', 'envs', 'envSecrets', 'accessTokenSecret', 'config', 'configRef', 'secrets', 'secretsRef', 'configFrom', 'secretsProvider', 'environment', 'useLocalStackOnly', 'targets', 'targetDependents', 'refresh', 'preview', 'approval', 'policyPacks', 'driftDetection', 'prerequisites', 'continueResyncOnCommitMatch', 'resyncFrequencySeconds', 'retryMaxBackoffDurationSeconds', 'retryOnUpdateConflict', 'destroyOnFinalize', 'runProgram', 'suspend', 'timeout', 'allowEmpty', 'repeatUnfinishedCreates', 'writeOutputsToSecret', 'serviceAccountName', 'workspaceReclaimPolicy', 'downloadCache', 'workspaceTemplate', 'updateTemplate', 'expectNoRefreshChanges']),
+        dyn(object)['spec'].map(key, !(key in ['stack', 'backend', 'programRef', 'fluxSource', 'projectRepo', 'branch', 'commit', 'repoDir', 'shallow', 'gitAuth', 'gitAuthSecret', 'paths', 'unreadPaths', 'envRefs', 'envs', 'envSecrets', 'accessTokenSecret', 'config', 'configRef', 'secrets', 'secretsRef', 'configFrom', 'secretsProvider', 'environment', 'useLocalStackOnly', 'targets', 'targetDependents', 'refresh', 'preview', 'approval', 'windows', 'policyPacks', 'driftDetection', 'prerequisites', 'continueResyncOnCommitMatch', 'resyncFrequencySeconds', 'retryMaxBackoffDurationSeconds', 'retryOnUpdateConflict', 'destroyOnFinalize', 'runProgram', 'suspend', 'timeout', 'allowEmpty', 'repeatUnfinishedCreates', 'writeOutputsToSecret', 'serviceAccountName', 'workspaceReclaimPolicy', 'downloadCache', 'workspaceTemplate', 'updateTemplate', 'expectNoRefreshChanges']),
           '; unknown key ' + strings.quote(key) + ' in spec').join()
         + (!('programRef' in dyn(object)['spec']) ? '' :
           dyn(object)['spec']['programRef'].map(key, !(key in ['name']),
@@ -234,6 +234,10 @@ spec:
           size(dyn(object)['spec']['configFrom']) > 1000 ? '' : dyn(object)['spec']['configFrom'].map(k0, dyn(object)['spec']['configFrom'][k0] != null,
             dyn(object)['spec']['configFrom'][k0].map(key, !(key in ['stack', 'output']),
               '; unknown key ' + strings.quote(key) + ' in spec.configFrom[' + strings.quote(k0) + ']').join()).join())
+        + (!('windows' in dyn(object)['spec']) ? '' :
+          size(dyn(object)['spec']['windows']) > 1000 ? '' : dyn(object)['spec']['windows'].map(k0,
+            k0.map(key, !(key in ['schedule', 'duration', 'start', 'end', 'timeZone', 'name', 'type']),
+              '; unknown key ' + strings.quote(key) + ' in spec.windows[*]').join()).join())
         + (!('policyPacks' in dyn(object)['spec']) ? '' :
           size(dyn(object)['spec']['policyPacks']) > 1000 ? '' : dyn(object)['spec']['policyPacks'].map(k0,
             k0.map(key, !(key in ['path', 'config']),
