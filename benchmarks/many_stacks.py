@@ -41,7 +41,9 @@ def applied_at_once(cluster, count=200):
 
         def through_stacks():
             create_all(stacks, {name: spec | {"stack": name} for name in names})
-            eventually(lambda: manager.log_text().count("run succeeded") >= count, seconds=1800)
+            eventually(
+                lambda: manager.log_text().count('"state":"succeeded"') >= count, seconds=1800
+            )
             for name in names[-AT_ONCE:]:
                 stacks.ready(name)
 

@@ -169,15 +169,17 @@ class Client:
         metadata: Json = (await self._fetch(call))["metadata"]
         return metadata
 
-    async def try_status(self, resource: Resource, key: ObjectKey, status: Json) -> None:
-        """Write a status as a dry run. Raise UnknownField if the CRD lacks one of its fields."""
+    async def try_patch(
+        self, resource: Resource, key: ObjectKey, changes: Json, subresource: str = ""
+    ) -> None:
+        """Merge the changes as a dry run. Raise UnknownField if the CRD lacks one of the fields."""
         call = _Call(
             "patch",
             resource,
             *key,
-            subresource="status",
+            subresource=subresource,
             query=_STRICT | {"dryRun": "All"},
-            body={"status": status},
+            body=changes,
             accept=_METADATA_ONLY,
             content_type=_MERGE_PATCH,
         )

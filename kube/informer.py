@@ -13,7 +13,7 @@ import structlog
 
 from kube.backoff import backoff
 from kube.client import Client
-from kube.errors import Expired, KindNotServed, KubeError, NotFound
+from kube.errors import Expired, Forbidden, KindNotServed, KubeError, NotFound
 from kube.objects import Json, ObjectKey, Resource
 from kube.store import R, Store
 
@@ -50,6 +50,8 @@ class Informer(Store[R]):
         self.synced = asyncio.Event()
         self.problem = ""
         """Why the last list or watch failed. It is empty while they work."""
+        self.is_refused = False
+        """The last failure was a missing CRD or a missing right, which waiting does not mend."""
         self._labels = labels
         self._wait_for_crd = wait_for_crd
         self._atomic_lists = atomic_lists
@@ -82,6 +84,7 @@ class Informer(Store[R]):
                     raise
                 # Listing again after any failure also covers an etcd restored from a backup.
                 failures += 1
+                self.is_refused = isinstance(error, Forbidden | KindNotServed)
                 self._report(error)
                 await asyncio.sleep(backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS))
 

@@ -7,7 +7,7 @@ A time that the clock skips in spring does not occur, and one that it repeats oc
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -20,7 +20,7 @@ _MAX_SCHEDULE_LENGTH = 200
 _SHORTEST_SECONDS = 60
 _LONGEST_SECONDS = 366 * 86_400
 _YEARS = range(2000, 3000)
-_SECONDS_WITH_ONE_CLOCK_CHANGE = 21 * 86_400
+_TIME_WITH_ONE_CLOCK_CHANGE = timedelta(days=21)
 """No time zone changes its clock twice within this time."""
 _SECOND = timedelta(seconds=1)
 
@@ -45,8 +45,9 @@ class _Schedule:
         """Return the next beginning or end, or an earlier time at which the clock is changed."""
         second = int(now)
         clock = self._clock_at(second)
-        change = self._end_of_present(clock) or next(CronSim(self.cron, clock), datetime.max)
-        wait = int(min((change - clock).total_seconds(), _SECONDS_WITH_ONE_CLOCK_CHANGE))
+        latest = clock + _TIME_WITH_ONE_CLOCK_CHANGE
+        change = self._end_of_present(clock) or next(CronSim(self.cron, clock), latest)
+        wait = (min(change, latest) - clock) // _SECOND
 
         def has_jumped(after: int) -> bool:
             return self._clock_at(second + after) != clock + after * _SECOND
@@ -119,7 +120,7 @@ def _cron_in(text: str) -> str:
     if len(text.split()) != _CRON_FIELDS or len(text) > _MAX_SCHEDULE_LENGTH:
         raise InvalidPeriod("schedule", f"must have {advice}")
     try:
-        first = next(CronSim(text, datetime(_YEARS.start, 1, 1)), None)
+        first = next(CronSim(text, datetime(_YEARS.start, 1, 1, tzinfo=UTC)), None)
     except (CronSimError, ValueError) as error:
         raise InvalidPeriod("schedule", f"is not {advice}: {str(error).lower()}") from None
     if first is None:

@@ -7,7 +7,7 @@ from controllers.api.stack import StackStatus
 from controllers.stack.model.events import Notice
 from controllers.stack.rules.kinds import kind_named
 
-_MAX_REVISION_LENGTH = 500
+_MAX_VALUE_LENGTH = 500
 _GIT_HASH = re.compile(r"(?:^|sha1:|/)([0-9a-f]{40})$")
 
 
@@ -27,9 +27,14 @@ def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
                 revision=last.commit,
                 originRevision=last.origin_revision,
                 commit=commit[1] if commit else None,
+                approvedBy=str(last.approved_by or ""),
             )
-        case EventReason.AWAITING_APPROVAL if plan:
+        case EventReason.AWAITING_APPROVAL | EventReason.AWAITING_WINDOW if plan:
             return _named(plannedRevision=plan.commit)
+        case EventReason.PLAN_REJECTED if plan:
+            return _named(plannedRevision=plan.commit, rejectedBy=str(plan.rejected_by or ""))
+        case EventReason.ROLLBACK_REQUESTED | EventReason.ROLLBACK_ENDED:
+            return {}
         case (
             EventReason.DRIFT_DETECTED | EventReason.DRIFT_CHECK_FAILED | EventReason.DESTROYED
         ) if last:
@@ -39,5 +44,5 @@ def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
     return None
 
 
-def _named(**revisions: str | None) -> dict[str, str]:
-    return {key: value[:_MAX_REVISION_LENGTH] for key, value in revisions.items() if value}
+def _named(**values: str | None) -> dict[str, str]:
+    return {key: value[:_MAX_VALUE_LENGTH] for key, value in values.items() if value}

@@ -12,6 +12,7 @@ from controllers.api.stack import STACKS
 from controllers.api.workspace_pods import LABELS
 from controllers.stack.act import ActionRunner
 from controllers.stack.config_watches import ConfigWatches
+from controllers.stack.freeze_watch import FreezeWatch
 from controllers.stack.installation import InstallationChecks, WorkspaceSettings
 from controllers.stack.memory import Memory
 from controllers.stack.metrics import StackGauges
@@ -22,7 +23,9 @@ from controllers.stack.observe import Observer
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.deletion.release import may_be_destroyed
 from controllers.stack.rules.reporting import report_outdated_crd
+from controllers.stack.rules.status.signatures import has_new_name
 from controllers.stack.run.records import Records
+from controllers.stack.run.retention import Retention
 from controllers.stack.sources.git_hosts import GitHosts
 from controllers.stack.sources.polls import Polls
 from controllers.stack.sources.resolver import resolve
@@ -60,7 +63,7 @@ class StackController:
         self._programs = programs
         self._tasks = asyncio.TaskGroup()
         self._queue = WorkQueue(NAME, self._reconcile)
-        self._is_watching_pods = False
+        self._has_seen_stack = False
         wake = self._queue.add
         namespace = programs.namespace
         stacks = Informer(
@@ -96,7 +99,9 @@ class StackController:
         if settings.watches_configs:
             self._configs.add_informers(client, namespace, watch_seconds)
         self._protector = RunProtector(client, stacks, pods)
-        self._records = Records(client)
+        self._freezes = FreezeWatch(client, stacks.records, wake, watch_seconds)
+        retention = Retention(settings.runs_kept, settings.destroy_record_seconds)
+        self._records = Records(client, retention)
         self._writer = StatusWriter(client, stacks, recorder, self._records)
         self._runner = ActionRunner(
             client,
@@ -146,14 +151,21 @@ class StackController:
             crd = await self._installation.crd_state(before.deleted_at, time.time())
             records_have_owner = await self._records.have_owner(before)
         stack = self._stacks.records.get(key)  # It may have changed during those requests.
+        names_are_checked = False
+        if stack and has_new_name(stack):
+            names_are_checked = await self._installation.checks_names(stack)
+            stack = self._stacks.records.get(key)
         if stack is None or stack.is_released:
             return None
         if stack.status_problem:  # Writing over it could lose the record of what was deployed.
             raise KubeError(f"cannot read this Stack: {stack.status_problem}")
-        installation = self._installation.observe()._replace(configs=self._configs.observe())
-        return self._observer.observe(
+        installation = self._installation.observe()._replace(
+            configs=self._configs.observe(), freezes=self._freezes.observe()
+        )
+        seen = self._observer.observe(
             stack, installation, crd, records_have_owner, now=time.time(), random=_RANDOM.random()
         )
+        return seen._replace(names_are_checked=names_are_checked)
 
     async def run(self, workers: int) -> None:
         """Watch the Stacks and reconcile them, until this is cancelled."""
@@ -168,7 +180,7 @@ class StackController:
                 self._stacks.listening(self._polls.note_stack),
                 self._stacks.listening(self._configs.note_stack),
                 self._stacks.listening(self._observer.note_stack),
-                self._stacks.listening(self._watch_pods),
+                self._stacks.listening(self._start_watches),
                 self._programs.listening(partial(self._sources.note_change, PROGRAM_KIND)),
                 self._pods.listening(self._observer.note_pod),
                 self._pods.listening(self._connections.note_pod),
@@ -181,14 +193,17 @@ class StackController:
             self._configs.start(self._tasks)
             await self._stacks.synced.wait()
             self._tasks.create_task(self._protector.run(), name="run-protector")
+            sweeping = self._records.sweep_forever(self._stacks.namespace, self._stacks.records)
+            self._tasks.create_task(sweeping, name="record-sweeper")
             # A pod that does not answer keeps a worker waiting, so there is one more for each pod.
             await self._queue.run(workers + self._slots.limit)
 
-    def _watch_pods(self, *_: object) -> None:
-        """Start the watch of pods, unless it is running.
+    def _start_watches(self, *_: object) -> None:
+        """Start the watches of pods and Freezes, unless they are running.
 
-        The first Stack does this, so that a cluster with only Programs needs no right to pods.
+        The first Stack does this, so that a cluster with only Programs needs no right to those.
         """
-        if not self._is_watching_pods:
-            self._is_watching_pods = True
+        if not self._has_seen_stack:
+            self._has_seen_stack = True
             self._tasks.create_task(self._pods.run(), name="pod-informer")
+            self._tasks.create_task(self._freezes.run(), name="freeze-informer")

@@ -3,6 +3,8 @@
 import hashlib
 from dataclasses import dataclass
 
+from controllers.api.annotations import SIGNATURE_CHECK
+from controllers.api.signatures import POLICY_NAME, SignedRequest
 from controllers.api.stack import STACKS
 from controllers.api.stack_spec import PolicyPack
 from controllers.stack.model.observation import Crd, Installation
@@ -15,9 +17,9 @@ from controllers.stack.workspace import credentials
 from kube.certificates import TlsIdentity
 from kube.client import Client
 from kube.discovery import describe
-from kube.errors import Forbidden
+from kube.errors import Forbidden, KubeError, NotLeader, Unavailable
 from kube.informer import Informer
-from kube.objects import ObjectKey, Resource
+from kube.objects import Json, ObjectKey, Resource
 
 CRDS = Resource(
     "apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition"
@@ -39,6 +41,8 @@ class WorkspaceSettings:
     assigned_user_ids: bool
     allows_shared_sources: bool
     watches_configs: bool
+    runs_kept: int
+    destroy_record_seconds: float
     git_trust: dict[str, str]
     git_role: str
     """The role that lets the manager read the Secrets of private repositories, as KIND/NAME."""
@@ -80,7 +84,8 @@ class InstallationChecks:
 
         Raise UnknownField if the CRD cannot record a run, so that no pod starts in vain.
         """
-        await self._client.try_status(STACKS, stack.key, {"history": [], "secretPlaces": []})
+        newest_fields: Json = {"status": {"history": [], "signatures": {}}}
+        await self._client.try_patch(STACKS, stack.key, newest_fields, "status")
         settings = self._settings
         identity = await self.identity()
         accounts = (await credentials.own_account(self._client), settings.named_account)
@@ -97,6 +102,18 @@ class InstallationChecks:
             policy_packs=settings.policy_packs,
             assigned_user_ids=settings.assigned_user_ids,
         )
+
+    async def checks_names(self, stack: Stack) -> bool:
+        """Tell whether the admission policy refuses a false name on this Stack, by trying one."""
+        false_name = SignedRequest("check", "somebody else")
+        changes = {"metadata": {"annotations": {SIGNATURE_CHECK: false_name.value}}}
+        try:
+            await self._client.try_patch(STACKS, stack.key, changes)
+        except (NotLeader, Unavailable):
+            raise
+        except KubeError as refusal:
+            return f"ValidatingAdmissionPolicy '{POLICY_NAME}'" in str(refusal)
+        return False
 
     def require_new_check(self) -> None:
         self._pod_settings = None

@@ -25,6 +25,8 @@ _LABEL_BY_REASON: dict[str, str] = {
     Reason.PROCESSING_COMPLETED: StackState.READY.value,
     Reason.SUSPENDED: StackState.SUSPENDED.value,
     Reason.AWAITING_APPROVAL: StackState.AWAITING_APPROVAL.value,
+    Reason.AWAITING_WINDOW: StackState.AWAITING_WINDOW.value,
+    Reason.REJECTED: StackState.REJECTED.value,
 }
 _STATE_LABELS = (*_LABEL_BY_REASON.values(), StackState.STALLED.value, RECONCILING)
 
@@ -65,7 +67,7 @@ class StackGauges(Collector):
             busy.add_metric(stack.key, bool(status.condition(RECONCILING)))
             if status.drift and status.drift.time:
                 drifted.add_metric(stack.key, sum((status.drift.counts or {}).values()))
-            if stack.spec.approval != "Never" or status.adopting:
+            if stack.spec.approval != "Never" or status.adopting or status.active_rollback:
                 waiting.add_metric(stack.key, summary.reason == Reason.AWAITING_APPROVAL)
         yield GaugeMetricFamily("stacks_active", "The number of Stacks.", len(self._stacks))
         yield from (failing, busy, drifted, waiting)

@@ -5,20 +5,27 @@ from dataclasses import replace
 import structlog
 
 from controllers.api.reasons import EventReason
-from controllers.api.stack import STACKS, STOPPED, status_as_json
+from controllers.api.stack import FAILED, STACKS, status_as_json
 from controllers.stack.alerts import alert_for
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.model.decision import Decision
 from controllers.stack.model.events import Notice
 from controllers.stack.model.kinds import Ending
-from controllers.stack.model.results import MAX_MESSAGE_LENGTH
 from controllers.stack.model.stack import Stack
-from controllers.stack.run.records import Records
+from controllers.stack.run.records import Records, summary_of
 from kube.client import Client
 from kube.events import Event, Recorder
 from kube.store import Store
 
 log = structlog.get_logger()
+
+# An Event lasts an hour, and a terminating namespace takes none. No run's record tells of these.
+_LOGGED = {
+    EventReason.DESTROY_SKIPPED: "destroy skipped",
+    EventReason.PLAN_REJECTED: "plan rejected",
+    EventReason.ROLLBACK_REQUESTED: "rollback requested",
+    EventReason.ROLLBACK_ENDED: "rollback ended",
+}
 
 
 class StatusWriter:
@@ -57,8 +64,8 @@ class StatusWriter:
         return written
 
     def send_event(self, stack: Stack, event: Notice) -> None:
-        if event.reason is EventReason.DESTROY_SKIPPED:  # A terminating namespace takes no Events.
-            log.info("destroy skipped", object=str(stack.key), why=event.message)
+        if logged_as := _LOGGED.get(event.reason):
+            log.info(logged_as, object=str(stack.key), why=event.message)
         self._recorder.record(
             Event(
                 resource=STACKS,
@@ -76,15 +83,8 @@ class StatusWriter:
 
 def _report_end(stack: Stack, ending: Ending, run_seconds: float | None) -> None:
     """Log the end of the attempt, and add its duration to the metrics."""
+    write = log.warning if ending.state == FAILED else log.info
     run = ending.attempt
-    failure = ending.failure
-    about = {"object": str(stack.key), "run": run.name}
-    if ending.state == STOPPED:
-        log.info("run stopped outside its plan", **about)
-    elif failure:
-        error = failure.message[:MAX_MESSAGE_LENGTH]
-        log.warning("attempt failed", **about, reason=failure.reason.value, error=error)
-    else:
-        log.info("run succeeded", **about)
+    write("run ended", object=str(stack.key), run=run.name, record=summary_of(stack, ending))
     if run_seconds is not None:
         RUN_SECONDS.labels(run.type, ending.state).observe(run_seconds)

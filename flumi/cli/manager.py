@@ -164,6 +164,18 @@ def _logging_options(command: Command) -> Command:
     help="The most workspace pods that may start or run at once.",
 )
 @click.option(
+    "--runs-kept",
+    type=click.IntRange(1, 200),
+    default=20,
+    help="How many records each Stack keeps of the runs that have changed something.",
+)
+@click.option(
+    "--destroy-record-retention",
+    type=DURATION,
+    default="720h",
+    help="How long the record of a destroy is kept after it has ended, although its Stack is gone.",
+)
+@click.option(
     "--program-fs-addr",
     type=_ADDRESS,
     default=":9090",

@@ -38,6 +38,8 @@ class ManagerSettings:
     agent_image_pull_policy: str
     workspace_idle_timeout: float
     max_workspaces: int
+    runs_kept: int
+    destroy_record_retention: float
     workspace_defaults: "WorkspaceDefaults | None"
     policy_packs: "tuple[PolicyPack, ...] | None"
     assigned_user_ids: bool

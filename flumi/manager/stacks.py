@@ -44,6 +44,8 @@ def _workspace_settings(settings: ManagerSettings, home_namespace: str) -> Works
         assigned_user_ids=settings.assigned_user_ids,
         allows_shared_sources=settings.allow_cross_namespace_sources,
         watches_configs=settings.watch_configs,
+        runs_kept=settings.runs_kept,
+        destroy_record_seconds=settings.destroy_record_retention,
         git_trust={name: env[name] for name in SHARED_TRUST if env.get(name)},
         git_role=env.get("FLUMI_GIT_SECRETS_ROLE") or "ClusterRole/flumi-git-secrets",
     )

@@ -57,7 +57,7 @@ class ModelClient:
     async def merge_patch(self, resource, key, changes):
         return await self._send(PATCH, resource, self._merge_patch, key, _as_sent(changes))
 
-    async def try_status(self, resource, key, status):
+    async def try_patch(self, resource, key, changes, subresource=""):
         await self.get(resource, key)
 
     async def list_metadata(self, resource, namespace, labels, since):

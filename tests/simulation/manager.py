@@ -99,6 +99,8 @@ def _settings_for(world):
         assigned_user_ids=False,
         allows_shared_sources=world.shares_sources,
         watches_configs=world.history.is_connected,
+        runs_kept=10,
+        destroy_record_seconds=30 * 86_400,
         git_trust={},
         git_role="ClusterRole/flumi-git-secrets",
     )

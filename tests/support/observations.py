@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from controllers.api.annotations import REQUEST
 from controllers.api.plans import Step
+from controllers.api.signatures import SignedRequest
 from controllers.api.stack import FINALIZER, ProjectInfo
 from controllers.api.workspace_pods import FETCHES, FINGERPRINT, STAMP
 from controllers.stack.model import actions
@@ -188,6 +189,9 @@ def shown(decision):
 
 def annotated(seen, **asked):
     """Return the Observation after someone has set those annotations."""
+    for name, field in (("approved_plan", "approval"), ("rejected_plan", "rejection")):
+        if name in asked:
+            asked[field] = SignedRequest.parse(asked.pop(name))
     return seen._replace(
         stack=replace(seen.stack, annotations=seen.stack.annotations._replace(**asked))
     )

@@ -2,7 +2,13 @@
 
 import json
 
-from controllers.api.annotations import APPROVED_PLAN, DRIFT_REQUEST, REQUEST
+from controllers.api.annotations import (
+    APPROVED_PLAN,
+    DRIFT_REQUEST,
+    REJECTED_PLAN,
+    REQUEST,
+    ROLLBACK,
+)
 from controllers.api.stack import status_as_json
 from controllers.stack.rules.decide import decide
 from controllers.stack.run.records import manifest_of
@@ -14,7 +20,9 @@ def as_object(stack):
     """Return the Stack as the API server would."""
     annotations = {
         REQUEST: stack.annotations.reconcile_request,
-        APPROVED_PLAN: stack.annotations.approved_plan,
+        APPROVED_PLAN: stack.annotations.approval.value,
+        REJECTED_PLAN: stack.annotations.rejection.value,
+        ROLLBACK: stack.annotations.rollback.value,
         DRIFT_REQUEST: stack.annotations.drift_request,
         REQUESTED_AT: stack.annotations.poll_request,
     }

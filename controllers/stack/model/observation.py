@@ -12,6 +12,7 @@ from controllers.stack.model.results import Result
 from controllers.stack.model.source import Resolution
 from controllers.stack.model.spec import Config
 from controllers.stack.model.stack import Stack
+from controllers.stack.model.windows import Freezes
 from kube.objects import ObjectKey
 
 
@@ -60,6 +61,7 @@ class Installation(NamedTuple):
     pods_are_listed: bool = True
     pod_list_problem: str = ""
     configs: Configs = Configs()
+    freezes: Freezes = Freezes()
 
 
 class Capacity(NamedTuple):
@@ -113,6 +115,8 @@ class Observation(NamedTuple):
     random: float
     """A random number between 0 and 1, for a new run's name or a retry's jitter."""
     cascade: Cascade = Cascade.DELETE
+    names_are_checked: bool = False
+    """An admission policy refuses a false name. This is looked up only for a new request."""
 
     @property
     def has_warm_pod(self) -> bool:

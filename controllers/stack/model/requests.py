@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from controllers.api.inputs import Inputs
 from controllers.api.plans import Plan
+from controllers.api.signatures import Signature
 from controllers.api.stack import CurrentUpdate
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.kinds import RunKind
@@ -91,6 +92,11 @@ class RunRequest(WorkspaceRequest):
     """The plan that the run follows."""
     approval: str = "Never"
     """Which plans need approval, as in spec.approval. With Never, no plan binds the run."""
+    is_approved: bool = False
+    """A person has approved the plan, whether or not it needs that."""
+    approved_by: Signature | None = None
+    rolled_back_by: Signature | None = None
+    overridden_window: str = ""
     corrects_drift: bool = False
     drift_request: str = ""
     """The request that a drift check answers."""
@@ -129,7 +135,10 @@ class RunRequest(WorkspaceRequest):
             start_time=timestamp(started_at),
             cause=self.why[:_MAX_CAUSE_LENGTH],
             plan=plan.id if plan else None,
-            approval=plan.id if plan and plan.needs_approval else None,
+            approval=plan.id if plan and self.is_approved else None,
+            approved_by=self.approved_by,
+            rolled_back_by=self.rolled_back_by,
+            overridden_window=self.overridden_window or None,
             refresh=(self.kind.deploys and self.refreshes) or None,
             drift_request=self.drift_request or None,
         )

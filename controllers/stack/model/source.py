@@ -22,6 +22,8 @@ class Source(NamedTuple):
     """The full name of the branch or tag at which a poll has found the commit."""
     origin_revision: str | None = None
     """The git revision that an OCI artifact was built from, if the artifact names one."""
+    rollback: str | None = None
+    """The request for a rollback, if that has chosen the revision."""
 
     def as_deployed(self) -> DeployedSource:
         return DeployedSource(self.url, self.digest, self.revision, self.kind)

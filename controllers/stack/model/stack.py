@@ -1,6 +1,7 @@
 """A Stack as the manager holds it in memory."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
@@ -24,6 +25,7 @@ class Stack:
     created_at: float
     deleted_at: float | None
     finalizers: tuple[str, ...]
+    labels: Mapping[str, str]
     has_annotations: bool
     annotations: Annotations
     alert_annotations: tuple[tuple[str, str], ...]
@@ -51,6 +53,7 @@ class Stack:
             created_at=epoch_of(metadata.get("creationTimestamp")),
             deleted_at=epoch_of(deleted) if deleted else None,
             finalizers=tuple(metadata.get("finalizers", ())),
+            labels=metadata.get("labels") or {},
             has_annotations="annotations" in metadata,
             annotations=Annotations.from_metadata(metadata),
             alert_annotations=alert_annotations(metadata),
@@ -64,7 +67,7 @@ class Stack:
 
     @property
     def spec_version(self) -> SpecVersion:
-        """The last edit of the spec. A deletion counts as one, but suspending or resuming not."""
+        """The last edit of the spec. A deletion counts as one, but suspend and windows do not."""
         # The uid tells a restored Stack, whose generations start again, from the original.
         text = f"{self.uid} {self.deleted_at is None} {self.spec.digest}"
         digest = hashlib.sha256(text.encode()).hexdigest()[:16]

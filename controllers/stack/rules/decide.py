@@ -15,14 +15,17 @@ from controllers.stack.rules import (
     hold,
     phases,
     reporting,
+    rollback,
     state_reading,
     suspension,
 )
 from controllers.stack.rules.deletion import doubts, successors
 from controllers.stack.rules.deletion.release import ask_for_release
-from controllers.stack.rules.rest import rest
+from controllers.stack.rules.rest import rest, rest_with_checks
 from controllers.stack.rules.run import ending, following
 from controllers.stack.rules.status.ownership import with_inheritance
+from controllers.stack.rules.status.plan import with_rejection_recorded
+from controllers.stack.rules.status.signatures import with_signatures
 from controllers.stack.rules.workspace import idle_pods, steps
 from controllers.stack.rules.workspace.readiness import FailedWorkspace
 
@@ -31,13 +34,14 @@ _RECHECK_SECONDS = 5
 
 def decide(seen: Observation) -> Decision:
     """Return the phase's decision, with the care of an idle pod and the whole status added."""
-    seen = _with_evidence_recorded(seen)
+    stored = seen.stack.status
+    seen = _with_requests_recorded(_with_evidence_recorded(seen))
     decision = _decide_in(phases.phase_of(seen), seen)
     if state_reading.is_due(seen, otherwise=decision):
         decision = state_reading.advance(seen)
     if decision.pod_need is PodNeed.NOT_NEEDED and not seen.stack.status.current_update:
         decision = idle_pods.with_idle_pod(seen, decision)
-    return reporting.with_whole_status(seen, decision)
+    return reporting.with_whole_status(seen, decision, stored)
 
 
 def _decide_in(phase: phases.Phase, seen: Observation) -> Decision:
@@ -64,6 +68,8 @@ def _decide_in(phase: phases.Phase, seen: Observation) -> Decision:
             return decision
         case phases.Suspended(goal, why_due):
             return suspension.report(seen.stack, goal, why_due)
+        case phases.Deferred(goal, deferral):
+            return rest_with_checks(seen, goal, deferral.progress, deferral.until)
         case phases.Due(goal, why):
             return due.advance(seen, goal, why)
         case phases.AtRest(goal, last):
@@ -77,6 +83,13 @@ def _with_evidence_recorded(seen: Observation) -> Observation:
     seen = seen.with_status(with_inheritance(seen.stack.status))
     seen = seen.with_status(successors.with_rivals_recorded(seen))
     return seen.with_status(doubts.with_cascade_recorded(seen))
+
+
+def _with_requests_recorded(seen: Observation) -> Observation:
+    """Take in what people have decided, in any phase, so that no later step can miss it."""
+    seen = seen.with_status(with_signatures(seen.stack, names_are_checked=seen.names_are_checked))
+    seen = seen.with_status(with_rejection_recorded(seen.stack))
+    return rollback.applied(seen)
 
 
 def _wait_for_list_of_pods(seen: Observation) -> Decision:

@@ -1,4 +1,4 @@
-"""Runs a drift check beside a Stack that stays ready, and ends it when other work comes."""
+"""Runs a drift check beside a Stack that rests, and ends it when other work comes."""
 
 import zlib
 from dataclasses import replace
@@ -20,8 +20,9 @@ from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import Failure, RunReport, RunState
 from controllers.stack.model.source import NotListed, Source
 from controllers.stack.model.stack import Stack
+from controllers.stack.rules.deferral import deferral_of
 from controllers.stack.rules.inputs.current import inputs_of
-from controllers.stack.rules.kinds import DRIFT, kind_named
+from controllers.stack.rules.kinds import DRIFT, UP, kind_named
 from controllers.stack.rules.last_attempt import progress_after_success
 from controllers.stack.rules.run import following, interruption, starting
 from controllers.stack.rules.run.ending import record_failure_before_start
@@ -56,10 +57,10 @@ def next_check_time(stack: Stack) -> float | None:
     return after + (zlib.crc32(stack.uid.encode()) - after) % interval
 
 
-def advance(seen: Observation, goal: Goal, ready: Progress) -> Decision:
-    """Return the next step towards the start of a check. The Stack reports `ready` meanwhile."""
+def advance(seen: Observation, goal: Goal, resting: Progress) -> Decision:
+    """Return the next step towards the start of a check. The Stack reports `resting` meanwhile."""
     if seen.capacity.runs_are_waiting:
-        return Decision(ready, recheck=_LOOK_AROUND_SECONDS)
+        return Decision(resting, recheck=_LOOK_AROUND_SECONDS)
     match steps.under_way_or_failed(seen):
         case (action, Failure() as failure) if isinstance(action.request, RunRequest):
             failed = FailedWorkspace(action.request, failure, action.started_at)
@@ -68,16 +69,15 @@ def advance(seen: Observation, goal: Goal, ready: Progress) -> Decision:
             decision = steps.keep_waiting(action)
         case _:
             decision = _start_or_fail(seen, _request_for(seen, goal))
-    return _staying_ready(decision, ready)
+    return _reporting(decision, resting)
 
 
 def follow(seen: Observation, run: CurrentUpdate) -> Decision:
-    """Follow a check. The Stack stays ready for as long as it would be without the check."""
+    """Follow a check. While the Stack would rest without it, it reports what it would then."""
     if isinstance(seen.source, NotListed):
         return wait_for_source(seen.source)
-    last = seen.stack.status.last_update
-    ready = progress_after_success(seen, last) if last and _is_otherwise_at_rest(seen) else None
-    must_stop = ready is None or seen.capacity.runs_are_waiting
+    resting = _progress_without_check(seen)
+    must_stop = resting is None or seen.capacity.runs_are_waiting
     match seen.last_action:
         case LastAction(action, RunReport(run.name, RunState.CANCELLED) as report) if (
             must_stop or isinstance(action, CancelRun)
@@ -85,7 +85,7 @@ def follow(seen: Observation, run: CurrentUpdate) -> Decision:
             decision = _record_yield(seen, run, report)
         case _:
             decision = following.follow(seen, run, must_stop=must_stop)
-    return _staying_ready(decision, ready) if ready else decision
+    return _reporting(decision, resting) if resting else decision
 
 
 def without_abandoned_drift(stack: Stack) -> StackStatus:
@@ -111,13 +111,20 @@ def _start_or_fail(seen: Observation, request: RunRequest) -> Decision:
     return record_failure_before_start(seen, failed_without_step(seen, request, failure))
 
 
-def _is_otherwise_at_rest(seen: Observation) -> bool:
+def _progress_without_check(seen: Observation) -> Progress | None:
+    """Return how the Stack would rest, or None if it has other work."""
     stack = seen.stack
+    last = stack.status.last_update
     if stack.spec.problem or stack.deleted_at or stack.annotations.asks_for_hold(seen.now):
-        return False
-    if not isinstance(seen.source, Source):
-        return False
-    return why_due(stack, inputs_of(seen, stack, seen.source), seen.now) is None
+        return None
+    if last is None or not isinstance(seen.source, Source):
+        return None
+    inputs = inputs_of(seen, stack, seen.source)
+    why = why_due(stack, inputs, seen.now)
+    if why is None:
+        return progress_after_success(seen, last)
+    deferral = deferral_of(seen, UP, inputs, why)
+    return deferral.progress if deferral else None
 
 
 def _was_interrupted(seen: Observation, run: CurrentUpdate) -> bool:
@@ -132,8 +139,8 @@ def _record_yield(seen: Observation, run: CurrentUpdate, report: RunReport) -> D
     return Decision(progress, status, pod_need=PodNeed.UNCHANGED)
 
 
-def _staying_ready(decision: Decision, ready: Progress) -> Decision:
-    """Report `ready` in place of the check's own progress."""
+def _reporting(decision: Decision, resting: Progress) -> Decision:
+    """Report `resting` in place of the check's own progress."""
     if decision.progress:
-        decision = decision._replace(progress=ready)
+        decision = decision._replace(progress=resting)
     return decision.rechecking_within(_LOOK_AROUND_SECONDS)

@@ -15,7 +15,13 @@ def advance(seen: Observation, goal: Goal, why: str) -> Decision:
         if instead := gate(seen):
             return instead
     request = starting.request_for(seen, goal, why)
-    request = replace(request, corrects_drift=drift.needs_correction(seen.stack))
-    if approval.needs_plan(seen, goal.kind):
+    corrects_drift = drift.needs_correction(seen.stack) or drift.is_refresh_requested(seen.stack)
+    rollback = seen.stack.status.rollback if goal.inputs.rollback else None
+    request = replace(
+        request,
+        corrects_drift=corrects_drift,
+        rolled_back_by=rollback.requested_by if rollback else None,
+    )
+    if approval.needs_plan(seen, request):
         return approval.advance(seen, request)
     return starting.advance(seen, request)

@@ -40,7 +40,7 @@ def plan_for(planned: RunKind) -> RunKind:
 
 def _end_update(stack: Stack, ending: Ending) -> Recorded:
     if report := ending.report_of_success:
-        status = drift.after_update(stack, ending)
+        status = drift.with_refresh_answered(drift.after_update(stack, ending), ending)
         status = ownership.with_deployer(status, stack.uid)
         # An update with targets leaves the other resources unexamined.
         is_adopting = bool(status.adopting) and stack.spec.has_targets
@@ -51,7 +51,8 @@ def _end_update(stack: Stack, ending: Ending) -> Recorded:
 
 def _end_preview(stack: Stack, ending: Ending) -> Recorded:
     if report := ending.report_of_success:
-        status = project.with_project(stack.status, report.project)
+        status = drift.with_refresh_answered(stack.status, ending)
+        status = project.with_project(status, report.project)
         stack = stack.with_status(unfinished.with_operations(status, report.pending_operations))
     return _end_attempt(stack, ending, EventReason.RUN_SUCCEEDED)
 
@@ -93,12 +94,12 @@ def _end_unknown(stack: Stack, ending: Ending) -> Recorded:
 
 def _end_attempt(stack: Stack, ending: Ending, event_on_success: EventReason) -> Recorded:
     """Make the attempt the Stack's last update."""
-    name = ending.attempt.name
+    run = f"{ending.attempt.name}{runs.who_decided(ending.attempt)}"
     if ending.failure:
-        message = f"{name} failed: {ending.failure.message}"
+        message = f"{run} failed: {ending.failure.message}"
         event = Notice("Warning", EventReason.UPDATE_FAILURE, message)
     else:
-        event = Notice("Normal", event_on_success, f"{name} succeeded")
+        event = Notice("Normal", event_on_success, f"{run} succeeded")
     return Recorded(runs.with_attempt(stack.status, ending, stack.spec), (event,))
 
 

@@ -9,6 +9,7 @@ from controllers.stack.model.decision import WAIT_FOR_LIST, Decision, Goal, stal
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.results import Failure
 from controllers.stack.rules import hand_over, last_attempt, suspension
+from controllers.stack.rules.deferral import Deferral, deferral_of
 from controllers.stack.rules.deletion import doubts
 from controllers.stack.rules.deletion.goal import destroy_goal
 from controllers.stack.rules.deletion.release import release_if_no_destroy_is_needed
@@ -92,6 +93,14 @@ class Suspended:
 
 
 @dataclass(frozen=True, slots=True)
+class Deferred:
+    """A run is due, but its plan is rejected, or a window is closed."""
+
+    goal: Goal
+    deferral: Deferral
+
+
+@dataclass(frozen=True, slots=True)
 class Due:
     """An update, a preview or a destroy should start. It may have to wait for an approval first."""
 
@@ -119,6 +128,7 @@ Phase = (
     | Releasing
     | Blocked
     | Suspended
+    | Deferred
     | Due
     | AtRest
 )
@@ -159,7 +169,7 @@ def _goal_of(seen: Observation) -> Goal | Decision:
         return stop
     if stack.spec.problem:
         return stall(Reason.SPEC_INVALID, stack.spec.problem)
-    if not (configs.are_listed or configs.list_problem):
+    if not ((configs.are_listed or configs.list_problem) and seen.installation.freezes.are_known):
         return WAIT_FOR_LIST
     return destroy_goal(seen) if stack.deleted_at else update_goal(seen)
 
@@ -173,7 +183,8 @@ def _phase_with(goal: Goal, seen: Observation) -> Phase:
     if suspension.holds_back(stack, goal, why):
         return Suspended(goal, why)
     if why:
-        return Due(goal, why)
+        deferral = deferral_of(seen, goal.kind, goal.inputs, why)
+        return Deferred(goal, deferral) if deferral else Due(goal, why)
     assert last  # A Stack without one is new, and so a run is due.
     return AtRest(goal, last)
 

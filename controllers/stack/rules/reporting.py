@@ -6,17 +6,18 @@ from controllers.stack.model.decision import Decision, Progress, stall
 from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules import approval, drift
+from controllers.stack.rules import approval, drift, windows
+from controllers.stack.rules.announcements import events_between
 from controllers.stack.rules.inputs.current import has_current_inputs
 from controllers.stack.rules.ownership.claims import is_conflict_overruled
-from controllers.stack.rules.status import conditions, unfinished
+from controllers.stack.rules.status import conditions, plan, unfinished
 from controllers.stack.rules.status.source import with_poll_recorded
 
 _RECHECK_SECONDS = 5
 
 
-def with_whole_status(seen: Observation, decision: Decision) -> Decision:
-    """Return the decision with the status to write. Without a progress, none is written."""
+def with_whole_status(seen: Observation, decision: Decision, stored: StackStatus) -> Decision:
+    """Return the decision with the status to write over `stored`. Without a progress, none is."""
     progress = decision.progress
     if progress is None:
         return decision
@@ -24,12 +25,14 @@ def with_whole_status(seen: Observation, decision: Decision) -> Decision:
     stack = stack.with_status(approval.without_outdated_plan(stack, progress))
     stack = stack.with_status(drift.without_abandoned_drift(stack))
     stack = stack.with_status(with_poll_recorded(seen, stack.status))
+    closed = windows.closed_window(seen) if progress.reason is Reason.AWAITING_WINDOW else None
+    stack = stack.with_status(plan.with_closed_window(stack.status, closed))
     is_current = _is_failure_current(seen, stack)
     stack = stack.with_status(conditions.with_inputs_noted(stack, failure_is_current=is_current))
     progress = _with_notes(stack.status, progress)
     stack = stack.with_status(conditions.with_conditions(stack, progress, seen.now))
 
-    events = decision.events
+    events = (*events_between(stored, stack.status, progress), *decision.events)
     if progress.reason is Reason.SPEC_INVALID:
         events += (Notice("Warning", EventReason.CONFIG_INVALID, progress.message),)
     return decision._replace(status=conditions.with_state(stack), events=events)

@@ -1,4 +1,4 @@
-"""What a Stack does when no run is due: report its last attempt, and check for drift."""
+"""What a Stack does when no run is to start: report how it stands, and check for drift."""
 
 from controllers.api.stack import FAILED, LastUpdate
 from controllers.stack.model.decision import Decision, Goal, Progress
@@ -17,11 +17,17 @@ def rest(seen: Observation, goal: Goal, last: LastUpdate) -> Decision:
         return _until(seen, progress_after_failure(last), next_run)
     if stack.status.conflict and not stack.spec.preview:
         return _until(seen, progress_after_hand_over(stack.status.conflict), next_run)
-    ready = progress_after_success(seen, last)
-    next_check = drift.next_check_time(stack)
+    return rest_with_checks(seen, goal, progress_after_success(seen, last), next_run)
+
+
+def rest_with_checks(
+    seen: Observation, goal: Goal, progress: Progress, until: float | None
+) -> Decision:
+    """Report the progress until that time, and run each drift check that is due meanwhile."""
+    next_check = drift.next_check_time(seen.stack)
     if next_check is not None and next_check <= seen.now:
-        return drift.advance(seen, goal, ready)
-    return _until(seen, ready, next_run, next_check)
+        return drift.advance(seen, goal, progress)
+    return _until(seen, progress, until, next_check)
 
 
 def _until(seen: Observation, progress: Progress, *times: float | None) -> Decision:

@@ -8,6 +8,8 @@ from controllers.stack.rules.ownership.claims import is_conflict_overruled
 from controllers.stack.rules.status import drift, runs, unfinished
 from kube.objects import epoch_of
 
+RESYNC_IS_DUE = "a resync is due"
+
 
 def why_due(stack: Stack, inputs: Inputs, now: float) -> str | None:
     """Return the words that follow "a run is due because", or None if no run is due."""
@@ -28,7 +30,7 @@ def why_due(stack: Stack, inputs: Inputs, now: float) -> str | None:
         return "resources have drifted"
     due = next_run_time(stack.spec, last)
     if due is not None and due <= now:
-        return "the last attempt failed" if last.state == FAILED else "a resync is due"
+        return "the last attempt failed" if last.state == FAILED else RESYNC_IS_DUE
     return None
 
 

@@ -21,7 +21,7 @@ def _held_back(stack: Stack, goal: Goal, why_due: str | None) -> list[str]:
     last = stack.status.last_update
     sentences = []
     if plan and not goal.inputs.difference(plan):
-        sentences.append(f"Plan {plan.id} is kept")
+        sentences.append(f"Plan {plan.id} is {'rejected' if plan.rejected else 'kept'}")
     elif why_due:
         sentences.append(f"{goal.kind.noun} is due, because {why_due}")
     if last and last.state == FAILED:

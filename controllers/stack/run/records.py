@@ -3,11 +3,11 @@
 Nothing watches these objects, so the manager holds none in memory. No run fails for want of one.
 """
 
+import asyncio
 import base64
 import re
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 
@@ -17,14 +17,15 @@ from pydantic import TypeAdapter
 from agent.diffs import MAX_PACKED_BYTES
 from controllers.api import stack_run
 from controllers.api.changes import omitted_from
-from controllers.api.stack import FAILED, STACKS
+from controllers.api.reasons import Reason
+from controllers.api.stack import STACKS
 from controllers.api.stack_diff import STACK_DIFFS
 from controllers.api.stack_run import STACK_RUNS, RunRecord
-from controllers.stack.model.kinds import Ending, RunKind
+from controllers.stack.model.kinds import Ending
 from controllers.stack.model.results import MAX_MESSAGE_LENGTH, RunDetails
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import stack_name_label
-from controllers.stack.rules.kinds import kind_named
+from controllers.stack.run.retention import Retention
 from kube.client import Client
 from kube.codec import compact_json
 from kube.errors import Conflict, Forbidden, KindNotServed, KubeError, NotFound, NotLeader
@@ -33,15 +34,17 @@ from kube.objects import Json, ObjectKey, owner_reference
 log = structlog.get_logger()
 
 MAX_RECORD_BYTES = 384 * 2**10
-_KEPT = {"runs": 10, "plans": 3, "checks": 3}
+_SWEEP_SECONDS = 600
 _WARNING_SECONDS = 600
 _LARGE_FIELDS = ("steps", "violations", "log", "resources")
+_REASONS_OF_A_LOST_RUN = (Reason.POD_LOST, Reason.CANCELLED)
 _LABEL_VALUE = re.compile(r"[0-9A-Za-z]{1,63}")
 
 
 class Records:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, retention: Retention) -> None:
         self._client = client
+        self._retention = retention
         self._quiet_until = 0.0
 
     async def create(self, stack: Stack, ending: Ending) -> str | None:
@@ -49,7 +52,7 @@ class Records:
         created = await self._create_record(stack, manifest_of(stack, ending))
         diff = ending.report.details.diff if ending.report else b""
         if created and 0 < len(diff) <= MAX_PACKED_BYTES:
-            with self._tolerating(stack):
+            with self._tolerating(stack.key):
                 await self._create_diff(_diff_manifest(created, diff))
         return str(created["resourceVersion"]) if created else None
 
@@ -63,7 +66,7 @@ class Records:
 
     async def _create_record(self, stack: Stack, manifest: Json) -> Json | None:
         """Return the metadata of the new record, or None if there is none."""
-        with self._tolerating(stack):
+        with self._tolerating(stack.key):
             with suppress(Conflict):
                 return await self._create(manifest)
             # An earlier pass has created it. If that pass has also written the status, its record
@@ -82,19 +85,32 @@ class Records:
         return metadata
 
     async def prune(self, stack: Stack, version: str) -> None:
-        with self._tolerating(stack):
+        with self._tolerating(stack.key):
             labels = f"{stack_run.STACK_UID}={stack.uid}"
             listed = await self._client.list_metadata(
                 STACK_RUNS, stack.key.namespace, labels, version
             )
-            for metadata in outdated(listed, stack.annotations.approved_plan):
-                with suppress(NotFound):
-                    key = ObjectKey.of({"metadata": metadata})
-                    await self._client.delete(STACK_RUNS, key, metadata["uid"])
+            await self._delete(self._retention.outdated(listed, stack.annotations.approved_plan))
+
+    async def sweep_forever(self, namespace: str, stacks: Mapping[ObjectKey, Stack]) -> None:
+        """Delete the records of destroys once they have outlived their Stacks for long enough."""
+        while True:
+            await asyncio.sleep(min(_SWEEP_SECONDS, self._retention.destroy_record_seconds + 1))
+            with suppress(NotLeader), self._tolerating(STACK_RUNS):
+                label = stack_run.OUTLIVES_STACK
+                listed = await self._client.list_metadata(STACK_RUNS, namespace, label, "0")
+                uids = {stack.uid for stack in stacks.values()}
+                await self._delete(self._retention.expired(listed, uids, time.time()))
+
+    async def _delete(self, records: Iterable[Json]) -> None:
+        for metadata in records:
+            with suppress(NotFound):
+                key = ObjectKey.of({"metadata": metadata})
+                await self._client.delete(STACK_RUNS, key, metadata["uid"])
 
     async def have_owner(self, stack: Stack) -> list[bool]:
-        """Tell for each of the Stack's records whether it still has an owner."""
-        labels = f"{stack_run.STACK_UID}={stack.uid}"
+        """Tell for each of the Stack's records whether it still has its owner, if it had one."""
+        labels = f"{stack_run.STACK_UID}={stack.uid},!{stack_run.OUTLIVES_STACK}"
         try:
             # A cache may not have seen yet that the owners are gone, so this names no version.
             listed = await self._client.list_metadata(STACK_RUNS, stack.key.namespace, labels, "")
@@ -103,7 +119,7 @@ class Records:
         return [bool(metadata.get("ownerReferences")) for metadata in listed]
 
     @contextmanager
-    def _tolerating(self, stack: Stack) -> Iterator[None]:
+    def _tolerating(self, subject: object) -> Iterator[None]:
         try:
             yield
         except NotLeader:
@@ -111,42 +127,20 @@ class Records:
         except KubeError as error:
             if time.monotonic() >= self._quiet_until:
                 self._quiet_until = time.monotonic() + _WARNING_SECONDS
-                log.warning("cannot keep run records", object=str(stack.key), error=str(error))
+                log.warning("cannot keep run records", object=str(subject), error=str(error))
 
 
-def outdated(records: list[Json], approved_plan: str = "") -> Iterator[Json]:
-    """Yield the metadata of the records to delete.
-
-    Checks do not push out updates, and nothing pushes out the last failure or list of resources.
-    The approved plan stays too, so that a later plan can be compared with it.
-    """
-    seen = Counter[str]()
-    for metadata in sorted(records, key=lambda each: int(each["resourceVersion"]), reverse=True):
-        labels = metadata["labels"]
-        kind = kind_named(labels.get(stack_run.RUN_TYPE))
-        group = _group_of(kind)
-        marks = ["resources"] if stack_run.LISTS_RESOURCES in labels else []
-        if labels.get(stack_run.RUN_STATE) == FAILED:
-            marks.append("failed check" if kind.is_background else "failure")
-        if labels.get(stack_run.PLAN_ID) == approved_plan:
-            marks.append("approved")
-        seen.update([group, *marks])
-        if seen[group] > _KEPT[group] and all(seen[mark] > 1 for mark in marks):
-            yield metadata
-
-
-def _group_of(kind: RunKind) -> str:
-    if kind.is_background:
-        return "checks"
-    return "plans" if kind.plan_of else "runs"
+def summary_of(stack: Stack, ending: Ending) -> Json:
+    """Return the attempt's record without its large fields."""
+    return _without_large_fields(_as_json(_record_of(stack, ending)))
 
 
 def manifest_of(stack: Stack, ending: Ending) -> Json:
     record = _record_of(stack, ending)
-    body = _codec().dump_python(record, by_alias=True, exclude_none=True)
+    body = _as_json(record)
     if len(compact_json(body)) > MAX_RECORD_BYTES:  # The agent's own limits are lower.
         omitted = {"omittedSteps": sum((record.counts or {}).values())}
-        body = {k: v for k, v in body.items() if k not in _LARGE_FIELDS} | omitted
+        body = _without_large_fields(body) | omitted
     labels = stack_name_label(stack) | {
         stack_run.STACK_UID: stack.uid,
         stack_run.RUN_TYPE: record.type,
@@ -154,8 +148,16 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
     }
     if ending.kind.plan_of and record.plan and _LABEL_VALUE.fullmatch(record.plan):
         labels[stack_run.PLAN_ID] = record.plan
+    if record.approval and _LABEL_VALUE.fullmatch(record.approval):
+        labels[stack_run.APPROVED_PLAN_ID] = record.approval
     if "resources" in body:
         labels[stack_run.LISTS_RESOURCES] = "true"
+    if not _may_have_changed_something(ending):
+        labels[stack_run.CHANGED_NOTHING] = "true"
+    owners = [owner_reference(STACKS, stack.key.name, stack.uid)]
+    if ending.kind.tears_down:
+        labels[stack_run.OUTLIVES_STACK] = "true"
+        owners = []
     return {
         "apiVersion": STACK_RUNS.api_version,
         "kind": STACK_RUNS.kind,
@@ -163,10 +165,20 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
             "namespace": stack.key.namespace,
             "name": ending.attempt.name,
             "labels": labels,
-            "ownerReferences": [owner_reference(STACKS, stack.key.name, stack.uid)],
+            "ownerReferences": owners,
         },
         "record": body,
     }
+
+
+def _may_have_changed_something(ending: Ending) -> bool:
+    """Tell whether the run has changed the state, or was lost before it could say."""
+    report = ending.report
+    if not ending.kind.changes_state:
+        return False
+    if report is None:
+        return bool(ending.failure and ending.failure.reason in _REASONS_OF_A_LOST_RUN)
+    return bool(report.details.counts or report.was_killed or report.pending_operations)
 
 
 def _diff_manifest(record: Json, diff: bytes) -> Json:
@@ -202,6 +214,9 @@ def _record_of(stack: Stack, ending: Ending) -> RunRecord:
         message=failure.message[:MAX_MESSAGE_LENGTH] if failure else None,
         plan=run.plan or (report.plan_id if report else None) or None,
         approval=run.approval,
+        approved_by=run.approved_by,
+        rolled_back_by=run.rolled_back_by,
+        overridden_window=run.overridden_window,
         counts=dict(details.counts) or None,
         steps=details.steps or None,
         omitted_steps=omitted_from(details.steps, details.counts) or None,
@@ -211,6 +226,15 @@ def _record_of(stack: Stack, ending: Ending) -> RunRecord:
         resources=base64.b64encode(details.resources).decode() or None,
         resource_count=details.resource_count if details.resources else None,
     )
+
+
+def _as_json(record: RunRecord) -> Json:
+    body: Json = _codec().dump_python(record, by_alias=True, exclude_none=True)
+    return body
+
+
+def _without_large_fields(body: Json) -> Json:
+    return {name: value for name, value in body.items() if name not in _LARGE_FIELDS}
 
 
 @cache

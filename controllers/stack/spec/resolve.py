@@ -9,6 +9,7 @@ from controllers.stack.spec import uses
 from controllers.stack.spec.origin import period_of
 from controllers.stack.spec.parse import parse_spec
 from controllers.stack.spec.validation import SHORTEST_DRIFT_SECONDS, duration_in
+from controllers.stack.spec.windows import windows_of
 from kube.codec import compact_json
 from kube.objects import Json, ObjectKey
 
@@ -33,6 +34,7 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
         preview=bool(fields.preview),
         suspend=bool(fields.suspend),
         approval=fields.approval or "Never",
+        windows=windows_of(fields),
         has_policy_packs=bool(fields.policy_packs),
         destroy_on_finalize=_destroys_on_finalize(obj, fields),
         always_runs_program=fields.always_runs_program,
@@ -56,7 +58,7 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
         stacks_needed=uses.stacks_needed(fields, namespace),
         configs_used=uses.configs_used(fields),
         json=parsed.json,
-        digest=_digest_without_suspend(obj, is_encodable=bool(parsed.json)),
+        digest=_digest_of_what_runs(obj, is_encodable=bool(parsed.json)),
         size=parsed.size,
     )
 
@@ -80,6 +82,8 @@ def _drift_seconds(fields: StackSpec) -> float | None:
     return max(SHORTEST_DRIFT_SECONDS, duration_in(fields.drift_detection.interval) or 0)
 
 
-def _digest_without_suspend(obj: Json, *, is_encodable: bool) -> str:
-    without_suspend = (obj.get("spec") or {}) | {"suspend": None}
-    return hashlib.sha256(compact_json(without_suspend) if is_encodable else b"").hexdigest()
+def _digest_of_what_runs(obj: Json, *, is_encodable: bool) -> str:
+    """Hash the spec without the fields that only say when a run may start."""
+    counted = (obj.get("spec") or {}) | {"suspend": None}
+    counted.pop("windows", None)
+    return hashlib.sha256(compact_json(counted) if is_encodable else b"").hexdigest()

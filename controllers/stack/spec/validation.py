@@ -12,6 +12,7 @@ from controllers.stack.model.origin import Origin
 from controllers.stack.model.spec import MAX_CONFIG_DEPTH
 from controllers.stack.spec.origin import TEMPLATE
 from controllers.stack.spec.source_checks import source_problems
+from controllers.stack.spec.windows import window_problems
 from fileserver.errors import Diagnostic, KeyPath
 from fileserver.language import keys_of
 from fileserver.suggestions import dotted, unknown_key
@@ -43,6 +44,7 @@ def problems_in(
         _in_template_stacks(spec),
         _in_drift_interval(spec),
         _in_config_depth(spec),
+        window_problems(spec),
     )
     if is_deleted and not spec.always_runs_program:
         # A destroy can do without its source, so a mistake there does not block the deletion.

@@ -17,6 +17,8 @@ def inputs_of(seen: Observation, stack: Stack, source: Source | None) -> Inputs:
     return Inputs(
         generation=stack.spec_version.generation,
         reconcile_request=stack.annotations.reconcile_request or None,
+        refresh_request=stack.annotations.refresh_request or None,
+        rollback=source.rollback if source else None,
         commit=source.revision if source else "",
         digest=digest_that_counts(stack, source) if source else None,
         outputs_digest=config_from.digest_for(stack, seen.neighbours.stacks) if source else None,

@@ -1,10 +1,15 @@
 """Records a revision as seen, without running Pulumi, if it changes none of the Stack's paths.
 
+Files that a person has rejected or rolled back count as seen too. So a commit to another part of
+the repository does not bring them back.
+
 The agent hashes the files when it loads the project. With no hash on either side, the run goes on.
 """
 
+from dataclasses import replace
+
 from controllers.api.reasons import EventReason
-from controllers.api.stack import SUCCEEDED
+from controllers.api.stack import SUCCEEDED, StackStatus
 from controllers.stack.model.decision import Decision, PodNeed, in_progress
 from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
@@ -12,39 +17,63 @@ from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import PathsHashed, ProjectLoaded
 from controllers.stack.model.source import Source
 from controllers.stack.rules.schedule import why_due
-from controllers.stack.rules.status import plan, runs
+from controllers.stack.rules.status import plan, rollback, runs
 from controllers.stack.rules.status.source import with_deployed_source
 from controllers.stack.rules.workspace import omissions, steps
 
 _PATTERNS_NAMED = 5
 
 
-def can_skip(seen: Observation, request: RunRequest) -> bool:
-    """Tell whether only a new revision has made the run due, and its files are the same."""
+def skip_if_files_are_known(seen: Observation, request: RunRequest) -> Decision | None:
+    """Skip the run if only a new revision has made it due, and that has no new files."""
     step = steps.last_for(seen, request)
-    last = seen.stack.status.last_update
-    if not (step and isinstance(loaded := step.result, ProjectLoaded) and last):
-        return False
+    if not (step and isinstance(loaded := step.result, ProjectLoaded) and loaded.paths.digest):
+        return None
     if not request.kind.needs_program or omissions.refusal_for(loaded.omissions):
-        return False
-    if last.state != SUCCEEDED or not last.paths_digest or last.paths_digest != loaded.paths.digest:
-        return False
-    after_skip = runs.with_revision_seen(seen.stack.status, last, request.inputs)
-    return why_due(seen.stack.with_status(after_skip), request.inputs, seen.now) is None
-
-
-def skip(seen: Observation, request: RunRequest) -> Decision:
-    status = seen.stack.status
-    assert status.last_update  # Only a Stack that has run can skip a revision.
-    status = runs.with_revision_seen(status, status.last_update, request.inputs)
+        return None
+    files = loaded.paths.digest
+    status = (
+        _if_rolled_back(seen, request, files)
+        or _if_deployed(seen, request, files)
+        or _if_rejected(seen, request, files)
+    )
+    if status is None:
+        return None
     status = runs.with_pod_use(status, f"paths-{request.name_suffix}", seen.pod_uid, seen.now)
-    status = plan.without_plan(status)
-    if request.kind.planned_or_self.deploys and isinstance(request.source, Source):
-        # Flux soon stops serving the artifact that was deployed.
-        status = with_deployed_source(status, request.source)
     message = f"revision {request.inputs.commit} changes none of the Stack's paths"
     event = Notice("Normal", EventReason.REVISION_SKIPPED, message)
     return Decision(in_progress(message), status, (event,), pod_need=PodNeed.UNCHANGED)
+
+
+def _if_deployed(seen: Observation, request: RunRequest, files: str) -> StackStatus | None:
+    last = seen.stack.status.last_update
+    if last is None or last.state != SUCCEEDED or last.paths_digest != files:
+        return None
+    status = runs.with_revision_seen(seen.stack.status, last, request.inputs)
+    if why_due(seen.stack.with_status(status), request.inputs, seen.now):
+        return None
+    if request.kind.planned_or_self.deploys and isinstance(request.source, Source):
+        # Flux soon stops serving the artifact that was deployed.
+        status = with_deployed_source(status, request.source)
+    return plan.without_plan(status)
+
+
+def _if_rolled_back(seen: Observation, request: RunRequest, files: str) -> StackStatus | None:
+    active = seen.stack.status.active_rollback
+    inputs = request.inputs
+    if active is None or inputs.rollback or active.paths_digest != files:
+        return None
+    return rollback.with_commit_passed_over(seen.stack.status, active, inputs.commit or "")
+
+
+def _if_rejected(seen: Observation, request: RunRequest, files: str) -> StackStatus | None:
+    rejected = seen.stack.status.plan
+    inputs = request.inputs
+    if not (rejected and rejected.rejected and rejected.paths_digest == files):
+        return None
+    if inputs.difference(replace(rejected, commit=inputs.commit, digest=inputs.digest)):
+        return None
+    return plan.with_rejection_extended(seen.stack.status, rejected, inputs)
 
 
 def warnings_about(paths: PathsHashed) -> list[Notice]:

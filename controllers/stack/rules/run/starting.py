@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from controllers.api.reasons import EventReason
-from controllers.api.stack import StackStatus
+from controllers.api.stack import CurrentUpdate, StackStatus
 from controllers.stack.model.actions import StartRun
 from controllers.stack.model.decision import Decision, Goal, PodNeed, in_progress
 from controllers.stack.model.events import Notice
@@ -20,7 +20,7 @@ from controllers.stack.rules.ownership.claims import is_newcomer
 from controllers.stack.rules.run import path_filter
 from controllers.stack.rules.run.ending import record_failure_before_start
 from controllers.stack.rules.run.following import progress_of
-from controllers.stack.rules.status import deletion, locks, ownership, plan, project, runs
+from controllers.stack.rules.status import deletion, locks, ownership, plan, project, rollback, runs
 from controllers.stack.rules.status.source import with_deployed_source
 from controllers.stack.rules.workspace import omissions, preparation
 from controllers.stack.rules.workspace.readiness import FailedWorkspace, ReadyWorkspace
@@ -47,8 +47,8 @@ def request_for(seen: Observation, goal: Goal, why: str) -> RunRequest:
 
 def advance(seen: Observation, request: RunRequest) -> Decision:
     """Return the next step towards the start of the run."""
-    if path_filter.can_skip(seen, request):
-        return path_filter.skip(seen, request)
+    if skipped := path_filter.skip_if_files_are_known(seen, request):
+        return skipped
     match preparation.prepare(seen, request):
         case ReadyWorkspace() as ready:
             return _start_or_refuse(seen, ready)
@@ -109,7 +109,9 @@ def _start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
     return Decision(
         progress_of(run),
         status,
-        events=() if request.kind.is_background else tuple(_events_at_start(seen.stack, ready)),
+        events=()
+        if request.kind.is_background
+        else tuple(_events_at_start(seen.stack, ready, run)),
         action=start,
         pod_need=PodNeed.IN_USE,
         claim=ownership.as_claim(status.identity),
@@ -123,7 +125,10 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
     if is_newcomer(stack):  # It may meet the lock of the Stack that it replaces.
         status = locks.with_dead_holders(status, *seen.neighbours.dead_lock_holders)
     if request.plan:
-        status = plan.with_plan_used(status, request.plan)
+        status = plan.without_plan(status)
+        if request.is_approved:
+            status = plan.with_approval_used(status, request.plan.id)
+    status = rollback.with_run_started(status, request)
     if not request.kind.changes_state:
         return ownership.with_previewed(status, ready.identity)
 
@@ -138,7 +143,7 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
 
 
 def _plan_salt(stack: Stack, ready: ReadyWorkspace[RunRequest], key: bytes) -> str:
-    """Bind a plan's id to its Stack, spec, files and outputs, and let no approval serve twice.
+    """Bind a plan's id to its Stack, spec, files and outputs, and let no decided plan come again.
 
     The commit, a request to reconcile and the watched objects are left out. So none of them voids
     an approval, unless a step or a value changes.
@@ -154,14 +159,18 @@ def _plan_salt(stack: Stack, ready: ReadyWorkspace[RunRequest], key: bytes) -> s
         # A destroy usually has no source among its inputs.
         inputs.commit and (files or inputs.commit),
         inputs.outputs_digest or "",
-        stack.status.approvals_used or 0,
+        (stack.status.approvals_used or 0) + (stack.status.plans_rejected or 0),
     )
     return hmac.new(key, repr(parts).encode(), hashlib.sha256).hexdigest()
 
 
-def _events_at_start(stack: Stack, ready: ReadyWorkspace[RunRequest]) -> Iterator[Notice]:
+def _events_at_start(
+    stack: Stack, ready: ReadyWorkspace[RunRequest], run: CurrentUpdate
+) -> Iterator[Notice]:
     request = ready.request
-    yield Notice("Normal", EventReason.UPDATE_DETECTED, f"{request.name}: {request.why}")
+    yield Notice(
+        "Normal", EventReason.UPDATE_DETECTED, f"{run.name}{runs.who_decided(run)}: {request.why}"
+    )
     if not (request.kind.tears_down or _has_succeeded_since_edit(stack)):
         for warning in warnings_for(request.spec, stack.origin)[:_SPEC_WARNINGS_PER_RUN]:
             yield Notice("Warning", EventReason.SPEC_WARNING, warning.text)

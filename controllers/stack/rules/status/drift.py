@@ -1,4 +1,4 @@
-"""The status field drift, which has the findings of the last drift check."""
+"""The status fields drift, with the findings of the last check, and lastRefreshRequest."""
 
 from dataclasses import replace
 
@@ -66,6 +66,17 @@ def is_requested(stack: Stack) -> bool:
     """Tell whether a person has asked for a check that has not run yet."""
     drift = stack.status.drift
     return stack.annotations.drift_request not in ("", drift and drift.request)
+
+
+def with_refresh_answered(status: StackStatus, ending: Ending) -> StackStatus:
+    request = ending.attempt.refresh_request
+    return replace(status, last_refresh_request=request) if request else status
+
+
+def is_refresh_requested(stack: Stack) -> bool:
+    """Tell whether a person has asked for a refresh, and no run has succeeded with it yet."""
+    is_new = stack.annotations.refresh_request not in ("", stack.status.last_refresh_request)
+    return is_new and not stack.deleted_at
 
 
 def needs_correction(stack: Stack) -> bool:

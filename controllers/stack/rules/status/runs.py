@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from controllers.api.inputs import Inputs
 from controllers.api.reasons import REASONS, Reason
+from controllers.api.signatures import by
 from controllers.api.stack import (
     FAILED,
     SUCCEEDED,
@@ -102,6 +103,18 @@ def has_attempt_ended_last(status: StackStatus) -> bool:
     return status.last_check is None
 
 
+def who_decided(run: CurrentUpdate) -> str:
+    """Return the words that follow the run's name in an Event. Most runs have none."""
+    notes = []
+    if run.rolled_back_by:
+        notes.append(f"rollback{by(run.rolled_back_by)}")
+    if run.approved_by:
+        notes.append(f"approved{by(run.approved_by)}")
+    if run.overridden_window:
+        notes.append(f"overriding {run.overridden_window}")
+    return f" ({'; '.join(notes)})" if notes else ""
+
+
 def reason_of(last: LastUpdate) -> Reason:
     """Return why the attempt failed. Another operator or a later flumi may give no known reason."""
     return _KNOWN_REASONS.get(last.reason, Reason.UPDATE_FAILED)
@@ -121,6 +134,9 @@ def _as_last(ending: Ending) -> LastUpdate:
         pod_uid=attempt.pod_uid,
         origin_revision=attempt.origin_revision,
         paths_digest=attempt.paths_digest,
+        approved_by=attempt.approved_by,
+        rolled_back_by=attempt.rolled_back_by,
+        overridden_window=attempt.overridden_window,
         state=SUCCEEDED,
         last_successful_commit=commit,
         permalink=ending.report.permalink if ending.report else None,

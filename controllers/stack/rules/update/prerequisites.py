@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from controllers.api.reasons import Reason
+from controllers.api.stack import SUCCEEDED
 from controllers.stack.model.actions import RequestPrerequisiteRun
 from controllers.stack.model.decision import Decision, Progress, ask_for, stall, wait_for_source
 from controllers.stack.model.observation import Observation
@@ -49,7 +50,9 @@ def _wait_for(seen: Observation, needed: PrerequisiteUse) -> Decision | None:
     if not kind_named(last.type).deploys and not seen.stack.spec.preview:
         return _unmet(name, "is only previewed")
     within = needed.succeeded_within
-    if not within or epoch_of(last.last_resync_time) >= _oldest_success_allowed(seen, within):
+    if not within or _rests_after_rejection(seen, other):
+        return None
+    if epoch_of(last.last_resync_time) >= _oldest_success_allowed(seen, within):
         return None
     ask = RequestPrerequisiteRun(other, f"after-{last.name}")
     if seen.result_of(ask) is Answer.DONE:
@@ -92,6 +95,10 @@ def _root_cause(stacks: Mapping[ObjectKey, Stack], first: Stack) -> str:
             return f", because {name} is stalled with {cause.reason}"
         if cause.reason == Reason.AWAITING_APPROVAL and status.plan:
             return f", because plan {status.plan.id} of {name} waits for approval"
+        if cause.reason == Reason.AWAITING_WINDOW and status.closed_window:
+            return f", because {name} waits for a window ({status.closed_window.name})"
+        if cause.reason == Reason.REJECTED:
+            return f", because the plan of {name} is rejected, and no success stands in for it"
         if cause.reason == Reason.SUSPENDED:
             return f", because {name} is suspended"
         if status.failure_is_current:
@@ -110,6 +117,8 @@ def _is_up_to_date(seen: Observation, other: Stack) -> bool:
 
     Ready alone is not enough, since it stays true for a moment after an input has changed.
     """
+    if _rests_after_rejection(seen, other):
+        return True
     ready = other.status.condition(READY)
     source = seen.neighbours.prerequisite_sources[other.key]
     last = other.status.last_update
@@ -118,6 +127,16 @@ def _is_up_to_date(seen: Observation, other: Stack) -> bool:
     revision = last.seen_commit or last.last_successful_commit
     succeeded_with = replace(last.covered_inputs, commit=revision)
     return inputs_of(seen, other, source).difference(succeeded_with) is None
+
+
+def _rests_after_rejection(seen: Observation, other: Stack) -> bool:
+    """Tell whether a person has decided that the other Stack stays at its last success."""
+    source = seen.neighbours.prerequisite_sources[other.key]
+    plan = other.status.plan
+    last = other.status.last_update
+    if not (plan and plan.rejected and last and isinstance(source, Source)):
+        return False
+    return last.state == SUCCEEDED and inputs_of(seen, other, source).difference(plan) is None
 
 
 def _oldest_success_allowed(seen: Observation, within: str) -> float:

@@ -1,0 +1,54 @@
+"""The status field rollback."""
+
+from dataclasses import replace
+
+from controllers.api.stack import Rollback, StackStatus
+from controllers.stack.model.requests import RunRequest
+from controllers.stack.model.stack import Stack
+
+
+def with_rollback(stack: Stack, commit: str, instead_of: str) -> StackStatus:
+    status = stack.status
+    last = status.last_update
+    request = stack.annotations.rollback
+    rollback = Rollback(
+        request=request.subject,
+        commit=commit,
+        instead_of=instead_of,
+        paths_digest=_paths_digest_to_leave(status, instead_of),
+        requested_by=status.signature_of(request),
+        # A request comes back when the one that had replaced it is withdrawn.
+        started=(last is not None and last.rollback == request.subject) or None,
+    )
+    return replace(status, rollback=rollback)
+
+
+def without_rollback(status: StackStatus) -> StackStatus:
+    return replace(status, rollback=None) if status.rollback else status
+
+
+def with_commit_passed_over(status: StackStatus, rollback: Rollback, commit: str) -> StackStatus:
+    """Keep the rollback for a newer commit that has the same files as the one it has undone."""
+    return replace(status, rollback=replace(rollback, instead_of=commit))
+
+
+def with_run_started(status: StackStatus, request: RunRequest) -> StackStatus:
+    """Note the start of the rollback's own update. A run or a plan of a newer commit ends it."""
+    rollback = status.active_rollback
+    if rollback is None or not request.kind.needs_program:
+        return status
+    if request.inputs.rollback is None:
+        return replace(status, rollback=replace(rollback, ended=True))
+    if request.kind.deploys:
+        return replace(status, rollback=replace(rollback, started=True))
+    return status
+
+
+def _paths_digest_to_leave(status: StackStatus, commit: str) -> str | None:
+    """Return the hash of that commit's files. If it has not been loaded, take the last known."""
+    for loaded in (status.current_update, status.plan):
+        if loaded and loaded.commit == commit and loaded.paths_digest:
+            return loaded.paths_digest
+    if earlier := status.active_rollback:
+        return earlier.paths_digest
+    return status.last_update.paths_digest if status.last_update else None
