@@ -1,4 +1,4 @@
-"""Authenticates a bearer token and authorizes one action, by asking the API server."""
+"""Asks the API server who a user is, and whether the holder of a token may do one action."""
 
 import asyncio
 import hashlib
@@ -16,6 +16,7 @@ TOKEN_REVIEWS = Resource("authentication.k8s.io", "v1", "tokenreviews", "TokenRe
 ACCESS_REVIEWS = Resource(
     "authorization.k8s.io", "v1", "subjectaccessreviews", "SubjectAccessReview"
 )
+SELF_REVIEWS = Resource("authentication.k8s.io", "v1", "selfsubjectreviews", "SelfSubjectReview")
 
 _ALLOWED_SECONDS = 60
 _REFUSED_SECONDS = 5
@@ -33,6 +34,12 @@ class AccessResult(Enum):
 class Verdict(NamedTuple):
     access: AccessResult
     message: str = ""
+
+
+async def own_user_name(client: Client) -> str:
+    """Return the name by which the API server knows the client's user."""
+    name: str = (await client.create(SELF_REVIEWS, {}))["status"]["userInfo"]["username"]
+    return name
 
 
 class Gatekeeper:

@@ -21,6 +21,7 @@ log = structlog.get_logger()
 
 _FIRST_RETRY_SECONDS = 0.2
 _LONGEST_RETRY_SECONDS = 5
+_OPTIONAL_RETRY_SECONDS = 30
 _SHORTEST_WATCH_SECONDS = 1
 _SECONDS_BETWEEN_WARNINGS = 60
 
@@ -38,12 +39,16 @@ class Informer(Store[R]):
         wait_for_crd: bool = True,
         atomic_lists: bool = True,
         metadata_only: bool = False,
+        is_optional: bool = False,
     ) -> None:
         """Make an empty copy, which `run` fills.
 
         With `atomic_lists`, the copy never mixes objects from before and after a list. The price
         is that a changed object is held twice until the list ends. Turn it off if no decision
         depends on two objects of the kind.
+
+        With `is_optional`, a missing CRD or right may be meant. It is logged once, and not each
+        minute, and the next try comes later.
         """
         super().__init__()
         self.namespace = namespace
@@ -55,6 +60,7 @@ class Informer(Store[R]):
         self._labels = labels
         self._wait_for_crd = wait_for_crd
         self._atomic_lists = atomic_lists
+        self._is_optional = is_optional
         self._client = client.for_metadata() if metadata_only else client
         self._resource = resource
         self._to_record = to_record
@@ -86,7 +92,14 @@ class Informer(Store[R]):
                 failures += 1
                 self.is_refused = isinstance(error, Forbidden | KindNotServed)
                 self._report(error)
-                await asyncio.sleep(backoff(failures, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS))
+                longest = (
+                    _OPTIONAL_RETRY_SECONDS if self._may_stay_refused else _LONGEST_RETRY_SECONDS
+                )
+                await asyncio.sleep(backoff(failures, _FIRST_RETRY_SECONDS, longest))
+
+    @property
+    def _may_stay_refused(self) -> bool:
+        return self._is_optional and self.is_refused
 
     async def _list(self) -> None:
         listed: set[ObjectKey] = set()
@@ -138,9 +151,10 @@ class Informer(Store[R]):
     def _report(self, error: KubeError) -> None:
         resource = str(self._resource)
         now = time.monotonic()
+        is_due = now - self._warned_at > _SECONDS_BETWEEN_WARNINGS and not self._may_stay_refused
         if isinstance(error, Expired):
             log.info("the watch expired; listing again", resource=resource)
-        elif str(error) != self.problem or now - self._warned_at > _SECONDS_BETWEEN_WARNINGS:
+        elif str(error) != self.problem or is_due:
             self.problem = str(error)
             self._warned_at = now
             log.warning("cannot follow changes; retrying", resource=resource, error=self.problem)

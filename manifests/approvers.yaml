@@ -1,5 +1,6 @@
-# Only those who have the RBAC verb "approve" on a Stack may approve its plans or change its
-# spec.approval. Bind the role below to them. This needs Kubernetes 1.30.
+# Only those who have the RBAC verb "approve" on a Stack may approve or reject its plans, roll it
+# back, or change its spec.approval or spec.windows. Bind the role below to them.
+# This needs Kubernetes 1.30.
 # See docs/stacks/approval.md.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -10,27 +11,36 @@ spec:
     resourceRules:
       - {apiGroups: [pulumi.com], apiVersions: ["*"], resources: [stacks], operations: [UPDATE]}
   variables:
-    - name: approved
-      expression: string(object.metadata.?annotations[?"pulumi.com/approved-plan"].orValue(""))
-    - name: approvedBefore
-      expression: string(oldObject.metadata.?annotations[?"pulumi.com/approved-plan"].orValue(""))
+    - name: changed
+      expression: >-
+        ["approved-plan", "rejected-plan", "rollback", "adopt-anyway"].filter(name,
+        object.metadata.?annotations[?("pulumi.com/" + name)].orValue("") !=
+        oldObject.metadata.?annotations[?("pulumi.com/" + name)].orValue(""))
+    - name: set
+      expression: >-
+        variables.changed.filter(name,
+        object.metadata.?annotations[?("pulumi.com/" + name)].orValue("") != "")
     - name: rule
       expression: string(object.?spec.?approval.orValue("Never"))
     - name: ruleBefore
       expression: string(oldObject.?spec.?approval.orValue("Never"))
-    - name: adopts
-      expression: string(object.metadata.?annotations[?"pulumi.com/adopt-anyway"].orValue(""))
-    - name: adoptedBefore
-      expression: string(oldObject.metadata.?annotations[?"pulumi.com/adopt-anyway"].orValue(""))
+    - name: keepsWindows
+      expression: "!oldObject.?spec.?windows.hasValue() || object.?spec.?windows == oldObject.?spec.?windows"
     - name: mayApprove
       expression: authorizer.requestResource.check("approve").allowed()
   validations:
-    - expression: variables.approved in ["", variables.approvedBefore] || variables.mayApprove
+    - expression: '!("approved-plan" in variables.set) || variables.mayApprove'
       message: approving a plan needs the verb "approve" on this Stack
-    - expression: variables.adopts in ["", variables.adoptedBefore] || variables.mayApprove
+    - expression: '!("rejected-plan" in variables.set) || variables.mayApprove'
+      message: rejecting a plan needs the verb "approve" on this Stack
+    - expression: '!("rollback" in variables.changed) || variables.mayApprove'
+      message: starting or ending a rollback needs the verb "approve" on this Stack
+    - expression: '!("adopt-anyway" in variables.set) || variables.mayApprove'
       message: adopting a stack without a plan needs the verb "approve" on this Stack
     - expression: variables.ruleBefore in ["Never", variables.rule] || variables.mayApprove
       message: changing spec.approval needs the verb "approve" on this Stack
+    - expression: variables.keepsWindows || variables.mayApprove
+      message: changing spec.windows needs the verb "approve" on this Stack
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -100,6 +100,7 @@ def _from_models() -> dict[str, str]:
 def _from_chart() -> dict[str, str]:
     return {
         "install/key-policies/policies.yaml": _rendered("key-policies.yaml"),
+        "install/key-policies/signatures.yaml": _rendered("signatures.yaml"),
         "install/manager/manager.yaml": _rendered("manager/*"),
         "install/flux-access/network-policy.yaml": _rendered(
             "flux-access.yaml", "--set=flux.allowWorkspaces=true"

@@ -18,7 +18,9 @@ class FreezeWatch:
         wake: Callable[[ObjectKey], None],
         watch_seconds: float,
     ) -> None:
-        self._informer = Informer(client, FREEZES, read_freeze, watch_seconds=watch_seconds)
+        self._informer = Informer(
+            client, FREEZES, read_freeze, watch_seconds=watch_seconds, is_optional=True
+        )
         self._stacks = stacks
         self._wake = wake
 

@@ -16,7 +16,7 @@ from kube.errors import KubeError
 _COMMANDS_IN = {
     "cluster": ("get", "graph", "reconcile", "suspend", "resume"),
     "changes": ("plan", "drift", "wait"),
-    "decisions": ("approve",),
+    "decisions": ("approve", "reject", "rollback"),
     "history": ("runs", "logs", "tree"),
     "recovery": ("cancel", "unlock", "pulumi"),
     "check": ("check",),

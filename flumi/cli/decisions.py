@@ -1,33 +1,157 @@
-"""`flumi approve`, with which a person decides what runs."""
+"""`flumi approve`, `reject` and `rollback`, with which a person decides what runs."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.options import say
-from flumi.cli.selecting import on_stack, stack_argument, waiting_options
+from flumi.cli.options import Parsed, say
+from flumi.cli.selecting import Options, on_stack, stack_argument, waiting_options
+from flumi.errors import FlumiError
 
 if TYPE_CHECKING:
     from flumi.cluster.objects import StoredStack
+    from flumi.cluster.outcome import FindLag
     from kube.client import Client
+
+
+def _comment(text: str) -> str:
+    from controllers.api.signatures import MAX_COMMENT_LENGTH
+
+    if len(text) > MAX_COMMENT_LENGTH:
+        raise ValueError(f"it has more than {MAX_COMMENT_LENGTH} characters")
+    return " ".join(text.split())
+
+
+_plan_argument = click.argument("plan_id", metavar="ID")
+_comment_option = click.option(
+    "-m",
+    "--comment",
+    type=Parsed("text", _comment),
+    default="",
+    help="Words to keep with your name. Whoever may read the Stack can read them.",
+)
+_override_option = click.option(
+    "--override-window",
+    is_flag=True,
+    help="Let this one plan run although a window or a freeze is in the way.",
+)
 
 
 @click.command()
 @stack_argument
-@click.argument("plan_id", metavar="ID")
+@_plan_argument
+@_comment_option
+@_override_option
 @waiting_options
 def approve(plan_id: str, **options: Any) -> int:
     """Approve a plan by its id, and report the outcome."""
-    from flumi.cli.reporting import report_outcome
-    from flumi.cluster.approval import approve_plan
-    from flumi.cluster.watching import within
 
     async def work(client: "Client", stack: "StoredStack") -> int:
-        stack = await approve_plan(client, stack, plan_id)
-        say(f"{stack}: plan {plan_id} is approved")
-        if not options["wait"]:
-            return 0
-        async with within(options["timeout"], stack):
-            return await report_outcome(client, stack)
+        return await _report(client, await _approve(client, stack, plan_id, options), options)
 
     return on_stack(options, work)
+
+
+@click.command()
+@stack_argument
+@_plan_argument
+@_comment_option
+@waiting_options
+def reject(plan_id: str, comment: str, **options: Any) -> None:
+    """Reject a plan by its id, so that it never runs."""
+    from flumi.cluster.approval import reject_plan, wait_for_rejection
+    from flumi.cluster.watching import within
+
+    async def work(client: "Client", stack: "StoredStack") -> None:
+        stack = await reject_plan(client, stack, plan_id, comment)
+        if not options["wait"]:
+            say(f"{stack}: the rejection of plan {plan_id} is requested")
+            return
+        async with within(options["timeout"], stack):
+            await wait_for_rejection(client, stack, plan_id)
+        click.echo(f"{stack}: plan {plan_id} is rejected, and will never run")
+
+    on_stack(options, work)
+
+
+@click.command()
+@stack_argument
+@click.option("--to", metavar="RUN|COMMIT", help="An update or its commit, from `flumi runs`.")
+@click.option("--end", is_flag=True, help="End the rollback, and go back to the newest commit.")
+@click.option("-y", "--yes", is_flag=True, help="Approve the plan without being asked.")
+@_comment_option
+@_override_option
+@waiting_options
+def rollback(to: str | None, end: bool, **options: Any) -> int:
+    """Deploy an older commit, and stay there until a newer one arrives.
+
+    It shows the plan, and asks before it changes anything.
+    """
+    if bool(to) == end:
+        raise click.UsageError("give either --to or --end")
+    if to:
+        return on_stack(options, lambda client, stack: _roll_back(client, stack, to, options))
+    return on_stack(options, lambda client, stack: _end_rollback(client, stack, options))
+
+
+async def _roll_back(client: "Client", stack: "StoredStack", target: str, options: Options) -> int:
+    from flumi.cli.reporting import echo_in_colour, report_progress
+    from flumi.cluster.changes import changes_of_plan
+    from flumi.cluster.rollback import commit_to_roll_back_to, requested_rollback, wait_for_plan
+    from flumi.cluster.watching import within
+    from flumi.views.changes import format_changes
+
+    commit = await commit_to_roll_back_to(client, stack, target)
+    async with requested_rollback(client, stack, commit, options["comment"]) as stack:
+        async with within(options["timeout"], stack, leaves_request=False):
+            stack = await wait_for_plan(client, stack, report_progress)
+        if plan := stack.status.plan:
+            echo_in_colour(format_changes(await changes_of_plan(client, stack), "text") + "\n")
+            if not (options["yes"] or _is_confirmed(f"Roll {stack} back to {commit[:12]}?")):
+                raise FlumiError(f"{stack} is not rolled back")
+            # The comment is with the rollback already.
+            stack = await _approve(client, stack, plan.id, options | {"comment": ""})
+    return await _report(client, stack, options)
+
+
+async def _end_rollback(client: "Client", stack: "StoredStack", options: Options) -> int:
+    from flumi.cluster.revisions import lag_behind_git
+    from flumi.cluster.rollback import end_rollback
+
+    stack = await end_rollback(client, stack)
+    say(f"{stack}: the rollback is ended")
+    return 0 if stack.is_suspended else await _report(client, stack, options, lag_behind_git)
+
+
+def _is_confirmed(question: str) -> bool:
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        raise FlumiError("the question got no answer. To go on without it, give --yes") from None
+
+
+async def _approve(
+    client: "Client", stack: "StoredStack", plan_id: str, options: Options
+) -> "StoredStack":
+    from flumi.cluster.approval import approve_plan
+
+    stack = await approve_plan(
+        client, stack, plan_id, options["comment"], overrides_window=options["override_window"]
+    )
+    say(f"{stack}: plan {plan_id} is approved")
+    return stack
+
+
+async def _report(
+    client: "Client",
+    stack: "StoredStack",
+    options: Options,
+    find_lag: "FindLag[StoredStack] | None" = None,
+) -> int:
+    from flumi.cli.reporting import report_outcome
+    from flumi.cluster.watching import within
+
+    if not options["wait"]:
+        return 0
+    async with within(options["timeout"], stack):
+        return await report_outcome(client, stack, find_lag)

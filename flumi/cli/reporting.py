@@ -9,14 +9,14 @@ import click
 
 from flumi.cli.options import say
 from flumi.cluster.objects import StoredStack
-from flumi.cluster.outcome import AwaitingApproval, FindLag, wait_for_outcome
+from flumi.cluster.outcome import FindLag, PlanWaits, wait_for_outcome
 from flumi.cluster.progress import ProgressNote
 from flumi.views.outcomes import outcome_line
 from flumi.views.progress import progress_line
 from kube.client import Client
 
 NEEDS_A_PERSON = 2
-"""The exit status when a plan waits for approval, or resources have drifted."""
+"""The exit status when a plan waits, or resources have drifted."""
 _SLOW_SECONDS = 15
 
 
@@ -30,7 +30,7 @@ async def report_outcome(
     """Wait for the Stack's outcome, print it, and return the exit status."""
     try:
         outcome = await wait_for_outcome(client, stack, report_progress, find_lag)
-    except AwaitingApproval as waiting:
+    except PlanWaits as waiting:
         click.echo(waiting)
         return NEEDS_A_PERSON
     click.echo(outcome_line(stack, outcome))

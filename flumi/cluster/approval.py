@@ -1,20 +1,74 @@
-"""Approves the plan that a Stack waits with."""
+"""Approves or rejects the plan that a Stack waits with, in the name of the client's user."""
 
-from controllers.api.annotations import APPROVED_PLAN
+from controllers.api.annotations import APPROVED_PLAN, OVERRIDE, REJECTED_PLAN
+from controllers.api.plans import Plan
+from controllers.api.signatures import SignedRequest, by
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.requests import annotate
+from flumi.cluster.watching import wait_until
 from flumi.errors import FlumiError
 from flumi.text import one_line
+from kube.access import own_user_name
 from kube.client import Client
+from kube.errors import Forbidden, KindNotServed
 
 
-async def approve_plan(client: Client, stack: StoredStack, plan_id: str) -> StoredStack:
+async def signed(client: Client, subject: str, comment: str) -> str:
+    """Return the annotation's value. It has no name if the cluster does not tell the user's."""
+    try:
+        name = await own_user_name(client)
+    except (Forbidden, KindNotServed):
+        name = ""
+    return SignedRequest(subject, name, comment).value
+
+
+async def approve_plan(
+    client: Client,
+    stack: StoredStack,
+    plan_id: str,
+    comment: str = "",
+    *,
+    overrides_window: bool = False,
+) -> StoredStack:
     """Approve the plan with that id. Raise if the Stack has another plan, or none."""
+    _require_undecided(stack, plan_id)
+    subject = f"{plan_id} {OVERRIDE}" if overrides_window else plan_id
+    return await annotate(client, stack, {APPROVED_PLAN: await signed(client, subject, comment)})
+
+
+async def reject_plan(
+    client: Client, stack: StoredStack, plan_id: str, comment: str = ""
+) -> StoredStack:
+    """Ask that the plan with that id never runs. Raise if the Stack has another plan, or none."""
+    _require_undecided(stack, plan_id)
+    return await annotate(client, stack, {REJECTED_PLAN: await signed(client, plan_id, comment)})
+
+
+async def wait_for_rejection(client: Client, stack: StoredStack, plan_id: str) -> StoredStack:
+    """Return the Stack once the manager has recorded the rejection. Raise if it came too late."""
+
+    def is_recorded(latest: StoredStack) -> bool:
+        return bool(_plan_with(latest, plan_id, "the rejection came too late: ").rejected)
+
+    return await wait_until(client, stack, is_recorded)
+
+
+def _require_undecided(stack: StoredStack, plan_id: str) -> None:
+    plan = _plan_with(stack, plan_id)
+    if plan.rejected:
+        rejected = f"plan {plan_id} of {stack} was rejected{by(plan.rejected_by)}"
+        raise FlumiError(one_line(f"{rejected}. `flumi reconcile` makes a new plan"))
+
+
+def _plan_with(stack: StoredStack, plan_id: str, preface: str = "") -> Plan:
     plan = stack.status.plan
+    run = stack.status.current_update
     if plan and plan.id == plan_id:
-        return await annotate(client, stack, {APPROVED_PLAN: plan_id})
-    if plan:
+        return plan
+    if run and run.plan == plan_id:
+        why = f"{run.name} is carrying it out, and `flumi cancel` interrupts that"
+    elif plan:
         why = f"its plan is now {plan.id}: read it with `flumi plan`"
     else:
         why = f"its status says: {stack.summary.message}"
-    raise FlumiError(one_line(f"{stack} has no plan {plan_id}; {why}"))
+    raise FlumiError(one_line(f"{preface}{stack} has no plan {plan_id}; {why}"))

@@ -27,8 +27,12 @@ FindLag = Callable[[Managed], Awaitable[Lag | None]]
 """Returns None if the object's last result counts."""
 
 
-class AwaitingApproval(FlumiError):
-    """The run will not start until someone approves its plan."""
+class PlanWaits(FlumiError):
+    """The run will not start until someone approves its plan, or a window opens."""
+
+    def __init__(self, stack: StoredStack) -> None:
+        super().__init__(f"{stack}: {printable(stack.summary.message)}")
+        self.stack = stack
 
 
 async def wait_for_outcome(
@@ -66,9 +70,11 @@ def _has_succeeded(obj: ManagedObject, lag: Lag | None) -> bool:
         raise FlumiError(f"{obj} is stalled: {summary.reason}: {message}")
     if lag:
         return False
-    if summary.state is StackState.AWAITING_APPROVAL:
-        raise AwaitingApproval(f"{obj}: {message}")
+    if summary.state is StackState.REJECTED:
+        raise FlumiError(f"{obj}: {message}")
     if isinstance(obj, StoredStack):
+        if summary.state.rests_with_plan:
+            raise PlanWaits(obj)
         _raise_if_failed(obj)
     return summary.state is StackState.READY
 
@@ -88,11 +94,13 @@ def _has_current_failure(obj: ManagedObject) -> bool:
 
 
 def _has_unseen_approval(obj: ManagedObject) -> bool:
-    """True if the plan that waits is approved, and the manager has yet to see that."""
-    if not isinstance(obj, StoredStack) or obj.summary.state is not StackState.AWAITING_APPROVAL:
+    """True if the plan has the approval that it waits for, and the manager has yet to see that."""
+    if not isinstance(obj, StoredStack) or (plan := obj.status.plan) is None:
         return False
-    plan = obj.status.plan
-    return plan is not None and plan.id == obj.annotations.approved_plan
+    if obj.summary.state is StackState.AWAITING_WINDOW:
+        return obj.annotations.overrides_windows_for(plan.id)
+    is_waiting = obj.summary.state is StackState.AWAITING_APPROVAL
+    return is_waiting and plan.id == obj.annotations.approved_plan
 
 
 def _progress_of(obj: ManagedObject, lag: Lag | None, seconds_waited: float) -> ProgressNote | None:

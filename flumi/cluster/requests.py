@@ -28,8 +28,8 @@ async def set_suspended(client: Client, stack: StoredStack, suspended: bool) -> 
         ) from None
 
 
-async def annotate(client: Client, obj: Managed, annotations: Mapping[str, str]) -> Managed:
-    """Set the annotations, and return the object as it is afterwards."""
+async def annotate(client: Client, obj: Managed, annotations: Mapping[str, str | None]) -> Managed:
+    """Set the annotations, or remove those with None, and return the object as it is afterwards."""
     changes = {"metadata": {"annotations": dict(annotations)}}
     return obj.updated(await client.merge_patch(obj.resource, obj.key, changes))
 

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from functools import partial
 
-from controllers.api.summary import StackState
 from controllers.stack.spec.sources import PROGRAM_KIND, SourceRef, follows_git_ref, source_object
 from fileserver.programs import REQUESTED_AT
 from flumi.cluster.objects import StoredSource, StoredStack
@@ -38,7 +37,7 @@ async def expect_newest_revision(client: Client, stack: StoredStack) -> StackAnd
     if stack.is_being_deleted:
         return stack, None
     if follows_git_ref(stack.spec.origin):
-        return StoredStack(await _request_poll(client, stack.resource, stack.key)), _lag_behind_git
+        return StoredStack(await _request_poll(client, stack.resource, stack.key)), lag_behind_git
     source = source_object(stack.spec.origin)
     if source is None:
         return stack, None
@@ -61,10 +60,13 @@ async def _lag_behind_revision(wanted: str, stack: StoredStack) -> Lag | None:
     for reached in _revisions_reached(stack):
         if reached == wanted or reached.rpartition(":")[2].startswith(wanted):
             return None
+    rollback = stack.status.active_rollback
+    if rollback and rollback.instead_of.startswith(wanted):
+        raise FlumiError(f"{stack} is rolled back to {rollback.commit}, in place of {wanted}")
     return Lag(Awaited.REVISION, wanted, awaits_source=stack.awaits_poll)
 
 
-async def _lag_behind_git(stack: StoredStack) -> Lag | None:
+async def lag_behind_git(stack: StoredStack) -> Lag | None:
     return Lag(Awaited.GIT_POLL, awaits_source=True) if stack.awaits_poll else None
 
 
@@ -113,7 +115,7 @@ def _revisions_reached(stack: StoredStack) -> list[str]:
     """Return the revisions that the Stack's waiting plan, or else its last attempt, covers."""
     plan = stack.status.plan
     last = stack.status.last_update
-    if stack.summary.state is StackState.AWAITING_APPROVAL:
+    if stack.summary.state.rests_with_plan:
         revisions = [plan.commit] if plan else []
     else:
         revisions = [last.commit, last.seen_commit] if last else []

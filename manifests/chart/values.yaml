@@ -18,6 +18,11 @@ workspaces: {}
 # pod's image, which is `workspaces.images.default`, and may have a `config`.
 policyPacks: []
 
+# The records of runs. `runsKept` is how many each Stack keeps of the runs that have changed
+# something (default: 20). `destroyRecordRetention` is how long the record of a destroy is kept
+# (default: 720h).
+history: {}
+
 # What the manager and workspace pods trust, besides the keys known_hosts and ca.crt in a Stack's
 # own git Secret.
 git:
@@ -69,6 +74,7 @@ extraEnv: []
 
 crds:
   # Install the CRDs, and upgrade them with the release. Uninstalling the release keeps them.
+  # On Kubernetes 1.30 or later, also install the admission policy that verifies approvers' names.
   install: true
   # What the API server does when a Program or a Stack is applied with an unknown key: Warn, Deny
   # or Ignore. This needs `install`, and Kubernetes 1.30 or later.

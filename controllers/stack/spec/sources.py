@@ -9,7 +9,14 @@ from controllers.stack.model.origin import (
     SourceRef,
 )
 
-__all__ = ["PROGRAM_KIND", "SourceRef", "follows_git_ref", "source_name", "source_object"]
+__all__ = [
+    "PROGRAM_KIND",
+    "SourceRef",
+    "follows_git_ref",
+    "is_from_git",
+    "source_name",
+    "source_object",
+]
 
 
 def source_name(origin: Origin, namespace: str) -> str | None:
@@ -29,6 +36,11 @@ def source_name(origin: Origin, namespace: str) -> str | None:
 def source_object(origin: Origin) -> SourceRef | None:
     """Return the Program or Flux source whose artifact the Stack deploys, if it has one."""
     return origin.place if isinstance(origin.place, SourceRef) else None
+
+
+def is_from_git(origin: Origin) -> bool:
+    """True if the pod fetches the Stack's commits itself, so that any of them can be had."""
+    return isinstance(origin.place, GitRef)
 
 
 def follows_git_ref(origin: Origin) -> bool:

@@ -3,12 +3,12 @@
 import base64
 from contextlib import suppress
 
+from kube.access import own_user_name
 from kube.certificates import TlsIdentity, self_signed
 from kube.client import Client
 from kube.errors import Conflict, NotFound
-from kube.objects import SECRETS, ObjectKey, Resource
+from kube.objects import SECRETS, ObjectKey
 
-SELF_REVIEWS = Resource("authentication.k8s.io", "v1", "selfsubjectreviews", "SelfSubjectReview")
 IDENTITY_SECRET = "flumi-manager-identity"
 
 _CERTIFICATE_FIELD = "tls.crt"
@@ -43,8 +43,7 @@ async def _read(client: Client, key: ObjectKey) -> TlsIdentity:
 
 async def own_account(client: Client) -> ObjectKey | None:
     """Return the manager's service account, or None if it runs as another kind of user."""
-    review = await client.create(SELF_REVIEWS, {})
-    user: str = review["status"]["userInfo"]["username"]
+    user = await own_user_name(client)
     if not user.startswith("system:serviceaccount:"):
         return None
     namespace, name = user.split(":")[2:4]

@@ -152,6 +152,18 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: "flumi-freezes"
+  labels:
+    app.kubernetes.io/name: flumi
+    app.kubernetes.io/instance: "flumi"
+rules:
+  - apiGroups: [pulumi.com]
+    resources: [freezes]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: "flumi-view"
   labels:
     app.kubernetes.io/name: flumi
@@ -159,7 +171,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [pulumi.com]
-    resources: [programs, stacks, stackruns]
+    resources: [programs, stacks, stackruns, freezes]
     verbs: [get, list, watch]
 ---
 # This role cannot write status, because a Stack's status decides which Pulumi stack is destroyed
@@ -192,6 +204,22 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: "flumi"
+subjects:
+  - kind: ServiceAccount
+    name: flumi
+    namespace: "flumi-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: "flumi-freezes"
+  labels:
+    app.kubernetes.io/name: flumi
+    app.kubernetes.io/instance: "flumi"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: "flumi-freezes"
 subjects:
   - kind: ServiceAccount
     name: flumi

@@ -70,6 +70,12 @@ spec:
             {{- with .Values.policyPacks }}
             - {{ printf "--policy-packs=%s" (toJson .) | replace "$" "$$" | quote }}
             {{- end }}
+            {{- with (.Values.history).runsKept }}
+            - --runs-kept={{ int . }}
+            {{- end }}
+            {{- with (.Values.history).destroyRecordRetention }}
+            - --destroy-record-retention={{ . }}
+            {{- end }}
             {{- if .Values.assignedUserIds }}
             - --assigned-user-ids
             {{- end }}

@@ -113,6 +113,19 @@ rules:
 {{ include "flumi.binding" (list . (printf "%s-git-secrets" $wide) $scope) }}
 {{- end }}
 {{- end }}
+{{- /* A Freeze has no namespace. An install that must have no cluster-wide object cannot read one. */}}
+{{- if and .Values.stacks (or (not $scope) .Values.crds.install .Values.rbac.aggregate) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "flumi.metadata" (list . (printf "%s-freezes" $wide) "") }}
+rules:
+  - apiGroups: [pulumi.com]
+    resources: [freezes]
+    verbs: [list, watch]
+---
+{{ include "flumi.binding" (list . (printf "%s-freezes" $wide) "") }}
+{{- end }}
 {{- if .Values.rbac.aggregate }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -121,7 +134,7 @@ kind: ClusterRole
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [pulumi.com]
-    resources: [programs, stacks, stackruns]
+    resources: [programs, stacks, stackruns, freezes]
     verbs: [get, list, watch]
 ---
 # This role cannot write status, because a Stack's status decides which Pulumi stack is destroyed

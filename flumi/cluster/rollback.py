@@ -1,0 +1,120 @@
+"""Rolls a Stack back to an older commit, and ends a rollback."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from agent.git.refs import is_commit
+from controllers.api.annotations import ROLLBACK
+from controllers.api.stack import SUCCEEDED
+from controllers.stack.spec.sources import PROGRAM_KIND, is_from_git, source_object
+from fileserver.programs import REQUESTED_AT
+from flumi.cluster.approval import signed
+from flumi.cluster.objects import StoredStack
+from flumi.cluster.outcome import PlanWaits, wait_for_outcome
+from flumi.cluster.progress import Report
+from flumi.cluster.records import list_runs
+from flumi.cluster.requests import annotate, new_request
+from flumi.cluster.watching import wait_until
+from flumi.errors import FlumiError
+from flumi.text import one_line
+from kube.client import Client
+
+_UPDATE = "up"
+_SHORTEST_PREFIX = 7
+_FIELD_THAT_PINS = {"GitRepository": "spec.ref.commit", "OCIRepository": "spec.ref.digest"}
+
+
+async def commit_to_roll_back_to(client: Client, stack: StoredStack, target: str) -> str:
+    """Return the commit of a run's name, a hash or a hash's prefix. Raise if it cannot be had."""
+    _require_rollback_possible(stack)
+    if is_commit(target):
+        return target.lower()
+    deployed = {
+        run.name: run.record.commit or ""
+        for run in await list_runs(client, stack)
+        if run.record.type == _UPDATE and run.record.state == SUCCEEDED
+    }
+    is_prefix = len(target) >= _SHORTEST_PREFIX
+    commits = {
+        commit
+        for name, commit in deployed.items()
+        if is_commit(commit)
+        and (name == target or (is_prefix and commit.startswith(target.lower())))
+    }
+    if len(commits) == 1:
+        return commits.pop()
+    problem = "several commits" if commits else "no recorded update that has deployed a commit"
+    advice = "`flumi runs` lists the runs and their commits. A commit's full hash needs no record"
+    raise FlumiError(one_line(f"{target!r} names {problem} of {stack}. {advice}"))
+
+
+@asynccontextmanager
+async def requested_rollback(
+    client: Client, stack: StoredStack, commit: str, comment: str
+) -> AsyncIterator[StoredStack]:
+    """Ask for the rollback. If the block raises, put back what was asked before."""
+    value = await signed(client, f"{commit} at {new_request()}", comment)
+    # The poll makes sure that the rollback also undoes a commit that has just been pushed.
+    requested = await annotate(client, stack, {ROLLBACK: value, REQUESTED_AT: new_request()})
+    try:
+        yield requested
+    except BaseException:
+        await _withdraw(client, requested, before=stack)
+        raise
+
+
+async def wait_for_plan(client: Client, requested: StoredStack, report: Report) -> StoredStack:
+    """Return the Stack once the rollback's plan waits, or has run since it changes nothing."""
+    request = requested.annotations.rollback.subject
+    stack = await wait_until(client, requested, lambda latest: not latest.awaits_poll)
+    try:
+        stack = await wait_for_outcome(client, stack, report) or stack
+    except PlanWaits as waiting:
+        stack = waiting.stack
+    rollback = stack.status.active_rollback
+    if rollback is None or rollback.request != request:
+        cause = "a newer commit or request has replaced it, or the manager is too old for it"
+        raise FlumiError(f"the rollback of {stack} is not in effect: {cause}")
+    return stack
+
+
+async def end_rollback(client: Client, stack: StoredStack) -> StoredStack:
+    if not stack.annotation(ROLLBACK):
+        raise FlumiError(f"{stack} is not rolled back")
+    return await annotate(client, stack, {ROLLBACK: None, REQUESTED_AT: new_request()})
+
+
+async def _withdraw(client: Client, requested: StoredStack, before: StoredStack) -> None:
+    """Take the request back, unless somebody has replaced it. An earlier rollback goes on."""
+    latest = StoredStack(await client.get(requested.resource, requested.key))
+    if latest.annotation(ROLLBACK) != requested.annotation(ROLLBACK):
+        return
+    earlier = before.annotations.rollback
+    restored = None
+    if earlier.subject and before.status.active_rollback:
+        restored = await signed(client, earlier.subject, earlier.comment)
+    await annotate(client, latest, {ROLLBACK: restored})
+
+
+def _require_rollback_possible(stack: StoredStack) -> None:
+    if not is_from_git(stack.spec.origin):
+        raise FlumiError(f"{stack} cannot be rolled back, because {_how_to_revert(stack)}")
+    if stack.spec.preview:
+        raise FlumiError(f"{stack} only previews, so it has nothing to roll back")
+    if stack.is_being_deleted:
+        raise FlumiError(f"{stack} is being deleted")
+    if stack.is_suspended:
+        raise FlumiError(f"{stack} is suspended: use flumi resume")
+
+
+def _how_to_revert(stack: StoredStack) -> str:
+    source = source_object(stack.spec.origin)
+    if source is None:
+        return "its spec names its project. Apply the Stack's earlier manifest"
+    name = f"{source.kind.kind} {source.key}"
+    if source.kind == PROGRAM_KIND:
+        return f"only the present version of {name} is kept. Apply its earlier manifest"
+    advice = "Revert the change there"
+    if field := _FIELD_THAT_PINS.get(source.kind.kind):
+        advice += f", or set its {field} to the full hash in `flumi runs -o json`"
+    return f"{name} serves only its newest artifact. {advice}"
