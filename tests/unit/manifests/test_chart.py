@@ -7,6 +7,7 @@ import pytest
 import yaml
 from lupa.lua51 import LuaRuntime
 
+from controllers.api.signatures import POLICY_NAME
 from controllers.api.workspace_pods import LABELS
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
 from flumi.sandbox.node.containers import expand
@@ -162,7 +163,17 @@ def test_an_install_for_one_namespace_has_no_cluster_wide_objects():
 )
 def test_unknown_keys_are_warned_of_where_kubernetes_can(values, version, actions):
     specs = (obj.get("spec", {}) for obj in rendered(values, f"--kube-version={version}").values())
-    assert [spec["validationActions"] for spec in specs if "policyName" in spec] == actions
+    bindings = {
+        spec["policyName"]: spec["validationActions"] for spec in specs if "policyName" in spec
+    }
+    assert bindings.pop(POLICY_NAME, None) == (None if version == "1.29.0" else ["Deny"])
+    assert list(bindings.values()) == actions
+
+
+def test_the_history_is_a_setting():
+    history = {"runsKept": 50, "destroyRecordRetention": "48h"}
+    flags = ["--runs-kept=50", "--destroy-record-retention=48h"]
+    assert container_of(rendered({"history": history}))["args"][-2:] == flags
 
 
 @pytest.mark.parametrize("flag", ["--kube-version=1.29.0", "--set=crds.install=false"])
@@ -207,7 +218,7 @@ def test_the_policy_for_flux_admits_workspace_pods_of_namespaces_that_opt_in():
 
 def test_every_tool_is_told_to_keep_the_crds(default_chart):
     crds = [obj for (kind, _), obj in default_chart.items() if kind == "CustomResourceDefinition"]
-    assert len(crds) == 4
+    assert len(crds) == 5
     for crd in crds:
         assert crd["metadata"]["annotations"] == {
             "helm.sh/resource-policy": "keep",

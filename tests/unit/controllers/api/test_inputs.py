@@ -17,6 +17,8 @@ BEFORE = Inputs(
 CHANGES = {
     "generation": (2, "the Stack was edited"),
     "reconcile_request": ("second", "a reconciliation was requested"),
+    "refresh_request": ("now", "a refresh was requested"),
+    "rollback": ("one at noon", "a rollback to one was requested"),
     "commit": ("two", "the source is at two"),
     "digest": ("sha256:2", "the files of revision one have changed"),
     "outputs_digest": ("2", "an output that it takes from another Stack has changed"),
@@ -33,7 +35,7 @@ def test_a_change_to_one_input_is_named(name):
 @pytest.mark.parametrize("name", [field.name for field in fields(Inputs)])
 def test_every_input_counts_and_is_copied(name):
     earlier = Inputs(**{name: ("a",)})
-    assert Inputs().difference(earlier)
+    assert Inputs(**{name: ("b",)}).difference(earlier)
     assert Inputs(**earlier.input_fields()) == earlier
 
 

@@ -23,6 +23,8 @@ HEALTH = {
     StackState.STALLED: "Degraded",
     StackState.SUSPENDED: "Suspended",
     StackState.AWAITING_APPROVAL: "Suspended",
+    StackState.AWAITING_WINDOW: "Suspended",
+    StackState.REJECTED: "Suspended",
     StackState.DELETING: "Progressing",
     StackState.FAILED: "Progressing",
     StackState.READY: "Healthy",

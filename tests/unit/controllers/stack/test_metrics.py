@@ -29,10 +29,11 @@ BROKE = Failure(Reason.UPDATE_FAILED, "it broke")
         ),
     ],
 )
-def test_a_stack_counts_under_one_of_the_five_labels(seen, state, label):
+def test_a_stack_counts_under_one_label(seen, state, label):
     gauges = StackGauges([seen.stack], Slots(1, [], print))
     (by_state,) = (gauge for gauge in gauges.collect() if gauge.name == "flumi_stacks")
     counts = {sample.labels["state"]: sample.value for sample in by_state.samples}
     labels = ("Ready", "Reconciling", "Stalled", "Suspended", "AwaitingApproval")
+    labels += ("AwaitingWindow", "Rejected")
     assert counts == dict.fromkeys(labels, 0) | {label: 1}
     assert seen.stack.status.state == state

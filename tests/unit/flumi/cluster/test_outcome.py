@@ -8,7 +8,7 @@ from controllers.api.reasons import FAILURES_BEFORE_STALL, Reason
 from controllers.stack.model.observation import Configs
 from controllers.stack.model.results import Answer, Failure, RunState
 from controllers.stack.model.spec import Config
-from flumi.cluster.outcome import AwaitingApproval, wait_for_outcome
+from flumi.cluster.outcome import PlanWaits, wait_for_outcome
 from flumi.cluster.progress import Awaited, Lag, Lagging, StatusChanged
 from flumi.cluster.revisions import expect_revision
 from flumi.errors import FlumiError
@@ -117,7 +117,7 @@ def test_a_failure_is_not_the_outcome_of_a_run_with_a_rotated_secret():
 def test_a_failure_is_not_the_outcome_of_the_plan_that_follows_it():
     seen = failed(observe(stack(approval="Always")))
     waiting = after(succeeded(seen._replace(now=seen.now + 60), "create", plan_id="p1"))
-    with pytest.raises(AwaitingApproval, match="plan p1"):
+    with pytest.raises(PlanWaits, match="plan p1"):
         outcome(waiting)
 
     confirmed = succeeded(annotated(cold(waiting), approved_plan="p1"), plan_id="p1")

@@ -1,0 +1,128 @@
+"""How a rollback begins, stays and ends."""
+
+import pytest
+
+from controllers.api.signatures import SignedRequest
+from controllers.stack.model.results import PathsHashed, RunState
+from controllers.stack.model.source import GIT, Source
+from controllers.stack.rules.decide import decide
+from tests.support.observations import (
+    after,
+    annotated,
+    cold,
+    deployed,
+    edited,
+    loaded,
+    observe,
+    selected,
+    shown,
+    stack,
+    started,
+    succeeded,
+)
+from tests.support.stored import record_of
+
+URL = "https://git.example.com/app"
+GOOD, BAD, NEWER = (digit * 40 for digit in "123")
+BAD_FILES = PathsHashed("the bad files")
+
+
+def at(commit):
+    return Source(URL, "", commit, GIT)
+
+
+def asked(value=f"{GOOD} at noon by ann\nit is broken"):
+    last = {"lastAttemptedCommit": BAD, "lastSuccessfulCommit": BAD, "pathsDigest": "the bad files"}
+    subject = stack(status=deployed(**last), programRef=None, projectRepo=URL, branch="main")
+    return annotated(cold(observe(subject, source=at(BAD))), rollback=SignedRequest.parse(value))
+
+
+def approved():
+    waiting = succeeded(asked(), "update", plan_id="p1")
+    return succeeded(cold(annotated(waiting, approved_plan="p1 by bob")), "update", plan_id="p1")
+
+
+def rolled_back():
+    return cold(after(succeeded(cold(approved()), "update")))
+
+
+def next_run(seen):
+    run = decide(selected(seen)).status.current_update
+    return run.type, run.commit
+
+
+def test_its_plan_waits_although_the_stack_needs_no_approval():
+    assert next_run(asked()) == ("plan", GOOD)
+    _, reason, message = shown(decide(succeeded(asked(), "update", plan_id="p1")))
+    assert (reason, message[:31]) == ("AwaitingApproval", "the rollback waits for approval")
+
+
+def test_the_record_says_who_asked_and_who_approved():
+    record = record_of(started(cold(approved()), RunState.SUCCEEDED))["record"]
+    assert (record["commit"], record["cause"]) == (GOOD, f"a rollback to {GOOD} was requested")
+    assert (record["rolledBackBy"]["name"], record["approvedBy"]["name"]) == ("ann", "bob")
+
+
+def test_the_stack_is_ready_and_says_that_it_is_rolled_back():
+    _, reason, message = shown(decide(rolled_back()))
+    assert reason == "ProcessingCompleted"
+    assert message.startswith(f"deployed revision {GOOD}; rolled back from {BAD} by ann")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda seen: annotated(seen, reconcile_request="x"), lambda seen: edited(seen, refresh=True)],
+)
+def test_later_runs_use_the_old_commit_under_the_stacks_own_rule(change):
+    assert next_run(change(rolled_back())) == ("up", GOOD)
+
+
+def test_a_suspended_stack_is_not_due_for_the_commit_that_it_has_used_last():
+    suspended = edited(rolled_back(), suspend=True)._replace(source=at(GOOD))
+    assert shown(decide(suspended))[1] == "ProcessingCompleted"
+
+
+def test_a_newer_commit_ends_it_for_good():
+    newer = rolled_back()._replace(source=at(NEWER))
+    decision = decide(selected(newer))
+    assert decision.status.current_update.commit == NEWER
+    assert "RollbackEnded" in [event.reason for event in decision.events]
+    forced_back = cold(succeeded(newer, "update"))._replace(source=at(BAD))
+    assert next_run(forced_back) == ("up", BAD)
+
+
+def test_a_commit_outside_the_paths_does_not_end_it():
+    newer = rolled_back()._replace(source=at(NEWER))
+    decision = decide(after(loaded(newer, paths=BAD_FILES)))
+    assert shown(decision)[2].startswith(f"deployed revision {GOOD}; rolled back from {NEWER}")
+
+
+def test_without_its_annotation_the_newest_commit_is_deployed():
+    assert next_run(annotated(rolled_back(), rollback=SignedRequest())) == ("up", BAD)
+
+
+def test_one_that_is_withdrawn_before_its_approval_runs_nothing():
+    waiting = succeeded(asked(), "update", plan_id="p1")
+    status = decide(annotated(waiting, rollback=SignedRequest())).status
+    assert (status.state, status.plan, status.rollback) == ("Ready", None, None)
+
+
+def test_an_earlier_one_goes_on_when_a_second_is_withdrawn():
+    first = rolled_back()
+    second = annotated(first, rollback=SignedRequest("0" * 40))
+    waiting = succeeded(second, "delete", plan_id="p2")
+    back = cold(after(annotated(waiting, rollback=first.stack.annotations.rollback)))
+    assert back.stack.status.state == "Ready"
+    assert next_run(annotated(back, reconcile_request="x")) == ("up", GOOD)
+
+
+@pytest.mark.parametrize(
+    ("seen", "words"),
+    [
+        (asked("main"), "must begin with a commit's full hash"),
+        (annotated(observe(stack()), rollback=SignedRequest(GOOD)), "with projectRepo"),
+    ],
+)
+def test_one_that_cannot_be_had_stalls(seen, words):
+    kind, reason, message = shown(decide(seen))
+    assert (kind, reason, words in message) == ("Stalled", "RollbackRefused", True)
