@@ -39,7 +39,7 @@ _exclude_option = click.option(
     help="The format of the errors and warnings.",
 )
 def lint(paths: tuple[str, ...], exclude: tuple[str, ...], output: str) -> None:
-    """Check Program and Stack manifests without a cluster.
+    """Check Program, Stack and Freeze manifests without a cluster.
 
     A PATH is a file, a folder, or - for standard input. Objects of other kinds are skipped.
     """
@@ -53,7 +53,8 @@ def lint(paths: tuple[str, ...], exclude: tuple[str, ...], output: str) -> None:
     else:
         for diagnostic in found:
             click.echo(str(diagnostic))
-    checked = " and ".join(_counted(linter.checked[kind], kind) for kind in ("Program", "Stack"))
+    kinds = dict.fromkeys(("Program", "Stack", *linter.checked))
+    checked = " and ".join(_counted(linter.checked[kind], kind) for kind in kinds)
     if errors := sum(diagnostic.severity == "error" for diagnostic in found):
         raise FlumiError(f"checked {checked}, and found {_counted(errors, 'error')}")
     say(f"checked {checked}, and found no errors")

@@ -8,7 +8,7 @@ from fileserver.checks import check_keys
 from fileserver.errors import Diagnostic, InvalidProgram, KeyPath
 from fileserver.render import RenderedArtifact, render
 from flumi.manifests.schema_check import SchemaCheck
-from kube.codec import compact_json, decode
+from kube.codec import compact_json
 from kube.objects import Json
 
 MAX_OBJECT_BYTES = 3 * 2**19
@@ -29,8 +29,8 @@ def admit(name: str, body: Json) -> tuple[RenderedArtifact, list[Diagnostic]]:
             f"the Program has {len(encoded):,} bytes, and the API server stores about 1.5 MB:"
             " use a Flux source"
         )
-    stored = decode(encoded)
-    admission = SchemaCheck(stored, ProgramSchema)
+    admission = SchemaCheck(body, ProgramSchema)
+    stored = admission.body
     report = check_keys(stored)
     if problems := admission.problems + report.problems:
         raise InvalidProgram(problems)

@@ -1,10 +1,11 @@
-"""Checks the Programs and Stacks in files, for `flumi lint`."""
+"""Checks the Programs, Stacks and Freezes in files, for `flumi lint`."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from controllers.api.stack import OLDER_VERSIONS, STACKS
+from controllers.api.windows import FREEZES
 from fileserver.checks import KeyReport
 from fileserver.errors import Diagnostic, InvalidProgram
 from fileserver.programs import PROGRAMS, body_of
@@ -13,6 +14,7 @@ from flumi.manifests import envelope
 from flumi.manifests.admission import admit
 from flumi.manifests.diagnostics import FileDiagnostic
 from flumi.manifests.documents import LocatedDict
+from flumi.manifests.freeze_check import check_freeze
 from flumi.manifests.objects import visit_objects
 from flumi.manifests.stack_check import check_stack
 from kube.objects import Json, ObjectKey, Resource
@@ -36,7 +38,7 @@ class Linter:
         return sorted(self._found)
 
     def _check_object(self, file: str, obj: LocatedDict) -> bool:
-        """Check the object if it is meant as a Program or a Stack, and tell whether it is."""
+        """Check the object if it is meant as one of flumi's, and tell whether it is."""
         named_kinds = [kind for kind in _KINDS if kind.resource.kind == obj.get("kind")]
         for kind in named_kinds or _KINDS:
             if envelope.is_meant_as(kind.resource, obj, kind.has_typical_fields(obj)):
@@ -87,4 +89,5 @@ def _names_a_source(obj: Json) -> bool:
 _KINDS = (
     _Kind(PROGRAMS, (), lambda obj: "program" in obj, _check_program),
     _Kind(STACKS, OLDER_VERSIONS, _names_a_source, check_stack),
+    _Kind(FREEZES, (), lambda _: False, check_freeze),
 )

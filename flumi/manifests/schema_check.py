@@ -3,10 +3,13 @@
 from functools import cache
 from typing import Any
 
+import orjson
 from pydantic import BaseModel
 
 from fileserver.errors import Diagnostic, KeyPath
+from fileserver.programs import body_of
 from fileserver.suggestions import dotted, unknown_key
+from kube.codec import compact_json, decode
 from kube.objects import Json
 from kube.schema import root_schema
 
@@ -24,13 +27,20 @@ _schema_of = cache(root_schema)
 
 
 class SchemaCheck:
-    """The result of checking `body`. The keys that the API server drops are removed from it."""
+    """The result of checking an object, apart from its kind and metadata."""
 
-    def __init__(self, body: Json, model: type[BaseModel]) -> None:
+    def __init__(self, obj: Json, model: type[BaseModel]) -> None:
         self.problems: list[Diagnostic] = []
         self.warnings: list[Diagnostic] = []
         self._unknown: list[tuple[KeyPath, str, Json]] = []
-        self._visit(body, _schema_of(model), ())
+        self.body: Json = {}
+        """A copy of the checked part, without the empty keys that the API server drops."""
+        try:
+            self.body = decode(compact_json(body_of(obj)))
+        except orjson.JSONEncodeError:
+            self.problems.append(Diagnostic.about(("spec",), "is nested too deeply"))
+        else:
+            self._visit(self.body, _schema_of(model), ())
 
     def unknown_keys(self) -> list[Diagnostic]:
         diagnostics = []
@@ -75,6 +85,8 @@ def _problem_of(value: Any, schema: Json) -> str | None:
         return f"must be {' or '.join(schema['enum'])}"
     if isinstance(value, str) and len(value) < schema.get("minLength", 0):
         return "is empty"
+    if isinstance(value, str) and len(value) > schema.get("maxLength", len(value)):
+        return f"has more than {schema['maxLength']} characters"
     if kind is int:
         lowest = schema.get("minimum", -_INT64)
         highest = schema.get("maximum", _INT64 - 1)

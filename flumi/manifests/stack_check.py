@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator
 
-import orjson
-
 from controllers.api import stack as api
 from controllers.stack.spec.lint import lint_stack
 from fileserver.checks import KeyReport
 from fileserver.errors import Diagnostic
-from fileserver.programs import body_of
 from fileserver.suggestions import dotted, unknown_key
 from flumi.manifests.envelope import text_entries
 from flumi.manifests.schema_check import TYPE_ADVICE, SchemaCheck
-from kube.codec import compact_json, decode
 from kube.objects import Json, ObjectKey
 from kube.pod_fields import WrongType, refused_fields
 
@@ -21,14 +17,11 @@ _WORKSPACE = ("spec", "workspaceTemplate", "spec")
 
 def check_stack(key: ObjectKey, obj: Json) -> KeyReport:
     """Return the problems and warnings of a Stack whose metadata has no problems."""
-    try:
-        body = decode(compact_json(body_of(obj)))
-    except orjson.JSONEncodeError:
-        return KeyReport([Diagnostic.about(("spec",), "is nested too deeply")])
-    schema = SchemaCheck(body, api.StackSchema)
+    schema = SchemaCheck(obj, api.StackSchema)
     report = KeyReport([*schema.unknown_keys(), *schema.problems], schema.warnings)
     if schema.problems:  # The manager's rules apply only to what the API server has accepted.
         return report
+    body = schema.body
     in_pod = list(_pod_problems(body["spec"]))
     # The manager would only call the template malformed, and `in_pod` has the exact places.
     # It finds some unknown keys again, and the linter drops those repeats.

@@ -67,7 +67,7 @@ def test_a_rejected_plan_never_runs_and_the_stack_behind_it_goes_on(team, stacks
     stacks.edit(name, approval="Always")
     team.patch(first, program={"outputs": {"word": "new"}})
     plan = stacks.plan(name)
-    second = stacks.program("${word}", config={"word": {"type": "String"}})
+    second = stacks.program("${word}", config={"word": {"type": "string"}})
     behind = stacks.create(second, configFrom={"word": {"stack": name, "output": "word"}})
     stacks.reason(behind, "PrerequisiteNotSatisfied", "waits for approval")
 

@@ -260,3 +260,14 @@ def test_the_editors_schemas_mark_an_unknown_key_wherever_it_is():
     for keys, obj in with_an_unknown_key():
         (error,) = schema_errors(obj)
         assert (tuple(error.path), "'bogus' was unexpected" in error.message) == (keys, True)
+
+
+def test_a_freeze_is_checked_like_a_window():
+    freeze = "{apiVersion: pulumi.com/v1, kind: Freeze, metadata: {name: all}, spec: {%s}}"
+    assert messages(freeze % "start: 2027-12-23, end: 2028-01-03T08:00:00Z", status=0) == []
+    assert messages(freeze % "timeZone: Berlin, selecter: {}") == [
+        "spec.timeZone is not a time zone such as Europe/Berlin",
+        'unknown key "selecter" in spec: did you mean "selector"?',
+    ]
+    (message,) = messages(a_stack(windows=[{"name": "x" * 64, "type": "Deny"}]))
+    assert message.endswith("name has more than 63 characters")
