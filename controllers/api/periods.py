@@ -7,7 +7,7 @@ A time that the clock skips in spring does not occur, and one that it repeats oc
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -36,7 +36,7 @@ class InvalidPeriod(ValueError):
 class _Schedule:
     cron: str
     duration: timedelta
-    zone: ZoneInfo
+    zone: tzinfo
 
     def covers(self, now: float) -> bool:
         return self._end_of_present(self._clock_at(int(now))) is not None
@@ -75,15 +75,15 @@ class Period:
     @classmethod
     def parse(cls, fields: PeriodFields) -> "Period":
         """Raise InvalidPeriod for the first field that is wrong."""
-        zone = _zone_named(fields.time_zone or "UTC")
+        zone = _zone_named(fields.time_zone) if fields.time_zone else None
         start = _moment_in("start", fields.start, zone) if fields.start else -math.inf
         end = _moment_in("end", fields.end, zone) if fields.end else math.inf
         if end <= start:
             raise InvalidPeriod("end", "must be later than start")
         if not (fields.schedule or fields.duration):
             return cls(start, end)
-        schedule = _Schedule(_cron_in(fields.schedule or ""), _duration_in(fields.duration), zone)
-        return cls(start, end, schedule)
+        cron = _cron_in(fields.schedule or "")
+        return cls(start, end, _Schedule(cron, _duration_in(fields.duration), zone or UTC))
 
     def covers(self, now: float) -> bool:
         return self.start <= now < self.end and (not self.schedule or self.schedule.covers(now))
@@ -104,7 +104,7 @@ def _zone_named(name: str) -> ZoneInfo:
         raise InvalidPeriod("timeZone", "is not a time zone such as Europe/Berlin") from None
 
 
-def _moment_in(field: str, text: str, zone: ZoneInfo) -> float:
+def _moment_in(field: str, text: str, zone: ZoneInfo | None) -> float:
     problem = InvalidPeriod(field, "is not a time such as 2027-12-23 or 2027-12-23T18:00")
     try:
         moment = datetime.fromisoformat(text)
@@ -112,7 +112,12 @@ def _moment_in(field: str, text: str, zone: ZoneInfo) -> float:
         raise problem from None
     if moment.year not in _YEARS:
         raise problem
-    return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+    if moment.tzinfo and zone:
+        advice = "kustomize adds one to a date without quotes, so put the date in quotes"
+        raise InvalidPeriod(
+            field, f"has a time zone of its own, although timeZone is set: {advice}"
+        )
+    return moment.replace(tzinfo=moment.tzinfo or zone or UTC).timestamp()
 
 
 def _cron_in(text: str) -> str:

@@ -96,7 +96,12 @@ class Records:
         """Delete the records of destroys once they have outlived their Stacks for long enough."""
         while True:
             await asyncio.sleep(min(_SWEEP_SECONDS, self._retention.destroy_record_seconds + 1))
-            with suppress(NotLeader), self._tolerating(STACK_RUNS):
+            # A manager that may not keep records has none to delete, so it needs no warning.
+            with (
+                suppress(NotLeader),
+                self._tolerating(STACK_RUNS),
+                suppress(Forbidden, KindNotServed),
+            ):
                 label = stack_run.OUTLIVES_STACK
                 listed = await self._client.list_metadata(STACK_RUNS, namespace, label, "0")
                 uids = {stack.uid for stack in stacks.values()}

@@ -66,9 +66,7 @@ def test_dates_are_local_and_the_end_is_not_included():
 
 
 def test_a_time_with_an_offset_keeps_it():
-    assert period(start="2027-12-23T00:00:00Z", timeZone="Asia/Tokyo").start == epoch_of(
-        "2027-12-23T00:00Z"
-    )
+    assert period(start="2027-12-23T09:00+09:00").start == epoch_of("2027-12-23T00:00Z")
 
 
 def test_dates_limit_a_schedule():
@@ -116,6 +114,7 @@ def test_a_schedule_agrees_with_a_look_at_the_clock(zone, day, hour, quarter, qu
         ({"timeZone": "Europe"}, "timeZone is not"),
         ({"timeZone": "../passwd"}, "timeZone is not"),
         ({"start": "23.12.2027"}, "start is not a time"),
+        ({"start": "2027-12-23T00:00:00Z", "timeZone": "Asia/Tokyo"}, "put the date in quotes"),
         ({"end": "0001-01-01"}, "end is not a time"),
         ({"start": "2027-12-23", "end": "2027-12-23"}, "end must be later than start"),
     ],
