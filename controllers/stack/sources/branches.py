@@ -47,6 +47,10 @@ class PollTrigger(NamedTuple):
             poll_request=stack.annotations.poll_request,
         )
 
+    def has_same_edits(self, other: "PollTrigger | None") -> bool:
+        """Tell whether the two differ in nothing but the request to poll."""
+        return other is not None and self == other._replace(poll_request=self.poll_request)
+
 
 class FailureCause(Enum):
     """Why a poll failed. Each value is the first and the longest wait for the next poll."""
@@ -67,6 +71,11 @@ class PollFailure(NamedTuple):
     """The seconds for which the host has asked to be left alone."""
 
     @property
+    def pause(self) -> float:
+        """The seconds of `retry_after` that flumi grants."""
+        return min(self.retry_after, _LONGEST_PAUSE_SECONDS)
+
+    @property
     def is_brief(self) -> bool:
         """Whether the next poll comes within seconds, and may well succeed."""
         return self.cause is FailureCause.OUTAGE and self.retry_after <= self.cause.first_wait
@@ -83,6 +92,8 @@ class Polled:
     failure: PollFailure | None = None
     failures: int = 0
     failing_since: float = 0
+    paused_until: float = 0
+    """The end of the host's Retry-After. A request to poll has to wait until then."""
     unaffected: Mapping[ObjectKey, PollTrigger] = field(default_factory=dict)
     """After a single lost poll, these Stacks go on with the commits of the one before."""
 
@@ -95,6 +106,7 @@ class Polled:
             failure=failure,
             failures=self.failures + 1,
             failing_since=self.failing_since if self.failure else now,
+            paused_until=now + failure.pause,
             unaffected={} if self.failure else self.triggers,
         )
 
@@ -103,7 +115,7 @@ class Polled:
         if self.failure:
             cause = self.failure.cause
             backoff = backoff_with(self.failures, cause.first_wait, cause.longest_wait, random)
-            return backoff + min(self.failure.retry_after, _LONGEST_PAUSE_SECONDS)
+            return backoff + self.failure.pause
         return period * (1 + _JITTER * (2 * random - 1))
 
 
@@ -186,7 +198,10 @@ def resolve_polled(stack: Stack, git: GitRef, polled: Polled, now: float) -> Res
     # A single lost poll is not reported. A Stack that has no earlier result waits for the next one.
     lost_one = polled.failures == 1 and failure and failure.is_brief
     answered = polled.unaffected if lost_one else polled.triggers
-    if answered.get(stack.key) != PollTrigger.of(stack):
+    # While the host must be left alone, its last failure answers each request to poll.
+    is_paused = not lost_one and now < polled.paused_until
+    is_declined = is_paused and PollTrigger.of(stack).has_same_edits(answered.get(stack.key))
+    if answered.get(stack.key) != PollTrigger.of(stack) and not is_declined:
         return _wait_for_poll(stack, git, now)
     if failure and not lost_one:
         return _after_failure(stack, failure, polled.failing_since + OUTAGE_SECONDS - now)

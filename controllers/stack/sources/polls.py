@@ -26,7 +26,7 @@ from kube.store import Index
 log = structlog.get_logger()
 
 _SHORTEST_GAP_SECONDS = 1
-"""Edits that come in a burst share a poll."""
+"""The time from the start of one poll to that of the next. A burst of requests shares a poll."""
 
 
 class _Poll:
@@ -35,6 +35,9 @@ class _Poll:
     def __init__(self) -> None:
         self.polled = Polled()
         self.is_wanted_now = asyncio.Event()
+        """Since the last poll began, a Stack was edited, or asked for a run or a poll."""
+        self.is_urgent = asyncio.Event()
+        """That was more than a request to poll, so it does not wait for a Retry-After."""
         self.task: asyncio.Task[None] | None = None
 
 
@@ -54,7 +57,7 @@ class Polls:
         self._followers = Index[Stack, Repository](_polled_repositories)
 
     def note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
-        """Stop a poll that has lost its last Stack, and hasten the poll of an edited Stack."""
+        """Stop a poll that has lost its last Stack, and hasten one that a Stack asks for."""
         self._followers.update(key, old, new)
         before = polled_ref(old) if old else None
         after = polled_ref(new) if new else None
@@ -62,9 +65,13 @@ class Polls:
             unused = self._polls.pop(before.repository, None)
             if unused and unused.task:
                 unused.task.cancel()
-        is_unedited = before and old and new and PollTrigger.of(old) == PollTrigger.of(new)
-        if after and not is_unedited and after.repository in self._polls:
-            self._polls[after.repository].is_wanted_now.set()
+        if new and after and (poll := self._polls.get(after.repository)):
+            earlier = PollTrigger.of(old) if old and before else None
+            trigger = PollTrigger.of(new)
+            if trigger != earlier:
+                poll.is_wanted_now.set()
+            if not trigger.has_same_edits(earlier):
+                poll.is_urgent.set()
 
     def resolve(self, stack: Stack, git: GitRef) -> Resolution:
         """Say which commit the Stack should run. The first use of a repository starts its poll."""
@@ -80,16 +87,18 @@ class Polls:
     async def _follow(self, repository: Repository, poll: _Poll) -> None:
         while True:
             poll.is_wanted_now.clear()
+            poll.is_urgent.clear()
             stacks = [self._stacks[key] for key in self._followers[repository]]
             if not any(branches.needs_poll(stack, time.time()) for stack in stacks):
                 del self._polls[repository]
                 return
             refs = list(filter(None, map(polled_ref, stacks)))
             triggers = {stack.key: PollTrigger.of(stack) for stack in stacks}
+            began = asyncio.get_running_loop().time()
             result = await self._ask(repository, {git.ref for git in refs})
             self._note_result(repository, poll, triggers, result)
             period = min(git.period for git in refs)
-            await _pause(poll, poll.polled.wait(period, random.random()))
+            await _wait_for_next(poll, began, poll.polled.wait(period, random.random()))
 
     def _note_result(
         self,
@@ -119,12 +128,20 @@ class Polls:
             return PollFailure(FailureCause.OUTAGE, message)
 
 
-async def _pause(poll: _Poll, seconds: float) -> None:
-    """Wait for that long, or until an edit asks for the next poll."""
-    await asyncio.sleep(_SHORTEST_GAP_SECONDS)
+async def _wait_for_next(poll: _Poll, last_began: float, seconds: float) -> None:
+    """Wait for that many seconds, or until a Stack asks for the next poll and may have it."""
+    now = asyncio.get_running_loop().time()
+    failure = poll.polled.failure
+    await asyncio.sleep(last_began + _SHORTEST_GAP_SECONDS - now)
+    if failure and failure.pause:
+        await _wait_for(poll.is_urgent, deadline=now + failure.pause)
+    await _wait_for(poll.is_wanted_now, deadline=now + seconds)
+
+
+async def _wait_for(event: asyncio.Event, deadline: float) -> None:
     with suppress(TimeoutError):
-        async with asyncio.timeout(seconds - _SHORTEST_GAP_SECONDS):
-            await poll.is_wanted_now.wait()
+        async with asyncio.timeout_at(deadline):
+            await event.wait()
 
 
 def _polled_repositories(stack: Stack) -> list[Repository]:

@@ -152,6 +152,24 @@ def test_a_request_to_poll_changes_no_condition_until_a_later_poll_has_ended():
     assert resolved(asking, after(asking)).revision == ONE
 
 
+def test_the_hosts_failure_answers_a_request_to_poll_until_its_pause_is_over():
+    busy = after(following(status=deployed()), BUSY)
+    asking = following(status=deployed(), annotations={REQUESTED_AT: "now"})
+    assert resolved(asking, busy, NOW + 899).message == "HTTP 429"
+    assert isinstance(resolved(asking, busy, NOW + 900), NotListed)
+
+
+def test_a_request_to_poll_waits_out_a_brief_pause_and_gets_no_old_commit():
+    busy = after(following(status=deployed()), BUSY._replace(retry_after=2))
+    asking = following(status=deployed(), annotations={REQUESTED_AT: "now"})
+    assert isinstance(resolved(asking, busy), NotListed)
+
+
+def test_an_edit_during_the_hosts_pause_waits_for_a_poll_of_its_own():
+    waiting = resolved(following(generation=2), after(following(), BUSY))
+    assert waiting.reason is Reason.STACK_PROCESSING
+
+
 def test_a_new_leader_keeps_the_stall_of_a_long_outage():
     stalled = {"type": "Stalled", "reason": "SourceUnavailable", "message": OUTAGE.message}
     status = deployed()
@@ -240,6 +258,41 @@ async def test_a_request_to_poll_polls_at_once(polling):
     answer.set_result({MAIN: ONE})
     await polling.woken.get()
     assert isinstance(polling.apply(asking)[0], NotListed)  # That poll began before the request.
+    (await polling.questions.get())[2].set_result({MAIN: TWO})
+    await polling.woken.get()
+    assert polling.apply(asking)[0].revision == TWO
+
+
+async def fail_the_first_poll(polling, failure):
+    polling.apply(following())
+    (await polling.questions.get())[2].set_result(failure)
+    await polling.woken.get()
+
+
+async def polls_at_once(polling, changed):
+    polling.apply(changed)
+    for _ in range(20):
+        await asyncio.sleep(0)
+    return not polling.questions.empty()
+
+
+async def test_a_request_to_poll_ends_flumis_own_backoff(polling):
+    await fail_the_first_poll(polling, REFUSAL)
+    assert await polls_at_once(polling, following(annotations={REQUESTED_AT: "now"}))
+
+
+@pytest.mark.parametrize("change", [{"generation": 2}, {"request": "now"}], ids=str)
+async def test_only_an_edit_or_a_request_to_run_ends_the_hosts_pause(polling, change):
+    await fail_the_first_poll(polling, BUSY)
+    assert not await polls_at_once(polling, following(annotations={REQUESTED_AT: "now"}))
+    assert await polls_at_once(polling, following(**change))
+
+
+async def test_a_request_to_poll_is_served_when_the_hosts_pause_is_over(polling, monkeypatch):
+    monkeypatch.setattr(Polled, "wait", lambda *_: 3600)  # So only the request can cause a poll.
+    await fail_the_first_poll(polling, BUSY._replace(retry_after=0.01))
+    asking = following(annotations={REQUESTED_AT: "now"})
+    polling.apply(asking)
     (await polling.questions.get())[2].set_result({MAIN: TWO})
     await polling.woken.get()
     assert polling.apply(asking)[0].revision == TWO
