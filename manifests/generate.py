@@ -105,6 +105,12 @@ def _from_chart() -> dict[str, str]:
         "install/flux-access/network-policy.yaml": _rendered(
             "flux-access.yaml", "--set=flux.allowWorkspaces=true"
         ),
+        "install/flux-alerts/role.yaml": _rendered(
+            "flux-alerts.yaml", "--set=flux.sendAlerts=true"
+        ),
+        "install/flux-receivers/role.yaml": _rendered(
+            "flux-receivers.yaml", "--set=flux.allowReceivers=true"
+        ),
         "tester/tester.yaml": _rendered("check/tester.yaml", "--set=check.schedule=17 * * * *"),
         "flux/namespace.yaml": _HEADER + (FOLDER / "install/namespace.yaml").read_text(),
     }

@@ -112,6 +112,9 @@ flux:
   # Send results, waiting plans and drift to notification-controller in Flux's namespace. Without
   # watchNamespace, also let it read Programs and Stacks, which an Alert with matchLabels needs.
   sendAlerts: false
+  # Let notification-controller watch and patch all Stacks, so that a Receiver can have them poll
+  # git. From Kubernetes 1.30, an admission policy limits it to that. Not with watchNamespace.
+  allowReceivers: false
   # Let a Stack's fluxSource name a source in another namespace. Anyone who may create a Stack can
   # then read every source and Program in the cluster.
   crossNamespaceSources: false

@@ -216,6 +216,21 @@ def test_the_policy_for_flux_admits_workspace_pods_of_namespaces_that_opt_in():
     assert admits(policy, "flux-system", {}, {"app": "kustomize-controller"}, "http")
 
 
+@pytest.mark.parametrize(("version", "has_policy"), [("1.29.0", False), ("1.30.0", True)])
+def test_the_role_for_receivers_has_its_policy_where_kubernetes_can(version, has_policy):
+    values = {"flux": {"allowReceivers": True, "namespace": "gitops"}}
+    objects = rendered(values, f"--kube-version={version}")
+    (subject,) = objects["ClusterRoleBinding", "flumi-flux-receivers"]["subjects"]
+    assert (subject["namespace"], subject["name"]) == ("gitops", "notification-controller")
+    assert (("ValidatingAdmissionPolicyBinding", "flumi-flux-receivers") in objects) == has_policy
+
+
+def test_an_install_for_one_namespace_refuses_the_role_for_receivers():
+    flags = ("--set=flux.allowReceivers=true", "--set=watchNamespace=team")
+    done = run("helm", "template", CHART, *flags, check=False)
+    assert "apply manifests/install/flux-receivers instead" in done.stderr
+
+
 def test_every_tool_is_told_to_keep_the_crds(default_chart):
     crds = [obj for (kind, _), obj in default_chart.items() if kind == "CustomResourceDefinition"]
     assert len(crds) == 5
