@@ -16,6 +16,7 @@ from benchmarks import (
     memory,
     node,
     publishing,
+    pushes,
     rendering,
     stacks,
 )
@@ -48,6 +49,7 @@ OWN = {
     "at-once": many_stacks.applied_at_once,
     "settled": many_stacks.settled,
     "polls": many_stacks.polls,
+    "push": pushes.seen_at_once,
 }
 ON_A_KUBELET = {"pod-start": node.pod_start}
 """These need what `make cluster-check` needs, so they run only when they are named."""
