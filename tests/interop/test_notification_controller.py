@@ -121,9 +121,10 @@ def test_a_webhook_hears_everything_and_a_commit_gets_only_its_results(
     stacks.edit(name, commit=bad)
     eventually(lambda: len(heard) >= 5 and len(statuses) >= 2, seconds=60)
 
+    approver = "admin (unverified)"  # This cluster has no policy that checks names.
     assert heard[:5] == [
         ("AwaitingApproval", "info", {"plannedRevision": good}),
-        ("StackCreated", "info", {"revision": good, "commit": good}),
+        ("StackCreated", "info", {"revision": good, "commit": good, "approvedBy": approver}),
         ("DriftDetected", "error", {"deployedRevision": good}),
         ("InvalidProgram", "error", {}),
         ("StackUpdateFailure", "error", {"revision": bad, "commit": bad}),
