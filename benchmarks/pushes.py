@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack
 
 from benchmarks.figures import Figure
-from benchmarks.stacks import managed
+from benchmarks.stacks import is_ready, managed
 from fileserver.programs import REQUESTED_AT
 from tests.support.cluster import unique
 from tests.support.git import GitHost
@@ -55,18 +55,13 @@ def _figure(case, stacks, host, others=0, **settings):
 
 
 def _seconds_until_preparing(stacks, name, annotated):
-    """Time from the first annotation until the Stack has answered its own, and a run is coming."""
-    request = unique("webhook")
-    changes = {"metadata": {"annotations": {REQUESTED_AT: request}}}
+    """Time from the first annotation until the status says that a run is being prepared."""
+    changes = {"metadata": {"annotations": {REQUESTED_AT: unique("webhook")}}}
     with stacks.cluster.watch(f"{stacks.path}?fieldSelector=metadata.name={name}") as objects:
         started = time.perf_counter()
         for each in annotated:
             stacks.cluster.call("PATCH", f"{stacks.path}/{each}", changes)
-        status = next(
-            obj["status"]
-            for obj in objects
-            if obj["status"].get("lastHandledReconcileAt") == request
-        )
+        status = next(obj["status"] for obj in objects if not is_ready(obj["status"]))
         seconds = time.perf_counter() - started
     assert any(entry["reason"] == "StackProcessing" for entry in status["conditions"]), status
     return seconds

@@ -165,7 +165,8 @@ class StackController:
         seen = self._observer.observe(
             stack, installation, crd, records_have_owner, now=time.time(), random=_RANDOM.random()
         )
-        return seen._replace(names_are_checked=names_are_checked)
+        awaits_poll = self._polls.is_awaited_by(stack)
+        return seen._replace(names_are_checked=names_are_checked, awaits_poll=awaits_poll)
 
     async def run(self, workers: int) -> None:
         """Watch the Stacks and reconcile them, until this is cancelled."""

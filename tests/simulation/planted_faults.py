@@ -355,14 +355,14 @@ _AROUND_THE_RULES = {
     ),
     "a Stack goes on with old commits in an outage": PlantedFault(
         branches.resolve_polled,
-        old="failure and not lost_one",
+        old="failure and not polled.has_lost_one",
         new="failure and not polled.commits",
         breaks=invariants.FRESH_COMMIT,
     ),
     "a request waits for no new poll": PlantedFault(
         branches.resolve_polled,
-        old="answered.get(stack.key) != PollTrigger.of(stack)",
-        new="stack.key not in answered",
+        old="not PollTrigger.of(stack).has_same_edits(polled.answered.get(stack.key))",
+        new="stack.key not in polled.answered",
         breaks=invariants.FRESH_COMMIT,
     ),
 }

@@ -114,6 +114,8 @@ class Observation(NamedTuple):
     now: float
     random: float
     """A random number between 0 and 1, for a new run's name or a retry's jitter."""
+    awaits_poll: bool = False
+    """The Stack has asked for a poll of git, and `source` is still from an earlier one."""
     cascade: Cascade = Cascade.DELETE
     names_are_checked: bool = False
     """An admission policy refuses a false name. This is looked up only for a new request."""

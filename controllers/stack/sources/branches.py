@@ -92,8 +92,6 @@ class Polled:
     failure: PollFailure | None = None
     failures: int = 0
     failing_since: float = 0
-    paused_until: float = 0
-    """The end of the host's Retry-After. A request to poll has to wait until then."""
     unaffected: Mapping[ObjectKey, PollTrigger] = field(default_factory=dict)
     """After a single lost poll, these Stacks go on with the commits of the one before."""
 
@@ -106,9 +104,18 @@ class Polled:
             failure=failure,
             failures=self.failures + 1,
             failing_since=self.failing_since if self.failure else now,
-            paused_until=now + failure.pause,
             unaffected={} if self.failure else self.triggers,
         )
+
+    @property
+    def has_lost_one(self) -> bool:
+        """Whether a single poll was lost. That is not reported."""
+        return self.failures == 1 and self.failure is not None and self.failure.is_brief
+
+    @property
+    def answered(self) -> Mapping[ObjectKey, PollTrigger]:
+        """The Stacks as they were at the start of the poll whose result counts."""
+        return self.unaffected if self.has_lost_one else self.triggers
 
     def wait(self, period: float, random: float) -> float:
         """Return the seconds until the next poll."""
@@ -193,17 +200,14 @@ def _deployed_commit(stack: Stack, git: GitRef) -> Source | None:
 
 
 def resolve_polled(stack: Stack, git: GitRef, polled: Polled, now: float) -> Resolution:
-    """Return the commit that the polls have found for the Stack, or why there is none."""
+    """Return the commit that the polls have found for the Stack, or why there is none.
+
+    After a request to poll, the last result stands until the next. So webhooks hold no work up.
+    """
     failure = polled.failure
-    # A single lost poll is not reported. A Stack that has no earlier result waits for the next one.
-    lost_one = polled.failures == 1 and failure and failure.is_brief
-    answered = polled.unaffected if lost_one else polled.triggers
-    # While the host must be left alone, its last failure answers each request to poll.
-    is_paused = not lost_one and now < polled.paused_until
-    is_declined = is_paused and PollTrigger.of(stack).has_same_edits(answered.get(stack.key))
-    if answered.get(stack.key) != PollTrigger.of(stack) and not is_declined:
+    if not PollTrigger.of(stack).has_same_edits(polled.answered.get(stack.key)):
         return _wait_for_poll(stack, git, now)
-    if failure and not lost_one:
+    if failure and not polled.has_lost_one:
         return _after_failure(stack, failure, polled.failing_since + OUTAGE_SECONDS - now)
     return _commit_for(stack, git, polled.commits)
 

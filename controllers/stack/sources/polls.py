@@ -84,6 +84,14 @@ class Polls:
             poll.task = self._tasks.create_task(self._follow(git.repository, poll), name=name)
         return branches.resolve_polled(stack, git, poll.polled, now)
 
+    def is_awaited_by(self, stack: Stack) -> bool:
+        """Tell whether the Stack has asked for a poll that has not ended yet."""
+        git = polled_ref(stack)
+        if git is None or not branches.needs_poll(stack, time.time()):
+            return False
+        poll = self._polls.get(git.repository)
+        return poll is None or poll.polled.answered.get(stack.key) != PollTrigger.of(stack)
+
     async def _follow(self, repository: Repository, poll: _Poll) -> None:
         while True:
             poll.is_wanted_now.clear()

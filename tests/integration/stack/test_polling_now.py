@@ -144,15 +144,18 @@ def test_a_request_for_one_stack_shows_the_push_to_all_that_share_its_poll(stack
     assert stacks.content("made") == "two"
 
 
-def test_a_host_that_asks_for_a_pause_is_left_alone_until_a_person_asks(stacks, host, repository):
+def test_a_request_to_run_ends_a_hosts_pause_and_answers_a_waiting_webhook(
+    stacks, host, repository
+):
     host.intercept = lambda handler: reply(handler, 429, Retry_After=900) or True
     name = stacks.create(**repository.spec, **NEVER_RUNS)
     stacks.reason(name, "SourceUnreachable", "HTTP 429")
     host.intercept = lambda _: False
-    assert_a_request_changes_nothing(stacks, name)
-    assert polls_of(host) == 1
+    request = ask(stacks, name)
     stacks.request(name)
+    answer_to(stacks, name, request)
     stacks.reason(name, "PrerequisiteNotSatisfied")
+    assert polls_of(host) == 2
 
 
 def test_a_stack_with_nothing_to_poll_only_answers(stacks, host, repository):
@@ -166,3 +169,20 @@ def test_a_stack_with_nothing_to_poll_only_answers(stacks, host, repository):
         stacks.reason(name, reason)
         assert_a_request_changes_nothing(stacks, name)
     assert host.requests == []
+
+
+@pytest.mark.long
+def test_requests_that_come_faster_than_polls_do_not_hold_a_run_back(stacks, host, repository):
+    def ask_during_each_poll(handler):
+        if handler.command == "GET":
+            ask(stacks, name)
+
+    name = stacks.create(**repository.spec)
+    stacks.ready(name)
+    commit = repository.push("two")
+    host.intercept = ask_during_each_poll
+    ask(stacks, name)
+    stacks.reason(name, "ProcessingCompleted", commit)
+    assert "lastHandledReconcileAt" not in stacks.get(name)["status"]
+    host.intercept = lambda _: False
+    assert answer_to(stacks, name, ask(stacks, name))["lastUpdate"]["state"] == "succeeded"

@@ -20,6 +20,6 @@ def with_poll_recorded(seen: Observation, status: StackStatus) -> StackStatus:
         case Source(ref=ref) if ref and ref != status.followed_ref:
             status = replace(status, followed_ref=ref)
     request = seen.stack.annotations.poll_request or None
-    if request == status.last_handled_reconcile_at:
+    if seen.awaits_poll or request == status.last_handled_reconcile_at:
         return status
     return replace(status, last_handled_reconcile_at=request)

@@ -145,24 +145,11 @@ def test_a_name_keeps_the_kind_of_ref_that_it_first_meant(recorded, name, ref):
     assert (source.ref, source.revision) == (ref, commits[ref])
 
 
-def test_a_request_to_poll_changes_no_condition_until_a_later_poll_has_ended():
+def test_the_last_result_stands_after_a_request_to_poll():
     before = following(status=deployed())
     asking = following(status=deployed(), annotations={REQUESTED_AT: "now"})
-    assert isinstance(resolved(asking, after(before)), NotListed)
-    assert resolved(asking, after(asking)).revision == ONE
-
-
-def test_the_hosts_failure_answers_a_request_to_poll_until_its_pause_is_over():
-    busy = after(following(status=deployed()), BUSY)
-    asking = following(status=deployed(), annotations={REQUESTED_AT: "now"})
-    assert resolved(asking, busy, NOW + 899).message == "HTTP 429"
-    assert isinstance(resolved(asking, busy, NOW + 900), NotListed)
-
-
-def test_a_request_to_poll_waits_out_a_brief_pause_and_gets_no_old_commit():
-    busy = after(following(status=deployed()), BUSY._replace(retry_after=2))
-    asking = following(status=deployed(), annotations={REQUESTED_AT: "now"})
-    assert isinstance(resolved(asking, busy), NotListed)
+    assert resolved(asking, after(before)).revision == ONE
+    assert resolved(asking, after(before, BUSY)).message == "HTTP 429"
 
 
 def test_an_edit_during_the_hosts_pause_waits_for_a_poll_of_its_own():
@@ -257,10 +244,22 @@ async def test_a_request_to_poll_polls_at_once(polling):
     polling.apply(asking)
     answer.set_result({MAIN: ONE})
     await polling.woken.get()
-    assert isinstance(polling.apply(asking)[0], NotListed)  # That poll began before the request.
+    assert polling.polls.is_awaited_by(asking)  # That poll began before the request.
     (await polling.questions.get())[2].set_result({MAIN: TWO})
     await polling.woken.get()
     assert polling.apply(asking)[0].revision == TWO
+    assert not polling.polls.is_awaited_by(asking)
+
+
+async def test_a_lost_poll_answers_no_request(polling):
+    polling.apply(following())
+    (await polling.questions.get())[2].set_result({MAIN: ONE})
+    await polling.woken.get()
+    asking = following(annotations={REQUESTED_AT: "now"})
+    polling.apply(asking)
+    (await polling.questions.get())[2].set_result(OUTAGE)
+    await polling.woken.get()
+    assert polling.polls.is_awaited_by(asking)
 
 
 async def fail_the_first_poll(polling, failure):
