@@ -5,7 +5,7 @@ import copy
 import math
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -17,7 +17,9 @@ from kube import errors
 from kube.answers import MAX_OBJECT_BYTES, describe, error_for, lines_of, read_at_most, status_in
 from kube.codec import decode
 from kube.connection import Connection
+from kube.impersonation import Impersonation
 from kube.objects import PODS, Json, ObjectKey, Resource
+from kube.pacing import Pace
 from kube.paging import MAX_PAGE_BYTES, PageSizer
 from kube.pauses import Pauses, seconds_asked
 
@@ -39,6 +41,8 @@ _STRICT = {"fieldValidation": "Strict"}
 _PARTIAL = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 _METADATA_ONLY = f"{_PARTIAL},{_JSON}"
 _METADATA_LIST = f"{_PARTIAL}List,{_JSON}"
+_TABLE = "application/json;g=meta.k8s.io;v=v1;as=Table"
+_FROM_CACHE = {"resourceVersion": "0"}
 _WATCH_GRACE_SECONDS = 5
 _HEARTBEAT_SECONDS = 20
 
@@ -64,13 +68,20 @@ class _Call:
 
 
 class Client:
-    def __init__(self, connection: Connection, request_seconds: float = 30) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        request_seconds: float = 30,
+        acting_as: Impersonation | None = None,
+    ) -> None:
         self.default_namespace = connection.default_namespace
         self._connection = connection
         self._request_seconds = request_seconds
+        self._acting_as = acting_as
         self._may_write: Callable[[], bool] = lambda: True
         self._pauses = Pauses()
         self._waits_for_pauses = True
+        self._pace: AbstractAsyncContextManager[None] = nullcontext()
         self._list_type = _JSON
         self._watch_type = _JSON
 
@@ -84,6 +95,12 @@ class Client:
         """Return a client that raises Throttled at once, for a caller that chooses its own wait."""
         client = copy.copy(self)
         client._waits_for_pauses = False
+        return client
+
+    def paced(self, pace: Pace) -> "Client":
+        """Return a client whose requests wait for their turn. Watches and logs do not."""
+        client = copy.copy(self)
+        client._pace = pace
         return client
 
     def for_metadata(self) -> "Client":
@@ -221,7 +238,7 @@ class Client:
                 connection.server + path,
                 params=query,
                 protocols=[protocol],
-                headers={"Authorization": authorization} if authorization else {},
+                headers=self._identifying_headers(authorization),
                 proxy=connection.proxy,
                 server_hostname=connection.server_name,
                 heartbeat=_HEARTBEAT_SECONDS,
@@ -244,15 +261,33 @@ class Client:
             async for line in lines_of(response.content, with_unfinished_line=True):
                 yield line
 
-    async def list_pages(
+    def list_pages(self, resource: Resource, namespace: str, labels: str) -> AsyncIterator[Json]:
+        """Yield the pages of one consistent list. Only a page of one object may be large."""
+        return self._pages(resource, namespace, labels, self._list_type)
+
+    async def list_table(
         self, resource: Resource, namespace: str, labels: str
     ) -> AsyncIterator[Json]:
-        """Yield the pages of one consistent list. Only a page of one object may be large."""
+        """Yield the pages of a Table. Each row has an object's printer columns and its metadata.
+
+        The API server answers from its cache, which is much faster but may lack the last writes.
+        Its cache has no pages, so a table that is too large for one answer is read from etcd.
+        """
+        query = {"labelSelector": labels} | _FROM_CACHE
+        try:
+            yield await self._fetch(_Call("list", resource, namespace, query=query, accept=_TABLE))
+        except errors.AnswerTooLarge:
+            async for page in self._pages(resource, namespace, labels, _TABLE):
+                yield page
+
+    async def _pages(
+        self, resource: Resource, namespace: str, labels: str, accept: str
+    ) -> AsyncIterator[Json]:
         query = {"labelSelector": labels}
         sizer = PageSizer()
         while True:
             one_page = query | {"limit": str(sizer.size)}
-            call = _Call("list", resource, namespace, query=one_page, accept=self._list_type)
+            call = _Call("list", resource, namespace, query=one_page, accept=accept)
             limit = MAX_PAGE_BYTES if sizer.size > 1 else MAX_OBJECT_BYTES
             try:
                 page, length = await self._fetch_at_most(call, limit)
@@ -263,7 +298,7 @@ class Client:
                     raise
                 sizer.note_abandoned_page()
                 continue
-            sizer.note_page(len(page["items"] or ()), length)
+            sizer.note_page(len(page.get("items") or page.get("rows") or ()), length)
             yield page
             if not page["metadata"].get("continue"):
                 return
@@ -300,7 +335,8 @@ class Client:
 
     async def _fetch_at_most(self, call: _Call, limit: int) -> tuple[Json, int]:
         """Return the answer, and its length in bytes."""
-        async with self._open(call, aiohttp.ClientTimeout(total=self._request_seconds)) as response:
+        timeout = aiohttp.ClientTimeout(total=self._request_seconds)
+        async with self._pace, self._open(call, timeout) as response:
             body = await read_at_most(response.content, limit)
             answer = decode(body)
         if not (isinstance(answer, dict) and "kind" in answer):
@@ -373,13 +409,11 @@ class Client:
         self, call: _Call, timeout: aiohttp.ClientTimeout, authorization: str | None
     ) -> aiohttp.ClientResponse:
         method = _METHODS[call.verb]
-        headers = {"Accept": call.accept, "User-Agent": "flumi"}
-        if authorization:
-            headers["Authorization"] = authorization
+        headers = [("Accept", call.accept), *self._identifying_headers(authorization)]
         if method != "GET":
             if not self._may_write():
                 raise errors.NotLeader("this replica no longer holds the lease")
-            headers["Content-Type"] = call.content_type
+            headers.append(("Content-Type", call.content_type))
         connection = self._connection
         response = await connection.session.request(
             method,
@@ -395,11 +429,23 @@ class Client:
         REQUESTS.labels(method, response.status).inc()
         return response
 
+    def _identifying_headers(self, authorization: str | None) -> list[tuple[str, str]]:
+        """Return the headers that say who is asking. Every request has them."""
+        headers = [("User-Agent", "flumi")]
+        if authorization:
+            headers.append(("Authorization", authorization))
+        if self._acting_as:
+            headers += self._acting_as.headers()
+        return headers
+
 
 @asynccontextmanager
 async def connect(
-    kubeconfig: str | None = None, context: str | None = None, request_seconds: float = 30
+    kubeconfig: str | None = None,
+    context: str | None = None,
+    request_seconds: float = 30,
+    acting_as: Impersonation | None = None,
 ) -> AsyncIterator[Client]:
     connection = await Connection.open(kubeconfig, context)
     async with connection.session:
-        yield Client(connection, request_seconds)
+        yield Client(connection, request_seconds, acting_as)
