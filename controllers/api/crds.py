@@ -6,6 +6,7 @@ from functools import partial
 import yaml
 
 from controllers.api.program import ProgramSchema
+from controllers.api.run_columns import RUN_COLUMNS, RunColumn
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
 from controllers.api.stack_diff import STACK_DIFFS, StackDiff
 from controllers.api.stack_run import STACK_RUNS, StackRun
@@ -51,13 +52,14 @@ _STACK_COLUMNS = [
 ]
 
 
-_RUN_COLUMNS = [
-    _column("Stack", ".record.stack"),
-    _column("State", ".record.state"),
-    _column("Age", ".record.endTime", "date"),
-    _column("Commit", ".record.commit", priority=10),
-    _column("Cause", ".record.cause"),
-]
+def _run_column(column: RunColumn) -> Json:
+    # In a column of strings, the API server prints an object as JSON.
+    kind = "string" if column.type == "object" else column.type
+    printed = _column(column.heading, f".record.{column.field}", kind)
+    return printed | {"priority": 10} if column.is_wide else printed
+
+
+_RUN_COLUMNS = [_run_column(column) for column in RUN_COLUMNS]
 _DIFF_COLUMNS = [_column("Age", ".metadata.creationTimestamp", "date")]
 _FREEZE_COLUMNS = [
     _column("Start", ".spec.start"),

@@ -27,6 +27,11 @@ def pod_key_for(stack: ObjectKey, stack_uid: str) -> ObjectKey:
     return stack._replace(name=f"{stem}-workspace-{short_hash(stack_uid.encode())}")
 
 
+def name_as_label(stack_name: str) -> str:
+    """Return the value of the label STACK_NAME. Two long names may have the same one."""
+    return stack_name[:63].rstrip(".-")
+
+
 def container_in(pod: Json, name: str) -> Json:
     containers: list[Json] = pod["initContainers"] + pod["containers"]
     return {container["name"]: container for container in containers}[name]

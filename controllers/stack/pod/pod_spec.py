@@ -16,6 +16,7 @@ from controllers.api.workspace_pods import (
     PORT,
     STACK_NAME,
     container_in,
+    name_as_label,
     short_hash,
 )
 from controllers.api.workspace_template import Metadata
@@ -107,7 +108,7 @@ def build_pod(
 
 
 def stack_name_label(stack: Stack) -> Json:
-    return {STACK_NAME: stack.key.name[:63].rstrip(".-")}
+    return {STACK_NAME: name_as_label(stack.key.name)}
 
 
 def with_annotation(manifest: Json, name: str, value: str) -> Json:

@@ -12,6 +12,7 @@ from controllers.stack.model.origin import (
 __all__ = [
     "PROGRAM_KIND",
     "SourceRef",
+    "followed_git_ref",
     "follows_git_ref",
     "is_from_git",
     "source_name",
@@ -43,6 +44,12 @@ def is_from_git(origin: Origin) -> bool:
     return isinstance(origin.place, GitRef)
 
 
+def followed_git_ref(origin: Origin) -> str | None:
+    """Return the branch or tag as the spec names it. A Stack at a fixed commit has none."""
+    place = origin.place
+    return place.ref if isinstance(place, GitRef) and not place.is_pinned else None
+
+
 def follows_git_ref(origin: Origin) -> bool:
     """True if the manager polls a git branch or tag for the Stack."""
-    return isinstance(origin.place, GitRef) and not origin.place.is_pinned
+    return followed_git_ref(origin) is not None

@@ -32,6 +32,12 @@ spec:
     - name: Age
       type: date
       jsonPath: .record.endTime
+    - name: Approver
+      type: string
+      jsonPath: .record.approvedBy.name
+    - name: Verified
+      type: boolean
+      jsonPath: .record.approvedBy.verified
     - name: Commit
       type: string
       jsonPath: .record.commit
@@ -39,6 +45,46 @@ spec:
     - name: Cause
       type: string
       jsonPath: .record.cause
+    - name: Type
+      type: string
+      jsonPath: .record.type
+      priority: 10
+    - name: Started
+      type: string
+      jsonPath: .record.startTime
+      priority: 10
+    - name: Ended
+      type: string
+      jsonPath: .record.endTime
+      priority: 10
+    - name: Reason
+      type: string
+      jsonPath: .record.reason
+      priority: 10
+    - name: Changes
+      type: string
+      jsonPath: .record.counts
+      priority: 10
+    - name: Plan
+      type: string
+      jsonPath: .record.plan
+      priority: 10
+    - name: Approval
+      type: string
+      jsonPath: .record.approval
+      priority: 10
+    - name: Comment
+      type: string
+      jsonPath: .record.approvedBy.comment
+      priority: 10
+    - name: Rollback
+      type: string
+      jsonPath: .record.rolledBackBy
+      priority: 10
+    - name: Overridden Window
+      type: string
+      jsonPath: .record.overriddenWindow
+      priority: 10
     schema:
       openAPIV3Schema:
         description: The record of one run of a Stack. The manager creates it, and never changes it.
