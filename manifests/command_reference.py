@@ -8,7 +8,7 @@ import click
 from manifests.markdown import link_to_heading, page, prose, table
 
 # Most commands have the same flags for choosing a cluster, so the page describes them once.
-_CLUSTER_FLAGS = ("kubeconfig", "context")
+_CLUSTER_FLAGS = ("kubeconfig", "context", "as_user", "as_group", "as_uid")
 
 
 def command_page(root: click.Group, introduction: str) -> str:
@@ -52,7 +52,8 @@ def _section(context: click.Context) -> Iterator[str]:
     yield from map(prose, inspect.cleandoc(command.help or "").split("\n\n"))
     yield _flag_table(context, [flag for flag in flags if flag.name not in _CLUSTER_FLAGS])
     if common := [f"`{flag.opts[0]}`" for flag in flags if flag.name in _CLUSTER_FLAGS]:
-        yield f"It also takes {link_to_heading(' and '.join(common), 'Common flags')}."
+        listed = f"{', '.join(common[:-1])} and {common[-1]}"
+        yield f"It also takes {link_to_heading(listed, 'Common flags')}."
 
 
 def _flags(command: click.Command) -> list[click.Option]:

@@ -9,17 +9,21 @@ from types import FrameType
 import click
 
 from agent.errors import AgentError
+from flumi.cli.completion import complete_namespace
+from flumi.cli.connecting import impersonation_options, refuse_impersonation
 from flumi.cli.options import NAMESPACE, cluster_options, say_error
 from flumi.errors import FlumiError
 from kube.errors import KubeError
 
 _COMMANDS_IN = {
-    "cluster": ("get", "graph", "reconcile", "suspend", "resume"),
+    "listing": ("get", "graph"),
+    "reconciling": ("reconcile", "suspend", "resume"),
     "changes": ("plan", "drift", "wait"),
     "decisions": ("approve", "reject", "rollback"),
     "history": ("runs", "logs", "tree"),
     "recovery": ("cancel", "unlock", "pulumi"),
     "check": ("check",),
+    "completion": ("completion",),
     "manifests": ("lint", "render", "wrap"),
     "agent": ("agent",),
     "manager": ("manager",),
@@ -56,7 +60,14 @@ class _LazyGroup(click.Group):
 )
 @click.version_option(package_name="flumi", message="flumi %(version)s")
 @cluster_options
-@click.option("-n", "--namespace", type=NAMESPACE, help="The namespace that the command works in.")
+@impersonation_options
+@click.option(
+    "-n",
+    "--namespace",
+    type=NAMESPACE,
+    shell_complete=complete_namespace,
+    help="The namespace that the command works in.",
+)
 def flumi(**global_options: str | None) -> None:
     """A Flux-compatible artifact server for Pulumi."""
     context = click.get_current_context()
@@ -69,21 +80,8 @@ def flumi(**global_options: str | None) -> None:
     assert command is not None
     for option in sorted(given.keys() - {param.name for param in command.params}):
         raise click.UsageError(f"flumi {name} does not take --{option}")
+    refuse_impersonation(context, command)
     context.default_map = {name: given}
-
-
-@flumi.command()
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-def completion(shell: str) -> None:
-    """Print the completion script for a shell.
-
-    To use it in bash, run: source <(flumi completion bash)
-    """
-    from click.shell_completion import get_completion_class
-
-    script = get_completion_class(shell)
-    assert script is not None
-    click.echo(script(flumi, {}, "flumi", "_FLUMI_COMPLETE").source())
 
 
 def main() -> None:

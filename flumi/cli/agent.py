@@ -9,6 +9,7 @@ import click
 from agent.fetch.link import LINK_DIR_VARIABLE, LINK_VARIABLE, link_into
 from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
 from agent.git import WITHOUT_SSH_VARIABLE
+from flumi.cli.connecting import impersonation_options, refuse_impersonation
 from flumi.cli.deploy import deploy
 from flumi.cli.options import agent_wide_options, artifact_options, warn
 from flumi.cli.serve import serve
@@ -19,8 +20,11 @@ if TYPE_CHECKING:
 
 @click.group(commands=[deploy, serve])
 @agent_wide_options
+@impersonation_options
 def agent() -> None:
     """Fetch Flux artifacts or git repositories, and deploy them with Pulumi."""
+    context = click.get_current_context()
+    refuse_impersonation(context, agent.commands[context.invoked_subcommand or ""])
 
 
 @agent.command()

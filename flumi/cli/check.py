@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.options import DURATION, NAME, namespace_options
-from flumi.cli.selecting import Options, on_cluster
+from flumi.cli.connecting import on_cluster
+from flumi.cli.options import DURATION, NAME, Options
+from flumi.cli.selecting import namespace_options
 from flumi.errors import FlumiError
 from kube.objects import Json
 

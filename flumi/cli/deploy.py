@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agent.errors import AgentError
+from flumi.cli.connecting import impersonation_options, on_cluster
 from flumi.cli.options import Parsed, agent_wide, agent_wide_options, artifact_options, say, warn
 from flumi.errors import FlumiError
 from kube.errors import KubeError
@@ -35,6 +36,7 @@ def _key_and_value(text: str) -> tuple[str, str]:
     help="Deploy this Program's artifact, instead of giving --flux-url and --flux-digest.",
 )
 @agent_wide_options
+@impersonation_options
 @click.option(
     "-s",
     "--stack",
@@ -137,7 +139,6 @@ def _deploy(
 
 def _artifact_of(program: str) -> "PublishedArtifact":
     """Return the current artifact of the Program with that NAME or NAMESPACE/NAME."""
-    from flumi.cli.selecting import on_cluster
     from flumi.cluster.artifacts import current_artifact
 
     async def find(client: "Client") -> "PublishedArtifact":

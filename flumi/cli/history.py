@@ -1,11 +1,22 @@
-"""`flumi runs`, `logs` and `tree`, which show what a Stack has done."""
+"""`flumi runs`, `logs` and `tree`, which show what Stacks have done."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.options import NAME, say
-from flumi.cli.selecting import Options, on_stack, words_argument
+from flumi.cli.completion import complete_run_name
+from flumi.cli.connecting import on_cluster
+from flumi.cli.moments import past_moment
+from flumi.cli.options import NAME, Options, Parsed, say
+from flumi.cli.selecting import (
+    on_stack,
+    on_stack_key,
+    selected_stacks,
+    stacks_arguments,
+    words_argument,
+)
+from kube.objects import epoch_of
 
 if TYPE_CHECKING:
     from flumi.cluster.objects import StoredStack
@@ -17,21 +28,39 @@ _json_option = click.option(
 
 
 @click.command()
-@words_argument
+@stacks_arguments
 @_json_option
-def runs(output: str | None, **options: Any) -> None:
-    """List a Stack's recorded runs, newest first."""
+@click.option(
+    "--since",
+    type=Parsed("time", past_moment),
+    help="List only runs that ended in this last period, such as 2h or 7d, or since this date.",
+)
+def runs(output: str | None, since: float | None, **options: Any) -> None:
+    """List recorded runs, newest first.
+
+    Without a name, it lists the runs of all Stacks in the namespace, including deleted ones.
+    """
+    selection = selected_stacks(options)
+
     from flumi.cli.reporting import echo_in_colour
-    from flumi.cluster.records import list_runs
+    from flumi.cluster.records import list_runs_by_name
+    from flumi.cluster.run_listing import list_selected_runs
     from flumi.views.runs import as_json, as_table
 
-    found = on_stack(options, list_runs)
-    if output:
-        click.echo(as_json(found))
-    elif found:
-        echo_in_colour(as_table(found))
+    is_across = not selection.is_one_name
+    if is_across:
+        found = on_cluster(options, partial(list_selected_runs, selection=selection))
     else:
-        say("no run of this Stack is recorded yet")
+        found = on_stack_key(options, list_runs_by_name)
+    if since is not None:
+        found = [run for run in found if epoch_of(run.record.end_time) >= since]
+
+    if output:
+        click.echo(as_json(found, namespaces=is_across))
+    elif found:
+        echo_in_colour(as_table(found, stacks=is_across, namespaces=selection.all_namespaces))
+    else:
+        say("no run is recorded yet" if since is None else "no run is recorded since then")
 
 
 @click.command()
@@ -45,22 +74,39 @@ def runs(output: str | None, **options: Any) -> None:
 @click.option(
     "--raw", is_flag=True, help="Show the agent's JSON log lines without formatting them."
 )
-@click.option("--run", type=NAME, help="Show the recorded output of this run, which has ended.")
-def logs(follow: bool, raw: bool, run: str | None, **options: Any) -> None:
+@click.option(
+    "--run",
+    type=NAME,
+    shell_complete=complete_run_name,
+    help="Show the recorded output of this run, which has ended.",
+)
+@click.option(
+    "--failed",
+    is_flag=True,
+    help="Show the recorded output of the last run, plan or drift check that failed.",
+)
+def logs(follow: bool, raw: bool, run: str | None, failed: bool, **options: Any) -> None:
     """Show Pulumi's output for a Stack, from its pod or from a record."""
-    if run and (follow or raw):
-        raise click.UsageError("--run cannot be combined with --follow or --raw")
-    if run:
-        _print_recorded_log(options, run)
-    else:
+    if run and failed:
+        raise click.UsageError("--run cannot be combined with --failed")
+    if not (run or failed):
         _print_pod_log(options, follow=follow, raw=raw)
+    elif follow or raw:
+        raise click.UsageError("--run and --failed cannot be combined with --follow or --raw")
+    else:
+        _print_recorded_log(options, run)
 
 
-def _print_recorded_log(options: Options, name: str) -> None:
-    from flumi.cluster.records import get_run
-    from flumi.views.runs import as_log
+def _print_recorded_log(options: Options, name: str | None) -> None:
+    """Print the log of that run. Without a name, print that of the last failure."""
+    from flumi.cluster.records import get_run_by_name, newest_failure
+    from flumi.views.runs import as_log, failure_heading
 
-    run = on_stack(options, lambda client, stack: get_run(client, stack, name))
+    if name:
+        run = on_stack_key(options, partial(get_run_by_name, name=name))
+    else:
+        run = on_stack_key(options, newest_failure)
+        say(failure_heading(run))
     click.echo(as_log(run), nl=False)
 
 

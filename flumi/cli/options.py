@@ -10,6 +10,7 @@ from kube.labels import Selector
 from kube.objects import ObjectKey, is_namespace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Options = dict[str, Any]
 
 
 def positive_seconds(text: str) -> float:
@@ -74,16 +75,6 @@ def cluster_options(command: Command, **settings: Any) -> Command:
         **settings,
     )
     return kubeconfig(context(command))
-
-
-def namespace_options(command: Command) -> Command:
-    namespace = click.option(
-        "-n",
-        "--namespace",
-        type=NAMESPACE,
-        help="The namespace to work in. Default: the kubeconfig context's.",
-    )
-    return namespace(cluster_options(command))
 
 
 def artifact_options(command: Command) -> Command:

@@ -8,7 +8,8 @@ from agent.diffs import Commit, ResourceChange
 from controllers.api.changes import omitted_from
 from controllers.api.plans import Plan, PolicyViolation, Step
 from controllers.api.reasons import Reason
-from controllers.api.stack import SUCCEEDED
+from controllers.api.signatures import Signature
+from controllers.api.stack import SUCCEEDED, ClosedWindow
 from controllers.api.summary import StackState
 from flumi.cluster.diffs import NoValues, read_diff
 from flumi.cluster.objects import StoredStack
@@ -19,6 +20,7 @@ from flumi.cluster.records import (
     DRIFT_CHECK,
     RecordedRun,
     get_run,
+    get_run_by_name,
     newest_drift_check,
     newest_plan_with,
 )
@@ -36,6 +38,7 @@ _WITH_UNKNOWN_OUTPUTS = {"create", "replace", "update"}
 @dataclass(frozen=True, kw_only=True)
 class Changes:
     stack: ObjectKey
+    stack_uid: str = ""
     run: str
     counts: dict[str, int]
     steps: tuple[ResourceChange, ...]
@@ -46,6 +49,13 @@ class Changes:
     plan_id: str | None = None
     is_drift: bool = False
     needs_approval: bool = False
+    """True if a person has yet to approve or reject the plan."""
+    approved_by: Signature | None = None
+    is_rejected: bool = False
+    rejected_by: Signature | None = None
+    rolled_back_by: Signature | None = None
+    overridden_window: str | None = None
+    closed_window: ClosedWindow | None = None
     error: str | None = None
     """Why the run failed or stopped. Its steps are then incomplete."""
     reason: str | None = None
@@ -69,7 +79,7 @@ async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
     last = status.last_update
     is_refused = status.failure_is_current and last and last.reason == Reason.POLICY_VIOLATED
     if is_refused and last and last.name and not status.plan and stack.is_observed:
-        return await changes_of_run(client, stack, last.name)
+        return await changes_of_run(client, stack.key, last.name)
     status_says = f"Its status says: {one_line(stack.summary.message)}"
     if stack.summary.state in (StackState.PENDING, *IN_PROGRESS):
         raise FlumiError(
@@ -79,7 +89,7 @@ async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
     if status.plan:
         return await _changes_in_plan(client, stack, status.plan)
     if last and last.name and last.type == _PREVIEW and last.state == SUCCEEDED:
-        return await changes_of_run(client, stack, last.name)
+        return await changes_of_run(client, stack.key, last.name)
     raise FlumiError(f"{stack} has no plan now. {status_says}")
 
 
@@ -91,6 +101,7 @@ async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
     if drift and drift.run and drift.run.startswith(f"{DRIFT_CHECK}-"):
         in_status = Changes(
             stack=stack.key,
+            stack_uid=stack.uid,
             run=drift.run,
             counts=drift.counts or {},
             steps=_without_values(drift.resources),
@@ -102,21 +113,23 @@ async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
     check = await newest_drift_check(client, stack)
     if check is None:
         raise FlumiError(f"an update of {stack} has overtaken the check, so check again")
-    changes = await _with_values(client, stack, _changes_in_record(stack, check))
+    changes = await _with_values(client, _changes_in_record(check))
     if changes.error:
         raise _check_failed(stack, changes.error)
     return changes
 
 
-async def changes_of_run(client: Client, stack: StoredStack, name: str) -> Changes:
-    recorded = _changes_in_record(stack, await get_run(client, stack, name))
-    changes = await _with_values(client, stack, recorded)
+async def changes_of_run(client: Client, stack: ObjectKey, name: str) -> Changes:
+    """Return the steps of a recorded run. Its Stack may be gone."""
+    recorded = _changes_in_record(await get_run_by_name(client, stack, name))
+    changes = await _with_values(client, recorded)
     return replace(changes, readers=await readers_of(client, stack, changes.steps))
 
 
 async def _changes_in_plan(client: Client, stack: StoredStack, plan: Plan) -> Changes:
     in_status = Changes(
         stack=stack.key,
+        stack_uid=stack.uid,
         run=plan.run,
         counts=plan.counts or {},
         steps=_without_values(plan.steps),
@@ -127,8 +140,12 @@ async def _changes_in_plan(client: Client, stack: StoredStack, plan: Plan) -> Ch
     void_id = stack.status.void_approval(stack.annotations.approved_plan)
     return replace(
         changes,
-        needs_approval=bool(plan.needs_approval),
-        readers=await readers_of(client, stack, changes.steps),
+        needs_approval=stack.awaits_decision,
+        approved_by=stack.approver,
+        is_rejected=bool(plan.rejected),
+        rejected_by=plan.rejected_by,
+        closed_window=stack.status.closed_window,
+        readers=await readers_of(client, stack.key, changes.steps),
         void_approval=await _compared_with(client, stack, void_id, changes) if void_id else None,
     )
 
@@ -138,7 +155,7 @@ async def _compared_with(
 ) -> VoidApproval:
     with suppress(Forbidden, KindNotServed):
         if record := await newest_plan_with(client, stack, plan_id):
-            approved = await _with_values(client, stack, _changes_in_record(stack, record))
+            approved = await _with_values(client, _changes_in_record(record))
             is_whole = not (approved.omitted or changes.omitted)
             return compare_plans(plan_id, approved.steps, changes.steps, is_whole=is_whole)
     return VoidApproval(plan_id=plan_id, is_recorded=False)
@@ -148,27 +165,28 @@ async def _in_full(client: Client, stack: StoredStack, in_status: Changes) -> Ch
     """Take what the status shows from the run's record, which has more, if that can be read."""
     changes = in_status
     with suppress(FlumiError, Forbidden, KindNotServed):
-        recorded = _changes_in_record(stack, await get_run(client, stack, in_status.run))
+        recorded = _changes_in_record(await get_run(client, stack, in_status.run))
         changes = replace(recorded, steps=max(in_status.steps, recorded.steps, key=len))
-    return await _with_values(client, stack, changes)
+    return await _with_values(client, changes)
 
 
-async def _with_values(client: Client, stack: StoredStack, changes: Changes) -> Changes:
+async def _with_values(client: Client, changes: Changes) -> Changes:
     if not (changes.steps or changes.counts):
         return changes
-    diff = await read_diff(client, stack, changes.run)
+    diff = await read_diff(client, changes.stack._replace(name=changes.run), changes.stack_uid)
     if isinstance(diff, NoValues):
         return replace(changes, no_values=diff)
     steps = max(diff.steps, changes.steps, key=len)
     return replace(changes, steps=steps, commits=diff.commits, omitted_commits=diff.omitted_commits)
 
 
-def _changes_in_record(stack: StoredStack, run: RecordedRun) -> Changes:
+def _changes_in_record(run: RecordedRun) -> Changes:
     record = run.record
     counts = record.counts or {}
     has_apply = record.runtime not in (None, "yaml") and record.type in _LOOKING_AHEAD
     return Changes(
-        stack=stack.key,
+        stack=run.stack,
+        stack_uid=run.stack_uid,
         run=run.name,
         counts=counts,
         steps=_without_values(record.steps),
@@ -176,6 +194,9 @@ def _changes_in_record(stack: StoredStack, run: RecordedRun) -> Changes:
         deployed_revision=None if run.is_drift_check else record.deployed_commit,
         plan_id=record.plan,
         is_drift=run.is_drift_check,
+        approved_by=record.approved_by,
+        rolled_back_by=record.rolled_back_by,
+        overridden_window=record.overridden_window,
         error=None if record.state == SUCCEEDED else record.message or "it failed",
         reason=record.reason,
         may_miss_resources=has_apply and bool(_WITH_UNKNOWN_OUTPUTS & counts.keys()),

@@ -11,10 +11,10 @@ from agent.diffs import MAX_UNPACKED_BYTES, Diff
 from controllers.api.stack_diff import STACK_DIFFS
 from controllers.api.stack_run import STACK_UID
 from flumi.cluster.decoding import decode
-from flumi.cluster.objects import StoredStack
 from flumi.errors import FlumiError
 from kube.client import Client
 from kube.errors import Forbidden, KindNotServed, NotFound
+from kube.objects import ObjectKey
 
 
 class NoValues(StrEnum):
@@ -22,17 +22,17 @@ class NoValues(StrEnum):
     NOT_STORED = "notStored"
 
 
-async def read_diff(client: Client, stack: StoredStack, run: str) -> Diff | NoValues:
+async def read_diff(client: Client, run: ObjectKey, stack_uid: str) -> Diff | NoValues:
     try:
-        found = await client.get(STACK_DIFFS, stack.key._replace(name=run))
+        found = await client.get(STACK_DIFFS, run)
     except Forbidden:
         return NoValues.FORBIDDEN
     except (NotFound, KindNotServed):
         return NoValues.NOT_STORED
-    if found["metadata"].get("labels", {}).get(STACK_UID) != stack.uid:
+    if found["metadata"].get("labels", {}).get(STACK_UID) != stack_uid:
         return NoValues.NOT_STORED
     try:
         with gzip.open(io.BytesIO(base64.b64decode(found["diff"]))) as text:
             return decode(Diff, json.loads(text.read(MAX_UNPACKED_BYTES)))
     except (OSError, EOFError, zlib.error, ValueError, RecursionError):
-        raise FlumiError(f"the StackDiff {run} is damaged") from None
+        raise FlumiError(f"the StackDiff {run.name} is damaged") from None

@@ -4,20 +4,25 @@ A part is parsed when it is first used, so a caller that only needs names pays f
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from controllers.api.annotations import REQUEST, Annotations
+from controllers.api.signatures import Signature
 from controllers.api.stack import STACKS, StackStatus, read_status
-from controllers.api.summary import StackState, StackSummary, summarize
+from controllers.api.summary import DRIFTED, StackState, StackSummary, summarize
 from controllers.api.workspace_pods import pod_key_for
 from fileserver.programs import PROGRAMS, REQUESTED_AT
 from flumi.cluster.decoding import read_leniently
 from flumi.cluster.source_status import SourceStatus, read_source_status
+from kube.conditions import READY, RECONCILING, STALLED
 from kube.objects import Json, ObjectKey, Resource
 
 if TYPE_CHECKING:
     from controllers.stack.spec.outline import SpecOutline
+
+_CONDITION_OF_WAIT = {StackState.WAITING: RECONCILING, StackState.STALLED: STALLED}
 
 
 class StoredObject:
@@ -70,6 +75,10 @@ class ManagedObject(StoredObject, ABC):
     @property
     @abstractmethod
     def summary(self) -> StackSummary: ...
+
+    def is_in_any(self, states: Collection[str]) -> bool:
+        """True if the object has one of those states. DRIFTED may be among them."""
+        return self.summary.state in states or (DRIFTED in states and self.summary.has_drifted)
 
     @property
     def is_observed(self) -> bool:
@@ -131,6 +140,34 @@ class StoredStack(ManagedObject):
     def awaits_poll(self) -> bool:
         """True until the manager has handled the newest request to poll the git repository."""
         return self.annotations.poll_request not in ("", self.status.last_handled_reconcile_at)
+
+    @property
+    def awaits_decision(self) -> bool:
+        """True if the Stack's plan needs approval, and nobody has approved or rejected it."""
+        plan = self.status.plan
+        if plan is None or not plan.needs_approval or plan.rejected:
+            return False
+        return plan.id != self.annotations.approved_plan
+
+    @property
+    def approver(self) -> Signature | None:
+        """Who has approved the Stack's plan, if the approval has a name."""
+        plan = self.status.plan
+        if plan is None or plan.rejected or plan.id != self.annotations.approved_plan:
+            return None
+        return self.status.signature_of(self.annotations.approval)
+
+    @property
+    def waiting_since(self) -> str | None:
+        """When the Stack began to wait for a person, a window or something that it needs."""
+        status = self.status
+        state = self.summary.state
+        if state in (StackState.AWAITING_APPROVAL, StackState.AWAITING_WINDOW) and status.plan:
+            return status.plan.time
+        if state not in _CONDITION_OF_WAIT:
+            return None
+        condition = status.condition(_CONDITION_OF_WAIT[state]) or status.condition(READY)
+        return condition.last_transition_time if condition else None
 
     @property
     def pod_key(self) -> ObjectKey:

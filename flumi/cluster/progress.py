@@ -82,6 +82,13 @@ class DownloadWarning:
     message: str
 
 
+@dataclass(frozen=True)
+class ConnectionLost:
+    """A watch has broken off, and is tried again."""
+
+    message: str
+
+
 ProgressNote = (
     StatusChanged
     | Lagging
@@ -93,5 +100,6 @@ ProgressNote = (
     | InterruptingPulumi
     | LeftoverDeleted
     | DownloadWarning
+    | ConnectionLost
 )
 Report = Callable[[ProgressNote], None]

@@ -10,6 +10,7 @@ from controllers.api.stack import STACKS
 from flumi.cluster.objects import StoredStack
 from kube.client import Client
 from kube.errors import Forbidden
+from kube.objects import ObjectKey
 
 
 class Reader(NamedTuple):
@@ -19,16 +20,16 @@ class Reader(NamedTuple):
 
 
 async def readers_of(
-    client: Client, stack: StoredStack, steps: Sequence[ResourceChange]
+    client: Client, stack: ObjectKey, steps: Sequence[ResourceChange]
 ) -> tuple[Reader, ...]:
     root = next((step for step in steps if type_and_name(step.urn)[0] == ROOT_TYPE), None)
     if root is None or root.op == "create":
         return ()
     try:
-        others = await client.list_all(STACKS, stack.key.namespace)
+        others = await client.list_all(STACKS, stack.namespace)
     except Forbidden:
         return ()
-    return readers_among(map(StoredStack, others), stack.key.name, root)
+    return readers_among(map(StoredStack, others), stack.name, root)
 
 
 def readers_among(

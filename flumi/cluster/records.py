@@ -1,27 +1,36 @@
-"""Reads the records of a Stack's runs, which are StackRun objects."""
+"""Reads the records of a Stack's runs, which are StackRun objects.
+
+A record may outlive its Stack. A function that takes a StoredStack finds only that object's runs.
+One that takes a name finds those of deleted Stacks too.
+"""
 
 import base64
 import gzip
 import io
 import json
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from controllers.api.stack import FAILED
 from controllers.api.stack_run import (
     LISTS_RESOURCES,
     PLAN_ID,
+    RUN_STATE,
     RUN_TYPE,
     STACK_RUNS,
     STACK_UID,
     RunRecord,
 )
+from controllers.api.workspace_pods import STACK_NAME, name_as_label
 from flumi.cluster.decoding import decode
 from flumi.cluster.objects import StoredStack
+from flumi.cluster.selection import get_object
 from flumi.errors import FlumiError
 from kube.client import Client
 from kube.errors import NotFound
-from kube.objects import Json
+from kube.objects import Json, ObjectKey
 
 DRIFT_CHECK = "drift"
 """The type of a run that checks for drift."""
@@ -31,10 +40,21 @@ _MAX_UNPACKED_BYTES = 32 * 2**20
 class RecordedRun(NamedTuple):
     name: str
     record: RunRecord
+    stack: ObjectKey
+    stack_uid: str
+    version: int
 
     @classmethod
     def from_object(cls, obj: Json) -> "RecordedRun":
-        return cls(obj["metadata"]["name"], decode(RunRecord, obj["record"]))
+        metadata = obj["metadata"]
+        record = decode(RunRecord, obj["record"])
+        return cls(
+            name=metadata["name"],
+            record=record,
+            stack=ObjectKey(metadata["namespace"], record.stack),
+            stack_uid=metadata.get("labels", {}).get(STACK_UID, ""),
+            version=int(metadata["resourceVersion"]),
+        )
 
     @property
     def is_drift_check(self) -> bool:
@@ -69,14 +89,39 @@ async def list_runs(client: Client, stack: StoredStack) -> list[RecordedRun]:
 
 
 async def get_run(client: Client, stack: StoredStack, name: str) -> RecordedRun:
+    run = await get_run_by_name(client, stack.key, name)
+    if run.stack_uid != stack.uid:
+        raise FlumiError(f"{name} is a run of an earlier {stack}, which was deleted")
+    return run
+
+
+async def list_runs_by_name(client: Client, stack: ObjectKey, *labels: str) -> list[RecordedRun]:
+    """Return the runs of every Stack that has had this name, newest first."""
+    found = await _list(client, stack.namespace, labels_of_stacks([stack]), *labels)
+    runs = [run for run in found if run.stack == stack]
+    if not runs:
+        await require_stack(client, stack)
+    return runs
+
+
+async def get_run_by_name(client: Client, stack: ObjectKey, name: str) -> RecordedRun:
+    """Return a run of any Stack that has had this name."""
     with suppress(NotFound):
-        found = await client.get(STACK_RUNS, stack.key._replace(name=name))
-        if found["metadata"].get("labels", {}).get(STACK_UID) == stack.uid:
-            return RecordedRun.from_object(found)
+        run = RecordedRun.from_object(await client.get(STACK_RUNS, stack._replace(name=name)))
+        if run.stack == stack:
+            return run
     raise FlumiError(
-        f"{stack} has no record of a run named {name}. A run is recorded when it"
+        f"Stack {stack} has no record of a run named {name}. A run is recorded when it"
         " ends, and `flumi runs` lists those that are kept"
     )
+
+
+async def newest_failure(client: Client, stack: ObjectKey) -> RecordedRun:
+    """Return the last run, plan or drift check that failed, even if later ones have succeeded."""
+    failures = await list_runs_by_name(client, stack, f"{RUN_STATE}={FAILED}")
+    if not failures:
+        raise FlumiError(f"no failure of Stack {stack} is recorded")
+    return failures[0]
 
 
 async def newest_drift_check(client: Client, stack: StoredStack) -> RecordedRun | None:
@@ -98,11 +143,28 @@ async def newest_resource_list(client: Client, stack: StoredStack) -> ResourceLi
     return ResourceList(newest, [ListedResource(urn, parent) for urn, parent in pairs])
 
 
+async def require_stack(client: Client, stack: ObjectKey) -> None:
+    """Raise if no such Stack exists. This tells a misspelt name from a Stack without runs."""
+    await get_object(client, StoredStack, stack)
+
+
+def labels_of_stacks(stacks: Iterable[ObjectKey]) -> str:
+    """Return a selector for the records of those Stacks. It may select others with long names."""
+    return f"{STACK_NAME} in ({','.join(name_as_label(stack.name) for stack in stacks)})"
+
+
+def newest_first(runs: Iterable[RecordedRun]) -> list[RecordedRun]:
+    """Times have only whole seconds, so the order of writing decides within a second."""
+    return sorted(runs, key=lambda run: (run.record.end_time or "", run.version), reverse=True)
+
+
 async def _list_runs(client: Client, stack: StoredStack, *labels: str) -> list[RecordedRun]:
-    selector = ",".join((f"{STACK_UID}={stack.uid}", *labels))
-    found = await client.list_all(STACK_RUNS, stack.key.namespace, selector)
-    found.sort(key=lambda obj: int(obj["metadata"]["resourceVersion"]), reverse=True)
-    return [RecordedRun.from_object(obj) for obj in found]
+    return await _list(client, stack.key.namespace, f"{STACK_UID}={stack.uid}", *labels)
+
+
+async def _list(client: Client, namespace: str, *labels: str) -> list[RecordedRun]:
+    found = await client.list_all(STACK_RUNS, namespace, ",".join(labels))
+    return newest_first(map(RecordedRun.from_object, found))
 
 
 def _unpack(run: RecordedRun, field: str, packed: str | None) -> str:

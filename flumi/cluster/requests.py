@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from controllers.api.annotations import REFRESH_REQUEST
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.selection import Managed
 from flumi.errors import FlumiError
@@ -10,10 +11,15 @@ from kube.client import Client
 from kube.errors import UnknownField
 
 
-async def request_reconciliation(client: Client, obj: Managed) -> Managed:
+async def request_reconciliation(client: Client, obj: Managed, *, refresh: bool = False) -> Managed:
+    """Ask for a run. With `refresh`, a Stack's run first reads the real resources."""
     if obj.is_suspended:
         raise FlumiError(f"{obj} is suspended: use flumi resume")
-    return await annotate(client, obj, {obj.request_annotation: new_request()})
+    request = new_request()
+    annotations = {obj.request_annotation: request}
+    if refresh:
+        annotations[REFRESH_REQUEST] = request
+    return await annotate(client, obj, annotations)
 
 
 async def set_suspended(client: Client, stack: StoredStack, suspended: bool) -> StoredStack:

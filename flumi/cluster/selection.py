@@ -1,7 +1,7 @@
 """Gets and lists Stacks and Programs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from flumi.cluster.objects import ManagedObject, StoredProgram, StoredStack
@@ -12,7 +12,7 @@ from kube.objects import ObjectKey
 
 Managed = TypeVar("Managed", bound=ManagedObject)
 
-_KINDS: dict[str, type[ManagedObject]] = {"program": StoredProgram, "stack": StoredStack}
+KINDS: dict[str, type[ManagedObject]] = {"program": StoredProgram, "stack": StoredStack}
 
 
 async def get_object(client: Client, kind: type[Managed], key: ObjectKey) -> Managed:
@@ -39,25 +39,50 @@ class Selection:
     all_namespaces: bool = False
     selector: str = ""
 
+    @property
+    def kinds(self) -> list[str]:
+        return list(dict.fromkeys(kind for kind, _ in self.wanted))
+
+    @property
+    def names(self) -> list[str]:
+        return [name for _, name in self.wanted if name]
+
+    @property
+    def is_one_name(self) -> bool:
+        return len(self.wanted) == len(self.names) == 1
+
+    def parts(self) -> list["Selection"]:
+        """Return one selection for each name or kind, so that each can fail by itself."""
+        return [replace(self, wanted=[each]) for each in self.wanted]
+
     async def find(self, client: Client) -> list[ManagedObject]:
-        namespace = self._scope(client)
+        namespace = self.scope(client)
         found = []
         for kind, name in self.wanted:
             if name:
-                found.append(await get_object(client, _KINDS[kind], ObjectKey(namespace, name)))
+                found.append(await get_object(client, KINDS[kind], ObjectKey(namespace, name)))
             else:
-                found += await list_objects(client, _KINDS[kind], namespace, self.selector)
+                found += await list_objects(client, KINDS[kind], namespace, self.selector)
         return found
+
+    async def find_stacks(self, client: Client) -> list[StoredStack]:
+        return [obj for obj in await self.find(client) if isinstance(obj, StoredStack)]
 
     def nothing_found(self, client: Client) -> FlumiError:
         """Return the error that says where `find` has looked in vain."""
-        kinds = " or ".join(_KINDS[kind].resource.kind for kind, _ in self.wanted)
-        namespace = self._scope(client)
-        where = f"namespace {namespace}" if namespace else "any namespace"
-        matching = f" that matches {self.selector}" if self.selector else ""
-        return FlumiError(f"there is no {kinds} in {where}{matching}")
+        kinds = " or ".join(KINDS[kind].resource.kind for kind in self.kinds)
+        return FlumiError(f"there is no {kinds} {self.place(client)}")
 
-    def _scope(self, client: Client) -> str:
+    def place(self, client: Client) -> str:
+        """Return words such as "in namespace web that matches team=a"."""
+        namespace = self.scope(client)
+        where = f"in namespace {namespace}" if namespace else "in any namespace"
+        if self.names:
+            return f"{where} named {' or '.join(self.names)}"
+        return f"{where} that matches {self.selector}" if self.selector else where
+
+    def scope(self, client: Client) -> str:
+        """Return the namespace to look in. An empty one means all."""
         if self.all_namespaces:
             return ""
         return self.namespace or client.default_namespace

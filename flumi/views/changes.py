@@ -7,12 +7,14 @@ from agent import diffs
 from agent.diffs import ResourceChange
 from controllers.api.changes import DRIFT_WORDS, drift_summary_of, summary_of, type_and_name
 from controllers.api.reasons import Reason
+from controllers.api.signatures import Signature
 from flumi.cluster.changes import Changes
 from flumi.cluster.diffs import NoValues
 from flumi.text import one_line
 from flumi.views.encoding import as_stored
 from flumi.views.markup import Markdown, Markup, Terminal
 from flumi.views.values import value_lines
+from kube.objects import Json
 
 _EFFECTS = {
     diffs.DELETES_FIRST: "deleted before it is made again",
@@ -30,14 +32,28 @@ _COMMIT_DIGITS = 12
 def format_changes(changes: Changes, style: str) -> str:
     """Return the changes as "text", "json" or "markdown"."""
     if style == "json":
-        return _as_json(changes)
+        return json.dumps(_json_value(changes), indent=2)
     markup = Markdown() if style == "markdown" else Terminal()
-    sections = (_title, _void_approval, _revisions, _violations, _steps, _readers, _notes, _command)
+    sections = (
+        _title,
+        _decisions,
+        _void_approval,
+        _revisions,
+        _violations,
+        _steps,
+        _readers,
+        _notes,
+        _command,
+    )
     return "\n\n".join(block for section in sections for block in section(changes, markup))
 
 
-def _as_json(changes: Changes) -> str:
-    value = {
+def as_json_list(found: Iterable[Changes]) -> str:
+    return json.dumps([_json_value(changes) for changes in found], indent=2)
+
+
+def _json_value(changes: Changes) -> Json:
+    return {
         "stack": str(changes.stack),
         "id": changes.plan_id or None,
         "run": changes.run,
@@ -46,6 +62,12 @@ def _as_json(changes: Changes) -> str:
         "commits": as_stored(changes.commits),
         "omittedCommits": changes.omitted_commits,
         "needsApproval": changes.needs_approval,
+        "approvedBy": as_stored(changes.approved_by),
+        "rejected": changes.is_rejected,
+        "rejectedBy": as_stored(changes.rejected_by),
+        "rolledBackBy": as_stored(changes.rolled_back_by),
+        "overriddenWindow": changes.overridden_window,
+        "closedWindow": as_stored(changes.closed_window),
         "error": changes.error or None,
         "counts": changes.counts,
         "steps": as_stored(changes.steps),
@@ -57,7 +79,6 @@ def _as_json(changes: Changes) -> str:
         "readers": [reader._asdict() for reader in changes.readers],
         "voidApproval": as_stored(changes.void_approval),
     }
-    return json.dumps(value, indent=2)
 
 
 def _title(changes: Changes, markup: Markup) -> Iterator[str]:
@@ -75,6 +96,27 @@ def _title(changes: Changes, markup: Markup) -> Iterator[str]:
         yield f"{title}: {drift_summary_of(changes.counts) or 'no drift'}."
     else:
         yield f"{title}: {summary_of(changes.counts)}."
+
+
+def _decisions(changes: Changes, markup: Markup) -> Iterator[str]:
+    if changes.is_rejected:
+        yield f"It never runs, because it is rejected{_by(changes.rejected_by, markup)}."
+    if changes.rolled_back_by:
+        yield f"It is a rollback{_by(changes.rolled_back_by, markup)}."
+    if changes.approved_by:
+        yield f"Approved{_by(changes.approved_by, markup)}."
+    if changes.overridden_window:
+        yield f"The approval has overridden the window {markup.quote(changes.overridden_window)}."
+    if window := changes.closed_window:
+        opening = markup.quote(window.next_opening) if window.next_opening else "further notice"
+        yield f"The window {markup.quote(window.name)} holds it until {opening}."
+
+
+def _by(signature: Signature | None, markup: Markup) -> str:
+    if signature is None:
+        return ""
+    words = f" by {markup.quote(str(signature))}"
+    return f'{words}: "{markup.quote(signature.comment)}"' if signature.comment else words
 
 
 def _void_approval(changes: Changes, markup: Markup) -> Iterator[str]:

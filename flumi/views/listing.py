@@ -4,18 +4,22 @@ import json
 from collections.abc import Sequence
 from itertools import groupby
 
+from controllers.api.changes import drift_summary_of
+from controllers.api.plans import Drift
+from controllers.api.stack import StackStatus
 from controllers.api.summary import DRIFTED, StackState
-from controllers.stack.spec.sources import source_name
+from controllers.stack.spec.sources import followed_git_ref, source_name
 from fileserver.errors import InvalidProgram
 from fileserver.yaml_writer import dump_manifest
 from flumi.cluster.objects import ManagedObject, StoredProgram, StoredStack
 from flumi.cluster.source_status import PublishedArtifact
 from flumi.errors import FlumiError
 from flumi.text import one_line, printable
-from flumi.views.tables import TableRow, age_cell, aligned, cell
+from flumi.views.tables import TableRow, age_cell, aligned, cell, window_cell
 from kube.objects import Json
 
 _MESSAGE_WIDTH = 100
+_OPTIONAL = ("WAITED", "BRANCH", "FOLDER", "DRIFT", "WINDOW")
 
 
 def as_names(objects: Sequence[ManagedObject]) -> str:
@@ -39,7 +43,7 @@ def as_manifests(objects: Sequence[ManagedObject], style: str, *, single: bool) 
 def as_tables(objects: Sequence[ManagedObject], *, namespaces: bool, wide: bool) -> str:
     """Return one table for each kind."""
     return "\n".join(
-        aligned([_row(obj, namespaces=namespaces, wide=wide) for obj in of_one_kind])
+        aligned([row_of(obj, namespaces=namespaces, wide=wide) for obj in of_one_kind], _OPTIONAL)
         for _, of_one_kind in groupby(objects, type)
     )
 
@@ -50,7 +54,7 @@ def _without_managed_fields(manifest: Json) -> Json:
     return manifest | {"metadata": metadata}
 
 
-def _row(obj: ManagedObject, *, namespaces: bool, wide: bool) -> TableRow:
+def row_of(obj: ManagedObject, *, namespaces: bool, wide: bool) -> TableRow:
     row = {"NAMESPACE": obj.key.namespace} if namespaces else {}
     row["NAME"] = obj.key.name
     row["STATE"] = obj.summary.state
@@ -67,9 +71,15 @@ def _row(obj: ManagedObject, *, namespaces: bool, wide: bool) -> TableRow:
 
 def _stack_cells(stack: StoredStack, *, wide: bool) -> TableRow:
     last = stack.status.last_update
+    origin = stack.spec.origin
     cells = {
-        "SOURCE": cell(source_name(stack.spec.origin, stack.key.namespace)),
-        "REVISION": cell(last.last_successful_commit if last else None),
+        "WAITED": age_cell(stack.waiting_since),
+        "SOURCE": cell(source_name(origin, stack.key.namespace)),
+        "BRANCH": cell(followed_git_ref(origin)).removeprefix("refs/heads/"),
+        "FOLDER": cell(origin.dir),
+        "REVISION": cell(_deployed_revision(stack.status)),
+        "DRIFT": cell(_drift_in(stack.status.drift)),
+        "WINDOW": window_cell(stack.status.closed_window),
         "LAST RUN": age_cell(last.last_resync_time if last else None),
     }
     if wide:
@@ -77,6 +87,27 @@ def _stack_cells(stack: StoredStack, *, wide: bool) -> TableRow:
         cells["STACK"] = printable(stack.spec.stack_name or "-")
         cells["BACKEND"] = printable(identity.backend if identity and identity.backend else "-")
     return cells
+
+
+def _deployed_revision(status: StackStatus) -> str | None:
+    revision = status.last_update.last_successful_commit if status.last_update else None
+    rollback = status.active_rollback
+    if rollback is None:
+        return revision
+    if revision == rollback.commit:
+        return f"{revision} (rolled back)"
+    return f"{revision or '-'} (rolling back to {rollback.commit})"
+
+
+def _drift_in(drift: Drift | None) -> str | None:
+    """Return the findings of the last check, or None if there has been no check."""
+    if drift is None:
+        return None
+    if drift.counts:
+        return drift_summary_of(drift.counts)
+    if drift.error is not None:
+        return "check failed"
+    return "none" if drift.time else None
 
 
 def _program_cells(program: StoredProgram, *, wide: bool) -> TableRow:

@@ -41,4 +41,6 @@ def progress_line(note: ProgressNote) -> str:
             return f"deleted {obj}, which an earlier check left"
         case progress.DownloadWarning(message):
             return message
+        case progress.ConnectionLost(message):
+            return f"trying again: {one_line(message)}"
     assert_never(note)

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 
 from controllers.api.changes import drift_summary_of, type_and_name
+from controllers.api.signatures import Signature
 from flumi.cluster.records import RecordedRun
 from flumi.text import printable
 from flumi.views.encoding import as_stored
@@ -12,18 +12,32 @@ from flumi.views.tables import TableRow, age_cell, aligned, cell
 from kube.durations import format_age
 from kube.objects import epoch_of
 
-
-def as_table(runs: Sequence[RecordedRun]) -> str:
-    return aligned([_row(run) for run in runs])
+_OPTIONAL = ("APPROVED BY", "ROLLED BACK BY", "OVERRIDDEN WINDOW")
 
 
-def as_json(runs: Sequence[RecordedRun]) -> str:
+def as_table(runs: Sequence[RecordedRun], *, stacks: bool = False, namespaces: bool = False) -> str:
+    """Return one row for each run. The flags add a column for its Stack's name or namespace."""
+    rows = []
+    for run in runs:
+        row = {"NAMESPACE": run.stack.namespace} if namespaces else {}
+        if stacks:
+            row["STACK"] = cell(run.stack.name)
+        rows.append(row | _cells(run))
+    return aligned(rows, _OPTIONAL)
+
+
+def as_json(runs: Sequence[RecordedRun], *, namespaces: bool = False) -> str:
     """Return the records without their compressed fields."""
-    listed = [
-        {"name": run.name, **as_stored(replace(run.record, log=None, resources=None))}
-        for run in runs
-    ]
+    listed = []
+    for run in runs:
+        entry = {"namespace": run.stack.namespace} if namespaces else {}
+        entry["name"] = run.name
+        listed.append(entry | as_stored(run.record, without=("log", "resources")))
     return json.dumps(listed, indent=2)
+
+
+def failure_heading(run: RecordedRun) -> str:
+    return f"The last failure is {run.name}, which ended {age_cell(run.record.end_time)} ago:"
 
 
 def as_log(run: RecordedRun) -> str:
@@ -34,7 +48,7 @@ def as_log(run: RecordedRun) -> str:
     return printable(text)
 
 
-def _row(run: RecordedRun) -> TableRow:
+def _cells(run: RecordedRun) -> TableRow:
     record = run.record
     took = None
     if record.start_time:
@@ -47,8 +61,15 @@ def _row(run: RecordedRun) -> TableRow:
         "REVISION": cell(record.commit),
         "CHANGES": cell(_changes_in(run)),
         "APPROVAL": cell(record.approval),
+        "APPROVED BY": _signature_cell(record.approved_by),
+        "ROLLED BACK BY": _signature_cell(record.rolled_back_by),
+        "OVERRIDDEN WINDOW": cell(record.overridden_window),
         "CAUSE": cell(record.cause),
     }
+
+
+def _signature_cell(signature: Signature | None) -> str:
+    return cell(str(signature) if signature else None)
 
 
 def _changes_in(run: RecordedRun) -> str:
