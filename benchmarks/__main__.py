@@ -12,6 +12,7 @@ from benchmarks import (
     beside,
     chart,
     downloads,
+    fleet,
     many_stacks,
     memory,
     node,
@@ -50,6 +51,7 @@ OWN = {
     "settled": many_stacks.settled,
     "polls": many_stacks.polls,
     "push": pushes.seen_at_once,
+    "fleet": fleet.listings,
 }
 ON_A_KUBELET = {"pod-start": node.pod_start}
 """These need what `make cluster-check` needs, so they run only when they are named."""
