@@ -7,7 +7,7 @@ import click
 
 from flumi.cli.completion import complete_run_name
 from flumi.cli.connecting import on_cluster
-from flumi.cli.options import NAME, Options, say
+from flumi.cli.options import NAME, Options, say, stop_collecting_garbage
 from flumi.cli.selecting import (
     all_option,
     on_stack,
@@ -47,6 +47,7 @@ def plan(output: str, run: str | None, **options: Any) -> None:
     With one name, it shows that Stack's plan. Otherwise it lists the plans that wait for an
     approval or a window, with the oldest first.
     """
+    stop_collecting_garbage()
     selection = selected_stacks(options)
     if not (run or selection.is_one_name):
         _print_waiting_plans(selection, options, output)

@@ -8,7 +8,7 @@ import click
 from flumi.cli.completion import complete_run_name
 from flumi.cli.connecting import on_cluster
 from flumi.cli.moments import past_moment
-from flumi.cli.options import NAME, Options, Parsed, say
+from flumi.cli.options import NAME, Options, Parsed, say, stop_collecting_garbage
 from flumi.cli.selecting import (
     on_stack,
     on_stack_key,
@@ -40,6 +40,7 @@ def runs(output: str | None, since: float | None, **options: Any) -> None:
 
     Without a name, it lists the runs of all Stacks in the namespace, including deleted ones.
     """
+    stop_collecting_garbage()
     selection = selected_stacks(options)
 
     from flumi.cli.reporting import echo_in_colour

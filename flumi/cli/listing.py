@@ -7,7 +7,7 @@ import click
 
 from flumi.cli.connecting import on_cluster
 from flumi.cli.naming import KINDS, KindsAndNames, parse_kind, parse_names
-from flumi.cli.options import Options, Parsed, say
+from flumi.cli.options import Options, Parsed, say, stop_collecting_garbage
 from flumi.cli.selecting import (
     selected_stacks,
     selection_arguments,
@@ -73,6 +73,8 @@ def get(
     **options: Any,
 ) -> None:
     """List Programs and Stacks, with their state."""
+    if not watch:
+        stop_collecting_garbage()
     named = _parse_names_or_both_kinds(("stacks",) if watch and not words else words)
     selection = selection_of(named, options)
     states = [name for names in state for name in names]

@@ -1,6 +1,5 @@
 """`flumi lint`, `flumi render` and `flumi wrap`, which need no cluster."""
 
-import gc
 import json
 import sys
 from collections.abc import Iterable
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from flumi.cli.options import NAMESPACE, say, selector_option
+from flumi.cli.options import NAMESPACE, say, selector_option, stop_collecting_garbage
 from flumi.errors import FlumiError
 from kube.labels import Selector
 
@@ -93,9 +92,7 @@ def render(
 
     A PATH is a file, a folder, or - for standard input. Objects of other kinds are skipped.
     """
-    # Reading manifests creates no reference cycles, so the garbage collector would only waste time
-    # scanning the imported modules.
-    gc.disable()
+    stop_collecting_garbage()
 
     from flumi.manifests import output
     from flumi.manifests.file_search import manifest_files

@@ -1,5 +1,6 @@
 """Option types and helpers that several commands share."""
 
+import gc
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -115,6 +116,14 @@ def agent_wide_options(command: Command) -> Command:
 def agent_wide(name: str) -> Any:
     """Return the value of an option that `agent_wide_options` added."""
     return click.get_current_context().meta.get(f"flumi.{name}")
+
+
+def stop_collecting_garbage() -> None:
+    """Speed up a command that reads many objects and then ends.
+
+    Such data has no reference cycles, so the garbage collector would only scan it again and again.
+    """
+    gc.disable()
 
 
 def say(line: str) -> None:

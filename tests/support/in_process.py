@@ -20,7 +20,7 @@ def invoke(*arguments, status=0, **options):
             _COMMAND, list(map(str, arguments)), catch_exceptions=False, **options
         )
     finally:
-        gc.enable()  # `flumi render` turns the garbage collector off.
+        gc.enable()  # Some commands turn the garbage collector off.
     assert result.exit_code == status, result.output
     return result
 
