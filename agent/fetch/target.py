@@ -5,7 +5,6 @@ folder inside it, and then moved into place. A record file lists what the agent 
 next run knows which files it may remove.
 """
 
-import fcntl
 import json
 import os
 import shutil
@@ -226,6 +225,11 @@ def _created_unless_failed(target: Path) -> Iterator[None]:
 
 @contextmanager
 def _locked(target: Path) -> Iterator[None]:
+    if not hasattr(os, "O_DIRECTORY"):  # `flumi render` may run on Windows, which has no such lock.
+        yield
+        return
+    import fcntl
+
     descriptor = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
     try:
         try:
@@ -241,6 +245,9 @@ def _locked(target: Path) -> Iterator[None]:
 
 @contextmanager
 def _signals_blocked() -> Iterator[None]:
+    if not hasattr(signal, "pthread_sigmask"):  # Windows cannot block signals.
+        yield
+        return
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
     try:
         yield

@@ -76,7 +76,7 @@ def check(program: Path | None, program_only: bool, timeout: float, **options: A
     itself, with the pulumi on PATH and your own credentials.
     """
     from flumi.cli.reporting import report_progress
-    from flumi.cli.signals import call_on_first_signal
+    from flumi.cli.signals import calling_on_first_signal
     from flumi.cluster.backend import Backend
     from flumi.cluster.check import EndToEndCheck, PassedStep
     from flumi.views.check import passed_line
@@ -91,8 +91,8 @@ def check(program: Path | None, program_only: bool, timeout: float, **options: A
         namespace = options["namespace"] or client.default_namespace
         backend = None if program_only else Backend(spec["backend"], options["organization"])
         end_to_end = EndToEndCheck(client, namespace, show, report_progress)
-        call_on_first_signal(end_to_end.interrupt)
-        await end_to_end.run(body, spec, backend, timeout)
+        with calling_on_first_signal(end_to_end.interrupt):
+            await end_to_end.run(body, spec, backend, timeout)
 
     on_cluster(options, run)
 

@@ -8,17 +8,17 @@ from contextlib import contextmanager
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def call_on_first_signal(interrupt: Callable[[], None]) -> None:
+@contextmanager
+def calling_on_first_signal(interrupt: Callable[[], None]) -> Iterator[None]:
     loop = asyncio.get_running_loop()
 
     def on_signal() -> None:
-        interrupt()
+        loop.call_soon_threadsafe(interrupt)
         for signum in _SIGNALS:
-            loop.remove_signal_handler(signum)
             signal.signal(signum, signal.SIG_DFL)
 
-    for signum in _SIGNALS:
-        loop.add_signal_handler(signum, on_signal)
+    with _handling(on_signal):
+        yield
 
 
 @contextmanager
@@ -26,12 +26,16 @@ def signal_as_event() -> Iterator[asyncio.Event]:
     """Within the block, a signal only sets the event."""
     signalled = asyncio.Event()
     loop = asyncio.get_running_loop()
-    earlier_handlers = {
-        signum: signal.signal(signum, lambda *_: loop.call_soon_threadsafe(signalled.set))
-        for signum in _SIGNALS
-    }
-    try:
+    with _handling(lambda: loop.call_soon_threadsafe(signalled.set)):
         yield signalled
+
+
+@contextmanager
+def _handling(on_signal: Callable[[], object]) -> Iterator[None]:
+    # The event loop's own `add_signal_handler` does not exist on Windows.
+    earlier = {signum: signal.signal(signum, lambda *_: on_signal()) for signum in _SIGNALS}
+    try:
+        yield
     finally:
-        for signum, handler in earlier_handlers.items():
+        for signum, handler in earlier.items():
             signal.signal(signum, handler)

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -131,6 +132,8 @@ async def _visible_stacks(client: Client, namespace: str) -> list[StoredStack]:
 
 
 def _process_exists(pid: int) -> bool:
+    if sys.platform == "win32":  # There, signal 0 is Ctrl-C, so nothing can be asked in this way.
+        return False
     try:
         os.kill(pid, 0)
     except PermissionError:
