@@ -51,6 +51,8 @@ def test_every_command_runs_to_its_usual_end(fleet, tmp_path):
         "plan": 0,
         "plan cdn": 0,
         "approve cdn c0ffee --no-wait": 0,
+        "reject cdn c0ffee --no-wait": 0,
+        "rollback site --to=up-1": 1,
         "wait site --timeout=50ms": 0,
         "drift site --timeout=50ms": 1,
         "cancel site": 1,
