@@ -145,7 +145,7 @@ def _print_changes(changes: "Changes", output: str) -> None:
 def wait(revision: str | None, **options: Any) -> int:
     """Wait for the run of each Stack's latest spec and source.
 
-    The exit status is 1 if any run fails. Otherwise it is 2 if a person must decide on any plan.
+    The exit status is 1 if any run fails. Otherwise it is 2 if any plan waits, and else 0.
     """
     selection = selected_stacks(options)
 
