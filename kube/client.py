@@ -263,27 +263,27 @@ class Client:
 
     def list_pages(self, resource: Resource, namespace: str, labels: str) -> AsyncIterator[Json]:
         """Yield the pages of one consistent list. Only a page of one object may be large."""
-        return self._pages(resource, namespace, labels, self._list_type)
+        return self._pages(resource, namespace, {"labelSelector": labels}, self._list_type)
 
     async def list_table(
         self, resource: Resource, namespace: str, labels: str
     ) -> AsyncIterator[Json]:
-        """Yield the pages of a Table. Each row has an object's printer columns and its metadata.
+        """Yield the pages of a Table. Each row has only an object's name and printer columns.
 
         The API server answers from its cache, which is much faster but may lack the last writes.
         Its cache has no pages, so a table that is too large for one answer is read from etcd.
         """
-        query = {"labelSelector": labels} | _FROM_CACHE
+        query = {"labelSelector": labels, "includeObject": "None"}
+        cached = _Call("list", resource, namespace, query=query | _FROM_CACHE, accept=_TABLE)
         try:
-            yield await self._fetch(_Call("list", resource, namespace, query=query, accept=_TABLE))
+            yield await self._fetch(cached)
         except errors.AnswerTooLarge:
-            async for page in self._pages(resource, namespace, labels, _TABLE):
+            async for page in self._pages(resource, namespace, query, _TABLE):
                 yield page
 
     async def _pages(
-        self, resource: Resource, namespace: str, labels: str, accept: str
+        self, resource: Resource, namespace: str, query: dict[str, str], accept: str
     ) -> AsyncIterator[Json]:
-        query = {"labelSelector": labels}
         sizer = PageSizer()
         while True:
             one_page = query | {"limit": str(sizer.size)}
@@ -302,7 +302,7 @@ class Client:
             yield page
             if not page["metadata"].get("continue"):
                 return
-            query["continue"] = page["metadata"]["continue"]
+            query = query | {"continue": page["metadata"]["continue"]}
 
     async def watch(
         self, resource: Resource, namespace: str, labels: str, version: int, seconds: float

@@ -55,7 +55,7 @@ _STACK_COLUMNS = [
 def _run_column(column: RunColumn) -> Json:
     # In a column of strings, the API server prints an object as JSON.
     kind = "string" if column.type == "object" else column.type
-    printed = _column(column.heading, f".record.{column.field}", kind)
+    printed = _column(column.heading, column.path, kind)
     return printed | {"priority": 10} if column.is_wide else printed
 
 

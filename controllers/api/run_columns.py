@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 class RunColumn(NamedTuple):
     heading: str
-    field: str
-    """The path within the record, with dots."""
+    path: str
     type: str = "string"
     """OpenAPI's name for the cell's type, or "object" for a cell that holds JSON as text."""
     is_wide: bool = True
@@ -18,21 +17,23 @@ class RunColumn(NamedTuple):
 
 
 RUN_COLUMNS = (
-    RunColumn("Stack", "stack", is_wide=False),
-    RunColumn("State", "state", is_wide=False),
-    RunColumn("Age", "endTime", "date", is_wide=False),
-    RunColumn("Approver", "approvedBy.name", is_wide=False),
-    RunColumn("Verified", "approvedBy.verified", "boolean", is_wide=False),
-    RunColumn("Commit", "commit"),
-    RunColumn("Cause", "cause", is_wide=False),
-    RunColumn("Type", "type"),
-    RunColumn("Started", "startTime"),
-    RunColumn("Ended", "endTime"),
-    RunColumn("Reason", "reason"),
-    RunColumn("Changes", "counts", "object"),
-    RunColumn("Plan", "plan"),
-    RunColumn("Approval", "approval"),
-    RunColumn("Comment", "approvedBy.comment"),
-    RunColumn("Rollback", "rolledBackBy", "object"),
-    RunColumn("Overridden Window", "overriddenWindow"),
+    RunColumn("Stack", ".record.stack", is_wide=False),
+    RunColumn("State", ".record.state", is_wide=False),
+    RunColumn("Age", ".record.endTime", "date", is_wide=False),
+    RunColumn("Approver", ".record.approvedBy.name", is_wide=False),
+    RunColumn("Verified", ".record.approvedBy.verified", "boolean", is_wide=False),
+    RunColumn("Commit", ".record.commit"),
+    RunColumn("Cause", ".record.cause", is_wide=False),
+    RunColumn("Type", ".record.type"),
+    RunColumn("Started", ".record.startTime"),
+    RunColumn("Ended", ".record.endTime"),
+    RunColumn("Reason", ".record.reason"),
+    RunColumn("Changes", ".record.counts", "object"),
+    RunColumn("Plan", ".record.plan"),
+    RunColumn("Approval", ".record.approval"),
+    RunColumn("Comment", ".record.approvedBy.comment"),
+    RunColumn("Rollback", ".record.rolledBackBy", "object"),
+    RunColumn("Overridden Window", ".record.overriddenWindow"),
+    # Without this, a listing would need each record's metadata, which is five times as large.
+    RunColumn("Namespace", ".metadata.namespace"),
 )

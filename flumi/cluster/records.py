@@ -43,6 +43,7 @@ class RecordedRun(NamedTuple):
     stack: ObjectKey
     stack_uid: str
     version: int
+    """This and the uid are unset for a run that was read from a table."""
 
     @classmethod
     def from_object(cls, obj: Json) -> "RecordedRun":
@@ -53,7 +54,7 @@ class RecordedRun(NamedTuple):
             record=record,
             stack=ObjectKey(metadata["namespace"], record.stack),
             stack_uid=metadata.get("labels", {}).get(STACK_UID, ""),
-            version=int(metadata["resourceVersion"]),
+            version=int(metadata.get("resourceVersion", 0)),
         )
 
     @property
@@ -154,8 +155,11 @@ def labels_of_stacks(stacks: Iterable[ObjectKey]) -> str:
 
 
 def newest_first(runs: Iterable[RecordedRun]) -> list[RecordedRun]:
-    """Times have only whole seconds, so the order of writing decides within a second."""
-    return sorted(runs, key=lambda run: (run.record.end_time or "", run.version), reverse=True)
+    def recency(run: RecordedRun) -> tuple[str, str, int]:
+        # Times have only whole seconds, so two runs may end at the same time.
+        return run.record.end_time or "", run.record.start_time or "", run.version
+
+    return sorted(runs, key=recency, reverse=True)
 
 
 async def _list_runs(client: Client, stack: StoredStack, *labels: str) -> list[RecordedRun]:

@@ -1,6 +1,7 @@
 """Lists the runs of many Stacks, without downloading their logs, steps and resources."""
 
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import Iterator
 
 import orjson
 
@@ -25,11 +26,13 @@ async def list_selected_runs(client: Client, selection: Selection) -> list[Recor
     if selection.names:
         stacks = [ObjectKey(namespace, name) for name in selection.names]
         return await list_runs_briefly(client, stacks)
-    runs = await _read_columns(client, namespace, "")
     if not selection.selector:
-        return runs
-    pages = client.list_table(STACKS, namespace, selection.selector)
-    selected = {ObjectKey.of(row["object"]) async for page in pages for row in page["rows"] or ()}
+        return await _read_columns(client, namespace, "")
+    runs, matching = await asyncio.gather(
+        _read_columns(client, namespace, ""),
+        client.for_metadata().list_all(STACKS, namespace, selection.selector),
+    )
+    selected = set(map(ObjectKey.of, matching))
     return [run for run in runs if run.stack in selected]
 
 
@@ -55,24 +58,21 @@ async def _read_columns(client: Client, namespace: str, labels: str) -> list[Rec
 
 
 def _runs_in(rows: list[Json], headings: list[str]) -> Iterator[RecordedRun]:
-    readers: list[tuple[int, list[str], Callable[[str], object] | None]] = [
-        (
-            headings.index(column.heading),
-            column.field.split("."),
-            orjson.loads if column.type == "object" else None,
-        )
+    """Put each cell back in the place of the object that it came from."""
+    places = [
+        (headings.index(column.heading), column.path.split(".")[1:], column.type == "object")
         for column in _READABLE_COLUMNS
     ]
     for row in rows:
-        record: Json = {}
-        for index, path, parse in readers:
-            cell = row["cells"][index]
-            if cell is not None:
-                _put(record, path, parse(cell) if parse else cell)
-        yield RecordedRun.from_object(row["object"] | {"record": record})
+        cells = row["cells"]
+        obj: Json = {"metadata": {"name": cells[0]}}
+        for index, path, is_json in places:
+            if (cell := cells[index]) is not None:
+                _put(obj, path, orjson.loads(cell) if is_json else cell)
+        yield RecordedRun.from_object(obj)
 
 
-def _put(record: Json, path: list[str], value: object) -> None:
+def _put(parent: Json, path: list[str], value: object) -> None:
     for name in path[:-1]:
-        record = record.setdefault(name, {})
-    record[path[-1]] = value
+        parent = parent.setdefault(name, {})
+    parent[path[-1]] = value

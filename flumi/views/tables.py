@@ -1,5 +1,6 @@
 """Lays out rows as a table for a terminal."""
 
+import re
 import time
 from collections.abc import Collection, Sequence
 
@@ -24,6 +25,8 @@ _COLOURS: dict[str, str] = {
     FAILED: "red",
 }
 _GAP = "   "
+_SHORT_WORD = re.compile(r"[-0-9A-Za-z]{1,39}")
+"""Most cells are like this. `one_line` would leave them as they are, but takes longer."""
 
 
 class Layout:
@@ -57,7 +60,9 @@ def aligned(rows: Sequence[TableRow], optional: Collection[str] = ()) -> str:
 
 
 def cell(text: str | None) -> str:
-    return one_line(text) if text else EMPTY
+    if not text:
+        return EMPTY
+    return text if _SHORT_WORD.fullmatch(text) else one_line(text)
 
 
 def age_cell(moment: str | None) -> str:

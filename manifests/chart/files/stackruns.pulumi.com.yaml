@@ -85,6 +85,10 @@ spec:
       type: string
       jsonPath: .record.overriddenWindow
       priority: 10
+    - name: Namespace
+      type: string
+      jsonPath: .metadata.namespace
+      priority: 10
     schema:
       openAPIV3Schema:
         description: The record of one run of a Stack. The manager creates it, and never changes it.
