@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from controllers.api.annotations import DRIFT_REQUEST
+from controllers.api.stack import SUCCEEDED
 from controllers.api.summary import StackState
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.outcome import IN_PROGRESS
@@ -13,6 +14,7 @@ from flumi.text import one_line
 from kube.client import Client
 
 _MAY_BECOME_READY = (StackState.READY, StackState.PENDING, *IN_PROGRESS)
+_RESTS_AT_WHAT_IS_DEPLOYED = (StackState.AWAITING_WINDOW, StackState.REJECTED)
 
 
 async def check_for_drift(
@@ -40,6 +42,14 @@ def _is_checked(stack: StoredStack) -> bool:
 def _require_checkable(stack: StoredStack) -> None:
     if stack.spec.preview:
         raise FlumiError(f"{stack} only previews, so it has deployed nothing that could drift")
-    if stack.summary.state not in _MAY_BECOME_READY:
+    if not (stack.summary.state in _MAY_BECOME_READY or _rests_after_success(stack)):
         why = f"{stack.summary.state}: {one_line(stack.summary.message)}"
         raise FlumiError(f"only a Stack that is ready can be checked, and {stack} is {why}")
+
+
+def _rests_after_success(stack: StoredStack) -> bool:
+    """True if a window or a rejection keeps the Stack at an update that has succeeded."""
+    last = stack.status.last_update
+    if last is None or last.state != SUCCEEDED or stack.is_being_deleted:
+        return False
+    return stack.summary.state in _RESTS_AT_WHAT_IS_DEPLOYED

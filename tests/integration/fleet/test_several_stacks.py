@@ -68,6 +68,16 @@ def test_drift_checks_the_others_if_one_stack_cannot_be_checked(fleet, flag, sta
     assert ("broken is Stalled" in done.stderr) == (status == 1)
 
 
+def test_a_stack_that_a_window_holds_is_checked_only_if_it_has_deployed(fleet):
+    fleet.add("new", with_plan("AwaitingWindow", "1"))
+    fleet.add("deployed", with_plan("AwaitingWindow", "2", lastUpdate={"state": "succeeded"}))
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(answer_drift_requests, fleet, {"deployed": {}})
+        done = fleet.flumi("drift", "--all", "--timeout=30s", status=1)
+    assert done.stdout.endswith("/deployed: no drift.\n")
+    assert "/new is AwaitingWindow" in done.stderr
+
+
 def test_a_refresh_is_asked_for_in_the_same_patch_as_the_run(fleet, link):
     def requests():
         annotations = fleet.get("site")["metadata"]["annotations"]
