@@ -105,14 +105,16 @@ def listings(cluster, count=1000):
         "runs -A": count * len(records),
         "runs -A -l team=team-0": count * len(records) // TEAMS,
     }
-    kubectl, *times = alternately(
+    kubectl, start, *times = alternately(
         9,
         partial(seconds_for, cluster.kubectl, "get", "stacks", "-A", rows=count),
+        partial(seconds_of, partial(ours, "get", "stacks", "--namespace=default")),
         *(
             partial(seconds_for, ours, *command.split(), rows=rows)
             for command, rows in rows_by_command.items()
         ),
     )
+    yield ratio("`flumi get stacks` without Stacks, against `kubectl get stacks -A`", start, kubectl)
     for command, seconds in zip(rows_by_command, times, strict=True):
         work = f"`flumi {command}` with {count:,} Stacks, against `kubectl get stacks -A`"
         yield ratio(work, seconds, kubectl, at_most=2)

@@ -1,5 +1,6 @@
 """Option types and helpers that several commands share."""
 
+import atexit
 import gc
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -124,6 +125,7 @@ def stop_collecting_garbage() -> None:
     Such data has no reference cycles, so the garbage collector would only scan it again and again.
     """
     gc.disable()
+    atexit.register(gc.freeze)  # Python collects once more when it exits, unless all is frozen.
 
 
 def say(line: str) -> None:
