@@ -114,7 +114,7 @@ def listings(cluster, count=1000):
             for command, rows in rows_by_command.items()
         ),
     )
-    yield ratio("`flumi get stacks` without Stacks, against `kubectl get stacks -A`", start, kubectl)
+    yield ratio("`flumi get stacks` in an empty namespace, against kubectl", start, kubectl)
     for command, seconds in zip(rows_by_command, times, strict=True):
         work = f"`flumi {command}` with {count:,} Stacks, against `kubectl get stacks -A`"
         yield ratio(work, seconds, kubectl, at_most=2)
