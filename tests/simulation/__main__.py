@@ -4,21 +4,24 @@ import argparse
 import os
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 from tests.simulation.search import explain, failures_in
+from tests.simulation.situations import Situation
 
 _BATCH = 1000
 _SEEDS_LISTED = 100
 
 
 def _play(seeds):
-    """Return the seeds' failures, and an explanation of the first.
+    """Return the seeds' failures, an explanation of the first, and the situations reached.
 
     Explaining replaces the clock, so it must not happen in the process that has the pool's thread.
     """
-    failures = failures_in(seeds)
-    return failures, explain(failures[0]) if failures else None
+    reached = Counter()
+    failures = failures_in(seeds, reached=reached)
+    return failures, explain(failures[0]) if failures else None, reached
 
 
 def main():
@@ -31,8 +34,11 @@ def main():
     batches = [seeds[start : start + _BATCH] for start in range(0, len(seeds), _BATCH)]
     started = time.monotonic()
     failed = []
+    reached = Counter()
     with ProcessPoolExecutor(options.processes) as pool:
-        for batch, (failures, explanation) in zip(batches, pool.map(_play, batches), strict=True):
+        results = zip(batches, pool.map(_play, batches), strict=True)
+        for batch, (failures, explanation, reached_in_batch) in results:
+            reached += reached_in_batch
             # The run goes on after a failure, since one fault must not hide a rarer one.
             if failures:
                 print(explanation)
@@ -40,6 +46,9 @@ def main():
             seconds = time.monotonic() - started
             played = f"Played seeds {seeds[0]} to {batch[-1]} in {seconds:.0f} s"
             print(f"{played}; {len(failed)} failed.", flush=True)
+    print("So many histories have reached each situation:")
+    for situation in Situation:
+        print(f"{reached[situation]:8}  {situation}")
     if failed:
         sys.exit(f"These seeds failed: {failed[:_SEEDS_LISTED]}")
 

@@ -46,13 +46,14 @@ def is_being_deleted(obj):
 
 
 def has_labels(obj, selector):
-    """Tell whether the object has all the labels of a selector such as "a=b,c=d"."""
+    """Tell whether the object meets all the terms of a selector such as "a=b,c,!d"."""
     if not selector:
         return True
     labels = obj["metadata"].get("labels", {})
     for term in selector.split(","):
-        name, _, value = term.partition("=")
-        if labels.get(name) != value:
+        name, _, value = term.removeprefix("!").partition("=")
+        is_there = labels.get(name) == value if value else name in labels
+        if is_there == term.startswith("!"):
             return False
     return True
 

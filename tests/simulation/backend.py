@@ -60,6 +60,7 @@ class PulumiRun:
     refusal: errors.OutsidePlan | None = None
     """The run ends with this after its steps, because its plan does not have the next one."""
     plan_id: str = ""
+    has_changed_state: bool = False
     is_alive: bool = True
     is_orphan: bool = False
     """Its pod was deleted by force, so no manager can know that the run goes on."""
@@ -185,6 +186,7 @@ class ModelPulumi:
         if run.kind == "up" and run.steps and not run.revision.endswith("empty"):
             if state.deployed != files_of(run.revision):
                 state.resources = frozenset()
+            run.has_changed_state = True
             state.deployed = f"a part of {files_of(run.revision)}"
         seconds = _HANG_SECONDS if run.revision.endswith("hangs") else _RUN_SECONDS
         run.next_step = self._clock.later(seconds, self._finish, run)
@@ -205,6 +207,7 @@ class ModelPulumi:
             state.has_drifted = False
         if not run.steps:
             return
+        run.has_changed_state = True
         if run.kind == "destroy" or run.revision.endswith("empty"):
             self._world.judge.resources_deleted(run)
             state.deployed = None

@@ -5,9 +5,11 @@ import orjson
 from controllers.api.stack import STACKS
 from controllers.api.stack_diff import STACK_DIFFS
 from controllers.api.stack_run import STACK_RUNS
+from controllers.api.windows import FREEZES
 from kube.client import Client
 from kube.errors import Conflict, Forbidden, KubeError, Unavailable
 from kube.objects import PODS
+from tests.simulation.admission import FalseName
 from tests.simulation.api_server import has_labels, uid_of
 from tests.simulation.faults import (
     OTHER_REQUEST,
@@ -20,7 +22,8 @@ from tests.simulation.faults import (
 from tests.simulation.watch import OpenWatch
 
 _READ = "read"
-_OWN_USER = {"status": {"userInfo": {"username": "system:serviceaccount:flumi:flumi"}}}
+_USER_NAME = "system:serviceaccount:flumi:flumi"
+_OWN_USER = {"status": {"userInfo": {"username": _USER_NAME}}}
 
 
 class ModelClient:
@@ -58,7 +61,10 @@ class ModelClient:
         return await self._send(PATCH, resource, self._merge_patch, key, _as_sent(changes))
 
     async def try_patch(self, resource, key, changes, subresource=""):
-        await self.get(resource, key)
+        if subresource:
+            await self.get(resource, key)
+        else:
+            await self._send(PATCH, resource, self._try_annotations, key, _as_sent(changes))
 
     async def list_metadata(self, resource, namespace, labels, since):
         page = await self._send(_READ, resource, self._list, namespace, labels)
@@ -101,6 +107,8 @@ class ModelClient:
             answer = error.with_traceback(None)
             if kind == RECORD_REQUEST and isinstance(error, Forbidden | Unavailable):
                 self._report_failed_record(resource, handle, *arguments)
+        if handle == self._try_annotations:
+            world.judge.signatures.probe_ended(arguments[0], isinstance(answer, FalseName))
         self._loop.reply(future, answer)
 
     def _report_failed_record(self, resource, handle, subject, *_):
@@ -116,7 +124,13 @@ class ModelClient:
             return _OWN_USER
         return self._api.create(resource, obj)
 
+    def _try_annotations(self, resource, key, changes):
+        obj = self._api.get(resource, key)
+        self._world.policy.admit(obj, changes["metadata"]["annotations"], _USER_NAME)
+
     def _list(self, resource, namespace, labels):
+        if resource is FREEZES:
+            self._world.freezes.raise_if_not_listed()
         items = [obj for obj in self._api.objects(resource).values() if has_labels(obj, labels)]
         return {"metadata": {"resourceVersion": str(self._api.version)}, "items": items}
 

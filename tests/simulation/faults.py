@@ -17,6 +17,7 @@ WEIGHTS_OF_LOST_REPLIES = {STATUS_WRITE: 3, AGENT_CALL: 3, OTHER_REQUEST: 3, REC
 
 _FIRST_BACKOFF_SECONDS = 0.1
 _LONGEST_BACKOFF_SECONDS = 30
+_CATCH_UP_SECONDS = 1
 
 
 class NetworkFaults:
@@ -27,6 +28,7 @@ class NetworkFaults:
         self._replies_until_loss = {}
         self.lag_until = defaultdict(float)
         """When the watches of each kind go on, by the kind's plural name."""
+        self._lag_began = {}
         self.count = 0
         """How many requests have failed, and how many managers have died."""
         self.retries_end_at = 0
@@ -34,6 +36,21 @@ class NetworkFaults:
 
     def refuse(self, kind, error_type, seconds):
         self._refusals[kind] = (error_type, self._clock.now + seconds)
+
+    def lag(self, plural, seconds):
+        now = self._clock.now
+        if self.lag_until[plural] + _CATCH_UP_SECONDS < now:
+            self._lag_began[plural] = now
+        self.lag_until[plural] = max(self.lag_until[plural], now + seconds)
+
+    def behind_since(self, resource):
+        """Return the time from which on a watch may not have told of changes yet."""
+        now = self._clock.now
+        is_behind = now <= self.lag_until[resource.plural] + _CATCH_UP_SECONDS
+        return self._lag_began[resource.plural] if is_behind else now
+
+    def expect_retry_within(self, seconds):
+        self.retries_end_at = max(self.retries_end_at, self._clock.now + seconds)
 
     def forbid_for_good(self, kind):
         """Forbid that kind of request, as an installation does that lacks an RBAC rule."""
@@ -64,4 +81,4 @@ class NetworkFaults:
     def _note_failure(self):
         self.count += 1
         backoff = min(_LONGEST_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 2**self.count)
-        self.retries_end_at = self._clock.now + backoff + 1
+        self.expect_retry_within(backoff + 1)

@@ -21,13 +21,13 @@ class ModelGitHost:
         """The revision of each branch."""
         self.past_heads = [self.heads]
         """Every value that `heads` has had."""
-        self._down_until = 0
+        self.down_until = 0
         self.polled_by = 0
         """By this time, a poll has seen the last push and the end of the last outage."""
 
     @property
     def is_down(self):
-        return self._clock.now < self._down_until
+        return self._clock.now < self.down_until
 
     def push(self, branch, revision):
         """Move the branch to the revision, or delete it if that is None."""
@@ -41,7 +41,7 @@ class ModelGitHost:
             self.push(STABLE_BRANCH, revision)
 
     def go_down(self, seconds):
-        self._down_until = self._clock.now + seconds
+        self.down_until = self._clock.now + seconds
         self._expect_poll()
 
     def resolve(self, refs):
@@ -57,4 +57,4 @@ class ModelGitHost:
 
     def _expect_poll(self):
         if self._world.history.uses_git:
-            self.polled_by = max(self._clock.now, self._down_until) + _LONGEST_POLL_GAP_SECONDS
+            self.polled_by = max(self._clock.now, self.down_until) + _LONGEST_POLL_GAP_SECONDS

@@ -1,18 +1,15 @@
 """A history is what users and faults do. It is made from a seed."""
 
+from itertools import count
 from random import Random
 from typing import NamedTuple
 
 from tests.simulation import faults
 from tests.simulation.git_host import MAIN_BRANCH, REPOSITORY, STABLE_BRANCH
+from tests.simulation.moments import PLAN_WAITS, READY, ROUND, RUN_END, RUN_START, STALL
 from tests.simulation.sources import SECRET, SHARED_PROGRAM
-
-RUN_START = "the start of a run"
-RUN_END = "the end of a run"
-PLAN_WAITS = "a plan has begun to wait"
-READY = "a Stack has become Ready"
-ROUND = "a round"
-STALL = "a Stack has stalled"
+from tests.simulation.stories import DECISIONS, ROLLBACKS, STORIES, WEIGHTS_OF_A_TEAM, WINDOWS
+from tests.simulation.timetable import EVERY_SECOND_MINUTE, FOR_EVER, OBSTACLES, SCOPES, Span
 
 _NAMES = ("a", "b", "c")
 _LONGEST_PAUSE_STEPS = 90
@@ -100,7 +97,7 @@ _VERBS_AGAINST_A_RUN = (
     "lose the reply to",
     "time out every",
 )
-_VERBS_ABOUT_A_STACK = ("suspend", "suspend and resume", "delete", "orphan")
+_VERBS_ABOUT_A_STACK = ("suspend", "suspend and resume", "delete", "orphan", "label or unlabel")
 _ENDINGS_ABOUT_A_STACK = (" of", " in", " to", " over", " check", " orphan", " anyway")
 
 _BEHAVIOURS = {"works": 8, "fails": 1, "hangs": 2, "empty": 3, "incomplete": 1}
@@ -119,6 +116,16 @@ _USES_OF_THE_SECRET = (
     {"envSecrets": [SECRET.name]},
     {"secretsRef": {"token": {"type": "Secret", "secret": {"name": SECRET.name, "key": "token"}}}},
 )
+_THEMES = {3: DECISIONS, 6: ROLLBACKS, 9: WINDOWS}
+_TIMES_OF_A_DENIAL = {
+    Span(0, 20): 4,
+    Span(0, 150): 4,
+    Span(3, 40): 2,
+    Span(0, 86_400): 2,
+    EVERY_SECOND_MINUTE: 2,
+    FOR_EVER: 1,
+}
+_TIMES_OF_AN_ALLOWANCE = {Span(20, 30): 3, Span(100, 4): 2, Span(0, 4): 2, EVERY_SECOND_MINUTE: 2}
 _SHARED_SOURCE = {"apiVersion": "pulumi.com/v1", "kind": "Program", **SHARED_PROGRAM._asdict()}
 
 
@@ -132,6 +139,8 @@ class Move(NamedTuple):
     detail: object = ""
     moment: str = ""
     """A moment such as RUN_START, if the move's steps count from the next one."""
+    moment_of: str = ""
+    """The Stack that has to reach the moment. By default, any will do."""
 
     def __str__(self):
         detail = str(self.detail or "")
@@ -165,12 +174,17 @@ class History(NamedTuple):
 
     @property
     def uses_git(self):
-        return self.seed % 5 == 1
+        return self.seed % 5 == 1 or self.theme == ROLLBACKS
 
     @property
     def strains_plans(self):
         """Programs are hard to plan or break a policy, and the CLI has deployed some stacks."""
         return self.seed % 7 == 4
+
+    @property
+    def theme(self):
+        """What the stories of a team are about. Most histories have no team."""
+        return _THEMES.get(self.seed % 11)
 
 
 def history_from(seed):
@@ -190,12 +204,29 @@ class _MoveMaker:
         random = self._random
         moves = [Move(0, 0, *move) for move in self._opening()]
         verbs = self._favourite_verbs()
+        if self._history.theme:
+            return (*moves, *self._moves_of_a_team(verbs))
         for number in range(2, 2 + random.randint(2, 7)):
             verb = random.choice(verbs)
             if verb == "revert":  # Give the Stack an update to stop halfway through.
                 moves.append(Move(0, number, "publish", "", f"{number}-risky", READY))
             moves.append(self._move(verb, number))
         return tuple(moves)
+
+    def _moves_of_a_team(self, verbs):
+        """Yield the moves of one or two stories, with other moves between them."""
+        random = self._random
+        numbers = count(2)
+        for theme in (self._history.theme, random.choice(list(STORIES)))[: random.randint(1, 2)]:
+            name = random.choice(self._names)
+            for verb, moment in random.choice(STORIES[theme]):
+                subject, detail = self._particulars(verb, name, next(numbers))
+                pause = int(random.random() ** 2 * _STEPS_AROUND_A_RUN * 2)
+                yield Move(pause, random.getrandbits(30), verb, subject, detail, moment, name)
+                if self._happens(0.15):
+                    yield self._move(random.choice(verbs), next(numbers))
+                if self._happens(0.15):
+                    yield self._move(self._choose(WEIGHTS_OF_A_TEAM), next(numbers))
 
     def _move(self, verb, number):
         random = self._random
@@ -224,24 +255,38 @@ class _MoveMaker:
             "",
             self._revision(self._random.randint(0, 1)) if strains_plans else "1-works",
         )
+        if self._history.theme:
+            yield from self._installation_of_a_team()
         for name in self._names:
             if strains_plans and self._happens(0.35):
                 yield "deploy with the CLI to", name, ""
             yield "create", name, self._first_spec(name)
             if self._history.keeps_records and self._happens(0.1):
                 yield "add old records to", name, ""
+            if self._history.theme and self._happens(0.9):
+                yield "approve the next plan of", name, ""
+            if self._history.theme == WINDOWS and self._happens(0.6):
+                yield "label or unlabel", name, ""
         if self._history.has_oversight or strains_plans:
             for name in self._names * self._random.randint(0, 3):
                 yield "approve the next plan of", name, ""
 
+    def _installation_of_a_team(self):
+        if self._happens(0.6):
+            yield "install or remove the policy", "", ""
+        if self._happens(0.15):
+            yield "run the manager", "", self._random.choice(list(OBSTACLES))
+
     def _revision(self, number):
+        if self._history.theme and self._happens(0.7):
+            return f"{number}-works"
         is_hard = self._history.strains_plans and self._happens(0.85)
         return f"{number}-{self._choose(_BEHAVIOURS_UNDER_PLANS if is_hard else _BEHAVIOURS)}"
 
     def _favourite_verbs(self):
         """Choose a few verbs for the history, so that rare faults come together more often."""
         verbs = [self._choose(_WEIGHTS) for _ in range(4)]
-        for applies, weights, count in (
+        for applies, weights, draws in (
             (self._history.has_oversight, _WEIGHTS_OF_OVERSIGHT, 2),
             (self._history.is_connected, _WEIGHTS_OF_CONNECTION, 4),
             (self._history.uses_git, _WEIGHTS_OF_GIT, 2),
@@ -249,7 +294,7 @@ class _MoveMaker:
         ):
             if applies:
                 verbs.append("publish")
-                verbs += [self._choose(weights) for _ in range(count)]
+                verbs += [self._choose(weights) for _ in range(draws)]
         if self._history.strains_plans and self._history.uses_git:
             verbs += ["merge and request a run of"] * 3
         return verbs
@@ -280,6 +325,17 @@ class _MoveMaker:
                 return name, choice(list(_APPROVALS))
             case "take the git host down":
                 return "", choice((3, 70, 700))
+            case "request a rollback of":
+                return name, number
+            case "add a window to":
+                if self._happens(0.7):
+                    return name, ("Deny", self._choose(_TIMES_OF_A_DENIAL))
+                return name, ("Allow", self._choose(_TIMES_OF_AN_ALLOWANCE))
+            case "freeze":
+                scope = "all Stacks" if self._happens(0.4) else choice(list(SCOPES))
+                return scope, self._choose(_TIMES_OF_A_DENIAL)
+            case "lag" if self._history.theme and self._happens(0.3):
+                return "freezes", choice((1, 4, 9))
             case "lag":
                 return choice(("stacks", "stacks", "pods", "programs")), choice((1, 4, 9))
             case "time out every":
@@ -301,6 +357,20 @@ class _MoveMaker:
             spec |= self._connections(name)
         if self._history.strains_plans:
             spec |= self._planning()
+        if self._history.theme:
+            spec |= self._teamwork(name)
+        return spec
+
+    def _teamwork(self, name):
+        is_strict = self._history.theme == DECISIONS
+        weights = {"Always": 6, "Destructive": 1} if is_strict else {"Never": 4, "Always": 1}
+        spec = {"stack": name, "approval": self._choose(weights)}
+        if self._happens(0.6):
+            spec["paths"] = ["!docs"]
+        if self._happens(0.2):
+            spec["continueResyncOnCommitMatch"] = True
+        if name != "a" and self._happens(0.4):
+            spec["prerequisites"] = [{"name": "a"}]
         return spec
 
     def _new_spec(self, name):

@@ -1,6 +1,10 @@
 """The invariants about a run's inputs: outputs, the Secret, paths and shared sources."""
 
+import math
+
 from agent.redaction import MASK
+from kube.objects import epoch_of
+from tests.simulation.api_server import key_of
 from tests.simulation.invariants import (
     NO_NEEDLESS_RUN,
     NOT_STALE,
@@ -8,12 +12,22 @@ from tests.simulation.invariants import (
     SHARING_IS_ALLOWED,
     SKIP_IS_SAFE,
 )
-from tests.simulation.revisions import files_of, revision_of
+from tests.simulation.revisions import files_of, files_that_count, revision_of
 from tests.simulation.violation import require
+
+_RESYNC_SECONDS = 60
 
 
 def uses_secret(spec):
     return "envSecrets" in spec or "secretsRef" in spec
+
+
+def resync_time_of(stack):
+    """Return when the Stack's last success is due to be repeated. That may be infinity."""
+    last = stack.status.last_update
+    if not (stack.spec.get("continueResyncOnCommitMatch") and last and last.state == "succeeded"):
+        return math.inf
+    return epoch_of(last.last_resync_time) + _RESYNC_SECONDS
 
 
 class InputChecks:
@@ -51,6 +65,19 @@ class InputChecks:
             is_safe = has_same_files and last.state == "succeeded"
             require(is_safe, SKIP_IS_SAFE, "%s is skipped", skipped)
 
+    def has_new_values(self, stack, update, given):
+        """Tell whether the Secret or an output may differ from those that an update has got."""
+        if uses_secret(stack.spec) and self._secret_was_written_since(update):
+            return True
+        for key, use in stack.spec.get("configFrom", {}).items():
+            producer = key_of(use["stack"])
+            runs = [run for run in self._runs.values() if run.announcer.key == producer]
+            values = [run.outputs[use["output"]] for run in runs if run.kind == "up"]
+            value = given.get(key, [None])[0]
+            if value not in values or set(values[values.index(value) :]) != {value}:
+                return True
+        return False
+
     def _check_secret(self, run, stack):
         request = stack.status.current_update.reconcile_request or ""
         causes = (run.revision, (stack.uid, run.generation), (stack.uid, request))
@@ -70,7 +97,9 @@ class InputChecks:
         is_same = (
             wishes == {earlier.wish}
             and last.reconcile_request == current.reconcile_request
-            and _files_that_count(spec, earlier) == _files_that_count(spec, run)
+            and last.rollback == current.rollback
+            and self._world.clock.now < resync_time_of(stack)
+            and files_that_count(spec, earlier.revision) == files_that_count(spec, run.revision)
             and earlier.given == run.given
             and not (uses_secret(spec) and self._secret_was_written_since(last))
         )
@@ -79,7 +108,3 @@ class InputChecks:
     def _secret_was_written_since(self, last):
         seen = int(last.watched[0].partition("@")[2]) if last.watched else 0
         return self._world.secret.labelled_write > seen
-
-
-def _files_that_count(spec, run):
-    return files_of(run.revision) if "paths" in spec else run.revision

@@ -25,6 +25,31 @@ APPROVAL_HOLDS = "no volatile value, and no commit with the same selected files,
 ADOPTED_WITH_CARE = "no first update deletes or replaces the CLI's resources without approval"
 POLICY_FIRST = "no update begins if a policy refuses its program"
 
+# Checked in signature_checks.py
+NAME_IS_KEPT = "a run and its record have the name and comment of the very request that it used"
+VERIFIED_IS_TRUE = "a name is verified exactly if the policy was in force when it was taken in"
+
+# Checked in rejection_checks.py
+REJECTED_NEVER_RUNS = "no run follows a rejected plan, and its id never comes again"
+REJECTION_LASTS = "nothing is planned or updated after a rejection until an input changes"
+REJECTION_IS_TOLD = "the Event about a rejection names the plan that was rejected"
+
+# Checked in rollback_checks.py
+ROLLBACK_IS_APPROVED = "a rollback's first update follows a plan that is approved or empty"
+ROLLBACK_LASTS = "a rollback lasts until its annotation goes, or a commit brings other files"
+ROLLBACK_NEEDS_GIT = "a Stack without git runs nothing while it is asked to roll back"
+
+# Checked in window_checks.py
+NO_START_WHILE_CLOSED = "no update or destroy starts while closed, except once for an override"
+OVERRIDE_IS_RECORDED = "a run and its record name the window that it has overridden"
+OPENING_IS_RIGHT = "a waiting Stack names a window that is closed, and the true next opening"
+STARTS_AT_OPENING = "a waiting Stack goes on at the opening"
+WINDOWS_VOID_NO_PLAN = "an edit of spec.windows alone voids no plan"
+RESYNC_STAYS_READY = "a Stack stays Ready if a closed window holds back only a resync"
+
+# Checked in refresh_checks.py
+REFRESHED_ONCE = "a request for a refresh gives runs with one until one succeeds, and then no more"
+
 # Checked in round_checks.py
 ROUND_IS_NO_FAILURE = "a round is recorded as stopped, and never reported as a failure"
 ROUNDS_BOUNDED = "a Stack stalls at the tenth round in a row, or at the same refusal twice"
@@ -49,7 +74,9 @@ SHARING_IS_ALLOWED = "no update uses a source in another namespace, unless the m
 # Checked in record_checks.py
 ONE_RECORD = "each attempt that has ended has one StackRun, where records can be kept"
 RECORD_AGREES = "a StackRun has the result that the status gives its attempt"
-RECORDS_BOUNDED = "a Stack keeps its newest StackRuns, last failure and approved plan, and no more"
+RECORDS_BOUNDED = "a Stack keeps its newest StackRuns, last failure and approved plans, and no more"
+CHANGES_ARE_MARKED = "a StackRun says that its run has changed nothing exactly if that is known"
+DESTROY_RECORD_LASTS = "a destroy's StackRuns outlive their Stack for the retention time, no longer"
 
 # Checked in poll_checks.py
 POLLS_BOUNDED = "Stacks share one poll of a repository, and each poll has a cause"

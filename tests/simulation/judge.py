@@ -20,9 +20,14 @@ from tests.simulation.node import has_ended
 from tests.simulation.plan_checks import PlanChecks
 from tests.simulation.poll_checks import PollChecks
 from tests.simulation.record_checks import RecordChecks
+from tests.simulation.refresh_checks import RefreshChecks
+from tests.simulation.rejection_checks import RejectionChecks
 from tests.simulation.revisions import is_whole
+from tests.simulation.rollback_checks import RollbackChecks
 from tests.simulation.round_checks import RoundChecks
+from tests.simulation.signature_checks import SignatureChecks
 from tests.simulation.violation import require
+from tests.simulation.window_checks import WindowChecks
 
 
 class Judge:
@@ -34,7 +39,12 @@ class Judge:
         self.records = RecordChecks(world)
         self.polls = PollChecks(world)
         self.plans = PlanChecks(world, self.runs)
-        self.rounds = RoundChecks(self.runs)
+        self.signatures = SignatureChecks(world)
+        self.rejections = RejectionChecks(world, self.runs)
+        self.rollbacks = RollbackChecks(world, self.runs)
+        self.windows = WindowChecks(world, self.runs)
+        self.refreshes = RefreshChecks(world)
+        self.rounds = RoundChecks(self.runs, self.rollbacks.first_updates)
         self.diffs = DiffChecks(world, self.runs)
         self.recorded = set()
         """The attempts whose end a status has recorded."""
@@ -55,6 +65,11 @@ class Judge:
         self.ever_named.update(stack.annotations.take_over_from)
         self.inputs.stack_changed(stack)
         self.polls.stack_changed(before, stack)
+        self.signatures.stack_changed(before, stack)
+        self.rejections.stack_changed(before, stack)
+        self.rollbacks.stack_changed(before, stack)
+        self.windows.stack_changed(before, stack)
+        self.refreshes.stack_changed(before, stack)
 
     def stack_deleted(self, stack, orphan):
         live = [other for other in self._stacks.all() if not other.is_deleted]
@@ -81,6 +96,7 @@ class Judge:
         self._world.clock.say("%s gets the Event %s", event.key.name, event.reason)
         check_has_no_diff("an Event has one", [event.message, event.alert])
         self.rounds.event_sent(event)
+        self.rejections.event_sent(event)
         if event.reason == EventReason.DESTROY_SKIPPED:
             self._told_of_skip.add(event.uid)
 
@@ -100,8 +116,12 @@ class Judge:
         if status.current_update:
             self._announcers.setdefault(status.current_update.name, stack)
         self.inputs.status_written(stack)
+        self.rejections.status_written(before, stack)
+        self.rollbacks.status_written(before, stack)
+        self.windows.status_written(before, stack)
+        self.signatures.status_written(before, stack)
         if before.obj["status"].get("history") != stack.obj["status"].get("history"):
-            self._check_history(before.status, status)
+            self._check_history(before.status, stack)
             self.records.attempt_ended(stack, status.history[0])
             self.rounds.attempt_ended(before, stack)
         self.rounds.status_written(stack)
@@ -138,6 +158,8 @@ class Judge:
             self._check_no_takeover(run, stack)
         self.inputs.run_started(run, stack, spec)
         self.polls.run_started(run, announcer)
+        self.rejections.run_started(run)
+        self.refreshes.run_started(run)
         self.runs[run.name] = run
 
     def change_begun(self, run):
@@ -147,6 +169,12 @@ class Judge:
             is_decided = pending <= self.creates_seen.get(stack.key, 0)
             require(is_decided, invariants.NO_SECOND_CREATE, "%s runs after %d", run.name, pending)
         self.plans.change_begun(run, stack)
+
+    def run_recorded(self, name, record):
+        self.diffs.run_recorded(name, record)
+        if run := self.runs.get(name):
+            self.signatures.run_recorded(run, record)
+            self.windows.run_recorded(run, record)
 
     def lock_removed(self, holder, run):
         require(not holder.is_alive, NO_OVERLAP, "%s took the lock of %s", run.name, holder.name)
@@ -205,7 +233,8 @@ class Judge:
             details = "%s runs on the work of %s"
             require(is_allowed, invariants.NO_TAKEOVER, details, run.name, last.stack)
 
-    def _check_history(self, before, status):
+    def _check_history(self, before, stack):
+        status = stack.status
         past = status.history[0]
         is_kept = status.history[1:] == (before.history or ())[:9]
         require(is_kept, RECORDED_ONCE, "the history was rewritten")
@@ -215,8 +244,10 @@ class Judge:
         if past.state == "succeeded":
             is_true = run and run.has_succeeded
             require(is_true, RECORDED_ONCE, "%s is wrongly recorded as a success", past.name)
+            self.refreshes.success_recorded(run)
             if run.kind == "up":
                 self.plans.update_succeeded(run)
+                self.windows.update_succeeded(run, stack)
         elif run:
             is_over = run.is_orphan or not run.is_alive
             require(is_over, RECORDED_ONCE, "%s is recorded as failed, but runs on", past.name)

@@ -13,6 +13,7 @@ from kube.objects import SECRETS
 from tests.simulation.agent_stub import ModelStub
 from tests.simulation.client import ModelClient
 from tests.simulation.event_loop import VirtualLoop
+from tests.simulation.record_checks import DESTROY_RECORD_SECONDS, RECORDS_KEPT
 from tests.simulation.violation import Violation
 
 IDLE_SECONDS = 300
@@ -99,8 +100,8 @@ def _settings_for(world):
         assigned_user_ids=False,
         allows_shared_sources=world.shares_sources,
         watches_configs=world.history.is_connected,
-        runs_kept=10,
-        destroy_record_seconds=30 * 86_400,
+        runs_kept=RECORDS_KEPT["changes"],
+        destroy_record_seconds=DESTROY_RECORD_SECONDS,
         git_trust={},
         git_role="ClusterRole/flumi-git-secrets",
     )

@@ -5,16 +5,19 @@ from controllers.api.stack import STACKS
 from controllers.api.stack_run import STACK_RUNS
 from kube.errors import Forbidden, Unavailable
 from kube.objects import owner_reference, timestamp
+from tests.simulation import team_moves
 from tests.simulation.api_server import NAMESPACE, key_of
+from tests.simulation.record_checks import RECORDS_KEPT
 
 _HOLD_SECONDS = 12
-_OLD_RECORDS = {"up": 10, "plan": 3, "drift": 3}
+_TYPES_OF_OLD_RECORDS = {"changes": "up", "no changes": "up", "plans": "plan", "checks": "drift"}
 
 
 def make(world, move):
     stack = world.stacks.by_key.get(key_of(move.subject))
     _change_source(world, move)
     _cause_fault(world, move)
+    team_moves.make(world, move, stack)
     match move.verb:
         case "create":
             world.stacks.create(move.subject, move.detail)
@@ -82,7 +85,7 @@ def _cause_fault(world, move):
         case "forbid every":
             world.faults.refuse(move.subject, Forbidden, move.detail)
         case "lag":
-            world.faults.lag_until[move.subject] = world.clock.now + move.detail
+            world.faults.lag(move.subject, move.detail)
         case "lose the reply to":
             world.faults.lose_reply(move.subject, move.detail)
         case "kill the manager" | "kill the manager and orphan":
@@ -165,13 +168,15 @@ def _harm_pod(world, move, pod):
 
 def _add_old_records(api, stack):
     """Give the Stack as many records as are kept, so that its next attempt pushes one out."""
-    for run_type, count in _OLD_RECORDS.items():
-        for number in range(count):
+    for group, run_type in _TYPES_OF_OLD_RECORDS.items():
+        for number in range(RECORDS_KEPT[group]):
             labels = {
                 stack_run.STACK_UID: stack.uid,
                 stack_run.RUN_TYPE: run_type,
                 stack_run.RUN_STATE: "failed" if number == 0 else "succeeded",
             }
+            if group != "changes":
+                labels[stack_run.CHANGED_NOTHING] = "true"
             metadata = {
                 "namespace": NAMESPACE,
                 "name": api.new_id("old-record"),

@@ -1,10 +1,34 @@
-"""A model of people who approve plans, check for drift, cancel runs and settle lost creates."""
+"""A model of people who decide about plans, roll back, cancel runs and settle lost creates."""
 
 from collections import Counter
+from contextlib import suppress
+from itertools import cycle
+from typing import NamedTuple
 
-from controllers.api.annotations import APPROVED_PLAN, CANCEL_RUN, FORCE, REPEAT_CREATES
+from controllers.api.annotations import (
+    APPROVED_PLAN,
+    CANCEL_RUN,
+    FORCE,
+    REJECTED_PLAN,
+    REPEAT_CREATES,
+    ROLLBACK,
+)
+from tests.simulation.admission import FalseName
+from tests.simulation.revisions import commit_of
+from tests.simulation.situations import Situation
 
 _READING_SECONDS = 1
+_USERS = ("alice", "bob", "", "carol")
+"""They take turns. One of them gives no name."""
+
+
+class Request(NamedTuple):
+    subject: str
+    name: str = ""
+    comment: str = ""
+
+    def __str__(self):
+        return f"{self.subject} by {self.name}\n{self.comment}" if self.name else self.subject
 
 
 class People:
@@ -15,6 +39,39 @@ class People:
         self.reading = set()
         """What people are reading now, and will answer soon."""
         self.cancelled = set()
+        self.requests = {"": Request("")}
+        """Each approval, rejection and rollback, by the value of its annotation."""
+        self.signs_falsely = False
+        """Whoever makes the next request tries another's name."""
+        self._users = cycle(_USERS if world.history.theme else [""])
+        self._former_rollbacks = {}
+
+    def subject_in(self, stack, annotation):
+        return self.requests[stack.annotation(annotation)].subject
+
+    def approve(self, seen, overrides=False):
+        """Approve the plan that was read, which may be outdated by now."""
+        if stack := self._stacks.by_key.get(seen.key):
+            plan_id = seen.status.plan.id
+            self._world.judge.plans.plan_approved(seen)
+            self._sign(stack, APPROVED_PLAN, f"{plan_id} override" if overrides else plan_id)
+
+    def reject(self, stack):
+        self._sign(stack, REJECTED_PLAN, stack.status.plan.id)
+
+    def roll_back(self, stack, number):
+        """Ask for the revision that was published before the latest one."""
+        if revision := self._world.sources.earlier:
+            self._former_rollbacks[stack.key] = self.subject_in(stack, ROLLBACK)
+            self._sign(stack, ROLLBACK, f"{commit_of(revision)} {number}")
+
+    def put_back_rollback(self, stack):
+        """Withdraw the last request for a rollback, and restore the one that it has replaced."""
+        if subject := self._former_rollbacks.pop(stack.key, ""):
+            self._sign(stack, ROLLBACK, subject)
+
+    def end_rollback(self, stack):
+        self._stacks.annotate(stack, ROLLBACK, None)
 
     def cancel(self, stack, is_forced):
         name = stack.status.current_update.name
@@ -41,11 +98,12 @@ class People:
 
     def _notice_plan(self, stack):
         plan = stack.status.plan
-        is_waiting = plan and plan.needs_approval and stack.annotations.approved_plan != plan.id
+        is_open = plan and plan.needs_approval and not plan.rejected
+        is_waiting = is_open and stack.annotations.approved_plan != plan.id
         if is_waiting and self._approvals_left[stack.key] and stack.key not in self.reading:
             self._approvals_left[stack.key] -= 1
             self.reading.add(stack.key)
-            self._world.clock.later(_READING_SECONDS, self._approve, stack)
+            self._world.clock.later(_READING_SECONDS, self._end_reading, stack)
 
     def _let_repeat(self, seen, creates_id):
         """Let updates go on. The person has looked only for what the status listed."""
@@ -54,10 +112,21 @@ class People:
             self._world.judge.creates_seen[seen.key] = len(seen.status.pending_operations or ())
             self._stacks.annotate(stack, REPEAT_CREATES, creates_id)
 
-    def _approve(self, seen):
-        """Approve the plan that was read, which may be outdated by now."""
+    def _end_reading(self, seen):
         self.reading.remove(seen.key)
-        if stack := self._stacks.by_key.get(seen.key):
-            self._world.clock.say("someone approves %s", seen.status.plan.id)
-            self._world.judge.plans.plan_approved(seen)
-            self._stacks.annotate(stack, APPROVED_PLAN, seen.status.plan.id)
+        self.approve(seen)
+
+    def _sign(self, stack, annotation, subject):
+        """Write the request. A user whose false name is refused gives the true one."""
+        user = next(self._users)
+        request = Request(subject, user, self._world.api.new_id("comment") if user else "")
+        if user and self.signs_falsely:
+            self.signs_falsely = False
+            with suppress(FalseName):
+                forged = request._replace(name="the boss")
+                self._world.policy.admit(stack.obj, {annotation: str(forged)}, user)
+                request = forged
+                self._world.note(Situation.FALSE_NAME)
+        self.requests[str(request)] = request
+        self._world.clock.say("someone sets %s to %r", annotation, str(request))
+        self._stacks.annotate(stack, annotation, str(request))

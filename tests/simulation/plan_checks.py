@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from controllers.api.plans import Plan
-from tests.simulation.invariants import ADOPTED_WITH_CARE, APPROVAL_HOLDS, APPROVED, POLICY_FIRST
+from tests.simulation.invariants import (
+    ADOPTED_WITH_CARE,
+    APPROVAL_HOLDS,
+    APPROVED,
+    POLICY_FIRST,
+    ROLLBACK_IS_APPROVED,
+)
 from tests.simulation.revisions import selected_files, violates_policy
 from tests.simulation.steps import DESTRUCTIVE
 from tests.simulation.violation import require
@@ -25,7 +31,8 @@ class Approval(NamedTuple):
     plan: Plan
     change: Change
     rule: str
-    approvals_used: int | None
+    decisions: tuple
+    """How many plans had been approved and rejected before it."""
 
 
 def is_gated(steps, rule):
@@ -33,7 +40,10 @@ def is_gated(steps, rule):
 
 
 def rule_of(stack):
-    """Return which plans wait, if the status is right about an adoption."""
+    """Return which plans wait, if the status is right about an adoption and a rollback."""
+    rollback = stack.status.active_rollback
+    if rollback and not (rollback.started or stack.is_deleted):
+        return "Always"
     rule = stack.spec.get("approval", "Never")
     is_guarded = stack.status.adopting and not stack.annotations.adopt_anyway
     return "Destructive" if rule == "Never" and is_guarded else rule
@@ -54,23 +64,25 @@ class PlanChecks:
         """Note that a person approves the plan that the Stack had when they saw it."""
         plan = seen.status.plan
         change = self._change_of(self._runs[plan.run])
-        self._unused.append(change)
-        approval = Approval(plan, change, self._rule_of_plan[plan.run], seen.status.approvals_used)
+        if plan.needs_approval:
+            self._unused.append(change)
+        approval = Approval(plan, change, self._rule_of_plan[plan.run], _decisions_in(seen))
         self._last_approval[seen.key] = approval
 
     def plan_made(self, stack):
         """Check that the same update keeps the id that was approved, until that has served."""
         plan = stack.status.plan
-        self._rule_of_plan[plan.run] = rule_of(stack)
+        rule = self._rule_of_plan.setdefault(plan.run, rule_of(self._runs[plan.run].announcer))
         approval = self._last_approval.get(stack.key)
         if approval is None or plan.type != "up":
             return
         is_same = (
             approval.change == self._change_of(self._runs[plan.run])
-            and approval.rule == rule_of(stack)
+            and approval.rule == rule
             and approval.plan.generation == plan.generation
             and approval.plan.outputs_digest == plan.outputs_digest
-            and approval.approvals_used == stack.status.approvals_used
+            and approval.decisions == _decisions_in(stack)
+            and not self._world.judge.rejections.is_rejected(approval.plan)
         )
         if is_same:
             require(plan.id == approval.plan.id, APPROVAL_HOLDS, "%s has a new id", plan.run)
@@ -82,7 +94,9 @@ class PlanChecks:
         if state.is_from_cli and not state.owner:
             self._adopters.add(stack.uid)
         is_guarded = stack.uid in self._adopters and not stack.annotations.adopt_anyway
-        if is_gated(run.steps, stack.spec.get("approval")):
+        if run.steps and run.name in self._world.judge.rollbacks.first_updates:
+            self._use_approval(run, ROLLBACK_IS_APPROVED)
+        elif is_gated(run.steps, stack.spec.get("approval")):
             self._use_approval(run, APPROVED)
         elif is_guarded and run.kind == "up" and is_gated(run.steps, "Destructive"):
             self._use_approval(run, ADOPTED_WITH_CARE)
@@ -102,3 +116,7 @@ class PlanChecks:
         files = None if run.kind.endswith("destroy") else selected_files(spec, run.revision)
         steps = frozenset(step.without_stamp() for step in run.steps)
         return Change((run.wish, files, run.state_before), steps)
+
+
+def _decisions_in(stack):
+    return stack.status.approvals_used, stack.status.plans_rejected

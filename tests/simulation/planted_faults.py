@@ -20,6 +20,7 @@ from controllers.stack.rules.run import ending, following, path_filter, results,
 from controllers.stack.rules.status import ownership, plan, rounds, unfinished
 from controllers.stack.rules.workspace import image_choice, omissions, reuse, steps
 from controllers.stack.run import calls, records, requests
+from controllers.stack.run.retention import Retention
 from controllers.stack.sources import branches
 from controllers.stack.sources.branches import Polled
 from controllers.stack.sources.polls import Polls
@@ -190,8 +191,8 @@ _IN_THE_RULES = {
         breaks=invariants.SETTLES,
     ),
     "the hashes of the paths are not compared": PlantedFault(
-        path_filter.can_skip,
-        old=" or last.paths_digest != loaded.paths.digest",
+        path_filter._if_deployed,
+        old=" or last.paths_digest != files",
         new="",
         breaks=invariants.SKIP_IS_SAFE,
     ),
@@ -324,7 +325,7 @@ _AROUND_THE_RULES = {
         breaks=invariants.RECORDS_BOUNDED,
     ),
     "the last failure's record is pushed out": PlantedFault(
-        records.outdated,
+        Retention.outdated,
         old="all(seen[mark] > 1 for mark in marks)",
         new="True",
         breaks=invariants.RECORDS_BOUNDED,
@@ -455,9 +456,9 @@ _ABOUT_PLANS = {
         breaks=invariants.UNPLANNABLE_IS_TRUE,
     ),
     "the approved plan's record is pushed out": PlantedFault(
-        records.outdated,
-        old='marks.append("approved")',
-        new="pass",
+        Retention.outdated,
+        old="{approved_plan}",
+        new="set()",
         breaks=invariants.RECORDS_BOUNDED,
     ),
     "a StackDiff has no owner": PlantedFault(

@@ -43,12 +43,14 @@ class PollChecks:
 
     def run_started(self, run, stack):
         """Check the run's commit. A destroy may use the one that was deployed instead."""
-        branch = stack.spec.get("branch")
-        if branch is None or run.kind.endswith("destroy"):
+        if "branch" not in stack.spec or run.kind.endswith("destroy"):
             return
+        allowed = {*self.heads_since_edit(stack), self._world.judge.rollbacks.target_of(stack)}
+        require(run.revision in allowed, FRESH_COMMIT, "%s has %s", run.name, run.revision)
+
+    def heads_since_edit(self, stack):
         since = max(self._pushes_before[cause] for cause in _causes_in(stack))
-        heads = {heads.get(branch) for heads in self._git_host.past_heads[since:]}
-        require(run.revision in heads, FRESH_COMMIT, "%s has %s", run.name, run.revision)
+        return {heads.get(stack.spec["branch"]) for heads in self._git_host.past_heads[since:]}
 
 
 def _causes_in(stack):

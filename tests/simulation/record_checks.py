@@ -1,6 +1,8 @@
 """The invariants about StackRuns."""
 
+from controllers.api.stack import STACKS
 from controllers.api.stack_run import (
+    CHANGED_NOTHING,
     LISTS_RESOURCES,
     PLAN_ID,
     RUN_STATE,
@@ -8,12 +10,24 @@ from controllers.api.stack_run import (
     STACK_RUNS,
     STACK_UID,
 )
-from tests.simulation.api_server import key_of
-from tests.simulation.invariants import ONE_RECORD, RECORD_AGREES, RECORDS_BOUNDED
+from kube.objects import epoch_of
+from tests.simulation.api_server import key_of, uid_of
+from tests.simulation.invariants import (
+    CHANGES_ARE_MARKED,
+    DESTROY_RECORD_LASTS,
+    ONE_RECORD,
+    RECORD_AGREES,
+    RECORDS_BOUNDED,
+)
+from tests.simulation.situations import Situation
 from tests.simulation.violation import require
 
+RECORDS_KEPT = {"changes": 2, "no changes": 10, "plans": 3, "checks": 3}
+DESTROY_RECORD_SECONDS = 150
+
 _GROUPS = {"plan": "plans", "plan-destroy": "plans", "drift": "checks"}
-_KEPT = {"runs": 10, "plans": 3, "checks": 3}
+_SWEEP_SECONDS = DESTROY_RECORD_SECONDS + 3
+"""A manager looks for old records of destroys at least this often."""
 
 
 class RecordChecks:
@@ -28,6 +42,9 @@ class RecordChecks:
         """The names of the records that no status has named yet, by their content."""
         self._approved = {}
         """The id that each Stack's annotation approved when its last record was named, by uid."""
+        self._outlived_since = {}
+        """When each Stack has gone, by uid."""
+        world.api.listeners(STACKS).append(self._note_stack)
         world.api.listeners(STACK_RUNS).append(self._note_change)
 
     def request_failed(self, name):
@@ -63,10 +80,20 @@ class RecordChecks:
         """
         for uid, (name, faults) in self._newest.items():
             if faults == self._world.faults.count and name in self._world.judge.recorded:
-                extra = [each for each in self._records_of(uid) if not self._is_needed(each, uid)]
+                records = self._records_of(uid) if self._has_stack(uid) else []
+                extra = [each for each in records if not self._is_needed(each, uid)]
                 require(not extra, RECORDS_BOUNDED, "%s has %d too many", uid, len(extra))
                 is_kept = key_of(name) in self._records or name in self._refused
                 require(is_kept or not self._has_stack(uid), ONE_RECORD, "%s is gone", name)
+
+    def check_swept(self, calm_since):
+        """Check that no record has outlived its Stack for longer than a sweep takes to come."""
+        for obj in self._records.values():
+            gone_at = self._outlived_since.get(_labels_of(obj)[STACK_UID])
+            if gone_at and _is_about_destroy(obj):
+                latest = max(gone_at, _expiry_of(obj), calm_since) + _SWEEP_SECONDS
+                name = obj["metadata"]["name"]
+                require(self._world.clock.now < latest, DESTROY_RECORD_LASTS, "%s stays", name)
 
     def _record_of(self, stack, name, state):
         """Return the attempt's record, or None if the API server has refused to keep one."""
@@ -78,8 +105,21 @@ class RecordChecks:
         require(_labels_of(obj)[STACK_UID] == stack.uid, ONE_RECORD, "%s has another's", name)
         states = {obj["record"]["state"], _labels_of(obj)[RUN_STATE]}
         require(states == {state}, RECORD_AGREES, "%s %s, but has %s", name, state, obj["record"])
-        self._world.judge.diffs.run_recorded(name, obj["record"])
+        self._check_mark_of_changes(name, obj)
+        self._world.judge.run_recorded(name, obj["record"])
         return obj["record"]
+
+    def _check_mark_of_changes(self, name, obj):
+        run = self._world.judge.runs.get(name)
+        is_marked = CHANGED_NOTHING in _labels_of(obj)
+        if run and run.has_changed_state:
+            require(not is_marked, CHANGES_ARE_MARKED, "%s has changed the state", name)
+        elif run and not run.steps and obj["record"]["state"] == "succeeded":
+            require(is_marked, CHANGES_ARE_MARKED, "%s has changed nothing", name)
+
+    def _note_stack(self, change):
+        if change.new is None:
+            self._outlived_since[uid_of(change.old)] = self._world.clock.now
 
     def _note_change(self, change):
         if change.old is None and "record" in change.new:
@@ -107,13 +147,26 @@ class RecordChecks:
         is_final = name in self._world.judge.recorded or "record" not in obj
         if self._has_stack(uid) and is_final:
             require(not self._is_needed(obj, uid), RECORDS_BOUNDED, "%s was deleted", name)
+            self._world.note(Situation.CHANGE_PUSHED_OUT, when=_group_of(obj) == "changes")
+            self._world.note(Situation.NO_CHANGE_PUSHED_OUT, when=_group_of(obj) == "no changes")
+        elif is_final and _is_about_destroy(obj) and self._is_needed(obj, uid):
+            has_expired = _expiry_of(obj) <= self._world.clock.now
+            require(has_expired, DESTROY_RECORD_LASTS, "%s was deleted early", name)
+            self._world.note(Situation.RECORD_SWEPT)
 
     def _note_approval(self, stack, name):
         if key_of(name) in self._records:
             self._approved[stack.uid] = stack.annotations.approved_plan
 
     def _is_needed(self, obj, uid):
-        return _must_be_kept(obj, self._records_of(uid), self._approved.get(uid, ""))
+        records = self._records_of(uid)
+        approved = {self._approved.get(uid, "")}
+        if _must_be_kept(obj, records, approved):
+            return True
+        approved |= {each.get("record", {}).get("approval", "") for each in records}
+        stays_for_run = _must_be_kept(obj, records, approved)
+        self._world.note(Situation.APPROVED_PLAN_KEPT, when=stays_for_run)
+        return stays_for_run
 
     def _has_stack(self, uid):
         return any(stack.uid == uid for stack in self._world.stacks.all())
@@ -122,14 +175,14 @@ class RecordChecks:
         return [obj for obj in self._records.values() if _labels_of(obj)[STACK_UID] == uid]
 
 
-def _must_be_kept(obj, records, approved_plan):
+def _must_be_kept(obj, records, approved_plans):
     """Tell whether the record is recent, or is the newest with one of its marks."""
     newer = [other for other in records if _created_at(other) > _created_at(obj)]
     group = _group_of(obj)
-    if sum(_group_of(other) == group for other in newer) < _KEPT[group]:
+    if sum(_group_of(other) == group for other in newer) < RECORDS_KEPT[group]:
         return True
-    newer_marks = [_marks_of(other, approved_plan) for other in newer]
-    return bool(_marks_of(obj, approved_plan).difference(*newer_marks))
+    newer_marks = [_marks_of(other, approved_plans) for other in newer]
+    return bool(_marks_of(obj, approved_plans).difference(*newer_marks))
 
 
 def _labels_of(obj):
@@ -141,14 +194,23 @@ def _created_at(obj):
 
 
 def _group_of(obj):
-    return _GROUPS.get(_labels_of(obj)[RUN_TYPE], "runs")
+    labels = _labels_of(obj)
+    return _GROUPS.get(labels[RUN_TYPE], "no changes" if CHANGED_NOTHING in labels else "changes")
 
 
-def _marks_of(obj, approved_plan):
+def _is_about_destroy(obj):
+    return _labels_of(obj)[RUN_TYPE].endswith("destroy")
+
+
+def _expiry_of(obj):
+    return epoch_of(obj["metadata"]["creationTimestamp"]) + DESTROY_RECORD_SECONDS
+
+
+def _marks_of(obj, approved_plans):
     labels = _labels_of(obj)
     marks = {"resources"} if LISTS_RESOURCES in labels else set()
     if labels[RUN_STATE] == "failed":
         marks.add("failed check" if _group_of(obj) == "checks" else "failure")
-    if labels.get(PLAN_ID) == approved_plan:
-        marks.add("approved")
+    if labels.get(PLAN_ID) in approved_plans:
+        marks.add(labels[PLAN_ID])
     return marks

@@ -43,6 +43,11 @@ def selected_files(spec, revision):
     return tree_of(revision) if "branch" in spec else revision
 
 
+def files_that_count(spec, revision):
+    """Return a name that is equal for the revisions that a Stack with this spec takes as one."""
+    return files_of(revision) if "paths" in spec else revision
+
+
 def with_other_files(revision, number):
     return files_of(revision).replace("-", f"-+{number}-")
 

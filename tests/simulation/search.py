@@ -20,23 +20,29 @@ class FailedSeed(NamedTuple):
     invariant: str
 
 
-def violation_in(history, trace=None):
-    """Play the history, and return the first Violation or None. Each event is added to `trace`."""
+def violation_in(history, trace=None, reached=None):
+    """Play the history, and return the first Violation or None.
+
+    Each event is added to `trace`, and each Situation is counted in `reached`.
+    """
+    world = World(history, trace)
     try:
-        World(history, trace).play()
+        world.play()
     except Violation as violation:
         return violation
     except Exception as error:  # noqa: BLE001 - a crash is a failure too
         return Violation(NO_CRASH, repr(error)).with_traceback(error.__traceback__)
+    if reached is not None:
+        reached.update(world.situations)
     return None
 
 
-def failures_in(seeds, most=None):
+def failures_in(seeds, most=None, reached=None):
     failures = []
     with remembering_pure_results(), _without_automatic_collection():
         for seed in seeds:
             gc.collect(generation=0)
-            if violation := violation_in(history_from(seed)):
+            if violation := violation_in(history_from(seed), reached=reached):
                 failures.append(FailedSeed(seed, violation.invariant))
             if len(failures) == most:
                 break

@@ -1,14 +1,18 @@
 """Judges whether every Stack has settled: at its latest inputs, or with a true cause to wait."""
 
+from controllers.api.annotations import APPROVED_PLAN, REJECTED_PLAN, ROLLBACK
 from controllers.api.reasons import Reason
 from kube.conditions import READY, STALLED
 from tests.simulation.api_server import key_of
 from tests.simulation.condition_checks import cause_in
-from tests.simulation.input_checks import uses_secret
+from tests.simulation.input_checks import resync_time_of, uses_secret
 from tests.simulation.invariants import RECORDED_ONCE, SETTLES
 from tests.simulation.plan_checks import is_gated, rule_of
 from tests.simulation.revisions import files_of, is_unplannable, revision_of, violates_policy
+from tests.simulation.situations import Situation
 from tests.simulation.violation import Violation
+
+_RESTING = ("Ready", "AwaitingApproval", "AwaitingWindow", "Rejected")
 
 
 class Settling:
@@ -22,17 +26,17 @@ class Settling:
         if unrecorded := self._judge.runs.keys() - self._judge.recorded:
             return Violation(RECORDED_ONCE, f"{min(unrecorded)} is never recorded")
         for stack in self._stacks.all():
-            if not self._is_settled(stack):
+            if not self.is_settled(stack):
                 message = stack.status.conditions and cause_in(stack.status).message
                 return Violation(SETTLES, f"{stack.key.name} stays at {message!r}")
         return None
 
-    def _is_settled(self, stack):
+    def is_settled(self, stack):
         status = stack.status
         observed = (status.observed_generation, status.observed_reconcile_request or "")
         if observed != (stack.generation, stack.annotations.reconcile_request):
             return False
-        if status.current_update:
+        if status.current_update or self._ignores_request(stack):
             return False
         last = status.last_update
         match cause_in(status).reason:
@@ -40,6 +44,12 @@ class Settling:
                 return self._is_truly_ready(stack)
             case Reason.AWAITING_APPROVAL:
                 return self._awaits_approval(stack)
+            case Reason.AWAITING_WINDOW:
+                return self._awaits_window(stack)
+            case Reason.REJECTED:
+                return self._rests_after_rejection(stack)
+            case Reason.ROLLBACK_REFUSED:
+                return stack.annotation(ROLLBACK) and "branch" not in stack.spec
             case Reason.SUSPENDED:
                 return stack.spec.get("suspend")
             case Reason.SPEC_INVALID:
@@ -73,6 +83,17 @@ class Settling:
                 return self._tried_latest(stack)
         return self._is_stalled_until_retry(stack)
 
+    def _ignores_request(self, stack):
+        """Tell whether the Stack rests although it has not taken in a rejection or a rollback."""
+        people = self._world.people
+        plan = stack.status.plan
+        if plan and plan.id == people.subject_in(stack, REJECTED_PLAN) and not plan.rejected:
+            return True
+        if stack.status.state not in _RESTING or stack.is_deleted or stack.spec.get("suspend"):
+            return False
+        shown = stack.status.rollback
+        return people.subject_in(stack, ROLLBACK) != (shown.request if shown else "")
+
     def _is_stalled_until_retry(self, stack):
         last = stack.status.last_update
         return (
@@ -90,20 +111,51 @@ class Settling:
             and self._ran_with_latest_values(stack)
             and self._is_live(stack)
             and _has_seen_to_drift(stack)
+            and self._judge.refreshes.is_answered(stack)
+            and self._has_seen_to_resync(stack)
         )
 
+    def _has_seen_to_resync(self, stack):
+        if self._world.clock.now < resync_time_of(stack):
+            return True
+        is_held_back = self._judge.windows.is_closed(stack) and not stack.spec.get("preview")
+        self._world.note(Situation.RESYNC_WHILE_CLOSED, when=is_held_back)
+        return is_held_back
+
     def _awaits_approval(self, stack):
+        plan = stack.status.plan
+        return (
+            self._has_planned_latest(stack)
+            and stack.annotations.approved_plan != plan.id
+            and not self._judge.rejections.is_rejected(plan)
+            and is_gated(self._judge.runs[plan.run].steps, rule_of(stack))
+        )
+
+    def _awaits_window(self, stack):
+        approval = self._world.people.subject_in(stack, APPROVED_PLAN)
+        return (
+            self._has_planned_latest(stack)
+            and approval != f"{stack.status.plan.id} override"
+            and self._judge.windows.is_wait_right(stack)
+            and self._world.manager.has_timer_for(stack.key)
+            and _has_checked_beside_plan(stack)
+        )
+
+    def _rests_after_rejection(self, stack):
+        return (
+            self._has_planned_latest(stack)
+            and self._judge.rejections.is_rejected(stack.status.plan)
+            and _has_checked_beside_plan(stack)
+        )
+
+    def _has_planned_latest(self, stack):
         plan = stack.status.plan
         run = self._judge.runs[plan.run]
         is_latest = stack.is_deleted or self._is_latest(stack, plan.commit)
         # A restored Stack shows the plan of its original, whose uid alone differs.
         has_same_wish = run.wish[1:] == self._stacks.wish_at(stack.uid, stack.generation)[1:]
-        return (
-            is_latest
-            and has_same_wish
-            and stack.annotations.approved_plan != plan.id
-            and is_gated(run.steps, rule_of(stack))
-        )
+        has_same_request = (plan.reconcile_request or "") == stack.annotations.reconcile_request
+        return is_latest and has_same_wish and has_same_request
 
     def _is_destroy_blocked(self, stack):
         status = stack.status
@@ -167,7 +219,8 @@ class Settling:
         """Tell whether the source is at that commit. A suspended Stack does not poll git."""
         if "branch" in stack.spec and stack.spec.get("suspend"):
             return True
-        return commit and revision_of(commit) == self._world.sources.latest_for(stack.spec)
+        head = self._world.sources.latest_for(stack.spec)
+        return commit and revision_of(commit) in self._judge.rollbacks.revisions_for(stack, head)
 
     def _tried_latest(self, stack):
         last = stack.status.last_update
@@ -220,12 +273,33 @@ def _has_seen_to_drift(stack):
     return spec.get("preview") or not (is_due or must_correct)
 
 
+def _has_checked_beside_plan(stack):
+    """Tell whether a request for a drift check has its answer, if the Stack can be checked."""
+    status = stack.status
+    has_deployed = _has_last_update_succeeded(status) and status.identity
+    is_answered = stack.annotations.drift_request in ("", status.drift and status.drift.request)
+    return is_answered or stack.is_deleted or not has_deployed
+
+
+def _rests_at_success(stack):
+    return stack.status.state == "Rejected" and _has_last_update_succeeded(stack.status)
+
+
+def _has_last_update_succeeded(status):
+    """A plan that has failed since is no update."""
+    updates = (past for past in status.history or () if past.type != "plan")
+    last = next(updates, None)
+    return last is not None and (last.type, last.state) == ("up", "succeeded")
+
+
 def _is_ready(stack):
     ready = stack.status.condition(READY)
     return ready is not None and ready.status == "True"
 
 
 def _meets(prerequisite, spec):
-    if prerequisite is None or prerequisite.is_deleted or not _is_ready(prerequisite):
+    if prerequisite is None or prerequisite.is_deleted:
         return False
-    return spec.get("preview") or not prerequisite.spec.get("preview")
+    if not (_is_ready(prerequisite) or _rests_at_success(prerequisite)):
+        return False
+    return spec.get("preview") or prerequisite.status.last_update.type != "preview"

@@ -3,10 +3,11 @@
 import json
 from typing import NamedTuple
 
-from controllers.api.annotations import Annotations
+from controllers.api.annotations import REFRESH_REQUEST, Annotations
 from controllers.api.stack import STACKS, StackStatus, read_status
 from controllers.api.workspace_pods import pod_key_for
 from kube.objects import Json, ObjectKey, Resource
+from tests.simulation.admission import SIGNED_ANNOTATIONS
 from tests.simulation.api_server import is_being_deleted, key_of, uid_of, with_metadata
 
 CRDS = Resource(
@@ -15,6 +16,8 @@ CRDS = Resource(
 
 _CRD = ObjectKey("", str(STACKS))
 _NEW_STATUS = {"observedGeneration": -1}
+_RESTORED = (*SIGNED_ANNOTATIONS, REFRESH_REQUEST)
+"""The annotations that a backup brings back."""
 
 
 class StackSnapshot(NamedTuple):
@@ -28,6 +31,17 @@ class StackSnapshot(NamedTuple):
     annotations: Annotations
     spec: Json
     status: StackStatus
+
+    def annotation(self, name):
+        return self.obj["metadata"].get("annotations", {}).get(name, "")
+
+    @property
+    def labels(self):
+        return self.obj["metadata"].get("labels", {})
+
+    @property
+    def version(self):
+        return int(self.obj["metadata"]["resourceVersion"])
 
     @property
     def pod_key(self):
@@ -66,8 +80,8 @@ class StackLedger:
         return self.by_key.values()
 
     def wish_at(self, uid, generation):
-        """Return what the Stack asked for at that generation. Being suspended is no part of it."""
-        spec = self.specs.get((uid, generation), {}) | {"suspend": None}
+        """Return what the Stack asked for at that generation, but not when it may run."""
+        spec = self.specs.get((uid, generation), {}) | {"suspend": None, "windows": None}
         is_deleted = generation >= self._deleted_since.get(uid, generation + 1)
         return uid, is_deleted, json.dumps(spec, sort_keys=True)
 
@@ -91,11 +105,14 @@ class StackLedger:
 
     def annotate(self, stack, name, value):
         annotations = stack.obj["metadata"].get("annotations", {}) | {name: value}
-        self._api.update(STACKS, with_metadata(stack.obj, annotations=annotations))
+        self._api.update(STACKS, with_metadata(stack.obj, annotations=_without_nulls(annotations)))
+
+    def set_labels(self, stack, labels):
+        self._api.update(STACKS, with_metadata(stack.obj, labels=labels))
 
     def touch(self, stack):
         """Change a label that means nothing, so that the manager looks at the Stack again."""
-        self._api.update(STACKS, with_metadata(stack.obj, labels={"touched": "true"}))
+        self.set_labels(stack, stack.labels | {"touched": str(self._api.version)})
 
     def delete(self, stack, orphan=False):
         self._api.delete(STACKS, stack.key, orphan=orphan)
@@ -113,7 +130,8 @@ class StackLedger:
         self._lost.add(stack.uid)
         self._api.remove(STACKS, stack.key)
         status = stack.obj["status"] if with_status else _NEW_STATUS
-        self.create(stack.key.name, {"programRef": None} | stack.spec, status)
+        kept = {name: value for name in _RESTORED if (value := stack.annotation(name))}
+        self.create(stack.key.name, {"programRef": None} | stack.spec, status, kept or None)
 
     def _note_change(self, change):
         judge = self._world.judge

@@ -1,6 +1,7 @@
 """Histories that the usual seeds do not reach. Playing one raises if it breaks an invariant."""
 
-from tests.simulation.history import PLAN_WAITS, ROUND, History, Move
+from tests.simulation.history import History, Move
+from tests.simulation.moments import PLAN_WAITS, ROUND
 from tests.simulation.world import World
 
 _POLICIES = {"policyPacks": [{"path": "policy"}]}

@@ -1,22 +1,28 @@
 """Plays one history: its moves, and then the time after the faults have stopped."""
 
+import math
+from itertools import chain
+
 from kube.objects import epoch_of
 from tests.simulation import moves
-from tests.simulation.api_server import ModelApiServer
+from tests.simulation.admission import SignaturePolicy
+from tests.simulation.api_server import ModelApiServer, key_of
 from tests.simulation.backend import ModelPulumi
 from tests.simulation.edges import connected_to
 from tests.simulation.faults import RECORD_REQUEST, NetworkFaults
 from tests.simulation.git_host import ModelGitHost
-from tests.simulation.history import PLAN_WAITS, READY, ROUND, RUN_START, STALL
+from tests.simulation.input_checks import resync_time_of
 from tests.simulation.invariants import NO_HOT_LOOP, QUIET, SETTLES
 from tests.simulation.judge import Judge
 from tests.simulation.manager import IDLE_SECONDS, ManagerProcess
+from tests.simulation.moments import MOMENTS_IN_A_STATUS, READY, RUN_START
 from tests.simulation.node import ModelNode, is_starting_or_stopping
 from tests.simulation.people import People
 from tests.simulation.scheduler import Scheduler
 from tests.simulation.settling import Settling
 from tests.simulation.sources import CloudSecret, ProjectSources
 from tests.simulation.stacks import StackLedger
+from tests.simulation.timetable import ClusterFreezes, boundaries_after
 from tests.simulation.violation import Violation, require
 
 _STEPS_TO_SETTLE = 12_500
@@ -25,15 +31,12 @@ _TAKEOVER_SECONDS = 1
 _LISTING_SECONDS = 1
 """A pass that has to wait for a new manager's first lists is repeated within this time."""
 _LONGEST_WAIT_FOR_A_RUN_SECONDS = 10
+_LONGEST_WAIT_IN_A_STORY_SECONDS = 80
+"""This leaves time for a poll of git."""
 _BLOCKED_RECHECK_SECONDS = 3
+_OPENINGS_AWAITED = 2
 _EARLY_POLL_SECONDS = 2
 _LONGEST_SILENCE_SECONDS = 2 * IDLE_SECONDS
-_MOMENTS_IN_A_STATUS = {
-    PLAN_WAITS: lambda status: status.state == "AwaitingApproval",
-    READY: lambda status: status.state == "Ready",
-    ROUND: lambda status: status.rounds,
-    STALL: lambda status: status.state == "Stalled",
-}
 
 
 class World:
@@ -49,6 +52,9 @@ class World:
         self.pulumi = ModelPulumi(self)
         self.node = ModelNode(self)
         self.people = People(self)
+        self.policy = SignaturePolicy()
+        self.freezes = ClusterFreezes(self)
+        self.situations = set()
         self.judge = Judge(self)
         self.shares_sources = True
         self.manager = None
@@ -65,10 +71,25 @@ class World:
                 self.clock.random.seed(self.history.seed)
                 self._settle()
                 self._stay_quiet()
+                self._pass_openings()
                 self.judge.records.check_bounds()
+                self.judge.records.check_swept(self._faults_ended_at())
                 self.judge.diffs.check_none_is_left()
             finally:
                 self.manager.kill()
+
+    def note(self, situation, when=True):
+        if when:
+            self.situations.add(situation)
+
+    def has_had_fault_since(self, time):
+        return time < max(self._faults_ended_at(), self.git_host.down_until)
+
+    def let_pass(self, seconds):
+        end = self.clock.now + seconds
+        self.clock.wake_after(seconds)
+        while self.clock.now < end:
+            self._step()
 
     def restart_manager(self, shares_sources):
         """Kill the manager, if one is running. Another takes over a moment later."""
@@ -87,8 +108,10 @@ class World:
     def _play_move(self, move):
         if move.moment or move.after_steps:
             self.clock.random.seed(move.order_seed)
-        if move.moment in _MOMENTS_IN_A_STATUS:
-            self._run_until_status(_MOMENTS_IN_A_STATUS[move.moment])
+        if move.moment_of and move.moment:
+            self._run_until_story_goes_on(move)
+        elif move.moment in MOMENTS_IN_A_STATUS:
+            self._run_until_status(MOMENTS_IN_A_STATUS[move.moment])
         elif move.moment:
             self._run_until(move.moment)
         for _ in range(move.after_steps):
@@ -98,10 +121,24 @@ class World:
             moves.make(self, move)
             self.clock.idle_at_step = self.clock.steps
 
-    def _run_until(self, moment):
+    def _run_until_story_goes_on(self, move):
+        """Take steps until the move's Stack has answered all that came before, and is there."""
+        if move.moment not in MOMENTS_IN_A_STATUS:
+            self._run_until(move.moment, _LONGEST_WAIT_IN_A_STORY_SECONDS)
+            return
+        give_up_at = self.clock.now + _LONGEST_WAIT_IN_A_STORY_SECONDS
+        settling = Settling(self)
+        while self.clock.has_work_before(give_up_at):
+            stack = self.stacks.by_key.get(key_of(move.moment_of))
+            has_come = stack and MOMENTS_IN_A_STATUS[move.moment](stack.status)
+            if has_come and (move.moment != READY or settling.is_settled(stack)):
+                return
+            self._step()
+
+    def _run_until(self, moment, longest_wait=_LONGEST_WAIT_FOR_A_RUN_SECONDS):
         """Take steps until a run is going on, or has just ended. Give up if none comes soon."""
         runs = self.judge.runs.values()
-        give_up_at = self.clock.now + _LONGEST_WAIT_FOR_A_RUN_SECONDS
+        give_up_at = self.clock.now + longest_wait
         run = None
         while True:
             run = run or next((each for each in runs if each.is_alive), None)
@@ -159,21 +196,48 @@ class World:
                 times.append(self.stacks.changed_at + _BLOCKED_RECHECK_SECONDS)
         return max(times)
 
+    def _faults_ended_at(self):
+        faults = self.faults
+        return max(self._manager_has_listed_at, faults.retries_end_at, *faults.lag_until.values())
+
+    def _pass_openings(self):
+        """Let the Stacks settle again after the next times at which a window opens or closes."""
+        for _ in range(_OPENINGS_AWAITED):
+            wait = self._next_boundary() - self.clock.now
+            if wait > _LONGEST_SILENCE_SECONDS:
+                return
+            self.let_pass(wait + 1)
+            self._settle()
+            self._stay_quiet()
+
+    def _next_boundary(self):
+        """Return when a window next begins or ends. The controller may be a moment behind."""
+        windows = chain.from_iterable(map(self.judge.windows.windows_now, self.stacks.all()))
+        return min(boundaries_after(list(windows), self.clock.now - 1), default=math.inf)
+
     def _stay_quiet(self):
-        """Wake every Stack once more, and let time pass until a stalled one is due for a retry."""
+        """Wake every Stack once more, and let time pass until a retry, a resync or a window."""
         clock = self.clock
         clock.say("every Stack has settled")
-        end = clock.now + _LONGEST_SILENCE_SECONDS
+        end = min(clock.now + _LONGEST_SILENCE_SECONDS, self._next_boundary())
         for stack in list(self.stacks.all()):
             self.stacks.touch(stack)
             last = stack.status.last_update
-            if last and last.next_attempt_time:
+            if last and last.next_attempt_time and not _is_deferred(stack, clock.now):
                 end = min(end, epoch_of(last.next_attempt_time))
+            if clock.now < resync_time_of(stack):
+                end = min(end, resync_time_of(stack))
         end -= 1  # A pass takes a few steps, so stop a little before the retry.
         writes = self.judge.status_writes
         while clock.has_work_before(end):
             self._step()
             require(self.judge.status_writes == writes, QUIET, "a status was written")
+
+
+def _is_deferred(stack, now):
+    """Tell whether a rejection or a window holds back a retry that is due already."""
+    is_due = epoch_of(stack.status.last_update.next_attempt_time) <= now
+    return is_due and stack.status.state in ("Rejected", "AwaitingWindow")
 
 
 def _is_blocked(stack):
