@@ -57,13 +57,17 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
 
 
 def without_outdated_plan(stack: Stack, progress: Progress) -> StackStatus:
-    """Remove the plan when the Stack is edited, when an attempt follows it, or when none is due."""
+    """Remove the plan when the Stack is edited, when an attempt follows it, or when none is due.
+
+    A rejected plan outlasts an attempt that fails, or the retry would bring the change back.
+    """
     status = stack.status
     if status.plan is None:
         return status
     is_edited = status.plan.generation != stack.spec_version.generation
     is_none_due = progress.reason is Reason.PROCESSING_COMPLETED
-    if is_edited or runs.has_attempt_ended_last(status) or is_none_due:
+    is_overtaken = runs.has_attempt_ended_last(status) and not status.plan.rejected
+    if is_edited or is_overtaken or is_none_due:
         return plan_status.without_plan(status)
     return status
 

@@ -124,15 +124,13 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
     request = ready.request
     if is_newcomer(stack):  # It may meet the lock of the Stack that it replaces.
         status = locks.with_dead_holders(status, *seen.neighbours.dead_lock_holders)
-    if request.plan:
-        status = plan.without_plan(status)
-        if request.is_approved:
-            status = plan.with_approval_used(status, request.plan.id)
+    if request.plan and request.is_approved:
+        status = plan.with_approval_used(status, request.plan.id)
     status = rollback.with_run_started(status, request)
     if not request.kind.changes_state:
         return ownership.with_previewed(status, ready.identity)
 
-    status = ownership.with_claim(status, ready.identity)
+    status = ownership.with_claim(plan.without_plan(status), ready.identity)
     if request.kind.deploys and isinstance(request.source, Source):
         status = with_deployed_source(status, request.source)
         if not ready.selection.program_is_empty:  # Even an update that fails may create resources.

@@ -1,0 +1,41 @@
+"""Histories of a team that have shown a fault. Playing one raises if it breaks an invariant."""
+
+from tests.simulation import moments, timetable
+from tests.simulation.git_host import MAIN_BRANCH, REPOSITORY
+from tests.simulation.history import History, Move
+from tests.simulation.situations import Situation
+from tests.simulation.world import World
+
+_SEED_WITH_GIT_AND_NAMES = 6
+_GIT = {"programRef": None, "projectRepo": REPOSITORY, "branch": MAIN_BRANCH}
+_PATHS = {"paths": ["!docs"]}
+_APPROVAL = {"approval": "Always"}
+
+
+def move(verb, subject="", detail="", after="", steps=0):
+    return Move(steps, 0, verb, subject, detail, after, moment_of="a")
+
+
+def second_revision_for(spec):
+    """Return the moves that deploy the Stack a, and then publish a change."""
+    return (
+        move("publish", detail="1-works"),
+        move("create", "a", spec),
+        move("approve the next plan of", "a") if "approval" in spec else move("wait"),
+        move("publish", detail="2-works", after=moments.READY),
+    )
+
+
+def situations_in(*moves):
+    world = World(History(_SEED_WITH_GIT_AND_NAMES, max_workspaces=2, moves=moves))
+    world.play()
+    return world.situations
+
+
+def test_a_rejection_outlasts_a_failed_load_of_a_commit_to_other_files():
+    assert Situation.REJECTION_OUTLASTS_FAILURE in situations_in(
+        *second_revision_for(_APPROVAL | _PATHS),
+        move("reject the plan of", "a", after=moments.PLAN_WAITS),
+        move("fail the next load", after=moments.REJECTED),
+        move("publish a change to other files", detail=3),
+    )
