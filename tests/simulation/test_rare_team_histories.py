@@ -1,5 +1,7 @@
 """Histories of a team that have shown a fault. Playing one raises if it breaks an invariant."""
 
+import pytest
+
 from tests.simulation import moments, timetable
 from tests.simulation.git_host import MAIN_BRANCH, REPOSITORY
 from tests.simulation.history import History, Move
@@ -38,4 +40,14 @@ def test_a_rejection_outlasts_a_failed_load_of_a_commit_to_other_files():
         move("reject the plan of", "a", after=moments.PLAN_WAITS),
         move("fail the next load", after=moments.REJECTED),
         move("publish a change to other files", detail=3),
+    )
+
+
+@pytest.mark.parametrize("steps", range(0, 24, 3))
+def test_a_rejection_covers_a_commit_to_other_files_that_is_on_its_way(steps):
+    assert Situation.REJECTION_OUTLASTS_COMMIT in situations_in(
+        *second_revision_for(_APPROVAL | _PATHS),
+        move("change the outside value", after=moments.PLAN_WAITS),
+        move("publish a change to other files", detail=3),
+        move("reject the plan of", "a", after=moments.PLANNING_AGAIN, steps=steps),
     )

@@ -6,10 +6,9 @@ the repository does not bring them back.
 The agent hashes the files when it loads the project. With no hash on either side, the run goes on.
 """
 
-from dataclasses import replace
-
 from controllers.api.reasons import EventReason
 from controllers.api.stack import SUCCEEDED, StackStatus
+from controllers.stack.model.actions import SelectStack
 from controllers.stack.model.decision import Decision, PodNeed, in_progress
 from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
@@ -26,8 +25,8 @@ _PATTERNS_NAMED = 5
 
 def skip_if_files_are_known(seen: Observation, request: RunRequest) -> Decision | None:
     """Skip the run if only a new revision has made it due, and that has no new files."""
-    step = steps.last_for(seen, request)
-    if not (step and isinstance(loaded := step.result, ProjectLoaded) and loaded.paths.digest):
+    loaded = _loaded_for(seen, request)
+    if not (loaded and loaded.paths.digest):
         return None
     if not request.kind.needs_program or omissions.refusal_for(loaded.omissions):
         return None
@@ -43,6 +42,14 @@ def skip_if_files_are_known(seen: Observation, request: RunRequest) -> Decision 
     message = f"revision {request.inputs.commit} changes none of the Stack's paths"
     event = Notice("Normal", EventReason.REVISION_SKIPPED, message)
     return Decision(in_progress(message), status, (event,), pod_need=PodNeed.UNCHANGED)
+
+
+def _loaded_for(seen: Observation, request: RunRequest) -> ProjectLoaded | SelectStack | None:
+    """Return what the load has found. A rejection may still arrive during the step after it."""
+    match steps.last_for(seen, request):
+        case (_, ProjectLoaded() as loaded) | (SelectStack() as loaded, _):
+            return loaded
+    return None
 
 
 def _if_deployed(seen: Observation, request: RunRequest, files: str) -> StackStatus | None:
@@ -68,12 +75,11 @@ def _if_rolled_back(seen: Observation, request: RunRequest, files: str) -> Stack
 
 def _if_rejected(seen: Observation, request: RunRequest, files: str) -> StackStatus | None:
     rejected = seen.stack.status.plan
-    inputs = request.inputs
-    if not (rejected and rejected.rejected and rejected.paths_digest == files):
+    if not (
+        rejected and rejected.rejected and plan.has_same_change(rejected, request.inputs, files)
+    ):
         return None
-    if inputs.difference(replace(rejected, commit=inputs.commit, digest=inputs.digest)):
-        return None
-    return plan.with_rejection_extended(seen.stack.status, rejected, inputs)
+    return plan.with_rejection_extended(seen.stack.status, rejected, request.inputs)
 
 
 def warnings_about(paths: PathsHashed) -> list[Notice]:

@@ -30,6 +30,13 @@ def plan_for_run(status: StackStatus, kind: RunKind, inputs: Inputs) -> Plan | N
     return plan if plan and plan.type == kind.name and not inputs.difference(plan) else None
 
 
+def has_same_change(plan: Plan, inputs: Inputs, files: str | None) -> bool:
+    """Tell whether the inputs are the plan's. A revision with the same selected files counts."""
+    if files and files == plan.paths_digest:
+        inputs = replace(inputs, commit=plan.commit, digest=plan.digest)
+    return not inputs.difference(plan)
+
+
 def with_adoption(status: StackStatus, *, is_under_way: bool) -> StackStatus:
     """Begin or end an adoption. That changes which plans need approval, so the plan is removed."""
     return replace(status, adopting=is_under_way or None, plan=None)
@@ -42,7 +49,7 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
     if (
         earlier
         and earlier.rejected
-        and (earlier.id == report.plan_id or not run.difference(earlier))
+        and (earlier.id == report.plan_id or has_same_change(earlier, run, run.paths_digest))
     ):
         # The plan was being made again when it was rejected.
         return with_rejection_extended(stack.status, earlier, run)
