@@ -51,3 +51,11 @@ def test_a_rejection_covers_a_commit_to_other_files_that_is_on_its_way(steps):
         move("publish a change to other files", detail=3),
         move("reject the plan of", "a", after=moments.PLANNING_AGAIN, steps=steps),
     )
+
+
+def test_the_event_names_the_rejected_plan_although_a_newer_one_arrives():
+    assert Situation.REJECTION in situations_in(
+        *second_revision_for(_APPROVAL),
+        move("publish", detail="3-works", after=moments.PLAN_WAITS),
+        move("reject the plan of", "a", after=moments.RUN_END),
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from controllers.api.plans import Plan
 from controllers.api.reasons import EventReason
 from controllers.api.signatures import by
 from controllers.api.stack import StackStatus
@@ -10,9 +11,12 @@ from controllers.stack.model.events import Notice
 from controllers.stack.rules.status.plan import rejection_of
 
 
-def events_between(before: StackStatus, after: StackStatus, progress: Progress) -> Iterator[Notice]:
-    if after.plan and after.plans_rejected != before.plans_rejected:
-        yield Notice("Normal", EventReason.PLAN_REJECTED, rejection_of(after.plan))
+def events_between(
+    before: StackStatus, after: StackStatus, progress: Progress, seen_plan: Plan | None
+) -> Iterator[Notice]:
+    """The pass has begun with `seen_plan`, and may have replaced or removed it since."""
+    if seen_plan and after.plans_rejected != before.plans_rejected:
+        yield Notice("Normal", EventReason.PLAN_REJECTED, rejection_of(seen_plan))
     if after.closed_window and not before.closed_window:
         yield Notice("Normal", EventReason.AWAITING_WINDOW, progress.message)
 

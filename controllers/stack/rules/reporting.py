@@ -32,7 +32,8 @@ def with_whole_status(seen: Observation, decision: Decision, stored: StackStatus
     progress = _with_notes(stack.status, progress)
     stack = stack.with_status(conditions.with_conditions(stack, progress, seen.now))
 
-    events = (*events_between(stored, stack.status, progress), *decision.events)
+    announced = events_between(stored, stack.status, progress, seen.stack.status.plan)
+    events = (*announced, *decision.events)
     if progress.reason is Reason.SPEC_INVALID:
         events += (Notice("Warning", EventReason.CONFIG_INVALID, progress.message),)
     return decision._replace(status=conditions.with_state(stack), events=events)
