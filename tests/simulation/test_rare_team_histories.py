@@ -59,3 +59,14 @@ def test_the_event_names_the_rejected_plan_although_a_newer_one_arrives():
         move("publish", detail="3-works", after=moments.PLAN_WAITS),
         move("reject the plan of", "a", after=moments.RUN_END),
     )
+
+
+def test_dependents_and_drift_checks_go_on_after_a_plan_that_failed_once_is_rejected():
+    reached = situations_in(
+        *second_revision_for(_APPROVAL),
+        move("fail the next load"),
+        move("reject the plan of", "a", after=moments.PLAN_WAITS),
+        move("tamper with and check", "a", after=moments.REJECTED),
+        move("create", "b", {"prerequisites": [{"name": "a"}]}, after=moments.RUN_END),
+    )
+    assert {Situation.CHECK_AFTER_REJECTION, Situation.DEPENDENT_GOES_ON} <= reached

@@ -42,6 +42,19 @@ def deployed_commit(status: StackStatus) -> str | None:
     )
 
 
+def has_last_update_succeeded(status: StackStatus) -> bool:
+    """Tell whether all that the last update asked for is deployed. A failed plan changes none."""
+    last = status.last_update
+    if last is None:
+        return False
+    kind = kind_named(last.type)
+    if not kind.plan_of:
+        return last.state == SUCCEEDED and kind.deploys
+    updates = (past for past in status.history or () if not kind_named(past.type).plan_of)
+    newest = next(updates, None)
+    return newest is not None and newest.state == SUCCEEDED and kind_named(newest.type).deploys
+
+
 def empty_project_for(status: StackStatus) -> EmptyProject | None:
     """Return an empty project with the name and runtime of the one that was deployed."""
     if claim := as_claim(status.identity):

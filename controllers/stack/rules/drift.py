@@ -21,8 +21,9 @@ from controllers.stack.model.results import Failure, RunReport, RunState
 from controllers.stack.model.source import NotListed, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.deferral import deferral_of
+from controllers.stack.rules.deployed import has_last_update_succeeded
 from controllers.stack.rules.inputs.current import inputs_of
-from controllers.stack.rules.kinds import DRIFT, UP, kind_named
+from controllers.stack.rules.kinds import DRIFT, UP
 from controllers.stack.rules.last_attempt import progress_after_success
 from controllers.stack.rules.run import following, interruption, starting
 from controllers.stack.rules.run.ending import record_failure_before_start
@@ -42,7 +43,7 @@ _LOOK_AROUND_SECONDS = 5
 def next_check_time(stack: Stack) -> float | None:
     """Return None if no check is planned. Only a Stack whose last update succeeded is checked."""
     last = stack.status.last_update
-    if last is None or last.state != SUCCEEDED or not kind_named(last.type).deploys:
+    if last is None or not has_last_update_succeeded(stack.status):
         return None
     if not as_claim(stack.status.identity) or stack.deleted_at or stack.spec.suspend:
         return None
@@ -122,7 +123,7 @@ def _progress_without_check(seen: Observation) -> Progress | None:
     inputs = inputs_of(seen, stack, seen.source)
     why = why_due(stack, inputs, seen.now)
     if why is None:
-        return progress_after_success(seen, last)
+        return progress_after_success(seen, last) if last.state == SUCCEEDED else None
     deferral = deferral_of(seen, UP, inputs, why)
     return deferral.progress if deferral else None
 

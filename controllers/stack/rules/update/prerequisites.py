@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from controllers.api.reasons import Reason
-from controllers.api.stack import SUCCEEDED
 from controllers.stack.model.actions import RequestPrerequisiteRun
 from controllers.stack.model.decision import Decision, Progress, ask_for, stall, wait_for_source
 from controllers.stack.model.observation import Observation
@@ -13,6 +12,7 @@ from controllers.stack.model.source import NotListed, Source
 from controllers.stack.model.spec import PrerequisiteUse
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.dependencies import chain_between, with_their_producers
+from controllers.stack.rules.deployed import has_last_update_succeeded
 from controllers.stack.rules.inputs.current import inputs_of
 from controllers.stack.rules.kinds import kind_named
 from kube.conditions import READY, RECONCILING, STALLED
@@ -44,13 +44,15 @@ def _wait_for(seen: Observation, needed: PrerequisiteUse) -> Decision | None:
         return _unmet(name, "is being deleted" if other else "does not exist")
     if isinstance(source := seen.neighbours.prerequisite_sources[other.key], NotListed):
         return wait_for_source(source)
+    if _rests_after_rejection(seen, other):
+        return None
     last = other.status.last_update
     if last is None or not _is_up_to_date(seen, other):
         return _unmet(name, f"is not ready{_root_cause(seen.neighbours.stacks, other)}")
     if not kind_named(last.type).deploys and not seen.stack.spec.preview:
         return _unmet(name, "is only previewed")
     within = needed.succeeded_within
-    if not within or _rests_after_rejection(seen, other):
+    if not within:
         return None
     if epoch_of(last.last_resync_time) >= _oldest_success_allowed(seen, within):
         return None
@@ -133,10 +135,10 @@ def _rests_after_rejection(seen: Observation, other: Stack) -> bool:
     """Tell whether a person has decided that the other Stack stays at its last success."""
     source = seen.neighbours.prerequisite_sources[other.key]
     plan = other.status.plan
-    last = other.status.last_update
-    if not (plan and plan.rejected and last and isinstance(source, Source)):
+    if not (plan and plan.rejected and isinstance(source, Source)):
         return False
-    return last.state == SUCCEEDED and inputs_of(seen, other, source).difference(plan) is None
+    has_same_inputs = inputs_of(seen, other, source).difference(plan) is None
+    return has_same_inputs and has_last_update_succeeded(other.status)
 
 
 def _oldest_success_allowed(seen: Observation, within: str) -> float:
