@@ -70,3 +70,14 @@ def test_dependents_and_drift_checks_go_on_after_a_plan_that_failed_once_is_reje
         move("create", "b", {"prerequisites": [{"name": "a"}]}, after=moments.RUN_END),
     )
     assert {Situation.CHECK_AFTER_REJECTION, Situation.DEPENDENT_GOES_ON} <= reached
+
+
+def test_a_rollback_whose_plan_has_failed_still_needs_approval_when_it_comes_back():
+    assert Situation.ROLLBACK in situations_in(
+        *second_revision_for(_GIT),
+        move("request a rollback of", "a", 3, after=moments.READY),
+        move("fail the next run"),
+        move("request a rollback of", "a", 4, after=moments.FAILURE),
+        move("put back the former rollback of", "a", steps=10),
+        move("approve the next plan of", "a"),
+    )

@@ -7,9 +7,11 @@ any other, and a poll or a reconciliation finds nothing new.
 from agent.git.refs import is_commit
 from controllers.api.annotations import ROLLBACK
 from controllers.api.reasons import Reason
+from controllers.api.stack import SUCCEEDED, StackStatus
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.source import GIT, Resolution, Source, Unresolved
 from controllers.stack.model.stack import Stack
+from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.status import rollback as rollback_status
 
 
@@ -44,7 +46,17 @@ def _with_request_recorded(seen: Observation) -> Observation:
         return _refused(seen, "works only for a Stack with projectRepo")
     if not is_commit(commit):
         return _refused(seen, "must begin with a commit's full hash")
-    return seen.with_status(rollback_status.with_rollback(stack, commit, offered.revision))
+    is_deployed = _is_deployed(stack.status, request.subject)
+    status = rollback_status.with_rollback(stack, commit, offered.revision, is_deployed=is_deployed)
+    return seen.with_status(status)
+
+
+def _is_deployed(status: StackStatus, request: str) -> bool:
+    """Tell whether the request has been carried out. It comes back if a later one is withdrawn."""
+    last = status.last_update
+    if last is None or last.rollback != request:
+        return False
+    return last.state == SUCCEEDED and kind_named(last.type).deploys
 
 
 def _refused(seen: Observation, problem: str) -> Observation:

@@ -7,9 +7,8 @@ from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.stack import Stack
 
 
-def with_rollback(stack: Stack, commit: str, instead_of: str) -> StackStatus:
+def with_rollback(stack: Stack, commit: str, instead_of: str, *, is_deployed: bool) -> StackStatus:
     status = stack.status
-    last = status.last_update
     request = stack.annotations.rollback
     rollback = Rollback(
         request=request.subject,
@@ -17,8 +16,7 @@ def with_rollback(stack: Stack, commit: str, instead_of: str) -> StackStatus:
         instead_of=instead_of,
         paths_digest=_paths_digest_to_leave(status, instead_of),
         requested_by=status.signature_of(request),
-        # A request comes back when the one that had replaced it is withdrawn.
-        started=(last is not None and last.rollback == request.subject) or None,
+        started=is_deployed or None,
     )
     return replace(status, rollback=rollback)
 
