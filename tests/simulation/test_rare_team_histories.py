@@ -81,3 +81,11 @@ def test_a_rollback_whose_plan_has_failed_still_needs_approval_when_it_comes_bac
         move("put back the former rollback of", "a", steps=10),
         move("approve the next plan of", "a"),
     )
+
+
+def test_a_destroy_that_runs_the_program_does_not_wait_as_a_rollback():
+    assert Situation.ROLLBACK not in situations_in(
+        *second_revision_for(_GIT | {"destroyOnFinalize": True, "runProgram": True}),
+        move("request a rollback of", "a", 3, after=moments.READY),
+        move("delete", "a", after=moments.PLAN_WAITS),
+    )

@@ -72,4 +72,6 @@ def _source_for(stack: Stack, offered: Resolution) -> Resolution:
     # A Stack that is not polled is offered the commit that it has used last.
     if offered.revision not in (rollback.instead_of, rollback.commit):
         return offered
-    return offered._replace(revision=rollback.commit, rollback=rollback.request)
+    # A destroy may run the older program, but it is no rollback, and needs no approval as one.
+    request = None if stack.deleted_at else rollback.request
+    return offered._replace(revision=rollback.commit, rollback=request)
