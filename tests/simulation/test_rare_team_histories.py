@@ -89,3 +89,13 @@ def test_a_destroy_that_runs_the_program_does_not_wait_as_a_rollback():
         move("request a rollback of", "a", 3, after=moments.READY),
         move("delete", "a", after=moments.PLAN_WAITS),
     )
+
+
+def test_a_rollback_after_a_failed_load_outlasts_a_commit_to_other_files():
+    assert Situation.ROLLBACK_OUTLASTS_COMMIT in situations_in(
+        *second_revision_for(_GIT | _PATHS),
+        move("fail the next load", after=moments.READY),
+        move("request a run of", "a"),
+        move("request a rollback of", "a", 3, after=moments.FAILURE),
+        move("publish a change to other files", detail=4, after=moments.PLAN_WAITS),
+    )

@@ -44,9 +44,10 @@ def with_run_started(status: StackStatus, request: RunRequest) -> StackStatus:
 
 def _paths_digest_to_leave(status: StackStatus, commit: str) -> str | None:
     """Return the hash of that commit's files. If it has not been loaded, take the last known."""
-    for loaded in (status.current_update, status.plan):
-        if loaded and loaded.commit == commit and loaded.paths_digest:
-            return loaded.paths_digest
+    newest_first = (status.current_update, status.plan, status.last_update)
+    loaded = [each for each in newest_first if each and each.paths_digest and not each.rollback]
+    if exact := next((each for each in loaded if each.commit == commit), None):
+        return exact.paths_digest
     if earlier := status.active_rollback:
         return earlier.paths_digest
-    return status.last_update.paths_digest if status.last_update else None
+    return loaded[0].paths_digest if loaded else None

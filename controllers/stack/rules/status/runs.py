@@ -154,6 +154,8 @@ def _as_failed(last: LastUpdate, previous: LastUpdate, failure: Failure) -> Last
         message=failure.message[:MAX_MESSAGE_LENGTH],
         locks=failure.locks or None,
         last_successful_commit=previous.last_successful_commit or "",
+        # A rollback needs the hash, and an attempt that fails before its load has none.
+        paths_digest=last.paths_digest or (None if previous.rollback else previous.paths_digest),
         failures=(previous.failures or 0) + 1 if is_repeat else 1,
     )
 
