@@ -99,3 +99,12 @@ def test_a_rollback_after_a_failed_load_outlasts_a_commit_to_other_files():
         move("request a rollback of", "a", 3, after=moments.FAILURE),
         move("publish a change to other files", detail=4, after=moments.PLAN_WAITS),
     )
+
+
+def test_a_waiting_stack_names_a_window_that_begins_meanwhile():
+    assert Situation.RUN_AT_OPENING in situations_in(
+        move("publish", detail="1-works"),
+        move("create", "a", {}),
+        move("add a window to", "a", ("Allow", timetable.Span(starts_in=100, seconds=30))),
+        move("add a window to", "a", ("Deny", timetable.Span(starts_in=20, seconds=40))),
+    )

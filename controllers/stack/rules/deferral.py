@@ -39,7 +39,7 @@ def deferral_of(seen: Observation, kind: RunKind, inputs: Inputs, why: str) -> D
     closed = windows.in_the_way(seen, kind)
     if not closed:
         return None
-    until = min(windows.next_change(closed, seen.now), seen.now + _LONGEST_WAIT_SECONDS)
+    until = min(windows.next_change(seen), seen.now + _LONGEST_WAIT_SECONDS)
     last = stack.status.last_update
     if plan is None:  # A resync brings no change, so the Stack stays ready.
         is_resync = why == RESYNC_IS_DUE

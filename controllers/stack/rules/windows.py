@@ -32,9 +32,9 @@ def closed_window(seen: Observation) -> ClosedWindow:
     )
 
 
-def next_change(closed: Sequence[Window], now: float) -> float:
-    """Return the first time at which one of the windows may begin or end."""
-    return min(window.period.next_change(now) for window in closed)
+def next_change(seen: Observation) -> float:
+    """Return the first time at which a run may start, or another window may be in the way."""
+    return _first_change(_windows_for(seen), seen.now)
 
 
 def next_opening(windows: Sequence[Window], now: float) -> float | None:
@@ -44,10 +44,14 @@ def next_opening(windows: Sequence[Window], now: float) -> float | None:
         closed = _closed_at(windows, time)
         if not closed:
             return time
-        time = next_change(closed, time)
+        time = _first_change(closed, time)
         if time == math.inf:
             break
     return None
+
+
+def _first_change(windows: Sequence[Window], now: float) -> float:
+    return min(window.period.next_change(now) for window in windows)
 
 
 def _closed_at(windows: Sequence[Window], time: float) -> list[Window]:
