@@ -78,7 +78,7 @@ def test_a_rollback_whose_plan_has_failed_still_needs_approval_when_it_comes_bac
         move("request a rollback of", "a", 3, after=moments.READY),
         move("fail the next run"),
         move("request a rollback of", "a", 4, after=moments.FAILURE),
-        move("put back the former rollback of", "a", steps=10),
+        move("put back the former rollback of", "a", after=moments.PLAN_WAITS),
         move("approve the next plan of", "a"),
     )
 
@@ -104,7 +104,7 @@ def test_a_rollback_after_a_failed_load_outlasts_a_commit_to_other_files():
 def test_a_waiting_stack_names_a_window_that_begins_meanwhile():
     assert Situation.RUN_AT_OPENING in situations_in(
         move("publish", detail="1-works"),
-        move("create", "a", {}),
+        move("create", "a", _GIT),
         move("add a window to", "a", ("Allow", timetable.Span(starts_in=100, seconds=30))),
         move("add a window to", "a", ("Deny", timetable.Span(starts_in=20, seconds=40))),
     )
