@@ -108,3 +108,12 @@ def test_a_waiting_stack_names_a_window_that_begins_meanwhile():
         move("add a window to", "a", ("Allow", timetable.Span(starts_in=100, seconds=30))),
         move("add a window to", "a", ("Deny", timetable.Span(starts_in=20, seconds=40))),
     )
+
+
+def test_one_approval_serves_for_a_plan_that_was_being_made_during_a_rejection():
+    assert Situation.PLAN_AFTER_REJECTION in situations_in(
+        *second_revision_for(_APPROVAL),
+        move("publish", detail="3-works", after=moments.PLAN_WAITS),
+        move("reject the plan of", "a", after=moments.RUN_START),
+        move("approve the next plan of", "a", after=moments.PLAN_WAITS),
+    )

@@ -6,6 +6,8 @@ the repository does not bring them back.
 The agent hashes the files when it loads the project. With no hash on either side, the run goes on.
 """
 
+from dataclasses import replace
+
 from controllers.api.reasons import EventReason
 from controllers.api.stack import SUCCEEDED, StackStatus
 from controllers.stack.model.actions import SelectStack
@@ -75,11 +77,12 @@ def _if_rolled_back(seen: Observation, request: RunRequest, files: str) -> Stack
 
 def _if_rejected(seen: Observation, request: RunRequest, files: str) -> StackStatus | None:
     rejected = seen.stack.status.plan
-    if not (
-        rejected and rejected.rejected and plan.has_same_change(rejected, request.inputs, files)
-    ):
+    inputs = request.inputs
+    if not (rejected and rejected.rejected and rejected.paths_digest == files):
         return None
-    return plan.with_rejection_extended(seen.stack.status, rejected, request.inputs)
+    if inputs.difference(replace(rejected, commit=inputs.commit, digest=inputs.digest)):
+        return None
+    return plan.with_rejection_extended(seen.stack.status, rejected, inputs)
 
 
 def warnings_about(paths: PathsHashed) -> list[Notice]:

@@ -126,6 +126,8 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
         status = locks.with_dead_holders(status, *seen.neighbours.dead_lock_holders)
     if request.plan and request.is_approved:
         status = plan.with_approval_used(status, request.plan.id)
+    if request.kind.plan_of:  # Its inputs are new, or a rejection would have kept it back.
+        status = plan.without_rejected_plan(status)
     status = rollback.with_run_started(status, request)
     if not request.kind.changes_state:
         return ownership.with_previewed(status, ready.identity)

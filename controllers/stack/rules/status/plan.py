@@ -30,13 +30,6 @@ def plan_for_run(status: StackStatus, kind: RunKind, inputs: Inputs) -> Plan | N
     return plan if plan and plan.type == kind.name and not inputs.difference(plan) else None
 
 
-def has_same_change(plan: Plan, inputs: Inputs, files: str | None) -> bool:
-    """Tell whether the inputs are the plan's. A revision with the same selected files counts."""
-    if files and files == plan.paths_digest:
-        inputs = replace(inputs, commit=plan.commit, digest=plan.digest)
-    return not inputs.difference(plan)
-
-
 def with_adoption(status: StackStatus, *, is_under_way: bool) -> StackStatus:
     """Begin or end an adoption. That changes which plans need approval, so the plan is removed."""
     return replace(status, adopting=is_under_way or None, plan=None)
@@ -46,13 +39,10 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
     details = report.details
     run = ending.attempt
     earlier = stack.status.plan
-    if (
-        earlier
-        and earlier.rejected
-        and (earlier.id == report.plan_id or has_same_change(earlier, run, run.paths_digest))
-    ):
-        # The plan was being made again when it was rejected.
-        return with_rejection_extended(stack.status, earlier, run)
+    if earlier and earlier.rejected:
+        # The rejection came during this run, and has changed all ids. So the new plan is void.
+        is_same = earlier.id == report.plan_id
+        return with_rejection_extended(stack.status, earlier, run) if is_same else stack.status
     needs_approval = diffs.needs_approval(
         rule_for(stack, run),
         steps=sum(details.counts.values()),
@@ -109,6 +99,10 @@ def with_closed_window(status: StackStatus, window: ClosedWindow | None) -> Stac
         return status
     status = replace(status, closed_window=window)
     return with_plan_unconfirmed(status, status.plan) if window and status.plan else status
+
+
+def without_rejected_plan(status: StackStatus) -> StackStatus:
+    return without_plan(status) if status.plan and status.plan.rejected else status
 
 
 def without_plan(status: StackStatus) -> StackStatus:
