@@ -117,3 +117,13 @@ def test_one_approval_serves_for_a_plan_that_was_being_made_during_a_rejection()
         move("reject the plan of", "a", after=moments.RUN_START),
         move("approve the next plan of", "a", after=moments.PLAN_WAITS),
     )
+
+
+def test_a_rollback_knows_the_files_of_a_plan_that_a_failure_has_removed():
+    assert Situation.ROLLBACK_OUTLASTS_COMMIT in situations_in(
+        *second_revision_for(_GIT | _PATHS | _APPROVAL),
+        move("fail the next load", after=moments.PLAN_WAITS),
+        move("request a run of", "a"),
+        move("request a rollback of", "a", 3, after=moments.FAILURE),
+        move("publish a change to other files", detail=4, after=moments.PLAN_WAITS),
+    )

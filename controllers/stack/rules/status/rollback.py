@@ -14,7 +14,7 @@ def with_rollback(stack: Stack, commit: str, instead_of: str, *, is_deployed: bo
         request=request.subject,
         commit=commit,
         instead_of=instead_of,
-        paths_digest=_paths_digest_to_leave(status, instead_of),
+        paths_digest=known_paths_digest(status, instead_of),
         requested_by=status.signature_of(request),
         started=is_deployed or None,
     )
@@ -42,7 +42,7 @@ def with_run_started(status: StackStatus, request: RunRequest) -> StackStatus:
     return status
 
 
-def _paths_digest_to_leave(status: StackStatus, commit: str) -> str | None:
+def known_paths_digest(status: StackStatus, commit: str) -> str | None:
     """Return the hash of that commit's files. If it has not been loaded, take the last known."""
     newest_first = (status.current_update, status.plan, status.last_update)
     loaded = [each for each in newest_first if each and each.paths_digest and not each.rollback]

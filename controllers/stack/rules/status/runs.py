@@ -21,6 +21,7 @@ from controllers.api.stack import (
 from controllers.stack.model.kinds import Ending
 from controllers.stack.model.results import MAX_MESSAGE_LENGTH, Failure
 from controllers.stack.model.spec import ResolvedSpec
+from controllers.stack.rules.status.rollback import known_paths_digest
 from controllers.stack.rules.status.rounds import without_rounds
 from kube.backoff import backoff_with
 from kube.objects import timestamp
@@ -50,7 +51,10 @@ def with_attempt(status: StackStatus, ending: Ending, spec: ResolvedSpec) -> Sta
     last = _as_last(ending)
     if ending.failure:
         last = _as_failed(last, status.last_update or LastUpdate(), ending.failure)
-        last = replace(last, next_attempt_time=_next_attempt_time(last, ending, spec))
+        # A rollback needs the hash, and an attempt that fails before its load has none.
+        files = last.paths_digest or known_paths_digest(status, last.commit or "")
+        retry_at = _next_attempt_time(last, ending, spec)
+        last = replace(last, paths_digest=files, next_attempt_time=retry_at)
     status = _with_past(without_rounds(status), ending)
     return replace(status, current_update=None, last_update=last, last_check=None)
 
@@ -154,8 +158,6 @@ def _as_failed(last: LastUpdate, previous: LastUpdate, failure: Failure) -> Last
         message=failure.message[:MAX_MESSAGE_LENGTH],
         locks=failure.locks or None,
         last_successful_commit=previous.last_successful_commit or "",
-        # A rollback needs the hash, and an attempt that fails before its load has none.
-        paths_digest=last.paths_digest or (None if previous.rollback else previous.paths_digest),
         failures=(previous.failures or 0) + 1 if is_repeat else 1,
     )
 
