@@ -11,6 +11,7 @@ from tests.simulation.moments import (
     REJECTED,
     RUN_END,
     RUN_START,
+    STALL,
     WINDOW_WAITS,
 )
 
@@ -54,6 +55,12 @@ STORIES = {
         (_CHANGE, _ROLL_BACK, _APPROVE, ("end the rollback of", READY)),
         (_CHANGE, _ROLL_BACK, _APPROVE, ("suspend", READY), ("suspend", "")),
         (_CHANGE, _ROLL_BACK, _APPROVE, ("restore", READY)),
+        (
+            _CHANGE,
+            _ROLL_BACK,
+            ("switch the source of", PLAN_WAITS),
+            ("switch the source of", STALL),
+        ),
         (_CHANGE, _ROLL_BACK, _REJECT, (_OTHER_FILES, REJECTED)),
         (_CHANGE, ("request a rollback of", RUN_START), (_OTHER_FILES, PLAN_WAITS), _APPROVE),
         (

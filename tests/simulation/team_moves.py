@@ -2,6 +2,7 @@
 
 from controllers.api.annotations import REFRESH_REQUEST
 from controllers.api.windows import FREEZES
+from tests.simulation.git_host import MAIN_BRANCH, REPOSITORY
 from tests.simulation.timetable import PRODUCTION, period_fields
 
 _SLOW_LIST_SECONDS = 9
@@ -69,6 +70,11 @@ def _change_stack(world, move, stack):
             stacks.edit(stack, {"windows": [window, *stack.spec.get("windows", ())]})
         case "remove the windows of":
             stacks.edit(stack, {"windows": None})
+        case "switch the source of" if "branch" in stack.spec:
+            stacks.edit(stack, {"programRef": {"name": "app"}, "projectRepo": None, "branch": None})
+        case "switch the source of" if world.history.uses_git and "fluxSource" not in stack.spec:
+            git = {"programRef": None, "projectRepo": REPOSITORY, "branch": MAIN_BRANCH}
+            stacks.edit(stack, git)
         case "label or unlabel":
             is_labelled = PRODUCTION.items() <= stack.labels.items()
             stacks.set_labels(stack, {} if is_labelled else PRODUCTION)

@@ -102,7 +102,7 @@ def test_a_rollback_after_a_failed_load_outlasts_a_commit_to_other_files():
 
 
 def test_a_waiting_stack_names_a_window_that_begins_meanwhile():
-    assert Situation.RUN_AT_OPENING in situations_in(
+    assert Situation.WAIT_FOR_WINDOW in situations_in(
         move("publish", detail="1-works"),
         move("create", "a", _GIT),
         move("add a window to", "a", ("Allow", timetable.Span(starts_in=100, seconds=30))),
@@ -126,4 +126,12 @@ def test_a_rollback_knows_the_files_of_a_plan_that_a_failure_has_removed():
         move("request a run of", "a"),
         move("request a rollback of", "a", 3, after=moments.FAILURE),
         move("publish a change to other files", detail=4, after=moments.PLAN_WAITS),
+    )
+
+
+def test_a_rollback_is_refused_when_its_stack_leaves_git():
+    assert Situation.ROLLBACK_REFUSED in situations_in(
+        *second_revision_for(_GIT),
+        move("request a rollback of", "a", 3, after=moments.READY),
+        move("switch the source of", "a", after=moments.PLAN_WAITS),
     )

@@ -35,8 +35,6 @@ def _with_request_recorded(seen: Observation) -> Observation:
     known = stack.status.rollback
     if not request.subject:
         return seen.with_status(rollback_status.without_rollback(stack.status))
-    if known and known.request == request.subject:
-        return seen
     offered = seen.source
     # The source of a suspended or deleted Stack is not polled, so its newest commit is not known.
     if not isinstance(offered, Source) or stack.spec.suspend or stack.deleted_at:
@@ -44,6 +42,8 @@ def _with_request_recorded(seen: Observation) -> Observation:
     commit = request.subject.partition(" ")[0].lower()
     if offered.kind != GIT:
         return _refused(seen, "works only for a Stack with projectRepo")
+    if known and known.request == request.subject:
+        return seen
     if not is_commit(commit):
         return _refused(seen, "must begin with a commit's full hash")
     is_deployed = _is_deployed(stack.status, request.subject)
