@@ -32,7 +32,7 @@ VERIFIED_IS_TRUE = "a name is verified exactly if the policy was in force when i
 # Checked in rejection_checks.py
 REJECTED_NEVER_RUNS = "no run follows a rejected plan, and its id never comes again"
 REJECTION_LASTS = "nothing is planned or updated after a rejection until an input changes"
-REJECTION_IS_TOLD = "the Event about a rejection names the plan that was rejected"
+REJECTION_IS_TOLD = "a rejection leaves an Event, which names the plan that was rejected"
 
 # Checked in rollback_checks.py
 ROLLBACK_IS_APPROVED = "a rollback's first update follows a plan that is approved or empty"
@@ -43,8 +43,8 @@ ROLLBACK_NEEDS_GIT = "a Stack without git runs nothing while it is asked to roll
 NO_START_WHILE_CLOSED = "no update or destroy starts while closed, except once for an override"
 OVERRIDE_IS_RECORDED = "a run and its record name the window that it has overridden"
 OPENING_IS_RIGHT = "a waiting Stack names a window that is closed, and the true next opening"
-STARTS_AT_OPENING = "a waiting Stack goes on at the opening"
-WINDOWS_VOID_NO_PLAN = "an edit of spec.windows alone voids no plan"
+STARTS_AT_OPENING = "a waiting Stack goes on at the opening, and answers a change to a Freeze"
+WINDOWS_ARE_NO_EDIT = "a change to spec.windows alone is no edit for runs and plans"
 RESYNC_STAYS_READY = "a Stack stays Ready if a closed window holds back only a resync"
 
 # Checked in refresh_checks.py

@@ -42,7 +42,7 @@ class Judge:
         self.signatures = SignatureChecks(world)
         self.rejections = RejectionChecks(world, self.runs)
         self.rollbacks = RollbackChecks(world, self.runs)
-        self.windows = WindowChecks(world, self.runs)
+        self.windows = WindowChecks(world)
         self.refreshes = RefreshChecks(world)
         self.rounds = RoundChecks(self.runs, self.rollbacks.first_updates)
         self.diffs = DiffChecks(world, self.runs)

@@ -1,11 +1,5 @@
 """Faults that the simulation must catch. They prove that its checks can fail."""
 
-import inspect
-import sys
-import textwrap
-from collections.abc import Callable
-from typing import NamedTuple
-
 from controllers.api import summary
 from controllers.stack.act import ActionRunner
 from controllers.stack.controller import StackController
@@ -29,26 +23,8 @@ from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.slots import Slots
 from kube.workqueue import WorkQueue
 from tests.simulation import invariants, planner
-
-
-class PlantedFault(NamedTuple):
-    """A change to the source of one function, and the invariant that it must break."""
-
-    function: Callable
-    old: str
-    new: str
-    breaks: str
-    or_breaks: str = ""
-    """Another invariant, which some histories break first."""
-
-    def plant(self, monkeypatch):
-        source = textwrap.dedent(inspect.getsource(self.function)).removeprefix("@property\n")
-        assert source.count(self.old) == 1, "the function has changed, so this fault must too"
-        module = sys.modules[self.function.__module__]
-        defined = {}
-        exec(source.replace(self.old, self.new), vars(module), defined)
-        monkeypatch.setattr(self.function, "__code__", defined[self.function.__name__].__code__)
-
+from tests.simulation.planted_team_faults import TEAM_FAULTS
+from tests.simulation.planting import PlantedFault
 
 _IN_THE_RULES = {
     "every project runs in the small image": PlantedFault(
@@ -481,4 +457,4 @@ _ABOUT_PLANS = {
     ),
 }
 
-PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES | _ABOUT_PLANS
+PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES | _ABOUT_PLANS | TEAM_FAULTS

@@ -24,6 +24,8 @@ class RejectionChecks:
         self._world = world
         self._runs = runs
         self._rejected_ids = set()
+        self._untold = {}
+        """The count of faults before each rejection that has no Event yet, by the plan's id."""
         self._rejections = {}
         """Each Stack's last rejection, by uid."""
         self._edited_in = {}
@@ -63,12 +65,19 @@ class RejectionChecks:
 
     def event_sent(self, event):
         if event.reason == EventReason.PLAN_REJECTED:
-            is_true = event.message.split()[1] in self._rejected_ids
-            require(is_true, REJECTION_IS_TOLD, "one says that %s", event.message)
+            plan_id = event.message.split()[1]
+            require(plan_id in self._rejected_ids, REJECTION_IS_TOLD, "one names %s", plan_id)
+            self._untold.pop(plan_id, None)
+
+    def check_all_are_told(self):
+        """An Event follows the status write, so a fault may lose it."""
+        for plan_id, faults in self._untold.items():
+            require(faults < self._world.faults.count, REJECTION_IS_TOLD, "%s has none", plan_id)
 
     def _note_rejection(self, before, stack):
         status = before.status
         self._rejected_ids.add(status.plan.id)
+        self._untold[status.plan.id] = self._world.faults.count
         self._rejections[stack.uid] = _Rejection(self._runs[status.plan.run], stack.version)
         is_approved = before.annotations.approved_plan == status.plan.id
         is_planning = status.current_update and status.current_update.type.startswith("plan")

@@ -85,7 +85,8 @@ class SignatureChecks:
     def _settle(self, sighting, stack):
         if sighting.answers:
             return
-        is_vouched = sighting.was_checked and self._last_probe.get(stack.key)
+        # A manager that never tries a false name has no excuse for not knowing of the policy.
+        is_vouched = sighting.was_checked and self._last_probe.get(stack.key, True)
         if sighting.came_with_stack or not is_vouched:
             sighting.answers = (False,)
         else:

@@ -49,7 +49,13 @@ STORIES = {
         (_APPROVE, _CHANGE, _APPROVE, *[("request a run of", READY)] * 3),
     ),
     ROLLBACKS: (
-        (_CHANGE, _ROLL_BACK, _APPROVE, ("request a run of", READY)),
+        (
+            _CHANGE,
+            _ROLL_BACK,
+            _APPROVE,
+            ("change the outside value", READY),
+            ("request a run of", ""),
+        ),
         (_CHANGE, _ROLL_BACK, _APPROVE, (_OTHER_FILES, READY)),
         (_CHANGE, _ROLL_BACK, _APPROVE, _CHANGE),
         (_CHANGE, _ROLL_BACK, _APPROVE, ("end the rollback of", READY)),

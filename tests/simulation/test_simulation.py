@@ -3,11 +3,15 @@
 import os
 import subprocess
 import sys
+from collections import Counter
+from itertools import takewhile
 
 import pytest
 
+from tests.simulation.history import history_from
 from tests.simulation.planted_faults import PLANTED_FAULTS
-from tests.simulation.search import explain, first_failure
+from tests.simulation.search import explain, failures_in, first_failure
+from tests.simulation.situations import Situation
 
 HISTORIES = 1000
 BATCH = 250
@@ -34,6 +38,13 @@ for seed in sorted(traces):
 def test_every_invariant_holds(first):
     if failure := first_failure(range(first, first + BATCH)):
         pytest.fail(explain(failure), pytrace=False)
+
+
+def test_the_histories_reach_every_situation():
+    reached = Counter()
+    seeds = (seed for seed in range(HISTORIES) if history_from(seed).theme)
+    failures_in(takewhile(lambda _: len(reached) < len(Situation), seeds), reached=reached)
+    assert set(reached) == set(Situation)
 
 
 @pytest.mark.long

@@ -15,7 +15,7 @@ from tests.simulation.invariants import (
     OVERRIDE_IS_RECORDED,
     RESYNC_STAYS_READY,
     STARTS_AT_OPENING,
-    WINDOWS_VOID_NO_PLAN,
+    WINDOWS_ARE_NO_EDIT,
 )
 from tests.simulation.situations import Situation
 from tests.simulation.timetable import names_in_the_way, next_opening, windows_for
@@ -23,15 +23,17 @@ from tests.simulation.violation import require
 
 _PASS_SECONDS = 1
 """A status is written within this time after the pass has looked at the clock and the caches."""
+_LONGEST_DELAY_SECONDS = 10
 
 
 class WindowChecks:
-    def __init__(self, world, runs):
+    def __init__(self, world):
         self._world = world
-        self._runs = runs
         self._overrides_used = set()
         self._waiting_since = {}
-        """When each Stack's status has named its next opening, by uid."""
+        """The time of the last write that named a closed window, and the Stack then, by uid."""
+        self._has_own_status = set()
+        """The uids whose status a manager has written. A restored status is another Stack's."""
 
     def windows_now(self, stack):
         return windows_for(stack, self._world.freezes.visible)
@@ -55,11 +57,13 @@ class WindowChecks:
             self._check_start(before, stack, run)
         if status.state == "AwaitingWindow":
             self._check_wait(stack)
-        if before.status.closed_window != status.closed_window:
-            self._check_punctual(before)
-            self._waiting_since[stack.uid] = self._world.clock.now
-        if before.status.plan and before.status.observed_generation != stack.generation:
-            self._check_plan_is_kept(before, stack)
+        if stack.uid in self._waiting_since:
+            self._check_punctual(stack.uid)
+        if status.closed_window:
+            self._waiting_since[stack.uid] = (self._world.clock.now, stack)
+        if stack.uid in self._has_own_status:
+            self._check_no_edit_is_noted(before, stack)
+        self._has_own_status.add(stack.uid)
 
     def update_succeeded(self, run, stack):
         was_open = not run.announcer.status.current_update.overridden_window
@@ -102,26 +106,32 @@ class WindowChecks:
         self._world.note(Situation.WAIT_FOR_FREEZE if is_frozen else Situation.WAIT_FOR_WINDOW)
         self._world.note(Situation.DESTROY_WAITS, when=stack.is_deleted)
 
-    def _check_punctual(self, before):
-        """Check that the wait has ended at the opening, unless a fault has come between."""
-        shown = before.status.closed_window
-        since = self._waiting_since.get(before.uid)
-        if not (shown and shown.next_opening and since) or self._world.has_had_fault_since(since):
+    def _check_punctual(self, uid):
+        """Check that the status has not stayed wrong for long, unless a fault has come between."""
+        since, stack = self._waiting_since.pop(uid)
+        if self._world.has_had_fault_since(since):
             return
-        late = self._world.clock.now - epoch_of(shown.next_opening)
-        require(late < 10, STARTS_AT_OPENING, "%s is %.0f s late", before.key.name, late)
-        self._world.note(Situation.RUN_AT_OPENING, when=late >= 0)
+        shown = stack.status.closed_window
+        opening = epoch_of(shown.next_opening) or math.inf
+        changed_at = self._world.freezes.timeline[-1][0]
+        is_outdated = changed_at > since and not _describes(
+            shown, self.windows_now(stack), changed_at
+        )
+        now = self._world.clock.now
+        late = now - min(opening, changed_at if is_outdated else math.inf)
+        require(late < _LONGEST_DELAY_SECONDS, STARTS_AT_OPENING, "%s is %.0f s late", uid, late)
+        self._world.note(Situation.RUN_AT_OPENING, when=opening <= now)
 
-    def _check_plan_is_kept(self, before, stack):
-        """Check that the plan's generation is still the Stack's, if only windows were edited."""
+    def _check_no_edit_is_noted(self, before, stack):
+        """Runs and plans record status.specVersion. A new one starts a run, and voids a plan."""
         stacks = self._world.stacks
-        plan = before.status.plan
-        run = self._runs[plan.run]
-        generations = range(run.generation, stack.generation + 1)
-        wishes = {stacks.wish_at(stack.uid, each) for each in generations}
-        if wishes == {run.wish}:
-            is_kept = stack.status.spec_version.generation == plan.generation
-            require(is_kept, WINDOWS_VOID_NO_PLAN, "%s is void", plan.id)
+        earlier = stacks.specs.get((stack.uid, before.status.observed_generation))
+        if not earlier or earlier.get("windows") == stack.spec.get("windows"):
+            return
+        generations = range(before.status.observed_generation, stack.generation + 1)
+        if len({stacks.wish_at(stack.uid, each) for each in generations}) == 1:
+            is_kept = stack.status.spec_version == before.status.spec_version
+            require(is_kept, WINDOWS_ARE_NO_EDIT, "%s has a new specVersion", stack.key.name)
 
     def _views_of(self, stack):
         """Return each set of windows that the manager could have used, with each time."""

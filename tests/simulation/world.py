@@ -74,6 +74,7 @@ class World:
                 self._pass_openings()
                 self.judge.records.check_bounds()
                 self.judge.records.check_swept(self._faults_ended_at())
+                self.judge.rejections.check_all_are_told()
                 self.judge.diffs.check_none_is_left()
             finally:
                 self.manager.kill()
