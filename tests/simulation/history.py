@@ -217,15 +217,16 @@ class _MoveMaker:
         """Yield the moves of one or two stories, with other moves between them."""
         random = self._random
         numbers = count(2)
+        unrest = random.choice((0.1, 0.1, 0.4))
         for theme in (self._history.theme, random.choice(list(STORIES)))[: random.randint(1, 2)]:
             name = random.choice(self._names)
             for verb, moment in random.choice(STORIES[theme]):
                 subject, detail = self._particulars(verb, name, next(numbers))
                 pause = int(random.random() ** 2 * _STEPS_AROUND_A_RUN * 2)
                 yield Move(pause, random.getrandbits(30), verb, subject, detail, moment, name)
-                if self._happens(0.15):
+                if self._happens(unrest):
                     yield self._move(random.choice(verbs), next(numbers))
-                if self._happens(0.15):
+                if self._happens(unrest):
                     yield self._move(self._choose(WEIGHTS_OF_A_TEAM), next(numbers))
 
     def _move(self, verb, number):

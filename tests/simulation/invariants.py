@@ -23,6 +23,7 @@ NO_SECOND_CREATE = "no unfinished create is repeated before a person has decided
 APPROVED = "no gated step or value runs unless exactly it was approved, and only once"
 APPROVAL_HOLDS = "no volatile value, and no commit with the same selected files, voids an approval"
 ADOPTED_WITH_CARE = "no first update deletes or replaces the CLI's resources without approval"
+NO_NEEDLESS_WAIT = "a plan needs approval only for the rule, an adoption or a new rollback"
 POLICY_FIRST = "no update begins if a policy refuses its program"
 
 # Checked in signature_checks.py

@@ -7,6 +7,7 @@ from tests.simulation.invariants import (
     ADOPTED_WITH_CARE,
     APPROVAL_HOLDS,
     APPROVED,
+    NO_NEEDLESS_WAIT,
     POLICY_FIRST,
     ROLLBACK_IS_APPROVED,
 )
@@ -70,8 +71,11 @@ class PlanChecks:
         self._last_approval[seen.key] = approval
 
     def plan_made(self, stack):
-        """Check that the same update keeps the id that was approved, until that has served."""
+        """Check that a plan waits for a cause, and keeps an approved id until that has served."""
         plan = stack.status.plan
+        if plan.needs_approval and plan.run not in self._rule_of_plan:
+            is_needed = is_gated(self._runs[plan.run].steps, rule_of(stack))
+            require(is_needed, NO_NEEDLESS_WAIT, "%s waits", plan.run)
         rule = self._rule_of_plan.setdefault(plan.run, rule_of(self._runs[plan.run].announcer))
         approval = self._last_approval.get(stack.key)
         if approval is None or plan.type != "up":

@@ -103,7 +103,7 @@ _ABOUT_ROLLBACKS = {
         plan._is_new_rollback,
         old=" and not rollback.started",
         new="",
-        breaks=invariants.SETTLES,
+        breaks=invariants.NO_NEEDLESS_WAIT,
     ),
     "a reconciliation ends a rollback": PlantedFault(
         rollback._source_for,

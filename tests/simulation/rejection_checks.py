@@ -119,10 +119,9 @@ class RejectionChecks:
             return True
         if not planned.status.current_update.commit:  # Most destroys depend on no source.
             return False
-        base = run.revision
         if planned.status.current_update.rollback:
-            base = revision_of(planned.status.rollback.instead_of)
-        offered = self._world.sources.offered_since(stack.spec, base)
+            return judge.rollbacks.may_have_ended(stack)
+        offered = self._world.sources.offered_since(stack.spec, run.revision)
         return len({files_that_count(stack.spec, revision) for revision in offered}) > 1
 
     def _own_inputs_of(self, stack):

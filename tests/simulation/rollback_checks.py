@@ -46,10 +46,11 @@ class RollbackChecks:
         rollback = self._rollbacks.get(stack.key)
         return rollback.target if rollback and not rollback.has_ended else None
 
-    def is_new(self, stack):
-        """Tell whether the Stack has a rollback whose first update is still to come."""
-        rollback = self._rollbacks.get(stack.key)
-        return bool(self.target_of(stack)) and (stack.key, rollback.subject) not in self._started
+    def may_have_ended(self, stack):
+        """Tell whether the branch has had a commit that the Stack's rollback need not outlast."""
+        rollback = self._rollbacks[stack.key]
+        offered = self._world.sources.offered_since(stack.spec, rollback.undone)
+        return not all(map(rollback.outlasts, offered))
 
     def revisions_for(self, stack, head):
         """Return the revisions at which the Stack may settle while its source is at that head."""
@@ -114,7 +115,7 @@ class RollbackChecks:
             require(not stays, ROLLBACK_LASTS, "%s has %s", run.name, revision)
             rollback.has_ended = True
             self._world.note(Situation.ROLLBACK_ENDED_BY_COMMIT)
-        elif run.type == "up" and self.is_new(stack):
+        elif run.type == "up" and (stack.key, subject) not in self._started:
             self._check_first_update(before, run)
             self._started.add((stack.key, subject))
             self._world.note(Situation.ROLLBACK)

@@ -91,9 +91,15 @@ STORIES = {
         (("add a window to", READY), ("publish", ""), ("tamper with and check", WINDOW_WAITS)),
         (("add a window to", READY), ("publish", ""), ("reject the plan of", WINDOW_WAITS)),
         (("add a window to", READY), ("delete", "")),
-        (("add a window to", READY), ("let a minute pass", "")),
+        (("turn on the resync of", ""), ("add a window to", READY), ("let a minute pass", "")),
+        (
+            ("add a window to", READY),
+            ("request a run of", ""),
+            ("override the windows of", WINDOW_WAITS),
+            ("request a run of", RUN_END),
+        ),
+        (("freeze", READY), ("request a run of", ""), ("lift the freezes", WINDOW_WAITS)),
         (_CHANGE, ("freeze", RUN_START)),
-        (("freeze", READY), ("publish", ""), ("lift the freezes", WINDOW_WAITS)),
         (("freeze", READY), ("publish", ""), ("label or unlabel", WINDOW_WAITS)),
         (("freeze", READY), ("publish", ""), ("restart with slow Freezes", WINDOW_WAITS)),
         (

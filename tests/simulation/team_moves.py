@@ -68,6 +68,8 @@ def _change_stack(world, move, stack):
             window = {"name": world.api.new_id("window"), "type": window_type}
             window |= period_fields(when, world.clock.now)
             stacks.edit(stack, {"windows": [window, *stack.spec.get("windows", ())]})
+        case "turn on the resync of":
+            stacks.edit(stack, {"continueResyncOnCommitMatch": True})
         case "remove the windows of":
             stacks.edit(stack, {"windows": None})
         case "switch the source of" if "branch" in stack.spec:
