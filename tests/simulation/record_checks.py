@@ -159,14 +159,16 @@ class RecordChecks:
             self._approved[stack.uid] = stack.annotations.approved_plan
 
     def _is_needed(self, obj, uid):
+        """Tell whether the record is recent, or is the newest with one of its marks."""
         records = self._records_of(uid)
-        approved = {self._approved.get(uid, "")}
-        if _must_be_kept(obj, records, approved):
+        approved_plan = self._approved.get(uid, "")
+        if _is_recent(obj, records):
             return True
-        approved |= {each.get("record", {}).get("approval", "") for each in records}
-        stays_for_run = _must_be_kept(obj, records, approved)
+        newer_marks = [_marks_of(other, records, approved_plan) for other in _newer(obj, records)]
+        marks = _marks_of(obj, records, approved_plan).difference(*newer_marks)
+        stays_for_run = _labels_of(obj).get(PLAN_ID) in marks - {approved_plan}
         self._world.note(Situation.APPROVED_PLAN_KEPT, when=stays_for_run)
-        return stays_for_run
+        return bool(marks)
 
     def _has_stack(self, uid):
         return any(stack.uid == uid for stack in self._world.stacks.all())
@@ -175,14 +177,13 @@ class RecordChecks:
         return [obj for obj in self._records.values() if _labels_of(obj)[STACK_UID] == uid]
 
 
-def _must_be_kept(obj, records, approved_plans):
-    """Tell whether the record is recent, or is the newest with one of its marks."""
-    newer = [other for other in records if _created_at(other) > _created_at(obj)]
+def _is_recent(obj, records):
     group = _group_of(obj)
-    if sum(_group_of(other) == group for other in newer) < RECORDS_KEPT[group]:
-        return True
-    newer_marks = [_marks_of(other, approved_plans) for other in newer]
-    return bool(_marks_of(obj, approved_plans).difference(*newer_marks))
+    return sum(_group_of(other) == group for other in _newer(obj, records)) < RECORDS_KEPT[group]
+
+
+def _newer(obj, records):
+    return [other for other in records if _created_at(other) > _created_at(obj)]
 
 
 def _labels_of(obj):
@@ -206,11 +207,12 @@ def _expiry_of(obj):
     return epoch_of(obj["metadata"]["creationTimestamp"]) + DESTROY_RECORD_SECONDS
 
 
-def _marks_of(obj, approved_plans):
+def _marks_of(obj, records, approved_plan):
     labels = _labels_of(obj)
     marks = {"resources"} if LISTS_RESOURCES in labels else set()
     if labels[RUN_STATE] == "failed":
         marks.add("failed check" if _group_of(obj) == "checks" else "failure")
-    if labels.get(PLAN_ID) in approved_plans:
+    used_later = [other.get("record", {}).get("approval", "") for other in _newer(obj, records)]
+    if labels.get(PLAN_ID) in (approved_plan, *used_later):
         marks.add(labels[PLAN_ID])
     return marks
