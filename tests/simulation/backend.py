@@ -188,7 +188,10 @@ class ModelPulumi:
                 state.resources = frozenset()
             run.has_changed_state = True
             state.deployed = f"a part of {files_of(run.revision)}"
-        seconds = _HANG_SECONDS if run.revision.endswith("hangs") else _RUN_SECONDS
+        # If each resync hung, several Stacks would never be at rest together.
+        is_idle_resync = run.announcer.spec.get("continueResyncOnCommitMatch") and not run.steps
+        hangs = run.revision.endswith("hangs") and not is_idle_resync
+        seconds = _HANG_SECONDS if hangs else _RUN_SECONDS
         run.next_step = self._clock.later(seconds, self._finish, run)
 
     def _finish(self, run):
