@@ -207,6 +207,7 @@ _IN_THE_RULES = {
         old="{self.spec.digest}",
         new="{self.generation}",
         breaks=invariants.NO_NEEDLESS_RUN,
+        or_breaks=invariants.WINDOWS_ARE_NO_EDIT,
     ),
     "a waiting Stack shows as running": PlantedFault(
         summary.summarize,

@@ -123,10 +123,10 @@ _ABOUT_ROLLBACKS = {
         new="False",
         breaks=invariants.SETTLES,
     ),
-    "a Stack without git ignores a rollback": PlantedFault(
-        rollback._refused,
-        old="seen._replace(source=Unresolved(Reason.ROLLBACK_REFUSED, message))",
-        new="seen",
+    "a Stack that leaves git ignores its rollback": PlantedFault(
+        rollback._with_request_recorded,
+        old="offered.kind != GIT",
+        new="offered.kind != GIT and not known",
         breaks=invariants.ROLLBACK_NEEDS_GIT,
     ),
 }
