@@ -67,7 +67,7 @@ class Rounds(Inputs):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan(Inputs):
-    """What the run that is due would change. It is removed when that run starts."""
+    """What an update or a destroy would change."""
 
     id: Annotated[str, about("The value of pulumi.com/approved-plan that approves this plan.")]
     run: Annotated[str, about("The name of the StackRun that made the plan.")]
@@ -80,9 +80,19 @@ class Plan(Inputs):
     confirmed: Annotated[
         bool | None, about("True if the plan was made again after its approval, with the same id.")
     ] = None
-    rejected: Annotated[bool | None, about("True if it is rejected, and so never runs.")] = None
-    rejected_by: Signature | None = None
     paths_digest: PathsDigest = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rejection(Value):
+    """The plan that a person has rejected. It is kept until another change takes its place."""
+
+    plan: Plan
+    rejected_by: Signature | None = None
+    holds_next_plan: Annotated[
+        bool | None,
+        about("True if the next plan needs approval, as the rejected one would have run without."),
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

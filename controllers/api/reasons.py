@@ -205,8 +205,10 @@ REASONS: dict[Reason, Row] = {
     Reason.ROLLBACK_REFUSED: Row(
         STALLED,
         Retry.WHEN_MENDED,
-        "The annotation `pulumi.com/rollback` names no commit, or the Stack's source is not git.",
-        "Run `flumi rollback --end`, and [revert the source](../guides/roll-back.md) instead.",
+        "The annotation `pulumi.com/rollback` names no commit, the rollback's plan has failed, or the"
+        " Stack's source is not git.",
+        "Remove the annotation, or [ask again](../guides/roll-back.md). If the Stack has left"
+        " git during a rollback, run `flumi rollback --end`.",
     ),
     Reason.WORKSPACE_FAILED: Row(
         STALLED,

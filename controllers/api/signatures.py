@@ -61,7 +61,7 @@ class SignedRequest(NamedTuple):
         return hashlib.sha256(self.value.encode()).hexdigest()[:32]
 
 
-def by(signature: Signature | None) -> str:
+def by_whom(signature: Signature | None) -> str:
     """Return the words that follow a verb such as "approved". A request without a name has none."""
     if signature is None:
         return ""

@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from controllers.api.inputs import Inputs
 from controllers.api.locks import Locks
-from controllers.api.plans import Drift, OverriddenWindow, PathsDigest, Plan, Rounds
+from controllers.api.plans import Drift, OverriddenWindow, PathsDigest, Plan, Rejection, Rounds
 from controllers.api.signatures import Signature, SignedRequest
 from controllers.api.stack_spec import StackSpec
 from kube.conditions import Condition, Conditions
@@ -61,6 +61,9 @@ class CurrentUpdate(_Attempt):
     cause: Annotated[str | None, about("Why the run started.")] = None
     plan: Annotated[str | None, about("The id of the plan that the run is held to.")] = None
     approval: Annotated[str | None, about("The id of the approval that the run uses.")] = None
+    plans_rejected: Annotated[
+        Int64 | None, about("The value of status.plansRejected when the run started.")
+    ] = None
     deployed_commit: Annotated[
         str | None, about("The revision of the last update that succeeded before this run.")
     ] = None
@@ -227,7 +230,7 @@ class UnfinishedCreates(Value):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rollback(Value):
-    """The answer to the annotation pulumi.com/rollback, which keeps a Stack at an older commit."""
+    """An older commit that takes the place of the source's, as pulumi.com/rollback has asked."""
 
     request: Annotated[str, about("The annotation's value, without its user and comment.")]
     commit: Annotated[str, about("The commit to deploy.")]
@@ -237,10 +240,7 @@ class Rollback(Value):
         about("A hash of the files that spec.paths selects there. The same files end nothing."),
     ] = None
     requested_by: Signature | None = None
-    started: Annotated[
-        bool | None, about("True once an update to the commit has started. Its plan waits first.")
-    ] = None
-    ended: Annotated[bool | None, about("True once a newer commit has taken over.")] = None
+    error: Annotated[str | None, about("Why its plan has failed.")] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -296,7 +296,9 @@ class StackStatus(Value):
         about("True if the last attempt failed, and the Stack's inputs have not changed since."),
     ] = None
     last_check: PodUse | None = None
-    plan: Plan | None = None
+    plan: Annotated[
+        Plan | None, about("The plan of the run that is due. It is removed when that run starts.")
+    ] = None
     approvals_used: Annotated[
         Int64 | None, about("How many approved runs have started. Each changes all later plan ids.")
     ] = None
@@ -310,7 +312,17 @@ class StackStatus(Value):
         dict[str, bool] | None,
         about("A hash of each request that names its user, and whether that name is verified."),
     ] = None
-    rollback: Rollback | None = None
+    rejection: Rejection | None = None
+    rollback: Annotated[
+        Rollback | None, about("The rollback that is in effect, since its update has started.")
+    ] = None
+    proposed_rollback: Annotated[
+        Rollback | None,
+        about("The rollback whose update has not started. Its plan needs approval."),
+    ] = None
+    last_rollback_request: Annotated[
+        str | None, about("The last request in pulumi.com/rollback that the manager has taken in.")
+    ] = None
     closed_window: ClosedWindow | None = None
     last_refresh_request: Annotated[
         str | None, about("The last value of pulumi.com/refresh-request whose run has succeeded.")
@@ -406,8 +418,9 @@ class StackStatus(Value):
         return PodUse(name=last.name, state=last.state, pod_uid=last.pod_uid, end_time=ended)
 
     @property
-    def active_rollback(self) -> Rollback | None:
-        return self.rollback if self.rollback and not self.rollback.ended else None
+    def rollbacks(self) -> list[Rollback]:
+        """The proposed rollback, which comes first, and the one in effect."""
+        return [each for each in (self.proposed_rollback, self.rollback) if each]
 
     def signature_of(self, request: SignedRequest) -> Signature | None:
         """Return who has made the request, or None if it names nobody."""
@@ -417,10 +430,11 @@ class StackStatus(Value):
         return Signature(name=request.name, verified=is_verified, comment=request.comment or None)
 
     def void_approval(self, approved_plan: str) -> str | None:
-        """Return that approved id, unless it is the present plan's or its run has started."""
+        """Return that approved id, unless its plan is present, is rejected or has started."""
         if self.approvals_used and not self.last_approval_used:  # Format 2 did not store which.
             return None
-        known = ("", self.last_approval_used, self.plan and self.plan.id)
+        rejected = self.rejection and self.rejection.plan.id
+        known = ("", self.last_approval_used, self.plan and self.plan.id, rejected)
         return None if approved_plan in known else approved_plan
 
     def condition(self, condition_type: str) -> Condition | None:

@@ -31,8 +31,6 @@ def alert_for(status: StackStatus, event: Notice) -> dict[str, str] | None:
             )
         case EventReason.AWAITING_APPROVAL | EventReason.AWAITING_WINDOW if plan:
             return _named(plannedRevision=plan.commit)
-        case EventReason.PLAN_REJECTED if plan and plan.rejected:
-            return _named(plannedRevision=plan.commit, rejectedBy=str(plan.rejected_by or ""))
         case (
             EventReason.PLAN_REJECTED | EventReason.ROLLBACK_REQUESTED | EventReason.ROLLBACK_ENDED
         ):

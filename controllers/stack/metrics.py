@@ -67,7 +67,12 @@ class StackGauges(Collector):
             busy.add_metric(stack.key, bool(status.condition(RECONCILING)))
             if status.drift and status.drift.time:
                 drifted.add_metric(stack.key, sum((status.drift.counts or {}).values()))
-            if stack.spec.approval != "Never" or status.adopting or status.active_rollback:
+            if (
+                stack.spec.approval != "Never"
+                or status.adopting
+                or status.rollbacks
+                or status.rejection
+            ):
                 waiting.add_metric(stack.key, summary.reason == Reason.AWAITING_APPROVAL)
         yield GaugeMetricFamily("stacks_active", "The number of Stacks.", len(self._stacks))
         yield from (failing, busy, drifted, waiting)

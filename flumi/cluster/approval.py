@@ -2,7 +2,7 @@
 
 from controllers.api.annotations import APPROVED_PLAN, OVERRIDE, REJECTED_PLAN
 from controllers.api.plans import Plan
-from controllers.api.signatures import SignedRequest, by
+from controllers.api.signatures import SignedRequest, by_whom
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.requests import annotate
 from flumi.cluster.watching import wait_until
@@ -56,7 +56,7 @@ async def wait_for_rejection(client: Client, stack: StoredStack, plan_id: str) -
 def _require_undecided(stack: StoredStack, plan_id: str) -> None:
     plan = _plan_with(stack, plan_id)
     if plan.rejected:
-        rejected = f"plan {plan_id} of {stack} was rejected{by(plan.rejected_by)}"
+        rejected = f"plan {plan_id} of {stack} was rejected{by_whom(plan.rejected_by)}"
         raise FlumiError(one_line(f"{rejected}. `flumi reconcile` makes a new plan"))
 
 

@@ -91,7 +91,7 @@ class RunRequest(WorkspaceRequest):
     plan: Plan | None = None
     """The plan that the run follows."""
     approval: str = "Never"
-    """Which plans need approval, as in spec.approval. With Never, no plan binds the run."""
+    """Which plans need approval, as in spec.approval. With Never, only an approved plan binds."""
     is_approved: bool = False
     """A person has approved the plan, whether or not it needs that."""
     approved_by: Signature | None = None
@@ -116,7 +116,8 @@ class RunRequest(WorkspaceRequest):
 
     @property
     def binding_plan_id(self) -> str:
-        return self.plan.id if self.plan and self.approval != "Never" else ""
+        is_bound = self.is_approved or self.approval != "Never"
+        return self.plan.id if self.plan and is_bound else ""
 
     @property
     def refreshes(self) -> bool:

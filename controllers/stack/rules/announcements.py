@@ -2,31 +2,42 @@
 
 from collections.abc import Iterator
 
-from controllers.api.plans import Plan
+from controllers.api.annotations import END
 from controllers.api.reasons import EventReason
-from controllers.api.signatures import by
+from controllers.api.signatures import by_whom
 from controllers.api.stack import StackStatus
 from controllers.stack.model.decision import Progress
 from controllers.stack.model.events import Notice
-from controllers.stack.rules.status.plan import rejection_of
+from controllers.stack.model.stack import Stack
+from controllers.stack.rules.status import rejection
 
 
-def events_between(
-    before: StackStatus, after: StackStatus, progress: Progress, seen_plan: Plan | None
-) -> Iterator[Notice]:
-    """The pass has begun with `seen_plan`, and may have replaced or removed it since."""
-    if seen_plan and after.plans_rejected != before.plans_rejected:
-        yield Notice("Normal", EventReason.PLAN_REJECTED, rejection_of(seen_plan))
-    if after.closed_window and not before.closed_window:
+def events_since(before: StackStatus, stack: Stack, progress: Progress) -> Iterator[Notice]:
+    status = stack.status
+    if status.plans_rejected != before.plans_rejected:
+        request = stack.annotations.rejection
+        message = rejection.in_words(request.subject, status.signature_of(request))
+        yield Notice("Normal", EventReason.PLAN_REJECTED, message)
+    if status.closed_window and not before.closed_window:
         yield Notice("Normal", EventReason.AWAITING_WINDOW, progress.message)
+    yield from _about_rollbacks(before, stack)
 
-    earlier = before.active_rollback
-    rollback = after.active_rollback
-    if rollback and not (earlier and earlier.request == rollback.request):
-        what = f"a rollback from {rollback.instead_of} to {rollback.commit}"
-        message = f"{what} was requested{by(rollback.requested_by)}"
-        yield Notice("Normal", EventReason.ROLLBACK_REQUESTED, message)
-    if earlier and not rollback:
-        why = "a newer commit has arrived" if after.rollback else "its annotation was removed"
-        message = f"the rollback to {earlier.commit} has ended, because {why}"
+
+def _about_rollbacks(before: StackStatus, stack: Stack) -> Iterator[Notice]:
+    status = stack.status
+    is_new_request = status.last_rollback_request != before.last_rollback_request
+    request = stack.annotations.rollback
+    who = by_whom(status.signature_of(request))
+    if before.proposed_rollback and not any(
+        each.request == before.proposed_rollback.request for each in status.rollbacks
+    ):
+        message = f"the rollback to {before.proposed_rollback.commit} was dropped before it ran"
         yield Notice("Normal", EventReason.ROLLBACK_ENDED, message)
+    if before.rollback and not status.rollback:
+        is_asked = is_new_request and request.subject.lower().startswith(END)
+        how = f"was ended{who}" if is_asked else "has ended, because a newer commit has arrived"
+        message = f"the rollback to {before.rollback.commit} {how}"
+        yield Notice("Normal", EventReason.ROLLBACK_ENDED, message)
+    if is_new_request and (proposal := status.proposed_rollback):
+        message = f"a rollback from {proposal.instead_of} to {proposal.commit} was requested{who}"
+        yield Notice("Normal", EventReason.ROLLBACK_REQUESTED, message)

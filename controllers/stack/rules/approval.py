@@ -16,10 +16,10 @@ from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import RunRequest, random_name
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules import windows
-from controllers.stack.rules.kinds import plan_for
+from controllers.stack.rules.kinds import kind_named, plan_for
 from controllers.stack.rules.run import starting
 from controllers.stack.rules.status import plan as plan_status
-from controllers.stack.rules.status import runs
+from controllers.stack.rules.status import rejection, runs
 
 
 def needs_plan(seen: Observation, request: RunRequest) -> bool:
@@ -32,7 +32,7 @@ def needs_plan(seen: Observation, request: RunRequest) -> bool:
     settings = seen.installation.pod_settings
     has_policies = stack.spec.has_policy_packs or bool(settings and settings.policy_packs)
     return kind.changes_state and (
-        plan_status.rule_for(stack, request.inputs) != "Never"
+        plan_status.rule_for(stack, request.kind, request.inputs) != "Never"
         or (has_policies and kind.deploys)
         or bool(windows.in_the_way(seen, kind))
         or _plan_to_follow(stack, request) is not None
@@ -42,7 +42,7 @@ def needs_plan(seen: Observation, request: RunRequest) -> bool:
 def advance(seen: Observation, request: RunRequest) -> Decision:
     """Return the next step towards the run: make its plan, wait for a person, or start it."""
     stack = seen.stack
-    request = replace(request, approval=plan_status.rule_for(stack, request.inputs))
+    request = replace(request, approval=plan_status.rule_for(stack, request.kind, request.inputs))
     plan = _plan_to_follow(stack, request)
     if plan is None:
         return _make_plan(seen, request, request.why)
@@ -51,39 +51,42 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
         # The approval may have been withdrawn. The next one then needs its own second plan.
         status = plan_status.with_plan_unconfirmed(stack.status, plan)
         return Decision(Progress(Reason.AWAITING_APPROVAL, message), status)
-    if plan.needs_approval and not plan.confirmed:  # It has not been made since its approval.
+    if stack.annotations.approved_plan != plan.id:
+        return starting.advance(seen, replace(request, plan=plan))
+    if not plan.confirmed:  # It has not been made since its approval.
         return _make_plan(seen, request, f"the plan {plan.id} was approved, and is checked again")
-    return starting.advance(seen, _following(seen, request, plan))
+    return starting.advance(seen, _as_approved(seen, request, plan))
 
 
 def without_outdated_plan(stack: Stack, progress: Progress) -> StackStatus:
-    """Remove the plan when the Stack is edited, when an attempt follows it, or when none is due.
-
-    A rejected plan outlasts an attempt that fails, or the retry would bring the change back.
-    """
+    """Remove the plan when the Stack is edited, when an attempt follows it, or when none is due."""
     status = stack.status
     if status.plan is None:
         return status
     is_edited = status.plan.generation != stack.spec_version.generation
-    is_none_due = progress.reason is Reason.PROCESSING_COMPLETED
-    is_overtaken = runs.has_attempt_ended_last(status) and not status.plan.rejected
-    if is_edited or is_overtaken or is_none_due:
+    is_none_due = progress.reason in (Reason.PROCESSING_COMPLETED, Reason.REJECTED)
+    if is_edited or runs.has_attempt_ended_last(status) or is_none_due:
         return plan_status.without_plan(status)
     return status
+
+
+def without_outdated_rejection(status: StackStatus, progress: Progress) -> StackStatus:
+    """Remove the rejection once the Stack is ready without a run, as after a revert."""
+    last = status.last_update
+    if last is None or progress.reason is not Reason.PROCESSING_COMPLETED:
+        return status
+    return rejection.without_replaced_rejection(status, kind_named(last.type).name, last)
 
 
 def _plan_to_follow(stack: Stack, request: RunRequest) -> Plan | None:
     """Return the run's plan, unless it waits for an approval that is no longer needed."""
     plan = plan_status.plan_for_run(stack.status, request.kind, request.inputs)
-    is_rule_lifted = plan_status.rule_for(stack, request.inputs) == "Never"
+    is_rule_lifted = plan_status.rule_for(stack, request.kind, request.inputs) == "Never"
     return None if plan and plan.needs_approval and is_rule_lifted else plan
 
 
-def _following(seen: Observation, request: RunRequest, plan: Plan) -> RunRequest:
-    """Return the request with its plan, and with any approval of that plan."""
+def _as_approved(seen: Observation, request: RunRequest, plan: Plan) -> RunRequest:
     stack = seen.stack
-    if stack.annotations.approved_plan != plan.id:
-        return replace(request, plan=plan)
     return replace(
         request,
         plan=plan,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from controllers.api.changes import summary_of
 from controllers.api.inputs import Inputs
-from controllers.api.plans import Plan
+from controllers.api.plans import Plan, Rejection
 from controllers.api.reasons import Reason
 from controllers.api.stack import ClosedWindow
 from controllers.stack.model.decision import Progress
@@ -19,6 +19,7 @@ from controllers.stack.rules import windows
 from controllers.stack.rules.last_attempt import progress_after_success
 from controllers.stack.rules.schedule import RESYNC_IS_DUE
 from controllers.stack.rules.status import plan as plan_status
+from controllers.stack.rules.status import rejection
 
 _LONGEST_WAIT_SECONDS = 3600
 """A timer does not follow the clock, and a far opening comes into sight only later."""
@@ -33,14 +34,14 @@ class Deferral(NamedTuple):
 def deferral_of(seen: Observation, kind: RunKind, inputs: Inputs, why: str) -> Deferral | None:
     """Return why the run that is due has to stay back. Return None if it has a step to take."""
     stack = seen.stack
-    plan = plan_status.plan_for_run(stack.status, kind, inputs)
-    if plan and plan.rejected:
-        return Deferral(Progress(Reason.REJECTED, _after_rejection(seen, plan, kind)))
+    if rejected := rejection.rejection_of(stack.status, kind, inputs):
+        return Deferral(Progress(Reason.REJECTED, _after_rejection(seen, rejected, kind)))
     closed = windows.in_the_way(seen, kind)
     if not closed:
         return None
     until = min(windows.next_change(seen), seen.now + _LONGEST_WAIT_SECONDS)
     last = stack.status.last_update
+    plan = plan_status.plan_for_run(stack.status, kind, inputs)
     if plan is None:  # A resync brings no change, so the Stack stays ready.
         is_resync = why == RESYNC_IS_DUE
         return Deferral(progress_after_success(seen, last), until) if last and is_resync else None
@@ -51,14 +52,14 @@ def deferral_of(seen: Observation, kind: RunKind, inputs: Inputs, why: str) -> D
     return Deferral(Progress(Reason.AWAITING_WINDOW, message), until)
 
 
-def _after_rejection(seen: Observation, plan: Plan, kind: RunKind) -> str:
+def _after_rejection(seen: Observation, rejected: Rejection, kind: RunKind) -> str:
     namespace, name = seen.stack.key
     if kind.tears_down:
         then = "Nothing is destroyed. Turn destroyOnFinalize off to let the Stack go"
     else:
         then = "The Stack rests at what is deployed until its inputs change"
     again = f"`flumi reconcile {name} -n {namespace}` makes a new plan"
-    return f"{plan_status.rejection_of(plan)}. {then}. {again}"
+    return f"{rejection.in_words(rejected.plan.id, rejected.rejected_by)}. {then}. {again}"
 
 
 def _during(closed: Sequence[Window], shown: ClosedWindow, plan: Plan, kind: RunKind) -> str:

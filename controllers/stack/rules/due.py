@@ -16,7 +16,8 @@ def advance(seen: Observation, goal: Goal, why: str) -> Decision:
             return instead
     request = starting.request_for(seen, goal, why)
     corrects_drift = drift.needs_correction(seen.stack) or drift.is_refresh_requested(seen.stack)
-    rollback = seen.stack.status.rollback if goal.inputs.rollback else None
+    rollbacks = seen.stack.status.rollbacks
+    rollback = next((each for each in rollbacks if each.request == goal.inputs.rollback), None)
     request = replace(
         request,
         corrects_drift=corrects_drift,

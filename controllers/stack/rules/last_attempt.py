@@ -1,7 +1,7 @@
 """What a Stack reports about its last attempt while it has nothing newer to say."""
 
 from controllers.api.reasons import REASONS, Reason
-from controllers.api.signatures import by
+from controllers.api.signatures import by_whom
 from controllers.api.stack import TOO_LARGE, LastUpdate
 from controllers.stack.model.decision import Decision, Progress, in_progress, stall
 from controllers.stack.model.observation import Observation
@@ -35,8 +35,8 @@ def progress_after_success(seen: Observation, last: LastUpdate) -> Progress:
     revision = last.last_successful_commit
     what = f"revision {revision}" if revision else "the project in the pod"
     notes = [f"{kind_named(last.type).past_tense} {what}"]
-    if rollback := seen.stack.status.active_rollback:
-        who = by(rollback.requested_by)
+    if rollback := seen.stack.status.rollback:
+        who = by_whom(rollback.requested_by)
         notes.append(f"rolled back from {rollback.instead_of}{who}, until a newer commit arrives")
     if last.seen_commit:
         notes.append(f"revision {last.seen_commit} changes none of its paths")

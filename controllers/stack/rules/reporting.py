@@ -7,7 +7,7 @@ from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules import approval, drift, windows
-from controllers.stack.rules.announcements import events_between
+from controllers.stack.rules.announcements import events_since
 from controllers.stack.rules.inputs.current import has_current_inputs
 from controllers.stack.rules.ownership.claims import is_conflict_overruled
 from controllers.stack.rules.status import conditions, plan, unfinished
@@ -23,6 +23,7 @@ def with_whole_status(seen: Observation, decision: Decision, stored: StackStatus
         return decision
     stack = seen.stack.with_status(decision.status or seen.stack.status)
     stack = stack.with_status(approval.without_outdated_plan(stack, progress))
+    stack = stack.with_status(approval.without_outdated_rejection(stack.status, progress))
     stack = stack.with_status(drift.without_abandoned_drift(stack))
     stack = stack.with_status(with_poll_recorded(seen, stack.status))
     closed = windows.closed_window(seen) if progress.reason is Reason.AWAITING_WINDOW else None
@@ -32,8 +33,7 @@ def with_whole_status(seen: Observation, decision: Decision, stored: StackStatus
     progress = _with_notes(stack.status, progress)
     stack = stack.with_status(conditions.with_conditions(stack, progress, seen.now))
 
-    announced = events_between(stored, stack.status, progress, seen.stack.status.plan)
-    events = (*announced, *decision.events)
+    events = (*events_since(stored, stack, progress), *decision.events)
     if progress.reason is Reason.SPEC_INVALID:
         events += (Notice("Warning", EventReason.CONFIG_INVALID, progress.message),)
     return decision._replace(status=conditions.with_state(stack), events=events)

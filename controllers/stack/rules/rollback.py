@@ -2,16 +2,17 @@
 
 All other rules see that older commit as the source. So it is planned, approved and deployed like
 any other, and a poll or a reconciliation finds nothing new.
+
+A request is only a proposal until its update starts, and withdrawing it leaves all as it was.
+From then on the status holds the rollback, so it does not end if its annotation is lost.
 """
 
 from agent.git.refs import is_commit
-from controllers.api.annotations import ROLLBACK
+from controllers.api.annotations import END, ROLLBACK
 from controllers.api.reasons import Reason
-from controllers.api.stack import SUCCEEDED, StackStatus
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.source import GIT, Resolution, Source, Unresolved
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.status import rollback as rollback_status
 
 
@@ -31,47 +32,54 @@ def applied(seen: Observation) -> Observation:
 
 def _with_request_recorded(seen: Observation) -> Observation:
     stack = seen.stack
-    request = stack.annotations.rollback
-    known = stack.status.rollback
-    if not request.subject:
-        return seen.with_status(rollback_status.without_rollback(stack.status))
+    request = stack.annotations.rollback.subject
+    if request == (stack.status.last_rollback_request or ""):
+        return seen
+    first_word = request.partition(" ")[0].lower()
+    if first_word == END:
+        return seen.with_status(rollback_status.with_end(stack.status, request))
+    if not request:
+        return seen.with_status(rollback_status.with_request_withdrawn(stack.status))
     offered = seen.source
-    # The source of a suspended or deleted Stack is not polled, so its newest commit is not known.
-    if not isinstance(offered, Source) or stack.spec.suspend or stack.deleted_at:
+    if not (isinstance(offered, Source) and _is_polled(stack)):
         return seen
-    commit = request.subject.partition(" ")[0].lower()
     if offered.kind != GIT:
-        return _refused(seen, "works only for a Stack with projectRepo")
-    if known and known.request == request.subject:
-        return seen
-    if not is_commit(commit):
-        return _refused(seen, "must begin with a commit's full hash")
-    is_deployed = _is_deployed(stack.status, request.subject)
-    status = rollback_status.with_rollback(stack, commit, offered.revision, is_deployed=is_deployed)
-    return seen.with_status(status)
-
-
-def _is_deployed(status: StackStatus, request: str) -> bool:
-    """Tell whether the request has been carried out. It comes back if a later one is withdrawn."""
-    last = status.last_update
-    if last is None or last.rollback != request:
-        return False
-    return last.state == SUCCEEDED and kind_named(last.type).deploys
-
-
-def _refused(seen: Observation, problem: str) -> Observation:
-    """Stall, since going on could deploy the very revision that a person wants to undo."""
-    message = f"the annotation {ROLLBACK} {problem}. Remove it with `flumi rollback --end`"
-    return seen._replace(source=Unresolved(Reason.ROLLBACK_REFUSED, message))
+        return seen._replace(source=_NEEDS_GIT)
+    if not is_commit(first_word):
+        problem = f"the annotation {ROLLBACK} must begin with a commit's full hash, or with {END}"
+        return seen._replace(source=_refusal(problem))
+    return seen.with_status(rollback_status.with_proposal(stack, first_word, offered.revision))
 
 
 def _source_for(stack: Stack, offered: Resolution) -> Resolution:
-    rollback = stack.status.active_rollback
-    if not (rollback and isinstance(offered, Source)):
+    if not isinstance(offered, Source):
         return offered
-    # A Stack that is not polled is offered the commit that it has used last.
-    if offered.revision not in (rollback.instead_of, rollback.commit):
-        return offered
-    # A destroy may run the older program, but it is no rollback, and needs no approval as one.
-    request = None if stack.deleted_at else rollback.request
-    return offered._replace(revision=rollback.commit, rollback=request)
+    for rollback in stack.status.rollbacks:
+        if offered.kind != GIT and not stack.deleted_at:
+            return _NEEDS_GIT
+        # A Stack that is not polled is offered the commit that it has used last.
+        is_last_used = offered.revision == rollback.commit and not _is_polled(stack)
+        if offered.revision != rollback.instead_of and not is_last_used:
+            continue
+        if stack.deleted_at:  # A destroy may run the older program, but it is no rollback.
+            if rollback is stack.status.rollback:
+                return offered._replace(revision=rollback.commit)
+        elif rollback.error:
+            return _refusal(f"the rollback to {rollback.commit} has no plan: {rollback.error}")
+        else:
+            return offered._replace(revision=rollback.commit, rollback=rollback.request)
+    return offered
+
+
+def _is_polled(stack: Stack) -> bool:
+    return not (stack.spec.suspend or stack.deleted_at)
+
+
+def _refusal(problem: str) -> Unresolved:
+    """Stall, since going on could deploy the very revision that a person wants to undo."""
+    return Unresolved(Reason.ROLLBACK_REFUSED, problem)
+
+
+_NEEDS_GIT = _refusal(
+    "only a Stack with projectRepo can be rolled back: run `flumi rollback --end`"
+)

@@ -4,6 +4,7 @@ from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED
 from controllers.stack.model.decision import Decision, Goal, Progress
 from controllers.stack.model.stack import Stack
+from controllers.stack.rules.status.rejection import rejection_of
 
 
 def holds_back(stack: Stack, goal: Goal, why_due: str | None) -> bool:
@@ -21,7 +22,9 @@ def _held_back(stack: Stack, goal: Goal, why_due: str | None) -> list[str]:
     last = stack.status.last_update
     sentences = []
     if plan and not goal.inputs.difference(plan):
-        sentences.append(f"Plan {plan.id} is {'rejected' if plan.rejected else 'kept'}")
+        sentences.append(f"Plan {plan.id} is kept")
+    elif why_due and (rejected := rejection_of(stack.status, goal.kind, goal.inputs)):
+        sentences.append(f"Plan {rejected.plan.id} is rejected")
     elif why_due:
         sentences.append(f"{goal.kind.noun} is due, because {why_due}")
     if last and last.state == FAILED:

@@ -36,6 +36,7 @@ class PollTrigger(NamedTuple):
     uid: str
     generation: int
     request: str
+    rollback_request: str
     poll_request: str
 
     @classmethod
@@ -44,6 +45,7 @@ class PollTrigger(NamedTuple):
             uid=stack.uid,
             generation=stack.generation,
             request=stack.annotations.reconcile_request,
+            rollback_request=stack.annotations.rollback.subject,
             poll_request=stack.annotations.poll_request,
         )
 
@@ -179,10 +181,12 @@ def resolve_without_poll(stack: Stack, git: GitRef, now: float) -> Source | Unre
 def _last_seen_commit(stack: Stack) -> str | None:
     run = stack.status.current_update
     plan = stack.status.plan
+    rejection = stack.status.rejection
     last = stack.status.last_update
     newest_first = (
         run and run.commit,
         plan and plan.commit,
+        rejection and rejection.plan.commit,
         last and (last.seen_commit or last.commit),
     )
     return next((commit for commit in newest_first if commit and is_commit(commit)), None)

@@ -6,8 +6,6 @@ the repository does not bring them back.
 The agent hashes the files when it loads the project. With no hash on either side, the run goes on.
 """
 
-from dataclasses import replace
-
 from controllers.api.reasons import EventReason
 from controllers.api.stack import SUCCEEDED, StackStatus
 from controllers.stack.model.actions import SelectStack
@@ -18,7 +16,7 @@ from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import PathsHashed, ProjectLoaded
 from controllers.stack.model.source import Source
 from controllers.stack.rules.schedule import why_due
-from controllers.stack.rules.status import plan, rollback, runs
+from controllers.stack.rules.status import plan, rejection, rollback, runs
 from controllers.stack.rules.status.source import with_deployed_source
 from controllers.stack.rules.workspace import omissions, steps
 
@@ -68,21 +66,20 @@ def _if_deployed(seen: Observation, request: RunRequest, files: str) -> StackSta
 
 
 def _if_rolled_back(seen: Observation, request: RunRequest, files: str) -> StackStatus | None:
-    active = seen.stack.status.active_rollback
+    status = seen.stack.status
     inputs = request.inputs
-    if active is None or inputs.rollback or active.paths_digest != files:
+    if inputs.rollback or all(each.paths_digest != files for each in status.rollbacks):
         return None
-    return rollback.with_commit_passed_over(seen.stack.status, active, inputs.commit or "")
+    return rollback.with_commit_passed_over(status, inputs.commit or "", files)
 
 
 def _if_rejected(seen: Observation, request: RunRequest, files: str) -> StackStatus | None:
-    rejected = seen.stack.status.plan
-    inputs = request.inputs
-    if not (rejected and rejected.rejected and rejected.paths_digest == files):
+    rejected = seen.stack.status.rejection
+    if rejected is None or rejected.plan.paths_digest != files:
         return None
-    if inputs.difference(replace(rejected, commit=inputs.commit, digest=inputs.digest)):
-        return None
-    return plan.with_rejection_extended(seen.stack.status, rejected, inputs)
+    status = rejection.with_revision_seen(seen.stack.status, rejected, request.inputs)
+    kind = request.kind.planned_or_self
+    return status if rejection.rejection_of(status, kind, request.inputs) else None
 
 
 def warnings_about(paths: PathsHashed) -> list[Notice]:

@@ -20,7 +20,16 @@ from controllers.stack.rules.ownership.claims import is_newcomer
 from controllers.stack.rules.run import path_filter
 from controllers.stack.rules.run.ending import record_failure_before_start
 from controllers.stack.rules.run.following import progress_of
-from controllers.stack.rules.status import deletion, locks, ownership, plan, project, rollback, runs
+from controllers.stack.rules.status import (
+    deletion,
+    locks,
+    ownership,
+    plan,
+    project,
+    rejection,
+    rollback,
+    runs,
+)
 from controllers.stack.rules.status.source import with_deployed_source
 from controllers.stack.rules.workspace import omissions, preparation
 from controllers.stack.rules.workspace.readiness import FailedWorkspace, ReadyWorkspace
@@ -89,6 +98,7 @@ def _start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
         request.as_attempt(selection.agent.pod_uid, seen.now),
         empty=(selection.program_is_empty and request.kind.planned_or_self.deploys) or None,
         paths_digest=selection.paths.digest or None,
+        plans_rejected=seen.stack.status.plans_rejected,
         deployed_commit=deployed.deployed_commit(seen.stack.status) or None,
     )
     settings = seen.installation.pod_settings
@@ -126,12 +136,11 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
         status = locks.with_dead_holders(status, *seen.neighbours.dead_lock_holders)
     if request.plan and request.is_approved:
         status = plan.with_approval_used(status, request.plan.id)
-    if request.kind.plan_of:  # Its inputs are new, or a rejection would have kept it back.
-        status = plan.without_rejected_plan(status)
     status = rollback.with_run_started(status, request)
     if not request.kind.changes_state:
         return ownership.with_previewed(status, ready.identity)
 
+    status = rejection.without_replaced_rejection(status, request.kind.name, request.inputs)
     status = ownership.with_claim(plan.without_plan(status), ready.identity)
     if request.kind.deploys and isinstance(request.source, Source):
         status = with_deployed_source(status, request.source)

@@ -1,53 +1,83 @@
-"""The status field rollback."""
+"""The status fields rollback, proposedRollback and lastRollbackRequest."""
 
 from dataclasses import replace
 
+from controllers.api.inputs import Inputs
 from controllers.api.stack import Rollback, StackStatus
 from controllers.stack.model.requests import RunRequest
+from controllers.stack.model.results import Failure
 from controllers.stack.model.stack import Stack
 
+_MAX_ERROR_LENGTH = 2000
 
-def with_rollback(stack: Stack, commit: str, instead_of: str, *, is_deployed: bool) -> StackStatus:
+
+def is_proposed(status: StackStatus, inputs: Inputs) -> bool:
+    """Tell whether the inputs are those of a rollback whose update has not started yet."""
+    proposal = status.proposed_rollback
+    return proposal is not None and proposal.request == inputs.rollback
+
+
+def with_proposal(stack: Stack, commit: str, instead_of: str) -> StackStatus:
     status = stack.status
     request = stack.annotations.rollback
-    rollback = Rollback(
+    proposal = Rollback(
         request=request.subject,
         commit=commit,
         instead_of=instead_of,
         paths_digest=known_paths_digest(status, instead_of),
         requested_by=status.signature_of(request),
-        started=is_deployed or None,
     )
-    return replace(status, rollback=rollback)
+    # A tool may remove the annotation, and set it again.
+    is_in_effect = status.rollback and status.rollback.request == request.subject
+    status = replace(status, proposed_rollback=None if is_in_effect else proposal)
+    return replace(status, last_rollback_request=request.subject)
 
 
-def without_rollback(status: StackStatus) -> StackStatus:
-    return replace(status, rollback=None) if status.rollback else status
+def with_failed_plan(status: StackStatus, failure: Failure) -> StackStatus:
+    assert status.proposed_rollback
+    failed = replace(status.proposed_rollback, error=failure.message[:_MAX_ERROR_LENGTH])
+    return replace(status, proposed_rollback=failed)
 
 
-def with_commit_passed_over(status: StackStatus, rollback: Rollback, commit: str) -> StackStatus:
-    """Keep the rollback for a newer commit that has the same files as the one it has undone."""
-    return replace(status, rollback=replace(rollback, instead_of=commit))
+def without_proposal(status: StackStatus) -> StackStatus:
+    return replace(status, proposed_rollback=None)
+
+
+def with_request_withdrawn(status: StackStatus) -> StackStatus:
+    return replace(status, proposed_rollback=None, last_rollback_request=None)
+
+
+def with_end(status: StackStatus, request: str) -> StackStatus:
+    return replace(status, rollback=None, proposed_rollback=None, last_rollback_request=request)
+
+
+def with_commit_passed_over(status: StackStatus, commit: str, files: str) -> StackStatus:
+    """Keep each rollback that has undone those very files. The commit ends any other."""
+
+    def kept(rollback: Rollback | None) -> Rollback | None:
+        is_unchanged = rollback and rollback.paths_digest == files
+        return replace(rollback, instead_of=commit) if rollback and is_unchanged else None
+
+    return replace(
+        status, rollback=kept(status.rollback), proposed_rollback=kept(status.proposed_rollback)
+    )
 
 
 def with_run_started(status: StackStatus, request: RunRequest) -> StackStatus:
-    """Note the start of the rollback's own update. A run or a plan of a newer commit ends it."""
-    rollback = status.active_rollback
-    if rollback is None or not request.kind.needs_program:
+    """Put a proposal into effect as its update starts. A run or plan of a newer commit ends it."""
+    if not (status.rollbacks and request.kind.needs_program):
         return status
     if request.inputs.rollback is None:
-        return replace(status, rollback=replace(rollback, ended=True))
-    if request.kind.deploys:
-        return replace(status, rollback=replace(rollback, started=True))
+        return replace(status, rollback=None, proposed_rollback=None)
+    if request.kind.deploys and is_proposed(status, request.inputs):
+        return replace(status, rollback=status.proposed_rollback, proposed_rollback=None)
     return status
 
 
 def known_paths_digest(status: StackStatus, commit: str) -> str | None:
     """Return the hash of that commit's files. If it has not been loaded, take the last known."""
-    newest_first = (status.current_update, status.plan, status.last_update)
+    rejected = status.rejection.plan if status.rejection else None
+    newest_first = (status.current_update, status.plan, rejected, status.last_update)
     loaded = [each for each in newest_first if each and each.paths_digest and not each.rollback]
-    if exact := next((each for each in loaded if each.commit == commit), None):
-        return exact.paths_digest
-    if earlier := status.active_rollback:
-        return earlier.paths_digest
-    return loaded[0].paths_digest if loaded else None
+    exact = [each for each in loaded if each.commit == commit]
+    return next((each.paths_digest for each in (*exact, *status.rollbacks, *loaded)), None)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from controllers.api.inputs import Inputs
 from controllers.api.reasons import REASONS, Reason
-from controllers.api.signatures import by
+from controllers.api.signatures import by_whom
 from controllers.api.stack import (
     FAILED,
     SUCCEEDED,
@@ -111,9 +111,9 @@ def who_decided(run: CurrentUpdate) -> str:
     """Return the words that follow the run's name in an Event. Most runs have none."""
     notes = []
     if run.rolled_back_by:
-        notes.append(f"rollback{by(run.rolled_back_by)}")
+        notes.append(f"rollback{by_whom(run.rolled_back_by)}")
     if run.approved_by:
-        notes.append(f"approved{by(run.approved_by)}")
+        notes.append(f"approved{by_whom(run.approved_by)}")
     if run.overridden_window:
         notes.append(f"overriding {run.overridden_window}")
     return f" ({'; '.join(notes)})" if notes else ""

@@ -44,7 +44,7 @@ def _wait_for(seen: Observation, needed: PrerequisiteUse) -> Decision | None:
         return _unmet(name, "is being deleted" if other else "does not exist")
     if isinstance(source := seen.neighbours.prerequisite_sources[other.key], NotListed):
         return wait_for_source(source)
-    if _rests_after_rejection(seen, other):
+    if _stays_as_deployed(seen, other):
         return None
     last = other.status.last_update
     if last is None or not _is_up_to_date(seen, other):
@@ -119,7 +119,7 @@ def _is_up_to_date(seen: Observation, other: Stack) -> bool:
 
     Ready alone is not enough, since it stays true for a moment after an input has changed.
     """
-    if _rests_after_rejection(seen, other):
+    if _stays_as_deployed(seen, other):
         return True
     ready = other.status.condition(READY)
     source = seen.neighbours.prerequisite_sources[other.key]
@@ -131,14 +131,19 @@ def _is_up_to_date(seen: Observation, other: Stack) -> bool:
     return inputs_of(seen, other, source).difference(succeeded_with) is None
 
 
-def _rests_after_rejection(seen: Observation, other: Stack) -> bool:
-    """Tell whether a person has decided that the other Stack stays at its last success."""
+def _stays_as_deployed(seen: Observation, other: Stack) -> bool:
+    """Tell whether the other Stack's last success stands, although it is not ready.
+
+    It does if its plan is rejected, or waits for a window and changes nothing.
+    """
+    status = other.status
     source = seen.neighbours.prerequisite_sources[other.key]
-    plan = other.status.plan
-    if not (plan and plan.rejected and isinstance(source, Source)):
+    if not (isinstance(source, Source) and has_last_update_succeeded(status)):
         return False
-    has_same_inputs = inputs_of(seen, other, source).difference(plan) is None
-    return has_same_inputs and has_last_update_succeeded(other.status)
+    plans = [status.rejection.plan] if status.rejection else []
+    if status.closed_window and status.plan and not status.plan.counts:
+        plans.append(status.plan)
+    return any(inputs_of(seen, other, source).difference(plan) is None for plan in plans)
 
 
 def _oldest_success_allowed(seen: Observation, within: str) -> float:
