@@ -20,6 +20,9 @@ spec:
       expression: >-
         variables.changed.filter(name,
         object.metadata.?annotations[?("pulumi.com/" + name)].orValue("") != "")
+    - name: rejects
+      expression: >-
+        "rejected-plan" in (oldObject.?status.?rejection.hasValue() ? variables.changed : variables.set)
     - name: rule
       expression: string(object.?spec.?approval.orValue("Never"))
     - name: ruleBefore
@@ -31,9 +34,9 @@ spec:
   validations:
     - expression: '!("approved-plan" in variables.set) || variables.mayApprove'
       message: approving a plan needs the verb "approve" on this Stack
-    - expression: '!("rejected-plan" in variables.set) || variables.mayApprove'
-      message: rejecting a plan needs the verb "approve" on this Stack
-    - expression: '!("rollback" in variables.changed) || variables.mayApprove'
+    - expression: '!variables.rejects || variables.mayApprove'
+      message: rejecting a plan, or taking that back, needs the verb "approve" on this Stack
+    - expression: '!("rollback" in variables.set) || variables.mayApprove'
       message: starting or ending a rollback needs the verb "approve" on this Stack
     - expression: '!("adopt-anyway" in variables.set) || variables.mayApprove'
       message: adopting a stack without a plan needs the verb "approve" on this Stack

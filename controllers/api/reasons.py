@@ -205,8 +205,8 @@ REASONS: dict[Reason, Row] = {
     Reason.ROLLBACK_REFUSED: Row(
         STALLED,
         Retry.WHEN_MENDED,
-        "The annotation `pulumi.com/rollback` names no commit, the rollback's plan has failed, or the"
-        " Stack's source is not git.",
+        "The annotation `pulumi.com/rollback` names no commit, the rollback's plan has failed,"
+        " or the Stack's source is not git.",
         "Remove the annotation, or [ask again](../guides/roll-back.md). If the Stack has left"
         " git during a rollback, run `flumi rollback --end`.",
     ),

@@ -41,7 +41,7 @@ class StackState(StrEnum):
 
     @property
     def rests_with_plan(self) -> bool:
-        """True if status.plan does not run, because of a person's decision or the lack of one."""
+        """True if a plan does not run, because of a person's decision or the lack of one."""
         return self in _STATES_WITH_A_PLAN.values()
 
 

@@ -68,7 +68,7 @@ def complete_plan_id(context: click.Context, _: click.Parameter, start: str) -> 
     async def find(client: "Client", namespace: str) -> list[str]:
         stack = await get_object(client, StoredStack, _stack_in(context, namespace))
         plan = stack.status.plan
-        return [plan.id] if plan and not plan.rejected else []
+        return [plan.id] if plan else []
 
     return _candidates(context, start, find)
 

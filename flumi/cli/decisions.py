@@ -1,16 +1,18 @@
 """`flumi approve`, `reject` and `rollback`, with which a person decides what runs."""
 
+import signal
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.options import Parsed, say
-from flumi.cli.selecting import Options, on_stack, stack_argument, waiting_options
+from flumi.cli.completion import complete_plan_id, complete_run_name
+from flumi.cli.options import Options, Parsed, say
+from flumi.cli.selecting import on_stack, stack_argument, waiting_options
 from flumi.errors import FlumiError
 
 if TYPE_CHECKING:
     from flumi.cluster.objects import StoredStack
-    from flumi.cluster.outcome import FindLag
     from kube.client import Client
 
 
@@ -22,7 +24,7 @@ def _comment(text: str) -> str:
     return " ".join(text.split())
 
 
-_plan_argument = click.argument("plan_id", metavar="ID")
+_plan_argument = click.argument("plan_id", metavar="ID", shell_complete=complete_plan_id)
 _comment_option = click.option(
     "-m",
     "--comment",
@@ -76,7 +78,12 @@ def reject(plan_id: str, comment: str, **options: Any) -> None:
 
 @click.command()
 @stack_argument
-@click.option("--to", metavar="RUN|COMMIT", help="An update or its commit, from `flumi runs`.")
+@click.option(
+    "--to",
+    metavar="RUN|COMMIT",
+    shell_complete=complete_run_name,
+    help="An update or its commit, from `flumi runs`.",
+)
 @click.option("--end", is_flag=True, help="End the rollback, and go back to the newest commit.")
 @click.option("-y", "--yes", is_flag=True, help="Approve the plan without being asked.")
 @_comment_option
@@ -89,7 +96,10 @@ def rollback(to: str | None, end: bool, **options: Any) -> int:
     """
     if bool(to) == end:
         raise click.UsageError("give either --to or --end")
+    if end and options["override_window"]:
+        raise click.UsageError("--end has no plan to override a window with: use `flumi approve`")
     if to:
+        _end_on_hangup_as_on_sigterm()
         return on_stack(options, lambda client, stack: _roll_back(client, stack, to, options))
     return on_stack(options, lambda client, stack: _end_rollback(client, stack, options))
 
@@ -97,16 +107,18 @@ def rollback(to: str | None, end: bool, **options: Any) -> int:
 async def _roll_back(client: "Client", stack: "StoredStack", target: str, options: Options) -> int:
     from flumi.cli.reporting import echo_in_colour, report_progress
     from flumi.cluster.changes import changes_of_plan
-    from flumi.cluster.rollback import commit_to_roll_back_to, requested_rollback, wait_for_plan
+    from flumi.cluster.rollback import commit_to_roll_back_to, proposed_rollback, wait_for_plan
     from flumi.cluster.watching import within
     from flumi.views.changes import format_changes
 
     commit = await commit_to_roll_back_to(client, stack, target)
-    async with requested_rollback(client, stack, commit, options["comment"]) as stack:
+    async with proposed_rollback(client, stack, commit, options["comment"]) as stack:
         async with within(options["timeout"], stack, leaves_request=False):
             stack = await wait_for_plan(client, stack, report_progress)
         if plan := stack.status.plan:
-            echo_in_colour(format_changes(await changes_of_plan(client, stack), "text") + "\n")
+            # The question takes the place of the command that approves the plan.
+            changes = replace(await changes_of_plan(client, stack), needs_approval=False)
+            echo_in_colour(format_changes(changes, "text") + "\n")
             if not (options["yes"] or _is_confirmed(f"Roll {stack} back to {commit[:12]}?")):
                 raise FlumiError(f"{stack} is not rolled back")
             # The comment is with the rollback already.
@@ -115,12 +127,22 @@ async def _roll_back(client: "Client", stack: "StoredStack", target: str, option
 
 
 async def _end_rollback(client: "Client", stack: "StoredStack", options: Options) -> int:
-    from flumi.cluster.revisions import lag_behind_git
-    from flumi.cluster.rollback import end_rollback
+    from flumi.cluster.rollback import end_rollback, wait_until_taken_in
+    from flumi.cluster.watching import within
 
-    stack = await end_rollback(client, stack)
-    say(f"{stack}: the rollback is ended")
-    return 0 if stack.is_suspended else await _report(client, stack, options, lag_behind_git)
+    stack = await end_rollback(client, stack, options["comment"])
+    say(f"{stack}: the end of the rollback is requested")
+    if stack.is_suspended or not options["wait"]:
+        return 0
+    async with within(options["timeout"], stack):
+        stack = await wait_until_taken_in(client, stack)
+    return await _report(client, stack, options)
+
+
+def _end_on_hangup_as_on_sigterm() -> None:
+    """Withdraw the proposal if the terminal is closed. Under nohup, the signal stays ignored."""
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
 
 
 def _is_confirmed(question: str) -> bool:
@@ -142,16 +164,11 @@ async def _approve(
     return stack
 
 
-async def _report(
-    client: "Client",
-    stack: "StoredStack",
-    options: Options,
-    find_lag: "FindLag[StoredStack] | None" = None,
-) -> int:
+async def _report(client: "Client", stack: "StoredStack", options: Options) -> int:
     from flumi.cli.reporting import report_outcome
     from flumi.cluster.watching import within
 
     if not options["wait"]:
         return 0
     async with within(options["timeout"], stack):
-        return await report_outcome(client, stack, find_lag)
+        return await report_outcome(client, stack)

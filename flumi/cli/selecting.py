@@ -12,10 +12,10 @@ from flumi.cli.options import (
     DURATION,
     NAMESPACE,
     Command,
+    Options,
     cluster_options,
     selector_option,
 )
-from flumi.cli.options import Options as Options
 from kube.objects import ObjectKey
 
 if TYPE_CHECKING:

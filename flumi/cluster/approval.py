@@ -1,7 +1,6 @@
 """Approves or rejects the plan that a Stack waits with, in the name of the client's user."""
 
 from controllers.api.annotations import APPROVED_PLAN, OVERRIDE, REJECTED_PLAN
-from controllers.api.plans import Plan
 from controllers.api.signatures import SignedRequest, by_whom
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.requests import annotate
@@ -44,27 +43,33 @@ async def reject_plan(
     return await annotate(client, stack, {REJECTED_PLAN: await signed(client, plan_id, comment)})
 
 
-async def wait_for_rejection(client: Client, stack: StoredStack, plan_id: str) -> StoredStack:
-    """Return the Stack once the manager has recorded the rejection. Raise if it came too late."""
+async def wait_for_rejection(client: Client, stack: StoredStack, plan_id: str) -> None:
+    """Wait until the manager has recorded the rejection. Raise if it came too late."""
+    rejected_before = stack.status.plans_rejected
 
     def is_recorded(latest: StoredStack) -> bool:
-        return bool(_plan_with(latest, plan_id, "the rejection came too late: ").rejected)
+        if latest.status.plans_rejected != rejected_before:
+            return True
+        _require_plan(latest, plan_id, "the rejection came too late: ")
+        return False
 
-    return await wait_until(client, stack, is_recorded)
+    await wait_until(client, stack, is_recorded)
 
 
 def _require_undecided(stack: StoredStack, plan_id: str) -> None:
-    plan = _plan_with(stack, plan_id)
-    if plan.rejected:
-        rejected = f"plan {plan_id} of {stack} was rejected{by_whom(plan.rejected_by)}"
+    rejection = stack.annotations.rejection
+    if rejection.subject == plan_id:
+        who = by_whom(stack.status.signature_of(rejection))
+        rejected = f"plan {plan_id} of {stack} was rejected{who}"
         raise FlumiError(one_line(f"{rejected}. `flumi reconcile` makes a new plan"))
+    _require_plan(stack, plan_id)
 
 
-def _plan_with(stack: StoredStack, plan_id: str, preface: str = "") -> Plan:
+def _require_plan(stack: StoredStack, plan_id: str, preface: str = "") -> None:
     plan = stack.status.plan
     run = stack.status.current_update
     if plan and plan.id == plan_id:
-        return plan
+        return
     if run and run.plan == plan_id:
         why = f"{run.name} is carrying it out, and `flumi cancel` interrupts that"
     elif plan:

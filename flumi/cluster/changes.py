@@ -74,7 +74,7 @@ class Changes:
 
 
 async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
-    """Return the Stack's plan. Without one, return its last preview, or what a policy refuses."""
+    """Return the Stack's plan. Without one, return what is refused or rejected, or its preview."""
     status = stack.status
     last = status.last_update
     is_refused = status.failure_is_current and last and last.reason == Reason.POLICY_VIOLATED
@@ -88,6 +88,9 @@ async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
         )
     if status.plan:
         return await _changes_in_plan(client, stack, status.plan)
+    if rejection := status.rejection:
+        changes = await _changes_in_plan(client, stack, rejection.plan)
+        return replace(changes, is_rejected=True, rejected_by=rejection.rejected_by)
     if last and last.name and last.type == _PREVIEW and last.state == SUCCEEDED:
         return await changes_of_run(client, stack.key, last.name)
     raise FlumiError(f"{stack} has no plan now. {status_says}")
@@ -142,8 +145,6 @@ async def _changes_in_plan(client: Client, stack: StoredStack, plan: Plan) -> Ch
         changes,
         needs_approval=stack.awaits_decision,
         approved_by=stack.approver,
-        is_rejected=bool(plan.rejected),
-        rejected_by=plan.rejected_by,
         closed_window=stack.status.closed_window,
         readers=await readers_of(client, stack.key, changes.steps),
         void_approval=await _compared_with(client, stack, void_id, changes) if void_id else None,

@@ -143,17 +143,15 @@ class StoredStack(ManagedObject):
 
     @property
     def awaits_decision(self) -> bool:
-        """True if the Stack's plan needs approval, and nobody has approved or rejected it."""
+        """True if the Stack's plan needs approval, and nobody has approved it."""
         plan = self.status.plan
-        if plan is None or not plan.needs_approval or plan.rejected:
-            return False
-        return plan.id != self.annotations.approved_plan
+        return bool(plan and plan.needs_approval and plan.id != self.annotations.approved_plan)
 
     @property
     def approver(self) -> Signature | None:
         """Who has approved the Stack's plan, if the approval has a name."""
         plan = self.status.plan
-        if plan is None or plan.rejected or plan.id != self.annotations.approved_plan:
+        if plan is None or plan.id != self.annotations.approved_plan:
             return None
         return self.status.signature_of(self.annotations.approval)
 

@@ -37,7 +37,7 @@ async def expect_newest_revision(client: Client, stack: StoredStack) -> StackAnd
     if stack.is_being_deleted:
         return stack, None
     if follows_git_ref(stack.spec.origin):
-        return StoredStack(await _request_poll(client, stack.resource, stack.key)), lag_behind_git
+        return StoredStack(await _request_poll(client, stack.resource, stack.key)), _lag_behind_git
     source = source_object(stack.spec.origin)
     if source is None:
         return stack, None
@@ -60,13 +60,13 @@ async def _lag_behind_revision(wanted: str, stack: StoredStack) -> Lag | None:
     for reached in _revisions_reached(stack):
         if reached == wanted or reached.rpartition(":")[2].startswith(wanted):
             return None
-    rollback = stack.status.active_rollback
+    rollback = stack.status.rollback
     if rollback and rollback.instead_of.startswith(wanted):
         raise FlumiError(f"{stack} is rolled back to {rollback.commit}, in place of {wanted}")
     return Lag(Awaited.REVISION, wanted, awaits_source=stack.awaits_poll)
 
 
-async def lag_behind_git(stack: StoredStack) -> Lag | None:
+async def _lag_behind_git(stack: StoredStack) -> Lag | None:
     return Lag(Awaited.GIT_POLL, awaits_source=True) if stack.awaits_poll else None
 
 
@@ -112,8 +112,9 @@ def _has_yet_to_poll(source: StoredSource, name: str) -> bool:
 
 
 def _revisions_reached(stack: StoredStack) -> list[str]:
-    """Return the revisions that the Stack's waiting plan, or else its last attempt, covers."""
-    plan = stack.status.plan
+    """Return the revisions that the plan that the Stack rests with, or its last attempt, has."""
+    rejection = stack.status.rejection
+    plan = stack.status.plan or (rejection.plan if rejection else None)
     last = stack.status.last_update
     if stack.summary.state.rests_with_plan:
         revisions = [plan.commit] if plan else []

@@ -4,17 +4,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from agent.git.refs import is_commit
-from controllers.api.annotations import ROLLBACK
+from controllers.api.annotations import END, ROLLBACK
+from controllers.api.reasons import Reason
 from controllers.api.stack import SUCCEEDED
 from controllers.stack.spec.sources import PROGRAM_KIND, is_from_git, source_object
-from fileserver.programs import REQUESTED_AT
 from flumi.cluster.approval import signed
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.outcome import PlanWaits, wait_for_outcome
 from flumi.cluster.progress import Report
 from flumi.cluster.records import list_runs
 from flumi.cluster.requests import annotate, new_request
-from flumi.cluster.watching import wait_until
+from flumi.cluster.watching import read_again, wait_until
 from flumi.errors import FlumiError
 from flumi.text import one_line
 from kube.client import Client
@@ -49,51 +49,58 @@ async def commit_to_roll_back_to(client: Client, stack: StoredStack, target: str
 
 
 @asynccontextmanager
-async def requested_rollback(
+async def proposed_rollback(
     client: Client, stack: StoredStack, commit: str, comment: str
 ) -> AsyncIterator[StoredStack]:
-    """Ask for the rollback. If the block raises, put back what was asked before."""
-    value = await signed(client, f"{commit} at {new_request()}", comment)
-    # The poll makes sure that the rollback also undoes a commit that has just been pushed.
-    requested = await annotate(client, stack, {ROLLBACK: value, REQUESTED_AT: new_request()})
+    """Propose the rollback. If the block raises, withdraw it, unless somebody has replaced it."""
+    proposed = await _request(client, stack, commit, comment)
     try:
-        yield requested
+        yield proposed
     except BaseException:
-        await _withdraw(client, requested, before=stack)
+        latest = await read_again(client, proposed)
+        if latest and latest.annotation(ROLLBACK) == proposed.annotation(ROLLBACK):
+            await annotate(client, latest, {ROLLBACK: None})
         raise
 
 
-async def wait_for_plan(client: Client, requested: StoredStack, report: Report) -> StoredStack:
+async def wait_for_plan(client: Client, proposed: StoredStack, report: Report) -> StoredStack:
     """Return the Stack once the rollback's plan waits, or has run since it changes nothing."""
-    request = requested.annotations.rollback.subject
-    stack = await wait_until(client, requested, lambda latest: not latest.awaits_poll)
+    stack = await wait_until_taken_in(client, proposed)
     try:
         stack = await wait_for_outcome(client, stack, report) or stack
     except PlanWaits as waiting:
         stack = waiting.stack
-    rollback = stack.status.active_rollback
-    if rollback is None or rollback.request != request:
-        cause = "a newer commit or request has replaced it, or the manager is too old for it"
-        raise FlumiError(f"the rollback of {stack} is not in effect: {cause}")
+    rollbacks = stack.status.rollbacks
+    if not rollbacks or rollbacks[0].request != proposed.annotations.rollback.subject:
+        raise FlumiError(f"a newer commit or request has replaced the rollback of {stack}")
     return stack
 
 
-async def end_rollback(client: Client, stack: StoredStack) -> StoredStack:
-    if not stack.annotation(ROLLBACK):
+async def end_rollback(client: Client, stack: StoredStack, comment: str) -> StoredStack:
+    if not (stack.status.rollbacks or stack.summary.reason == Reason.ROLLBACK_REFUSED):
         raise FlumiError(f"{stack} is not rolled back")
-    return await annotate(client, stack, {ROLLBACK: None, REQUESTED_AT: new_request()})
+    return await _request(client, stack, END, comment)
 
 
-async def _withdraw(client: Client, requested: StoredStack, before: StoredStack) -> None:
-    """Take the request back, unless somebody has replaced it. An earlier rollback goes on."""
-    latest = StoredStack(await client.get(requested.resource, requested.key))
-    if latest.annotation(ROLLBACK) != requested.annotation(ROLLBACK):
-        return
-    earlier = before.annotations.rollback
-    restored = None
-    if earlier.subject and before.status.active_rollback:
-        restored = await signed(client, earlier.subject, earlier.comment)
-    await annotate(client, latest, {ROLLBACK: restored})
+async def wait_until_taken_in(client: Client, requested: StoredStack) -> StoredStack:
+    """Return the Stack once its status answers the request. Raise if it never will."""
+    request = requested.annotations.rollback.subject
+
+    def is_taken_in(stack: StoredStack) -> bool:
+        if stack.status.last_rollback_request == request:
+            return True
+        if stack.annotations.rollback.subject != request:
+            raise FlumiError(f"another request has replaced this one for {stack}")
+        if stack.summary.reason == Reason.SOURCE_UNAVAILABLE:
+            raise FlumiError(f"{stack} is stalled: {one_line(stack.summary.message)}")
+        return False
+
+    return await wait_until(client, requested, is_taken_in)
+
+
+async def _request(client: Client, stack: StoredStack, wanted: str, comment: str) -> StoredStack:
+    value = await signed(client, f"{wanted} at {new_request()}", comment)
+    return await annotate(client, stack, {ROLLBACK: value})
 
 
 def _require_rollback_possible(stack: StoredStack) -> None:

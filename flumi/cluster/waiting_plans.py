@@ -18,6 +18,6 @@ async def list_waiting_plans(client: Client, selection: Selection) -> list[Waiti
     waiting = []
     for stack in await selection.find_stacks(client):
         plan = stack.status.plan
-        if plan and not plan.rejected and stack.summary.state.rests_with_plan:
+        if plan and stack.summary.state.rests_with_plan:
             waiting.append(WaitingPlan(stack, plan))
     return sorted(waiting, key=lambda each: each.plan.time or "")

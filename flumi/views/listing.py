@@ -91,12 +91,12 @@ def _stack_cells(stack: StoredStack, *, wide: bool) -> TableRow:
 
 def _deployed_revision(status: StackStatus) -> str | None:
     revision = status.last_update.last_successful_commit if status.last_update else None
-    rollback = status.active_rollback
-    if rollback is None:
+    if not status.rollbacks:
         return revision
-    if revision == rollback.commit:
+    commit = status.rollbacks[0].commit
+    if revision == commit:
         return f"{revision} (rolled back)"
-    return f"{revision or '-'} (rolling back to {rollback.commit})"
+    return f"{revision or '-'} (rolling back to {commit})"
 
 
 def _drift_in(drift: Drift | None) -> str | None:

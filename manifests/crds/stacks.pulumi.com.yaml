@@ -1729,6 +1729,10 @@ spec:
                   approval:
                     description: The id of the approval that the run uses.
                     type: string
+                  plansRejected:
+                    description: The value of status.plansRejected when the run started.
+                    format: int64
+                    type: integer
                   deployedCommit:
                     description: The revision of the last update that succeeded before this run.
                     type: string
@@ -1906,7 +1910,7 @@ spec:
                     format: date-time
                     type: string
               plan:
-                description: What the run that is due would change. It is removed when that run starts.
+                description: The plan of the run that is due. It is removed when that run starts.
                 required:
                 - id
                 - run
@@ -2004,26 +2008,6 @@ spec:
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
                     type: boolean
-                  rejected:
-                    description: True if it is rejected, and so never runs.
-                    type: boolean
-                  rejectedBy:
-                    description: The user who made the request.
-                    required:
-                    - name
-                    - verified
-                    type: object
-                    properties:
-                      name:
-                        description: The user's name in Kubernetes.
-                        type: string
-                      verified:
-                        description: True if an admission policy has made sure that the name is the caller's
-                          own.
-                        type: boolean
-                      comment:
-                        description: What the user wrote about the request.
-                        type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
                     type: string
@@ -2044,9 +2028,141 @@ spec:
                 additionalProperties:
                   type: boolean
                   nullable: true
+              rejection:
+                description: The plan that a person has rejected. It is kept until another change takes
+                  its place.
+                required:
+                - plan
+                type: object
+                properties:
+                  plan:
+                    description: What an update or a destroy would change.
+                    required:
+                    - id
+                    - run
+                    - type
+                    type: object
+                    properties:
+                      generation:
+                        description: The generation of the last edit or the deletion, as in status.specVersion.
+                        format: int64
+                        type: integer
+                      refreshRequest:
+                        description: The value of the pulumi.com/refresh-request annotation when the run
+                          began.
+                        type: string
+                      rollback:
+                        description: The request in pulumi.com/rollback, if that has chosen the revision.
+                        type: string
+                      reconcileRequest:
+                        description: The value of the pulumi.com/reconciliation-request annotation when
+                          the run began.
+                        type: string
+                      commit:
+                        description: The revision of the source for this run.
+                        type: string
+                      digest:
+                        description: The artifact's digest, if the revision alone does not identify it.
+                        type: string
+                      outputsDigest:
+                        description: A hash of the outputs of other Stacks that configFrom passes to the
+                          run.
+                        type: string
+                      watched:
+                        description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                        items:
+                          type: string
+                        type: array
+                      id:
+                        description: The value of pulumi.com/approved-plan that approves this plan.
+                        type: string
+                      run:
+                        description: The name of the StackRun that made the plan.
+                        type: string
+                      type:
+                        description: 'The run that is planned: up or destroy.'
+                        type: string
+                      time:
+                        description: When the plan was made.
+                        format: date-time
+                        type: string
+                      counts:
+                        description: The number of changes for each operation, including those that are
+                          not listed.
+                        type: object
+                        additionalProperties:
+                          type: integer
+                          nullable: true
+                      steps:
+                        description: The first of the changes, with the destructive ones first.
+                        items:
+                          description: A change to one resource. It names properties, but never shows
+                            their values.
+                          required:
+                          - op
+                          - urn
+                          type: object
+                          properties:
+                            op:
+                              description: create, update, replace, delete, import, amend or refresh.
+                                A failed step may be read.
+                              type: string
+                            urn:
+                              description: The URN of the resource.
+                              type: string
+                            properties:
+                              description: The names of up to 20 properties that change.
+                              items:
+                                type: string
+                              type: array
+                            moreProperties:
+                              description: How many more properties change.
+                              type: integer
+                            effects:
+                              description: Any of deletesFirst, forgets, oldCopy and unprotects.
+                              items:
+                                type: string
+                              type: array
+                            failed:
+                              description: True if the step began and failed. The counts leave it out.
+                              type: boolean
+                        type: array
+                      omittedSteps:
+                        description: How many changes are not listed.
+                        type: integer
+                      needsApproval:
+                        description: True if it may run only once approved.
+                        type: boolean
+                      confirmed:
+                        description: True if the plan was made again after its approval, with the same
+                          id.
+                        type: boolean
+                      pathsDigest:
+                        description: A hash of the source's files that spec.paths selects.
+                        type: string
+                  rejectedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  holdsNextPlan:
+                    description: True if the next plan needs approval, as the rejected one would have
+                      run without.
+                    type: boolean
               rollback:
-                description: The answer to the annotation pulumi.com/rollback, which keeps a Stack at
-                  an older commit.
+                description: The rollback that is in effect, since its update has started.
                 required:
                 - request
                 - commit
@@ -2083,12 +2199,53 @@ spec:
                       comment:
                         description: What the user wrote about the request.
                         type: string
-                  started:
-                    description: True once an update to the commit has started. Its plan waits first.
-                    type: boolean
-                  ended:
-                    description: True once a newer commit has taken over.
-                    type: boolean
+                  error:
+                    description: Why its plan has failed.
+                    type: string
+              proposedRollback:
+                description: The rollback whose update has not started. Its plan needs approval.
+                required:
+                - request
+                - commit
+                - insteadOf
+                type: object
+                properties:
+                  request:
+                    description: The annotation's value, without its user and comment.
+                    type: string
+                  commit:
+                    description: The commit to deploy.
+                    type: string
+                  insteadOf:
+                    description: The source's commit. Another one ends the rollback.
+                    type: string
+                  pathsDigest:
+                    description: A hash of the files that spec.paths selects there. The same files end
+                      nothing.
+                    type: string
+                  requestedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  error:
+                    description: Why its plan has failed.
+                    type: string
+              lastRollbackRequest:
+                description: The last request in pulumi.com/rollback that the manager has taken in.
+                type: string
               closedWindow:
                 description: The window or freeze that keeps the run which is due from starting.
                 required:
@@ -4231,6 +4388,10 @@ spec:
                   approval:
                     description: The id of the approval that the run uses.
                     type: string
+                  plansRejected:
+                    description: The value of status.plansRejected when the run started.
+                    format: int64
+                    type: integer
                   deployedCommit:
                     description: The revision of the last update that succeeded before this run.
                     type: string
@@ -4408,7 +4569,7 @@ spec:
                     format: date-time
                     type: string
               plan:
-                description: What the run that is due would change. It is removed when that run starts.
+                description: The plan of the run that is due. It is removed when that run starts.
                 required:
                 - id
                 - run
@@ -4506,26 +4667,6 @@ spec:
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
                     type: boolean
-                  rejected:
-                    description: True if it is rejected, and so never runs.
-                    type: boolean
-                  rejectedBy:
-                    description: The user who made the request.
-                    required:
-                    - name
-                    - verified
-                    type: object
-                    properties:
-                      name:
-                        description: The user's name in Kubernetes.
-                        type: string
-                      verified:
-                        description: True if an admission policy has made sure that the name is the caller's
-                          own.
-                        type: boolean
-                      comment:
-                        description: What the user wrote about the request.
-                        type: string
                   pathsDigest:
                     description: A hash of the source's files that spec.paths selects.
                     type: string
@@ -4546,9 +4687,141 @@ spec:
                 additionalProperties:
                   type: boolean
                   nullable: true
+              rejection:
+                description: The plan that a person has rejected. It is kept until another change takes
+                  its place.
+                required:
+                - plan
+                type: object
+                properties:
+                  plan:
+                    description: What an update or a destroy would change.
+                    required:
+                    - id
+                    - run
+                    - type
+                    type: object
+                    properties:
+                      generation:
+                        description: The generation of the last edit or the deletion, as in status.specVersion.
+                        format: int64
+                        type: integer
+                      refreshRequest:
+                        description: The value of the pulumi.com/refresh-request annotation when the run
+                          began.
+                        type: string
+                      rollback:
+                        description: The request in pulumi.com/rollback, if that has chosen the revision.
+                        type: string
+                      reconcileRequest:
+                        description: The value of the pulumi.com/reconciliation-request annotation when
+                          the run began.
+                        type: string
+                      commit:
+                        description: The revision of the source for this run.
+                        type: string
+                      digest:
+                        description: The artifact's digest, if the revision alone does not identify it.
+                        type: string
+                      outputsDigest:
+                        description: A hash of the outputs of other Stacks that configFrom passes to the
+                          run.
+                        type: string
+                      watched:
+                        description: The watched Secrets and ConfigMaps that the run uses, as KIND/NAME@RESOURCEVERSION.
+                        items:
+                          type: string
+                        type: array
+                      id:
+                        description: The value of pulumi.com/approved-plan that approves this plan.
+                        type: string
+                      run:
+                        description: The name of the StackRun that made the plan.
+                        type: string
+                      type:
+                        description: 'The run that is planned: up or destroy.'
+                        type: string
+                      time:
+                        description: When the plan was made.
+                        format: date-time
+                        type: string
+                      counts:
+                        description: The number of changes for each operation, including those that are
+                          not listed.
+                        type: object
+                        additionalProperties:
+                          type: integer
+                          nullable: true
+                      steps:
+                        description: The first of the changes, with the destructive ones first.
+                        items:
+                          description: A change to one resource. It names properties, but never shows
+                            their values.
+                          required:
+                          - op
+                          - urn
+                          type: object
+                          properties:
+                            op:
+                              description: create, update, replace, delete, import, amend or refresh.
+                                A failed step may be read.
+                              type: string
+                            urn:
+                              description: The URN of the resource.
+                              type: string
+                            properties:
+                              description: The names of up to 20 properties that change.
+                              items:
+                                type: string
+                              type: array
+                            moreProperties:
+                              description: How many more properties change.
+                              type: integer
+                            effects:
+                              description: Any of deletesFirst, forgets, oldCopy and unprotects.
+                              items:
+                                type: string
+                              type: array
+                            failed:
+                              description: True if the step began and failed. The counts leave it out.
+                              type: boolean
+                        type: array
+                      omittedSteps:
+                        description: How many changes are not listed.
+                        type: integer
+                      needsApproval:
+                        description: True if it may run only once approved.
+                        type: boolean
+                      confirmed:
+                        description: True if the plan was made again after its approval, with the same
+                          id.
+                        type: boolean
+                      pathsDigest:
+                        description: A hash of the source's files that spec.paths selects.
+                        type: string
+                  rejectedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  holdsNextPlan:
+                    description: True if the next plan needs approval, as the rejected one would have
+                      run without.
+                    type: boolean
               rollback:
-                description: The answer to the annotation pulumi.com/rollback, which keeps a Stack at
-                  an older commit.
+                description: The rollback that is in effect, since its update has started.
                 required:
                 - request
                 - commit
@@ -4585,12 +4858,53 @@ spec:
                       comment:
                         description: What the user wrote about the request.
                         type: string
-                  started:
-                    description: True once an update to the commit has started. Its plan waits first.
-                    type: boolean
-                  ended:
-                    description: True once a newer commit has taken over.
-                    type: boolean
+                  error:
+                    description: Why its plan has failed.
+                    type: string
+              proposedRollback:
+                description: The rollback whose update has not started. Its plan needs approval.
+                required:
+                - request
+                - commit
+                - insteadOf
+                type: object
+                properties:
+                  request:
+                    description: The annotation's value, without its user and comment.
+                    type: string
+                  commit:
+                    description: The commit to deploy.
+                    type: string
+                  insteadOf:
+                    description: The source's commit. Another one ends the rollback.
+                    type: string
+                  pathsDigest:
+                    description: A hash of the files that spec.paths selects there. The same files end
+                      nothing.
+                    type: string
+                  requestedBy:
+                    description: The user who made the request.
+                    required:
+                    - name
+                    - verified
+                    type: object
+                    properties:
+                      name:
+                        description: The user's name in Kubernetes.
+                        type: string
+                      verified:
+                        description: True if an admission policy has made sure that the name is the caller's
+                          own.
+                        type: boolean
+                      comment:
+                        description: What the user wrote about the request.
+                        type: string
+                  error:
+                    description: Why its plan has failed.
+                    type: string
+              lastRollbackRequest:
+                description: The last request in pulumi.com/rollback that the manager has taken in.
+                type: string
               closedWindow:
                 description: The window or freeze that keeps the run which is due from starting.
                 required:

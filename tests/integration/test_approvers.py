@@ -20,7 +20,7 @@ def annotation(name, value):
 
 @pytest.fixture(scope="module")
 def refusal(tools):
-    """Returns why a user may not make a change to a Stack that ann has rolled back."""
+    """Returns why a user may not make a change to a Stack with a rollback and a rejection."""
     with Sandbox(tools, manager=False) as sandbox:
         kubectl = Cluster(sandbox).kubectl
 
@@ -40,7 +40,12 @@ def refusal(tools):
         eventually(lambda: refusal("bob", annotation("approved-plan", "p1 by ann"), "plain"))
         # A restore creates a Stack with others' names.
         stack["metadata"] |= annotation("rollback", "c1 by ann")["metadata"]
+        stack["metadata"]["annotations"]["pulumi.com/rejected-plan"] = "p0"
         kubectl("create", "-f", "-", input=json.dumps(stack))
+        rejection = {"status": {"rejection": {"plan": {"id": "p0", "run": "plan-0", "type": "up"}}}}
+        kubectl(
+            "patch", "stack/a", "--subresource=status", "--type=merge", "-p", json.dumps(rejection)
+        )
         yield refusal
 
 
@@ -49,9 +54,10 @@ def refusal(tools):
     [
         (annotation("approved-plan", "p1"), "approving a plan needs"),
         (annotation("approved-plan", "p1 override"), "approving a plan needs"),
-        (annotation("rejected-plan", "p1"), "rejecting a plan needs"),
+        (annotation("rejected-plan", "p1"), "rejecting a plan, or taking that back, needs"),
+        (annotation("rejected-plan", None), "rejecting a plan, or taking that back, needs"),
         (annotation("rollback", "c2"), "starting or ending a rollback needs"),
-        (annotation("rollback", None), "starting or ending a rollback needs"),
+        (annotation("rollback", "end"), "starting or ending a rollback needs"),
         (annotation("adopt-anyway", "true"), "adopting a stack without a plan needs"),
         ({"spec": {"approval": None}}, "changing spec.approval needs"),
         ({"spec": {"approval": "Destructive"}}, "changing spec.approval needs"),

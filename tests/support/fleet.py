@@ -35,9 +35,11 @@ def ready(**fields):
     return status_with("ProcessingCompleted", **fields)
 
 
-def with_plan(reason, plan_id, *, hours=0, rejected=None, **fields):
+def with_plan(reason, plan_id, *, hours=0, **fields):
     plan = {"id": plan_id, "run": f"plan-{plan_id}", "type": "up", "time": ago(hours)}
-    plan |= {"counts": {"delete": 1}, "needsApproval": True, "rejected": rejected}
+    plan |= {"counts": {"delete": 1}, "needsApproval": True}
+    if reason == "Rejected":
+        return status_with(reason, rejection={"plan": plan}, **fields)
     return status_with(reason, plan=plan, **fields)
 
 

@@ -31,7 +31,7 @@ def company(cluster):
     )
     web.add("site", drifted, labels, **git, repoDir="apps/site")
     web.add("cdn", with_plan("AwaitingApproval", "c0ffee", hours=3))
-    web.add("dns", with_plan("Rejected", "bad", rejected=True))
+    web.add("dns", with_plan("Rejected", "bad"))
     web.add("mail", status_with("UpdateConflict", holds="Stalled", since=ago(72)))
     data.add("db", with_plan("AwaitingWindow", "d00d", hours=5, closedWindow=HOLIDAY), labels)
 

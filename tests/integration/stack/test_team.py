@@ -77,6 +77,7 @@ def test_a_rejected_plan_never_runs_and_the_stack_behind_it_goes_on(team, stacks
     assert f'rejected by {team.ann}: "not today"' in stacks.flumi("wait", name, status=1).stderr
     assert stacks.states_shown(name) == ["Rejected", "Rejected"]
     assert "was rejected" in stacks.flumi("approve", name, plan["id"], status=1).stderr
+    assert "It never runs, because it is rejected" in stacks.flumi("plan", name).stdout
     assert team.manager.logged("plan rejected")
     stacks.request(name)
     assert stacks.plan(name)["id"] != plan["id"]
@@ -99,8 +100,9 @@ def test_a_rollback_asks_and_stays_until_a_commit_changes_the_project(team, stac
 
     declined = stacks.flumi("rollback", name, "--to", good_run, team.as_ann, input="n\n", status=1)
     assert '"bad" => "good"' in declined.stdout
-    assert "rollback" not in stacks.ready(name)
-    assert stacks.content("made") == "bad"
+    assert "has no plan" in stacks.flumi("rollback", name, "--to", "1" * 40, status=1).stderr
+    assert "proposedRollback" not in stacks.ready(name)
+    assert (stacks.content("made"), stacks.pulumi_runs()) == ("bad", 2)
     stacks.flumi("rollback", name, "--to", good[:12], "-m", "it leaks", team.as_ann, input="y\n")
     assert stacks.content("made") == "good"
     assert stacks.records(name)[0]["rolledBackBy"]["comment"] == "it leaks"

@@ -34,8 +34,9 @@ def with_proposal(stack: Stack, commit: str, instead_of: str) -> StackStatus:
 
 
 def with_failed_plan(status: StackStatus, failure: Failure) -> StackStatus:
-    assert status.proposed_rollback
-    failed = replace(status.proposed_rollback, error=failure.message[:_MAX_ERROR_LENGTH])
+    proposal = status.proposed_rollback
+    assert proposal
+    failed = replace(proposal, error=failure.message[:_MAX_ERROR_LENGTH])
     return replace(status, proposed_rollback=failed)
 
 

@@ -2,9 +2,11 @@
 
 import pytest
 
+from controllers.api.reasons import Reason
 from controllers.stack.model import actions
-from controllers.stack.model.results import PathsHashed, RunReport, RunState
+from controllers.stack.model.results import Failure, PathsHashed, RunReport, RunState
 from controllers.stack.rules.decide import decide
+from kube.objects import timestamp
 from tests.support.observations import (
     NOW,
     SOURCE,
@@ -14,6 +16,7 @@ from tests.support.observations import (
     deployed,
     details_of,
     loaded,
+    loading,
     observe,
     selected,
     shown,
@@ -82,9 +85,37 @@ def test_a_reconciliation_plans_again_under_a_new_id():
 def test_a_commit_outside_the_paths_does_not_ask_again():
     newer = cold(rejected())._replace(source=THREE)
     decision = decide(after(loaded(newer, paths=FILES)))
-    assert (decision.status.state, decision.status.plan.commit) == ("Rejected", "three")
+    assert (decision.status.state, decision.status.rejection.plan.commit) == ("Rejected", "three")
     changed = decide(loaded(newer, paths=PathsHashed("other files")))
     assert isinstance(changed.action, actions.SelectStack)
+
+
+def rejected_in_a_window():
+    """Return a Stack without an approval rule, whose window has opened since the rejection."""
+    windows = [{"name": "break", "type": "Deny", "end": timestamp(NOW + 1)}]
+    seen = observe(stack(status=deployed(), windows=windows), source=TWO)
+    held = with_plan(selected(cold(seen), paths=FILES))
+    return cold(after(annotated(held, rejected_plan="p1")))._replace(now=NOW + 1)
+
+
+def test_a_failed_attempt_does_not_bring_the_change_back():
+    newer = rejected_in_a_window()._replace(source=THREE)
+    failed = after(after(loading(newer), Failure(Reason.UPDATE_FAILED, "the host is down")))
+    retry = cold(failed)._replace(now=NOW + 60)
+    assert decide(after(loaded(retry, paths=FILES))).status.state == "Rejected"
+
+
+def test_a_change_that_would_have_run_unasked_needs_approval_when_it_comes_back():
+    again = annotated(rejected_in_a_window(), reconcile_request="again")
+    _, reason, message = shown(decide(succeeded(again, "update", plan_id="p2")))
+    assert (reason, "An earlier plan was rejected" in message) == ("AwaitingApproval", True)
+    taken_back = annotated(again, rejected_plan="")
+    assert decide(selected(taken_back)).status.current_update.type == "up"
+
+
+def test_a_revert_ends_the_rejection():
+    status = decide(rejected_in_a_window()._replace(source=SOURCE)).status
+    assert (status.state, status.rejection) == ("Ready", None)
 
 
 def test_a_drift_check_runs_and_the_stack_stays_rejected():

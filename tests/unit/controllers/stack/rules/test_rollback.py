@@ -2,8 +2,9 @@
 
 import pytest
 
+from controllers.api.reasons import Reason
 from controllers.api.signatures import SignedRequest
-from controllers.stack.model.results import PathsHashed, RunState
+from controllers.stack.model.results import Failure, PathsHashed, RunState
 from controllers.stack.model.source import GIT, Source
 from controllers.stack.rules.decide import decide
 from tests.support.observations import (
@@ -13,6 +14,7 @@ from tests.support.observations import (
     deployed,
     edited,
     loaded,
+    loading,
     observe,
     selected,
     shown,
@@ -97,23 +99,60 @@ def test_a_commit_outside_the_paths_does_not_end_it():
     assert shown(decision)[2].startswith(f"deployed revision {GOOD}; rolled back from {NEWER}")
 
 
-def test_without_its_annotation_the_newest_commit_is_deployed():
-    assert next_run(annotated(rolled_back(), rollback=SignedRequest())) == ("up", BAD)
+def withdrawn(seen):
+    return cold(annotated(seen, rollback=SignedRequest()))
 
 
-def test_one_that_is_withdrawn_before_its_approval_runs_nothing():
+def test_a_person_ends_it_by_name():
+    ended = annotated(rolled_back(), rollback=SignedRequest("end", "bob"))
+    decision = decide(selected(ended))
+    assert decision.status.current_update.commit == BAD
+    (event,) = decide(loading(ended)).events
+    assert event.message == f"the rollback to {GOOD} was ended by bob (unverified)"
+
+
+def test_losing_the_annotation_does_not_end_it():
+    assert next_run(annotated(withdrawn(rolled_back()), reconcile_request="x")) == ("up", GOOD)
+
+
+def test_it_ends_once_the_source_is_at_its_commit():
+    assert decide(selected(rolled_back()._replace(source=at(GOOD)))).status.rollback is None
+
+
+def test_a_proposal_that_is_withdrawn_or_rejected_runs_nothing():
     waiting = succeeded(asked(), "update", plan_id="p1")
-    status = decide(annotated(waiting, rollback=SignedRequest())).status
-    assert (status.state, status.plan, status.rollback) == ("Ready", None, None)
+    for seen in (withdrawn(waiting), annotated(waiting, rejected_plan="p1")):
+        status = decide(seen).status
+        assert (status.state, status.plan, status.rollbacks) == ("Ready", None, [])
 
 
-def test_an_earlier_one_goes_on_when_a_second_is_withdrawn():
+def test_a_proposal_whose_plan_fails_stalls_and_leaves_no_trace():
+    failure = Failure(Reason.UPDATE_FAILED, "no such commit")
+    failed = after(after(loading(asked()), failure))
+    _, reason, message = shown(decide(failed))
+    assert (reason, message.endswith("no such commit")) == ("RollbackRefused", True)
+    assert decide(withdrawn(failed)).status.state == "Ready"
+
+
+def test_a_second_proposal_leaves_the_first_rollback_as_it_is():
     first = rolled_back()
-    second = annotated(first, rollback=SignedRequest("0" * 40))
-    waiting = succeeded(second, "delete", plan_id="p2")
-    back = cold(after(annotated(waiting, rollback=first.stack.annotations.rollback)))
-    assert back.stack.status.state == "Ready"
-    assert next_run(annotated(back, reconcile_request="x")) == ("up", GOOD)
+    second = annotated(first, rollback=SignedRequest("0" * 40, "bob"))
+    status = decide(withdrawn(succeeded(second, "delete", plan_id="p2"))).status
+    assert (status.state, status.rollback) == ("Ready", first.stack.status.rollback)
+
+
+def test_a_second_proposal_does_not_hold_back_a_fix_once_it_is_withdrawn():
+    second = annotated(rolled_back(), rollback=SignedRequest("0" * 40))._replace(source=at(NEWER))
+    assert next_run(withdrawn(succeeded(second, "delete", plan_id="p2"))) == ("up", NEWER)
+
+
+def test_a_proposal_that_is_withdrawn_does_not_bring_a_rejected_change_back():
+    due = edited(withdrawn(asked()), approval="Always")._replace(source=at(NEWER))
+    rejected = after(annotated(succeeded(due, "delete", plan_id="p1"), rejected_plan="p1"))
+    proposed = succeeded(
+        cold(annotated(rejected, rollback=SignedRequest(GOOD))), "update", plan_id="p2"
+    )
+    assert decide(withdrawn(proposed)).status.state == "Rejected"
 
 
 @pytest.mark.parametrize(

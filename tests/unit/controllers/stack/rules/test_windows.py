@@ -9,6 +9,7 @@ from controllers.stack.model.decision import WAIT_FOR_LIST
 from controllers.stack.model.results import RunState
 from controllers.stack.model.windows import Freezes
 from controllers.stack.rules.decide import decide
+from controllers.stack.run.requests import start_request
 from controllers.stack.spec.windows import read_freeze
 from kube.objects import timestamp
 from tests.support.observations import (
@@ -114,15 +115,26 @@ def test_an_approval_alone_waits_for_the_opening_and_is_checked_then():
     assert next_type(approved._replace(now=NOW + 1800)) == "plan"
 
 
-def test_an_override_serves_once_and_is_recorded():
+def test_an_override_is_bound_to_its_plan_serves_once_and_is_recorded():
     seen = cold(annotated(held(due(BREAK)), approved_plan="p1 override by ann"))
-    end = started(seen, RunState.SUCCEEDED)
+    assert next_type(seen) == "plan"
+    confirmed = cold(held(seen))
+    assert start_request(decide(selected(confirmed)).action).plan_id == "p1"
+    end = started(confirmed, RunState.SUCCEEDED)
     record = record_of(end)["record"]
     assert (record["overriddenWindow"], record["approvedBy"]["name"]) == ("break", "ann")
     again = cold(annotated(after(end), reconcile_request="again"))
     assert next_type(again) == "plan"
     first_salt = decide(selected(due(BREAK))).action.plan_salt
     assert decide(selected(again)).action.plan_salt != first_salt
+
+
+@pytest.mark.parametrize(("ops", "goes_on"), [((), True), (("update",), False)])
+def test_a_plan_without_changes_holds_no_other_stack_up(ops, goes_on):
+    first = after(succeeded(due(BREAK), *ops, plan_id="p1")).stack
+    seen = observe(stack("next", prerequisites=[{"name": "s"}]), first)
+    neighbours = seen.neighbours._replace(prerequisite_sources={first.key: TWO})
+    assert bool(decide(seen._replace(neighbours=neighbours)).action) == goes_on
 
 
 def test_an_edit_of_the_windows_starts_no_run():
