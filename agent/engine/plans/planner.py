@@ -74,7 +74,7 @@ class Planner:
         self._last = None
         self._has_left_plan = False
         try:
-            return run(replace(options, plan=str(self._file)) if kind == "up" else options)
+            return run(replace(options, plan=str(self._file)) if previewer.saves_file else options)
         except OutsidePlan:
             self._has_left_plan = True
             raise

@@ -30,15 +30,18 @@ class Previewer:
     state: dict[str, Any]
     plan_path: Path
 
+    @property
+    def saves_file(self) -> bool:
+        """True if Pulumi will be held to the plan. It cannot be for a destroy."""
+        return self.kind == "up" and self.options.approval != "Never"
+
     def preview(self, event_log: Path) -> Preview:
         """Run a preview. Raise `StepsUnreadable` if any of its steps may be missing."""
-        # Pulumi cannot hold a destroy to a plan.
-        saves_file = self.kind == "up" and self.options.approval != "Never"
         options = replace(
             self.options,
             continue_on_error=False,
             remove=False,
-            plan=str(self.plan_path) if saves_file else "",
+            plan=str(self.plan_path) if self.saves_file else "",
         )
         event_log.unlink(missing_ok=True)
         operation: Kind = "preview" if self.kind == "up" else "preview_destroy"
@@ -46,7 +49,7 @@ class Previewer:
         with events.reading_steps():
             events.check_preview(event_log)
             steps = events.previewed_steps_in(event_log)
-            file = PlanFile(self.session, self.plan_path) if saves_file else None
+            file = PlanFile(self.session, self.plan_path) if self.saves_file else None
             if file:
                 secrets = (text for value in file.secrets for text in texts_of_secret(value))
                 self.session.workspace.redactor.remember(secrets)

@@ -91,7 +91,7 @@ class RunRequest(WorkspaceRequest):
     plan: Plan | None = None
     """The plan that the run follows."""
     approval: str = "Never"
-    """Which plans need approval, as in spec.approval. With Never, only an approved plan binds."""
+    """Which plans need approval, as in spec.approval. With Never, Pulumi is not held to one."""
     is_approved: bool = False
     """A person has approved the plan, whether or not it needs that."""
     approved_by: Signature | None = None
