@@ -188,11 +188,18 @@ def test_a_backend_inside_the_project_is_refused(arguments, pulumi_env):
 @pytest.mark.parametrize("signum", [signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_deployment_leaves_no_lock(arguments, pulumi_env, tmp_path, signum):
     files, gate = waiting_project(tmp_path)
-    with subprocess.Popen([FLUMI, *arguments(files)], env=pulumi_env) as process:
+    log = tmp_path / "stderr"
+    command = [FLUMI, *arguments(files)]
+    with (
+        log.open("w") as stderr,
+        subprocess.Popen(command, env=pulumi_env, stderr=stderr) as process,
+    ):
         with gate.reached():
             children = psutil.Process(process.pid).children(recursive=True)
             assert locks(pulumi_env)
             process.send_signal(signum)
+            # If the gate opened before this, the update could finish first.
+            eventually(lambda: signum == signal.SIGKILL or "Interrupting" in log.read_text())
         assert process.wait(60) != 0
     eventually(lambda: not alive(children))
     assert not locks(pulumi_env)
