@@ -40,7 +40,8 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
     run = ending.attempt
     if run.plans_rejected != stack.status.plans_rejected:
         return stack.status  # A rejection during the run has changed all ids, so this plan is void.
-    needs_approval = diffs.needs_approval(
+    # Even a rollback that changes nothing holds later runs at its commit.
+    needs_approval = rollback.is_proposed(stack.status, run) or diffs.needs_approval(
         rule_for(stack, ending.kind.planned_or_self, run),
         steps=sum(details.counts.values()),
         destructive_steps=details.destructive_steps,

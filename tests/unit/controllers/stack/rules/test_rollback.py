@@ -59,6 +59,10 @@ def test_its_plan_waits_although_the_stack_needs_no_approval():
     assert (reason, message[:31]) == ("AwaitingApproval", "the rollback waits for approval")
 
 
+def test_its_plan_waits_even_if_it_changes_nothing():
+    assert decide(succeeded(asked(), plan_id="p1")).status.state == "AwaitingApproval"
+
+
 def test_the_record_says_who_asked_and_who_approved():
     record = record_of(started(cold(approved()), RunState.SUCCEEDED))["record"]
     assert (record["commit"], record["cause"]) == (GOOD, f"a rollback to {GOOD} was requested")
