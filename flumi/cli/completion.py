@@ -83,6 +83,16 @@ def complete_run_name(context: click.Context, _: click.Parameter, start: str) ->
     return _candidates(context, start, find)
 
 
+def complete_deployment(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    """Complete the name of an update of that Stack which has succeeded."""
+    from flumi.cluster.names import deployment_names
+
+    async def find(client: "Client", namespace: str) -> list[str]:
+        return await deployment_names(client, _stack_in(context, namespace))
+
+    return _candidates(context, start, find)
+
+
 def _candidates(context: click.Context, start: str, find: _Find) -> list[str]:
     """Return the candidates that begin with `start`. A shell cannot show an error, so none is."""
     global_options = context.find_root().params

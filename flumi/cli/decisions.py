@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.completion import complete_plan_id, complete_run_name
+from flumi.cli.completion import complete_deployment, complete_plan_id
 from flumi.cli.options import Options, Parsed, say
 from flumi.cli.selecting import on_stack, stack_argument, waiting_options
 from flumi.errors import FlumiError
@@ -81,10 +81,14 @@ def reject(plan_id: str, comment: str, **options: Any) -> None:
 @click.option(
     "--to",
     metavar="RUN|COMMIT",
-    shell_complete=complete_run_name,
+    shell_complete=complete_deployment,
     help="An update or its commit, from `flumi runs`.",
 )
-@click.option("--end", is_flag=True, help="End the rollback, and go back to the newest commit.")
+@click.option(
+    "--end",
+    is_flag=True,
+    help="Drop a rollback that has not run yet. If there is none, go back to the newest commit.",
+)
 @click.option("-y", "--yes", is_flag=True, help="Approve the plan without being asked.")
 @_comment_option
 @_override_option
@@ -105,37 +109,53 @@ def rollback(to: str | None, end: bool, **options: Any) -> int:
 
 
 async def _roll_back(client: "Client", stack: "StoredStack", target: str, options: Options) -> int:
-    from flumi.cli.reporting import echo_in_colour, report_progress
-    from flumi.cluster.changes import changes_of_plan
-    from flumi.cluster.rollback import commit_to_roll_back_to, proposed_rollback, wait_for_plan
+    from flumi.cli.reporting import report_progress
+    from flumi.cluster import rollback
     from flumi.cluster.watching import within
-    from flumi.views.changes import format_changes
 
-    commit = await commit_to_roll_back_to(client, stack, target)
-    async with proposed_rollback(client, stack, commit, options["comment"]) as stack:
+    commit = await rollback.commit_to_roll_back_to(client, stack, target)
+    async with rollback.proposed_rollback(client, stack, commit, options["comment"]) as proposed:
         async with within(options["timeout"], stack, leaves_request=False):
-            stack = await wait_for_plan(client, stack, report_progress)
+            stack = await rollback.wait_for_plan(client, proposed, report_progress)
         if plan := stack.status.plan:
-            # The question takes the place of the command that approves the plan.
-            changes = replace(await changes_of_plan(client, stack), needs_approval=False)
-            echo_in_colour(format_changes(changes, "text") + "\n")
+            await _show_plan(client, stack)
             if not (options["yes"] or _is_confirmed(f"Roll {stack} back to {commit[:12]}?")):
                 raise FlumiError(f"{stack} is not rolled back")
+            stack = await rollback.read_if_unreplaced(client, proposed)
             # The comment is with the rollback already.
             stack = await _approve(client, stack, plan.id, options | {"comment": ""})
-    return await _report(client, stack, options)
+    status = await _report(client, stack, options)
+    await rollback.read_if_unreplaced(client, proposed)  # The outcome may be a newer commit's.
+    return status
+
+
+async def _show_plan(client: "Client", stack: "StoredStack") -> None:
+    """Print the plan without any word of approvals, since the question follows."""
+    from flumi.cli.reporting import echo_in_colour
+    from flumi.cluster.changes import changes_of_plan
+    from flumi.views.changes import format_changes
+
+    changes = replace(
+        await changes_of_plan(client, stack), needs_approval=False, void_approval=None
+    )
+    echo_in_colour(format_changes(changes, "text") + "\n")
 
 
 async def _end_rollback(client: "Client", stack: "StoredStack", options: Options) -> int:
-    from flumi.cluster.rollback import end_rollback, wait_until_taken_in
+    """Drop a proposal if there is one. A rollback that is in effect then goes on."""
+    from flumi.cluster import rollback
     from flumi.cluster.watching import within
 
-    stack = await end_rollback(client, stack, options["comment"])
-    say(f"{stack}: the end of the rollback is requested")
+    if rollback.has_proposal(stack):
+        stack = await rollback.withdraw_proposal(client, stack)
+        say(f"{stack}: the rollback that has not run yet is withdrawn")
+    else:
+        stack = await rollback.end_rollback(client, stack, options["comment"])
+        say(f"{stack}: the end of the rollback is requested")
     if stack.is_suspended or not options["wait"]:
         return 0
     async with within(options["timeout"], stack):
-        stack = await wait_until_taken_in(client, stack)
+        stack = await rollback.wait_until_acknowledged(client, stack)
     return await _report(client, stack, options)
 
 

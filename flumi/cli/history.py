@@ -20,6 +20,7 @@ from kube.objects import epoch_of
 
 if TYPE_CHECKING:
     from flumi.cluster.objects import StoredStack
+    from flumi.cluster.records import RecordedRun
     from kube.client import Client
 
 _json_option = click.option(
@@ -44,15 +45,19 @@ def runs(output: str | None, since: float | None, **options: Any) -> None:
     selection = selected_stacks(options)
 
     from flumi.cli.reporting import echo_in_colour
-    from flumi.cluster.records import list_runs_by_name
+    from flumi.cluster.records import list_runs_of_namesakes
     from flumi.cluster.run_listing import list_selected_runs
     from flumi.views.runs import as_json, as_table
 
+    async def find(client: "Client") -> tuple[list["RecordedRun"], str]:
+        return await list_selected_runs(client, selection), f"any Stack {selection.place(client)}"
+
     is_across = not selection.is_one_name
     if is_across:
-        found = on_cluster(options, partial(list_selected_runs, selection=selection))
+        found, whose = on_cluster(options, find)
     else:
-        found = on_stack_key(options, list_runs_by_name)
+        found = on_stack_key(options, list_runs_of_namesakes)
+        whose = "this Stack"
     if since is not None:
         found = [run for run in found if epoch_of(run.record.end_time) >= since]
 
@@ -61,7 +66,7 @@ def runs(output: str | None, since: float | None, **options: Any) -> None:
     elif found:
         echo_in_colour(as_table(found, stacks=is_across, namespaces=selection.all_namespaces))
     else:
-        say("no run is recorded yet" if since is None else "no run is recorded since then")
+        say(f"no run of {whose} is recorded {'yet' if since is None else 'since then'}")
 
 
 @click.command()
@@ -100,11 +105,11 @@ def logs(follow: bool, raw: bool, run: str | None, failed: bool, **options: Any)
 
 def _print_recorded_log(options: Options, name: str | None) -> None:
     """Print the log of that run. Without a name, print that of the last failure."""
-    from flumi.cluster.records import get_run_by_name, newest_failure
+    from flumi.cluster.records import get_run_of_namesake, newest_failure
     from flumi.views.runs import as_log, failure_heading
 
     if name:
-        run = on_stack_key(options, partial(get_run_by_name, name=name))
+        run = on_stack_key(options, partial(get_run_of_namesake, name=name))
     else:
         run = on_stack_key(options, newest_failure)
         say(failure_heading(run))

@@ -26,4 +26,6 @@ def past_moment(text: str) -> float:
 def _age_in(text: str) -> float:
     if days := _DAYS.fullmatch(text):
         return int(days[1]) * _DAY_SECONDS + seconds(days[2] or "0")
+    if not text[-1:].isalpha():
+        raise ValueError("an age needs a unit")
     return seconds(text)

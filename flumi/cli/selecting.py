@@ -35,7 +35,7 @@ def selection_of(named: KindsAndNames, options: Options) -> "Selection":
     if has_names(named) and (selector or everywhere or options.get("all")):
         raise click.UsageError("names cannot be combined with --all, -A or -l")
     if not (has_names(named) or selector or options.get("all", True)):
-        raise click.UsageError("give a name, a selector with -l, or --all")
+        raise click.UsageError("give a name, a selector with -l, or --all. -A only widens those")
     return Selection(named, options["namespace"], everywhere, selector)
 
 

@@ -58,7 +58,7 @@ async def wait_for_rejection(client: Client, stack: StoredStack, plan_id: str) -
 
 def _require_undecided(stack: StoredStack, plan_id: str) -> None:
     rejection = stack.annotations.rejection
-    if rejection.subject == plan_id:
+    if plan_id and rejection.subject == plan_id:
         who = by_whom(stack.status.signature_of(rejection))
         rejected = f"plan {plan_id} of {stack} was rejected{who}"
         raise FlumiError(one_line(f"{rejected}. `flumi reconcile` makes a new plan"))

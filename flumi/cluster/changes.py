@@ -20,7 +20,7 @@ from flumi.cluster.records import (
     DRIFT_CHECK,
     RecordedRun,
     get_run,
-    get_run_by_name,
+    get_run_of_namesake,
     newest_drift_check,
     newest_plan_with,
 )
@@ -124,7 +124,7 @@ async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
 
 async def changes_of_run(client: Client, stack: ObjectKey, name: str) -> Changes:
     """Return the steps of a recorded run. Its Stack may be gone."""
-    recorded = _changes_in_record(await get_run_by_name(client, stack, name))
+    recorded = _changes_in_record(await get_run_of_namesake(client, stack, name))
     changes = await _with_values(client, recorded)
     return replace(changes, readers=await readers_of(client, stack, changes.steps))
 

@@ -25,6 +25,10 @@ async def run_names(client: Client, stack: ObjectKey) -> list[str]:
     return [run.name for run in await list_runs_briefly(client, [stack])]
 
 
+async def deployment_names(client: Client, stack: ObjectKey) -> list[str]:
+    return [run.name for run in await list_runs_briefly(client, [stack]) if run.has_deployed]
+
+
 async def _names(client: Client, resource: Resource, namespace: str) -> list[str]:
     found = await client.for_metadata().list_all(resource, namespace)
     return [obj["metadata"]["name"] for obj in found]

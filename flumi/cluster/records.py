@@ -13,11 +13,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from controllers.api.stack import FAILED
+from controllers.api.stack import FAILED, SUCCEEDED
 from controllers.api.stack_run import (
     LISTS_RESOURCES,
     PLAN_ID,
-    RUN_STATE,
     RUN_TYPE,
     STACK_RUNS,
     STACK_UID,
@@ -34,6 +33,7 @@ from kube.objects import Json, ObjectKey
 
 DRIFT_CHECK = "drift"
 """The type of a run that checks for drift."""
+_UPDATE = "up"
 _MAX_UNPACKED_BYTES = 32 * 2**20
 
 
@@ -61,6 +61,10 @@ class RecordedRun(NamedTuple):
     def is_drift_check(self) -> bool:
         return self.record.type == DRIFT_CHECK
 
+    @property
+    def has_deployed(self) -> bool:
+        return self.record.type == _UPDATE and self.record.state == SUCCEEDED
+
     def log(self) -> str:
         """Return Pulumi's output."""
         return _unpack(self, "log", self.record.log)
@@ -84,28 +88,28 @@ class ResourceList(NamedTuple):
         return (self.run.record.resource_count or len(self.resources)) - len(self.resources)
 
 
-async def list_runs(client: Client, stack: StoredStack) -> list[RecordedRun]:
-    """Return the Stack's recorded runs, newest first."""
-    return await _list_runs(client, stack)
+async def list_runs(client: Client, stack: StoredStack, *labels: str) -> list[RecordedRun]:
+    """Return the Stack's recorded runs that have those labels, newest first."""
+    return await _list(client, stack.key.namespace, f"{STACK_UID}={stack.uid}", *labels)
 
 
 async def get_run(client: Client, stack: StoredStack, name: str) -> RecordedRun:
-    run = await get_run_by_name(client, stack.key, name)
+    run = await get_run_of_namesake(client, stack.key, name)
     if run.stack_uid != stack.uid:
         raise FlumiError(f"{name} is a run of an earlier {stack}, which was deleted")
     return run
 
 
-async def list_runs_by_name(client: Client, stack: ObjectKey, *labels: str) -> list[RecordedRun]:
+async def list_runs_of_namesakes(client: Client, stack: ObjectKey) -> list[RecordedRun]:
     """Return the runs of every Stack that has had this name, newest first."""
-    found = await _list(client, stack.namespace, labels_of_stacks([stack]), *labels)
+    found = await _list(client, stack.namespace, labels_of_stacks([stack]))
     runs = [run for run in found if run.stack == stack]
     if not runs:
         await require_stack(client, stack)
     return runs
 
 
-async def get_run_by_name(client: Client, stack: ObjectKey, name: str) -> RecordedRun:
+async def get_run_of_namesake(client: Client, stack: ObjectKey, name: str) -> RecordedRun:
     """Return a run of any Stack that has had this name."""
     with suppress(NotFound):
         run = RecordedRun.from_object(await client.get(STACK_RUNS, stack._replace(name=name)))
@@ -119,24 +123,26 @@ async def get_run_by_name(client: Client, stack: ObjectKey, name: str) -> Record
 
 async def newest_failure(client: Client, stack: ObjectKey) -> RecordedRun:
     """Return the last run, plan or drift check that failed, even if later ones have succeeded."""
-    failures = await list_runs_by_name(client, stack, f"{RUN_STATE}={FAILED}")
+    failures = [
+        run for run in await list_runs_of_namesakes(client, stack) if run.record.state == FAILED
+    ]
     if not failures:
         raise FlumiError(f"no failure of Stack {stack} is recorded")
     return failures[0]
 
 
 async def newest_drift_check(client: Client, stack: StoredStack) -> RecordedRun | None:
-    checks = await _list_runs(client, stack, f"{RUN_TYPE}={DRIFT_CHECK}")
+    checks = await list_runs(client, stack, f"{RUN_TYPE}={DRIFT_CHECK}")
     return checks[0] if checks else None
 
 
 async def newest_plan_with(client: Client, stack: StoredStack, plan_id: str) -> RecordedRun | None:
-    plans = await _list_runs(client, stack, PLAN_ID)
+    plans = await list_runs(client, stack, PLAN_ID)
     return next((plan for plan in plans if plan.record.plan == plan_id), None)
 
 
 async def newest_resource_list(client: Client, stack: StoredStack) -> ResourceList:
-    runs = await _list_runs(client, stack, LISTS_RESOURCES)
+    runs = await list_runs(client, stack, LISTS_RESOURCES)
     if not runs:
         raise FlumiError(f"no record of {stack} lists its resources yet. The next update makes one")
     newest = runs[0]
@@ -160,10 +166,6 @@ def newest_first(runs: Iterable[RecordedRun]) -> list[RecordedRun]:
         return run.record.end_time or "", run.record.start_time or "", run.version
 
     return sorted(runs, key=recency, reverse=True)
-
-
-async def _list_runs(client: Client, stack: StoredStack, *labels: str) -> list[RecordedRun]:
-    return await _list(client, stack.key.namespace, f"{STACK_UID}={stack.uid}", *labels)
 
 
 async def _list(client: Client, namespace: str, *labels: str) -> list[RecordedRun]:

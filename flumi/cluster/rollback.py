@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from agent.git.refs import is_commit
 from controllers.api.annotations import END, ROLLBACK
 from controllers.api.reasons import Reason
-from controllers.api.stack import SUCCEEDED
+from controllers.api.signatures import by_whom
 from controllers.stack.spec.sources import PROGRAM_KIND, is_from_git, source_object
 from flumi.cluster.approval import signed
 from flumi.cluster.objects import StoredStack
@@ -14,12 +14,12 @@ from flumi.cluster.outcome import PlanWaits, wait_for_outcome
 from flumi.cluster.progress import Report
 from flumi.cluster.records import list_runs
 from flumi.cluster.requests import annotate, new_request
+from flumi.cluster.selection import get_object
 from flumi.cluster.watching import read_again, wait_until
 from flumi.errors import FlumiError
 from flumi.text import one_line
 from kube.client import Client
 
-_UPDATE = "up"
 _SHORTEST_PREFIX = 7
 _FIELD_THAT_PINS = {"GitRepository": "spec.ref.commit", "OCIRepository": "spec.ref.digest"}
 
@@ -32,7 +32,7 @@ async def commit_to_roll_back_to(client: Client, stack: StoredStack, target: str
     deployed = {
         run.name: run.record.commit or ""
         for run in await list_runs(client, stack)
-        if run.record.type == _UPDATE and run.record.state == SUCCEEDED
+        if run.has_deployed
     }
     is_prefix = len(target) >= _SHORTEST_PREFIX
     commits = {
@@ -59,43 +59,71 @@ async def proposed_rollback(
     except BaseException:
         latest = await read_again(client, proposed)
         if latest and latest.annotation(ROLLBACK) == proposed.annotation(ROLLBACK):
-            await annotate(client, latest, {ROLLBACK: None})
+            await withdraw_proposal(client, latest)
         raise
 
 
 async def wait_for_plan(client: Client, proposed: StoredStack, report: Report) -> StoredStack:
-    """Return the Stack once the rollback's plan waits, or has run since it changes nothing."""
-    stack = await wait_until_taken_in(client, proposed)
+    """Return the Stack once the rollback's plan waits, or another approver has let it run."""
+    stack = await wait_until_acknowledged(client, proposed)
+    proposal = stack.status.proposed_rollback
+    if proposal and proposal.commit == proposal.instead_of:
+        advice = "To go back to it after a rollback, give --end"
+        raise FlumiError(f"{proposal.commit[:12]} is the newest commit of {stack}. {advice}")
     try:
         stack = await wait_for_outcome(client, stack, report) or stack
     except PlanWaits as waiting:
         stack = waiting.stack
+    return _still_rolling_back(stack, proposed)
+
+
+async def read_if_unreplaced(client: Client, proposed: StoredStack) -> StoredStack:
+    """Read the Stack again. Raise if the rollback is no longer proposed or in effect."""
+    return _still_rolling_back(await get_object(client, StoredStack, proposed.key), proposed)
+
+
+def _still_rolling_back(stack: StoredStack, proposed: StoredStack) -> StoredStack:
     rollbacks = stack.status.rollbacks
     if not rollbacks or rollbacks[0].request != proposed.annotations.rollback.subject:
         raise FlumiError(f"a newer commit or request has replaced the rollback of {stack}")
     return stack
 
 
+def has_proposal(stack: StoredStack) -> bool:
+    """Tell whether the annotation asks for a rollback that is not in effect, and may yet be."""
+    request = stack.annotations.rollback.subject
+    if not request or request.lower().startswith(END):
+        return False
+    return bool(stack.status.proposed_rollback) or request != stack.status.last_rollback_request
+
+
+async def withdraw_proposal(client: Client, stack: StoredStack) -> StoredStack:
+    return await annotate(client, stack, {ROLLBACK: None})
+
+
 async def end_rollback(client: Client, stack: StoredStack, comment: str) -> StoredStack:
-    if not (stack.status.rollbacks or stack.summary.reason == Reason.ROLLBACK_REFUSED):
+    if not stack.status.rollback:
         raise FlumiError(f"{stack} is not rolled back")
     return await _request(client, stack, END, comment)
 
 
-async def wait_until_taken_in(client: Client, requested: StoredStack) -> StoredStack:
+async def wait_until_acknowledged(client: Client, requested: StoredStack) -> StoredStack:
     """Return the Stack once its status answers the request. Raise if it never will."""
     request = requested.annotations.rollback.subject
 
-    def is_taken_in(stack: StoredStack) -> bool:
-        if stack.status.last_rollback_request == request:
-            return True
+    def is_acknowledged(stack: StoredStack) -> bool:
+        status = stack.status
+        if (status.last_rollback_request or "") == request:
+            # The status never names a request that it refuses, so that refusal has to go too.
+            is_refused = stack.summary.reason == Reason.ROLLBACK_REFUSED
+            return bool(status.rollbacks) or not is_refused
         if stack.annotations.rollback.subject != request:
             raise FlumiError(f"another request has replaced this one for {stack}")
         if stack.summary.reason == Reason.SOURCE_UNAVAILABLE:
             raise FlumiError(f"{stack} is stalled: {one_line(stack.summary.message)}")
         return False
 
-    return await wait_until(client, requested, is_taken_in)
+    return await wait_until(client, requested, is_acknowledged)
 
 
 async def _request(client: Client, stack: StoredStack, wanted: str, comment: str) -> StoredStack:
@@ -112,6 +140,12 @@ def _require_rollback_possible(stack: StoredStack) -> None:
         raise FlumiError(f"{stack} is being deleted")
     if stack.is_suspended:
         raise FlumiError(f"{stack} is suspended: use flumi resume")
+    if has_proposal(stack):
+        request = stack.annotations.rollback
+        waiting = (
+            f"a rollback to {request.subject[:12]}{by_whom(stack.status.signature_of(request))}"
+        )
+        raise FlumiError(f"{stack} has {waiting} that has not run yet. To drop it, give --end")
 
 
 def _how_to_revert(stack: StoredStack) -> str:

@@ -23,7 +23,7 @@ def run_without_unix(commands, **options):
     return run(*script, input=json.dumps(commands), cwd=ROOT, **options)
 
 
-def test_every_command_runs_to_its_usual_end(fleet, tmp_path):
+def test_every_command_ends_with_its_usual_status_and_no_traceback(fleet, tmp_path):
     fleet.add("site")
     fleet.add("cdn", with_plan("AwaitingApproval", "c0ffee"))
     fleet.record("site", "up-1", state="failed")

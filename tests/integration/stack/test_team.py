@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import ExitStack
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -10,6 +11,7 @@ from flumi.sandbox.sandbox import Sandbox
 from kube.objects import timestamp
 from tests.support import install
 from tests.support.cluster import Cluster, unique
+from tests.support.commands import FLUMI
 from tests.support.git import GitHost
 from tests.support.projects import file_resource, project
 from tests.support.stacks import stacks_in
@@ -106,6 +108,11 @@ def test_a_rollback_asks_and_stays_until_a_commit_changes_the_project(team, stac
     stacks.flumi("rollback", name, "--to", good[:12], "-m", "it leaks", team.as_ann, input="y\n")
     assert stacks.content("made") == "good"
     assert stacks.records(name)[0]["rolledBackBy"]["comment"] == "it leaks"
+    assert "is the newest commit" in stacks.flumi("rollback", name, "--to", bad, status=1).stderr
+    stacks.annotate(name, rollback=f"{good} again")
+    stacks.plan(name)
+    assert "has not run yet" in stacks.flumi("rollback", name, "--to", good, status=1).stderr
+    assert "rolled back from" in stacks.flumi("rollback", name, "--end").stdout
     assert "is rolled back" in stacks.flumi("wait", name, "--revision", bad, status=1).stderr
 
     team.manager.stop()
@@ -122,10 +129,29 @@ def test_a_rollback_asks_and_stays_until_a_commit_changes_the_project(team, stac
     assert (stacks.content("made"), stacks.pulumi_runs()) == ("fixed", 7)
 
 
+def test_a_rollback_fails_if_a_commit_overtakes_its_question(stacks, cleanup):
+    repository = GitHost(stacks.folder / "git", cleanup).repository()
+    first = repository.commit(project(name=unique("project"), outputs={"word": "one"}))
+    repository.commit({"README": "two"})
+    name = stacks.create(projectRepo=repository.url, branch="main")
+    stacks.ready(name)
+    command = [FLUMI, "-n", stacks.namespace.name, "rollback", name, "--to", first]
+    pipes = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+    with Popen(command, env=stacks.env, text=True, **pipes) as asking:
+        assert "no changes" in asking.stdout.readline()
+        repository.commit({"README": "three"})
+        stacks.flumi("wait", name)
+        _, stderr = asking.communicate("y\n", timeout=60)
+    assert (asking.returncode, "has replaced the rollback" in stderr) == (1, True)
+
+
 def test_a_rollback_of_a_program_is_refused_with_the_way_to_revert(stacks):
-    name = stacks.create(stacks.program(), suspend=True)
+    name = stacks.as_if_deployed(stacks.program())
     refusal = stacks.flumi("rollback", name, "--to", "up-0", status=1).stderr
     assert "Apply its earlier manifest" in refusal
+    stacks.annotate(name, rollback="1" * 40)
+    stacks.reason(name, "RollbackRefused")
+    assert "deployed revision" in stacks.flumi("rollback", name, "--end").stdout
 
 
 def test_a_freeze_is_overridden_once_and_a_window_opens_by_itself(team, stacks):

@@ -15,6 +15,7 @@ from tests.support.in_process import error_of
         ("get --state=Ready,", "'' is not one of"),
         ("get programs,stacks --watch", "either programs or stacks"),
         ("runs --since=yesterday", "is not an age such as 2h or 7d"),
+        ("runs --since=7", "is not an age"),
         ("runs --since=-1h", "is not an age"),
         ("runs site -A", "names cannot be combined"),
         ("plan a b --run=up-1", "exactly one Stack"),
