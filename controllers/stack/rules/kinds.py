@@ -69,11 +69,10 @@ def _end_plan(stack: Stack, ending: Ending) -> Recorded:
     """Record the plan, and ask for its approval if it is new. A failure is the planned run's."""
     planned = ending.kind.planned_or_self
     report = ending.report_of_success
-    if ending.failure and rollback.is_proposed(stack.status, ending.attempt):
+    if ending.failure and rollback.is_tentative(stack.status, ending.attempt):
         # A proposal that leads nowhere must leave the Stack as it was.
-        return Recorded(
-            _with_check(rollback.with_failed_plan(stack.status, ending.failure), ending)
-        )
+        status = rollback.with_failed_plan(stack.status, ending.attempt, ending.failure)
+        return Recorded(_with_check(status, ending))
     if report is None:
         return planned.record_end(stack, ending)
     status = _with_check(plan.with_new_plan(stack, ending, report), ending)

@@ -19,6 +19,7 @@ from controllers.stack.rules.status import rollback as rollback_status
 def applied(seen: Observation) -> Observation:
     """Record a new request, and replace the sources of this Stack and of those that it needs."""
     seen = _with_request_recorded(seen)
+    seen = _with_known_commit_followed(seen)
     neighbours = seen.neighbours
     sources = {
         key: _source_for(neighbours.stacks[key], offered)
@@ -49,6 +50,16 @@ def _with_request_recorded(seen: Observation) -> Observation:
         problem = f"the annotation {ROLLBACK} must begin with a commit's full hash, or with {END}"
         return seen._replace(source=_refusal(problem))
     return seen.with_status(rollback_status.with_proposal(stack, first_word, offered.revision))
+
+
+def _with_known_commit_followed(seen: Observation) -> Observation:
+    stack = seen.stack
+    offered = seen.source
+    if not (stack.status.rollbacks and _is_polled(stack)):
+        return seen
+    if not (isinstance(offered, Source) and offered.kind == GIT):
+        return seen
+    return seen.with_status(rollback_status.with_known_commit(stack.status, offered.revision))
 
 
 def _source_for(stack: Stack, offered: Resolution) -> Resolution:

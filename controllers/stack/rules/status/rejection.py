@@ -33,8 +33,8 @@ def with_rejection(stack: Stack) -> StackStatus:
     plan = status.plan
     assert plan
     status = replace(status, plans_rejected=(status.plans_rejected or 0) + 1)
-    if rollback.is_proposed(status, plan):  # The Stack is then as it was before the proposal.
-        return rollback.without_proposal(status)
+    if rollback.is_tentative(status, plan):  # The Stack is then as it was before the proposal.
+        return rollback.with_rejected_plan(status, plan)
     earlier = status.rejection
     would_have_run = not plan.needs_approval or (earlier and earlier.holds_next_plan)
     rejection = Rejection(

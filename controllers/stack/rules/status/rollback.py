@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from controllers.api.inputs import Inputs
-from controllers.api.stack import Rollback, StackStatus
+from controllers.api.reasons import Reason
+from controllers.api.stack import SUCCEEDED, Rollback, StackStatus
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import Failure
 from controllers.stack.model.stack import Stack
@@ -15,6 +16,12 @@ def is_proposed(status: StackStatus, inputs: Inputs) -> bool:
     """Tell whether the inputs are those of a rollback whose update has not started yet."""
     proposal = status.proposed_rollback
     return proposal is not None and proposal.request == inputs.rollback
+
+
+def is_tentative(status: StackStatus, inputs: Inputs) -> bool:
+    """Tell whether the inputs are those of a rollback that is proposed, withdrawn or over."""
+    in_effect = status.rollback.request if status.rollback else None
+    return inputs.rollback not in (None, in_effect)
 
 
 def with_proposal(stack: Stack, commit: str, instead_of: str) -> StackStatus:
@@ -33,15 +40,18 @@ def with_proposal(stack: Stack, commit: str, instead_of: str) -> StackStatus:
     return replace(status, last_rollback_request=request.subject)
 
 
-def with_failed_plan(status: StackStatus, failure: Failure) -> StackStatus:
+def with_failed_plan(status: StackStatus, inputs: Inputs, failure: Failure) -> StackStatus:
+    """Stall the proposal, unless it is gone or a larger image is about to be tried."""
     proposal = status.proposed_rollback
-    assert proposal
+    is_retry = failure.toolchain and failure.reason is Reason.UPDATE_FAILED
+    if not (proposal and is_proposed(status, inputs)) or is_retry:
+        return status
     failed = replace(proposal, error=failure.message[:_MAX_ERROR_LENGTH])
     return replace(status, proposed_rollback=failed)
 
 
-def without_proposal(status: StackStatus) -> StackStatus:
-    return replace(status, proposed_rollback=None)
+def with_rejected_plan(status: StackStatus, plan: Inputs) -> StackStatus:
+    return replace(status, proposed_rollback=None) if is_proposed(status, plan) else status
 
 
 def with_request_withdrawn(status: StackStatus) -> StackStatus:
@@ -52,16 +62,31 @@ def with_end(status: StackStatus, request: str) -> StackStatus:
     return replace(status, rollback=None, proposed_rollback=None, last_rollback_request=request)
 
 
-def with_commit_passed_over(status: StackStatus, commit: str, files: str) -> StackStatus:
+def with_commit_passed_over(status: StackStatus, commit: str, files: str | None) -> StackStatus:
     """Keep each rollback that has undone those very files. The commit ends any other."""
 
     def kept(rollback: Rollback | None) -> Rollback | None:
-        is_unchanged = rollback and rollback.paths_digest == files
-        return replace(rollback, instead_of=commit) if rollback and is_unchanged else None
+        if rollback is None or rollback.instead_of == commit:
+            return rollback
+        is_unchanged = files and rollback.paths_digest == files
+        return replace(rollback, instead_of=commit) if is_unchanged else None
 
     return replace(
         status, rollback=kept(status.rollback), proposed_rollback=kept(status.proposed_rollback)
     )
+
+
+def with_known_commit(status: StackStatus, commit: str) -> StackStatus:
+    """Follow the source to a commit that is planned, rejected or deployed. No run may do that."""
+    last = status.last_update
+    rejected = status.rejection.plan if status.rejection else None
+    deployed = None
+    if last and last.state == SUCCEEDED:  # The hash of an attempt that has failed may be a guess.
+        deployed = replace(last, commit=last.covered_inputs.commit)
+    for known in (status.plan, rejected, deployed):
+        if known and known.commit == commit and not known.rollback:
+            return with_commit_passed_over(status, commit, known.paths_digest)
+    return status
 
 
 def with_run_started(status: StackStatus, request: RunRequest) -> StackStatus:

@@ -138,6 +138,12 @@ def test_a_proposal_whose_plan_fails_stalls_and_leaves_no_trace():
     assert decide(withdrawn(failed)).status.state == "Ready"
 
 
+def test_a_proposal_whose_plan_needs_a_larger_image_is_planned_again():
+    failure = Failure(Reason.RUNTIME_MISSING, "no node", "nodejs")
+    status = decide(after(loading(asked()), failure)).status
+    assert (status.discovered_toolchain, status.proposed_rollback.error) == ("nodejs", None)
+
+
 def test_a_second_proposal_leaves_the_first_rollback_as_it_is():
     first = rolled_back()
     second = annotated(first, rollback=SignedRequest("0" * 40, "bob"))
