@@ -49,7 +49,7 @@ def check_state(stack):
         "Suspended": is_suspended and not status.current_update and cause.type != STALLED,
         "AwaitingApproval": cause.reason == Reason.AWAITING_APPROVAL and status.plan,
         "AwaitingWindow": cause.reason == Reason.AWAITING_WINDOW and status.plan,
-        "Rejected": cause.reason == Reason.REJECTED and status.plan and status.plan.rejected,
+        "Rejected": cause.reason == Reason.REJECTED and status.rejection and not status.plan,
         "Deleting": stack.is_deleted and cause.type != STALLED,
         "Failed": is_in_progress and status.last_update and status.last_update.state == "failed",
         "Ready": is_ready,

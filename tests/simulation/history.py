@@ -67,6 +67,7 @@ _WEIGHTS_OF_GIT = {
     "take the git host down": 2,
     "publish while the git host is down, and request a run of": 2,
     "promote main to stable": 1,
+    "request a poll of": 1,
     "request a run of": 1,
 }
 _WEIGHTS_OF_PLANS = {

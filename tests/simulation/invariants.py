@@ -23,7 +23,8 @@ NO_SECOND_CREATE = "no unfinished create is repeated before a person has decided
 APPROVED = "no gated step or value runs unless exactly it was approved, and only once"
 APPROVAL_HOLDS = "no volatile value, and no commit with the same selected files, voids an approval"
 ADOPTED_WITH_CARE = "no first update deletes or replaces the CLI's resources without approval"
-NO_NEEDLESS_WAIT = "a plan needs approval only for the rule, an adoption or a new rollback"
+NO_NEEDLESS_WAIT = "a plan needs approval only for the rule, an adoption, a rejection or a proposal"
+CHECKED_AGAIN = "an approved plan is made again before its run, and the agent checks its id"
 POLICY_FIRST = "no update begins if a policy refuses its program"
 
 # Checked in signature_checks.py
@@ -32,12 +33,19 @@ VERIFIED_IS_TRUE = "a name is verified exactly if the policy was in force when i
 
 # Checked in rejection_checks.py
 REJECTED_NEVER_RUNS = "no run follows a rejected plan, and its id never comes again"
-REJECTION_LASTS = "nothing is planned or updated after a rejection until an input changes"
+REJECTED_RESTS = "nothing is planned or updated with the inputs of the rejected plan"
+REJECTION_LASTS = "a rejection outlasts failures, other plans and rollbacks"
+REJECTION_ENDS = "a rejection goes when another update starts, or the Stack is Ready at its source"
+REJECTION_VOIDS_PLANNING = "a plan that is under way at a rejection is void"
+NO_UNASKED_RETURN = "after the rejection of a plan that would have run, a change needs approval"
 REJECTION_IS_TOLD = "a rejection leaves an Event, which names the plan that was rejected"
 
 # Checked in rollback_checks.py
 ROLLBACK_IS_APPROVED = "a rollback's first update follows a plan that is approved or empty"
-ROLLBACK_LASTS = "a rollback lasts until its annotation goes, or a commit brings other files"
+ROLLBACK_LASTS = "a rollback lasts until a person ends it, or a commit brings other files"
+ROLLBACK_ENDS = "the status has no rollback or proposal that has ended, or has not begun"
+PROPOSAL_IS_HARMLESS = "a proposal's failed plan is no last update, and is not tried again"
+REQUEST_COUNTS_ONCE = "a request for a rollback counts once, and only after a new poll"
 ROLLBACK_NEEDS_GIT = "a Stack without git runs nothing while it is asked to roll back"
 
 # Checked in window_checks.py
@@ -81,6 +89,7 @@ DESTROY_RECORD_LASTS = "a destroy's StackRuns outlive their Stack for the retent
 
 # Checked in poll_checks.py
 POLLS_BOUNDED = "Stacks share one poll of a repository, and each poll has a cause"
+POLL_STARTS_NOTHING = "a request to poll starts no run and no pod if nothing has moved"
 FRESH_COMMIT = "a run's commit has been its branch's head since the Stack's last edit or request"
 
 # Checked in pod_agent.py

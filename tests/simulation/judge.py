@@ -44,7 +44,7 @@ class Judge:
         self.rollbacks = RollbackChecks(world, self.runs)
         self.windows = WindowChecks(world)
         self.refreshes = RefreshChecks(world)
-        self.rounds = RoundChecks(self.runs, self.rollbacks.first_updates)
+        self.rounds = RoundChecks(world, self.runs)
         self.diffs = DiffChecks(world, self.runs)
         self.recorded = set()
         """The attempts whose end a status has recorded."""
@@ -55,6 +55,7 @@ class Judge:
         self.ever_named = set()
         """The Stacks that a take-over-from annotation has named."""
         self.status_writes = 0
+        self.pods_created = 0
         self._announcers = {}
         self._told_of_skip = set()
         self._orphaned = set()
@@ -101,6 +102,7 @@ class Judge:
             self._told_of_skip.add(event.uid)
 
     def pod_created(self, pod):
+        self.pods_created += 1
         pods = self._world.node.pods.values()
         count = sum(1 for each in pods if owner_of(each) and not has_ended(each))
         is_within = count <= self._world.history.max_workspaces
@@ -120,6 +122,8 @@ class Judge:
         self.rollbacks.status_written(before, stack)
         self.windows.status_written(before, stack)
         self.signatures.status_written(before, stack)
+        if status.current_update and not before.status.current_update:
+            self.plans.run_announced(before, status.current_update)
         if before.obj["status"].get("history") != stack.obj["status"].get("history"):
             self._check_history(before.status, stack)
             self.records.attempt_ended(stack, status.history[0])

@@ -8,6 +8,7 @@ from kube.objects import owner_reference, timestamp
 from tests.simulation import team_moves
 from tests.simulation.api_server import NAMESPACE, key_of
 from tests.simulation.record_checks import RECORDS_KEPT
+from tests.simulation.revisions import revision_of
 
 _HOLD_SECONDS = 12
 _TYPES_OF_OLD_RECORDS = {"changes": "up", "no changes": "up", "plans": "plan", "checks": "drift"}
@@ -134,6 +135,11 @@ def _ask_of_stack(world, move, stack):
     match move.verb:
         case verb if verb.endswith("request a run of"):
             annotate(stack, annotations.REQUEST, stack.annotations.reconcile_request + "!")
+        case "request a poll of":
+            world.people.request_poll(stack)
+        case "publish the deployed revision of" if stack.status.last_update:
+            if commit := stack.status.last_update.last_successful_commit:
+                _publish(world, revision_of(commit))
         case "hand over to":
             others = [str(key) for key in world.stacks.by_key if key != stack.key]
             annotate(stack, annotations.TAKE_OVER_FROM, ",".join(others))

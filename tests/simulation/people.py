@@ -13,6 +13,7 @@ from controllers.api.annotations import (
     REPEAT_CREATES,
     ROLLBACK,
 )
+from fileserver.programs import REQUESTED_AT
 from tests.simulation.admission import FalseName
 from tests.simulation.revisions import commit_of
 from tests.simulation.situations import Situation
@@ -71,7 +72,10 @@ class People:
             self._sign(stack, ROLLBACK, subject)
 
     def end_rollback(self, stack):
-        self._stacks.annotate(stack, ROLLBACK, None)
+        self._sign(stack, ROLLBACK, f"end {self._world.api.new_id('request')}")
+
+    def request_poll(self, stack):
+        self._stacks.annotate(stack, REQUESTED_AT, stack.annotations.poll_request + "!")
 
     def cancel(self, stack, is_forced):
         name = stack.status.current_update.name
@@ -98,7 +102,7 @@ class People:
 
     def _notice_plan(self, stack):
         plan = stack.status.plan
-        is_open = plan and plan.needs_approval and not plan.rejected
+        is_open = plan and plan.needs_approval
         is_waiting = is_open and stack.annotations.approved_plan != plan.id
         if is_waiting and self._approvals_left[stack.key] and stack.key not in self.reading:
             self._approvals_left[stack.key] -= 1

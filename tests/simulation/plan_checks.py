@@ -7,7 +7,9 @@ from tests.simulation.invariants import (
     ADOPTED_WITH_CARE,
     APPROVAL_HOLDS,
     APPROVED,
+    CHECKED_AGAIN,
     NO_NEEDLESS_WAIT,
+    NO_UNASKED_RETURN,
     POLICY_FIRST,
     ROLLBACK_IS_APPROVED,
 )
@@ -40,14 +42,23 @@ def is_gated(steps, rule):
     return any(step.op in _GATED_OPS.get(rule, ()) for step in steps)
 
 
-def rule_of(stack):
-    """Return which plans wait, if the status is right about an adoption and a rollback."""
-    rollback = stack.status.active_rollback
-    if rollback and not (rollback.started or stack.is_deleted):
+def rule_of(stack, run):
+    """Return which plans wait for that run or plan. Other checks show that the status is right."""
+    proposal = stack.status.proposed_rollback
+    if (proposal and proposal.request == run.rollback) or _may_undo_rejection(stack, run):
         return "Always"
     rule = stack.spec.get("approval", "Never")
     is_guarded = stack.status.adopting and not stack.annotations.adopt_anyway
     return "Destructive" if rule == "Never" and is_guarded else rule
+
+
+def _may_undo_rejection(stack, run):
+    rejection = stack.status.rejection
+    if not (rejection and rejection.holds_next_plan):
+        return False
+    is_named = stack.annotations.rejection.subject == rejection.plan.id
+    is_same_kind = stack.is_deleted == (rejection.plan.type == "destroy")
+    return is_named and is_same_kind and run.rollback in (None, rejection.plan.rollback)
 
 
 class PlanChecks:
@@ -58,6 +69,7 @@ class PlanChecks:
         """The changes that people have approved, and that no run has begun."""
         self._last_approval = {}
         self._rule_of_plan = {}
+        self._made_after_approval = set()
         self._adopters = set()
         """The Stacks that have met the CLI's resources, and have not succeeded since."""
 
@@ -74,9 +86,12 @@ class PlanChecks:
         """Check that a plan waits for a cause, and keeps an approved id until that has served."""
         plan = stack.status.plan
         if plan.needs_approval and plan.run not in self._rule_of_plan:
-            is_needed = is_gated(self._runs[plan.run].steps, rule_of(stack))
+            is_needed = is_gated(self._runs[plan.run].steps, rule_of(stack, plan))
             require(is_needed, NO_NEEDLESS_WAIT, "%s waits", plan.run)
-        rule = self._rule_of_plan.setdefault(plan.run, rule_of(self._runs[plan.run].announcer))
+        if plan.run not in self._rule_of_plan and stack.annotations.approved_plan == plan.id:
+            self._made_after_approval.add(plan.run)
+        announcer = self._runs[plan.run].announcer
+        rule = self._rule_of_plan.setdefault(plan.run, rule_of(announcer, plan))
         approval = self._last_approval.get(stack.key)
         if approval is None or plan.type != "up":
             return
@@ -91,6 +106,17 @@ class PlanChecks:
         if is_same:
             require(plan.id == approval.plan.id, APPROVAL_HOLDS, "%s has a new id", plan.run)
 
+    def run_announced(self, before, run):
+        if run.plan and run.plan == before.annotations.approved_plan:
+            is_made_again = before.status.plan.run in self._made_after_approval
+            require(is_made_again, CHECKED_AGAIN, "%s follows an older plan", run.name)
+
+    def run_asked_for(self, run, plan_id):
+        """Check the id that the agent is told to compare before the run."""
+        followed = run.announcer.status.current_update.plan
+        if followed and followed == run.announcer.annotations.approved_plan:
+            require(plan_id == followed, CHECKED_AGAIN, "%s has the id %r", run.name, plan_id)
+
     def change_begun(self, run, stack):
         if run.kind == "up" and stack.spec.get("policyPacks"):
             require(not violates_policy(run.revision), POLICY_FIRST, "%s began", run.name)
@@ -100,6 +126,8 @@ class PlanChecks:
         is_guarded = stack.uid in self._adopters and not stack.annotations.adopt_anyway
         if run.steps and run.name in self._world.judge.rollbacks.first_updates:
             self._use_approval(run, ROLLBACK_IS_APPROVED)
+        elif run.steps and run.name in self._world.judge.rejections.held_runs:
+            self._use_approval(run, NO_UNASKED_RETURN)
         elif is_gated(run.steps, stack.spec.get("approval")):
             self._use_approval(run, APPROVED)
         elif is_guarded and run.kind == "up" and is_gated(run.steps, "Destructive"):

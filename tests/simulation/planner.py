@@ -58,7 +58,8 @@ class ModelPlanner:
         self._last = None
         self._last_held_run = run
         for step in self._pulumi.steps_for(run, is_preview=False):
-            run.refusal = plan.refusal_of(step)
+            # With Never, the id is checked, but Pulumi gets no plan.
+            run.refusal = None if request.approval == "Never" else plan.refusal_of(step)
             if run.refusal:
                 break
             run.steps.append(step)

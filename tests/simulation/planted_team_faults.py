@@ -2,13 +2,25 @@
 
 from controllers.stack.freeze_watch import FreezeWatch
 from controllers.stack.installation import InstallationChecks
+from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.windows import Freeze
-from controllers.stack.rules import approval, deferral, reporting, rest, rollback, windows
+from controllers.stack.rules import (
+    announcements,
+    approval,
+    deferral,
+    kinds,
+    rest,
+    rollback,
+    windows,
+)
+from controllers.stack.rules.inputs import current
 from controllers.stack.rules.run import path_filter, starting
-from controllers.stack.rules.status import drift, plan, signatures
+from controllers.stack.rules.status import drift, plan, rejection, runs, signatures
+from controllers.stack.rules.status import rollback as rollback_status
 from controllers.stack.rules.update import prerequisites
 from controllers.stack.run import records, retention
 from controllers.stack.run.retention import Retention
+from controllers.stack.sources.branches import PollTrigger
 from controllers.stack.spec import resolve
 from tests.simulation import invariants
 from tests.simulation.planting import PlantedFault
@@ -33,7 +45,7 @@ _ABOUT_SIGNATURES = {
         breaks=invariants.VERIFIED_IS_TRUE,
     ),
     "a run has no approver": PlantedFault(
-        approval._following,
+        approval._as_approved,
         old="stack.status.signature_of(stack.annotations.approval)",
         new="None",
         breaks=invariants.NAME_IS_KEPT,
@@ -48,9 +60,9 @@ _ABOUT_SIGNATURES = {
 
 _ABOUT_REJECTIONS = {
     "a plan that is approved cannot be rejected": PlantedFault(
-        plan.with_rejection_recorded,
-        old="plan.rejected or",
-        new="plan.rejected or plan.id == stack.annotations.approved_plan or",
+        plan.without_rejected_plan,
+        old="plan is None or",
+        new="plan is None or plan.id == stack.annotations.approved_plan or",
         breaks=invariants.REJECTED_NEVER_RUNS,
     ),
     "a rejected plan's id may come again": PlantedFault(
@@ -59,28 +71,72 @@ _ABOUT_REJECTIONS = {
         new="",
         breaks=invariants.REJECTED_NEVER_RUNS,
     ),
+    "a plan that is under way at a rejection counts": PlantedFault(
+        plan.with_new_plan,
+        old="run.plans_rejected != stack.status.plans_rejected",
+        new="False",
+        breaks=invariants.REJECTION_VOIDS_PLANNING,
+        or_breaks=invariants.REJECTED_NEVER_RUNS,
+    ),
     "a failure ends a rejection": PlantedFault(
-        approval.without_outdated_plan,
-        old=" and not status.plan.rejected",
-        new="",
+        runs.with_attempt,
+        old="last_check=None",
+        new="last_check=None, rejection=None if ending.failure else status.rejection",
         breaks=invariants.REJECTION_LASTS,
     ),
-    "a commit to other files ends a rejection": PlantedFault(
-        path_filter._if_rejected,
-        old="rejected.paths_digest == files",
-        new="False",
+    "another plan ends a rejection": PlantedFault(
+        plan.with_new_plan,
+        old="replace(stack.status, plan=plan)",
+        new="replace(stack.status, plan=plan, rejection=None)",
         breaks=invariants.REJECTION_LASTS,
+    ),
+    "a rollback ends a rejection": PlantedFault(
+        rejection._replaced_by,
+        old="inputs.rollback in (None, rejection.plan.rollback)",
+        new="True",
+        breaks=invariants.REJECTION_LASTS,
+    ),
+    "a commit to other files is planned after a rejection": PlantedFault(
+        path_filter._if_rejected,
+        old="rejected.plan.paths_digest != files",
+        new="True",
+        breaks=invariants.REJECTED_RESTS,
+    ),
+    "a rejection outlasts a revert": PlantedFault(
+        approval.without_outdated_rejection,
+        old="last is None or",
+        new="True or",
+        breaks=invariants.REJECTION_ENDS,
+    ),
+    "a rejection outlasts the start of another update": PlantedFault(
+        starting._status_at_start,
+        old="rejection.without_replaced_rejection(status, request.kind.name, request.inputs)",
+        new="status",
+        breaks=invariants.REJECTION_ENDS,
+    ),
+    "a rejected change may come back unasked": PlantedFault(
+        rejection.with_rejection,
+        old="bool(would_have_run) or None",
+        new="None",
+        breaks=invariants.NO_UNASKED_RETURN,
+    ),
+    "removing a rejection's annotation lifts nothing": PlantedFault(
+        rejection.holds_next_plan,
+        old=" and is_upheld",
+        new="",
+        breaks=invariants.NO_NEEDLESS_WAIT,
+        or_breaks=invariants.SETTLES,
     ),
     "a rejection leaves no Event": PlantedFault(
-        reporting.with_whole_status,
-        old="seen.stack.status.plan",
-        new="None",
+        announcements.events_since,
+        old="status.plans_rejected != before.plans_rejected",
+        new="False",
         breaks=invariants.REJECTION_IS_TOLD,
     ),
     "dependents wait for a rejected plan": PlantedFault(
-        prerequisites._rests_after_rejection,
-        old="return has_same_inputs and",
-        new="return False and",
+        prerequisites._stays_as_deployed,
+        old="if status.rejection else",
+        new="if False else",
         breaks=invariants.SETTLES,
     ),
     "no drift check runs beside a plan that is held back": PlantedFault(
@@ -94,44 +150,136 @@ _ABOUT_REJECTIONS = {
 
 _ABOUT_ROLLBACKS = {
     "a rollback needs no approval": PlantedFault(
-        plan._is_new_rollback,
-        old="not rollback.started",
-        new="False",
+        plan.rule_for,
+        old="rollback.is_proposed(stack.status, inputs) or ",
+        new="",
         breaks=invariants.ROLLBACK_IS_APPROVED,
     ),
     "each run of a rollback needs approval": PlantedFault(
-        plan._is_new_rollback,
-        old=" and not rollback.started",
-        new="",
+        plan.rule_for,
+        old="rollback.is_proposed(stack.status, inputs)",
+        new="inputs.rollback",
         breaks=invariants.NO_NEEDLESS_WAIT,
+    ),
+    "a rollback is in effect once its plan starts": PlantedFault(
+        rollback_status.with_run_started,
+        old="request.kind.deploys and ",
+        new="",
+        breaks=invariants.ROLLBACK_LASTS,
     ),
     "a reconciliation ends a rollback": PlantedFault(
         rollback._source_for,
-        old="if not (rollback and",
-        new="if stack.annotations.reconcile_request or not (rollback and",
+        old="if not isinstance(offered, Source):",
+        new="if stack.annotations.reconcile_request or not isinstance(offered, Source):",
         breaks=invariants.ROLLBACK_LASTS,
+    ),
+    "removing the annotation ends a rollback": PlantedFault(
+        rollback_status.with_request_withdrawn,
+        old="proposed_rollback=None",
+        new="rollback=None, proposed_rollback=None",
+        breaks=invariants.ROLLBACK_LASTS,
+    ),
+    "removing the annotation leaves a proposal": PlantedFault(
+        rollback_status.with_request_withdrawn,
+        old="proposed_rollback=None, ",
+        new="",
+        breaks=invariants.ROLLBACK_ENDS,
+    ),
+    "rejecting its plan leaves a proposal": PlantedFault(
+        rollback_status.with_rejected_plan,
+        old="is_proposed(status, plan)",
+        new="False",
+        breaks=invariants.ROLLBACK_ENDS,
+    ),
+    "the rejection of a replaced proposal's plan is kept": PlantedFault(
+        rejection.with_rejection,
+        old="is_tentative",
+        new="is_proposed",
+        breaks=invariants.REJECTION_ENDS,
+        or_breaks=invariants.REJECTION_LASTS,
+    ),
+    "a person cannot end a rollback": PlantedFault(
+        rollback_status.with_end,
+        old=" rollback=None,",
+        new="",
+        breaks=invariants.ROLLBACK_ENDS,
+    ),
+    "a proposal's failed plan is the last update": PlantedFault(
+        kinds._end_plan,
+        old="if ending.failure and",
+        new="if False and",
+        breaks=invariants.PROPOSAL_IS_HARMLESS,
+    ),
+    "a proposal's failed plan is made again": PlantedFault(
+        rollback._source_for,
+        old="elif rollback.error:",
+        new="elif False:",
+        breaks=invariants.PROPOSAL_IS_HARMLESS,
+    ),
+    "a request counts again once its rollback has ended": PlantedFault(
+        rollback._with_request_recorded,
+        old='request == (stack.status.last_rollback_request or "")',
+        new='request == (stack.status.last_rollback_request or "") and stack.status.rollbacks',
+        breaks=invariants.ROLLBACK_ENDS,
+    ),
+    "a request for a rollback waits for no poll": PlantedFault(
+        PollTrigger.of.__func__,
+        old="stack.annotations.rollback.subject",
+        new='""',
+        breaks=invariants.REQUEST_COUNTS_ONCE,
     ),
     "a commit to other files ends a rollback": PlantedFault(
         path_filter._if_rolled_back,
-        old="active.paths_digest != files",
-        new="True",
+        old="if inputs.rollback or",
+        new="if True or",
         breaks=invariants.ROLLBACK_LASTS,
     ),
     "a newer commit does not end a rollback": PlantedFault(
         rollback._source_for,
-        old="offered.revision not in (rollback.instead_of, rollback.commit)",
+        old="offered.revision != rollback.instead_of",
         new="False",
         breaks=invariants.SETTLES,
     ),
+    "a rollback outlasts a move to its own commit": PlantedFault(
+        rollback._source_for,
+        old=" and not _is_polled(stack)",
+        new="",
+        breaks=invariants.SETTLES,
+    ),
+    "a proposal outlasts a move to a commit that needs no run": PlantedFault(
+        rollback.applied,
+        old="_with_known_commit_followed(seen)",
+        new="seen",
+        breaks=invariants.SETTLES,
+    ),
     "a Stack that leaves git ignores its rollback": PlantedFault(
-        rollback._with_request_recorded,
-        old="offered.kind != GIT",
-        new="offered.kind != GIT and not known",
+        rollback._source_for,
+        old="offered.kind != GIT and",
+        new="False and",
         breaks=invariants.ROLLBACK_NEEDS_GIT,
+        or_breaks=invariants.ROLLBACK_LASTS,
     ),
 }
 
 _ABOUT_WINDOWS = {
+    "an approved plan is not made again": PlantedFault(
+        approval.advance,
+        old="if not plan.confirmed:",
+        new="if False:",
+        breaks=invariants.CHECKED_AGAIN,
+    ),
+    "an override's id is not checked under approval: Never": PlantedFault(
+        RunRequest.binding_plan_id.fget,
+        old="self.is_approved or ",
+        new="",
+        breaks=invariants.CHECKED_AGAIN,
+    ),
+    "dependents wait for a plan without changes": PlantedFault(
+        prerequisites._stays_as_deployed,
+        old="if status.closed_window and",
+        new="if False and",
+        breaks=invariants.SETTLES,
+    ),
     "a destroy meets no window": PlantedFault(
         windows.in_the_way,
         old="kind.changes_state",
@@ -201,6 +349,13 @@ _ABOUT_WINDOWS = {
 }
 
 _ABOUT_REFRESHES = {
+    "a request to poll starts a run": PlantedFault(
+        current.inputs_of,
+        old="stack.annotations.refresh_request or None",
+        new="stack.annotations.refresh_request or stack.annotations.poll_request or None",
+        breaks=invariants.POLL_STARTS_NOTHING,
+        or_breaks=invariants.REFRESHED_ONCE,
+    ),
     "a request for a refresh gives a plain run": PlantedFault(
         drift.is_refresh_requested,
         old="return is_new and",

@@ -18,7 +18,8 @@ class PlantedFault(NamedTuple):
     """Another invariant, which some histories break first."""
 
     def plant(self, monkeypatch):
-        source = textwrap.dedent(inspect.getsource(self.function)).removeprefix("@property\n")
+        source = textwrap.dedent(inspect.getsource(self.function))
+        source = source.removeprefix("@property\n").removeprefix("@classmethod\n")
         assert source.count(self.old) == 1, "the function has changed, so this fault must too"
         module = sys.modules[self.function.__module__]
         defined = {}

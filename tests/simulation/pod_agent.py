@@ -106,6 +106,7 @@ class ModelAgent:
             run = self._new_run(request)
             self.inspected = None
             self._world.judge.run_started(run)
+            self._world.judge.plans.run_asked_for(run, request.plan_id)
             self.runs[run.name] = run
             self._last_run = run
             self._operate(run, request)

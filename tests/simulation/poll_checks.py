@@ -1,6 +1,7 @@
 """The invariants about polling git."""
 
 from tests.simulation.invariants import FRESH_COMMIT, POLLS_BOUNDED
+from tests.simulation.revisions import revision_of
 from tests.simulation.violation import require
 
 # These are a little less than the period and the first backoff, at their lowest jitter.
@@ -45,16 +46,24 @@ class PollChecks:
         """Check the run's commit. A destroy may use the one that was deployed instead."""
         if "branch" not in stack.spec or run.kind.endswith("destroy"):
             return
-        allowed = {*self.heads_since_edit(stack), self._world.judge.rollbacks.target_of(stack)}
+        targets = [revision_of(each.commit) for each in stack.status.rollbacks]
+        allowed = {*self.heads_since_edit(stack), *targets}
         require(run.revision in allowed, FRESH_COMMIT, "%s has %s", run.name, run.revision)
 
+    def pushes_before_edit(self, stack):
+        return max(self._pushes_before[cause] for cause in _causes_in(stack))
+
     def heads_since_edit(self, stack):
-        since = max(self._pushes_before[cause] for cause in _causes_in(stack))
+        since = self.pushes_before_edit(stack)
         return {heads.get(stack.spec["branch"]) for heads in self._git_host.past_heads[since:]}
 
 
 def _causes_in(stack):
-    return (stack.uid, stack.generation), (stack.uid, stack.annotations.reconcile_request)
+    return (
+        (stack.uid, stack.generation),
+        (stack.uid, stack.annotations.reconcile_request),
+        (stack.uid, "rollback", stack.annotations.rollback.subject),
+    )
 
 
 def _what_users_set(stack):

@@ -15,9 +15,9 @@ _MOST_ROUNDS = 10
 
 
 class RoundChecks:
-    def __init__(self, runs, first_updates_of_rollbacks):
+    def __init__(self, world, runs):
+        self._world = world
         self._runs = runs
-        self._first_updates = first_updates_of_rollbacks
         self._rounds = {}
         """The inputs and the refusals of each Stack's latest rounds in a row, by its key."""
         self._stopped = set()
@@ -67,5 +67,11 @@ class RoundChecks:
             require(is_stalled, ROUND_IS_NO_FAILURE, "%s has failed", past.name)
 
     def _check_unplannable(self, run):
-        is_held = rule_of(run.announcer) != "Never" or run.name in self._first_updates
+        judge = self._world.judge
+        stack = run.announcer
+        is_held = (
+            rule_of(stack, stack.status.current_update) != "Never"
+            or run.name in judge.rollbacks.first_updates
+            or run.name in judge.rejections.held_runs
+        )
         require(is_held, UNPLANNABLE_IS_TRUE, "no plan binds the update of %s", run.name)

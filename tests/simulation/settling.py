@@ -1,6 +1,6 @@
 """Judges whether every Stack has settled: at its latest inputs, or with a true cause to wait."""
 
-from controllers.api.annotations import APPROVED_PLAN, REJECTED_PLAN, ROLLBACK
+from controllers.api.annotations import APPROVED_PLAN, REJECTED_PLAN
 from controllers.api.reasons import Reason
 from kube.conditions import READY, STALLED
 from tests.simulation.api_server import key_of
@@ -49,7 +49,7 @@ class Settling:
             case Reason.REJECTED:
                 return self._rests_after_rejection(stack)
             case Reason.ROLLBACK_REFUSED:
-                return stack.annotation(ROLLBACK) and "branch" not in stack.spec
+                return self._judge.rollbacks.is_refusal_true(stack)
             case Reason.SUSPENDED:
                 return stack.spec.get("suspend")
             case Reason.SPEC_INVALID:
@@ -85,14 +85,12 @@ class Settling:
 
     def _ignores_request(self, stack):
         """Tell whether the Stack rests although it has not taken in a rejection or a rollback."""
-        people = self._world.people
         plan = stack.status.plan
-        if plan and plan.id == people.subject_in(stack, REJECTED_PLAN) and not plan.rejected:
+        if plan and plan.id == self._world.people.subject_in(stack, REJECTED_PLAN):
             return True
         if stack.status.state not in _RESTING or stack.is_deleted or stack.spec.get("suspend"):
             return False
-        shown = stack.status.rollback
-        return people.subject_in(stack, ROLLBACK) != (shown.request if shown else "")
+        return not self._judge.rollbacks.is_up_to_date(stack)
 
     def _is_stalled_until_retry(self, stack):
         last = stack.status.last_update
@@ -125,16 +123,15 @@ class Settling:
     def _awaits_approval(self, stack):
         plan = stack.status.plan
         return (
-            self._has_planned_latest(stack)
+            self._has_planned_latest(stack, plan)
             and stack.annotations.approved_plan != plan.id
-            and not self._judge.rejections.is_rejected(plan)
-            and is_gated(self._judge.runs[plan.run].steps, rule_of(stack))
+            and is_gated(self._judge.runs[plan.run].steps, rule_of(stack, plan))
         )
 
     def _awaits_window(self, stack):
         approval = self._world.people.subject_in(stack, APPROVED_PLAN)
         return (
-            self._has_planned_latest(stack)
+            self._has_planned_latest(stack, stack.status.plan)
             and approval != f"{stack.status.plan.id} override"
             and self._judge.windows.is_wait_right(stack)
             and self._world.manager.has_timer_for(stack.key)
@@ -142,14 +139,10 @@ class Settling:
         )
 
     def _rests_after_rejection(self, stack):
-        return (
-            self._has_planned_latest(stack)
-            and self._judge.rejections.is_rejected(stack.status.plan)
-            and _has_checked_beside_plan(stack)
-        )
+        plan = stack.status.rejection.plan
+        return self._has_planned_latest(stack, plan) and _has_checked_beside_plan(stack)
 
-    def _has_planned_latest(self, stack):
-        plan = stack.status.plan
+    def _has_planned_latest(self, stack, plan):
         run = self._judge.runs[plan.run]
         is_latest = stack.is_deleted or self._is_latest(stack, plan.commit)
         # A restored Stack shows the plan of its original, whose uid alone differs.
@@ -220,7 +213,7 @@ class Settling:
         if "branch" in stack.spec and stack.spec.get("suspend"):
             return True
         head = self._world.sources.latest_for(stack.spec)
-        return commit and revision_of(commit) in self._judge.rollbacks.revisions_for(stack, head)
+        return commit and revision_of(commit) == self._judge.rollbacks.revision_for(stack, head)
 
     def _tried_latest(self, stack):
         last = stack.status.last_update
@@ -282,7 +275,9 @@ def _has_checked_beside_plan(stack):
 
 
 def _rests_at_success(stack):
-    return stack.status.state == "Rejected" and _has_last_update_succeeded(stack.status)
+    status = stack.status
+    changes_nothing = status.state == "AwaitingWindow" and not status.plan.counts
+    return (status.state == "Rejected" or changes_nothing) and _has_last_update_succeeded(status)
 
 
 def _has_last_update_succeeded(status):

@@ -62,13 +62,17 @@ class SignatureChecks:
         run = status.current_update
         if run and not before.status.current_update:
             self._check_run(stack, run)
-        if status.plans_rejected != before.status.plans_rejected:
-            plan = status.plan
-            if plan and plan.id == self._world.people.subject_in(stack, REJECTED_PLAN):
-                self._check(stack, REJECTED_PLAN, plan.rejected_by)
-        rollback = status.rollback
-        if rollback and rollback.request != getattr(before.status.rollback, "request", None):
-            self._check(stack, ROLLBACK, rollback.requested_by)
+        rejection = status.rejection
+        earlier = before.status.rejection
+        if rejection and not (earlier and earlier.plan.id == rejection.plan.id):
+            self._check(stack, REJECTED_PLAN, rejection.rejected_by)
+        proposal = status.proposed_rollback
+        if proposal and status.last_rollback_request != before.status.last_rollback_request:
+            self._check(stack, ROLLBACK, proposal.requested_by)
+        if status.rollback:
+            requesters = [each.requested_by for each in before.status.rollbacks]
+            is_kept = status.rollback.requested_by in requesters
+            require(is_kept, NAME_IS_KEPT, "the rollback has %s", status.rollback.requested_by)
 
     def run_recorded(self, run, record):
         """Check that the record has the signatures with which its run has started."""

@@ -22,7 +22,6 @@ class ProjectSources:
         if world.history.is_connected:
             self._programs.append(SHARED_PROGRAM)
         self._revision = None
-        self._published = []
         self.earlier = None
         """The revision that was published before the latest one."""
 
@@ -32,15 +31,7 @@ class ProjectSources:
             return self._git_host.heads.get(spec["branch"])
         return self._revision
 
-    def offered_since(self, spec, revision):
-        """Return that revision, and all that a Stack with this spec has been offered after it."""
-        offered = self._published
-        if "branch" in spec:
-            offered = [heads.get(spec["branch"]) for heads in self._git_host.past_heads]
-        return [each for each in offered[offered.index(revision) :] if each]
-
     def publish(self, revision):
-        self._published.append(revision)
         self.earlier = self._revision
         self._revision = revision
         self._git_host.push(MAIN_BRANCH, revision)

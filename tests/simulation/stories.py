@@ -24,12 +24,17 @@ _APPROVE = ("approve the next plan of", "")
 _REJECT = ("reject the plan of", PLAN_WAITS)
 _ROLL_BACK = ("request a rollback of", READY)
 _OTHER_FILES = "publish a change to other files"
+_WITHDRAW = "remove the rollback annotation of"
+_FREEZE_ALL = ("freeze all Stacks for good", READY)
+_REJECT_AT_WINDOW = (_FREEZE_ALL, ("publish", ""), ("reject the plan of", WINDOW_WAITS))
 
 STORIES = {
     DECISIONS: (
         (_CHANGE, _REJECT, (_OTHER_FILES, REJECTED)),
         (_CHANGE, _REJECT, ("fail the next load", REJECTED), (_OTHER_FILES, "")),
         (_CHANGE, _REJECT, ("request a run of", REJECTED), _APPROVE),
+        (_CHANGE, _REJECT, ("revert", REJECTED), ("revert", READY)),
+        (_CHANGE, _REJECT, ("publish", REJECTED), ("revert", PLAN_WAITS)),
         (_CHANGE, _REJECT, ("tamper with and check", REJECTED), ("kill the manager", RUN_START)),
         (_CHANGE, _REJECT, ("install or remove the policy", ""), ("restore", REJECTED)),
         (_CHANGE, (_OTHER_FILES, PLAN_WAITS), ("reject the plan of", PLANNING_AGAIN)),
@@ -59,6 +64,39 @@ STORIES = {
         (_CHANGE, _ROLL_BACK, _APPROVE, (_OTHER_FILES, READY)),
         (_CHANGE, _ROLL_BACK, _APPROVE, _CHANGE),
         (_CHANGE, _ROLL_BACK, _APPROVE, ("end the rollback of", READY)),
+        (_CHANGE, _ROLL_BACK, _APPROVE, (_WITHDRAW, READY), ("request a run of", READY)),
+        (_CHANGE, _ROLL_BACK, _APPROVE, ("revert", READY), ("revert", READY)),
+        (_CHANGE, _ROLL_BACK, _APPROVE, _ROLL_BACK, ("fail the next load", ""), (_WITHDRAW, STALL)),
+        (_CHANGE, _ROLL_BACK, (_WITHDRAW, PLAN_WAITS), ("reject the plan of", "")),
+        (_CHANGE, _ROLL_BACK, ("fail the next run", ""), (_WITHDRAW, RUN_START)),
+        (_CHANGE, ("publish", READY), ("request a rollback of", "")),
+        (_CHANGE, _ROLL_BACK, ("revert", PLAN_WAITS), ("revert", RUN_END)),
+        (
+            _FREEZE_ALL,
+            ("publish", ""),
+            ("request a rollback of", WINDOW_WAITS),
+            ("publish the deployed revision of", RUN_END),
+        ),
+        (
+            *_REJECT_AT_WINDOW,
+            ("publish", REJECTED),
+            ("request a rollback of", ""),
+            ("request a rollback of", PLAN_WAITS),
+            ("reject the plan of", RUN_START),
+        ),
+        (
+            *_REJECT_AT_WINDOW,
+            ("lift the freezes", REJECTED),
+            ("request a rollback of", ""),
+            _APPROVE,
+            ("end the rollback of", READY),
+        ),
+        (
+            *_REJECT_AT_WINDOW,
+            ("request a rollback of", REJECTED),
+            (_WITHDRAW, RUN_END),
+            ("lift the freezes", ""),
+        ),
         (_CHANGE, _ROLL_BACK, _APPROVE, ("suspend", READY), ("suspend", "")),
         (_CHANGE, _ROLL_BACK, _APPROVE, ("restore", READY)),
         (
@@ -90,6 +128,18 @@ STORIES = {
         (("add a window to", READY), ("publish", ""), ("remove the windows of", WINDOW_WAITS)),
         (("add a window to", READY), ("publish", ""), ("tamper with and check", WINDOW_WAITS)),
         (("add a window to", READY), ("publish", ""), ("reject the plan of", WINDOW_WAITS)),
+        (*_REJECT_AT_WINDOW, ("lift the freezes", REJECTED), ("publish", ""), _APPROVE),
+        (
+            *_REJECT_AT_WINDOW,
+            ("lift the freezes", REJECTED),
+            ("publish", ""),
+            ("remove the rejection annotation of", PLAN_WAITS),
+        ),
+        (
+            ("add a window to", READY),
+            ("request a run of", ""),
+            ("add a dependent to", WINDOW_WAITS),
+        ),
         (("add a window to", READY), ("delete", "")),
         (("turn on the resync of", ""), ("add a window to", READY), ("let a minute pass", "")),
         (
@@ -116,6 +166,9 @@ WEIGHTS_OF_A_TEAM = {
     "reject the plan of": 3,
     "request a rollback of": 2,
     "end the rollback of": 1,
+    _WITHDRAW: 1,
+    "remove the rejection annotation of": 1,
+    "request a poll of": 1,
     "request a refresh of": 2,
     "add a window to": 2,
     "remove the windows of": 1,

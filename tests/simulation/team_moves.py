@@ -1,9 +1,9 @@
 """What the moves of a team do: its decisions, its windows and its installation."""
 
-from controllers.api.annotations import REFRESH_REQUEST
+from controllers.api.annotations import REFRESH_REQUEST, REJECTED_PLAN, ROLLBACK
 from controllers.api.windows import FREEZES
 from tests.simulation.git_host import MAIN_BRANCH, REPOSITORY
-from tests.simulation.timetable import PRODUCTION, period_fields
+from tests.simulation.timetable import FOR_EVER, PRODUCTION, period_fields
 
 _SLOW_LIST_SECONDS = 9
 _LONGEST_RELIST_SECONDS = 6
@@ -28,6 +28,8 @@ def _change_cluster(world, move):
             world.people.signs_falsely = True
         case "freeze":
             world.freezes.create(scope=move.subject, when=move.detail)
+        case "freeze all Stacks for good":
+            world.freezes.create(scope="all Stacks", when=FOR_EVER)
         case "lift the freezes":
             world.freezes.delete_all()
         case "run the manager":
@@ -63,6 +65,10 @@ def _change_stack(world, move, stack):
     match move.verb:
         case "request a refresh of":
             stacks.annotate(stack, REFRESH_REQUEST, world.api.new_id("refresh"))
+        case "remove the rollback annotation of":
+            stacks.annotate(stack, ROLLBACK, None)
+        case "remove the rejection annotation of":
+            stacks.annotate(stack, REJECTED_PLAN, None)
         case "add a window to":
             window_type, when = move.detail
             window = {"name": world.api.new_id("window"), "type": window_type}
@@ -72,6 +78,9 @@ def _change_stack(world, move, stack):
             stacks.edit(stack, {"continueResyncOnCommitMatch": True})
         case "remove the windows of":
             stacks.edit(stack, {"windows": None})
+        case "add a dependent to":
+            needs = {"prerequisites": [{"name": stack.key.name}]}
+            stacks.create(f"after-{stack.key.name}", needs)
         case "switch the source of" if "branch" in stack.spec:
             stacks.edit(stack, {"programRef": {"name": "app"}, "projectRepo": None, "branch": None})
         case "switch the source of" if world.history.uses_git and "fluxSource" not in stack.spec:

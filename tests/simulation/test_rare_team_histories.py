@@ -18,6 +18,13 @@ def move(verb, subject="", detail="", after="", steps=0):
     return Move(steps, 0, verb, subject, detail, after, moment_of="a")
 
 
+_THIRD_REVISION = (
+    move("publish", detail="3-works", after=moments.PLAN_WAITS),
+    move("wait", after=moments.RUN_END),
+)
+"""While the second revision waits, a rollback to it has changes only after these moves."""
+
+
 def second_revision_for(spec):
     """Return the moves that deploy the Stack a, and then publish a change."""
     return (
@@ -77,7 +84,7 @@ def test_a_rollback_whose_plan_has_failed_still_needs_approval_when_it_comes_bac
         *second_revision_for(_GIT),
         move("request a rollback of", "a", 3, after=moments.READY),
         move("fail the next run"),
-        move("request a rollback of", "a", 4, after=moments.FAILURE),
+        move("request a rollback of", "a", 4, after=moments.STALL),
         move("put back the former rollback of", "a", after=moments.PLAN_WAITS),
         move("approve the next plan of", "a"),
     )
@@ -135,3 +142,45 @@ def test_a_rollback_is_refused_when_its_stack_leaves_git():
         move("request a rollback of", "a", 3, after=moments.READY),
         move("switch the source of", "a", after=moments.PLAN_WAITS),
     )
+
+
+def test_a_withdrawn_proposal_whose_plan_then_fails_is_no_last_update():
+    assert Situation.PROPOSAL_WITHDRAWN in situations_in(
+        *second_revision_for(_GIT),
+        move("request a rollback of", "a", 3, after=moments.READY),
+        move("fail the next run"),
+        move("remove the rollback annotation of", "a", after=moments.RUN_START),
+    )
+
+
+def test_rejecting_the_plan_of_a_replaced_proposal_keeps_the_earlier_rejection():
+    assert Situation.REJECTED_AGAIN in situations_in(
+        *second_revision_for(_GIT | _APPROVAL),
+        *_THIRD_REVISION,
+        move("reject the plan of", "a", after=moments.PLAN_WAITS),
+        move("request a rollback of", "a", 3, after=moments.REJECTED),
+        move("request a rollback of", "a", 4, after=moments.PLAN_WAITS),
+        move("reject the plan of", "a", after=moments.RUN_START),
+        move("remove the rollback annotation of", "a", after=moments.PLAN_WAITS),
+    )
+
+
+@pytest.mark.parametrize("paths", [{}, _PATHS])
+def test_a_proposal_ends_when_the_source_goes_back_to_what_is_deployed(paths):
+    assert Situation.ROLLBACK_ENDED_BY_COMMIT in situations_in(
+        *second_revision_for(_GIT | _APPROVAL | paths),
+        *_THIRD_REVISION,
+        move("request a rollback of", "a", 4, after=moments.PLAN_WAITS),
+        move("wait", after=moments.RUN_END),
+        move("publish the deployed revision of", "a", after=moments.PLAN_WAITS),
+    )
+
+
+def test_a_rejection_outlasts_a_rollback_and_its_end():
+    reached = situations_in(
+        *second_revision_for(_GIT | _APPROVAL),
+        move("reject the plan of", "a", after=moments.PLAN_WAITS),
+        move("request a rollback of", "a", 3, after=moments.REJECTED),
+        move("end the rollback of", "a", after=moments.READY),
+    )
+    assert {Situation.REJECTION_OUTLASTS_ROLLBACK, Situation.REJECTED_AGAIN} <= reached

@@ -12,7 +12,7 @@ from tests.simulation.edges import connected_to
 from tests.simulation.faults import RECORD_REQUEST, NetworkFaults
 from tests.simulation.git_host import ModelGitHost
 from tests.simulation.input_checks import resync_time_of
-from tests.simulation.invariants import NO_HOT_LOOP, QUIET, SETTLES
+from tests.simulation.invariants import NO_HOT_LOOP, POLL_STARTS_NOTHING, QUIET, SETTLES
 from tests.simulation.judge import Judge
 from tests.simulation.manager import IDLE_SECONDS, ManagerProcess
 from tests.simulation.moments import MOMENTS_IN_A_STATUS, READY, RUN_START
@@ -20,6 +20,7 @@ from tests.simulation.node import ModelNode, is_starting_or_stopping
 from tests.simulation.people import People
 from tests.simulation.scheduler import Scheduler
 from tests.simulation.settling import Settling
+from tests.simulation.situations import Situation
 from tests.simulation.sources import CloudSecret, ProjectSources
 from tests.simulation.stacks import StackLedger
 from tests.simulation.timetable import ClusterFreezes, boundaries_after
@@ -36,6 +37,8 @@ _LONGEST_WAIT_IN_A_STORY_SECONDS = 80
 _BLOCKED_RECHECK_SECONDS = 3
 _OPENINGS_AWAITED = 2
 _EARLY_POLL_SECONDS = 2
+_POLL_SECONDS = 4
+"""A requested poll, and all that it starts, begins within this time."""
 _LONGEST_SILENCE_SECONDS = 2 * IDLE_SECONDS
 
 
@@ -70,6 +73,7 @@ class World:
                     self._play_move(move)
                 self.clock.random.seed(self.history.seed)
                 self._settle()
+                self._poll_in_vain()
                 self._stay_quiet()
                 self._pass_openings()
                 self.judge.records.check_bounds()
@@ -216,23 +220,41 @@ class World:
         windows = chain.from_iterable(map(self.judge.windows.windows_now, self.stacks.all()))
         return min(boundaries_after(list(windows), self.clock.now - 1), default=math.inf)
 
+    def _poll_in_vain(self):
+        """Ask each settled Stack to poll, unless something else is due before the answer."""
+        if not self.history.uses_git or self._quiet_until() < self.clock.now + _POLL_SECONDS:
+            return
+        started = (len(self.judge.runs), self.judge.pods_created)
+        for stack in list(self.stacks.all()):
+            self.people.request_poll(stack)
+        self.let_pass(_POLL_SECONDS)
+        is_idle = started == (len(self.judge.runs), self.judge.pods_created)
+        require(is_idle, POLL_STARTS_NOTHING, "one has started")
+        answers = [stack.status.last_handled_reconcile_at for stack in self.stacks.all()]
+        self.note(Situation.POLL_FINDS_NOTHING, when=any(answers))
+        self._settle()
+
     def _stay_quiet(self):
         """Wake every Stack once more, and let time pass until a retry, a resync or a window."""
-        clock = self.clock
-        clock.say("every Stack has settled")
-        end = min(clock.now + _LONGEST_SILENCE_SECONDS, self._next_boundary())
+        self.clock.say("every Stack has settled")
+        end = self._quiet_until()
         for stack in list(self.stacks.all()):
             self.stacks.touch(stack)
-            last = stack.status.last_update
-            if last and last.next_attempt_time and not _is_deferred(stack, clock.now):
-                end = min(end, epoch_of(last.next_attempt_time))
-            if clock.now < resync_time_of(stack):
-                end = min(end, resync_time_of(stack))
-        end -= 1  # A pass takes a few steps, so stop a little before the retry.
         writes = self.judge.status_writes
-        while clock.has_work_before(end):
+        while self.clock.has_work_before(end):
             self._step()
             require(self.judge.status_writes == writes, QUIET, "a status was written")
+
+    def _quiet_until(self):
+        now = self.clock.now
+        end = min(now + _LONGEST_SILENCE_SECONDS, self._next_boundary())
+        for stack in self.stacks.all():
+            last = stack.status.last_update
+            if last and last.next_attempt_time and not _is_deferred(stack, now):
+                end = min(end, epoch_of(last.next_attempt_time))
+            if now < resync_time_of(stack):
+                end = min(end, resync_time_of(stack))
+        return end - 1  # A pass takes a few steps, so stop a little before the retry.
 
 
 def _is_deferred(stack, now):
