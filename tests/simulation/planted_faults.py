@@ -428,7 +428,7 @@ _ABOUT_PLANS = {
     ),
     "a plan binds a run that needs no approval": PlantedFault(
         RunRequest.binding_plan_id.fget,
-        old=' and self.approval != "Never"',
+        old=" and is_bound",
         new="",
         breaks=invariants.UNPLANNABLE_IS_TRUE,
     ),

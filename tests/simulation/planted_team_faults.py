@@ -142,7 +142,7 @@ _ABOUT_REJECTIONS = {
     "no drift check runs beside a plan that is held back": PlantedFault(
         rest.rest_with_checks,
         old="drift.next_check_time(seen.stack)",
-        new="None if seen.stack.status.plan else drift.next_check_time(seen.stack)",
+        new="drift.next_check_time(seen.stack) if 'Completed' in progress.reason else None",
         breaks=invariants.SETTLES,
         or_breaks=invariants.RECORDED_ONCE,
     ),

@@ -20,9 +20,7 @@ class Situation(StrEnum):
     REJECTED_AGAIN = "a Stack is Rejected again after a run with other inputs"
     REJECTION_ENDED_BY_REVERT = "a rejection goes without an update, as after a revert"
     APPROVAL_AFTER_REJECTION = "a change is approved because of an earlier rejection"
-    NEED_OF_APPROVAL_LIFTED = (
-        "an update needs no approval, as the rejection's annotation is gone"
-    )
+    NEED_OF_APPROVAL_LIFTED = "an update needs no approval, as the rejection's annotation is gone"
     PLAN_AFTER_REJECTION = "a new plan follows a rejection"
     DEPENDENT_GOES_ON = "a Stack is updated while its prerequisite is Rejected"
     CHECK_AFTER_REJECTION = "a drift check starts while a Stack is Rejected"

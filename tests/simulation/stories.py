@@ -65,7 +65,7 @@ STORIES = {
         (_CHANGE, _ROLL_BACK, _APPROVE, _CHANGE),
         (_CHANGE, _ROLL_BACK, _APPROVE, ("end the rollback of", READY)),
         (_CHANGE, _ROLL_BACK, _APPROVE, (_WITHDRAW, READY), ("request a run of", READY)),
-        (_CHANGE, _ROLL_BACK, _APPROVE, ("revert", READY), ("revert", READY)),
+        (_CHANGE, _ROLL_BACK, _APPROVE, ("revert", READY)),
         (_CHANGE, _ROLL_BACK, _APPROVE, _ROLL_BACK, ("fail the next load", ""), (_WITHDRAW, STALL)),
         (_CHANGE, _ROLL_BACK, (_WITHDRAW, PLAN_WAITS), ("reject the plan of", "")),
         (_CHANGE, _ROLL_BACK, ("fail the next run", ""), (_WITHDRAW, RUN_START)),

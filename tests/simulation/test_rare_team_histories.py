@@ -184,3 +184,12 @@ def test_a_rejection_outlasts_a_rollback_and_its_end():
         move("end the rollback of", "a", after=moments.READY),
     )
     assert {Situation.REJECTION_OUTLASTS_ROLLBACK, Situation.REJECTED_AGAIN} <= reached
+
+
+def test_a_conflict_that_only_a_proposal_has_met_goes_with_it():
+    assert Situation.PROPOSAL_FAILED in situations_in(
+        *second_revision_for(_GIT),
+        move("deploy from another cluster over", "a", after=moments.READY),
+        move("request a rollback of", "a", 3),
+        move("remove the rollback annotation of", "a", after=moments.STALL),
+    )

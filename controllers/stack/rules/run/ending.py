@@ -17,7 +17,7 @@ from controllers.stack.rules import deployed
 from controllers.stack.rules.inputs.current import has_current_inputs
 from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.last_attempt import RECORDING, progress_after_failure
-from controllers.stack.rules.status import deletion, ownership, project, rounds, runs
+from controllers.stack.rules.status import deletion, ownership, project, rollback, rounds, runs
 from controllers.stack.rules.workspace import image_choice
 from controllers.stack.rules.workspace.readiness import FailedWorkspace
 
@@ -66,7 +66,9 @@ def record_failure_before_start(seen: Observation, failed: FailedWorkspace[RunRe
     """Record an attempt that has got no workspace, or that was refused there."""
     request = failed.request
     status = seen.stack.status
-    if failed.conflict:
+    # A proposal's plan leaves no trace. Its error names the conflict.
+    is_trial = request.kind.plan_of and rollback.is_tentative(status, request.inputs)
+    if failed.conflict and not is_trial:
         status = ownership.with_conflict(status, failed.conflict)
     if _can_go_on_without_source(seen.stack, request, failed.failure):
         decision = _fall_back_to_empty_project(status, failed.failure)
