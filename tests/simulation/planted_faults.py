@@ -427,9 +427,9 @@ _ABOUT_PLANS = {
         breaks=invariants.READY_MEANS_DONE,
     ),
     "a plan binds a run that needs no approval": PlantedFault(
-        RunRequest.binding_plan_id.fget,
-        old=" and is_bound",
-        new="",
+        approval.advance,
+        old="request.kind, request.inputs))",
+        new="request.kind, request.inputs).replace('Never', 'Destructive'))",
         breaks=invariants.UNPLANNABLE_IS_TRUE,
     ),
     "the approved plan's record is pushed out": PlantedFault(
