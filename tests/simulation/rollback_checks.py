@@ -77,7 +77,8 @@ class RollbackChecks:
         account = self._accounts[stack.key]
         head = self._world.sources.latest_for(stack.spec)
         is_taken_in = account.request == self._world.people.subject_in(stack, ROLLBACK)
-        return is_taken_in and all(each.undone == head for each in account.rollbacks)
+        # While a proposal stands, the head is not loaded. So an earlier rollback cannot end yet.
+        return is_taken_in and all(each.undone == head for each in account.rollbacks[:1])
 
     def is_refusal_true(self, stack):
         account = self._accounts[stack.key]

@@ -36,6 +36,8 @@ class Settling:
         observed = (status.observed_generation, status.observed_reconcile_request or "")
         if observed != (stack.generation, stack.annotations.reconcile_request):
             return False
+        if (status.last_handled_reconcile_at or "") != stack.annotations.poll_request:
+            return False
         if status.current_update or self._ignores_request(stack):
             return False
         last = status.last_update
