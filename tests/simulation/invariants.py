@@ -41,7 +41,9 @@ NO_UNASKED_RETURN = "after the rejection of a plan that would have run, a change
 REJECTION_IS_TOLD = "a rejection leaves an Event, which names the plan that was rejected"
 
 # Checked in rollback_checks.py
-ROLLBACK_IS_APPROVED = "a rollback's first update follows a plan that is approved or empty"
+ROLLBACK_IS_APPROVED = (
+    "a rollback's first update follows a plan that is approved, even an empty one"
+)
 ROLLBACK_LASTS = "a rollback lasts until a person ends it, or a commit brings other files"
 ROLLBACK_ENDS = "the status has no rollback or proposal that has ended, or has not begun"
 PROPOSAL_IS_HARMLESS = "a proposal's failed plan is no last update, and is not tried again"

@@ -41,7 +41,7 @@ class Judge:
         self.plans = PlanChecks(world, self.runs)
         self.signatures = SignatureChecks(world)
         self.rejections = RejectionChecks(world, self.runs)
-        self.rollbacks = RollbackChecks(world, self.runs)
+        self.rollbacks = RollbackChecks(world)
         self.windows = WindowChecks(world)
         self.refreshes = RefreshChecks(world)
         self.rounds = RoundChecks(world, self.runs)

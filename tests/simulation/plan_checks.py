@@ -44,12 +44,20 @@ def is_gated(steps, rule):
 
 def rule_of(stack, run):
     """Return which plans wait for that run or plan. Other checks show that the status is right."""
-    proposal = stack.status.proposed_rollback
-    if (proposal and proposal.request == run.rollback) or _may_undo_rejection(stack, run):
+    if _is_proposed(stack, run) or _may_undo_rejection(stack, run):
         return "Always"
     rule = stack.spec.get("approval", "Never")
     is_guarded = stack.status.adopting and not stack.annotations.adopt_anyway
     return "Destructive" if rule == "Never" and is_guarded else rule
+
+
+def has_to_wait(stack, plan, steps):
+    return _is_proposed(stack, plan) or is_gated(steps, rule_of(stack, plan))
+
+
+def _is_proposed(stack, run):
+    proposal = stack.status.proposed_rollback
+    return proposal and proposal.request == run.rollback
 
 
 def _may_undo_rejection(stack, run):
@@ -86,7 +94,7 @@ class PlanChecks:
         """Check that a plan waits for a cause, and keeps an approved id until that has served."""
         plan = stack.status.plan
         if plan.needs_approval and plan.run not in self._rule_of_plan:
-            is_needed = is_gated(self._runs[plan.run].steps, rule_of(stack, plan))
+            is_needed = has_to_wait(stack, plan, self._runs[plan.run].steps)
             require(is_needed, NO_NEEDLESS_WAIT, "%s waits", plan.run)
         if plan.run not in self._rule_of_plan and stack.annotations.approved_plan == plan.id:
             self._made_after_approval.add(plan.run)

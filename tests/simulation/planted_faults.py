@@ -318,6 +318,7 @@ _AROUND_THE_RULES = {
         old="poll.polled != before",
         new="False",
         breaks=invariants.SETTLES,
+        or_breaks=invariants.QUIET,
     ),
     "each pass starts a poll of its own": PlantedFault(
         Polls.resolve,
@@ -349,7 +350,7 @@ _ABOUT_PLANS = {
     "a plan that needs no approval does not bind its run": PlantedFault(
         RunRequest.binding_plan_id.fget,
         old='self.approval != "Never"',
-        new="self.plan.needs_approval",
+        new="self.plan and self.plan.needs_approval",
         breaks=invariants.APPROVED,
         or_breaks=invariants.ADOPTED_WITH_CARE,
     ),

@@ -150,8 +150,8 @@ _ABOUT_REJECTIONS = {
 
 _ABOUT_ROLLBACKS = {
     "a rollback needs no approval": PlantedFault(
-        plan.rule_for,
-        old="rollback.is_proposed(stack.status, inputs) or ",
+        plan.with_new_plan,
+        old="rollback.is_proposed(stack.status, run) or ",
         new="",
         breaks=invariants.ROLLBACK_IS_APPROVED,
     ),

@@ -55,9 +55,8 @@ class _Account:
 
 
 class RollbackChecks:
-    def __init__(self, world, runs):
+    def __init__(self, world):
         self._world = world
-        self._runs = runs
         self._accounts = {}
         """By the Stack's key."""
         self.first_updates = set()
@@ -159,7 +158,7 @@ class RollbackChecks:
         require(account.proposal, REQUEST_COUNTS_ONCE, "nobody proposes %s", run.name)
         plan = before.status.plan
         require(plan and plan.id == run.plan, ROLLBACK_IS_APPROVED, "%s has no plan", run.name)
-        is_allowed = not self._runs[plan.run].steps or before.annotations.approved_plan == plan.id
+        is_allowed = before.annotations.approved_plan == plan.id
         require(is_allowed, ROLLBACK_IS_APPROVED, "nobody has approved the plan of %s", run.name)
         self.first_updates.add(run.name)
         account.in_effect = account.proposal

@@ -7,7 +7,7 @@ from tests.simulation.api_server import key_of
 from tests.simulation.condition_checks import cause_in
 from tests.simulation.input_checks import resync_time_of, uses_secret
 from tests.simulation.invariants import RECORDED_ONCE, SETTLES
-from tests.simulation.plan_checks import is_gated, rule_of
+from tests.simulation.plan_checks import has_to_wait
 from tests.simulation.revisions import files_of, is_unplannable, revision_of, violates_policy
 from tests.simulation.situations import Situation
 from tests.simulation.violation import Violation
@@ -127,7 +127,7 @@ class Settling:
         return (
             self._has_planned_latest(stack, plan)
             and stack.annotations.approved_plan != plan.id
-            and is_gated(self._judge.runs[plan.run].steps, rule_of(stack, plan))
+            and has_to_wait(stack, plan, self._judge.runs[plan.run].steps)
         )
 
     def _awaits_window(self, stack):

@@ -17,13 +17,11 @@ class ProjectSources:
 
     def __init__(self, world):
         self._api = world.api
-        self._clock = world.clock
         self._git_host = world.git_host
         self._programs = [key_of("app")]
         if world.history.is_connected:
             self._programs.append(SHARED_PROGRAM)
         self._revision = None
-        self.published_at = 0
         self.earlier = None
         """The revision that was published before the latest one."""
 
@@ -34,7 +32,6 @@ class ProjectSources:
         return self._revision
 
     def publish(self, revision):
-        self.published_at = self._clock.now
         self.earlier = self._revision
         self._revision = revision
         self._git_host.push(MAIN_BRANCH, revision)

@@ -181,6 +181,7 @@ def test_a_rejection_outlasts_a_rollback_and_its_end():
         *second_revision_for(_GIT | _APPROVAL),
         move("reject the plan of", "a", after=moments.PLAN_WAITS),
         move("request a rollback of", "a", 3, after=moments.REJECTED),
+        move("approve the next plan of", "a"),
         move("end the rollback of", "a", after=moments.READY),
     )
     assert {Situation.REJECTION_OUTLASTS_ROLLBACK, Situation.REJECTED_AGAIN} <= reached
@@ -192,4 +193,16 @@ def test_a_conflict_that_only_a_proposal_has_met_goes_with_it():
         move("deploy from another cluster over", "a", after=moments.READY),
         move("request a rollback of", "a", 3),
         move("remove the rollback annotation of", "a", after=moments.STALL),
+    )
+
+
+def test_a_dependent_does_not_miss_a_revert_while_its_rejected_prerequisite_stalls():
+    assert Situation.ROLLBACK_REFUSED in situations_in(
+        *second_revision_for(_APPROVAL),
+        move("reject the plan of", "a", after=moments.PLAN_WAITS),
+        move("request a rollback of", "a", 3, after=moments.REJECTED),
+        move("revert", after=moments.STALL),
+        move("add a dependent to", "a"),
+        move("let a minute pass"),
+        move("revert"),
     )

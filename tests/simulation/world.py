@@ -37,7 +37,6 @@ _LONGEST_WAIT_IN_A_STORY_SECONDS = 80
 _BLOCKED_RECHECK_SECONDS = 3
 _OPENINGS_AWAITED = 2
 _EARLY_POLL_SECONDS = 2
-_PASS_SECONDS = 0.5
 _POLL_SECONDS = 4
 """A requested poll, and all that it starts, begins within this time."""
 _LONGEST_SILENCE_SECONDS = 2 * IDLE_SECONDS
@@ -194,7 +193,6 @@ class World:
     def _calm_at(self):
         """Return the time by which the manager has noticed all that no watch tells it."""
         times = [self._manager_has_listed_at, self.faults.retries_end_at, self.git_host.polled_by]
-        times.append(self.sources.published_at + _PASS_SECONDS)  # A dependent may yet answer it.
         if self.history.uses_git:  # A Stack may look settled before the poll that its edit causes.
             times.append(self.stacks.edited_at + _EARLY_POLL_SECONDS)
         for stack in self.stacks.all():
