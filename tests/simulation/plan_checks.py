@@ -64,9 +64,9 @@ def _may_undo_rejection(stack, run):
     rejection = stack.status.rejection
     if not (rejection and rejection.holds_next_plan):
         return False
-    is_named = stack.annotations.rejection.subject == rejection.plan.id
+    is_upheld = stack.annotations.rejection.subject
     is_same_kind = stack.is_deleted == (rejection.plan.type == "destroy")
-    return is_named and is_same_kind and run.rollback in (None, rejection.plan.rollback)
+    return is_upheld and is_same_kind and run.rollback in (None, rejection.plan.rollback)
 
 
 class PlanChecks:

@@ -134,7 +134,7 @@ class RejectionChecks:
             self._check_asked(before, run, rejection)
 
     def _check_asked(self, before, run, rejection):
-        if self._world.people.subject_in(before, REJECTED_PLAN) != rejection.plan.id:
+        if not self._world.people.subject_in(before, REJECTED_PLAN):
             self._world.note(Situation.NEED_OF_APPROVAL_LIFTED)
             return
         plan = before.status.plan

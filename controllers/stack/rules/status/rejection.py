@@ -23,7 +23,7 @@ def rejection_of(status: StackStatus, kind: RunKind, inputs: Inputs) -> Rejectio
 def holds_next_plan(stack: Stack, kind: RunKind, inputs: Inputs) -> bool:
     """Tell whether the run needs approval because it may bring a rejected change back."""
     rejection = _replaced_by(stack.status, kind.name, inputs)
-    is_upheld = rejection and stack.annotations.rejection.subject == rejection.plan.id
+    is_upheld = stack.annotations.rejection.subject  # It may name a later rollback's plan by now.
     return bool(rejection and rejection.holds_next_plan and is_upheld)
 
 

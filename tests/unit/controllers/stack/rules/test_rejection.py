@@ -109,6 +109,8 @@ def test_a_change_that_would_have_run_unasked_needs_approval_when_it_comes_back(
     again = annotated(rejected_in_a_window(), reconcile_request="again")
     _, reason, message = shown(decide(succeeded(again, "update", plan_id="p2")))
     assert (reason, "An earlier plan was rejected" in message) == ("AwaitingApproval", True)
+    replaced = annotated(again, rejected_plan="the plan of a rollback")
+    assert decide(selected(replaced)).status.current_update.type == "plan"
     taken_back = annotated(again, rejected_plan="")
     assert decide(selected(taken_back)).status.current_update.type == "up"
 
