@@ -42,7 +42,7 @@ def applied_at_once(cluster, count=200):
         def through_stacks():
             create_all(stacks, {name: spec | {"stack": name} for name in names})
             eventually(
-                lambda: manager.log_text().count('"state":"succeeded"') >= count, seconds=1800
+                lambda: manager.log_text().count('"state": "succeeded"') >= count, seconds=1800
             )
             for name in names[-AT_ONCE:]:
                 stacks.ready(name)

@@ -126,6 +126,11 @@ class Manager:
         entries = [json.loads(line) for line in lines]
         return [entry for entry in entries if any(text in str(v) for v in entry.values())]
 
+    def destroyed_stacks(self):
+        """The names of the Stacks whose destroys have succeeded, in that order."""
+        records = (entry["record"] for entry in self.logged("run ended"))
+        return [r["stack"] for r in records if (r["type"], r["state"]) == ("destroy", "succeeded")]
+
     def signal(self, signum):
         os.kill(self.process.pid, signum)
 

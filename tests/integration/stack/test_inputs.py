@@ -102,8 +102,7 @@ def test_the_last_stack_of_a_diamond_runs_once_and_is_destroyed_first(connected)
     stacks.namespace.kubectl(
         "delete", "stack", first, short, long, longer, last, "--timeout=240s", timeout=300
     )
-    logged = stacks.namespace.manager.logged("destroy-")
-    order = [e["object"].rpartition("/")[2] for e in logged if "succeeded" in e["event"]][-5:]
+    order = stacks.namespace.manager.destroyed_stacks()[-5:]
     assert (order[0], order[-1]) == (last, first)
 
 

@@ -21,9 +21,7 @@ def test_a_prerequisite_runs_first_and_is_destroyed_last(stacks):
 
     stacks.namespace.kubectl("delete", "stack", first, second, "--timeout=90s")
     assert (stacks.content(base), stacks.content(top)) == (None, None)
-    logged = stacks.namespace.manager.logged("destroy-")
-    destroyed = [entry["object"] for entry in logged if "succeeded" in entry["event"]]
-    assert [key.rpartition("/")[2] for key in destroyed[-2:]] == [second, first]
+    assert stacks.namespace.manager.destroyed_stacks()[-2:] == [second, first]
 
 
 @pytest.mark.parametrize("annotations", [None, {"team": "a"}])
