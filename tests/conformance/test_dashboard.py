@@ -30,6 +30,7 @@ def test_every_panel_has_data(stacks, cleanup, tmp_path):
     queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
     eventually(lambda: all(map(values, queries)))
     states = {"Ready": "1", "AwaitingApproval": "1", "Stalled": "1"}
-    eventually(lambda: values(queries[0]) == states | {"Reconciling": "0", "Suspended": "0"})
+    states |= dict.fromkeys(("Reconciling", "Suspended", "AwaitingWindow", "Rejected"), "0")
+    eventually(lambda: values(queries[0]) == states)
     metric = dashboard["templating"]["list"][1]["query"].removeprefix("label_values(").split(",")[0]
     assert values(metric)
