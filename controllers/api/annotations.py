@@ -92,6 +92,11 @@ class Annotations(NamedTuple):
     def approved_plan(self) -> str:
         return self.approval.subject.partition(" ")[0]
 
+    @property
+    def rollback_target(self) -> str:
+        """The first word of the request for a rollback: a commit, END or nothing."""
+        return self.rollback.subject.partition(" ")[0].lower()
+
     def overrides_windows_for(self, plan_id: str) -> bool:
         return self.approval.subject == f"{plan_id} {OVERRIDE}"
 

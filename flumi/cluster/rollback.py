@@ -92,7 +92,7 @@ def _still_rolling_back(stack: StoredStack, proposed: StoredStack) -> StoredStac
 def has_proposal(stack: StoredStack) -> bool:
     """Tell whether the annotation asks for a rollback that is not in effect, and may yet be."""
     request = stack.annotations.rollback.subject
-    if not request or request.lower().startswith(END):
+    if stack.annotations.rollback_target in ("", END):
         return False
     return bool(stack.status.proposed_rollback) or request != stack.status.last_rollback_request
 

@@ -34,7 +34,7 @@ def _about_rollbacks(before: StackStatus, stack: Stack) -> Iterator[Notice]:
         message = f"the rollback to {before.proposed_rollback.commit} was dropped before it ran"
         yield Notice("Normal", EventReason.ROLLBACK_ENDED, message)
     if before.rollback and not status.rollback:
-        is_asked = is_new_request and request.subject.lower().startswith(END)
+        is_asked = is_new_request and stack.annotations.rollback_target == END
         how = f"was ended{who}" if is_asked else "has ended, because a newer commit has arrived"
         message = f"the rollback to {before.rollback.commit} {how}"
         yield Notice("Normal", EventReason.ROLLBACK_ENDED, message)

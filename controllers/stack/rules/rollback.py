@@ -36,7 +36,7 @@ def _with_request_recorded(seen: Observation) -> Observation:
     request = stack.annotations.rollback.subject
     if request == (stack.status.last_rollback_request or ""):
         return seen
-    first_word = request.partition(" ")[0].lower()
+    first_word = stack.annotations.rollback_target
     if first_word == END:
         return seen.with_status(rollback_status.with_end(stack.status, request))
     if not request:
