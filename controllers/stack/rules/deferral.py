@@ -22,7 +22,7 @@ from controllers.stack.rules.status import plan as plan_status
 from controllers.stack.rules.status import rejection
 
 _LONGEST_WAIT_SECONDS = 3600
-"""A timer does not follow the clock, and a far opening comes into sight only later."""
+"""A Stack looks again this often, since the clock may be set, or a far opening may come near."""
 
 
 class Deferral(NamedTuple):
@@ -66,8 +66,10 @@ def _during(closed: Sequence[Window], shown: ClosedWindow, plan: Plan, kind: Run
     first = closed[0]
     if first.allows:
         cause = f"it may start only during {shown.name}"
+    elif first.reason:
+        cause = f"{shown.name} denies it ({first.reason})"
     else:
-        cause = f"{shown.name} denies it ({first.reason})".removesuffix(" ()")
+        cause = f"{shown.name} denies it"
     opening = f"The next opening is at {shown.next_opening}"
     if shown.next_opening is None:
         opening = "No opening is in sight"

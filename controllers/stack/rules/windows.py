@@ -10,11 +10,11 @@ from controllers.stack.model.windows import Window
 from kube.objects import timestamp
 
 _CHANGES_IN_SIGHT = 100
-"""The search for the next opening passes this many beginnings and ends."""
+"""The search for the next opening gives up after this many beginnings and ends of windows."""
 
 
 def in_the_way(seen: Observation, kind: RunKind) -> list[Window]:
-    """Return the windows that keep such a run from starting now. Plans and checks meet none."""
+    """Return the windows that keep such a run from starting now. None holds a plan or a check."""
     return _closed_at(_windows_for(seen), seen.now) if kind.changes_state else []
 
 

@@ -100,7 +100,9 @@ def _root_cause(stacks: Mapping[ObjectKey, Stack], first: Stack) -> str:
         if cause.reason == Reason.AWAITING_WINDOW and status.closed_window:
             return f", because {name} waits for a window ({status.closed_window.name})"
         if cause.reason == Reason.REJECTED:
-            return f", because the plan of {name} is rejected, and no success stands in for it"
+            return (
+                f", because the plan of {name} is rejected, and its last update has not succeeded"
+            )
         if cause.reason == Reason.SUSPENDED:
             return f", because {name} is suspended"
         if status.failure_is_current:
