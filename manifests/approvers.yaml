@@ -62,5 +62,5 @@ rules:
     resources: [stacks]
     verbs: [get, list, patch, approve]
   - apiGroups: [pulumi.com]
-    resources: [stackruns, stackdiffs]
+    resources: [stackpreviews, stackruns, stackdiffs]
     verbs: [get, list]

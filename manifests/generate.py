@@ -19,6 +19,7 @@ from controllers.api.crds import crd_files
 from controllers.api.program import ProgramSchema
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
 from controllers.api.stack_diff import StackDiff
+from controllers.api.stack_preview import StackPreviewSchema
 from controllers.api.stack_run import StackRun
 from controllers.api.windows import FreezeSchema
 from fileserver.programs import PROGRAMS
@@ -69,6 +70,9 @@ def _reference_pages() -> dict[str, str]:
         ),
         "stack-diff.md": field_page(
             "StackDiff", StackDiff, "A StackDiff has [the values of a run](../stacks/plans.md)."
+        ),
+        "stack-preview.md": field_page(
+            "StackPreview", StackPreviewSchema, "[Previews](../stacks/previews.md) explains these."
         ),
         "freeze.md": field_page(
             "Freeze", FreezeSchema, "[Windows and freezes](../guides/windows.md) explains these."

@@ -13,6 +13,8 @@ ADOPT_ANYWAY = "pulumi.com/adopt-anyway"
 APPROVED_PLAN = "pulumi.com/approved-plan"
 OVERRIDE = "override"
 """This word may follow the plan's id in that annotation. The plan then passes a closed window."""
+EARLY = "early"
+"""This word follows the id of a preview's plan, which is approved before its merge."""
 REJECTED_PLAN = "pulumi.com/rejected-plan"
 ROLLBACK = "pulumi.com/rollback"
 """Its subject is a commit's full hash, or END. Any further words only make it a new request."""
@@ -90,7 +92,13 @@ class Annotations(NamedTuple):
 
     @property
     def approved_plan(self) -> str:
-        return self.approval.subject.partition(" ")[0]
+        """The id in the annotation, unless that is an early approval."""
+        return "" if self.early_plan else self.approval.subject.partition(" ")[0]
+
+    @property
+    def early_plan(self) -> str:
+        plan_id, _, how = self.approval.subject.partition(" ")
+        return plan_id if how == EARLY else ""
 
     @property
     def rollback_target(self) -> str:

@@ -12,6 +12,7 @@ DRIFT_WORDS = {"delete": "gone", "update": "changed"}
 MAX_OUTPUT_NAME_LENGTH = 240
 
 _OPS = ("delete", "replace", "update", "import", "create", "amend", "refresh")
+_OP = re.compile(r"[a-z][a-z-]{0,29}")
 _RANKS = {op: rank for rank, op in enumerate(_OPS)}
 
 
@@ -25,7 +26,8 @@ def summary_of(counts: Mapping[str, int] | None) -> str:
     if not counts:
         return "no changes"
     ops = sorted(counts, key=lambda op: _RANKS.get(op, -1))
-    return ", ".join(f"{counts[op]} to {op}" for op in ops)
+    # A pod reports the operations, and these words go into Markdown unquoted.
+    return ", ".join(f"{counts[op]} to {op if _OP.fullmatch(op) else 'change'}" for op in ops)
 
 
 def drift_summary_of(counts: Mapping[str, int] | None) -> str:

@@ -9,6 +9,7 @@ from controllers.api.program import ProgramSchema
 from controllers.api.run_columns import RUN_COLUMNS, RunColumn
 from controllers.api.stack import OLDER_VERSIONS, STACKS, StackSchema
 from controllers.api.stack_diff import STACK_DIFFS, StackDiff
+from controllers.api.stack_preview import STACK_PREVIEWS, StackPreviewSchema
 from controllers.api.stack_run import STACK_RUNS, StackRun
 from controllers.api.windows import FREEZES, FreezeSchema
 from fileserver.programs import PROGRAMS
@@ -61,6 +62,15 @@ def _run_column(column: RunColumn) -> Json:
 
 _RUN_COLUMNS = [_run_column(column) for column in RUN_COLUMNS]
 _DIFF_COLUMNS = [_column("Age", ".metadata.creationTimestamp", "date")]
+_PREVIEW_COLUMNS = [
+    _column("Stack", ".spec.stack"),
+    _column("Pull Request", ".spec.pullRequest", "integer"),
+    _column("Revision", ".spec.revision", priority=10),
+    _column("State", ".status.state"),
+    _column("Plan", ".status.plan.id"),
+    _column("Status", ".status.message"),
+    _column("Age", ".metadata.creationTimestamp", "date"),
+]
 _FREEZE_COLUMNS = [
     _column("Start", ".spec.start"),
     _column("End", ".spec.end"),
@@ -76,7 +86,8 @@ def crd_files() -> dict[str, str]:
     crds = [
         define(PROGRAMS, ProgramSchema, columns=_PROGRAM_COLUMNS),
         define(STACKS, StackSchema, columns=_STACK_COLUMNS, also_served=OLDER_VERSIONS),
-        # Records are in no category, so that `kubectl get pulumi` stays short.
+        # Previews and records are in no category, so that `kubectl get pulumi` stays short.
+        define(STACK_PREVIEWS, StackPreviewSchema, columns=_PREVIEW_COLUMNS, categories=[]),
         define(STACK_RUNS, StackRun, columns=_RUN_COLUMNS, categories=[]),
         define(STACK_DIFFS, StackDiff, columns=_DIFF_COLUMNS, categories=[]),
         # A Freeze is in none either, since few of a namespace's users may list it.

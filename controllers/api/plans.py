@@ -6,7 +6,7 @@ from typing import Annotated
 from controllers.api.inputs import Inputs
 from controllers.api.locks import Locks
 from controllers.api.signatures import Signature
-from kube.schema import Timestamp, Value, about
+from kube.schema import Int64, Timestamp, Value, about
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,6 +81,30 @@ class Plan(Inputs):
         bool | None, about("True if the plan was made again after its approval, with the same id.")
     ] = None
     paths_digest: PathsDigest = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Previewed(Value):
+    """What a StackPreview has planned."""
+
+    name: Annotated[str, about("The name of the StackPreview.")]
+    uid: Annotated[str, about("The uid of the StackPreview.")]
+    pull_request: Annotated[Int64 | None, about("The number of its pull request.")] = None
+    base_commit: Annotated[
+        str | None, about("The commit of the followed branch that the revision was merged into.")
+    ] = None
+    unmerged: Annotated[
+        str | None, about("Why that merge could not be had. The revision was planned as it is.")
+    ] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EarlyApproval(Value):
+    """The approval of a preview's plan. It lets a later plan run if that has the same id."""
+
+    plan: Annotated[str, about("The id of the plan.")]
+    approved_by: Signature | None = None
+    withdrawn: Annotated[bool | None, about("True if the plan has been rejected since.")] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,7 +8,15 @@ from pydantic import Field, TypeAdapter
 
 from controllers.api.inputs import Inputs
 from controllers.api.locks import Locks
-from controllers.api.plans import Drift, OverriddenWindow, PathsDigest, Plan, Rejection, Rounds
+from controllers.api.plans import (
+    Drift,
+    EarlyApproval,
+    OverriddenWindow,
+    PathsDigest,
+    Plan,
+    Rejection,
+    Rounds,
+)
 from controllers.api.signatures import Signature, SignedRequest
 from controllers.api.stack_spec import StackSpec
 from kube.conditions import Condition, Conditions
@@ -255,12 +263,12 @@ class ClosedWindow(Value):
 
 @dataclass(frozen=True, slots=True)
 class SpecVersion(Value):
-    """The last edit of the spec, other than of suspend or windows. Runs and plans record this."""
+    """The last edit of the spec, other than of suspend, windows or pullRequests."""
 
     generation: Annotated[
         Int64, about("The Stack's generation after that edit. In a restored Stack, it may be more.")
     ]
-    digest: Annotated[str, about("A hash of the spec without those two fields.")]
+    digest: Annotated[str, about("A hash of the spec without those three fields.")]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -305,6 +313,10 @@ class StackStatus(Value):
     last_approval_used: Annotated[
         str | None, about("The id of the last approved plan whose run has started.")
     ] = None
+    early_approvals: Annotated[
+        tuple[EarlyApproval, ...] | None,
+        about("The last 20 approvals of previews whose runs have not started, newest first."),
+    ] = None
     plans_rejected: Annotated[
         Int64 | None, about("How many plans have been rejected. Each changes all later plan ids.")
     ] = None
@@ -338,6 +350,14 @@ class StackStatus(Value):
     secret_places: Annotated[
         tuple[str, ...] | None,
         about("Hashes of the places where the state has a secret as plain text, to mask them."),
+    ] = None
+    state_changes: Annotated[
+        Int64 | None,
+        about("How many runs and holds may have changed the state. Each outdates all previews."),
+    ] = None
+    own_paths: Annotated[
+        tuple[str, ...] | None,
+        about("The project's own files and folders in the source, if spec.paths is set."),
     ] = None
     drift: Drift | None = None
     hold: Hold | None = None
@@ -428,14 +448,6 @@ class StackStatus(Value):
             return None
         is_verified = (self.signatures or {}).get(request.digest, False)
         return Signature(name=request.name, verified=is_verified, comment=request.comment or None)
-
-    def void_approval(self, approved_plan: str) -> str | None:
-        """Return that approved id, unless its plan is present, is rejected or has started."""
-        if self.approvals_used and not self.last_approval_used:  # Format 2 did not store which.
-            return None
-        rejected = self.rejection and self.rejection.plan.id
-        known = ("", self.last_approval_used, self.plan and self.plan.id, rejected)
-        return None if approved_plan in known else approved_plan
 
     def condition(self, condition_type: str) -> Condition | None:
         for condition in self.conditions or ():

@@ -5,7 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from controllers.api.plans import Counts, OmittedSteps, OverriddenWindow, PolicyViolation, Steps
+from controllers.api.plans import (
+    Counts,
+    OmittedSteps,
+    OverriddenWindow,
+    PolicyViolation,
+    Previewed,
+    Steps,
+)
 from controllers.api.signatures import Signature
 from kube.objects import Resource
 from kube.schema import Int64, Model, Timestamp, Value, about
@@ -19,6 +26,10 @@ APPROVED_PLAN_ID = "pulumi.com/approved-plan-id"
 CHANGED_NOTHING = "pulumi.com/changed-nothing"
 OUTLIVES_STACK = "pulumi.com/outlives-stack"
 LISTS_RESOURCES = "pulumi.com/lists-resources"
+PREVIEW_UID = "pulumi.com/preview-uid"
+PULL_REQUEST = "pulumi.com/pull-request"
+OWN_RUNS = f"!{PREVIEW_UID}"
+"""This selector leaves out the plans of StackPreviews, which are no part of a Stack's history."""
 
 _Compressed = Annotated[str, Field(json_schema_extra={"format": "byte"})]
 
@@ -43,6 +54,7 @@ class RunRecord(Value):
     message: Annotated[str | None, about("Why it failed or stopped, as text.")] = None
     plan: Annotated[str | None, about("The id of the plan that the run made or followed.")] = None
     approval: Annotated[str | None, about("The id of the approval that the run used.")] = None
+    previewed: Previewed | None = None
     approved_by: Signature | None = None
     rolled_back_by: Signature | None = None
     overridden_window: OverriddenWindow = None

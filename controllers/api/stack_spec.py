@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from controllers.api.pull_requests import PullRequests
 from controllers.api.references import (
     ConfigMapKey,
     Named,
@@ -188,6 +189,7 @@ class StackSpec(OpenModel):
         "When an update or a destroy may start. Plans and drift checks go on, and a run that has"
         " started finishes. Default: at any time."
     )
+    pull_requests: PullRequests | None = None
     policy_packs: list[PolicyPack] | None = optional(
         "Policy packs to run, besides those that the manager runs for every Stack."
     )

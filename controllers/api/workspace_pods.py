@@ -16,6 +16,8 @@ PROTECTION = "pulumi.com/protected-run"
 """While a run is protected, this label holds the pod's uid, which the pod's budget selects."""
 
 STACK_NAME = "pulumi.com/stack-name"
+PREVIEW_NAME = "pulumi.com/preview-name"
+"""A preview's pod has this label and annotation in place of STACK_NAME."""
 FINGERPRINT = "pulumi.com/workspace-fingerprint"
 FETCHES = "pulumi.com/workspace-fetches"
 STAMP = "pulumi.com/workspace-run"

@@ -84,7 +84,7 @@ class InstallationChecks:
 
         Raise UnknownField if the CRD cannot record a run, so that no pod starts in vain.
         """
-        newest_fields: Json = {"status": {"history": [], "signatures": {}}}
+        newest_fields: Json = {"status": {"history": [], "earlyApprovals": []}}
         await self._client.try_patch(STACKS, stack.key, newest_fields, "status")
         settings = self._settings
         identity = await self.identity()

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from agent.diffs import Commit, ResourceChange
+from controllers.api.approvals import void_approval
 from controllers.api.changes import omitted_from
 from controllers.api.plans import Plan, PolicyViolation, Step
 from controllers.api.reasons import Reason
@@ -140,7 +141,7 @@ async def _changes_in_plan(client: Client, stack: StoredStack, plan: Plan) -> Ch
         plan_id=plan.id,
     )
     changes = await _in_full(client, stack, in_status)
-    void_id = stack.status.void_approval(stack.annotations.approved_plan)
+    void_id = void_approval(stack.status, stack.annotations)
     return replace(
         changes,
         needs_approval=stack.awaits_decision,

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from controllers.api.annotations import REQUEST, Annotations
+from controllers.api.approvals import Approvals, approvals_of
 from controllers.api.signatures import Signature
 from controllers.api.stack import STACKS, StackStatus, read_status
 from controllers.api.summary import DRIFTED, StackState, StackSummary, summarize
@@ -142,18 +143,20 @@ class StoredStack(ManagedObject):
         return self.annotations.poll_request not in ("", self.status.last_handled_reconcile_at)
 
     @property
+    def approvals(self) -> Approvals:
+        return approvals_of(self.status, self.annotations)
+
+    @property
     def awaits_decision(self) -> bool:
         """True if the Stack's plan needs approval, and nobody has approved it."""
         plan = self.status.plan
-        return bool(plan and plan.needs_approval and plan.id != self.annotations.approved_plan)
+        return bool(plan and plan.needs_approval and plan.id not in self.approvals)
 
     @property
     def approver(self) -> Signature | None:
         """Who has approved the Stack's plan, if the approval has a name."""
         plan = self.status.plan
-        if plan is None or plan.id != self.annotations.approved_plan:
-            return None
-        return self.status.signature_of(self.annotations.approval)
+        return self.approvals.get(plan.id) if plan else None
 
     @property
     def waiting_since(self) -> str | None:

@@ -100,7 +100,7 @@ def _has_unseen_approval(obj: ManagedObject) -> bool:
     if obj.summary.state is StackState.AWAITING_WINDOW:
         return obj.annotations.overrides_windows_for(plan.id)
     is_waiting = obj.summary.state is StackState.AWAITING_APPROVAL
-    return is_waiting and plan.id == obj.annotations.approved_plan
+    return is_waiting and plan.id in obj.approvals
 
 
 def _progress_of(obj: ManagedObject, lag: Lag | None, seconds_waited: float) -> ProgressNote | None:

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from controllers.api.plans import Previewed
 from controllers.api.reasons import Reason
 from controllers.api.stack import FAILED, STOPPED, SUCCEEDED, CurrentUpdate, StackStatus
 from controllers.stack.model.events import Notice
 from controllers.stack.model.results import Failure, RunReport
 from controllers.stack.model.stack import Stack
 from kube.objects import timestamp
+
+_REASONS_OF_A_LOST_RUN = (Reason.POD_LOST, Reason.CANCELLED)
 
 
 class Ending(NamedTuple):
@@ -22,6 +25,8 @@ class Ending(NamedTuple):
     now: float
     random: float
     """A number between 0 and 1, for the jitter of a retry."""
+    previewed: Previewed | None = None
+    """This is set if the attempt was a StackPreview's, and not the Stack's own."""
 
     @property
     def time(self) -> str:
@@ -42,6 +47,16 @@ class Ending(NamedTuple):
         if self.failure_of_run is None:
             return SUCCEEDED
         return STOPPED if self.failure_of_run.reason is Reason.OUTSIDE_PLAN else FAILED
+
+    @property
+    def may_have_changed_state(self) -> bool:
+        """True if the run has changed the state, or was lost before it could say."""
+        report = self.report
+        if not self.kind.changes_state:
+            return False
+        if report is None:
+            return bool(self.failure and self.failure.reason in _REASONS_OF_A_LOST_RUN)
+        return bool(report.details.counts or report.was_killed or report.pending_operations)
 
 
 class Recorded(NamedTuple):

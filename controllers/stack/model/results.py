@@ -80,6 +80,8 @@ class PathsHashed(NamedTuple):
     digest: str = ""
     unmatched: tuple[str, ...] = ()
     """The patterns that match no file."""
+    own_paths: tuple[str, ...] = ()
+    """The files and folders that are selected besides the patterns. With none, it is in doubt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +99,8 @@ class ProjectLoaded:
     paths: PathsHashed = field(default=PathsHashed())
     omissions: tuple[Omission, ...] = ()
     git_tree: str = ""
+    unmerged: str = ""
+    """Why a commit could not be merged into its base."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ import orjson
 
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.origin import Origin
+from controllers.stack.model.previews import PreviewSettings
 from controllers.stack.model.windows import Window
 from kube.objects import ObjectKey
 
@@ -62,6 +63,8 @@ class ResolvedSpec:
     suspend: bool
     approval: str
     windows: tuple[Window, ...]
+    previews: PreviewSettings | None
+    """This is None if the Stack allows no previews."""
     has_policy_packs: bool
     destroy_on_finalize: bool
     always_runs_program: bool
@@ -92,7 +95,7 @@ class ResolvedSpec:
     json: bytes
     """The spec as it is stored. This is empty if the spec is nested too deeply to encode."""
     digest: str
-    """A hash of the spec without `suspend` and `windows`, which only say when a run may start."""
+    """A hash of the spec without `suspend`, `windows` and `pullRequests`, which change no run."""
     size: int
     """The bytes of the spec and the metadata. The API server drops managedFields to make room."""
 

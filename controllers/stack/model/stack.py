@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pydantic import ValidationError
 
 from controllers.api.annotations import Annotations
+from controllers.api.approvals import Approvals, approvals_of
 from controllers.api.stack import FINALIZER, SpecVersion, StackStatus, read_status
 from controllers.api.summary import StackSummary, summarize
 from controllers.api.workspace_pods import pod_key_for
@@ -67,7 +68,7 @@ class Stack:
 
     @property
     def spec_version(self) -> SpecVersion:
-        """The last edit of the spec. A deletion counts as one, but suspend and windows do not."""
+        """The last edit of the spec. A deletion counts as one. See `ResolvedSpec.digest`."""
         # The uid tells a restored Stack, whose generations start again, from the original.
         text = f"{self.uid} {self.deleted_at is None} {self.spec.digest}"
         digest = hashlib.sha256(text.encode()).hexdigest()[:16]
@@ -85,6 +86,10 @@ class Stack:
             is_suspended=self.spec.suspend,
             is_being_deleted=self.deleted_at is not None,
         )
+
+    @property
+    def approvals(self) -> Approvals:
+        return approvals_of(self.status, self.annotations)
 
     @property
     def pod_key(self) -> ObjectKey:

@@ -51,7 +51,7 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
         # The approval may have been withdrawn. The next one then needs its own second plan.
         status = plan_status.with_plan_unconfirmed(stack.status, plan)
         return Decision(Progress(Reason.AWAITING_APPROVAL, message), status)
-    if stack.annotations.approved_plan != plan.id:
+    if plan.id not in stack.approvals:
         return starting.advance(seen, replace(request, plan=plan))
     if not plan.confirmed:  # It has not been made since its approval.
         return _make_plan(seen, request, f"the plan {plan.id} was approved, and is checked again")
@@ -91,7 +91,7 @@ def _as_approved(seen: Observation, request: RunRequest, plan: Plan) -> RunReque
         request,
         plan=plan,
         is_approved=True,
-        approved_by=stack.status.signature_of(stack.annotations.approval),
+        approved_by=stack.approvals[plan.id],
         # Without an override, a closed window has deferred the run before this.
         overridden_window=windows.names_of(windows.in_the_way(seen, request.kind)),
     )

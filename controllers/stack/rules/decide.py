@@ -24,7 +24,7 @@ from controllers.stack.rules.deletion.release import ask_for_release
 from controllers.stack.rules.rest import rest, rest_with_checks
 from controllers.stack.rules.run import ending, following
 from controllers.stack.rules.status.ownership import with_inheritance
-from controllers.stack.rules.status.plan import without_rejected_plan
+from controllers.stack.rules.status.plan import with_early_approvals, without_rejected_plan
 from controllers.stack.rules.status.signatures import with_signatures
 from controllers.stack.rules.workspace import idle_pods, steps
 from controllers.stack.rules.workspace.readiness import FailedWorkspace
@@ -88,6 +88,7 @@ def _with_evidence_recorded(seen: Observation) -> Observation:
 def _with_requests_recorded(seen: Observation) -> Observation:
     """Take in what people have decided, in any phase, so that no later step can miss it."""
     seen = seen.with_status(with_signatures(seen.stack, names_are_checked=seen.names_are_checked))
+    seen = seen.with_status(with_early_approvals(seen.stack))
     seen = seen.with_status(without_rejected_plan(seen.stack))
     return rollback.applied(seen)
 

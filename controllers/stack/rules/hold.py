@@ -16,6 +16,7 @@ from controllers.stack.rules.inputs.current import inputs_of
 from controllers.stack.rules.ownership.identity import full_name
 from controllers.stack.rules.status import runs, unfinished
 from controllers.stack.rules.status.hold import with_hold
+from controllers.stack.rules.status.state_changes import with_state_changed
 from controllers.stack.rules.workspace import preparation
 from controllers.stack.rules.workspace.readiness import FailedWorkspace, ReadyWorkspace
 
@@ -74,7 +75,7 @@ def _source_for(seen: Observation) -> Source | None:
 def _request_for(seen: Observation, project: Source | EmptyProject) -> HoldRequest:
     stack = seen.stack
     source = project if isinstance(project, Source) else None
-    spec = config_from.spec_with_outputs(seen)
+    spec = config_from.spec_with_outputs(seen.stack, seen.neighbours.stacks)
     if stack.deleted_at:
         spec = deployed.aimed_at_deployed_stack(seen, spec)
     why_without_source = ""
@@ -117,7 +118,7 @@ def _refuse(stack: Stack, why: str) -> Decision:
 
 
 def _end(seen: Observation, held: Hold) -> Decision:
-    status = with_hold(seen.stack.status, None)
+    status = with_state_changed(with_hold(seen.stack.status, None))
     name = f"hold-{held.id}"
     status = runs.with_pod_use(status, name, seen.pod_uid, seen.now, failed=bool(held.error))
     if status.pending_operations:  # The command may have cleared them.

@@ -7,7 +7,7 @@ import asyncio
 import base64
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 
@@ -17,7 +17,6 @@ from pydantic import TypeAdapter
 from agent.diffs import MAX_PACKED_BYTES
 from controllers.api import stack_run
 from controllers.api.changes import omitted_from
-from controllers.api.reasons import Reason
 from controllers.api.stack import STACKS
 from controllers.api.stack_diff import STACK_DIFFS
 from controllers.api.stack_run import STACK_RUNS, RunRecord
@@ -25,7 +24,7 @@ from controllers.stack.model.kinds import Ending
 from controllers.stack.model.results import MAX_MESSAGE_LENGTH, RunDetails
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import stack_name_label
-from controllers.stack.run.retention import Retention
+from controllers.stack.run.retention import Retention, outdated_previews
 from kube.client import Client
 from kube.codec import compact_json
 from kube.errors import Conflict, Forbidden, KindNotServed, KubeError, NotFound, NotLeader
@@ -37,7 +36,6 @@ MAX_RECORD_BYTES = 384 * 2**10
 _SWEEP_SECONDS = 600
 _WARNING_SECONDS = 600
 _LARGE_FIELDS = ("steps", "violations", "log", "resources")
-_REASONS_OF_A_LOST_RUN = (Reason.POD_LOST, Reason.CANCELLED)
 _LABEL_VALUE = re.compile(r"[0-9A-Za-z]{1,63}")
 
 
@@ -86,11 +84,18 @@ class Records:
 
     async def prune(self, stack: Stack, version: str) -> None:
         with self._tolerating(stack.key):
-            labels = f"{stack_run.STACK_UID}={stack.uid}"
+            labels = f"{stack_run.STACK_UID}={stack.uid},{stack_run.OWN_RUNS}"
             listed = await self._client.list_metadata(
                 STACK_RUNS, stack.key.namespace, labels, version
             )
-            await self._delete(self._retention.outdated(listed, stack.annotations.approved_plan))
+            await self._delete(self._retention.outdated(listed, stack.approvals))
+
+    async def prune_previews(self, stack: Stack, preview_uids: Collection[str]) -> None:
+        """Delete the records of previews that are outdated, given the previews that exist."""
+        with self._tolerating(stack.key):
+            labels = f"{stack_run.STACK_UID}={stack.uid},{stack_run.PREVIEW_UID}"
+            listed = await self._client.list_metadata(STACK_RUNS, stack.key.namespace, labels, "0")
+            await self._delete(outdated_previews(listed, preview_uids, stack.approvals))
 
     async def sweep_forever(self, namespace: str, stacks: Mapping[ObjectKey, Stack]) -> None:
         """Delete the records of destroys once they have outlived their Stacks for long enough."""
@@ -115,7 +120,8 @@ class Records:
 
     async def have_owner(self, stack: Stack) -> list[bool]:
         """Tell for each of the Stack's records whether it still has its owner, if it had one."""
-        labels = f"{stack_run.STACK_UID}={stack.uid},!{stack_run.OUTLIVES_STACK}"
+        labels = f"{stack_run.STACK_UID}={stack.uid},{stack_run.OWN_RUNS}"
+        labels += f",!{stack_run.OUTLIVES_STACK}"
         try:
             # A cache may not have seen yet that the owners are gone, so this names no version.
             listed = await self._client.list_metadata(STACK_RUNS, stack.key.namespace, labels, "")
@@ -157,8 +163,12 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
         labels[stack_run.APPROVED_PLAN_ID] = record.approval
     if "resources" in body:
         labels[stack_run.LISTS_RESOURCES] = "true"
-    if not _may_have_changed_something(ending):
+    if not ending.may_have_changed_state:
         labels[stack_run.CHANGED_NOTHING] = "true"
+    if previewed := ending.previewed:
+        labels[stack_run.PREVIEW_UID] = previewed.uid
+        if previewed.pull_request:
+            labels[stack_run.PULL_REQUEST] = str(previewed.pull_request)
     owners = [owner_reference(STACKS, stack.key.name, stack.uid)]
     if ending.kind.tears_down:
         labels[stack_run.OUTLIVES_STACK] = "true"
@@ -174,16 +184,6 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
         },
         "record": body,
     }
-
-
-def _may_have_changed_something(ending: Ending) -> bool:
-    """Tell whether the run has changed the state, or was lost before it could say."""
-    report = ending.report
-    if not ending.kind.changes_state:
-        return False
-    if report is None:
-        return bool(ending.failure and ending.failure.reason in _REASONS_OF_A_LOST_RUN)
-    return bool(report.details.counts or report.was_killed or report.pending_operations)
 
 
 def _diff_manifest(record: Json, diff: bytes) -> Json:
@@ -219,6 +219,7 @@ def _record_of(stack: Stack, ending: Ending) -> RunRecord:
         message=failure.message[:MAX_MESSAGE_LENGTH] if failure else None,
         plan=run.plan or (report.plan_id if report else None) or None,
         approval=run.approval,
+        previewed=ending.previewed,
         approved_by=run.approved_by,
         rolled_back_by=run.rolled_back_by,
         overridden_window=run.overridden_window,

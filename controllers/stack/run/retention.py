@@ -10,6 +10,7 @@ from controllers.stack.rules.kinds import kind_named
 from kube.objects import Json, epoch_of
 
 _KEPT_BESIDE_CHANGES = {"runs without changes": 10, "plans": 3, "checks": 3}
+_FINISHED_PREVIEWS_KEPT = 10
 
 
 class Retention(NamedTuple):
@@ -17,14 +18,14 @@ class Retention(NamedTuple):
     """How many records a Stack keeps of the runs that have changed something."""
     destroy_record_seconds: float
 
-    def outdated(self, records: list[Json], approved_plan: str = "") -> Iterator[Json]:
+    def outdated(self, records: list[Json], approved: Collection[str] = ()) -> Iterator[Json]:
         """Yield those of one Stack's records that newer ones have pushed out.
 
         A record is pushed out only by its own group. Nothing pushes out the last failure or list
         of resources. An approved plan stays while its approval, or the record of its run, does.
         """
         limits = _KEPT_BESIDE_CHANGES | {"changes": self.runs_kept}
-        approved_plans = {approved_plan}
+        approved_plans = set(approved)
         seen = Counter[str]()
         for metadata in sorted(records, key=_version_of, reverse=True):
             labels = metadata["labels"]
@@ -44,6 +45,26 @@ class Retention(NamedTuple):
             if metadata["labels"].get(stack_run.STACK_UID) not in stack_uids
             and epoch_of(metadata["creationTimestamp"]) + self.destroy_record_seconds <= now
         ]
+
+
+def outdated_previews(
+    records: list[Json], preview_uids: Collection[str], approved: Collection[str]
+) -> Iterator[Json]:
+    """Yield those of one Stack's records of previews that nobody needs.
+
+    The newest record of each StackPreview and of each approved plan stays. So do the last few
+    without a pull request, since `flumi preview` deletes its object before anyone can approve.
+    """
+    seen = Counter[str]()
+    limits = dict.fromkeys((*preview_uids, *approved), 1) | {"finished": _FINISHED_PREVIEWS_KEPT}
+    for metadata in sorted(records, key=_version_of, reverse=True):
+        labels = metadata["labels"]
+        marks = [labels[stack_run.PREVIEW_UID], labels.get(stack_run.PLAN_ID)]
+        if stack_run.PULL_REQUEST not in labels:
+            marks.append("finished")
+        seen.update(marks)
+        if all(seen[mark] > limits.get(mark, 0) for mark in marks):
+            yield metadata
 
 
 def _version_of(metadata: Json) -> int:

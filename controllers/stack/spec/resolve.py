@@ -8,6 +8,7 @@ from controllers.stack.model.stack import Stack
 from controllers.stack.spec import uses
 from controllers.stack.spec.origin import period_of
 from controllers.stack.spec.parse import parse_spec
+from controllers.stack.spec.pull_requests import preview_settings_in
 from controllers.stack.spec.validation import SHORTEST_DRIFT_SECONDS, duration_in
 from controllers.stack.spec.windows import windows_of
 from kube.codec import compact_json
@@ -35,6 +36,7 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
         suspend=bool(fields.suspend),
         approval=fields.approval or "Never",
         windows=windows_of(fields),
+        previews=preview_settings_in(fields, parsed.origin, namespace),
         has_policy_packs=bool(fields.policy_packs),
         destroy_on_finalize=_destroys_on_finalize(obj, fields),
         always_runs_program=fields.always_runs_program,
@@ -83,7 +85,8 @@ def _drift_seconds(fields: StackSpec) -> float | None:
 
 
 def _digest_of_what_runs(obj: Json, *, is_encodable: bool) -> str:
-    """Hash the spec without the fields that only say when a run may start."""
+    """Hash the spec without the fields that have no effect on what a run does."""
     counted = (obj.get("spec") or {}) | {"suspend": None}
     counted.pop("windows", None)
+    counted.pop("pullRequests", None)
     return hashlib.sha256(compact_json(counted) if is_encodable else b"").hexdigest()

@@ -11,6 +11,7 @@ from controllers.api.stack_spec import DownloadCache, PolicyPack, StackSpec
 from controllers.stack.model.origin import Origin
 from controllers.stack.model.spec import MAX_CONFIG_DEPTH
 from controllers.stack.spec.origin import TEMPLATE
+from controllers.stack.spec.pull_requests import pull_request_problems
 from controllers.stack.spec.source_checks import source_problems
 from controllers.stack.spec.windows import window_problems
 from fileserver.errors import Diagnostic, KeyPath
@@ -26,7 +27,7 @@ SHORTEST_DRIFT_SECONDS = 60
 
 _UNSUPPORTED = "Not supported: "
 _DATA_KEY = re.compile(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}")
-_ABOUT_THE_SOURCE = re.compile(r"spec\.(gitAuth|workspaceTemplate\.spec\.git)\b")
+_ABOUT_THE_SOURCE = re.compile(r"spec\.(gitAuth|pullRequests|workspaceTemplate\.spec\.git)\b")
 _INSTEAD_OF_A_TYPE = (
     "use spec.preview or spec.destroyOnFinalize. For a refresh that deploys nothing, run"
     " `flumi pulumi NAME -- refresh --yes`"
@@ -54,6 +55,7 @@ def problems_in(
         yield from in_form
     else:
         yield from source_problems(spec, origin)
+        yield from pull_request_problems(spec, origin, stack.namespace)
         yield from _in_numbers((*SPEC, "config"), spec.config)
 
 

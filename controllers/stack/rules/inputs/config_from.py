@@ -50,14 +50,18 @@ def digest_for(stack: Stack, stacks: Mapping[ObjectKey, Stack]) -> str | None:
 
 def problem_of(seen: Observation) -> str | None:
     """Return why an output that the Stack uses cannot be passed on, if one cannot."""
-    values = _values_for(seen.stack, seen.neighbours.stacks)
+    return problem_among(seen.stack, seen.neighbours.stacks)
+
+
+def problem_among(stack: Stack, stacks: Mapping[ObjectKey, Stack]) -> str | None:
+    values = _values_for(stack, stacks)
     return values.why if isinstance(values, _Unavailable) else None
 
 
-def spec_with_outputs(seen: Observation) -> StackSpec:
+def spec_with_outputs(stack: Stack, stacks: Mapping[ObjectKey, Stack]) -> StackSpec:
     """Return the spec with the outputs in config and secretsRef, if all of them are available."""
-    spec = seen.stack.spec.all_fields()
-    values = _values_for(seen.stack, seen.neighbours.stacks)
+    spec = stack.spec.all_fields()
+    values = _values_for(stack, stacks)
     if not values or isinstance(values, _Unavailable):
         return spec
     fields = {

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from controllers.api.reasons import EventReason
 from controllers.api.stack import CurrentUpdate, StackStatus
-from controllers.stack.model.actions import StartRun
+from controllers.stack.model.actions import SelectStack, StartRun
 from controllers.stack.model.decision import Decision, Goal, PodNeed, in_progress
 from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
@@ -39,7 +39,7 @@ _SPEC_WARNINGS_PER_RUN = 5
 
 
 def request_for(seen: Observation, goal: Goal, why: str) -> RunRequest:
-    spec = config_from.spec_with_outputs(seen)
+    spec = config_from.spec_with_outputs(seen.stack, seen.neighbours.stacks)
     if seen.stack.deleted_at:
         spec = deployed.aimed_at_deployed_stack(seen, spec)
     return RunRequest(
@@ -110,8 +110,8 @@ def _start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
         request=request,
         dead_lock_holders=locks.holders_to_clear(status, seen.stack.annotations.dead_locks),
         owner=selection.owner,
-        plan_salt=_plan_salt(seen.stack, ready, settings.plan_key),
-        approved_plan=seen.stack.annotations.approved_plan,
+        plan_salt=plan_salt(seen.stack, request, selection, settings.plan_key),
+        approved_plan=next(iter(seen.stack.approvals), ""),
         policy_packs=(*settings.policy_packs, *(request.spec.policy_packs or ())),
         deployed_commit=run.deployed_commit or "",
         secret_places=status.secret_places or (),
@@ -137,6 +137,8 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
     if request.plan and request.is_approved:
         status = plan.with_approval_used(status, request.plan.id)
     status = rollback.with_run_started(status, request)
+    if request.kind.needs_program:
+        status = project.with_own_paths(status, ready.selection.paths.own_paths)
     if not request.kind.changes_state:
         return ownership.with_previewed(status, ready.identity)
 
@@ -151,17 +153,16 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
     return status
 
 
-def _plan_salt(stack: Stack, ready: ReadyWorkspace[RunRequest], key: bytes) -> str:
+def plan_salt(stack: Stack, request: RunRequest, selection: SelectStack, key: bytes) -> str:
     """Bind a plan's id to its Stack, spec, files and outputs, and let no decided plan come again.
 
     The commit, a request to reconcile and the watched objects are left out. So none of them voids
     an approval, unless a step or a value changes.
     """
-    request = ready.request
     if not (request.binding_plan_id or request.kind.plan_of):
         return ""
     inputs = request.inputs
-    files = ready.selection.paths.digest or ready.selection.git_tree or inputs.digest
+    files = selection.paths.digest or selection.git_tree or inputs.digest
     parts = (
         stack.uid,
         inputs.generation,

@@ -1,11 +1,12 @@
 """The status fields about a plan that waits.
 
-They are plan, approvalsUsed, lastApprovalUsed, closedWindow and adopting.
+They are plan, earlyApprovals, approvalsUsed, lastApprovalUsed, closedWindow and adopting.
 """
 
 from dataclasses import replace
 
 from agent import diffs
+from controllers.api.approvals import early_approvals_of, void_approval
 from controllers.api.changes import summary_of
 from controllers.api.inputs import Inputs
 from controllers.api.plans import Plan
@@ -46,7 +47,7 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
         steps=sum(details.counts.values()),
         destructive_steps=details.destructive_steps,
     )
-    is_approved = stack.annotations.approved_plan == report.plan_id
+    is_approved = report.plan_id in stack.approvals
     steps, omitted = details.steps_for_status()
     plan = Plan(
         **replace(run, commit=run.commit or None).input_fields(),
@@ -66,6 +67,12 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
 
 def with_plan_unconfirmed(status: StackStatus, plan: Plan) -> StackStatus:
     return replace(status, plan=replace(plan, confirmed=None))
+
+
+def with_early_approvals(stack: Stack) -> StackStatus:
+    status = stack.status
+    early = early_approvals_of(status, stack.annotations) or None
+    return status if early == status.early_approvals else replace(status, early_approvals=early)
 
 
 def with_approval_used(status: StackStatus, plan_id: str) -> StackStatus:
@@ -95,7 +102,7 @@ def without_plan(status: StackStatus) -> StackStatus:
 
 
 def is_awaiting_approval(stack: Stack, plan: Plan) -> bool:
-    return bool(plan.needs_approval) and stack.annotations.approved_plan != plan.id
+    return bool(plan.needs_approval) and plan.id not in stack.approvals
 
 
 def request_for_approval(stack: Stack, plan: Plan, planned: RunKind) -> str:
@@ -104,7 +111,7 @@ def request_for_approval(stack: Stack, plan: Plan, planned: RunKind) -> str:
     what = "the destroy" if planned.tears_down else "the update"
     if rollback.is_proposed(stack.status, plan):
         what = "the rollback"
-    is_void = replace(stack.status, plan=plan).void_approval(stack.annotations.approved_plan)
+    is_void = void_approval(replace(stack.status, plan=plan), stack.annotations)
     other = " (the last approval was for another plan)" if is_void else ""
     why = ""
     if stack.status.adopting:

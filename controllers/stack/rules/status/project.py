@@ -1,6 +1,6 @@
 """The status fields about the project.
 
-They are projectInfo, empty, toolchain, discoveredToolchain and secretPlaces.
+They are projectInfo, empty, toolchain, discoveredToolchain, ownPaths and secretPlaces.
 """
 
 from dataclasses import replace
@@ -25,6 +25,10 @@ def with_toolchain(status: StackStatus, toolchain: str | None) -> StackStatus:
 def with_discovered_toolchain(status: StackStatus, toolchain: str) -> StackStatus:
     """Record a runtime that Pulumi has asked for, although the project's files do not show it."""
     return replace(status, discovered_toolchain=toolchain[:_MAX_TOOLCHAIN_LENGTH])
+
+
+def with_own_paths(status: StackStatus, paths: tuple[str, ...]) -> StackStatus:
+    return replace(status, own_paths=paths or None)
 
 
 def with_secret_places(status: StackStatus, places: tuple[str, ...] | None) -> StackStatus:

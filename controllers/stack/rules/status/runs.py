@@ -23,6 +23,7 @@ from controllers.stack.model.results import MAX_MESSAGE_LENGTH, Failure
 from controllers.stack.model.spec import ResolvedSpec
 from controllers.stack.rules.status.rollback import known_paths_digest
 from controllers.stack.rules.status.rounds import without_rounds
+from controllers.stack.rules.status.state_changes import with_state_changed
 from kube.backoff import backoff_with
 from kube.objects import timestamp
 
@@ -172,6 +173,8 @@ def _next_attempt_time(failed: LastUpdate, ending: Ending, spec: ResolvedSpec) -
 
 
 def _with_past(status: StackStatus, ending: Ending) -> StackStatus:
+    if ending.may_have_changed_state:
+        status = with_state_changed(status)
     return replace(status, history=(_as_past(ending), *(status.history or ()))[:HISTORY_LENGTH])
 
 

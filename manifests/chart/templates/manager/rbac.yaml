@@ -24,14 +24,17 @@ rules:
     resources: [stacks]
     verbs: [get, list, watch, patch]
   - apiGroups: [pulumi.com]
-    resources: [stacks/status]
+    resources: [stacks/status, stackpreviews/status]
     verbs: [patch]
   - apiGroups: [pulumi.com]
+    resources: [stackpreviews]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [pulumi.com]
     resources: [stackruns]
-    verbs: [list, create, delete]
+    verbs: [get, list, create, delete]
   - apiGroups: [pulumi.com]
     resources: [stackdiffs]
-    verbs: [create, delete]
+    verbs: [get, create, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
@@ -100,7 +103,8 @@ rules:
 {{ include "flumi.binding" (list . (printf "%s-output-secrets" $wide) $scope) }}
 {{- end }}
 ---
-# Bind this role to the manager in each namespace where a Stack follows a private git branch.
+# Bind this role to the manager in each namespace where a Stack follows a private git branch, or
+# has a forge.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
 {{ include "flumi.metadata" (list . (printf "%s-git-secrets" $wide) $scope) }}
@@ -134,7 +138,7 @@ kind: ClusterRole
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [pulumi.com]
-    resources: [programs, stacks, stackruns, freezes]
+    resources: [programs, stacks, stackpreviews, stackruns, freezes]
     verbs: [get, list, watch]
 ---
 # This role cannot write status, because a Stack's status decides which Pulumi stack is destroyed
@@ -145,7 +149,7 @@ kind: ClusterRole
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [pulumi.com]
-    resources: [programs, stacks]
+    resources: [programs, stacks, stackpreviews]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   # These hold the values of plans and runs, so the view role does not get them.
   - apiGroups: [pulumi.com]
