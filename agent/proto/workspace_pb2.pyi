@@ -10,17 +10,19 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Artifact(_message.Message):
-    __slots__ = ("url", "digest", "dir")
+    __slots__ = ("url", "digest", "dir", "content")
     URL_FIELD_NUMBER: _ClassVar[int]
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     DIR_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
     url: str
     digest: str
     dir: str
-    def __init__(self, url: _Optional[str] = ..., digest: _Optional[str] = ..., dir: _Optional[str] = ...) -> None: ...
+    content: bytes
+    def __init__(self, url: _Optional[str] = ..., digest: _Optional[str] = ..., dir: _Optional[str] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class GitCommit(_message.Message):
-    __slots__ = ("url", "commit", "dir", "shallow", "access")
+    __slots__ = ("url", "commit", "dir", "shallow", "access", "merge_into")
     class AccessEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -33,12 +35,14 @@ class GitCommit(_message.Message):
     DIR_FIELD_NUMBER: _ClassVar[int]
     SHALLOW_FIELD_NUMBER: _ClassVar[int]
     ACCESS_FIELD_NUMBER: _ClassVar[int]
+    MERGE_INTO_FIELD_NUMBER: _ClassVar[int]
     url: str
     commit: str
     dir: str
     shallow: bool
     access: _containers.ScalarMap[str, str]
-    def __init__(self, url: _Optional[str] = ..., commit: _Optional[str] = ..., dir: _Optional[str] = ..., shallow: _Optional[bool] = ..., access: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    merge_into: str
+    def __init__(self, url: _Optional[str] = ..., commit: _Optional[str] = ..., dir: _Optional[str] = ..., shallow: _Optional[bool] = ..., access: _Optional[_Mapping[str, str]] = ..., merge_into: _Optional[str] = ...) -> None: ...
 
 class PathFilter(_message.Message):
     __slots__ = ("patterns",)
@@ -83,7 +87,7 @@ class Omission(_message.Message):
     def __init__(self, path: _Optional[str] = ..., cause: _Optional[str] = ..., is_needed: _Optional[bool] = ...) -> None: ...
 
 class LoadResult(_message.Message):
-    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder", "toolchain", "missing_programs", "paths_digest", "unmatched_paths", "omissions", "git_tree")
+    __slots__ = ("project_info", "installed", "backend_url", "backend_is_transient", "program_is_empty", "backend_digest", "location_digest", "state_folder", "toolchain", "missing_programs", "paths_digest", "unmatched_paths", "omissions", "git_tree", "unmerged", "own_paths")
     PROJECT_INFO_FIELD_NUMBER: _ClassVar[int]
     INSTALLED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_URL_FIELD_NUMBER: _ClassVar[int]
@@ -98,6 +102,8 @@ class LoadResult(_message.Message):
     UNMATCHED_PATHS_FIELD_NUMBER: _ClassVar[int]
     OMISSIONS_FIELD_NUMBER: _ClassVar[int]
     GIT_TREE_FIELD_NUMBER: _ClassVar[int]
+    UNMERGED_FIELD_NUMBER: _ClassVar[int]
+    OWN_PATHS_FIELD_NUMBER: _ClassVar[int]
     project_info: _automation_pb2.ProjectInfo
     installed: bool
     backend_url: str
@@ -112,7 +118,9 @@ class LoadResult(_message.Message):
     unmatched_paths: _containers.RepeatedScalarFieldContainer[str]
     omissions: _containers.RepeatedCompositeFieldContainer[Omission]
     git_tree: str
-    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ..., toolchain: _Optional[str] = ..., missing_programs: _Optional[_Iterable[str]] = ..., paths_digest: _Optional[str] = ..., unmatched_paths: _Optional[_Iterable[str]] = ..., omissions: _Optional[_Iterable[_Union[Omission, _Mapping]]] = ..., git_tree: _Optional[str] = ...) -> None: ...
+    unmerged: str
+    own_paths: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, project_info: _Optional[_Union[_automation_pb2.ProjectInfo, _Mapping]] = ..., installed: _Optional[bool] = ..., backend_url: _Optional[str] = ..., backend_is_transient: _Optional[bool] = ..., program_is_empty: _Optional[bool] = ..., backend_digest: _Optional[str] = ..., location_digest: _Optional[str] = ..., state_folder: _Optional[str] = ..., toolchain: _Optional[str] = ..., missing_programs: _Optional[_Iterable[str]] = ..., paths_digest: _Optional[str] = ..., unmatched_paths: _Optional[_Iterable[str]] = ..., omissions: _Optional[_Iterable[_Union[Omission, _Mapping]]] = ..., git_tree: _Optional[str] = ..., unmerged: _Optional[str] = ..., own_paths: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CheckValuesRequest(_message.Message):
     __slots__ = ("stamp",)
