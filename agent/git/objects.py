@@ -6,6 +6,7 @@ can repair them without rewriting the history.
 
 import os
 import shutil
+from itertools import takewhile
 from pathlib import Path
 from typing import IO
 
@@ -50,3 +51,10 @@ def commit_and_tree(store: DiskObjectStore, start: ObjectID) -> tuple[ObjectID, 
     if kind != Commit.type_num:
         raise GitRefused(f"{start.decode()} is a file or a folder, not a commit")
     return start, named
+
+
+def parents_of(store: DiskObjectStore, commit: ObjectID) -> list[ObjectID]:
+    header = store.get_raw(commit)[1].partition(b"\n\n")[0]
+    # As in git, only the lines right after the tree's count.
+    lines = takewhile(lambda line: line.startswith(b"parent "), header.split(b"\n")[1:])
+    return [ObjectID(line.removeprefix(b"parent ")) for line in lines]
