@@ -5,29 +5,28 @@ The checkout has a real .git folder, because Pulumi and many programs read it.
 
 import os
 import shutil
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from typing import IO
 
 from dulwich.config import ConfigFile, StackedConfig
 from dulwich.index import Index
-from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import ObjectID
-from dulwich.refs import HEADREF, Ref, check_ref_format, write_packed_refs
+from dulwich.refs import HEADREF
 from dulwich.repo import Repo
 
-from agent.errors import AgentError, CorruptArchive, GitBrokeOff, GitRefused, InvalidInput, TooLarge
+from agent.errors import AgentError, CorruptArchive, GitRefused, InvalidInput, TooLarge
 from agent.fetch.limits import Limits
 from agent.fetch.staging import Download
 from agent.fetch.unpack import RECORD
 from agent.git import refs
 from agent.git.access import Access
-from agent.git.objects import add_pack, commit_and_tree
-from agent.git.packs import check_object_sizes
+from agent.git.fetching import Fetcher
+from agent.git.merge import merge
+from agent.git.merge_limits import Unmergeable
+from agent.git.merge_record import MergeRecord
+from agent.git.objects import commit_and_tree
 from agent.git.remote import Remote
 from agent.git.transfer import GitBusy, Transfer
 from agent.git.urls import parse_url
@@ -36,8 +35,6 @@ from agent.project.omissions import Omission
 
 DEFAULT_SECONDS = 300
 _MAX_PACKS = 50
-_PEELED = refs.PEELED.encode()
-_NO_SUCH_COMMIT = "not our ref"
 _ORIGIN = (b"remote", b"origin")
 
 
@@ -45,7 +42,8 @@ class Checkout(Download):
     """One commit to check out.
 
     The constructor checks its arguments. If the revision is a name, it asks the host for the
-    commit.
+    commit. With `merge_into`, it checks out what merging the commit into that one would give, and
+    leaves a `MergeRecord`.
     """
 
     def __init__(
@@ -56,17 +54,24 @@ class Checkout(Download):
         warn: Callable[[str], None],
         *,
         shallow: bool = False,
+        merge_into: str = "",
         seconds: float = DEFAULT_SECONDS,
     ) -> None:
         parsed = parse_url(url)
         if isinstance(parsed, str):
             raise InvalidInput(f"the repository's URL {parsed}")
+        if merge_into and not refs.is_commit(merge_into):
+            raise InvalidInput(f"cannot merge into {merge_into[:100]!r}: give a commit's full hash")
         self._limits = Limits.from_environment().for_subject("the repository")
         self._remote = Remote(parsed, access)
         self._commit = ObjectID(_commit_for(revision, self._remote).encode())
-        self._shallow = shallow
+        self._base = ObjectID(merge_into.lower().encode())
+        self._shallow = shallow and not merge_into
         self._seconds = seconds
-        super().__init__(f"{parsed} {self._commit.decode()} shallow={shallow}", warn)
+        identity = f"{parsed} {self._commit.decode()} shallow={self._shallow}"
+        if self._base:
+            identity += f" merge_into={self._base.decode()}"
+        super().__init__(identity, warn)
 
     def stage(
         self,
@@ -115,10 +120,11 @@ class Checkout(Download):
             config.set(_ORIGIN, b"url", str(self._remote.url).encode())
             config.write_to_path()
             (staged / ".git/info/exclude").write_text(f"/{RECORD}\n")
-            base = self._adopt_objects(repo, earlier) if earlier else None
+            known = self._adopt_objects(repo, earlier) if earlier else []
             if not (self._shallow and self._commit in repo.object_store):  # Tags may have changed.
-                self._download(repo, base, transfer)
-            commit, tree_id = commit_and_tree(repo.object_store, self._commit)
+                self._download(repo, known, transfer)
+            wanted = self._merge(repo, transfer.pause) if self._base else self._commit
+            commit, tree_id = commit_and_tree(repo.object_store, wanted)
             tree = WorkTree(repo.object_store, staged, self._limits, transfer.pause)
             omitted = tree.write(tree_id)
             index = Index(repo.index_path(), read=False)
@@ -127,93 +133,59 @@ class Checkout(Download):
             (staged / ".git/HEAD").write_bytes(commit + b"\n")
         return omitted
 
-    def _adopt_objects(self, repo: Repo, earlier: Path) -> ObjectID | None:
-        """Link the earlier checkout's packs into this one, and return its commit."""
+    def _adopt_objects(self, repo: Repo, earlier: Path) -> list[ObjectID]:
+        """Link the earlier checkout's packs into this one, and return the commits it fetched."""
         packs = list((earlier / ".git/objects/pack").glob("pack-*.pack"))
         url = ConfigFile.from_path(earlier / ".git/config").get(_ORIGIN, b"url")
         # Each fetch adds a pack, so a pod that lives long has to start again at some point.
         has_room = self._limits.download.allows(sum(pack.stat().st_size for pack in packs))
         if url.decode() != str(self._remote.url) or len(packs) >= _MAX_PACKS or not has_room:
-            return None
+            return []
         with Repo(earlier) as old:
             if old.get_shallow() and not self._shallow:
-                return None
+                return []
             for file in (*packs, *(pack.with_suffix(".idx") for pack in packs)):
                 os.link(file, Path(repo.object_store.pack_dir, file.name))
             repo.update_shallow(old.get_shallow(), None)
-            return commit_and_tree(repo.object_store, old.refs[HEADREF])[0]
+            fetched = [old.refs[HEADREF]]
+        if MergeRecord.exists_in(earlier):  # Its HEAD may be a commit that the host does not have.
+            record = MergeRecord.read(earlier)
+            fetched = [ObjectID(record.base.encode()), ObjectID(record.commit.encode())]
+        return [commit_and_tree(repo.object_store, each)[0] for each in fetched]
 
-    def _download(self, repo: Repo, base: ObjectID | None, transfer: Transfer) -> None:
+    def _download(self, repo: Repo, known: list[ObjectID], transfer: Transfer) -> None:
+        fetcher = Fetcher(repo, self._remote, self._limits, transfer, shallow=self._shallow)
         try:
-            # A host with git's older protocol may send only the tips of its refs.
-            if not self._fetch(repo, base, transfer, everything=False):
-                repo.update_shallow(None, repo.get_shallow())
-                self._fetch(repo, None, transfer, everything=True)
+            if self._base:
+                fetcher.download(self._base, known)
+                known = [*known, self._base]
+            fetcher.download(self._commit, known)
         except TooLarge as error:
-            if self._shallow:
+            if self._shallow or self._base:
                 raise error from None
             raise TooLarge(f"{error}, or fetch shallow") from None
-        if self._commit not in repo.object_store:
-            raise GitRefused(f"{self._remote.url} has no commit {self._commit.decode()}")
 
-    def _fetch(
-        self, repo: Repo, base: ObjectID | None, transfer: Transfer, *, everything: bool
-    ) -> bool:
-        """Fetch the commit or, with `everything`, all refs.
-
-        Return False if the host may have the commit, but will not send it on its own.
-        """
-        transfer.start_exchange()
+    def _merge(self, repo: Repo, pause: Callable[[float], None]) -> ObjectID:
+        """Merge if that is possible, record the outcome, and return the commit to check out."""
         store = repo.object_store
-        listed: dict[Ref, ObjectID] = {}
-        versions = []
-        is_shallow = self._shallow and not everything
-
-        def wanted(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
-            listed.update(refs)
-            versions.append(client.protocol_version)
-            if everything:
-                return sorted({listed[name] for name in listed if not name.endswith(_PEELED)})
-            tags = () if is_shallow else _tags_in(listed).values()
-            wants = dict.fromkeys((_tip_for(self._commit, listed), *tags))
-            return [each for each in wants if each not in store]
-
-        walker = ObjectStoreGraphWalker([base] if base else [], lambda _: [], repo.get_shallow())
-        # Keep the download next to the new files, because /tmp may be read-only.
-        with tempfile.TemporaryFile(dir=Path(repo.path).parent) as pack:
-            try:
-                with self._remote.client(transfer) as client:
-                    result = client.fetch_pack(
-                        self._remote.url.path.encode(),
-                        wanted,
-                        walker,
-                        partial(_write, pack),
-                        depth=1 if is_shallow else None,
-                        ref_prefix=[b"refs/"] if everything else [b"HEAD", b"refs/tags/"],
-                    )
-            except GitBrokeOff:
-                is_older_protocol = versions and versions != [2]
-                if everything or not (is_older_protocol or _NO_SUCH_COMMIT in transfer.error_text):
-                    raise
-                return not is_older_protocol
-            if pack.tell():
-                check_object_sizes(pack, self._limits.unpacked, transfer.pause)
-                add_pack(store, pack)
-        repo.update_shallow(result.new_shallow, result.new_unshallow)
-        _keep_tags(repo, {} if self._shallow else listed)
-        return versions == [2] or self._commit in store
+        base = commit_and_tree(store, self._base)[0]
+        commit = commit_and_tree(store, self._commit)[0]
+        unmerged = ""
+        try:
+            result = merge(store, base, commit, pause)
+        except Unmergeable as reason:
+            result = commit
+            unmerged = str(reason)
+            self._warn(f"the commit is checked out without a merge, because {unmerged}")
+        tree = commit_and_tree(store, result)[1]
+        record = MergeRecord(base.decode(), commit.decode(), tree.decode(), unmerged)
+        record.write(Path(repo.path))
+        return result
 
 
 def _empty(folder: Path) -> None:
     shutil.rmtree(folder)
     folder.mkdir()
-
-
-def _write(pack: IO[bytes], data: bytes) -> int:
-    try:
-        return pack.write(data)
-    except OSError as error:  # As an OSError, this would be taken for the host's fault.
-        raise AgentError(f"cannot store the repository: {error.strerror}") from None
 
 
 def _commit_for(revision: str, remote: Remote) -> str:
@@ -226,24 +198,3 @@ def _commit_for(revision: str, remote: Remote) -> str:
     if name is None:
         raise GitRefused(refs.explain_missing(revision, remote.url))
     return commits[name]
-
-
-def _tip_for(commit: ObjectID, listed: Mapping[Ref, ObjectID]) -> ObjectID:
-    """Return the object to ask for: an annotated tag of the commit, or else the commit.
-
-    A host that sends only the tips of its refs sends the commit if it is asked for the tag.
-    """
-    tags = (tag for name, tag in listed.items() if listed.get(Ref(name + _PEELED)) == commit)
-    return next(tags, commit)
-
-
-def _tags_in(listed: Mapping[Ref, ObjectID]) -> dict[Ref, ObjectID]:
-    tags = (name for name in listed if name.startswith(b"refs/tags/") and check_ref_format(name))
-    return {name: listed[name] for name in tags}
-
-
-def _keep_tags(repo: Repo, listed: Mapping[Ref, ObjectID]) -> None:
-    tags = {name: tag for name, tag in _tags_in(listed).items() if tag in repo.object_store}
-    if tags:  # dulwich cannot read an empty file.
-        with Path(repo.controldir(), "packed-refs").open("wb") as file:
-            write_packed_refs(file, tags)

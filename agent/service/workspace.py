@@ -20,6 +20,7 @@ from agent.engine.workspace import Workspace
 from agent.errors import Interrupted, InvalidInput
 from agent.fetch.artifact import Fetch
 from agent.git.access import SHARED_TRUST, Access
+from agent.git.merge_record import MergeRecord
 from agent.git.refs import is_commit
 from agent.project import backends
 from agent.project.project_file import write_empty_project
@@ -68,9 +69,7 @@ class WorkspaceService:
             result = self._describe(session.workspace, installed=installed)
             result.paths_digest = hashed.digest
             if request.HasField("git"):
-                from agent.git.history import tree_of
-
-                result.git_tree = tree_of(session.workspace.root, request.git.commit)
+                result.MergeFrom(_describe_checkout(session.workspace.root, request.git))
             result.unmatched_paths.extend(hashed.unmatched)
             for omission in self._loader.omissions(source, request.unread_paths):
                 result.omissions.add(**omission._asdict())
@@ -189,7 +188,9 @@ def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
             if not is_commit(git.commit):
                 raise InvalidInput("git.commit must be a commit's full hash")
             access = Access.from_variables({**git.access, **trust})
-            checkout = Checkout(git.url, git.commit, access, warn, shallow=git.shallow)
+            checkout = Checkout(
+                git.url, git.commit, access, warn, shallow=git.shallow, merge_into=git.merge_into
+            )
             return SourceFiles(checkout.identity, git.dir, partial(checkout.stage, target=root))
         case "empty_project":
             name = request.empty_project.name
@@ -198,6 +199,15 @@ def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
                 f"{name} {runtime}", "", lambda to, _: write_empty_project(to, name, runtime)
             )
     raise InvalidInput("the request must set one of artifact, git, in_place and empty_project")
+
+
+def _describe_checkout(root: Path, git: api.GitCommit) -> api.LoadResult:
+    from agent.git.history import tree_of
+
+    if git.merge_into:
+        record = MergeRecord.read(root)
+        return api.LoadResult(git_tree=record.tree, unmerged=record.unmerged)
+    return api.LoadResult(git_tree=tree_of(root, git.commit))
 
 
 def _holder_is_final(run: TrackedRun) -> bool:

@@ -55,6 +55,12 @@ def agent() -> None:
 )
 @click.option("--git-revision", help="The commit, branch or tag to check out. Default: HEAD.")
 @click.option(
+    "--git-merge-into",
+    metavar="HASH",
+    help="Check out what merging the revision into this commit would give. If flumi cannot merge"
+    " them, it warns and checks out the revision as it is.",
+)
+@click.option(
     "--link",
     type=click.Path(path_type=Path),
     envvar=LINK_VARIABLE,
@@ -81,7 +87,8 @@ def init(target_dir: Path, timeout: float, link: Path | None, link_dir: str, **g
 
         download = Fetch(given["flux_url"], given["flux_digest"] or "", warn, timeout)
     elif kinds == {"git"} and given["git_url"]:
-        download = _checkout(given["git_url"], given["git_revision"] or "HEAD", timeout)
+        revision = given["git_revision"] or "HEAD"
+        download = _checkout(given["git_url"], revision, given["git_merge_into"] or "", timeout)
     elif not (kinds == {"project"} and name and runtime):
         raise click.UsageError(
             "give either --flux-url and --flux-digest, or --git-url, or --project-name and"
@@ -102,13 +109,15 @@ def init(target_dir: Path, timeout: float, link: Path | None, link_dir: str, **g
         link_into(target_dir, link, link_dir)
 
 
-def _checkout(url: str, revision: str, seconds: float) -> "Download":
+def _checkout(url: str, revision: str, merge_into: str, seconds: float) -> "Download":
     from agent.git.access import Access
     from agent.git.checkout import Checkout
 
     access = Access.from_variables(os.environ)
     shallow = os.environ.get("GIT_SHALLOW") == "true"
-    return Checkout(url, revision, access, warn, shallow=shallow, seconds=seconds)
+    return Checkout(
+        url, revision, access, warn, shallow=shallow, merge_into=merge_into, seconds=seconds
+    )
 
 
 @agent.command()
