@@ -1,9 +1,11 @@
 """Fills a folder from a Flux artifact. The download is verified before anything is unpacked."""
 
+import io
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from agent.fetch.digests import Digest
 from agent.fetch.download import ArtifactUrl, download
@@ -36,7 +38,6 @@ class Fetch(Download):
         target: Path,
         retries: bool = True,
     ) -> list[Omission]:
-        omitted: list[Omission] = []
         # Keep the download next to the new files, because /tmp may be read-only or count against
         # the memory limit.
         with tempfile.TemporaryFile(dir=staged.parent) as tarball:
@@ -50,5 +51,36 @@ class Fetch(Download):
                 pause=pause,
                 retries=retries,
             )
-            links = unpack(tarball, staged, self._limits, omitted.append)
-        return omitted + make_links(staged, links, pause)
+            return _write_files(tarball, staged, self._limits, pause)
+
+
+class InlineArtifact(Download):
+    """An artifact whose bytes came with the request."""
+
+    def __init__(self, content: bytes, digest: str, warn: Callable[[str], None]) -> None:
+        super().__init__(digest, warn)
+        self._digest = Digest.parse(digest)
+        self._content = content
+        self._limits = Limits.from_environment()
+
+    def stage(
+        self,
+        staged: Path,
+        pause: Callable[[float], None] = time.sleep,
+        *,
+        target: Path,
+        retries: bool = True,
+    ) -> list[Omission]:
+        self._limits.download.check(len(self._content))
+        computed = self._digest.new_hash()
+        computed.update(self._content)
+        self._digest.verify(computed)
+        return _write_files(io.BytesIO(self._content), staged, self._limits, pause)
+
+
+def _write_files(
+    tarball: IO[bytes], staged: Path, limits: Limits, pause: Callable[[float], None]
+) -> list[Omission]:
+    omitted: list[Omission] = []
+    links = unpack(tarball, staged, limits, omitted.append)
+    return omitted + make_links(staged, links, pause)

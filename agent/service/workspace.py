@@ -18,7 +18,7 @@ from agent.engine.operations import Kind
 from agent.engine.session import Session
 from agent.engine.workspace import Workspace
 from agent.errors import Interrupted, InvalidInput
-from agent.fetch.artifact import Fetch
+from agent.fetch.artifact import Fetch, InlineArtifact
 from agent.git.access import SHARED_TRUST, Access
 from agent.git.merge_record import MergeRecord
 from agent.git.refs import is_commit
@@ -178,7 +178,11 @@ def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
             return None
         case "artifact":
             artifact = request.artifact
-            fetch = Fetch(artifact.url, artifact.digest, warn)
+            fetch = (
+                InlineArtifact(artifact.content, artifact.digest, warn)
+                if artifact.content
+                else Fetch(artifact.url, artifact.digest, warn)
+            )
             return SourceFiles(fetch.identity, artifact.dir, partial(fetch.stage, target=root))
         case "git":
             from agent.git.checkout import Checkout
