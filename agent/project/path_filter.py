@@ -3,12 +3,14 @@
 import hashlib
 import os
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from agent.fetch.unpack import RECORD, STAGING
 from agent.project.own_files import own_places
-from agent.project.patterns import leads_into, matching
+from agent.project.own_paths import own_paths, real_name
+from agent.project.patterns import is_within, leads_into, select
 from agent.project.project_file import Project
 
 _NOT_OF_THE_SOURCE = (".git", RECORD, STAGING)
@@ -18,6 +20,8 @@ class HashedPaths(NamedTuple):
     digest: str = ""
     """This is empty if a pattern matches no file, since a misspelt one would hide changes."""
     unmatched: tuple[str, ...] = ()
+    own_paths: tuple[str, ...] = ()
+    """What the digest covers besides the patterns. This is empty if it is in doubt."""
 
 
 def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
@@ -27,16 +31,10 @@ def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
     """
     root = project.root
     entries = dict(_entries_in(root, ""))
-    selected = {name for place in own_places(project) for name in _within(place, root, entries)}
+    places = own_places(project)
     links = {name for name, is_link in entries.items() if is_link}
-    unmatched = []
-    for pattern in patterns:
-        if pattern.startswith("!"):
-            selected -= matching([pattern[1:]], entries)
-        elif found := matching([pattern], entries):
-            selected |= found | _links_on_the_way(pattern, root, links)
-        else:
-            unmatched.append(pattern)
+    own = (name for place in places for name in _within(place, root, entries))
+    selected, unmatched = select(own, patterns, entries, partial(_links_on_the_way, root, links))
     if unmatched:
         return HashedPaths(unmatched=tuple(unmatched))
     settings = (project.file, *project.stack_file("any").parent.glob("Pulumi.*"))
@@ -50,10 +48,11 @@ def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
     digest = hashlib.sha256()
     for name in sorted(selected | links):
         digest.update(os.fsencode(name) + b"\0" + _hash_of(root / name))
-    return HashedPaths(digest.hexdigest()[:32])
+    paths = own_paths(root, places, links, followed, patterns)
+    return HashedPaths(digest.hexdigest()[:32], own_paths=paths)
 
 
-def _links_on_the_way(pattern: str, root: Path, links: Collection[str]) -> set[str]:
+def _links_on_the_way(root: Path, links: Collection[str], pattern: str) -> set[str]:
     """Return the links to folders that the pattern may lead through.
 
     A wildcard in a path may stand for a link to a folder, whose files have other names.
@@ -75,8 +74,8 @@ def _entries_in(folder: Path | str, prefix: str) -> Iterator[tuple[str, bool]]:
 
 def _within(place: Path, root: Path, names: Collection[str]) -> list[str]:
     """Return the names that are at or below the real path of `place`."""
-    top = os.path.relpath(os.path.realpath(place), root)
-    return [name for name in names if top in (".", name) or name.startswith(f"{top}/")]
+    top = real_name(place, root)
+    return [name for name in names if is_within(name, top)]
 
 
 def _hash_of(path: Path) -> bytes:

@@ -68,6 +68,7 @@ class WorkspaceService:
             hashed = self._loader.hashed_paths(source)
             result = self._describe(session.workspace, installed=installed)
             result.paths_digest = hashed.digest
+            result.own_paths.extend(hashed.own_paths)
             if request.HasField("git"):
                 result.MergeFrom(_describe_checkout(session.workspace.root, request.git))
             result.unmatched_paths.extend(hashed.unmatched)

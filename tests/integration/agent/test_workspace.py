@@ -192,3 +192,8 @@ def test_a_pod_takes_up_a_key_that_was_changed_while_it_was_idle(tmp_path, pulum
     agent.load(project(), choice=dev)
     ours, theirs = (StackFile(folder / "Pulumi.dev.yaml") for folder in (agent.root, elsewhere))
     assert ours.encryption == theirs.encryption
+
+
+def test_a_load_with_a_path_filter_lists_the_projects_own_paths(agent, version):
+    assert load(agent, version(1)).own_paths == []
+    assert load(agent, version(2), paths={}).own_paths == ["infra"]

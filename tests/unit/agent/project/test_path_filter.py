@@ -126,4 +126,4 @@ def test_a_project_folder_that_is_a_link_counts_as_its_target(root):
 
 @pytest.mark.parametrize("pattern", ["libs", "# lib", "lib\\"])
 def test_a_pattern_that_matches_nothing_gives_no_hash(root, pattern):
-    assert hash_paths(Project.load(root, "infra/app"), ["lib", pattern]) == ("", (pattern,))
+    assert hash_paths(Project.load(root, "infra/app"), ["lib", pattern]) == ("", (pattern,), ())
