@@ -18,8 +18,9 @@ from agent.engine.operations import Kind
 from agent.engine.session import Session
 from agent.engine.workspace import Workspace
 from agent.errors import Interrupted, InvalidInput
-from agent.fetch.artifact import Fetch
+from agent.fetch.artifact import Fetch, InlineArtifact
 from agent.git.access import SHARED_TRUST, Access
+from agent.git.merge_record import MergeRecord
 from agent.git.refs import is_commit
 from agent.project import backends
 from agent.project.project_file import write_empty_project
@@ -67,10 +68,9 @@ class WorkspaceService:
             hashed = self._loader.hashed_paths(source)
             result = self._describe(session.workspace, installed=installed)
             result.paths_digest = hashed.digest
+            result.own_paths.extend(hashed.own_paths)
             if request.HasField("git"):
-                from agent.git.history import tree_of
-
-                result.git_tree = tree_of(session.workspace.root, request.git.commit)
+                result.MergeFrom(_describe_checkout(session.workspace.root, request.git))
             result.unmatched_paths.extend(hashed.unmatched)
             for omission in self._loader.omissions(source, request.unread_paths):
                 result.omissions.add(**omission._asdict())
@@ -179,7 +179,11 @@ def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
             return None
         case "artifact":
             artifact = request.artifact
-            fetch = Fetch(artifact.url, artifact.digest, warn)
+            fetch = (
+                InlineArtifact(artifact.content, artifact.digest, warn)
+                if artifact.content
+                else Fetch(artifact.url, artifact.digest, warn)
+            )
             return SourceFiles(fetch.identity, artifact.dir, partial(fetch.stage, target=root))
         case "git":
             from agent.git.checkout import Checkout
@@ -189,7 +193,9 @@ def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
             if not is_commit(git.commit):
                 raise InvalidInput("git.commit must be a commit's full hash")
             access = Access.from_variables({**git.access, **trust})
-            checkout = Checkout(git.url, git.commit, access, warn, shallow=git.shallow)
+            checkout = Checkout(
+                git.url, git.commit, access, warn, shallow=git.shallow, merge_into=git.merge_into
+            )
             return SourceFiles(checkout.identity, git.dir, partial(checkout.stage, target=root))
         case "empty_project":
             name = request.empty_project.name
@@ -198,6 +204,15 @@ def _source_in(request: api.LoadRequest, root: Path) -> SourceFiles | None:
                 f"{name} {runtime}", "", lambda to, _: write_empty_project(to, name, runtime)
             )
     raise InvalidInput("the request must set one of artifact, git, in_place and empty_project")
+
+
+def _describe_checkout(root: Path, git: api.GitCommit) -> api.LoadResult:
+    from agent.git.history import tree_of
+
+    if git.merge_into:
+        record = MergeRecord.read(root)
+        return api.LoadResult(git_tree=record.tree, unmerged=record.unmerged)
+    return api.LoadResult(git_tree=tree_of(root, git.commit))
 
 
 def _holder_is_final(run: TrackedRun) -> bool:
