@@ -84,6 +84,7 @@ class EventReason(StrEnum):
     FILES_OMITTED = "FilesOmitted"
     DRIFT_DETECTED = "DriftDetected"
     DRIFT_CHECK_FAILED = "DriftCheckFailed"
+    FORGE_FAILED = "ForgeFailed"
 
 
 class Retry(Enum):

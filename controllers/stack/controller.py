@@ -8,7 +8,9 @@ from functools import partial
 
 from prometheus_client import REGISTRY
 
+from controllers.api.pull_request_report import WriteComment
 from controllers.api.stack import STACKS
+from controllers.api.stack_preview import STACK_PREVIEWS, StackPreview
 from controllers.api.workspace_pods import LABELS
 from controllers.stack.act import ActionRunner
 from controllers.stack.config_watches import ConfigWatches
@@ -20,6 +22,11 @@ from controllers.stack.model.observation import Crd, Observation
 from controllers.stack.model.origin import PROGRAM_KIND
 from controllers.stack.model.pod import Pod
 from controllers.stack.observe import Observer
+from controllers.stack.previews.attempt import Services
+from controllers.stack.previews.controller import PreviewController
+from controllers.stack.pull_requests.controller import PullRequestController
+from controllers.stack.pull_requests.poll import PollServices
+from controllers.stack.pull_requests.previews import PullRequestPreviews
 from controllers.stack.rules.decide import decide
 from controllers.stack.rules.deletion.release import may_be_destroyed
 from controllers.stack.rules.reporting import report_outdated_crd
@@ -59,6 +66,7 @@ class StackController:
         recorder: Recorder,
         settings: WorkspaceSettings,
         watch_seconds: float,
+        write_comment: WriteComment,
     ) -> None:
         self._programs = programs
         self._tasks = asyncio.TaskGroup()
@@ -103,10 +111,11 @@ class StackController:
         retention = Retention(settings.runs_kept, settings.destroy_record_seconds)
         self._records = Records(client, retention)
         self._writer = StatusWriter(client, stacks, recorder, self._records)
+        workspaces = Workspaces(client, pods, self._slots)
         self._runner = ActionRunner(
             client,
             stacks,
-            Workspaces(client, pods, self._slots),
+            workspaces,
             self._connections,
             hosts,
             self._installation,
@@ -114,6 +123,36 @@ class StackController:
             self._memory,
             wake,
         )
+
+        previews = Informer(
+            client,
+            STACK_PREVIEWS,
+            StackPreview.from_object,
+            namespace=namespace,
+            watch_seconds=watch_seconds,
+            is_optional=True,
+        )
+        self._previews = previews
+        services = Services(
+            client=client,
+            installation=self._installation,
+            connections=self._connections,
+            git_hosts=hosts,
+            records=self._records,
+            pods=pods,
+            programs=programs.records,
+        )
+        self._preview_controller = PreviewController(
+            services, previews, stacks, workspaces, self._slots, settings.preview_limit
+        )
+        poll_services = PollServices(
+            git_hosts=hosts,
+            installation=self._installation,
+            previews=PullRequestPreviews(client, previews),
+            write_comment=write_comment,
+            send_event=self._writer.send_event,
+        )
+        self._pull_requests = PullRequestController(stacks, previews, poll_services)
 
     async def _reconcile(self, key: ObjectKey) -> None:
         """Make one pass over the Stack. If this raises, the work queue repeats it later."""
@@ -170,7 +209,9 @@ class StackController:
 
     async def run(self, workers: int) -> None:
         """Watch the Stacks and reconcile them, until this is cancelled."""
-        gauges = StackGauges(self._stacks.records.values(), self._slots)
+        gauges = StackGauges(
+            self._stacks.records.values(), self._slots, self._preview_controller.turns.usage
+        )
         async with AsyncExitStack() as cleanup:
             REGISTRY.register(gauges)
             cleanup.callback(REGISTRY.unregister, gauges)
@@ -200,7 +241,7 @@ class StackController:
             await self._queue.run(workers + self._slots.limit)
 
     def _start_watches(self, *_: object) -> None:
-        """Start the watches of pods and Freezes, unless they are running.
+        """Start the watches of pods, Freezes and StackPreviews, unless they are running.
 
         The first Stack does this, so that a cluster with only Programs needs no right to those.
         """
@@ -208,3 +249,13 @@ class StackController:
             self._has_seen_stack = True
             self._tasks.create_task(self._pods.run(), name="pod-informer")
             self._tasks.create_task(self._freezes.run(), name="freeze-informer")
+            self._tasks.create_task(self._run_previews(), name="previews")
+
+    async def _run_previews(self) -> None:
+        """Run the controllers of previews, unless the manager lacks their CRD or its rights."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._previews.run(), name="preview-informer")
+            for informer in (self._stacks, self._pods, self._previews):
+                await informer.synced.wait()
+            tasks.create_task(self._preview_controller.run(), name="preview-controller")
+            tasks.create_task(self._pull_requests.run(), name="pull-requests")

@@ -33,6 +33,7 @@ class WorkspaceSettings:
     fetch_limits: dict[str, str]
     idle_seconds: float
     limit: int
+    preview_limit: int
     home_namespace: str
     named_account: ObjectKey | None
     address_override: str | None
@@ -102,6 +103,11 @@ class InstallationChecks:
             policy_packs=settings.policy_packs,
             assigned_user_ids=settings.assigned_user_ids,
         )
+
+    async def pod_settings_for(self, stack: Stack) -> PodSettings:
+        while self._pod_settings is None:
+            await self.check(stack)
+        return self._pod_settings
 
     async def checks_names(self, stack: Stack) -> bool:
         """Tell whether the admission policy refuses a false name on this Stack, by trying one."""

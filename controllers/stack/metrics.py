@@ -1,6 +1,6 @@
 """The Stack controller's metrics."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import product
 
 from prometheus_client import Histogram
@@ -34,11 +34,17 @@ _STATE_LABELS = (*_LABEL_BY_REASON.values(), StackState.STALLED.value, RECONCILI
 class StackGauges(Collector):
     """The gauges are computed at each scrape, so a deleted Stack leaves no series behind."""
 
-    def __init__(self, stacks: Collection[Stack], slots: Slots) -> None:
+    def __init__(
+        self,
+        stacks: Collection[Stack],
+        slots: Slots,
+        preview_usage: Callable[[], dict[str, int]] = dict,
+    ) -> None:
         # A series must start at 0, or rate() misses its first run.
         for kind, state in product(KINDS, (SUCCEEDED, FAILED)):
             RUN_SECONDS.labels(kind.name, state)
         self._slots = slots
+        self._preview_usage = preview_usage
         self._stacks = stacks
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
@@ -79,6 +85,8 @@ class StackGauges(Collector):
         yield _by_state("flumi_stacks", "The number of Stacks in each state.", counts)
         pods = "Workspace pods that hold a slot, Stacks that wait for one, and the limit."
         yield _by_state("flumi_workspaces", pods, self._slots.usage())
+        previews = "Pods of previews, previews that wait for one, and the limit."
+        yield _by_state("flumi_previews", previews, self._preview_usage())
 
 
 def _by_state(name: str, meaning: str, counts: dict[str, int]) -> GaugeMetricFamily:

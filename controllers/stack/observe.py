@@ -106,6 +106,8 @@ class Observer:
         return [dependent for each in reached for dependent in self._by_prerequisite[each]]
 
     def note_pod(self, _: ObjectKey, old: Pod | None, new: Pod | None) -> None:
+        if (pod := new or old) and pod.preview:
+            return
         if new and new.agent_is_dead:  # The pod may be deleted before the next pass looks at it.
             _remember(self._dead_pods, new.uid, new)
         for pod in filter(None, (old, new)):

@@ -1,4 +1,4 @@
-"""The one place that writes a Stack's status, and reports what the write recorded."""
+"""The one place that writes a Stack's or a preview's status, and reports what it recorded."""
 
 from dataclasses import replace
 
@@ -6,6 +6,12 @@ import structlog
 
 from controllers.api.reasons import EventReason
 from controllers.api.stack import FAILED, STACKS, status_as_json
+from controllers.api.stack_preview import (
+    STACK_PREVIEWS,
+    PreviewStatus,
+    StackPreview,
+    preview_status_as_json,
+)
 from controllers.stack.alerts import alert_for
 from controllers.stack.metrics import RUN_SECONDS
 from controllers.stack.model.decision import Decision
@@ -79,6 +85,19 @@ class StatusWriter:
                 annotations=stack.alert_annotations,
             )
         )
+
+
+async def write_preview_status(
+    client: Client, previews: Store[StackPreview], preview: StackPreview, status: PreviewStatus
+) -> None:
+    """Write the status if it is new. Raise Conflict if the preview has changed meanwhile."""
+    if status == preview.status:
+        return
+    fields = {"/status": preview_status_as_json(status)}
+    version = await client.patch(STACK_PREVIEWS, preview.key, preview.version, fields, "status")
+    previews.observe(replace(preview, version=version, status=status))
+    if status.run and status.run != preview.status.run:
+        log.info("preview ended", object=str(preview.key), run=status.run, state=status.state)
 
 
 def _report_end(stack: Stack, ending: Ending, run_seconds: float | None) -> None:

@@ -164,6 +164,12 @@ def _logging_options(command: Command) -> Command:
     help="The most workspace pods that may start or run at once.",
 )
 @click.option(
+    "--max-previews",
+    type=click.IntRange(1, 100),
+    default=3,
+    help="The most pods of previews that may run at once, besides those of --max-workspaces.",
+)
+@click.option(
     "--runs-kept",
     type=click.IntRange(1, 200),
     default=20,

@@ -38,6 +38,7 @@ class ManagerSettings:
     agent_image_pull_policy: str
     workspace_idle_timeout: float
     max_workspaces: int
+    max_previews: int
     runs_kept: int
     destroy_record_retention: float
     workspace_defaults: "WorkspaceDefaults | None"

@@ -1,10 +1,13 @@
 """Sets up the Stack controller. A manager that handles only Programs never imports this."""
 
+import asyncio
 import importlib.metadata
 import os
+from functools import partial
 
 from agent.fetch.limits import LIMIT_VARIABLES
 from agent.git.access import SHARED_TRUST
+from controllers.api.pull_request_report import PullRequestReport
 from controllers.stack.controller import StackController
 from controllers.stack.installation import WorkspaceSettings
 from controllers.stack.model.workspace_defaults import WorkspaceDefaults
@@ -24,7 +27,19 @@ def stack_controller(
     home_namespace: str,
 ) -> StackController:
     workspaces = _workspace_settings(settings, home_namespace)
-    return StackController(client, programs, recorder, workspaces, settings.watch_timeout)
+    write_comment = partial(_write_comment, client)
+    return StackController(
+        client, programs, recorder, workspaces, settings.watch_timeout, write_comment
+    )
+
+
+async def _write_comment(client: Client, report: PullRequestReport) -> str:
+    """Write a comment with the views of the commands. A manager without a forge needs none."""
+    from flumi.cluster.pull_requests import changes_in_report
+    from flumi.views.comment import format_comment
+
+    changes = await changes_in_report(client, report)
+    return await asyncio.to_thread(format_comment, report, changes)
 
 
 def _workspace_settings(settings: ManagerSettings, home_namespace: str) -> WorkspaceSettings:
@@ -36,6 +51,7 @@ def _workspace_settings(settings: ManagerSettings, home_namespace: str) -> Works
         fetch_limits={name: env[name] for name in LIMIT_VARIABLES if name in env},
         idle_seconds=settings.workspace_idle_timeout,
         limit=settings.max_workspaces,
+        preview_limit=settings.max_previews,
         home_namespace=home_namespace,
         named_account=account if account.is_valid() else None,
         address_override=env.get("WORKSPACE_LOCALHOST"),

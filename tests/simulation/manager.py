@@ -71,7 +71,9 @@ class ManagerProcess:
 
     async def _run(self):
         programs = Informer(self._client, PROGRAMS, Program.from_object)
-        controller = StackController(self._client, programs, self, self._settings, _WATCH_SECONDS)
+        controller = StackController(
+            self._client, programs, self, self._settings, _WATCH_SECONDS, write_comment=None
+        )
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(programs.run())
@@ -92,6 +94,7 @@ def _settings_for(world):
         fetch_limits={},
         idle_seconds=IDLE_SECONDS,
         limit=world.history.max_workspaces,
+        preview_limit=2,
         home_namespace="flumi",
         named_account=None,
         address_override=None,

@@ -9,6 +9,7 @@ from controllers.api.workspace_pods import (
     FETCHES,
     FINGERPRINT,
     MAIN,
+    PREVIEW_NAME,
     PROTECTION,
     STACK_NAME,
     STAMP,
@@ -69,6 +70,8 @@ class Pod:
     """When a pod that is being deleted should be gone."""
     protection: str = ""
     """The label that tells whether a run is protected from eviction. The pod may lack it."""
+    preview: ObjectKey | None = None
+    """The StackPreview whose pod this is. It then has no Stack."""
 
     @classmethod
     def from_object(cls, obj: Json) -> "Pod":
@@ -87,6 +90,7 @@ class Pod:
         # The control plane ends the phase too, when the pod's Node is deleted. That proves nothing.
         is_abandoned = is_lost and any(c.reason == "DeletionByPodGC" for c in status.conditions)
         death = None if may_run or is_abandoned else main.terminated
+        preview = annotations.get(PREVIEW_NAME) if STACK_NAME not in annotations else None
         holds = {condition.type: condition.status for condition in status.conditions}
         return cls(
             key=key,
@@ -112,11 +116,17 @@ class Pod:
             node_is_silent=_is_marked_not_ready(status),
             grace_ends_at=epoch_of(metadata.get("deletionTimestamp")) or None,
             protection=(metadata.get("labels") or {}).get(PROTECTION, ""),
+            preview=key._replace(name=preview) if preview else None,
         )
 
     @property
     def holds_slot(self) -> bool:
-        """True if the pod counts against --max-workspaces.
+        """True if the pod counts against --max-workspaces."""
+        return self.takes_room and not self.preview
+
+    @property
+    def takes_room(self) -> bool:
+        """True if the pod counts against a limit on pods.
 
         An ended pod uses nothing. One without an owner, or on a lost node, might never go.
         """

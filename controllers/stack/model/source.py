@@ -24,6 +24,10 @@ class Source(NamedTuple):
     """The git revision that an OCI artifact was built from, if the artifact names one."""
     rollback: str | None = None
     """The request for a rollback, if that has chosen the revision."""
+    merge_into: str | None = None
+    """For a preview, the commit that the revision is merged into before it is planned."""
+    content: bytes = b""
+    """For a preview, an artifact that no server has."""
 
     def as_deployed(self) -> DeployedSource:
         return DeployedSource(self.url, self.digest, self.revision, self.kind)

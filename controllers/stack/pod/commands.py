@@ -67,8 +67,12 @@ def _secret_flags(main: Json, volumes: list[Json]) -> list[str]:
     ]
 
 
+def is_transient(volume: Json) -> bool:
+    return volume.keys() <= _TRANSIENT_VOLUME
+
+
 def _transient_flags(main: Json, volumes: list[Json]) -> list[str]:
     """Return the flags that tell the agent which folders are deleted with the pod."""
-    transient = {volume["name"] for volume in volumes if volume.keys() <= _TRANSIENT_VOLUME}
+    transient = {volume["name"] for volume in volumes if is_transient(volume)}
     mounts = (mount for mount in main["volumeMounts"] if mount["name"] in transient)
     return [f"--transient-dir={mount['mountPath']}" for mount in mounts]

@@ -109,6 +109,8 @@ def fetch_inputs(origin: Origin, source: Source | EmptyProject) -> tuple[list[st
     if isinstance(origin.place, GitRef) and origin.place.shallow:
         env.append({"name": "GIT_SHALLOW", "value": "true"})
     arguments = [f"--git-url={source.url}", f"--git-revision={source.revision}"]
+    if source.merge_into:
+        arguments.append(f"--git-merge-into={source.merge_into}")
     return [*arguments, f"--timeout={_GIT_TIMEOUT}"], env
 
 

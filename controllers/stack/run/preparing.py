@@ -1,7 +1,7 @@
 """Calls the agent to prepare a run, and translates its answers into results for the rules."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from agent.ownership import owner_in
 from agent.project.omissions import Omission
@@ -27,6 +27,8 @@ from controllers.stack.workspace.connections import Connections
 
 LOAD_SECONDS = 1800
 CHECK_SECONDS = 20
+_MAX_OWN_PATHS = 50
+_MAX_TEXT_LENGTH = 400
 
 
 async def check_values(connections: Connections, action: CheckValues) -> ValuesChecked | Answer:
@@ -66,12 +68,21 @@ async def load_project(
         state_folder=loaded.state_folder,
         toolchain=loaded.toolchain,
         lacks_programs=bool(loaded.missing_programs),
-        paths=PathsHashed(loaded.paths_digest, tuple(loaded.unmatched_paths)),
+        paths=PathsHashed(
+            loaded.paths_digest, tuple(loaded.unmatched_paths), _bounded(loaded.own_paths)
+        ),
         omissions=tuple(
             Omission(each.path, each.cause, each.is_needed) for each in loaded.omissions
         ),
         git_tree=loaded.git_tree,
+        unmerged=loaded.unmerged[:_MAX_TEXT_LENGTH],
     )
+
+
+def _bounded(paths: Sequence[str]) -> tuple[str, ...]:
+    """The agent keeps to these limits too, but it shares its pod with the user's program."""
+    fits = len(paths) <= _MAX_OWN_PATHS and all(len(path) <= _MAX_TEXT_LENGTH for path in paths)
+    return tuple(paths) if fits else ()
 
 
 async def select_stack(

@@ -34,9 +34,11 @@ def _source_request(request: WorkspaceRequest, git_access: Mapping[str, str]) ->
     if source.kind == GIT:
         shallow = isinstance(place, GitRef) and place.shallow
         commit = GitCommit(url=source.url, commit=source.revision, dir=folder, shallow=shallow)
+        commit.merge_into = source.merge_into or ""
         commit.access.update(git_access)
         return LoadRequest(git=commit)
-    return LoadRequest(artifact=Artifact(url=source.url, digest=source.digest, dir=folder))
+    artifact = Artifact(url=source.url, digest=source.digest, dir=folder, content=source.content)
+    return LoadRequest(artifact=artifact)
 
 
 def select_request(action: SelectStack) -> LoadRequest:

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from agent.errors import CANNOT_READ_REPOSITORY, AgentError, GitUnreachable
 from agent.git.access import Access
 from agent.git.transfer import GitBusy
-from controllers.stack.model.origin import Repository
+from controllers.stack.model.origin import Repository, SecretVariable
 from controllers.stack.sources.branches import FailureCause, PollFailure
 from kube.client import Client
 from kube.errors import Forbidden, KubeError, NotFound
@@ -50,7 +50,7 @@ class GitHosts:
         self, repository: Repository, refs: Collection[str]
     ) -> dict[str, str] | PollFailure:
         """Return the commit of each ref by its full name, or why the poll has failed."""
-        variables = await self._read_secrets(repository)
+        variables = await self._read_secrets(repository.secrets)
         if isinstance(variables, PollFailure):
             return variables
         try:
@@ -64,7 +64,7 @@ class GitHosts:
 
     async def access_for_agent(self, repository: Repository) -> dict[str, str]:
         """Return what credentials there are. The agent reports it if they are not enough."""
-        variables = await self._read_secrets(repository)
+        variables = await self._read_secrets(repository.secrets)
         if isinstance(variables, PollFailure):
             return {}
         access = Access.from_variables(variables).or_login_in(repository.url)
@@ -75,11 +75,18 @@ class GitHosts:
                 )
         return {} if access.app_key else access.as_variables()
 
-    async def _read_secrets(self, repository: Repository) -> dict[str, str] | PollFailure:
-        """Return the repository's credentials, by the names of their variables."""
+    async def read_access(self, keys: Collection[SecretVariable]) -> Access | PollFailure:
+        """Return the credentials in those keys, with what the installation trusts."""
+        variables = await self._read_secrets(keys)
+        if isinstance(variables, PollFailure):
+            return variables
+        return Access.from_variables({**variables, **self._trust})
+
+    async def _read_secrets(self, keys: Collection[SecretVariable]) -> dict[str, str] | PollFailure:
+        """Return the credentials, by the names of their variables."""
         secrets: dict[ObjectKey, dict[str, str]] = {}
         variables = {}
-        for variable, secret, key, is_optional in repository.secrets:
+        for variable, secret, key, is_optional in keys:
             if secret == self._own_secret or not secret.is_valid():
                 return PollFailure(
                     FailureCause.SECRET, f"a Stack may not use the Secret {secret.name}"

@@ -42,6 +42,10 @@ class Slots:
             runs_are_waiting=waiting_runs > 0 and self._is_short(waiting_runs),
         )
 
+    @property
+    def has_queued_runs(self) -> bool:
+        return not all(self._queue.values())
+
     def usage(self) -> dict[str, int]:
         return {"pods": len(self._holders()), "queued": len(self._queue), "limit": self.limit}
 
@@ -89,7 +93,7 @@ class Slots:
         try:
             yield
         finally:
-            self._deleting.remove(key)
+            self._deleting.discard(key)
         self.wake_queue()
 
     def wake_queue(self, other_than: ObjectKey | None = None) -> None:

@@ -27,7 +27,12 @@ _PASSING_REFUSALS = (
 )
 
 
+def is_passing_refusal(error: KubeError) -> bool:
+    return any(words in str(error) for words in _PASSING_REFUSALS)
+
+
 class _RefusalTimes(NamedTuple):
+    namespace: str
     first: float
     last: float
 
@@ -64,12 +69,19 @@ class Workspaces:
             except KubeError as error:
                 if "is being terminated" in str(error):
                     return Answer.NAMESPACE_TERMINATING
-                if any(words in str(error) for words in _PASSING_REFUSALS):
+                if is_passing_refusal(error):
                     return NotAdmittedYet(str(error), self._seconds_refused(stack))
                 return Failure(Reason.WORKSPACE_FAILED, f"cannot create the pod: {error}")
             self._pods.observe(Pod.from_object(created))
         self._refusals.pop(stack.uid, None)
         return Answer.DONE
+
+    def are_refused_in(self, namespace: str) -> bool:
+        """Tell whether a Stack there is waiting for the namespace to admit its pod."""
+        recently = time.monotonic() - _REFUSAL_KEPT_SECONDS
+        return any(
+            each.namespace == namespace and each.last > recently for each in self._refusals.values()
+        )
 
     def _seconds_refused(self, stack: Stack) -> float:
         """Note a refusal of the Stack's pod, and return how long the refusals have lasted."""
@@ -81,7 +93,7 @@ class Workspaces:
         }
         earlier = self._refusals.get(stack.uid)
         first = earlier.first if earlier else now
-        self._refusals[stack.uid] = _RefusalTimes(first=first, last=now)
+        self._refusals[stack.uid] = _RefusalTimes(stack.key.namespace, first=first, last=now)
         return now - first
 
     async def stamp(self, stack: Stack, stamp: str) -> None:

@@ -48,8 +48,15 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
         destructive_steps=details.destructive_steps,
     )
     is_approved = report.plan_id in stack.approvals
+    plan = plan_in(ending, report, needs_approval=needs_approval)
+    return replace(stack.status, plan=replace(plan, confirmed=is_approved or None))
+
+
+def plan_in(ending: Ending, report: RunReport, *, needs_approval: bool) -> Plan:
+    run = ending.attempt
+    details = report.details
     steps, omitted = details.steps_for_status()
-    plan = Plan(
+    return Plan(
         **replace(run, commit=run.commit or None).input_fields(),
         id=report.plan_id,
         run=run.name or "",
@@ -59,10 +66,8 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
         steps=steps,
         omitted_steps=omitted,
         needs_approval=needs_approval or None,
-        confirmed=is_approved or None,
         paths_digest=run.paths_digest,
     )
-    return replace(stack.status, plan=plan)
 
 
 def with_plan_unconfirmed(status: StackStatus, plan: Plan) -> StackStatus:

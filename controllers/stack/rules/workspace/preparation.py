@@ -83,12 +83,18 @@ def prepare(
 
 def refusal_to_deploy(stack: Stack, ready: ReadyWorkspace[Request]) -> Failure | None:
     """Return why the program must not be deployed in this workspace, if it must not."""
-    would_empty = ready.selection.program_is_empty and ready.resource_count != 0
-    if would_empty and not stack.spec.allow_empty:
-        return _EMPTY_PROGRAM
+    if empty := refusal_of_empty_program(stack, ready.selection, ready.resource_count):
+        return empty
     if incomplete := omissions.refusal_for(ready.selection.omissions):
         return incomplete
     return unfinished.refusal_to_repeat(stack.with_status(ready.status))
+
+
+def refusal_of_empty_program(
+    stack: Stack, selection: SelectStack, resource_count: int | None
+) -> Failure | None:
+    would_empty = selection.program_is_empty and resource_count != 0
+    return _EMPTY_PROGRAM if would_empty and not stack.spec.allow_empty else None
 
 
 def _manifest_for(

@@ -1,0 +1,1 @@
+"""Plans a Stack at another revision, in a pod of its own."""

@@ -1,0 +1,1 @@
+"""Previews pull requests, and reports the plans and the results of their runs there."""
