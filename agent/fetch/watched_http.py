@@ -11,7 +11,7 @@ import socket
 import ssl
 import time
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -88,7 +88,7 @@ class _WatchedReader(io.RawIOBase):
         super().close()
 
 
-def retry_after(headers: email.message.Message) -> float:
+def retry_after(headers: email.message.Message | Mapping[str, str]) -> float:
     """Return the seconds that the header Retry-After asks for, or 0."""
     header = headers.get("Retry-After", "").strip()
     if header.isascii() and header.isdigit():

@@ -76,7 +76,7 @@ def _send(
     proxy = proxy_for(url)
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.ProxyHandler({scheme: proxy} if proxy else {}))
-    opener.add_handler(WatchedHandler(lambda _: transfer.check(), partial(_tls_context, ca_bundle)))
+    opener.add_handler(WatchedHandler(lambda _: transfer.check(), partial(tls_context, ca_bundle)))
     opener.add_handler(urllib.request.UnknownHandler())
     # Some hosts speak git's protocol only to a client whose name starts with git/.
     message = urllib.request.Request(url, body, {"User-Agent": "git/flumi", **headers})
@@ -85,7 +85,8 @@ def _send(
 
 
 @lru_cache(maxsize=8)
-def _tls_context(ca_bundle: str) -> ssl.SSLContext:
+def tls_context(ca_bundle: str) -> ssl.SSLContext:
+    """Return a context that trusts the usual authorities, and those in the bundle."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     context.load_default_certs()
