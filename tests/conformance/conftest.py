@@ -1,8 +1,11 @@
 import shutil
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+from tests.support.gitea import Gitea
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +17,9 @@ def current_tools(tools, tmp_path_factory):
         if program.name != "pulumi":
             (folder / program.name).symlink_to(program)
     return folder
+
+
+@pytest.fixture(scope="session")
+def gitea(tools, tmp_path_factory):
+    with ExitStack() as cleanup:
+        yield Gitea(tmp_path_factory.mktemp("gitea"), cleanup)
