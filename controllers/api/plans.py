@@ -96,6 +96,12 @@ class Previewed(Value):
     unmerged: Annotated[
         str | None, about("Why that merge could not be had. The revision was planned as it is.")
     ] = None
+    state_changes: Annotated[
+        Int64 | None, about("The Stack's status.stateChanges when the preview began.")
+    ] = None
+    needs_approval: Annotated[
+        bool | None, about("True if the same plan will need approval after the merge.")
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,5 +1,6 @@
 """The StackRun object, which records one run of a Stack and outlasts its pod."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -30,6 +31,9 @@ PREVIEW_UID = "pulumi.com/preview-uid"
 PULL_REQUEST = "pulumi.com/pull-request"
 OWN_RUNS = f"!{PREVIEW_UID}"
 """This selector leaves out the plans of StackPreviews, which are no part of a Stack's history."""
+
+LABEL_VALUE = re.compile(r"[0-9A-Za-z]{1,63}")
+"""Only a plan's id of this form goes into a label."""
 
 _Compressed = Annotated[str, Field(json_schema_extra={"format": "byte"})]
 

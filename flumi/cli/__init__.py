@@ -19,6 +19,7 @@ _COMMANDS_IN = {
     "listing": ("get", "graph"),
     "reconciling": ("reconcile", "suspend", "resume"),
     "changes": ("plan", "drift", "wait"),
+    "previewing": ("preview",),
     "decisions": ("approve", "reject", "rollback"),
     "history": ("runs", "logs", "tree"),
     "recovery": ("cancel", "unlock", "pulumi"),

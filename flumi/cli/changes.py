@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from flumi.cluster.selection import Selection
     from kube.client import Client
 
-_output_option = click.option(
+output_option = click.option(
     "-o",
     "--output",
     type=click.Choice(["text", "json", "markdown"]),
@@ -34,7 +34,7 @@ _output_option = click.option(
 
 @click.command()
 @stacks_arguments
-@_output_option
+@output_option
 @click.option(
     "--run",
     type=NAME,
@@ -56,9 +56,9 @@ def plan(output: str, run: str | None, **options: Any) -> None:
     from flumi.cluster.changes import changes_of_plan, changes_of_run
 
     if run:
-        _print_changes(on_stack_key(options, partial(changes_of_run, name=run)), output)
+        print_changes(on_stack_key(options, partial(changes_of_run, name=run)), output)
     else:
-        _print_changes(on_stack(options, changes_of_plan), output)
+        print_changes(on_stack(options, changes_of_plan), output)
 
 
 def _print_waiting_plans(selection: "Selection", options: Options, output: str) -> None:
@@ -78,7 +78,7 @@ def _print_waiting_plans(selection: "Selection", options: Options, output: str) 
 @click.command()
 @stacks_arguments
 @all_option
-@_output_option
+@output_option
 @timeout_option
 def drift(output: str, **options: Any) -> int:
     """Check Stacks for drift now, and show the results.
@@ -116,7 +116,7 @@ def drift(output: str, **options: Any) -> int:
 
 def report_drift(found: "Changes", output: str) -> int:
     """Print the findings of a drift check, and return the exit status."""
-    _print_changes(found, output)
+    print_changes(found, output)
     return _drift_status(found)
 
 
@@ -126,7 +126,7 @@ def _drift_status(found: "Changes") -> int:
     return NEEDS_A_PERSON if found.counts else 0
 
 
-def _print_changes(changes: "Changes", output: str) -> None:
+def print_changes(changes: "Changes", output: str) -> None:
     from flumi.cli.reporting import echo_in_colour
     from flumi.views.changes import format_changes
 

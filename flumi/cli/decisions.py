@@ -13,6 +13,7 @@ from flumi.errors import FlumiError
 
 if TYPE_CHECKING:
     from flumi.cluster.objects import StoredStack
+    from flumi.cluster.records import RecordedRun
     from kube.client import Client
 
 
@@ -46,9 +47,16 @@ _override_option = click.option(
 @_override_option
 @waiting_options
 def approve(plan_id: str, **options: Any) -> int:
-    """Approve a plan by its id, and report the outcome."""
+    """Approve a plan by its id, and report the outcome.
+
+    The id may be that of a preview. The plan then runs after its merge, if it has the same id.
+    """
+    from flumi.cluster.early_approval import find_previewed_plan
 
     async def work(client: "Client", stack: "StoredStack") -> int:
+        if previewed := await find_previewed_plan(client, stack, plan_id):
+            await _approve_early(client, stack, previewed, options)
+            return 0
         return await _report(client, await _approve(client, stack, plan_id, options), options)
 
     return on_stack(options, work)
@@ -60,11 +68,15 @@ def approve(plan_id: str, **options: Any) -> int:
 @_comment_option
 @waiting_options
 def reject(plan_id: str, comment: str, **options: Any) -> None:
-    """Reject a plan by its id, so that it never runs."""
+    """Reject a plan by its id, so that it never runs. This also withdraws an early approval."""
+    from flumi.cluster import early_approval
     from flumi.cluster.approval import reject_plan, wait_for_rejection
     from flumi.cluster.watching import within
 
     async def work(client: "Client", stack: "StoredStack") -> None:
+        if early_approval.is_only_approved_early(stack, plan_id):
+            await _withdraw_early(client, stack, plan_id, options | {"comment": comment})
+            return
         stack = await reject_plan(client, stack, plan_id, comment)
         if not options["wait"]:
             say(f"{stack}: the rejection of plan {plan_id} is requested")
@@ -182,6 +194,38 @@ async def _approve(
     )
     say(f"{stack}: plan {plan_id} is approved")
     return stack
+
+
+async def _approve_early(
+    client: "Client", stack: "StoredStack", previewed: "RecordedRun", options: Options
+) -> None:
+    from controllers.api.changes import summary_of
+    from flumi.cluster import early_approval
+    from flumi.cluster.watching import within
+    from flumi.text import one_line
+
+    if options["override_window"]:
+        raise FlumiError("--override-window needs a plan that waits, so give it after the merge")
+    record = previewed.record
+    stack = await early_approval.approve_early(client, stack, previewed, options["comment"])
+    if options["wait"]:
+        async with within(options["timeout"], stack):
+            await early_approval.wait_until_recorded(client, stack)
+    what = f"plan {record.plan} of {one_line(record.commit or '')} ({summary_of(record.counts)})"
+    click.echo(f"{stack}: {what} is approved. It runs after the merge, if it then has the same id")
+
+
+async def _withdraw_early(
+    client: "Client", stack: "StoredStack", plan_id: str, options: Options
+) -> None:
+    from flumi.cluster import early_approval
+    from flumi.cluster.watching import within
+
+    stack = await early_approval.withdraw(client, stack, plan_id, options["comment"])
+    if options["wait"]:
+        async with within(options["timeout"], stack):
+            await early_approval.wait_until_withdrawn(client, stack, plan_id)
+    click.echo(f"{stack}: the early approval of plan {plan_id} is withdrawn")
 
 
 async def _report(client: "Client", stack: "StoredStack", options: Options) -> int:

@@ -100,7 +100,7 @@ def render(
 
     renderer = ProgramRenderer(selector, namespace or None)
     renderer.read(manifest_files(paths, exclude, output_dir))
-    _report(renderer.diagnostics)
+    report_diagnostics(renderer.diagnostics)
     artifacts = dict(sorted(renderer.artifacts.items()))
     if not artifacts:
         matching = f" that matches {selector.text}" if selector.text else ""
@@ -135,18 +135,20 @@ def wrap(folder: Path, name: str | None, namespace: str | None, exclude: tuple[s
 
     wrapper = ProjectWrapper(folder, exclude, say)
     manifest = wrapper.manifest(name, namespace)
-    _report(wrapper.diagnostics)
+    report_diagnostics(wrapper.diagnostics)
     sys.stdout.buffer.write(manifest or b"")
 
 
-def _report(diagnostics: Iterable["FileDiagnostic"]) -> None:
+def report_diagnostics(
+    diagnostics: Iterable["FileDiagnostic"], consequence: str = "nothing was written"
+) -> None:
     errors = 0
     for diagnostic in sorted(diagnostics):
         say(str(diagnostic))
         if diagnostic.severity == "error":
             errors += 1
     if errors:
-        raise FlumiError(f"{_counted(errors, 'problem')}; nothing was written")
+        raise FlumiError(f"{_counted(errors, 'problem')}; {consequence}")
 
 
 def _counted(number: int, noun: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from agent.diffs import Commit, ResourceChange
 from controllers.api.approvals import void_approval
 from controllers.api.changes import omitted_from
-from controllers.api.plans import Plan, PolicyViolation, Step
+from controllers.api.plans import Plan, PolicyViolation, Previewed, Step
 from controllers.api.reasons import Reason
 from controllers.api.signatures import Signature
 from controllers.api.stack import SUCCEEDED, ClosedWindow
@@ -20,7 +20,6 @@ from flumi.cluster.readers import Reader, readers_of
 from flumi.cluster.records import (
     DRIFT_CHECK,
     RecordedRun,
-    get_run,
     get_run_of_namesake,
     newest_drift_check,
     newest_plan_with,
@@ -48,6 +47,7 @@ class Changes:
     commits: tuple[Commit, ...] = ()
     omitted_commits: int = 0
     plan_id: str | None = None
+    previewed: Previewed | None = None
     is_drift: bool = False
     needs_approval: bool = False
     """True if a person has yet to approve or reject the plan."""
@@ -88,9 +88,9 @@ async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
             f" {status_says}"
         )
     if status.plan:
-        return await _changes_in_plan(client, stack, status.plan)
+        return await _changes_of_own_plan(client, stack, status.plan)
     if rejection := status.rejection:
-        changes = await _changes_in_plan(client, stack, rejection.plan)
+        changes = await _changes_of_own_plan(client, stack, rejection.plan)
         return replace(changes, is_rejected=True, rejected_by=rejection.rejected_by)
     if last and last.name and last.type == _PREVIEW and last.state == SUCCEEDED:
         return await changes_of_run(client, stack.key, last.name)
@@ -111,7 +111,8 @@ async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
             steps=_without_values(drift.resources),
             is_drift=True,
         )
-        return replace(await _in_full(client, stack, in_status), revision=None)
+        recorded = await _in_record(client, stack.key, stack.uid, drift.run, in_status)
+        return replace(await _with_values(client, recorded or in_status), revision=None)
 
     # An update has ended since, so only the check's record still has its result.
     check = await newest_drift_check(client, stack)
@@ -130,46 +131,81 @@ async def changes_of_run(client: Client, stack: ObjectKey, name: str) -> Changes
     return replace(changes, readers=await readers_of(client, stack, changes.steps))
 
 
-async def _changes_in_plan(client: Client, stack: StoredStack, plan: Plan) -> Changes:
-    in_status = Changes(
-        stack=stack.key,
-        stack_uid=stack.uid,
-        run=plan.run,
-        counts=plan.counts or {},
-        steps=_without_values(plan.steps),
-        revision=plan.commit,
-        plan_id=plan.id,
-    )
-    changes = await _in_full(client, stack, in_status)
+async def changes_of_recorded(
+    client: Client,
+    stack: ObjectKey,
+    stack_uid: str,
+    run: str,
+    plan: Plan | None,
+    *,
+    with_values: bool = True,
+) -> Changes | None:
+    """Return the steps of the run's record, or else those of its plan, or None without either."""
+    changes = _changes_in_plan(stack, stack_uid, plan) if plan else None
+    if run:
+        changes = await _in_record(client, stack, stack_uid, run, changes)
+    if changes is None:
+        return None
+    if with_values:
+        changes = await _with_values(client, changes)
+    return replace(changes, readers=await readers_of(client, stack, changes.steps))
+
+
+async def compared_with(
+    client: Client, approved: RecordedRun, changes: Changes, *, with_values: bool = True
+) -> VoidApproval:
+    before = _changes_in_record(approved)
+    if with_values:
+        before = await _with_values(client, before)
+    is_whole = not (before.omitted or changes.omitted)
+    void = compare_plans(before.plan_id or "", before.steps, changes.steps, is_whole=is_whole)
+    return replace(void, was_early=before.previewed is not None)
+
+
+async def _changes_of_own_plan(client: Client, stack: StoredStack, plan: Plan) -> Changes:
+    changes = await changes_of_recorded(client, stack.key, stack.uid, plan.run, plan)
+    assert changes  # The plan itself has steps.
     void_id = void_approval(stack.status, stack.annotations)
     return replace(
         changes,
         needs_approval=stack.awaits_decision,
         approved_by=stack.approver,
         closed_window=stack.status.closed_window,
-        readers=await readers_of(client, stack.key, changes.steps),
-        void_approval=await _compared_with(client, stack, void_id, changes) if void_id else None,
+        void_approval=await _void_approval(client, stack, void_id, changes) if void_id else None,
     )
 
 
-async def _compared_with(
+async def _void_approval(
     client: Client, stack: StoredStack, plan_id: str, changes: Changes
 ) -> VoidApproval:
     with suppress(Forbidden, KindNotServed):
-        if record := await newest_plan_with(client, stack, plan_id):
-            approved = await _with_values(client, _changes_in_record(record))
-            is_whole = not (approved.omitted or changes.omitted)
-            return compare_plans(plan_id, approved.steps, changes.steps, is_whole=is_whole)
+        if record := await newest_plan_with(client, stack.key, stack.uid, plan_id):
+            return await compared_with(client, record, changes)
     return VoidApproval(plan_id=plan_id, is_recorded=False)
 
 
-async def _in_full(client: Client, stack: StoredStack, in_status: Changes) -> Changes:
+def _changes_in_plan(stack: ObjectKey, stack_uid: str, plan: Plan) -> Changes:
+    return Changes(
+        stack=stack,
+        stack_uid=stack_uid,
+        run=plan.run,
+        counts=plan.counts or {},
+        steps=_without_values(plan.steps),
+        revision=plan.commit,
+        plan_id=plan.id,
+    )
+
+
+async def _in_record(
+    client: Client, stack: ObjectKey, stack_uid: str, run: str, in_status: Changes | None
+) -> Changes | None:
     """Take what the status shows from the run's record, which has more, if that can be read."""
-    changes = in_status
     with suppress(FlumiError, Forbidden, KindNotServed):
-        recorded = _changes_in_record(await get_run(client, stack, in_status.run))
-        changes = replace(recorded, steps=max(in_status.steps, recorded.steps, key=len))
-    return await _with_values(client, changes)
+        recorded = _changes_in_record(await get_run_of_namesake(client, stack, run))
+        if recorded.stack_uid == stack_uid:
+            steps = max(in_status.steps if in_status else (), recorded.steps, key=len)
+            return replace(recorded, steps=steps)
+    return in_status
 
 
 async def _with_values(client: Client, changes: Changes) -> Changes:
@@ -195,6 +231,7 @@ def _changes_in_record(run: RecordedRun) -> Changes:
         revision=record.commit,
         deployed_revision=None if run.is_drift_check else record.deployed_commit,
         plan_id=record.plan,
+        previewed=record.previewed,
         is_drift=run.is_drift_check,
         approved_by=record.approved_by,
         rolled_back_by=record.rolled_back_by,

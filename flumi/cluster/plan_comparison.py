@@ -9,6 +9,8 @@ from agent.diffs import ResourceChange, ValueChange
 @dataclass(frozen=True, kw_only=True)
 class VoidApproval:
     plan_id: str
+    was_early: bool = False
+    """The approved plan was a preview's."""
     is_recorded: bool = True
     """Without the approved plan's record, the differences are not known."""
     added: tuple[ResourceChange, ...] = ()

@@ -15,7 +15,9 @@ from typing import NamedTuple
 
 from controllers.api.stack import FAILED, SUCCEEDED
 from controllers.api.stack_run import (
+    LABEL_VALUE,
     LISTS_RESOURCES,
+    OWN_RUNS,
     PLAN_ID,
     RUN_TYPE,
     STACK_RUNS,
@@ -90,19 +92,12 @@ class ResourceList(NamedTuple):
 
 async def list_runs(client: Client, stack: StoredStack, *labels: str) -> list[RecordedRun]:
     """Return the Stack's recorded runs that have those labels, newest first."""
-    return await _list(client, stack.key.namespace, f"{STACK_UID}={stack.uid}", *labels)
-
-
-async def get_run(client: Client, stack: StoredStack, name: str) -> RecordedRun:
-    run = await get_run_of_namesake(client, stack.key, name)
-    if run.stack_uid != stack.uid:
-        raise FlumiError(f"{name} is a run of an earlier {stack}, which was deleted")
-    return run
+    return await _list(client, stack.key.namespace, f"{STACK_UID}={stack.uid}", OWN_RUNS, *labels)
 
 
 async def list_runs_of_namesakes(client: Client, stack: ObjectKey) -> list[RecordedRun]:
     """Return the runs of every Stack that has had this name, newest first."""
-    found = await _list(client, stack.namespace, labels_of_stacks([stack]))
+    found = await _list(client, stack.namespace, labels_of_stacks([stack]), OWN_RUNS)
     runs = [run for run in found if run.stack == stack]
     if not runs:
         await require_stack(client, stack)
@@ -136,9 +131,15 @@ async def newest_drift_check(client: Client, stack: StoredStack) -> RecordedRun 
     return checks[0] if checks else None
 
 
-async def newest_plan_with(client: Client, stack: StoredStack, plan_id: str) -> RecordedRun | None:
-    plans = await list_runs(client, stack, PLAN_ID)
-    return next((plan for plan in plans if plan.record.plan == plan_id), None)
+async def newest_plan_with(
+    client: Client, stack: ObjectKey, stack_uid: str, plan_id: str, *labels: str
+) -> RecordedRun | None:
+    """Return the record of the plan with that id, whether it is the Stack's own or a preview's."""
+    if not LABEL_VALUE.fullmatch(plan_id):
+        return None
+    wanted = (f"{STACK_UID}={stack_uid}", f"{PLAN_ID}={plan_id}", *labels)
+    plans = await _list(client, stack.namespace, *wanted)
+    return plans[0] if plans else None
 
 
 async def newest_resource_list(client: Client, stack: StoredStack) -> ResourceList:

@@ -7,7 +7,7 @@ import orjson
 
 from controllers.api.run_columns import RUN_COLUMNS
 from controllers.api.stack import STACKS
-from controllers.api.stack_run import STACK_RUNS
+from controllers.api.stack_run import OWN_RUNS, STACK_RUNS
 from flumi.cluster.records import RecordedRun, labels_of_stacks, newest_first, require_stack
 from flumi.cluster.selection import Selection
 from kube.client import Client
@@ -46,6 +46,7 @@ async def list_runs_briefly(client: Client, stacks: list[ObjectKey]) -> list[Rec
 
 
 async def _read_columns(client: Client, namespace: str, labels: str) -> list[RecordedRun]:
+    labels = ",".join(filter(None, (labels, OWN_RUNS)))
     runs: list[RecordedRun] = []
     async for table in client.list_table(STACK_RUNS, namespace, labels):
         headings = [column["name"] for column in table["columnDefinitions"]]

@@ -46,6 +46,12 @@ def admit(name: str, body: Json) -> tuple[RenderedArtifact, list[Diagnostic]]:
     return render(name, stored), warnings
 
 
+def as_admitted(body: Json) -> Json:
+    """Return the body of a valid Program as the API server would store it."""
+    stored: Json = SchemaCheck(body, ProgramSchema).body
+    return stored
+
+
 def _nulls_in(node: Any, keys: KeyPath) -> Iterator[KeyPath]:
     if not isinstance(node, dict):
         return

@@ -11,17 +11,22 @@ from flumi.manifests.diagnostics import FileDiagnostic
 from flumi.manifests.documents import LocatedDict
 from flumi.manifests.objects import visit_objects
 from kube.labels import Selector
-from kube.objects import ObjectKey
+from kube.objects import Json, ObjectKey
 
 
 class ProgramRenderer:
     """Reads manifest files, and collects the rendered Programs and the diagnostics."""
 
-    def __init__(self, selector: Selector, namespace: str | None) -> None:
+    def __init__(
+        self, selector: Selector, namespace: str | None, default_namespace: str = "default"
+    ) -> None:
         self.artifacts: dict[ObjectKey, RenderedArtifact] = {}
+        self.bodies: dict[ObjectKey, Json] = {}
+        """Each Program as it is written, without its envelope."""
         self.diagnostics: list[FileDiagnostic] = []
         self._selector = selector
         self._namespace = namespace
+        self._default_namespace = namespace or default_namespace
         self._origins: dict[ObjectKey, str] = {}
 
     def read(self, files: Iterable[str]) -> None:
@@ -45,14 +50,15 @@ class ProgramRenderer:
                 return False
             key = self._key_of(obj)
             self._origins[key] = f"{file}:{obj.line}"
-            self.artifacts[key], warnings = admit(key.name, body_of(obj))
+            self.bodies[key] = body_of(obj)
+            self.artifacts[key], warnings = admit(key.name, self.bodies[key])
             report("warning", warnings)
         except InvalidProgram as invalid:
             report("error", invalid.problems)
         return True
 
     def _key_of(self, obj: LocatedDict) -> ObjectKey:
-        key = envelope.key_of(obj["metadata"], self._namespace or "default")
+        key = envelope.key_of(obj["metadata"], self._default_namespace)
         if isinstance(key, Diagnostic):
             raise InvalidProgram([key])
         if self._namespace not in (None, key.namespace):

@@ -33,13 +33,17 @@ def format_changes(changes: Changes, style: str) -> str:
     """Return the changes as "text", "json" or "markdown"."""
     if style == "json":
         return json.dumps(_json_value(changes), indent=2)
-    markup = Markdown() if style == "markdown" else Terminal()
+    return format_with(changes, Markdown() if style == "markdown" else Terminal())
+
+
+def format_with(changes: Changes, markup: Markup) -> str:
     sections = (
         _title,
+        _merge,
         _decisions,
         _void_approval,
         _revisions,
-        _violations,
+        format_violations,
         _steps,
         _readers,
         _notes,
@@ -59,6 +63,7 @@ def _json_value(changes: Changes) -> Json:
         "run": changes.run,
         "revision": changes.revision or None,
         "deployedRevision": changes.deployed_revision,
+        "previewed": as_stored(changes.previewed),
         "commits": as_stored(changes.commits),
         "omittedCommits": changes.omitted_commits,
         "needsApproval": changes.needs_approval,
@@ -98,6 +103,21 @@ def _title(changes: Changes, markup: Markup) -> Iterator[str]:
         yield f"{title}: {summary_of(changes.counts)}."
 
 
+def _merge(changes: Changes, markup: Markup) -> Iterator[str]:
+    previewed = changes.previewed
+    if not (previewed and previewed.base_commit):
+        return
+    base = markup.quote(one_line(previewed.base_commit))
+    if previewed.unmerged:
+        yield (
+            f"WARNING: The revision is behind its base {base}, and was planned without it, because"
+            f" {markup.quote(one_line(previewed.unmerged))}. So this is not what a merge would"
+            " deploy, and it may show false deletes."
+        )
+    else:
+        yield f"It is planned as merged into {base}."
+
+
 def _decisions(changes: Changes, markup: Markup) -> Iterator[str]:
     if changes.is_rejected:
         yield f"It never runs, because it is rejected{_by(changes.rejected_by, markup)}."
@@ -124,6 +144,8 @@ def _void_approval(changes: Changes, markup: Markup) -> Iterator[str]:
     if void is None:
         return
     start = f"The approval of plan {markup.quote(void.plan_id)} is void."
+    if void.was_early:
+        start = f"It is not plan {markup.quote(void.plan_id)}, which was approved before a merge."
     parts = {
         "Steps that it did not have:": void.added,
         "Steps that are gone:": void.dropped,
@@ -159,13 +181,14 @@ def _revisions(changes: Changes, markup: Markup) -> Iterator[str]:
     yield "\n".join([f"{heading}, and adds these commits:", *rows])
 
 
-def _violations(changes: Changes, markup: Markup) -> Iterator[str]:
+def format_violations(changes: Changes, markup: Markup) -> Iterator[str]:
     quote = markup.quote
     rows = []
     for each in changes.violations:
         subject = _resource(each.urn, markup) if each.urn else "the stack"
         policy = f"the {quote(each.level)} policy {quote(each.policy)} of {quote(each.pack)}"
-        rows.append(f"{subject} violates {policy}: {quote(one_line(each.message or ''))}")
+        words = f": {quote(one_line(each.message))}" if each.message else ""
+        rows.append(f"{subject} violates {policy}{words}")
     if changes.omitted_violations:
         rows.append(f"and {changes.omitted_violations} more")
     if rows:
@@ -210,15 +233,16 @@ def _command(changes: Changes, markup: Markup) -> Iterator[str]:
     if changes.needs_approval:
         stack = changes.stack
         command = f"flumi approve {stack.name} {changes.plan_id} -n {stack.namespace}"
-        yield f"To approve it: {markup.quote(command)}"
+        when = " before the merge" if changes.previewed else ""
+        yield f"To approve it{when}: {markup.quote(command)}"
 
 
 def _list_of(steps: Iterable[ResourceChange], markup: Markup, words: Mapping[str, str] = {}) -> str:
-    rows = []
+    entries = []
     for step in steps:
-        rows.append(markup.step(step, words.get(step.op, step.op), _describe(step, markup)))
-        rows += markup.values(list(value_lines(step)))
-    return "\n".join(rows)
+        row = markup.step(step, words.get(step.op, step.op), _describe(step, markup))
+        entries.append("\n".join([row, *markup.values(list(value_lines(step)))]))
+    return markup.steps(entries)
 
 
 def _describe(step: ResourceChange, markup: Markup) -> str:

@@ -12,6 +12,8 @@ from flumi.views.values import ValueLine
 
 _SIGNS = {"create": "+", "import": "=", "update": "~", "replace": "+-", "delete": "-"}
 _SIGNS |= {"amend": "*", "refresh": "<"}
+_UNFOLDED_STEPS = 10
+_UNFOLDED_ROWS = 14
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "+-": "magenta", "=": "green"}
 
 
@@ -25,8 +27,12 @@ class Markup(Protocol):
 
     def values(self, lines: Sequence[ValueLine]) -> list[str]: ...
 
+    def steps(self, entries: Sequence[str]) -> str:
+        """Join the steps, each of which has its values already."""
+        return "\n".join(entries)
 
-class Terminal:
+
+class Terminal(Markup):
     """click removes the colours where they are unwanted. The signs say the same without them."""
 
     def quote(self, text: str) -> str:
@@ -50,7 +56,7 @@ class Terminal:
         return click.style(text, fg=_COLOURS[line.sign]) if line.sign in _COLOURS else text
 
 
-class Markdown:
+class Markdown(Markup):
     def quote(self, text: str) -> str:
         """Return the text as a code span, in which Markdown has no links, mentions or HTML."""
         text = literal(text)
@@ -75,6 +81,24 @@ class Markdown:
         rows = [literal(row).rstrip() for row in rows]
         fence = _fence_for("\n".join(rows), shortest=3)
         return [f"  {row}" for row in (f"{fence}diff", *rows, fence)] if rows else []
+
+
+class FoldingMarkdown(Markdown):
+    """Folds the end of a long list of steps, and the long values of a step."""
+
+    def values(self, lines: Sequence[ValueLine]) -> list[str]:
+        rows = super().values(lines)
+        if len(rows) <= _UNFOLDED_ROWS:
+            return rows
+        return ["  <details><summary>Values</summary>", "", *rows, "", "  </details>", ""]
+
+    def steps(self, entries: Sequence[str]) -> str:
+        shown = super().steps(entries[:_UNFOLDED_STEPS])
+        folded = entries[_UNFOLDED_STEPS:]
+        if not folded:
+            return shown
+        summary = f"<details><summary>More steps ({len(folded)})</summary>"
+        return "\n\n".join([shown, summary, super().steps(folded), "</details>"])
 
 
 def _fence_for(text: str, shortest: int) -> str:

@@ -155,6 +155,36 @@ spec:
               approval:
                 description: The id of the approval that the run used.
                 type: string
+              previewed:
+                description: What a StackPreview has planned.
+                required:
+                - name
+                - uid
+                type: object
+                properties:
+                  name:
+                    description: The name of the StackPreview.
+                    type: string
+                  uid:
+                    description: The uid of the StackPreview.
+                    type: string
+                  pullRequest:
+                    description: The number of its pull request.
+                    format: int64
+                    type: integer
+                  baseCommit:
+                    description: The commit of the followed branch that the revision was merged into.
+                    type: string
+                  unmerged:
+                    description: Why that merge could not be had. The revision was planned as it is.
+                    type: string
+                  stateChanges:
+                    description: The Stack's status.stateChanges when the preview began.
+                    format: int64
+                    type: integer
+                  needsApproval:
+                    description: True if the same plan will need approval after the merge.
+                    type: boolean
               approvedBy:
                 description: The user who made the request.
                 required:

@@ -77,7 +77,10 @@ class Attempt:
         name = random_name("plan", random.random())
         self._request = planning.request_for(self._stack, stacks, preview, name)
         self._previewed = Previewed(
-            name=preview.key.name, uid=preview.uid, pull_request=preview.pull_request
+            name=preview.key.name,
+            uid=preview.uid,
+            pull_request=preview.pull_request,
+            state_changes=self._stack.status.state_changes,
         )
         self.preview_uid = preview.uid
         self.pod_key = preview_pod_key(preview, self._request.name_suffix)
@@ -92,6 +95,8 @@ class Attempt:
             async with asyncio.timeout(limit):
                 report = await self._plan()
             failure = planning.failure_in(report)
+            needs_approval = planning.needs_approval(self._request, report)
+            self._previewed = replace(self._previewed, needs_approval=needs_approval or None)
         except TimeoutError:
             failure = Failure(Reason.TIMEOUT, f"the preview has not ended within {limit} s")
         except _AttemptFailed as failed:

@@ -5,7 +5,6 @@ Nothing watches these objects, so the manager holds none in memory. No run fails
 
 import asyncio
 import base64
-import re
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -36,7 +35,6 @@ MAX_RECORD_BYTES = 384 * 2**10
 _SWEEP_SECONDS = 600
 _WARNING_SECONDS = 600
 _LARGE_FIELDS = ("steps", "violations", "log", "resources")
-_LABEL_VALUE = re.compile(r"[0-9A-Za-z]{1,63}")
 
 
 class Records:
@@ -157,9 +155,9 @@ def manifest_of(stack: Stack, ending: Ending) -> Json:
         stack_run.RUN_TYPE: record.type,
         stack_run.RUN_STATE: record.state,
     }
-    if ending.kind.plan_of and record.plan and _LABEL_VALUE.fullmatch(record.plan):
+    if ending.kind.plan_of and record.plan and stack_run.LABEL_VALUE.fullmatch(record.plan):
         labels[stack_run.PLAN_ID] = record.plan
-    if record.approval and _LABEL_VALUE.fullmatch(record.approval):
+    if record.approval and stack_run.LABEL_VALUE.fullmatch(record.approval):
         labels[stack_run.APPROVED_PLAN_ID] = record.approval
     if "resources" in body:
         labels[stack_run.LISTS_RESOURCES] = "true"

@@ -14,10 +14,11 @@ from kube.objects import Json, ObjectKey
 
 
 class SpecOutline(NamedTuple):
-    """Each field means the same as in `ResolvedSpec`."""
+    """A field that `ResolvedSpec` has too means the same there."""
 
     stack_name: str
     preview: bool
+    has_forge: bool
     origin: Origin
     stacks_needed: tuple[ObjectKey, ...]
     outputs_used: tuple[OutputUse, ...]
@@ -29,6 +30,7 @@ def outline_spec(obj: Json) -> SpecOutline:
     return SpecOutline(
         stack_name=fields.stack,
         preview=bool(fields.preview),
+        has_forge=bool(fields.pull_requests and fields.pull_requests.forge),
         origin=origin_in(fields, namespace),
         stacks_needed=stacks_needed(fields, namespace),
         outputs_used=outputs_used(fields),

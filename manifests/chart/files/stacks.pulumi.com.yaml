@@ -848,6 +848,69 @@ spec:
                       - Deny
                       type: string
                 type: array
+              pullRequests:
+                description: 'Allows previews of other revisions, which run code that nobody has reviewed.
+                  Set either serviceAccountName or sameCredentials. Default: no previews.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  serviceAccountName:
+                    description: Service account of the previews' pods.
+                    type: string
+                  secrets:
+                    description: For each Secret that the workspace pod uses, the Secret that a preview
+                      gets in its place. That may be the same one. A preview fails if a Secret is not
+                      listed.
+                    type: object
+                    additionalProperties:
+                      type: string
+                      nullable: true
+                  sameCredentials:
+                    description: 'Give previews the Stack''s own service account and Secrets. Whoever
+                      can push a branch can then use them. Default: false.'
+                    type: boolean
+                  forge:
+                    description: 'The kind of server that has projectRepo. With this and a token, the
+                      manager previews the pull requests into the followed branch, and comments on them.
+                      Default: none.'
+                    enum:
+                    - GitHub
+                    - GitLab
+                    - Gitea
+                    type: string
+                  token:
+                    description: The Secret key that holds the forge's token. No preview may use that
+                      Secret.
+                    required:
+                    - name
+                    - key
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      name:
+                        description: Name of the Secret, in the Stack's namespace.
+                        type: string
+                      key:
+                        description: Key in the Secret that holds the value.
+                        type: string
+                      namespace:
+                        description: Namespace of the Secret. It must be the Stack's own namespace, which
+                          is the default.
+                        type: string
+                  apiURL:
+                    description: 'URL of the forge''s API, such as https://git.example.com/api/v1. Default:
+                      the usual one for the host of projectRepo.'
+                    type: string
+                  showValues:
+                    description: 'Put values and error messages into the comment, where every reader of
+                      the repository sees them. Secrets stay masked. Default: false.'
+                    type: boolean
+                  statusContext:
+                    description: 'Name of the commit status. Stacks with the same name share one. Default:
+                      flumi.'
+                    maxLength: 100
+                    minLength: 1
+                    type: string
               policyPacks:
                 description: Policy packs to run, besides those that the manager runs for every Stack.
                 items:
@@ -1611,8 +1674,7 @@ spec:
                 description: The Stack's state as one word, which `flumi get` shows too.
                 type: string
               specVersion:
-                description: The last edit of the spec, other than of suspend or windows. Runs and plans
-                  record this.
+                description: The last edit of the spec, other than of suspend, windows or pullRequests.
                 required:
                 - generation
                 - digest
@@ -1624,7 +1686,7 @@ spec:
                     format: int64
                     type: integer
                   digest:
-                    description: A hash of the spec without those two fields.
+                    description: A hash of the spec without those three fields.
                     type: string
               currentUpdate:
                 description: The run in progress. The manager writes this before it starts the run.
@@ -2018,6 +2080,39 @@ spec:
               lastApprovalUsed:
                 description: The id of the last approved plan whose run has started.
                 type: string
+              earlyApprovals:
+                description: The last 20 approvals of previews whose runs have not started, newest first.
+                items:
+                  description: The approval of a preview's plan. It lets a later plan run if that has
+                    the same id.
+                  required:
+                  - plan
+                  type: object
+                  properties:
+                    plan:
+                      description: The id of the plan.
+                      type: string
+                    approvedBy:
+                      description: The user who made the request.
+                      required:
+                      - name
+                      - verified
+                      type: object
+                      properties:
+                        name:
+                          description: The user's name in Kubernetes.
+                          type: string
+                        verified:
+                          description: True if an admission policy has made sure that the name is the
+                            caller's own.
+                          type: boolean
+                        comment:
+                          description: What the user wrote about the request.
+                          type: string
+                    withdrawn:
+                      description: True if the plan has been rejected since.
+                      type: boolean
+                type: array
               plansRejected:
                 description: How many plans have been rejected. Each changes all later plan ids.
                 format: int64
@@ -2311,6 +2406,15 @@ spec:
               secretPlaces:
                 description: Hashes of the places where the state has a secret as plain text, to mask
                   them.
+                items:
+                  type: string
+                type: array
+              stateChanges:
+                description: How many runs and holds may have changed the state. Each outdates all previews.
+                format: int64
+                type: integer
+              ownPaths:
+                description: The project's own files and folders in the source, if spec.paths is set.
                 items:
                   type: string
                 type: array
@@ -3507,6 +3611,69 @@ spec:
                       - Deny
                       type: string
                 type: array
+              pullRequests:
+                description: 'Allows previews of other revisions, which run code that nobody has reviewed.
+                  Set either serviceAccountName or sameCredentials. Default: no previews.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  serviceAccountName:
+                    description: Service account of the previews' pods.
+                    type: string
+                  secrets:
+                    description: For each Secret that the workspace pod uses, the Secret that a preview
+                      gets in its place. That may be the same one. A preview fails if a Secret is not
+                      listed.
+                    type: object
+                    additionalProperties:
+                      type: string
+                      nullable: true
+                  sameCredentials:
+                    description: 'Give previews the Stack''s own service account and Secrets. Whoever
+                      can push a branch can then use them. Default: false.'
+                    type: boolean
+                  forge:
+                    description: 'The kind of server that has projectRepo. With this and a token, the
+                      manager previews the pull requests into the followed branch, and comments on them.
+                      Default: none.'
+                    enum:
+                    - GitHub
+                    - GitLab
+                    - Gitea
+                    type: string
+                  token:
+                    description: The Secret key that holds the forge's token. No preview may use that
+                      Secret.
+                    required:
+                    - name
+                    - key
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      name:
+                        description: Name of the Secret, in the Stack's namespace.
+                        type: string
+                      key:
+                        description: Key in the Secret that holds the value.
+                        type: string
+                      namespace:
+                        description: Namespace of the Secret. It must be the Stack's own namespace, which
+                          is the default.
+                        type: string
+                  apiURL:
+                    description: 'URL of the forge''s API, such as https://git.example.com/api/v1. Default:
+                      the usual one for the host of projectRepo.'
+                    type: string
+                  showValues:
+                    description: 'Put values and error messages into the comment, where every reader of
+                      the repository sees them. Secrets stay masked. Default: false.'
+                    type: boolean
+                  statusContext:
+                    description: 'Name of the commit status. Stacks with the same name share one. Default:
+                      flumi.'
+                    maxLength: 100
+                    minLength: 1
+                    type: string
               policyPacks:
                 description: Policy packs to run, besides those that the manager runs for every Stack.
                 items:
@@ -4270,8 +4437,7 @@ spec:
                 description: The Stack's state as one word, which `flumi get` shows too.
                 type: string
               specVersion:
-                description: The last edit of the spec, other than of suspend or windows. Runs and plans
-                  record this.
+                description: The last edit of the spec, other than of suspend, windows or pullRequests.
                 required:
                 - generation
                 - digest
@@ -4283,7 +4449,7 @@ spec:
                     format: int64
                     type: integer
                   digest:
-                    description: A hash of the spec without those two fields.
+                    description: A hash of the spec without those three fields.
                     type: string
               currentUpdate:
                 description: The run in progress. The manager writes this before it starts the run.
@@ -4677,6 +4843,39 @@ spec:
               lastApprovalUsed:
                 description: The id of the last approved plan whose run has started.
                 type: string
+              earlyApprovals:
+                description: The last 20 approvals of previews whose runs have not started, newest first.
+                items:
+                  description: The approval of a preview's plan. It lets a later plan run if that has
+                    the same id.
+                  required:
+                  - plan
+                  type: object
+                  properties:
+                    plan:
+                      description: The id of the plan.
+                      type: string
+                    approvedBy:
+                      description: The user who made the request.
+                      required:
+                      - name
+                      - verified
+                      type: object
+                      properties:
+                        name:
+                          description: The user's name in Kubernetes.
+                          type: string
+                        verified:
+                          description: True if an admission policy has made sure that the name is the
+                            caller's own.
+                          type: boolean
+                        comment:
+                          description: What the user wrote about the request.
+                          type: string
+                    withdrawn:
+                      description: True if the plan has been rejected since.
+                      type: boolean
+                type: array
               plansRejected:
                 description: How many plans have been rejected. Each changes all later plan ids.
                 format: int64
@@ -4970,6 +5169,15 @@ spec:
               secretPlaces:
                 description: Hashes of the places where the state has a secret as plain text, to mask
                   them.
+                items:
+                  type: string
+                type: array
+              stateChanges:
+                description: How many runs and holds may have changed the state. Each outdates all previews.
+                format: int64
+                type: integer
+              ownPaths:
+                description: The project's own files and folders in the source, if spec.paths is set.
                 items:
                   type: string
                 type: array

@@ -101,14 +101,17 @@ rules:
     resources: [stacks]
     verbs: [get, list, watch, patch]
   - apiGroups: [pulumi.com]
-    resources: [stacks/status]
+    resources: [stacks/status, stackpreviews/status]
     verbs: [patch]
   - apiGroups: [pulumi.com]
+    resources: [stackpreviews]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [pulumi.com]
     resources: [stackruns]
-    verbs: [list, create, delete]
+    verbs: [get, list, create, delete]
   - apiGroups: [pulumi.com]
     resources: [stackdiffs]
-    verbs: [create, delete]
+    verbs: [get, create, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
@@ -136,7 +139,8 @@ rules:
     resources: [secrets]
     verbs: [create, patch, delete]
 ---
-# Bind this role to the manager in each namespace where a Stack follows a private git branch.
+# Bind this role to the manager in each namespace where a Stack follows a private git branch, or
+# has a forge.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -171,7 +175,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [pulumi.com]
-    resources: [programs, stacks, stackruns, freezes]
+    resources: [programs, stacks, stackpreviews, stackruns, freezes]
     verbs: [get, list, watch]
 ---
 # This role cannot write status, because a Stack's status decides which Pulumi stack is destroyed
@@ -186,7 +190,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [pulumi.com]
-    resources: [programs, stacks]
+    resources: [programs, stacks, stackpreviews]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   # These hold the values of plans and runs, so the view role does not get them.
   - apiGroups: [pulumi.com]

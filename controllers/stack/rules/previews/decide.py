@@ -93,7 +93,7 @@ def _follow_attempt(seen: PreviewObservation, stack: Stack) -> PreviewDecision |
         if attempt.basis != basis_of(stack, seen.stacks):
             return None
         if attempt.ending:
-            status = statuses.ended(preview, stack, attempt.basis, attempt.ending)
+            status = statuses.ended(preview, attempt.basis, attempt.ending)
             return PreviewDecision(Step.REST, status)
     return PreviewDecision(Step.GO_ON, statuses.running(preview, attempt.commit, seen.now))
 

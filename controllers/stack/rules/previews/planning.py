@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import orjson
 
+from agent import diffs
 from agent.git.refs import explain_missing, first_match, is_commit, is_ref_name
 from agent.ownership import Owner
 from controllers.api.inputs import Inputs
@@ -139,6 +140,15 @@ def start_of(
         policy_packs=(*settings.policy_packs, *(request.spec.policy_packs or ())),
         deployed_commit=deployed.deployed_commit(stack.status) or "",
         secret_places=stack.status.secret_places or (),
+    )
+
+
+def needs_approval(request: RunRequest, report: RunReport) -> bool:
+    details = report.details
+    return diffs.needs_approval(
+        request.approval,
+        steps=sum(details.counts.values()),
+        destructive_steps=details.destructive_steps,
     )
 
 

@@ -3,13 +3,10 @@
 from dataclasses import replace
 from typing import Literal
 
-from agent import diffs
 from controllers.api.changes import summary_of
 from controllers.api.stack_preview import Merge, PreviewState, PreviewStatus, StackPreview
 from controllers.stack.model.kinds import Ending
 from controllers.stack.model.results import MAX_MESSAGE_LENGTH, Failure
-from controllers.stack.model.stack import Stack
-from controllers.stack.rules.previews.planning import approval_rule_for
 from controllers.stack.rules.status.plan import plan_in
 from kube.conditions import READY, Condition
 from kube.objects import timestamp
@@ -34,11 +31,11 @@ def refused(preview: StackPreview, failure: Failure, now: float) -> PreviewStatu
     return replace(failed, reason=failure.reason.value)
 
 
-def ended(preview: StackPreview, stack: Stack, basis: str, ending: Ending) -> PreviewStatus:
+def ended(preview: StackPreview, basis: str, ending: Ending) -> PreviewStatus:
     if ending.failure:
         result = refused(preview, ending.failure, ending.now)
     else:
-        result = _planned(preview, stack, ending)
+        result = _planned(preview, ending)
     return replace(
         result,
         commit=(preview.revision and ending.attempt.commit) or result.commit,
@@ -53,20 +50,16 @@ def merged(preview: StackPreview, merge: Merge, now: float) -> PreviewStatus:
     return replace(_in_state(preview, PreviewState.MERGED, message, now), merge=merge)
 
 
-def _planned(preview: StackPreview, stack: Stack, ending: Ending) -> PreviewStatus:
+def _planned(preview: StackPreview, ending: Ending) -> PreviewStatus:
     assert ending.report  # Only a report can show a success.
+    assert ending.previewed
     details = ending.report.details
-    needs_approval = diffs.needs_approval(
-        approval_rule_for(stack),
-        steps=sum(details.counts.values()),
-        destructive_steps=details.destructive_steps,
-    )
     message = summary_of(details.counts)
-    if ending.previewed and ending.previewed.unmerged:
+    if ending.previewed.unmerged:
         message += ", but the revision is behind its base"
     return replace(
         _in_state(preview, PreviewState.SUCCEEDED, message, ending.now),
-        plan=plan_in(ending, ending.report, needs_approval=needs_approval),
+        plan=plan_in(ending, ending.report, needs_approval=bool(ending.previewed.needs_approval)),
         destructive_steps=details.destructive_steps or None,
     )
 

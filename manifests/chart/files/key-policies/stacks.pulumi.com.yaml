@@ -19,7 +19,7 @@ variables:
 - name: found
   expression: |-
     (!('spec' in dyn(object)) ? '' :
-      dyn(object)['spec'].map(key, !(key in ['stack', 'backend', 'programRef', 'fluxSource', 'projectRepo', 'branch', 'commit', 'repoDir', 'shallow', 'gitAuth', 'gitAuthSecret', 'paths', 'unreadPaths', 'envRefs', 'envs', 'envSecrets', 'accessTokenSecret', 'config', 'configRef', 'secrets', 'secretsRef', 'configFrom', 'secretsProvider', 'environment', 'useLocalStackOnly', 'targets', 'targetDependents', 'refresh', 'preview', 'approval', 'windows', 'policyPacks', 'driftDetection', 'prerequisites', 'continueResyncOnCommitMatch', 'resyncFrequencySeconds', 'retryMaxBackoffDurationSeconds', 'retryOnUpdateConflict', 'destroyOnFinalize', 'runProgram', 'suspend', 'timeout', 'allowEmpty', 'repeatUnfinishedCreates', 'writeOutputsToSecret', 'serviceAccountName', 'workspaceReclaimPolicy', 'downloadCache', 'workspaceTemplate', 'updateTemplate', 'expectNoRefreshChanges']),
+      dyn(object)['spec'].map(key, !(key in ['stack', 'backend', 'programRef', 'fluxSource', 'projectRepo', 'branch', 'commit', 'repoDir', 'shallow', 'gitAuth', 'gitAuthSecret', 'paths', 'unreadPaths', 'envRefs', 'envs', 'envSecrets', 'accessTokenSecret', 'config', 'configRef', 'secrets', 'secretsRef', 'configFrom', 'secretsProvider', 'environment', 'useLocalStackOnly', 'targets', 'targetDependents', 'refresh', 'preview', 'approval', 'windows', 'pullRequests', 'policyPacks', 'driftDetection', 'prerequisites', 'continueResyncOnCommitMatch', 'resyncFrequencySeconds', 'retryMaxBackoffDurationSeconds', 'retryOnUpdateConflict', 'destroyOnFinalize', 'runProgram', 'suspend', 'timeout', 'allowEmpty', 'repeatUnfinishedCreates', 'writeOutputsToSecret', 'serviceAccountName', 'workspaceReclaimPolicy', 'downloadCache', 'workspaceTemplate', 'updateTemplate', 'expectNoRefreshChanges']),
         '; unknown key ' + strings.quote(key) + ' in spec').join()
       + (!('programRef' in dyn(object)['spec']) ? '' :
         dyn(object)['spec']['programRef'].map(key, !(key in ['name']),
@@ -146,6 +146,12 @@ variables:
         size(dyn(object)['spec']['windows']) > 1000 ? '' : dyn(object)['spec']['windows'].map(k0,
           k0.map(key, !(key in ['schedule', 'duration', 'start', 'end', 'timeZone', 'name', 'type']),
             '; unknown key ' + strings.quote(key) + ' in spec.windows[*]').join()).join())
+      + (!('pullRequests' in dyn(object)['spec']) ? '' :
+        dyn(object)['spec']['pullRequests'].map(key, !(key in ['serviceAccountName', 'secrets', 'sameCredentials', 'forge', 'token', 'apiURL', 'showValues', 'statusContext']),
+          '; unknown key ' + strings.quote(key) + ' in spec.pullRequests').join()
+        + (!('token' in dyn(object)['spec']['pullRequests']) ? '' :
+          dyn(object)['spec']['pullRequests']['token'].map(key, !(key in ['name', 'key', 'namespace']),
+            '; unknown key ' + strings.quote(key) + ' in spec.pullRequests.token').join()))
       + (!('policyPacks' in dyn(object)['spec']) ? '' :
         size(dyn(object)['spec']['policyPacks']) > 1000 ? '' : dyn(object)['spec']['policyPacks'].map(k0,
           k0.map(key, !(key in ['path', 'config']),

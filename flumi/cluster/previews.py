@@ -1,0 +1,99 @@
+"""Asks for the plan of a Stack at another revision, and follows that StackPreview."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+from controllers.api.stack_preview import STACK_PREVIEWS, StackPreview, preview_manifest
+from flumi.cluster.changes import Changes, changes_of_recorded
+from flumi.cluster.objects import StoredStack
+from flumi.cluster.watching import POLL_SECONDS
+from flumi.errors import FlumiError
+from flumi.text import printable
+from kube.client import Client
+from kube.errors import Conflict, NotFound, Unavailable
+from kube.objects import Json, ObjectKey
+
+
+@asynccontextmanager
+async def requested_preview(
+    client: Client,
+    stack: StoredStack,
+    *,
+    revision: str | None = None,
+    program: Json | None = None,
+    pull_request: int | None = None,
+) -> AsyncIterator[StackPreview]:
+    """Create a preview, and delete it afterwards. One of a pull request stays for its comment."""
+    if stack.is_suspended:
+        raise FlumiError(f"{stack} is suspended: use flumi resume")
+    if pull_request and not stack.spec.has_forge:
+        raise FlumiError(f"{stack} has no forge in spec.pullRequests")
+    manifest = preview_manifest(
+        stack.key,
+        stack.uid,
+        secrets.token_hex(4),
+        revision=revision,
+        program=program,
+        pullRequest=pull_request,
+    )
+    preview = StackPreview.from_object(await client.create(STACK_PREVIEWS, manifest))
+    try:
+        yield preview
+    finally:
+        if not pull_request:
+            with suppress(NotFound, Conflict, Unavailable):  # The manager deletes it after a day.
+                await client.delete(STACK_PREVIEWS, preview.key, preview.uid)
+
+
+async def wait_for_result(
+    client: Client, preview: StackPreview, report: Callable[[str], None]
+) -> StackPreview:
+    """Return the preview once it has a plan or a failure. Report each message before that."""
+    reported = None
+    while not preview.has_result:
+        if preview.status.merge:
+            raise FlumiError(f"pull request {preview.pull_request} is merged already")
+        if (message := preview.status.message) != reported:
+            report(message or "")
+            reported = message
+        await asyncio.sleep(POLL_SECONDS)
+        with suppress(Unavailable):
+            preview = await _read_again(client, preview)
+    return preview
+
+
+async def changes_of_preview(client: Client, stack: StoredStack, preview: StackPreview) -> Changes:
+    """Return the plan, or the steps up to the failure. Raise for a failure that has no record."""
+    status = preview.status
+    changes = await changes_of_recorded(client, stack.key, stack.uid, status.run or "", status.plan)
+    if changes is None:
+        raise FlumiError(f"the preview of {stack} failed: {printable(status.message or '')}")
+    is_approved = changes.plan_id in stack.approvals
+    return replace(
+        changes,
+        previewed=status.previewed,
+        needs_approval=bool(status.plan and status.plan.needs_approval) and not is_approved,
+        approved_by=stack.approvals.get(changes.plan_id or ""),
+    )
+
+
+async def find_preview(client: Client, key: ObjectKey, uid: str) -> StackPreview | None:
+    with suppress(NotFound):
+        preview = StackPreview.from_object(await client.get(STACK_PREVIEWS, key))
+        return preview if preview.uid == uid else None
+    return None
+
+
+async def _read_again(client: Client, preview: StackPreview) -> StackPreview:
+    if latest := await find_preview(client, preview.key, preview.uid):
+        return latest
+    message = f"StackPreview {preview.key} was deleted"
+    if preview.pull_request:
+        message += (
+            f". The manager does that unless pull request {preview.pull_request} is open, goes into"
+            " the Stack's branch, and has that commit as its newest"
+        )
+    raise FlumiError(message)
