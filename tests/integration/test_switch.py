@@ -130,5 +130,5 @@ def test_the_stack_deploys_once_the_crds_are_flumis(seen):
 def test_helm_uninstall_deletes_no_stack_crd_or_resource(seen):
     assert "deletionTimestamp" not in seen.uninstalled.stack["metadata"]
     crds = seen.uninstalled.crds["items"]
-    assert [crd["metadata"].get("deletionTimestamp") for crd in crds] == [None] * 5
+    assert [crd["metadata"].get("deletionTimestamp") for crd in crds] == [None] * 6
     assert seen.uninstalled.file == "one"

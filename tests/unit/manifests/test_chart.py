@@ -233,7 +233,7 @@ def test_an_install_for_one_namespace_refuses_the_role_for_receivers():
 
 def test_every_tool_is_told_to_keep_the_crds(default_chart):
     crds = [obj for (kind, _), obj in default_chart.items() if kind == "CustomResourceDefinition"]
-    assert len(crds) == 5
+    assert len(crds) == 6
     for crd in crds:
         assert crd["metadata"]["annotations"] == {
             "helm.sh/resource-policy": "keep",

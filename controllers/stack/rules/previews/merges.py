@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from agent.git.refs import is_commit
 from controllers.api.pull_request_report import StackReport, Stage
-from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.api.stack import FAILED, SUCCEEDED, LastUpdate
 from controllers.api.stack_preview import Merge
 from controllers.api.summary import StackState
 from controllers.stack.model.stack import Stack
@@ -22,10 +22,11 @@ _PLAN_WAITS = (StackState.AWAITING_APPROVAL, StackState.AWAITING_WINDOW)
 
 def commits_in_status(stack: Stack) -> set[str]:
     status = stack.status
-    last = status.last_update
-    commits = [past.commit for past in status.history or ()]
-    commits += [status.plan and status.plan.commit, last and last.commit, last and last.seen_commit]
-    commits.append(status.rejection and status.rejection.plan.commit)
+    last = status.last_update or LastUpdate()
+    plans = filter(None, (status.plan, status.rejection.plan if status.rejection else None))
+    commits = [last.commit, last.seen_commit]
+    commits += [past.commit for past in status.history or ()]
+    commits += [plan.commit for plan in plans]
     return {commit for commit in commits if commit and is_commit(commit)}
 
 

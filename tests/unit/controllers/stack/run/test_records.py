@@ -103,7 +103,7 @@ def plan(number):
 
 
 def test_the_approved_plan_outlasts_later_plans():
-    assert list(RETENTION.outdated([plan(number) for number in range(5)], "p0")) == [plan(1)]
+    assert list(RETENTION.outdated([plan(number) for number in range(5)], ["p0"])) == [plan(1)]
 
 
 def test_runs_that_changed_nothing_push_out_no_run_that_did():
