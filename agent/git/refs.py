@@ -7,6 +7,9 @@ MAX_REF_LENGTH = 255
 PEELED = "^{}"
 """A host adds this to a tag's name when it lists the commit that the tag points to."""
 
+OWN_REFS = ("refs/heads/", "refs/tags/")
+"""Only the repository's writers move these. A ref such as refs/pull/1/head may follow a fork."""
+
 _COMMIT = re.compile(r"[0-9a-fA-F]{40}")
 _ABBREVIATED_COMMIT = re.compile(r"[0-9a-f]{7,39}")
 _NOT_IN_A_REF = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|^/|/$")

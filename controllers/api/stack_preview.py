@@ -39,6 +39,11 @@ class PreviewSpec(Model):
         " merged into the branch that the Stack follows.",
         max_length=255,
     )
+    source: str | None = optional(
+        "For a Stack with fluxSource: the name of another source of that kind and namespace, whose"
+        " artifact is planned as it is.",
+        max_length=253,
+    )
     program: Json | None = optional(
         "For a Stack with programRef: the edited Program, without its apiVersion, kind and"
         " metadata."
@@ -105,6 +110,7 @@ class StackPreview:
     is_automatic: bool
     stack: ObjectKey
     revision: str
+    source: str
     program_json: bytes
     pull_request: int | None
     status: PreviewStatus
@@ -123,6 +129,7 @@ class StackPreview:
             is_automatic=AUTOMATIC in (metadata.get("labels") or ()),
             stack=key._replace(name=spec["stack"]),
             revision=spec.get("revision", ""),
+            source=spec.get("source", ""),
             program_json=_encoded(spec["program"]) if "program" in spec else b"",
             pull_request=spec.get("pullRequest"),
             status=_status_codec().validate_python(obj.get("status") or {}),
@@ -139,20 +146,24 @@ class StackPreview:
         return self.is_observed and self.status.state in ended
 
 
-def preview_manifest(stack: ObjectKey, stack_uid: str, suffix: str, **spec: object) -> Json:
-    """Return a StackPreview of the Stack. It is named after the Stack, and deleted with it."""
-    stem = stack.name
+def preview_name(stack_name: str, suffix: str) -> str:
+    stem = stack_name
     if len(stem) > 40:
         stem = f"{stem[:29].rstrip('.-')}-{short_hash(stem.encode())}"
+    return f"{stem}-{suffix}"
+
+
+def preview_manifest(stack: ObjectKey, stack_uid: str, name: str, **spec: object) -> Json:
+    """Return a StackPreview that is deleted with its Stack. Unset fields are left out."""
     return {
         "apiVersion": STACK_PREVIEWS.api_version,
         "kind": STACK_PREVIEWS.kind,
         "metadata": {
             "namespace": stack.namespace,
-            "name": f"{stem}-{suffix}",
+            "name": name,
             "ownerReferences": [owner_reference(STACKS, stack.name, stack_uid)],
         },
-        "spec": {"stack": stack.name} | {name: value for name, value in spec.items() if value},
+        "spec": {"stack": stack.name} | {field: value for field, value in spec.items() if value},
     }
 
 

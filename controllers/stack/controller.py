@@ -141,6 +141,7 @@ class StackController:
             records=self._records,
             pods=pods,
             programs=programs.records,
+            resolve_source=self._sources.resolve,
         )
         self._preview_controller = PreviewController(
             services, previews, stacks, workspaces, self._slots, settings.preview_limit

@@ -6,7 +6,7 @@ import click
 
 from agent.git.refs import is_commit, is_ref_name
 from flumi.cli.changes import output_option, print_changes
-from flumi.cli.options import Parsed, say
+from flumi.cli.options import NAME, Parsed, say
 from flumi.cli.selecting import on_stack, stack_argument, timeout_option
 from flumi.errors import FlumiError
 
@@ -31,6 +31,11 @@ def _revision(text: str) -> str:
     help="A branch, a tag or a commit's full hash, to plan as merged into the Stack's branch.",
 )
 @click.option(
+    "--source",
+    type=NAME,
+    help="For a Stack with a Flux source: another one of that kind, whose artifact to plan.",
+)
+@click.option(
     "-f",
     "--filename",
     metavar="PATH",
@@ -47,14 +52,18 @@ def _revision(text: str) -> str:
 @output_option
 @timeout_option
 def preview(
-    revision: str | None, filename: str | None, pull_request: int | None, **options: Any
+    revision: str | None,
+    source: str | None,
+    filename: str | None,
+    pull_request: int | None,
+    **options: Any,
 ) -> int:
     """Show the plan of a Stack at another revision, or with an edited Program. It changes nothing.
 
     The Stack has to allow previews in spec.pullRequests.
     """
-    if bool(revision) == bool(filename):
-        raise click.UsageError("give either --revision or --filename")
+    if sum(map(bool, (revision, source, filename))) != 1:
+        raise click.UsageError("give one of --revision, --source and --filename")
     if pull_request and not is_commit(revision or ""):
         raise click.UsageError("--pull-request needs a commit's full hash as --revision")
 
@@ -65,15 +74,23 @@ def preview(
 
     async def work(client: "Client", stack: "StoredStack") -> int:
         program = _edited_program(stack, filename) if filename else None
-        async with requested_preview(
-            client, stack, revision=revision, program=program, pull_request=pull_request
-        ) as requested:
-            async with within(options["timeout"], stack, leaves_request=bool(pull_request)):
-                with hint_if_slow("or the program may be slow"):
-                    ended = await wait_for_result(
-                        client, requested, lambda message: say(f"{stack}: {one_line(message)}")
-                    )
-            changes = await changes_of_preview(client, stack, ended)
+        wanted = requested_preview(
+            client,
+            stack,
+            revision=revision,
+            source=source,
+            program=program,
+            pull_request=pull_request,
+        )
+        with hint_if_slow("or the source or the program may be slow"):
+            async with (
+                within(options["timeout"], stack, leaves_request=bool(pull_request)),
+                wanted as requested,
+            ):
+                ended = await wait_for_result(
+                    client, requested, lambda message: say(f"{stack}: {one_line(message)}")
+                )
+                changes = await changes_of_preview(client, stack, ended)
         print_changes(changes, options["output"])
         return 1 if changes.error else 0
 

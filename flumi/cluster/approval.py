@@ -76,4 +76,6 @@ def _require_plan(stack: StoredStack, plan_id: str, preface: str = "") -> None:
         why = f"its plan is now {plan.id}: read it with `flumi plan`"
     else:
         why = f"its status says: {stack.summary.message}"
+    if stack.spec.allows_previews and not preface:
+        why += ". No current preview has that plan either"
     raise FlumiError(one_line(f"{preface}{stack} has no plan {plan_id}; {why}"))

@@ -159,7 +159,11 @@ async def compared_with(
         before = await _with_values(client, before)
     is_whole = not (before.omitted or changes.omitted)
     void = compare_plans(before.plan_id or "", before.steps, changes.steps, is_whole=is_whole)
-    return replace(void, was_early=before.previewed is not None)
+    return replace(
+        void,
+        was_early=before.previewed is not None,
+        has_deployed_since=changes.deployed_revision not in (None, before.deployed_revision),
+    )
 
 
 async def _changes_of_own_plan(client: Client, stack: StoredStack, plan: Plan) -> Changes:

@@ -11,6 +11,7 @@ class VoidApproval:
     plan_id: str
     was_early: bool = False
     """The approved plan was a preview's."""
+    has_deployed_since: bool = False
     is_recorded: bool = True
     """Without the approved plan's record, the differences are not known."""
     added: tuple[ResourceChange, ...] = ()

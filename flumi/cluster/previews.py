@@ -3,11 +3,17 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 
-from controllers.api.stack_preview import STACK_PREVIEWS, StackPreview, preview_manifest
+from controllers.api.stack_preview import (
+    STACK_PREVIEWS,
+    StackPreview,
+    preview_manifest,
+    preview_name,
+)
 from flumi.cluster.changes import Changes, changes_of_recorded
+from flumi.cluster.flux_copies import copy_at, git_repository_of
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.watching import POLL_SECONDS
 from flumi.errors import FlumiError
@@ -23,6 +29,7 @@ async def requested_preview(
     stack: StoredStack,
     *,
     revision: str | None = None,
+    source: str | None = None,
     program: Json | None = None,
     pull_request: int | None = None,
 ) -> AsyncIterator[StackPreview]:
@@ -31,21 +38,29 @@ async def requested_preview(
         raise FlumiError(f"{stack} is suspended: use flumi resume")
     if pull_request and not stack.spec.has_forge:
         raise FlumiError(f"{stack} has no forge in spec.pullRequests")
+    name = preview_name(stack.key.name, secrets.token_hex(4))
+    flux_source = git_repository_of(stack) if revision else None
     manifest = preview_manifest(
         stack.key,
         stack.uid,
-        secrets.token_hex(4),
-        revision=revision,
+        name,
+        revision=None if flux_source else revision,
+        source=name if flux_source else source,
         program=program,
         pullRequest=pull_request,
     )
     preview = StackPreview.from_object(await client.create(STACK_PREVIEWS, manifest))
-    try:
-        yield preview
-    finally:
+    async with AsyncExitStack() as cleanup:
         if not pull_request:
-            with suppress(NotFound, Conflict, Unavailable):  # The manager deletes it after a day.
-                await client.delete(STACK_PREVIEWS, preview.key, preview.uid)
+            cleanup.push_async_callback(_delete, client, preview)
+        if flux_source and revision:
+            await cleanup.enter_async_context(copy_at(client, flux_source, revision, preview))
+        yield preview
+
+
+async def _delete(client: Client, preview: StackPreview) -> None:
+    with suppress(NotFound, Conflict, Unavailable):  # The manager deletes it after a day.
+        await client.delete(STACK_PREVIEWS, preview.key, preview.uid)
 
 
 async def wait_for_result(

@@ -105,16 +105,16 @@ def _title(changes: Changes, markup: Markup) -> Iterator[str]:
 
 def _merge(changes: Changes, markup: Markup) -> Iterator[str]:
     previewed = changes.previewed
-    if not (previewed and previewed.base_commit):
+    if previewed is None:
         return
-    base = markup.quote(one_line(previewed.base_commit))
+    base = previewed.base_commit and markup.quote(one_line(previewed.base_commit))
     if previewed.unmerged:
+        lag = f"is behind its base {base}" if base else "may be behind its base"
         yield (
-            f"WARNING: The revision is behind its base {base}, and was planned without it, because"
-            f" {markup.quote(one_line(previewed.unmerged))}. So this is not what a merge would"
-            " deploy, and it may show false deletes."
+            f"WARNING: The revision {lag}, so the plan may show false deletes. It is not planned as"
+            f" merged, because {markup.quote(one_line(previewed.unmerged))}."
         )
-    else:
+    elif base:
         yield f"It is planned as merged into {base}."
 
 
@@ -146,6 +146,8 @@ def _void_approval(changes: Changes, markup: Markup) -> Iterator[str]:
     start = f"The approval of plan {markup.quote(void.plan_id)} is void."
     if void.was_early:
         start = f"It is not plan {markup.quote(void.plan_id)}, which was approved before a merge."
+    if void.has_deployed_since:
+        start += " Another revision has been deployed since."
     parts = {
         "Steps that it did not have:": void.added,
         "Steps that are gone:": void.dropped,
@@ -172,7 +174,8 @@ def _revisions(changes: Changes, markup: Markup) -> Iterator[str]:
         return
     heading = f"It starts from revision {markup.quote(one_line(deployed))}"
     if not changes.commits:
-        yield f"{heading}."
+        if not (changes.previewed and changes.previewed.base_commit == deployed):
+            yield f"{heading}."
         return
     commits = [f"{each.id[:_COMMIT_DIGITS]} {each.subject}" for each in changes.commits]
     rows = [markup.item(markup.quote(commit)) for commit in commits]

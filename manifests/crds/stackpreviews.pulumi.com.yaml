@@ -76,6 +76,11 @@ spec:
                   planned as merged into the branch that the Stack follows.
                 maxLength: 255
                 type: string
+              source:
+                description: 'For a Stack with fluxSource: the name of another source of that kind and
+                  namespace, whose artifact is planned as it is.'
+                maxLength: 253
+                type: string
               program:
                 description: 'For a Stack with programRef: the edited Program, without its apiVersion,
                   kind and metadata.'

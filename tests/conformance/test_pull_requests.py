@@ -121,7 +121,7 @@ def test_pull_requests_from_opening_to_deployment(team):
     eventually(lambda: repository.head(first) == head)
     comment = team.comment(first, head[:12], "flumi approve web")
     assert re.findall(r"<a |<img|</details>", repository.render(comment)) == []
-    assert "now has plan" in stacks.flumi("approve", "web", outdated, status=1).stderr
+    assert "current preview" in stacks.flumi("approve", "web", outdated, status=1).stderr
     approved_first = team.approve(comment)
 
     # A second pull request changes both Stacks, and deletes a resource.

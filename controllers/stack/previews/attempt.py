@@ -6,7 +6,7 @@ The only run that this starts is a plan. The controller deletes the pod afterwar
 import asyncio
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -16,16 +16,17 @@ from controllers.api.stack_preview import StackPreview
 from controllers.stack.installation import InstallationChecks
 from controllers.stack.model.actions import LoadProject, StartRun, WaitForRun
 from controllers.stack.model.kinds import Ending
-from controllers.stack.model.origin import GitRef
+from controllers.stack.model.origin import GitRef, SourceRef
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.requests import random_name
 from controllers.stack.model.results import AgentBusy, Answer, Failure, RunReport, RunState
-from controllers.stack.model.source import Source
+from controllers.stack.model.source import Resolution, Source, Unresolved
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import InvalidSpec
 from controllers.stack.pod.preview_pod import build_preview_pod, preview_pod_key, time_limit_of
 from controllers.stack.pod.project_source import repository_for_manager
 from controllers.stack.rules import deployed
+from controllers.stack.rules.inputs.current import digest_that_counts
 from controllers.stack.rules.previews import planning
 from controllers.stack.rules.previews.decide import AttemptState
 from controllers.stack.rules.workspace.preparation import refusal_of_empty_program
@@ -41,8 +42,9 @@ from kube.objects import PODS, Json, ObjectKey
 from kube.store import Store
 
 T = TypeVar("T")
-POD_START_SECONDS = 300
-_POD_POLL_SECONDS = 0.1
+WAIT_SECONDS = 300
+"""How long an artifact may take to appear, and a pod to be admitted or to start."""
+_POLL_SECONDS = 0.1
 _RETRY_SECONDS = 5
 _GIT_TRIES = 3
 
@@ -56,6 +58,7 @@ class Services:
     records: Records
     pods: Store[Pod]
     programs: Mapping[ObjectKey, Program]
+    resolve_source: Callable[[Stack, SourceRef], Resolution]
 
 
 class _AttemptFailed(Exception):
@@ -136,7 +139,8 @@ class Attempt:
         access = await services.git_hosts.access_for_agent(repository) if repository else {}
         load = LoadProject(pod.agent, request, time.time())
         loaded = _unless_failed(await preparing.load_project(services.connections, load, access))
-        self._previewed = replace(self._previewed, unmerged=loaded.unmerged or None)
+        if loaded.unmerged:
+            self._previewed = replace(self._previewed, unmerged=loaded.unmerged)
 
         selection = _unless_failed(
             planning.selection_after(stack, load, loaded, manifest, settings)
@@ -146,22 +150,41 @@ class Attempt:
         return await self._run(planning.start_of(stack, request, selection, settings))
 
     async def _find_source(self) -> Source:
-        stack = self._stack
-        git = stack.origin.place
-        if isinstance(git, GitRef):
-            revision = planning.revision_of(self._preview)
-            commits = await self._commits_of(git, planning.refs_to_ask_for(git, revision))
-            source = _unless_failed(planning.source_in_git(stack, git, revision, commits))
-            self.state = self.state._replace(commit=source.revision)
+        place = self._stack.origin.place
+        if isinstance(place, GitRef):
+            source = await self._source_in_git(place)
         else:
-            assert stack.source  # Any other Stack is refused.
-            key = stack.source.key
-            stored = self._services.programs.get(key)
-            source = _unless_failed(planning.source_of_program(self._preview, key.name, stored))
-        inputs = replace(self._request.inputs, commit=source.revision)
+            assert isinstance(place, SourceRef)  # Any other Stack is refused.
+            source = await self._artifact_in_place_of(place)
+        inputs = replace(
+            self._request.inputs,
+            commit=source.revision,
+            digest=digest_that_counts(self._stack, source),
+        )
         self._request = replace(self._request, source=source, inputs=inputs)
+        return source
+
+    async def _source_in_git(self, git: GitRef) -> Source:
+        revision = planning.revision_of(self._preview)
+        commits = await self._commits_of(git, planning.refs_to_ask_for(git, revision))
+        source = _unless_failed(planning.source_in_git(self._stack, git, revision, commits))
+        self.state = self.state._replace(commit=source.revision)
         self._previewed = replace(self._previewed, base_commit=source.merge_into)
         return source
+
+    async def _artifact_in_place_of(self, own: SourceRef) -> Source:
+        preview = self._preview
+        if preview.program_json:
+            stored = self._services.programs.get(own.key)
+            return _unless_failed(planning.source_of_program(preview, own.key.name, stored))
+        self._previewed = replace(self._previewed, unmerged="flumi cannot merge an artifact")
+        other = own._replace(key=own.key._replace(name=preview.source))
+        deadline = time.time() + WAIT_SECONDS
+        while not isinstance(found := self._services.resolve_source(self._stack, other), Source):
+            if isinstance(found, Unresolved) and time.time() >= deadline:
+                raise _AttemptFailed(Failure(Reason.SOURCE_UNAVAILABLE, found.message))
+            await asyncio.sleep(_POLL_SECONDS)
+        return found
 
     async def _commits_of(self, git: GitRef, refs: set[str]) -> dict[str, str]:
         if not refs:
@@ -179,19 +202,19 @@ class Attempt:
     async def _start_pod(self, manifest: Json) -> Pod:
         """Create the pod, and return it once its agent answers."""
         await self._create_pod(manifest)
-        deadline = time.time() + POD_START_SECONDS
+        deadline = time.time() + WAIT_SECONDS
         while True:
             pod = self._running_pod()
             if pod.address and await self._services.connections.reach(pod.agent) is Answer.DONE:
                 return pod
             if time.time() >= deadline:
                 cause = pod.obstacle or "its agent cannot be reached"
-                message = f"the preview's pod was not ready in {POD_START_SECONDS} s: {cause}"
+                message = f"the preview's pod was not ready in {WAIT_SECONDS} s: {cause}"
                 raise _AttemptFailed(Failure(Reason.WORKSPACE_FAILED, message))
-            await asyncio.sleep(_POD_POLL_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _create_pod(self, manifest: Json) -> None:
-        deadline = time.time() + POD_START_SECONDS
+        deadline = time.time() + WAIT_SECONDS
         while True:
             try:
                 created = await self._services.client.create(PODS, manifest)

@@ -11,6 +11,7 @@ from controllers.api.stack_preview import (
     Merge,
     StackPreview,
     preview_manifest,
+    preview_name,
 )
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.previews import statuses
@@ -49,8 +50,9 @@ class PullRequestPreviews:
             changes = {"metadata": {"uid": moved.uid}, "spec": {"revision": commit}}
             stored = await self._client.merge_patch(STACK_PREVIEWS, moved.key, changes)
         else:
+            name = preview_name(stack.key.name, f"pr-{number}")
             manifest = preview_manifest(
-                stack.key, stack.uid, f"pr-{number}", revision=commit, pullRequest=number
+                stack.key, stack.uid, name, revision=commit, pullRequest=number
             )
             manifest["metadata"]["labels"] = {AUTOMATIC: "true"}
             stored = await self._client.create(STACK_PREVIEWS, manifest)

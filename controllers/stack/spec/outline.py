@@ -18,6 +18,7 @@ class SpecOutline(NamedTuple):
 
     stack_name: str
     preview: bool
+    allows_previews: bool
     has_forge: bool
     origin: Origin
     stacks_needed: tuple[ObjectKey, ...]
@@ -30,6 +31,7 @@ def outline_spec(obj: Json) -> SpecOutline:
     return SpecOutline(
         stack_name=fields.stack,
         preview=bool(fields.preview),
+        allows_previews=fields.pull_requests is not None,
         has_forge=bool(fields.pull_requests and fields.pull_requests.forge),
         origin=origin_in(fields, namespace),
         stacks_needed=stacks_needed(fields, namespace),

@@ -1,6 +1,7 @@
 """`flumi preview` plans another revision in a pod of its own, and its plan can be approved."""
 
 import json
+from functools import cache
 from subprocess import PIPE, Popen
 
 import pytest
@@ -103,6 +104,61 @@ def test_an_edited_program_is_previewed_with_other_credentials(stacks, tmp_path)
     assert f"It is not plan {plan['id']}, which was approved before a merge." in shown
     assert '"two" => "three"' in shown
     assert stacks.content(program) == "one"
+
+
+@pytest.mark.long
+def test_flux_fetches_the_revision_for_a_stack_with_a_git_repository(
+    stacks, tmp_path, serve_artifact
+):
+    """The test stands in for source-controller, which `make interop` runs."""
+    project = unique("project")
+    path = install_git_repositories(stacks)
+
+    @cache
+    def artifact_with(content):
+        return serve_artifact({"Pulumi.yaml": files_project(project, tmp_path, a=content)})
+
+    def publish(source, content):
+        url, digest = artifact_with(content)
+        artifact = {"url": url, "digest": digest, "revision": unique("revision")}
+        stacks.cluster.call("PATCH", f"{path}/{source}/status", {"status": {"artifact": artifact}})
+        return artifact["revision"]
+
+    def copies():
+        listed = stacks.cluster.call("GET", path)["items"]
+        return [each for each in listed if each["metadata"]["name"] != "original"]
+
+    kind = {"apiVersion": "/".join(path.split("/")[2:4]), "kind": "GitRepository"}
+    spec = {"url": "https://git.invalid/a", "ref": {"branch": "main"}, "ignore": "*.md"}
+    stacks.cluster.call("POST", path, kind | {"metadata": {"name": "original"}, "spec": spec})
+    publish("original", "one")
+    name = stacks.create(fluxSource={"sourceRef": kind | {"name": "original"}})
+    stacks.ready(name)
+    stacks.edit(name, approval="Always", **SAME)
+    stacks.ready(name)
+
+    command = [FLUMI, "preview", name, "-n", stacks.namespace.name, "--revision=feature"]
+    with Popen(command, env=stacks.env, stdout=PIPE, text=True) as previewing:
+        (copy,) = eventually(copies)
+        publish(copy["metadata"]["name"], "two")
+        shown = previewing.stdout.read()
+    assert copy["spec"] == spec | {"ref": {"branch": "feature"}}
+    assert '"one" => "two"' in shown
+    assert "The revision may be behind its base" in shown
+    assert (copies(), previews_of(stacks)) == ([], [])
+
+    stacks.flumi(*shown.rpartition("before the merge: flumi ")[2].split())
+    deployed(stacks, name, publish("original", "two"))
+    assert stacks.content("a") == "two"
+
+
+def install_git_repositories(stacks):
+    """Install a kind of that name which the manager may watch, and return its path."""
+    group = f"{unique('source')}.example.com"
+    stacks.cluster.install_crd(group, "GitRepository", "gitrepositories")
+    rule = {"apiGroups": [group], "resources": ["gitrepositories"], "verbs": ["list", "watch"]}
+    stacks.namespace.grant(stacks.namespace.manager_account, [rule], cluster_wide=True)
+    return f"/apis/{group}/v1/namespaces/{stacks.namespace.name}/gitrepositories"
 
 
 def test_a_stack_that_has_not_opted_in_is_not_previewed(stacks, tmp_path):

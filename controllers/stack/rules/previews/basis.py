@@ -66,13 +66,23 @@ def _problem_in(preview: StackPreview, stack: Stack) -> str | None:
             "a preview runs code that nobody has reviewed, so the Stack has to allow it. Set"
             " spec.pullRequests.serviceAccountName, or spec.pullRequests.sameCredentials"
         )
+    fields = {
+        "revision": preview.revision,
+        "source": preview.source,
+        "program": preview.program_json,
+    }
+    given = [name for name, value in fields.items() if value]
     if isinstance(stack.origin.place, GitRef):
-        has_only_revision = preview.revision and not preview.program_json
-        return None if has_only_revision else "the Stack deploys from git, so give only a revision"
-    if stack.source and stack.source.kind == PROGRAM_KIND:
-        has_only_program = preview.program_json and not preview.revision
-        return None if has_only_program else "the Stack deploys a Program, so give only its edit"
-    return "only a Stack with projectRepo or programRef can be previewed"
+        deploys, needed = "from git", "revision"
+    elif stack.source and stack.source.kind == PROGRAM_KIND:
+        deploys, needed = "a Program", "program"
+    elif stack.source:
+        deploys, needed = f"a {stack.source.kind.kind}", "source"
+    else:
+        return "only a Stack with projectRepo, fluxSource or programRef can be previewed"
+    if given != [needed]:
+        return f"the Stack deploys {deploys}, so its preview needs spec.{needed}, and only that"
+    return None
 
 
 def _newest_attempt(stack: Stack) -> Plan | LastUpdate:

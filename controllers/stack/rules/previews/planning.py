@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import orjson
 
 from agent import diffs
-from agent.git.refs import explain_missing, first_match, is_commit, is_ref_name
+from agent.git.refs import OWN_REFS, explain_missing, first_match, is_commit, is_ref_name
 from agent.ownership import Owner
 from controllers.api.inputs import Inputs
 from controllers.api.reasons import Reason
@@ -32,9 +32,6 @@ from fileserver.programs import Program
 from fileserver.render import render
 from kube.objects import Json, ObjectKey
 
-# A ref such as refs/pull/1/head follows a fork, whose author could push after it was looked at.
-_OWN_REFS = ("refs/heads/", "refs/tags/")
-
 
 def approval_rule_for(stack: Stack) -> str:
     """Return which plans will need approval after the merge. A plan's id depends on that."""
@@ -57,7 +54,7 @@ def source_in_git(
     url = git.repository.url
     commit = revision.lower()
     if not is_commit(revision):
-        name = first_match(revision, [ref for ref in commits if ref.startswith(_OWN_REFS)])
+        name = first_match(revision, [ref for ref in commits if ref.startswith(OWN_REFS)])
         if name is None:
             return Failure(Reason.SOURCE_UNAVAILABLE, explain_missing(revision, url))
         commit = commits[name]

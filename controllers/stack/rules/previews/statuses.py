@@ -56,7 +56,7 @@ def _planned(preview: StackPreview, ending: Ending) -> PreviewStatus:
     details = ending.report.details
     message = summary_of(details.counts)
     if ending.previewed.unmerged:
-        message += ", but the revision is behind its base"
+        message += ", but without a merge into its base"
     return replace(
         _in_state(preview, PreviewState.SUCCEEDED, message, ending.now),
         plan=plan_in(ending, ending.report, needs_approval=bool(ending.previewed.needs_approval)),
