@@ -8,6 +8,7 @@ from controllers.api.annotations import REQUEST
 from controllers.api.plans import Step
 from controllers.api.signatures import SignedRequest
 from controllers.api.stack import FINALIZER, ProjectInfo
+from controllers.api.stack_preview import AUTOMATIC, StackPreview
 from controllers.api.workspace_pods import FETCHES, FINGERPRINT, STAMP
 from controllers.stack.model import actions
 from controllers.stack.model.observation import (
@@ -205,3 +206,12 @@ def details_of(*ops):
 def succeeded(seen, *ops, **fields):
     """Return the Observation once the run that is due has succeeded with those steps."""
     return after(started(seen, RunState.SUCCEEDED, details=details_of(*ops), **fields))
+
+
+def stack_preview(status=None, *, generation=1, automatic=False, **spec):
+    """Return a preview of the Stack `s`."""
+    metadata = {"namespace": "ns", "name": "p", "uid": "p", "resourceVersion": "1"}
+    metadata |= {"generation": generation, "creationTimestamp": timestamp(NOW)}
+    metadata["labels"] = {AUTOMATIC: "true"} if automatic else {}
+    spec = {"stack": "s", "revision": "a" * 40} | spec
+    return StackPreview.from_object({"metadata": metadata, "spec": spec, "status": status})

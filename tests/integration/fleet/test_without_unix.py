@@ -51,6 +51,7 @@ def test_every_command_ends_with_its_usual_status_and_no_traceback(fleet, tmp_pa
         "plan": 0,
         "plan cdn": 0,
         "approve cdn c0ffee --no-wait": 0,
+        "preview site --revision=main --timeout=50ms": 1,
         "reject cdn c0ffee --no-wait": 0,
         "rollback site --to=up-1": 1,
         "wait site --timeout=50ms": 0,

@@ -14,6 +14,8 @@ from tests.support.commands import run
         ("agent.service.server", "pulumi aiohttp dulwich pydantic"),
         ("flumi.manager.process", "controllers.stack cryptography grpc"),
         ("flumi.manager.stacks", "cryptography grpc google.protobuf dulwich rapidfuzz"),
+        ("flumi.manager.stacks", "controllers.stack.forges.forge flumi.views flumi.cluster"),
+        ("controllers.stack.forges.gitea", "controllers.stack.forges.github"),
     ],
 )
 def test_what_is_imported_at_the_start(modules, unwanted):

@@ -10,6 +10,8 @@ from controllers.api.stack_run import (
     LISTS_RESOURCES,
     OUTLIVES_STACK,
     PLAN_ID,
+    PREVIEW_UID,
+    PULL_REQUEST,
     RUN_STATE,
     RUN_TYPE,
     STACK_UID,
@@ -18,7 +20,7 @@ from controllers.stack.model.kinds import Ending
 from controllers.stack.model.results import Failure, RunReport, RunState
 from controllers.stack.rules.kinds import DESTROY, PLAN_DESTROY, PREVIEW, UP
 from controllers.stack.run.records import MAX_RECORD_BYTES, Records, manifest_of
-from controllers.stack.run.retention import Retention
+from controllers.stack.run.retention import Retention, outdated_previews
 from kube.codec import compact_json
 from kube.errors import Conflict
 from kube.objects import timestamp
@@ -157,3 +159,15 @@ def test_a_destroys_record_expires_only_once_its_stack_is_gone():
 
     records = [record("gone", 900), record("gone", 901), record("there", 1)]
     assert RETENTION.expired(records, {"there"}, now=1000) == records[:1]
+
+
+def test_a_previews_record_stays_while_it_is_current_or_approved():
+    def previewed(number, preview, **labels):
+        record = plan(number)
+        record["labels"] |= {PREVIEW_UID: preview, **labels}
+        return record
+
+    of_pull_requests = [previewed(n, f"uid-{n // 2}", **{PULL_REQUEST: "1"}) for n in range(6)]
+    by_hand = [previewed(n, f"deleted-{n}") for n in range(10, 22)]
+    outdated = outdated_previews(of_pull_requests + by_hand, ["uid-0"], approved=["p2", "p10"])
+    assert [each["labels"][PLAN_ID] for each in outdated] == ["p11", "p5", "p4", "p3", "p0"]
