@@ -82,7 +82,7 @@ def error_for(
             str(status["message"]).rpartition("strict decoding error: ")[2][:1000]
         )
     if code == 401:
-        return errors.Forbidden("the API server refuses these credentials (401 Unauthorized)")
+        return errors.Unauthorized("the API server refuses these credentials (401 Unauthorized)")
     if "request is too large" in message or code == 413:
         return errors.KubeError(
             f"{message}: the object would be too large after this write; make it smaller"

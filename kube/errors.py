@@ -29,6 +29,10 @@ class Forbidden(KubeError):
     """The API server rejected the credentials, or does not allow the request."""
 
 
+class Unauthorized(Forbidden):
+    """The API server rejected the credentials, so nothing is known about the user's rights."""
+
+
 class NotFound(KubeError):
     """The API server serves the kind, but the object does not exist."""
 

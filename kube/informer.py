@@ -13,7 +13,7 @@ import structlog
 
 from kube.backoff import backoff
 from kube.client import Client
-from kube.errors import Expired, Forbidden, KindNotServed, KubeError, NotFound
+from kube.errors import Expired, Forbidden, KindNotServed, KubeError, NotFound, Unauthorized
 from kube.objects import Json, ObjectKey, Resource
 from kube.store import R, Store
 
@@ -90,7 +90,8 @@ class Informer(Store[R]):
                     raise
                 # Listing again after any failure also covers an etcd restored from a backup.
                 failures += 1
-                self.is_refused = isinstance(error, Forbidden | KindNotServed)
+                is_denied = isinstance(error, Forbidden) and not isinstance(error, Unauthorized)
+                self.is_refused = is_denied or isinstance(error, KindNotServed)
                 self._report(error)
                 longest = (
                     _OPTIONAL_RETRY_SECONDS if self._may_stay_refused else _LONGEST_RETRY_SECONDS
