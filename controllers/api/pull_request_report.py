@@ -14,6 +14,9 @@ class Stage(StrEnum):
 
     ON_REQUEST = "OnRequest"
     """Only a person's request starts a preview."""
+    NO_ACCESS = "NoAccess"
+    """The Stack's token does not work."""
+    SUSPENDED = "Suspended"
     PLANNING = "Planning"
     PLANNED = "Planned"
     PLAN_FAILED = "PlanFailed"
@@ -36,6 +39,7 @@ class StackReport(NamedTuple):
     stack_uid: str
     shows_values: bool
     stage: Stage
+    preview_uid: str = ""
     run: str = ""
     """The StackRun that has the steps or the failure."""
     plan: Plan | None = None
@@ -46,6 +50,8 @@ class StackReport(NamedTuple):
     message: str = ""
     approvals: tuple[tuple[str, Signature | None], ...] = ()
     """The approved plans that matter here, each with its approver."""
+    is_withdrawn: bool = False
+    """The plan's early approval has been withdrawn."""
 
 
 class PullRequestReport(NamedTuple):

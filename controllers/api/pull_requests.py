@@ -41,7 +41,7 @@ class PullRequests(OpenModel):
         " sees them. Secrets stay masked. Default: false."
     )
     status_context: str | None = optional(
-        "Name of the commit status. Stacks with the same name share one. Default: flumi.",
+        "Name of the commit status. Stacks with the same name share one. Default: flumi/BRANCH.",
         min_length=1,
         max_length=100,
     )

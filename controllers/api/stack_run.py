@@ -33,7 +33,7 @@ OWN_RUNS = f"!{PREVIEW_UID}"
 """This selector leaves out the plans of StackPreviews, which are no part of a Stack's history."""
 
 LABEL_VALUE = re.compile(r"[0-9A-Za-z]{1,63}")
-"""Only a plan's id of this form goes into a label."""
+"""The form of a plan's id. It is safe in a label and in a command."""
 
 _Compressed = Annotated[str, Field(json_schema_extra={"format": "byte"})]
 

@@ -211,7 +211,7 @@ class StackController:
     async def run(self, workers: int) -> None:
         """Watch the Stacks and reconcile them, until this is cancelled."""
         gauges = StackGauges(
-            self._stacks.records.values(), self._slots, self._preview_controller.turns.usage
+            self._stacks.records.values(), self._slots, self._preview_controller.queue.usage
         )
         async with AsyncExitStack() as cleanup:
             REGISTRY.register(gauges)

@@ -208,9 +208,11 @@ async def _approve_early(
         raise FlumiError("--override-window needs a plan that waits, so give it after the merge")
     record = previewed.record
     stack = await early_approval.approve_early(client, stack, previewed, options["comment"])
-    if options["wait"]:
-        async with within(options["timeout"], stack):
-            await early_approval.wait_until_recorded(client, stack)
+    if not options["wait"]:
+        say(f"{stack}: the early approval of plan {record.plan} is requested")
+        return
+    async with within(options["timeout"], stack):
+        await early_approval.wait_until_recorded(client, stack)
     what = f"plan {record.plan} of {one_line(record.commit or '')} ({summary_of(record.counts)})"
     click.echo(f"{stack}: {what} is approved. It runs after the merge, if it then has the same id")
 
@@ -222,9 +224,11 @@ async def _withdraw_early(
     from flumi.cluster.watching import within
 
     stack = await early_approval.withdraw(client, stack, plan_id, options["comment"])
-    if options["wait"]:
-        async with within(options["timeout"], stack):
-            await early_approval.wait_until_withdrawn(client, stack, plan_id)
+    if not options["wait"]:
+        say(f"{stack}: the withdrawal of the approval of plan {plan_id} is requested")
+        return
+    async with within(options["timeout"], stack):
+        await early_approval.wait_until_withdrawn(client, stack, plan_id)
     click.echo(f"{stack}: the early approval of plan {plan_id} is withdrawn")
 
 

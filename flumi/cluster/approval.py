@@ -31,6 +31,7 @@ async def approve_plan(
 ) -> StoredStack:
     """Approve the plan with that id. Raise if the Stack has another plan, or none."""
     _require_undecided(stack, plan_id)
+    require_withdrawals_recorded(stack)
     subject = f"{plan_id} {OVERRIDE}" if overrides_window else plan_id
     return await annotate(client, stack, {APPROVED_PLAN: await signed(client, subject, comment)})
 
@@ -40,6 +41,7 @@ async def reject_plan(
 ) -> StoredStack:
     """Ask that the plan with that id never runs. Raise if the Stack has another plan, or none."""
     _require_undecided(stack, plan_id)
+    require_withdrawals_recorded(stack)
     return await annotate(client, stack, {REJECTED_PLAN: await signed(client, plan_id, comment)})
 
 
@@ -54,6 +56,18 @@ async def wait_for_rejection(client: Client, stack: StoredStack, plan_id: str) -
         return False
 
     await wait_until(client, stack, is_recorded)
+
+
+def require_withdrawals_recorded(stack: StoredStack) -> None:
+    """Raise if a new request could replace one that withdraws an early approval, and so undo it."""
+    standing = {each.plan for each in stack.status.early_approvals or () if not each.withdrawn}
+    standing.add(stack.annotations.early_plan)
+    withdrawn = {each.plan for each in stack.status.early_approvals or () if each.withdrawn}
+    if standing - withdrawn - stack.approvals.keys() - {"", stack.status.last_approval_used}:
+        raise FlumiError(
+            f"the manager has yet to record that an approval of {stack} is withdrawn. Try again"
+            " when it has"
+        )
 
 
 def _require_undecided(stack: StoredStack, plan_id: str) -> None:

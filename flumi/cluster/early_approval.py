@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from controllers.api.annotations import APPROVED_PLAN, EARLY, REJECTED_PLAN
 from controllers.api.plans import EarlyApproval
-from flumi.cluster.approval import signed
+from flumi.cluster.approval import require_withdrawals_recorded, signed
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.previews import find_preview
 from flumi.cluster.records import RecordedRun, newest_plan_with
@@ -38,6 +38,7 @@ async def approve_early(
     plan_id = previewed.record.plan or ""
     if why := _why_not(stack, previewed) or await _why_replaced(client, previewed):
         raise FlumiError(f"plan {plan_id} of {stack} is not approved, because {why}")
+    require_withdrawals_recorded(stack)
     value = await signed(client, f"{plan_id} {EARLY}", comment)
     return await annotate(client, stack, {APPROVED_PLAN: value})
 
@@ -57,6 +58,7 @@ async def wait_until_recorded(client: Client, approved: StoredStack) -> None:
 
 
 async def withdraw(client: Client, stack: StoredStack, plan_id: str, comment: str) -> StoredStack:
+    require_withdrawals_recorded(stack)
     return await annotate(client, stack, {REJECTED_PLAN: await signed(client, plan_id, comment)})
 
 

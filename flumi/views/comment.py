@@ -32,7 +32,9 @@ _HEADINGS = {
     Stage.PLANNED: "Planned",
     Stage.DEPLOYED: "Deployed",
     Stage.REJECTED: "Rejected",
+    Stage.NO_ACCESS: "Not previewed, because its token does not work",
     Stage.ON_REQUEST: "Not previewed",
+    Stage.SUSPENDED: "Waiting, because it is suspended",
     Stage.PLANNING: "Planning",
     Stage.AWAITING_RUN: "Waiting for the run",
     Stage.UNCHANGED: "Nothing was deployed",
@@ -69,9 +71,9 @@ def format_comment(report: PullRequestReport, changes: Mapping[ObjectKey, Change
 def _title_of(report: PullRequestReport) -> str:
     commit = _quote(report.commit[:_COMMIT_DIGITS])
     if report.is_closed:
-        return "### flumi\n\nThe pull request is closed, so its plans are discarded."
+        return "### flumi\n\nThe pull request is closed, so its previews are deleted."
     if not report.stacks:
-        return f"### flumi\n\nCommit {commit} changes the files of no Stack."
+        return f"### flumi\n\nCommit {commit} changes no Stack that follows this base."
     return f"### flumi: {'merged as' if report.is_merged else 'plans for'} {commit}"
 
 
@@ -115,9 +117,9 @@ def _how_to_ask(report: PullRequestReport, stack: StackReport) -> str:
 
 
 def _failure(stack: StackReport, changes: Changes | None) -> Iterator[str]:
-    """Pulumi's words may quote a value. A spec's problem is in flumi's own words."""
+    """Pulumi's words may quote a value. A refusal by flumi or the API server quotes none."""
     words = f"The reason is {_quote(stack.reason)}"
-    if stack.shows_values or stack.reason == Reason.SPEC_INVALID:
+    if stack.shows_values or stack.reason in (Reason.SPEC_INVALID, Reason.PERMISSION_DENIED):
         words += f": {_quote(one_line(stack.message)[:_MAX_ERROR_LENGTH])}"
     yield f"{words}."
     if changes and changes.violations:
@@ -131,7 +133,9 @@ def _what_follows(stack: StackReport, changes: Changes) -> Iterator[str]:
         yield "It waits for a window to open."
     if stack.stage is Stage.PLANNED and stack.plan and changes.counts:
         if not stack.plan.needs_approval:
-            yield "It needs no approval, so the merge deploys it."
+            yield "It needs no approval."
+        elif stack.is_withdrawn:
+            yield "Its approval was withdrawn, so after the merge it does not run by itself."
         elif not changes.needs_approval:
             yield "After the merge it runs without waiting, if the plan then has the same id."
     if changes.steps and not stack.shows_values:

@@ -907,7 +907,7 @@ spec:
                     type: boolean
                   statusContext:
                     description: 'Name of the commit status. Stacks with the same name share one. Default:
-                      flumi.'
+                      flumi/BRANCH.'
                     maxLength: 100
                     minLength: 1
                     type: string
@@ -3670,7 +3670,7 @@ spec:
                     type: boolean
                   statusContext:
                     description: 'Name of the commit status. Stacks with the same name share one. Default:
-                      flumi.'
+                      flumi/BRANCH.'
                     maxLength: 100
                     minLength: 1
                     type: string

@@ -32,8 +32,8 @@ class Team:
     def data(self, table="one"):
         return {"data/Pulumi.yaml": files_project("data", self.stacks.folder, table=table)}
 
-    def create(self, name, **settings):
-        settings |= {"forge": "Gitea", "token": {"name": "forge", "key": "token"}}
+    def create(self, name, secret="forge", **settings):
+        settings |= {"forge": "Gitea", "token": {"name": secret, "key": "token"}}
         self.stacks.create(
             name=name,
             projectRepo=self.repository.url,
@@ -197,4 +197,27 @@ def test_closing_cleans_up_and_reopening_starts_again(team):
 
     team.repository.reopen(number)
     team.comment(number, "The preview has failed")
+    team.repository.close(number)
+
+
+def test_the_status_never_passes_for_a_stack_that_another_token_looks_after(team):
+    """The Stack `broken` has no project, so each of its previews fails."""
+    gitea = team.gitea
+    stacks = team.stacks
+    other_user = gitea.user()
+    team.repository.allow(other_user, "write")
+    stacks.secret("other", token=other_user.token)
+    team.create("broken", secret="other")
+    number = team.repository.propose({"README.md": "For no Stack with a project.\n"})
+    head = team.repository.head(number)
+    team.comment(number, "/broken`: The preview has failed")
+    assert team.status(head, "Failed") == "failure"
+
+    team.repository.ask("DELETE", f"collaborators/{other_user.name}")
+    poll_now(stacks, "broken")
+    assert team.status(head, "Waiting for a Stack whose token does not work") == "pending"
+    assert "success" not in [state for _, state, _ in team.repository.statuses(head)]
+    assert eventually(lambda: stacks.namespace.events("broken", "ForgeFailed"))
+    assert stacks.namespace.events("web", "ForgeFailed") == []
+    stacks.delete("broken")
     team.repository.close(number)

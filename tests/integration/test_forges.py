@@ -58,7 +58,7 @@ def test_a_plan_is_shown_approved_and_deployed_by_a_later_commit(mock, stacks, r
     (command,) = re.findall(
         r"`flumi (approve [^`]+)`", comment_with(forge, number, "flumi approve")
     )
-    eventually(lambda: forge.statuses(head)[-1] == ("flumi", "success", "Passed: 1 change"))
+    eventually(lambda: forge.statuses(head)[-1] == ("flumi/main", "success", "Passed: 1 change"))
     stacks.flumi(*command.split())
 
     repository.git("checkout", "main")
@@ -111,8 +111,9 @@ def test_stacks_share_one_poll_and_comment_unless_their_token_is_wrong(stacks, r
     never_runs = {"prerequisites": [{"name": "missing"}]}
     names = [create(stacks, repository, forge, **never_runs) for _ in range(2)]
     intruder = create(stacks, repository, forge, "a-wrong-token", **never_runs)
-    comment_with(forge, number, names[0])
-    assert intruder not in comment_with(forge, number, names[1])
+    for name in names:
+        comment_with(forge, number, f"{name}`: Not previewed\n")
+    comment_with(forge, number, f"{intruder}`: Not previewed, because its token does not work")
     (event,) = eventually(lambda: stacks.namespace.events(intruder, "ForgeFailed"))
     assert "a-wrong-token" not in event["message"]
 

@@ -1,6 +1,5 @@
 """Turns a failed request into a ForgeError that says what to do."""
 
-import math
 import os
 import ssl
 
@@ -12,7 +11,7 @@ from controllers.stack.model.forge import ForgeRepository
 
 def rate_limited(repository: ForgeRepository, pause: float) -> ForgeError:
     return ForgeError(
-        f"the rate limit of {repository.forge} is reached. Wait {math.ceil(pause)} s,"
+        f"the rate limit of {repository.forge} is reached. Wait until it has passed,"
         " or use a token that nothing else uses",
         pause=pause,
         is_outage=True,

@@ -151,12 +151,13 @@ class Forge(ABC):
         except RequestRefused as refusal:
             if refusal.status not in (400, 404):
                 raise
-            await self._check_repository_exists()
+            await self.check_access()
             return False  # This is not cached, because the commit may still arrive.
         self._ancestry.put((commit, ancestor), answer)
         return answer
 
-    async def _check_repository_exists(self) -> None:
+    async def check_access(self) -> None:
+        """Raise unless the token is valid now, and can see the repository."""
         try:
             await self._api.get(self._url, _id_of)
         except RequestRefused as refusal:

@@ -18,7 +18,7 @@ class ForgeSettings(NamedTuple):
     secrets: tuple[SecretVariable, ...]
     """The keys of the token and of a private CA."""
     shows_values: bool
-    status_context: str
+    status_context: str | None
     paths: tuple[str, ...] | None
     """The patterns of spec.paths. Without any filter, every file is the Stack's."""
 

@@ -131,6 +131,7 @@ def _with_secrets_renamed(node: Any, rename: Callable[[str], str], parent_key: s
 def _make_lasting_volumes_read_only(pod: Json) -> None:
     transient = {volume["name"] for volume in pod["volumes"] if is_transient(volume)}
     for container in pod["initContainers"] + pod["containers"]:
+        container.pop("volumeDevices", None)  # A raw device has no read-only mount.
         for mount in container.get("volumeMounts", ()):
             if mount["name"] not in transient:
                 mount["readOnly"] = True

@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import structlog
+
 from controllers.api.plans import Previewed
 from controllers.api.reasons import Reason
 from controllers.api.stack_preview import StackPreview
@@ -41,6 +43,7 @@ from kube.errors import Conflict, KubeError, NotLeader, Unavailable
 from kube.objects import PODS, Json, ObjectKey
 from kube.store import Store
 
+log = structlog.get_logger()
 T = TypeVar("T")
 WAIT_SECONDS = 300
 """How long an artifact may take to appear, and a pod to be admitted or to start."""
@@ -104,6 +107,14 @@ class Attempt:
             failure = Failure(Reason.TIMEOUT, f"the preview has not ended within {limit} s")
         except _AttemptFailed as failed:
             failure = planning.explained(failed.failure)
+        except (Conflict, NotLeader, Unavailable):
+            raise  # These pass, so the controller starts another attempt.
+        except KubeError as error:
+            failure = Failure(Reason.WORKSPACE_FAILED, f"the API server refuses it: {error}")
+        except Exception as error:  # Each further attempt might cost a pod, and end the same way.
+            log.exception("a preview has failed unexpectedly", object=str(self._preview.key))
+            message = f"the manager has met a {type(error).__name__}, which its log has"
+            failure = Failure(Reason.UPDATE_FAILED, message)
         attempt = replace(
             self._request.as_attempt(None, started_at),
             deployed_commit=deployed.deployed_commit(self._stack.status) or None,

@@ -12,14 +12,14 @@ from controllers.api.stack_preview import STACK_PREVIEWS, StackPreview
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.stack import Stack
 from controllers.stack.previews.attempt import Attempt, Services
-from controllers.stack.previews.turns import Turns
+from controllers.stack.previews.queue import PreviewQueue
 from controllers.stack.rules.previews.basis import basis_of
 from controllers.stack.rules.previews.decide import (
     LIFETIME_SECONDS,
     PreviewObservation,
     Step,
     decide_preview,
-    may_change_unseen,
+    needs_recheck,
     rank_of,
 )
 from controllers.stack.rules.workspace.pod_waits import GIVE_WAY_SECONDS
@@ -58,8 +58,8 @@ class PreviewController:
         self._stacks = stacks
         self._workspaces = workspaces
         self._slots = slots
-        self._queue = WorkQueue(NAME, self._reconcile)
-        self.turns = Turns(limit, services.pods.records.values(), self._queue.add)
+        self._work = WorkQueue(NAME, self._reconcile)
+        self.queue = PreviewQueue(limit, services.pods.records.values(), self._work.add)
         self._started: dict[ObjectKey, _Started] = {}
         self._by_stack = Index[StackPreview, ObjectKey](lambda preview: [preview.stack])
         self._pods_by_preview = Index[Pod, ObjectKey](lambda p: [p.preview] if p.preview else [])
@@ -74,7 +74,7 @@ class PreviewController:
             self._services.pods.listening(self._note_pod),
         ):
             try:
-                await self._queue.run(_WORKERS)
+                await self._work.run(_WORKERS)
             finally:
                 for key in list(self._started):
                     self._end_attempt(key)
@@ -85,17 +85,17 @@ class PreviewController:
         self._by_stack.update(key, old, new)
         if old and (new is None or new.status.run not in (None, old.status.run)):
             self._to_prune[key] = old.stack
-        self._queue.add(key)
+        self._work.add(key)
 
     def _note_stack(self, key: ObjectKey, *_: object) -> None:
         for preview in self._by_stack[key]:
-            self._queue.add(preview)
+            self._work.add(preview)
 
     def _note_pod(self, key: ObjectKey, old: Pod | None, new: Pod | None) -> None:
         self._pods_by_preview.update(key, old, new)
         if (pod := new or old) and pod.preview:
-            self._queue.add(pod.preview)
-            self.turns.wake_next()
+            self._work.add(pod.preview)
+            self.queue.wake_next()
 
     async def _reconcile(self, key: ObjectKey) -> None:
         if preview := self._previews.records.get(key):
@@ -105,30 +105,31 @@ class PreviewController:
                 await self._previews.refresh(key)
         else:
             self._end_attempt(key)
-            self.turns.leave_queue(key)
+            self.queue.remove(key)
         await self._delete_used_pods(key)
         await self._prune_records(key)
 
     async def _decide_and_act(self, preview: StackPreview) -> None:
         key = preview.key
-        decision = decide_preview(self._observe(preview))
+        seen = self._observe(preview)
+        decision = decide_preview(seen)
         # Other passes run during the write, so the step comes first. But a result must not be lost.
-        has_result = decision.status is not None and decision.status.run is not None
-        if not has_result:
+        records_end = decision.status is not None and decision.status.run is not None
+        if not records_end:
             self._take_step(preview, decision.step)
         if decision.status:
             await write_preview_status(
                 self._services.client, self._previews, preview, decision.status
             )
-        if has_result:
+        if records_end:
             self._take_step(preview, decision.step)
         if decision.step is Step.DELETE:
             with suppress(Conflict):
                 await self._services.client.delete(STACK_PREVIEWS, key, preview.uid)
-        elif may_change_unseen(decision):
-            self._queue.add_after(key, _RECHECK_SECONDS)
+        elif needs_recheck(seen, decision):
+            self._work.add_after(key, _RECHECK_SECONDS)
         elif (left := preview.created_at + LIFETIME_SECONDS - time.time()) > 0:
-            self._queue.add_after(key, left)
+            self._work.add_after(key, left)
 
     def _observe(self, preview: StackPreview) -> PreviewObservation:
         started = self._started.get(preview.key)
@@ -139,7 +140,7 @@ class PreviewController:
             preview=preview,
             stacks=self._stacks.records,
             attempt=started.attempt.state if started else None,
-            has_turn=self.turns.has_turn(preview.key),
+            has_turn=self.queue.has_turn(preview.key),
             runs_are_queued=self._slots.has_queued_runs,
             is_in_the_way=self._is_in_the_way(preview),
             now=time.time(),
@@ -161,14 +162,14 @@ class PreviewController:
         if step is Step.START:
             self._start_attempt(preview)
         elif step is Step.QUEUE:
-            self.turns.queue(key, preview.stack, rank_of(preview))
+            self.queue.add(key, preview.stack, rank_of(preview))
         else:
-            self.turns.leave_queue(key)
+            self.queue.remove(key)
 
     def _start_attempt(self, preview: StackPreview) -> None:
         stacks = self._stacks.records
         attempt = Attempt(self._services, preview, stacks, basis_of(stacks[preview.stack], stacks))
-        self.turns.start(preview.key, preview.stack, attempt.pod_key)
+        self.queue.start(preview.key, preview.stack, attempt.pod_key)
         task = asyncio.create_task(self._run(preview, attempt), name=f"preview {preview.key}")
         self._started[preview.key] = _Started(attempt, task)
 
@@ -190,13 +191,13 @@ class PreviewController:
             await asyncio.sleep(_RECHECK_SECONDS)
         if attempt.state.ending is None:
             del self._started[key]
-        self.turns.finish(key)
-        self._queue.add(key)
+        self.queue.finish(key)
+        self._work.add(key)
 
     def _end_attempt(self, key: ObjectKey) -> None:
         if started := self._started.pop(key, None):
             started.task.cancel()
-            self.turns.finish(key)
+            self.queue.finish(key)
 
     async def _delete_used_pods(self, key: ObjectKey) -> None:
         """Delete every pod of the preview but that of the attempt which is under way."""

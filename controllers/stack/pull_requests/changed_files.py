@@ -34,7 +34,7 @@ class ChangedFiles:
         self._poll += 1
         self._files = {n: files for n, files in self._files.items() if n in numbers}
 
-    async def concern(self, forge: "Forge", pull_request: PullRequest, stack: Stack) -> bool:
+    async def touch(self, forge: "Forge", pull_request: PullRequest, stack: Stack) -> bool:
         """Tell whether the pull request may change one of the Stack's files."""
         path_filter = path_filter_of(stack)
         if path_filter is None:

@@ -10,7 +10,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import structlog
@@ -24,11 +24,11 @@ from controllers.stack.model.events import Notice
 from controllers.stack.model.forge import ForgeRepository
 from controllers.stack.model.origin import GitRef, SecretVariable
 from controllers.stack.model.stack import Stack
-from controllers.stack.pull_requests.board import Board
-from controllers.stack.pull_requests.previews import PullRequestPreviews
+from controllers.stack.pull_requests.previews import PreviewRefused, PullRequestPreviews
 from controllers.stack.pull_requests.publisher import Publisher
+from controllers.stack.pull_requests.sync import PullRequestSync, RepositoryStacks
 from controllers.stack.rules.previews.pull_requests import forge_of
-from controllers.stack.sources.branches import PollFailure
+from controllers.stack.sources.branches import FailureCause, PollFailure
 from controllers.stack.sources.git_hosts import GitHosts
 from kube.errors import KubeError, NotLeader
 from kube.objects import ObjectKey
@@ -56,12 +56,12 @@ class PollServices:
 
 @dataclass
 class _User:
-    """One user of the forge, and the Stacks that have its tokens."""
+    """One user of the forge, and the Stacks whose tokens have worked for it at the last poll."""
 
-    board: Board
+    sync: PullRequestSync
     login: _Login
-    stacks: set[ObjectKey]
-    is_reachable: bool = True
+    stacks: set[ObjectKey] = field(default_factory=set)
+    is_reachable: bool = False
 
 
 class RepositoryPoll:
@@ -73,6 +73,7 @@ class RepositoryPoll:
         self._services = services
         self._forges: dict[_Login, Forge] = {}
         self._users: dict[str, _User] = {}
+        self._without_access: set[ObjectKey] = set()
         self._warned: dict[ObjectKey, tuple[str, float]] = {}
         self._next_poll = 0.0
         self._is_poll_wanted = False
@@ -109,9 +110,10 @@ class RepositoryPoll:
             await self._find_users(stacks)
         for user in self._users.values():
             user.is_reachable = False
-            with self._reporting(self._stacks_of(user)):
-                await user.board.poll(self._forges[user.login], self._stacks_of(user))
-                user.is_reachable = True
+            if own := self._stacks_of(user).own:
+                with self._reporting(own):
+                    await user.sync.poll(self._forges[user.login], own)
+                    user.is_reachable = True
         places = (stack.origin.place for stack in stacks)
         period = min((git.period for git in places if isinstance(git, GitRef)), default=60)
         wait = period * random.uniform(1 - _JITTER, 1 + _JITTER)
@@ -126,51 +128,73 @@ class RepositoryPoll:
             return asyncio.get_running_loop().time() >= self._next_poll
 
         stacks = self._stacks_of(user)
-        with self._reporting(stacks):
+        with self._reporting(stacks.own):
             try:
-                await user.board.update(self._forges[user.login], stacks, is_late)
+                await user.sync.update(self._forges[user.login], stacks, is_late)
             except ForgeError as error:
                 user.is_reachable = not error.is_outage
                 raise
 
     async def _find_users(self, stacks: Sequence[Stack]) -> None:
-        """Read each Stack's token anew, and find whose it is. A Stack without a good one waits."""
+        """Read and try each Stack's token anew, and find whose it is."""
+        self._without_access = {stack.key for stack in stacks}
+        self._warned = {
+            key: self._warned[key] for key in self._without_access & self._warned.keys()
+        }
+        for user in self._users.values():
+            user.stacks.clear()
+        by_login, are_all_read = await self._read_logins(stacks)
+        for login, holders in by_login.items():
+            with self._reporting(holders):
+                user = await self._user_with(login)
+                user.login = login
+                user.stacks.update(stack.key for stack in holders)
+                self._without_access -= user.stacks
+        if are_all_read:  # A client that is closed forgets its rate limit.
+            self._users = {name: u for name, u in self._users.items() if u.login in by_login}
+            for login in self._forges.keys() - by_login.keys():
+                await self._forges.pop(login).close()
+
+    async def _read_logins(self, stacks: Sequence[Stack]) -> tuple[dict[_Login, list[Stack]], bool]:
+        """Return the Stacks that have each login, and whether the API server has answered."""
         by_secret: dict[tuple[SecretVariable, ...], list[Stack]] = defaultdict(list)
         for stack in stacks:
             if settings := forge_of(stack):
                 by_secret[settings.secrets].append(stack)
-        logins = set()
-        users: dict[str, _User] = {}
+        by_login: dict[_Login, list[Stack]] = defaultdict(list)
+        are_all_read = True
         for secrets, holders in by_secret.items():
-            with self._reporting(holders):
-                login = await self._login_in(secrets)
-                logins.add(login)
-                if login not in self._forges:
-                    self._forges[login] = open_forge(self._repository, *login)
-                name = await self._forges[login].own_user()
-                if name not in users:
-                    users[name] = _User(await self._board_of(name), login, set())
-                users[name].stacks.update(stack.key for stack in holders)
-        self._users = users
-        self._warned = {s.key: self._warned[s.key] for s in stacks if s.key in self._warned}
-        for login in self._forges.keys() - logins:
-            await self._forges.pop(login).close()
+            access = await self._services.git_hosts.read_access(secrets)
+            if isinstance(access, PollFailure):
+                self._warn(holders, access.message)
+                are_all_read = are_all_read and access.cause is not FailureCause.OUTAGE
+            else:
+                by_login[access.token, access.ca_bundle] += holders
+        return by_login, are_all_read
 
-    async def _login_in(self, secrets: tuple[SecretVariable, ...]) -> _Login:
-        access = await self._services.git_hosts.read_access(secrets)
-        if isinstance(access, PollFailure):
-            raise ForgeError(access.message)
-        return access.token, access.ca_bundle
+    async def _user_with(self, login: _Login) -> _User:
+        """Return the token's user. Raise ForgeError unless the token works now."""
+        if login not in self._forges:
+            self._forges[login] = open_forge(self._repository, *login)
+        await self._forges[login].check_access()
+        name = await self._forges[login].own_user()
+        if name not in self._users:
+            services = self._services
+            installation = (await services.installation.key_for(b"comments")).hex()[:12]
+            publisher = Publisher(services.write_comment, installation)
+            self._users[name] = _User(PullRequestSync(services.previews, publisher), login)
+        return self._users[name]
 
-    async def _board_of(self, user_name: str) -> Board:
-        if known := self._users.get(user_name):
-            return known.board
-        services = self._services
-        installation = (await services.installation.key_for(b"comments")).hex()[:12]
-        return Board(services.previews, Publisher(services.write_comment, installation))
-
-    def _stacks_of(self, user: _User) -> list[Stack]:
-        return [stack for stack in self._stacks() if stack.key in user.stacks]
+    def _stacks_of(self, user: _User) -> RepositoryStacks:
+        stacks = self._stacks()
+        served = {
+            key for other in self._users.values() if other is not user for key in other.stacks
+        }
+        return RepositoryStacks(
+            own=[stack for stack in stacks if stack.key in user.stacks],
+            of_other_users=[stack for stack in stacks if stack.key in served],
+            without_access=[stack for stack in stacks if stack.key in self._without_access],
+        )
 
     @contextmanager
     def _reporting(self, stacks: Iterable[Stack]) -> Iterator[None]:
@@ -179,7 +203,7 @@ class RepositoryPoll:
             yield
         except NotLeader:
             pass
-        except (ForgeError, KubeError) as error:
+        except (ForgeError, KubeError, PreviewRefused) as error:
             self._warn(stacks, str(error))
         except Exception as error:  # noqa: BLE001 - nothing has masked the token in its text
             self._warn(stacks, f"an unexpected {type(error).__name__}")

@@ -9,6 +9,7 @@ from agent.proto.workspace_pb2 import CancelRunRequest, GetRunRequest, Run
 from controllers.api.plans import PolicyViolation, Step
 from controllers.api.reasons import Reason
 from controllers.api.stack import ProjectInfo
+from controllers.api.stack_run import LABEL_VALUE
 from controllers.stack.model.actions import CancelRun, GetRun, StartRun, WaitForRun
 from controllers.stack.model.results import Answer, Failure, RunDetails, RunReport, RunState
 from controllers.stack.run import outputs, requests
@@ -90,7 +91,8 @@ def _report_of(run: Run) -> RunReport:
         project=ProjectInfo(result.project_info.name, result.project_info.runtime),
         status_outputs=outputs.for_status(named) or None,
         json_outputs={key: output.value for key, output in named.items()},
-        plan_id=result.plan_id,
+        # The id goes into a command for approvers, and the user's program can forge this answer.
+        plan_id=result.plan_id if LABEL_VALUE.fullmatch(result.plan_id) else "",
         details=_details_in(run.report),
     )
 

@@ -33,14 +33,15 @@ def preview_settings_in(spec: StackSpec, origin: Origin, namespace: str) -> Prev
     if not (given.forge and given.token and isinstance(origin.place, GitRef)):
         return PreviewSettings(credentials, forge=None)
     secret = ObjectKey(namespace, given.token.name)
+    api_url = given.api_url if _is_safe_api(given.api_url, origin) else None
     forge = ForgeSettings(
-        repository=_repository_at(origin.place.repository.url, given.forge, given.api_url),
+        repository=_repository_at(origin.place.repository.url, given.forge, api_url),
         secrets=(
             SecretVariable(access.TOKEN, secret, given.token.key),
             SecretVariable(access.CA_BUNDLE, secret, "ca.crt", is_optional=True),
         ),
         shows_values=bool(given.show_values),
-        status_context=given.status_context or "flumi",
+        status_context=given.status_context,
         paths=None if spec.paths is None else tuple(spec.paths),
     )
     return PreviewSettings(credentials, forge)
@@ -72,10 +73,18 @@ def pull_request_problems(spec: StackSpec, origin: Origin, namespace: str) -> It
         yield Diagnostic.about(_KEYS, "needs a forge and a token, or neither")
     elif given.forge and (not isinstance(origin.place, GitRef) or origin.place.is_pinned):
         yield Diagnostic.about((*_KEYS, "forge"), "needs projectRepo and a branch")
-    if given.api_url:
-        url = parse_url(given.api_url)
-        if isinstance(url, str) or url.scheme == "ssh" or url.has_login:
-            yield Diagnostic.about((*_KEYS, "apiURL"), "must be an HTTPS URL without a login")
+    if given.api_url and not _is_safe_api(given.api_url, origin):
+        yield Diagnostic.about((*_KEYS, "apiURL"), "must be an HTTPS URL without a login")
+
+
+def _is_safe_api(text: str | None, origin: Origin) -> bool:
+    """Tell whether the token may go there. Plain HTTP will do if git uses that too."""
+    url = parse_url(text or "")
+    if isinstance(url, str) or url.has_login:
+        return False
+    git = origin.place
+    git_uses_http = isinstance(git, GitRef) and git.repository.url.scheme == "http"
+    return url.scheme == "https" or (url.scheme == "http" and git_uses_http)
 
 
 def _in_credentials(given: PullRequests, namespace: str) -> Iterator[Diagnostic]:

@@ -17,8 +17,6 @@ from kube.objects import ObjectKey
 
 LIFETIME_SECONDS = 86_400
 """How long a preview without a pull request is kept."""
-_QUEUED = "waiting for its turn, behind the runs of Stacks and other previews"
-_SUSPENDED = "waiting, because the Stack is suspended"
 
 
 class AttemptState(NamedTuple):
@@ -66,7 +64,11 @@ def decide_preview(seen: PreviewObservation) -> PreviewDecision:
     if refusal := refusal_of(preview, stack, seen.stacks):
         return PreviewDecision(Step.REST, statuses.refused(preview, refusal, seen.now))
     assert stack  # A missing one is a refusal.
-    return _follow_attempt(seen, stack) or _keep_result(seen, stack) or _queue(seen, stack)
+    if seen.attempt and _is_still_wanted(seen, stack, seen.attempt):
+        return _follow(seen, stack, seen.attempt)
+    if preview.has_result and _is_current(seen, stack, preview.status.basis):
+        return PreviewDecision(Step.REST)
+    return _queue(seen, stack)
 
 
 def _is_abandoned(preview: StackPreview, stack: Stack | None, now: float) -> bool:
@@ -77,41 +79,31 @@ def _is_abandoned(preview: StackPreview, stack: Stack | None, now: float) -> boo
     return preview.is_automatic or now >= preview.created_at + LIFETIME_SECONDS
 
 
-def _follow_attempt(seen: PreviewObservation, stack: Stack) -> PreviewDecision | None:
-    """Let the attempt go on, or record its end. Return None if it is to be given up.
+def _is_current(seen: PreviewObservation, stack: Stack, basis: str | None) -> bool:
+    """Tell whether the basis still holds. While the Stack is busy, its next one is not known."""
+    return basis is not None and (is_busy(stack) or basis == basis_of(stack, seen.stacks))
 
-    While the Stack is busy, it is not known whether the basis will change. So the attempt goes on,
-    and its result is held back.
-    """
+
+def _is_still_wanted(seen: PreviewObservation, stack: Stack, attempt: AttemptState) -> bool:
+    must_give_way = attempt.ending is None and (seen.is_in_the_way or stack.spec.suspend)
+    if must_give_way or attempt.generation != seen.preview.generation:
+        return False
+    return _is_current(seen, stack, attempt.basis)
+
+
+def _follow(seen: PreviewObservation, stack: Stack, attempt: AttemptState) -> PreviewDecision:
+    """Let the attempt go on, or record its end once it is known that its basis still holds."""
     preview = seen.preview
-    attempt = seen.attempt
-    if attempt is None or attempt.generation != preview.generation:
-        return None
-    if attempt.ending is None and (seen.is_in_the_way or stack.spec.suspend):
-        return None
-    if not is_busy(stack):
-        if attempt.basis != basis_of(stack, seen.stacks):
-            return None
-        if attempt.ending:
-            status = statuses.ended(preview, attempt.basis, attempt.ending)
-            return PreviewDecision(Step.REST, status)
+    if attempt.ending and not is_busy(stack):
+        return PreviewDecision(Step.REST, statuses.ended(preview, attempt.basis, attempt.ending))
     return PreviewDecision(Step.GO_ON, statuses.running(preview, attempt.commit, seen.now))
-
-
-def _keep_result(seen: PreviewObservation, stack: Stack) -> PreviewDecision | None:
-    preview = seen.preview
-    if not (preview.has_result and preview.status.basis):
-        return None
-    if is_busy(stack) or preview.status.basis == basis_of(stack, seen.stacks):
-        return PreviewDecision(Step.REST)
-    return None
 
 
 def _queue(seen: PreviewObservation, stack: Stack) -> PreviewDecision:
     preview = seen.preview
     if stack.spec.suspend:
-        return PreviewDecision(Step.REST, statuses.waiting(preview, _SUSPENDED, seen.now))
-    waiting = statuses.waiting(preview, _QUEUED, seen.now)
+        return PreviewDecision(Step.REST, statuses.suspended(preview, seen.now))
+    waiting = statuses.waiting(preview, seen.now)
     if is_busy(stack) or seen.is_in_the_way:  # It must not keep other previews from their turn.
         return PreviewDecision(Step.REST, waiting)
     if seen.attempt or seen.runs_are_queued or not seen.has_turn:
@@ -127,7 +119,8 @@ def rank_of(preview: StackPreview) -> int:
     return 2 if was_planned else 1
 
 
-def may_change_unseen(decision: PreviewDecision) -> bool:
-    """Tell whether the preview has to look again soon, since no watch shows all that it heeds."""
-    status = decision.status
-    return status is not None and status.state in (PreviewState.WAITING, PreviewState.RUNNING)
+def needs_recheck(seen: PreviewObservation, decision: PreviewDecision) -> bool:
+    """Tell whether to look again soon, since no watch shows what other Stacks wait for."""
+    is_held_back = seen.is_in_the_way or seen.has_turn
+    is_waiting = decision.status is not None and decision.status.state == PreviewState.WAITING
+    return decision.step in (Step.START, Step.GO_ON) or (is_waiting and is_held_back)

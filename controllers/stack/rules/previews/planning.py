@@ -152,6 +152,8 @@ def needs_approval(request: RunRequest, report: RunReport) -> bool:
 def failure_in(report: RunReport) -> Failure | None:
     if report.state is RunState.SUCCEEDED and report.plan_id:
         return None
+    if report.state is RunState.SUCCEEDED:
+        return Failure(Reason.UPDATE_FAILED, "the agent gave the plan no id")
     return report.failure or Failure(Reason.POD_LOST, "the preview was interrupted")
 
 

@@ -1,15 +1,24 @@
 """Which Stacks a pull request concerns, and what its comment and its commit status say of them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from controllers.api.pull_request_report import StackReport, Stage
-from controllers.api.stack_preview import PreviewState, StackPreview
-from controllers.stack.model.forge import CommitStatus
+from controllers.api.pull_requests import MAX_AUTOMATIC_PREVIEWS
+from controllers.api.reasons import Reason
+from controllers.api.stack_preview import StackPreview
+from controllers.stack.model.forge import CommitStatus, PullRequest
 from controllers.stack.model.previews import ForgeSettings
 from controllers.stack.model.stack import Stack
 
 _BRANCHES = "refs/heads/"
+_MAX_CONTEXT_LENGTH = 255
+_PENDING = {
+    Stage.NO_ACCESS: "Waiting for a Stack whose token does not work",
+    Stage.SUSPENDED: "Waiting for a Stack that is suspended",
+    Stage.PLANNING: "Planning",
+    Stage.ON_REQUEST: "Waiting for a person to ask for a preview",
+}
 
 PathFilter = tuple[tuple[str, ...], tuple[str, ...]]
 """The project's own paths, and the patterns of spec.paths."""
@@ -22,10 +31,14 @@ def forge_of(stack: Stack | None) -> ForgeSettings | None:
     return stack.spec.previews.forge
 
 
-def followed_branch(stack: Stack) -> str | None:
-    """Return the short name of the branch that the Stack follows, once a poll has found it."""
-    ref = stack.status.followed_ref or ""
-    return ref.removeprefix(_BRANCHES) if ref.startswith(_BRANCHES) else None
+def following(stacks: Iterable[Stack], pull_request: PullRequest) -> list[Stack]:
+    """Return the Stacks whose branch the pull request goes into."""
+    return [stack for stack in stacks if stack.status.followed_ref == _BRANCHES + pull_request.base]
+
+
+def starts_by_itself(pull_request: PullRequest, newer_previews: int) -> bool:
+    """Tell whether a Stack previews the pull request without a person's request."""
+    return not pull_request.is_from_fork and newer_previews < MAX_AUTOMATIC_PREVIEWS
 
 
 def path_filter_of(stack: Stack) -> PathFilter | None:
@@ -37,9 +50,11 @@ def path_filter_of(stack: Stack) -> PathFilter | None:
     return (stack.origin.dir or ".", *own_paths), forge.paths
 
 
-def preview_to_show(previews: Collection[StackPreview], head: str) -> StackPreview | None:
-    """Return the newest of one Stack's previews that plan that commit."""
-    current = (preview for preview in previews if preview.revision.lower() == head)
+def preview_to_show(
+    previews: Iterable[StackPreview], pull_request: PullRequest
+) -> StackPreview | None:
+    """Return the newest of one Stack's previews that plan the pull request's newest commit."""
+    current = (preview for preview in previews if preview.revision.lower() == pull_request.head)
     return max(current, key=lambda each: (each.created_at, not each.is_automatic), default=None)
 
 
@@ -48,26 +63,43 @@ def report_on(stack: Stack, stage: Stage) -> StackReport:
     return StackReport(stack.key, stack.uid, bool(forge and forge.shows_values), stage)
 
 
-def report_before_merge(stack: Stack, preview: StackPreview | None) -> StackReport:
-    if preview is None:
-        return report_on(stack, Stage.ON_REQUEST)
-    if not preview.has_result:
-        return report_on(stack, Stage.PLANNING)
-    status = preview.status
-    if status.state == PreviewState.FAILED or status.plan is None:
-        return report_on(stack, Stage.PLAN_FAILED)._replace(
-            run=status.run or "", reason=status.reason or "", message=status.message or ""
-        )
-    return report_on(stack, Stage.PLANNED)._replace(
-        run=status.plan.run,
-        plan=status.plan,
-        previewed=status.previewed,
-        destructive_steps=status.destructive_steps or 0,
-        approvals=tuple(each for each in stack.approvals.items() if each[0] == status.plan.id),
+def report_of_refusal(stack: Stack, message: str) -> StackReport:
+    return report_on(stack, Stage.PLAN_FAILED)._replace(
+        reason=Reason.PERMISSION_DENIED.value, message=message
     )
 
 
-def commit_statuses(stacks: Iterable[Stack], reports: Sequence[StackReport]) -> list[CommitStatus]:
+def report_before_merge(
+    stack: Stack, pull_request: PullRequest, previews: Iterable[StackPreview], *, is_touched: bool
+) -> StackReport | None:
+    """Return None if the pull request touches none of the Stack's files, and nobody has asked."""
+    preview = preview_to_show(previews, pull_request)
+    if preview is None:
+        return report_on(stack, Stage.ON_REQUEST) if is_touched else None
+    return _report_of(stack, preview)._replace(preview_uid=preview.uid)
+
+
+def _report_of(stack: Stack, preview: StackPreview) -> StackReport:
+    if not preview.has_result:
+        return report_on(stack, Stage.SUSPENDED if stack.spec.suspend else Stage.PLANNING)
+    status = preview.status
+    plan = status.plan
+    if plan is None:
+        return report_on(stack, Stage.PLAN_FAILED)._replace(
+            run=status.run or "", reason=status.reason or "", message=status.message or ""
+        )
+    early = stack.status.early_approvals or ()
+    return report_on(stack, Stage.PLANNED)._replace(
+        run=plan.run,
+        plan=plan,
+        previewed=status.previewed,
+        destructive_steps=status.destructive_steps or 0,
+        approvals=tuple(each for each in stack.approvals.items() if each[0] == plan.id),
+        is_withdrawn=any(each.plan == plan.id and each.withdrawn for each in early),
+    )
+
+
+def commit_statuses(stacks: Iterable[Stack], reports: Iterable[StackReport]) -> list[CommitStatus]:
     """Return a status for each context, even if none of its Stacks is concerned.
 
     A branch rule that requires the status would otherwise block every other pull request.
@@ -75,9 +107,15 @@ def commit_statuses(stacks: Iterable[Stack], reports: Sequence[StackReport]) -> 
     report_of = {report.stack: report for report in reports}
     by_context: dict[str, list[StackReport]] = defaultdict(list)
     for stack in stacks:
-        if forge := forge_of(stack):
-            by_context[forge.status_context] += filter(None, [report_of.get(stack.key)])
+        by_context[_context_of(stack)] += filter(None, [report_of.get(stack.key)])
     return [_status_of(context, by_context[context]) for context in sorted(by_context)]
+
+
+def _context_of(stack: Stack) -> str:
+    """The default names the branch, since one commit may have pull requests into several."""
+    forge = forge_of(stack)
+    branch = (stack.status.followed_ref or "").removeprefix(_BRANCHES)
+    return (forge and forge.status_context) or f"flumi/{branch}"[:_MAX_CONTEXT_LENGTH]
 
 
 def _status_of(context: str, reports: Sequence[StackReport]) -> CommitStatus:
@@ -85,10 +123,9 @@ def _status_of(context: str, reports: Sequence[StackReport]) -> CommitStatus:
     stages = [report.stage for report in reports]
     if failed := stages.count(Stage.PLAN_FAILED):
         return CommitStatus(context, "failure", f"Failed: no plan for {_counted(failed, 'Stack')}")
-    if Stage.PLANNING in stages:
-        return CommitStatus(context, "pending", "Planning")
-    if Stage.ON_REQUEST in stages:
-        return CommitStatus(context, "pending", "Waiting for a person to ask for a preview")
+    for stage, description in _PENDING.items():
+        if stage in stages:
+            return CommitStatus(context, "pending", description)
     behind = any(report.previewed and report.previewed.unmerged for report in reports)
     note = ". The branch is behind its base" if behind else ""
     if destructive := sum(report.destructive_steps for report in reports):

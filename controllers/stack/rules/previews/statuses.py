@@ -17,8 +17,13 @@ _READINESS: dict[PreviewState, Literal["True", "False", "Unknown"]] = {
 }
 
 
-def waiting(preview: StackPreview, message: str, now: float) -> PreviewStatus:
+def waiting(preview: StackPreview, now: float) -> PreviewStatus:
+    message = "waiting for its turn, behind the runs of Stacks and other previews"
     return _in_state(preview, PreviewState.WAITING, message, now)
+
+
+def suspended(preview: StackPreview, now: float) -> PreviewStatus:
+    return _in_state(preview, PreviewState.WAITING, "waiting, because the Stack is suspended", now)
 
 
 def running(preview: StackPreview, commit: str | None, now: float) -> PreviewStatus:

@@ -38,6 +38,7 @@ def test_the_api_follows_from_the_repositorys_url(forge, url, given, api, path):
         (SAME | {"forge": "Gitea"}, {}, "needs a forge and a token, or neither"),
         (SAME | TOKEN | {"forge": "Gitea"}, {"branch": None, "commit": "a" * 40}, "and a branch"),
         (SAME | {"apiURL": "https://user:word@x.test/api"}, {}, "without a login"),
+        (SAME | {"apiURL": "http://x.test/api"}, {}, "must be an HTTPS URL"),
         (SAME | {"showValue": True}, {}, "showValues"),
     ],
 )

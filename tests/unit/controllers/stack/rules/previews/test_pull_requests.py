@@ -16,6 +16,7 @@ BEHIND = Previewed(name="p", uid="p", unmerged="it conflicts")
 
 def with_forge(name="s", status=None, **settings):
     spec = {"projectRepo": "https://git.example.com/a/b", "branch": "main"}
+    status = (status or {}) | {"followedRef": "refs/heads/main"}
     return stack(name, status, pullRequests=FORGE | settings, **spec)
 
 
@@ -27,6 +28,7 @@ def with_forge(name="s", status=None, **settings):
         ({"previewed": BEHIND}, "success", "Passed: 4 changes. The branch is behind its base"),
         ({"stage": Stage.PLANNING}, "pending", "Planning"),
         ({"stage": Stage.ON_REQUEST}, "pending", "Waiting for a person to ask for a preview"),
+        ({"stage": Stage.NO_ACCESS}, "pending", "Waiting for a Stack whose token does not work"),
         ({"stage": Stage.PLAN_FAILED}, "failure", "Failed: no plan for 1 Stack"),
     ],
 )
@@ -34,13 +36,13 @@ def test_the_status_is_that_of_the_worst_stack(other, state, description):
     stacks = [with_forge("a"), with_forge("b")]
     first, second = (report_on(each, Stage.PLANNED)._replace(plan=Plan(**PLAN)) for each in stacks)
     reports = [first, second._replace(**other)]
-    assert commit_statuses(stacks, reports) == [("flumi", state, description)]
+    assert commit_statuses(stacks, reports) == [("flumi/main", state, description)]
 
 
 def test_a_context_whose_stacks_are_not_concerned_passes():
     stacks = [with_forge("a"), with_forge("b", statusContext="other")]
     assert commit_statuses(stacks, [report_on(stacks[0], Stage.PLANNING)]) == [
-        ("flumi", "pending", "Planning"),
+        ("flumi/main", "pending", "Planning"),
         ("other", "success", "Passed: no Stack is concerned"),
     ]
 

@@ -1,6 +1,6 @@
 """Which previews get the pods that --max-previews allows."""
 
-from controllers.stack.previews.turns import Turns
+from controllers.stack.previews.queue import PreviewQueue
 from kube.objects import ObjectKey
 
 
@@ -10,12 +10,12 @@ def key(text):
 
 def chosen(limit, *waiting, running=()):
     """Each waiting preview is its name, its Stack and its rank."""
-    turns = Turns(limit, [], wake=lambda _: None)
+    queue = PreviewQueue(limit, [], wake=lambda _: None)
     for stack in running:
-        turns.start(key(f"{stack}-running"), key(stack), key(f"{stack}-pod"))
+        queue.start(key(f"{stack}-running"), key(stack), key(f"{stack}-pod"))
     for name, stack, rank in waiting:
-        turns.queue(key(name), key(stack), rank)
-    return [name for name, *_ in waiting if turns.has_turn(key(name))]
+        queue.add(key(name), key(stack), rank)
+    return [name for name, *_ in waiting if queue.has_turn(key(name))]
 
 
 def test_each_stack_has_one_at_a_time():
