@@ -14,7 +14,10 @@ APPROVED_PLAN = "pulumi.com/approved-plan"
 OVERRIDE = "override"
 """This word may follow the plan's id in that annotation. The plan then passes a closed window."""
 EARLY = "early"
-"""This word follows the id of a preview's plan, which is approved before its merge."""
+"""This word follows the id of a preview's plan, which is approved before its merge.
+
+Any further words only make it a new request.
+"""
 REJECTED_PLAN = "pulumi.com/rejected-plan"
 ROLLBACK = "pulumi.com/rollback"
 """Its subject is a commit's full hash, or END. Any further words only make it a new request."""
@@ -97,8 +100,8 @@ class Annotations(NamedTuple):
 
     @property
     def early_plan(self) -> str:
-        plan_id, _, how = self.approval.subject.partition(" ")
-        return plan_id if how == EARLY else ""
+        plan_id, *words = self.approval.subject.split(" ")
+        return plan_id if words[:1] == [EARLY] else ""
 
     @property
     def rollback_target(self) -> str:

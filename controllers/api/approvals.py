@@ -30,15 +30,18 @@ def approvals_of(status: StackStatus, annotations: Annotations) -> Approvals:
 def early_approvals_of(status: StackStatus, annotations: Annotations) -> tuple[EarlyApproval, ...]:
     """Return the stored early approvals, changed as the annotations ask.
 
-    A rejection withdraws one for good. Removing the annotation withdraws all of them.
+    A rejection withdraws one, until a new request approves it again. Removing the annotation
+    withdraws all of them.
     """
     if not annotations.approval.subject:
         return ()
     approvals = status.early_approvals or ()
     new = annotations.early_plan
-    if new and all(each.plan != new for each in approvals):
-        approver = status.signature_of(annotations.approval)
-        approvals = (EarlyApproval(plan=new, approved_by=approver), *approvals)
+    request = annotations.approval
+    if new and all(each.request != request.digest for each in approvals):
+        approver = status.signature_of(request)
+        others = (each for each in approvals if each.plan != new)
+        approvals = (EarlyApproval(plan=new, request=request.digest, approved_by=approver), *others)
     return tuple(
         replace(each, withdrawn=True) if each.plan == annotations.rejection.subject else each
         for each in approvals[:MAX_EARLY_APPROVALS]

@@ -109,8 +109,12 @@ class EarlyApproval(Value):
     """The approval of a preview's plan. It lets a later plan run if that has the same id."""
 
     plan: Annotated[str, about("The id of the plan.")]
+    request: Annotated[str, about("A hash of the annotation. Another one approves the plan anew.")]
     approved_by: Signature | None = None
-    withdrawn: Annotated[bool | None, about("True if the plan has been rejected since.")] = None
+    withdrawn: Annotated[
+        bool | None,
+        about("True if the plan has been rejected since, or its pull request has ended."),
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

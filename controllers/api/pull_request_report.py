@@ -42,6 +42,8 @@ class StackReport(NamedTuple):
     preview_uid: str = ""
     run: str = ""
     """The StackRun that has the steps or the failure."""
+    failed_run: str = ""
+    """The first run after the merge that has failed. It may have made some of the changes."""
     plan: Plan | None = None
     previewed: Previewed | None = None
     destructive_steps: int = 0

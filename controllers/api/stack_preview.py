@@ -65,6 +65,7 @@ class Merge(Value):
         str | None, about("Deployed, Unchanged or Rejected, once one of them is certain.")
     ] = None
     run: Annotated[str | None, about("The StackRun that has that outcome.")] = None
+    failed_run: Annotated[str | None, about("The first run with the merge that has failed.")] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -149,7 +149,7 @@ class StackController:
         poll_services = PollServices(
             git_hosts=hosts,
             installation=self._installation,
-            previews=PullRequestPreviews(client, previews),
+            previews=PullRequestPreviews(client, previews, self._records, self._writer),
             write_comment=write_comment,
             send_event=self._writer.send_event,
         )

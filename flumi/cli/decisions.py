@@ -1,13 +1,12 @@
 """`flumi approve`, `reject` and `rollback`, with which a person decides what runs."""
 
-import signal
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from flumi.cli.completion import complete_deployment, complete_plan_id
-from flumi.cli.options import Options, Parsed, say
+from flumi.cli.options import Options, Parsed, end_on_hangup_as_on_sigterm, say
 from flumi.cli.selecting import on_stack, stack_argument, waiting_options
 from flumi.errors import FlumiError
 
@@ -115,7 +114,7 @@ def rollback(to: str | None, end: bool, **options: Any) -> int:
     if end and options["override_window"]:
         raise click.UsageError("--end has no plan to override a window with: use `flumi approve`")
     if to:
-        _end_on_hangup_as_on_sigterm()
+        end_on_hangup_as_on_sigterm()  # The proposal is then withdrawn.
         return on_stack(options, lambda client, stack: _roll_back(client, stack, to, options))
     return on_stack(options, lambda client, stack: _end_rollback(client, stack, options))
 
@@ -169,12 +168,6 @@ async def _end_rollback(client: "Client", stack: "StoredStack", options: Options
     async with within(options["timeout"], stack):
         stack = await rollback.wait_until_acknowledged(client, stack)
     return await _report(client, stack, options)
-
-
-def _end_on_hangup_as_on_sigterm() -> None:
-    """Withdraw the proposal if the terminal is closed. Under nohup, the signal stays ignored."""
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
 
 
 def _is_confirmed(question: str) -> bool:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import signal
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -126,6 +127,12 @@ def stop_collecting_garbage() -> None:
     """
     gc.disable()
     atexit.register(gc.freeze)  # Python collects once more when it exits, unless all is frozen.
+
+
+def end_on_hangup_as_on_sigterm() -> None:
+    """Clean up if the terminal is closed. Under nohup, the signal stays ignored."""
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
 
 
 def say(line: str) -> None:

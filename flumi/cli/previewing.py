@@ -6,7 +6,7 @@ import click
 
 from agent.git.refs import is_commit, is_ref_name
 from flumi.cli.changes import output_option, print_changes
-from flumi.cli.options import NAME, Parsed, say
+from flumi.cli.options import NAME, Parsed, end_on_hangup_as_on_sigterm, say
 from flumi.cli.selecting import on_stack, stack_argument, timeout_option
 from flumi.errors import FlumiError
 
@@ -94,6 +94,7 @@ def preview(
         print_changes(changes, options["output"])
         return 1 if changes.error else 0
 
+    end_on_hangup_as_on_sigterm()
     return on_stack(options, work)
 
 

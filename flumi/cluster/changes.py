@@ -161,7 +161,7 @@ async def compared_with(
     void = compare_plans(before.plan_id or "", before.steps, changes.steps, is_whole=is_whole)
     return replace(
         void,
-        was_early=before.previewed is not None,
+        previewed=before.previewed,
         has_deployed_since=changes.deployed_revision not in (None, before.deployed_revision),
     )
 

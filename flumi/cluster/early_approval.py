@@ -8,7 +8,7 @@ from flumi.cluster.approval import require_withdrawals_recorded, signed
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.previews import find_preview
 from flumi.cluster.records import RecordedRun, newest_plan_with
-from flumi.cluster.requests import annotate
+from flumi.cluster.requests import annotate, new_request
 from flumi.cluster.watching import wait_until
 from flumi.errors import FlumiError
 from kube.client import Client
@@ -39,18 +39,27 @@ async def approve_early(
     if why := _why_not(stack, previewed) or await _why_replaced(client, previewed):
         raise FlumiError(f"plan {plan_id} of {stack} is not approved, because {why}")
     require_withdrawals_recorded(stack)
-    value = await signed(client, f"{plan_id} {EARLY}", comment)
-    return await annotate(client, stack, {APPROVED_PLAN: value})
+    subject = f"{plan_id} {EARLY} at {new_request()}"
+    changes: dict[str, str | None] = {APPROVED_PLAN: await signed(client, subject, comment)}
+    if stack.annotations.rejection.subject == plan_id:
+        # The withdrawal has taken the annotation from any rejection of the Stack's own plan.
+        rejection = stack.status.rejection
+        changes[REJECTED_PLAN] = rejection.plan.id if rejection else None
+    return await annotate(client, stack, changes)
 
 
 async def wait_until_recorded(client: Client, approved: StoredStack) -> None:
     """Wait until the status has the approval, so that the next one cannot replace it."""
     plan_id = approved.annotations.early_plan
+    request = approved.annotations.approval
 
     def is_recorded(stack: StoredStack) -> bool:
-        if _recorded(stack, plan_id) or stack.status.last_approval_used == plan_id:
+        recorded = _recorded(stack, plan_id)
+        if (recorded and recorded.request == request.digest) or (
+            stack.status.last_approval_used == plan_id
+        ):
             return True
-        if stack.annotations.early_plan != plan_id:
+        if stack.annotations.approval != request:
             raise FlumiError(f"another request has replaced this one for {stack}: approve again")
         return False
 
@@ -86,9 +95,8 @@ def _why_not(stack: StoredStack, run: RecordedRun) -> str | None:
     status = stack.status
     previewed = run.record.previewed
     assert previewed  # Only such a record is found.
-    earlier = _recorded(stack, run.record.plan or "")
-    if (earlier and earlier.withdrawn) or stack.annotations.rejection.subject == run.record.plan:
-        return "it was rejected"
+    if status.rejection and status.rejection.plan.id == run.record.plan:
+        return "it was rejected after its merge. `flumi reconcile` makes a new plan"
     if not previewed.needs_approval:
         return "it needs no approval. To let only an approved plan run, set spec.approval to Always"
     if previewed.state_changes != status.state_changes:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from agent.diffs import ResourceChange, ValueChange
+from controllers.api.plans import Previewed
 
 
 @dataclass(frozen=True, kw_only=True)
 class VoidApproval:
     plan_id: str
-    was_early: bool = False
-    """The approved plan was a preview's."""
+    previewed: Previewed | None = None
+    """This is set if the approved plan was a preview's."""
     has_deployed_since: bool = False
     is_recorded: bool = True
     """Without the approved plan's record, the differences are not known."""

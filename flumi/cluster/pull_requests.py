@@ -31,11 +31,10 @@ def _with_approval(changes: Changes, report: StackReport) -> Changes:
     if plan is None:
         return changes
     approvals = dict(report.approvals)
-    is_decided = plan.id in approvals or report.is_withdrawn
     return replace(
         changes,
         previewed=report.previewed,
-        needs_approval=bool(plan.needs_approval) and not is_decided,
+        needs_approval=bool(plan.needs_approval) and plan.id not in approvals,
         approved_by=approvals.get(plan.id),
     )
 

@@ -105,7 +105,7 @@ def _title(changes: Changes, markup: Markup) -> Iterator[str]:
 
 def _merge(changes: Changes, markup: Markup) -> Iterator[str]:
     previewed = changes.previewed
-    if previewed is None:
+    if previewed is None or (changes.error and not previewed.unmerged):
         return
     base = previewed.base_commit and markup.quote(one_line(previewed.base_commit))
     if previewed.unmerged:
@@ -144,8 +144,10 @@ def _void_approval(changes: Changes, markup: Markup) -> Iterator[str]:
     if void is None:
         return
     start = f"The approval of plan {markup.quote(void.plan_id)} is void."
-    if void.was_early:
-        start = f"It is not plan {markup.quote(void.plan_id)}, which was approved before a merge."
+    if void.previewed:
+        number = void.previewed.pull_request
+        whose = f"pull request {number}" if number else "a preview"
+        start = f"It is not plan {markup.quote(void.plan_id)}, which was approved for {whose}."
     if void.has_deployed_since:
         start += " Another revision has been deployed since."
     parts = {

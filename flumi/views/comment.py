@@ -71,7 +71,7 @@ def format_comment(report: PullRequestReport, changes: Mapping[ObjectKey, Change
 def _title_of(report: PullRequestReport) -> str:
     commit = _quote(report.commit[:_COMMIT_DIGITS])
     if report.is_closed:
-        return "### flumi\n\nThe pull request is closed, so its previews are deleted."
+        return "### flumi\n\nThe pull request is closed, so its previews and approvals have ended."
     if not report.stacks:
         return f"### flumi\n\nCommit {commit} changes no Stack that follows this base."
     return f"### flumi: {'merged as' if report.is_merged else 'plans for'} {commit}"
@@ -97,6 +97,7 @@ def _heading_of(stack: StackReport, changes: Changes | None) -> str:
 
 def _section(report: PullRequestReport, stack: StackReport, changes: Changes | None) -> str:
     blocks = [_heading_of(stack, changes)]
+    blocks += _history(report, stack, changes)
     if stack.stage is Stage.ON_REQUEST:
         blocks.append(_how_to_ask(report, stack))
     elif stack.stage in (Stage.PLAN_FAILED, Stage.RUN_FAILED):
@@ -105,6 +106,17 @@ def _section(report: PullRequestReport, stack: StackReport, changes: Changes | N
         blocks.append(format_with(_without_messages(stack, changes), _MARKUP))
         blocks += _what_follows(stack, changes)
     return "\n\n".join(blocks)
+
+
+def _history(
+    report: PullRequestReport, stack: StackReport, changes: Changes | None
+) -> Iterator[str]:
+    """Say what has happened between the merge and the run that is shown."""
+    if stack.failed_run not in ("", stack.run):
+        command = _command("plan", stack, f"--run {stack.failed_run}")
+        yield f"An earlier run has failed, and may have made some changes. See {command}."
+    if report.is_merged and changes and changes.revision not in (None, report.commit):
+        yield "This is for a later commit, which has the merge and may have altered its changes."
 
 
 def _how_to_ask(report: PullRequestReport, stack: StackReport) -> str:
@@ -125,7 +137,7 @@ def _failure(stack: StackReport, changes: Changes | None) -> Iterator[str]:
     if changes and changes.violations:
         yield from format_violations(_without_messages(stack, changes), _MARKUP)
     if changes:
-        yield f"For the error, run {_command('plan', stack, f'--run {stack.run}')}."
+        yield f"For the details, run {_command('plan', stack, f'--run {stack.run}')}."
 
 
 def _what_follows(stack: StackReport, changes: Changes) -> Iterator[str]:
@@ -135,7 +147,7 @@ def _what_follows(stack: StackReport, changes: Changes) -> Iterator[str]:
         if not stack.plan.needs_approval:
             yield "It needs no approval."
         elif stack.is_withdrawn:
-            yield "Its approval was withdrawn, so after the merge it does not run by itself."
+            yield "Its approval was withdrawn. It runs only if it is approved again."
         elif not changes.needs_approval:
             yield "After the merge it runs without waiting, if the plan then has the same id."
     if changes.steps and not stack.shows_values:

@@ -317,3 +317,6 @@ spec:
                   run:
                     description: The StackRun that has that outcome.
                     type: string
+                  failedRun:
+                    description: The first run with the merge that has failed.
+                    type: string

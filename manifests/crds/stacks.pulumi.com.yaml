@@ -2087,10 +2087,14 @@ spec:
                     the same id.
                   required:
                   - plan
+                  - request
                   type: object
                   properties:
                     plan:
                       description: The id of the plan.
+                      type: string
+                    request:
+                      description: A hash of the annotation. Another one approves the plan anew.
                       type: string
                     approvedBy:
                       description: The user who made the request.
@@ -2110,7 +2114,7 @@ spec:
                           description: What the user wrote about the request.
                           type: string
                     withdrawn:
-                      description: True if the plan has been rejected since.
+                      description: True if the plan has been rejected since, or its pull request has ended.
                       type: boolean
                 type: array
               plansRejected:
@@ -4850,10 +4854,14 @@ spec:
                     the same id.
                   required:
                   - plan
+                  - request
                   type: object
                   properties:
                     plan:
                       description: The id of the plan.
+                      type: string
+                    request:
+                      description: A hash of the annotation. Another one approves the plan anew.
                       type: string
                     approvedBy:
                       description: The user who made the request.
@@ -4873,7 +4881,7 @@ spec:
                           description: What the user wrote about the request.
                           type: string
                     withdrawn:
-                      description: True if the plan has been rejected since.
+                      description: True if the plan has been rejected since, or its pull request has ended.
                       type: boolean
                 type: array
               plansRejected:

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support import install
-from tests.support.cluster import unique
 from tests.support.previews import deployed, files_project, poll_now, preview_pods, previews_of
 from tests.support.stacks import stacks_in
 from tests.support.waiting import eventually
@@ -184,19 +183,25 @@ def test_a_fork_is_previewed_only_at_the_commit_that_a_person_names(team):
     team.repository.close(number)
 
 
-def test_closing_cleans_up_and_reopening_starts_again(team):
-    number = team.repository.propose(
-        {"data/Pulumi.yaml": f"name: {unique('other')}\nruntime: yaml"}
-    )
-    team.comment(number, "The preview has failed", "IdentityChanged")
-    assert team.status(team.repository.head(number), "Failed") == "failure"
+def test_closing_ends_the_previews_and_the_approval_and_reopening_starts_again(team):
+    def standing():
+        early = team.stacks.get("data")["status"].get("earlyApprovals", ())
+        return [each["plan"] for each in early if not each.get("withdrawn")]
+
+    number = team.repository.propose(team.data("closed"))
+    plan = team.approve(team.comment(number, "flumi approve data"))
+    assert standing() == [plan]
 
     team.repository.close(number)
     team.comment(number, "The pull request is closed")
     eventually(lambda: not team.previews(number))
+    assert standing() == []
 
     team.repository.reopen(number)
-    team.comment(number, "The preview has failed")
+    team.approve(team.comment(number, f"flumi approve data {plan}"))
+    team.stacks.flumi("reject", "data", plan)
+    team.approve(team.comment(number, "Its approval was withdrawn"))
+    assert standing() == [plan]
     team.repository.close(number)
 
 

@@ -127,3 +127,7 @@ def test_stacks_share_one_poll_and_comment_unless_their_token_is_wrong(stacks, r
 
     eventually(lambda: poll() == [304])  # The comment itself has changed the list once.
     assert previews_of(stacks) == []
+
+    for name in (intruder, *names):
+        stacks.delete(name)
+    comment_with(forge, number, "changes no Stack")

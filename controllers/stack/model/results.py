@@ -43,6 +43,8 @@ class Failure:
     """The locks that were in the way, if that is the cause."""
     config_was_refused: bool = False
     """Pulumi has found that the configuration does not suit the project file."""
+    missing_path: str = ""
+    """The mounted value that is missing, such as secrets/NAME/KEY, if that is the cause."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -106,7 +106,7 @@ class Attempt:
         except TimeoutError:
             failure = Failure(Reason.TIMEOUT, f"the preview has not ended within {limit} s")
         except _AttemptFailed as failed:
-            failure = planning.explained(failed.failure)
+            failure = planning.explained(self._stack, failed.failure)
         except (Conflict, NotLeader, Unavailable):
             raise  # These pass, so the controller starts another attempt.
         except KubeError as error:

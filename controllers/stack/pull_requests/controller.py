@@ -1,7 +1,7 @@
 """Runs one poll for each repository that some Stack has a forge for, for as long as one does."""
 
 import asyncio
-from typing import NamedTuple
+from functools import partial
 
 from controllers.api.stack_preview import StackPreview
 from controllers.stack.model.forge import ForgeRepository
@@ -10,11 +10,6 @@ from controllers.stack.pull_requests.poll import PollServices, RepositoryPoll
 from controllers.stack.rules.previews.pull_requests import forge_of
 from kube.objects import ObjectKey
 from kube.store import Index, Store
-
-
-class _Started(NamedTuple):
-    poll: RepositoryPoll
-    task: asyncio.Task[None]
 
 
 class PullRequestController:
@@ -26,7 +21,7 @@ class PullRequestController:
         self._services = services
         self._tasks = asyncio.TaskGroup()
         self._by_repository = Index[Stack, ForgeRepository](_repositories_of)
-        self._started: dict[ForgeRepository, _Started] = {}
+        self._polls: dict[ForgeRepository, RepositoryPoll] = {}
 
     async def run(self) -> None:
         """Follow the pull requests until this is cancelled. The previews must be listed."""
@@ -41,8 +36,7 @@ class PullRequestController:
     def _note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
         self._by_repository.update(key, old, new)
         for repository in _repositories_of(old):
-            if not self._by_repository[repository]:
-                self._started.pop(repository).task.cancel()
+            self._poll_of(repository).ask_for_update()
         for repository in _repositories_of(new):
             poll = self._poll_of(repository)
             if _reasons_to_poll(old) != _reasons_to_poll(new):
@@ -56,20 +50,21 @@ class PullRequestController:
         if preview is None or not preview.pull_request:
             return
         for repository in _repositories_of(self._stacks.records.get(preview.stack)):
-            if started := self._started.get(repository):
+            if poll := self._polls.get(repository):
                 if old is None and not preview.is_automatic:  # A person knows of a new push.
-                    started.poll.ask_for_poll()
-                started.poll.ask_for_update()
+                    poll.ask_for_poll()
+                poll.ask_for_update()
 
     def _poll_of(self, repository: ForgeRepository) -> RepositoryPoll:
         def stacks() -> list[Stack]:
             return [self._stacks.records[key] for key in sorted(self._by_repository[repository])]
 
-        if repository not in self._started:
-            poll = RepositoryPoll(repository, stacks, self._services)
-            task = self._tasks.create_task(poll.run(), name=f"pull requests of {repository}")
-            self._started[repository] = _Started(poll, task)
-        return self._started[repository].poll
+        if repository not in self._polls:
+            forget = partial(self._polls.pop, repository)
+            poll = RepositoryPoll(repository, stacks, self._services, on_end=forget)
+            self._polls[repository] = poll
+            self._tasks.create_task(poll.run(), name=f"pull requests of {repository}")
+        return self._polls[repository]
 
 
 def _repositories_of(stack: Stack | None) -> list[ForgeRepository]:

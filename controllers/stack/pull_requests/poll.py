@@ -66,8 +66,13 @@ class _User:
 
 class RepositoryPoll:
     def __init__(
-        self, repository: ForgeRepository, stacks: Callable[[], list[Stack]], services: PollServices
+        self,
+        repository: ForgeRepository,
+        stacks: Callable[[], list[Stack]],
+        services: PollServices,
+        on_end: Callable[[], object],
     ) -> None:
+        self._on_end = on_end
         self._repository = repository
         self._stacks = stacks
         self._services = services
@@ -87,19 +92,24 @@ class RepositoryPoll:
         self._has_news.set()
 
     async def run(self) -> None:
+        """Go on until the last Stack has gone, and its plans are taken out of the comments."""
         loop = asyncio.get_running_loop()
         try:
             while True:
                 self._has_news.clear()
-                if self._is_poll_wanted or loop.time() >= self._next_poll:
+                has_stacks = bool(self._stacks())
+                if has_stacks and (self._is_poll_wanted or loop.time() >= self._next_poll):
                     await self._poll()
                 for user in self._users.values():
                     await self._update(user)
+                if not (has_stacks or self._stacks()):
+                    return
                 await asyncio.sleep(_SHORTEST_GAP_SECONDS)
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(self._next_poll):
                         await self._has_news.wait()
         finally:
+            self._on_end()
             for forge in self._forges.values():
                 await forge.close()
 
@@ -125,7 +135,7 @@ class RepositoryPoll:
             return
 
         def is_late() -> bool:
-            return asyncio.get_running_loop().time() >= self._next_poll
+            return bool(stacks.own) and asyncio.get_running_loop().time() >= self._next_poll
 
         stacks = self._stacks_of(user)
         with self._reporting(stacks.own):

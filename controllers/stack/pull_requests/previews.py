@@ -1,4 +1,4 @@
-"""Creates, moves and deletes the StackPreviews of pull requests."""
+"""Creates, moves and deletes the StackPreviews of pull requests, and ends their approvals."""
 
 import time
 from collections.abc import Iterable
@@ -12,9 +12,12 @@ from controllers.api.stack_preview import (
     preview_manifest,
     preview_name,
 )
+from controllers.stack.model.decision import Decision
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.previews import statuses
-from controllers.stack.status_writer import write_preview_status
+from controllers.stack.rules.status.plan import with_approvals_withdrawn
+from controllers.stack.run.records import Records
+from controllers.stack.status_writer import StatusWriter, write_preview_status
 from kube.client import Client
 from kube.errors import Conflict, KubeError, NotFound, NotLeader, Unavailable
 from kube.informer import Informer
@@ -27,7 +30,15 @@ class PreviewRefused(Exception):
 
 
 class PullRequestPreviews:
-    def __init__(self, client: Client, previews: Informer[StackPreview]) -> None:
+    def __init__(
+        self,
+        client: Client,
+        previews: Informer[StackPreview],
+        records: Records,
+        writer: StatusWriter,
+    ) -> None:
+        self._records = records
+        self._writer = writer
         self._client = client
         self._previews = previews
         self._by_stack = Index[StackPreview, ObjectKey](
@@ -76,6 +87,15 @@ class PullRequestPreviews:
         if latest.status.merge != merge:
             status = statuses.merged(latest, merge, time.time())
             await write_preview_status(self._client, self._previews, latest, status)
+
+    async def withdraw_approvals(self, stack: Stack, number: int) -> None:
+        """Withdraw the early approvals that a pull request has left unused at its end."""
+        if not stack.approvals:
+            return
+        plan_ids = await self._records.plans_of_pull_request(stack, number)
+        if plan_ids & (stack.approvals.keys() - {stack.annotations.approved_plan}):
+            status = with_approvals_withdrawn(stack, plan_ids)
+            await self._writer.write(stack, Decision(status=status))
 
     async def delete(self, previews: Iterable[StackPreview]) -> None:
         for preview in previews:

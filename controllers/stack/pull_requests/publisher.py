@@ -4,6 +4,7 @@ What it remembers only saves requests. The comment is found again by its author 
 and nothing else is ever read from it.
 """
 
+import time
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,13 @@ from controllers.stack.model.forge import CommitStatus, PullRequest
 
 if TYPE_CHECKING:
     from controllers.stack.forges.forge import Forge
+
+_RECHECK_SECONDS = 900
+
+
+def _period_of(number: int) -> int:
+    """Return a number that grows at each recheck. Pull requests take turns, to spread the load."""
+    return int(time.monotonic() + 60 * number) // _RECHECK_SECONDS
 
 
 class Publisher:
@@ -29,9 +37,10 @@ class Publisher:
     async def comment(self, forge: "Forge", report: PullRequestReport, updated_at: str) -> None:
         """Bring the comment up to date. None is added for a pull request that concerns no Stack.
 
-        A new `updated_at` has the comment checked, since somebody may have edited or deleted it.
+        Somebody may have edited or deleted it. So it is checked at a new `updated_at`, and now and
+        then, since Gitea gives none for a deletion.
         """
-        published = (report, updated_at if report.stacks else "")
+        published = (report, f"{updated_at} {_period_of(report.number)}" if report.stacks else "")
         if self._comments.get(report.number) == published:
             return
         existing = await forge.own_comment(report.number, self._marker)

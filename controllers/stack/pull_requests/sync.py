@@ -158,6 +158,8 @@ class PullRequestSync:
     ) -> None:
         """Report the end. Delete the previews once no more news is to come, and not before."""
         number = pull_request.number
+        if not pull_request.merge_commit:  # This must not wait for a comment that may be refused.
+            await self._withdraw_approvals(number, stacks)
         reports = []
         for stack in rules.following(stacks, pull_request) if pull_request.merge_commit else ():
             previews = self._previews.of_pull_request(number, [stack])
@@ -173,8 +175,14 @@ class PullRequestSync:
         await self._publisher.comment(forge, report, "")
         is_old = time.time() >= pull_request.merged_at + merges.FOLLOWED_SECONDS
         if is_old or all(each.stage.is_final for each in reports):
+            if pull_request.merge_commit:
+                await self._withdraw_approvals(number, stacks)
             await self._previews.delete(self._previews.of_pull_request(number, stacks))
             del self._known[number]
+
+    async def _withdraw_approvals(self, number: int, stacks: Sequence[Stack]) -> None:
+        for stack in stacks:
+            await self._previews.withdraw_approvals(stack, number)
 
     async def _report_merge(
         self,
@@ -192,6 +200,7 @@ class PullRequestSync:
         candidates = () if merge.outcome else merges.commits_in_status(stack)
         containing = [each for each in candidates if await forge.contains(each, commit)]
         report = merges.report_after_merge(stack, merge, containing)
+        merge = replace(merge, failed_run=report.failed_run or None)
         if report.stage.is_final:
             merge = replace(merge, outcome=report.stage.value, run=report.run or None)
         for preview in previews:

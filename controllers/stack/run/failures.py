@@ -41,6 +41,7 @@ def failure_from(info: PulumiErrorInfo, message: str) -> Failure:
         toolchain=info.toolchain,
         locks=_locks_in(info),
         config_was_refused=info.reason == errors.ConfigRefused.reason(),
+        missing_path=info.missing_path,
     )
 
 

@@ -95,6 +95,14 @@ class Records:
             listed = await self._client.list_metadata(STACK_RUNS, stack.key.namespace, labels, "0")
             await self._delete(outdated_previews(listed, preview_uids, stack.approvals))
 
+    async def plans_of_pull_request(self, stack: Stack, number: int) -> set[str]:
+        """Return the ids of the pull request's recorded plans. Each approved one has a record."""
+        labels = f"{stack_run.STACK_UID}={stack.uid},{stack_run.PULL_REQUEST}={number}"
+        with suppress(Forbidden, KindNotServed):
+            listed = await self._client.list_metadata(STACK_RUNS, stack.key.namespace, labels, "0")
+            return {each["labels"].get(stack_run.PLAN_ID, "") for each in listed}
+        return set()
+
     async def sweep_forever(self, namespace: str, stacks: Mapping[ObjectKey, Stack]) -> None:
         """Delete the records of destroys once they have outlived their Stacks for long enough."""
         while True:

@@ -101,7 +101,7 @@ def test_an_edited_program_is_previewed_with_other_credentials(stacks, tmp_path)
     stacks.rewrite(program, "three")
     stacks.plan(name)
     shown = stacks.flumi("plan", name).stdout
-    assert f"It is not plan {plan['id']}, which was approved before a merge." in shown
+    assert f"It is not plan {plan['id']}, which was approved for a preview." in shown
     assert '"two" => "three"' in shown
     assert stacks.content(program) == "one"
 

@@ -64,6 +64,8 @@ def decide_preview(seen: PreviewObservation) -> PreviewDecision:
     if refusal := refusal_of(preview, stack, seen.stacks):
         return PreviewDecision(Step.REST, statuses.refused(preview, refusal, seen.now))
     assert stack  # A missing one is a refusal.
+    if stack.spec.suspend:  # Its branch is not polled then, so a plan could grow old unnoticed.
+        return PreviewDecision(Step.REST, statuses.suspended(preview, seen.now))
     if seen.attempt and _is_still_wanted(seen, stack, seen.attempt):
         return _follow(seen, stack, seen.attempt)
     if preview.has_result and _is_current(seen, stack, preview.status.basis):
@@ -85,7 +87,7 @@ def _is_current(seen: PreviewObservation, stack: Stack, basis: str | None) -> bo
 
 
 def _is_still_wanted(seen: PreviewObservation, stack: Stack, attempt: AttemptState) -> bool:
-    must_give_way = attempt.ending is None and (seen.is_in_the_way or stack.spec.suspend)
+    must_give_way = attempt.ending is None and seen.is_in_the_way
     if must_give_way or attempt.generation != seen.preview.generation:
         return False
     return _is_current(seen, stack, attempt.basis)
@@ -101,8 +103,6 @@ def _follow(seen: PreviewObservation, stack: Stack, attempt: AttemptState) -> Pr
 
 def _queue(seen: PreviewObservation, stack: Stack) -> PreviewDecision:
     preview = seen.preview
-    if stack.spec.suspend:
-        return PreviewDecision(Step.REST, statuses.suspended(preview, seen.now))
     waiting = statuses.waiting(preview, seen.now)
     if is_busy(stack) or seen.is_in_the_way:  # It must not keep other previews from their turn.
         return PreviewDecision(Step.REST, waiting)

@@ -31,6 +31,17 @@ def commits_in_status(stack: Stack) -> set[str]:
 
 
 def report_after_merge(stack: Stack, merge: Merge, containing: Collection[str]) -> StackReport:
+    """Return how the merge stands. A failure is not forgotten, since a retry soon hides it."""
+    failed = (
+        past.name
+        for past in reversed(stack.status.history or ())
+        if past.commit in containing and past.state == FAILED
+    )
+    failed_run = merge.failed_run or next(failed, None) or ""
+    return _present_report(stack, merge, containing)._replace(failed_run=failed_run)
+
+
+def _present_report(stack: Stack, merge: Merge, containing: Collection[str]) -> StackReport:
     """Return the first that applies of: a final outcome, a plan that waits, and a failure."""
     if merge.outcome:
         return report_on(stack, Stage(merge.outcome))._replace(run=merge.run or "")
@@ -56,4 +67,4 @@ def report_after_merge(stack: Stack, merge: Merge, containing: Collection[str]) 
         return report_on(stack, Stage.RUN_FAILED)._replace(
             run=last.name or "", reason=last.reason or "", message=last.message or ""
         )
-    return report_on(stack, Stage.AWAITING_RUN)
+    return report_on(stack, Stage.SUSPENDED if stack.spec.suspend else Stage.AWAITING_RUN)

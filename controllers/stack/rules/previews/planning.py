@@ -19,6 +19,7 @@ from controllers.stack.model.source import GIT, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import claim_under
 from controllers.stack.pod.preview_pod import origin_of_previews
+from controllers.stack.pod.references import Reference
 from controllers.stack.rules import deployed
 from controllers.stack.rules.inputs import config_from
 from controllers.stack.rules.kinds import PLAN, UP
@@ -157,8 +158,14 @@ def failure_in(report: RunReport) -> Failure | None:
     return report.failure or Failure(Reason.POD_LOST, "the preview was interrupted")
 
 
-def explained(failure: Failure) -> Failure:
+def explained(stack: Stack, failure: Failure) -> Failure:
     """Replace advice that is meant for the Stack's own runs."""
+    credentials = stack.spec.previews and stack.spec.previews.credentials
+    for own, other in credentials.secrets if credentials else ():
+        folder, _, key = failure.missing_path.rpartition("/")
+        if folder == Reference("secret", own).path:
+            message = f"the Secret {other}, which a preview gets in place of {own}, lacks the key"
+            return Failure(failure.reason, f"{message} {key}, or does not exist")
     if failure.reason is not Reason.STACK_NOT_FOUND:
         return failure
     return Failure(

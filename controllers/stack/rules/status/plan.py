@@ -3,6 +3,7 @@
 They are plan, earlyApprovals, approvalsUsed, lastApprovalUsed, closedWindow and adopting.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from agent import diffs
@@ -78,6 +79,15 @@ def with_early_approvals(stack: Stack) -> StackStatus:
     status = stack.status
     early = early_approvals_of(status, stack.annotations) or None
     return status if early == status.early_approvals else replace(status, early_approvals=early)
+
+
+def with_approvals_withdrawn(stack: Stack, plan_ids: Collection[str]) -> StackStatus:
+    """Withdraw the early approvals of those plans."""
+    early = tuple(
+        replace(each, withdrawn=True) if each.plan in plan_ids else each
+        for each in early_approvals_of(stack.status, stack.annotations)
+    )
+    return replace(stack.status, early_approvals=early or None)
 
 
 def with_approval_used(status: StackStatus, plan_id: str) -> StackStatus:

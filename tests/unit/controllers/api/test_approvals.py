@@ -49,6 +49,11 @@ def test_a_withdrawn_approval_does_not_return_when_another_plan_is_rejected():
     assert approvals_of(after(annotations("a early", rejection="a"), last), last) == {}
 
 
+def test_a_new_request_approves_a_withdrawn_plan_again():
+    again = annotations("a early at noon")
+    assert list(approvals_of(after(annotations("a early", rejection="a"), again), again)) == ["a"]
+
+
 def test_a_used_approval_makes_room_for_the_one_before_it():
     last = annotations("b early")
     status = replace(after(annotations("a early"), last), approvals_used=1, last_approval_used="b")

@@ -16,5 +16,7 @@ def stored(annotations, *early):
 @pytest.mark.parametrize("annotations", [{}, {APPROVED_PLAN: "b early", REJECTED_PLAN: "a"}])
 def test_a_request_waits_until_the_manager_has_recorded_the_withdrawal(annotations):
     with pytest.raises(FlumiError, match="has yet to record"):
-        require_withdrawals_recorded(stored(annotations, {"plan": "a"}))
-    require_withdrawals_recorded(stored(annotations, {"plan": "a", "withdrawn": True}))
+        require_withdrawals_recorded(stored(annotations, {"plan": "a", "request": "r"}))
+    require_withdrawals_recorded(
+        stored(annotations, {"plan": "a", "request": "r", "withdrawn": True})
+    )

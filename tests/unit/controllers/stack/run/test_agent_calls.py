@@ -323,4 +323,5 @@ async def test_a_missing_value_is_named_by_its_object_and_not_by_its_file(spec, 
 
 @pytest.mark.parametrize(("given", "kept"), [("0a1b", "0a1b"), ("0a1b; echo hello #", "")])
 def test_a_plans_id_that_is_unsafe_in_a_command_is_dropped(given, kept):
-    assert calls._report_of(Run(state=Run.SUCCEEDED, result={"plan_id": given})).plan_id == kept
+    run = workspace_pb2.Run(state="SUCCEEDED", result={"plan_id": given})
+    assert calls._report_of(run).plan_id == kept

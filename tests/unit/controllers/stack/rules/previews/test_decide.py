@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from controllers.api.reasons import Reason
 from controllers.api.stack import Hold
+from controllers.stack.model.results import Failure
 from controllers.stack.rules.previews.basis import basis_of
 from controllers.stack.rules.previews.decide import (
     LIFETIME_SECONDS,
@@ -13,6 +15,7 @@ from controllers.stack.rules.previews.decide import (
     Step,
     decide_preview,
 )
+from controllers.stack.rules.previews.planning import explained
 from tests.support.observations import NOW, deployed, stack, stack_preview
 
 FORGE = {"sameCredentials": True, "forge": "Gitea", "token": {"name": "forge", "key": "k"}}
@@ -97,3 +100,14 @@ def test_a_preview_that_nobody_looks_after_is_deleted():
     assert decision(stack_preview(DONE), now=later).step is Step.DELETE
     assert decision(stack_preview(DONE, pullRequest=1), now=later).step is Step.REST
     assert decision(stack_preview(DONE, automatic=True, pullRequest=1), None).step is Step.DELETE
+
+
+def test_a_suspension_discards_a_pull_requests_plan():
+    suspended = stack(status=deployed(pathsDigest="files"), suspend=True, **SPEC)
+    assert "suspended" in decision(stack_preview(DONE, pullRequest=1), suspended).status.message
+
+
+def test_a_missing_secret_is_named_as_the_preview_gets_it():
+    owner = stack(pullRequests={"serviceAccountName": "p", "secrets": {"own": "other"}})
+    failure = Failure(Reason.UPDATE_FAILED, "own lacks it", missing_path="secrets/own/key")
+    assert explained(owner, failure).message.startswith("the Secret other, which a preview gets")

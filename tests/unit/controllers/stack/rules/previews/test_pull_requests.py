@@ -1,5 +1,7 @@
 """What the commit status says, and what has come of a merge."""
 
+from dataclasses import replace
+
 import pytest
 
 from controllers.api.plans import Plan, Previewed
@@ -72,3 +74,11 @@ RESYNCED = [("up-3", "new", "succeeded"), ("up-2", "new", "succeeded"), ("up-1",
 def test_only_a_run_that_has_the_merge_counts(status, stage, run):
     report = report_after_merge(with_forge(status=status), Merge(commit="m", time=""), {"new"})
     assert (report.stage, report.run) == (stage, run)
+
+
+def test_a_failed_run_is_remembered_when_the_history_no_longer_has_it():
+    merge = Merge(commit="m", time="")
+    retried = with_forge(status=deployed() | history(*RESYNCED))
+    assert report_after_merge(retried, merge, {"new"}).failed_run == "up-1"
+    later = replace(merge, failed_run="up-1")
+    assert report_after_merge(with_forge(status=deployed()), later, {"new"}).failed_run == "up-1"
