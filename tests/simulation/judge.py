@@ -6,6 +6,7 @@ The models tell the Judge what happens, and it passes that on to the other check
 from controllers.api.reasons import EventReason
 from tests.simulation import invariants
 from tests.simulation.api_server import owner_of, uid_of
+from tests.simulation.approvals import ApprovalLedger
 from tests.simulation.condition_checks import cause_in, check_conditions, check_state
 from tests.simulation.diff_checks import DiffChecks, check_has_no_diff
 from tests.simulation.input_checks import InputChecks
@@ -35,6 +36,7 @@ class Judge:
         self._world = world
         self._stacks = world.stacks
         self.runs = {}
+        self.approvals = ApprovalLedger(world)
         self.inputs = InputChecks(world, self.runs)
         self.records = RecordChecks(world)
         self.polls = PollChecks(world)
@@ -64,6 +66,7 @@ class Judge:
     def stack_changed(self, before, stack):
         """Note a new Stack, or a change to anything but its status."""
         self.ever_named.update(stack.annotations.take_over_from)
+        self.approvals.stack_changed(before, stack)
         self.inputs.stack_changed(stack)
         self.polls.stack_changed(before, stack)
         self.signatures.stack_changed(before, stack)
@@ -137,6 +140,7 @@ class Judge:
         self._check_hold(before.status.hold, status.hold)
         if status.identity != before.status.identity:
             self._check_sole_owner(stack)
+        self.approvals.status_written(before, stack)
         self._world.people.notice(stack)
 
     def stack_that_announced(self, run_name):

@@ -103,7 +103,7 @@ class People:
     def _notice_plan(self, stack):
         plan = stack.status.plan
         is_open = plan and plan.needs_approval
-        is_waiting = is_open and stack.annotations.approved_plan != plan.id
+        is_waiting = is_open and plan.id not in self._world.judge.approvals.of(stack)
         if is_waiting and self._approvals_left[stack.key] and stack.key not in self.reading:
             self._approvals_left[stack.key] -= 1
             self.reading.add(stack.key)

@@ -96,7 +96,8 @@ class PlanChecks:
         if plan.needs_approval and plan.run not in self._rule_of_plan:
             is_needed = has_to_wait(stack, plan, self._runs[plan.run].steps)
             require(is_needed, NO_NEEDLESS_WAIT, "%s waits", plan.run)
-        if plan.run not in self._rule_of_plan and stack.annotations.approved_plan == plan.id:
+        is_approved = plan.id in self._world.judge.approvals.of(stack)
+        if is_approved and plan.run not in self._rule_of_plan:
             self._made_after_approval.add(plan.run)
         announcer = self._runs[plan.run].announcer
         rule = self._rule_of_plan.setdefault(plan.run, rule_of(announcer, plan))
@@ -115,14 +116,14 @@ class PlanChecks:
             require(plan.id == approval.plan.id, APPROVAL_HOLDS, "%s has a new id", plan.run)
 
     def run_announced(self, before, run):
-        if run.plan and run.plan == before.annotations.approved_plan:
+        if run.plan in self._world.judge.approvals.of(before):
             is_made_again = before.status.plan.run in self._made_after_approval
             require(is_made_again, CHECKED_AGAIN, "%s follows an older plan", run.name)
 
     def run_asked_for(self, run, plan_id):
         """Check the id that the agent is told to compare before the run."""
         followed = run.announcer.status.current_update.plan
-        if followed and followed == run.announcer.annotations.approved_plan:
+        if run.name in self._world.judge.approvals.approved_runs:
             require(plan_id == followed, CHECKED_AGAIN, "%s has the id %r", run.name, plan_id)
 
     def change_begun(self, run, stack):

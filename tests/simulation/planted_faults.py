@@ -126,12 +126,12 @@ _IN_THE_RULES = {
     ),
     "an approval is for any plan": PlantedFault(
         plan.with_new_plan,
-        old="needs_approval=needs_approval or None",
-        new="needs_approval=needs_approval and not stack.annotations.approved_plan",
+        old="needs_approval=needs_approval)",
+        new="needs_approval=needs_approval and not stack.approvals)",
         breaks=invariants.APPROVED,
     ),
     "a plan's id does not depend on the source": PlantedFault(
-        starting._plan_salt,
+        starting.plan_salt,
         old="inputs.commit and (files or inputs.commit),",
         new="",
         breaks=invariants.APPROVED,
@@ -361,14 +361,14 @@ _ABOUT_PLANS = {
         breaks=invariants.APPROVED,
     ),
     "a plan's id ignores the paths": PlantedFault(
-        starting._plan_salt,
-        old="ready.selection.paths.digest or ",
+        starting.plan_salt,
+        old="selection.paths.digest or ",
         new="",
         breaks=invariants.APPROVAL_HOLDS,
     ),
     "a plan's id depends on the commit": PlantedFault(
-        starting._plan_salt,
-        old="ready.selection.git_tree or ",
+        starting.plan_salt,
+        old="selection.git_tree or ",
         new="",
         breaks=invariants.APPROVAL_HOLDS,
     ),
@@ -435,7 +435,7 @@ _ABOUT_PLANS = {
     ),
     "the approved plan's record is pushed out": PlantedFault(
         Retention.outdated,
-        old="{approved_plan}",
+        old="set(approved)",
         new="set()",
         breaks=invariants.RECORDS_BOUNDED,
     ),

@@ -2,6 +2,7 @@
 
 from controllers.stack.freeze_watch import FreezeWatch
 from controllers.stack.installation import InstallationChecks
+from controllers.stack.model.kinds import Ending
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.windows import Freeze
 from controllers.stack.rules import (
@@ -46,7 +47,7 @@ _ABOUT_SIGNATURES = {
     ),
     "a run has no approver": PlantedFault(
         approval._as_approved,
-        old="stack.status.signature_of(stack.annotations.approval)",
+        old="stack.approvals[plan.id]",
         new="None",
         breaks=invariants.NAME_IS_KEPT,
     ),
@@ -66,7 +67,7 @@ _ABOUT_REJECTIONS = {
         breaks=invariants.REJECTED_NEVER_RUNS,
     ),
     "a rejected plan's id may come again": PlantedFault(
-        starting._plan_salt,
+        starting.plan_salt,
         old=" + (stack.status.plans_rejected or 0)",
         new="",
         breaks=invariants.REJECTED_NEVER_RUNS,
@@ -86,8 +87,8 @@ _ABOUT_REJECTIONS = {
     ),
     "another plan ends a rejection": PlantedFault(
         plan.with_new_plan,
-        old="replace(stack.status, plan=plan)",
-        new="replace(stack.status, plan=plan, rejection=None)",
+        old="replace(stack.status, plan=",
+        new="replace(stack.status, rejection=None, plan=",
         breaks=invariants.REJECTION_LASTS,
     ),
     "a rollback ends a rejection": PlantedFault(
@@ -378,7 +379,7 @@ _ABOUT_RECORDS = {
         breaks=invariants.RECORDS_BOUNDED,
     ),
     "every update counts as a change": PlantedFault(
-        records._may_have_changed_something,
+        Ending.may_have_changed_state.fget,
         old="report.details.counts or",
         new="True or",
         breaks=invariants.CHANGES_ARE_MARKED,

@@ -41,7 +41,7 @@ class RecordChecks:
         self._unclaimed = {}
         """The names of the records that no status has named yet, by their content."""
         self._approved = {}
-        """The id that each Stack's annotation approved when its last record was named, by uid."""
+        """The ids that were approved when each Stack's last record was named, by uid."""
         self._outlived_since = {}
         """When each Stack has gone, by uid."""
         world.api.listeners(STACKS).append(self._note_stack)
@@ -156,17 +156,17 @@ class RecordChecks:
 
     def _note_approval(self, stack, name):
         if key_of(name) in self._records:
-            self._approved[stack.uid] = stack.annotations.approved_plan
+            self._approved[stack.uid] = set(self._world.judge.approvals.of(stack))
 
     def _is_needed(self, obj, uid):
         """Tell whether the record is recent, or is the newest with one of its marks."""
         records = self._records_of(uid)
-        approved_plan = self._approved.get(uid, "")
+        approved = self._approved.get(uid, set())
         if _is_recent(obj, records):
             return True
-        newer_marks = [_marks_of(other, records, approved_plan) for other in _newer(obj, records)]
-        marks = _marks_of(obj, records, approved_plan).difference(*newer_marks)
-        stays_for_run = _labels_of(obj).get(PLAN_ID) in marks - {approved_plan}
+        newer_marks = [_marks_of(other, records, approved) for other in _newer(obj, records)]
+        marks = _marks_of(obj, records, approved).difference(*newer_marks)
+        stays_for_run = _labels_of(obj).get(PLAN_ID) in marks - approved
         self._world.note(Situation.APPROVED_PLAN_KEPT, when=stays_for_run)
         return bool(marks)
 
@@ -207,12 +207,12 @@ def _expiry_of(obj):
     return epoch_of(obj["metadata"]["creationTimestamp"]) + DESTROY_RECORD_SECONDS
 
 
-def _marks_of(obj, records, approved_plan):
+def _marks_of(obj, records, approved):
     labels = _labels_of(obj)
     marks = {"resources"} if LISTS_RESOURCES in labels else set()
     if labels[RUN_STATE] == "failed":
         marks.add("failed check" if _group_of(obj) == "checks" else "failure")
     used_later = [other.get("record", {}).get("approval", "") for other in _newer(obj, records)]
-    if labels.get(PLAN_ID) in (approved_plan, *used_later):
+    if labels.get(PLAN_ID) in (*approved, *used_later):
         marks.add(labels[PLAN_ID])
     return marks

@@ -110,7 +110,7 @@ class RejectionChecks:
             earlier = self._rejections.get(stack.key)
             would_have_run = not plan.needs_approval or bool(earlier and earlier.would_have_run)
             self._rejections[stack.key] = _Rejection(plan, would_have_run)
-        is_approved = before.annotations.approved_plan == plan.id
+        is_approved = self._world.judge.approvals.ordinary_of(before) == plan.id
         is_planning = status.current_update and status.current_update.type.startswith("plan")
         self._world.note(Situation.REJECTION)
         self._world.note(Situation.REJECTION_AFTER_APPROVAL, when=is_approved)
@@ -140,7 +140,7 @@ class RejectionChecks:
         plan = before.status.plan
         require(plan and plan.id == run.plan, NO_UNASKED_RETURN, "%s has no plan", run.name)
         has_changes = bool(self._runs[plan.run].steps)
-        is_allowed = not has_changes or before.annotations.approved_plan == plan.id
+        is_allowed = not has_changes or plan.id in self._world.judge.approvals.of(before)
         require(is_allowed, NO_UNASKED_RETURN, "nobody has approved the plan of %s", run.name)
         self.held_runs.add(run.name)
         self._world.note(Situation.APPROVAL_AFTER_REJECTION, when=has_changes)

@@ -158,7 +158,7 @@ class RollbackChecks:
         require(account.proposal, REQUEST_COUNTS_ONCE, "nobody proposes %s", run.name)
         plan = before.status.plan
         require(plan and plan.id == run.plan, ROLLBACK_IS_APPROVED, "%s has no plan", run.name)
-        is_allowed = before.annotations.approved_plan == plan.id
+        is_allowed = plan.id in self._world.judge.approvals.of(before)
         require(is_allowed, ROLLBACK_IS_APPROVED, "nobody has approved the plan of %s", run.name)
         self.first_updates.add(run.name)
         account.in_effect = account.proposal

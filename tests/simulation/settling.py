@@ -126,7 +126,7 @@ class Settling:
         plan = stack.status.plan
         return (
             self._has_planned_latest(stack, plan)
-            and stack.annotations.approved_plan != plan.id
+            and plan.id not in self._judge.approvals.of(stack)
             and has_to_wait(stack, plan, self._judge.runs[plan.run].steps)
         )
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from controllers.api.annotations import APPROVED_PLAN, REJECTED_PLAN, ROLLBACK
+from controllers.api.annotations import REJECTED_PLAN, ROLLBACK
 from tests.simulation.admission import SIGNED_ANNOTATIONS
 from tests.simulation.invariants import NAME_IS_KEPT, VERIFIED_IS_TRUE
 from tests.simulation.situations import Situation
@@ -65,10 +65,10 @@ class SignatureChecks:
         rejection = status.rejection
         earlier = before.status.rejection
         if rejection and not (earlier and earlier.plan.id == rejection.plan.id):
-            self._check(stack, REJECTED_PLAN, rejection.rejected_by)
+            self._check(stack, stack.annotation(REJECTED_PLAN), rejection.rejected_by)
         proposal = status.proposed_rollback
         if proposal and status.last_rollback_request != before.status.last_rollback_request:
-            self._check(stack, ROLLBACK, proposal.requested_by)
+            self._check(stack, stack.annotation(ROLLBACK), proposal.requested_by)
         if status.rollback:
             requesters = [each.requested_by for each in before.status.rollbacks]
             is_kept = status.rollback.requested_by in requesters
@@ -97,10 +97,9 @@ class SignatureChecks:
             sighting.answers = (False, True) if sighting.is_early else (True,)
 
     def _check_run(self, stack, run):
-        approved = self._world.people.subject_in(stack, APPROVED_PLAN).partition(" ")[0]
-        if run.plan and run.plan == approved:
-            require(run.approval == approved, NAME_IS_KEPT, "%s has no approval", run.name)
-            self._check(stack, APPROVED_PLAN, run.approved_by)
+        if approval := self._world.judge.approvals.of(stack).get(run.plan):
+            require(run.approval == run.plan, NAME_IS_KEPT, "%s has no approval", run.name)
+            self._check(stack, approval, run.approved_by)
             if signature := run.approved_by:
                 self._world.note(Situation.VERIFIED_APPROVAL, when=signature.verified)
                 self._world.note(Situation.UNVERIFIED_APPROVAL, when=not signature.verified)
@@ -110,8 +109,8 @@ class SignatureChecks:
             requester = stack.status.rollback.requested_by if run.rollback else None
             require(run.rolled_back_by == requester, NAME_IS_KEPT, "%s has %s", run.name, requester)
 
-    def _check(self, stack, annotation, signature):
-        value = stack.annotation(annotation)
+    def _check(self, stack, value, signature):
+        """Check that the signature is that of the request which has this annotation's value."""
         request = self._world.people.requests[value]
         shown = (signature.name, signature.comment) if signature else ("", "")
         require(shown == (request.name, request.comment), NAME_IS_KEPT, "%r has %s", value, shown)

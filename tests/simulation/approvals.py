@@ -1,0 +1,59 @@
+"""The checks' own account of which plans people have approved, and have not withdrawn.
+
+An annotation may be replaced before any manager sees it. So an early approval, or its withdrawal,
+lasts only if a status was written while its annotation was there.
+"""
+
+from controllers.api.annotations import APPROVED_PLAN, REJECTED_PLAN
+
+_WITHDRAWN = None
+
+
+class ApprovalLedger:
+    def __init__(self, world):
+        self._people = world.people
+        self._early = {}
+        """The annotation's value for each early approval, by the Stack's key and the plan's id."""
+        self._used = set()
+        self.approved_runs = set()
+        """The names of the runs that have started with an approval."""
+
+    def of(self, stack):
+        """Return the annotation's value for each approved plan of the Stack, by the plan's id."""
+        approvals = self.early_of(stack)
+        if plan_id := self.ordinary_of(stack):
+            approvals[plan_id] = stack.annotation(APPROVED_PLAN)
+        return approvals
+
+    def early_of(self, stack):
+        early = self._with_annotations(stack)
+        return {each: value for each, value in early.items() if value and each not in self._used}
+
+    def ordinary_of(self, stack):
+        """Return the id in the annotation, unless that is an early approval."""
+        plan_id, _, how = self._people.subject_in(stack, APPROVED_PLAN).partition(" ")
+        return "" if how == "early" else plan_id
+
+    def stack_changed(self, before, stack):
+        if before is None and stack.status.conditions is None:
+            self._early.pop(stack.key, None)
+
+    def status_written(self, before, stack):
+        """Take the annotations in. The other checks must have seen the write before this."""
+        self._early[stack.key] = self._with_annotations(stack)
+        run = stack.status.current_update
+        if run and not before.status.current_update and run.plan in self.of(stack):
+            self._used.add(run.plan)
+            self.approved_runs.add(run.name)
+
+    def _with_annotations(self, stack):
+        plan_id, _, how = self._people.subject_in(stack, APPROVED_PLAN).partition(" ")
+        if not plan_id:
+            return {}
+        early = dict(self._early.get(stack.key, ()))
+        if how == "early":
+            early.setdefault(plan_id, stack.annotation(APPROVED_PLAN))
+        rejected = self._people.subject_in(stack, REJECTED_PLAN)
+        if rejected in early:
+            early[rejected] = _WITHDRAWN
+        return early
