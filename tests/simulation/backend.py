@@ -43,17 +43,19 @@ class PulumiRun:
     name: str
     kind: str
     announcer: StackSnapshot
-    """The Stack as it was when its status first named the run."""
+    """The Stack as it was when its status first named the run, or when a preview's run started."""
     wish: tuple
     target: str
     revision: str
     host: str
+    pod_created_at: float
     owner: Owner
     state_before: tuple
     outside_value: int
     refreshes: bool
     has_policies: bool
     secret_value: int
+    plain_config: str | None
     given: dict
     """The value of each output that it got from another Stack, and whether that was secret."""
     steps: list = field(default_factory=list)

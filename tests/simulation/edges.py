@@ -1,5 +1,6 @@
 """Connects the controller's time, randomness, agents, git host and log to one simulated world."""
 
+import asyncio
 import random
 import sys
 import time
@@ -32,10 +33,13 @@ def connected_to(world):
     log = _CrashLog(world)
 
     def new_thread(target, **_):
-        return SimpleNamespace(start=lambda: world.clock.soon(poll, target))
+        is_for_preview = asyncio.current_task().get_name().startswith("preview ")
+        call = (target,) if is_for_preview else (poll, target)
+        return SimpleNamespace(start=lambda: world.clock.soon(*call))
 
     def poll(target):
         world.judge.polls.poll_began()
+        world.git_host.note_poll()
         target()
 
     return replaced(

@@ -28,7 +28,7 @@ class NetworkFaults:
         self._replies_until_loss = {}
         self.lag_until = defaultdict(float)
         """When the watches of each kind go on, by the kind's plural name."""
-        self._lag_began = {}
+        self.lag_began = {}
         self.count = 0
         """How many requests have failed, and how many managers have died."""
         self.retries_end_at = 0
@@ -40,14 +40,14 @@ class NetworkFaults:
     def lag(self, plural, seconds):
         now = self._clock.now
         if self.lag_until[plural] + _CATCH_UP_SECONDS < now:
-            self._lag_began[plural] = now
+            self.lag_began[plural] = now
         self.lag_until[plural] = max(self.lag_until[plural], now + seconds)
 
     def behind_since(self, resource):
         """Return the time from which on a watch may not have told of changes yet."""
         now = self._clock.now
         is_behind = now <= self.lag_until[resource.plural] + _CATCH_UP_SECONDS
-        return self._lag_began[resource.plural] if is_behind else now
+        return self.lag_began[resource.plural] if is_behind else now
 
     def expect_retry_within(self, seconds):
         self.retries_end_at = max(self.retries_end_at, self._clock.now + seconds)

@@ -21,6 +21,8 @@ class ModelGitHost:
         """The revision of each branch."""
         self.past_heads = [self.heads]
         """Every value that `heads` has had."""
+        self._proposed = {}
+        """The revision of each branch that only a preview names."""
         self.down_until = 0
         self.polled_by = 0
         """By this time, a poll has seen the last push and the end of the last outage."""
@@ -36,6 +38,17 @@ class ModelGitHost:
         self.past_heads.append(self.heads)
         self._expect_poll()
 
+    def propose(self, revision):
+        """Put the revision on a new branch, and return its name."""
+        branch = f"change-{len(self._proposed) + 1}"
+        self._proposed[branch] = revision
+        return branch
+
+    def note_poll(self):
+        """Note that a poll for the Stacks asks now. A preview asks only for itself."""
+        if not self.is_down:
+            self.polled_by = 0
+
     def promote(self):
         if revision := self.heads.get(MAIN_BRANCH):
             self.push(STABLE_BRANCH, revision)
@@ -50,9 +63,9 @@ class ModelGitHost:
             self._clock.say("a poll fails")
             raise GitUnreachable(f"{CANNOT_READ_REPOSITORY} {REPOSITORY}: the host is down")
         self._clock.say("a poll finds %s", self.heads)
-        self.polled_by = 0
         wanted = {name for ref in refs for name in full_names(ref)}
-        listed = {f"refs/heads/{name}": commit_of(head) for name, head in self.heads.items()}
+        heads = self.heads | self._proposed
+        listed = {f"refs/heads/{name}": commit_of(head) for name, head in heads.items()}
         return {name: commit for name, commit in listed.items() if name in wanted}
 
     def _expect_poll(self):

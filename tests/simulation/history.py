@@ -6,9 +6,30 @@ from typing import NamedTuple
 
 from tests.simulation import faults
 from tests.simulation.git_host import MAIN_BRANCH, REPOSITORY, STABLE_BRANCH
-from tests.simulation.moments import PLAN_WAITS, READY, ROUND, RUN_END, RUN_START, STALL
+from tests.simulation.moments import (
+    PLAN_WAITS,
+    PREVIEW_RUNS,
+    READY,
+    ROUND,
+    RUN_END,
+    RUN_START,
+    STALL,
+)
+from tests.simulation.preview_stories import (
+    PREVIEW_STORIES,
+    VERBS_AGAINST_A_PREVIEW,
+    WEIGHTS_OF_PREVIEWS,
+)
+from tests.simulation.previews import CREDENTIALS, Proposal
 from tests.simulation.sources import SECRET, SHARED_PROGRAM
-from tests.simulation.stories import DECISIONS, ROLLBACKS, STORIES, WEIGHTS_OF_A_TEAM, WINDOWS
+from tests.simulation.stories import (
+    DECISIONS,
+    PREVIEWS,
+    ROLLBACKS,
+    STORIES,
+    WEIGHTS_OF_A_TEAM,
+    WINDOWS,
+)
 from tests.simulation.timetable import EVERY_SECOND_MINUTE, FOR_EVER, OBSTACLES, SCOPES, Span
 
 _NAMES = ("a", "b", "c")
@@ -117,7 +138,9 @@ _USES_OF_THE_SECRET = (
     {"envSecrets": [SECRET.name]},
     {"secretsRef": {"token": {"type": "Secret", "secret": {"name": SECRET.name, "key": "token"}}}},
 )
-_THEMES = {3: DECISIONS, 6: ROLLBACKS, 9: WINDOWS}
+_THEMES = {3: DECISIONS, 6: ROLLBACKS, 9: WINDOWS, 10: PREVIEWS}
+_STORIES = STORIES | {PREVIEWS: PREVIEW_STORIES}
+_CREDENTIALS = dict(zip(CREDENTIALS, (6, 1, 3), strict=True))
 _TIMES_OF_A_DENIAL = {
     Span(0, 20): 4,
     Span(0, 150): 4,
@@ -175,12 +198,22 @@ class History(NamedTuple):
 
     @property
     def uses_git(self):
+        if self.has_previews:
+            return self.seed % 5 < 3
         return self.seed % 5 == 1 or self.theme == ROLLBACKS
 
     @property
     def strains_plans(self):
         """Programs are hard to plan or break a policy, and the CLI has deployed some stacks."""
         return self.seed % 7 == 4
+
+    @property
+    def has_previews(self):
+        return self.theme == PREVIEWS
+
+    @property
+    def max_previews(self):
+        return min(2, self.max_workspaces)
 
     @property
     def theme(self):
@@ -219,9 +252,12 @@ class _MoveMaker:
         random = self._random
         numbers = count(2)
         unrest = random.choice((0.1, 0.1, 0.4))
-        for theme in (self._history.theme, random.choice(list(STORIES)))[: random.randint(1, 2)]:
+        second = random.choice(list(STORIES))
+        if self._history.has_previews and self._happens(0.7):
+            second = PREVIEWS
+        for theme in (self._history.theme, second)[: random.randint(1, 2)]:
             name = random.choice(self._names)
-            for verb, moment in random.choice(STORIES[theme]):
+            for verb, moment in random.choice(_STORIES[theme]):
                 subject, detail = self._particulars(verb, name, next(numbers))
                 pause = int(random.random() ** 2 * _STEPS_AROUND_A_RUN * 2)
                 yield Move(pause, random.getrandbits(30), verb, subject, detail, moment, name)
@@ -229,6 +265,15 @@ class _MoveMaker:
                     yield self._move(random.choice(verbs), next(numbers))
                 if self._happens(unrest):
                     yield self._move(self._choose(WEIGHTS_OF_A_TEAM), next(numbers))
+                if self._history.has_previews and self._happens(unrest):
+                    yield self._move_about_previews(name, next(numbers))
+
+    def _move_about_previews(self, name, number):
+        verb = self._choose(WEIGHTS_OF_PREVIEWS)
+        subject, detail = self._particulars(verb, name, number)
+        moment = PREVIEW_RUNS if verb in VERBS_AGAINST_A_PREVIEW and self._happens(0.6) else ""
+        pause = self._random.randrange(_STEPS_AROUND_A_RUN)
+        return Move(pause, self._random.getrandbits(30), verb, subject, detail, moment, name)
 
     def _move(self, verb, number):
         random = self._random
@@ -321,8 +366,18 @@ class _MoveMaker:
                 return name, f"{number}-works"
             case "publish a change to other files":
                 return "", number
-            case "merge and request a run of":
+            case (
+                "merge and request a run of" | "merge the preview of" | "merge the first preview of"
+            ):
                 return name, number
+            case "allow previews of":
+                return name, self._choose(_CREDENTIALS)
+            case "preview a change to":
+                return name, self._proposal(number)
+            case "preview a change to all":
+                return "", self._proposal(number)
+            case "edit the preview of":
+                return name, self._revision(number)
             case "change the approval of":
                 return name, choice(list(_APPROVALS))
             case "take the git host down":
@@ -336,6 +391,8 @@ class _MoveMaker:
             case "freeze":
                 scope = "all Stacks" if self._happens(0.4) else choice(list(SCOPES))
                 return scope, self._choose(_TIMES_OF_A_DENIAL)
+            case "lag" if self._history.has_previews and self._happens(0.3):
+                return "stackpreviews", choice((1, 4, 9))
             case "lag" if self._history.theme and self._happens(0.3):
                 return "freezes", choice((1, 4, 9))
             case "lag":
@@ -351,6 +408,14 @@ class _MoveMaker:
             return name, ""
         return "", ""
 
+    def _proposal(self, number):
+        return Proposal(
+            revision=self._revision(number),
+            has_pull_request=self._happens(0.7),
+            is_on_branch=self._happens(0.3),
+            has_owner=self._happens(0.7),
+        )
+
     def _first_spec(self, name):
         spec = self._new_spec(name)
         if self._history.has_oversight:
@@ -364,7 +429,7 @@ class _MoveMaker:
         return spec
 
     def _teamwork(self, name):
-        is_strict = self._history.theme == DECISIONS
+        is_strict = self._history.theme in (DECISIONS, PREVIEWS)
         weights = {"Always": 6, "Destructive": 1} if is_strict else {"Never": 4, "Always": 1}
         spec = {"stack": name, "approval": self._choose(weights)}
         if self._happens(0.6):
@@ -373,6 +438,8 @@ class _MoveMaker:
             spec["continueResyncOnCommitMatch"] = True
         if name != "a" and self._happens(0.4):
             spec["prerequisites"] = [{"name": "a"}]
+        if self._history.has_previews and self._happens(0.95):
+            spec["pullRequests"] = CREDENTIALS[self._choose(_CREDENTIALS)]
         return spec
 
     def _new_spec(self, name):

@@ -27,6 +27,29 @@ NO_NEEDLESS_WAIT = "a plan needs approval only for the rule, an adoption, a reje
 CHECKED_AGAIN = "an approved plan is made again before its run, and the agent checks its id"
 POLICY_FIRST = "no update begins if a policy refuses its program"
 
+# Checked in early_approval_checks.py
+EARLY_APPROVAL_IS_EXACT = "an early approval never lets another plan run, and serves once"
+EARLY_APPROVAL_HOLDS = "if the plan after the merge is the approved one, it runs without waiting"
+
+# Checked in preview_pod_checks.py
+PREVIEW_ONLY_PLANS = "a preview's pod gets one plan, and no other run, and creates no stack"
+PREVIEW_POD_IS_APART = "no Stack's run or hold uses a pod that has loaded a preview's source"
+PREVIEWS_ARE_ALLOWED = "no preview gets a pod unless its Stack allows previews"
+PREVIEW_HAS_OWN_CREDENTIALS = "a preview's pod has the previews' account and Secrets"
+PREVIEW_PODS_BOUNDED = "the pods that work on previews keep to their limit, and to one for a Stack"
+
+# Checked in preview_checks.py and world.py
+PREVIEW_CHANGES_NOTHING = "a preview changes neither its Stack's status nor the backend"
+PREVIEW_IS_TRUE = "a preview's plan was really made, and for its present revision"
+PREVIEW_PLANNED_ONCE = "a preview without a pull request keeps its result"
+PREVIEWS_SETTLE = "every preview gets a result, unless its Stack is suspended"
+PREVIEW_IS_CURRENT = "a pull request's preview settles at the present spec, state and base"
+PREVIEW_PODS_GO = "no preview's pod is left once all has settled"
+
+# Checked in preview_record_checks.py
+PREVIEW_RECORD_STAYS = "the StackRun of a preview's result, or of an early approval, is kept"
+PREVIEW_RECORDS_BOUNDED = "no other StackRuns of previews are kept, but for the last few"
+
 # Checked in signature_checks.py
 NAME_IS_KEPT = "a run and its record have the name and comment of the very request that it used"
 VERIFIED_IS_TRUE = "a name is verified exactly if the policy was in force when it was taken in"

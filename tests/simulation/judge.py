@@ -9,6 +9,7 @@ from tests.simulation.api_server import owner_of, uid_of
 from tests.simulation.approvals import ApprovalLedger
 from tests.simulation.condition_checks import cause_in, check_conditions, check_state
 from tests.simulation.diff_checks import DiffChecks, check_has_no_diff
+from tests.simulation.early_approval_checks import EarlyApprovalChecks
 from tests.simulation.input_checks import InputChecks
 from tests.simulation.invariants import (
     ASKED_FOR,
@@ -20,6 +21,10 @@ from tests.simulation.invariants import (
 from tests.simulation.node import has_ended
 from tests.simulation.plan_checks import PlanChecks
 from tests.simulation.poll_checks import PollChecks
+from tests.simulation.preview_checks import PreviewChecks
+from tests.simulation.preview_pod_checks import PreviewPodChecks
+from tests.simulation.preview_record_checks import PreviewRecordChecks
+from tests.simulation.previews import is_preview_pod
 from tests.simulation.record_checks import RecordChecks
 from tests.simulation.refresh_checks import RefreshChecks
 from tests.simulation.rejection_checks import RejectionChecks
@@ -48,6 +53,10 @@ class Judge:
         self.refreshes = RefreshChecks(world)
         self.rounds = RoundChecks(world, self.runs)
         self.diffs = DiffChecks(world, self.runs)
+        self.previews = PreviewChecks(world)
+        self.preview_pods = PreviewPodChecks(world)
+        self.preview_records = PreviewRecordChecks(world)
+        self.early_approvals = EarlyApprovalChecks(world)
         self.recorded = set()
         """The attempts whose end a status has recorded."""
         self.ever_claimed = set()
@@ -74,6 +83,7 @@ class Judge:
         self.rollbacks.stack_changed(before, stack)
         self.windows.stack_changed(before, stack)
         self.refreshes.stack_changed(before, stack)
+        self.preview_pods.stack_changed(stack)
 
     def stack_deleted(self, stack, orphan):
         live = [other for other in self._stacks.all() if not other.is_deleted]
@@ -106,10 +116,25 @@ class Judge:
 
     def pod_created(self, pod):
         self.pods_created += 1
-        pods = self._world.node.pods.values()
+        if is_preview_pod(pod):
+            self.preview_pods.pod_created(pod)
+            return
+        pods = [each for each in self._world.node.pods.values() if not is_preview_pod(each)]
         count = sum(1 for each in pods if owner_of(each) and not has_ended(each))
         is_within = count <= self._world.history.max_workspaces
         require(is_within, invariants.PODS_BOUNDED, "%s is one too many", uid_of(pod))
+
+    def project_loads(self, pod, request):
+        self.preview_pods.project_loads(pod, request)
+        if not is_preview_pod(pod):
+            self.records.project_loads()
+
+    def preview_status_written(self, before, preview):
+        self.previews.status_written(before, preview)
+        if preview.status.run:
+            self.preview_records.preview_ended(preview)
+        if preview.status.plan:
+            self.early_approvals.preview_planned(preview)
 
     def status_written(self, before, stack):
         status = stack.status
@@ -120,6 +145,9 @@ class Judge:
         self._world.clock.say("%s reports %s: %s", stack.key.name, cause.reason, cause.message)
         if status.current_update:
             self._announcers.setdefault(status.current_update.name, stack)
+        self.previews.stack_status_written(stack)
+        self.preview_records.stack_status_written(stack)
+        self.early_approvals.status_written(before, stack)
         self.inputs.status_written(stack)
         self.rejections.status_written(before, stack)
         self.rollbacks.status_written(before, stack)
@@ -127,6 +155,7 @@ class Judge:
         self.signatures.status_written(before, stack)
         if status.current_update and not before.status.current_update:
             self.plans.run_announced(before, status.current_update)
+            self.early_approvals.run_announced(stack, status.current_update)
         if before.obj["status"].get("history") != stack.obj["status"].get("history"):
             self._check_history(before.status, stack)
             self.records.attempt_ended(stack, status.history[0])
@@ -142,6 +171,9 @@ class Judge:
             self._check_sole_owner(stack)
         self.approvals.status_written(before, stack)
         self._world.people.notice(stack)
+
+    def was_announced(self, run_name):
+        return run_name in self._announcers
 
     def stack_that_announced(self, run_name):
         """Return the Stack as it was when its status first named the run."""
@@ -261,6 +293,8 @@ class Judge:
             require(is_over, RECORDED_ONCE, "%s is recorded as failed, but runs on", past.name)
 
     def _check_hold(self, before, hold):
+        if hold:
+            self.preview_pods.pod_used_by_stack(hold.pod_uid, hold.id)
         if hold and hold != before and hold.pod_uid and not hold.state_only:
             revision = self._world.node.agents[hold.pod_uid].revision
             require(is_whole(revision), USERS_PROJECT, "%s has %s", hold.id, revision)

@@ -94,7 +94,7 @@ def _settings_for(world):
         fetch_limits={},
         idle_seconds=IDLE_SECONDS,
         limit=world.history.max_workspaces,
-        preview_limit=2,
+        preview_limit=world.history.max_previews,
         home_namespace="flumi",
         named_account=None,
         address_override=None,

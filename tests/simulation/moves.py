@@ -5,7 +5,7 @@ from controllers.api.stack import STACKS
 from controllers.api.stack_run import STACK_RUNS
 from kube.errors import Forbidden, Unavailable
 from kube.objects import owner_reference, timestamp
-from tests.simulation import team_moves
+from tests.simulation import preview_moves, team_moves
 from tests.simulation.api_server import NAMESPACE, key_of
 from tests.simulation.record_checks import RECORDS_KEPT
 from tests.simulation.revisions import revision_of
@@ -19,7 +19,12 @@ def make(world, move):
     _change_source(world, move)
     _cause_fault(world, move)
     team_moves.make(world, move, stack)
+    if revision := preview_moves.revision_merged_by(world, move, stack):
+        _publish(world, revision)
     match move.verb:
+        case "preview a change to all":
+            for each in world.stacks.all():
+                world.previews.create(each, move.detail)
         case "create":
             world.stacks.create(move.subject, move.detail)
         case "deploy with the CLI to":
@@ -31,6 +36,7 @@ def make(world, move):
     if stack:
         _change_stack(world, move, stack)
         _ask_of_stack(world, move, stack)
+        preview_moves.make(world, move, stack)
         if pod := world.node.pods.get(stack.pod_key):
             _harm_pod(world, move, pod)
 
@@ -66,8 +72,9 @@ def _change_source(world, move):
 
 
 def _publish(world, revision):
-    world.judge.inputs.note_cause(revision)
-    world.sources.publish(revision)
+    if world.sources.may_publish(revision):
+        world.judge.inputs.note_cause(revision)
+        world.sources.publish(revision)
 
 
 def _cause_fault(world, move):

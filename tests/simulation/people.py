@@ -46,6 +46,7 @@ class People:
         """Whoever makes the next request tries another's name."""
         self._users = cycle(_USERS if world.history.theme else [""])
         self._former_rollbacks = {}
+        self._approved_early = {}
 
     def subject_in(self, stack, annotation):
         return self.requests[stack.annotation(annotation)].subject
@@ -56,6 +57,16 @@ class People:
             plan_id = seen.status.plan.id
             self._world.judge.plans.plan_approved(seen)
             self._sign(stack, APPROVED_PLAN, f"{plan_id} override" if overrides else plan_id)
+
+    def approve_early(self, stack, plan_id):
+        """Approve a preview's plan, without the commands' checks that it is current."""
+        self._world.judge.early_approvals.plan_approved(plan_id)
+        self._approved_early[stack.key] = plan_id
+        self._sign(stack, APPROVED_PLAN, f"{plan_id} early")
+
+    def withdraw_early_approval(self, stack, otherwise):
+        """Reject the plan that was last approved early, or else the other one."""
+        self._sign(stack, REJECTED_PLAN, self._approved_early.get(stack.key, otherwise))
 
     def reject(self, stack):
         self._sign(stack, REJECTED_PLAN, stack.status.plan.id)

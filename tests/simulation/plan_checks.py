@@ -38,6 +38,18 @@ class Approval(NamedTuple):
     """How many plans had been approved and rejected before it."""
 
 
+def change_of(stacks, run, generation):
+    """Return what the run does with that generation's spec. A destroy's source does not count."""
+    spec = stacks.specs[run.stack_uid, generation]
+    files = None if run.kind.endswith("destroy") else selected_files(spec, run.revision)
+    steps = frozenset(step.without_stamp() for step in run.steps)
+    return Change((stacks.wish_at(run.stack_uid, generation), files, run.state_before), steps)
+
+
+def decisions_in(stack):
+    return stack.status.approvals_used, stack.status.plans_rejected
+
+
 def is_gated(steps, rule):
     return any(step.op in _GATED_OPS.get(rule, ()) for step in steps)
 
@@ -87,7 +99,7 @@ class PlanChecks:
         change = self._change_of(self._runs[plan.run])
         if plan.needs_approval:
             self._unused.append(change)
-        approval = Approval(plan, change, self._rule_of_plan[plan.run], _decisions_in(seen))
+        approval = Approval(plan, change, self._rule_of_plan[plan.run], decisions_in(seen))
         self._last_approval[seen.key] = approval
 
     def plan_made(self, stack):
@@ -109,7 +121,7 @@ class PlanChecks:
             and approval.rule == rule
             and approval.plan.generation == plan.generation
             and approval.plan.outputs_digest == plan.outputs_digest
-            and approval.decisions == _decisions_in(stack)
+            and approval.decisions == decisions_in(stack)
             and not self._world.judge.rejections.is_rejected(approval.plan)
         )
         if is_same:
@@ -146,18 +158,14 @@ class PlanChecks:
         self._adopters.discard(run.stack_uid)
 
     def _use_approval(self, run, invariant):
+        early_approvals = self._world.judge.early_approvals
+        if early_approvals.is_its_only_right(run):
+            early_approvals.use(run)
+            return
         change = self._change_of(run)
         approved = next((each for each in self._unused if each.includes(change)), None)
         require(approved, invariant, "%s does %s", run.name, run.steps)
         self._unused.remove(approved)
 
     def _change_of(self, run):
-        """A destroy is the same change whatever source it has."""
-        spec = self._world.stacks.specs[run.stack_uid, run.generation]
-        files = None if run.kind.endswith("destroy") else selected_files(spec, run.revision)
-        steps = frozenset(step.without_stamp() for step in run.steps)
-        return Change((run.wish, files, run.state_before), steps)
-
-
-def _decisions_in(stack):
-    return stack.status.approvals_used, stack.status.plans_rejected
+        return change_of(self._world.stacks, run, run.generation)

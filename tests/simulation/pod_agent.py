@@ -13,7 +13,16 @@ from tests.simulation.api_server import key_of, uid_of
 from tests.simulation.backend import BackendStack, PulumiRun
 from tests.simulation.invariants import HAS_RUNTIME
 from tests.simulation.planner import ModelPlanner
-from tests.simulation.revisions import STAND_IN, files_of, needs_node, revision_of, tree_of
+from tests.simulation.previews import is_preview_pod
+from tests.simulation.programs import revision_rendered_as
+from tests.simulation.revisions import (
+    STAND_IN,
+    files_of,
+    merged_into,
+    needs_node,
+    revision_of,
+    tree_of,
+)
 from tests.simulation.sources import SECRET
 from tests.simulation.steps import DESTRUCTIVE
 from tests.simulation.violation import require
@@ -28,8 +37,10 @@ class ModelAgent:
         self._world = world
         self._pulumi = world.pulumi
         self._planner = ModelPlanner(world)
+        self._pod = pod
         self._uid = uid_of(pod)
-        self._host = pod["spec"]["hostname"]
+        self._created_at = world.clock.now
+        self._host = pod["spec"].get("hostname", pod["metadata"]["name"])
         self._has_node = container["image"].startswith("pulumi/")
         self.is_reachable = False
         self.revision = None
@@ -39,6 +50,7 @@ class ModelAgent:
         self._selected = None
         self._last_run = None
         self._secret_in_use = None
+        self._plain_config = None
         self._given = {}
         # A kubelet freezes the environment, and here it updates a volume only for a new stamp.
         self._secret_in_environment = world.secret.value if container.get("envFrom") else None
@@ -76,7 +88,7 @@ class ModelAgent:
         return CheckValuesResult(changed=["secrets/cloud/token"] if is_stale else [])
 
     def load(self, request):
-        self._world.judge.records.project_loads()
+        self._world.judge.project_loads(self._pod, request)
         self._raise_if_busy()
         self._selected = None
         self._world.node.raise_if_load_fails()
@@ -103,10 +115,8 @@ class ModelAgent:
         if request.id not in self.runs:
             self._raise_if_busy()
             self._raise_if_none_selected()
-            run = self._new_run(request)
+            run = self._begin_run(request)
             self.inspected = None
-            self._world.judge.run_started(run)
-            self._world.judge.plans.run_asked_for(run, request.plan_id)
             self.runs[run.name] = run
             self._last_run = run
             self._operate(run, request)
@@ -124,6 +134,20 @@ class ModelAgent:
             else:
                 self.interrupt_pulumi()
         return self.get_run(request)
+
+    def _begin_run(self, request):
+        judge = self._world.judge
+        if is_preview_pod(self._pod) and not judge.was_announced(request.id):
+            judge.preview_pods.run_asked_for(self._pod, request)
+            owner = owner_in(request.preview.message)
+            run = self._new_run(request, self._world.stacks.last_by_uid[owner.uid])
+            judge.previews.run_started(run)
+            return run
+        judge.preview_pods.pod_used_by_stack(self._uid, request.id)
+        run = self._new_run(request, judge.stack_that_announced(request.id))
+        judge.run_started(run)
+        judge.plans.run_asked_for(run, request.plan_id)
+        return run
 
     def _operate(self, run, request):
         try:
@@ -164,6 +188,8 @@ class ModelAgent:
         if name not in self._pulumi.stacks and not request.stack.create:
             raise errors.StackNotFound(f"no stack named {name}")
         self._pulumi.stacks.setdefault(name, BackendStack())
+        plain = (item.value for item in request.config if item.key == _PLAIN_CONFIG_KEY)
+        self._plain_config = next((str(value) for value in plain), None)
         self._given = dict(self._outputs_in(request.config))
         self._secret_in_use = self._secret_in_environment or self._secret_in_volume
         self._selected = name
@@ -184,10 +210,9 @@ class ModelAgent:
             raise errors.ValueFileMissing(f"cannot read {path!r}", path)
         return base64.b64decode(data[key]).decode()
 
-    def _new_run(self, request):
+    def _new_run(self, request, stack):
         kind = request.WhichOneof("operation")
         options = getattr(request, kind)
-        stack = self._world.judge.stack_that_announced(request.id)
         return PulumiRun(
             name=request.id,
             kind=kind,
@@ -196,18 +221,24 @@ class ModelAgent:
             target=self._selected,
             revision=self.revision,
             host=self._host,
+            pod_created_at=self._created_at,
             owner=owner_in(options.message),
             state_before=self._pulumi.stacks[self._selected].contents,
             outside_value=self._pulumi.outside_value,
             refreshes=getattr(options, "refresh", False),
             has_policies=bool(getattr(options, "policy_pack", None)),
             secret_value=self._secret_in_use,
+            plain_config=self._plain_config,
             given=self._given,
         )
 
 
 def _revision_in(request):
     match request.WhichOneof("source"):
+        case "artifact" if request.artifact.content:
+            return revision_rendered_as(request.artifact.content)
+        case "git" if request.git.merge_into:
+            return merged_into(revision_of(request.git.merge_into), revision_of(request.git.commit))
         case "artifact":
             return request.artifact.url.rpartition("/")[2]
         case "git":

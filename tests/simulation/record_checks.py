@@ -19,6 +19,7 @@ from tests.simulation.invariants import (
     RECORD_AGREES,
     RECORDS_BOUNDED,
 )
+from tests.simulation.preview_record_checks import is_of_preview
 from tests.simulation.situations import Situation
 from tests.simulation.violation import require
 
@@ -49,6 +50,9 @@ class RecordChecks:
 
     def request_failed(self, name):
         self._refused.add(name)
+
+    def was_refused(self, name):
+        return name in self._refused
 
     def project_loads(self):
         """Note that a failure from now on is a new one, even if it reads like the last."""
@@ -122,6 +126,8 @@ class RecordChecks:
             self._outlived_since[uid_of(change.old)] = self._world.clock.now
 
     def _note_change(self, change):
+        if is_of_preview(change.new or change.old):
+            return
         if change.old is None and "record" in change.new:
             self._note_creation(change.new)
         elif change.new is None:
@@ -174,7 +180,8 @@ class RecordChecks:
         return any(stack.uid == uid for stack in self._world.stacks.all())
 
     def _records_of(self, uid):
-        return [obj for obj in self._records.values() if _labels_of(obj)[STACK_UID] == uid]
+        records = (obj for obj in self._records.values() if not is_of_preview(obj))
+        return [obj for obj in records if _labels_of(obj)[STACK_UID] == uid]
 
 
 def _is_recent(obj, records):

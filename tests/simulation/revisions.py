@@ -12,6 +12,7 @@ violates  A mandatory policy refuses its resource.
 import re
 
 from agent.git.refs import is_commit
+from tests.simulation.programs import revision_rendered_as
 
 STAND_IN = "flumi's own empty"
 """The revision of the empty project that flumi writes in place of the user's."""
@@ -57,6 +58,12 @@ def as_merged(revision, number):
     return f"{start}-={number}-{behaviour}"
 
 
+def merged_into(base, revision):
+    """Return the revision's project, together with the other files that the base has changed."""
+    changed = re.search(r"\+(\d+)-", base)
+    return with_other_files(revision, changed[1]) if changed else revision
+
+
 def is_whole(revision):
     return revision != STAND_IN and not revision.endswith("incomplete")
 
@@ -92,4 +99,6 @@ def revision_of(commit):
     """Return the revision that a status names, as a git commit or as an artifact's revision."""
     if commit and is_commit(commit):
         return bytes.fromhex(commit).rstrip(b"\0").decode()
+    if commit and "@sha256:" in commit:
+        return revision_rendered_as(commit.rpartition(":")[2])
     return commit

@@ -29,7 +29,7 @@ class Settling:
             if not self.is_settled(stack):
                 message = stack.status.conditions and cause_in(stack.status).message
                 return Violation(SETTLES, f"{stack.key.name} stays at {message!r}")
-        return None
+        return self._judge.previews.violation()
 
     def is_settled(self, stack):
         status = stack.status

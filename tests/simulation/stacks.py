@@ -16,6 +16,7 @@ CRDS = Resource(
 
 _CRD = ObjectKey("", str(STACKS))
 _NEW_STATUS = {"observedGeneration": -1}
+_NO_PART_OF_A_WISH = {"suspend": None, "windows": None, "pullRequests": None}
 _RESTORED = (*SIGNED_ANNOTATIONS, REFRESH_REQUEST)
 """The annotations that a backup brings back."""
 
@@ -63,6 +64,8 @@ class StackLedger:
         self._world = world
         self._api = world.api
         self.by_key = {}
+        self.last_by_uid = {}
+        """The last state of every Stack that there has been."""
         self.specs = {}
         """The spec of every Stack, by uid and generation."""
         self._generations = {}
@@ -80,8 +83,8 @@ class StackLedger:
         return self.by_key.values()
 
     def wish_at(self, uid, generation):
-        """Return what the Stack asked for at that generation, but not when it may run."""
-        spec = self.specs.get((uid, generation), {}) | {"suspend": None, "windows": None}
+        """Return what the Stack asked for at that generation, as far as that changes its runs."""
+        spec = self.specs.get((uid, generation), {}) | _NO_PART_OF_A_WISH
         is_deleted = generation >= self._deleted_since.get(uid, generation + 1)
         return uid, is_deleted, json.dumps(spec, sort_keys=True)
 
@@ -147,6 +150,7 @@ class StackLedger:
         status = before.status if has_same_status else read_status(change.new)
         stack = _snapshot_of(change.new, status)
         self.by_key[key] = stack
+        self.last_by_uid[stack.uid] = stack
         if before and not has_same_status:
             if status.spec_version != before.status.spec_version:
                 version = status.spec_version.generation

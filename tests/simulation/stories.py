@@ -18,6 +18,7 @@ from tests.simulation.moments import (
 DECISIONS = "decisions"
 ROLLBACKS = "rollbacks"
 WINDOWS = "windows"
+PREVIEWS = "previews"
 
 _CHANGE = ("publish", READY)
 _APPROVE = ("approve the next plan of", "")

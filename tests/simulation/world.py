@@ -1,6 +1,7 @@
 """Plays one history: its moves, and then the time after the faults have stopped."""
 
 import math
+from dataclasses import replace
 from itertools import chain
 
 from kube.objects import epoch_of
@@ -12,12 +13,19 @@ from tests.simulation.edges import connected_to
 from tests.simulation.faults import RECORD_REQUEST, NetworkFaults
 from tests.simulation.git_host import ModelGitHost
 from tests.simulation.input_checks import resync_time_of
-from tests.simulation.invariants import NO_HOT_LOOP, POLL_STARTS_NOTHING, QUIET, SETTLES
+from tests.simulation.invariants import (
+    NO_HOT_LOOP,
+    POLL_STARTS_NOTHING,
+    PREVIEW_CHANGES_NOTHING,
+    QUIET,
+    SETTLES,
+)
 from tests.simulation.judge import Judge
 from tests.simulation.manager import IDLE_SECONDS, ManagerProcess
-from tests.simulation.moments import MOMENTS_IN_A_STATUS, READY, RUN_START
+from tests.simulation.moments import MOMENTS_IN_A_STATUS, MOMENTS_OF_PREVIEWS, READY, RUN_START
 from tests.simulation.node import ModelNode, is_starting_or_stopping
 from tests.simulation.people import People
+from tests.simulation.previews import PreviewLedger, Proposal
 from tests.simulation.scheduler import Scheduler
 from tests.simulation.settling import Settling
 from tests.simulation.situations import Situation
@@ -34,6 +42,9 @@ _LISTING_SECONDS = 1
 _LONGEST_WAIT_FOR_A_RUN_SECONDS = 10
 _LONGEST_WAIT_IN_A_STORY_SECONDS = 80
 """This leaves time for a poll of git."""
+_LONGEST_WAIT_FOR_PREVIEWS_SECONDS = 20
+_PREVIEW_SECONDS = 6
+"""A preview that need not wait has its result within this time."""
 _BLOCKED_RECHECK_SECONDS = 3
 _OPENINGS_AWAITED = 2
 _EARLY_POLL_SECONDS = 2
@@ -54,6 +65,7 @@ class World:
         self.sources = ProjectSources(self)
         self.pulumi = ModelPulumi(self)
         self.node = ModelNode(self)
+        self.previews = PreviewLedger(self)
         self.people = People(self)
         self.policy = SignaturePolicy()
         self.freezes = ClusterFreezes(self)
@@ -74,9 +86,11 @@ class World:
                 self.clock.random.seed(self.history.seed)
                 self._settle()
                 self._poll_in_vain()
+                self._preview_in_vain()
                 self._stay_quiet()
                 self._pass_openings()
                 self.judge.records.check_bounds()
+                self.judge.preview_records.check_bounds()
                 self.judge.records.check_swept(self._faults_ended_at())
                 self.judge.rejections.check_all_are_told()
                 self.judge.diffs.check_none_is_left()
@@ -89,6 +103,9 @@ class World:
 
     def has_had_fault_since(self, time):
         return time < max(self._faults_ended_at(), self.git_host.down_until)
+
+    def has_lagged_since(self, resource, time):
+        return time <= self.faults.lag_until[resource.plural] + _LISTING_SECONDS
 
     def let_pass(self, seconds):
         end = self.clock.now + seconds
@@ -113,7 +130,9 @@ class World:
     def _play_move(self, move):
         if move.moment or move.after_steps:
             self.clock.random.seed(move.order_seed)
-        if move.moment_of and move.moment:
+        if move.moment in MOMENTS_OF_PREVIEWS:
+            self._run_until_previews(move)
+        elif move.moment_of and move.moment:
             self._run_until_story_goes_on(move)
         elif move.moment in MOMENTS_IN_A_STATUS:
             self._run_until_status(MOMENTS_IN_A_STATUS[move.moment])
@@ -137,6 +156,15 @@ class World:
             stack = self.stacks.by_key.get(key_of(move.moment_of))
             has_come = stack and MOMENTS_IN_A_STATUS[move.moment](stack.status)
             if has_come and (move.moment != READY or settling.is_settled(stack)):
+                return
+            self._step()
+
+    def _run_until_previews(self, move):
+        has_come = MOMENTS_OF_PREVIEWS[move.moment]
+        give_up_at = self.clock.now + _LONGEST_WAIT_FOR_PREVIEWS_SECONDS
+        while self.clock.has_work_before(give_up_at):
+            stack = self.stacks.by_key.get(key_of(move.moment_of))
+            if stack is None or has_come(self, stack):
                 return
             self._step()
 
@@ -186,6 +214,7 @@ class World:
             or self.manager.is_behind()
             or self.people.reading
             or any(run.is_alive for run in self.judge.runs.values())
+            or any(run.is_alive for run in self.judge.previews.runs.values())
             or any(map(is_starting_or_stopping, self.node.pods.values()))
             or any(stack.status.hold for stack in self.stacks.all())
         )
@@ -233,6 +262,24 @@ class World:
         answers = [stack.status.last_handled_reconcile_at for stack in self.stacks.all()]
         self.note(Situation.POLL_FINDS_NOTHING, when=any(answers))
         self._settle()
+
+    def _preview_in_vain(self):
+        """Preview a settled Stack, unless something else is due before the result."""
+        allowing = [stack for stack in self.stacks.all() if "pullRequests" in stack.spec]
+        if not allowing or self._quiet_until() < self.clock.now + _PREVIEW_SECONDS:
+            return
+        before = self._stacks_and_backend()
+        runs_before = len(self.judge.previews.runs)
+        self.previews.create(allowing[0], Proposal("99-works", has_pull_request=False))
+        self.let_pass(_PREVIEW_SECONDS)
+        require(self._stacks_and_backend() == before, PREVIEW_CHANGES_NOTHING, "one has changed")
+        has_planned = len(self.judge.previews.runs) > runs_before
+        self.note(Situation.PREVIEW_OF_SETTLED_STACK, when=has_planned)
+        self._settle()
+
+    def _stacks_and_backend(self):
+        backend = {name: replace(state) for name, state in self.pulumi.stacks.items()}
+        return [stack.obj for stack in self.stacks.all()], backend
 
     def _stay_quiet(self):
         """Wake every Stack once more, and let time pass until a retry, a resync or a window."""
