@@ -18,8 +18,16 @@ from controllers.stack.model.actions import LoadProject, StartRun, WaitForRun
 from controllers.stack.model.kinds import Ending
 from controllers.stack.model.origin import GitRef, SourceRef
 from controllers.stack.model.pod import Pod
+from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.requests import random_name
-from controllers.stack.model.results import AgentBusy, Answer, Failure, RunReport, RunState
+from controllers.stack.model.results import (
+    AgentBusy,
+    Answer,
+    Failure,
+    ProjectLoaded,
+    RunReport,
+    RunState,
+)
 from controllers.stack.model.source import Resolution, Source, Unresolved
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import InvalidSpec
@@ -29,6 +37,8 @@ from controllers.stack.rules import deployed
 from controllers.stack.rules.inputs.current import digest_that_counts
 from controllers.stack.rules.previews import planning
 from controllers.stack.rules.previews.decide import AttemptState
+from controllers.stack.rules.status import project
+from controllers.stack.rules.workspace import image_choice
 from controllers.stack.rules.workspace.preparation import refusal_of_empty_program
 from controllers.stack.run.records import Records
 from controllers.stack.sources.branches import PollFailure
@@ -128,6 +138,30 @@ class Attempt:
         settings = await services.installation.pod_settings_for(stack)
         source = await self._find_source()
         request = self._request
+        manifest, load, loaded = await self._load_in_new_pod(stack, source, settings)
+        toolchain = image_choice.toolchain_for(stack.status, request, loaded, settings)
+        if toolchain != stack.status.toolchain:  # The revision needs another image than the Stack.
+            await self._remove_pod()
+            stack = stack.with_status(project.with_toolchain(stack.status, toolchain))
+            manifest, load, loaded = await self._load_in_new_pod(stack, source, settings)
+        if loaded.unmerged:
+            self._previewed = replace(self._previewed, unmerged=loaded.unmerged)
+
+        selection = _unless_failed(
+            planning.selection_after(stack, load, loaded, manifest, settings)
+        )
+        selected = _unless_failed(await preparing.select_stack(services.connections, selection))
+        _unless_failed(refusal_of_empty_program(stack, selection, selected.resource_count))
+        return await self._run(planning.start_of(stack, request, selection, settings))
+
+    async def _load_in_new_pod(
+        self, stack: Stack, source: Source, settings: PodSettings
+    ) -> tuple[Json, LoadProject, ProjectLoaded]:
+        """Start the pod, and load the source in it. The first result is the pod's manifest."""
+        from controllers.stack.run import preparing
+
+        services = self._services
+        request = self._request
         manifest = build_preview_pod(
             stack, self._preview, self.pod_key, spec=request.spec, source=source, settings=settings
         )
@@ -139,15 +173,13 @@ class Attempt:
         access = await services.git_hosts.access_for_agent(repository) if repository else {}
         load = LoadProject(pod.agent, request, time.time())
         loaded = _unless_failed(await preparing.load_project(services.connections, load, access))
-        if loaded.unmerged:
-            self._previewed = replace(self._previewed, unmerged=loaded.unmerged)
+        return manifest, load, loaded
 
-        selection = _unless_failed(
-            planning.selection_after(stack, load, loaded, manifest, settings)
-        )
-        selected = _unless_failed(await preparing.select_stack(services.connections, selection))
-        _unless_failed(refusal_of_empty_program(stack, selection, selected.resource_count))
-        return await self._run(planning.start_of(stack, request, selection, settings))
+    async def _remove_pod(self) -> None:
+        """Delete the pod, and wait until its name is free for the next one."""
+        await self._services.client.delete(PODS, self.pod_key, self._running_pod().uid)
+        while self.pod_key in self._services.pods.records:
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _find_source(self) -> Source:
         place = self._stack.origin.place
