@@ -27,20 +27,12 @@ class EarlyApprovalChecks:
         self._world = world
         self._previewed = {}
         """Each plan that a preview has shown, by the Stack's key and the plan's id."""
-        self._ever_approved = set()
-        self._unused = {}
-        """The ids of the early approvals that stood when each run was announced, by its name."""
-        self._used = set()
+        self._not_approved_late = set()
+        """The runs without an ordinary approval, in Stacks that have had a preview's plan."""
 
     def plans_for(self, stack):
         """Return the id of each plan that a preview of the Stack has shown, oldest first."""
         return list(self._previewed.get(stack.key, ()))
-
-    def was_approved(self, plan_id):
-        return plan_id in self._ever_approved
-
-    def plan_approved(self, plan_id):
-        self._ever_approved.add(plan_id)
 
     def preview_planned(self, preview):
         world = self._world
@@ -56,22 +48,15 @@ class EarlyApprovalChecks:
         previewed = _PreviewedPlan(plan, change, _config_of(run), terms)
         self._previewed.setdefault(preview.stack, {})[plan.id] = previewed
 
-    def run_announced(self, stack, run):
-        approvals = self._world.judge.approvals
-        if self._previewed.get(stack.key) and run.plan != approvals.ordinary_of(stack):
-            self._unused[run.name] = approvals.early_of(stack).keys()
-
     def is_its_only_right(self, run):
         """Tell whether nothing but an early approval can have let the run start."""
-        return run.name in self._unused
+        return run.name in self._not_approved_late
 
     def use(self, run):
-        """Check that a person has approved exactly this run early, and has not withdrawn that."""
+        """Check that a person has approved exactly this run early."""
         stack = run.announcer
         plan_id = stack.status.current_update.approval
-        is_standing = plan_id in self._unused[run.name] and plan_id not in self._used
-        require(is_standing, EARLY_APPROVAL_IS_EXACT, "%s has none that stands", run.name)
-        self._used.add(plan_id)
+        require(plan_id, EARLY_APPROVAL_IS_EXACT, "%s has no approval", run.name)
         approved = self._previewed[stack.key][plan_id]
         change = change_of(self._world.stacks, run, run.generation)
         is_same = approved.change.includes(change) and approved.config == _config_of(run)
@@ -82,15 +67,29 @@ class EarlyApprovalChecks:
         self._world.note(Situation.OLDER_EARLY_APPROVAL_USED, when=is_older)
 
     def status_written(self, before, stack):
-        plan = stack.status.plan
-        if plan is None or stack.key not in self._previewed:
+        if stack.key not in self._previewed:
             return
-        approvals = self._world.judge.approvals
-        standing = approvals.early_of(stack)
+        standing = self._world.judge.approvals.early_of(stack)
+        if stack.status.current_update and not before.status.current_update:
+            self._check_start(stack, stack.status.current_update, standing)
+        if stack.status.plan:
+            self._check_plan(before, stack, standing)
+
+    def _check_start(self, stack, run, standing):
+        """Check that the run uses no early approval that is withdrawn, or has served."""
+        if run.plan != self._world.judge.approvals.ordinary_of(stack):
+            self._not_approved_late.add(run.name)
+            is_allowed = not run.approval or run.approval in standing
+            require(is_allowed, EARLY_APPROVAL_IS_EXACT, "%s uses %s", run.name, run.approval)
+
+    def _check_plan(self, before, stack, standing):
+        plan = stack.status.plan
         if stack.status.state == "AwaitingApproval":
             require(plan.id not in standing, EARLY_APPROVAL_HOLDS, "%s waits", plan.id)
             self._world.note(Situation.EARLY_APPROVAL_IS_STALE, when=standing)
-            self._world.note(Situation.EARLY_APPROVAL_WITHDRAWN, when=self.was_approved(plan.id))
+            was_approved = plan.id in self._world.people.ever_approved
+            is_previewed = plan.id in self._previewed[stack.key]
+            self._world.note(Situation.EARLY_APPROVAL_WITHDRAWN, when=was_approved and is_previewed)
         if stack.status.state == "AwaitingWindow":
             self._world.note(Situation.EARLY_APPROVAL_AT_WINDOW, when=plan.id in standing)
         if not (before.status.plan and before.status.plan.run == plan.run):

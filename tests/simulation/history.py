@@ -36,6 +36,8 @@ _NAMES = ("a", "b", "c")
 _LONGEST_PAUSE_STEPS = 90
 """The most steps between two moves, for each Stack. A first deployment takes about as many."""
 _STEPS_AROUND_A_RUN = 20
+_NUMBER_OF_A_FIRST_PREVIEW = 98
+"""No move has this number, so no other revision does."""
 
 _WEIGHTS = {
     "edit": 8,
@@ -314,6 +316,8 @@ class _MoveMaker:
                 yield "approve the next plan of", name, ""
             if self._history.theme == WINDOWS and self._happens(0.6):
                 yield "label or unlabel", name, ""
+        if self._history.has_previews and self._happens(0.2):
+            yield "preview a change to all", "", self._proposal(_NUMBER_OF_A_FIRST_PREVIEW)
         if self._history.has_oversight or strains_plans:
             for name in self._names * self._random.randint(0, 3):
                 yield "approve the next plan of", name, ""

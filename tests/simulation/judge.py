@@ -155,7 +155,6 @@ class Judge:
         self.signatures.status_written(before, stack)
         if status.current_update and not before.status.current_update:
             self.plans.run_announced(before, status.current_update)
-            self.early_approvals.run_announced(stack, status.current_update)
         if before.obj["status"].get("history") != stack.obj["status"].get("history"):
             self._check_history(before.status, stack)
             self.records.attempt_ended(stack, status.history[0])

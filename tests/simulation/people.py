@@ -40,6 +40,8 @@ class People:
         self.reading = set()
         """What people are reading now, and will answer soon."""
         self.cancelled = set()
+        self.ever_approved = set()
+        """The id of each plan that has been approved, early or not."""
         self.requests = {"": Request("")}
         """Each approval, rejection and rollback, by the value of its annotation."""
         self.signs_falsely = False
@@ -56,11 +58,12 @@ class People:
         if stack := self._stacks.by_key.get(seen.key):
             plan_id = seen.status.plan.id
             self._world.judge.plans.plan_approved(seen)
+            self.ever_approved.add(plan_id)
             self._sign(stack, APPROVED_PLAN, f"{plan_id} override" if overrides else plan_id)
 
     def approve_early(self, stack, plan_id):
         """Approve a preview's plan, without the commands' checks that it is current."""
-        self._world.judge.early_approvals.plan_approved(plan_id)
+        self.ever_approved.add(plan_id)
         self._approved_early[stack.key] = plan_id
         self._sign(stack, APPROVED_PLAN, f"{plan_id} early")
 

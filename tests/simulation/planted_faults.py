@@ -23,6 +23,7 @@ from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.slots import Slots
 from kube.workqueue import WorkQueue
 from tests.simulation import invariants, planner
+from tests.simulation.planted_preview_faults import PREVIEW_FAULTS
 from tests.simulation.planted_team_faults import TEAM_FAULTS
 from tests.simulation.planting import PlantedFault
 
@@ -459,4 +460,4 @@ _ABOUT_PLANS = {
     ),
 }
 
-PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES | _ABOUT_PLANS | TEAM_FAULTS
+PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES | _ABOUT_PLANS | TEAM_FAULTS | PREVIEW_FAULTS

@@ -10,6 +10,8 @@ from tests.simulation.preview_record_checks import FINISHED_PREVIEWS_KEPT
 from tests.simulation.previews import CREDENTIALS
 from tests.simulation.revisions import as_merged, merged_into
 
+_A_DAY = 86_400
+
 
 def make(world, move, stack):
     _change_stack(world, move, stack)
@@ -41,6 +43,8 @@ def _change_stack(world, move, stack):
             world.stacks.edit(stack, {"pullRequests": None})
         case "preview a change to":
             world.previews.create(stack, move.detail)
+        case "let a day pass":
+            world.let_pass(_A_DAY)
         case "add old records of previews to" if world.history.keeps_records:
             _add_old_records(world.api, stack)
 

@@ -55,7 +55,7 @@ class PreviewRecordChecks:
         labels = _labels_of(record)
         newer = [_labels_of(each) for each in records if _version_of(each) > _version_of(record)]
         uids = [preview.uid for preview in self._world.previews.all()]
-        is_approved = self._world.judge.early_approvals.was_approved(labels.get(PLAN_ID))
+        is_approved = labels.get(PLAN_ID) in self._world.people.ever_approved
         is_newest = all(each[PREVIEW_UID] != labels[PREVIEW_UID] for each in newer)
         is_recent = sum(PULL_REQUEST not in each for each in newer) < FINISHED_PREVIEWS_KEPT
         is_of_live_preview = is_newest and labels[PREVIEW_UID] in uids

@@ -40,7 +40,13 @@ PREVIEW_STORIES = (
     (_PREVIEW, _APPROVE, _WITHDRAW, ("remove the rejection annotation of", PREVIEWED), _MERGE),
     (_PREVIEW, _APPROVE, _MERGE, (_WITHDRAW[0], RUN_END)),
     (_PREVIEW, _APPROVE, ("remove the approval annotation of", APPROVAL_STORED), _MERGE),
-    (_PREVIEW, _APPROVE, ("freeze", ""), _MERGE, ("lift the freezes", WINDOW_WAITS)),
+    (
+        _PREVIEW,
+        _APPROVE,
+        ("freeze all Stacks for good", ""),
+        _MERGE,
+        ("lift the freezes", WINDOW_WAITS),
+    ),
     (_PREVIEW, _APPROVE, ("suspend", ""), _MERGE, ("suspend", "")),
     (_PREVIEW, (_MERGE[0], PREVIEWED), ("approve the oldest previewed plan of", PLAN_WAITS)),
     (
@@ -66,6 +72,12 @@ PREVIEW_STORIES = (
         _MERGE,
     ),
     (_PREVIEW, ("change the outside value", PREVIEWED), ("request a run of", ""), _APPROVE_LATE),
+    (
+        ("change the approval of", READY),
+        _PREVIEW,
+        ("change the outside value", PREVIEWED),
+        ("request a run of", ""),
+    ),
     (_PREVIEW, ("publish", PREVIEW_RUNS), _APPROVE_LATE, ("kill the manager", RUN_START)),
     (_PREVIEW, ("hold the workspace of", PREVIEW_RUNS), _APPROVE, _MERGE),
     (_PREVIEW, ("forbid previews of", PREVIEW_RUNS), ("allow previews of", PREVIEWED)),

@@ -4,12 +4,13 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from itertools import takewhile
+from itertools import count, islice, takewhile
 
 import pytest
 
-from tests.simulation.history import history_from
+from tests.simulation.history import History, history_from
 from tests.simulation.planted_faults import PLANTED_FAULTS
+from tests.simulation.planted_preview_faults import PREVIEW_FAULTS
 from tests.simulation.search import explain, failures_in, first_failure
 from tests.simulation.situations import Situation
 
@@ -52,7 +53,10 @@ def test_the_histories_reach_every_situation():
 def test_a_planted_fault_is_caught(name, monkeypatch):
     fault = PLANTED_FAULTS[name]
     fault.plant(monkeypatch)
-    failure = first_failure(range(MOST_HISTORIES_FOR_A_FAULT))
+    seeds = count()
+    if name in PREVIEW_FAULTS:
+        seeds = (seed for seed in seeds if History(seed, max_workspaces=1).has_previews)
+    failure = first_failure(islice(seeds, MOST_HISTORIES_FOR_A_FAULT))
     assert failure is not None
     print(f"\nHistory {failure.seed + 1} catches that {name}.")
     assert failure.invariant in (fault.breaks, fault.or_breaks)

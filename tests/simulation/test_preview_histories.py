@@ -1,0 +1,89 @@
+"""Named histories of previews. Playing one raises if it breaks an invariant."""
+
+import pytest
+
+from tests.simulation import moments
+from tests.simulation.git_host import MAIN_BRANCH, REPOSITORY
+from tests.simulation.history import History, Move
+from tests.simulation.previews import CREDENTIALS, Proposal
+from tests.simulation.situations import Situation
+from tests.simulation.world import World
+
+_SEED_WITH_PREVIEWS_GIT_AND_RECORDS = 21
+_GIT = {"programRef": None, "projectRepo": REPOSITORY, "branch": MAIN_BRANCH}
+_PREVIEWS = {"approval": "Always", "pullRequests": CREDENTIALS["their own credentials"]}
+
+
+def move(verb, detail="", after="", steps=0):
+    return Move(steps, 0, verb, "a", detail, after, moment_of="a")
+
+
+def preview_of(revision, spec=_GIT):
+    """Return the moves that deploy the Stack a, and then preview the revision."""
+    return (
+        move("publish", "1-works"),
+        move("create", _PREVIEWS | spec),
+        move("approve the next plan of"),
+        move("preview a change to", Proposal(revision), after=moments.READY),
+    )
+
+
+_APPROVE = move("approve the preview of", after=moments.PREVIEWED)
+_MERGE = move("merge the preview of", 9, after=moments.APPROVAL_STORED)
+
+
+def play(*moves):
+    world = World(History(_SEED_WITH_PREVIEWS_GIT_AND_RECORDS, max_workspaces=2, moves=moves))
+    world.play()
+    return world
+
+
+def outcome_of(world):
+    """Return the Stack's state, and the files that are deployed."""
+    (stack,) = world.stacks.all()
+    return stack.status.state, world.pulumi.stacks["a"].deployed
+
+
+@pytest.mark.parametrize("spec", [_GIT, {}], ids=["git", "Program"])
+def test_a_change_that_is_approved_early_runs_after_its_merge(spec):
+    world = play(*preview_of("2-works", spec), _APPROVE, _MERGE)
+    assert outcome_of(world) == ("Ready", "2-works")
+
+
+def test_of_two_early_approvals_only_the_one_that_is_merged_first_serves():
+    world = play(
+        *preview_of("2-works"),
+        move("preview a change to", Proposal("3-works")),
+        move("approve the first preview of", after=moments.PREVIEWED),
+        move("approve the preview of", after=moments.APPROVAL_STORED),
+        move("merge the first preview of", 8, after=moments.APPROVAL_STORED),
+        move("merge the preview of", 9, after=moments.READY),
+    )
+    assert Situation.OLDER_EARLY_APPROVAL_USED in world.situations
+    assert outcome_of(world) == ("AwaitingApproval", "2-works")
+
+
+def test_an_early_approval_stays_withdrawn_without_the_rejection_annotation():
+    world = play(
+        *preview_of("2-works"),
+        _APPROVE,
+        move("withdraw the early approval of", after=moments.APPROVAL_STORED),
+        move("remove the rejection annotation of", after=moments.APPROVAL_STORED),
+        _MERGE,
+    )
+    assert outcome_of(world) == ("AwaitingApproval", "1-works")
+
+
+def test_a_value_that_changes_after_an_early_approval_needs_a_new_one():
+    world = play(*preview_of("2-works"), _APPROVE, move("change the outside value"), _MERGE)
+    assert outcome_of(world) == ("AwaitingApproval", "1-works")
+
+
+def test_a_preview_of_a_revision_with_another_runtime_gets_an_image_that_has_it():
+    world = play(*preview_of("4-works"), _APPROVE, _MERGE)
+    assert outcome_of(world) == ("Ready", "4-works")
+
+
+def test_without_a_forge_a_preview_is_deleted_after_a_day():
+    world = play(*preview_of("2-works", spec={}), move("let a day pass"))
+    assert not any(preview.pull_request for preview in world.previews.all())
