@@ -16,6 +16,7 @@ from tests.simulation.revisions import files_of, merged_into, selected_files
 from tests.simulation.situations import Situation
 from tests.simulation.violation import Violation, require
 
+_PASS_SECONDS = 2
 _STATES_AT_THE_HEAD = ("Ready", "AwaitingApproval", "AwaitingWindow")
 
 
@@ -63,6 +64,19 @@ class PreviewChecks:
             return Violation(PREVIEW_PODS_GO, f"{uid_of(pod)} stays")
         return None
 
+    def check_none_lingers(self):
+        """Check that no plan is still shown a while after its Ready Stack has outdated it."""
+        world = self._world
+        changed_at = world.stacks.changed_at
+        if world.clock.now < changed_at + _PASS_SECONDS or world.has_had_fault_since(changed_at):
+            return
+        for preview in self._previews.all():
+            stack = world.stacks.by_key.get(preview.stack)
+            is_kept = preview.pull_request and _has_result(preview) and preview.status.plan
+            if is_kept and stack and stack.status.state == "Ready":
+                why = self._why_stack_has_moved_on(preview, stack)
+                require(not why, PREVIEW_IS_CURRENT, "%s %s", preview.key.name, why)
+
     def _check_plan(self, preview):
         plan = preview.status.plan
         run = self.runs.get(plan.run)
@@ -82,15 +96,21 @@ class PreviewChecks:
             return "is still refused" if is_refused and is_allowed else None
         if not is_allowed:
             return "has a plan although its Stack allows none"
-        run = self.runs[status.plan.run]
+        if self._has_base_moved(preview, stack):
+            return "is for an earlier base"
+        return self._why_stack_has_moved_on(preview, stack)
+
+    def _why_stack_has_moved_on(self, preview, stack):
+        plan = preview.status.plan
+        run = self.runs[plan.run]
         stacks = self._world.stacks
-        planned = stacks.wish_at(run.stack_uid, stacks.generation_of(run.stack_uid, status.plan))
+        planned = stacks.wish_at(run.stack_uid, stacks.generation_of(run.stack_uid, plan))
         if planned != stacks.wish_at(stack.uid, stack.generation):
             return "is for an earlier spec"
         state = self._world.pulumi.stacks[run.target]
         if state.contents != run.state_before and self._knows_all_changes(stack, run.target):
             return "is for an earlier state"
-        return "is for an earlier base" if self._has_base_moved(preview, stack, run) else None
+        return None
 
     def _knows_all_changes(self, stack, target):
         """Tell whether only runs whose end the Stack has seen have changed the Pulumi stack."""
@@ -100,7 +120,8 @@ class PreviewChecks:
         runs = [run for run in self._world.judge.runs.values() if run.target == target]
         return all(run.stack_uid == stack.uid and not run.is_orphan for run in runs if run.writes)
 
-    def _has_base_moved(self, preview, stack, run):
+    def _has_base_moved(self, preview, stack):
+        run = self.runs[preview.status.plan.run]
         status = stack.status
         head = self._world.sources.latest_for(stack.spec)
         is_at_head = status.state in _STATES_AT_THE_HEAD and not status.rollbacks

@@ -41,6 +41,8 @@ def _change_stack(world, move, stack):
             world.stacks.edit(stack, {"pullRequests": CREDENTIALS[move.detail]})
         case "forbid previews of":
             world.stacks.edit(stack, {"pullRequests": None})
+        case "ask for no approval of":
+            world.stacks.edit(stack, {"approval": "Never"})
         case "preview a change to":
             world.previews.create(stack, move.detail)
         case "let a day pass":

@@ -73,7 +73,7 @@ PREVIEW_STORIES = (
     ),
     (_PREVIEW, ("change the outside value", PREVIEWED), ("request a run of", ""), _APPROVE_LATE),
     (
-        ("change the approval of", READY),
+        ("ask for no approval of", ""),
         _PREVIEW,
         ("change the outside value", PREVIEWED),
         ("request a run of", ""),

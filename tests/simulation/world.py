@@ -35,6 +35,8 @@ from tests.simulation.timetable import ClusterFreezes, boundaries_after
 from tests.simulation.violation import Violation, require
 
 _STEPS_TO_SETTLE = 12_500
+_LONGEST_SETTLING_SECONDS = 3600
+"""This holds if there are previews. After a day they are deleted, which would hide their faults."""
 _STEPS_WITHOUT_PAUSE = 1000
 _TAKEOVER_SECONDS = 1
 _LISTING_SECONDS = 1
@@ -140,6 +142,7 @@ class World:
             self._run_until(move.moment)
         for _ in range(move.after_steps):
             self._step()
+        self.judge.previews.check_none_lingers()
         if move.verb != "wait":
             self.clock.say(">>> %s", move)
             moves.make(self, move)
@@ -198,8 +201,9 @@ class World:
         clock = self.clock
         last_step = clock.steps + _STEPS_TO_SETTLE
         unsettled = Settling(self).violation
+        give_up_at = clock.now + _LONGEST_SETTLING_SECONDS if self.previews.all() else math.inf
         while clock.ready or self._is_disturbed() or unsettled():
-            if not self._step() or clock.steps > last_step:
+            if not self._step() or clock.steps > last_step or clock.now > give_up_at:
                 raise unsettled() or Violation(SETTLES, "the faults' effects never end")
 
     def _is_disturbed(self):
