@@ -68,6 +68,9 @@ class _CrashLog:
         if exc_info:
             self._world.manager.loop.report_crash(message, sys.exception())
 
+    def exception(self, message, **_):
+        self.error(message, exc_info=True)
+
     def warning(self, message, **_):
         pass
 

@@ -4,7 +4,7 @@ from controllers.api import approvals
 from controllers.stack.pod import preview_pod
 from controllers.stack.previews.attempt import Attempt
 from controllers.stack.previews.controller import PreviewController
-from controllers.stack.previews.turns import Turns
+from controllers.stack.previews.queue import PreviewQueue
 from controllers.stack.rules.previews import basis, decide, planning
 from controllers.stack.rules.status import plan
 from controllers.stack.run import retention
@@ -82,15 +82,15 @@ _ABOUT_PODS = {
         breaks=invariants.PREVIEW_HAS_OWN_CREDENTIALS,
     ),
     "previews have no limit": PlantedFault(
-        Turns._next,
+        PreviewQueue._next,
         old="self._limit - self._taken()",
         new="9",
         breaks=invariants.PREVIEW_PODS_BOUNDED,
     ),
     "a Stack has several previews at once": PlantedFault(
-        Turns._next,
-        old="each.stack not in busy",
-        new="key not in chosen",
+        PreviewQueue._next,
+        old=" if stack not in busy",
+        new="",
         breaks=invariants.PREVIEW_PODS_BOUNDED,
     ),
     "a preview's pod is never deleted": PlantedFault(
@@ -116,8 +116,8 @@ _ABOUT_RESULTS = {
         breaks=invariants.PREVIEW_IS_CURRENT,
     ),
     "an attempt outlasts an edit of its preview": PlantedFault(
-        decide._follow_attempt,
-        old=" or attempt.generation != preview.generation",
+        decide._is_still_wanted,
+        old=" or attempt.generation != seen.preview.generation",
         new="",
         breaks=invariants.PREVIEW_IS_TRUE,
     ),
