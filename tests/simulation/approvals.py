@@ -14,7 +14,10 @@ class ApprovalLedger:
         self._people = world.people
         self._early = {}
         """The annotation's value for each early approval, by the Stack's key and the plan's id."""
-        self._used = set()
+        self._last_used = {}
+        """The last approved plan whose run has started, by the Stack's key."""
+        self.used = set()
+        """The id of every such plan. A person may approve one again, but it must not run again."""
         self.approved_runs = set()
         """The names of the runs that have started with an approval."""
 
@@ -27,7 +30,7 @@ class ApprovalLedger:
 
     def early_of(self, stack):
         early = self._with_annotations(stack)
-        return {each: value for each, value in early.items() if value and each not in self._used}
+        return {each: value for each, value in early.items() if value}
 
     def ordinary_of(self, stack):
         """Return the id in the annotation, unless that is an early approval."""
@@ -43,7 +46,8 @@ class ApprovalLedger:
         self._early[stack.key] = self._with_annotations(stack)
         run = stack.status.current_update
         if run and not before.status.current_update and run.plan in self.of(stack):
-            self._used.add(run.plan)
+            self._last_used[stack.key] = run.plan
+            self.used.add(run.plan)
             self.approved_runs.add(run.name)
 
     def _with_annotations(self, stack):
@@ -56,4 +60,5 @@ class ApprovalLedger:
         rejected = self._people.subject_in(stack, REJECTED_PLAN)
         if rejected in early:
             early[rejected] = _WITHDRAWN
+        early.pop(self._last_used.get(stack.key), None)
         return early

@@ -77,9 +77,10 @@ class EarlyApprovalChecks:
 
     def _check_start(self, stack, run, standing):
         """Check that the run uses no early approval that is withdrawn, or has served."""
-        if run.plan != self._world.judge.approvals.ordinary_of(stack):
+        approvals = self._world.judge.approvals
+        if run.plan != approvals.ordinary_of(stack):
             self._not_approved_late.add(run.name)
-            is_allowed = not run.approval or run.approval in standing
+            is_allowed = not run.approval or run.approval in standing.keys() - approvals.used
             require(is_allowed, EARLY_APPROVAL_IS_EXACT, "%s uses %s", run.name, run.approval)
 
     def _check_plan(self, before, stack, standing):

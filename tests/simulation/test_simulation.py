@@ -53,9 +53,9 @@ def test_the_histories_reach_every_situation():
 def test_a_planted_fault_is_caught(name, monkeypatch):
     fault = PLANTED_FAULTS[name]
     fault.plant(monkeypatch)
-    seeds = count()
-    if name in PREVIEW_FAULTS:
-        seeds = (seed for seed in seeds if History(seed, max_workspaces=1).has_previews)
+    # With previews, a fault in the plans would break one of their invariants first.
+    needs_previews = name in PREVIEW_FAULTS
+    seeds = (seed for seed in count() if History(seed, 1).has_previews == needs_previews)
     failure = first_failure(islice(seeds, MOST_HISTORIES_FOR_A_FAULT))
     assert failure is not None
     print(f"\nHistory {failure.seed + 1} catches that {name}.")
