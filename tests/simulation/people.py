@@ -40,12 +40,15 @@ class People:
         self.reading = set()
         """What people are reading now, and will answer soon."""
         self.cancelled = set()
+        self.ever_approved = set()
+        """The id of each plan that has been approved, early or not."""
         self.requests = {"": Request("")}
         """Each approval, rejection and rollback, by the value of its annotation."""
         self.signs_falsely = False
         """Whoever makes the next request tries another's name."""
         self._users = cycle(_USERS if world.history.theme else [""])
         self._former_rollbacks = {}
+        self._approved_early = {}
 
     def subject_in(self, stack, annotation):
         return self.requests[stack.annotation(annotation)].subject
@@ -55,7 +58,18 @@ class People:
         if stack := self._stacks.by_key.get(seen.key):
             plan_id = seen.status.plan.id
             self._world.judge.plans.plan_approved(seen)
+            self.ever_approved.add(plan_id)
             self._sign(stack, APPROVED_PLAN, f"{plan_id} override" if overrides else plan_id)
+
+    def approve_early(self, stack, plan_id):
+        """Approve a preview's plan, without the commands' checks that it is current."""
+        self.ever_approved.add(plan_id)
+        self._approved_early[stack.key] = plan_id
+        self._sign(stack, APPROVED_PLAN, f"{plan_id} early")
+
+    def withdraw_early_approval(self, stack, otherwise):
+        """Reject the plan that was last approved early, or else the other one."""
+        self._sign(stack, REJECTED_PLAN, self._approved_early.get(stack.key, otherwise))
 
     def reject(self, stack):
         self._sign(stack, REJECTED_PLAN, stack.status.plan.id)
@@ -103,7 +117,7 @@ class People:
     def _notice_plan(self, stack):
         plan = stack.status.plan
         is_open = plan and plan.needs_approval
-        is_waiting = is_open and stack.annotations.approved_plan != plan.id
+        is_waiting = is_open and plan.id not in self._world.judge.approvals.of(stack)
         if is_waiting and self._approvals_left[stack.key] and stack.key not in self.reading:
             self._approvals_left[stack.key] -= 1
             self.reading.add(stack.key)

@@ -38,6 +38,18 @@ class Approval(NamedTuple):
     """How many plans had been approved and rejected before it."""
 
 
+def change_of(stacks, run, generation):
+    """Return what the run does with that generation's spec. A destroy's source does not count."""
+    spec = stacks.specs[run.stack_uid, generation]
+    files = None if run.kind.endswith("destroy") else selected_files(spec, run.revision)
+    steps = frozenset(step.without_stamp() for step in run.steps)
+    return Change((stacks.wish_at(run.stack_uid, generation), files, run.state_before), steps)
+
+
+def decisions_in(stack):
+    return stack.status.approvals_used, stack.status.plans_rejected
+
+
 def is_gated(steps, rule):
     return any(step.op in _GATED_OPS.get(rule, ()) for step in steps)
 
@@ -87,7 +99,7 @@ class PlanChecks:
         change = self._change_of(self._runs[plan.run])
         if plan.needs_approval:
             self._unused.append(change)
-        approval = Approval(plan, change, self._rule_of_plan[plan.run], _decisions_in(seen))
+        approval = Approval(plan, change, self._rule_of_plan[plan.run], decisions_in(seen))
         self._last_approval[seen.key] = approval
 
     def plan_made(self, stack):
@@ -96,7 +108,8 @@ class PlanChecks:
         if plan.needs_approval and plan.run not in self._rule_of_plan:
             is_needed = has_to_wait(stack, plan, self._runs[plan.run].steps)
             require(is_needed, NO_NEEDLESS_WAIT, "%s waits", plan.run)
-        if plan.run not in self._rule_of_plan and stack.annotations.approved_plan == plan.id:
+        is_approved = plan.id in self._world.judge.approvals.of(stack)
+        if is_approved and plan.run not in self._rule_of_plan:
             self._made_after_approval.add(plan.run)
         announcer = self._runs[plan.run].announcer
         rule = self._rule_of_plan.setdefault(plan.run, rule_of(announcer, plan))
@@ -108,21 +121,21 @@ class PlanChecks:
             and approval.rule == rule
             and approval.plan.generation == plan.generation
             and approval.plan.outputs_digest == plan.outputs_digest
-            and approval.decisions == _decisions_in(stack)
+            and approval.decisions == decisions_in(stack)
             and not self._world.judge.rejections.is_rejected(approval.plan)
         )
         if is_same:
             require(plan.id == approval.plan.id, APPROVAL_HOLDS, "%s has a new id", plan.run)
 
     def run_announced(self, before, run):
-        if run.plan and run.plan == before.annotations.approved_plan:
+        if run.plan in self._world.judge.approvals.of(before):
             is_made_again = before.status.plan.run in self._made_after_approval
             require(is_made_again, CHECKED_AGAIN, "%s follows an older plan", run.name)
 
     def run_asked_for(self, run, plan_id):
         """Check the id that the agent is told to compare before the run."""
         followed = run.announcer.status.current_update.plan
-        if followed and followed == run.announcer.annotations.approved_plan:
+        if run.name in self._world.judge.approvals.approved_runs:
             require(plan_id == followed, CHECKED_AGAIN, "%s has the id %r", run.name, plan_id)
 
     def change_begun(self, run, stack):
@@ -145,18 +158,14 @@ class PlanChecks:
         self._adopters.discard(run.stack_uid)
 
     def _use_approval(self, run, invariant):
+        early_approvals = self._world.judge.early_approvals
+        if early_approvals.is_its_only_right(run):
+            early_approvals.use(run)
+            return
         change = self._change_of(run)
         approved = next((each for each in self._unused if each.includes(change)), None)
         require(approved, invariant, "%s does %s", run.name, run.steps)
         self._unused.remove(approved)
 
     def _change_of(self, run):
-        """A destroy is the same change whatever source it has."""
-        spec = self._world.stacks.specs[run.stack_uid, run.generation]
-        files = None if run.kind.endswith("destroy") else selected_files(spec, run.revision)
-        steps = frozenset(step.without_stamp() for step in run.steps)
-        return Change((run.wish, files, run.state_before), steps)
-
-
-def _decisions_in(stack):
-    return stack.status.approvals_used, stack.status.plans_rejected
+        return change_of(self._world.stacks, run, run.generation)

@@ -23,6 +23,7 @@ from controllers.stack.status_writer import StatusWriter
 from controllers.stack.workspace.slots import Slots
 from kube.workqueue import WorkQueue
 from tests.simulation import invariants, planner
+from tests.simulation.planted_preview_faults import PREVIEW_FAULTS
 from tests.simulation.planted_team_faults import TEAM_FAULTS
 from tests.simulation.planting import PlantedFault
 
@@ -126,12 +127,12 @@ _IN_THE_RULES = {
     ),
     "an approval is for any plan": PlantedFault(
         plan.with_new_plan,
-        old="needs_approval=needs_approval or None",
-        new="needs_approval=needs_approval and not stack.annotations.approved_plan",
+        old="needs_approval=needs_approval)",
+        new="needs_approval=needs_approval and not stack.approvals)",
         breaks=invariants.APPROVED,
     ),
     "a plan's id does not depend on the source": PlantedFault(
-        starting._plan_salt,
+        starting.plan_salt,
         old="inputs.commit and (files or inputs.commit),",
         new="",
         breaks=invariants.APPROVED,
@@ -361,14 +362,14 @@ _ABOUT_PLANS = {
         breaks=invariants.APPROVED,
     ),
     "a plan's id ignores the paths": PlantedFault(
-        starting._plan_salt,
-        old="ready.selection.paths.digest or ",
+        starting.plan_salt,
+        old="selection.paths.digest or ",
         new="",
         breaks=invariants.APPROVAL_HOLDS,
     ),
     "a plan's id depends on the commit": PlantedFault(
-        starting._plan_salt,
-        old="ready.selection.git_tree or ",
+        starting.plan_salt,
+        old="selection.git_tree or ",
         new="",
         breaks=invariants.APPROVAL_HOLDS,
     ),
@@ -435,7 +436,7 @@ _ABOUT_PLANS = {
     ),
     "the approved plan's record is pushed out": PlantedFault(
         Retention.outdated,
-        old="{approved_plan}",
+        old="set(approved)",
         new="set()",
         breaks=invariants.RECORDS_BOUNDED,
     ),
@@ -459,4 +460,4 @@ _ABOUT_PLANS = {
     ),
 }
 
-PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES | _ABOUT_PLANS | TEAM_FAULTS
+PLANTED_FAULTS = _IN_THE_RULES | _AROUND_THE_RULES | _ABOUT_PLANS | TEAM_FAULTS | PREVIEW_FAULTS

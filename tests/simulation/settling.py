@@ -29,7 +29,7 @@ class Settling:
             if not self.is_settled(stack):
                 message = stack.status.conditions and cause_in(stack.status).message
                 return Violation(SETTLES, f"{stack.key.name} stays at {message!r}")
-        return None
+        return self._judge.previews.violation()
 
     def is_settled(self, stack):
         status = stack.status
@@ -126,7 +126,7 @@ class Settling:
         plan = stack.status.plan
         return (
             self._has_planned_latest(stack, plan)
-            and stack.annotations.approved_plan != plan.id
+            and plan.id not in self._judge.approvals.of(stack)
             and has_to_wait(stack, plan, self._judge.runs[plan.run].steps)
         )
 
