@@ -22,8 +22,8 @@ from controllers.stack.model.observation import Crd, Observation
 from controllers.stack.model.origin import PROGRAM_KIND
 from controllers.stack.model.pod import Pod
 from controllers.stack.observe import Observer
-from controllers.stack.previews.attempt import Services
 from controllers.stack.previews.controller import PreviewController
+from controllers.stack.previews.services import Services
 from controllers.stack.pull_requests.controller import PullRequestController
 from controllers.stack.pull_requests.poll import PollServices
 from controllers.stack.pull_requests.previews import PullRequestPreviews

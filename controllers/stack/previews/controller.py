@@ -11,8 +11,9 @@ import structlog
 from controllers.api.stack_preview import STACK_PREVIEWS, StackPreview
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.stack import Stack
-from controllers.stack.previews.attempt import Attempt, Services
+from controllers.stack.previews.attempt import Attempt
 from controllers.stack.previews.queue import PreviewQueue
+from controllers.stack.previews.services import Services
 from controllers.stack.rules.previews.basis import basis_of
 from controllers.stack.rules.previews.decide import (
     LIFETIME_SECONDS,
@@ -169,7 +170,7 @@ class PreviewController:
     def _start_attempt(self, preview: StackPreview) -> None:
         stacks = self._stacks.records
         attempt = Attempt(self._services, preview, stacks, basis_of(stacks[preview.stack], stacks))
-        self.queue.start(preview.key, preview.stack, attempt.pod_key)
+        self.queue.start(preview.key, preview.stack, attempt.pod.key)
         task = asyncio.create_task(self._run(preview, attempt), name=f"preview {preview.key}")
         self._started[preview.key] = _Started(attempt, task)
 
@@ -203,7 +204,7 @@ class PreviewController:
         """Delete every pod of the preview but that of the attempt which is under way."""
         for pod_key in list(self._pods_by_preview[key]):
             started = self._started.get(key)
-            is_in_use = started and started.attempt.pod_key == pod_key and not started.task.done()
+            is_in_use = started and started.attempt.pod.key == pod_key and not started.task.done()
             if not is_in_use and (pod := self._services.pods.records.get(pod_key)):
                 await self._workspaces.delete(pod)
 

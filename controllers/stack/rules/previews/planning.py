@@ -14,7 +14,7 @@ from controllers.stack.model.actions import LoadProject, SelectStack, StartRun
 from controllers.stack.model.origin import GitRef
 from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.requests import RunRequest
-from controllers.stack.model.results import Failure, ProjectLoaded, RunReport, RunState
+from controllers.stack.model.results import Failure, ProjectLoaded, RunReport
 from controllers.stack.model.source import GIT, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.pod_spec import claim_under
@@ -151,11 +151,9 @@ def needs_approval(request: RunRequest, report: RunReport) -> bool:
 
 
 def failure_in(report: RunReport) -> Failure | None:
-    if report.state is RunState.SUCCEEDED and report.plan_id:
-        return None
-    if report.state is RunState.SUCCEEDED:
-        return Failure(Reason.UPDATE_FAILED, "the agent gave the plan no id")
-    return report.failure or Failure(Reason.POD_LOST, "the preview was interrupted")
+    if report.failure or report.plan_id:
+        return report.failure
+    return Failure(Reason.UPDATE_FAILED, "the agent gave the plan no id")
 
 
 def explained(stack: Stack, failure: Failure) -> Failure:
