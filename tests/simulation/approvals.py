@@ -4,16 +4,22 @@ An annotation may be replaced before any manager sees it. So an early approval, 
 lasts only if a status was written while its annotation was there.
 """
 
+from typing import NamedTuple
+
 from controllers.api.annotations import APPROVED_PLAN, REJECTED_PLAN
 
-_WITHDRAWN = None
+
+class _Request(NamedTuple):
+    value: str
+    """What the annotation said. Another value for the same plan is a new request."""
+    is_withdrawn: bool = False
 
 
 class ApprovalLedger:
     def __init__(self, world):
         self._people = world.people
         self._early = {}
-        """The annotation's value for each early approval, by the Stack's key and the plan's id."""
+        """The last request for each early approval, by the Stack's key and the plan's id."""
         self._last_used = {}
         """The last approved plan whose run has started, by the Stack's key."""
         self.used = set()
@@ -30,7 +36,7 @@ class ApprovalLedger:
 
     def early_of(self, stack):
         early = self._with_annotations(stack)
-        return {each: value for each, value in early.items() if value}
+        return {plan_id: each.value for plan_id, each in early.items() if not each.is_withdrawn}
 
     def ordinary_of(self, stack):
         """Return the id in the annotation, unless that is an early approval."""
@@ -55,10 +61,11 @@ class ApprovalLedger:
         if not plan_id:
             return {}
         early = dict(self._early.get(stack.key, ()))
-        if how == "early":
-            early.setdefault(plan_id, stack.annotation(APPROVED_PLAN))
+        value = stack.annotation(APPROVED_PLAN)
+        if how == "early" and all(each.value != value for each in early.values()):
+            early[plan_id] = _Request(value)
         rejected = self._people.subject_in(stack, REJECTED_PLAN)
         if rejected in early:
-            early[rejected] = _WITHDRAWN
+            early[rejected] = early[rejected]._replace(is_withdrawn=True)
         early.pop(self._last_used.get(stack.key), None)
         return early

@@ -71,8 +71,8 @@ _ABOUT_PODS = {
     ),
     "a preview takes the Stack's warm pod": PlantedFault(
         Attempt._load_in_new_pod,
-        old="await self._start_pod(manifest)",
-        new="services.pods.records.get(stack.pod_key) or await self._start_pod(manifest)",
+        old="await self.pod.start(manifest)",
+        new="services.pods.records.get(stack.pod_key) or await self.pod.start(manifest)",
         breaks=invariants.PREVIEW_POD_IS_APART,
     ),
     "a preview has the Stack's Secrets": PlantedFault(

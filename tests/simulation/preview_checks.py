@@ -47,7 +47,6 @@ class PreviewChecks:
             self._world.note(Situation.PREVIEW_OUTDATED, when=status.state == PreviewState.WAITING)
         if status.plan:
             self._check_plan(preview)
-        self._world.note(Situation.PREVIEW_POD_LOST, when=status.reason == "PodLost")
 
     def violation(self):
         """Return the Violation that it would be if nothing more happened, or None."""

@@ -32,6 +32,8 @@ class PreviewPodChecks:
         self._loaded_at = {}
         """When each pod has first loaded a preview's source, by its uid."""
         self._has_planned = set()
+        self._last_uids = {}
+        """The uid of the last pod with each name. An attempt gives all its pods one name."""
 
     def stack_changed(self, stack):
         edit = (self._world.clock.now, stack.spec.get("pullRequests"))
@@ -40,6 +42,10 @@ class PreviewPodChecks:
     def pod_created(self, pod):
         stack_key = self._world.previews.stack_keys[owner_of(pod)]
         self._stack_keys[uid_of(pod)] = stack_key
+        name = pod["metadata"]["name"]
+        is_successor = self._last_uids.get(name) in self._has_planned
+        self._world.note(Situation.PREVIEW_POD_REPLACED, when=is_successor)
+        self._last_uids[name] = uid_of(pod)
         allowed = [each for each in self._settings_in_sight(stack_key) if each]
         require(allowed, PREVIEWS_ARE_ALLOWED, "%s is created", uid_of(pod))
         has_account = pod["spec"].get("serviceAccountName") == PREVIEW_ACCOUNT

@@ -53,7 +53,7 @@ class Situation(StrEnum):
     PREVIEW_OF_PROGRAM = "an edited Program is previewed"
     PREVIEW_OF_MERGE = "a previewed commit is merged with newer files of its base"
     PREVIEW_OUTDATED = "a pull request's preview is outdated, and waits for a new plan"
-    PREVIEW_POD_LOST = "a preview fails as its pod is lost"
+    PREVIEW_POD_REPLACED = "a preview gets a new pod, since it has lost the one that planned"
     PREVIEWS_SIDE_BY_SIDE = "two pods work on previews at once"
     PREVIEW_OF_SETTLED_STACK = "a settled Stack is previewed, and nothing else changes"
     EARLY_APPROVAL_USED = "an early approval lets an update run"
