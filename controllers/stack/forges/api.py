@@ -10,16 +10,16 @@ from collections.abc import Callable, Hashable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import orjson
+from cachetools import LRUCache
 
 from controllers.stack.forges import failures
-from controllers.stack.forges.cache import BoundedCache
 from controllers.stack.forges.connection import Connection
 from controllers.stack.forges.fields import Malformed
 from controllers.stack.model.forge import ForgeRepository
 
 T = TypeVar("T")
 
-_CACHE_SIZE = 2**20
+_CACHED_CHARACTERS = 2**20
 
 
 class Listing(NamedTuple, Generic[T]):
@@ -31,6 +31,9 @@ class _Cached(NamedTuple):
     etag: str
     value: Any
     has_next_page: bool
+
+    def size(self) -> int:
+        return len(repr(self))
 
 
 class Api:
@@ -45,7 +48,7 @@ class Api:
         self._connection = connection
         self._page_size_parameter = page_size_parameter
         self._write_interval = write_interval
-        self._cache: BoundedCache[_Cached] = BoundedCache(_CACHE_SIZE)
+        self._cache = LRUCache[Hashable, _Cached](_CACHED_CHARACTERS, getsizeof=_Cached.size)
         self._writing = asyncio.Lock()
         self._next_write = 0.0
 
@@ -90,7 +93,7 @@ class Api:
             if not page.has_next_page:
                 if count >= page_size:
                     # A full page keeps its ETag when a next page appears.
-                    self._cache.discard((page_url, variant))
+                    self._cache.pop((page_url, variant), None)
                 return Listing(items, is_complete=True)
             seen += count or page_size  # Empty pages count too, so that the loop ends.
         return Listing(items, is_complete=False)
@@ -117,8 +120,8 @@ class Api:
         if cached and answer.is_unchanged:
             return cached
         fresh = _Cached(answer.etag, self._parse(answer.body, parse), answer.has_next_page)
-        if fresh.etag:
-            self._cache.put(key, fresh)
+        if fresh.etag and fresh.size() <= _CACHED_CHARACTERS:
+            self._cache[key] = fresh
         return fresh
 
     def _parse(self, body: bytes, parse: Callable[[object], T]) -> T:

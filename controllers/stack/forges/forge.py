@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import ClassVar
 from urllib.parse import quote
 
+from cachetools import LRUCache
+
 from controllers.stack.forges import failures
 from controllers.stack.forges.api import Api, Listing
-from controllers.stack.forges.cache import BoundedCache
 from controllers.stack.forges.connection import Connection
 from controllers.stack.forges.errors import (
     AnswerTooLarge,
@@ -22,8 +23,7 @@ MAX_PULL_REQUESTS = 1000
 MAX_FILES = 3000
 MAX_COMMENTS = 3000
 MAX_DESCRIPTION_LENGTH = 140
-_ANCESTRY_CACHE_SIZE = 100_000
-"""This holds about 1,000 answers."""
+_CACHED_ANCESTRIES = 1000
 
 
 class Forge(ABC):
@@ -46,7 +46,7 @@ class Forge(ABC):
         connection = Connection(repository, token, ca_bundle, self.headers)
         self._api = Api(repository, connection, self.page_size_parameter, self.write_interval)
         self._own_user = ""
-        self._ancestry: BoundedCache[bool] = BoundedCache(_ANCESTRY_CACHE_SIZE)
+        self._ancestry = LRUCache[tuple[str, str], bool](_CACHED_ANCESTRIES)
 
     async def close(self) -> None:
         await self._api.close()
@@ -153,7 +153,7 @@ class Forge(ABC):
                 raise
             await self.check_access()
             return False  # This is not cached, because the commit may still arrive.
-        self._ancestry.put((commit, ancestor), answer)
+        self._ancestry[commit, ancestor] = answer
         return answer
 
     async def check_access(self) -> None:

@@ -99,6 +99,13 @@ async def test_changed_files_have_all_pages_and_both_names_of_a_rename(mock, for
     assert await forge.changed_files(number) == {*names, "old", "new"}
 
 
+async def test_a_page_that_is_too_large_for_the_cache_is_read_each_time(mock, forge):
+    name = "x" * 2**20
+    number = mock.open(A, files=[name])
+    assert [await forge.changed_files(number) for _ in range(2)] == [{name}, {name}]
+    assert mock.requests[-1].status == 200
+
+
 async def test_a_list_of_files_that_the_forge_has_cut_is_unknown(mock, forge):
     assert await forge.changed_files(mock.open(A, files=map(str, range(3001)))) is None
 
