@@ -118,7 +118,7 @@ def test_stacks_share_one_poll_and_comment_unless_their_token_is_wrong(stacks, r
     assert "a-wrong-token" not in event["message"]
 
     def lists():
-        return [each.status for each in forge.requests if "merge_requests?" in each.path]
+        return [each.status for each in forge.requests if "state=opened" in each.path]
 
     def poll():
         before = len(lists())
