@@ -101,7 +101,8 @@ class RejectionChecks:
         status = before.status
         plan = status.plan
         self._rejected_ids.add(plan.id)
-        self._untold[plan.id] = self._world.faults.count
+        if not self._world.manager.loop.is_closed():  # A write may arrive after its writer's death.
+            self._untold[plan.id] = self._world.faults.count
         self._rejected_in[stack.uid] = stack.version
         rollbacks = self._world.judge.rollbacks
         if rollbacks.is_only_proposed(stack, plan):
