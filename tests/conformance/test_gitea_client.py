@@ -138,8 +138,7 @@ async def test_a_mention_in_a_comment_notifies(gitea, repository, forge):
     text = f"@{gitea.outsider.name}"
     assert f'href="{gitea.url}/{gitea.outsider.name}"' in repository.render(text)
     await forge.add_comment(number, text)
-    url = f"{gitea.url}/{repository.path}/pulls/{number}"
-    eventually(lambda: url in gitea.notifications(gitea.outsider))
+    eventually(lambda: repository.has_notified(gitea.outsider, number))
 
 
 async def test_a_status_can_be_set_twice_and_is_cut(repository, forge):

@@ -141,7 +141,7 @@ def test_pull_requests_from_opening_to_deployment(team):
     assert stacks.records("web")[0]["approval"] == approved_first
     team.comment(first, f"merged as `{merge[:12]}`", "/web`: Deployed", approved_first)
     eventually(lambda: not team.previews(first))
-    assert team.gitea.notifications(team.gitea.outsider) == []
+    assert not repository.has_notified(team.gitea.outsider, first)
 
     # That has changed the state. The second is planned again, with no false delete.
     comment = team.comment(second, f"merged into `{merge[:12]}`", "flumi approve web")

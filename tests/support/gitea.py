@@ -153,10 +153,6 @@ class Gitea:
         eventually(lambda: not made.ask("GET", "")["empty"])
         return made
 
-    def notifications(self, user):
-        """Return the URLs of the pull requests on which the user has an unread notification."""
-        return [each["subject"]["html_url"] for each in self.pages(user, "notifications?all=false")]
-
     def render(self, text, path):
         """Return the HTML of a comment with this text in that repository."""
         wanted = {"Text": text, "Mode": "comment", "Context": f"{self.url}/{path}"}
@@ -303,6 +299,12 @@ class GiteaRepository(Repository):
 
     def render(self, text):
         return self._gitea.render(text, self.path)
+
+    def has_notified(self, user, number):
+        """Tell whether the user has an unread notification about that pull request."""
+        unread = self._gitea.pages(user, "notifications?all=false")
+        url = f"{self._gitea.url}/{self.path}/pulls/{number}"
+        return any(each["subject"]["html_url"] == url for each in unread)
 
     def _remote(self, user, *arguments):
         self.git("-c", f"http.extraHeader=Authorization: token {user.token}", *arguments)
