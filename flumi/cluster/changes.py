@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from agent.diffs import Commit, ResourceChange
-from controllers.api.approvals import void_approval
+from controllers.api.approvals import Approvals, void_approval
 from controllers.api.changes import omitted_from
 from controllers.api.plans import Plan, PolicyViolation, Previewed, Step
 from controllers.api.reasons import Reason
@@ -149,6 +149,12 @@ async def changes_of_recorded(
     if with_values:
         changes = await _with_values(client, changes)
     return replace(changes, readers=await readers_of(client, stack, changes.steps))
+
+
+def with_approval(changes: Changes, plan: Plan, approvals: Approvals) -> Changes:
+    """Add who has approved the plan, or that it still needs an approval."""
+    needs_approval = bool(plan.needs_approval) and plan.id not in approvals
+    return replace(changes, needs_approval=needs_approval, approved_by=approvals.get(plan.id))
 
 
 async def compared_with(

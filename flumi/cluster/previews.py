@@ -12,7 +12,7 @@ from controllers.api.stack_preview import (
     preview_manifest,
     preview_name,
 )
-from flumi.cluster.changes import Changes, changes_of_recorded
+from flumi.cluster.changes import Changes, changes_of_recorded, with_approval
 from flumi.cluster.flux_copies import copy_at, git_repository_of
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.watching import POLL_SECONDS
@@ -86,13 +86,8 @@ async def changes_of_preview(client: Client, stack: StoredStack, preview: StackP
     changes = await changes_of_recorded(client, stack.key, stack.uid, status.run or "", status.plan)
     if changes is None:
         raise FlumiError(f"the preview of {stack} failed: {printable(status.message or '')}")
-    is_approved = changes.plan_id in stack.approvals
-    return replace(
-        changes,
-        previewed=status.previewed,
-        needs_approval=bool(status.plan and status.plan.needs_approval) and not is_approved,
-        approved_by=stack.approvals.get(changes.plan_id or ""),
-    )
+    changes = replace(changes, previewed=status.previewed)
+    return with_approval(changes, status.plan, stack.approvals) if status.plan else changes
 
 
 async def find_preview(client: Client, key: ObjectKey, uid: str) -> StackPreview | None:

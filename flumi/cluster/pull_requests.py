@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from controllers.api.pull_request_report import PullRequestReport, StackReport, Stage
 from controllers.api.stack_run import PULL_REQUEST
-from flumi.cluster.changes import Changes, changes_of_recorded, compared_with
+from flumi.cluster.changes import Changes, changes_of_recorded, compared_with, with_approval
 from flumi.cluster.plan_comparison import VoidApproval
 from flumi.cluster.records import newest_plan_with
 from kube.client import Client
@@ -20,23 +20,12 @@ async def changes_in_report(client: Client, report: PullRequestReport) -> dict[O
             client, each.stack, each.stack_uid, each.run, each.plan, with_values=each.shows_values
         )
         if changes:
-            changes = _with_approval(changes, each)
+            if each.plan:
+                changes = replace(changes, previewed=each.previewed)
+                changes = with_approval(changes, each.plan, dict(each.approvals))
             void = await _void_approval(client, report.number, each, changes)
             found[each.stack] = replace(changes, void_approval=void)
     return found
-
-
-def _with_approval(changes: Changes, report: StackReport) -> Changes:
-    plan = report.plan
-    if plan is None:
-        return changes
-    approvals = dict(report.approvals)
-    return replace(
-        changes,
-        previewed=report.previewed,
-        needs_approval=bool(plan.needs_approval) and plan.id not in approvals,
-        approved_by=approvals.get(plan.id),
-    )
 
 
 async def _void_approval(
