@@ -1,4 +1,4 @@
-"""Asks the API server who a user is, and whether the holder of a token may do one action."""
+"""Asks the API server who a user is, and whether a user may do one action."""
 
 import asyncio
 import hashlib
@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 from kube.client import Client
 from kube.errors import Unavailable
-from kube.objects import Json, Resource
+from kube.objects import Json, ObjectKey, Resource
 
 TOKEN_REVIEWS = Resource("authentication.k8s.io", "v1", "tokenreviews", "TokenReview")
 ACCESS_REVIEWS = Resource(
     "authorization.k8s.io", "v1", "subjectaccessreviews", "SubjectAccessReview"
 )
 SELF_REVIEWS = Resource("authentication.k8s.io", "v1", "selfsubjectreviews", "SelfSubjectReview")
+SELF_ACCESS_REVIEWS = Resource(
+    "authorization.k8s.io", "v1", "selfsubjectaccessreviews", "SelfSubjectAccessReview"
+)
 
 _ALLOWED_SECONDS = 60
 _REFUSED_SECONDS = 5
@@ -40,6 +43,13 @@ async def own_user_name(client: Client) -> str:
     """Return the name by which the API server knows the client's user."""
     name: str = (await client.create(SELF_REVIEWS, {}))["status"]["userInfo"]["username"]
     return name
+
+
+async def is_allowed(client: Client, verb: str, resource: Resource, key: ObjectKey) -> bool:
+    """Tell whether the client's user may do that to the object."""
+    attributes = {"verb": verb, "group": resource.group, "resource": resource.plural}
+    review = {"spec": {"resourceAttributes": attributes | key._asdict()}}
+    return bool((await client.create(SELF_ACCESS_REVIEWS, review))["status"]["allowed"])
 
 
 class Gatekeeper:

@@ -75,6 +75,7 @@ class Client:
         acting_as: Impersonation | None = None,
     ) -> None:
         self.default_namespace = connection.default_namespace
+        self.cluster_name = connection.context or connection.server
         self._connection = connection
         self._request_seconds = request_seconds
         self._acting_as = acting_as

@@ -25,6 +25,11 @@ class ConfigurationSource:
     def __str__(self) -> str:
         return "the pod's service account" if self._in_pod else f"kubeconfig {self._paths}"
 
+    @property
+    def context(self) -> str:
+        """The name of the context that is loaded. A pod's service account has none."""
+        return self._context or ""
+
     async def load(self) -> tuple[Configuration, str]:
         """Return the client's configuration and the default namespace."""
         configuration = Configuration()

@@ -37,6 +37,7 @@ class Connection:
         self.server_name: str | None = configuration.tls_server_name
         self.proxy: str | None = configuration.proxy or proxy_for(self.server)
         self.default_namespace = default_namespace
+        self.context = source.context
         self._source = source
         self._authorization = authorization_in(configuration)
         self._read_at = time.monotonic()

@@ -2,7 +2,7 @@
 
 import gzip
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 MAX_COMPRESSED_BYTES = 96 * 2**10
 _START_CHARACTERS = 2**17
@@ -32,6 +32,9 @@ class RunLog:
         while self._end_size > _END_CHARACTERS:
             self._end_size -= len(self._end.popleft()) + 1
 
+    def text(self) -> str:
+        return self._joined(self._start, self._end)
+
     def compressed(self, mask: Callable[[str], str]) -> bytes:
         """Return the log as gzip, without as much of its middle as it takes to fit.
 
@@ -42,11 +45,14 @@ class RunLog:
         start = lines[:first]
         end = lines[first:]
         while True:
-            left_out = self._lines - len(start) - len(end)
-            gap = [f"[{left_out} lines are left out]"] if left_out else []
-            text = mask("".join(f"{line}\n" for line in (*start, *gap, *end)))
+            text = mask(self._joined(start, end))
             packed = gzip.compress(text.encode(errors="replace"), 6, mtime=0)
             if len(packed) <= MAX_COMPRESSED_BYTES:
                 return packed
             start = start[: len(start) // 2]
             end = end[(len(end) + 1) // 2 :]
+
+    def _joined(self, start: Collection[str], end: Collection[str]) -> str:
+        left_out = self._lines - len(start) - len(end)
+        gap = [f"[{left_out} lines are left out]"] if left_out else []
+        return "".join(f"{line}\n" for line in (*start, *gap, *end))

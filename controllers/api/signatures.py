@@ -61,6 +61,13 @@ class SignedRequest(NamedTuple):
         return hashlib.sha256(self.value.encode()).hexdigest()[:32]
 
 
+def parse_comment(text: str) -> str:
+    """Return what a user has typed as one line. Raise ValueError if it is too long."""
+    if len(text) > MAX_COMMENT_LENGTH:
+        raise ValueError(f"it has more than {MAX_COMMENT_LENGTH} characters")
+    return " ".join(text.split())
+
+
 def by_whom(signature: Signature | None) -> str:
     """Return the words that follow a verb such as "approved". A request without a name has none."""
     if signature is None:

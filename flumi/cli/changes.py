@@ -63,11 +63,11 @@ def plan(output: str, run: str | None, **options: Any) -> None:
 
 def _print_waiting_plans(selection: "Selection", options: Options, output: str) -> None:
     from flumi.cli.reporting import echo_in_colour
-    from flumi.cluster.waiting_plans import list_waiting_plans
+    from flumi.cluster.waiting_plans import waiting_plans_of
     from flumi.views.waiting_plans import format_waiting_plans
 
     async def print_plans(client: "Client") -> None:
-        plans = await list_waiting_plans(client, selection)
+        plans = waiting_plans_of(await selection.find_stacks(client))
         if not plans:
             say(f"no plan waits for any Stack {selection.place(client)}")
         echo_in_colour(format_waiting_plans(plans, output, namespaces=selection.all_namespaces))

@@ -17,11 +17,9 @@ if TYPE_CHECKING:
 
 
 def _comment(text: str) -> str:
-    from controllers.api.signatures import MAX_COMMENT_LENGTH
+    from controllers.api.signatures import parse_comment
 
-    if len(text) > MAX_COMMENT_LENGTH:
-        raise ValueError(f"it has more than {MAX_COMMENT_LENGTH} characters")
-    return " ".join(text.split())
+    return parse_comment(text)
 
 
 _plan_argument = click.argument("plan_id", metavar="ID", shell_complete=complete_plan_id)

@@ -4,21 +4,16 @@ from controllers.api.annotations import APPROVED_PLAN, OVERRIDE, REJECTED_PLAN
 from controllers.api.signatures import SignedRequest, by_whom
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.requests import annotate
+from flumi.cluster.rights import user_name
 from flumi.cluster.watching import wait_until
 from flumi.errors import FlumiError
 from flumi.text import one_line
-from kube.access import own_user_name
 from kube.client import Client
-from kube.errors import Forbidden, KindNotServed
 
 
 async def signed(client: Client, subject: str, comment: str) -> str:
     """Return the annotation's value. It has no name if the cluster does not tell the user's."""
-    try:
-        name = await own_user_name(client)
-    except (Forbidden, KindNotServed):
-        name = ""
-    return SignedRequest(subject, name, comment).value
+    return SignedRequest(subject, await user_name(client), comment).value
 
 
 async def approve_plan(
@@ -30,7 +25,7 @@ async def approve_plan(
     overrides_window: bool = False,
 ) -> StoredStack:
     """Approve the plan with that id. Raise if the Stack has another plan, or none."""
-    _require_undecided(stack, plan_id)
+    require_undecided(stack, plan_id)
     require_withdrawals_recorded(stack)
     subject = f"{plan_id} {OVERRIDE}" if overrides_window else plan_id
     return await annotate(client, stack, {APPROVED_PLAN: await signed(client, subject, comment)})
@@ -40,7 +35,7 @@ async def reject_plan(
     client: Client, stack: StoredStack, plan_id: str, comment: str = ""
 ) -> StoredStack:
     """Ask that the plan with that id never runs. Raise if the Stack has another plan, or none."""
-    _require_undecided(stack, plan_id)
+    require_undecided(stack, plan_id)
     require_withdrawals_recorded(stack)
     return await annotate(client, stack, {REJECTED_PLAN: await signed(client, plan_id, comment)})
 
@@ -70,7 +65,7 @@ def require_withdrawals_recorded(stack: StoredStack) -> None:
         )
 
 
-def _require_undecided(stack: StoredStack, plan_id: str) -> None:
+def require_undecided(stack: StoredStack, plan_id: str) -> None:
     rejection = stack.annotations.rejection
     if plan_id and rejection.subject == plan_id:
         who = by_whom(stack.status.signature_of(rejection))

@@ -81,20 +81,34 @@ async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
     is_refused = status.failure_is_current and last and last.reason == Reason.POLICY_VIOLATED
     if is_refused and last and last.name and not status.plan and stack.is_observed:
         return await changes_of_run(client, stack.key, last.name)
-    status_says = f"Its status says: {one_line(stack.summary.message)}"
+    require_at_rest(stack)
+    own_plan = status.plan or (status.rejection.plan if status.rejection else None)
+    if own_plan:
+        return await _changes_of_own_plan(client, stack, own_plan)
+    if last and last.name and last.type == _PREVIEW and last.state == SUCCEEDED:
+        return await changes_of_run(client, stack.key, last.name)
+    raise FlumiError(f"{stack} has no plan now. {_status_says(stack)}")
+
+
+async def changes_of_plan_id(client: Client, stack: StoredStack, plan_id: str) -> Changes | None:
+    """Return the plan with that id, whether it waits, is rejected, is over or is a preview's."""
+    status = stack.status
+    for plan in (status.plan, status.rejection.plan if status.rejection else None):
+        if plan and plan.id == plan_id:
+            return await _changes_of_own_plan(client, stack, plan)
+    with suppress(Forbidden, KindNotServed):
+        if run := await newest_plan_with(client, stack.key, stack.uid, plan_id):
+            changes = await changes_of_record(client, run)
+            return replace(changes, approved_by=stack.approvals.get(plan_id))
+    return None
+
+
+def require_at_rest(stack: StoredStack) -> None:
     if stack.summary.state in (StackState.PENDING, *IN_PROGRESS):
         raise FlumiError(
             f"{stack} is not at rest, so any plan may be outdated: use `flumi wait` first."
-            f" {status_says}"
+            f" {_status_says(stack)}"
         )
-    if status.plan:
-        return await _changes_of_own_plan(client, stack, status.plan)
-    if rejection := status.rejection:
-        changes = await _changes_of_own_plan(client, stack, rejection.plan)
-        return replace(changes, is_rejected=True, rejected_by=rejection.rejected_by)
-    if last and last.name and last.type == _PREVIEW and last.state == SUCCEEDED:
-        return await changes_of_run(client, stack.key, last.name)
-    raise FlumiError(f"{stack} has no plan now. {status_says}")
 
 
 async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
@@ -126,9 +140,12 @@ async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
 
 async def changes_of_run(client: Client, stack: ObjectKey, name: str) -> Changes:
     """Return the steps of a recorded run. Its Stack may be gone."""
-    recorded = _changes_in_record(await get_run_of_namesake(client, stack, name))
-    changes = await _with_values(client, recorded)
-    return replace(changes, readers=await readers_of(client, stack, changes.steps))
+    return await changes_of_record(client, await get_run_of_namesake(client, stack, name))
+
+
+async def changes_of_record(client: Client, run: RecordedRun) -> Changes:
+    changes = await _with_values(client, _changes_in_record(run))
+    return replace(changes, readers=await readers_of(client, run.stack, changes.steps))
 
 
 async def changes_of_recorded(
@@ -175,6 +192,9 @@ async def compared_with(
 async def _changes_of_own_plan(client: Client, stack: StoredStack, plan: Plan) -> Changes:
     changes = await changes_of_recorded(client, stack.key, stack.uid, plan.run, plan)
     assert changes  # The plan itself has steps.
+    rejection = stack.status.rejection
+    if rejection and plan is rejection.plan:
+        return replace(changes, is_rejected=True, rejected_by=rejection.rejected_by)
     void_id = void_approval(stack.status, stack.annotations)
     return replace(
         changes,
@@ -256,6 +276,10 @@ def _changes_in_record(run: RecordedRun) -> Changes:
 
 def _without_values(steps: Sequence[Step] | None) -> tuple[ResourceChange, ...]:
     return tuple(ResourceChange(**asdict(step)) for step in steps or ())
+
+
+def _status_says(stack: StoredStack) -> str:
+    return f"Its status says: {one_line(stack.summary.message)}"
 
 
 def _check_failed(stack: StoredStack, error: str) -> FlumiError:

@@ -24,9 +24,15 @@ async def check_for_drift(
 
     `annotations` are set together with the request, so that the check sees them.
     """
-    _require_checkable(stack)
-    stack = await annotate(client, stack, {**annotations, DRIFT_REQUEST: new_request()})
-    return await wait_until(client, stack, _is_checked)
+    requested = await request_drift_check(client, stack, annotations)
+    return await wait_until(client, requested, _is_checked)
+
+
+async def request_drift_check(
+    client: Client, stack: StoredStack, annotations: Mapping[str, str] = {}
+) -> StoredStack:
+    require_checkable(stack)
+    return await annotate(client, stack, {**annotations, DRIFT_REQUEST: new_request()})
 
 
 def _is_checked(stack: StoredStack) -> bool:
@@ -35,11 +41,11 @@ def _is_checked(stack: StoredStack) -> bool:
     drift = stack.status.drift
     if request and drift and drift.request == request:
         return True
-    _require_checkable(stack)
+    require_checkable(stack)
     return False
 
 
-def _require_checkable(stack: StoredStack) -> None:
+def require_checkable(stack: StoredStack) -> None:
     if stack.spec.preview:
         raise FlumiError(f"{stack} only previews, so it has deployed nothing that could drift")
     if not (stack.summary.state in _MAY_BECOME_READY or _rests_after_success(stack)):

@@ -31,14 +31,18 @@ def is_only_approved_early(stack: StoredStack, plan_id: str) -> bool:
     return is_early and not _is_own_plan(stack, plan_id)
 
 
+async def require_approvable(client: Client, stack: StoredStack, previewed: RecordedRun) -> None:
+    """Raise if it is known that no later plan will have the id of the preview's."""
+    if why := _why_not(stack, previewed) or await _why_replaced(client, previewed):
+        raise FlumiError(f"plan {previewed.record.plan} of {stack} is not approved, because {why}")
+    require_withdrawals_recorded(stack)
+
+
 async def approve_early(
     client: Client, stack: StoredStack, previewed: RecordedRun, comment: str
 ) -> StoredStack:
-    """Approve the preview's plan. Raise if it is known that no later plan will have its id."""
+    await require_approvable(client, stack, previewed)
     plan_id = previewed.record.plan or ""
-    if why := _why_not(stack, previewed) or await _why_replaced(client, previewed):
-        raise FlumiError(f"plan {plan_id} of {stack} is not approved, because {why}")
-    require_withdrawals_recorded(stack)
     subject = f"{plan_id} {EARLY} at {new_request()}"
     changes: dict[str, str | None] = {APPROVED_PLAN: await signed(client, subject, comment)}
     if stack.annotations.rejection.subject == plan_id:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import orjson
+
 from controllers.api.workspace_pods import MAIN
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.pods import StoredContainerStatus, StoredPod, get_pod
@@ -15,12 +17,24 @@ from flumi.errors import FlumiError
 from flumi.text import one_line
 from kube.client import Client
 from kube.errors import NotFound, Unavailable
-from kube.objects import ObjectKey
+from kube.objects import Json, ObjectKey
+
+ENVELOPE = frozenset(("event", "level", "timestamp"))
+PULUMI_EVENT = "pulumi"
+"""An entry with this event has a line of Pulumi's output."""
 
 
 class LogLine(NamedTuple):
     container: str
     text: str
+
+    def entry(self) -> Json | None:
+        """Return the fields of a line that the agent has logged, or None for any other text."""
+        try:
+            entry = orjson.loads(self.text)
+        except orjson.JSONDecodeError:
+            return None
+        return entry if isinstance(entry, dict) and entry.keys() >= ENVELOPE else None
 
 
 @dataclass

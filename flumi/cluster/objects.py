@@ -38,6 +38,7 @@ class StoredObject:
         self.version: str = metadata.get("resourceVersion", "")
         self.generation: int = metadata.get("generation", 0)
         self.creation_time: str | None = metadata.get("creationTimestamp")
+        self.labels: dict[str, str] = metadata.get("labels") or {}
         self.is_being_deleted = "deletionTimestamp" in metadata
         self.is_suspended = (manifest.get("spec") or {}).get("suspend") is True
 

@@ -15,6 +15,7 @@ from controllers.api.stack_preview import (
 from flumi.cluster.changes import Changes, changes_of_recorded, with_approval
 from flumi.cluster.flux_copies import copy_at, git_repository_of
 from flumi.cluster.objects import StoredStack
+from flumi.cluster.requests import require_not_suspended
 from flumi.cluster.watching import POLL_SECONDS
 from flumi.errors import FlumiError
 from flumi.text import printable
@@ -34,8 +35,7 @@ async def requested_preview(
     pull_request: int | None = None,
 ) -> AsyncIterator[StackPreview]:
     """Create a preview, and delete it afterwards. One of a pull request stays for its comment."""
-    if stack.is_suspended:
-        raise FlumiError(f"{stack} is suspended: use flumi resume")
+    require_not_suspended(stack)
     if pull_request and not stack.spec.has_forge:
         raise FlumiError(f"{stack} has no forge in spec.pullRequests")
     name = preview_name(stack.key.name, secrets.token_hex(4))
@@ -88,6 +88,13 @@ async def changes_of_preview(client: Client, stack: StoredStack, preview: StackP
         raise FlumiError(f"the preview of {stack} failed: {printable(status.message or '')}")
     changes = replace(changes, previewed=status.previewed)
     return with_approval(changes, status.plan, stack.approvals) if status.plan else changes
+
+
+async def list_previews(client: Client, stack: ObjectKey) -> list[StackPreview]:
+    """Return the Stack's previews, newest first."""
+    found = map(StackPreview.from_object, await client.list_all(STACK_PREVIEWS, stack.namespace))
+    own = (preview for preview in found if preview.stack == stack)
+    return sorted(own, key=lambda preview: preview.created_at, reverse=True)
 
 
 async def find_preview(client: Client, key: ObjectKey, uid: str) -> StackPreview | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from controllers.api.annotations import REFRESH_REQUEST
-from flumi.cluster.objects import StoredStack
+from flumi.cluster.objects import ManagedObject, StoredStack
 from flumi.cluster.selection import Managed
 from flumi.errors import FlumiError
 from kube.client import Client
@@ -13,13 +13,17 @@ from kube.errors import UnknownField
 
 async def request_reconciliation(client: Client, obj: Managed, *, refresh: bool = False) -> Managed:
     """Ask for a run. With `refresh`, a Stack's run first reads the real resources."""
-    if obj.is_suspended:
-        raise FlumiError(f"{obj} is suspended: use flumi resume")
+    require_not_suspended(obj)
     request = new_request()
     annotations = {obj.request_annotation: request}
     if refresh:
         annotations[REFRESH_REQUEST] = request
     return await annotate(client, obj, annotations)
+
+
+def require_not_suspended(obj: ManagedObject) -> None:
+    if obj.is_suspended:
+        raise FlumiError(f"{obj} is suspended: use flumi resume")
 
 
 async def set_suspended(client: Client, stack: StoredStack, suspended: bool) -> StoredStack:

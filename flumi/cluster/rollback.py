@@ -13,7 +13,7 @@ from flumi.cluster.objects import StoredStack
 from flumi.cluster.outcome import PlanWaits, wait_for_outcome
 from flumi.cluster.progress import Report
 from flumi.cluster.records import list_runs
-from flumi.cluster.requests import annotate, new_request
+from flumi.cluster.requests import annotate, new_request, require_not_suspended
 from flumi.cluster.selection import get_object
 from flumi.cluster.watching import read_again, wait_until
 from flumi.errors import FlumiError
@@ -26,7 +26,7 @@ _FIELD_THAT_PINS = {"GitRepository": "spec.ref.commit", "OCIRepository": "spec.r
 
 async def commit_to_roll_back_to(client: Client, stack: StoredStack, target: str) -> str:
     """Return the commit of a run's name, a hash or a hash's prefix. Raise if it cannot be had."""
-    _require_rollback_possible(stack)
+    require_rollback_possible(stack)
     if is_commit(target):
         return target.lower()
     deployed = {
@@ -63,13 +63,19 @@ async def proposed_rollback(
         raise
 
 
-async def wait_for_plan(client: Client, proposed: StoredStack, report: Report) -> StoredStack:
-    """Return the Stack once the rollback's plan waits, or another approver has let it run."""
+async def wait_until_proposed(client: Client, proposed: StoredStack) -> StoredStack:
+    """Return the Stack once the manager has the proposal. Raise if that would change nothing."""
     stack = await wait_until_acknowledged(client, proposed)
     proposal = stack.status.proposed_rollback
     if proposal and proposal.commit == proposal.instead_of:
         advice = "To go back to it after a rollback, give --end"
         raise FlumiError(f"{proposal.commit[:12]} is the newest commit of {stack}. {advice}")
+    return stack
+
+
+async def wait_for_plan(client: Client, proposed: StoredStack, report: Report) -> StoredStack:
+    """Return the Stack once the rollback's plan waits, or another approver has let it run."""
+    stack = await wait_until_proposed(client, proposed)
     try:
         stack = await wait_for_outcome(client, stack, report) or stack
     except PlanWaits as waiting:
@@ -131,15 +137,14 @@ async def _request(client: Client, stack: StoredStack, wanted: str, comment: str
     return await annotate(client, stack, {ROLLBACK: value})
 
 
-def _require_rollback_possible(stack: StoredStack) -> None:
+def require_rollback_possible(stack: StoredStack) -> None:
     if not is_from_git(stack.spec.origin):
         raise FlumiError(f"{stack} cannot be rolled back, because {_how_to_revert(stack)}")
     if stack.spec.preview:
         raise FlumiError(f"{stack} only previews, so it has nothing to roll back")
     if stack.is_being_deleted:
         raise FlumiError(f"{stack} is being deleted")
-    if stack.is_suspended:
-        raise FlumiError(f"{stack} is suspended: use flumi resume")
+    require_not_suspended(stack)
     if has_proposal(stack):
         request = stack.annotations.rollback
         waiting = (

@@ -1,11 +1,10 @@
 """Finds the plans that wait for an approval or a window, from the Stacks' statuses alone."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from controllers.api.plans import Plan
 from flumi.cluster.objects import StoredStack
-from flumi.cluster.selection import Selection
-from kube.client import Client
 
 
 class WaitingPlan(NamedTuple):
@@ -13,10 +12,10 @@ class WaitingPlan(NamedTuple):
     plan: Plan
 
 
-async def list_waiting_plans(client: Client, selection: Selection) -> list[WaitingPlan]:
+def waiting_plans_of(stacks: Iterable[StoredStack]) -> list[WaitingPlan]:
     """Return the plans, with the one that has waited longest first."""
     waiting = []
-    for stack in await selection.find_stacks(client):
+    for stack in stacks:
         plan = stack.status.plan
         if plan and stack.summary.state.rests_with_plan:
             waiting.append(WaitingPlan(stack, plan))

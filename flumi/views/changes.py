@@ -10,6 +10,7 @@ from controllers.api.reasons import Reason
 from controllers.api.signatures import Signature
 from flumi.cluster.changes import Changes
 from flumi.cluster.diffs import NoValues
+from flumi.cluster.plan_comparison import VoidApproval
 from flumi.text import one_line
 from flumi.views.encoding import as_stored
 from flumi.views.markup import Markdown, Markup, Terminal
@@ -52,6 +53,12 @@ def format_with(changes: Changes, markup: Markup) -> str:
     return "\n\n".join(block for section in sections for block in section(changes, markup))
 
 
+def remarks_on(changes: Changes) -> list[str]:
+    """Return all that there is to say beside the title and the lists of steps, as plain text."""
+    sections = (_merge, _decisions, _revisions, format_violations, _readers, _notes)
+    return [block for section in sections for block in section(changes, Terminal())]
+
+
 def as_json_list(found: Iterable[Changes]) -> str:
     return json.dumps([_json_value(changes) for changes in found], indent=2)
 
@@ -92,15 +99,19 @@ def _title(changes: Changes, markup: Markup) -> Iterator[str]:
     title += f" of Stack {quote(str(changes.stack))}"
     if changes.revision:
         title += f" at {quote(one_line(changes.revision))}"
+    yield f"{title}: {result_of(changes, markup)}."
+
+
+def result_of(changes: Changes, markup: Markup) -> str:
+    """Return words such as "1 to delete", or why the steps are incomplete."""
     if changes.reason == Reason.POLICY_VIOLATED:
-        yield f"{title}: refused by a policy."
-    elif changes.error:
+        return "refused by a policy"
+    if changes.error:
         ending = "stopped outside its plan" if changes.reason == Reason.OUTSIDE_PLAN else "failed"
-        yield f"{title}: {ending}, so its steps are incomplete: {quote(one_line(changes.error))}."
-    elif changes.is_drift:
-        yield f"{title}: {drift_summary_of(changes.counts) or 'no drift'}."
-    else:
-        yield f"{title}: {summary_of(changes.counts)}."
+        return f"{ending}, so its steps are incomplete: {markup.quote(one_line(changes.error))}"
+    if changes.is_drift:
+        return drift_summary_of(changes.counts) or "no drift"
+    return summary_of(changes.counts)
 
 
 def _merge(changes: Changes, markup: Markup) -> Iterator[str]:
@@ -143,6 +154,14 @@ def _void_approval(changes: Changes, markup: Markup) -> Iterator[str]:
     void = changes.void_approval
     if void is None:
         return
+    yield why_void(void, markup)
+    if differences := differences_in(void):
+        for heading, steps in differences.items():
+            yield from (heading, _list_of(steps, markup))
+        yield "The whole plan:"
+
+
+def why_void(void: VoidApproval, markup: Markup) -> str:
     start = f"The approval of plan {markup.quote(void.plan_id)} is void."
     if void.previewed:
         number = void.previewed.pull_request
@@ -150,24 +169,24 @@ def _void_approval(changes: Changes, markup: Markup) -> Iterator[str]:
         start = f"It is not plan {markup.quote(void.plan_id)}, which was approved for {whose}."
     if void.has_deployed_since:
         start += " Another revision has been deployed since."
+    if not void.is_recorded:
+        return f"{start} No record of that plan is kept, so the two cannot be compared."
+    if not differences_in(void):
+        return (
+            f"{start} Nothing that is shown differs. So the files, the spec, the state, or a value"
+            " that is not shown has changed."
+        )
+    return start
+
+
+def differences_in(void: VoidApproval) -> dict[str, tuple[ResourceChange, ...]]:
+    """Return the steps that differ from the approved plan's, each group under its heading."""
     parts = {
         "Steps that it did not have:": void.added,
         "Steps that are gone:": void.dropped,
         "Steps that differ, from what was approved to what is planned now:": void.changed,
     }
-    if not void.is_recorded:
-        yield f"{start} No record of that plan is kept, so the two cannot be compared."
-    elif not any(parts.values()):
-        yield (
-            f"{start} Nothing that is shown differs. So the files, the spec, the state, or a value"
-            " that is not shown has changed."
-        )
-    else:
-        yield start
-        for heading, steps in parts.items():
-            if steps:
-                yield from (heading, _list_of(steps, markup))
-        yield "The whole plan:"
+    return {heading: steps for heading, steps in parts.items() if steps}
 
 
 def _revisions(changes: Changes, markup: Markup) -> Iterator[str]:
@@ -251,17 +270,24 @@ def _list_of(steps: Iterable[ResourceChange], markup: Markup, words: Mapping[str
 
 
 def _describe(step: ResourceChange, markup: Markup) -> str:
-    """Name the resource. Name its properties only if their values do not follow."""
     text = _resource(step.urn, markup)
+    if properties := properties_of(step, markup):
+        text += f": {', '.join(properties)}"
+    notes = notes_on(step, markup)
+    return f"{text} ({'; '.join(notes)})" if notes else text
+
+
+def properties_of(step: ResourceChange, markup: Markup) -> list[str]:
+    """Name the properties that change, unless their values are shown."""
     properties = [markup.quote(each) for each in step.properties or ()]
     if step.more_properties:
         properties.append(f"and {step.more_properties} more")
-    if properties and not step.values:
-        text += f": {', '.join(properties)}"
+    return [] if step.values else properties
+
+
+def notes_on(step: ResourceChange, markup: Markup) -> list[str]:
     notes = [_EFFECTS.get(effect) or markup.quote(effect) for effect in step.effects or ()]
-    if step.failed:
-        notes.append("failed")
-    return f"{text} ({'; '.join(notes)})" if notes else text
+    return [*notes, "failed"] if step.failed else notes
 
 
 def _resource(urn: str, markup: Markup) -> str:

@@ -1,12 +1,8 @@
 """Shows the lines of a workspace pod's log."""
 
-import orjson
-
 from controllers.api.workspace_pods import MAIN
-from flumi.cluster.logs import LogLine
+from flumi.cluster.logs import ENVELOPE, PULUMI_EVENT, LogLine
 from flumi.text import printable
-
-_ENVELOPE = frozenset(("event", "level", "timestamp"))
 
 
 def format_log_line(line: LogLine, *, raw: bool) -> str:
@@ -14,18 +10,15 @@ def format_log_line(line: LogLine, *, raw: bool) -> str:
     if raw:
         return printable(line.text)
     prefix = "" if line.container == MAIN else f"[{line.container}] "
-    return printable(prefix + _readable(line.text))
+    return printable(prefix + _readable(line))
 
 
-def _readable(text: str) -> str:
+def _readable(line: LogLine) -> str:
     """Unwrap a JSON log line. Pulumi's lines are shown as they are, the agent's with a time."""
-    try:
-        entry = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        return text
-    if not (isinstance(entry, dict) and entry.keys() >= _ENVELOPE):
-        return text
-    if entry["event"] == "pulumi":
+    entry = line.entry()
+    if entry is None:
+        return line.text
+    if entry["event"] == PULUMI_EVENT:
         return str(entry.get("line", ""))
-    details = " ".join(str(value) for key, value in entry.items() if key not in _ENVELOPE)
+    details = " ".join(str(value) for key, value in entry.items() if key not in ENVELOPE)
     return f"[{entry['timestamp']}] {entry['event']} {details}".rstrip()

@@ -10,8 +10,8 @@ from agent.diffs import ResourceChange
 from flumi.text import literal
 from flumi.views.values import ValueLine
 
-_SIGNS = {"create": "+", "import": "=", "update": "~", "replace": "+-", "delete": "-"}
-_SIGNS |= {"amend": "*", "refresh": "<"}
+SIGNS = {"create": "+", "import": "=", "update": "~", "replace": "+-", "delete": "-"}
+SIGNS |= {"amend": "*", "refresh": "<"}
 _UNFOLDED_STEPS = 10
 _UNFOLDED_ROWS = 14
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "+-": "magenta", "=": "green"}
@@ -42,7 +42,7 @@ class Terminal(Markup):
         return f"  {text}"
 
     def step(self, step: ResourceChange, word: str, description: str) -> str:
-        sign = _SIGNS.get(step.op, "?")
+        sign = SIGNS.get(step.op, "?")
         colour = _COLOURS.get(sign, "red" if step.is_destructive else "cyan")
         start = click.style(f"{sign:>2} {literal(word):<7}", fg=colour, bold=step.is_destructive)
         return f"{start} {description}"

@@ -22,7 +22,7 @@ def as_table(runs: Sequence[RecordedRun], *, stacks: bool = False, namespaces: b
         row = {"NAMESPACE": run.stack.namespace} if namespaces else {}
         if stacks:
             row["STACK"] = cell(run.stack.name)
-        rows.append(row | _cells(run))
+        rows.append(row | cells_of_run(run))
     return aligned(rows, _OPTIONAL)
 
 
@@ -48,7 +48,7 @@ def as_log(run: RecordedRun) -> str:
     return printable(text)
 
 
-def _cells(run: RecordedRun) -> TableRow:
+def cells_of_run(run: RecordedRun) -> TableRow:
     record = run.record
     took = None
     if record.start_time:

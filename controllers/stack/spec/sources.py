@@ -6,11 +6,13 @@ from controllers.stack.model.origin import (
     GitRef,
     InPod,
     Origin,
+    SourceKind,
     SourceRef,
 )
 
 __all__ = [
     "PROGRAM_KIND",
+    "SourceKind",
     "SourceRef",
     "followed_git_ref",
     "follows_git_ref",
