@@ -1,0 +1,84 @@
+"""Follows the output of runs in progress, for as long as somebody asks for it."""
+
+import asyncio
+from contextlib import suppress
+
+from agent.engine.run_log import RunLog
+from flumi.cluster.logs import PULUMI_EVENT, LogLine, LogReader
+from flumi.cluster.objects import StoredStack
+from kube.client import Client
+from kube.errors import KubeError
+
+_IDLE_SECONDS = 30
+_FIRST_LINES_SECONDS = 0.2
+
+
+class RunOutput:
+    """Picks Pulumi's lines of one run from a pod's log, within the limits of a record's log."""
+
+    def __init__(self, run: str) -> None:
+        self.log = RunLog()
+        self._run = run
+        self._is_within_run = True  # The kubelet may have rotated the run's start away.
+        self._has_ended = False
+
+    def take(self, line: LogLine) -> None:
+        entry = line.entry()
+        if entry is None or self._has_ended:
+            return
+        if entry["event"] == PULUMI_EVENT and self._is_within_run:
+            self.log.add(str(entry.get("line", "")))
+        elif "operation" in entry:  # The agent logs the start and the end of each job.
+            self._is_within_run = str(entry["operation"]).endswith(f" {self._run}")
+            self._has_ended = self._is_within_run and entry["event"] != "started"
+            if not self._has_ended:
+                self.log = RunLog()
+
+
+class _Follower:
+    """Reads the pod's log until nobody has asked for a while."""
+
+    def __init__(self, client: Client, stack: StoredStack, run: str) -> None:
+        self.error: KubeError | None = None
+        self._output = RunOutput(run)
+        self._idle = asyncio.timeout(_IDLE_SECONDS)
+        self.task = asyncio.create_task(self._follow(client, stack), name=f"follow {run}")
+
+    def text(self) -> str:
+        if self.error:
+            raise self.error
+        with suppress(RuntimeError):  # The task is not within its time limit.
+            self._idle.reschedule(asyncio.get_running_loop().time() + _IDLE_SECONDS)
+        return self._output.log.text()
+
+    async def _follow(self, client: Client, stack: StoredStack) -> None:
+        try:
+            with suppress(TimeoutError):
+                async with self._idle:
+                    await LogReader(client, self._output.take, lambda _: None).follow(stack)
+        except KubeError as error:
+            self.error = error
+
+
+class LiveLogs:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._followers: dict[tuple[str, str], _Follower] = {}
+
+    async def so_far(self, stack: StoredStack, run: str) -> str:
+        """Return what the run has printed. Raise if the pod's log cannot be read."""
+        key = (stack.uid, run)
+        follower = self._followers.get(key)
+        if follower is None:
+            follower = self._followers[key] = _Follower(self._client, stack, run)
+            await asyncio.wait([follower.task], timeout=_FIRST_LINES_SECONDS)
+        # A follower that has ended is used this once more, so that its error is seen.
+        for ended in [key for key, each in self._followers.items() if each.task.done()]:
+            del self._followers[ended]
+        return follower.text()
+
+    async def close(self) -> None:
+        tasks = [each.task for each in self._followers.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
