@@ -23,6 +23,7 @@ _COMMANDS_IN = {
     "decisions": ("approve", "reject", "rollback"),
     "history": ("runs", "logs", "tree"),
     "recovery": ("cancel", "unlock", "pulumi"),
+    "ui": ("ui",),
     "check": ("check",),
     "completion": ("completion",),
     "manifests": ("lint", "render", "wrap"),

@@ -44,6 +44,7 @@ def sandbox(folder: Path | None, no_manager: bool) -> None:
                 click.echo(f"export {name}={shlex.quote(value)}")
             click.echo(f'export PATH={shlex.quote(str(programs))}:"$PATH"')
             say(f"Ready. Paste those lines into another shell. Logs are in {running.logs}.")
+            say("To see the sandbox in a browser, run `flumi ui` in that shell.")
             running.supervise()
     except SystemExit:  # A signal is the normal way to stop the sandbox.
         say("The sandbox has stopped")

@@ -122,7 +122,7 @@ async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
             stack_uid=stack.uid,
             run=drift.run,
             counts=drift.counts or {},
-            steps=_without_values(drift.resources),
+            steps=without_values(drift.resources),
             is_drift=True,
         )
         recorded = await _in_record(client, stack.key, stack.uid, drift.run, in_status)
@@ -220,7 +220,7 @@ def _changes_in_plan(stack: ObjectKey, stack_uid: str, plan: Plan) -> Changes:
         stack_uid=stack_uid,
         run=plan.run,
         counts=plan.counts or {},
-        steps=_without_values(plan.steps),
+        steps=without_values(plan.steps),
         revision=plan.commit,
         plan_id=plan.id,
     )
@@ -257,7 +257,7 @@ def _changes_in_record(run: RecordedRun) -> Changes:
         stack_uid=run.stack_uid,
         run=run.name,
         counts=counts,
-        steps=_without_values(record.steps),
+        steps=without_values(record.steps),
         revision=record.commit,
         deployed_revision=None if run.is_drift_check else record.deployed_commit,
         plan_id=record.plan,
@@ -274,7 +274,7 @@ def _changes_in_record(run: RecordedRun) -> Changes:
     )
 
 
-def _without_values(steps: Sequence[Step] | None) -> tuple[ResourceChange, ...]:
+def without_values(steps: Sequence[Step] | None) -> tuple[ResourceChange, ...]:
     return tuple(ResourceChange(**asdict(step)) for step in steps or ())
 
 

@@ -35,6 +35,7 @@ from kube.objects import Json, ObjectKey
 
 DRIFT_CHECK = "drift"
 """The type of a run that checks for drift."""
+DESTROY = "destroy"
 _UPDATE = "up"
 _MAX_UNPACKED_BYTES = 32 * 2**20
 
@@ -62,6 +63,10 @@ class RecordedRun(NamedTuple):
     @property
     def is_drift_check(self) -> bool:
         return self.record.type == DRIFT_CHECK
+
+    @property
+    def changes_state(self) -> bool:
+        return self.record.type in (_UPDATE, DESTROY)
 
     @property
     def has_deployed(self) -> bool:

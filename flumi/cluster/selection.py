@@ -16,10 +16,16 @@ KINDS: dict[str, type[ManagedObject]] = {"program": StoredProgram, "stack": Stor
 
 
 async def get_object(client: Client, kind: type[Managed], key: ObjectKey) -> Managed:
+    if found := await find_object(client, kind, key):
+        return found
+    raise FlumiError(f"{kind.resource.kind} {key} not found")
+
+
+async def find_object(client: Client, kind: type[Managed], key: ObjectKey) -> Managed | None:
     try:
         return kind(await client.get(kind.resource, key))
     except NotFound:
-        raise FlumiError(f"{kind.resource.kind} {key} not found") from None
+        return None
 
 
 async def list_objects(

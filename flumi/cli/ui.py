@@ -1,0 +1,57 @@
+"""`flumi ui`, which shows the cluster in a browser."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from flumi.cli.connecting import on_cluster
+from flumi.cli.options import Parsed, say
+from flumi.cli.selecting import namespace_options
+from flumi.network.addresses import Address
+
+if TYPE_CHECKING:
+    from kube.client import Client
+
+_REQUEST_SECONDS = 10
+
+
+@click.command()
+@namespace_options
+@click.option("-A", "--all-namespaces", is_flag=True, help="Show every namespace.")
+@click.option(
+    "--address",
+    type=Parsed("address", Address.parse_loopback),
+    default="127.0.0.1:0",
+    help="The loopback address to listen on. Port 0 means any free port.",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def ui(address: Address, no_browser: bool, all_namespaces: bool, **options: Any) -> None:
+    """Serve a web view of the Stacks until interrupted. It acts with your own permissions.
+
+    Without -n, it shows all namespaces if you may list them, and otherwise your context's.
+    """
+    import logging
+    import threading
+    import webbrowser
+
+    from flumi import logs
+    from flumi.cli.signals import signal_as_event
+    from flumi.web.server import serving_view
+
+    logs.configure(logging.WARNING, "console")
+    namespace = "" if all_namespaces else options["namespace"] or None
+
+    def on_sign_in(next_url: str) -> None:
+        say("A browser has signed in. The address below is for another one.")
+        click.echo(next_url)
+
+    async def serve(client: "Client") -> None:
+        with signal_as_event() as stopped:
+            async with serving_view(client, address, namespace, on_sign_in) as url:
+                say("Open this address, which works once. Press Ctrl-C to stop.")
+                click.echo(url)
+                if not no_browser:  # Some browsers return only when they are closed.
+                    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+                await stopped.wait()
+
+    on_cluster(options, serve, request_seconds=_REQUEST_SECONDS)

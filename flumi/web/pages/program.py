@@ -1,0 +1,38 @@
+"""The page of one Program."""
+
+import shlex
+
+from controllers.stack.spec.sources import PROGRAM_KIND, SourceRef, source_object
+from fileserver.archive import files_in
+from fileserver.errors import InvalidProgram
+from fileserver.programs import Program
+from flumi.cluster.objects import StoredProgram, StoredStack
+from flumi.cluster.selection import get_object
+from flumi.web.site import Page, Visit, if_readable
+
+
+async def program_page(visit: Visit) -> Page:
+    program = await get_object(visit.client, StoredProgram, visit.key)
+    artifact = program.status.artifact
+    values = {
+        "program": program,
+        "artifact": artifact,
+        "curl": artifact and f"curl -fsS --url {shlex.quote(artifact.url)} | tar -xzO",
+        "files": _files_of(program),
+        "users": await if_readable(_stacks_that_use(visit, SourceRef(PROGRAM_KIND, program.key))),
+    }
+    return Page("program.html", f"Program {program.key.name}", values)
+
+
+def _files_of(program: StoredProgram) -> dict[str, str]:
+    """Render the files as the file server does, which is seldom reachable from here."""
+    try:
+        artifact = Program.from_object(program.manifest).render()
+    except InvalidProgram:
+        return {}
+    return {name: content.decode() for name, content in files_in(artifact.tarball)}
+
+
+async def _stacks_that_use(visit: Visit, source: SourceRef) -> list[StoredStack]:
+    stacks = await visit.site.stacks.current()
+    return [stack for stack in stacks if source_object(stack.spec.origin) == source]

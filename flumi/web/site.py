@@ -1,0 +1,119 @@
+"""What all requests share, and what one request asks for."""
+
+import time
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar, cast
+
+from aiohttp import web
+from cachetools import LRUCache
+
+from flumi.cluster.live_logs import LiveLogs
+from flumi.cluster.live_stacks import LiveStacks
+from flumi.cluster.objects import StoredStack
+from flumi.errors import FlumiError
+from flumi.web.links import Links
+from kube.client import Client
+from kube.errors import Forbidden, KindNotServed, Unauthorized
+from kube.objects import ObjectKey
+
+BRIEFLY = 5
+A_MINUTE = 60
+_UPDATE_HEADER = "Flumi-Update"
+_MAX_KEPT = 64
+_SUCCESS_SECONDS = 15
+
+_Read = TypeVar("_Read")
+
+
+class Notice(NamedTuple):
+    """What has come of an action. The address that follows the action names it by an id."""
+
+    text: str
+    is_failure: bool
+    time: float
+    comment: str = ""
+
+    @property
+    def is_shown(self) -> bool:
+        """A success soon goes, since the page then shows what has come of it."""
+        return self.is_failure or time.time() - self.time < _SUCCESS_SECONDS
+
+
+class Unreadable(NamedTuple):
+    """Stands in for a part of a page that cannot be had, while the rest can."""
+
+    why: str
+
+
+class Page(NamedTuple):
+    template: str
+    title: str
+    values: dict[str, Any]
+    status: int = 200
+
+
+@dataclass
+class Site:
+    client: Client
+    links: Links
+    stacks: LiveStacks
+    logs: LiveLogs
+    user: str = ""
+    notices: LRUCache[str, Notice] = field(default_factory=lambda: LRUCache(_MAX_KEPT))
+    kept: LRUCache[Hashable, tuple[float, object]] = field(
+        default_factory=lambda: LRUCache(_MAX_KEPT)
+    )
+
+
+class Visit:
+    def __init__(self, site: Site, request: web.Request) -> None:
+        self.site = site
+        self.client = site.client
+        self.links = site.links
+        self._request = request
+
+    @property
+    def key(self) -> ObjectKey:
+        """The Stack or the Program that the address names."""
+        return ObjectKey(self._request.match_info["namespace"], self.part("name"))
+
+    def part(self, name: str) -> str:
+        """Return a part of the path. It is safe in the path of a request to the API server."""
+        key = ObjectKey(self._request.match_info["namespace"], self._request.match_info[name])
+        if not key.is_valid():
+            raise FlumiError(f"no object can be named {key}")
+        return key.name
+
+    def asked(self, name: str) -> str:
+        return self._request.query.get(name, "").strip()
+
+    @property
+    def notice(self) -> Notice | None:
+        return self.site.notices.get(self.asked("notice"))
+
+    async def kept(
+        self, key: Hashable, seconds: float, read: Callable[[], Awaitable[_Read]]
+    ) -> _Read:
+        """Repeat a costly read only that often while a page updates itself. A reload repeats it."""
+        read_at, value = self.site.kept.get(key, (0, None))
+        if _UPDATE_HEADER not in self._request.headers or time.time() - read_at > seconds:
+            read_at = time.time()
+            value = await read()
+            self.site.kept[key] = (read_at, value)
+        return cast(_Read, value)
+
+    async def from_records(
+        self, stack: StoredStack | None, what: Hashable, read: Callable[[], Awaitable[_Read]]
+    ) -> _Read:
+        """Keep a read until the Stack changes. It does so after each new record of its own."""
+        return await self.kept((self.key, stack and stack.version, what), A_MINUTE, read)
+
+
+async def if_readable(read: Awaitable[_Read]) -> _Read | Unreadable:
+    try:
+        return await read
+    except Unauthorized:
+        raise
+    except (FlumiError, Forbidden, KindNotServed) as error:
+        return Unreadable(str(error))
