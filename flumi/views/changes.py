@@ -53,10 +53,10 @@ def format_with(changes: Changes, markup: Markup) -> str:
     return "\n\n".join(block for section in sections for block in section(changes, markup))
 
 
-def remarks_on(changes: Changes) -> list[str]:
-    """Return all that there is to say beside the title and the lists of steps, as plain text."""
+def remarks_on(changes: Changes, markup: Markup) -> list[str]:
+    """Return all that there is to say beside the title and the lists of steps."""
     sections = (_merge, _decisions, _revisions, format_violations, _readers, _notes)
-    return [block for section in sections for block in section(changes, Terminal())]
+    return [block for section in sections for block in section(changes, markup)]
 
 
 def as_json_list(found: Iterable[Changes]) -> str:

@@ -56,6 +56,13 @@ class Terminal(Markup):
         return click.style(text, fg=_COLOURS[line.sign]) if line.sign in _COLOURS else text
 
 
+class PlainText(Terminal):
+    """For a page, which lays out the steps itself and escapes all text."""
+
+    def item(self, text: str) -> str:
+        return f"  • {text}"
+
+
 class Markdown(Markup):
     def quote(self, text: str) -> str:
         """Return the text as a code span, in which Markdown has no links, mentions or HTML."""

@@ -1,5 +1,6 @@
 """Renders the templates. Whatever they print is escaped, and shows its invisible characters."""
 
+import html
 import json
 import re
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from posixpath import normpath
 from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from controllers.api.changes import DRIFT_WORDS, drift_summary_of, summary_of, type_and_name
 from controllers.api.signatures import MAX_COMMENT_LENGTH
@@ -17,9 +18,9 @@ from controllers.api.summary import DRIFTED, StackState
 from flumi.cluster.source_readiness import Readiness
 from flumi.text import literal, one_line
 from flumi.views import changes
-from flumi.views.markup import SIGNS, Terminal
+from flumi.views.markup import SIGNS, PlainText
 from flumi.views.runs import cells_of_run
-from flumi.views.tables import age_cell
+from flumi.views.tables import EMPTY, age_cell
 from flumi.views.values import value_lines
 from flumi.web.guard import FORM_TOKEN
 from flumi.web.site import Unreadable
@@ -56,23 +57,24 @@ def environment(**shared: object) -> Environment:
     templates.tests |= {"https": _is_https, "unreadable": lambda part: type(part) is Unreadable}
     templates.filters |= {
         "advice": _advice,
-        "age": age_cell,
+        "ago": _ago,
         "blocks": _blocks,
         "cells": cells_of_run,
         "differences": changes.differences_in,
         "drift_summary": drift_summary_of,
         "json": partial(json.dumps, ensure_ascii=False),
         "literal": literal,
-        "notes": partial(changes.notes_on, markup=Terminal()),
+        "notes": partial(changes.notes_on, markup=PlainText()),
         "one_line": one_line,
-        "properties": partial(changes.properties_of, markup=Terminal()),
-        "remarks": changes.remarks_on,
-        "result": partial(changes.result_of, markup=Terminal()),
+        "properties": partial(changes.properties_of, markup=PlainText()),
+        "remarks": partial(changes.remarks_on, markup=PlainText()),
+        "result": partial(changes.result_of, markup=PlainText()),
+        "sentence": _sentence,
         "summary": summary_of,
         "tone": lambda state: _TONE_OF_STATE.get(state, "quiet"),
         "type_and_name": type_and_name,
         "value_lines": value_lines,
-        "why_void": partial(changes.why_void, markup=Terminal()),
+        "why_void": partial(changes.why_void, markup=PlainText()),
     }
     return templates
 
@@ -85,6 +87,21 @@ def _visible(printed: object) -> object:
     if text.isprintable():
         return text
     return "\n".join("\t".join(map(literal, line.split("\t"))) for line in text.split("\n"))
+
+
+def _ago(moment: str | None) -> str:
+    """Count no seconds, so that a page at rest stays still."""
+    age = age_cell(moment)
+    if age.endswith("s"):
+        return "just now" if int(age.removesuffix("s")) < 60 else "1m ago"
+    return age if age == EMPTY else f"{age} ago"
+
+
+def _sentence(message: str) -> str:
+    """Turn an error's message, which is written to follow "error:", into a sentence."""
+    first_word, space, rest = message.partition(" ")
+    start = first_word.capitalize() if first_word.isalpha() and first_word.islower() else first_word
+    return f"{start}{space}{rest.removesuffix('.')}."
 
 
 def _is_https(url: str | None) -> bool:
@@ -101,7 +118,8 @@ def _advice(markdown: str) -> Markup:
         page = normpath(f"docs/stacks/{link[2].partition('#')[0]}")
         return f"{link[1]} (see `{page}`)"
 
-    return Markup(_CODE.sub(r"<code>\1</code>", escape(_LINK.sub(page_named, markdown))))
+    escaped = html.escape(_LINK.sub(page_named, markdown))
+    return Markup(_CODE.sub(r"<code>\1</code>", escaped))
 
 
 def _blocks(log: str) -> Iterator[str]:
