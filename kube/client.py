@@ -448,5 +448,7 @@ async def connect(
     acting_as: Impersonation | None = None,
 ) -> AsyncIterator[Client]:
     connection = await Connection.open(kubeconfig, context)
-    async with connection.session:
+    try:
         yield Client(connection, request_seconds, acting_as)
+    finally:
+        await connection.session.close()

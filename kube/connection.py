@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+import aiohttp
 import structlog
 
 from kube.configuration import (
@@ -27,12 +28,7 @@ class Connection:
     def __init__(
         self, source: ConfigurationSource, configuration: Configuration, default_namespace: str
     ) -> None:
-        # With trust_env, aiohttp looks for proxies and .netrc on every request.
-        configuration.trust_env = False
-        configuration.connection_pool_maxsize = 0  # Callers bound their own concurrency.
-        # Many cluster CAs do not meet the strict X.509 rules of newer Python versions.
-        configuration.disable_strict_ssl_verification = True
-        self.session = RESTClientObject(configuration).pool_manager
+        self.session = _new_session(configuration)
         self.server = server_in(configuration)
         self.server_name: str | None = configuration.tls_server_name
         self.proxy: str | None = configuration.proxy or proxy_for(self.server)
@@ -40,6 +36,7 @@ class Connection:
         self.context = source.context
         self._source = source
         self._authorization = authorization_in(configuration)
+        self._was_refused = False
         self._read_at = time.monotonic()
         self._rereading: asyncio.Task[None] | None = None
 
@@ -63,6 +60,7 @@ class Connection:
 
         Tokens rotate, so the credentials are read again when they are old or were refused.
         """
+        self._was_refused |= refused
         max_age = _TOKEN_MIN_AGE_SECONDS if refused else _TOKEN_MAX_AGE_SECONDS
         # Read in the background, because a credential plugin may hang while the old token still
         # works.
@@ -78,9 +76,27 @@ class Connection:
             # After `kubectl config use-context`, the new token may belong to another cluster.
             if server_in(configuration) == self.server:
                 self._authorization = authorization_in(configuration)
-        except BadConfiguration as error:
+                if self._was_refused and configuration.cert_file:
+                    await self._use_certificate_in(configuration)
+        except (BadConfiguration, OSError) as error:
             log.warning("cannot reload the credentials; keeping the old ones", error=str(error))
         finally:
             remove_temporary_files()
+            self._was_refused = False
             self._read_at = time.monotonic()
             self._rereading = None
+
+    async def _use_certificate_in(self, configuration: Configuration) -> None:
+        """A connection keeps the certificate with which it began, so all are replaced."""
+        refused_session = self.session
+        self.session = _new_session(configuration)
+        await refused_session.close()
+
+
+def _new_session(configuration: Configuration) -> aiohttp.ClientSession:
+    # With trust_env, aiohttp looks for proxies and .netrc on every request.
+    configuration.trust_env = False
+    configuration.connection_pool_maxsize = 0  # Callers bound their own concurrency.
+    # Many cluster CAs do not meet the strict X.509 rules of newer Python versions.
+    configuration.disable_strict_ssl_verification = True
+    return RESTClientObject(configuration).pool_manager
