@@ -3,7 +3,9 @@
 import base64
 import gzip
 import time
+from collections import Counter
 
+from agent.diffs import Diff, ResourceChange, ShownValue, ValueChange, pack
 from controllers.api.workspace_pods import name_as_label
 from kube.objects import timestamp
 from tests.support.cluster import unique
@@ -43,6 +45,11 @@ def with_plan(reason, plan_id, *, hours=0, **fields):
     return status_with(reason, plan=plan, **fields)
 
 
+def step(op, name, old="one", new="two"):
+    change = ValueChange(path="content", old=ShownValue(value=old), new=ShownValue(value=new))
+    return ResourceChange(op=op, urn=f"urn:pulumi:dev::app::a:b:File::{name}", values=(change,))
+
+
 def rows_of(table):
     """Read a table into one dict for each row."""
     heading, *lines = table.splitlines()
@@ -76,7 +83,7 @@ class Fleet:
     def delete(self, name):
         self.cluster.call("DELETE", f"{self.path}/stacks/{name}")
 
-    def record(self, stack, name, *, hours=0, log="", **fields):
+    def record(self, stack, name, *, hours=0, log="", labels=None, **fields):
         """Create a record without an owner. Its Stack need not exist."""
         record = {"stack": stack, "type": name.rpartition("-")[0], "state": "succeeded"}
         record |= {"endTime": ago(hours), "log": packed(log), **fields}
@@ -85,10 +92,34 @@ class Fleet:
             "pulumi.com/stack-uid": unique("uid"),
             "pulumi.com/run-type": record["type"],
             "pulumi.com/run-state": record["state"],
+            **(labels or {}),
         }
         manifest = {"apiVersion": "pulumi.com/v1", "kind": "StackRun", "record": record}
         metadata = {"name": name, "labels": labels}
         self.cluster.call("POST", f"{self.path}/stackruns", manifest | {"metadata": metadata})
+
+    def propose(self, stack, plan_id, steps, *, log="", record=None, **status):
+        """Let a plan wait, with its record and with the values of those `ResourceChange`s."""
+        run = f"plan-{plan_id}"
+        listed = [{"op": step.op, "urn": step.urn} for step in steps[:50]]
+        plan = {"counts": Counter(step.op for step in steps), "steps": listed}
+        uid = self.get(stack)["metadata"]["uid"]
+        labels = {"pulumi.com/stack-uid": uid, "pulumi.com/plan-id": plan_id}
+        self.record(stack, run, log=log, labels=labels, plan=plan_id, **plan, **record or {})
+        diff = {"apiVersion": "pulumi.com/v1", "kind": "StackDiff"}
+        diff["metadata"] = {"name": run, "labels": labels}
+        diff["diff"] = base64.b64encode(pack(Diff(steps=tuple(steps)))).decode()
+        self.cluster.call("POST", f"{self.path}/stackdiffs", diff)
+        waiting = with_plan("AwaitingApproval", plan_id) | status
+        waiting["plan"] |= plan
+        # A merge patch would keep the counts of the plan before.
+        self.cluster.call(
+            "PUT", f"{self.path}/stacks/{stack}/status", self.get(stack) | {"status": waiting}
+        )
+
+    def annotations(self, name):
+        found = self.get(name)["metadata"].get("annotations", {})
+        return {key.removeprefix("pulumi.com/"): value for key, value in found.items()}
 
     def flumi(self, *arguments, status=0):
         return invoke("-n", self.name, *arguments, status=status, env=self.env)

@@ -15,6 +15,7 @@ from tests.support.commands import run
         ("flumi.manager.process", "controllers.stack cryptography grpc"),
         ("flumi.manager.stacks", "cryptography grpc google.protobuf dulwich rapidfuzz"),
         ("flumi.manager.stacks", "controllers.stack.forges.forge flumi.views flumi.cluster"),
+        ("flumi.cli.manager, flumi.manager.stacks, flumi.views.comment", "flumi.web jinja2"),
         ("controllers.stack.forges.gitea", "controllers.stack.forges.github"),
     ],
 )
