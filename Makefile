@@ -11,7 +11,7 @@ install_with = { ! $(PIP) config list | grep -q index \
 # Without cached bytecode the manager takes twice as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick simulate conformance interop soak fuzz image-check cluster-check lint install bench generate lock clean
+.PHONY: demo test quick simulate conformance screenshot interop soak fuzz image-check cluster-check lint install bench generate lock clean
 
 demo: install
 	@$(BIN)/flumi demo
@@ -27,7 +27,7 @@ quick: lint
 simulate: $(VENV)/.dev
 	$(BIN)/python -m tests.simulation $(SIMULATE)
 
-# Needs Go, which fetches this version of itself.
+# Needs chromium on PATH, and Go, which fetches this version of itself.
 GO := CGO_ENABLED=0 GOTOOLCHAIN=go1.27.3 GOWORK=off go
 BUILT := $(abspath $(VENV))/conformance
 QUICKLY := -buildvcs=false -gcflags='all=-dwarf=false -l'
@@ -56,6 +56,10 @@ $(BUILT)/pulumi: $(wildcard tests/conformance/pulumi/*)
 	$(GO) -C $(<D) build $(QUICKLY) -o $@ \
 		-ldflags="-s -w -X $(PULUMI_MODULE)/sdk/v3/go/common/version.Version=$$version" \
 		$(PULUMI_MODULE)/pkg/v3/cmd/pulumi
+
+# Makes the README's picture again. It needs chromium on PATH.
+screenshot: $(VENV)/.dev
+	$(BIN)/python -m tests.support.screenshot
 
 # make interop SOURCE_CONTROLLER=BINARY FLUX_CRDS=DIR [PEER_CRDS=DIR]
 interop: $(VENV)/.dev

@@ -20,6 +20,7 @@ from benchmarks import (
     pushes,
     rendering,
     stacks,
+    web_view,
 )
 from benchmarks.peer import Contender
 from flumi.sandbox.sandbox import Sandbox
@@ -52,6 +53,8 @@ OWN = {
     "polls": many_stacks.polls,
     "push": pushes.seen_at_once,
     "fleet": fleet.listings,
+    "ui": web_view.overview,
+    "ui-plan": web_view.large_plan,
 }
 ON_A_KUBELET = {"pod-start": node.pod_start}
 """These need what `make cluster-check` needs, so they run only when they are named."""

@@ -18,6 +18,7 @@ import yaml
 from tests.support.commands import FLUMI, ROOT, alive, run
 from tests.support.manager import request
 from tests.support.waiting import eventually
+from tests.support.web_view import running_view
 
 
 @contextmanager
@@ -124,12 +125,12 @@ def test_the_sandbox_ends_when_a_component_dies(tmp_path):
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
-@pytest.mark.long
-def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
+@pytest.fixture
+def from_wheel(tmp_path):
+    """The `flumi` of a wheel that is installed outside the checkout."""
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
-    home, scratch = tmp_path / "venv", tmp_path / "tmp"
+    home = tmp_path / "venv"
     venv.create(home, symlinks=True)
-    scratch.mkdir()
     install = ("--python", home / "bin/python", "install", "--no-deps", "--no-index")
     run(sys.executable, "-m", "pip", *install, *tmp_path.glob("*.whl"))
     # The dependencies are borrowed from this environment. Its link to the checkout is not.
@@ -137,9 +138,25 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     where = run(home / "bin/python", "-c", "import flumi; print(flumi.__file__)", cwd=tmp_path)
     assert where.stdout.startswith(str(site))
+    return home / "bin/flumi"
 
+
+@pytest.mark.long
+def test_the_web_view_has_its_templates_and_files_in_a_wheel(from_wheel, cluster):
+    with running_view(program=from_wheel, env=cluster.sandbox.environment) as view:
+        elements = view.sign_in().page("/").elements
+        files = {
+            each.get("src") or each["href"] for tag, each in elements if tag in ("link", "script")
+        }
+        assert {view.send(path).status for path in files} == {200}
+
+
+@pytest.mark.long
+def test_the_demo_runs_from_a_wheel_outside_the_checkout(from_wheel, tmp_path):
+    scratch = tmp_path / "tmp"
+    scratch.mkdir()
     theirs = {"PULUMI_BACKEND_URL": f"file://{tmp_path}/theirs", "TMPDIR": str(scratch)}
-    story = run(home / "bin/flumi", "demo", cwd=tmp_path, env=os.environ | theirs).stdout
+    story = run(from_wheel, "demo", cwd=tmp_path, env=os.environ | theirs).stdout
     steps = ["$ kubectl apply", "$ curl", "Hello, world!", '"2@sha256:', '=> "Good morning']
     steps += ["$ flumi approve", "3 unchanged", "3 to delete", "folder is empty", "are gone"]
     positions = [story.index(step) for step in steps]

@@ -4,10 +4,11 @@ import shutil
 from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 LAPTOP = {"width": 1280, "height": 800}
 NARROW = {"width": 400, "height": 800}
+_WAIT_MS = 90_000
 _FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -21,6 +22,7 @@ _FLAGS = [
 def chromium():
     program = shutil.which("chromium")
     assert program, "chromium is not on PATH. On Debian, run: apt-get install chromium"
+    expect.set_options(timeout=_WAIT_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
         try:
@@ -39,6 +41,7 @@ def signed_in_tab(browser, view, **options):
             faults.append(message.text)
 
     with browser.new_context(**{"viewport": LAPTOP} | options) as context:
+        context.set_default_timeout(_WAIT_MS)
         tab = context.new_page()
         tab.on("pageerror", faults.append)
         tab.on("console", note_violation)

@@ -23,10 +23,9 @@ def deploy_platform(sandbox, folder):
     follow(page, "".join(exports), cwd=example)
 
 
-def take_screenshot(tab, path):
+def open_waiting_plan(tab):
     tab.get_by_role("link", name="Read the plan of production/network").click()
     tab.get_by_role("button", name="Approve").wait_for()
-    tab.screenshot(path=path)
 
 
 def main():
@@ -37,7 +36,8 @@ def main():
             chromium() as browser,
             signed_in_tab(browser, view, viewport={"width": 1100, "height": 800}) as tab,
         ):
-            take_screenshot(tab, ROOT / "docs/web-view.png")
+            open_waiting_plan(tab)
+            tab.screenshot(path=ROOT / "docs/web-view.png")
 
 
 if __name__ == "__main__":

@@ -88,6 +88,12 @@ class View:
             connection.request(method, target.removeprefix(self.origin), body, sent)
             return Answer(connection.getresponse())
 
+    def download(self, path):
+        """Return a page's bytes, without the time that it takes to parse them."""
+        with closing(http.client.HTTPConnection(self.host, timeout=60)) as connection:
+            connection.request("GET", self.root + path, headers={"Cookie": self.cookie})
+            return connection.getresponse().read()
+
     def sign_in(self):
         self.cookie = self.send(self.take_address()).headers["Set-Cookie"].partition(";")[0]
         return self
