@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kube.client import Client
 
 _REQUEST_SECONDS = 10
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.command()
@@ -30,6 +31,7 @@ def ui(address: Address, no_browser: bool, all_namespaces: bool, **options: Any)
 
     Without -n, it shows all namespaces if you may list them, and otherwise your context's.
     """
+    import gc
     import logging
     import threading
     import webbrowser
@@ -39,6 +41,9 @@ def ui(address: Address, no_browser: bool, all_namespaces: bool, **options: Any)
     from flumi.web.server import serving_view
 
     logs.configure(logging.WARNING, "console")
+    # A list of Stacks makes many objects at once, and each collection would scan them all again.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     namespace = "" if all_namespaces else options["namespace"] or None
 
     def on_sign_in(next_url: str) -> None:

@@ -66,13 +66,17 @@ class LiveStacks:
 
     async def _list(self, namespace: str) -> int:
         """Replace the copy, and return the version from which to watch."""
-        pages = [page async for page in self._client.list_pages(STACKS, namespace, "")]
-        stacks = (self._parsed(manifest) for page in pages for manifest in page["items"] or ())
-        self._known = {stack.key: stack for stack in stacks}
+        listed: list[StoredStack] = []
+        async for page in self._client.list_pages(STACKS, namespace, ""):
+            stacks = [self._known_or_new(manifest) for manifest in page["items"] or ()]
+            # This runs while the API server builds the next page.
+            asyncio.get_running_loop().call_soon(_parse, stacks)
+            listed += stacks
+        self._known = {stack.key: stack for stack in listed}
         self.namespace = namespace
-        return int(pages[-1]["metadata"]["resourceVersion"])
+        return int(page["metadata"]["resourceVersion"])
 
-    def _parsed(self, manifest: Json) -> StoredStack:
+    def _known_or_new(self, manifest: Json) -> StoredStack:
         """Keep the known object if it is unchanged, since it has parsed its parts already."""
         stack = StoredStack(manifest)
         known = self._known.get(stack.key)
@@ -93,3 +97,8 @@ class LiveStacks:
                 if time.time() - started < _SHORTEST_WATCH_SECONDS:
                     return  # A proxy may end every watch at once.
                 self._heard_at = time.time()
+
+
+def _parse(stacks: list[StoredStack]) -> None:
+    for stack in stacks:
+        _ = stack.summary, stack.spec

@@ -76,6 +76,8 @@ def environment(**shared: object) -> Environment:
         "value_lines": value_lines,
         "why_void": partial(changes.why_void, markup=PlainText()),
     }
+    for name in templates.list_templates():
+        templates.get_template(name)  # No page then has to wait while its template is compiled.
     return templates
 
 

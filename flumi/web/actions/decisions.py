@@ -19,8 +19,8 @@ def actions_for(stack: StoredStack, plan_id: str, changes: Changes | None) -> li
     if changes and changes.previewed:
         is_approved = early_approval.is_only_approved_early(stack, plan_id)
         return [WithdrawApproval() if is_approved else ApproveEarly()]
-    override = [OverrideWindow()] if stack.status.closed_window else []
-    return [Approve(), *override, Reject()]
+    # The status names a window only once the plan waits for nothing else.
+    return [OverrideWindow() if stack.status.closed_window else Approve(), Reject()]
 
 
 class _Decision(Action):
@@ -92,7 +92,7 @@ class Approve(_Approval):
 
 class OverrideWindow(Approve):
     name = "override"
-    label = "Approve and override the window"
+    label = "Override the window"
     overrides_window = True
 
 

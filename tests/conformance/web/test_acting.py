@@ -138,7 +138,8 @@ def test_one_plan_is_rejected_and_the_next_overrides_a_window(stacks, open_stack
     stacks.rewrite(program, "two")
     follow(tab, name)
     follow(tab, "Read the plan")
-    press_and_confirm(tab, "Approve and override the window", "in spite of the window holiday")
+    press(tab, "Approve")
+    press_and_confirm(tab, "Override the window", "in spite of the window holiday")
     expect(tab.get_by_text("The run of this plan")).to_contain_text("succeeded")
     assert stacks.content(program) == "two"
 
