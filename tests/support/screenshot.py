@@ -34,7 +34,7 @@ def main():
         with (
             running_view(env=sandbox.environment) as view,
             chromium() as browser,
-            signed_in_tab(browser, view, viewport={"width": 1100, "height": 800}) as tab,
+            signed_in_tab(browser, view, viewport={"width": 1100, "height": 812}) as tab,
         ):
             open_waiting_plan(tab)
             tab.screenshot(path=ROOT / "docs/web-view.png")
