@@ -112,6 +112,11 @@ class Row(NamedTuple):
     """How many failed attempts in a row stall the Stack, if an attempt fails for this reason."""
 
 
+_AFTER_A_FAILURE = (
+    "Fix the cause. An edit or `flumi reconcile` starts a run at once. If a download times"
+    " out, check the [NetworkPolicies](../guides/install.md#reaching-fluxs-sources)."
+)
+
 REASONS: dict[Reason, Row] = {
     Reason.PROCESSING_COMPLETED: Row(
         READY, Retry.NOT_NEEDED, "The last run succeeded, and no other run is due."
@@ -161,14 +166,13 @@ REASONS: dict[Reason, Row] = {
         Retry.WITH_BACKOFF,
         "An update, a destroy or a plan failed. The message has the error and the next attempt's"
         " time.",
-        "Fix the cause. An edit or `flumi reconcile` starts a run at once. If a download times"
-        " out, check the [NetworkPolicies](../guides/install.md#reaching-fluxs-sources).",
+        _AFTER_A_FAILURE,
     ),
     Reason.PREVIEW_FAILED: Row(
         RECONCILING,
         Retry.WITH_BACKOFF,
         "A preview failed.",
-        "Do the same as for `RetryingAfterFailure`.",
+        _AFTER_A_FAILURE,
     ),
     Reason.PREREQUISITE_NOT_SATISFIED: Row(
         RECONCILING,
@@ -222,7 +226,7 @@ REASONS: dict[Reason, Row] = {
         STALLED,
         Retry.WITH_BACKOFF,
         "Four or more attempts in a row have failed.",
-        "Do the same as for `RetryingAfterFailure`.",
+        _AFTER_A_FAILURE,
         stalls_after=FAILURES_BEFORE_STALL,
     ),
     Reason.UPDATE_CONFLICT: Row(
@@ -386,7 +390,7 @@ REASONS: dict[Reason, Row] = {
         None,
         Retry.WITH_BACKOFF,
         "The workspace pod could not start, and other Stacks were waiting for a workspace.",
-        "If it happens again, do the same as for `WorkspaceFailed`.",
+        "If it happens again, find the pod's events with `kubectl describe pod`.",
         stalls_after=GIVE_WAYS_BEFORE_STALL,
     ),
     Reason.TIMEOUT: Row(

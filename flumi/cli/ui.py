@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from flumi.cli.connecting import on_cluster
-from flumi.cli.options import Parsed, say
-from flumi.cli.selecting import namespace_options
+from flumi.cli.completion import complete_namespace
+from flumi.cli.connecting import impersonation_options, on_cluster
+from flumi.cli.options import NAMESPACE, Parsed, cluster_options, say
 from flumi.network.addresses import Address
 
 if TYPE_CHECKING:
@@ -17,8 +17,19 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.command()
-@namespace_options
-@click.option("-A", "--all-namespaces", is_flag=True, help="Show every namespace.")
+@click.option(
+    "-n",
+    "--namespace",
+    type=NAMESPACE,
+    shell_complete=complete_namespace,
+    help="Show only this namespace. Default: all if you may list their Stacks, and otherwise the"
+    " kubeconfig context's.",
+)
+@cluster_options
+@impersonation_options
+@click.option(
+    "-A", "--all-namespaces", is_flag=True, help="Show every namespace, or an error if you may not."
+)
 @click.option(
     "--address",
     type=Parsed("address", Address.parse_loopback),
@@ -27,10 +38,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def ui(address: Address, no_browser: bool, all_namespaces: bool, **options: Any) -> None:
-    """Serve a web view of the Stacks until interrupted. It acts with your own permissions.
-
-    Without -n, it shows all namespaces if you may list them, and otherwise your context's.
-    """
+    """Serve a web view of the Stacks until interrupted. It acts with your own permissions."""
     import gc
     import logging
     import threading

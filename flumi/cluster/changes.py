@@ -81,13 +81,18 @@ async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
     is_refused = status.failure_is_current and last and last.reason == Reason.POLICY_VIOLATED
     if is_refused and last and last.name and not status.plan and stack.is_observed:
         return await changes_of_run(client, stack.key, last.name)
-    require_at_rest(stack)
+    status_says = f"Its status says: {one_line(stack.summary.message)}"
+    if not is_at_rest(stack):
+        raise FlumiError(
+            f"{stack} is not at rest, so any plan may be outdated: use `flumi wait` first."
+            f" {status_says}"
+        )
     own_plan = status.plan or (status.rejection.plan if status.rejection else None)
     if own_plan:
         return await _changes_of_own_plan(client, stack, own_plan)
     if last and last.name and last.type == _PREVIEW and last.state == SUCCEEDED:
         return await changes_of_run(client, stack.key, last.name)
-    raise FlumiError(f"{stack} has no plan now. {_status_says(stack)}")
+    raise FlumiError(f"{stack} has no plan now. {status_says}")
 
 
 async def changes_of_plan_id(client: Client, stack: StoredStack, plan_id: str) -> Changes | None:
@@ -103,12 +108,9 @@ async def changes_of_plan_id(client: Client, stack: StoredStack, plan_id: str) -
     return None
 
 
-def require_at_rest(stack: StoredStack) -> None:
-    if stack.summary.state in (StackState.PENDING, *IN_PROGRESS):
-        raise FlumiError(
-            f"{stack} is not at rest, so any plan may be outdated: use `flumi wait` first."
-            f" {_status_says(stack)}"
-        )
+def is_at_rest(stack: StoredStack) -> bool:
+    """Otherwise the manager is at work on the Stack, and may be about to replace its plan."""
+    return stack.summary.state not in (StackState.PENDING, *IN_PROGRESS)
 
 
 async def changes_of_drift_check(client: Client, stack: StoredStack) -> Changes:
@@ -276,10 +278,6 @@ def _changes_in_record(run: RecordedRun) -> Changes:
 
 def without_values(steps: Sequence[Step] | None) -> tuple[ResourceChange, ...]:
     return tuple(ResourceChange(**asdict(step)) for step in steps or ())
-
-
-def _status_says(stack: StoredStack) -> str:
-    return f"Its status says: {one_line(stack.summary.message)}"
 
 
 def _check_failed(stack: StoredStack, error: str) -> FlumiError:

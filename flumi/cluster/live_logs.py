@@ -1,15 +1,15 @@
 """Follows the output of runs in progress, for as long as somebody asks for it."""
 
 import asyncio
-from contextlib import suppress
 
 from agent.engine.run_log import RunLog
 from flumi.cluster.logs import PULUMI_EVENT, LogLine, LogReader
 from flumi.cluster.objects import StoredStack
+from flumi.errors import FlumiError
 from kube.client import Client
 from kube.errors import KubeError
 
-_IDLE_SECONDS = 30
+_PERIOD_SECONDS = 30
 _FIRST_LINES_SECONDS = 0.2
 
 
@@ -39,25 +39,31 @@ class _Follower:
     """Reads the pod's log until nobody has asked for a while."""
 
     def __init__(self, client: Client, stack: StoredStack, run: str) -> None:
-        self.error: KubeError | None = None
         self._output = RunOutput(run)
-        self._idle = asyncio.timeout(_IDLE_SECONDS)
-        self.task = asyncio.create_task(self._follow(client, stack), name=f"follow {run}")
+        self._reader = LogReader(client, self._output.take, lambda _: None)
+        self._error: KubeError | None = None
+        self._is_wanted = True
+        self.task = asyncio.create_task(self._follow(stack), name=f"follow {run}")
 
     def text(self) -> str:
-        if self.error:
-            raise self.error
-        with suppress(RuntimeError):  # The task is not within its time limit.
-            self._idle.reschedule(asyncio.get_running_loop().time() + _IDLE_SECONDS)
+        self._is_wanted = True
+        if error := self._error or self._reader.outage:
+            raise FlumiError(f"the pod's log cannot be read: {error}")
         return self._output.log.text()
 
-    async def _follow(self, client: Client, stack: StoredStack) -> None:
-        try:
-            with suppress(TimeoutError):
-                async with self._idle:
-                    await LogReader(client, self._output.take, lambda _: None).follow(stack)
-        except KubeError as error:
-            self.error = error
+    async def _follow(self, stack: StoredStack) -> None:
+        """Connect again after each period, since a dead connection looks like a silent run."""
+        while self._is_wanted:
+            self._is_wanted = False
+            try:
+                async with asyncio.timeout(_PERIOD_SECONDS):
+                    await self._reader.follow(stack)
+                return  # The Stack is deleted.
+            except TimeoutError:
+                continue
+            except KubeError as error:
+                self._error = error
+                return
 
 
 class LiveLogs:

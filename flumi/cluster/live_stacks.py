@@ -30,7 +30,7 @@ class LiveStacks:
         self._may_narrow = namespace is None
         self._client = client
         self._known: dict[ObjectKey, StoredStack] = {}
-        self._listing = asyncio.Lock()
+        self._listing: asyncio.Task[None] | None = None
         self._watching: asyncio.Task[None] | None = None
         # These are times of the wall clock, which goes on while a laptop sleeps.
         self._heard_at = 0.0
@@ -39,18 +39,22 @@ class LiveStacks:
     async def current(self) -> list[StoredStack]:
         """Return the Stacks, sorted by namespace and name."""
         self._asked_at = time.time()
-        async with self._listing:
-            if not self._is_current():
-                await self.close()
-                version = await self._list_what_is_allowed()
-                self._heard_at = time.time()
-                self._watching = asyncio.create_task(self._watch(version), name="watch Stacks")
+        if not self._is_current():
+            # Callers share one list and its error, so none has to wait for another's time limit.
+            if self._listing is None or self._listing.done():
+                self._listing = asyncio.create_task(self._start_again(), name="list Stacks")
+            await asyncio.shield(self._listing)
         return [self._known[key] for key in sorted(self._known)]
 
     async def close(self) -> None:
-        if self._watching:
-            self._watching.cancel()
-            await asyncio.wait([self._watching])
+        await _stop(self._listing)
+        await _stop(self._watching)
+
+    async def _start_again(self) -> None:
+        await _stop(self._watching)
+        version = await self._list_what_is_allowed()
+        self._heard_at = time.time()
+        self._watching = asyncio.create_task(self._watch(version), name="watch Stacks")
 
     def _is_current(self) -> bool:
         is_watching = self._watching is not None and not self._watching.done()
@@ -97,6 +101,12 @@ class LiveStacks:
                 if time.time() - started < _SHORTEST_WATCH_SECONDS:
                     return  # A proxy may end every watch at once.
                 self._heard_at = time.time()
+
+
+async def _stop(task: asyncio.Task[None] | None) -> None:
+    if task:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
 
 
 def _parse(stacks: list[StoredStack]) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,6 +49,8 @@ class LogReader:
     """Delivers each line of a Stack's pods once, even if it has to connect again."""
 
     def __init__(self, client: Client, deliver: Callable[[LogLine], None], report: Report) -> None:
+        self.outage: Unavailable | None = None
+        """Why `follow` cannot read the log at the moment."""
         self._client = client
         self._deliver = deliver
         self._report = report
@@ -73,14 +74,18 @@ class LogReader:
         """Deliver the logs of the current pod and of later ones, until the Stack is deleted."""
         is_waiting = False
         while await read_again(self._client, stack):
-            # The pod was deleted, or the connection was lost.
-            with suppress(NotFound, Unavailable):
+            try:
                 pod = await self._pod_of(stack)
                 if pod:
                     await self._read_pod(pod, follow=True)
                 elif not is_waiting:
                     self._report(WaitingForPod(stack))
                 is_waiting = pod is None
+                self.outage = None
+            except NotFound:
+                pass  # The pod was deleted.
+            except Unavailable as error:
+                self.outage = error
             await asyncio.sleep(POLL_SECONDS * 2)
         self._report(StackDeleted(stack))
 
@@ -105,6 +110,7 @@ class LogReader:
     ) -> None:
         number = 0
         async for line in self._client.log_lines(pod, container, follow):
+            self.outage = None
             number += 1
             if number == 1 and line != position.first_line:  # The log is new or was rotated.
                 position.first_line = line

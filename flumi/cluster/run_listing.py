@@ -7,7 +7,8 @@ import orjson
 
 from controllers.api.run_columns import RUN_COLUMNS
 from controllers.api.stack import STACKS
-from controllers.api.stack_run import OWN_RUNS, STACK_RUNS
+from controllers.api.stack_run import OWN_RUNS, STACK_RUNS, STACK_UID
+from flumi.cluster.objects import StoredStack
 from flumi.cluster.records import RecordedRun, labels_of_stacks, newest_first, require_stack
 from flumi.cluster.selection import Selection
 from kube.client import Client
@@ -43,6 +44,11 @@ async def list_runs_briefly(client: Client, stacks: list[ObjectKey]) -> list[Rec
     for stack in sorted(set(stacks) - {run.stack for run in runs}):
         await require_stack(client, stack)
     return runs
+
+
+async def list_own_runs_briefly(client: Client, stack: StoredStack) -> list[RecordedRun]:
+    """Return the runs of that very Stack, without those of an earlier one with its name."""
+    return await _read_columns(client, stack.key.namespace, f"{STACK_UID}={stack.uid}")
 
 
 async def _read_columns(client: Client, namespace: str, labels: str) -> list[RecordedRun]:

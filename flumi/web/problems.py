@@ -34,7 +34,9 @@ _PROBLEMS: dict[type[Exception], Problem] = {
         "The API server does not answer",
         "Check your network or VPN, and whether `kubectl get stacks` works.",
     ),
-    FlumiError: Problem(404, "There is nothing here", "Check the address, or go to the overview."),
+    FlumiError: Problem(
+        404, "This page cannot be shown", "Check its address, and the cause below."
+    ),
 }
 
 

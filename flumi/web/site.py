@@ -1,5 +1,6 @@
 """What all requests share, and what one request asks for."""
 
+import secrets
 import time
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
@@ -21,18 +22,20 @@ BRIEFLY = 5
 A_MINUTE = 60
 _UPDATE_HEADER = "Flumi-Update"
 _MAX_KEPT = 64
-_SUCCESS_SECONDS = 15
+_SUCCESS_SECONDS = 8
 
 _Read = TypeVar("_Read")
 
 
 class Notice(NamedTuple):
-    """What has come of an action. The address that follows the action names it by an id."""
+    """What a form passes to the next page, whose address names it by an id."""
 
-    text: str
-    is_failure: bool
-    time: float
+    text: str = ""
+    """What has come of the action."""
+    is_failure: bool = False
+    time: float = 0
     comment: str = ""
+    """What the user has typed, if the action has not used it yet."""
 
     @property
     def is_shown(self) -> bool:
@@ -65,6 +68,11 @@ class Site:
         default_factory=lambda: LRUCache(_MAX_KEPT)
     )
 
+    def remember(self, notice: Notice) -> str:
+        notice_id = secrets.token_hex(8)
+        self.notices[notice_id] = notice
+        return notice_id
+
 
 class Visit:
     def __init__(self, site: Site, request: web.Request) -> None:
@@ -86,11 +94,12 @@ class Visit:
         return key.name
 
     def asked(self, name: str) -> str:
-        return self._request.query.get(name, "").strip()
+        """Return a value of the query. Several are joined with commas."""
+        return ",".join(self._request.query.getall(name, ())).strip()
 
     @property
-    def notice(self) -> Notice | None:
-        return self.site.notices.get(self.asked("notice"))
+    def notice(self) -> Notice:
+        return self.site.notices.get(self.asked("notice"), Notice())
 
     async def kept(
         self, key: Hashable, seconds: float, read: Callable[[], Awaitable[_Read]]

@@ -103,8 +103,7 @@ class Fleet:
         run = f"plan-{plan_id}"
         listed = [{"op": step.op, "urn": step.urn} for step in steps[:50]]
         plan = {"counts": Counter(step.op for step in steps), "steps": listed}
-        uid = self.get(stack)["metadata"]["uid"]
-        labels = {"pulumi.com/stack-uid": uid, "pulumi.com/plan-id": plan_id}
+        labels = self.owner_label(stack) | {"pulumi.com/plan-id": plan_id}
         self.record(stack, run, log=log, labels=labels, plan=plan_id, **plan, **record or {})
         diff = {"apiVersion": "pulumi.com/v1", "kind": "StackDiff"}
         diff["metadata"] = {"name": run, "labels": labels}
@@ -116,6 +115,10 @@ class Fleet:
         self.cluster.call(
             "PUT", f"{self.path}/stacks/{stack}/status", self.get(stack) | {"status": waiting}
         )
+
+    def owner_label(self, stack):
+        """The label that makes a record that Stack's own, and not an earlier namesake's."""
+        return {"pulumi.com/stack-uid": self.get(stack)["metadata"]["uid"]}
 
     def annotations(self, name):
         found = self.get(name)["metadata"].get("annotations", {})

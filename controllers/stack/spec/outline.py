@@ -18,6 +18,7 @@ class SpecOutline(NamedTuple):
 
     stack_name: str
     preview: bool
+    corrects_drift: bool
     allows_previews: bool
     has_forge: bool
     origin: Origin
@@ -31,6 +32,7 @@ def outline_spec(obj: Json) -> SpecOutline:
     return SpecOutline(
         stack_name=fields.stack,
         preview=bool(fields.preview),
+        corrects_drift=bool(fields.drift_detection and fields.drift_detection.correct),
         allows_previews=fields.pull_requests is not None,
         has_forge=bool(fields.pull_requests and fields.pull_requests.forge),
         origin=origin_in(fields, namespace),

@@ -19,7 +19,7 @@ class Order(NamedTuple):
     client: Client
     stack: StoredStack
     subject: str = ""
-    """The plan, run or commit that was on the screen."""
+    """The plan, run, commit or request that was on the screen."""
     comment: str = ""
     has_option: bool = False
 
@@ -40,6 +40,13 @@ class Action(ABC):
     label: ClassVar[str]
     decision: ClassVar[str | None] = None
     """The annotation of a signed decision. It takes a comment, and a policy may guard it."""
+
+    def subject_in(self, stack: StoredStack) -> str:
+        """Return the run or the request that the action would now be about, if it needs one."""
+        return ""
+
+    def is_still_about(self, order: Order) -> bool:
+        return order.subject != "" and order.subject == self.subject_in(order.stack)
 
     async def check(self, order: Order) -> None:  # noqa: B027 - some actions are always possible
         """Raise FlumiError if the Stack's state does not allow the action."""

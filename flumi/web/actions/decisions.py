@@ -5,7 +5,7 @@ from typing import ClassVar
 from controllers.api.annotations import APPROVED_PLAN, REJECTED_PLAN
 from controllers.api.changes import summary_of
 from flumi.cluster import approval, early_approval
-from flumi.cluster.changes import Changes, changes_of_plan_id, require_at_rest
+from flumi.cluster.changes import Changes, changes_of_plan_id, is_at_rest
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.records import DESTROY, RecordedRun
 from flumi.cluster.watching import within
@@ -58,7 +58,6 @@ class Approve(_Approval):
     async def check(self, order: Order) -> None:
         stack = order.stack
         approval.require_undecided(stack, order.subject)
-        require_at_rest(stack)
         if stack.annotations.overrides_windows_for(order.subject):
             raise FlumiError("the plan is approved already, and overrides the window")
         if not (stack.awaits_decision or self.overrides_window):
@@ -66,6 +65,8 @@ class Approve(_Approval):
             raise FlumiError(
                 f"the plan {'is approved already' if is_approved else 'needs no approval'}"
             )
+        if not is_at_rest(stack):
+            raise FlumiError(f"the Stack is {stack.summary.state}, so the plan may be outdated")
 
     async def perform(self, order: Order) -> str:
         await approval.approve_plan(

@@ -14,7 +14,7 @@ class Offer(NamedTuple):
     why_not: str | None
 
 
-async def offer(visit: Visit, stack: StoredStack, action: Action, subject: str = "") -> Offer:
+async def offer(visit: Visit, stack: StoredStack, action: Action, subject: str) -> Offer:
     """This is only advice. The action checks again, and the API server has the last word."""
     order = Order(visit.client, stack, subject)
     obstacle = await visit.kept(

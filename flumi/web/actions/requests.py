@@ -2,6 +2,7 @@
 
 from flumi.cluster.cancellation import cancel_run
 from flumi.cluster.drift import request_drift_check, require_checkable
+from flumi.cluster.objects import StoredStack
 from flumi.cluster.requests import request_reconciliation, require_not_suspended, set_suspended
 from flumi.errors import FlumiError
 from flumi.web.actions.action import Action, Order, Question
@@ -32,6 +33,15 @@ class CheckDrift(Action):
 
     async def check(self, order: Order) -> None:
         require_checkable(order.stack)
+
+    async def question(self, order: Order) -> Question | None:
+        if not order.stack.spec.corrects_drift:
+            return None
+        effect = (
+            f"{order.stack} corrects drift. So if this check finds any, an update undoes the"
+            " changes that were made outside Pulumi."
+        )
+        return Question([effect, _APPROVAL_APPLIES])
 
     async def perform(self, order: Order) -> str:
         await request_drift_check(order.client, order.stack)
@@ -64,9 +74,12 @@ class Cancel(Action):
     name = "cancel"
     label = "Cancel the run"
 
+    def subject_in(self, stack: StoredStack) -> str:
+        run = stack.status.current_update
+        return (run.name if run else None) or ""
+
     async def check(self, order: Order) -> None:
-        run = order.stack.status.current_update
-        if run is None or run.name != order.subject:
+        if not self.is_still_about(order):
             raise FlumiError(f"the run {order.subject} is no longer in progress")
 
     async def question(self, order: Order) -> Question:

@@ -5,7 +5,7 @@ from controllers.api.stack import SUCCEEDED
 from flumi.cluster import rollback
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.records import RecordedRun
-from flumi.cluster.run_listing import list_runs_briefly
+from flumi.cluster.run_listing import list_own_runs_briefly
 from flumi.cluster.watching import within
 from flumi.errors import FlumiError
 from flumi.web.actions.action import ANSWER_SECONDS, Action, Order, Question
@@ -51,9 +51,12 @@ class WithdrawRollback(Action):
     name = "withdraw-rollback"
     label = "Withdraw the rollback"
 
+    def subject_in(self, stack: StoredStack) -> str:
+        return stack.annotations.rollback.subject if rollback.has_proposal(stack) else ""
+
     async def check(self, order: Order) -> None:
-        if not rollback.has_proposal(order.stack):
-            raise FlumiError(f"{order.stack} has no rollback that is yet to run")
+        if not self.is_still_about(order):
+            raise FlumiError("that rollback has started, or has been withdrawn or replaced")
 
     async def perform(self, order: Order) -> str:
         await rollback.withdraw_proposal(order.client, order.stack)
@@ -65,14 +68,19 @@ class EndRollback(Action):
     label = "End the rollback"
     decision = ROLLBACK
 
+    def subject_in(self, stack: StoredStack) -> str:
+        in_effect = stack.status.rollback
+        return in_effect.request if in_effect and not rollback.has_proposal(stack) else ""
+
     async def check(self, order: Order) -> None:
-        if not order.stack.status.rollback:
-            raise FlumiError(f"{order.stack} is not rolled back")
+        if not self.is_still_about(order):
+            raise FlumiError("that rollback is over, or another one has been proposed since")
 
     async def question(self, order: Order) -> Question:
         in_effect = order.stack.status.rollback
-        undone = f" The rollback has undone {in_effect.instead_of[:12]}." if in_effect else ""
-        return Question([f"This deploys the newest commit of {order.stack} again.{undone}"])
+        assert in_effect  # The check has passed.
+        undone = f"The rollback has undone {in_effect.instead_of[:12]}."
+        return Question([f"This deploys the newest commit of {order.stack} again.", undone])
 
     async def perform(self, order: Order) -> str:
         await rollback.end_rollback(order.client, order.stack, order.comment)
@@ -84,7 +92,7 @@ async def _earlier_deployments(order: Order) -> list[RecordedRun]:
     last = order.stack.status.last_update
     deployed = last.last_successful_commit if last and last.state == SUCCEEDED else None
     updates: dict[str | None, RecordedRun] = {}
-    for run in await list_runs_briefly(order.client, [order.stack.key]):
+    for run in await list_own_runs_briefly(order.client, order.stack):
         if run.has_deployed and run.record.commit not in (None, deployed):
             updates.setdefault(run.record.commit, run)
     return list(updates.values())

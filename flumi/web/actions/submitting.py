@@ -1,6 +1,5 @@
 """Takes a submitted form: checks its action, has it confirmed if need be, and performs it."""
 
-import secrets
 import time
 from collections.abc import Mapping
 
@@ -56,10 +55,8 @@ async def submit(visit: Visit, form: Mapping[str, object]) -> str:
         raise web.HTTPNotFound(text=f"{error}\n") from None
 
     def result(text: str, *, is_failure: bool) -> str:
-        notice_id = secrets.token_hex(8)
-        kept_comment = comment if is_failure else ""
-        visit.site.notices[notice_id] = Notice(text, is_failure, time.time(), kept_comment)
-        return f"{back}?notice={notice_id}"
+        notice = Notice(text, is_failure, time.time(), comment if is_failure else "")
+        return f"{back}?notice={visit.site.remember(notice)}"
 
     try:
         order = await _checked_order(visit, action, fields)
@@ -67,7 +64,8 @@ async def submit(visit: Visit, form: Mapping[str, object]) -> str:
     except (FlumiError, KubeError) as error:
         return result(f"Nothing was done: {error}", is_failure=True)
     if needs_answer:
-        query = {"uid": order.stack.uid, "subject": subject, "comment": order.comment}
+        draft = visit.site.remember(Notice(comment=comment))
+        query = {"uid": order.stack.uid, "subject": subject, "notice": draft}
         return visit.links.action(visit.key, action.name, **query)
     try:
         return result(await action.perform(order), is_failure=False)

@@ -10,13 +10,13 @@ from agent.diffs import ResourceChange
 from flumi.cluster.changes import Changes, changes_of_plan_id, changes_of_record
 from flumi.cluster.objects import StoredStack
 from flumi.cluster.records import RecordedRun, get_run_of_namesake
-from flumi.cluster.run_listing import list_runs_briefly
-from flumi.cluster.selection import find_object, get_object
-from flumi.errors import FlumiError
+from flumi.cluster.run_listing import list_own_runs_briefly
+from flumi.cluster.selection import find_object
 from flumi.views.runs import as_log
 from flumi.views.values import value_lines
 from flumi.web.actions import decisions, requests
 from flumi.web.actions.offering import offer
+from flumi.web.pages.gone import gone_page
 from flumi.web.search import matches
 from flumi.web.site import Page, Unreadable, Visit, if_readable
 
@@ -32,37 +32,39 @@ class ShownStep(NamedTuple):
 class Log(NamedTuple):
     run: str
     text: str | Unreadable
+    result: str = ""
     is_live: bool = False
 
 
 async def plan_page(visit: Visit) -> Page:
-    client = visit.client
     plan_id = visit.part("plan")
-    stack = await get_object(client, StoredStack, visit.key)
+    stack = await find_object(visit.client, StoredStack, visit.key)
+    if stack is None:
+        return await gone_page(visit)
+    status = stack.status
     changes = await _changes_of_plan(visit, stack, plan_id)
-    own_plan = stack.status.plan
-    if changes is None and own_plan is None:
-        raise FlumiError(f"{stack} has no plan {plan_id}, and you can read no record of one")
-    listed = await if_readable(list_runs_briefly(client, [stack.key]))
+    listed = await if_readable(list_own_runs_briefly(visit.client, stack))
     runs = [] if isinstance(listed, Unreadable) else listed
     runs = [run for run in runs if run.record.plan == plan_id]
-    current = stack.status.current_update
-    running = current.name if current and current.plan == plan_id else None
     carried_out = [run for run in runs if run.changes_state]
-    has_started = running or carried_out or stack.status.last_approval_used == plan_id
-    is_open = not (has_started or (changes and changes.is_rejected))
-    actions = decisions.actions_for(stack, plan_id, changes) if is_open else []
-    is_own = own_plan is not None and own_plan.id == plan_id
+    current = status.current_update
+    running = current.name if current and current.plan == plan_id else None
+
+    # A plan that comes out the same again has the id of one that has run.
+    is_own = status.plan is not None and status.plan.id == plan_id
+    has_started = running or carried_out or status.last_approval_used == plan_id
+    is_undecided = is_own or not (has_started or (changes and changes.is_rejected))
+    actions = decisions.actions_for(stack, plan_id, changes) if is_undecided else []
 
     log = None
     if running:
         log = await _live_log(visit, stack, running)
-    elif changes:
+    elif changes and changes.run:
         log = await _recorded_log(visit, stack, runs[0].name if runs else changes.run)
     values = _steps(visit, changes) | {
         "stack": stack,
         "plan_id": plan_id,
-        "is_replaced": is_open and not is_own and not (changes and changes.previewed),
+        "is_replaced": is_undecided and not is_own and not (changes and changes.previewed),
         "running": running,
         "carried_out": carried_out,
         "offers": [await offer(visit, stack, action, plan_id) for action in actions],
@@ -106,14 +108,17 @@ async def _record(visit: Visit, stack: StoredStack | None, name: str) -> Recorde
 
 
 async def _recorded_log(visit: Visit, stack: StoredStack | None, name: str) -> Log:
-    async def read() -> str:
-        return as_log(await _record(visit, stack, name))
+    async def read() -> Log:
+        run = await _record(visit, stack, name)
+        return Log(name, as_log(run), run.record.state)
 
-    return Log(name, await if_readable(read()))
+    log = await if_readable(read())
+    return Log(name, log) if isinstance(log, Unreadable) else log
 
 
 async def _live_log(visit: Visit, stack: StoredStack, name: str) -> Log:
-    return Log(name, await if_readable(visit.site.logs.so_far(stack, name)), is_live=True)
+    text = await if_readable(visit.site.logs.so_far(stack, name))
+    return Log(name, text, is_live=not isinstance(text, Unreadable))
 
 
 def _steps(visit: Visit, changes: Changes | None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from fileserver.archive import files_in
 from fileserver.errors import InvalidProgram
 from fileserver.programs import Program
 from flumi.cluster.objects import StoredProgram, StoredStack
-from flumi.cluster.selection import get_object
+from flumi.cluster.selection import get_object, list_objects
 from flumi.web.site import Page, Visit, if_readable
 
 
@@ -35,4 +35,6 @@ def _files_of(program: StoredProgram) -> dict[str, str]:
 
 async def _stacks_that_use(visit: Visit, source: SourceRef) -> list[StoredStack]:
     stacks = await visit.site.stacks.current()
+    if visit.site.stacks.namespace not in ("", source.key.namespace):
+        stacks += await list_objects(visit.client, StoredStack, source.key.namespace)
     return [stack for stack in stacks if source_object(stack.spec.origin) == source]

@@ -1,4 +1,4 @@
-"""The page of one Stack, or of one that is gone."""
+"""The page of one Stack."""
 
 import asyncio
 
@@ -14,6 +14,7 @@ from flumi.views.resources import tree_rows
 from flumi.web.actions import requests, rollbacks
 from flumi.web.actions.action import Action
 from flumi.web.actions.offering import Offer, offer
+from flumi.web.pages.gone import gone_page
 from flumi.web.site import Page, Unreadable, Visit, if_readable
 
 _ADVICE = {str(reason): row.advice for reason, row in REASONS.items()}
@@ -22,21 +23,23 @@ _ADVICE = {str(reason): row.advice for reason, row in REASONS.items()}
 async def stack_page(visit: Visit) -> Page:
     client = visit.client
     stack = await find_object(client, StoredStack, visit.key)
-    runs = await if_readable(list_runs_briefly(client, [visit.key]))
     if stack is None:
-        return Page("gone.html", "This Stack does not exist", {"runs": runs}, 404)
-    resources, previews, offers = await asyncio.gather(
+        return await gone_page(visit)
+    runs, resources, previews, offers = await asyncio.gather(
+        if_readable(list_runs_briefly(client, [stack.key])),
         visit.from_records(
             stack, "resources", lambda: if_readable(newest_resource_list(client, stack))
         ),
         if_readable(list_previews(client, stack.key)),
         _offers(visit, stack),
     )
+    summary = stack.summary
     drift = stack.status.drift
     values = {
         "stack": stack,
         "cells": row_of(stack, namespaces=False, wide=True),
-        "advice": _ADVICE.get(stack.summary.reason),
+        # The message about a plan that rests has its own advice.
+        "advice": None if summary.state.rests_with_plan else _ADVICE.get(summary.reason),
         "offers": offers,
         "runs": runs,
         "resources": resources,
@@ -54,7 +57,6 @@ async def _offers(visit: Visit, stack: StoredStack) -> list[Offer]:
         requests.Resume() if stack.is_suspended else requests.Suspend(),
         *rollbacks.actions_for(stack),
     ]
-    offers = [await offer(visit, stack, action) for action in actions]
-    if run := stack.status.current_update:
-        offers.append(await offer(visit, stack, requests.Cancel(), run.name or ""))
-    return offers
+    if stack.status.current_update:
+        actions.append(requests.Cancel())
+    return [await offer(visit, stack, action, action.subject_in(stack)) for action in actions]

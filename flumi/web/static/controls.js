@@ -1,6 +1,11 @@
-// Makes filters act without a reload, and adds folding and a key for the search field.
+// Makes filters act without a reload, sends each action once, and adds folding and a search key.
 
 const TYPING_PAUSE_MS = 120;
+const LONGEST_ACTION_MS = 15000;
+
+function becomeIdle() {
+  document.body.ariaBusy = null;
+}
 
 // `update` fetches the page at the present address.
 export function connectControls(update) {
@@ -9,11 +14,7 @@ export function connectControls(update) {
   function filterBy(form) {
     const given = [...new FormData(form)].filter(([, value]) => value);
     const query = new URLSearchParams(given).toString();
-    goTo(location.pathname + (query && `?${query}`));
-  }
-
-  function goTo(address) {
-    history.replaceState(null, "", address);
+    history.replaceState(null, "", location.pathname + (query && `?${query}`));
     update();
   }
 
@@ -24,17 +25,21 @@ export function connectControls(update) {
   });
 
   document.addEventListener("submit", (event) => {
-    if (!event.target.matches(".filters")) return;
-    event.preventDefault();
-    filterBy(event.target);
+    if (event.target.matches(".filters")) {
+      event.preventDefault();
+      filterBy(event.target);
+    } else if (document.body.ariaBusy) {
+      event.preventDefault();
+    } else {
+      document.body.ariaBusy = "true";
+      setTimeout(becomeIdle, LONGEST_ACTION_MS);
+    }
   });
+  addEventListener("pageshow", becomeIdle);
 
   document.addEventListener("click", (event) => {
-    const filter = event.target.closest("a[data-filter]");
-    if (filter && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
-      event.preventDefault();
-      goTo(filter.href);
-    }
+    // The second click of a double click could answer the question that the first has opened.
+    if (event.detail > 1 && event.target.matches("[formaction]")) event.preventDefault();
     const folding = event.target.closest("[data-unfold]");
     for (const step of folding?.closest("section").querySelectorAll("details") ?? []) {
       step.open = folding.dataset.unfold === "true";

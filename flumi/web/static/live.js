@@ -20,7 +20,7 @@ let timer = 0;
 function tracked(shown) {
   const served = shown.cloneNode(true);
   pair(served, shown);
-  return { shown, served, scrollY: 0 };
+  return { shown, served, scrollY: 0, focused: null };
 }
 
 function isProblem(element) {
@@ -40,7 +40,7 @@ async function update() {
     await fetchAndShow(AbortSignal.any([own.signal, AbortSignal.timeout(GIVE_UP_MS)]));
     confirmedAt = Date.now();
     banner.textContent = "";
-    page.shown.inert = false;
+    wake(page);
     if (!isProblem(page.served)) period = PERIOD_MS;
   } catch {
     if (own.signal.aborted) return;
@@ -55,7 +55,19 @@ function warn(advice = "Waiting for an answer from the cluster.") {
   const time = new Date(confirmedAt).toLocaleTimeString();
   const text = `This page is not current. It is from ${time}. ${advice}`;
   if (banner.textContent !== text) banner.textContent = text;
+  rememberFocus(page);
   page.shown.inert = true;
+}
+
+// An element loses the focus when its page becomes inert or is parked.
+function rememberFocus(part) {
+  if (part.shown.contains(document.activeElement)) part.focused = document.activeElement;
+}
+
+function wake(part) {
+  part.shown.inert = false;
+  part.focused?.focus({ preventScroll: true });
+  part.focused = null;
 }
 
 async function fetchAndShow(signal) {
@@ -70,16 +82,18 @@ async function fetchAndShow(signal) {
 
 function show(next) {
   if (isProblem(next) && !isProblem(page.served)) {
+    rememberFocus(page);
     parked = { ...page, scrollY };
     replaceWith(tracked(document.importNode(next, true)));
   } else if (!isProblem(next) && parked) {
     replaceWith(parked);
     parked = null;
   }
-  const logs = [...document.querySelectorAll("[data-follow]")];
-  const scrolledUp = logs.filter((log) => log.scrollHeight - log.scrollTop - log.clientHeight > 20);
+  const log = liveLog();
+  const isAtEnd = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 20;
   morph(page.served, next);
-  followLogs(scrolledUp);
+  // A log that has just ended is no longer marked as live, but has got its last lines.
+  if (isAtEnd) scrollToEnd(liveLog() ?? log);
 }
 
 function replaceWith(other) {
@@ -88,13 +102,15 @@ function replaceWith(other) {
   scrollTo(0, other.scrollY);
 }
 
-function followLogs(except) {
-  for (const log of document.querySelectorAll("[data-follow]")) {
-    if (!except.includes(log)) log.scrollTop = log.scrollHeight;
-  }
+function liveLog() {
+  return document.querySelector("[data-follow]");
+}
+
+function scrollToEnd(log) {
+  log?.scrollTo({ top: log.scrollHeight });
 }
 
 connectControls(update);
-followLogs([]);
+scrollToEnd(liveLog());
 document.addEventListener("visibilitychange", update);
 timer = setTimeout(update, PERIOD_MS);

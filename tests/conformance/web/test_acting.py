@@ -165,7 +165,7 @@ def test_a_preview_is_approved_early_and_its_merge_is_rolled_back(
     tab.locator("#previews").get_by_role("link", name="1 to update").click()
     for button in ("Approve before the merge", "Withdraw the approval", "Approve before the merge"):
         press(tab, button)
-    sees(tab, "It runs after the merge")
+    expect(tab.get_by_role("button", name="Withdraw the approval")).to_be_enabled()
     repository.git("merge", "feature")
     poll_now(stacks, name)
     expect(tab.get_by_text("The run of this plan")).to_contain_text("succeeded")

@@ -32,11 +32,10 @@ def test_the_overview_is_filtered_by_keyboard_and_its_address_can_be_reloaded(op
     expect(tab.get_by_role("heading", name="Failures")).to_be_visible()
     tab.keyboard.type("b")
     tab.wait_for_url("**/?q=web")
-    for _ in range(2):
-        tab.keyboard.press("Tab")
-    tab.keyboard.press("Enter")
+    tab.keyboard.press("Tab")
+    tab.keyboard.press("Space")
     expect(rows).to_have_count(1)
-    assert tab.url.endswith("?state=Stalled&q=web")
+    assert tab.url.endswith("?q=web&state=Stalled")
     tab.reload()
     expect(rows).to_contain_text(["web-b"])
     expect(tab.get_by_role("searchbox")).to_have_value("web")
@@ -62,6 +61,7 @@ def test_a_plan_that_is_replaced_stays_on_the_screen_with_the_readers_comment(op
     tab.keyboard.type("thought")
     expect(comment).to_have_value("half a thought")
     expect(unfolded).to_contain_text(["page-59"])
+    expect(tab.get_by_role("link", name="Read the new plan")).to_be_in_viewport()
     assert comment.bounding_box()["y"] == pytest.approx(place["y"], abs=1)
     assert accessibility_faults(tab) == []
     tab.get_by_role("link", name="Read the new plan: 1 to delete").click()
@@ -84,11 +84,11 @@ def test_an_outage_replaces_the_page_and_gives_it_back_as_it_was(open_view, flee
     assert accessibility_faults(tab) == []
     link.blocked = None
     expect(tab.get_by_role("textbox")).to_have_value("my words")
+    expect(tab.get_by_role("textbox")).to_be_focused()
     assert tab.evaluate("scrollY") == scrolled
 
     fleet.delete("site")
-    expect(tab.get_by_text(f"Stack {fleet.name}/site not found")).to_be_visible()
-    tab.goto(view.url(f"/stacks/{fleet.name}/site"))
+    expect(tab.get_by_text(f"Stack {fleet.name}/site does not exist")).to_be_visible()
     assert accessibility_faults(tab) == []
 
 
@@ -97,6 +97,7 @@ def test_a_page_that_gets_no_answer_says_that_it_is_old_and_takes_no_click(open_
     view, tab = open_view("-n", fleet.name, env=fleet.env)
     banner = tab.locator("#outdated")
     page = tab.locator("#page")
+    tab.get_by_role("searchbox").focus()
     view.process.send_signal(signal.SIGSTOP)
     try:
         expect(banner).to_contain_text("This page is not current")
@@ -104,11 +105,22 @@ def test_a_page_that_gets_no_answer_says_that_it_is_old_and_takes_no_click(open_
     finally:
         view.process.send_signal(signal.SIGCONT)
     expect(banner).to_be_empty()
-    expect(page).not_to_have_attribute("inert", "")
+    expect(tab.get_by_role("searchbox")).to_be_focused()
 
     view.process.send_signal(signal.SIGINT)
     expect(banner).to_contain_text("start it again")
     view.process.wait(30)
+
+
+def test_a_second_press_sends_nothing_while_an_action_waits(open_view, fleet):
+    fleet.add("site")
+    fleet.propose("site", "c0ffee", [step("update", "page")])
+    view, tab = open_view("-n", fleet.name, env=fleet.env)
+    tab.goto(view.url(f"/stacks/{fleet.name}/site/plans/c0ffee"))
+    press_twice = "button => { button.click(); setTimeout(() => button.click(), 300); }"
+    tab.get_by_role("button", name="Reject").evaluate(press_twice)
+    # No manager answers, so the first request waits until its time is up.
+    expect(tab.locator("#notice")).to_contain_text("the request remains in effect")
 
 
 def test_markup_that_arrives_in_an_update_stays_text(open_view, fleet):

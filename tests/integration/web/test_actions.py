@@ -33,6 +33,7 @@ def test_a_destructive_plan_is_approved_only_after_a_question_that_names_its_ste
     question = shared_view.press(site("/plans/c0ffee?op=update"), "approve", comment="fine")
     assert "These steps are destructive delete bucket a:b:File destructive Comment" in question.text
     assert ">fine</textarea>" in question.body
+    assert ">fine</textarea>" in shared_view.send(question.links[-1]).body
     assert fleet.annotations("site") == {}
     shared_view.press(question, "approve")
     assert fleet.annotations("site") == {"approved-plan": "c0ffee by admin"}
@@ -100,6 +101,21 @@ def test_a_drift_check_is_requested_without_a_question(shared_view, fleet, site)
     assert set(fleet.annotations("site")) == {"drift-request"}
 
 
+def test_a_drift_check_asks_if_it_may_start_a_correction(shared_view, fleet):
+    fleet.add(
+        "site", programRef={"name": "site"}, driftDetection={"interval": "1h", "correct": True}
+    )
+    question = shared_view.press(shared_view.page(f"/stacks/{fleet.name}/site"), "drift")
+    assert ("an update undoes" in question.text, fleet.annotations("site")) == (True, {})
+
+
+def test_a_plan_that_has_run_and_waits_again_can_be_approved(fleet, site, shared_view):
+    fleet.record("site", "up-1", plan="c0ffee", labels=fleet.owner_label("site"))
+    fleet.propose("site", "c0ffee", [step("update", "page")])
+    page = shared_view.when(f"/stacks/{fleet.name}/site/plans/c0ffee", "up-1")
+    assert page.why_disabled("approve") is None
+
+
 def test_a_suspended_stack_offers_to_resume_and_says_why_it_cannot_run(shared_view, fleet, site):
     suspended = shared_view.press(site(), "suspend")
     assert "is suspended" in suspended.why_disabled("reconcile")
@@ -134,10 +150,32 @@ def test_a_rollback_offers_each_earlier_commit_once(shared_view, fleet):
     fleet.add(
         "site", ready(lastUpdate=last), projectRepo="https://127.0.0.1:1/a.git", branch="main"
     )
+    own = fleet.owner_label("site")
     for number, digit in enumerate("abbc"):
-        fleet.record("site", f"up-{number}", hours=9 - number, commit=digit * 40)
-    fleet.record("site", "up-4", state="failed", commit="d" * 40)
-    shared_view.when(f"/stacks/{fleet.name}/site", "up-4")
+        fleet.record("site", f"up-{number}", hours=9 - number, commit=digit * 40, labels=own)
+    fleet.record("site", "up-4", state="failed", commit="d" * 40, labels=own)
+    fleet.record("site", "up-of-an-earlier-namesake", commit="e" * 40)
+    shared_view.when(f"/stacks/{fleet.name}/site", "namesake")
     question = shared_view.press(shared_view.page(f"/stacks/{fleet.name}/site"), "rollback")
     choices = [each["value"] for _, each in question.elements if each.get("type") == "radio"]
     assert choices == ["b" * 40, "a" * 40]
+
+
+@pytest.mark.parametrize("action", ["withdraw-rollback", "end-rollback"])
+def test_a_rollback_that_another_person_has_asked_for_since_is_left_alone(
+    shared_view, fleet, site, action
+):
+    def request(value):
+        changes = {"metadata": {"annotations": {"pulumi.com/rollback": value}}}
+        fleet.cluster.call("PATCH", f"{fleet.path}/stacks/site", changes)
+
+    first = "a" * 40
+    request(first)
+    if action == "end-rollback":
+        in_effect = {"request": first, "commit": first, "insteadOf": "c" * 40}
+        fleet.set_status("site", {"rollback": in_effect, "lastRollbackRequest": first})
+    on_screen = site()
+    assert on_screen.why_disabled(action) is None
+    request("b" * 40)
+    assert "Nothing was done" in shared_view.press(on_screen, action, confirmed="yes").text
+    assert fleet.annotations("site") == {"rollback": "b" * 40}

@@ -69,3 +69,15 @@ def test_a_missing_crd_is_named_until_it_is_installed(own_cluster, start_view):
     assert "docs/guides/install.md" in view.when("/", "CRDs are not installed").text
     own_cluster.kubectl("create", "-f", ROOT / "manifests/crds/stacks.pulumi.com.yaml")
     view.when("/", "There is no Stack yet")
+
+
+def test_a_log_that_cannot_be_read_is_not_called_live(start_view, fleet, link):
+    running = status_with("StackProcessing", currentUpdate={"name": "up-1", "type": "up"})
+    fleet.add("site", running)
+    view = start_view("-n", fleet.name, f"--kubeconfig={link.kubeconfig}")
+    path = f"/stacks/{fleet.name}/site/runs/up-1"
+    assert "Live" in view.page(path).text
+    link.blocked = "/pods/"
+    assert "Live" not in view.when(path, "The pod's log cannot be read").text
+    link.blocked = None
+    view.when(path, "Live")

@@ -62,8 +62,7 @@ def test_the_overview_follows_changes_and_an_unchanged_page_is_not_sent_again(st
 def test_a_stack_shows_its_cause_advice_outputs_runs_and_resources(shared_view, fleet):
     outputs = {"site": "https://site.invalid/a", "plain": "http://site.invalid", "ports": [80]}
     fleet.add("site", status_with("UpdateConflict", holds="Stalled", outputs=outputs))
-    labels = {"pulumi.com/stack-uid": fleet.get("site")["metadata"]["uid"]}
-    labels["pulumi.com/lists-resources"] = "true"
+    labels = fleet.owner_label("site") | {"pulumi.com/lists-resources": "true"}
     resources = packed(json.dumps([[URN + "top", ""], [URN + "below", URN + "top"]]))
     approver = {"name": "alice", "verified": True}
     fleet.record("site", "up-1", labels=labels, resources=resources, approvedBy=approver)
@@ -101,12 +100,27 @@ def test_a_plan_is_compared_with_the_one_whose_approval_is_void(shared_view, fle
     assert "plan c0ffee is void. Steps that it did not have: delete bucket" in text
 
 
+def test_a_plan_whose_run_has_no_name_is_shown_from_the_status(shared_view, fleet):
+    status = with_plan("AwaitingApproval", "c0ffee")
+    status["plan"]["run"] = ""
+    fleet.add("site", status)
+    assert "1 to delete" in shared_view.page(f"/stacks/{fleet.name}/site/plans/c0ffee").text
+
+
+def test_a_program_outside_the_views_namespace_names_its_stacks(start_view, fleet):
+    fleet.namespace.create("site", program={"outputs": {"a": "1"}})
+    fleet.add("user")
+    page = start_view("-n", "default").page(f"/programs/{fleet.name}/site")
+    assert f"Stacks that use it {fleet.name}/user" in page.text
+
+
 def test_a_deleted_stack_leads_to_its_records_and_comes_back(shared_view, fleet):
     approver = {"name": "alice", "verified": True, "comment": "ticket 7"}
     fleet.record("site", "destroy-1", log="1 deleted\n", approvedBy=approver)
     path = f"/stacks/{fleet.name}/site"
     gone = shared_view.when(path, "destroy-1")
     assert (gone.status, "It has been deleted" in gone.text) == (404, True)
+    assert "destroy-1" in shared_view.page(f"{path}/plans/c0ffee", status=404).text
     run = shared_view.page(f"{path}/runs/destroy-1").text
     assert 'Approved by alice: "ticket 7".' in run
     assert "1 deleted" in run
@@ -152,13 +166,12 @@ def test_the_graph_labels_and_links_sources_and_stacks(shared_view, manager, ser
         "/stacks/Not_Valid/a",
         "/stacks/default/a%2Fstatus",
         "/stacks/default/a/runs/up-1",
-        "/stacks/default/a/plans/1",
         "/stacks/default/a/actions/none",
         "/programs/default/a",
     ],
 )
 def test_an_address_of_nothing_gets_a_page_that_says_so(shared_view, path):
-    assert "There is nothing here" in shared_view.page(path, status=404).text
+    assert "This page cannot be shown" in shared_view.page(path, status=404).text
 
 
 def pages_full_of(text, view, fleet, name):
@@ -184,7 +197,7 @@ def pages_full_of(text, view, fleet, name):
     search = urlencode({"namespace": fleet.name, "q": text})
     view.when(stack, f"plan-{name}")
     plan = view.page(f"{stack}/plans/{name}")
-    pages = [plan, view.press(plan, "approve", comment=text)]
+    pages = [plan, view.press(plan, "override", comment=text)]
     pages.append(view.when(f"/?namespace={fleet.name}", f"{fleet.name}/{name}"))
     others = [stack, f"{stack}/runs/plan-{name}", f"/programs/{fleet.name}/{name}"]
     return [*pages, *map(view.page, [*others, f"/graph?{search}"])]
