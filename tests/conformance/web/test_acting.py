@@ -124,6 +124,19 @@ def test_a_runs_log_is_live_and_the_run_is_cancelled(stacks, open_stack):
     sees(tab, "The run did not reach its end")
 
 
+def test_a_live_log_is_followed_to_its_last_line(stacks, open_stack):
+    program, gate = stacks.waiting_program()
+    tab = open_stack(stacks.create(program))
+    tab.set_viewport_size({"width": 1280, "height": 100})
+    follow(tab, "Follow up-")
+    with gate.reached():
+        expect(tab.locator("#log")).to_contain_text("File first created")
+    expect(tab.locator("#log header")).to_contain_text("succeeded")
+    above_and_below = "log => [log.scrollTop, log.scrollHeight - log.scrollTop - log.clientHeight]"
+    above, below = tab.locator(".log").evaluate(above_and_below)
+    assert (above > 0, below < 2) == (True, True)
+
+
 def test_one_plan_is_rejected_and_the_next_overrides_a_window(stacks, open_stack):
     program = stacks.program()
     freeze = {"name": "holiday", "type": "Deny", "start": "2020-01-01", "end": "2099-01-01"}

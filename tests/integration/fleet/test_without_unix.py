@@ -44,6 +44,7 @@ def test_every_command_ends_with_its_usual_status_and_no_traceback(fleet, tmp_pa
         "get -oyaml": 0,
         "get --watch --as=nobody": 1,
         "graph": 0,
+        f"ui --no-browser --address=127.0.0.1:{fleet.cluster.plane.port}": 1,  # The port is taken.
         "runs": 0,
         "logs site": 1,
         "logs site --failed": 0,
