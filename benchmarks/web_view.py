@@ -15,7 +15,7 @@ CHANGE_SECONDS = 2
 STEPS = 2000
 _NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 _LONGEST_PAUSE = """milliseconds => new Promise(done => {
-  let longest = 0;
+  let longest = 50; // Chromium reports no shorter task.
   new PerformanceObserver(tasks => {
     for (const task of tasks.getEntries()) longest = Math.max(longest, task.duration);
   }).observe({type: "longtask"});
@@ -105,7 +105,9 @@ def large_plan(cluster):
         fleet.cluster.call("PATCH", f"{fleet.path}/stacks/large", {"spec": {"refresh": True}})
         pause = tab.evaluate(_LONGEST_PAUSE, 5000)
         _until_shown(tab, "#about", "Pending")
-        yield Figure("The browser's longest pause when that page updates", f"{pause / 1000:.2f} s")
+        yield Figure(
+            "An update of that page pauses the browser for at most", f"{pause / 1000:.2f} s"
+        )
 
         def search():
             tab.fill("#search", "page-1999")
