@@ -80,6 +80,7 @@ class Visit:
         self.client = site.client
         self.links = site.links
         self._request = request
+        self._started_at = time.time()
 
     @property
     def key(self) -> ObjectKey:
@@ -104,9 +105,13 @@ class Visit:
     async def kept(
         self, key: Hashable, seconds: float, read: Callable[[], Awaitable[_Read]]
     ) -> _Read:
-        """Repeat a costly read only that often while a page updates itself. A reload repeats it."""
+        """Return the result of a costly read, which may be that many seconds old in an update.
+
+        When a person loads the page, only a read of this same request counts.
+        """
+        allowed_age = seconds if _UPDATE_HEADER in self._request.headers else 0
         read_at, value = self.site.kept.get(key, (0, None))
-        if _UPDATE_HEADER not in self._request.headers or time.time() - read_at > seconds:
+        if read_at < self._started_at - allowed_age:
             read_at = time.time()
             value = await read()
             self.site.kept[key] = (read_at, value)
@@ -115,7 +120,7 @@ class Visit:
     async def from_records(
         self, stack: StoredStack | None, what: Hashable, read: Callable[[], Awaitable[_Read]]
     ) -> _Read:
-        """Keep a read until the Stack changes. It does so after each new record of its own."""
+        """Keep a read of records until the Stack changes, as its status does after each run."""
         return await self.kept((self.key, stack and stack.version, what), A_MINUTE, read)
 
 

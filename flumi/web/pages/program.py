@@ -1,5 +1,6 @@
 """The page of one Program."""
 
+import asyncio
 import shlex
 
 from controllers.stack.spec.sources import PROGRAM_KIND, SourceRef, source_object
@@ -8,24 +9,25 @@ from fileserver.errors import InvalidProgram
 from fileserver.programs import Program
 from flumi.cluster.objects import StoredProgram, StoredStack
 from flumi.cluster.selection import get_object, list_objects
-from flumi.web.site import Page, Visit, if_readable
+from flumi.web.site import A_MINUTE, Page, Visit, if_readable
 
 
 async def program_page(visit: Visit) -> Page:
     program = await get_object(visit.client, StoredProgram, visit.key)
     artifact = program.status.artifact
+    key = ("files", program.uid, program.version)
     values = {
         "program": program,
         "artifact": artifact,
         "curl": artifact and f"curl -fsS --url {shlex.quote(artifact.url)} | tar -xzO",
-        "files": _files_of(program),
+        "files": await visit.kept(key, A_MINUTE, lambda: asyncio.to_thread(_files_of, program)),
         "users": await if_readable(_stacks_that_use(visit, SourceRef(PROGRAM_KIND, program.key))),
     }
     return Page("program.html", f"Program {program.key.name}", values)
 
 
 def _files_of(program: StoredProgram) -> dict[str, str]:
-    """Render the files as the file server does, which is seldom reachable from here."""
+    """Render the Program's files here, since a laptop can seldom reach the file server."""
     try:
         artifact = Program.from_object(program.manifest).render()
     except InvalidProgram:

@@ -214,3 +214,15 @@ def test_users_text_stays_text_on_every_page(start_view, cluster):
 
     hostile = "javascript:\u202e\x1b\"'></textarea><img src=x onerror=a>&lt;marker"
     assert markup_of(hostile) == markup_of("marker")
+
+
+def test_loading_a_page_reads_a_record_once_and_loading_it_again_reads_it_anew(
+    start_view, fleet, link
+):
+    fleet.record("site", "up-1", log="a line\n")
+    view = start_view(f"--kubeconfig={link.kubeconfig}")
+    path = f"/stacks/{fleet.name}/site/runs/up-1"
+    for reads in (1, 2):
+        view.page(path)
+        view.when(path, "a line")
+        assert link.count("GET", "/stackruns/up-1") == reads
