@@ -10,7 +10,7 @@ from kube.client import Client
 
 async def cancel_run(client: Client, stack: StoredStack, *, force: bool) -> str:
     """Have the run in progress interrupted, or killed with `force`. Return the run's name."""
-    run = _current_run(stack)
+    run = stack.current_run
     if not run:
         raise FlumiError(
             f"Pulumi is not running for {stack}. To keep the next run from starting,"
@@ -22,9 +22,4 @@ async def cancel_run(client: Client, stack: StoredStack, *, force: bool) -> str:
 
 async def wait_for_end(client: Client, stack: StoredStack, run: str) -> StoredStack:
     """Return the Stack once that run is no longer in progress."""
-    return await wait_until(client, stack, lambda latest: _current_run(latest) != run)
-
-
-def _current_run(stack: StoredStack) -> str | None:
-    run = stack.status.current_update
-    return run.name if run else None
+    return await wait_until(client, stack, lambda latest: latest.current_run != run)

@@ -87,9 +87,8 @@ async def changes_of_plan(client: Client, stack: StoredStack) -> Changes:
             f"{stack} is not at rest, so any plan may be outdated: use `flumi wait` first."
             f" {status_says}"
         )
-    own_plan = status.plan or (status.rejection.plan if status.rejection else None)
-    if own_plan:
-        return await _changes_of_own_plan(client, stack, own_plan)
+    if plan := stack.plan_or_rejected:
+        return await _changes_of_own_plan(client, stack, plan)
     if last and last.name and last.type == _PREVIEW and last.state == SUCCEEDED:
         return await changes_of_run(client, stack.key, last.name)
     raise FlumiError(f"{stack} has no plan now. {status_says}")

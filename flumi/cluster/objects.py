@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 from controllers.api.annotations import REQUEST, Annotations
 from controllers.api.approvals import Approvals, approvals_of
+from controllers.api.plans import Plan
 from controllers.api.signatures import Signature
 from controllers.api.stack import STACKS, StackStatus, read_status
 from controllers.api.summary import DRIFTED, StackState, StackSummary, summarize
@@ -146,6 +147,18 @@ class StoredStack(ManagedObject):
     @property
     def approvals(self) -> Approvals:
         return approvals_of(self.status, self.annotations)
+
+    @property
+    def plan_or_rejected(self) -> Plan | None:
+        """The plan of the run that is due, or else the plan that a person has rejected."""
+        rejection = self.status.rejection
+        return self.status.plan or (rejection.plan if rejection else None)
+
+    @property
+    def current_run(self) -> str:
+        """The name of the run in progress, or "" if there is none."""
+        run = self.status.current_update
+        return (run.name if run else None) or ""
 
     @property
     def awaits_decision(self) -> bool:

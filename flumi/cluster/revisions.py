@@ -113,8 +113,7 @@ def _has_yet_to_poll(source: StoredSource, name: str) -> bool:
 
 def _revisions_reached(stack: StoredStack) -> list[str]:
     """Return the revisions that the plan that the Stack rests with, or its last attempt, has."""
-    rejection = stack.status.rejection
-    plan = stack.status.plan or (rejection.plan if rejection else None)
+    plan = stack.plan_or_rejected
     last = stack.status.last_update
     if stack.summary.state.rests_with_plan:
         revisions = [plan.commit] if plan else []

@@ -14,8 +14,8 @@ class Links:
     def overview(self, **query: str) -> str:
         return self._address("", **query)
 
-    def graph(self, **query: str) -> str:
-        return self._address("graph", **query)
+    def graph(self) -> str:
+        return self._address("graph")
 
     def stack(self, key: ObjectKey) -> str:
         return self._address("stacks", *key)

@@ -14,6 +14,7 @@ from markupsafe import Markup
 from controllers.api.changes import DRIFT_WORDS, drift_summary_of, summary_of, type_and_name
 from controllers.api.signatures import MAX_COMMENT_LENGTH
 from controllers.api.stack import FAILED, SUCCEEDED
+from controllers.api.stack_preview import PreviewState
 from controllers.api.summary import DRIFTED, StackState
 from flumi.cluster.source_readiness import Readiness
 from flumi.text import literal, one_line
@@ -26,7 +27,7 @@ from flumi.web.guard import FORM_TOKEN
 from flumi.web.site import Unreadable
 
 _TONES = {
-    "good": (StackState.READY, SUCCEEDED, "Succeeded", "Merged"),
+    "good": (StackState.READY, SUCCEEDED, PreviewState.SUCCEEDED, PreviewState.MERGED),
     "bad": (StackState.STALLED, StackState.FAILED, FAILED, Readiness.NOT_READY, Readiness.MISSING),
     "attention": (StackState.AWAITING_APPROVAL, StackState.AWAITING_WINDOW, DRIFTED),
     "busy": (StackState.RUNNING, StackState.WAITING, StackState.PENDING, StackState.DELETING),

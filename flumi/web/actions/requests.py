@@ -75,8 +75,7 @@ class Cancel(Action):
     label = "Cancel the run"
 
     def subject_in(self, stack: StoredStack) -> str:
-        run = stack.status.current_update
-        return (run.name if run else None) or ""
+        return stack.current_run
 
     async def check(self, order: Order) -> None:
         if not self.is_still_about(order):

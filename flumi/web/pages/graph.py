@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from controllers.stack.spec.sources import is_from_git, source_name, source_object
 from flumi.cluster.objects import StoredStack
-from flumi.cluster.source_readiness import readiness_of
+from flumi.cluster.source_readiness import Readiness, readiness_of
 from flumi.web.layout import BOX_HEIGHT, BOX_WIDTH, Drawing, Point, lay_out
+from flumi.web.search import namespace_choices
 from flumi.web.site import BRIEFLY, Page, Visit
 
 
@@ -30,7 +31,9 @@ async def graph_page(visit: Visit) -> Page:
     for stack in stacks:
         before[stack.key] = list(stack.spec.stacks_needed)
         for key in stack.spec.stacks_needed:
-            missing = Box(key.name, "Stack", "Missing", visit.links.stack(key), key.namespace)
+            missing = Box(
+                key.name, "Stack", Readiness.MISSING, visit.links.stack(key), key.namespace
+            )
             boxes.setdefault(key, missing)
         origin = stack.spec.origin
         link = visit.links.source_of(stack)
@@ -45,7 +48,7 @@ async def graph_page(visit: Visit) -> Page:
         "boxes": boxes,
         "box_size": Point(BOX_WIDTH, BOX_HEIGHT),
         "drawings": [(_namespaces_in(each, boxes), each) for each in lay_out(before)],
-        "namespaces": sorted({stack.key.namespace for stack in everywhere} | {namespace} - {""}),
+        "namespaces": namespace_choices(everywhere, namespace),
     }
     return Page("graph.html", "Graph", values)
 

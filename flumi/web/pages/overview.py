@@ -8,7 +8,7 @@ from flumi.cluster.objects import StoredStack
 from flumi.cluster.waiting_plans import waiting_plans_of
 from flumi.views.listing import row_of
 from flumi.views.tables import TableRow
-from flumi.web.search import matches
+from flumi.web.search import matches, namespace_choices
 from flumi.web.site import Page, Visit
 
 _FAILING = (StackState.STALLED, StackState.FAILED)
@@ -35,7 +35,7 @@ async def overview_page(visit: Visit) -> Page:
         "waiting": waiting_plans_of(stacks),
         "failing": [row for row in rows if row.stack.is_in_any(_FAILING)],
         "drifted": [row for row in rows if row.stack.summary.has_drifted],
-        "namespaces": sorted({stack.key.namespace for stack in stacks} | {namespace} - {""}),
+        "namespaces": namespace_choices(stacks, namespace),
         "counts": _count_states(found, states),
         "states": states,
         "rows": [row for row in found if not states or row.stack.is_in_any(states)],
