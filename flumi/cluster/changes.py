@@ -108,7 +108,7 @@ async def changes_of_plan_id(client: Client, stack: StoredStack, plan_id: str) -
 
 
 def is_at_rest(stack: StoredStack) -> bool:
-    """Otherwise the manager is at work on the Stack, and may be about to replace its plan."""
+    """False while the manager is at work on the Stack, and so may replace its plan."""
     return stack.summary.state not in (StackState.PENDING, *IN_PROGRESS)
 
 

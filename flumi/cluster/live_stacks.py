@@ -1,4 +1,4 @@
-"""Answers again and again with all Stacks as they are now, without listing them each time."""
+"""Keeps the list of all Stacks current, so that a page need not list them for each update."""
 
 import asyncio
 import time
@@ -73,7 +73,7 @@ class LiveStacks:
         listed: list[StoredStack] = []
         async for page in self._client.list_pages(STACKS, namespace, ""):
             stacks = [self._known_or_new(manifest) for manifest in page["items"] or ()]
-            # This runs while the API server builds the next page.
+            # The Stacks are parsed while the API server builds the next page.
             asyncio.get_running_loop().call_soon(_parse, stacks)
             listed += stacks
         self._known = {stack.key: stack for stack in listed}
@@ -110,5 +110,6 @@ async def _stop(task: asyncio.Task[None] | None) -> None:
 
 
 def _parse(stacks: list[StoredStack]) -> None:
+    """Use the parts that a page needs, since a StoredStack parses each at its first use."""
     for stack in stacks:
         _ = stack.summary, stack.spec

@@ -64,7 +64,7 @@ class Guard:
         self._one_time_token = secrets.token_urlsafe(32)
         self._on_sign_in(self.sign_in_url)
         redirect = web.HTTPSeeOther(f"{self.root}/")
-        # With Strict, an address that is opened from another page would be used up in vain.
+        # With SameSite=Strict, a browser that came from another site would withhold this cookie.
         redirect.set_cookie(_COOKIE, self._session, path=self.root, httponly=True, samesite="Lax")
         return redirect
 

@@ -99,7 +99,7 @@ def _route(first: Hashable, then: Hashable, columns: Mapping[Hashable, int]) -> 
 
 
 def _middles(columns: Mapping[Hashable, int], routes: list[list[_Slot]]) -> dict[_Slot, int]:
-    """Give each slot a height, as near as there is room to those of the slots that lead to it."""
+    """Return the y of each slot's middle: level with the slots before it, if there is room."""
     leading: dict[_Slot, list[_Slot]] = {_Slot(*each): [] for each in columns.items()}
     for route in routes:
         for earlier, later in pairwise(route):

@@ -93,7 +93,7 @@ def _visible(printed: object) -> object:
 
 
 def _ago(moment: str | None) -> str:
-    """Count no seconds, so that a page at rest stays still."""
+    """Return words such as "5m ago". Seconds are left out, so that a page at rest stays still."""
     age = age_cell(moment)
     if age.endswith("s"):
         return "just now" if int(age.removesuffix("s")) < 60 else "1m ago"

@@ -16,6 +16,8 @@ ANSWER_SECONDS = 10
 
 
 class Order(NamedTuple):
+    """What a person has asked of one Stack."""
+
     client: Client
     stack: StoredStack
     subject: str = ""
@@ -46,6 +48,7 @@ class Action(ABC):
         return ""
 
     def is_still_about(self, order: Order) -> bool:
+        """True if the run or the request on the screen is still the Stack's."""
         return order.subject != "" and order.subject == self.subject_in(order.stack)
 
     async def check(self, order: Order) -> None:  # noqa: B027 - some actions are always possible

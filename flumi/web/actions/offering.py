@@ -15,7 +15,7 @@ class Offer(NamedTuple):
 
 
 async def offer(visit: Visit, stack: StoredStack, action: Action, subject: str) -> Offer:
-    """This is only advice. The action checks again, and the API server has the last word."""
+    """Return the state of the button. A submitted form is checked again, whatever that was."""
     order = Order(visit.client, stack, subject)
     obstacle = await visit.kept(
         ("check", stack.uid, stack.version, action.name, subject),

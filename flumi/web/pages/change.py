@@ -50,7 +50,7 @@ async def plan_page(visit: Visit) -> Page:
     current = status.current_update
     running = current.name if current and current.plan == plan_id else None
 
-    # A plan that comes out the same again has the id of one that has run.
+    # The Stack's present plan may have the id of an earlier one that has run. It is undecided.
     is_own = status.plan is not None and status.plan.id == plan_id
     has_started = running or carried_out or status.last_approval_used == plan_id
     is_undecided = is_own or not (has_started or (changes and changes.is_rejected))

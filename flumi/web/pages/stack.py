@@ -38,7 +38,7 @@ async def stack_page(visit: Visit) -> Page:
     values = {
         "stack": stack,
         "cells": row_of(stack, namespaces=False, wide=True),
-        # The message about a plan that rests has its own advice.
+        # If a plan waits or is rejected, the status message already says what to do.
         "advice": None if summary.state.rests_with_plan else _ADVICE.get(summary.reason),
         "offers": offers,
         "runs": runs,
