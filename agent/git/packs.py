@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from agent.fetch.limits import Limit
@@ -15,14 +15,19 @@ _LONGEST_NUMBER = 10
 
 
 def check_object_sizes(pack: IO[bytes], limit: Limit, pause: Callable[[float], None]) -> None:
+    for size in object_sizes(pack):
+        pause(0)
+        limit.check(size)
+
+
+def object_sizes(pack: IO[bytes]) -> Iterator[int]:
+    """Yield the unpacked size of each entry. After a delta's, yield that of the object it makes."""
     pack.seek(8)
     for _ in range(int.from_bytes(pack.read(4))):
-        pause(0)
         first, *more = _number_in(pack)
         # The first byte holds the object's kind, and the lowest four bits of its size.
         kind = (first >> 4) & 7
-        size = (first & 15) | (_value_of(bytes(more)) << 4)
-        limit.check(size)
+        yield (first & 15) | (_value_of(bytes(more)) << 4)
         if kind == _OFFSET_DELTA:
             _number_in(pack)
         elif kind == _REF_DELTA:
@@ -30,7 +35,7 @@ def check_object_sizes(pack: IO[bytes], limit: Limit, pause: Callable[[float], N
         start = _skip_content(pack)
         if kind in (_OFFSET_DELTA, _REF_DELTA):  # A delta starts with two sizes: before and after.
             _number_in(start)
-            limit.check(_value_of(_number_in(start)))
+            yield _value_of(_number_in(start))
     pack.seek(0)
 
 

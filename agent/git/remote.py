@@ -19,7 +19,7 @@ from agent.errors import (
     printable,
 )
 from agent.fetch.limits import Limit
-from agent.git import refs
+from agent.git import changed_files, refs
 from agent.git.access import Access
 from agent.git.transfer import Transfer
 from agent.git.urls import RepositoryUrl
@@ -70,6 +70,12 @@ class Remote:
                 if commit
             }
         return {name: commit for name, commit in refs.commits_in(listed).items() if name in wanted}
+
+    def changed_files(self, commits: tuple[str, str], seconds: float) -> frozenset[str] | None:
+        """Return the files in which the commits differ, or None if more than files differ."""
+        transfer = Transfer(changed_files.DOWNLOAD_LIMIT, seconds)
+        with self.client(transfer) as client:
+            return changed_files.between(client, self.url.path, commits, transfer)
 
     @contextmanager
     def _explaining(self, access: Access, transfer: Transfer) -> Iterator[None]:

@@ -48,7 +48,9 @@ def hash_paths(project: Project, patterns: Sequence[str]) -> HashedPaths:
     digest = hashlib.sha256()
     for name in sorted(selected | links):
         digest.update(os.fsencode(name) + b"\0" + _hash_of(root / name))
-    paths = own_paths(root, places, links, followed, patterns)
+    # A link that leads nowhere yet may lead to a folder in the next revision.
+    on_the_way = {link for link in links for each in patterns if leads_into(each, link)}
+    paths = own_paths(root, places, links, followed | on_the_way, patterns)
     return HashedPaths(digest.hexdigest()[:32], own_paths=paths)
 
 

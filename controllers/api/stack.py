@@ -143,6 +143,15 @@ class LastUpdate(_Attempt):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class SelectedFiles(Value):
+    """What spec.paths selects in one git commit. The manager compares later commits with it."""
+
+    generation: Annotated[Int64, about("The edit whose spec.paths has selected the files.")]
+    commit: Annotated[str, about("The commit, in which status.ownPaths were found.")]
+    digest: Annotated[str, about("A hash of the selected files.")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class PastRun(Value):
     """One attempt that has ended."""
 
@@ -359,6 +368,7 @@ class StackStatus(Value):
         tuple[str, ...] | None,
         about("The project's own files and folders in the source, if spec.paths is set."),
     ] = None
+    selected_files: SelectedFiles | None = None
     drift: Drift | None = None
     hold: Hold | None = None
     history: Annotated[

@@ -205,8 +205,11 @@ class StackController:
         seen = self._observer.observe(
             stack, installation, crd, records_have_owner, now=time.time(), random=_RANDOM.random()
         )
-        awaits_poll = self._polls.is_awaited_by(stack)
-        return seen._replace(names_are_checked=names_are_checked, awaits_poll=awaits_poll)
+        return seen._replace(
+            names_are_checked=names_are_checked,
+            awaits_poll=self._polls.is_awaited_by(stack),
+            has_same_files=self._polls.comparisons_near(stack),
+        )
 
     async def run(self, workers: int) -> None:
         """Watch the Stacks and reconcile them, until this is cancelled."""

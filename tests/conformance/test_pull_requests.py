@@ -5,6 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from agent.git.access import Access
+from agent.git.remote import Remote
+from agent.git.urls import parse_url
 from tests.support import install
 from tests.support.previews import deployed, files_project, poll_now, preview_pods, previews_of
 from tests.support.stacks import stacks_in
@@ -226,3 +229,12 @@ def test_the_status_never_passes_for_a_stack_that_another_token_looks_after(team
     assert stacks.namespace.events("web", "ForgeFailed") == []
     stacks.delete("broken")
     team.repository.close(number)
+
+
+def test_the_forge_tells_what_a_commit_changes_without_sending_its_files(gitea):
+    repository = gitea.repository({"a/file": "one", "b/file": "one"})
+    commits = (repository.commit({"a/file": "two"}), repository.commit({"b/file": "two"}))
+    repository.push()
+    login = {"GIT_USERNAME": gitea.author.name, "GIT_PASSWORD": gitea.author.token}
+    remote = Remote(parse_url(repository.url), Access.from_variables(login))
+    assert remote.changed_files(commits, 20) == {"b/file"}

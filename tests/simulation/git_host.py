@@ -1,8 +1,8 @@
-"""A model of a git host with one repository. It only lists its branches."""
+"""A model of a git host with one repository. It lists its branches, and compares commits."""
 
-from agent.errors import CANNOT_READ_REPOSITORY, GitUnreachable
+from agent.errors import CANNOT_READ_REPOSITORY, GitRefused, GitUnreachable
 from agent.git.refs import full_names
-from tests.simulation.revisions import commit_of
+from tests.simulation.revisions import commit_of, files_of, revision_of, tree_of
 
 REPOSITORY = "https://git.invalid/app.git"
 MAIN_BRANCH = "main"
@@ -67,6 +67,16 @@ class ModelGitHost:
         heads = self.heads | self._proposed
         listed = {f"refs/heads/{name}": commit_of(head) for name, head in heads.items()}
         return {name: commit for name, commit in listed.items() if name in wanted}
+
+    def changed_files(self, commits, seconds):
+        """Answer as `Remote.changed_files` does. In some histories, the host refuses to."""
+        if self._world.history.seed % 4 == 0:
+            raise GitRefused("the host cannot leave out the files' contents")
+        old, new = map(revision_of, commits)
+        self._clock.say("a poll compares %s with %s", old, new)
+        if files_of(old) != files_of(new):
+            return {"main.py"}
+        return set() if tree_of(old) == tree_of(new) else {"docs/other.md"}
 
     def _expect_poll(self):
         if self._world.history.uses_git:

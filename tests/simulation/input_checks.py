@@ -13,6 +13,7 @@ from tests.simulation.invariants import (
     SKIP_IS_SAFE,
 )
 from tests.simulation.revisions import files_of, files_that_count, revision_of
+from tests.simulation.situations import Situation
 from tests.simulation.violation import require
 
 _RESYNC_SECONDS = 60
@@ -64,6 +65,7 @@ class InputChecks:
             has_same_files = files_of(skipped) == files_of(revision_of(last.commit))
             is_safe = has_same_files and last.state == "succeeded"
             require(is_safe, SKIP_IS_SAFE, "%s is skipped", skipped)
+            self._world.note(Situation.SKIP_WITHOUT_POD, when=stack.status.last_check is None)
 
     def has_new_values(self, stack, update, given):
         """Tell whether the Secret or an output may differ from those that an update has got."""

@@ -173,6 +173,12 @@ _IN_THE_RULES = {
         new="",
         breaks=invariants.SKIP_IS_SAFE,
     ),
+    "any commit that a poll has compared has the same files": PlantedFault(
+        path_filter._paths_known_from_poll,
+        old="seen.has_same_files.get(comparison)",
+        new="comparison in seen.has_same_files",
+        breaks=invariants.SKIP_IS_SAFE,
+    ),
     "any namespace's source may be used": PlantedFault(
         Sharing.refusal,
         old="self.is_allowed and ",

@@ -177,6 +177,7 @@ class ModelAgent:
             loaded.omissions.add(path="lib", cause="is a submodule", is_needed=True)
         if request.HasField("paths"):
             loaded.paths_digest = files_of(self.revision)
+            loaded.own_paths.append(".")
         if request.HasField("git"):
             loaded.git_tree = tree_of(self.revision)
         if needs_node(self.revision) and not self._has_node:

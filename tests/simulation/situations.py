@@ -70,6 +70,7 @@ class Situation(StrEnum):
     RUN_AFTER_REFRESH = "a run without a refresh follows the requested one"
 
     POLL_FINDS_NOTHING = "a requested poll finds nothing new"
+    SKIP_WITHOUT_POD = "a commit is skipped, and no pod has compared its files"
 
     CHANGE_PUSHED_OUT = "the record of a change is pushed out"
     NO_CHANGE_PUSHED_OUT = "the record of a run without changes is pushed out"

@@ -48,6 +48,7 @@ class Repository:
         self.folder = folder
         folder.mkdir(parents=True)
         self.git("init", "--initial-branch=main")
+        self.git("config", "uploadpack.allowFilter", "true")  # The common forges allow it too.
 
     def git(self, *arguments, **options):
         return git(self.folder, *arguments, **options)

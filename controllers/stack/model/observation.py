@@ -9,7 +9,7 @@ from controllers.stack.model.actions import Action
 from controllers.stack.model.pod import Pod
 from controllers.stack.model.pod_settings import PodSettings
 from controllers.stack.model.results import Result
-from controllers.stack.model.source import Resolution
+from controllers.stack.model.source import Comparison, Resolution
 from controllers.stack.model.spec import Config
 from controllers.stack.model.stack import Stack
 from controllers.stack.model.windows import Freezes
@@ -116,6 +116,8 @@ class Observation(NamedTuple):
     """A random number between 0 and 1, for a new run's name or a retry's jitter."""
     awaits_poll: bool = False
     """The Stack has asked for a poll of git, and `source` is still from an earlier one."""
+    has_same_files: Mapping[Comparison, bool] = {}
+    """What the polls of the Stack's repository have found. False may also mean a doubt."""
     cascade: Cascade = Cascade.DELETE
     names_are_checked: bool = False
     """An admission policy refuses a false name. This is looked up only for a new request."""

@@ -19,8 +19,6 @@ class ForgeSettings(NamedTuple):
     """The keys of the token and of a private CA."""
     shows_values: bool
     status_context: str | None
-    paths: tuple[str, ...] | None
-    """The patterns of spec.paths. Without any filter, every file is the Stack's."""
 
     @property
     def token_secret(self) -> ObjectKey:

@@ -39,6 +39,21 @@ EmptyProject = ProjectInfo
 IN_POD = Source("", "", "", LOCAL)
 
 
+class PathFilter(NamedTuple):
+    """What selects a Stack's files in its source."""
+
+    own_paths: tuple[str, ...]
+    patterns: tuple[str, ...]
+
+
+class Comparison(NamedTuple):
+    """The question whether two commits differ in a file that a Stack's path filter selects."""
+
+    commits: tuple[str, str]
+    path_filter: PathFilter
+    """Its own paths were found in the first commit."""
+
+
 class Unresolved(NamedTuple):
     """The source has nothing to deploy now."""
 

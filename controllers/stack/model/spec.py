@@ -59,6 +59,7 @@ class ResolvedSpec:
     stack_name: str
     backend: str
     origin: Origin
+    paths: tuple[str, ...] | None
     preview: bool
     suspend: bool
     approval: str

@@ -12,6 +12,7 @@ from controllers.api.stack import FINALIZER, SpecVersion, StackStatus, read_stat
 from controllers.api.summary import StackSummary, summarize
 from controllers.api.workspace_pods import pod_key_for
 from controllers.stack.model.origin import Origin, SourceRef
+from controllers.stack.model.source import PathFilter
 from controllers.stack.model.spec import ResolvedSpec
 from kube.flux_annotations import alert_annotations
 from kube.objects import Json, ObjectKey, epoch_of
@@ -103,6 +104,13 @@ class Stack:
     def source(self) -> SourceRef | None:
         """The object whose artifact the Stack deploys, if it has one."""
         return self.origin.place if isinstance(self.origin.place, SourceRef) else None
+
+    @property
+    def path_filter(self) -> PathFilter | None:
+        """What selects the Stack's files. This is None if any file may be one of them."""
+        if self.spec.paths is None or not self.status.own_paths:
+            return None
+        return PathFilter((self.origin.dir or ".", *self.status.own_paths), self.spec.paths)
 
     @property
     def producers(self) -> list[ObjectKey]:

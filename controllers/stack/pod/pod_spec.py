@@ -1,5 +1,6 @@
 """Builds the workspace pod of a Stack. This is pure: it refers to Secrets but reads none."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 from agent.fetch.limits import LIMIT_VARIABLES
@@ -163,7 +164,7 @@ def _pod_spec(
     # A pod for an empty project installs nothing, and must start even if the claim is gone.
     if spec.download_cache and stack.origin.place:
         pod = merge(pod, download_cache.pod_parts(spec.download_cache))
-    pod = merge(pod, (template and template.spec) or {})
+    pod = merge(pod, deepcopy((template and template.spec) or {}))  # The pod is edited in place.
     # A restart would erase the report of how the container ended, which shows that Pulumi is dead.
     pod["restartPolicy"] = "Never"
     main = container_in(pod, MAIN)

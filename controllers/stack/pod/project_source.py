@@ -1,11 +1,13 @@
 """How a project gets into its pod, and where it lies there. This is pure."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from agent.fetch.link import LINK_DIR_VARIABLE, LINK_VARIABLE
 from agent.git.access import SHARED_TRUST
+from agent.nesting import texts_in
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.origin import GitRef, InPod, Origin, Repository
 from controllers.stack.model.source import GIT, IN_POD, EmptyProject, Source
@@ -20,6 +22,7 @@ _SOURCE = f"{SHARE}/source"
 _WORKSPACE = f"{SHARE}/workspace"
 _INIT = ("flumi", "agent", "init")
 _GIT_TIMEOUT = "5m"
+_USE_OF_SOURCE = re.compile(rf"^(share|{FETCH})$|(?<![\w.-]){SHARE}\b")
 
 
 class Layout(NamedTuple):
@@ -53,6 +56,12 @@ def layout_for(origin: Origin, spec: StackSpec, source: Source | EmptyProject) -
         filler=FETCH,
         variables=tuple({"name": name, "value": verbatim(value)} for name, value in link.items()),
     )
+
+
+def template_uses_source(spec: StackSpec) -> bool:
+    """Tell whether the podTemplate names the volume `share`, a path in it, or `fetch`."""
+    template = spec.workspace.pod_template
+    return any(map(_USE_OF_SOURCE.search, texts_in(template.spec if template else None)))
 
 
 def _layout_in_pod(place: InPod, source: Source | EmptyProject) -> Layout:

@@ -42,7 +42,7 @@ async def _commits_of(services: Services, git: GitRef, refs: set[str]) -> dict[s
         return {}
     tries = 0
     while True:
-        found = await services.git_hosts.resolve(git.repository, refs)
+        found = await services.git_hosts.ask(git.repository, lambda remote: remote.resolve(refs))
         if not isinstance(found, PollFailure):
             return found
         tries += 1

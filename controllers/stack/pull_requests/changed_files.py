@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from agent.project.patterns import selects_any
 from controllers.stack.model.forge import PullRequest
+from controllers.stack.model.source import PathFilter
 from controllers.stack.model.stack import Stack
-from controllers.stack.rules.previews.pull_requests import PathFilter, path_filter_of
 
 if TYPE_CHECKING:
     from controllers.stack.forges.forge import Forge
@@ -36,7 +36,7 @@ class ChangedFiles:
 
     async def touch(self, forge: "Forge", pull_request: PullRequest, stack: Stack) -> bool:
         """Tell whether the pull request may change one of the Stack's files."""
-        path_filter = path_filter_of(stack)
+        path_filter = stack.path_filter
         if path_filter is None:
             return True
         files = await self._files_of(forge, pull_request)

@@ -1,6 +1,6 @@
 """What the polls of a repository mean for a Stack, and when the next one is due. This is pure."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from controllers.api.reasons import Reason
 from controllers.stack.model.origin import GitRef
 from controllers.stack.model.source import (
     GIT,
+    Comparison,
     NotListed,
     Resolution,
     Source,
@@ -17,6 +18,7 @@ from controllers.stack.model.source import (
     unavailable,
 )
 from controllers.stack.model.stack import Stack
+from controllers.stack.rules.run.path_filter import comparison_for
 from kube.backoff import backoff_with
 from kube.conditions import STALLED
 from kube.objects import ObjectKey
@@ -91,6 +93,8 @@ class Polled:
     """The Stacks as they were when the last poll began."""
     commits: Mapping[str, str] = field(default_factory=dict)
     """The commit of each ref, by its full name, from the last poll that succeeded."""
+    has_same_files: Mapping[Comparison, bool] = field(default_factory=dict)
+    """Whether those commits leave the Stacks' selected files as they were."""
     failure: PollFailure | None = None
     failures: int = 0
     failing_since: float = 0
@@ -214,6 +218,15 @@ def resolve_polled(stack: Stack, git: GitRef, polled: Polled, now: float) -> Res
     if failure and not polled.has_lost_one:
         return _after_failure(stack, failure, polled.failing_since + OUTAGE_SECONDS - now)
     return _commit_for(stack, git, polled.commits)
+
+
+def comparisons_for(stacks: Iterable[Stack], commits: Mapping[str, str]) -> Iterator[Comparison]:
+    """Yield what the Stacks would like to know about their refs' newest commits."""
+    for stack in stacks:
+        git = polled_ref(stack)
+        source = _commit_for(stack, git, commits) if git else None
+        if isinstance(source, Source) and (comparison := comparison_for(stack, source.revision)):
+            yield comparison
 
 
 def _wait_for_poll(stack: Stack, git: GitRef, now: float) -> Unresolved | NotListed:

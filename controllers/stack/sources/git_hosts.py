@@ -46,15 +46,13 @@ class GitHosts:
         self._own_secret = own_secret
         self._turns = WeakValueDictionary[tuple[str, int], asyncio.Semaphore]()
 
-    async def resolve(
-        self, repository: Repository, refs: Collection[str]
-    ) -> dict[str, str] | PollFailure:
-        """Return the commit of each ref by its full name, or why the poll has failed."""
+    async def ask(self, repository: Repository, work: Callable[["Remote"], T]) -> T | PollFailure:
+        """Return what the work finds out from the repository's host, or why that has failed."""
         variables = await self._read_secrets(repository.secrets)
         if isinstance(variables, PollFailure):
             return variables
         try:
-            return await self._call(repository, variables, lambda remote: remote.resolve(refs))
+            return await self._call(repository, variables, work)
         except AgentError as error:
             cause = (
                 FailureCause.OUTAGE if isinstance(error, GitUnreachable) else FailureCause.REFUSAL

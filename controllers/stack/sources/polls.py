@@ -3,13 +3,16 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import structlog
 
 from controllers.stack.model.origin import GitRef, Repository
-from controllers.stack.model.source import Resolution
+from controllers.stack.model.source import Comparison, Resolution
 from controllers.stack.model.stack import Stack
 from controllers.stack.sources import branches
 from controllers.stack.sources.branches import (
@@ -19,9 +22,13 @@ from controllers.stack.sources.branches import (
     PollTrigger,
     polled_ref,
 )
+from controllers.stack.sources.comparisons import compare
 from controllers.stack.sources.git_hosts import GitHosts
 from kube.objects import ObjectKey
 from kube.store import Index
+
+if TYPE_CHECKING:
+    from agent.git.remote import Remote
 
 log = structlog.get_logger()
 
@@ -92,6 +99,12 @@ class Polls:
         poll = self._polls.get(git.repository)
         return poll is None or poll.polled.answered.get(stack.key) != PollTrigger.of(stack)
 
+    def comparisons_near(self, stack: Stack) -> Mapping[Comparison, bool]:
+        """Return the comparisons that the last poll of the Stack's repository has answered."""
+        git = polled_ref(stack)
+        poll = self._polls.get(git.repository) if git else None
+        return poll.polled.has_same_files if poll else {}
+
     async def _follow(self, repository: Repository, poll: _Poll) -> None:
         while True:
             poll.is_wanted_now.clear()
@@ -100,12 +113,11 @@ class Polls:
             if not any(branches.needs_poll(stack, time.time()) for stack in stacks):
                 del self._polls[repository]
                 return
-            refs = list(filter(None, map(polled_ref, stacks)))
             triggers = {stack.key: PollTrigger.of(stack) for stack in stacks}
             began = asyncio.get_running_loop().time()
-            result = await self._ask(repository, {git.ref for git in refs})
+            result = await self._ask(repository, partial(_look, stacks, poll.polled))
             self._note_result(repository, poll, triggers, result)
-            period = min(git.period for git in refs)
+            period = min(git.period for git in filter(None, map(polled_ref, stacks)))
             await _wait_for_next(poll, began, poll.polled.wait(period, random.random()))
 
     def _note_result(
@@ -113,7 +125,7 @@ class Polls:
         repository: Repository,
         poll: _Poll,
         triggers: Mapping[ObjectKey, PollTrigger],
-        result: dict[str, str] | PollFailure,
+        result: Polled | PollFailure,
     ) -> None:
         """Keep the result, and wake the Stacks that the poll was for if anything has changed."""
         before = poll.polled
@@ -122,18 +134,27 @@ class Polls:
             if result != before.failure:
                 log.warning("a poll failed", url=str(repository.url), error=result.message)
         else:
-            poll.polled = Polled(triggers, result)
+            poll.polled = replace(result, triggers=triggers)
         if poll.polled != before:
             for key in triggers:
                 self._wake(key)
 
-    async def _ask(self, repository: Repository, refs: set[str]) -> dict[str, str] | PollFailure:
+    async def _ask(
+        self, repository: Repository, look: Callable[["Remote"], Polled]
+    ) -> Polled | PollFailure:
         try:
-            return await self._hosts.resolve(repository, refs)
+            return await self._hosts.ask(repository, look)
         except Exception as error:  # noqa: BLE001 - one odd repository must not stop the manager
             # The error's text is left out, since nothing has masked the credentials in it.
             message = f"cannot poll {repository.url}: {type(error).__name__}"
             return PollFailure(FailureCause.OUTAGE, message)
+
+
+def _look(stacks: Sequence[Stack], before: Polled, remote: "Remote") -> Polled:
+    """Find the commits of the Stacks' refs, and what they change. This blocks."""
+    commits = remote.resolve({git.ref for git in map(polled_ref, stacks) if git})
+    wanted = list(branches.comparisons_for(stacks, commits))
+    return Polled(commits=commits, has_same_files=compare(remote, wanted, before.has_same_files))
 
 
 async def _wait_for_next(poll: _Poll, last_began: float, seconds: float) -> None:

@@ -42,7 +42,6 @@ def preview_settings_in(spec: StackSpec, origin: Origin, namespace: str) -> Prev
         ),
         shows_values=bool(given.show_values),
         status_context=given.status_context,
-        paths=None if spec.paths is None else tuple(spec.paths),
     )
     return PreviewSettings(credentials, forge)
 

@@ -32,6 +32,7 @@ def resolve_spec(obj: Json) -> ResolvedSpec:
         stack_name=fields.stack,
         backend=fields.backend or "",
         origin=parsed.origin,
+        paths=None if fields.paths is None else tuple(fields.paths),
         preview=bool(fields.preview),
         suspend=bool(fields.suspend),
         approval=fields.approval or "Never",

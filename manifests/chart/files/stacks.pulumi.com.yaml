@@ -2422,6 +2422,25 @@ spec:
                 items:
                   type: string
                 type: array
+              selectedFiles:
+                description: What spec.paths selects in one git commit. The manager compares later commits
+                  with it.
+                required:
+                - generation
+                - commit
+                - digest
+                type: object
+                properties:
+                  generation:
+                    description: The edit whose spec.paths has selected the files.
+                    format: int64
+                    type: integer
+                  commit:
+                    description: The commit, in which status.ownPaths were found.
+                    type: string
+                  digest:
+                    description: A hash of the selected files.
+                    type: string
               drift:
                 description: How the real resources differ from the state, as of the last check that succeeded.
                 type: object
@@ -5189,6 +5208,25 @@ spec:
                 items:
                   type: string
                 type: array
+              selectedFiles:
+                description: What spec.paths selects in one git commit. The manager compares later commits
+                  with it.
+                required:
+                - generation
+                - commit
+                - digest
+                type: object
+                properties:
+                  generation:
+                    description: The edit whose spec.paths has selected the files.
+                    format: int64
+                    type: integer
+                  commit:
+                    description: The commit, in which status.ownPaths were found.
+                    type: string
+                  digest:
+                    description: A hash of the selected files.
+                    type: string
               drift:
                 description: How the real resources differ from the state, as of the last check that succeeded.
                 type: object

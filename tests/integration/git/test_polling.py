@@ -13,7 +13,7 @@ from tests.support.servers import reply
 
 def poller(url):
     hosts = GitHosts(client=None, trust={}, explain_denial=str, own_secret=None)
-    return lambda: hosts.resolve(Repository(parse_url(url), (), ""), ["main"])
+    return lambda: hosts.ask(Repository(parse_url(url), (), ""), lambda r: r.resolve(["main"]))
 
 
 async def test_a_poll_gives_each_ref_that_the_name_may_mean(repository):

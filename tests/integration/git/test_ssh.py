@@ -7,6 +7,9 @@ import pytest
 
 from agent.errors import GitRefused, GitUnreachable
 from agent.git import transfer
+from agent.git.access import Access
+from agent.git.remote import Remote
+from agent.git.urls import parse_url
 from tests.support.git import git
 from tests.support.sshd import SshHost
 
@@ -35,6 +38,16 @@ def test_tips_and_older_commits_are_fetched(
     assert check_out(url, "main", shallow, **access) == "three"
     with pytest.raises(GitRefused, match="has no commit"):
         check_out(url, "a" * 40, shallow, **access)
+
+
+def test_commits_are_compared(tmp_path, cleanup, repository):
+    sshd = SshHost(tmp_path / "ssh", cleanup, speaks_version_2=True)
+    remote = Remote(parse_url(sshd.url_of(repository)), Access.from_variables(access_to(sshd)))
+    commits = repository.first, repository.commit({"other": ""})
+    assert remote.changed_files(commits, 20) == {"other"}
+    repository.git("config", "uploadpack.allowFilter", "false")
+    with pytest.raises(GitRefused, match="cannot leave out the files' contents"):
+        remote.changed_files(commits, 20)
 
 
 def test_an_older_commit_is_fetched_from_a_stock_sshd_beside_an_annotated_tag(

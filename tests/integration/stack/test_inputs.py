@@ -173,11 +173,16 @@ def test_only_a_commit_to_its_paths_runs_a_stack(stacks, tmp_path, cleanup):
         stacks.flumi("wait", name, f"--revision={commit}")
         return commit, stacks.ready(name)["lastUpdate"], stacks.pulumi_runs()
 
+    repository.git("config", "uploadpack.allowFilter", "false")
     commit, last, runs = push({"b": "on a warm pod"})
     assert (last["lastSuccessfulCommit"], last["seenCommit"], runs) == (first, commit, 1)
     stacks.remove_pod(name)
     commit, last, runs = push({"b": "on a new pod"})
     assert (last["seenCommit"], runs) == (commit, 1)
+    repository.git("config", "uploadpack.allowFilter", "true")
+    stacks.remove_pod(name)
+    commit, last, runs = push({"b": "without a pod"})
+    assert (last["seenCommit"], runs, stacks.pod(name)) == (commit, 1, None)
     commit, last, runs = push({"lib/a": "changed"})
     assert (last["lastSuccessfulCommit"], "seenCommit" in last, runs) == (commit, False, 2)
 

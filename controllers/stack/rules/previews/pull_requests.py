@@ -20,7 +20,6 @@ _PENDING = {
     Stage.ON_REQUEST: "Waiting for a person to ask for a preview",
 }
 
-PathFilter = tuple[tuple[str, ...], tuple[str, ...]]
 """The project's own paths, and the patterns of spec.paths."""
 
 
@@ -39,15 +38,6 @@ def following(stacks: Iterable[Stack], pull_request: PullRequest) -> list[Stack]
 def starts_by_itself(pull_request: PullRequest, newer_previews: int) -> bool:
     """Tell whether a Stack previews the pull request without a person's request."""
     return not pull_request.is_from_fork and newer_previews < MAX_AUTOMATIC_PREVIEWS
-
-
-def path_filter_of(stack: Stack) -> PathFilter | None:
-    """Return what selects the Stack's files, or None if any file may be one of them."""
-    forge = forge_of(stack)
-    own_paths = stack.status.own_paths
-    if forge is None or forge.paths is None or not own_paths:
-        return None
-    return (stack.origin.dir or ".", *own_paths), forge.paths
 
 
 def preview_to_show(

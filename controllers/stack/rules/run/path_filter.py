@@ -3,20 +3,24 @@
 Files that a person has rejected or rolled back count as seen too. So a commit to another part of
 the repository does not bring them back.
 
-The agent hashes the files when it loads the project. With no hash on either side, the run goes on.
+The agent hashes the files when it loads the project. A git commit needs no pod for that, if a poll
+has found that it has the same selected files as one whose hash is known. With no hash on either
+side, the run goes on.
 """
 
 from controllers.api.reasons import EventReason
-from controllers.api.stack import SUCCEEDED, StackStatus
+from controllers.api.stack import SUCCEEDED, SelectedFiles, StackStatus
 from controllers.stack.model.actions import SelectStack
 from controllers.stack.model.decision import Decision, PodNeed, in_progress
 from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import RunRequest
 from controllers.stack.model.results import PathsHashed, ProjectLoaded
-from controllers.stack.model.source import Source
+from controllers.stack.model.source import GIT, Comparison, Source
+from controllers.stack.model.stack import Stack
+from controllers.stack.pod.project_source import template_uses_source
 from controllers.stack.rules.schedule import why_due
-from controllers.stack.rules.status import plan, rejection, rollback, runs
+from controllers.stack.rules.status import plan, project, rejection, rollback, runs
 from controllers.stack.rules.status.source import with_deployed_source
 from controllers.stack.rules.workspace import omissions, steps
 
@@ -26,22 +30,58 @@ _PATTERNS_NAMED = 5
 def skip_if_files_are_known(seen: Observation, request: RunRequest) -> Decision | None:
     """Skip the run if only a new revision has made it due, and that has no new files."""
     loaded = _loaded_for(seen, request)
-    if not (loaded and loaded.paths.digest):
+    paths = loaded.paths if loaded else _paths_known_from_poll(seen, request)
+    if not (paths.digest and request.kind.needs_program):
         return None
-    if not request.kind.needs_program or omissions.refusal_for(loaded.omissions):
+    if loaded and omissions.refusal_for(loaded.omissions):
         return None
-    files = loaded.paths.digest
     status = (
-        _if_rolled_back(seen, request, files)
-        or _if_deployed(seen, request, files)
-        or _if_rejected(seen, request, files)
+        _if_rolled_back(seen, request, paths.digest)
+        or _if_deployed(seen, request, paths.digest)
+        or _if_rejected(seen, request, paths.digest)
     )
     if status is None:
         return None
-    status = runs.with_pod_use(status, f"paths-{request.name_suffix}", seen.pod_uid, seen.now)
+    status = with_paths_recorded(status, request, paths)
+    if loaded:
+        status = runs.with_pod_use(status, f"paths-{request.name_suffix}", seen.pod_uid, seen.now)
     message = f"revision {request.inputs.commit} changes none of the Stack's paths"
     event = Notice("Normal", EventReason.REVISION_SKIPPED, message)
     return Decision(in_progress(message), status, (event,), pod_need=PodNeed.UNCHANGED)
+
+
+def with_paths_recorded(
+    status: StackStatus, request: RunRequest, paths: PathsHashed
+) -> StackStatus:
+    """Record what the path filter selects, so that a poll can compare the next commit with it."""
+    source = request.source
+    selected = None
+    is_commit = isinstance(source, Source) and source.kind == GIT
+    # Another container may write a selected file from any other, which no listing shows.
+    if is_commit and paths.digest and paths.own_paths and not template_uses_source(request.spec):
+        selected = SelectedFiles(
+            generation=request.inputs.generation or 0,
+            commit=request.inputs.commit or "",
+            digest=paths.digest,
+        )
+    return project.with_paths(status, paths.own_paths, selected)
+
+
+def comparison_for(stack: Stack, commit: str) -> Comparison | None:
+    """Return the question whose answer may spare the Stack a pod for that commit."""
+    known = stack.status.selected_files
+    path_filter = stack.path_filter
+    if not (known and path_filter) or known.generation != stack.spec_version.generation:
+        return None
+    return None if known.commit == commit else Comparison((known.commit, commit), path_filter)
+
+
+def _paths_known_from_poll(seen: Observation, request: RunRequest) -> PathsHashed:
+    status = seen.stack.status
+    comparison = comparison_for(seen.stack, request.inputs.commit or "")
+    if not (status.selected_files and comparison and seen.has_same_files.get(comparison)):
+        return PathsHashed()
+    return PathsHashed(status.selected_files.digest, own_paths=status.own_paths or ())
 
 
 def _loaded_for(seen: Observation, request: RunRequest) -> ProjectLoaded | SelectStack | None:

@@ -138,7 +138,7 @@ def _status_at_start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> St
         status = plan.with_approval_used(status, request.plan.id)
     status = rollback.with_run_started(status, request)
     if request.kind.needs_program:
-        status = project.with_own_paths(status, ready.selection.paths.own_paths)
+        status = path_filter.with_paths_recorded(status, request, ready.selection.paths)
     if not request.kind.changes_state:
         return ownership.with_previewed(status, ready.identity)
 

@@ -1,11 +1,12 @@
 """The status fields about the project.
 
-They are projectInfo, empty, toolchain, discoveredToolchain, ownPaths and secretPlaces.
+They are projectInfo, empty, toolchain, discoveredToolchain, ownPaths, selectedFiles and
+secretPlaces.
 """
 
 from dataclasses import replace
 
-from controllers.api.stack import ProjectInfo, StackStatus
+from controllers.api.stack import ProjectInfo, SelectedFiles, StackStatus
 
 _MAX_TOOLCHAIN_LENGTH = 100
 
@@ -27,8 +28,10 @@ def with_discovered_toolchain(status: StackStatus, toolchain: str) -> StackStatu
     return replace(status, discovered_toolchain=toolchain[:_MAX_TOOLCHAIN_LENGTH])
 
 
-def with_own_paths(status: StackStatus, paths: tuple[str, ...]) -> StackStatus:
-    return replace(status, own_paths=paths or None)
+def with_paths(
+    status: StackStatus, own_paths: tuple[str, ...], selected: SelectedFiles | None
+) -> StackStatus:
+    return replace(status, own_paths=own_paths or None, selected_files=selected)
 
 
 def with_secret_places(status: StackStatus, places: tuple[str, ...] | None) -> StackStatus:

@@ -14,7 +14,7 @@ from tests.support.projects import project
 FOLDERS = ("app", "app/sub", "app2", "lib", "lib/deep", "docs", "vendor/src")
 NAMES = [f"{folder}/{name}" for folder in FOLDERS for name in ("a.py", "b.md")]
 NEW_NAMES = ["app/Pulumi.dev.yaml", "docs/Pulumi.dev.yaml", "lib/new.md", "later/a.py", "top.md"]
-PATTERNS = ["lib", "/docs/", "*.py", "lib/**/*.py", "lib/*/src/a.py", "deep/", "**"]
+PATTERNS = ["lib", "/docs/", "*.py", "lib/**/*.py", "lib/*/src/a.py", "deep/", "**", "*/s*/a.py"]
 NEGATIONS = ["!*.md", "!/docs", "!app/sub", "!*.yaml", "!/lib/*.py", "!**", "!/vendor/src/"]
 LINKS = {
     "app/shared": "../lib",
@@ -23,6 +23,7 @@ LINKS = {
     "app/soon": "../later",
     "lib/linked": "../vendor",
     "docs/code": "../app2/a.py",
+    "vendor/soon": "../later",
 }
 SETTINGS = [{}, {"main": "../lib"}, {"stackConfigDir": "../docs"}, {"packages": {"c": "../later"}}]
 
@@ -69,6 +70,11 @@ def test_a_negation_that_reaches_into_a_links_target_is_a_doubt(tmp_path):
     root = source(tmp_path, {"app/shared": "../lib"})
     assert hashed(root, "!*.md").own_paths == ()
     assert hashed(root, "!/app/*.md").own_paths == ("app", "lib")
+
+
+def test_a_folder_that_a_pattern_may_later_reach_through_a_link_is_listed(tmp_path):
+    root = source(tmp_path, {"vendor/soon": "../later"})
+    assert hashed(root, "vendor/*/a.py").own_paths == ("app", "later")
 
 
 @pytest.mark.parametrize(

@@ -191,10 +191,12 @@ class Hosts:
     def __init__(self):
         self.questions = asyncio.Queue()
 
-    async def resolve(self, repository, refs):
-        answer = asyncio.Future()
+    async def ask(self, repository, look):
+        answer, refs = asyncio.Future(), set()
+        look(SimpleNamespace(resolve=lambda names: refs.update(names) or {}))
         self.questions.put_nowait((repository, refs, answer))
-        return await answer
+        found = await answer
+        return look(SimpleNamespace(resolve=lambda _: found)) if isinstance(found, dict) else found
 
 
 @pytest.fixture

@@ -5,11 +5,25 @@ import pytest
 from controllers.api.workspace_pods import FINGERPRINT
 from controllers.stack.model import actions
 from controllers.stack.model.results import PathsHashed, StackSelected
+from controllers.stack.model.source import GIT, Source
 from controllers.stack.rules.decide import decide
-from tests.support.observations import NOW, SOURCE, after, deployed, loaded, observe, shown, stack
+from controllers.stack.rules.run.path_filter import comparison_for
+from tests.support.observations import (
+    NOW,
+    SOURCE,
+    after,
+    deployed,
+    loaded,
+    observe,
+    selected,
+    shown,
+    stack,
+)
 
 NEXT = SOURCE._replace(url="http://flumi/two.tar.gz", digest="sha256:2", revision="two")
 SAME = PathsHashed("files")
+ONE, TWO = "1" * 40, "2" * 40
+IN_GIT = {"programRef": None, "projectRepo": "https://example.com/a", "branch": "main", "paths": []}
 
 
 def at_next_revision(last=None, **spec):
@@ -41,6 +55,55 @@ def test_the_same_files_need_no_run_and_no_plan(spec):
 )
 def test_any_doubt_or_other_cause_runs_pulumi(seen, paths):
     assert isinstance(decide(loaded(seen, paths=paths)).action, actions.SelectStack)
+
+
+def at_next_commit(last=None, *, is_same=True, **spec):
+    """A git Stack without a pod, whose poll has compared the next commit with the deployed one."""
+    last = {"pathsDigest": "files", "lastAttemptedCommit": ONE, "podUid": "old"} | (last or {})
+    known = {"generation": 1, "commit": ONE, "digest": "files"}
+    status = deployed(**last) | {"ownPaths": ["app"], "selectedFiles": known}
+    compared = comparison_for(stack(status=status, **IN_GIT), TWO)
+    source = Source(IN_GIT["projectRepo"], "", TWO, GIT)
+    subject = stack(status=status, **IN_GIT | spec)
+    return observe(subject, source=source, has_same_files={compared: is_same})
+
+
+def test_a_commit_that_a_poll_has_compared_needs_no_pod_and_is_the_base_of_the_next():
+    decision = decide(at_next_commit())
+    status = decision.status
+    assert (decision.action, status.last_check) == (None, None)
+    assert (status.last_update.seen_commit, status.selected_files.commit) == (TWO, TWO)
+
+
+@pytest.mark.parametrize(
+    "seen",
+    [
+        at_next_commit(is_same=False),
+        at_next_commit()._replace(has_same_files={}),
+        at_next_commit({"pathsDigest": "older files"}),
+        at_next_commit({"state": "failed"}),
+        at_next_commit({"generation": 2}, generation=2),
+        at_next_commit(paths=["other"]),
+        at_next_commit(request="now"),
+    ],
+    ids=["changed", "not compared", "not deployed", "failed", "edited", "other paths", "requested"],
+)
+def test_any_doubt_about_a_commit_goes_to_the_pod(seen):
+    assert isinstance(decide(seen).action, actions.CreatePod)
+
+
+def test_a_commit_waits_for_its_prerequisites_before_it_is_skipped():
+    decision = decide(at_next_commit(prerequisites=[{"name": "missing"}]))
+    assert decision.status.last_update.seen_commit is None
+
+
+@pytest.mark.parametrize("mounts", [[], [{"name": "share", "mountPath": "/project"}]])
+def test_files_that_an_init_container_may_write_are_compared_only_by_a_pod(mounts):
+    pod = {"spec": {"initContainers": [{"name": "mine", "volumeMounts": mounts}]}}
+    seen = at_next_commit(is_same=False, workspaceTemplate={"spec": {"podTemplate": pod}})
+    started = decide(selected(seen, paths=PathsHashed("new files", own_paths=("app",))))
+    assert isinstance(started.action, actions.StartRun)
+    assert (started.status.selected_files is None) == bool(mounts)
 
 
 def test_a_prerequisite_that_has_skipped_the_revision_is_ready():
