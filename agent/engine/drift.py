@@ -5,7 +5,7 @@ from pathlib import Path
 from agent.engine.changes.events import drift_in
 from agent.engine.changes.steps import ResourceStep
 from agent.engine.session import Session
-from agent.engine.state import deployment_of
+from agent.engine.state import recent_state
 
 
 def own_drift(session: Session, event_log: Path) -> list[ResourceStep]:
@@ -16,7 +16,7 @@ def own_drift(session: Session, event_log: Path) -> list[ResourceStep]:
     """
     if not (found := drift_in(event_log)):
         return []
-    states = deployment_of(session).get("resources") or ()
+    states = recent_state(session).resources
     managed = {state["urn"] for state in states if not state.get("external")}
     looked_up = {state["urn"] for state in states} - managed
     return [step for step in found if step.urn not in looked_up]

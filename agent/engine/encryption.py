@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent.engine import cloud
 from agent.engine.session import Session
-from agent.engine.state import deployment_of
+from agent.engine.state import recent_state
 from agent.errors import SettingRefused
 from agent.project.project_file import write_empty_project
 from agent.project.stack_file import StackFile
@@ -55,7 +55,7 @@ def _provider_of(file: StackFile) -> str:
 
 def _restore_key(session: Session, stack: str, file: StackFile, wanted: str) -> None:
     """Copy the encryption settings from the stack's state to the file."""
-    recorded = deployment_of(session, stack).get("secrets_providers") or {}
+    recorded = recent_state(session, stack).deployment.get("secrets_providers") or {}
     details = recorded.get("state") or {}
     named = file.encryption.get("secretsprovider", "")
     if not recorded:

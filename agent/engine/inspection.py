@@ -2,20 +2,19 @@
 
 import json
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from agent.engine import stacks
 from agent.engine.cloud import organization_of
+from agent.engine.exported_state import is_fresh
 from agent.engine.session import Session
-from agent.engine.state import deployment_of
+from agent.engine.state import recent_state
 from agent.engine.state_secrets import StateSecrets
 from agent.ownership import Owner, owner_in
 
 UPDATES_SEARCHED = 50
-PREFETCH_SECONDS = 1
-"""How long a prefetched history counts. Another Stack may deploy at any time."""
 
 
 class PendingOperation(NamedTuple):
@@ -36,69 +35,56 @@ class Inspection(NamedTuple):
     """The creates come first."""
 
 
-class StateContents(NamedTuple):
-    resource_count: int
-    pending: tuple[PendingOperation, ...]
-
-
-class PrefetchedHistory(NamedTuple):
-    """What was learned of a stack while it was being selected."""
+class History(NamedTuple):
+    """A stack's newest update, if it has any."""
 
     stack: str
-    taken_at: float
+    read_at: float
     newest_update: list[dict[str, Any]]
     is_new: bool = False
-    contents: StateContents | None = None
-    """This is set if selecting the stack has read its state."""
-
-    def is_fresh_for(self, stack: str) -> bool:
-        return self.stack == stack and time.monotonic() <= self.taken_at + PREFETCH_SECONDS
+    """The stack has just been created, so its state is empty."""
 
 
-def select_and_prefetch(
-    session: Session, stack: str, select: Callable[[], bool]
-) -> PrefetchedHistory | None:
-    """While `select` waits for Pulumi, read the stack's newest update and import the SDK."""
-
-    def prefetch() -> PrefetchedHistory:
-        newest = _history(session, stack, 1)
-        return PrefetchedHistory(stack, time.monotonic(), newest)
-
+def select_with_history(
+    session: Session, choice: stacks.StackChoice, *, is_current: bool
+) -> History | None:
+    """Select the stack. While that waits for Pulumi, read its newest update and import the SDK."""
+    stack = choice.name
     with ThreadPoolExecutor(2) as threads:
-        prefetching = threads.submit(prefetch)
+        is_expected = is_current or not choice.create
+        reading = threads.submit(_history, session, stack, 1) if is_expected else None
         threads.submit(import_module, "agent.engine.sdk")
-        is_new = select()
-        if is_new:
-            return PrefetchedHistory(stack, time.monotonic(), newest_update=[], is_new=True)
-        contents = None if session.last_state is None else _contents_of(session.last_state)
-        if prefetching.exception():
+        if stacks.select(session, choice, is_current=is_current):
+            return History(stack, time.monotonic(), newest_update=[], is_new=True)
+        if reading is None or reading.exception():
             return None
-        return prefetching.result()._replace(contents=contents)
+        return History(stack, time.monotonic(), reading.result())
 
 
-def inspect(
-    session: Session, asking_uid: str, prefetched: PrefetchedHistory | None = None
-) -> Inspection:
-    """Read the stack's history and state, unless they have just been prefetched."""
+def inspect(session: Session, asking_uid: str, history: History | None = None) -> Inspection:
+    """Read the stack's history and state, unless they have just been read."""
     stack = session.workspace.selected_stack()
-    if prefetched and not prefetched.is_fresh_for(stack):
-        prefetched = None
+    if history and not (history.stack == stack and is_fresh(history.read_at)):
+        history = None
     organization = organization_of(session, stack)
-    if prefetched and prefetched.is_new:
+    if history and history.is_new:
         return Inspection(owner=None, resource_count=0, organization=organization)
-    newest = prefetched.newest_update if prefetched else _history(session, stack, 1)
-    owner = _newest_owner(newest)
-    if newest and not owner:
-        owner = _newest_owner(_history(session, stack, UPDATES_SEARCHED))
+    with ThreadPoolExecutor(1) as threads:
+        reading = threads.submit(recent_state, session)
+        newest = history.newest_update if history else _history(session, stack, 1)
+        owner = _newest_owner(newest)
+        if newest and not owner:
+            owner = _newest_owner(_history(session, stack, UPDATES_SEARCHED))
+        state = reading.result()
     is_routine = owner and owner.uid == asking_uid and not session.workspace.project.is_empty()
-    contents = (prefetched and prefetched.contents) or _contents_of(deployment_of(session))
-    if contents.pending and session.workspace.state_may_have_secrets:
+    pending = _pending_in(state.deployment)
+    if pending and state.has_secrets:
         StateSecrets(session).learn_now()  # A pending resource's name may contain a secret.
     return Inspection(
         owner=owner,
-        resource_count=None if is_routine else contents.resource_count,
+        resource_count=None if is_routine else _count_resources(state.resources),
         organization=organization,
-        pending=contents.pending,
+        pending=pending,
     )
 
 
@@ -111,12 +97,7 @@ def _newest_owner(history: list[dict[str, Any]]) -> Owner | None:
     return next(filter(None, (owner_in(update["message"]) for update in history)), None)
 
 
-def _contents_of(state: dict[str, Any]) -> StateContents:
-    return StateContents(_count_resources(state), _pending_in(state))
-
-
-def _count_resources(state: dict[str, Any]) -> int:
-    resources = state.get("resources") or ()
+def _count_resources(resources: list[dict[str, Any]]) -> int:
     return sum(not (_is_pulumis_own(each) or each.get("external")) for each in resources)
 
 

@@ -4,13 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from agent import volumes
 from agent.engine import stacks
 from agent.engine.cleaning import Cleaner
-from agent.engine.inspection import PrefetchedHistory, select_and_prefetch
+from agent.engine.inspection import History, select_with_history
 from agent.engine.session import Session
 from agent.engine.stacks import StackChoice
 from agent.engine.workspace import Workspace
@@ -66,13 +65,13 @@ class Loader:
         self._encryption: dict[tuple[StackScope, str], dict[str, str]] = {}
         self._hashed: dict[SourceFiles, HashedPaths] = {}
         """It has at most one entry, for the source that arrived last."""
-        self._prefetched: PrefetchedHistory | None = None
+        self._history: History | None = None
 
-    def take_prefetched(self) -> PrefetchedHistory | None:
+    def take_history(self) -> History | None:
         """Return the history that the last load has read, and forget it."""
-        prefetched = self._prefetched
-        self._prefetched = None
-        return prefetched
+        history = self._history
+        self._history = None
+        return history
 
     def hashed_paths(self, source: SourceFiles) -> HashedPaths:
         """Return the hash of the files that the source's path filter selects, if it is known.
@@ -98,7 +97,7 @@ class Loader:
     ) -> bool:
         """Load the source and configure the stack. Return whether dependencies were installed."""
         workspace = session.workspace
-        self._prefetched = None
+        self._history = None
         if choice:
             stacks.check_stack_name(choice.name)
         scope = workspace.project.stack_scope
@@ -131,8 +130,8 @@ class Loader:
         installed = install and _install_if_changed(session, cleaner)
         try:
             if choice:
-                select = partial(stacks.select, session, choice, is_current=choice.name == selected)
-                self._prefetched = select_and_prefetch(session, choice.name, select)
+                is_current = choice.name == selected
+                self._history = select_with_history(session, choice, is_current=is_current)
             else:
                 workspace.stack = selected
             if workspace.stack:

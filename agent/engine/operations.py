@@ -1,32 +1,27 @@
 """Runs an up, a refresh or a destroy, or a preview of one. Both `deploy` and `serve` use it."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from agent.engine import policies, stale_settings
-from agent.engine.changes.events import last_step_of_root
 from agent.engine.changes.steps import ResourceStep
-from agent.engine.changes.values import PULUMI_MASKS, SECRET_SIGNATURE, SIGNATURE_KEY
 from agent.engine.command import CommandFailed
 from agent.engine.event_log import payloads
+from agent.engine.outputs import ExportedValue, outputs_after
 from agent.engine.plans.refusals import has_done_all_it_needed, refusal_in
 from agent.engine.policies import PolicyPack
 from agent.engine.run_masking import RunMasker
 from agent.engine.session import Session, check_name
 from agent.errors import InvalidInput, OutsidePlan, PulumiFailed, UpdateConflict
 from agent.project.file_backend import remove_empty_attributes
-from agent.redaction import MASK
 
 Kind = Literal["preview", "up", "refresh", "destroy", "preview_refresh", "preview_destroy"]
 
 _PERMALINK = re.compile(r"^(?:View Live|View in Browser.*?|Permalink): (\S+)", re.MULTILINE)
-# An event has one of these in place of a value, or of a part of one, that Pulumi has left out.
-_OMISSIONS = (SIGNATURE_KEY, *PULUMI_MASKS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,11 +54,6 @@ class OperationOptions(TrackingOptions):
     run_program: bool = False
     plan: str = ""
     """The file that a preview saves its plan to, or whose plan an update is held to."""
-
-
-class ExportedValue(NamedTuple):
-    value: Any
-    secret: bool
 
 
 @dataclass(frozen=True)
@@ -120,12 +110,13 @@ def run(
         "log_verbosity": workspace.log_level,
         "log_to_std_err": workspace.log_level > 0,
     }
-    if kind == "destroy" or workspace.state_may_have_secrets:
+    if kind == "destroy" or workspace.state_has_secrets is not False:
         masker.learn_state()
     is_held = kind == "up" and bool(options.plan)
     started = datetime.now(UTC)
 
     def call_pulumi() -> Any:
+        session.last_state = None
         packs = policies.arguments_for(options.policy_packs, workspace.project.folder)
         with packs as pack_arguments, masker.running():
             return getattr(stack, kind)(**arguments, **pack_arguments)
@@ -154,7 +145,9 @@ def run(
         workspace.stack = None
     permalink = _PERMALINK.search(done.stdout)
     summary = next(payloads(event_log, "summaryEvent"), {})
-    outputs = _outputs(session, event_log, reveal_secrets) if kind == "up" else {}
+    outputs = (
+        outputs_after(session, event_log, reveal_secrets=reveal_secrets) if kind == "up" else {}
+    )
     redactor = workspace.redactor
     return OperationResult(
         stdout=masker.text(done.stdout),
@@ -218,45 +211,3 @@ def _arguments(options: OperationOptions) -> dict[str, Any]:
     return {
         name: value for name, value in vars(options).items() if value and name not in handled_here
     }
-
-
-def _outputs(session: Session, event_log: Path, reveal_secrets: bool) -> dict[str, ExportedValue]:
-    """Return the stack's outputs, from the event log if it has them in full.
-
-    Otherwise run `pulumi stack output`. That is avoided where possible, because starting Pulumi
-    takes as long as a small update.
-    """
-
-    def ask(*flags: str) -> dict[str, Any]:
-        stack = f"--stack={session.workspace.selected_stack()}"
-        answer: dict[str, Any] = json.loads(
-            session.pulumi("stack", "output", "--json", stack, *flags)
-        )
-        return answer
-
-    step = last_step_of_root(event_log)
-    if step and not any((step.get(side) or {}).get("outputs") for side in ("old", "new")):
-        return {}
-    masked = (step and step["new"]["outputs"]) or {}
-    values = masked
-    if not masked or _mentions(masked, *_OMISSIONS):
-        values = ask("--show-secrets") if reveal_secrets else ask()
-        # In events, Pulumi also masks plain text that happens to contain a secret.
-        in_doubt = (
-            _mentions(value, MASK) and not _mentions(value, SECRET_SIGNATURE)
-            for value in masked.values()
-        )
-        if masked.keys() != values.keys() or any(in_doubt):
-            masked = ask() if reveal_secrets else values
-
-    def is_secret(name: str) -> bool:
-        # An output is secret if any part of it is. The SDK's own check misses nested secrets.
-        marked = _mentions(masked[name], MASK, SECRET_SIGNATURE)
-        return marked or session.workspace.redactor.holds_secret(name, values[name])
-
-    return {name: ExportedValue(value, is_secret(name)) for name, value in values.items()}
-
-
-def _mentions(value: Any, *marks: str) -> bool:
-    text = json.dumps(value)
-    return any(mark in text for mark in marks)

@@ -5,11 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from agent.engine.command import CommandFailed, PulumiRunner
 from agent.engine.diagnosis import diagnose
 from agent.engine.event_log import Event
+from agent.engine.exported_state import ExportedState
 from agent.engine.missing_runtimes import blame_toolchain
 from agent.engine.output import OnLine
 from agent.engine.run_log import RunLog
@@ -29,8 +30,8 @@ class Session:
         self.command = PulumiRunner(workspace.version, stop)
         self._on_line = on_line
         self.log = RunLog()
-        self.last_state: dict[str, Any] | None = None
-        """The state that this session has read last, so that a later step need not read it."""
+        self.last_state: ExportedState | None = None
+        """The last read of the state, until an operation starts. A later step may use it again."""
         self.masking_problem = ""
         """Why the last operation's secrets are not all known, or "" if they are."""
         self.mask_event: Callable[[Event], Event] = workspace.redactor.json_value

@@ -13,6 +13,7 @@ from agent.engine.encryption import settle_provider
 from agent.engine.exact_text import keep_text
 from agent.engine.policies import is_pack
 from agent.engine.session import Session, check_name
+from agent.engine.state import recent_state
 from agent.engine.yaml_host import refuse_ignored_merge
 from agent.errors import (
     InstallFailed,
@@ -47,12 +48,12 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
     is_new = False
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
     file = StackFile(workspace.project.stack_file(name))
-    workspace.state_may_have_secrets = True
+    session.last_state = None
     try:
-        # Without a key in the file, the state is read next, which also shows that the stack exists.
-        if file.has_key or not is_current:
-            session.pulumi("stack", "select", "--stack", name)
+        recent_state(session, name)  # This shows whether the stack exists, and later steps need it.
         settle_provider(session, name, secrets_provider)
+        if not is_current:
+            session.pulumi("stack", "select", "--stack", name)
     except StackNotFound:
         if not create:
             raise
@@ -62,7 +63,7 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
         flags = ["--secrets-provider", provider] if provider else []
         session.pulumi("stack", "init", name, *flags)
         is_new = True
-        workspace.state_may_have_secrets = False
+        workspace.state_has_secrets = False
     workspace.stack = name
     workspace.stack_files[workspace.project.stack_scope, name] = workspace.project.stack_file(name)
     return is_new

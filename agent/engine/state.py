@@ -1,21 +1,32 @@
-"""Reads a stack's state."""
+"""Reads a stack's state. One read serves all steps that lead up to a run."""
 
-import json
-from typing import Any
+import time
+from contextlib import suppress
 
-from agent.engine.changes.values import SECRET_SIGNATURE
+from agent.engine.exported_state import ExportedState
 from agent.engine.session import Session
+from agent.errors import PulumiFailed
 
 
-def deployment_of(
-    session: Session, stack: str | None = None, *, with_secrets: bool = False
-) -> dict[str, Any]:
-    """Return the state of that stack, or else of the selected one."""
+def export(session: Session, stack: str, *, decrypted: bool) -> ExportedState:
+    """Start Pulumi to read the state."""
+    flags = ("--show-secrets",) if decrypted else ()
+    text = session.pulumi("stack", "export", f"--stack={stack}", *flags)
+    return ExportedState(stack, text, decrypted, time.monotonic())
+
+
+def recent_state(session: Session, stack: str = "", *, decrypted: bool = False) -> ExportedState:
+    """Return the state of that stack or of the selected one. Read it unless it has just been."""
     workspace = session.workspace
-    flags = [f"--stack={stack or workspace.selected_stack()}"]
-    exported = session.pulumi(
-        "stack", "export", *flags, *(["--show-secrets"] if with_secrets else [])
-    )
-    workspace.state_may_have_secrets = SECRET_SIGNATURE in exported
-    session.last_state = json.loads(exported).get("deployment") or {}
-    return session.last_state
+    stack = stack or workspace.selected_stack()
+    last = session.last_state
+    if last and last.serves(stack, decrypted=decrypted):
+        return last
+    state = None
+    if workspace.state_has_secrets and not decrypted:  # The run will need them, to mask them.
+        with suppress(PulumiFailed):
+            state = export(session, stack, decrypted=True)
+    state = state or export(session, stack, decrypted=decrypted)
+    workspace.state_has_secrets = state.has_secrets
+    session.last_state = state
+    return state

@@ -13,7 +13,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.engine.changes.values import SECRET_SIGNATURE, SIGNATURE_KEY, decrypted_json_of
+from agent.engine.exported_state import ExportedState
 from agent.engine.session import Session
+from agent.engine.state import export
 from agent.errors import AgentError, Interrupted
 from agent.redaction import MASK
 from agent.redaction.names import is_credential_property
@@ -46,7 +48,7 @@ class StateSecrets:
         if self._changes_state and _makes_secret(event):
             self._has_unread_secrets = True
             self._has_made_secret = True
-            self._session.workspace.state_may_have_secrets = True
+            self._session.workspace.state_has_secrets = True
         if _is_diagnostic(event):
             self._is_needed |= self._has_unread_secrets
         elif _NEW_NAME.search(event):
@@ -54,7 +56,7 @@ class StateSecrets:
 
     def learn_now(self) -> None:
         """Read the state before any name is shown, and before a run can remove a secret from it."""
-        self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
+        self._learn_outside_run()
         self._may_try_again = not (self.problem and self._changes_state)
 
     def learn_if_needed(self) -> None:
@@ -66,16 +68,25 @@ class StateSecrets:
         """Repeat a read that failed, or that may have come before Pulumi saved a new secret."""
         is_in_doubt = self.problem or self._has_made_secret
         if is_in_doubt and self._may_try_again and not self._session.stop.is_set():
-            self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, self._session.stop))
+            self._learn_outside_run()
 
-    def _learn(self, deadline: "_Deadline") -> None:
+    def _learn_outside_run(self) -> None:
+        """Share the read with the steps before and after this one."""
+        session = self._session
+        last = session.last_state
+        known = last if last and last.serves(self._stack, decrypted=True) else None
+        session.last_state = self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, session.stop), known)
+
+    def _learn(
+        self, deadline: "_Deadline", state: ExportedState | None = None
+    ) -> ExportedState | None:
+        """Learn from that state, or read it. Return it unless that has failed."""
         self._has_unread_secrets = False
         self._is_needed = False
         workspace = self._session.workspace
-        export = ("stack", "export", "--show-secrets", f"--stack={self._stack}")
         try:
-            state = Session(workspace, deadline).pulumi(*export)
-            workspace.redactor.learn_state(secrets_in(state))
+            state = state or export(Session(workspace, deadline), self._stack, decrypted=True)
+            workspace.redactor.learn_state(secrets_in(state.text))
         except Interrupted:
             self.problem = f"it was interrupted, or took over {deadline.seconds} s"
         except (AgentError, OSError) as error:
@@ -84,6 +95,7 @@ class StateSecrets:
             self.problem = "it is not valid JSON"
         else:
             self.problem = ""
+        return None if self.problem else state
 
 
 class _Deadline(threading.Event):

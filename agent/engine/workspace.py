@@ -50,8 +50,8 @@ class Workspace:
         self.redactor = Redactor()
         self.redactor.learn_environment(variables, secret_variables, _values_in(secret_folders))
         self.stack: str | None = None
-        self.state_may_have_secrets = True
-        """This is False only if the selected stack's state is known to have none."""
+        self.state_has_secrets: bool | None = None
+        """Whether the selected stack's state had secrets when it was last read. None is unknown."""
         self.stack_files: dict[tuple[StackScope, str], Path] = {}
         """The settings file of every stack that has been selected so far."""
         self.dependency_fingerprint = self.project.dependency_fingerprint()

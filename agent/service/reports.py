@@ -18,7 +18,7 @@ from agent.engine.changes.describing import cut, describe, shown_urn
 from agent.engine.changes.resources import StateResource, resources_in, resources_of
 from agent.engine.operations import Kind, OperationOptions, OperationResult, changes_state
 from agent.engine.session import Session
-from agent.engine.state import deployment_of
+from agent.engine.state import recent_state
 from agent.errors import AgentError
 from agent.proto import workspace_pb2 as api
 from agent.redaction import Redactor
@@ -196,7 +196,7 @@ def _resources_after(
     if has_ended_whole and kind != "refresh":
         resources = resources_in(event_log) if kind == "up" else []
     elif event_log.exists() and not session.stop.is_set():
-        found = resources_of(deployment_of(session).get("resources") or [])
+        found = resources_of(recent_state(session).resources)
         masked = {urn: redactor.text(urn) for each in found for urn in each}
         shown = with_predecessors_masked(set(masked.values()))
         resources = [

@@ -13,6 +13,7 @@ from agent.engine import operations
 from agent.engine.diagnosis import pending_operations
 from agent.engine.drift import own_drift
 from agent.engine.event_log import Event, read_batch, unfinished_steps
+from agent.engine.exported_state import ExportedState
 from agent.engine.operations import Kind, OperationOptions, OperationResult, changes_state
 from agent.engine.plans.planner import Planner
 from agent.engine.session import Session
@@ -104,14 +105,21 @@ class Runs:
         dead = "\n".join(self._dead_holders)
         return self._start(kind, kind, replace(options, dead_lock_holder=dead))
 
-    async def start_once(self, run_id: str, kind: Kind, options: OperationOptions) -> TrackedRun:
-        """Start a run with this id, or return the run that was already started with it."""
+    async def start_once(
+        self, run_id: str, kind: Kind, options: OperationOptions, state: ExportedState | None
+    ) -> TrackedRun:
+        """Start a run with this id, or return the run that was already started with it.
+
+        `state` is what the steps before the run have read.
+        """
         if not _ID.fullmatch(run_id):
             raise InvalidInput('id must be 1 to 253 letters, digits, "_", "." or "-"')
         if run_id not in self._started_ids:
             await self._jobs.wait_for_interrupted_job()
         if run_id not in self._started_ids:
-            self._by_id[run_id] = self._start(f"{kind} {run_id}", kind, options, reports=True)
+            self._by_id[run_id] = self._start(
+                f"{kind} {run_id}", kind, options, state, reports=True
+            )
             self._started_ids.append(run_id)
             if len(self._by_id) > RUNS_KEPT:
                 self._by_id.pop(next(iter(self._by_id))).forget()
@@ -128,7 +136,13 @@ class Runs:
         return self._by_id[run_id]
 
     def _start(
-        self, name: str, kind: Kind, options: OperationOptions, *, reports: bool = False
+        self,
+        name: str,
+        kind: Kind,
+        options: OperationOptions,
+        state: ExportedState | None = None,
+        *,
+        reports: bool = False,
     ) -> TrackedRun:
         workspace = self._jobs.workspace
         event_log = next(self._logs)
@@ -137,12 +151,14 @@ class Runs:
         report = RunReport()
 
         def operate(session: Session) -> OperationResult:
+            session.last_state = state
             result = None
             try:
                 result = self._operate(session, kind, options, event_log)
             finally:
                 if reports:
                     report.CopyFrom(report_of(session, kind, options, event_log, result))
+                session.last_state = None  # The session is kept with the run's result.
             return result
 
         job = self._jobs.start(name, operate)

@@ -2,16 +2,17 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import structlog
 
 from agent import mounted_values
+from agent.engine.exported_state import ExportedState
 from agent.engine.inspection import inspect
 from agent.engine.loading import Loader, SourceFiles, load_in_place
 from agent.engine.operations import Kind
@@ -33,6 +34,8 @@ from agent.service.statuses import failure_of
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
+
 _SPAWN_POLL_SECONDS = 0.005
 _STAMP_POLL_SECONDS = 0.02
 _PENDING_LISTED = 20
@@ -47,6 +50,8 @@ class WorkspaceService:
         self._jobs = jobs
         self._runs = runs
         self._loader = Loader(transient)
+        self._last_state: ExportedState | None = None
+        """What the last load or inspection has read. The next call takes it."""
 
     async def load(self, request: api.LoadRequest) -> api.LoadResult:
         source = _source_in(request, self._jobs.workspace.root)
@@ -76,7 +81,18 @@ class WorkspaceService:
                 result.omissions.add(**omission._asdict())
             return result
 
-        return await self._jobs.change("load", load)
+        return await self._jobs.change("load", partial(self._as_next_step, load))
+
+    def _as_next_step(self, work: Callable[[Session], T], session: Session) -> T:
+        session.last_state = self._take_state()
+        result = work(session)
+        self._last_state = session.last_state
+        return result
+
+    def _take_state(self) -> ExportedState | None:
+        state = self._last_state
+        self._last_state = None
+        return state
 
     def _describe(self, workspace: Workspace, *, installed: bool) -> api.LoadResult:
         """Return what a load says about the project and its backend."""
@@ -102,8 +118,8 @@ class WorkspaceService:
         return api.CheckValuesResult(**mounted_values.changes_since_snapshot()._asdict())
 
     async def inspect_stack(self, request: api.InspectStackRequest) -> api.InspectStackResult:
-        prefetched = self._loader.take_prefetched()
-        found = await self._jobs.read("inspect", lambda s: inspect(s, request.uid, prefetched))
+        work = partial(inspect, asking_uid=request.uid, history=self._loader.take_history())
+        found = await self._jobs.read("inspect", partial(self._as_next_step, work))
         masked = self._jobs.workspace.redactor.text
         listed = found.pending[:_PENDING_LISTED]
         return api.InspectStackResult(
@@ -119,7 +135,7 @@ class WorkspaceService:
 
     async def start_run(self, request: api.StartRunRequest) -> api.Run:
         kind = request.WhichOneof("operation")
-        self._loader.take_prefetched()  # The run makes that history outdated.
+        self._loader.take_history()  # The run makes that history outdated.
         if kind is None:
             raise InvalidInput("the request must set an operation, such as up or preview")
         is_about_plan = request.plan_salt or request.plan_id
@@ -137,7 +153,9 @@ class WorkspaceService:
             deployed_commit=request.deployed_commit,
             secret_places=tuple(request.secret_places),
         )
-        run = await self._runs.start_once(request.id, cast("Kind", kind), options)
+        run = await self._runs.start_once(
+            request.id, cast("Kind", kind), options, self._take_state()
+        )
         while not (_holder_is_final(run) or run.job.outcome.done()):
             await run.job.wait(_SPAWN_POLL_SECONDS)
         return await _state_of(request.id, run)

@@ -23,7 +23,7 @@ from agent.engine.operations import Kind, OperationOptions, OperationResult
 from agent.engine.plans import volatility
 from agent.engine.plans.previews import Preview, Previewer
 from agent.engine.session import Session
-from agent.engine.state import deployment_of
+from agent.engine.state import recent_state
 from agent.errors import OutsidePlan, Unplannable
 from agent.project.stack_file import StackFile
 
@@ -80,7 +80,7 @@ class Planner:
             raise
 
     def _previewer(self, session: Session, kind: Kind, options: OperationOptions) -> Previewer:
-        state = deployment_of(session, with_secrets=True)
+        state = recent_state(session, decrypted=True).deployment
         return Previewer(session, kind, options, state, self._file)
 
     def _make(self, previewer: Previewer, event_log: Path) -> OperationResult:

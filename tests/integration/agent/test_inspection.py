@@ -1,11 +1,12 @@
 """What the agent reads from a stack's history and state, on each kind of backend."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
 from agent.engine import stacks
-from agent.engine.inspection import Inspection, inspect, select_and_prefetch
+from agent.engine.inspection import Inspection, inspect, select_with_history
 from agent.ownership import Owner
 from agent.project.config import ConfigItem
 from tests.support.agent import KEY_SERVICE
@@ -48,18 +49,13 @@ def test_a_login_to_a_file_backend_is_not_taken_for_the_cloud(cloud, new_session
     assert inspect(session, "").organization == ""
 
 
-def test_a_prefetched_history_counts_only_while_it_is_fresh(new_session, tmp_path):
-    session = new_session(files=project(resources={"f": file_resource(tmp_path / "file", "")}))
-    session.select(secrets_provider=KEY_SERVICE).run(message=OLD.mark)
-    prefetched = select_and_prefetch(session, session.workspace.stack, lambda: False)
-    session.run("refresh", message=NEW.mark)
-    assert inspect(session, OLD.uid, prefetched._replace(taken_at=math.inf)).owner == OLD
-    assert inspect(session, OLD.uid, prefetched._replace(taken_at=-math.inf)).owner == NEW
-
-
-def test_the_state_that_selecting_has_read_is_not_read_again(new_session, tmp_path):
+def test_what_selecting_has_read_counts_only_while_it_is_fresh(new_session, tmp_path):
     files = project(resources={"f": file_resource(tmp_path / "file", "")})
     new_session(files=files).select().run(message=OLD.mark)
     session = new_session(files=files)
-    prefetched = select_and_prefetch(session, "dev", lambda: not session.select())
-    assert prefetched.contents == (1, ())
+    history = select_with_history(session, stacks.StackChoice("dev"), is_current=False)
+    state = session.last_state
+    new_session(files=project()).select().run(message=NEW.mark)
+    for read_at, expected in ((math.inf, (OLD, 1)), (-math.inf, (NEW, 0))):
+        session.last_state = replace(state, read_at=read_at)
+        assert inspect(session, "", history._replace(read_at=read_at))[:2] == expected

@@ -202,7 +202,7 @@ def test_messages_stay_held_back_if_the_run_may_have_removed_unread_secrets(fail
 
 
 @pytest.mark.parametrize(
-    ("outputs", "starts"), [({}, 1), ({"a": "plain"}, 1), ({"a": {"fn::secret": "hidden"}}, 3)]
+    ("outputs", "starts"), [({}, 1), ({"a": "plain"}, 1), ({"a": {"fn::secret": "hidden"}}, 2)]
 )
 def test_a_quiet_update_starts_pulumi_again_only_for_a_secret_output(agent_with, outputs, starts):
     agent = agent_with(project(outputs=outputs))
