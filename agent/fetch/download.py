@@ -25,7 +25,7 @@ from agent.errors import (
 )
 from agent.fetch.digests import Digest
 from agent.fetch.limits import Limit
-from agent.fetch.watched_http import Check, WatchedHandler, retry_after
+from agent.fetch.watched_http import Check, WatchedHandler, retry_after, usual_trust
 
 _CHUNK_BYTES = 2**18
 _SILENCE_SECONDS = 15
@@ -71,7 +71,7 @@ class ArtifactUrl:
         opener = urllib.request.OpenerDirector()
         for handler in (
             urllib.request.ProxyHandler({} if self._is_loopback() else None),
-            WatchedHandler(check, ssl.create_default_context),
+            WatchedHandler(check, usual_trust),
             urllib.request.UnknownHandler(),
             urllib.request.HTTPRedirectHandler(),
             urllib.request.HTTPDefaultErrorHandler(),

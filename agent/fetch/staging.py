@@ -42,13 +42,9 @@ class Download(ABC):
         return omitted
 
     def into_or_placeholder(self, target: Path, subfolder: str) -> None:
-        """Try the download once, and write a placeholder project if it fails.
-
-        The placeholder records no source, so a load replaces it.
-        """
+        """Try the download once, and write a placeholder project if it fails."""
         try:
             self.into(target, retries=False)
         except (ArtifactNotFound, DownloadFailed, GitError) as error:
             self._warn(f"{error}; leaving the download to the agent")
-            with replacing(target) as staged:
-                write_placeholder(staged, subfolder)
+            write_placeholder(target, subfolder)

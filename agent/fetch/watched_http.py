@@ -22,6 +22,17 @@ Check = Callable[[float], None]
 """This gets the seconds for which the server has been silent. It raises to end the request."""
 
 
+def usual_trust() -> ssl.SSLContext:
+    """Return a context that trusts the system's authorities, and the public ones in any image."""
+    import certifi
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.load_default_certs()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
 class WatchedHandler(urllib.request.AbstractHTTPHandler):
     """Takes the place of urllib's two handlers. A request's timeout only limits the connecting."""
 

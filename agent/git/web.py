@@ -6,10 +6,8 @@ import urllib.request
 from functools import lru_cache, partial
 from urllib.parse import urljoin, urlsplit
 
-import certifi
-
 from agent.errors import GitRefused, GitUnreachable
-from agent.fetch.watched_http import WatchedHandler, retry_after
+from agent.fetch.watched_http import WatchedHandler, retry_after, usual_trust
 from agent.git.transfer import GitBusy, Transfer
 from agent.git.urls import DEFAULT_PORTS
 from kube.proxies import proxy_for
@@ -87,10 +85,7 @@ def _send(
 @lru_cache(maxsize=8)
 def tls_context(ca_bundle: str) -> ssl.SSLContext:
     """Return a context that trusts the usual authorities, and those in the bundle."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    context.load_default_certs()
-    context.load_verify_locations(certifi.where())  # A user's own image may have no certificates.
+    context = usual_trust()
     if ca_bundle:
         try:
             context.load_verify_locations(cadata=ca_bundle.encode("ascii", "ignore").decode())

@@ -40,7 +40,7 @@ def _import_command(name: str) -> click.Command:
 
 
 class _LazyGroup(click.Group):
-    """Imports only the subcommand that runs, because each new pod starts flumi three times."""
+    """Imports only the subcommand that runs, because each new pod waits for flumi to start."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted({*_MODULE_OF, *self.commands})

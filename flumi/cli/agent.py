@@ -1,13 +1,14 @@
 """The `flumi agent` commands, except for `deploy` and `serve`, which have their own modules."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from agent.fetch.link import LINK_DIR_VARIABLE, LINK_VARIABLE, link_into
-from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
+from agent.fetch.placeholder import PLACEHOLDER_VARIABLE, write_placeholder
 from agent.git import WITHOUT_SSH_VARIABLE
 from flumi.cli.connecting import impersonation_options, refuse_impersonation
 from flumi.cli.deploy import deploy
@@ -16,6 +17,24 @@ from flumi.cli.serve import serve
 
 if TYPE_CHECKING:
     from agent.fetch.staging import Download
+
+
+def _link_options(command: Callable[..., None]) -> Callable[..., None]:
+    link = click.option(
+        "--link",
+        type=click.Path(path_type=Path),
+        envvar=LINK_VARIABLE,
+        show_envvar=True,
+        help="Also create this path as a symbolic link to the target.",
+    )
+    link_dir = click.option(
+        "--link-dir",
+        default="",
+        envvar=LINK_DIR_VARIABLE,
+        show_envvar=True,
+        help="Make --link lead to this folder within the target.",
+    )
+    return link(link_dir(command))
 
 
 @click.group(commands=[deploy, serve])
@@ -60,20 +79,7 @@ def agent() -> None:
     help="Check out what merging the revision into this commit would give. If flumi cannot merge"
     " them, it warns and checks out the revision as it is.",
 )
-@click.option(
-    "--link",
-    type=click.Path(path_type=Path),
-    envvar=LINK_VARIABLE,
-    show_envvar=True,
-    help="Also create this path as a symbolic link to the target.",
-)
-@click.option(
-    "--link-dir",
-    default="",
-    envvar=LINK_DIR_VARIABLE,
-    show_envvar=True,
-    help="Make --link lead to this folder within the target.",
-)
+@_link_options
 @agent_wide_options
 def init(target_dir: Path, timeout: float, link: Path | None, link_dir: str, **given: str) -> None:
     """Fill a folder from an artifact or a git repository."""
@@ -145,7 +151,20 @@ def _checkout(url: str, revision: str, merge_into: str, seconds: float) -> "Down
     show_envvar=True,
     help="Leave the libraries for git over SSH out of the copy.",
 )
-def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None, without_ssh: bool) -> None:
+@click.option(
+    "--target-dir",
+    type=click.Path(path_type=Path),
+    help="A folder for a placeholder project, so that `agent serve` can start and load the source.",
+)
+@click.option(
+    "--placeholder-dir",
+    default="",
+    envvar=PLACEHOLDER_VARIABLE,
+    show_envvar=True,
+    help="Write the placeholder to this folder within the target.",
+)
+@_link_options
+def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None, **given: Any) -> None:
     """Prepare a workspace pod: create its TLS key, and copy the agent into it.
 
     If FLUMI_FROZEN_VALUES lists mounted values, it also records their digests, so that the agent
@@ -162,7 +181,11 @@ def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None, without_ss
     if copy_to:
         from flumi.bootstrap.runtime_copy import copy_runtime
 
-        copy_runtime(copy_to, with_ssh=not without_ssh)
+        copy_runtime(copy_to, with_ssh=not given["without_ssh"])
+    if target := given["target_dir"]:
+        write_placeholder(target, given["placeholder_dir"])
+        if given["link"]:
+            link_into(target, given["link"], given["link_dir"])
     report.write_bytes(identity.certificate)
 
 

@@ -10,7 +10,7 @@ from tests.simulation.pod_agent import ModelAgent
 _START_SECONDS = 1
 _STOP_SECONDS = 0.5
 _BOOTSTRAPPED = {"name": BOOTSTRAP, "state": {"terminated": {"message": "certificate"}}}
-_FETCH_FAILED = {"name": "fetch", "state": {"terminated": {"exitCode": 1, "reason": "Error"}}}
+_INIT_FAILED = {"name": BOOTSTRAP, "state": {"terminated": {"exitCode": 1, "reason": "Error"}}}
 
 
 def has_ended(pod):
@@ -84,7 +84,7 @@ class ModelNode:
             return
         if self.next_pod_fails:
             self.next_pod_fails = False
-            status = {"phase": "Failed", "initContainerStatuses": [_FETCH_FAILED]}
+            status = {"phase": "Failed", "initContainerStatuses": [_INIT_FAILED]}
             self._api.update(PODS, pod | {"status": status})
             return
         self.agent_in(pod).is_reachable = True

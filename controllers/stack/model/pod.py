@@ -43,7 +43,7 @@ class Pod:
     fingerprint: str
     """A hash of the pod's spec. A pod with another hash than the Stack needs is replaced."""
     fetches: str
-    """A hash of the artifact that the pod fetches when it starts."""
+    """A hash of what the init container `fetch` downloads, if the pod has one."""
     stamp: str = ""
     """This names the attempt that the pod was made for, or the last run that checked its values."""
     has_owner: bool = True

@@ -26,6 +26,7 @@ from controllers.stack.model.source import EmptyProject, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod import (
     download_cache,
+    first_fetch,
     images,
     policy_packs,
     privileges,
@@ -35,7 +36,7 @@ from controllers.stack.pod import (
     variables,
 )
 from controllers.stack.pod.commands import IDENTITY_FILE, complete_commands
-from controllers.stack.pod.project_source import SHARE, Layout
+from controllers.stack.pod.project_source import FETCH, SHARE, Layout
 from controllers.stack.pod.reuse import REUSE, Reuse, find_limits, mount_values
 from controllers.stack.pod.variables import verbatim
 from kube.codec import compact_json
@@ -53,7 +54,7 @@ def build_pod(
 ) -> Json | InvalidSpec:
     """Return the manifest of the Stack's pod, or why it cannot have one.
 
-    The pod fetches `source` when it starts. Later sources are loaded into the running pod.
+    A pod with the container `fetch` gets `source` when it starts. The agent loads any other.
     """
     try:
         layout = project_source.layout_for(stack.origin, spec, source)
@@ -88,6 +89,10 @@ def build_pod(
         filler["env"] = merge(fetch_env, filler["env"], "env")
     if problem := _problem_of(pod, stack, source, reuse, settings):
         return InvalidSpec(problem)
+    fetches = short_hash(compact_json(fetch + fetch_env))
+    if layout.filler == FETCH and not first_fetch.needs_own_container(pod, spec, stack.origin):
+        first_fetch.leave_to_agent(pod, layout.root)
+        fetches = ""
     labels, annotations = protection_marks.for_new_pod(labels, annotations)
     return {
         "apiVersion": "v1",
@@ -99,7 +104,7 @@ def build_pod(
                 **annotations,
                 STACK_NAME: stack.key.name,
                 FINGERPRINT: fingerprint,
-                FETCHES: short_hash(compact_json(fetch + fetch_env)),
+                FETCHES: fetches,
                 REUSE: ",".join(reuse),
             },
             "ownerReferences": [owner_reference(STACKS, stack.key.name, stack.uid)],

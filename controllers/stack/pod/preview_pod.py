@@ -58,7 +58,7 @@ def build_preview_pod(
             "an init container needs the project, but an edited Program reaches the pod only later"
         )
     assert stack.spec.previews  # No preview starts without them.
-    pod = _with_credentials(manifest["spec"], stack.spec.previews)
+    pod = _with_credentials(manifest["spec"], stack.spec.previews, stack.origin)
     if isinstance(pod, InvalidSpec):
         return pod
     if problem := privileges.misuse_of_manager(
@@ -88,10 +88,14 @@ def origin_of_previews(stack: Stack) -> Origin:
     return stack.origin._replace(place=replace(git, repository=repository))
 
 
-def _with_credentials(pod: Json, settings: PreviewSettings) -> Json | InvalidSpec:
+def _with_credentials(pod: Json, settings: PreviewSettings, origin: Origin) -> Json | InvalidSpec:
     """Return a copy of the pod's spec with the previews' account and Secrets."""
     others = dict(settings.credentials.secrets) if settings.credentials else {}
-    used: set[str] = set()
+    # The agent gets the git credentials from the manager, so they count although no pod names them.
+    git = origin.place
+    used = (
+        {each.secret.name for each in git.repository.secrets} if isinstance(git, GitRef) else set()
+    )
 
     def stand_in_for(name: str) -> str:
         used.add(name)

@@ -28,6 +28,9 @@ DEFAULTS = {
 WITH_DEFAULTS = replace(SETTINGS, defaults=WorkspaceDefaults.parse(json.dumps(DEFAULTS)))
 
 
+WITH_FETCH = {"spec": {"initContainers": [{"name": "fetch"}]}}
+
+
 def pod_of(settings, spec=None, **workspace):
     subject = stack(workspaceTemplate={"spec": workspace}, **spec or {})
     return build_pod(subject, subject.spec.all_fields(), SOURCE, settings)
@@ -60,7 +63,7 @@ def proxies_in(pod):
     ids=["none", "a limit below the usual request", "a request above the default limit"],
 )
 def test_all_of_flumis_containers_get_the_same_amounts(settings, own, expected):
-    found = of_each_container(pod_of(settings, resources=own), "resources")
+    found = of_each_container(pod_of(settings, resources=own, podTemplate=WITH_FETCH), "resources")
     assert found == dict.fromkeys(("bootstrap", "fetch", "pulumi"), expected)
 
 
@@ -109,7 +112,7 @@ def test_own_amounts_always_win_and_no_request_exceeds_its_limit(defaults, own):
 
 
 def test_the_defaults_reach_the_pod_but_cannot_replace_what_flumi_needs():
-    pod = pod_of(WITH_DEFAULTS)
+    pod = pod_of(WITH_DEFAULTS, podTemplate=WITH_FETCH)
     fields = ("imagePullSecrets", "nodeSelector", "tolerations", "priorityClassName")
     assert [pod["spec"][field] for field in fields] == [DEFAULTS[field] for field in fields]
     labels, annotations = pod["metadata"]["labels"], pod["metadata"]["annotations"]
@@ -127,7 +130,9 @@ def test_a_stacks_own_settings_win():
     expected = own | {"nodeSelector": {"pool": "mine", "disk": "fast"}}
     assert {field: pod["spec"][field] for field in own} == expected
     assert pod["metadata"]["labels"]["team"] == pod["metadata"]["annotations"]["note"] == "mine"
-    assert proxies_in(pod) == {"fetch": "http://mine", "pulumi": "http://mine"}
+    assert proxies_in(pod) == {"pulumi": "http://mine"}
+    with_fetch = pod_of(WITH_DEFAULTS, spec, podTemplate=WITH_FETCH)
+    assert proxies_in(with_fetch) == {"fetch": "http://mine", "pulumi": "http://mine"}
 
 
 def test_a_variable_that_overrides_a_default_can_still_use_an_earlier_one():

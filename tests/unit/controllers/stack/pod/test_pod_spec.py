@@ -57,7 +57,9 @@ def test_the_agent_is_told_which_folders_go_with_the_pod(volume, folders):
 def test_a_stacks_own_fetch_limit_holds_for_its_first_fetch_too():
     own = [{"name": "FLUMI_MAX_ENTRIES", "value": "2"}, {"name": "OTHER", "value": "x"}]
     limits = {"FLUMI_MAX_ENTRIES": "1", "FLUMI_MAX_DOWNLOAD_BYTES": "3"}
-    fetch = pod_with(replace(SETTINGS, fetch_limits=limits), env=own)["spec"]["initContainers"][1]
+    template = {"spec": {"initContainers": [{"name": "fetch"}]}}
+    pod = pod_with(replace(SETTINGS, fetch_limits=limits), env=own, podTemplate=template)
+    fetch = pod["spec"]["initContainers"][1]
     assert {e["name"]: e["value"] for e in fetch["env"]} == limits | {
         "FLUMI_MAX_ENTRIES": "2",
         "FLUMI_LINK": "/share/source",
@@ -104,7 +106,7 @@ def test_a_users_root_container_keeps_its_capabilities_and_any_other_is_confined
     pod = pod_with(podTemplate={"spec": {"initContainers": [root, {"name": "plain"}]}})["spec"]
     contexts = {c["name"]: c["securityContext"] for c in pod["initContainers"] + pod["containers"]}
     assert contexts.pop("install") == root["securityContext"]
-    assert [context["capabilities"] for context in contexts.values()] == [{"drop": ["ALL"]}] * 4
+    assert [context["capabilities"] for context in contexts.values()] == [{"drop": ["ALL"]}] * 3
 
 
 def as_the_kubelet_expands(variables):

@@ -52,7 +52,7 @@ def pod_for(settings, **spec):
 @pytest.mark.parametrize("use", WAYS_TO_USE_A_SECRET)
 def test_a_secret_is_replaced_and_one_that_is_not_listed_is_refused(use):
     pod = pod_for({"serviceAccountName": "previews", "secrets": {"own": "other"}}, **use)
-    assert '"other"' in json.dumps(pod)
+    assert ('"other"' in json.dumps(pod)) != bool(use.keys() & {"gitAuth", "gitAuthSecret"})
     assert '"own"' not in json.dumps(pod)
     assert "uses the Secret own" in pod_for({"serviceAccountName": "previews"}, **use).message
 
@@ -85,6 +85,11 @@ def test_the_pod_template_cannot_keep_the_stacks_account():
 )
 def test_no_preview_gets_the_forges_token_or_the_managers_rights(settings, secret, words):
     assert words in pod_for(settings, envSecrets=[secret]).message
+
+
+def test_the_forges_token_is_not_a_previews_git_credential_either():
+    refusal = pod_for({"sameCredentials": True} | TOKEN, gitAuthSecret="forge")
+    assert "has the forge's token" in refusal.message
 
 
 def test_nothing_that_a_preview_writes_outlasts_its_pod():

@@ -15,7 +15,7 @@ from controllers.stack.pod.pod_spec import build_pod
 from controllers.stack.pod.project_source import repository_for_manager
 from controllers.stack.pod.reuse import limits_on_reuse
 from controllers.stack.rules.decide import decide
-from tests.support.observations import SETTINGS, SOURCE, deployed, observe, stack
+from tests.support.observations import SETTINGS, SOURCE, cold, deployed, loading, observe, stack
 from tests.support.observations import pod_for as pod_for_run
 
 URL = "https://example.com/a"
@@ -83,11 +83,11 @@ def mounting(path):
 )
 def test_both_paths_exist_and_a_mount_point_is_never_the_link(spec, root, link):
     found = containers(pod_for(SOURCE, **spec))
-    env = {variable["name"]: variable["value"] for variable in found["fetch"]["env"]}
-    assert [found["fetch"]["command"][-1], env["FLUMI_LINK"], env["FLUMI_LINK_DIR"]] == [
-        root,
-        *link,
-    ]
+    filler = found.get("fetch", found["bootstrap"])
+    words = filler["command"] + filler["args"]
+    env = {variable["name"]: variable["value"] for variable in filler["env"]}
+    target = words[words.index("--target-dir") + 1]
+    assert [target, env["FLUMI_LINK"], env["FLUMI_LINK_DIR"]] == [root, *link]
     assert f"--workspace={root}" in found["pulumi"]["args"]
 
 
@@ -99,12 +99,50 @@ def test_config_text_cannot_move_a_project(spec, value):
     assert pod_for(SOURCE, config={"x": value}, **spec) == pod_for(SOURCE, **spec)
 
 
-def test_only_the_fetch_container_gets_the_git_secret():
-    pod = pod_for(COMMIT, **PRIVATE)
+def with_pod(**pod):
+    return template(podTemplate={"spec": pod})
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        BRANCH,
+        PRIVATE,
+        BRANCH | {"branch": None, "commit": COMMIT.revision},
+        BRANCH | template(env=[{"name": "AWS_REGION", "value": "here"}]),
+        BRANCH | with_pod(initContainers=[{"name": "own", "command": ["ls", "/usr/share"]}]),
+    ],
+)
+def test_most_pods_leave_the_download_to_the_agent_and_suit_any_revision(spec):
+    pod = pod_for(COMMIT, **spec)
+    assert "fetch" not in containers(pod)
+    assert pod == pod_for(COMMIT._replace(revision="2" * 40), **spec)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        PRIVATE | {"branch": None, "commit": COMMIT.revision},
+        with_pod(initContainers=[EDIT]),
+        with_pod(initContainers=[{"name": "fetch"}]),
+        with_pod(containers=[EDIT]),
+        with_pod(containers=[{"name": "pulumi", "args": ["--secret-dir=/share/source/a"]}]),
+        template(env=[{"name": "https_proxy", "value": "http://only-for-the-cloud"}]),
+        {"envSecrets": ["may-have-a-proxy"]},
+    ],
+)
+def test_fetch_stays_if_its_files_are_needed_early_or_the_agent_may_not_get_them(spec):
+    assert "fetch" in containers(pod_for(COMMIT, **BRANCH | spec))
+
+
+@pytest.mark.parametrize(("spec", "expected"), [({}, []), ({"envs": ["more"]}, ["fetch"])])
+def test_only_the_fetch_container_gets_the_git_secret(spec, expected):
+    pod = pod_for(COMMIT, **PRIVATE, **spec)
     having = [
         name for name, container in containers(pod).items() if '"git"' in json.dumps(container)
     ]
-    assert (having, limits_on_reuse(pod)) == (["fetch"], [""])
+    assert having == expected
+    assert "same-artifact" not in limits_on_reuse(pod)
 
 
 def test_a_new_commit_or_credential_keeps_the_pod():
@@ -129,7 +167,7 @@ def test_the_secret_of_a_fixed_commit_is_read_only_by_the_pod():
 def test_a_former_repository_gets_no_credentials():
     former = COMMIT._replace(url="https://former.example.com/a")
     assert repository_for_manager(stack(**PRIVATE).origin, former) is None
-    assert "secretKeyRef" not in json.dumps(pod_for(former, **PRIVATE))
+    assert "secretKeyRef" not in json.dumps(pod_for(former, **PRIVATE, envs=["more"]))
 
 
 def test_a_login_in_the_url_cannot_serve_an_init_container():
@@ -140,7 +178,7 @@ def test_a_login_in_the_url_cannot_serve_an_init_container():
 
 def test_the_installations_trust_reaches_only_git_pods():
     settings = replace(SETTINGS, git_trust={"FLUMI_GIT_KNOWN_HOSTS": "a host"})
-    found = containers(pod_for(COMMIT, settings, **BRANCH))
+    found = containers(pod_for(COMMIT, settings, **BRANCH, envs=["more"]))
     assert [name for name, c in found.items() if "a host" in json.dumps(c)] == ["fetch", "pulumi"]
     assert "a host" not in json.dumps(pod_for(SOURCE, settings))
 
@@ -158,9 +196,8 @@ def test_an_init_container_named_fetch_may_supply_the_project_and_survives_an_em
 def test_a_destroy_fetches_the_commit_that_was_deployed_though_the_spec_has_moved_on():
     status = deployed() | {"deployedSource": COMMIT._asdict()}
     subject = stack("s", status, deleted=True, destroyOnFinalize=True, **BRANCH)
-    action = decide(observe(subject, source=COMMIT._replace(revision="2" * 40))).action
-    assert isinstance(action, actions.CreatePod)
-    assert f"--git-revision={COMMIT.revision}" in containers(action.manifest)["fetch"]["args"]
+    seen = loading(cold(observe(subject, source=COMMIT._replace(revision="2" * 40))))
+    assert decide(seen).action.request.source.revision == COMMIT.revision
 
 
 @pytest.mark.parametrize("status", [None, deployed(), deployed() | {"podFormat": 2}])

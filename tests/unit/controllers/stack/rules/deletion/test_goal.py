@@ -15,6 +15,7 @@ from tests.support.observations import (
     PROJECT,
     SOURCE,
     after,
+    cold,
     deployed,
     loaded,
     loading,
@@ -32,16 +33,14 @@ RECORDED = deployed() | {"deployedSource": SOURCE._asdict()}
 FAILURE = Failure(Reason.UPDATE_FAILED, "it broke")
 
 
-def deleting(status=RECORDED, source=SOURCE):
+def deleting(status=RECORDED, source=SOURCE, **more):
     spec = {"destroyOnFinalize": True, "secrets": {"a": "b"}, "environment": ["cloud"]}
-    return observe(stack(status=status, deleted=True, **spec), source=source)
+    return observe(stack(status=status, deleted=True, **spec, **more), source=source)
 
 
 def fetched_by_a_new_pod(seen):
-    fetch = decide(seen._replace(pod=None, last_action=None)).action.manifest["spec"][
-        "initContainers"
-    ][1]
-    return fetch["args"][0].partition("=")[2]
+    source = decide(loading(cold(seen))).action.request.source
+    return source.url if isinstance(source, Source) else source.name
 
 
 def test_an_update_records_its_source_before_it_starts():
@@ -135,8 +134,9 @@ def test_a_source_that_cannot_be_loaded_gives_way_within_the_same_attempt():
 
 
 def test_a_pod_that_cannot_fetch_the_source_is_replaced_by_one_that_needs_none():
-    pod = pod_for(deleting(), uid="pod-2", address="", ending="container fetch ended")
-    seen = after(deleting()._replace(pod=pod))
+    with_fetch = deleting(envs=["more"])
+    pod = pod_for(with_fetch, uid="pod-2", address="", ending="container fetch ended")
+    seen = after(with_fetch._replace(pod=pod))
     assert isinstance(decide(seen).action, actions.DeletePod)
     assert fetched_by_a_new_pod(seen) == PROJECT.name
 

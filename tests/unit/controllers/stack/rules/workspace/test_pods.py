@@ -48,7 +48,7 @@ def test_a_warm_pod_is_used_again(seen):
         with_pod(FAILED, source=NEXT),
         with_pod(source=NEXT, pod=replace(POD, ending="evicted")),
         with_pod(source=NEXT, capacity=SHORT),
-        FIRST._replace(pod=STARTING, source=NEXT),
+        FIRST._replace(pod=replace(STARTING, fetches="an old URL"), source=NEXT),
     ],
     ids=["request", "pod spec", "after a failure", "ended", "others wait", "stale URL"],
 )

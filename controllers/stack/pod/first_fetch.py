@@ -1,0 +1,34 @@
+"""Leaves a pod's first download to its agent, which saves an init container. This is pure."""
+
+from agent.fetch.link import LINK_DIR_VARIABLE, LINK_VARIABLE
+from agent.fetch.placeholder import PLACEHOLDER_VARIABLE
+from controllers.api.stack_spec import StackSpec
+from controllers.api.workspace_pods import BOOTSTRAP, MAIN, container_in
+from controllers.stack.model.origin import Origin
+from controllers.stack.pod.project_source import FETCH, only_pod_can_fetch, template_uses_source
+from kube.objects import Json
+
+_PLACES = (PLACEHOLDER_VARIABLE, LINK_VARIABLE, LINK_DIR_VARIABLE)
+
+
+def needs_own_container(pod: Json, spec: StackSpec, origin: Origin) -> bool:
+    """Tell whether the files are needed before the agent starts, or the agent may not get them.
+
+    A Stack's own proxy is meant for Pulumi, and may not lead to the source.
+    """
+    main = container_in(pod, MAIN)
+    may_have_own_proxy = main.get("envFrom") or _proxies(main) != _proxies(container_in(pod, FETCH))
+    return bool(template_uses_source(spec) or only_pod_can_fetch(origin) or may_have_own_proxy)
+
+
+def leave_to_agent(pod: Json, root: str) -> None:
+    """Remove `fetch` in place. `bootstrap` prepares the paths, as `fetch` does after a failure."""
+    fetch = container_in(pod, FETCH)
+    pod["initContainers"].remove(fetch)
+    bootstrap = container_in(pod, BOOTSTRAP)
+    bootstrap["args"] += ["--target-dir", root]
+    bootstrap["env"] += [variable for variable in fetch["env"] if variable["name"] in _PLACES]
+
+
+def _proxies(container: Json) -> dict[str, Json]:
+    return {v["name"]: v for v in container["env"] if v["name"].lower().endswith("_proxy")}
