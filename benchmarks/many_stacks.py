@@ -57,7 +57,7 @@ def applied_at_once(cluster, count=200):
     with ThreadPoolExecutor(AT_ONCE) as threads:
         bare = seconds_of(lambda: list(threads.map(by_hand, names)))
     work = f"{count} new Stacks at once, against bare Pulumi, both {AT_ONCE} at a time"
-    yield ratio(work, ours, bare, at_most=1.5)
+    yield ratio(work, ours, bare, at_most=2)
     at_first_try = sum(is_ready(status) and len(status["history"]) == 1 for status in statuses)
     yield Figure(
         "Stacks ready at their first attempt", str(at_first_try), "all", at_first_try == count

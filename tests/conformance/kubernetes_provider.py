@@ -15,17 +15,20 @@ def namespace_with_provider(tools, cleanup):
 
     The provider acts as the pod's service account, which may edit that namespace.
     """
-    assert PROVIDER.exists(), "run `make conformance`"
     sandbox = cleanup.enter_context(Sandbox(tools))
+    install_provider(sandbox)
+    return lambda: editable_by_pods(Cluster(sandbox).namespace())
+
+
+def install_provider(sandbox):
+    assert PROVIDER.exists(), "run `make conformance`"
     plugins = Path(sandbox.variables["PULUMI_HOME"], "plugins")
     shutil.copytree(PROVIDER, plugins / "resource-kubernetes-v4.24.0")
 
-    def new_namespace():
-        namespace = Cluster(sandbox).namespace()
-        namespace.cluster.kubectl(
-            *("create", "rolebinding", "deployer", f"--namespace={namespace.name}"),
-            *("--clusterrole=edit", f"--serviceaccount={namespace.name}:default"),
-        )
-        return namespace
 
-    return new_namespace
+def editable_by_pods(namespace):
+    namespace.cluster.kubectl(
+        *("create", "rolebinding", "deployer", f"--namespace={namespace.name}"),
+        *("--clusterrole=edit", f"--serviceaccount={namespace.name}:default"),
+    )
+    return namespace
