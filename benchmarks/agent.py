@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from benchmarks.figures import Figure, alternately, seconds_of
+from benchmarks.figures import Figure, alternately, ratio, seconds_of
 from flumi.bootstrap.runtime_copy import copy_runtime
 from tests.support.agent import ServedAgent, write_files
 from tests.support.commands import FLUMI, run
@@ -81,8 +81,7 @@ def init(_):
     )
     with fetching(tarball(project())) as (ours, shell):
         seconds, baseline = alternately(15, lambda: ours()[0], lambda: shell()[0])
-    measured = f"{seconds:.2f} s (the shell takes {baseline:.2f} s)"
-    yield Figure("a small artifact", measured, "at most 0.3 s", seconds <= 0.3)
+    yield ratio("a small artifact, whose time is that of starting Python", seconds, baseline)
 
 
 def copy_size(cluster):

@@ -104,13 +104,14 @@ def start_nginx(cluster, cleanup):
 
 
 def against_nginx(cluster):
+    """These have no target, since they measure aiohttp. `small_artifact` measures flumi's part."""
     with ExitStack() as cleanup:
         Manager(cluster.sandbox, cleanup, wrapper=ON_SERVER_CORE)
         (folder, nginx), namespace = start_nginx(cluster, cleanup), cluster.namespace()
-        for size, label, target in ((2000, "2 KB", 0.45), (500_000, "500 KB", 0.5)):
+        for size, label in ((2000, "2 KB"), (500_000, "500 KB")):
             name, artifact = namespace.publish(program_of(size))
             (folder / name).write_bytes(request(artifact["url"]).body)
             urls = artifact["url"], f"{nginx}/{name}"
             rates = alternately(5, *(partial(rate_of, url) for url in urls))
             work = f"Downloads of a {label} Program ({artifact['size']:,} bytes), against nginx"
-            yield ratio(work, *rates, at_least=target, unit="a second")
+            yield ratio(work, *rates, unit="a second")
