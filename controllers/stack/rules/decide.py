@@ -21,6 +21,7 @@ from controllers.stack.rules import (
 )
 from controllers.stack.rules.deletion import doubts, successors
 from controllers.stack.rules.deletion.release import ask_for_release
+from controllers.stack.rules.last_attempt import RECORDING
 from controllers.stack.rules.rest import rest, rest_with_checks
 from controllers.stack.rules.run import ending, following
 from controllers.stack.rules.status.ownership import with_inheritance
@@ -37,6 +38,8 @@ def decide(seen: Observation) -> Decision:
     stored = seen.stack.status
     seen = _with_requests_recorded(_with_evidence_recorded(seen))
     decision = _decide_in(phases.phase_of(seen), seen)
+    if decision.progress == RECORDING:
+        decision = _ready_at_once(seen, decision)
     if state_reading.is_due(seen, otherwise=decision):
         decision = state_reading.advance(seen)
     if decision.pod_need is PodNeed.NOT_NEEDED and not seen.stack.status.current_update:
@@ -76,6 +79,15 @@ def _decide_in(phase: phases.Phase, seen: Observation) -> Decision:
             return rest(seen, goal, last)
         case _:
             assert_never(phase)
+
+
+def _ready_at_once(seen: Observation, recording: Decision) -> Decision:
+    """If the record leaves the Stack ready, say so in the same write."""
+    seen = seen.with_status(recording.status or seen.stack.status)._replace(last_action=None)
+    phase = phases.phase_of(seen)
+    progress = _decide_in(phase, seen).progress if isinstance(phase, phases.AtRest) else None
+    is_ready = progress and progress.reason is Reason.PROCESSING_COMPLETED
+    return recording._replace(progress=progress) if is_ready else recording
 
 
 def _with_evidence_recorded(seen: Observation) -> Observation:

@@ -11,7 +11,7 @@ side, the run goes on.
 from controllers.api.reasons import EventReason
 from controllers.api.stack import SUCCEEDED, SelectedFiles, StackStatus
 from controllers.stack.model.actions import SelectStack
-from controllers.stack.model.decision import Decision, PodNeed, in_progress
+from controllers.stack.model.decision import Decision, PodNeed
 from controllers.stack.model.events import Notice
 from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import RunRequest
@@ -19,6 +19,7 @@ from controllers.stack.model.results import PathsHashed, ProjectLoaded
 from controllers.stack.model.source import GIT, Comparison, Source
 from controllers.stack.model.stack import Stack
 from controllers.stack.pod.project_source import template_uses_source
+from controllers.stack.rules.last_attempt import RECORDING
 from controllers.stack.rules.schedule import why_due
 from controllers.stack.rules.status import plan, project, rejection, rollback, runs
 from controllers.stack.rules.status.source import with_deployed_source
@@ -47,7 +48,7 @@ def skip_if_files_are_known(seen: Observation, request: RunRequest) -> Decision 
         status = runs.with_pod_use(status, f"paths-{request.name_suffix}", seen.pod_uid, seen.now)
     message = f"revision {request.inputs.commit} changes none of the Stack's paths"
     event = Notice("Normal", EventReason.REVISION_SKIPPED, message)
-    return Decision(in_progress(message), status, (event,), pod_need=PodNeed.UNCHANGED)
+    return Decision(RECORDING, status, (event,), pod_need=PodNeed.UNCHANGED)
 
 
 def with_paths_recorded(

@@ -72,6 +72,7 @@ def test_a_commit_that_a_poll_has_compared_needs_no_pod_and_is_the_base_of_the_n
     decision = decide(at_next_commit())
     status = decision.status
     assert (decision.action, status.last_check) == (None, None)
+    assert shown(decision)[1] == "ProcessingCompleted"  # It is not unready even for a moment.
     assert (status.last_update.seen_commit, status.selected_files.commit) == (TWO, TWO)
 
 
