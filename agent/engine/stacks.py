@@ -28,6 +28,7 @@ from agent.project.file_backend import remove_empty_attributes
 from agent.project.stack_file import StackFile
 
 _STACK_NAME = re.compile(r"(?!-|\.\./)[\w.-]{1,100}(?:/[\w.-]{1,100}){0,2}", re.ASCII)
+_CREATED = re.compile(r"^Created stack '", re.MULTILINE)
 
 
 class StackChoice(NamedTuple):
@@ -41,31 +42,40 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
 
     `is_current` says that this is the stack which Pulumi selected last. Return whether it is new.
     """
-    name, create, secrets_provider = choice
+    name = choice.name
     check_stack_name(name)
     refuse_ignored_merge(session)
     workspace = session.workspace
-    is_new = False
     remove_empty_attributes(workspace.backend_url(), workspace.project.name, name)
-    file = StackFile(workspace.project.stack_file(name))
     session.last_state = None
-    try:
-        recent_state(session, name)  # This shows whether the stack exists, and later steps need it.
-        settle_provider(session, name, secrets_provider)
-        if not is_current:
-            session.pulumi("stack", "select", "--stack", name)
-    except StackNotFound:
-        if not create:
-            raise
-        # Without an explicit provider, `stack init` would replace the stack file's provider with a
-        # passphrase.
-        provider = secrets_provider or file.encryption.get("secretsprovider")
-        flags = ["--secrets-provider", provider] if provider else []
-        session.pulumi("stack", "init", name, *flags)
-        is_new = True
-        workspace.state_has_secrets = False
+    is_new = not is_current and _select_or_create(session, choice)
+    if not is_new:
+        try:
+            recent_state(session, name)  # Later steps need it too.
+            settle_provider(session, name, choice.secrets_provider)
+        except StackNotFound:
+            if not (choice.create and is_current):
+                raise
+            return select(session, choice)
     workspace.stack = name
     workspace.stack_files[workspace.project.stack_scope, name] = workspace.project.stack_file(name)
+    return is_new
+
+
+def _select_or_create(session: Session, choice: StackChoice) -> bool:
+    """Return True if Pulumi says that it has created the stack."""
+    workspace = session.workspace
+    arguments = ["stack", "select", "--stack", choice.name]
+    if choice.create:
+        # Without an explicit provider, Pulumi would replace the stack file's with a passphrase.
+        file = StackFile(workspace.project.stack_file(choice.name))
+        provider = choice.secrets_provider or file.encryption.get("secretsprovider")
+        arguments += ["--create", *(["--secrets-provider", provider] if provider else [])]
+    with session.diagnosing():
+        done = session.command.run(arguments, str(workspace.project.folder), workspace.env)
+    is_new = bool(_CREATED.search(done.stdout + done.stderr))
+    if is_new:
+        workspace.state_has_secrets = False
     return is_new
 
 

@@ -12,7 +12,7 @@ from agent.fetch.placeholder import PLACEHOLDER_VARIABLE, write_placeholder
 from agent.git import WITHOUT_SSH_VARIABLE
 from flumi.cli.connecting import impersonation_options, refuse_impersonation
 from flumi.cli.deploy import deploy
-from flumi.cli.options import agent_wide_options, artifact_options, warn
+from flumi.cli.options import agent_wide_options, artifact_options, stop_collecting_garbage, warn
 from flumi.cli.serve import serve
 
 if TYPE_CHECKING:
@@ -170,6 +170,7 @@ def bootstrap(tls_identity: Path, report: Path, copy_to: Path | None, **given: A
     If FLUMI_FROZEN_VALUES lists mounted values, it also records their digests, so that the agent
     can tell later whether they have changed.
     """
+    stop_collecting_garbage()
     from agent import mounted_values
     from kube.certificates import self_signed
 

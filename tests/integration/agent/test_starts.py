@@ -55,7 +55,7 @@ def pod(tmp_path, pulumi_env, cleanup):
 
 
 def test_a_run_reads_the_state_once(pod, tmp_path):
-    assert pod.run("new", create=True)[1] == ["export", "init", "up"]
+    assert pod.run("new", create=True)[1] == ["select", "up"]
     assert (tmp_path / "workspace/Pulumi.yaml").exists()
     assert pod.run("edited")[1] == ["export", "history", "up"]
 
