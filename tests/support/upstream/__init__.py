@@ -1,0 +1,1 @@
+"""Runs pulumi-kubernetes-operator's real manager and agent in a sandbox."""
