@@ -11,6 +11,7 @@ from benchmarks import (
     agent,
     beside,
     chart,
+    deployments_beside,
     downloads,
     edits,
     fleet,
@@ -30,6 +31,7 @@ from tests.kubelet.cluster import NodeSandbox
 from tests.support.cluster import Cluster
 from tests.support.commands import run
 from tests.support.isolation import isolate
+from tests.support.upstream.sandbox import UpstreamFiles
 
 OWN = {
     "download": downloads.small_artifact,
@@ -69,6 +71,10 @@ BESIDE_A_MANAGER = {
     "peer-idle": beside.idle_memory,
     "peer-memory": beside.memory,
 }
+BESIDE_A_MANAGER_AND_AGENT = {
+    "peer-deploy": deployments_beside.deployments,
+    "peer-at-rest": deployments_beside.memory_at_rest,
+}
 
 
 def existing(path):
@@ -95,6 +101,10 @@ def parse_arguments():
         with_peer |= {name: partial(work, peer=peer) for name, work in BESIDE_A_MANAGER.items()}
     if options.peer_agent:
         with_peer["peer-init"] = partial(beside.init, peer_agent=options.peer_agent)
+    if options.peer_manager and options.peer_agent:
+        files = UpstreamFiles(options.peer_manager, options.peer_agent, options.peer_crds)
+        for name, work in BESIDE_A_MANAGER_AND_AGENT.items():
+            with_peer[name] = partial(work, files=files)
     known = OWN | ON_A_KUBELET | with_peer
     if unknown := set(options.names) - set(known):
         parser.error(f"unknown: {', '.join(unknown)}; choose from {', '.join(known)}")
