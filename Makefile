@@ -61,13 +61,17 @@ $(BUILT)/pulumi: $(wildcard tests/conformance/pulumi/*)
 screenshot: $(VENV)/.dev
 	$(BIN)/python -m tests.support.screenshot
 
-# make interop SOURCE_CONTROLLER=BINARY FLUX_CRDS=DIR [PEER_CRDS=DIR]
+# make interop SOURCE_CONTROLLER=BINARY FLUX_CRDS=DIR
+# make interop NOTIFICATION_CONTROLLER=BINARY NOTIFICATION_CRDS=DIR
+# make interop PEER_MANAGER=BINARY PEER_AGENT=BINARY PEER_CRDS=DIR
 interop: $(VENV)/.dev
 	$(BIN)/pytest --source-controller='$(SOURCE_CONTROLLER)' --flux-crds='$(FLUX_CRDS)' \
-		$(if $(SOURCE_CONTROLLER)$(NOTIFICATION_CONTROLLER),,$(error give SOURCE_CONTROLLER, NOTIFICATION_CONTROLLER or both)) \
+		$(if $(SOURCE_CONTROLLER)$(NOTIFICATION_CONTROLLER)$(PEER_MANAGER)$(PEER_AGENT),,$(error give SOURCE_CONTROLLER, NOTIFICATION_CONTROLLER or PEER_MANAGER)) \
 		$(if $(SOURCE_CONTROLLER),tests/interop/test_source_controller.py) \
 		--notification-controller='$(NOTIFICATION_CONTROLLER)' --notification-crds='$(NOTIFICATION_CRDS)' \
 		$(if $(NOTIFICATION_CONTROLLER),tests/interop/test_notification_controller.py) \
+		--peer-manager='$(PEER_MANAGER)' --peer-agent='$(PEER_AGENT)' \
+		$(if $(PEER_MANAGER)$(PEER_AGENT),tests/interop/test_moving.py) \
 		$(if $(PEER_CRDS),--peer-crds='$(PEER_CRDS)' tests/integration/test_switch.py)
 
 soak: $(VENV)/.dev

@@ -41,6 +41,8 @@ def pytest_addoption(parser):
         help="Run the Stack tests on the chart in one namespace, or on manifests/install.",
     )
     parser.addoption("--peer-crds", help="pulumi-kubernetes-operator's CRDs, to switch from.")
+    parser.addoption("--peer-manager", help="That operator's manager, for tests/interop.")
+    parser.addoption("--peer-agent", help="That operator's agent, for tests/interop.")
     parser.addoption("--pulumi", help="Another Pulumi CLI than the sandbox's.")
     parser.addoption("--source-controller", help="Flux's binary, for tests/interop.")
     parser.addoption("--notification-controller", help="Flux's other binary, for tests/interop.")
