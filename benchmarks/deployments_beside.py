@@ -108,6 +108,12 @@ class _Side:
         print(f"    manager {manager:,.0f} MB, {self.count_pods()} pods {pods:,.0f} MB", flush=True)
         return manager + pods
 
+    def anonymous_megabytes(self):
+        """Return the memory that no file backs, and that the kernel therefore cannot drop."""
+        processes = [psutil.Process(self.manager.process.pid), *self.stacks.pod_processes()]
+        sizes = [process.memory_info() for process in processes]
+        return sum(size.rss - size.shared for size in sizes) / 1e6
+
     def _publish(self):
         program = self.stacks.program("${text}", config={"text": {"type": "string"}})
         eventually(lambda: self.stacks.namespace.get(program).get("status", {}).get("artifact"))
@@ -198,3 +204,6 @@ def memory_at_rest(cluster, files):
         assert [side.count_ready() for side in sides] == [count, count]
         held = [side.megabytes() for side in sides]
         yield _figure(f"Megabytes of memory, {count} Stacks at rest", held, at_most=0.2, unit="MB")
+        # Each of upstream's pods runs its own copy of the agent, whose pages are much of its total.
+        held = [side.anonymous_megabytes() for side in sides]
+        yield ratio("The same, without the pages of files", *held, unit="MB")
