@@ -13,6 +13,7 @@ from tests.support.cluster import Cluster, Namespace
 from tests.support.install import CHART, MANIFESTS, helm, shipped_manager
 from tests.support.manager import request
 from tests.support.stacks import Stacks
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.long
 
@@ -98,6 +99,8 @@ def seen(tools, tmp_path_factory, pytestconfig):
         seen.upgraded = snapshot()
 
         shipped_manager(stacks.namespace, cleanup)
+        # The other operator's CRD has dropped the conditions, so this manager writes them again.
+        eventually(lambda: "conditions" in stacks.namespace.get(program)["status"])
         stacks.ready(name, program)
         seen.download = request(stacks.namespace.artifact(program)["url"])
         seen.deployed = snapshot()
