@@ -1,7 +1,7 @@
 """Teaches the redactor the secrets in a stack's state, when an operation may be about to show one.
 
 A message may quote such a value, and a resource's name may contain one. Pulumi masks neither.
-Each read starts Pulumi once more, so a state without secrets is read only for a diagnostic.
+A read may start Pulumi once more, so a state without secrets is read only for a diagnostic.
 A destroy is the exception: it always reads the state first.
 """
 
@@ -36,6 +36,9 @@ class StateSecrets:
         self._session = session
         self._changes_state = changes_state
         self._stack = session.workspace.selected_stack()
+        last = session.last_state
+        self._known = last if last and last.serves(self._stack, decrypted=True) else None
+        """The state as an earlier step has read it, until the operation changes it."""
         self._has_unread_secrets = True
         self._has_made_secret = False
         self._is_needed = False
@@ -45,7 +48,10 @@ class StateSecrets:
 
     def note(self, event: bytes) -> None:
         """Work out from one of the operation's events whether the state has to be read."""
-        if self._changes_state and _makes_secret(event):
+        is_change = self._changes_state and _ends_change(event)
+        if is_change:
+            self._known = None
+        if is_change and (SECRET_SIGNATURE.encode() in event or MASK.encode() in event):
             self._has_unread_secrets = True
             self._has_made_secret = True
             self._session.workspace.state_has_secrets = True
@@ -71,16 +77,14 @@ class StateSecrets:
             self._learn_outside_run()
 
     def _learn_outside_run(self) -> None:
-        """Share the read with the steps before and after this one."""
+        """Learn from the state, and leave it for the next step."""
         session = self._session
-        last = session.last_state
-        known = last if last and last.serves(self._stack, decrypted=True) else None
-        session.last_state = self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, session.stop), known)
+        session.last_state = self._learn(_Deadline(SECONDS_OUTSIDE_A_RUN, session.stop))
 
-    def _learn(
-        self, deadline: "_Deadline", state: ExportedState | None = None
-    ) -> ExportedState | None:
-        """Learn from that state, or read it. Return it unless that has failed."""
+    def _learn(self, deadline: "_Deadline") -> ExportedState | None:
+        """Learn from the state, and return it unless it cannot be read."""
+        state = self._known
+        self._known = None
         self._has_unread_secrets = False
         self._is_needed = False
         workspace = self._session.workspace
@@ -116,10 +120,9 @@ def _is_diagnostic(event: bytes) -> bool:
     return is_reported and b'"severity":"debug"' not in event
 
 
-def _makes_secret(event: bytes) -> bool:
-    """Tell whether a step has ended that may have put a new secret in the state."""
-    is_change = b'"resOutputsEvent"' in event and not _ADDS_NOTHING.search(event)
-    return is_change and (SECRET_SIGNATURE.encode() in event or MASK.encode() in event)
+def _ends_change(event: bytes) -> bool:
+    """Tell whether a step has ended that may have put a new value in the state."""
+    return b'"resOutputsEvent"' in event and not _ADDS_NOTHING.search(event)
 
 
 def secrets_in(state: str) -> set[str]:

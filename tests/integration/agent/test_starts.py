@@ -31,7 +31,7 @@ class RecordedPod:
         env = env | {"PATH": f"{folder}/bin:{env['PATH']}", "PYTHONPATH": f"{folder}/bin"}
         self.agent = ServedAgent(root, env, cleanup, "--skip-install", f"--transient-dir={folder}")
 
-    def run(self, output, *, create=False, **request):
+    def run(self, output, *, create=False, state=api.Run.SUCCEEDED, **request):
         """Make the manager's calls for one run. Return the run, and Pulumi's commands in order."""
         self._starts.write_text("")
         content = tarball(project(outputs={"a": output}))
@@ -40,7 +40,7 @@ class RecordedPod:
         self.agent.Load(api.LoadRequest(artifact=artifact, stack=stack))
         self.agent.InspectStack(api.InspectStackRequest(uid="uid-1"))
         run = finished(self.agent, **request or {"up": {"message": OWNER.mark}})
-        assert run.state == api.Run.SUCCEEDED, run.failure
+        assert run.state == state, run.failure
         return run, sorted(map(command_in, self._starts.read_text().splitlines()))
 
 
@@ -72,3 +72,10 @@ def test_one_read_before_and_one_after_serve_all_that_needs_the_secrets(pod):
     assert starts == ["decrypt", "decrypt", "history", "up"]
     assert outputs_of(update.result) == {"a": {"in": ["the second secret"]}}
     assert update.result.outputs["a"].secret
+
+
+def test_a_diagnostic_needs_no_further_read_while_nothing_has_changed(pod):
+    pod.run("plain", create=True)
+    run, starts = pod.run("${missing}", state=api.Run.FAILED, preview={})
+    assert "could not be found" in run.failure.message
+    assert starts == ["export", "history", "preview"]
