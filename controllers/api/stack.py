@@ -403,6 +403,10 @@ class StackStatus(Value):
     inherited: Annotated[
         bool | None, about("True if another operator ran this Stack before flumi did.")
     ] = None
+    keeps_source_folder: Annotated[
+        bool | None,
+        about("True if the project's real folder stays in /share/source, as under that operator."),
+    ] = None
     project_info: ProjectInfo | None = None
     # Without this field in the CRD, the last release's manager would run with other paths and
     # variables until the upgrade has replaced it.

@@ -2723,6 +2723,9 @@ spec:
               inherited:
                 description: True if another operator ran this Stack before flumi did.
                 type: boolean
+              keepsSourceFolder:
+                description: True if the project's real folder stays in /share/source, as under that operator.
+                type: boolean
               projectInfo:
                 description: The Pulumi project of the last successful run.
                 required:
@@ -5508,6 +5511,9 @@ spec:
                 type: boolean
               inherited:
                 description: True if another operator ran this Stack before flumi did.
+                type: boolean
+              keepsSourceFolder:
+                description: True if the project's real folder stays in /share/source, as under that operator.
                 type: boolean
               projectInfo:
                 description: The Pulumi project of the last successful run.

@@ -22,13 +22,6 @@ from tests.support.waiting import eventually
 
 GUIDE = (ROOT / "docs/guides/moving.md").read_text()
 
-# Under the operator the real folder of these is /share/source, and under flumi /share/workspace.
-_MOVES_ITS_FOLDER = pytest.mark.xfail(strict=True, reason="the project's real path changes")
-UNCHANGED = [
-    pytest.param(name, marks=[_MOVES_ITS_FOLDER] if name in ("flux-top", "program-path") else [])
-    for name in CONTENTS
-]
-
 
 def step(number):
     """Return the text of one of the guide's steps."""
@@ -163,7 +156,7 @@ def test_a_stack_is_adopted_without_an_approval(move, name):
     assert {record["state"] for record in move.records[name]} == {"succeeded"}
 
 
-@pytest.mark.parametrize("name", UNCHANGED)
+@pytest.mark.parametrize("name", CONTENTS)
 def test_no_resource_changes(move, name):
     before, after = move.before[name], move.after[name]
     assert after.file == before.file

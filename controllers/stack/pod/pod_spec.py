@@ -57,7 +57,7 @@ def build_pod(
     A pod with the container `fetch` gets `source` when it starts. The agent loads any other.
     """
     try:
-        layout = project_source.layout_for(stack.origin, spec, source)
+        layout = project_source.layout_for(stack, spec, source)
         pod, reuse = _pod_spec(stack, spec, layout, settings)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         return InvalidSpec(

@@ -11,6 +11,7 @@ from agent.nesting import texts_in
 from controllers.api.stack_spec import StackSpec
 from controllers.stack.model.origin import GitRef, InPod, Origin, Repository
 from controllers.stack.model.source import GIT, IN_POD, EmptyProject, Source
+from controllers.stack.model.stack import Stack
 from controllers.stack.pod.variables import from_secret, verbatim
 from kube.objects import Json
 
@@ -37,14 +38,15 @@ class Layout(NamedTuple):
     """With these, that container links the second path."""
 
 
-def layout_for(origin: Origin, spec: StackSpec, source: Source | EmptyProject) -> Layout:
+def layout_for(stack: Stack, spec: StackSpec, source: Source | EmptyProject) -> Layout:
     """Return where the project lies in the pod, and the init containers that put it there.
 
     /share/source is the top of the source, and /share/workspace is the project's folder.
     """
+    origin = stack.origin
     if isinstance(origin.place, InPod):
         return _layout_in_pod(origin.place, source)
-    root = _real_root(origin, spec)
+    root = _real_root(stack, spec)
     if root == _SOURCE:
         link = {LINK_VARIABLE: _WORKSPACE, LINK_DIR_VARIABLE: origin.dir or "."}
     else:
@@ -76,11 +78,12 @@ def _layout_in_pod(place: InPod, source: Source | EmptyProject) -> Layout:
     return Layout(root=root, dir="", commands=commands, filler=EMPTY_PROJECT)
 
 
-def _real_root(origin: Origin, spec: StackSpec) -> str:
+def _real_root(stack: Stack, spec: StackSpec) -> str:
     """Choose which of the two paths holds the source. The other becomes a link.
 
     Programs store real paths in their state, so a change of this choice can replace resources.
     """
+    origin = stack.origin
     if isinstance(origin.place, GitRef):
         return _SOURCE
     mount_points = _mount_points(spec)
@@ -88,7 +91,8 @@ def _real_root(origin: Origin, spec: StackSpec) -> str:
         return _WORKSPACE
     # A volume in the source may hold a backend, whose real path is a part of the stack's identity.
     has_volume_in_source = any(f"{path}/".startswith(f"{_SOURCE}/") for path in mount_points)
-    return _SOURCE if origin.dir or has_volume_in_source else _WORKSPACE
+    is_in_source = origin.dir or has_volume_in_source or stack.status.keeps_source_folder
+    return _SOURCE if is_in_source else _WORKSPACE
 
 
 def _mount_points(spec: StackSpec) -> set[str]:

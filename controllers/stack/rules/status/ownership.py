@@ -1,4 +1,7 @@
-"""The status fields about ownership: identity, conflict, deployedBy and inherited."""
+"""The status fields about ownership.
+
+They are identity, conflict, deployedBy, inherited and keepsSourceFolder.
+"""
 
 from dataclasses import replace
 
@@ -12,10 +15,14 @@ def as_claim(identity: Identity | None) -> Identity | None:
 
 def with_inheritance(status: StackStatus) -> StackStatus:
     """Mark a Stack that another operator ran. Its status has a run, but no history or identity."""
-    is_known = status.history is not None or status.identity or status.inherited
-    if is_known or not (status.last_update or status.current_update):
+    is_known = status.history is not None or status.identity
+    is_inherited = status.inherited or (
+        not is_known and (status.last_update or status.current_update)
+    )
+    # Once flumi has deployed the project, its state has the folder that flumi has used.
+    if not is_inherited or status.keeps_source_folder or as_claim(status.identity):
         return status
-    return replace(status, inherited=True)
+    return replace(status, inherited=True, keeps_source_folder=True)
 
 
 def with_claim(status: StackStatus, identity: Identity) -> StackStatus:

@@ -22,6 +22,7 @@ URL = "https://example.com/a"
 COMMIT = Source(URL, "", "1" * 40, GIT)
 BRANCH = {"programRef": None, "projectRepo": URL, "branch": "main"}
 PRIVATE = BRANCH | {"gitAuthSecret": "git"}
+OF_UPSTREAM = {"type": "up", "state": "succeeded", "generation": 1, "lastSuccessfulCommit": "1"}
 EDIT = {"name": "edit", "volumeMounts": [{"name": "share", "mountPath": "/share"}]}
 
 
@@ -222,3 +223,19 @@ def test_the_agents_copy_has_ssh_only_for_a_repository_that_needs_it(url, has_ss
     spec = BRANCH | {"projectRepo": url} | template(image="example.com/own")
     bootstrap = containers(pod_for(COMMIT._replace(url=url), **spec))["bootstrap"]
     assert (WITHOUT_SSH_VARIABLE not in {each["name"] for each in bootstrap["env"]}) == has_ssh
+
+
+@pytest.mark.parametrize(
+    ("status", "root"),
+    [
+        (None, "/share/workspace"),
+        ({"lastUpdate": OF_UPSTREAM}, "/share/source"),
+        ({"lastUpdate": OF_UPSTREAM, "inherited": True}, "/share/source"),
+        (deployed() | {"inherited": True, "keepsSourceFolder": True}, "/share/source"),
+        (deployed() | {"inherited": True}, "/share/workspace"),
+    ],
+    ids=["new", "moving", "not run yet", "moved", "moved by an earlier flumi"],
+)
+def test_a_project_keeps_the_real_folder_that_it_was_deployed_from(status, root):
+    pod = decide(observe(stack(status=status, request="now"))).action.manifest
+    assert f"--workspace={root}" in containers(pod)["pulumi"]["args"]
