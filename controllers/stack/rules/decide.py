@@ -24,7 +24,7 @@ from controllers.stack.rules.deletion.release import ask_for_release
 from controllers.stack.rules.last_attempt import RECORDING
 from controllers.stack.rules.rest import rest, rest_with_checks
 from controllers.stack.rules.run import ending, following
-from controllers.stack.rules.status.ownership import with_inheritance
+from controllers.stack.rules.status.ownership import with_folder_kept, with_inheritance
 from controllers.stack.rules.status.plan import with_early_approvals, without_rejected_plan
 from controllers.stack.rules.status.signatures import with_signatures
 from controllers.stack.rules.workspace import idle_pods, steps
@@ -91,8 +91,10 @@ def _ready_at_once(seen: Observation, recording: Decision) -> Decision:
 
 
 def _with_evidence_recorded(seen: Observation) -> Observation:
-    """Put into the status what a destroy depends on, and a later pass might no longer see."""
+    """Put into the status what a later run depends on, and a later pass might no longer see."""
     seen = seen.with_status(with_inheritance(seen.stack.status))
+    former_owners = (each.status for each in seen.neighbours.former_owners)
+    seen = seen.with_status(with_folder_kept(seen.stack.status, former_owners))
     seen = seen.with_status(successors.with_rivals_recorded(seen))
     return seen.with_status(doubts.with_cascade_recorded(seen))
 

@@ -3,6 +3,7 @@
 They are identity, conflict, deployedBy, inherited and keepsSourceFolder.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from controllers.api.stack import Identity, OwnershipConflict, StackStatus
@@ -15,14 +16,18 @@ def as_claim(identity: Identity | None) -> Identity | None:
 
 def with_inheritance(status: StackStatus) -> StackStatus:
     """Mark a Stack that another operator ran. Its status has a run, but no history or identity."""
-    is_known = status.history is not None or status.identity
-    is_inherited = status.inherited or (
-        not is_known and (status.last_update or status.current_update)
-    )
-    # Once flumi has deployed the project, its state has the folder that flumi has used.
-    if not is_inherited or status.keeps_source_folder or as_claim(status.identity):
+    is_known = status.history is not None or status.identity or status.inherited
+    if is_known or not (status.last_update or status.current_update):
         return status
-    return replace(status, inherited=True, keeps_source_folder=True)
+    return replace(status, inherited=True)
+
+
+def with_folder_kept(status: StackStatus, former_owners: Iterable[StackStatus]) -> StackStatus:
+    """Before the first update, take on the real folder that the resources were deployed from."""
+    if status.keeps_source_folder or as_claim(status.identity):
+        return status
+    is_kept = status.inherited or any(each.keeps_source_folder for each in former_owners)
+    return replace(status, keeps_source_folder=True) if is_kept else status
 
 
 def with_claim(status: StackStatus, identity: Identity) -> StackStatus:

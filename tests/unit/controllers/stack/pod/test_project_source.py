@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from agent.git import WITHOUT_SSH_VARIABLE
+from controllers.api.annotations import TAKE_OVER_FROM
 from controllers.api.stack import ProjectInfo
 from controllers.api.workspace_pods import FINGERPRINT
 from controllers.stack.model import actions
@@ -239,3 +240,10 @@ def test_the_agents_copy_has_ssh_only_for_a_repository_that_needs_it(url, has_ss
 def test_a_project_keeps_the_real_folder_that_it_was_deployed_from(status, root):
     pod = decide(observe(stack(status=status, request="now"))).action.manifest
     assert f"--workspace={root}" in containers(pod)["pulumi"]["args"]
+
+
+def test_a_stack_that_takes_over_keeps_the_former_owners_folder():
+    former = stack("old", deployed() | {"keepsSourceFolder": True}, suspend=True)
+    taker = stack(annotations={TAKE_OVER_FROM: "ns/old"})
+    pod = decide(observe(taker, former)).action.manifest
+    assert "--workspace=/share/source" in containers(pod)["pulumi"]["args"]
