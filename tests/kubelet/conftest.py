@@ -65,6 +65,13 @@ def stacks(installed, bare_stacks):
     return bare_stacks
 
 
+@pytest.fixture
+def git_host(cluster):
+    """The cases share this server, so a login that one requires must not outlast it."""
+    yield cluster.sandbox.git
+    cluster.sandbox.git.login = None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -3,10 +3,10 @@
 import json
 from datetime import UTC, datetime
 
-from tests.kubelet.cluster import PATIENCE
+from tests.kubelet.cluster import PATIENCE, node_is_ready
 from tests.kubelet.images import CURRENT, REPOSITORY
 from tests.kubelet.stacks import claim_folder
-from tests.support.cluster import Namespace
+from tests.support.cluster import Namespace, condition
 from tests.support.install import CHART, RESTRICTED, helm
 from tests.support.waiting import eventually
 
@@ -24,7 +24,7 @@ class Release:
         return helm(self.namespace.cluster, *arguments, *scope, timeout=PATIENCE + 30, **options)
 
     def install(self, chart=CHART, tag=CURRENT, **values):
-        """Install or upgrade, unless that is what runs. Return when no older replica is left."""
+        """Install or upgrade, unless that is what runs. Return when just two replicas are ready."""
         values["image"] = {"repository": REPOSITORY, "tag": tag}
         values["check"] = {"stateClaim": "state", "timeoutSeconds": PATIENCE, "schedule": "@yearly"}
         if self._installed != (chart, values):
@@ -32,8 +32,13 @@ class Release:
             self._installed = None
             command = ("upgrade", "--install", "flumi", chart, "--wait", "--values=-")
             assert "Warning" not in self.helm(*command, input=json.dumps(values)).stderr
-            eventually(lambda: len(self.managers()) == 2, PATIENCE)
             self._installed = (chart, values)
+        eventually(self._has_two_ready_replicas, PATIENCE)
+
+    def _has_two_ready_replicas(self):
+        """An earlier case may have frozen or drained the node, which takes a while to recover."""
+        ready = [(condition(pod, "Ready") or {}).get("status") for pod in self.managers()]
+        return ready == ["True", "True"] and node_is_ready(self.namespace.cluster)
 
     def uninstall(self):
         self.assert_no_new_traceback()

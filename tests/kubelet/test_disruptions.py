@@ -59,11 +59,12 @@ def test_a_drain_waits_for_the_run_and_then_takes_the_idle_pod(stacks):
         options = {"check": False, "timeout": seconds + 30}
         return stacks.cluster.kubectl("drain", NODE, *only, f"--timeout={seconds}s", **options)
 
+    def is_protected(name):
+        return stacks.pod(name)["metadata"]["annotations"].get(SAFE_TO_EVICT) == "false"
+
     try:
         with during_a_run(stacks) as name:
-            eventually(
-                lambda: stacks.pod(name)["metadata"]["annotations"][SAFE_TO_EVICT] == "false"
-            )
+            eventually(lambda: is_protected(name), PATIENCE)
             assert "would violate the pod's disruption budget" in drain(name, 8).stderr
         assert drain(name, PATIENCE).returncode == 0
     finally:
@@ -76,8 +77,9 @@ def test_a_stack_recovers_after_a_drain_that_does_not_ask(stacks):
     """Pulumi waits for its provider at the gate, so the kubelet kills it after the grace period."""
     with during_a_run(stacks) as name:
         only = (f"--pod-selector=pulumi.com/stack-name={name}", "--delete-emptydir-data")
+        unasked = ("--disable-eviction", "--grace-period=5")
         try:
-            stacks.cluster.kubectl("drain", NODE, *only, "--disable-eviction", "--grace-period=5")
+            stacks.cluster.kubectl("drain", NODE, *only, *unasked, timeout=PATIENCE)
         finally:
             stacks.cluster.kubectl("uncordon", NODE)
         assert failure_of(stacks, name).startswith("PodLost: ")

@@ -23,9 +23,12 @@ def repository_copying(stacks, path):
 
 
 @pytest.mark.parametrize("scheme", ["ssh", "http"])
-def test_a_private_branch_is_deployed_followed_on_its_warm_pod_and_destroyed(stacks, scheme):
-    host, sshd = stacks.cluster.sandbox.git, stacks.cluster.sandbox.sshd
-    repository, host.login = repository_copying(stacks, "/share/source/text"), "git:token"
+def test_a_private_branch_is_deployed_followed_on_its_warm_pod_and_destroyed(
+    stacks, git_host, scheme
+):
+    sshd = stacks.cluster.sandbox.sshd
+    git_host.login = "git:token"
+    repository = repository_copying(stacks, "/share/source/text")
     commit, known_hosts = repository.commit({"text": "one"}), from_guest(sshd.known_hosts)
     key = sshd.new_user_key()
     stacks.secret("git", sshPrivateKey=key, known_hosts=known_hosts, accessToken="token")
@@ -48,7 +51,6 @@ def test_a_private_branch_is_deployed_followed_on_its_warm_pod_and_destroyed(sta
 
 def test_a_root_init_container_finds_the_project_and_has_its_capabilities(stacks):
     stacks.cluster.kubectl("label", "namespace", stacks.namespace.name, "--overwrite", *BASELINE)
-    stacks.cluster.sandbox.git.login = None
     repository = repository_copying(stacks, "./tool")
     script = "cd /share/workspace && test -f Pulumi.yaml && echo -n ok > tool && chown 1000 tool"
     install = {"name": "install", "image": DEBIAN, "imagePullPolicy": "Never"}

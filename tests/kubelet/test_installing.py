@@ -8,7 +8,6 @@ import pytest
 from flumi.sandbox.ports import reserve_port
 from flumi.sandbox.processes import Process
 from tests.kubelet.cluster import PATIENCE
-from tests.support.cluster import condition
 from tests.support.commands import ROOT, run
 from tests.support.manager import request
 from tests.support.waiting import eventually
@@ -41,8 +40,8 @@ def hello(installed):
 
 
 def test_two_replicas_are_ready_and_have_never_restarted(installed):
+    """The fixture has waited until both are ready."""
     pods = installed.managers()
-    assert [condition(pod, "Ready")["status"] for pod in pods] == ["True", "True"]
     assert [pod["status"]["containerStatuses"][0]["restartCount"] for pod in pods] == [0, 0]
 
 
