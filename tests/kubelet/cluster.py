@@ -8,8 +8,9 @@ from flumi.sandbox.sandbox import Sandbox
 from flumi.sandbox.tools import ensure_programs
 from tests.kubelet.disk import KUBERNETES, guest_disk
 from tests.kubelet.evidence import evidence
-from tests.kubelet.guest import API_ADDRESS, API_PORT, NODE, Guest
+from tests.kubelet.guest import API_ADDRESS, API_PORT, GIT_ADDRESS, NODE, REGISTRY_ADDRESS, Guest
 from tests.support.cluster import Cluster, condition
+from tests.support.downloads import Registry
 from tests.support.git import GitHost
 from tests.support.sshd import SshHost
 from tests.support.waiting import eventually
@@ -43,9 +44,14 @@ class NodeSandbox(Sandbox):
         )
         self.git = GitHost(self.folder / "git", self._cleanup)
         self.sshd = SshHost(self.folder / "ssh", self._cleanup)
-        git_ports = (urlsplit(self.git.url).port, self.sshd.port)
+        self.registry = Registry(self._cleanup, REGISTRY_ADDRESS)
+        servers = [
+            (GIT_ADDRESS, urlsplit(self.git.url).port),
+            (GIT_ADDRESS, self.sshd.port),
+            (REGISTRY_ADDRESS, urlsplit(self.registry.url).port),
+        ]
         try:
-            self.guest = Guest(disk, plane, git_ports, self.logs, self._cleanup)
+            self.guest = Guest(disk, plane, servers, self.logs, self._cleanup)
             eventually(lambda: node_is_ready(cluster), PATIENCE)
             self._enforce_network_policies()
         except Exception as error:

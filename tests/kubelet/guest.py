@@ -1,7 +1,7 @@
 """A QEMU machine with containerd, a kubelet, kube-proxy and CoreDNS.
 
-Its network is restricted. The ways out lead to the API server and the git servers on the host's
-loopback, and the one way in leads from there to the kubelet.
+Its network is restricted. The ways out lead to the API server, the git servers and a mock
+registry on the host's loopback. The one way in leads from there to the kubelet.
 """
 
 import base64
@@ -22,6 +22,7 @@ NODE = "localhost"
 NODE_ADDRESS = "10.0.2.15"
 API_ADDRESS, API_PORT = "10.0.2.100", 6443
 GIT_ADDRESS = "10.0.2.101"
+REGISTRY_ADDRESS = "10.0.2.102"
 
 _QEMU = ("qemu-system-x86_64", "-nodefaults", "-no-reboot", "-display", "none")
 _KERNEL_OPTIONS = "root=/dev/vda rw init=/init console=ttyS0 net.ifnames=0 panic=-1 quiet"
@@ -61,9 +62,10 @@ _KUBELET = {
 
 
 class Guest:
-    def __init__(self, disk, plane, git_ports, logs, cleanup):
+    def __init__(self, disk, plane, servers, logs, cleanup):
+        """`servers` lists what the guest may reach, each as its address there and its port."""
         folder, port = plane.certificate.parent, reserve_port(cleanup)
-        ways_out = {f"{GIT_ADDRESS}:{each}": each for each in git_ports}
+        ways_out = {f"{address}:{each}": each for address, each in servers}
         ways_out[f"{API_ADDRESS}:{API_PORT}"] = plane.port
         network = f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:{port}"
         for inner, outer in ways_out.items():

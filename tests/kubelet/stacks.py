@@ -35,17 +35,18 @@ _TEMPLATE = {
 }
 
 
-def claim_folder(namespace):
-    """Create the claim `state`, and return the guest's folder behind it."""
-    folder = f"/srv/{namespace.name}"
+def claim_folder(namespace, claim_name="state"):
+    """Create the claim, and return the guest's folder behind it."""
+    volume_name = f"{namespace.name}-{claim_name}"
+    folder = f"/srv/{volume_name}"
     namespace.cluster.sandbox.guest.run(f"mkdir -p -m 777 {folder}")
     size, access = {"storage": "1Gi"}, {"accessModes": ["ReadWriteMany"]}
     volume = {"capacity": size, "hostPath": {"path": folder}, **access}
-    volume["claimRef"] = {"namespace": namespace.name, "name": "state"}
-    claim = {"resources": {"requests": size}, "volumeName": namespace.name, **access}
+    volume["claimRef"] = {"namespace": namespace.name, "name": claim_name}
+    claim = {"resources": {"requests": size}, "volumeName": volume_name, **access}
     for path, name, spec in (
-        ("/api/v1/persistentvolumes", namespace.name, volume),
-        (f"{namespace.core}/persistentvolumeclaims", "state", claim),
+        ("/api/v1/persistentvolumes", volume_name, volume),
+        (f"{namespace.core}/persistentvolumeclaims", claim_name, claim),
     ):
         namespace.cluster.call("POST", path, {"metadata": {"name": name}, "spec": spec})
     return folder
@@ -76,6 +77,10 @@ class GuestStacks(Stacks):
 
     def content(self, name):
         return self.in_folder(f"[ ! -e {name} ] || cat {name}") or None
+
+    def checksums(self):
+        """Return a line for each file on the volume, which holds the state and the resources."""
+        return sorted(self.in_folder("find . -type f -exec sha256sum {} +").splitlines())
 
     def locks(self):
         return self.in_folder("find . -path '*/locks/*' -type f").split()

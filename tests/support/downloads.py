@@ -35,9 +35,10 @@ def _wheel(name, files):
 class Registry:
     """It lets clients keep its files for a year, and its lists of versions for five minutes."""
 
-    def __init__(self, cleanup):
+    def __init__(self, cleanup, host="127.0.0.1"):
+        """It listens on loopback. `host` is the address by which its clients reach it."""
         self.downloads = []
-        self.url = cleanup.enter_context(http_server(self._answer))
+        self.url = cleanup.enter_context(http_server(self._answer)).replace("127.0.0.1", host)
         plugin = {"resource": True, "name": "thing", "version": "1.0.0", "server": self.url}
         self._package = {"name": "thing", "version": "1.0.0", "pulumi": plugin}
         in_wheel = {

@@ -15,9 +15,20 @@ def files_project(name, folder, **contents):
     return yaml.safe_dump({"name": name, "runtime": "yaml", "resources": resources})
 
 
+def previews_path(stacks):
+    return stacks.path.replace("/stacks", "/stackpreviews")
+
+
 def previews_of(stacks):
-    path = stacks.path.replace("/stacks", "/stackpreviews")
-    return stacks.cluster.call("GET", path)["items"]
+    return stacks.cluster.call("GET", previews_path(stacks))["items"]
+
+
+def create_preview(stacks, name, **spec):
+    """Create a StackPreview, unless it exists."""
+    kind = {"apiVersion": "pulumi.com/v1", "kind": "StackPreview"}
+    manifest = kind | {"metadata": {"name": name}, "spec": spec}
+    status, answer = stacks.cluster.send("POST", previews_path(stacks), manifest)
+    assert status in (201, 409), answer
 
 
 def preview_pods(stacks):
