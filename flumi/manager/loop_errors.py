@@ -14,9 +14,9 @@ def report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     uvloop's TLS layer may write to a connection that has just closed, and calls that fatal. The
     request on that connection gets its own error, so there is nothing more to say.
     """
-    transport = context.get("transport")
     error = context.get("exception")
-    if transport and transport.is_closing() and "the handler is closed" in str(error):
+    # After a cancelled connect, the transport's is_closing() is false. So only the text tells.
+    if "transport" in context and "the handler is closed" in str(error):
         log.debug("a connection closed while it was in use")
     else:
         loop.default_exception_handler(context)
