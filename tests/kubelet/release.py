@@ -53,4 +53,6 @@ class Release:
     def assert_no_new_traceback(self):
         since, self._logs_read = f"--since-time={self._logs_read.isoformat()}", datetime.now(UTC)
         pods = ("--selector=app.kubernetes.io/component=manager", "--tail=-1")
-        assert "Traceback" not in self.namespace.kubectl("logs", *pods, since).stdout
+        lines = self.namespace.kubectl("logs", *pods, since).stdout.splitlines()
+        tracebacks = [line for line in lines if "Traceback" in line]
+        assert not tracebacks, tracebacks[0]

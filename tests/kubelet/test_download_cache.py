@@ -2,6 +2,7 @@
 
 import json
 
+from tests.kubelet.cluster import PATIENCE
 from tests.kubelet.guest import REGISTRY_ADDRESS
 from tests.kubelet.stacks import claim_folder
 
@@ -31,6 +32,7 @@ def variables_for(registry):
 
 
 def test_a_second_pod_installs_from_the_download_cache(stacks):
+    stacks.wait_seconds = 2 * PATIENCE  # Each pod makes a virtual environment, which is slow.
     registry = stacks.cluster.sandbox.registry
     folder = claim_folder(stacks.namespace, "downloads")
     files = registry.project_for("python") | {"__main__.py": MAIN}
