@@ -35,6 +35,10 @@ MUST_HAPPEN = (
         "rotated values seen deployed",
         "runs of the steady Stack",
     ),
+    *("commits to one folder", "commits for several Stacks", "commits for no Stack"),
+    *("commits seen deployed", "approved changes seen deployed", "plans rejected"),
+    *("plans approved after an edit had superseded them", "plans to destroy approved"),
+    *("previews awaited and deleted", "previews that showed their change"),
     *("managers killed", "pods killed", "API servers killed"),
 )
 
@@ -43,9 +47,10 @@ def soak(cluster, folder, seed, seconds, tally):
     with ExitStack() as cleanup:
         stacks = Stacks(cluster.namespace(), folder)
         replicas = Replicas(cluster, cleanup)
-        workload = Workload(stacks, seed, tally)
+        workload = Workload(stacks, cleanup, seed, tally)
         faults = Faults(stacks, replicas, random.Random(f"faults {seed}"), tally)
-        watchers = cleanup.enter_context(Watchers(stacks, replicas, seed, tally))
+        permissions = workload.reviewed.approver.permissions
+        watchers = cleanup.enter_context(Watchers(stacks, replicas, permissions, seed, tally))
         manager, agent = MemorySeries("the spared manager"), MemorySeries("the long-lived agent")
         started, next_sample = time.monotonic(), 0
         while (share := (time.monotonic() - started) / seconds) < 1:
@@ -61,7 +66,7 @@ def soak(cluster, folder, seed, seconds, tally):
         return [
             *audit(workload, replicas),
             *workload.problems,
-            *watchers.problems,
+            *dict.fromkeys(watchers.problems),
             *manager.problems(),
             *agent.problems(),
         ]

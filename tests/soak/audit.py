@@ -2,23 +2,29 @@
 
 import time
 
-from tests.soak.deployment import is_up_to_date, remove_interrupted_creates, without_values
+from tests.soak.deployment import is_up_to_date, without_values
+from tests.soak.leftovers import left_after_deletion, left_at_rest
 from tests.support.cluster import condition
 from tests.support.manager import request
+from tests.support.previews import state_files
 from tests.support.projects import locks
 
-SETTLING_SECONDS = 150
+SETTLING_SECONDS = 300
 
 
 def audit(workload, replicas):
     stacks = workload.stacks
-    yield from _after_settling(workload.unfinished_stories)
+    workload.reviewed.end()
+    yield from _after_settling(workload, workload.agenda.unfinished)
     workload.rename_without_faults()
-    yield from _after_settling(workload.unfinished_stories)
-    yield from _after_settling(lambda: _at_rest(workload, replicas))
+    yield from _after_settling(workload, workload.agenda.unfinished)
+    yield from _after_settling(workload, lambda: _programs_astray(stacks, replicas))
+    unsettled = _after_settling(workload, lambda: _stacks_astray(workload))
+    yield from unsettled or _changes_by_harmless_work(workload)
+    yield from _after_settling(workload, lambda: left_at_rest(stacks))
     for stack in _all(stacks, stacks.path):
         stacks.delete(stack["metadata"]["name"])
-    yield from _after_settling(lambda: _leftovers(workload))
+    yield from _after_settling(workload, lambda: left_after_deletion(stacks))
     for manager in replicas.ever:
         yield from (f"a manager logged {entry}" for entry in manager.logged("Traceback")[:1])
     for log in stacks.cluster.sandbox.logs.glob("pod_*"):
@@ -26,9 +32,10 @@ def audit(workload, replicas):
             yield f"{log.name} has a traceback"
 
 
-def _after_settling(find_problems):
+def _after_settling(workload, find_problems):
     deadline = time.monotonic() + SETTLING_SECONDS
     while (problems := list(find_problems())) and time.monotonic() < deadline:
+        workload.attend()
         time.sleep(1)
     return problems
 
@@ -37,10 +44,12 @@ def _all(stacks, path):
     return stacks.cluster.call("GET", path)["items"]
 
 
-def _at_rest(workload, replicas):
-    stacks = workload.stacks
-    programs = {p["metadata"]["name"]: p for p in _all(stacks, stacks.namespace.programs)}
-    for name, program in programs.items():
+def _programs(stacks):
+    return {each["metadata"]["name"]: each for each in _all(stacks, stacks.namespace.programs)}
+
+
+def _programs_astray(stacks, replicas):
+    for name, program in _programs(stacks).items():
         status, broken = program["status"], "resuorces" in program["program"]
         if status["observedGeneration"] != program["metadata"]["generation"] or broken == (
             "artifact" in status
@@ -51,17 +60,29 @@ def _at_rest(workload, replicas):
                 answer = request(f"{replica.ready().url}/{status['artifact']['path']}")
                 if answer.digest != status["artifact"]["digest"]:
                     yield f"Program {name} is answered with {answer.status}"
+
+
+def _stacks_astray(workload):
+    stacks = workload.stacks
+    programs = _programs(stacks)
+    folders = {folder.name: folder for folder in workload.reviewed.monorepo.folders}
     wanted = {}
+    for folder in folders.values():
+        wanted |= folder.wanted_files()
     for stack in _all(stacks, stacks.path):
         name = stack["metadata"]["name"]
-        program = programs.get(stack["spec"]["programRef"]["name"], {"program": {"resources": {}}})
-        if not is_up_to_date(stack, program):
+        if name in folders:
+            is_current = folders[name].is_at_head(stack)
+        else:
+            gone = {"program": {"resources": {}}}
+            program = programs.get(stack["spec"]["programRef"]["name"], gone)
+            is_current = is_up_to_date(stack, program)
+            wanted |= {
+                r["properties"]["path"]: without_values(r["properties"]["content"])
+                for r in program["program"]["resources"].values()
+            }
+        if not is_current:
             yield f"Stack {name} is not at its latest revision: {condition(stack, 'Ready')}"
-        wanted |= {
-            r["properties"]["path"]: without_values(r["properties"]["content"])
-            for r in program["program"]["resources"].values()
-        }
-    remove_interrupted_creates(stacks, workload.tally)
     found = {str(file): without_values(file.read_text()) for file in workload.files.glob("*")}
     yield from (
         f"{path} is missing, stale or orphaned" for path, _ in wanted.items() ^ found.items()
@@ -69,11 +90,21 @@ def _at_rest(workload, replicas):
     yield from (f"the lock {lock} is left" for lock in locks(stacks.env))
 
 
-def _leftovers(workload):
-    stacks = workload.stacks
-    for stack in _all(stacks, stacks.path):
-        yield f"Stack {stack['metadata']['name']} is left: {condition(stack, 'Ready')['message']}"
-    pods = _all(stacks, f"{stacks.namespace.core}/pods")
-    yield from (f"pod {pod['metadata']['name']} is left" for pod in pods)
-    yield from (f"{process} is left" for process in stacks.pod_processes())
-    yield from (f"{path} is left" for path in [*workload.files.glob("*"), *locks(stacks.env)])
+def _changes_by_harmless_work(workload):
+    """Neither previews nor a commit outside every Stack's paths may write to the state."""
+    reviewed = workload.reviewed
+
+    def commit_for_no_stack():
+        reviewed.monorepo.commit([], "README.md")
+        reviewed.monorepo.send_webhook()
+
+    for what, start in {
+        "a preview": reviewed.preview_without_faults,
+        "a commit for no Stack": commit_for_no_stack,
+    }.items():
+        before = state_files(workload.stacks)
+        start()
+        yield from _after_settling(workload, workload.agenda.unfinished)
+        yield from _after_settling(workload, lambda: _stacks_astray(workload))
+        changed = {path for path, _ in before.items() ^ state_files(workload.stacks).items()}
+        yield from (f"{what} changed {path}" for path in sorted(changed)[:3])

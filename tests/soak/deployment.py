@@ -17,24 +17,35 @@ _VARIABLE = {"fn::select": [0, {"fn::split": [";", {"fn::select": [1, _AFTER_NAM
 _VALUES = " ${setting} ${variable};"
 _DEPLOYED_VALUES = re.compile(r" rotated-(\d+); rotated-(\d+);$")
 
+POD_NAME = "SOAK_POD"
+"""This variable tells a preview's Pulumi from that of the Stack's own pod."""
+_OWN_NAME = {"name": POD_NAME, "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}
+PREVIEWABLE = {
+    "pullRequests": {"sameCredentials": True},
+    "workspaceTemplate": {"spec": {"env": [_OWN_NAME]}},
+}
+
+
+def common_spec(stacks, name):
+    return {
+        "stack": name,
+        "backend": stacks.backend,
+        "destroyOnFinalize": True,
+        "repeatUnfinishedCreates": True,  # Each file has a fixed path.
+        "retryMaxBackoffDurationSeconds": 5,
+        "updateTemplate": {"spec": {"remove": True}},
+    }
+
 
 class Deployment:
     """Each write may be repeated, because its answer may have been lost."""
 
-    def __init__(self, stacks, name, numbers, tally, *, with_secrets=True, **spec):
+    def __init__(self, stacks, name, numbers, *, with_secrets=True, **spec):
         self.name = self.holder = name
         self.files = stacks.folder / "files"
-        self._stacks, self._numbers, self._tally = stacks, numbers, tally
+        self._stacks, self._numbers = stacks, numbers
         self._rotations = dict.fromkeys(WAYS_IN if with_secrets else (), 0)
-        self._spec = spec | {
-            "stack": name,
-            "backend": stacks.backend,
-            "programRef": {"name": name},
-            "destroyOnFinalize": True,
-            "repeatUnfinishedCreates": True,  # Each file has a fixed path.
-            "retryMaxBackoffDurationSeconds": 5,
-            "updateTemplate": {"spec": {"remove": True}},
-        }
+        self._spec = spec | common_spec(stacks, name) | {"programRef": {"name": name}}
         if with_secrets:
             setting = {"name": self._secret("secretsRef"), "key": "SOAK_VALUE"}
             self._spec["secretsRef"] = {"setting": {"type": "Secret", "secret": setting}}
@@ -43,7 +54,7 @@ class Deployment:
     def create(self):
         for way in self._rotations:
             self.rotate(way)
-        self.edit_program()
+        self.edit()
         self.create_stack(self.name)
 
     def create_stack(self, name, annotations=None):
@@ -58,7 +69,7 @@ class Deployment:
         self._put(secrets, secret | {"stringData": {"SOAK_VALUE": f"rotated-{number};"}})
         self._rotations[way] = number
 
-    def edit_program(self, more_files=""):
+    def edit(self, more_files=""):
         """The file "a" always stays. It names the rotations before this edit, and the values."""
         text = " ".join(map(str, [next(self._numbers), *self._rotations.values()]))
         resources = {
@@ -72,15 +83,13 @@ class Deployment:
         namespace = self._stacks.namespace
         self._put(namespace.programs, namespace.manifest(self.name, program=program))
 
-    def has_deployed(self):
-        return bool(self._holder_now()["status"].get("lastUpdate", {}).get("lastSuccessfulCommit"))
+    def propose(self, text):
+        """Return the spec of a preview, for an edit that is never applied."""
+        resources = {key: file_resource(self.files / f"{self.name}-{key}", text) for key in "ap"}
+        return {"program": {"program": {"resources": resources}}}
 
     def is_ready(self):
-        stack = self._holder_now()
-        program = self._stacks.namespace.get(self.name)
-        if "File exists" in str(stack["status"]):
-            remove_interrupted_creates(self._stacks, self._tally)
-        return is_up_to_date(stack, program)
+        return is_up_to_date(self._holder_now(), self._stacks.namespace.get(self.name))
 
     def locks(self):
         return [lock for lock in locks(self._stacks.env) if self.name in lock.parts]
@@ -110,6 +119,10 @@ class Deployment:
             self._stacks.cluster.call("PUT", path, manifest | {"metadata": metadata})
 
 
+def has_deployed(stacks, name):
+    return bool(stacks.get(name)["status"].get("lastUpdate", {}).get("lastSuccessfulCommit"))
+
+
 def is_up_to_date(stack, program):
     status, last = program.get("status", {}), stack["status"].get("lastUpdate", {})
     return (
@@ -131,23 +144,3 @@ def rotations_in(text):
     if deployed := _DEPLOYED_VALUES.search(text):
         numbers = map(int, text.split()[1:3]), map(int, deployed.groups())
         yield from zip(WAYS_IN, *numbers, strict=True)
-
-
-def remove_interrupted_creates(stacks, tally):
-    """A create that is killed may have made its file. Users are told to check those by hand."""
-    query = f"{stacks.namespace.core}/events?fieldSelector=reason=PendingOperations"
-    events = stacks.cluster.call("GET", query)["items"]
-    pattern = r"urn:pulumi:([\w-]+)::\S+::(\w), interrupted while creating"
-    for name, key in {found for event in events for found in re.findall(pattern, event["message"])}:
-        file = stacks.folder / "files" / f"{name}-{key}"
-        resources = [
-            resource
-            for state in stacks.folder.glob(f"state/.pulumi/stacks/*/{name}.json")
-            for resource in json.loads(state.read_text())["checkpoint"]["latest"].get(
-                "resources", ()
-            )
-        ]
-        is_running = any(name in lock.parts for lock in locks(stacks.env))
-        if file.exists() and not is_running and str(file) not in {r.get("id") for r in resources}:
-            file.unlink()
-            tally["files of interrupted creates removed, as an event asked"] += 1

@@ -8,8 +8,11 @@ from contextlib import suppress
 
 import psutil
 
-from tests.soak.workload import API_SERVER_AWAY, STEADY
+from tests.soak.agenda import API_SERVER_AWAY
+from tests.soak.leftovers import RUNS_KEPT
+from tests.soak.workload import STEADY
 from tests.support.manager import Manager, request
+from tests.support.previews import preview_pods
 from tests.support.servers import http_server, reply
 from tests.support.stacks import WITH_STACKS
 
@@ -17,6 +20,7 @@ _FLAGS = (
     *(WITH_STACKS, "--leader-elect", "--workspace-idle-timeout=20s"),
     *("--leader-election-lease-duration=6s", "--leader-election-renew-deadline=4s"),
     "--leader-election-retry-period=1s",
+    f"--runs-kept={RUNS_KEPT}",
     "--artifact-cache-bytes=500000",  # Full early on, so that its filling is not taken for a leak.
 )
 
@@ -58,7 +62,12 @@ class Faults:
                 repair()
         if now > self._next:
             self._next = now + self._random.uniform(1, 12)
-            faults = {self._hit_a_manager: 4, self._hit_a_pod: 6, self._kill_the_api_server: 1}
+            faults = {
+                self._hit_a_manager: 4,
+                self._hit_a_pod: 6,
+                self._hit_a_preview: 2,
+                self._kill_the_api_server: 1,
+            }
             (fault,) = self._random.choices(list(faults), list(faults.values()))
             with suppress(psutil.Error, ProcessLookupError, *API_SERVER_AWAY):
                 if what := fault(sparing):
@@ -93,14 +102,22 @@ class Faults:
         listed = [stack for stack in listed if stack["metadata"]["name"] != STEADY]
         running = [stack for stack in listed if "currentUpdate" in stack["status"]] or listed
         name = running and running[int(pick * len(running))]["metadata"]["name"]
-        if not (pod := stacks.pod(name)):
-            return None
+        pod = stacks.pod(name)
+        return pod and self._delete_or_kill(pod, roll, "pods")
+
+    def _hit_a_preview(self, _):
+        roll = self._random.random()
+        pods = preview_pods(self._stacks)
+        return pods and self._delete_or_kill(pods[0], roll, "pods of previews")
+
+    def _delete_or_kill(self, pod, roll, what):
+        stacks = self._stacks
         if roll < 0.3:
             stacks.cluster.call("DELETE", f"{stacks.namespace.core}/pods/{pod['metadata']['name']}")
-            return "pods deleted"
-        with suppress(StopIteration, TypeError):  # It has no process yet, or any more.
-            stacks.kill_pod(name)
-            return "pods killed"
+            return f"{what} deleted"
+        with suppress(StopIteration):  # It has no process yet, or any more.
+            stacks.kill_processes_of(pod)
+            return f"{what} killed"
 
     def _kill_the_api_server(self, _):
         cluster = self._stacks.cluster

@@ -1,32 +1,12 @@
-"""Changes that take several steps, such as a rename.
-
-A story yields its steps as (what it waits for, function). The function is called until it neither
-returns False nor fails to reach the API server.
-"""
+"""The stories of a Stack: its creation, its deletion and the kinds of rename. See agenda.py."""
 
 import os
 import time
 from functools import partial
 
-from tests.soak.deployment import TAKE_OVER
+from tests.soak.deployment import TAKE_OVER, has_deployed
 
 EVENT_SECONDS = 20
-
-
-class Story:
-    def __init__(self, name, steps, what):
-        self.what = what
-        self._name, self._steps = name, steps
-        self._step = next(steps)
-
-    def advance(self):
-        """Take as many steps as are possible now. Tell whether the story has ended."""
-        while self._step and self._step[1]() is not False:
-            self._step = next(self._steps, None)
-        return self._step is None
-
-    def __str__(self):
-        return f"the story of {self._name} still waits for {self._step[0]}"
 
 
 class Stories:
@@ -60,7 +40,8 @@ class Stories:
         return self._keeping_resources(deployment, steps)
 
     def _keeping_resources(self, deployment, steps):
-        yield f"a first deployment by {deployment.holder}", deployment.has_deployed
+        first = deployment.holder
+        yield f"a first deployment by {first}", partial(has_deployed, self._stacks, first)
         path = deployment.files / f"{deployment.name}-a"
         if not path.exists():
             self._problems.append(f"{path.name} is missing, although it was deployed")

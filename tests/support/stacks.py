@@ -255,13 +255,19 @@ class Stacks:
         eventually(lambda: self.pod(name) is None)
 
     def agent_process(self, name):
-        uid = self.pod(name)["metadata"]["uid"]
+        return self._agent_in(self.pod(name))
+
+    def _agent_in(self, pod):
+        uid = pod["metadata"]["uid"]
         node = psutil.Process(self.cluster.sandbox.processes["node"].pid)
         return next(child for child in node.children() if uid in _mark_of(child))
 
     def kill_pod(self, name):
+        self.kill_processes_of(self.pod(name))
+
+    def kill_processes_of(self, pod):
         """Kill every process in the pod at once, as the kernel does when it is out of memory."""
-        kill_all(Path(_mark_of(self.agent_process(name))))
+        kill_all(Path(_mark_of(self._agent_in(pod))))
 
     def pod_processes(self):
         """Of every pod in the sandbox, those that have lost their parent too."""
