@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -44,6 +45,7 @@ MUST_HAPPEN = (
 
 
 def soak(cluster, folder, seed, seconds, tally):
+    """Yield each problem."""
     with ExitStack() as cleanup:
         stacks = Stacks(cluster.namespace(), folder)
         replicas = Replicas(cluster, cleanup)
@@ -63,13 +65,15 @@ def soak(cluster, folder, seed, seconds, tally):
             time.sleep(0.1)  # The pace of the work.
         faults.end()
         print("The faults have ended; waiting for everything to settle", flush=True)
-        return [
-            *audit(workload, replicas),
-            *workload.problems,
-            *dict.fromkeys(watchers.problems),
-            *manager.problems(),
-            *agent.problems(),
-        ]
+        try:
+            yield from audit(workload, replicas)
+        except Exception:  # noqa: BLE001
+            # What the soak has found so far may explain this, so it must not be lost.
+            yield f"the audit stopped early: {traceback.format_exc()}"
+        yield from workload.problems
+        yield from dict.fromkeys(watchers.problems)
+        yield from manager.problems()
+        yield from agent.problems()
 
 
 def main():
@@ -81,7 +85,7 @@ def main():
     folder, tally = Path(tempfile.mkdtemp(prefix="flumi-soak-")), Counter()
     print(f"Seed {options.seed}, {options.minutes:g} minutes, in {folder}", flush=True)
     with Sandbox(tools, folder / "sandbox", manager=False) as sandbox:
-        problems = soak(Cluster(sandbox), folder, options.seed, options.minutes * 60, tally)
+        problems = list(soak(Cluster(sandbox), folder, options.seed, options.minutes * 60, tally))
     if left := alive(psutil.Process().children(recursive=True)):
         problems.append(f"processes are left: {left}")
     problems += [f"no {what}: soak for longer" for what in MUST_HAPPEN if not tally[what]]
