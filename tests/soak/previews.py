@@ -55,8 +55,12 @@ class Previews:
     def _judge_result(self, name, deployment):
         if not (status := self._result(name)):
             return False
-        has_plan = status["state"] == "Succeeded"
-        files = planned_files(self._stacks, status["run"]) if has_plan else None
+        if status["state"] == "Failed":
+            files = None
+        elif status["plan"].get("steps"):
+            files = planned_files(self._stacks, status["run"])
+        else:
+            files = {}  # A plan without changes has no values that a fault could have lost.
         if files is None and self.may_fail:
             self._tally[f"previews spoilt by a fault ({status.get('reason', 'no values')})"] += 1
         elif files and all(files.get(f"{deployment.name}-{key}") == name for key in "ap"):
