@@ -77,6 +77,17 @@ class Faults:
     def end(self):
         while self._repairs:
             self._repairs.pop(0)[1]()
+        self._restart_the_garbage_collector()
+
+    def _restart_the_garbage_collector(self):
+        """Kubernetes misses a deletion if the name is used again while its watch is down.
+
+        That Stack's records then stay until a new collector has listed everything.
+        """
+        cluster = self._stacks.cluster
+        cluster.sandbox.processes["kube-controller-manager"].kill()
+        wait_until_started = cluster.plane.start_controller_manager()
+        wait_until_started()
 
     def _later(self, seconds, repair):
         self._repairs.append((time.monotonic() + seconds, repair))
