@@ -35,7 +35,7 @@ class ExportedState:
     def has_secrets(self) -> bool:
         return SECRET_SIGNATURE in self.text
 
-    def serves(self, stack: str, *, decrypted: bool) -> bool:
-        """Tell whether this can stand for a new read. A state without secrets needs no key."""
+    def can_replace_read(self, stack: str, *, decrypted: bool) -> bool:
+        """A state without secrets is the same whether or not it is decrypted."""
         lacks_secrets = decrypted and self.has_secrets and not self.is_decrypted
         return self.stack == stack and is_fresh(self.read_at) and not lacks_secrets

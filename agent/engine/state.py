@@ -20,10 +20,12 @@ def recent_state(session: Session, stack: str = "", *, decrypted: bool = False) 
     workspace = session.workspace
     stack = stack or workspace.selected_stack()
     last = session.last_state
-    if last and last.serves(stack, decrypted=decrypted):
+    if last and last.can_replace_read(stack, decrypted=decrypted):
         return last
     state = None
-    if workspace.state_has_secrets and not decrypted:  # The run will need them, to mask them.
+    if (
+        workspace.state_has_secrets and not decrypted
+    ):  # The run has to know the secrets, to mask them.
         with suppress(PulumiFailed):
             state = export(session, stack, decrypted=True)
     state = state or export(session, stack, decrypted=decrypted)

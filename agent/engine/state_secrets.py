@@ -24,6 +24,7 @@ SECONDS_DURING_A_RUN = 30
 """Meanwhile the agent can neither show Pulumi's output nor interrupt it."""
 SECONDS_OUTSIDE_A_RUN = 180
 _NEW_NAME = re.compile(rb'"resourcePreEvent":\{"metadata":\{"op":"(?:create|import)"')
+_STEP = re.compile(rb'"(?:resourcePreEvent|resOutputsEvent)":')
 _ADDS_NOTHING = re.compile(rb'"metadata":\{"op":"(?:same|delete|discard)')
 # A key with a digit may be data, such as a token. Other keys are taken for names of fields.
 _DATA_KEY = re.compile(r"(?=.*\d).{8,}")
@@ -37,8 +38,11 @@ class StateSecrets:
         self._changes_state = changes_state
         self._stack = session.workspace.selected_stack()
         last = session.last_state
-        self._known = last if last and last.serves(self._stack, decrypted=True) else None
-        """The state as an earlier step has read it, until the operation changes it."""
+        is_usable = last and last.can_replace_read(self._stack, decrypted=True)
+        self._known = last if is_usable else None
+        """The state as an earlier step has read it, until the operation may have added a secret."""
+        self._added: set[str] = set()
+        """The plain values with a credential's name that the operation has added to that state."""
         self._has_unread_secrets = True
         self._has_made_secret = False
         self._is_needed = False
@@ -48,10 +52,13 @@ class StateSecrets:
 
     def note(self, event: bytes) -> None:
         """Work out from one of the operation's events whether the state has to be read."""
-        is_change = self._changes_state and _ends_change(event)
-        if is_change:
+        is_change = self._changes_state and _STEP.search(event) and not _ADDS_NOTHING.search(event)
+        has_secret = SECRET_SIGNATURE.encode() in event or MASK.encode() in event
+        if self._changes_state and has_secret:  # A step's inputs are in the state from its start.
             self._known = None
-        if is_change and (SECRET_SIGNATURE.encode() in event or MASK.encode() in event):
+        elif is_change and self._known:
+            self._added |= secrets_in(event.decode())
+        if is_change and has_secret and b'"resOutputsEvent"' in event:
             self._has_unread_secrets = True
             self._has_made_secret = True
             self._session.workspace.state_has_secrets = True
@@ -72,6 +79,7 @@ class StateSecrets:
 
     def learn_after_run(self) -> None:
         """Repeat a read that failed, or that may have come before Pulumi saved a new secret."""
+        self._known = None
         is_in_doubt = self.problem or self._has_made_secret
         if is_in_doubt and self._may_try_again and not self._session.stop.is_set():
             self._learn_outside_run()
@@ -90,7 +98,7 @@ class StateSecrets:
         workspace = self._session.workspace
         try:
             state = state or export(Session(workspace, deadline), self._stack, decrypted=True)
-            workspace.redactor.learn_state(secrets_in(state.text))
+            workspace.redactor.learn_state(secrets_in(state.text) | self._added)
         except Interrupted:
             self.problem = f"it was interrupted, or took over {deadline.seconds} s"
         except (AgentError, OSError) as error:
@@ -118,11 +126,6 @@ class _Deadline(threading.Event):
 def _is_diagnostic(event: bytes) -> bool:
     is_reported = b'"diagnosticEvent"' in event or b'"policyEvent"' in event
     return is_reported and b'"severity":"debug"' not in event
-
-
-def _ends_change(event: bytes) -> bool:
-    """Tell whether a step has ended that may have put a new value in the state."""
-    return b'"resOutputsEvent"' in event and not _ADDS_NOTHING.search(event)
 
 
 def secrets_in(state: str) -> set[str]:
