@@ -50,15 +50,18 @@ def select_with_history(
 ) -> History | None:
     """Select the stack. While that waits for Pulumi, read its newest update and import the SDK."""
     stack = choice.name
+
+    def read_history() -> History:
+        newest = _history(session, stack, 1)
+        return History(stack, time.monotonic(), newest)
+
     with ThreadPoolExecutor(2) as threads:
-        is_expected = is_current or not choice.create
-        reading = threads.submit(_history, session, stack, 1) if is_expected else None
+        may_be_new = choice.create and not is_current
+        reading = None if may_be_new else threads.submit(read_history)
         threads.submit(import_module, "agent.engine.sdk")
         if stacks.select(session, choice, is_current=is_current):
             return History(stack, time.monotonic(), newest_update=[], is_new=True)
-        if reading is None or reading.exception():
-            return None
-        return History(stack, time.monotonic(), reading.result())
+        return None if reading is None or reading.exception() else reading.result()
 
 
 def inspect(session: Session, asking_uid: str, history: History | None = None) -> Inspection:

@@ -51,7 +51,7 @@ class Stopper:
         self._stop = stop
         self._force = force
         self._event_log = event_log_in(args)
-        self._locks_without_engine = args[:2] in (["stack", "init"], ["stack", "rm"])
+        self._locks_without_engine = args[:2] == ["stack", "rm"] or "--create" in args
         self._grace = grace
         self._stop_seen_at: float | None = None
         self._grace_began_at: float | None = None

@@ -43,14 +43,14 @@ def test_a_pulumi_that_never_finishes_saving_is_killed_after_the_grace_period(up
 
 
 @pytest.mark.parametrize(
-    ("command", "expected"), [("init", []), ("rm", []), ("export", [signal.SIGINT])]
+    ("command", "expected"), [("select --create", []), ("rm", []), ("select", [signal.SIGINT])]
 )
 def test_a_short_command_is_left_to_finish_if_it_takes_the_lock(command, expected):
-    assert signals_sent(["stack", command, "dev"]) == expected
+    assert signals_sent(["stack", *command.split(), "dev"]) == expected
 
 
-def test_a_stack_init_that_outlasts_the_grace_period_is_killed_and_never_interrupted():
-    assert signals_sent(["stack", "init", "dev"], steps=2, grace=0) == [signal.SIGKILL]
+def test_creating_a_stack_that_outlasts_the_grace_period_is_killed_and_never_interrupted():
+    assert signals_sent(["stack", "select", "--create"], steps=2, grace=0) == [signal.SIGKILL]
 
 
 def test_the_wait_for_the_engine_counts_from_the_request_to_stop(update, monkeypatch):
