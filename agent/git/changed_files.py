@@ -23,7 +23,8 @@ from agent.git.transfer import Transfer
 
 DOWNLOAD_LIMIT = Limit(8 * 2**20, "downloaded bytes", "", "the list of files")
 _UNPACKED_LIMIT = Limit(32 * 2**20, "unpacked bytes", "", "the list of files")
-_OBJECT_LIMIT = Limit(100_000, "folders", "", "the list of files")
+_OBJECT_LIMIT = Limit(100_000, "objects", "", "the list of files")
+_FOLDER_LIMIT = Limit(2 * 2**20, "bytes for one folder", "", "the list of files")
 _NAMES_LIMIT = Limit(2**20, "bytes of names", "", "the change")
 _ABSENT = (0, ObjectID(b""))
 
@@ -107,5 +108,6 @@ def _differences(
 
 
 def _entries_of(tree: bytes) -> dict[bytes, tuple[int, ObjectID]]:
+    _FOLDER_LIMIT.check(len(tree))  # Its entries take twenty times as much memory.
     entries = parse_tree(tree, SHA1.oid_length)
     return {name: (mode, ObjectID(content)) for name, mode, content in entries}

@@ -208,7 +208,7 @@ class StackController:
         return seen._replace(
             names_are_checked=names_are_checked,
             awaits_poll=self._polls.is_awaited_by(stack),
-            has_same_files=self._polls.comparisons_near(stack),
+            has_same_files=self._polls.answered_comparisons(stack),
         )
 
     async def run(self, workers: int) -> None:

@@ -99,7 +99,7 @@ class Polls:
         poll = self._polls.get(git.repository)
         return poll is None or poll.polled.answered.get(stack.key) != PollTrigger.of(stack)
 
-    def comparisons_near(self, stack: Stack) -> Mapping[Comparison, bool]:
+    def answered_comparisons(self, stack: Stack) -> Mapping[Comparison, bool]:
         """Return the comparisons that the last poll of the Stack's repository has answered."""
         git = polled_ref(stack)
         poll = self._polls.get(git.repository) if git else None

@@ -85,7 +85,9 @@ def test_a_few_folders_that_stand_for_a_billion_files_are_refused(repository):
         between(repository, repository.first, commit_of_tree(repository, listing))
 
 
-@pytest.mark.parametrize("limit", ["DOWNLOAD_LIMIT", "_UNPACKED_LIMIT", "_OBJECT_LIMIT"])
+@pytest.mark.parametrize(
+    "limit", ["DOWNLOAD_LIMIT", "_UNPACKED_LIMIT", "_OBJECT_LIMIT", "_FOLDER_LIMIT"]
+)
 def test_a_listing_that_is_too_large_is_refused(repository, monkeypatch, limit):
     monkeypatch.setattr(changed_files, limit, getattr(changed_files, limit)._replace(value=3))
     with pytest.raises(TooLarge, match="the list of files is too large"):
