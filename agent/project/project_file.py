@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -152,16 +153,18 @@ def _deploys_nothing(resource: object) -> bool:
 def _read_settings(file: Path) -> dict[str, Any]:
     content = file.read_bytes()
     try:
-        if file.suffix == ".json":
-            settings = json.loads(content)
-        else:
-            # Like Pulumi, read only the first document, and read every scalar as text.
-            settings = next(yaml.load_all(content, yaml.CBaseLoader), None)
+        settings = json.loads(content) if file.suffix == ".json" else _first_document(content)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise InvalidInput(f"{file.name} is malformed{where}") from None
     return settings if isinstance(settings, dict) else {}
+
+
+@lru_cache(maxsize=1)  # A load reads the file twice, and a large program is slow to parse.
+def _first_document(content: bytes) -> Any:
+    """Like Pulumi, read only the first document, and read every scalar as text."""
+    return next(yaml.load_all(content, yaml.CBaseLoader), None)
 
 
 def _missing_project_message(root: Path, subfolder: str) -> str:
