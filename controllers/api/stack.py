@@ -147,7 +147,7 @@ class SelectedFiles(Value):
     """What spec.paths selects in one git commit. The manager compares later commits with it."""
 
     generation: Annotated[Int64, about("The edit whose spec.paths has selected the files.")]
-    commit: Annotated[str, about("The commit, in which status.ownPaths were found.")]
+    commit: Annotated[str, about("The commit in which status.ownPaths were found.")]
     digest: Annotated[str, about("A hash of the selected files.")]
 
 
@@ -405,7 +405,7 @@ class StackStatus(Value):
     ] = None
     keeps_source_folder: Annotated[
         bool | None,
-        about("True if the project's real folder stays in /share/source, as under that operator."),
+        about("True if the real folder is /share/source, as under pulumi-kubernetes-operator."),
     ] = None
     project_info: ProjectInfo | None = None
     # Without this field in the CRD, the last release's manager would run with other paths and

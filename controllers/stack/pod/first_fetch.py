@@ -12,13 +12,8 @@ _PLACES = (PLACEHOLDER_VARIABLE, LINK_VARIABLE, LINK_DIR_VARIABLE)
 
 
 def needs_own_container(pod: Json, spec: StackSpec, origin: Origin) -> bool:
-    """Tell whether the files are needed before the agent starts, or the agent may not get them.
-
-    A Stack's own proxy is meant for Pulumi, and may not lead to the source.
-    """
-    main = container_in(pod, MAIN)
-    may_have_own_proxy = main.get("envFrom") or _proxies(main) != _proxies(container_in(pod, FETCH))
-    return bool(template_uses_source(spec) or only_pod_can_fetch(origin) or may_have_own_proxy)
+    """Tell whether the files are needed before the agent starts, or the agent may not get them."""
+    return template_uses_source(spec) or only_pod_can_fetch(origin) or _may_have_proxy(pod, spec)
 
 
 def leave_to_agent(pod: Json, root: str) -> None:
@@ -28,6 +23,16 @@ def leave_to_agent(pod: Json, root: str) -> None:
     bootstrap = container_in(pod, BOOTSTRAP)
     bootstrap["args"] += ["--target-dir", root]
     bootstrap["env"] += [variable for variable in fetch["env"] if variable["name"] in _PLACES]
+
+
+def _may_have_proxy(pod: Json, spec: StackSpec) -> bool:
+    """Tell whether the Stack may give Pulumi its own proxy, which may not reach the source."""
+    template = spec.workspace.pod_template
+    own = ((template and template.spec) or {}).get("containers") or ()
+    has_image = spec.workspace.image or any(c["name"] == MAIN and "image" in c for c in own)
+    main = container_in(pod, MAIN)
+    has_variable = _proxies(main) != _proxies(container_in(pod, FETCH))
+    return bool(has_image or has_variable or main.get("envFrom"))
 
 
 def _proxies(container: Json) -> dict[str, Json]:

@@ -50,7 +50,12 @@ class InvalidSpec:
 
 
 def build_pod(
-    stack: Stack, spec: StackSpec, source: Source | EmptyProject, settings: PodSettings
+    stack: Stack,
+    spec: StackSpec,
+    source: Source | EmptyProject,
+    settings: PodSettings,
+    *,
+    keeps_fetch: bool = False,
 ) -> Json | InvalidSpec:
     """Return the manifest of the Stack's pod, or why it cannot have one.
 
@@ -90,7 +95,8 @@ def build_pod(
     if problem := _problem_of(pod, stack, source, reuse, settings):
         return InvalidSpec(problem)
     fetches = short_hash(compact_json(fetch + fetch_env))
-    if layout.filler == FETCH and not first_fetch.needs_own_container(pod, spec, stack.origin):
+    may_go = layout.filler == FETCH and not keeps_fetch
+    if may_go and not first_fetch.needs_own_container(pod, spec, stack.origin):
         first_fetch.leave_to_agent(pod, layout.root)
         fetches = ""
     labels, annotations = protection_marks.for_new_pod(labels, annotations)

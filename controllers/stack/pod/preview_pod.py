@@ -50,7 +50,11 @@ def build_preview_pod(
     """Return the manifest of the preview's pod, or why it cannot have one."""
     # Later deployments would install whatever the branch had put into the cache.
     spec = spec.model_copy(update={"download_cache": None})
-    manifest = build_pod(stack, spec, _UNTIL_LOADED if source.content else source, settings)
+    # The manager may have no right to read the Secret that replaces the Stack's git credentials.
+    git = stack.origin.place
+    is_private = isinstance(git, GitRef) and bool(git.repository.secrets)
+    first = _UNTIL_LOADED if source.content else source
+    manifest = build_pod(stack, spec, first, settings, keeps_fetch=is_private)
     if isinstance(manifest, InvalidSpec):
         return manifest
     if source.content and Reuse.SAME_ARTIFACT in limits_on_reuse(manifest):
@@ -58,7 +62,7 @@ def build_preview_pod(
             "an init container needs the project, but an edited Program reaches the pod only later"
         )
     assert stack.spec.previews  # No preview starts without them.
-    pod = _with_credentials(manifest["spec"], stack.spec.previews, stack.origin)
+    pod = _with_credentials(manifest["spec"], stack.spec.previews)
     if isinstance(pod, InvalidSpec):
         return pod
     if problem := privileges.misuse_of_manager(
@@ -88,14 +92,10 @@ def origin_of_previews(stack: Stack) -> Origin:
     return stack.origin._replace(place=replace(git, repository=repository))
 
 
-def _with_credentials(pod: Json, settings: PreviewSettings, origin: Origin) -> Json | InvalidSpec:
+def _with_credentials(pod: Json, settings: PreviewSettings) -> Json | InvalidSpec:
     """Return a copy of the pod's spec with the previews' account and Secrets."""
     others = dict(settings.credentials.secrets) if settings.credentials else {}
-    # The agent gets the git credentials from the manager, so they count although no pod names them.
-    git = origin.place
-    used = (
-        {each.secret.name for each in git.repository.secrets} if isinstance(git, GitRef) else set()
-    )
+    used: set[str] = set()
 
     def stand_in_for(name: str) -> str:
         used.add(name)

@@ -39,7 +39,7 @@ def decide(seen: Observation) -> Decision:
     seen = _with_requests_recorded(_with_evidence_recorded(seen))
     decision = _decide_in(phases.phase_of(seen), seen)
     if decision.progress == RECORDING:
-        decision = _ready_at_once(seen, decision)
+        decision = _with_ready_if_at_rest(seen, decision)
     if state_reading.is_due(seen, otherwise=decision):
         decision = state_reading.advance(seen)
     if decision.pod_need is PodNeed.NOT_NEEDED and not seen.stack.status.current_update:
@@ -81,7 +81,7 @@ def _decide_in(phase: phases.Phase, seen: Observation) -> Decision:
             assert_never(phase)
 
 
-def _ready_at_once(seen: Observation, recording: Decision) -> Decision:
+def _with_ready_if_at_rest(seen: Observation, recording: Decision) -> Decision:
     """If the record leaves the Stack ready, say so in the same write."""
     seen = seen.with_status(recording.status or seen.stack.status)._replace(last_action=None)
     phase = phases.phase_of(seen)

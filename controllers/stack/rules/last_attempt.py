@@ -10,7 +10,7 @@ from controllers.stack.rules.kinds import kind_named
 from controllers.stack.rules.status.runs import reason_of
 
 RECORDING = in_progress("recording the result")
-"""A Stack reports this as it records an end. That write wakes it, and then it may become Ready."""
+"""A Stack reports this as it records an end. `decide` makes it Ready instead, if nothing is due."""
 
 _OUTPUTS_NAMED = 5
 

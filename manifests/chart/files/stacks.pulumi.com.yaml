@@ -2436,7 +2436,7 @@ spec:
                     format: int64
                     type: integer
                   commit:
-                    description: The commit, in which status.ownPaths were found.
+                    description: The commit in which status.ownPaths were found.
                     type: string
                   digest:
                     description: A hash of the selected files.
@@ -2724,7 +2724,7 @@ spec:
                 description: True if another operator ran this Stack before flumi did.
                 type: boolean
               keepsSourceFolder:
-                description: True if the project's real folder stays in /share/source, as under that operator.
+                description: True if the real folder is /share/source, as under pulumi-kubernetes-operator.
                 type: boolean
               projectInfo:
                 description: The Pulumi project of the last successful run.
@@ -5225,7 +5225,7 @@ spec:
                     format: int64
                     type: integer
                   commit:
-                    description: The commit, in which status.ownPaths were found.
+                    description: The commit in which status.ownPaths were found.
                     type: string
                   digest:
                     description: A hash of the selected files.
@@ -5513,7 +5513,7 @@ spec:
                 description: True if another operator ran this Stack before flumi did.
                 type: boolean
               keepsSourceFolder:
-                description: True if the project's real folder stays in /share/source, as under that operator.
+                description: True if the real folder is /share/source, as under pulumi-kubernetes-operator.
                 type: boolean
               projectInfo:
                 description: The Pulumi project of the last successful run.

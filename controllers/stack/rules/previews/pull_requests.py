@@ -20,8 +20,6 @@ _PENDING = {
     Stage.ON_REQUEST: "Waiting for a person to ask for a preview",
 }
 
-"""The project's own paths, and the patterns of spec.paths."""
-
 
 def forge_of(stack: Stack | None) -> ForgeSettings | None:
     """Return the Stack's forge, if it has one and is not being deleted."""

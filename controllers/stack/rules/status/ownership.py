@@ -24,7 +24,7 @@ def with_inheritance(status: StackStatus) -> StackStatus:
 
 def with_folder_kept(status: StackStatus, former_owners: Iterable[StackStatus]) -> StackStatus:
     """Before the first update, take on the real folder that the resources were deployed from."""
-    if status.keeps_source_folder or as_claim(status.identity):
+    if status.keeps_source_folder or status.deployed_by or as_claim(status.identity):
         return status
     is_kept = status.inherited or any(each.keeps_source_folder for each in former_owners)
     return replace(status, keeps_source_folder=True) if is_kept else status

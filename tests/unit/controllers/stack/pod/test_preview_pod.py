@@ -52,7 +52,7 @@ def pod_for(settings, **spec):
 @pytest.mark.parametrize("use", WAYS_TO_USE_A_SECRET)
 def test_a_secret_is_replaced_and_one_that_is_not_listed_is_refused(use):
     pod = pod_for({"serviceAccountName": "previews", "secrets": {"own": "other"}}, **use)
-    assert ('"other"' in json.dumps(pod)) != bool(use.keys() & {"gitAuth", "gitAuthSecret"})
+    assert '"other"' in json.dumps(pod)
     assert '"own"' not in json.dumps(pod)
     assert "uses the Secret own" in pod_for({"serviceAccountName": "previews"}, **use).message
 

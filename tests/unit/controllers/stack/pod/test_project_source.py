@@ -131,6 +131,8 @@ def test_most_pods_leave_the_download_to_the_agent_and_suit_any_revision(spec):
         with_pod(containers=[{"name": "pulumi", "args": ["--secret-dir=/share/source/a"]}]),
         template(env=[{"name": "https_proxy", "value": "http://only-for-the-cloud"}]),
         {"envSecrets": ["may-have-a-proxy"]},
+        template(image="may-have-a-proxy"),
+        with_pod(containers=[{"name": "pulumi", "image": "may-have-a-proxy"}]),
     ],
 )
 def test_fetch_stays_if_its_files_are_needed_early_or_the_agent_may_not_get_them(spec):
