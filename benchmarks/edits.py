@@ -22,7 +22,7 @@ SECRET = "hunter2-hunter2"
 class Twins:
     """A Stack, and a Pulumi stack that is run by hand. Each edit gives one of them a new text.
 
-    `program_for(side, text)` returns the program of one side. Both use the same backend.
+    `program_for(side, text)` returns the program of one side. The text is in a section's first entry.
     """
 
     def __init__(self, stacks, program_for, env=None, **spec):
@@ -52,9 +52,10 @@ class Twins:
         return seconds_of(lambda: self.pulumi(*command))
 
     def edit(self):
-        self._stacks.namespace.patch(
-            self._program, program=self._program_for("ours", next(self._texts))
-        )
+        """Send only the first entry of each section, as `kubectl apply` sends only what differs."""
+        program = self._program_for("ours", next(self._texts))
+        changes = {name: dict(itertools.islice(part.items(), 1)) for name, part in program.items()}
+        self._stacks.namespace.patch(self._program, program=changes)
 
     def through_the_stack(self, change=None, updated=1):
         seconds = seconds_until_ready(self._stacks, self.name, change or self.edit)
