@@ -22,7 +22,7 @@ SECRET = "hunter2-hunter2"
 class Twins:
     """A Stack, and a Pulumi stack that is run by hand. Each edit gives one of them a new text.
 
-    `program_for(side, text)` returns the program of one side. The text is in a section's first entry.
+    `program_for(side, text)` returns one side's program, with the text in a section's first entry.
     """
 
     def __init__(self, stacks, program_for, env=None, **spec):
