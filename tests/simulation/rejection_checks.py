@@ -132,9 +132,9 @@ class RejectionChecks:
             return
         del self._rejections[stack.key]
         if rejection.would_have_run:
-            self._check_asked(before, run, rejection)
+            self._check_asked(before, run)
 
-    def _check_asked(self, before, run, rejection):
+    def _check_asked(self, before, run):
         if not self._world.people.subject_in(before, REJECTED_PLAN):
             self._world.note(Situation.NEED_OF_APPROVAL_LIFTED)
             return

@@ -90,9 +90,6 @@ class _ForgeMock:
         files = self._pulls[number].files if files is None else list(files)
         self._change(number, head=head, files=files)
 
-    def retarget(self, number, base):
-        self._change(number, base=base)
-
     def close(self, number):
         self._change(number, state="closed")
 

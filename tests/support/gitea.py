@@ -262,9 +262,9 @@ class GiteaRepository(Repository):
         self.push()
         return self.open(base=base)
 
-    def open_by_agit(self, user, topic=None, base="main"):
+    def open_by_agit(self, user, topic):
         """Open a pull request for the current commit, with a push that needs only read access."""
-        self.push(f"HEAD:refs/for/{base}/{topic or unique('topic')}", user=user)
+        self.push(f"HEAD:refs/for/main/{topic}", user=user)
         return self.ask("GET", "pulls?state=open")[0]["number"]
 
     def head(self, number):

@@ -94,10 +94,10 @@ class Stacks:
     def set_status(self, name, **fields):
         self.cluster.call("PATCH", f"{self.path}/{name}/status", {"status": fields})
 
-    def as_if_deployed(self, program, name=None, **spec):
+    def as_if_deployed(self, program, **spec):
         """Create a Stack whose status says that it deployed long ago. No pod or Pulumi runs."""
         revision = self.namespace.artifact(program)["revision"]
-        name = self.create(program, name, suspend=True, **spec)
+        name = self.create(program, suspend=True, **spec)
         self.reason(name, "Suspended")
         identity = {"project": program, "runtime": "yaml", "stack": "dev", "backend": self.backend}
         last = {"name": "up-0", "type": "up", "state": "succeeded", "generation": 1}

@@ -74,10 +74,10 @@ def ways_out(stacks, name):
     }
 
 
-def after_failure(stacks, name, kind, words="Is a directory"):
+def after_failure(stacks, name, kind):
     def has_failed(obj):
         last = obj["status"].get("lastUpdate", {})
-        return last.get("type") == kind and words in last.get("message", "")
+        return last.get("type") == kind and "Is a directory" in last.get("message", "")
 
     def has_event():
         events = stacks.cluster.call("GET", f"{stacks.namespace.core}/events")["items"]
