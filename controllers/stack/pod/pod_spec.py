@@ -203,7 +203,7 @@ def _base(stack: Stack, spec: StackSpec, layout: Layout, settings: PodSettings) 
     """Return the pod's spec as it is before the Stack's podTemplate is merged over it."""
     workspace = spec.workspace
     main = _main_container(stack, spec, settings)
-    # An init container does the first fetch and the agent does the rest. Both get the same limits.
+    # Both `fetch` and the agent may download the source, so they get the same limits.
     trust = project_source.trust_variables(stack.origin, settings.git_trust)
     shared = [variable for variable in main["env"] if variable["name"] in LIMIT_VARIABLES] + trust
     main["env"] = merge(trust, main["env"], "env")
