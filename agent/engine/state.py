@@ -23,9 +23,8 @@ def recent_state(session: Session, stack: str = "", *, decrypted: bool = False) 
     if last and last.can_replace_read(stack, decrypted=decrypted):
         return last
     state = None
-    if (
-        workspace.state_has_secrets and not decrypted
-    ):  # The run has to know the secrets, to mask them.
+    # The run will have to know the secrets, to mask them.
+    if workspace.state_has_secrets and not decrypted:
         with suppress(PulumiFailed):
             state = export(session, stack, decrypted=True)
     state = state or export(session, stack, decrypted=decrypted)
