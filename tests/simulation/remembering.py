@@ -48,14 +48,14 @@ def remembering_pure_results():
 def _with_cache(function, key_of, most=_MOST_RESULTS):
     results = {}
 
-    def cached(*arguments):
-        key = key_of(*arguments)
+    def cached(*arguments, **options):
+        key = key_of(*arguments, **options)
         entry = results.get(key)
         if entry is None:
             if len(results) >= most:
                 results.clear()
             # The arguments are kept, so that no other object gets an id that is part of a key.
-            entry = (function(*arguments), arguments)
+            entry = (function(*arguments, **options), arguments)
             results[key] = entry
         return entry[0]
 
@@ -72,8 +72,10 @@ def _spec_key(obj):
     return metadata["name"], is_deleted, len(orjson.dumps(metadata)), orjson.dumps(obj["spec"])
 
 
-def _pod_key(stack, spec, source, settings):
+def _pod_key(stack, spec, source, settings, keeps_fetch=False):
     return (
+        keeps_fetch,
+        stack.status.keeps_source_folder,
         stack.uid,
         stack.annotations.reconcile_request,
         stack.spec.json,
