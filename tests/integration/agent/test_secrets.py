@@ -153,7 +153,7 @@ def fail_to_refresh(start_agent, pulumi_env, tmp_path):
     # A spoiled export prints the secrets before it fails.
     script = f"""#!/bin/sh
     {shutil.which("pulumi")} "$@" || exit
-    case "$*" in *"export --show-secrets"*) ;; *) exit 0 ;; esac
+    case "$*" in *export*--show-secrets*) ;; *) exit 0 ;; esac
     left=$(cat {failures})
     echo $((left - 1)) > {failures}
     [ $left -le 0 ]

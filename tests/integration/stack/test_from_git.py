@@ -139,7 +139,7 @@ def test_a_github_app_is_polled_and_a_push_is_deployed_unasked(allowed, host, re
     assert (
         deployed_at(allowed, name, repository.commit({"text": "two"}))["podUid"] == first["podUid"]
     )
-    assert app.tokens_given == 2  # The manager and the pod's init container got one each.
+    assert app.tokens_given == 1  # Only the manager has the key, and it shares its token.
     assert TOKEN not in all_that_shows(allowed, name)
 
 
