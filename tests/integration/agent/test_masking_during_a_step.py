@@ -13,11 +13,15 @@ pytest_plugins = ["tests.support.sessions"]
 VALUE = "hunter2-of-the-new-resource"
 LOUD_PROVIDER = f"""#!{sys.executable}
 import sys
+import grpc
+from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc
 from flumi.sandbox import provider
 
 class Loud(provider.LocalFiles):
     def Create(self, request, context):
-        print("creating with {VALUE}", file=sys.stderr, flush=True)
+        engine = engine_pb2_grpc.EngineStub(grpc.insecure_channel(sys.argv[-1]))
+        message = "creating with {VALUE}"
+        engine.Log(engine_pb2.LogRequest(severity="WARNING", message=message, urn=request.urn))
         return super().Create(request, context)
 
     def Check(self, request, context):
@@ -38,7 +42,9 @@ def test_a_new_input_is_masked_although_the_state_was_read_without_it(
     write_program(tmp_path / "loud/pulumi-resource-localfile", LOUD_PROVIDER)
     resource = file_resource(tmp_path / "file", "")
     resource["properties"] |= inputs
-    plugins = {"providers": [{"name": "localfile", "path": str(tmp_path / "loud")}]}
+    plugins = {
+        "providers": [{"name": "localfile", "version": "1.0.0", "path": str(tmp_path / "loud")}]
+    }
     session = new_session(files=project(resources={"f": resource}, plugins=plugins))
     session.select().select()  # The second call finds the stack, and reads its empty state.
     session.run()
