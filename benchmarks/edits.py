@@ -90,9 +90,7 @@ def without_resources(cluster):
 
 def with_kubernetes(cluster, count=50):
     with ExitStack() as cleanup:
-        stacks, _ = managed(cluster, cleanup)
-        install_provider(cluster.sandbox)
-        editable_by_pods(stacks.namespace)
+        stacks = _with_provider(cluster, cleanup)
         twins = Twins(stacks, _config_maps(stacks.namespace.name, count))
         twins.by_hand()
         times = alternately(7, twins.through_the_stack, twins.by_hand)
@@ -116,9 +114,7 @@ def with_kubernetes(cluster, count=50):
 
 def with_large_state(cluster, count=2000):
     with ExitStack() as cleanup:
-        stacks, _ = managed(cluster, cleanup)
-        install_provider(cluster.sandbox)
-        editable_by_pods(stacks.namespace)
+        stacks = _with_provider(cluster, cleanup)
         (folder := stacks.folder / "s3").mkdir()
         server = S3Server(folder, cleanup)
         backend = f"s3://{server.new_bucket()}?endpoint=http://127.0.0.1:{server.port}"
@@ -130,6 +126,14 @@ def with_large_state(cluster, count=2000):
         times = alternately(3, twins.through_the_stack, twins.by_hand)
     work = f"An edit to one of {count:,} objects on S3, against `pulumi up --skip-preview`"
     yield ratio(work, *times, at_most=1.25)
+
+
+def _with_provider(cluster, cleanup):
+    """Return Stacks whose pods may edit their own namespace with the Kubernetes provider."""
+    stacks, _ = managed(cluster, cleanup)
+    install_provider(cluster.sandbox)
+    editable_by_pods(stacks.namespace)
+    return stacks
 
 
 def _config_maps(namespace, count):

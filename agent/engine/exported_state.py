@@ -36,6 +36,6 @@ class ExportedState:
         return SECRET_SIGNATURE in self.text
 
     def can_replace_read(self, stack: str, *, decrypted: bool) -> bool:
-        """A state without secrets is the same whether or not it is decrypted."""
+        """Tell whether this export will do for a new read. Without secrets, it needs no key."""
         lacks_secrets = decrypted and self.has_secrets and not self.is_decrypted
         return self.stack == stack and is_fresh(self.read_at) and not lacks_secrets

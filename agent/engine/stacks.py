@@ -51,7 +51,7 @@ def select(session: Session, choice: StackChoice, *, is_current: bool = False) -
     is_new = not is_current and _select_or_create(session, choice)
     if not is_new:
         try:
-            recent_state(session, name)  # Later steps need it too.
+            recent_state(session, name)  # Inspecting and masking use this read too.
             settle_provider(session, name, choice.secrets_provider)
         except StackNotFound:
             if not (choice.create and is_current):

@@ -23,7 +23,7 @@ def recent_state(session: Session, stack: str = "", *, decrypted: bool = False) 
     if last and last.can_replace_read(stack, decrypted=decrypted):
         return last
     state = None
-    # The run will have to know the secrets, to mask them.
+    # The run will have to know the state's secrets, to mask them.
     if workspace.state_has_secrets and not decrypted:
         with suppress(PulumiFailed):
             state = export(session, stack, decrypted=True)

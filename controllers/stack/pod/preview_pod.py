@@ -19,6 +19,7 @@ from controllers.stack.model.stack import Stack
 from controllers.stack.pod import privileges
 from controllers.stack.pod.commands import is_transient
 from controllers.stack.pod.pod_spec import InvalidSpec, build_pod
+from controllers.stack.pod.project_source import has_git_secrets
 from controllers.stack.pod.reuse import Reuse, limits_on_reuse
 from kube.objects import Json, ObjectKey, owner_reference
 
@@ -50,11 +51,9 @@ def build_preview_pod(
     """Return the manifest of the preview's pod, or why it cannot have one."""
     # Later deployments would install whatever the branch had put into the cache.
     spec = spec.model_copy(update={"download_cache": None})
-    # The manager may have no right to read the Secret that replaces the Stack's git credentials.
-    git = stack.origin.place
-    is_private = isinstance(git, GitRef) and bool(git.repository.secrets)
     first = _UNTIL_LOADED if source.content else source
-    manifest = build_pod(stack, spec, first, settings, keeps_fetch=is_private)
+    # The manager may have no right to read the Secret that replaces the Stack's git credentials.
+    manifest = build_pod(stack, spec, first, settings, keeps_fetch=has_git_secrets(stack.origin))
     if isinstance(manifest, InvalidSpec):
         return manifest
     if source.content and Reuse.SAME_ARTIFACT in limits_on_reuse(manifest):

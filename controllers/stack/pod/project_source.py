@@ -135,13 +135,17 @@ def trust_variables(origin: Origin, trust: Mapping[str, str]) -> list[Json]:
     return [{"name": name, "value": verbatim(trust[name])} for name in names]
 
 
+def has_git_secrets(origin: Origin) -> bool:
+    return isinstance(origin.place, GitRef) and bool(origin.place.repository.secrets)
+
+
 def only_pod_can_fetch(origin: Origin) -> bool:
     """Return True if only the `fetch` container has the repository's credentials.
 
     A fixed commit needs no poll, so the manager never reads its Secret.
     """
     git = origin.place
-    return isinstance(git, GitRef) and git.is_pinned and bool(git.repository.secrets)
+    return isinstance(git, GitRef) and git.is_pinned and has_git_secrets(origin)
 
 
 def only_agent_can_fetch(origin: Origin) -> bool:

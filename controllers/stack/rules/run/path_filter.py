@@ -58,7 +58,7 @@ def with_paths_recorded(
     source = request.source
     selected = None
     is_commit = isinstance(source, Source) and source.kind == GIT
-    # Another container may write a selected file from any other, which no listing shows.
+    # A user's container may copy any file over a selected one, which git's listings do not show.
     if is_commit and paths.digest and paths.own_paths and not template_uses_source(request.spec):
         selected = SelectedFiles(
             generation=request.inputs.generation or 0,
