@@ -35,7 +35,8 @@ PULUMI_MODULE := github.com/pulumi/pulumi
 KUBERNETES_MODULE := github.com/pulumi/pulumi-kubernetes/provider/v4
 conformance: $(VENV)/.dev $(BUILT)/drivers $(BUILT)/pulumi $(BUILT)/nodejs/pulumi-language-nodejs \
 		$(BUILT)/kubernetes/pulumi-resource-kubernetes
-	$(PYTEST) -m long
+	@# To save time, the long tests of Stacks run only in the last command.
+	$(PYTEST) -m long --ignore=tests/integration/stack
 	$(PYTEST) tests/conformance
 	$(PYTEST) --pulumi=$(BUILT)/pulumi --install=cluster \
 		tests/integration/agent tests/integration/stack tests/integration/test_cluster_commands.py
