@@ -325,8 +325,8 @@ _ABOUT_WINDOWS = {
     ),
     "a waiting Stack looks again only each minute": PlantedFault(
         deferral.deferral_of,
-        old="windows.next_change(seen), ",
-        new="seen.now + 60, ",
+        old="windows.next_look(seen)",
+        new="seen.now + 60",
         breaks=invariants.STARTS_AT_OPENING,
     ),
     "a change to a Freeze wakes no Stack": PlantedFault(

@@ -108,6 +108,17 @@ def test_a_rollback_after_a_failed_load_outlasts_a_commit_to_other_files():
     )
 
 
+def test_a_stack_that_misses_an_opening_for_its_prerequisite_names_the_window_again():
+    """The window opens after the idle pod has gone, since that pod's timer would wake the Stack."""
+    assert Situation.WAIT_FOR_WINDOW in situations_in(
+        move("publish", detail="1-works"),
+        move("create", "b", {}),
+        move("create", "a", {"prerequisites": [{"name": "b"}]}),
+        move("add a window to", "a", ("Allow", timetable.Span(starts_in=400, seconds=30))),
+        move("delete", "b", after=moments.WINDOW_WAITS),
+    )
+
+
 def test_a_waiting_stack_names_a_window_that_begins_meanwhile():
     assert Situation.WAIT_FOR_WINDOW in situations_in(
         move("publish", detail="1-works"),

@@ -21,9 +21,6 @@ from controllers.stack.rules.schedule import RESYNC_IS_DUE
 from controllers.stack.rules.status import plan as plan_status
 from controllers.stack.rules.status import rejection
 
-_LONGEST_WAIT_SECONDS = 3600
-"""A Stack looks again this often, since the clock may be set, or a far opening may come near."""
-
 
 class Deferral(NamedTuple):
     progress: Progress
@@ -39,7 +36,7 @@ def deferral_of(seen: Observation, kind: RunKind, inputs: Inputs, why: str) -> D
     closed = windows.in_the_way(seen, kind)
     if not closed:
         return None
-    until = min(windows.next_change(seen), seen.now + _LONGEST_WAIT_SECONDS)
+    until = windows.next_look(seen)
     last = stack.status.last_update
     plan = plan_status.plan_for_run(stack.status, kind, inputs)
     if plan is None:  # A resync brings no change, so the Stack stays ready.

@@ -4,13 +4,19 @@ from dataclasses import replace
 
 from controllers.stack.model.decision import Decision, Goal
 from controllers.stack.model.observation import Observation
-from controllers.stack.rules import approval
+from controllers.stack.rules import approval, windows
 from controllers.stack.rules.run import starting
 from controllers.stack.rules.status import drift
 
 
 def advance(seen: Observation, goal: Goal, why: str) -> Decision:
     """Return the next step towards the goal's run. Each pass until it starts comes through here."""
+    step = _next_step(seen, goal, why)
+    next_look = windows.next_look(seen)  # A window may close while the run waits for another cause.
+    return step if next_look is None else step.rechecking_within(next_look - seen.now)
+
+
+def _next_step(seen: Observation, goal: Goal, why: str) -> Decision:
     for gate in goal.gates:
         if instead := gate(seen):
             return instead

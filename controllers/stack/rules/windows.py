@@ -11,6 +11,8 @@ from kube.objects import timestamp
 
 _CHANGES_IN_SIGHT = 100
 """The search for the next opening gives up after this many beginnings and ends of windows."""
+_LONGEST_WAIT_SECONDS = 3600
+"""A Stack looks again this often, since the clock may be set, or a far opening may come near."""
 
 
 def in_the_way(seen: Observation, kind: RunKind) -> list[Window]:
@@ -32,9 +34,11 @@ def closed_window(seen: Observation) -> ClosedWindow:
     )
 
 
-def next_change(seen: Observation) -> float:
-    """Return the first time at which a run may start, or another window may be in the way."""
-    return _first_change(_windows_for(seen), seen.now)
+def next_look(seen: Observation) -> float | None:
+    """Return when to look again at a run that is due, since a window may begin or end then."""
+    if windows := _windows_for(seen):
+        return min(_first_change(windows, seen.now), seen.now + _LONGEST_WAIT_SECONDS)
+    return None
 
 
 def next_opening(windows: Sequence[Window], now: float) -> float | None:

@@ -137,6 +137,12 @@ def test_a_plan_without_changes_holds_no_other_stack_up(ops, goes_on):
     assert bool(decide(seen._replace(neighbours=neighbours)).action) == goes_on
 
 
+def test_a_stack_that_waits_for_another_looks_again_when_a_window_closes():
+    later = BREAK | {"start": "2027-01-15T08:10"}
+    decision = decide(due(later, prerequisites=[{"name": "missing"}]))
+    assert (shown(decision)[1], decision.recheck) == ("PrerequisiteNotSatisfied", 600)
+
+
 def test_an_edit_of_the_windows_starts_no_run():
     ready = after(observe(stack(status=deployed())))
     assert decide(edited(ready, windows=[BREAK])).status.state == "Ready"
