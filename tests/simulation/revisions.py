@@ -91,14 +91,16 @@ def is_unplannable(revision):
 
 
 def commit_of(revision):
-    """Return the hash that the revision has in git."""
-    return revision.encode().hex().ljust(40, "0")
+    """Return the hash that the revision has in git. It spells the name, which must fit in it."""
+    spelt = revision.replace("incomplete", "!").encode().hex()
+    assert len(spelt) <= 40, revision
+    return spelt.ljust(40, "0")
 
 
 def revision_of(commit):
     """Return the revision that a status names, as a git commit or as an artifact's revision."""
     if commit and is_commit(commit):
-        return bytes.fromhex(commit).rstrip(b"\0").decode()
+        return bytes.fromhex(commit).rstrip(b"\0").decode().replace("!", "incomplete")
     if commit and "@sha256:" in commit:
         return revision_rendered_as(commit.rpartition(":")[2])
     return commit
