@@ -10,6 +10,8 @@ from tests.simulation.situations import Situation
 from tests.simulation.world import World
 
 _SEED_WITH_PREVIEWS_GIT_AND_RECORDS = 21
+_SEED_WITHOUT_GIT = 59443
+"""With git, the closing request for a poll changes each Stack, and so wakes its previews."""
 _GIT = {"programRef": None, "projectRepo": REPOSITORY, "branch": MAIN_BRANCH}
 _PREVIEWS = {"approval": "Always", "pullRequests": CREDENTIALS["their own credentials"]}
 
@@ -32,8 +34,8 @@ _APPROVE = move("approve the preview of", after=moments.PREVIEWED)
 _MERGE = move("merge the preview of", 9, after=moments.APPROVAL_STORED)
 
 
-def play(*moves):
-    world = World(History(_SEED_WITH_PREVIEWS_GIT_AND_RECORDS, max_workspaces=2, moves=moves))
+def play(*moves, seed=_SEED_WITH_PREVIEWS_GIT_AND_RECORDS):
+    world = World(History(seed, max_workspaces=2, moves=moves))
     world.play()
     return world
 
@@ -87,3 +89,29 @@ def test_a_preview_of_a_revision_with_another_runtime_gets_an_image_that_has_it(
 def test_without_a_forge_a_preview_is_deleted_after_a_day():
     world = play(*preview_of("2-works", spec={}), move("let a day pass"))
     assert not any(preview.pull_request for preview in world.previews.all())
+
+
+def test_a_merge_whose_name_is_longer_than_a_commit_is_judged_like_any_other():
+    world = play(
+        *preview_of("12-incomplete"),
+        move("publish a change to other files", 15),
+        move("merge the preview of", 17, after=moments.APPROVAL_STORED),
+    )
+    assert outcome_of(world) == ("Stalled", "1-works")
+
+
+def test_a_preview_notices_that_a_producer_is_gone_although_its_stack_does_not_change():
+    """The refused rollback hides the missing producer from the Stack's own status."""
+    uses_b = {"configFrom": {"token": {"stack": "b", "output": "token"}}}
+    world = play(
+        move("publish", "1-works"),
+        Move(0, 0, "create", "b", {}),
+        move("create", _PREVIEWS | uses_b),
+        move("preview a change to", Proposal("2-works"), after=moments.STALL),
+        Move(0, 0, "publish", detail="3-works", moment=moments.READY, moment_of="b"),
+        Move(0, 0, "request a rollback of", "a", 4, moment=moments.READY, moment_of="b"),
+        Move(0, 0, "delete", "b"),
+        seed=_SEED_WITHOUT_GIT,
+    )
+    messages = {preview.status.message for preview in world.previews.all()}
+    assert messages == {"the output token of b belongs to a Stack that does not exist"}

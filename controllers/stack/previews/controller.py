@@ -63,6 +63,7 @@ class PreviewController:
         self.queue = PreviewQueue(limit, services.pods.records.values(), self._work.add)
         self._started: dict[ObjectKey, _Started] = {}
         self._by_stack = Index[StackPreview, ObjectKey](lambda preview: [preview.stack])
+        self._stacks_by_producer = Index[Stack, ObjectKey](lambda stack: stack.producers)
         self._pods_by_preview = Index[Pod, ObjectKey](lambda p: [p.preview] if p.preview else [])
         self._to_prune: dict[ObjectKey, ObjectKey] = {}
         """The Stack of each preview whose records may have become outdated."""
@@ -88,9 +89,12 @@ class PreviewController:
             self._to_prune[key] = old.stack
         self._work.add(key)
 
-    def _note_stack(self, key: ObjectKey, *_: object) -> None:
-        for preview in self._by_stack[key]:
-            self._work.add(preview)
+    def _note_stack(self, key: ObjectKey, old: Stack | None, new: Stack | None) -> None:
+        """Wake the Stack's previews, and those of the Stacks that use its outputs."""
+        self._stacks_by_producer.update(key, old, new)
+        for stack in (key, *self._stacks_by_producer[key]):
+            for preview in self._by_stack[stack]:
+                self._work.add(preview)
 
     def _note_pod(self, key: ObjectKey, old: Pod | None, new: Pod | None) -> None:
         self._pods_by_preview.update(key, old, new)
