@@ -91,7 +91,10 @@ def is_unplannable(revision):
 
 
 def commit_of(revision):
-    """Return the hash that the revision has in git. It spells the name, which must fit in it."""
+    """Return the revision's hash in git, which is its name in hexadecimal digits.
+
+    The longest word is abbreviated, so that every name fits into the 40 digits of a hash.
+    """
     spelt = revision.replace("incomplete", "!").encode().hex()
     assert len(spelt) <= 40, revision
     return spelt.ljust(40, "0")

@@ -11,7 +11,7 @@ from tests.simulation.world import World
 
 _SEED_WITH_PREVIEWS_GIT_AND_RECORDS = 21
 _SEED_WITHOUT_GIT = 59443
-"""With git, the closing request for a poll changes each Stack, and so wakes its previews."""
+"""A history with git ends by annotating each Stack for a poll, which would wake its previews."""
 _GIT = {"programRef": None, "projectRepo": REPOSITORY, "branch": MAIN_BRANCH}
 _PREVIEWS = {"approval": "Always", "pullRequests": CREDENTIALS["their own credentials"]}
 
