@@ -77,6 +77,10 @@ class Plan(Inputs):
     steps: Steps = None
     omitted_steps: OmittedSteps = None
     needs_approval: Annotated[bool | None, about("True if it may run only once approved.")] = None
+    guard: Annotated[
+        str | None,
+        about("What has applied in place of spec.approval: Rollback, Rejection or Adoption."),
+    ] = None
     confirmed: Annotated[
         bool | None, about("True if the plan was made again after its approval, with the same id.")
     ] = None

@@ -284,6 +284,9 @@ spec:
                   needsApproval:
                     description: True if it may run only once approved.
                     type: boolean
+                  guard:
+                    description: 'What has applied in place of spec.approval: Rollback, Rejection or Adoption.'
+                    type: string
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
                     type: boolean

@@ -2067,6 +2067,9 @@ spec:
                   needsApproval:
                     description: True if it may run only once approved.
                     type: boolean
+                  guard:
+                    description: 'What has applied in place of spec.approval: Rollback, Rejection or Adoption.'
+                    type: string
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
                     type: boolean
@@ -2232,6 +2235,10 @@ spec:
                       needsApproval:
                         description: True if it may run only once approved.
                         type: boolean
+                      guard:
+                        description: 'What has applied in place of spec.approval: Rollback, Rejection
+                          or Adoption.'
+                        type: string
                       confirmed:
                         description: True if the plan was made again after its approval, with the same
                           id.
@@ -4856,6 +4863,9 @@ spec:
                   needsApproval:
                     description: True if it may run only once approved.
                     type: boolean
+                  guard:
+                    description: 'What has applied in place of spec.approval: Rollback, Rejection or Adoption.'
+                    type: string
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
                     type: boolean
@@ -5021,6 +5031,10 @@ spec:
                       needsApproval:
                         description: True if it may run only once approved.
                         type: boolean
+                      guard:
+                        description: 'What has applied in place of spec.approval: Rollback, Rejection
+                          or Adoption.'
+                        type: string
                       confirmed:
                         description: True if the plan was made again after its approval, with the same
                           id.

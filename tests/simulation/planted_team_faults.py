@@ -152,12 +152,12 @@ _ABOUT_REJECTIONS = {
 _ABOUT_ROLLBACKS = {
     "a rollback needs no approval": PlantedFault(
         plan.with_new_plan,
-        old="rollback.is_proposed(stack.status, run) or ",
+        old="guard == _ROLLBACK or ",
         new="",
         breaks=invariants.ROLLBACK_IS_APPROVED,
     ),
     "each run of a rollback needs approval": PlantedFault(
-        plan.rule_for,
+        plan.guard_for,
         old="rollback.is_proposed(stack.status, inputs)",
         new="inputs.rollback",
         breaks=invariants.NO_NEEDLESS_WAIT,

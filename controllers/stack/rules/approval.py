@@ -35,7 +35,7 @@ def needs_plan(seen: Observation, request: RunRequest) -> bool:
         plan_status.rule_for(stack, request.kind, request.inputs) != "Never"
         or (has_policies and kind.deploys)
         or bool(windows.in_the_way(seen, kind))
-        or _plan_to_follow(stack, request) is not None
+        or plan_status.plan_for_run(stack, kind, request.inputs) is not None
     )
 
 
@@ -43,7 +43,7 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     """Return the next step towards the run: make its plan, wait for a person, or start it."""
     stack = seen.stack
     request = replace(request, approval=plan_status.rule_for(stack, request.kind, request.inputs))
-    plan = _plan_to_follow(stack, request)
+    plan = plan_status.plan_for_run(stack, request.kind, request.inputs)
     if plan is None:
         return _make_plan(seen, request, request.why)
     if plan_status.is_awaiting_approval(stack, plan):
@@ -76,13 +76,6 @@ def without_outdated_rejection(status: StackStatus, progress: Progress) -> Stack
     if last is None or progress.reason is not Reason.PROCESSING_COMPLETED:
         return status
     return rejection.without_replaced_rejection(status, kind_named(last.type).name, last)
-
-
-def _plan_to_follow(stack: Stack, request: RunRequest) -> Plan | None:
-    """Return the run's plan, unless it waits for an approval that is no longer needed."""
-    plan = plan_status.plan_for_run(stack.status, request.kind, request.inputs)
-    is_rule_lifted = plan_status.rule_for(stack, request.kind, request.inputs) == "Never"
-    return None if plan and plan.needs_approval and is_rule_lifted else plan
 
 
 def _as_approved(seen: Observation, request: RunRequest, plan: Plan) -> RunRequest:

@@ -17,19 +17,34 @@ from controllers.stack.model.results import RunReport
 from controllers.stack.model.stack import Stack
 from controllers.stack.rules.status import rejection, rollback
 
+_ROLLBACK = "Rollback"
+_REJECTION = "Rejection"
+_ADOPTION = "Adoption"
+_RULE_OF_GUARD = {_ROLLBACK: "Always", _REJECTION: "Always", _ADOPTION: "Destructive"}
+
+
+def guard_for(stack: Stack, kind: RunKind, inputs: Inputs) -> str | None:
+    """Return what asks for an approval of the run, whatever spec.approval says."""
+    if rollback.is_proposed(stack.status, inputs):
+        return _ROLLBACK
+    if rejection.holds_next_plan(stack, kind, inputs):
+        return _REJECTION
+    is_adopting = stack.status.adopting and not stack.annotations.adopt_anyway
+    return _ADOPTION if is_adopting and stack.spec.approval == "Never" else None
+
 
 def rule_for(stack: Stack, kind: RunKind, inputs: Inputs) -> str:
-    """Return which plans need approval. What flumi has not deployed, it never deletes unasked."""
-    if rollback.is_proposed(stack.status, inputs) or rejection.holds_next_plan(stack, kind, inputs):
-        return "Always"
-    is_guarded = stack.status.adopting and not stack.annotations.adopt_anyway
-    return "Destructive" if is_guarded and stack.spec.approval == "Never" else stack.spec.approval
+    """Return which plans need approval, as a value of spec.approval."""
+    guard = guard_for(stack, kind, inputs)
+    return _RULE_OF_GUARD[guard] if guard else stack.spec.approval
 
 
-def plan_for_run(status: StackStatus, kind: RunKind, inputs: Inputs) -> Plan | None:
-    """Return the Stack's plan, if it is the plan of that run."""
-    plan = status.plan
-    return plan if plan and plan.type == kind.name and not inputs.difference(plan) else None
+def plan_for_run(stack: Stack, kind: RunKind, inputs: Inputs) -> Plan | None:
+    """Return the Stack's plan, if it is that run's, and was judged under the present guard."""
+    plan = stack.status.plan
+    if plan is None or plan.type != kind.name or inputs.difference(plan):
+        return None
+    return plan if plan.guard == guard_for(stack, kind, inputs) else None
 
 
 def with_adoption(status: StackStatus, *, is_under_way: bool) -> StackStatus:
@@ -42,15 +57,17 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
     run = ending.attempt
     if run.plans_rejected != stack.status.plans_rejected:
         return stack.status  # A rejection during the run has changed all ids, so this plan is void.
+    planned = ending.kind.planned_or_self
+    guard = guard_for(stack, planned, run)
     # Even a rollback that changes nothing holds later runs at its commit.
-    needs_approval = rollback.is_proposed(stack.status, run) or diffs.needs_approval(
-        rule_for(stack, ending.kind.planned_or_self, run),
+    needs_approval = guard == _ROLLBACK or diffs.needs_approval(
+        rule_for(stack, planned, run),
         steps=sum(details.counts.values()),
         destructive_steps=details.destructive_steps,
     )
     is_approved = report.plan_id in stack.approvals
     plan = plan_in(ending, report, needs_approval=needs_approval)
-    return replace(stack.status, plan=replace(plan, confirmed=is_approved or None))
+    return replace(stack.status, plan=replace(plan, guard=guard, confirmed=is_approved or None))
 
 
 def plan_in(ending: Ending, report: RunReport, *, needs_approval: bool) -> Plan:
@@ -124,14 +141,14 @@ def request_for_approval(stack: Stack, plan: Plan, planned: RunKind) -> str:
     """Return the message that asks a person to read and approve the plan."""
     namespace, name = stack.key
     what = "the destroy" if planned.tears_down else "the update"
-    if rollback.is_proposed(stack.status, plan):
+    if plan.guard == _ROLLBACK:
         what = "the rollback"
     is_void = void_approval(replace(stack.status, plan=plan), stack.annotations)
     other = " (the last approval was for another plan)" if is_void else ""
     why = ""
     if stack.status.adopting:
         why = " The Pulumi stack has resources that flumi did not deploy."
-    elif rejection.holds_next_plan(stack, planned, plan):
+    elif plan.guard == _REJECTION:
         why = " An earlier plan was rejected."
     elif stack.status.rounds:
         why = " The last run stopped before a step that its plan did not have."

@@ -169,6 +169,15 @@ def test_an_adoption_can_be_lifted():
     assert (request.WhichOneof("operation"), request.plan_id) == ("up", "")
 
 
+def test_a_plan_from_while_an_adoption_was_lifted_does_not_run_once_it_is_back():
+    lifted = annotated(adopting(policyPacks=[{"path": "own"}]), adopt_anyway=True)
+    unguarded = succeeded(lifted, "delete", plan_id="p1")
+    assert next_request(unguarded).WhichOneof("operation") == "up"
+    guarded = annotated(unguarded, adopt_anyway=False)
+    assert next_request(guarded).WhichOneof("operation") == "preview"
+    assert shown(decide(succeeded(guarded, "delete", plan_id="p2")))[1] == "AwaitingApproval"
+
+
 def test_a_stack_that_is_deleted_while_its_adoption_waits_destroys_nothing():
     waiting = succeeded(adopting(destroyOnFinalize=True), "delete", plan_id="p1")
     assert isinstance(decide(edited(waiting, deleted=True)).action, actions.Release)
