@@ -89,21 +89,22 @@ class StackController:
         self._pods = pods
         self._slots = Slots(settings.limit, pods.records.values(), wake)
         self._memory = Memory(self._slots)
+        note_input = self._note_input
         self._sources = SourceWatches(
-            client, programs, self._tasks, wake, watch_seconds, settings.allows_shared_sources
+            client, programs, self._tasks, note_input, watch_seconds, settings.allows_shared_sources
         )
         self._installation = InstallationChecks(client, settings, pods)
         self._connections = Connections(self._installation.identity, settings.address_override)
         hosts = GitHosts(
             client, settings.git_trust, settings.explain_git_role, settings.identity_secret
         )
-        self._polls = Polls(hosts, stacks.records, self._tasks, wake)
+        self._polls = Polls(hosts, stacks.records, self._tasks, note_input)
         resolve_source = partial(resolve, self._sources.resolve, self._polls.resolve)
         self._observer = Observer(
             stacks, pods, resolve_source, self._sources.project_of, self._memory, wake
         )
         in_every_pod = configs_in([variable.value_from for variable in settings.defaults.env])
-        self._configs = ConfigWatches(stacks.records, tuple(in_every_pod), wake)
+        self._configs = ConfigWatches(stacks.records, tuple(in_every_pod), note_input)
         if settings.watches_configs:
             self._configs.add_informers(client, namespace, watch_seconds)
         self._protector = RunProtector(client, stacks, pods)
@@ -154,6 +155,10 @@ class StackController:
             send_event=self._writer.send_event,
         )
         self._pull_requests = PullRequestController(stacks, previews, poll_services)
+
+    def _note_input(self, key: ObjectKey) -> None:
+        """Pass the change on to the Observer, which is built after the parts that call this."""
+        self._observer.note_input(key)
 
     async def _reconcile(self, key: ObjectKey) -> None:
         """Make one pass over the Stack. If this raises, the work queue repeats it later."""

@@ -72,15 +72,22 @@ class Observer:
         if new and new.deleted_at:
             self._note_deletion(old, new)
 
-        concerned = [key, *self._waiting_for(key)]
-        if old:
-            concerned += old.spec.stacks_needed
+        self.note_input(key)
+        concerned = list(old.spec.stacks_needed) if old else []
         if new:
             concerned += sorted(_former_owners(new))
         if new and _may_have_become_a_rival(old, new):
             for name in _stack_names(new):
                 concerned += self._deleted_by_stack_name[name]
         for each in concerned:
+            self._wake(each)
+
+    def note_input(self, key: ObjectKey) -> None:
+        """Wake a Stack whose input has changed, and every Stack that may be waiting for it.
+
+        Those compare its inputs too, and a change that is soon undone may never reach its status.
+        """
+        for each in (key, *self._waiting_for(key)):
             self._wake(each)
 
     def _note_departure(self, gone: Stack) -> None:

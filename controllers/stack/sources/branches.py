@@ -28,7 +28,7 @@ OUTAGE_SECONDS = 600
 
 _JITTER = 0.1
 _LONGEST_PAUSE_SECONDS = 3600
-# The end of a poll wakes its own Stacks. This is for a Stack that waits for one of those.
+# The end of a poll wakes the Stacks that wait for it, so they seldom have to look again.
 _POLL_RECHECK_SECONDS = 2
 
 

@@ -142,7 +142,7 @@ def _stays_as_deployed(seen: Observation, other: Stack) -> bool:
     source = seen.neighbours.prerequisite_sources[other.key]
     if not (isinstance(source, Source) and has_last_update_succeeded(status)):
         return False
-    if status.condition(STALLED):  # A change of its source would then wake no dependent.
+    if status.condition(STALLED):  # It needs a person first.
         return False
     plans = [status.rejection.plan] if status.rejection else []
     if status.closed_window and status.plan and not status.plan.counts:
