@@ -217,3 +217,34 @@ def test_a_dependent_does_not_miss_a_revert_while_its_rejected_prerequisite_stal
         move("let a minute pass"),
         move("revert"),
     )
+
+
+def test_a_rollback_that_was_replaced_during_its_plan_still_needs_approval():
+    assert Situation.ROLLBACK not in situations_in(
+        *second_revision_for(_GIT),
+        move("request a rollback of", "a", 4, after=moments.READY),
+        move("request a rollback of", "a", 6, after=moments.RUN_START),
+        move("put back the former rollback of", "a", after=moments.RUN_END),
+    )
+
+
+def test_a_plan_stops_waiting_for_approval_when_the_rejection_before_it_is_lifted():
+    assert Situation.REJECTION_AT_WINDOW in situations_in(
+        move("freeze all Stacks for good"),
+        move("publish", detail="9-works"),
+        move("create", "a", {"approval": "Destructive"}),
+        move("reject the plan of", "a", after=moments.WINDOW_WAITS),
+        move("publish", detail="13-works"),
+        move("remove the rejection annotation of", "a", after=moments.PLAN_WAITS),
+    )
+
+
+def test_a_proposal_ends_when_the_source_goes_back_to_the_commit_that_is_undone():
+    assert Situation.ROLLBACK_ENDED_BY_TARGET in situations_in(
+        *second_revision_for(_GIT),
+        move("request a rollback of", "a", 3, after=moments.READY),
+        move("approve the next plan of", "a"),
+        move("publish", detail="8-empty", after=moments.READY),
+        move("request a rollback of", "a", 9, after=moments.STALL),
+        move("revert", after=moments.PLAN_WAITS),
+    )

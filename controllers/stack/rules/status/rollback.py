@@ -77,7 +77,7 @@ def with_commit_passed_over(status: StackStatus, commit: str, files: str | None)
 
 
 def with_known_commit(status: StackStatus, commit: str) -> StackStatus:
-    """Follow the source to a commit that is planned, rejected or deployed. No run may do that."""
+    """Follow the source to a planned, rejected, deployed or undone commit. It may get no run."""
     last = status.last_update
     rejected = status.rejection.plan if status.rejection else None
     deployed = None
@@ -86,6 +86,8 @@ def with_known_commit(status: StackStatus, commit: str) -> StackStatus:
     for known in (status.plan, rejected, deployed):
         if known and known.commit == commit and not known.rollback:
             return with_commit_passed_over(status, commit, known.paths_digest)
+    if status.rollback and status.rollback.instead_of == commit:
+        return with_commit_passed_over(status, commit, status.rollback.paths_digest)
     return status
 
 
