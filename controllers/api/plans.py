@@ -41,6 +41,10 @@ Counts = Annotated[
 ]
 OmittedSteps = Annotated[int | None, about("How many changes are not listed.")]
 PathsDigest = Annotated[str | None, about("A hash of the source's files that spec.paths selects.")]
+Guard = Annotated[
+    str | None,
+    about("What overrules spec.approval for the Stack's own run: Rollback, Rejection or Adoption."),
+]
 OverriddenWindow = Annotated[
     str | None, about("The window or freeze that the approver has let the run pass.")
 ]
@@ -77,10 +81,7 @@ class Plan(Inputs):
     steps: Steps = None
     omitted_steps: OmittedSteps = None
     needs_approval: Annotated[bool | None, about("True if it may run only once approved.")] = None
-    guard: Annotated[
-        str | None,
-        about("What has applied in place of spec.approval: Rollback, Rejection or Adoption."),
-    ] = None
+    guard: Guard = None
     confirmed: Annotated[
         bool | None, about("True if the plan was made again after its approval, with the same id.")
     ] = None

@@ -11,6 +11,7 @@ from controllers.api.locks import Locks
 from controllers.api.plans import (
     Drift,
     EarlyApproval,
+    Guard,
     OverriddenWindow,
     PathsDigest,
     Plan,
@@ -72,6 +73,7 @@ class CurrentUpdate(_Attempt):
     plans_rejected: Annotated[
         Int64 | None, about("The value of status.plansRejected when the run started.")
     ] = None
+    guard: Guard = None
     deployed_commit: Annotated[
         str | None, about("The revision of the last update that succeeded before this run.")
     ] = None

@@ -85,7 +85,7 @@ class Observer:
     def note_input(self, key: ObjectKey) -> None:
         """Wake a Stack whose input has changed, and every Stack that may be waiting for it.
 
-        Those compare its inputs too, and a change that is soon undone may never reach its status.
+        A dependent reads that input too. The status alone would miss a change that is soon undone.
         """
         for each in (key, *self._waiting_for(key)):
             self._wake(each)

@@ -285,7 +285,8 @@ spec:
                     description: True if it may run only once approved.
                     type: boolean
                   guard:
-                    description: 'What has applied in place of spec.approval: Rollback, Rejection or Adoption.'
+                    description: 'What overrules spec.approval for the Stack''s own run: Rollback, Rejection
+                      or Adoption.'
                     type: string
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.

@@ -1795,6 +1795,10 @@ spec:
                     description: The value of status.plansRejected when the run started.
                     format: int64
                     type: integer
+                  guard:
+                    description: 'What overrules spec.approval for the Stack''s own run: Rollback, Rejection
+                      or Adoption.'
+                    type: string
                   deployedCommit:
                     description: The revision of the last update that succeeded before this run.
                     type: string
@@ -2068,7 +2072,8 @@ spec:
                     description: True if it may run only once approved.
                     type: boolean
                   guard:
-                    description: 'What has applied in place of spec.approval: Rollback, Rejection or Adoption.'
+                    description: 'What overrules spec.approval for the Stack''s own run: Rollback, Rejection
+                      or Adoption.'
                     type: string
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
@@ -2236,8 +2241,8 @@ spec:
                         description: True if it may run only once approved.
                         type: boolean
                       guard:
-                        description: 'What has applied in place of spec.approval: Rollback, Rejection
-                          or Adoption.'
+                        description: 'What overrules spec.approval for the Stack''s own run: Rollback,
+                          Rejection or Adoption.'
                         type: string
                       confirmed:
                         description: True if the plan was made again after its approval, with the same
@@ -4591,6 +4596,10 @@ spec:
                     description: The value of status.plansRejected when the run started.
                     format: int64
                     type: integer
+                  guard:
+                    description: 'What overrules spec.approval for the Stack''s own run: Rollback, Rejection
+                      or Adoption.'
+                    type: string
                   deployedCommit:
                     description: The revision of the last update that succeeded before this run.
                     type: string
@@ -4864,7 +4873,8 @@ spec:
                     description: True if it may run only once approved.
                     type: boolean
                   guard:
-                    description: 'What has applied in place of spec.approval: Rollback, Rejection or Adoption.'
+                    description: 'What overrules spec.approval for the Stack''s own run: Rollback, Rejection
+                      or Adoption.'
                     type: string
                   confirmed:
                     description: True if the plan was made again after its approval, with the same id.
@@ -5032,8 +5042,8 @@ spec:
                         description: True if it may run only once approved.
                         type: boolean
                       guard:
-                        description: 'What has applied in place of spec.approval: Rollback, Rejection
-                          or Adoption.'
+                        description: 'What overrules spec.approval for the Stack''s own run: Rollback,
+                          Rejection or Adoption.'
                         type: string
                       confirmed:
                         description: True if the plan was made again after its approval, with the same

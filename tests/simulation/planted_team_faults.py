@@ -152,7 +152,7 @@ _ABOUT_REJECTIONS = {
 _ABOUT_ROLLBACKS = {
     "a rollback needs no approval": PlantedFault(
         plan.with_new_plan,
-        old="guard == _ROLLBACK or ",
+        old="run.guard == _ROLLBACK or ",
         new="",
         breaks=invariants.ROLLBACK_IS_APPROVED,
     ),

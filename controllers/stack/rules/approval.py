@@ -35,7 +35,7 @@ def needs_plan(seen: Observation, request: RunRequest) -> bool:
         plan_status.rule_for(stack, request.kind, request.inputs) != "Never"
         or (has_policies and kind.deploys)
         or bool(windows.in_the_way(seen, kind))
-        or plan_status.plan_for_run(stack, kind, request.inputs) is not None
+        or plan_status.plan_for_run(stack.status, kind, request.inputs) is not None
     )
 
 
@@ -43,7 +43,7 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     """Return the next step towards the run: make its plan, wait for a person, or start it."""
     stack = seen.stack
     request = replace(request, approval=plan_status.rule_for(stack, request.kind, request.inputs))
-    plan = plan_status.plan_for_run(stack, request.kind, request.inputs)
+    plan = plan_status.plan_for_run(stack.status, request.kind, request.inputs)
     if plan is None:
         return _make_plan(seen, request, request.why)
     if plan_status.is_awaiting_approval(stack, plan):
@@ -56,6 +56,14 @@ def advance(seen: Observation, request: RunRequest) -> Decision:
     if not plan.confirmed:  # It has not been made since its approval.
         return _make_plan(seen, request, f"the plan {plan.id} was approved, and is checked again")
     return starting.advance(seen, _as_approved(seen, request, plan))
+
+
+def without_plan_of_other_guard(stack: Stack) -> StackStatus:
+    """Remove the plan when its guard comes or goes, since that changes if it needs approval."""
+    plan = stack.status.plan
+    if plan and plan.guard != plan_status.guard_for(stack, kind_named(plan.type), plan):
+        return plan_status.without_plan(stack.status)
+    return stack.status
 
 
 def without_outdated_plan(stack: Stack, progress: Progress) -> StackStatus:

@@ -9,6 +9,7 @@ from controllers.stack.model.observation import Observation
 from controllers.stack.model.requests import HoldRequest, RunRequest, StateReadRequest
 from controllers.stack.model.results import Failure
 from controllers.stack.rules import (
+    approval,
     drift,
     due,
     hand_over,
@@ -104,7 +105,8 @@ def _with_requests_recorded(seen: Observation) -> Observation:
     seen = seen.with_status(with_signatures(seen.stack, names_are_checked=seen.names_are_checked))
     seen = seen.with_status(with_early_approvals(seen.stack))
     seen = seen.with_status(without_rejected_plan(seen.stack))
-    return rollback.applied(seen)
+    seen = rollback.applied(seen)
+    return seen.with_status(approval.without_plan_of_other_guard(seen.stack))
 
 
 def _wait_for_list_of_pods(seen: Observation) -> Decision:

@@ -38,7 +38,7 @@ def deferral_of(seen: Observation, kind: RunKind, inputs: Inputs, why: str) -> D
         return None
     until = windows.next_look(seen)
     last = stack.status.last_update
-    plan = plan_status.plan_for_run(stack, kind, inputs)
+    plan = plan_status.plan_for_run(stack.status, kind, inputs)
     if plan is None:  # A resync brings no change, so the Stack stays ready.
         is_resync = why == RESYNC_IS_DUE
         return Deferral(progress_after_success(seen, last), until) if last and is_resync else None

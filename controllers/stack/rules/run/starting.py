@@ -99,6 +99,7 @@ def _start(seen: Observation, ready: ReadyWorkspace[RunRequest]) -> Decision:
         empty=(selection.program_is_empty and request.kind.planned_or_self.deploys) or None,
         paths_digest=selection.paths.digest or None,
         plans_rejected=seen.stack.status.plans_rejected,
+        guard=plan.guard_for(seen.stack, request.kind.planned_or_self, request.inputs),
         deployed_commit=deployed.deployed_commit(seen.stack.status) or None,
     )
     settings = seen.installation.pod_settings

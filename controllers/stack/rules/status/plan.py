@@ -39,12 +39,10 @@ def rule_for(stack: Stack, kind: RunKind, inputs: Inputs) -> str:
     return _RULE_OF_GUARD[guard] if guard else stack.spec.approval
 
 
-def plan_for_run(stack: Stack, kind: RunKind, inputs: Inputs) -> Plan | None:
-    """Return the Stack's plan, if it is that run's, and was judged under the present guard."""
-    plan = stack.status.plan
-    if plan is None or plan.type != kind.name or inputs.difference(plan):
-        return None
-    return plan if plan.guard == guard_for(stack, kind, inputs) else None
+def plan_for_run(status: StackStatus, kind: RunKind, inputs: Inputs) -> Plan | None:
+    """Return the Stack's plan, if it is the plan of that run."""
+    plan = status.plan
+    return plan if plan and plan.type == kind.name and not inputs.difference(plan) else None
 
 
 def with_adoption(status: StackStatus, *, is_under_way: bool) -> StackStatus:
@@ -58,16 +56,17 @@ def with_new_plan(stack: Stack, ending: Ending, report: RunReport) -> StackStatu
     if run.plans_rejected != stack.status.plans_rejected:
         return stack.status  # A rejection during the run has changed all ids, so this plan is void.
     planned = ending.kind.planned_or_self
-    guard = guard_for(stack, planned, run)
+    if run.guard != guard_for(stack, planned, run):
+        return stack.status  # The agent has made this plan for another rule.
     # Even a rollback that changes nothing holds later runs at its commit.
-    needs_approval = guard == _ROLLBACK or diffs.needs_approval(
+    needs_approval = run.guard == _ROLLBACK or diffs.needs_approval(
         rule_for(stack, planned, run),
         steps=sum(details.counts.values()),
         destructive_steps=details.destructive_steps,
     )
     is_approved = report.plan_id in stack.approvals
     plan = plan_in(ending, report, needs_approval=needs_approval)
-    return replace(stack.status, plan=replace(plan, guard=guard, confirmed=is_approved or None))
+    return replace(stack.status, plan=replace(plan, guard=run.guard, confirmed=is_approved or None))
 
 
 def plan_in(ending: Ending, report: RunReport, *, needs_approval: bool) -> Plan:

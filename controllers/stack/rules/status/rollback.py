@@ -77,7 +77,10 @@ def with_commit_passed_over(status: StackStatus, commit: str, files: str | None)
 
 
 def with_known_commit(status: StackStatus, commit: str) -> StackStatus:
-    """Follow the source to a planned, rejected, deployed or undone commit. It may get no run."""
+    """Follow the source to a commit that is planned, rejected, deployed or undone.
+
+    Such a commit might never get the run that ends a rollback.
+    """
     last = status.last_update
     rejected = status.rejection.plan if status.rejection else None
     deployed = None

@@ -178,6 +178,19 @@ def test_a_plan_from_while_an_adoption_was_lifted_does_not_run_once_it_is_back()
     assert shown(decide(succeeded(guarded, "delete", plan_id="p2")))[1] == "AwaitingApproval"
 
 
+def test_a_plan_is_void_if_its_guard_arrives_while_it_is_made():
+    lifted = annotated(adopting(policyPacks=[{"path": "own"}]), adopt_anyway=True)
+    ended = started(lifted, RunState.SUCCEEDED, plan_id="p1")
+    assert decide(ended).status.plan.id == "p1"
+    assert decide(annotated(ended, adopt_anyway=False)).status.plan is None
+
+
+def test_a_suspended_stack_shows_no_plan_whose_guard_has_gone():
+    suspended = after(edited(succeeded(adopting(), "delete", plan_id="p1"), suspend=True))
+    assert suspended.stack.status.plan.guard == "Adoption"
+    assert decide(annotated(suspended, adopt_anyway=True)).status.plan is None
+
+
 def test_a_stack_that_is_deleted_while_its_adoption_waits_destroys_nothing():
     waiting = succeeded(adopting(destroyOnFinalize=True), "delete", plan_id="p1")
     assert isinstance(decide(edited(waiting, deleted=True)).action, actions.Release)
