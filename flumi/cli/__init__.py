@@ -1,16 +1,15 @@
 """The `flumi` command. Each subcommand imports what it needs only when it runs."""
 
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from types import FrameType
 
 import click
 
 from agent.errors import AgentError
 from flumi.cli.completion import complete_namespace
 from flumi.cli.connecting import impersonation_options, refuse_impersonation
+from flumi.cli.exiting import exit_on_signals
 from flumi.cli.options import NAMESPACE, cluster_options, say_error
 from flumi.errors import FlumiError
 from kube.errors import KubeError
@@ -89,8 +88,7 @@ def flumi(**global_options: str | None) -> None:
 def main() -> None:
     # structlog imports rich if that is installed, which costs 0.1 s and 5 MB. flumi never uses it.
     sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
-    for signum in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(signum, _exit_on_signal)
+    exit_on_signals()
     run_command()
 
 
@@ -105,11 +103,6 @@ def run_command(arguments: Sequence[str] | None = None) -> None:
         _fail(f"{error.format_message()} (see `{command} --help`)")
     except (AgentError, FlumiError, KubeError, OSError) as error:
         _fail(str(error))
-
-
-def _exit_on_signal(signum: int, _: FrameType | None) -> None:
-    """Raise SystemExit, so that every `finally` block runs and cleans up."""
-    raise SystemExit(128 + signum)
 
 
 def _fail(message: str) -> None:

@@ -10,6 +10,7 @@ import click
 
 from agent.errors import AgentError
 from flumi.cli.connecting import impersonation_options, on_cluster
+from flumi.cli.exiting import exit_for_signal
 from flumi.cli.options import Parsed, agent_wide, agent_wide_options, artifact_options, say, warn
 from flumi.errors import FlumiError
 from kube.errors import KubeError
@@ -158,9 +159,9 @@ def _stop_on_signal() -> threading.Event:
     """
     stop = threading.Event()
 
-    def on_signal(signum: int, _: FrameType | None) -> None:
+    def on_signal(signum: int, frame: FrameType | None) -> None:
         if stop.is_set():
-            raise SystemExit(128 + signum)
+            exit_for_signal(signum, frame)
         stop.set()
 
     for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
