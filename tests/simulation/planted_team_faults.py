@@ -192,13 +192,6 @@ _ABOUT_ROLLBACKS = {
         new="False",
         breaks=invariants.ROLLBACK_ENDS,
     ),
-    "the rejection of a replaced proposal's plan is kept": PlantedFault(
-        rejection.with_rejection,
-        old="is_tentative",
-        new="is_proposed",
-        breaks=invariants.REJECTION_ENDS,
-        or_breaks=invariants.REJECTION_LASTS,
-    ),
     "a person cannot end a rollback": PlantedFault(
         rollback_status.with_end,
         old=" rollback=None,",

@@ -156,6 +156,14 @@ def test_a_second_proposal_does_not_hold_back_a_fix_once_it_is_withdrawn():
     assert next_run(withdrawn(succeeded(second, "delete", plan_id="p2"))) == ("up", NEWER)
 
 
+def test_rejecting_the_plan_of_a_rollback_that_has_ended_leaves_no_rejection():
+    waiting = succeeded(cold(edited(rolled_back(), approval="Always")), "update", plan_id="p2")
+    assert decide(annotated(waiting, rejected_plan="p2")).status.rejection.plan.id == "p2"
+    ended = started(annotated(cold(waiting), rollback=SignedRequest("end")), RunState.RUNNING)
+    status = decide(annotated(ended, rejected_plan="p2")).status
+    assert (status.plans_rejected, status.rejection) == (1, None)
+
+
 def test_a_proposal_that_is_withdrawn_does_not_bring_a_rejected_change_back():
     due = edited(withdrawn(asked()), approval="Always")._replace(source=at(NEWER))
     rejected = after(annotated(succeeded(due, "delete", plan_id="p1"), rejected_plan="p1"))
