@@ -1,7 +1,6 @@
 // Keeps the page current by fetching it again and again, and says so when that fails.
 
 import { morph, pair } from "./morph.js";
-import { connectControls } from "./controls.js";
 
 const PERIOD_MS = 1000;
 const PERIOD_IN_TROUBLE_MS = 2000;
@@ -110,7 +109,7 @@ function scrollToEnd(log) {
   log?.scrollTo({ top: log.scrollHeight });
 }
 
-connectControls(update);
 scrollToEnd(liveLog());
+document.addEventListener("filtered", update);
 document.addEventListener("visibilitychange", update);
 timer = setTimeout(update, PERIOD_MS);
