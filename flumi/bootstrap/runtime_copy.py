@@ -44,7 +44,9 @@ _UNUSED_IN_STDLIB = re.compile(
     r"__pycache__|site-packages|dist-packages|config-.*|tests?|idlelib|ensurepip|lib2to3|distutils"
     r"|pydoc_data|venv|turtle.*|_?(test|tkinter|curses|sqlite3|dbm|gdbm|codecs_|ctypes_test).*|readline.*"
     r"|nis\..*|xml|xmlrpc|pyexpat.*|_elementtree.*|_pydecimal.py|_?xx.*|audioop.*|ossaudiodev.*"
+    r"|unittest|wsgiref|(doctest|pydoc|pdb|bdb|smtpd|(imap|nntp|pop|smtp|telnet)lib)\.py"
 )
+_UNUSED_OF_OURS = re.compile(r"__pycache__|sandbox|web")
 _UNUSED_ENDINGS = (".pyc", ".pyi", ".c", ".cpp", ".h", ".pyx", ".proto", "RECORD")
 _LOADER = re.compile(r"/\S*/ld-(?:linux\S*|[\d.]+\.so)$", re.MULTILINE)
 _LINKED = re.compile(r"^\s*([^\s/]+) => (/.+) \(0x", re.MULTILINE)
@@ -66,7 +68,8 @@ def copy_runtime(folder: Path, *, with_ssh: bool) -> None:
         assert spec is not None
         assert spec.origin is not None
         top = Path(spec.origin).parent
-        files |= {f"packages/{f.relative_to(top.parent)}": f for f in _files_in(top, None)}
+        ours = _files_in(top, _UNUSED_OF_OURS)
+        files |= {f"packages/{file.relative_to(top.parent)}": file for file in ours}
     about = (name for name in distribution("flumi").files or () if name.name == "METADATA")
     files |= {f"packages/{name}": Path(name.locate()) for name in about}
     libraries = _system_libraries([file for file in files.values() if file.suffix == ".so"])
@@ -82,10 +85,10 @@ def copy_runtime(folder: Path, *, with_ssh: bool) -> None:
     (folder / "bin/python._pth").write_text("../stdlib\n../stdlib/lib-dynload\n../packages\n")
 
 
-def _files_in(top: Path, unused: re.Pattern[str] | None) -> Iterator[Path]:
+def _files_in(top: Path, unused: re.Pattern[str]) -> Iterator[Path]:
     for parent, folders, names in os.walk(top):
-        folders[:] = (name for name in folders if not (unused and unused.fullmatch(name)))
-        yield from (Path(parent, n) for n in names if not (unused and unused.fullmatch(n)))
+        folders[:] = (name for name in folders if not unused.fullmatch(name))
+        yield from (Path(parent, name) for name in names if not unused.fullmatch(name))
 
 
 def _with_requirements(names: list[str]) -> Iterable[Distribution]:
