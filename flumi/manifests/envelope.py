@@ -28,8 +28,9 @@ _METADATA = {
 
 def is_meant_as(resource: Resource, obj: Json, has_typical_fields: bool) -> bool:
     """Tell whether the object is of that kind, even if its apiVersion or kind is misspelt."""
-    our_kind = near_miss(str(obj.get("kind") or ""), [resource.kind])
-    our_group = near_miss(str(obj.get("apiVersion") or "").partition("/")[0], [resource.group])
+    kind, group = str(obj.get("kind") or ""), str(obj.get("apiVersion") or "").partition("/")[0]
+    our_kind = kind == resource.kind or near_miss(kind, [resource.kind])
+    our_group = group == resource.group or near_miss(group, [resource.group])
     return bool(our_kind and our_group) or bool((our_kind or our_group) and has_typical_fields)
 
 
