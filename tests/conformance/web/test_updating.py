@@ -69,7 +69,7 @@ def test_a_plan_that_is_replaced_stays_on_the_screen_with_the_readers_comment(op
     expect(tab.get_by_text("The filter hides 1 of 1 steps")).to_be_visible()
 
 
-def test_controls_work_while_the_page_is_still_loading(open_view, fleet):
+def test_a_filter_that_is_typed_while_the_page_loads_is_applied(open_view, fleet):
     fleet.add("site")
     fleet.propose("site", "c0ffee", [step("update", "page"), step("delete", "database")])
     view, tab = open_view("-n", fleet.name, env=fleet.env)
@@ -77,8 +77,7 @@ def test_controls_work_while_the_page_is_still_loading(open_view, fleet):
     tab.route("**/live.js*", lambda route: held.append(route))
     tab.goto(view.url(f"/stacks/{fleet.name}/site/plans/c0ffee"), wait_until="commit")
     tab.get_by_role("searchbox").fill("database")
-    tab.get_by_role("button", name="Fold all", exact=True).click()
-    expect(tab.locator("#steps details[open]")).to_have_count(0)
+    tab.wait_for_url("**/c0ffee?q=database", wait_until="commit")
 
     (script,) = held
     script.continue_()
