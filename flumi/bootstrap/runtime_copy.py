@@ -46,7 +46,7 @@ _UNUSED_IN_STDLIB = re.compile(
     r"|nis\..*|xml|xmlrpc|pyexpat.*|_elementtree.*|_pydecimal.py|_?xx.*|audioop.*|ossaudiodev.*"
     r"|unittest|wsgiref|(doctest|pydoc|pdb|bdb|smtpd|(imap|nntp|pop|smtp|telnet)lib)\.py"
 )
-_UNUSED_OF_OURS = re.compile(r"__pycache__|sandbox|web")
+_UNUSED_OF_OURS = re.compile(r"__pycache__|web")
 _UNUSED_ENDINGS = (".pyc", ".pyi", ".c", ".cpp", ".h", ".pyx", ".proto", "RECORD")
 _LOADER = re.compile(r"/\S*/ld-(?:linux\S*|[\d.]+\.so)$", re.MULTILINE)
 _LINKED = re.compile(r"^\s*([^\s/]+) => (/.+) \(0x", re.MULTILINE)

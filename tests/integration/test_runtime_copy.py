@@ -10,6 +10,8 @@ from tests.support.commands import ROOT, run
 # The manager trades a GitHub App's key for a token, and no pod uses Kubernetes' tokens.
 NEVER_IN_A_POD = {"agent.git.github_app", "agent.service.auth"}
 IMPORTED_LATE = ("blake3", "pathspec", "flumi.cli.agent", "flumi.logs", "flumi.network.addresses")
+# The image and cluster checks run this on the copy, in images that have no Python.
+PROVIDER = "flumi.sandbox.provider"
 
 
 @pytest.mark.parametrize("with_ssh", [True, False])
@@ -19,9 +21,8 @@ def test_every_module_of_the_agent_imports(with_ssh, tmp_path):
     modules = {".".join(file.parts) for file in files} - NEVER_IN_A_POD
     modules -= set() if with_ssh else {"agent.git.over_ssh"}
     python = (copy / "lib/ld.so", "--library-path", copy / "lib", copy / "bin/python")
-    script = (
-        f"import {', '.join((*modules, *IMPORTED_LATE))}; print(open('/proc/self/maps').read())"
-    )
+    names = ", ".join((*modules, *IMPORTED_LATE, PROVIDER))
+    script = f"import {names}; print(open('/proc/self/maps').read())"
     libraries = {
         line.split()[-1] for line in run(*python, "-c", script).stdout.splitlines() if ".so" in line
     }
