@@ -1,5 +1,5 @@
 // Makes filters act without a reload, sends each action once, and adds folding and a search key.
-// This is not a module, because a module runs late and would miss the first clicks and keys.
+// This script is not a module, because a module runs late and would miss the first clicks and keys.
 
 "use strict";
 
